@@ -1,0 +1,15 @@
+/* Strewn's whole C API. base.h gives the conventions. */
+#ifndef STREWN_STREWN_H
+#define STREWN_STREWN_H
+
+#include "archive.h"
+#include "autograd.h"
+#include "base.h"
+#include "context.h"
+#include "dlpack.h"
+#include "operators.h"
+#include "optimizer.h"
+#include "runtime.h"
+#include "tensor.h"
+
+#endif
