@@ -1,0 +1,63 @@
+"""The C entry points, which turn handles into tensors and failures into statuses."""
+
+from c_types import init_signature, signature
+from table import Argument, Family, Function, Options, Output
+from text import NOTICE, blocks
+
+
+def files(families: list[Family]) -> dict[str, str]:
+    parts = [
+        f"// The C entry points of the operators.\n// {NOTICE}",
+        '#include "ops/operators.hpp"',
+        '#include "api/call.hpp"',
+        "namespace api = stw::api;\nnamespace ops = stw::ops;",
+    ]
+    for family in families:
+        parts += [*map(_init, family.options), *map(_function, family.functions)]
+    return {"lib/api/operators.cpp": blocks(*parts)}
+
+
+def _init(options: Options) -> str:
+    call = f"api::init_options(options, struct_size, ops::{options.class_name}{{}});"
+    return f"{init_signature(options)} {{\n{call}\n}}"
+
+
+def _reading(argument: Argument) -> str | None:
+    """The expression that checks and converts an argument, if it is no plain value."""
+    name = argument.name
+    if argument.is_array:
+        return f'read.integers({name}, {argument.count_name}, "{name}")'
+    if not argument.is_tensor:
+        return None
+    prefix = "optional_" if argument.optional else ""
+    reader = prefix + ("tensor" if argument.kind == "destination" else argument.kind)
+    if argument.is_list:
+        return f'read.{prefix}list({name}, count, "{name}", &api::Arguments::{reader})'
+    return f'read.{reader}({name}, "{name}")'
+
+
+def _output(output: Output) -> str:
+    return f'{{{output.name}, "{output.name}"{", api::kOptional" if output.optional else ""}}}'
+
+
+def _function(function: Function) -> str:
+    readings = {argument.name: _reading(argument) for argument in function.arguments}
+    if function.options:
+        readings["options"] = f"read.options<ops::{function.options.class_name}>(options)"
+    if function.form == "into":
+        readings["out"] = 'read.tensor(out, "out")'
+    passed = ["read.context()"]
+    passed += [f"{name}_in" if reading else name for name, reading in readings.items()]
+    passed += [f"{output.name} != nullptr" for output in function.outputs if output.optional]
+    outputs = f"{{{', '.join(map(_output, function.outputs))}}}, " if function.outputs else ""
+    return "\n".join(
+        [
+            f"{signature(function)} {{",
+            f'return api::run_operator(context, "{function.name}", {outputs}',
+            "[&](api::Arguments read) {",
+            *(f"const auto {name}_in = {read};" for name, read in readings.items() if read),
+            f"{'return ' if outputs else ''}ops::{function.name}({', '.join(passed)});",
+            "});",
+            "}",
+        ]
+    )

@@ -1,0 +1,56 @@
+"""The ctypes layer of the Python binding, laid out as `ruff format` would."""
+
+from c_types import parameters, plain_type
+from table import Enum, Family, Function, Options
+from text import NOTICE
+
+LINE_WIDTH = 100
+TOP = f'''"""The operators of the C API, for ctypes.
+
+{NOTICE}
+"""
+
+from ctypes import Structure
+
+from ._library import FLOAT, INT, POINTER, STATUS, declare
+'''
+
+
+def files(families: list[Family]) -> dict[str, str]:
+    enums = "".join(_enum(enum) for family in families for enum in family.enums)
+    structs = [_options(options) for family in families for options in family.options]
+    functions = "".join(_function(function) for family in families for function in family.functions)
+    return {"bindings/python/strewn/_raw.py": "\n\n".join([f"{TOP}\n{enums}", *structs, functions])}
+
+
+def _ctype(c_type: str) -> str:
+    if c_type.endswith("*"):
+        return "POINTER"
+    return "FLOAT" if c_type == "double" else "INT"
+
+
+def _bracketed(opening: str, items: list[str], closing: str, indent: str = "") -> str:
+    line = f"{indent}{opening}{', '.join(items)}{closing}"
+    if len(line) <= LINE_WIDTH:
+        return line + "\n"
+    lines = "".join(f"{indent}    {item},\n" for item in items)
+    return f"{indent}{opening}\n{lines}{indent}{closing}\n"
+
+
+def _enum(enum: Enum) -> str:
+    words = [name.partition("_")[2].lower() for name in enum.values]
+    items = [f'"{word}": {number}' for number, word in enumerate(words)]
+    return _bracketed(f"{enum.name.upper()} = {{", items, "}")
+
+
+def _options(options: Options) -> str:
+    fields = ['("struct_size", INT)']
+    fields += [f'("{field.name}", {_ctype(plain_type(field.kind))})' for field in options.fields]
+    listed = _bracketed("_fields_ = (", fields, ")", indent="    ")
+    return f"class {options.class_name}(Structure):\n{listed}"
+
+
+def _function(function: Function) -> str:
+    name = f"stw_{function.name}"
+    types = [_ctype(parameter.type) for parameter in parameters(function)]
+    return _bracketed(f"{name} = declare(", [f'"{name}"', "STATUS", *types], ")")

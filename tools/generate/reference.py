@@ -1,0 +1,73 @@
+"""The operator reference, docs/operators.md."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from c_types import signature
+from table import PEERS, Enum, Family, Operator, Options
+from text import NOTICE, blocks, clang_format, wrap
+
+RULES = """These rules hold for every operator:
+
+- There is no implicit type promotion: operands that meet have one type. Use `cast`.
+- f16 and bf16 compute in f32.
+- Indices and offsets are i32, u32 or i64, counted from the context's index base. Axes count from 0,
+  and negative ones from the end.
+- A view gives what its packed copy gives.
+- A failed call changes no tensor and sets its outputs to null.
+- Null options mean the defaults.
+
+The signatures are C's. `strewn.hpp` has the same functions for C++, without the prefix, and
+[python.md](python.md) gives Python's names."""
+
+
+def files(families: list[Family]) -> dict[str, str]:
+    index = [
+        (family.title, ", ".join(_link(operator.forms[0].name) for operator in family.operators))
+        for family in families
+        if family.operators
+    ]
+    parts = [f"<!-- {NOTICE} -->", "# Operators", _table(("Family", "Operators"), index), RULES]
+    for family in families:
+        parts += [f"## {family.title}", *map(_enum, family.enums)]
+        parts += [*map(_operator, family.operators), *map(_options, family.options)]
+    return {"docs/operators.md": blocks(*parts)}
+
+
+def _link(heading: str) -> str:
+    return f"[`{heading}`](#{heading})"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _enum(enum: Enum) -> str:
+    rows = [(f"`STW_{name}`", doc) for name, doc in enum.values.items()]
+    return f"### stw_{enum.name}\n\n{enum.doc}\n\n{_table(('Value', 'Meaning'), rows)}"
+
+
+def _options(options: Options) -> str:
+    rows = [(f"`{at.name}`", at.kind, f"`{at.default}`", at.doc) for at in options.fields]
+    return f"### {options.c_name}\n\n{_table(('Field', 'Type', 'Default', 'Meaning'), rows)}"
+
+
+def _operator(operator: Operator) -> str:
+    plain = operator.forms[0]
+    declarations = "".join(f"{signature(function)};\n" for function in operator.forms)
+    parts = [f"### {plain.name}", f"```c\n{clang_format(declarations, Path(__file__ + '.h'))}```"]
+    parts.append("\n".join(wrap(plain.doc)))
+    parts += ["\n".join(wrap(f"The `_{at.form}` form is {at.doc}")) for at in operator.forms[1:]]
+    notes = []
+    nullable = [f"`{argument.name}`" for argument in plain.arguments if argument.optional]
+    nullable += [f"`{output.name}`" for output in plain.outputs if output.optional]
+    if nullable:
+        notes.append(f"May be null: {', '.join(nullable)}.")
+    if plain.options:
+        notes.append(f"Options: {_link(plain.options.c_name)}.")
+    if notes:
+        parts.append(" ".join(notes))
+    if any(operator.like.values()):
+        parts.append(_table(PEERS, [[f"`{at}`" if at else "" for at in operator.like.values()]]))
+    return "\n\n".join(parts)

@@ -1,0 +1,187 @@
+"""Reads and checks the operator table, whose format lib/ops/table/README.md describes."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
+ARRAY_KINDS = ("shape", "axes")
+PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
+PEERS = ("NumPy", "PyTorch", "MXNet", "ONNX")
+
+
+class TableError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Enum:
+    name: str
+    doc: str
+    values: dict[str, str]  # name without "STW_" to doc, in the order of their numbers
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: str
+    default: str
+    doc: str
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str
+    fields: list[Field]
+
+    @property
+    def c_name(self) -> str:
+        return f"stw_{self.name}_options"
+
+    @property
+    def class_name(self) -> str:
+        return self.name.title().replace("_", "") + "Options"
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    kind: str
+    optional: bool
+    is_list: bool
+    ends_lists: bool  # the shared count follows it
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.kind in TENSOR_KINDS
+
+    @property
+    def is_array(self) -> bool:
+        return self.kind in ARRAY_KINDS
+
+    @property
+    def count_name(self) -> str:
+        return {"shape": "ndim", "axes": "axis_count"}.get(self.kind, "count")
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Function:
+    """One callable form of an operator. `form` is "", "into" or "inplace"."""
+
+    name: str
+    form: str
+    doc: str
+    arguments: list[Argument]
+    options: Options | None
+    outputs: list[Output]
+
+
+@dataclass(frozen=True)
+class Operator:
+    forms: list[Function]  # the plain one first
+    like: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    title: str
+    enums: list[Enum]
+    options: list[Options]
+    operators: list[Operator]
+
+    @property
+    def functions(self) -> list[Function]:
+        return [function for operator in self.operators for function in operator.forms]
+
+
+def read_table(folder: Path) -> list[Family]:
+    """The families by name, after `common`, whose enums the others use."""
+    enum_names: set[str] = set()
+    families = []
+    for path in sorted(folder.glob("*.toml"), key=lambda path: (path.stem != "common", path.stem)):
+        try:
+            families.append(_family(path.stem, tomllib.loads(path.read_text("utf-8")), enum_names))
+        except KeyError as error:
+            raise TableError(f"{path.name}: {error} is missing") from error
+        except (TableError, tomllib.TOMLDecodeError) as error:
+            raise TableError(f"{path.name}: {error}") from error
+    return families
+
+
+def _family(name: str, entry: dict[str, Any], enum_names: set[str]) -> Family:
+    enums = [Enum(key, enum["doc"], enum["values"]) for key, enum in entry.get("enums", {}).items()]
+    enum_names.update(enum.name for enum in enums)
+    options = {key: _options(key, fields) for key, fields in entry.get("options", {}).items()}
+    operators = [_operator(key, item, options) for key, item in entry.get("operators", {}).items()]
+    family = Family(name, entry["title"], enums, list(options.values()), operators)
+
+    plain_kinds = {*PLAIN_KINDS, *enum_names}
+    for struct in family.options:
+        for field in struct.fields:
+            if field.kind not in plain_kinds:
+                raise TableError(f"{struct.name}.{field.name} has unknown type {field.kind!r}")
+    for function in family.functions:
+        for item in function.arguments:
+            if not (item.is_tensor or item.is_array or item.kind in plain_kinds):
+                raise TableError(f"{function.name}.{item.name} has unknown type {item.kind!r}")
+    return family
+
+
+def _options(name: str, fields: dict[str, Any]) -> Options:
+    return Options(
+        name, [Field(key, at["type"], str(at["default"]), at["doc"]) for key, at in fields.items()]
+    )
+
+
+def _arguments(entries: list[str]) -> list[Argument]:
+    arguments = []
+    for entry, following in zip(entries, [*entries[1:], ""], strict=True):
+        name, _, kind = entry.partition(": ")
+        is_list = "[]" in kind
+        ends_lists = is_list and "[]" not in following
+        arguments.append(Argument(name, kind.rstrip("[]?"), "?" in kind, is_list, ends_lists))
+    return arguments
+
+
+def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> Operator:
+    if unknown := entry.keys() - {"doc", "arguments", "options", "outputs", "form", "like"}:
+        raise TableError(f"{name} has unknown key {min(unknown)!r}")
+    if len(entry["like"]) != len(PEERS):
+        raise TableError(f"{name}.like needs one entry for each of {', '.join(PEERS)}")
+    plain = Function(
+        name,
+        "",
+        entry["doc"],
+        _arguments(entry["arguments"]),
+        options[entry["options"]] if "options" in entry else None,
+        [Output(output.rstrip("?"), "?" in output) for output in entry.get("outputs", ["out"])],
+    )
+    forms = [plain, _other_form(plain, entry["form"])] if "form" in entry else [plain]
+    return Operator(forms, dict(zip(PEERS, entry["like"], strict=True)))
+
+
+def _other_form(plain: Function, form: str) -> Function:
+    arguments = plain.arguments
+    if form == "into":
+        doc = (
+            f"`{plain.name}` into `out`, which has the result's shape and type and any strides. "
+            "It is never recorded, and is refused where a gradient would be."
+        )
+    elif form == "inplace":
+        doc = (
+            f"`{plain.name}` in place, at a cost that follows the rows written. Where a gradient "
+            "is needed, it is recorded if `data` is no parameter and shares its storage with no "
+            "other tensor, and refused otherwise."
+        )
+        arguments = [replace(arguments[0], kind="destination"), *arguments[1:]]
+    else:
+        raise TableError(f"{plain.name} has unknown form {form!r}")
+    return Function(f"{plain.name}_{form}", form, doc, arguments, plain.options, [])
