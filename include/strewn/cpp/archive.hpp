@@ -1,0 +1,101 @@
+// Named tensors with metadata, kept in safetensors files; see archive.h.
+//
+//   strewn::Archive archive(context);
+//   archive.set_tensor(context, "table", table);
+//   archive.save(context, "model.safetensors");
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../archive.h"
+#include "context.hpp"
+#include "handle.hpp"
+#include "tensor.hpp"
+
+namespace strewn {
+
+class Archive {
+ public:
+  explicit Archive(const Context& context) {
+    context.check(stw_archive_create(context.get(), handle_.output()));
+  }
+
+  static Archive load(const Context& context, const std::string& path) {
+    Archive archive;
+    context.check(stw_archive_load(context.get(), path.c_str(), archive.handle_.output()));
+    return archive;
+  }
+
+  static Archive map(const Context& context, const std::string& path) {
+    Archive archive;
+    context.check(stw_archive_map(context.get(), path.c_str(), archive.handle_.output()));
+    return archive;
+  }
+
+  static Archive load_bytes(const Context& context, const void* bytes, int64_t size) {
+    Archive archive;
+    context.check(stw_archive_load_bytes(context.get(), bytes, size, archive.handle_.output()));
+    return archive;
+  }
+
+  // From a string, a vector or a span of bytes.
+  template <std::ranges::contiguous_range Bytes>
+  requires(sizeof(std::ranges::range_value_t<Bytes>) == 1) static Archive
+      load_bytes(const Context& context, const Bytes& bytes) {
+    return load_bytes(context, std::ranges::data(bytes), std::ranges::ssize(bytes));
+  }
+
+  stw_archive* get() const noexcept { return handle_.get(); }
+
+  void set_tensor(const Context& context, const std::string& name, const Tensor& tensor) const {
+    context.check(stw_archive_set_tensor(context.get(), get(), name.c_str(), tensor.get()));
+  }
+
+  Tensor tensor(const Context& context, const std::string& name) const {
+    stw_tensor* out = nullptr;
+    context.check(stw_archive_tensor(context.get(), get(), name.c_str(), &out));
+    return Tensor::adopt(out);
+  }
+
+  std::vector<std::string> tensor_names() const { return list(stw_archive_tensor_name); }
+
+  void set_metadata(const Context& context, const std::string& key,
+                    const std::string& value) const {
+    context.check(stw_archive_set_metadata(context.get(), get(), key.c_str(), value.c_str()));
+  }
+
+  std::optional<std::string> metadata(const std::string& key) const {
+    const char* value = stw_archive_metadata(get(), key.c_str());
+    if (value == nullptr) return std::nullopt;
+    return value;
+  }
+
+  std::vector<std::string> metadata_keys() const { return list(stw_archive_metadata_key); }
+
+  void save(const Context& context, const std::string& path) const {
+    context.check(stw_archive_save(context.get(), get(), path.c_str()));
+  }
+
+  // The file's bytes, as a u8 tensor.
+  Tensor save_bytes(const Context& context) const {
+    stw_tensor* out = nullptr;
+    context.check(stw_archive_save_bytes(context.get(), get(), &out));
+    return Tensor::adopt(out);
+  }
+
+ private:
+  Archive() = default;
+
+  std::vector<std::string> list(const char* (*name_at)(const stw_archive*, int64_t)) const {
+    std::vector<std::string> names;
+    while (const char* name = name_at(get(), std::ssize(names))) names.emplace_back(name);
+    return names;
+  }
+
+  detail::Handle<stw_archive, stw_archive_retain, stw_archive_release> handle_;
+};
+
+}  // namespace strewn
