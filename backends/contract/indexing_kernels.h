@@ -1,0 +1,114 @@
+/* The kernels behind every gather, scatter, bag and segment. */
+#ifndef STREWN_CONTRACT_INDEXING_KERNELS_H
+#define STREWN_CONTRACT_INDEXING_KERNELS_H
+
+#include "operands.h"
+
+/* out[o, p, :] = data[o, indices[p], :], or the fill value where the index is dropped. */
+typedef struct stw_gather_args {
+  stw_indices indices;
+  int64_t outer, width;
+  stw_rows data;
+  int64_t column_stride; /* of `data` */
+  double fill_value;
+  stw_bool check_first;
+  void* out;
+} stw_gather_args;
+
+/* Turns coordinates into row numbers, or -1 where one is dropped. For each place i of `shape`, the
+ * row is the sum of i[axis] * steps[axis], and of coordinate c, checked against limits[c], times
+ * coordinate_steps[c]. The `depth` coordinates are adjacent, at the sum of i[axis] * strides[axis]. */
+typedef struct stw_locate_args {
+  stw_indices indices;
+  int64_t ndim;
+  const int64_t* shape;
+  const int64_t* strides;
+  const int64_t* steps;
+  int64_t depth;
+  const int64_t* limits;
+  const int64_t* coordinate_steps;
+  int64_t* out;
+} stw_locate_args;
+
+typedef int64_t stw_scatter_start;
+enum { STW_START_IN_PLACE = 0, STW_START_FROM_ZERO, STW_START_FROM_COPY };
+
+/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p. Unless it is changed in
+ * place, `out` is packed. */
+typedef struct stw_scatter_args {
+  stw_indices indices;
+  int64_t outer, width;
+  stw_reduce reduce;
+  stw_bool include_self;
+  stw_scatter_start start;
+  stw_rows initial; /* for STW_START_FROM_COPY */
+  stw_rows source;  /* of the type of `out`; for a sum, also of its compute type */
+  /* For floating-point sums, or null: the source row for each p, where -1 drops it, and a factor
+   * for each p in the compute type. */
+  const int64_t* sources;
+  const void* scales;
+  stw_rows out;
+  /* For min and max, or null: packed in the shape of `out` and filled with -1 by the caller. It
+   * gets the p of each element that a source row wins. */
+  int64_t* winners;
+} stw_scatter_args;
+
+/* out[s, :] = the reduction of weights[p] * table[indices[p], :] over the members p of segment s,
+ * without the dropped ones. The indices may be null. Those past the last segment are not read. */
+typedef struct stw_pooling {
+  stw_rows table;
+  int64_t bits; /* 8 or 4 for quantised rows, otherwise 0 */
+  int64_t width;
+  stw_indices indices;
+  stw_segments segments;
+  const void* weights; /* for a sum, in the compute type; or null */
+  stw_rows out;        /* of the table's type or its compute type */
+  int64_t* winners;    /* for min and max, or null: the p of each element; -1 if there is none */
+  void* sizes;         /* for a mean, or null: each segment's divisor, in the compute type */
+} stw_pooling;
+
+typedef struct stw_pool_args {
+  const stw_pooling* poolings;
+  int64_t count;
+  stw_reduce reduce;
+  double fill_value; /* for empty segments */
+  stw_bool check_first;
+} stw_pool_args;
+
+/* out[p] = the segment that holds member p, or -1 past the last one. */
+typedef struct stw_label_segments_args {
+  stw_segments segments;
+  int64_t* out;
+} stw_label_segments_args;
+
+/* out[p] = table[indices[p], :] . values[sources[p], :], or 0 where either is dropped. `values` and
+ * `out` are in the table's compute type. */
+typedef struct stw_row_dots_args {
+  stw_rows table;
+  int64_t bits;
+  int64_t width;
+  stw_indices indices;
+  stw_rows values;
+  const int64_t* sources;
+  void* out;
+} stw_row_dots_args;
+
+/* As `stw_renorm_rows`. */
+typedef struct stw_renorm_args {
+  stw_rows table;
+  int64_t width;
+  stw_indices indices;
+  double max_norm;
+  double order;
+} stw_renorm_args;
+
+/* As `stw_quantize_rows`. A row is its codes, then a scale and a bias: both f32 at 8 bits, and both
+ * f16 at 4 bits, where the first column is in the low half of a byte. Value = code * scale + bias. */
+typedef struct stw_quantize_args {
+  stw_rows table;
+  int64_t rows, width;
+  int64_t bits;
+  stw_rows out;
+} stw_quantize_args;
+
+#endif

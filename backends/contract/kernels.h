@@ -1,0 +1,46 @@
+/* The kernels that every operator lowers to. Kernel NAME takes a `stw_NAME_args`.
+ *
+ * Strides count elements, and arrays without strides are packed. The *compute type* is f32 for f16,
+ * bf16 and quantised rows, i64 for integers and bools, and otherwise the type itself. Results must
+ * not depend on the number of threads. Any extent may be zero.
+ */
+#ifndef STREWN_CONTRACT_KERNELS_H
+#define STREWN_CONTRACT_KERNELS_H
+
+#include "dense_kernels.h"
+#include "indexing_kernels.h"
+#include "optimizer_kernel.h"
+#include "order_kernels.h"
+
+/* New kernels go at the end. */
+#define STW_FOR_EACH_KERNEL(X) \
+  X(copy)                      \
+  X(fill)                      \
+  X(range)                     \
+  X(random)                    \
+  X(map)                       \
+  X(sum)                       \
+  X(scan)                      \
+  X(matmul)                    \
+  X(softmax)                   \
+  X(gather)                    \
+  X(locate)                    \
+  X(scatter)                   \
+  X(pool)                      \
+  X(label_segments)            \
+  X(row_dots)                  \
+  X(renorm)                    \
+  X(quantize)                  \
+  X(sort)                      \
+  X(top_k)                     \
+  X(invert)                    \
+  X(compact)                   \
+  X(search)                    \
+  X(step)
+
+typedef int64_t stw_kernel;
+#define STW_KERNEL_ENUMERATOR(name) STW_KERNEL_##name,
+enum { STW_FOR_EACH_KERNEL(STW_KERNEL_ENUMERATOR) STW_KERNEL_COUNT };
+#undef STW_KERNEL_ENUMERATOR
+
+#endif

@@ -1,0 +1,42 @@
+/* One optimizer step over all parameters. It is a single launch, so that it happens whole or not at
+ * all, step counters included. */
+#ifndef STREWN_CONTRACT_OPTIMIZER_KERNEL_H
+#define STREWN_CONTRACT_OPTIMIZER_KERNEL_H
+
+#include <strewn/optimizer.h>
+
+#include "operands.h"
+
+/* Row indices[p] gets scales[p] * values[sources[p], :], as in a scatter's sum. With `winners`
+ * (packed in the shape of the values) it gets only the elements whose winner is p. The indices have
+ * been checked. */
+typedef struct stw_row_gradient {
+  stw_indices indices;
+  stw_rows values; /* of one type in all terms: the parameter's, or its compute type */
+  const int64_t* sources;
+  const void* scales;
+  const int64_t* winners;
+} stw_row_gradient;
+
+/* A parameter [rows, width], with either a dense gradient or the sum of row-sparse terms. State is
+ * packed, in the compute type. */
+typedef struct stw_update {
+  stw_optimizer_options options;
+  stw_rows parameter;
+  int64_t rows, width;
+  const void* dense; /* packed, of the parameter's type; or null */
+  const stw_row_gradient* terms;
+  int64_t term_count;
+  void* first;        /* the momentum, or Adam's first moment; or null */
+  void* second;       /* Adagrad's accumulator, [rows] if row-wise, or Adam's second moment */
+  int64_t* steps;     /* Adam: the steps taken so far, which the kernel advances */
+  int64_t* row_steps; /* the same for each row, or null */
+} stw_update;
+
+typedef struct stw_step_args {
+  const stw_update* updates;
+  int64_t count;
+  double clip_norm; /* 0 for none; gradients are scaled by min(1, clip_norm / (norm + 1e-6)) */
+} stw_step_args;
+
+#endif

@@ -1,0 +1,35 @@
+// A gradient as a sum that has not been worked out yet.
+#pragma once
+
+#include "autograd/saved.hpp"
+#include "core/context.hpp"
+#include "core/memory.hpp"
+
+namespace stw::autograd {
+
+// What a lookup owes its table, seen as [rows, width]; `stw_row_gradient` gives the meaning.
+struct RowGradient {
+  Saved indices;  // packed
+  stw_index_rule rule;
+  int64_t rows;
+  Saved values;   // [m, width], with adjacent columns
+  Saved sources;  // each of these three may be null
+  Saved scales;
+  Saved winners;
+};
+
+struct Gradient {
+  Saved dense;  // may be null
+  Vector<RowGradient> terms;
+
+  bool empty() const { return !dense && terms.empty(); }
+};
+
+// The little arithmetic that the backward walk needs, which the operators supply.
+struct Arithmetic {
+  Tensor (*add)(Context& context, const Tensor& a, const Tensor& b);
+  Tensor (*copy)(Context& context, const Tensor& data);
+  Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype, const Shape& shape);
+};
+
+}  // namespace stw::autograd

@@ -1,0 +1,57 @@
+#include "autograd/node.hpp"
+
+#include "core/error.hpp"
+
+namespace stw::autograd {
+
+void Node::set_inputs(std::span<const Tensor> inputs) {
+  inputs_.reserve(inputs.size());
+  for (const Tensor& input : inputs) {
+    inputs_.push_back(Ref<Node>::share(of(input)));
+    if (inputs_.back()) depth_ = std::max(depth_, inputs_.back()->depth_ + 1);
+  }
+}
+
+// A loop, since recursion down a long history would overflow the host's stack. A node's inputs are
+// held until its rule is gone, so the tensors that the rule saved free no node themselves.
+void Node::destroy_self() {
+  for (Node* pending = this; pending;) {
+    Node* node = std::exchange(pending, pending->next_to_destroy_);
+    Vector<Ref<Node>> inputs = std::move(node->inputs_);
+    delete node;
+    for (Ref<Node>& reference : inputs) {
+      Node* input = reference.leak();
+      if (input && input->drop()) input->next_to_destroy_ = std::exchange(pending, input);
+    }
+  }
+}
+
+void Backward::give(size_t input, Tensor gradient) {
+  Saved& sum = sinks_[input]->dense;
+  sum = sum ? arithmetic_.add(context, sum.get(), gradient) : std::move(gradient);
+}
+
+void Backward::give(size_t input, RowGradient gradient) {
+  sinks_[input]->terms.push_back(std::move(gradient));
+}
+
+Tensor Backward::output(const Saved& detached) const {
+  if (!context.recording) return detached.get();
+  Tensor output = detached.get().detached();
+  output.set_history(Ref<History>::share(&node_));
+  return output;
+}
+
+void set_requires_grad(const Tensor& tensor, bool requires_grad) {
+  if (requires_grad == tensor.requires_grad()) return;
+  if (!requires_grad && !Node::of(tensor)->is_parameter()) {
+    fail(STW_ERROR_AUTOGRAD, "tensor", "tensor is the result of a recorded operator: detach it");
+  }
+  if (!is_floating(tensor.dtype())) {
+    fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()),
+         ", and only floating-point tensors have gradients");
+  }
+  tensor.set_history(Ref<History>::adopt(requires_grad ? new Node(tensor) : nullptr));
+}
+
+}  // namespace stw::autograd

@@ -1,0 +1,38 @@
+#include "core/context.hpp"
+
+#include "core/error.hpp"
+
+namespace stw {
+
+const stw_backend& Context::choose_backend(stw_kernel kernel, const void* arguments) const {
+  if (stream) {
+    if (stream->backend().supports(kernel, arguments) == STW_UNSUPPORTED) {
+      fail(STW_ERROR_BACKEND, "", "device ", stream->name(), " has no kernel for this call");
+    }
+    return stream->backend();
+  }
+  if (forced_provider) {
+    const bool able = forced_provider->supports(kernel, arguments) != STW_UNSUPPORTED;
+    return able ? *forced_provider : *cpu_;
+  }
+  // Asking the built-in kernels first means that small models never load a module.
+  if (cpu_->supports(kernel, arguments) == STW_PREFERRED) return *cpu_;
+  for (const stw_backend* provider : registry::all()) {
+    if (!registry::is_device(*provider) && provider->supports(kernel, arguments) == STW_PREFERRED) {
+      return *provider;
+    }
+  }
+  return *cpu_;
+}
+
+void Context::launch(stw_kernel kernel, const void* arguments, const Subject& subject) {
+  const stw_backend& backend = choose_backend(kernel, arguments);
+  if (&backend != cpu_) last_provider = &backend;
+  stw_fault fault{};
+  void* handle = stream ? stream->handle() : nullptr;
+  if (const stw_status status = backend.launch(handle, kernel, arguments, function, &fault)) {
+    fail_for(status, fault, subject);
+  }
+}
+
+}  // namespace stw

@@ -1,0 +1,57 @@
+// The state that operators run under, and the one door through which they launch kernels.
+#pragma once
+
+#include "contract/random.h"
+#include "core/fault.hpp"
+#include "core/registry.hpp"
+#include "core/tensor.hpp"
+
+namespace stw {
+
+class Context {
+ public:
+  bool recording = true;
+  int64_t index_base = 0;
+  int64_t seed = 0;
+  Ref<Stream> stream;  // null on the CPU
+  const stw_backend* forced_provider = nullptr;
+  const stw_backend* last_provider = &registry::cpu();
+  const char* function = "";  // the API call in progress
+
+  Tensor allocate(stw_dtype dtype, const Shape& shape) const {
+    return Tensor::allocate(stream.get(), dtype, shape);
+  }
+
+  // The key of the next random operator's stream. It advances by `advance_seed`, after the launch.
+  uint64_t random_key() const { return stw_random_bits(static_cast<uint64_t>(seed), 0); }
+  void advance_seed() { seed = static_cast<int64_t>(stw_random_bits(random_key(), ~uint64_t{1})); }
+
+#define STW_DECLARE_LAUNCH(name)                                                  \
+  void launch(const stw_##name##_args& arguments, const Subject& subject = {}) { \
+    launch(STW_KERNEL_##name, &arguments, subject);                               \
+  }
+  STW_FOR_EACH_KERNEL(STW_DECLARE_LAUNCH)
+#undef STW_DECLARE_LAUNCH
+
+ private:
+  void launch(stw_kernel kernel, const void* arguments, const Subject& subject);
+  const stw_backend& choose_backend(stw_kernel kernel, const void* arguments) const;
+
+  const stw_backend* cpu_ = last_provider;
+};
+
+// Sets the recording flag for a scope.
+class RecordingScope {
+ public:
+  RecordingScope(Context& context, bool recording)
+      : context_(context), before_(std::exchange(context.recording, recording)) {}
+  RecordingScope(const RecordingScope&) = delete;
+  RecordingScope& operator=(const RecordingScope&) = delete;
+  ~RecordingScope() { context_.recording = before_; }
+
+ private:
+  Context& context_;
+  bool before_;
+};
+
+}  // namespace stw

@@ -1,0 +1,237 @@
+#include "core/memory.hpp"
+
+#include <bit>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/spin.hpp"
+#include "core/system.hpp"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
+#endif
+
+namespace stw::memory {
+namespace {
+
+// Sizes rise by 64 bytes up to 1 KiB, and then by eighths of a power of two.
+constexpr int64_t kGranule = 64;
+constexpr int kClassesPerDoubling = 8;
+constexpr int kClassCount = 448;
+
+int class_of(int64_t bytes) {
+  const auto last = static_cast<uint64_t>(std::max<int64_t>(bytes, 1) - 1) / kGranule;
+  const int shift = std::max(0, static_cast<int>(std::bit_width(last)) - 4);
+  return shift * kClassesPerDoubling + static_cast<int>(last >> shift);
+}
+
+int64_t capacity_of(int size_class) {
+  const int shift = std::max(0, size_class / kClassesPerDoubling - 1);
+  return (kGranule * (size_class - shift * kClassesPerDoubling + 1)) << shift;
+}
+
+// A cached block holds its own link.
+struct FreeBlock {
+  FreeBlock* next;
+  int64_t capacity;
+};
+
+void release_to_system(FreeBlock* block) {
+  while (block) {
+    const FreeBlock header = *block;
+    ASAN_UNPOISON_MEMORY_REGION(block, header.capacity);
+    system::release(block, header.capacity);
+    block = header.next;
+  }
+}
+
+class Cache {
+ public:
+  // Tries the `slack` classes above the right one too, so that sizes that vary from step to step
+  // share blocks.
+  stw_block allocate(int64_t bytes, int slack, Object object) {
+    const int first = class_of(bytes);
+    const int last = std::min(first + slack, kClassCount - 1);
+    std::unique_lock guard(lock);
+    for (int size_class = first; size_class <= last; ++size_class) {
+      if (FreeBlock* block = pop(size_class)) {
+        const int64_t capacity = block->capacity;
+        add_live(capacity, object);
+        guard.unlock();
+        ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+        return {block, capacity};
+      }
+    }
+    guard.unlock();
+    return allocate_from_system(bytes, capacity_of(first), object);
+  }
+
+  void release(void* data, int size_class, Object object) {
+    const int64_t capacity = capacity_of(size_class);
+    ASAN_POISON_MEMORY_REGION(data, capacity);
+    ASAN_UNPOISON_MEMORY_REGION(data, sizeof(FreeBlock));
+    std::unique_lock guard(lock);
+    live -= capacity;
+    tensors -= object == Object::kTensor;
+    cached += capacity;
+    FreeList& list = lists_[size_class];
+    list.head = new (data) FreeBlock{list.head, capacity};
+    list.last_use = ++clock_;
+    if (cached > cache_limit()) shrink(guard, cache_limit());
+  }
+
+  // Returns blocks to the system, sizes that were not used for longest first, and unlocks.
+  void shrink(std::unique_lock<SpinLock>& guard, int64_t most_cached) {
+    FreeBlock* evicted = nullptr;
+    while (cached > std::max<int64_t>(most_cached, 0)) {
+      int oldest = -1;
+      for (int size_class = 0; size_class < kClassCount; ++size_class) {
+        if (!lists_[size_class].head) continue;
+        if (oldest < 0 || lists_[size_class].last_use < lists_[oldest].last_use) oldest = size_class;
+      }
+      while (cached > most_cached && lists_[oldest].head) {
+        FreeBlock* block = pop(oldest);
+        block->next = std::exchange(evicted, block);
+      }
+    }
+    guard.unlock();
+    release_to_system(evicted);
+  }
+
+  SpinLock lock;
+  int64_t live = 0;
+  int64_t peak = 0;
+  int64_t peak_since_trim = 0;
+  int64_t cached = 0;
+  int64_t tensors = 0;
+  int64_t system_allocations = 0;
+  int64_t limit = 0;
+
+ private:
+  struct FreeList {
+    FreeBlock* head = nullptr;
+    uint64_t last_use = 0;
+  };
+
+  int64_t cache_limit() const {
+    const int64_t most = std::min(peak_since_trim, machine_share_);
+    return limit > 0 ? std::min(most, limit - live) : most;
+  }
+
+  FreeBlock* pop(int size_class) {
+    FreeBlock* block = lists_[size_class].head;
+    if (block) {
+      lists_[size_class].head = block->next;
+      cached -= block->capacity;
+    }
+    return block;
+  }
+
+  void add_live(int64_t capacity, Object object) {
+    live += capacity;
+    tensors += object == Object::kTensor;
+    peak = std::max(peak, live);
+    peak_since_trim = std::max(peak_since_trim, live);
+  }
+
+  [[gnu::noinline]] stw_block allocate_from_system(int64_t bytes, int64_t capacity, Object object) {
+    const int64_t machine_share = system::physical_memory() / 8;
+    std::unique_lock guard(lock);
+    machine_share_ = machine_share;
+    const int64_t in_use = live;
+    const int64_t allowed = limit;
+    if (allowed > 0 && capacity > allowed - in_use) {
+      guard.unlock();
+      fail(STW_ERROR_MEMORY, "", bytes, " more bytes would pass the memory limit of ", allowed,
+           ", with ", in_use, " in use");
+    }
+    live += capacity;  // reserved now, so that two threads cannot both pass the limit
+    shrink(guard, allowed > 0 ? allowed - live : cached);
+
+    void* data = system::allocate(capacity);
+    if (!data) {
+      guard.lock();
+      shrink(guard, 0);
+      data = system::allocate(capacity);
+    }
+    guard.lock();
+    live -= capacity;
+    if (data) add_live(capacity, object);
+    ++system_allocations;
+    guard.unlock();
+    if (!data) fail(STW_ERROR_MEMORY, "", "the system has no memory for ", bytes, " more bytes");
+    ASAN_POISON_MEMORY_REGION(static_cast<char*>(data) + bytes, capacity - bytes);
+    return {data, capacity};
+  }
+
+  FreeList lists_[kClassCount];
+  uint64_t clock_ = 0;
+  int64_t machine_share_ = 0;
+};
+
+// It has no destructor, so finalizers that run during exit can still release tensors.
+constinit Cache cache;
+
+[[gnu::constructor]] void guard_against_fork() {
+  const auto unlock = [] { cache.lock.unlock(); };
+  system::on_fork([] { cache.lock.lock(); }, unlock, unlock);
+}
+
+}  // namespace
+
+stw_block allocate(int64_t bytes) {
+  constexpr int64_t kMostBytes = int64_t{1} << 59;
+  if (bytes < 0 || bytes > kMostBytes) fail(STW_ERROR_MEMORY, "", "no system has that much memory");
+  return cache.allocate(bytes, kClassesPerDoubling, Object::kOther);
+}
+
+void release(const stw_block& block) noexcept {
+  cache.release(block.data, class_of(block.capacity), Object::kOther);
+}
+
+void* allocate_object(size_t bytes, Object object) {
+  return cache.allocate(static_cast<int64_t>(bytes), 0, object).data;
+}
+
+void release_object(void* data, size_t bytes, Object object) noexcept {
+  cache.release(data, class_of(static_cast<int64_t>(bytes)), object);
+}
+
+int64_t count(stw_memory_counter counter) {
+  const std::lock_guard guard(cache.lock);
+  switch (counter) {
+    case STW_LIVE_BYTES: return cache.live;
+    case STW_PEAK_BYTES: return cache.peak;
+    case STW_CACHED_BYTES: return cache.cached;
+    case STW_LIVE_TENSORS: return cache.tensors;
+    case STW_SYSTEM_ALLOCATIONS: return cache.system_allocations;
+    default: return -1;
+  }
+}
+
+void reset_peak() {
+  const std::lock_guard guard(cache.lock);
+  cache.peak = cache.live;
+}
+
+void set_limit(int64_t bytes) {
+  std::unique_lock guard(cache.lock);
+  cache.limit = bytes;
+  if (bytes > 0) cache.shrink(guard, bytes - cache.live);
+}
+
+int64_t limit() {
+  const std::lock_guard guard(cache.lock);
+  return cache.limit;
+}
+
+void trim() {
+  std::unique_lock guard(cache.lock);
+  cache.peak_since_trim = cache.live;
+  cache.shrink(guard, 0);
+}
+
+}  // namespace stw::memory

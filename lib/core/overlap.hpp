@@ -1,0 +1,14 @@
+// Whether writing a tensor is safe.
+#pragma once
+
+#include "core/tensor.hpp"
+
+namespace stw {
+
+// Whether the address ranges meet. Interleaved views count as overlapping. Null overlaps nothing.
+bool overlaps(const Tensor& a, const Tensor& b);
+
+// Refuses read-only storage, and a layout in which two elements may share an address.
+void require_writable(const Tensor& tensor, const char* argument);
+
+}  // namespace stw

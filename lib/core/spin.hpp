@@ -1,0 +1,45 @@
+// Waiting for something that is only nanoseconds away.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+namespace stw {
+
+inline void pause() {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+// After a short while it yields, in case the thread that it waits for has lost its core.
+template <class Done>
+void spin_until(Done done) {
+  constexpr int kSpinsBeforeYield = 256;
+  for (int spins = 0; !done();) {
+    if (spins < kSpinsBeforeYield) {
+      ++spins;
+      pause();
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+// One atomic write for a lock and unlock, where a mutex takes two: it shows in the smallest calls.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) {
+      spin_until([&] { return !held_.load(std::memory_order_relaxed); });
+    }
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_{false};
+};
+
+}  // namespace stw

@@ -1,0 +1,51 @@
+// The memory behind a tensor and its views.
+#pragma once
+
+#include "core/ref.hpp"
+#include "core/stream.hpp"
+
+namespace stw {
+
+class Storage : public Counted {
+ public:
+  // How to give back memory that is someone else's.
+  struct Owner {
+    void (*release)(void* object) = nullptr;
+    void* object = nullptr;
+  };
+
+  static Ref<Storage> allocate(Stream* stream, int64_t bytes);
+  // Memory from elsewhere. It has no owner at first, so that a failed import releases nothing.
+  static Ref<Storage> wrap(Stream* stream, void* data, bool read_only);
+  static void destroy(Storage* storage);
+
+  void* data() const { return data_; }
+  Stream* stream() const { return stream_.get(); }
+  bool read_only() const { return read_only_; }
+  void set_owner(Owner owner) { owner_ = owner; }
+
+  // Rises with each in-place change that Strewn makes.
+  int64_t version() const { return version_.load(std::memory_order_relaxed); }
+  void mark_changed() { version_.fetch_add(1, std::memory_order_relaxed); }
+
+  // Whether someone else can write to it, which the version does not show.
+  bool borrowed() const { return borrowed_.load(std::memory_order_relaxed); }
+  void mark_borrowed() { borrowed_.store(true, std::memory_order_relaxed); }
+
+ private:
+  Storage(size_t object_bytes, Stream* stream)
+      : stream_(Ref<Stream>::share(stream)), object_bytes_(object_bytes) {}
+  static Ref<Storage> create(size_t object_bytes, Stream* stream);
+  ~Storage();
+
+  void* data_ = nullptr;
+  int64_t capacity_ = 0;  // of a block that this storage must free
+  Ref<Stream> stream_;
+  Owner owner_;
+  size_t object_bytes_;
+  std::atomic<int64_t> version_{0};
+  std::atomic<bool> borrowed_{false};
+  bool read_only_ = false;
+};
+
+}  // namespace stw

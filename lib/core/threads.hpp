@@ -1,0 +1,16 @@
+// The process's one thread pool, and its budget.
+#pragma once
+
+#include "contract/backend.h"
+
+namespace stw::threads {
+
+constexpr int64_t kMostThreads = 1024;
+
+int64_t budget();
+void set_budget(int64_t count);  // 0: the cores available
+
+// As `stw_host::run_tasks`. The caller works too, and works alone if another caller has the pool.
+void run_tasks(int64_t count, int64_t workers, stw_task task, void* closure);
+
+}  // namespace stw::threads
