@@ -1,0 +1,34 @@
+#include "progress_bar.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+namespace examples {
+
+constexpr int kBarCells = 30;
+constexpr double kSecondsBetweenDraws = 0.04;
+
+ProgressBar::ProgressBar(std::string title, int64_t total)
+    : title_(std::move(title)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+// Leaves an error message a line of its own.
+ProgressBar::~ProgressBar() {
+  if (line_open_) std::fputc('\n', stderr);
+}
+
+void ProgressBar::update(int64_t done, double loss) {
+  const bool finished = done >= total_;
+  if (!finished && (!on_terminal_ || stopwatch_.seconds() < next_draw_)) return;
+  const double seconds = stopwatch_.seconds();
+  const double share = finished ? 1 : static_cast<double>(done) / static_cast<double>(total_);
+  const std::string filled(static_cast<size_t>(share * kBarCells), '#');
+  std::fprintf(stderr, "%s%s [%-*s] %3.0f%%  loss %6.3f %6.2f s%s", line_open_ ? "\r" : "",
+               title_.c_str(), kBarCells, filled.c_str(), 100 * share, loss, seconds,
+               finished ? "\n" : "");
+  line_open_ = !finished;
+  next_draw_ = seconds + kSecondsBetweenDraws;
+}
+
+}  // namespace examples

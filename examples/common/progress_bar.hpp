@@ -1,0 +1,34 @@
+// Progress on standard error. A terminal sees the bar grow; a file or pipe gets its last state
+// alone.
+//
+//   ProgressBar bar("epoch 1/3", steps);
+//   for (int64_t step = 1; step <= steps; ++step) bar.update(step, run_step());
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "stopwatch.hpp"
+
+namespace examples {
+
+class ProgressBar {
+ public:
+  ProgressBar(std::string title, int64_t total);
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  // Cheap enough to call at every step. The line ends when `done` reaches the total.
+  void update(int64_t done, double loss);
+
+ private:
+  std::string title_;
+  int64_t total_;
+  bool on_terminal_;
+  bool line_open_ = false;
+  double next_draw_ = 0;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace examples

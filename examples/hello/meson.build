@@ -1,0 +1,1 @@
+hello = executable('hello', 'hello.c', dependencies: strewn_dep)

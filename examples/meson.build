@@ -1,0 +1,3 @@
+subdir('common')
+subdir('hello')
+subdir('text-classifier')

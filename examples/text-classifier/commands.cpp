@@ -1,0 +1,209 @@
+#include "commands.hpp"
+
+#include <csv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cinttypes>
+#include <cstdio>
+#include <filesystem>
+#include <iostream>
+#include <stdexcept>
+#include <system_error>
+
+#include "model_file.hpp"
+#include "stopwatch.hpp"
+#include "table.hpp"
+#include "unicode.hpp"
+#include "wordnet.hpp"
+
+namespace classifier {
+namespace {
+
+constexpr int64_t kDemoHoldOut = 10;
+constexpr int kDemoQueryRepeats = 1000;
+constexpr std::array kDemoSentences{
+    "a small songbird of northern forests with a red breast",
+    "a thick soup made with lentils and smoked sausage",
+    "someone who repairs clocks for a living",
+    "a hand tool with a steel blade for shaping wood",
+    "move quickly down a slope on skis",
+};
+
+// Before the work, so that neither a long run nor an input file is lost.
+void check_output(const std::string& path, const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (fs::equivalent(path, arguments.data_path, absent) ||
+      fs::equivalent(path, arguments.test_path, absent)) {
+    throw std::runtime_error("cannot write " + path + ": it is an input file");
+  }
+  if (path.empty() || fs::is_directory(path)) {
+    throw std::runtime_error("cannot write \"" + path + "\": give a file's name");
+  }
+  if (access((fs::absolute(path).parent_path() / "").c_str(), W_OK) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  }
+}
+
+Dataset read_training_files(const Arguments& arguments) {
+  Dataset data(arguments.hashing);
+  data.add_file(arguments.data_path, arguments.columns, arguments.hold_out);
+  if (data.labels.count() < 2) {
+    throw std::runtime_error("every row of " + arguments.data_path + " has the label " +
+                             examples::excerpt(data.labels.names()[0]) + "; two are needed");
+  }
+  data.labels_fixed = true;
+  if (!arguments.test_path.empty()) data.add_file(arguments.test_path, arguments.columns, 1);
+  return data;
+}
+
+Model train_and_save(const strewn::Context& context, const Dataset& data,
+                     const Arguments& arguments) {
+  std::printf("training on %" PRId64 " texts with %" PRId64 " labels; %" PRId64 " held out\n",
+              data.train.count(), data.labels.count(), data.test.count());
+  std::fflush(stdout);
+  Model model = new_model(context, arguments.hashing.buckets, arguments.width, data.labels.count());
+  const examples::Stopwatch steps;
+  train(context, model, data.train, arguments.schedule);
+  const double step_seconds = steps.seconds();
+  save_classifier(context, {arguments.hashing, data.labels, model}, arguments.model_path);
+  std::printf("saved %s\ntraining steps: %.3f s\n", arguments.model_path.c_str(), step_seconds);
+  return model;
+}
+
+int64_t count_right(const strewn::Context& context, const Model& model, const Bags& texts) {
+  if (const auto unknown = std::ranges::count(texts.labels, kUnknownLabel); unknown > 0) {
+    std::cerr << "note: " << unknown << " of the texts have a label that the model never saw, "
+              << "and count as wrong\n";
+  }
+  const Ranking ranking = rank_labels(context, model, texts, 1);
+  int64_t right = 0;
+  for (int64_t text = 0; text < texts.count(); ++text) {
+    if (ranking.labels[text] == texts.labels[text]) ++right;
+  }
+  return right;
+}
+
+void print_accuracy(const char* name, int64_t right, int64_t count) {
+  std::printf("%.2f%% %s (%" PRId64 " of %" PRId64 " texts)\n",
+              100 * static_cast<double>(right) / static_cast<double>(count), name, right, count);
+}
+
+void finish_training(const strewn::Context& context, const Model& model, const Bags& held_out,
+                     const examples::Stopwatch& total) {
+  const int64_t right = count_right(context, model, held_out);
+  std::printf("total: %.3f s\n", total.seconds());
+  if (held_out.count() > 0) print_accuracy("held-out accuracy", right, held_out.count());
+}
+
+Ranking classify(const strewn::Context& context, const Classifier& classifier,
+                 const std::vector<std::string>& texts, int64_t top) {
+  Dataset data(classifier.hashing);
+  for (const std::string& text : texts) data.add(text, kUnknownLabel, 1);
+  return rank_labels(context, classifier.model, data.test, top);
+}
+
+std::vector<std::string> texts_to_classify(const Arguments& arguments) {
+  std::vector<std::string> texts = arguments.texts;
+  if (!arguments.data_path.empty()) {
+    const Columns& columns = arguments.columns;
+    examples::Table table(arguments.data_path, {columns.text}, columns.literal_quotes);
+    while (table.next_row()) texts.push_back(table.cell(0));
+  } else if (texts.empty()) {
+    throw std::runtime_error("give the texts to classify, or a table of them with --file");
+  }
+  return texts;
+}
+
+}  // namespace
+
+void run_train(const strewn::Context& context, const Arguments& arguments) {
+  const examples::Stopwatch total;
+  check_output(arguments.model_path, arguments);
+  const Dataset data = read_training_files(arguments);
+  finish_training(context, train_and_save(context, data, arguments), data.test, total);
+}
+
+void run_eval(const strewn::Context& context, const Arguments& arguments) {
+  const Classifier classifier = open_classifier(context, arguments.model_path);
+  Dataset data(classifier.hashing);
+  data.labels = classifier.labels;
+  data.labels_fixed = true;
+  data.add_file(arguments.data_path, arguments.columns, std::max<int64_t>(arguments.hold_out, 1));
+  print_accuracy("accuracy", count_right(context, classifier.model, data.test), data.test.count());
+}
+
+void run_predict(const strewn::Context& context, const Arguments& arguments) {
+  const Classifier classifier = open_classifier(context, arguments.model_path);
+  const std::vector<std::string> texts = texts_to_classify(arguments);
+  const int64_t top = std::min(arguments.top, classifier.labels.count());
+  const Ranking ranking = classify(context, classifier, texts, top);
+  for (int64_t place = 0; place < std::ssize(ranking.labels); ++place) {
+    std::printf("%s\t%.4f\t%s\n", classifier.labels.names()[ranking.labels[place]].c_str(),
+                ranking.probabilities[place], examples::tidy(texts[place / top]).c_str());
+  }
+}
+
+void run_features(const strewn::Context& context, const Arguments& arguments) {
+  check_output(arguments.features_path, arguments);
+  const Dataset data = read_training_files(arguments);
+  const strewn::Archive archive(context);
+  const auto add = [&](const std::string& name, const auto& values) {
+    archive.set_tensor(context, name, strewn::borrow(context, {std::ssize(values)}, values));
+  };
+  const auto add_bags = [&](const std::string& prefix, const Bags& bags) {
+    add(prefix + "ids", bags.ids);
+    add(prefix + "offsets", bags.offsets);
+    add(prefix + "labels", bags.labels);
+  };
+  add_bags("train.", data.train);
+  if (data.test.count() > 0) add_bags("test.", data.test);
+  archive.set_metadata(context, "buckets", std::to_string(arguments.hashing.buckets));
+  archive.set_metadata(context, "label_count", std::to_string(data.labels.count()));
+  archive.save(context, arguments.features_path);
+  std::printf("%zu ids of %" PRId64 " texts saved in %s\n",
+              data.train.ids.size() + data.test.ids.size(), data.train.count() + data.test.count(),
+              arguments.features_path.c_str());
+}
+
+void run_wordnet(const strewn::Context& /*context*/, const Arguments& arguments) {
+  std::puts("text,label");
+  read_wordnet(arguments.wordnet_folder, [](std::string_view text, const char* topic) {
+    csv_fwrite(stdout, text.data(), text.size());
+    std::printf(",%s\n", topic);
+  });
+}
+
+void run_demo(const strewn::Context& context, const Arguments& arguments) {
+  const examples::Stopwatch total;
+  check_output(arguments.model_path, arguments);
+  Dataset data(arguments.hashing);
+  read_wordnet(arguments.wordnet_folder, [&](std::string_view text, const char* topic) {
+    data.add(text, data.labels.find_or_add(topic), kDemoHoldOut);
+  });
+  std::printf("read %" PRId64 " WordNet definitions in %.3f s\n",
+              data.train.count() + data.test.count(), total.seconds());
+  train_and_save(context, data, arguments);
+
+  const examples::Stopwatch opening;
+  const Classifier classifier = open_classifier(context, arguments.model_path);
+  std::printf("reopened it memory-mapped in %.2f ms\n\n", 1e3 * opening.seconds());
+
+  std::printf("  %-16s %11s %10s  %s\n", "topic", "probability", "per query", "sentence");
+  for (const char* sentence : kDemoSentences) {
+    Ranking best;
+    const examples::Stopwatch queries;
+    for (int query = 0; query < kDemoQueryRepeats; ++query) {
+      best = classify(context, classifier, {sentence}, 1);
+    }
+    std::printf("  %-16s %11.2f %7.1f µs  %s\n", classifier.labels.names()[best.labels[0]].c_str(),
+                best.probabilities[0], 1e6 * queries.seconds() / kDemoQueryRepeats, sentence);
+  }
+  std::puts("");
+  finish_training(context, classifier.model, data.test, total);
+}
+
+}  // namespace classifier

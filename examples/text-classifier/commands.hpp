@@ -1,0 +1,37 @@
+// What each command does, once its arguments are parsed.
+#pragma once
+
+#include <cstdint>
+#include <strewn/strewn.hpp>
+#include <string>
+#include <vector>
+
+#include "dataset.hpp"
+#include "hasher.hpp"
+#include "model.hpp"
+
+namespace classifier {
+
+struct Arguments {
+  std::string data_path;
+  std::string test_path;
+  std::string model_path;
+  std::string features_path;
+  std::string wordnet_folder = "/usr/share/wordnet";
+  std::vector<std::string> texts;
+  Columns columns;
+  Hashing hashing;
+  Schedule schedule;
+  int64_t width = 64;
+  int64_t hold_out = 0;
+  int64_t top = 1;
+};
+
+void run_train(const strewn::Context& context, const Arguments& arguments);
+void run_eval(const strewn::Context& context, const Arguments& arguments);
+void run_predict(const strewn::Context& context, const Arguments& arguments);
+void run_features(const strewn::Context& context, const Arguments& arguments);
+void run_wordnet(const strewn::Context& context, const Arguments& arguments);
+void run_demo(const strewn::Context& context, const Arguments& arguments);
+
+}  // namespace classifier

@@ -1,0 +1,44 @@
+#include "dataset.hpp"
+
+#include <stdexcept>
+
+#include "table.hpp"
+#include "unicode.hpp"
+
+namespace classifier {
+
+// Every step scores every label. Far more than this is nearly always the wrong column.
+constexpr int64_t kMostLabels = 10'000;
+
+void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
+  const bool held_out = hold_out > 0 && (train.count() + test.count() + 1) % hold_out == 0;
+  Bags& bags = held_out ? test : train;
+  hasher.append_ids(text, bags.ids);
+  bags.end_text(label);
+}
+
+void Dataset::add_file(const std::string& path, const Columns& columns, int64_t hold_out) {
+  examples::Table table(path, {columns.text, columns.label}, columns.literal_quotes);
+  int64_t rows = 0;
+  for (; table.next_row(); ++rows) {
+    const std::string& spelling = table.cell(1);
+    if (examples::is_blank(spelling)) {
+      throw std::runtime_error(
+          table.locate("this row has no label in column " + examples::excerpt(columns.label)));
+    }
+    add(table.cell(0), labels_fixed ? labels.find(spelling) : labels.find_or_add(spelling),
+        hold_out);
+    if (!labels_fixed && labels.count() > kMostLabels) {
+      throw std::runtime_error(table.locate("column " + examples::excerpt(columns.label) +
+                                            " has more than " + std::to_string(kMostLabels) +
+                                            " different labels, which is the limit"));
+    }
+  }
+  if (rows == 0) throw std::runtime_error(path + " has no rows below its header");
+  if (rows < hold_out) {
+    throw std::runtime_error(path + " has " + std::to_string(rows) +
+                             " rows, too few to hold out one in " + std::to_string(hold_out));
+  }
+}
+
+}  // namespace classifier

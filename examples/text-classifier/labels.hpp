@@ -1,0 +1,28 @@
+// Numbers the labels in the order in which they appear. Spellings that differ only in spacing,
+// letter case or Unicode form are one label, shown as it was first written.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace classifier {
+
+constexpr int32_t kUnknownLabel = -1;
+
+class Labels {
+ public:
+  int32_t find(const std::string& spelling);
+  int32_t find_or_add(const std::string& spelling);
+
+  const std::vector<std::string>& names() const { return names_; }
+  int64_t count() const { return std::ssize(names_); }
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, int32_t> by_key_;
+  std::unordered_map<std::string, int32_t> by_spelling_;  // saves most rows making a key
+};
+
+}  // namespace classifier

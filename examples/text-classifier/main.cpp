@@ -1,0 +1,135 @@
+// The command line of the text classifier.
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <iostream>
+#include <stdexcept>
+#include <strewn/strewn.hpp>
+#include <string>
+
+#include "commands.hpp"
+#include "unicode.hpp"
+
+namespace classifier {
+namespace {
+
+// A table of this many weights takes 8 GiB with its optimizer state.
+constexpr int64_t kMostWeights = int64_t{1} << 30;
+constexpr int64_t kLargestCount = 1'000'000;
+
+std::string utf8_problem(const std::string& text) {
+  return examples::find_invalid_utf8(text) == std::string::npos ? "" : "this is not UTF-8 text";
+}
+
+CLI::Option* add_count(CLI::App& command, const char* name, int64_t& value, const char* help,
+                       int64_t least = 1, int64_t most = kLargestCount) {
+  CLI::Option* option = command.add_option(name, value, help)->check(CLI::Range(least, most));
+  return value >= least ? option->capture_default_str() : option;
+}
+
+void add_text_column(CLI::App& command, Columns& columns) {
+  command.add_option("--text", columns.text, "The column of texts")
+      ->capture_default_str()
+      ->check(utf8_problem);
+  command.add_flag("--literal-quotes", columns.literal_quotes, "Quotation marks are plain text");
+}
+
+void add_labelled_file(CLI::App& command, Arguments& arguments) {
+  command.add_option("file", arguments.data_path, "A CSV or TSV file with a header")->required();
+  add_text_column(command, arguments.columns);
+  command.add_option("--label", arguments.columns.label, "The column of labels")
+      ->capture_default_str()
+      ->check(utf8_problem);
+  add_count(command, "--hold-out", arguments.hold_out, "Measure on every Nth row alone", 2);
+}
+
+void add_training_files(CLI::App& command, Arguments& arguments) {
+  add_labelled_file(command, arguments);
+  command.add_option("--test", arguments.test_path, "Measure on this file")->excludes("--hold-out");
+  command.add_flag("--char-grams", arguments.hashing.char_grams, "Hash pieces of words too");
+  add_count(command, "--buckets", arguments.hashing.buckets, "Rows of the table", 1, kMostWeights);
+}
+
+void add_recipe(CLI::App& command, Arguments& arguments) {
+  add_count(command, "--width", arguments.width, "Columns of the table", 1, 4096);
+  add_count(command, "--epochs", arguments.schedule.epochs, "Passes over the data");
+  add_count(command, "--batch", arguments.schedule.batch_size, "Texts a step", 1, 16384);
+  command.add_option("--learning-rate", arguments.schedule.learning_rate, "Adagrad's rate")
+      ->capture_default_str()
+      ->check(CLI::Range(1e-6, 100.0));
+}
+
+int run(int argc, char** argv) {
+  Arguments arguments;
+  arguments.model_path = std::filesystem::path(argv[0]).replace_filename("wordnet.safetensors");
+  int64_t seed = 0;
+  int64_t threads = 0;
+  auto* chosen = run_demo;
+
+  CLI::App app("Trains a text classifier on a CSV or TSV file, and applies it.");
+  app.require_subcommand(0, 1);
+  const auto add_command = [&](const char* name, const char* help, auto* function) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help);
+    add_count(command, "--threads", threads, "How many threads; all by default", 1, 1024);
+    command.callback([&chosen, function] { chosen = function; });
+    return command;
+  };
+
+  CLI::App& train = add_command("train", "Train a model and save it", run_train);
+  add_training_files(train, arguments);
+  add_recipe(train, arguments);
+  CLI::App& eval = add_command("eval", "Measure a model's accuracy", run_eval);
+  add_labelled_file(eval, arguments);
+  CLI::App& predict = add_command("predict", "Classify texts", run_predict);
+  predict.add_option("texts", arguments.texts, "The texts")->check(utf8_problem);
+  predict.add_option("--file", arguments.data_path, "A CSV or TSV file of texts")
+      ->excludes("texts");
+  add_text_column(predict, arguments.columns);
+  add_count(predict, "--top", arguments.top, "Labels for each text");
+  CLI::App& features = add_command("features", "Save the hashed texts", run_features);
+  add_training_files(features, arguments);
+  features.add_option("--output", arguments.features_path, "The file to write")->required();
+  CLI::App& wordnet = add_command("wordnet", "Print WordNet's definitions as CSV", run_wordnet);
+  CLI::App& demo = add_command("demo", "Train on WordNet; the default", run_demo);
+  demo.add_option("--model", arguments.model_path, "The model file")->capture_default_str();
+
+  for (CLI::App* command : {&train, &eval, &predict}) {
+    command->add_option("--model", arguments.model_path, "The model file")->required();
+  }
+  for (CLI::App* command : {&train, &demo}) {
+    command->add_option("--seed", seed, "For the weights and the order")->capture_default_str();
+  }
+  for (CLI::App* command : {&wordnet, &demo}) {
+    command->add_option("--dictionary", arguments.wordnet_folder, "WordNet's folder")
+        ->capture_default_str();
+  }
+
+  CLI11_PARSE(app, argc, argv)
+  if (train.parsed() && arguments.hashing.buckets * arguments.width > kMostWeights) {
+    throw std::runtime_error("--buckets times --width is over the limit of " +
+                             std::to_string(kMostWeights));
+  }
+
+  const strewn::Context context;
+  context.set_seed(seed);
+  context.check(stw_set_num_threads(context.get(), threads));
+  chosen(context, arguments);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace classifier
+
+int main(int argc, char** argv) {
+  try {
+    return classifier::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 1;
+  }
+}

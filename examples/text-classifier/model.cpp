@@ -1,0 +1,97 @@
+#include "model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "progress_bar.hpp"
+
+namespace classifier {
+namespace {
+
+// Reading a value makes a device wait, so the loss on show is the mean of a sample of the steps.
+constexpr int64_t kStepsPerLossRead = 16;
+// Bounds the memory for the scores of a long file.
+constexpr int64_t kTextsPerRanking = 256;
+
+template <class T>
+strewn::Tensor view(const strewn::Context& context, const std::vector<T>& values) {
+  return strewn::borrow(context, {std::ssize(values)}, values);
+}
+
+strewn::Tensor logits(const strewn::Context& context, const Model& model, const Bags& batch) {
+  const auto means = strewn::embedding_bag(context, model.table, view(context, batch.ids),
+                                           view(context, batch.offsets), {}, STW_REDUCE_MEAN,
+                                           {.include_last_offset = true});
+  return strewn::linear(context, means, model.weight, model.bias);
+}
+
+}  // namespace
+
+Model new_model(const strewn::Context& context, int64_t buckets, int64_t width, int64_t labels) {
+  const auto uniform = [&](const strewn::Shape& shape, double bound) {
+    return strewn::parameter(context,
+                             strewn::random_uniform(context, STW_F32, shape, -bound, bound));
+  };
+  const double scale = 1 / static_cast<double>(width);
+  return {.table = uniform({buckets, width}, scale),
+          .weight = uniform({labels, width}, std::sqrt(scale)),
+          .bias = uniform({labels}, std::sqrt(scale))};
+}
+
+void train(const strewn::Context& context, const Model& model, const Bags& texts,
+           const Schedule& schedule) {
+  auto options = strewn::optimizer_options(STW_ADAGRAD);
+  options.learning_rate = schedule.learning_rate;
+  const strewn::Optimizer optimizer(context, {model.table, model.weight, model.bias}, options);
+
+  Bags batch;
+  for (int64_t epoch = 1; epoch <= schedule.epochs; ++epoch) {
+    examples::ProgressBar bar(
+        "epoch " + std::to_string(epoch) + "/" + std::to_string(schedule.epochs), texts.count());
+    const auto order =
+        strewn::read<int64_t>(context, strewn::random_permutation(context, STW_I64, texts.count()));
+    double loss_sum = 0;
+    double loss_reads = 0;
+    for (int64_t step = 0, done = 0; done < texts.count(); ++step) {
+      const int64_t end = std::min(done + schedule.batch_size, texts.count());
+      for (batch.clear(); done < end; ++done) batch.copy_text(texts, order[done]);
+
+      const auto loss = strewn::cross_entropy(context, logits(context, model, batch),
+                                              view(context, batch.labels));
+      strewn::backward(context, loss);
+      optimizer.step(context);
+
+      if (step % kStepsPerLossRead == 0) {
+        loss_sum += strewn::item<double>(context, loss);
+        ++loss_reads;
+      }
+      bar.update(done, loss_sum / loss_reads);
+    }
+  }
+}
+
+Ranking rank_labels(const strewn::Context& context, const Model& model, const Bags& texts,
+                    int64_t top) {
+  const strewn::NoGrad no_grad(context);
+  Ranking ranking;
+  Bags batch;
+  for (int64_t done = 0; done < texts.count();) {
+    const int64_t end = std::min(done + kTextsPerRanking, texts.count());
+    for (batch.clear(); done < end; ++done) batch.copy_text(texts, done);
+
+    const auto probabilities = strewn::softmax(context, logits(context, model, batch), 1);
+    const auto best = strewn::top_k(context, probabilities, {}, {}, top, 1);
+
+    std::ranges::copy(strewn::read<int64_t>(context, best.positions),
+                      std::back_inserter(ranking.labels));
+    for (const float probability : strewn::read<float>(context, best.values)) {
+      if (std::isnan(probability)) throw std::runtime_error("the model's weights are not finite");
+      ranking.probabilities.push_back(probability);
+    }
+  }
+  return ranking;
+}
+
+}  // namespace classifier
