@@ -1,0 +1,27 @@
+"""Strewn, a small tensor runtime for table lookups.
+
+Arguments may be tensors, arrays (shared, in their own type) or lists (f32, i64 or bool).
+
+>>> table = strewn.tensor([[1.0, 2.0], [3.0, 4.0]], requires_grad=True)
+>>> strewn.embedding(table, [1, 1]).backward()
+>>> strewn.optim.SGD([table], lr=0.5).step()
+"""
+
+from . import _api
+from . import optim as optim
+from ._archive import *
+from ._autograd import *
+from ._context import *
+from ._errors import *
+from ._operators.creation import *
+from ._operators.dense import *
+from ._operators.embedding import *
+from ._operators.gather import *
+from ._operators.layout import *
+from ._operators.order import *
+from ._operators.scatter import *
+from ._operators.segment import *
+from ._runtime import *
+from ._tensor import *
+
+__version__: str = _api.stw_version().decode()

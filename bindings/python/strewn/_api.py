@@ -1,0 +1,142 @@
+"""The C API apart from the operators, for ctypes."""
+
+import ctypes
+
+from ._library import FLOAT, INT, POINTER, STATUS, TEXT, declare
+
+
+class GradOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("differentiable", INT))
+
+
+class OptimizerOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", INT),
+        ("algorithm", INT),
+        ("learning_rate", FLOAT),
+        ("weight_decay", FLOAT),
+        ("clip_value", FLOAT),
+        ("sparse_rule", INT),
+        ("momentum", FLOAT),
+        ("nesterov", INT),
+        ("initial_accumulator", FLOAT),
+        ("beta1", FLOAT),
+        ("beta2", FLOAT),
+        ("epsilon", FLOAT),
+    )
+
+
+# base.h
+stw_version = declare("stw_version", TEXT)
+
+# context.h
+stw_context_create = declare("stw_context_create", STATUS, POINTER)
+stw_context_release = declare("stw_context_release", None, POINTER)
+stw_error_message = declare("stw_error_message", TEXT, POINTER)
+stw_error_status = declare("stw_error_status", STATUS, POINTER)
+stw_error_function = declare("stw_error_function", TEXT, POINTER)
+stw_error_argument = declare("stw_error_argument", TEXT, POINTER)
+stw_error_value = declare("stw_error_value", INT, POINTER)
+stw_error_position = declare("stw_error_position", INT, POINTER)
+stw_error_limit = declare("stw_error_limit", INT, POINTER)
+stw_context_set_recording = declare("stw_context_set_recording", STATUS, POINTER, INT)
+stw_context_recording = declare("stw_context_recording", INT, POINTER)
+stw_context_set_index_base = declare("stw_context_set_index_base", STATUS, POINTER, INT)
+stw_context_index_base = declare("stw_context_index_base", INT, POINTER)
+stw_context_set_seed = declare("stw_context_set_seed", STATUS, POINTER, INT)
+stw_context_seed = declare("stw_context_seed", INT, POINTER)
+stw_context_set_device = declare("stw_context_set_device", STATUS, POINTER, TEXT, POINTER)
+stw_context_device = declare("stw_context_device", TEXT, POINTER)
+stw_context_synchronize = declare("stw_context_synchronize", STATUS, POINTER)
+stw_context_set_provider = declare("stw_context_set_provider", STATUS, POINTER, TEXT)
+stw_context_last_provider = declare("stw_context_last_provider", TEXT, POINTER)
+
+# tensor.h
+stw_tensor_create = declare(
+    "stw_tensor_create", STATUS, POINTER, INT, POINTER, INT, POINTER, POINTER
+)
+stw_tensor_release = declare("stw_tensor_release", None, POINTER)
+stw_tensor_dtype = declare("stw_tensor_dtype", INT, POINTER)
+stw_tensor_ndim = declare("stw_tensor_ndim", INT, POINTER)
+stw_tensor_shape = declare("stw_tensor_shape", ctypes.POINTER(INT), POINTER)
+stw_tensor_strides = declare("stw_tensor_strides", ctypes.POINTER(INT), POINTER)
+stw_tensor_size = declare("stw_tensor_size", INT, POINTER)
+stw_tensor_device = declare("stw_tensor_device", TEXT, POINTER)
+stw_tensor_is_read_only = declare("stw_tensor_is_read_only", INT, POINTER)
+stw_tensor_quantized_bits = declare("stw_tensor_quantized_bits", INT, POINTER)
+stw_tensor_quantized_width = declare("stw_tensor_quantized_width", INT, POINTER)
+stw_tensor_read = declare("stw_tensor_read", STATUS, POINTER, POINTER, INT, POINTER, INT)
+
+# autograd.h
+stw_tensor_set_requires_grad = declare(
+    "stw_tensor_set_requires_grad", STATUS, POINTER, POINTER, INT
+)
+stw_tensor_requires_grad = declare("stw_tensor_requires_grad", INT, POINTER)
+stw_backward = declare("stw_backward", STATUS, POINTER, POINTER, POINTER)
+stw_pending_grad = declare("stw_pending_grad", STATUS, POINTER, POINTER, POINTER)
+stw_clear_grad = declare("stw_clear_grad", STATUS, POINTER, POINTER)
+stw_grad = declare("stw_grad", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER, POINTER)
+
+# dlpack.h
+stw_tensor_from_dlpack = declare("stw_tensor_from_dlpack", STATUS, POINTER, POINTER, POINTER)
+stw_tensor_from_legacy_dlpack = declare(
+    "stw_tensor_from_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
+)
+stw_tensor_to_dlpack = declare("stw_tensor_to_dlpack", STATUS, POINTER, POINTER, POINTER)
+stw_tensor_to_legacy_dlpack = declare(
+    "stw_tensor_to_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
+)
+
+# optimizer.h
+stw_optimizer_options_init = declare("stw_optimizer_options_init", None, POINTER, INT, INT)
+stw_optimizer_create = declare(
+    "stw_optimizer_create", STATUS, POINTER, POINTER, INT, POINTER, POINTER
+)
+stw_optimizer_release = declare("stw_optimizer_release", None, POINTER)
+stw_optimizer_add_group = declare(
+    "stw_optimizer_add_group", STATUS, POINTER, POINTER, POINTER, INT, POINTER
+)
+stw_optimizer_group_count = declare("stw_optimizer_group_count", INT, POINTER)
+stw_optimizer_set_learning_rate = declare(
+    "stw_optimizer_set_learning_rate", STATUS, POINTER, POINTER, INT, FLOAT
+)
+stw_optimizer_learning_rate = declare("stw_optimizer_learning_rate", FLOAT, POINTER, INT)
+stw_optimizer_set_clip_norm = declare(
+    "stw_optimizer_set_clip_norm", STATUS, POINTER, POINTER, FLOAT
+)
+stw_optimizer_step = declare("stw_optimizer_step", STATUS, POINTER, POINTER)
+stw_optimizer_save_state = declare(
+    "stw_optimizer_save_state", STATUS, POINTER, POINTER, POINTER, TEXT
+)
+stw_optimizer_load_state = declare(
+    "stw_optimizer_load_state", STATUS, POINTER, POINTER, POINTER, TEXT
+)
+
+# archive.h
+stw_archive_create = declare("stw_archive_create", STATUS, POINTER, POINTER)
+stw_archive_release = declare("stw_archive_release", None, POINTER)
+stw_archive_set_tensor = declare("stw_archive_set_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_archive_tensor = declare("stw_archive_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_archive_tensor_name = declare("stw_archive_tensor_name", TEXT, POINTER, INT)
+stw_archive_set_metadata = declare("stw_archive_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
+stw_archive_metadata = declare("stw_archive_metadata", TEXT, POINTER, TEXT)
+stw_archive_metadata_key = declare("stw_archive_metadata_key", TEXT, POINTER, INT)
+stw_archive_save = declare("stw_archive_save", STATUS, POINTER, POINTER, TEXT)
+stw_archive_save_bytes = declare("stw_archive_save_bytes", STATUS, POINTER, POINTER, POINTER)
+stw_archive_load = declare("stw_archive_load", STATUS, POINTER, TEXT, POINTER)
+stw_archive_load_bytes = declare("stw_archive_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
+stw_archive_map = declare("stw_archive_map", STATUS, POINTER, TEXT, POINTER)
+
+# runtime.h
+stw_set_num_threads = declare("stw_set_num_threads", STATUS, POINTER, INT)
+stw_num_threads = declare("stw_num_threads", INT)
+stw_memory_count = declare("stw_memory_count", INT, INT)
+stw_memory_reset_peak = declare("stw_memory_reset_peak", None)
+stw_memory_set_limit = declare("stw_memory_set_limit", STATUS, POINTER, INT)
+stw_memory_limit = declare("stw_memory_limit", INT)
+stw_memory_trim = declare("stw_memory_trim", None)
+stw_simd_target_name = declare("stw_simd_target_name", TEXT, INT)
+stw_simd_target = declare("stw_simd_target", TEXT)
+stw_set_simd_target = declare("stw_set_simd_target", STATUS, POINTER, TEXT)
+stw_backend_name = declare("stw_backend_name", TEXT, INT)
+stw_backend_load = declare("stw_backend_load", STATUS, POINTER, TEXT)

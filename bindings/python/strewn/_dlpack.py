@@ -1,0 +1,142 @@
+"""DLPack capsules, both ways."""
+
+import sys
+from collections import deque
+from ctypes import (
+    CFUNCTYPE,
+    PYFUNCTYPE,
+    Structure,
+    byref,
+    c_char_p,
+    c_int,
+    c_int64,
+    c_uint32,
+    c_void_p,
+    py_object,
+    pythonapi,
+)
+from threading import Lock
+from typing import Any, NamedTuple
+
+from . import _api
+from ._context import call, produce
+from ._errors import Error, ExchangeError, refusal
+from ._handles import Handle
+from ._library import Function
+
+CPU = (1, 0)
+
+# Prototypes of our own: those of ctypes.pythonapi are shared with every other package.
+_new = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", pythonapi))
+_is_named = PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_IsValid", pythonapi))
+_pointer = PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", pythonapi))
+_rename = PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_SetName", pythonapi))
+_keep_forever = PYFUNCTYPE(None, py_object)(("Py_IncRef", pythonapi))
+
+_Deleter = CFUNCTYPE(None, c_void_p)
+
+
+class _VersionedHead(Structure):
+    _fields_ = (("version", c_uint32 * 2), ("manager", c_void_p), ("deleter", _Deleter))
+
+
+class _LegacyHead(Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("device_ndim_dtype", c_uint32 * 4),
+        ("shape", c_void_p),
+        ("strides", c_void_p),
+        ("byte_offset", c_int64),
+        ("manager", c_void_p),
+        ("deleter", _Deleter),
+    )
+
+
+class _Form(NamedTuple):
+    name: bytes
+    used_name: bytes
+    head: type[Structure]
+    take: Function
+    lend: Function
+
+
+_VERSIONED = _Form(
+    b"dltensor_versioned",
+    b"used_dltensor_versioned",
+    _VersionedHead,
+    _api.stw_tensor_from_dlpack,
+    _api.stw_tensor_to_dlpack,
+)
+_LEGACY = _Form(
+    b"dltensor",
+    b"used_dltensor",
+    _LegacyHead,
+    _api.stw_tensor_from_legacy_dlpack,
+    _api.stw_tensor_to_legacy_dlpack,
+)
+# A capsule points at its name without owning it, and may outlive this module.
+_keep_forever((_VERSIONED, _LEGACY))
+
+
+def share(source: Any, name: str) -> Handle:
+    """A tensor over the memory of an array or capsule, which lives as long as its storage."""
+    capsule = _capsule_of(source, name) if hasattr(source, "__dlpack__") else source
+    form = _VERSIONED if _is_named(capsule, _VERSIONED.name) else _LEGACY
+    if form is _LEGACY and not _is_named(capsule, form.name):
+        problem = f"is a {type(source).__name__}, not an array or an unused DLPack capsule"
+        raise refusal(ExchangeError, name, problem)
+    managed = _pointer(capsule, form.name)
+    # Renamed first, so that an interrupt can only leak the memory and never free it twice.
+    _rename(capsule, form.used_name)
+    try:
+        return produce(form.take, managed)
+    except Error:
+        _rename(capsule, form.name)
+        raise
+
+
+def _capsule_of(array: Any, name: str) -> object:
+    try:
+        try:
+            return array.__dlpack__(max_version=(1, 0))
+        except TypeError:  # the protocol's sign of a producer older than DLPack 1
+            return array.__dlpack__()
+    except (BufferError, TypeError, RuntimeError) as error:
+        raise refusal(ExchangeError, name, f"cannot be shared: {error}") from None
+
+
+# A capsule that nobody takes must free its tensor. A destructor written in Python cannot do that:
+# it would run while the consumer's exception is pending, and destroy it. So capsules have none, and
+# wait here until they are taken or dropped.
+_offered: deque[tuple[object, _Form]] = deque()
+_sweeping = Lock()
+
+
+def lend(handle: Handle, versioned: bool) -> object:
+    free_abandoned()
+    form = _VERSIONED if versioned else _LEGACY
+    managed = c_void_p()
+    call(form.lend, handle, byref(managed))
+    capsule = _new(managed, form.name, None)
+    _offered.append((capsule, form))
+    return capsule
+
+
+def free_abandoned() -> None:
+    """Frees the tensors of capsules that were dropped without being taken."""
+    if not _sweeping.acquire(blocking=False):
+        return
+    try:
+        for _ in range(len(_offered)):
+            offer = _offered.popleft()
+            form = offer[1]
+            dropped = sys.getrefcount(offer[0]) == 2  # the offer's, and this call's
+            if not _is_named(offer[0], form.name):
+                continue
+            if dropped:
+                managed = _pointer(offer[0], form.name)
+                form.head.from_address(managed).deleter(managed)
+            else:
+                _offered.append(offer)
+    finally:
+        _sweeping.release()

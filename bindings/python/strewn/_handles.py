@@ -1,0 +1,77 @@
+"""References to the library's objects.
+
+A handle releases its reference when Python drops it, and never earlier. A call in progress holds
+its arguments, so an object that another thread releases meanwhile stays valid to the call's end.
+"""
+
+from collections.abc import Sequence
+from ctypes import Array, c_void_p
+from typing import ClassVar, Self
+
+from . import _api
+from ._errors import ArgumentError, refusal
+from ._library import Function
+
+
+class Handle(c_void_p):
+    __slots__ = ()
+    _release: ClassVar[Function]  # on the class, since globals are gone when Python exits
+
+    def __del__(self) -> None:
+        type(self)._release(self)
+
+
+class ContextHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_context_release
+
+
+class TensorHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_tensor_release
+
+
+class OptimizerHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_optimizer_release
+
+
+class ArchiveHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_archive_release
+
+
+class Resource:
+    """An object of the library. It is released when it is dropped, or at the end of a `with`."""
+
+    __slots__ = ("__weakref__", "_handle")
+    _handle: Handle | None
+
+    def release(self) -> None:
+        """Lets go now. Any later use raises ArgumentError."""
+        self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def _live(self, name: str = "") -> Handle:
+        handle = self._handle
+        if handle is None:
+            raise refusal(ArgumentError, name or type(self).__name__.lower(), "was released")
+        return handle
+
+
+class TensorResource(Resource):
+    """What argument conversion, which Tensor builds on, knows of a Tensor."""
+
+    __slots__ = ()
+
+
+def handle_array(handles: Sequence[Handle | None]) -> Array[c_void_p]:
+    """A C array of handles, which keeps them alive."""
+    array = (c_void_p * len(handles))(*(handle and handle.value for handle in handles))
+    vars(array)["owners"] = handles
+    return array

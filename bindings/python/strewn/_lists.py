@@ -1,0 +1,84 @@
+"""Python numbers and nested lists, to and from tensors, with no need of NumPy."""
+
+import math
+from array import array
+from itertools import chain
+from typing import Any
+
+from . import _api, _raw
+from ._context import call, produce
+from ._errors import ArgumentError, DtypeError, ShapeError, refusal
+from ._handles import Handle
+from ._values import BOOL, DTYPE_NAMES, F32, F64, FLOAT_DTYPES, I8, I32, I64, U8, U32, integers
+
+MAX_NDIM = 8
+SEQUENCES = frozenset((list, tuple, range))
+NUMBERS = frozenset((bool, int, float))
+
+_TYPECODES = {F32: "f", F64: "d", I8: "b", U8: "B", I32: "i", U32: "I", I64: "q", BOOL: "B"}
+
+
+def from_list(data: object, name: str, dtype: int | None, empty_dtype: int = F32) -> Handle:
+    """A tensor of `dtype`, or else of the first of bool, i64 and f32 that suits every number."""
+    shape, numbers, kinds = _flatten(data, name)
+    if dtype is None:
+        dtype = F32 if float in kinds else I64 if int in kinds else BOOL if kinds else empty_dtype
+    packed_dtype = dtype if dtype in _TYPECODES else F64
+    try:
+        if dtype not in FLOAT_DTYPES and (float in kinds or dtype == BOOL):
+            numbers = [_whole(number, dtype) for number in numbers]
+        packed = array(_TYPECODES[packed_dtype], numbers)
+    except OverflowError:
+        problem = f"has a number that {DTYPE_NAMES[dtype]} cannot hold"
+        raise refusal(DtypeError, name, problem) from None
+    address = packed.buffer_info()[0]
+    handle = produce(_api.stw_tensor_create, packed_dtype, *integers(shape, name), address)
+    return handle if packed_dtype == dtype else produce(_raw.stw_cast, handle, dtype)
+
+
+def _whole(number: float, dtype: int) -> int:
+    if number % 1 != 0 or (dtype == BOOL and number not in (0, 1)):
+        raise OverflowError
+    return int(number)
+
+
+def _flatten(data: object, name: str) -> tuple[list[int], list[Any], set[type]]:
+    """The shape of nested lists, their numbers in row-major order, and those numbers' types."""
+    shape: list[int] = []
+    level: list[Any] = [data]
+    while True:
+        kinds = set(map(type, level))
+        if not kinds <= NUMBERS | SEQUENCES:
+            level = [_builtin(item, name) for item in level]
+            kinds = set(map(type, level))
+        if kinds <= NUMBERS:
+            return shape, level, kinds
+        if not kinds <= SEQUENCES or len(set(map(len, level))) > 1:
+            raise refusal(ShapeError, name, f"has lists of unequal length along axis {len(shape)}")
+        if len(shape) == MAX_NDIM:
+            raise refusal(ShapeError, name, f"has more than {MAX_NDIM} axes")
+        shape.append(len(level[0]))
+        level = list(chain.from_iterable(level))
+
+
+def _builtin(item: Any, name: str) -> Any:
+    plain = item.tolist() if hasattr(item, "tolist") else item
+    for kind in (bool, int, float):
+        if isinstance(plain, kind):
+            return kind(plain)
+    if isinstance(plain, list | tuple | range):
+        return list(plain)
+    raise refusal(ArgumentError, name, f"holds a {type(item).__name__}, not a number")
+
+
+def to_list(handle: Handle, shape: tuple[int, ...]) -> Any:
+    """Nested lists of the elements; one number for a shape of no axes."""
+    dtype = _api.stw_tensor_dtype(handle)
+    wide = F64 if dtype in FLOAT_DTYPES else I64
+    packed = array(_TYPECODES[wide], [0]) * math.prod(shape)
+    call(_api.stw_tensor_read, handle, wide, packed.buffer_info()[0], len(packed))
+    level: list[Any] = list(map(bool, packed)) if dtype == BOOL else packed.tolist()
+    for axis in reversed(range(len(shape))):
+        extent = shape[axis]
+        level = [level[i * extent : (i + 1) * extent] for i in range(math.prod(shape[:axis]))]
+    return level[0]

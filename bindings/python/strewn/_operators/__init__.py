@@ -1,0 +1,1 @@
+"""The operators, one module for each family of the table. docs/operators.md has their rules."""

@@ -1,0 +1,243 @@
+"""The tensor, and the two ways to make one from data."""
+
+from __future__ import annotations
+
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+from . import _api, _dlpack, _raw
+from ._context import call, produce
+from ._errors import ArgumentError, ExchangeError, ShapeError, refusal
+from ._handles import Handle, TensorResource
+from ._library import Function
+from ._lists import to_list
+from ._operands import TensorLike, destination, is_plain, operand, operand_pair, optional_like
+from ._values import BF16, DTYPE_NAMES, F32, LONG_DTYPE_NAMES, DtypeLike, dtype_code
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+__all__ = ["Tensor", "TensorLike", "from_dlpack", "tensor"]
+
+_MOST_ELEMENTS_SHOWN = 32
+
+
+class Tensor(TensorResource):
+    """An element type, a shape and strides over shared storage. `tensor` makes one."""
+
+    __slots__ = ()
+    __array_priority__ = 1000  # so that `array + tensor` comes here
+
+    def __init__(self, handle: Handle) -> None:
+        if not isinstance(handle, Handle):
+            raise refusal(ArgumentError, "data", "goes to strewn.tensor, not to the class")
+        self._handle = handle
+
+    @property
+    def dtype(self) -> str:
+        """One of f32, f64, f16, bf16, i8, u8, i32, u32, i64 and bool."""
+        return DTYPE_NAMES[_api.stw_tensor_dtype(self._live())]
+
+    @property
+    def ndim(self) -> int:
+        return int(_api.stw_tensor_ndim(self._live()))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return shape_of(self._live())
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In elements."""
+        handle = self._live()
+        return tuple(_api.stw_tensor_strides(handle)[: _api.stw_tensor_ndim(handle)])
+
+    @property
+    def size(self) -> int:
+        return int(_api.stw_tensor_size(self._live()))
+
+    @property
+    def device(self) -> str:
+        handle = self._live()
+        return str(_api.stw_tensor_device(handle), "utf-8")
+
+    @property
+    def is_read_only(self) -> bool:
+        return bool(_api.stw_tensor_is_read_only(self._live()))
+
+    @property
+    def quantized_bits(self) -> int:
+        """8 or 4 for a quantised table, and otherwise 0."""
+        return int(_api.stw_tensor_quantized_bits(self._live()))
+
+    @property
+    def quantized_width(self) -> int:
+        return int(_api.stw_tensor_quantized_width(self._live()))
+
+    @property
+    def requires_grad(self) -> bool:
+        return bool(_api.stw_tensor_requires_grad(self._live()))
+
+    @requires_grad.setter
+    def requires_grad(self, requires_grad: bool) -> None:
+        call(_api.stw_tensor_set_requires_grad, self._live(), bool(requires_grad))
+
+    @property
+    def grad(self) -> Tensor | None:
+        """A dense copy of the gradient pending in this context. Assign None to drop it."""
+        gradient = produce(_api.stw_pending_grad, self._live())
+        return Tensor(gradient) if gradient else None
+
+    @grad.setter
+    def grad(self, gradient: None) -> None:
+        if gradient is not None:
+            raise refusal(ArgumentError, "grad", "can only be set to None")
+        call(_api.stw_clear_grad, self._live())
+
+    def backward(self, output_grad: TensorLike | None = None) -> None:
+        """Adds to the pending gradient of each parameter. A missing `output_grad` is ones."""
+        handle = self._live()
+        call(_api.stw_backward, handle, optional_like(output_grad, "output_grad", handle))
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy as a NumPy array. bf16, which NumPy lacks, gives f32."""
+        import numpy
+
+        handle = self._live()
+        dtype = _api.stw_tensor_dtype(handle)
+        dtype = F32 if dtype == BF16 else dtype
+        array = numpy.empty(shape_of(handle), LONG_DTYPE_NAMES[dtype])
+        call(_api.stw_tensor_read, handle, dtype, array.ctypes.data, array.size)
+        return array
+
+    def tolist(self) -> Any:
+        """A copy as nested lists."""
+        return to_list(self._live(), self.shape)
+
+    def item(self) -> Any:
+        """The only element, as a Python number."""
+        if self.size != 1:
+            raise refusal(ShapeError, "tensor", f"has {self.size} elements, not one")
+        return to_list(self._live(), ())
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise refusal(ArgumentError, "copy", "is False, but only from_dlpack shares memory")
+        return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        device = self.__dlpack_device__()
+        if dl_device not in (None, device):
+            raise refusal(ExchangeError, "dl_device", f"is {dl_device}, not the tensor's {device}")
+        handle = produce(_raw.stw_transfer, self._live()) if copy else self._live()
+        return _dlpack.lend(handle, versioned=max_version is not None and max_version[0] >= 1)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self.device != "cpu":
+            raise refusal(ExchangeError, "tensor", f"is on {self.device}, not in host memory")
+        return _dlpack.CPU
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("a tensor with no axes has no length")
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __repr__(self) -> str:
+        if self._handle is None:
+            return "Tensor(released)"
+        shown = self.tolist() if 0 < self.size <= _MOST_ELEMENTS_SHOWN else f"shape={self.shape}"
+        gradient = ", requires_grad=True" if self.requires_grad else ""
+        return f"Tensor({shown}, dtype={self.dtype!r}{gradient})"
+
+    def __neg__(self) -> Tensor:
+        return _arithmetic(_raw.stw_multiply, self, -1)
+
+    def __add__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_add, self, other)
+
+    def __radd__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_add, other, self)
+
+    def __sub__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_subtract, self, other)
+
+    def __rsub__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_subtract, other, self)
+
+    def __mul__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_multiply, self, other)
+
+    def __rmul__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_multiply, other, self)
+
+    def __truediv__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_divide, self, other)
+
+    def __rtruediv__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_divide, other, self)
+
+    def __matmul__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_matmul, self, other)
+
+    def __rmatmul__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_matmul, other, self)
+
+
+def _arithmetic(function: Function, a: TensorLike, b: TensorLike) -> Tensor:
+    return Tensor(produce(function, *operand_pair(_untyped(a), "a", _untyped(b), "b")))
+
+
+def _untyped(value: TensorLike) -> TensorLike:
+    """NumPy's scalars as Python's, so that they too take the tensor's type."""
+    if isinstance(value, Tensor) or not isinstance(value, Real):
+        return value
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def shape_of(handle: Handle) -> tuple[int, ...]:
+    return tuple(_api.stw_tensor_shape(handle)[: _api.stw_tensor_ndim(handle)])
+
+
+def tensor(data: TensorLike, requires_grad: bool = False, *, dtype: DtypeLike = None) -> Tensor:
+    """A copy of `data`, with no history. `dtype` converts it."""
+    code = None if dtype is None else dtype_code(dtype)
+    handle = operand(data, "data", code)
+    if not is_plain(data):
+        handle = produce(_raw.stw_transfer, handle)
+        if code not in (None, _api.stw_tensor_dtype(handle)):
+            handle = produce(_raw.stw_cast, handle, code)
+    return new_tensor(handle, requires_grad)
+
+
+def from_dlpack(array: object, requires_grad: bool = False) -> Tensor:
+    """A tensor that shares the memory of `array`, and keeps it alive."""
+    return new_tensor(_dlpack.share(array, "array"), requires_grad)
+
+
+def new_tensor(handle: Handle, requires_grad: bool) -> Tensor:
+    if requires_grad:
+        call(_api.stw_tensor_set_requires_grad, handle, True)
+    return Tensor(handle)
+
+
+def write_into(function: Function, out: TensorLike, *arguments: object) -> Tensor:
+    """Calls an operator's `_into` form, and returns `out` as a tensor."""
+    handle = destination(out, "out")
+    call(function, *arguments, handle)
+    return out if isinstance(out, Tensor) else Tensor(handle)
