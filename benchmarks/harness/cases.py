@@ -1,0 +1,90 @@
+"""What a case is, the passes that it runs in, and what it measures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT = "default"
+ONE_THREAD = "one-thread"
+NO_FAULTS = "no-faults"
+PASSES = (DEFAULT, ONE_THREAD, NO_FAULTS)
+
+NEVER_SLOWER = 0.95
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How one process runs its cases."""
+
+    build: Path
+    pass_name: str
+    threads: int
+    quick: bool
+    alone: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    """A figure beside a case's time, with the bound that it should keep."""
+
+    name: str
+    value: float
+    unit: str = ""
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def met(self) -> bool:
+        """Whether the value keeps its bounds."""
+        return (self.at_most is None or self.value <= self.at_most) and (
+            self.at_least is None or self.value >= self.at_least
+        )
+
+
+@dataclass
+class Measurement:
+    """One case in one pass. `peers` maps each formulation that was tried to its seconds."""
+
+    seconds: float | None = None
+    from_c: bool = False
+    copy_share: float | None = None
+    peers: dict[str, float] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def fastest_peer(self) -> str | None:
+        """The name of the formulation to beat."""
+        return min(self.peers, key=self.peers.__getitem__, default=None)
+
+    @property
+    def ratio(self) -> float | None:
+        """How many times faster Strewn is than the fastest peer."""
+        if self.seconds is None or not self.peers:
+            return None
+        return min(self.peers.values()) / self.seconds
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A target for the geometric mean of several cases' ratios."""
+
+    name: str
+    goal: float
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the tables. `goal` is the ratio to reach in the default pass."""
+
+    group: str
+    name: str
+    run: Callable[[Settings], Measurement]
+    goal: float = NEVER_SLOWER
+    mean: Mean | None = None
+    passes: tuple[str, ...] = PASSES
+
+    @property
+    def key(self) -> str:
+        """The full name, which filters match and results are stored under."""
+        return f"{self.group}: {self.name}"

@@ -1,0 +1,97 @@
+"""Runs one operator workload: compares outputs, races the peers, then Strewn against itself."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from harness import native, timing
+from harness.cases import NO_FAULTS, Check, Measurement, Settings
+from harness.contestant import Contestant
+from harness.inputs import ALL_EQUAL, SKEWED, SORTED
+from harness.outputs import outputs_of, require_same
+
+SHORT_CALL = 100e-6
+SPELLING_LIMIT = 1.1
+DISTRIBUTION_LIMIT = 1.5
+OTHER_DISTRIBUTIONS = (SKEWED, SORTED, ALL_EQUAL)
+
+
+@dataclass
+class Workload:
+    """The contestants of one case."""
+
+    ours: Contestant
+    # Called only when peers are wanted.
+    peers: Callable[[], Iterable[Contestant]]
+    # What one call must read and write at the very least, each byte counted once each way.
+    fewest_bytes: int
+    # The same call made from C, which counts instead when it is short.
+    from_c: Contestant | None = None
+    # Other operators that do the same work, and should take the same time.
+    spellings: Sequence[Contestant] = ()
+    # Where `ours` has uniform ids: the same call on the ids of a named distribution.
+    on_ids: Callable[[str], Contestant] | None = None
+    # How many calls the reported time covers.
+    calls: int = 1
+
+
+def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Settings], Measurement]:
+    """What a case runs to measure the workload `build(*sizes)`."""
+    return functools.partial(_measure, functools.partial(build, *sizes))
+
+
+def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
+    workload = build()
+    pace = timing.QUICK if settings.quick else timing.FULL
+    ours, peers = _enter(workload, settings)
+    timing.race(ours, peers, pace)
+
+    from_c = len(ours) > 1 and ours[-1].median < SHORT_CALL
+    seconds = ours[-1 if from_c else 0].median
+    measurement = Measurement(
+        seconds=seconds * workload.calls,
+        from_c=from_c,
+        copy_share=workload.fewest_bytes / seconds / native.copy_rate(settings.threads),
+        peers={peer.contestant.name: peer.median * workload.calls for peer in peers},
+    )
+    if settings.pass_name != NO_FAULTS:
+        measurement.checks = _check_variants(workload, pace)
+    return measurement
+
+
+def _enter(
+    workload: Workload, settings: Settings
+) -> tuple[list[timing.Runner], list[timing.Runner]]:
+    """Runners for Strewn and for the peers, once their outputs agree."""
+    expected = outputs_of(workload.ours)
+    ours = [timing.Runner(workload.ours, workload.calls)]
+    for spelling in workload.spellings:
+        require_same(spelling, expected)
+    if workload.from_c:
+        require_same(workload.from_c, expected)
+        from_c = timing.Runner(workload.from_c, workload.calls)
+        if from_c.median < 10 * SHORT_CALL:
+            ours.append(from_c)
+    peers = []
+    for peer in () if settings.alone else workload.peers():
+        require_same(peer, expected)
+        peers.append(timing.Runner(peer, workload.calls))
+    return ours, peers
+
+
+def _check_variants(workload: Workload, pace: timing.Pace) -> list[Check]:
+    """Times Strewn's spellings, and then its distributions, against the case's own call."""
+    checks = []
+    if workload.spellings:
+        base, *others = timing.interleave([workload.ours, *workload.spellings], pace)
+        for spelling, times in zip(workload.spellings, others, strict=True):
+            name = f"{spelling.name} / {workload.ours.name}"
+            ratio = timing.paired_ratio(times, base)
+            checks.append(Check(name, ratio, "×", SPELLING_LIMIT, 1 / SPELLING_LIMIT))
+    if workload.on_ids:
+        variants = [workload.on_ids(distribution) for distribution in OTHER_DISTRIBUTIONS]
+        base, *others = timing.interleave([workload.ours, *variants], pace)
+        for distribution, times in zip(OTHER_DISTRIBUTIONS, others, strict=True):
+            ratio = timing.paired_ratio(times, base)
+            checks.append(Check(f"{distribution} / uniform", ratio, "×", DISTRIBUTION_LIMIT))
+    return checks

@@ -1,0 +1,78 @@
+"""One way to do a case's work, in any library."""
+
+import collections
+import functools
+import operator
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.inputs import Array, Sets
+
+Call = Callable[[], Any]
+Function = Callable[..., Any]
+Stage = Callable[[int], Call]
+
+
+@dataclass
+class Contestant:
+    """A named formulation.
+
+    `stage(n)` does the untimed part of call number n and returns the timed part. `outputs` gives
+    what is compared, where that is not the result of call 0. `rest` runs after each turn.
+    """
+
+    name: str
+    stage: Stage
+    outputs: Call | None = None
+    rest: Call | None = None
+
+    def time_samples(self, first: int, samples: int, calls: int) -> list[float]:
+        """Seconds per call in each of `samples` runs of `calls` calls, releasing every result."""
+        # All are staged before any is timed, so that staging warms no cache for its own call.
+        staged = [
+            [self.stage(first + sample * calls + call) for call in range(calls)]
+            for sample in range(samples)
+        ]
+        discard = collections.deque[Any](maxlen=0).extend
+        times = []
+        for sample_calls in staged:
+            results = map(operator.call, sample_calls)
+            start = time.perf_counter()
+            discard(results)
+            times.append((time.perf_counter() - start) / calls)
+        return times
+
+
+def convert(operand: Any, to_native: Callable[[Array], Any]) -> Any:
+    """`operand` with every array in it, in sets and lists too, made a library's own tensor."""
+    if isinstance(operand, Sets):
+        return Sets(tuple(convert(member, to_native) for member in operand.members))
+    if isinstance(operand, list):
+        return [convert(item, to_native) for item in operand]
+    return to_native(operand) if isinstance(operand, np.ndarray) else operand
+
+
+def arguments(operands: Sequence[Any], call: int) -> list[Any]:
+    """The operands of call number `call`, with the sets rotated."""
+    return [
+        operand.members[call % len(operand.members)] if isinstance(operand, Sets) else operand
+        for operand in operands
+    ]
+
+
+def set_count(operands: Sequence[Any]) -> int:
+    """After how many calls the operands repeat."""
+    return max((len(item.members) for item in operands if isinstance(item, Sets)), default=1)
+
+
+def rotating(function: Function, operands: Sequence[Any]) -> Stage:
+    """Stages `function(*operands)`."""
+    calls = [
+        functools.partial(function, *arguments(operands, call))
+        for call in range(set_count(operands))
+    ]
+    return lambda call: calls[call % len(calls)]

@@ -1,0 +1,37 @@
+"""Contestants in Strewn, through its Python binding."""
+
+import functools
+from typing import Any
+
+import strewn as sw
+
+from harness.contestant import Call, Contestant, Function, arguments, convert, rotating
+from harness.inputs import Array
+
+
+def tensors(operand: Any) -> Any:
+    """`operand` with every array in it copied to a tensor, for several contestants to share."""
+    return convert(operand, sw.tensor)
+
+
+def in_strewn(function: Function, *operands: Any, name: str = "Strewn") -> Contestant:
+    """`function(*operands)` on Strewn tensors."""
+    return Contestant(name, rotating(function, tensors(list(operands))))
+
+
+def strewn_backward(
+    function: Function,
+    gradient: Array | sw.Tensor,
+    data: Array | sw.Tensor,
+    *operands: Any,
+    name: str = "Strewn",
+) -> Contestant:
+    """The dense gradient of `function(data, *operands)` for `data`, the forward untimed."""
+    parameter = data if isinstance(data, sw.Tensor) else sw.tensor(data, requires_grad=True)
+    incoming, *others = tensors([gradient, *operands])
+
+    def stage(call: int) -> Call:
+        output = function(parameter, *arguments(others, call))
+        return functools.partial(sw.grad, output, [parameter], incoming)
+
+    return Contestant(name, stage)

@@ -1,0 +1,59 @@
+"""Compares contestants' outputs, so that nobody is timed doing other work."""
+
+from typing import Any
+
+import numpy as np
+
+from harness.contestant import Contestant
+from harness.inputs import Array
+
+# Libraries sum in different orders, so floats may differ by this much of the largest magnitude.
+TOLERANCE = 1e-4
+# Pieces that stay in cache make comparing a large table several times quicker.
+PIECE = 1 << 16
+
+
+class MismatchError(Exception):
+    """Two contestants disagree."""
+
+
+def outputs_of(contestant: Contestant) -> list[Array]:
+    """A contestant's outputs as arrays."""
+    return _arrays((contestant.outputs or contestant.stage(0))())
+
+
+def _arrays(result: Any) -> list[Array]:
+    if isinstance(result, list | tuple):
+        return [array for item in result for array in _arrays(item)]
+    if getattr(result, "requires_grad", False):
+        result = result.detach()
+    return [np.from_dlpack(result)]
+
+
+def require_same(contestant: Contestant, ours: list[Array]) -> None:
+    """Raises MismatchError unless `contestant` gives Strewn's outputs, in any integer type."""
+    theirs = outputs_of(contestant)
+    their_shapes, our_shapes = ([array.shape for array in side] for side in (theirs, ours))
+    if their_shapes != our_shapes:
+        raise MismatchError(f"{contestant.name} gives shapes {their_shapes}, Strewn {our_shapes}")
+    for number, (their, our) in enumerate(zip(theirs, ours, strict=True)):
+        position = _first_difference(their.ravel(), our.ravel())
+        if position is not None:
+            raise MismatchError(
+                f"{contestant.name} gives {their.flat[position]} and Strewn {our.flat[position]}"
+                f" at position {position} of output {number}"
+            )
+
+
+def _first_difference(theirs: Array, ours: Array) -> int | None:
+    allowed = None if theirs.dtype.kind == "f" else 0
+    for start in range(0, theirs.size, PIECE):
+        their, our = theirs[start : start + PIECE], ours[start : start + PIECE]
+        if np.array_equal(their, our):
+            continue
+        if allowed is None:
+            allowed = TOLERANCE * max(theirs.max(), -theirs.min())
+        close = np.abs(their - our) <= allowed
+        if not close.all():
+            return start + int(close.argmin())
+    return None

@@ -1,0 +1,146 @@
+"""Contestants in the peer libraries. Each gets its operands as its own tensors, ahead of time."""
+
+import ctypes
+import functools
+import importlib
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from harness.contestant import Call, Contestant, Function, arguments, convert, rotating
+from harness.inputs import Array, aligned
+
+
+class LazyModule:
+    """A module that is imported on first use, so that timing Strewn alone loads no peer."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        value = getattr(importlib.import_module(self._name), attribute)
+        setattr(self, attribute, value)
+        return value
+
+
+torch: Any = LazyModule("torch")
+jax: Any = LazyModule("jax")
+jnp: Any = LazyModule("jax.numpy")
+onnx_parser: Any = LazyModule("onnx.parser")
+onnxruntime: Any = LazyModule("onnxruntime")
+
+# JAX's fastest indexing mode. Strewn is timed with its bounds checks on all the same.
+UNCHECKED = "promise_in_bounds"
+
+ONNX_TYPES = {"float32": "float", "float64": "double"}
+# Large enough for PyTorch to fill it in parallel.
+OPENMP_WAKING_SIZE = 1 << 18
+
+
+def configure(threads: int) -> None:
+    """Gives the peers Strewn's thread count. JAX takes its own from the affinity mask."""
+    torch.set_num_threads(threads)
+    # Off is PyTorch's default; saying so keeps its sparse optimizers from warning.
+    torch.sparse.check_sparse_tensor_invariants.disable()
+    warnings.filterwarnings("ignore", r"index_reduce\(\) is in beta")
+    jax.config.update("jax_enable_x64", val=True)
+    # Every call is waited for, so handing it to another thread would only add to JAX's time.
+    jax.config.update("jax_cpu_enable_async_dispatch", val=False)
+
+
+@functools.cache
+def _openmp() -> tuple[ctypes.CDLL, Any]:
+    return ctypes.CDLL(torch._C.__file__), torch.empty(OPENMP_WAKING_SIZE, dtype=torch.uint8)
+
+
+def rest_openmp() -> None:
+    """Sends PyTorch's workers to sleep now, and leaves them set to spin again in its next turn.
+
+    LLVM's OpenMP spins for 200 ms, which would be most of a run's time if it were waited out.
+    """
+    runtime, tensor = _openmp()
+    if hasattr(runtime, "kmp_set_blocktime"):
+        spin_time = runtime.kmp_get_blocktime()
+        runtime.kmp_set_blocktime(0)
+        tensor.fill_(1)
+        runtime.kmp_set_blocktime(spin_time)
+
+
+def in_numpy(name: str, function: Function, *operands: Any) -> Contestant:
+    """`function(*operands)` on the arrays themselves."""
+    return Contestant(f"NumPy {name}", rotating(function, operands))
+
+
+def in_torch(name: str, function: Function, *operands: Any) -> Contestant:
+    """`function(*operands)` on PyTorch tensors."""
+    stage = rotating(function, convert(list(operands), torch.from_numpy))
+    return Contestant(f"PyTorch {name}", stage, rest=rest_openmp)
+
+
+def torch_backward(name: str, function: Function, gradient: Array, *operands: Any) -> Contestant:
+    """Autograd's gradient of `function(*operands)` for the first operand, the forward untimed."""
+    incoming, data, *others = convert([gradient, *operands], torch.from_numpy)
+    data.requires_grad_()
+
+    def stage(call: int) -> Call:
+        output = function(data, *arguments(others, call))
+        return functools.partial(torch.autograd.grad, output, data, incoming, retain_graph=True)
+
+    return Contestant(f"PyTorch {name} backward", stage, rest=rest_openmp)
+
+
+def _to_jax(array: Array) -> Any:
+    """Indices become i32, as they do by default in JAX."""
+    return jax.device_put(aligned(array, np.int32) if array.dtype == np.int64 else array)
+
+
+def _waiting(function: Function) -> Function:
+    jitted = jax.jit(function)
+
+    def call(*operands: Any) -> Any:
+        result = jitted(*operands)
+        (result[-1] if isinstance(result, tuple) else result).block_until_ready()
+        return result
+
+    return call
+
+
+def in_jax(name: str, function: Function, *operands: Any) -> Contestant:
+    """`function(*operands)`, jitted."""
+    stage = rotating(_waiting(function), convert(list(operands), _to_jax))
+    return Contestant(f"JAX {name}", stage)
+
+
+def jax_backward(name: str, function: Function, gradient: Array, *operands: Any) -> Contestant:
+    """The jitted gradient of `function(*operands)` for the first operand, the forward untimed."""
+    incoming, *inputs = convert([gradient, *operands], _to_jax)
+    forward = jax.jit(lambda data, *others: jax.vjp(lambda x: function(x, *others), data)[1])
+    backward = _waiting(lambda pullback, cotangent: pullback(cotangent))
+
+    def stage(call: int) -> Call:
+        pullback = jax.block_until_ready(forward(*arguments(inputs, call)))
+        return functools.partial(backward, pullback, incoming)
+
+    return Contestant(f"JAX {name} backward", stage)
+
+
+def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
+    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to `out`."""
+    declared = ", ".join(
+        f"{ONNX_TYPES.get(array.dtype.name, array.dtype.name)}{list(array.shape)} {key}"
+        for key, array in zip(operands, arguments(list(operands.values()), 0), strict=True)
+    )
+    model = onnx_parser.parse_model(
+        f'<ir_version: 10, opset_import: ["": 18]> graph ({declared}) => (out) {{ {nodes} }}'
+    )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+    def stage(call: int) -> Call:
+        feed = dict(zip(operands, arguments(list(operands.values()), call), strict=True))
+        return functools.partial(session.run, ["out"], feed)
+
+    return Contestant(f"ONNX Runtime {name}", stage)

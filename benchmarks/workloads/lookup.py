@@ -1,0 +1,127 @@
+"""Hash-table lookup: rows of a large table by id, and the table's dense gradient."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import strewn as sw
+
+from harness import inputs
+from harness.cases import Case, Mean
+from harness.contest import Workload, contest
+from harness.contestant import Contestant
+from harness.inputs import COMPARED, UNIFORM, Array, Sets, count_name
+from harness.native import from_c
+from harness.ours import in_strewn, strewn_backward, tensors
+from harness.peers import (
+    UNCHECKED,
+    in_jax,
+    in_numpy,
+    in_onnx,
+    in_torch,
+    jnp,
+    torch,
+)
+
+ROWS = 1 << 19
+WIDTHS_AND_COUNTS = ((2, 10**5), (2, 10**6), (16, 10**5), (16, 10**6), (128, 10**5))
+
+
+def take_peers(table: Array, ids: Sets) -> Iterator[Contestant]:
+    """Every peer's way to gather rows."""
+    yield in_onnx("Gather", "out = Gather(table, ids)", table=table, ids=ids)
+    yield in_jax("take", lambda x, i: x.at[i].get(mode=UNCHECKED, wrap_negative_indices=False), table, ids)
+    yield in_torch("index_select", torch.index_select, table, 0, ids)
+    yield in_torch("embedding", torch.embedding, table, ids)
+    yield in_numpy("take", np.ndarray.take, table, ids, 0)
+
+
+def take_bytes(table: Array, ids: Sets) -> int:
+    """The ids, each row that they name once, and the output."""
+    first = ids.members[0]
+    return int(first.nbytes + (inputs.distinct(ids) + first.size) * table[0].nbytes)
+
+
+def _forward(width: int, count: int, distribution: str) -> Workload:
+    table, ids = inputs.values(ROWS, width), inputs.ids(distribution, ROWS, count)
+    our_table, our_ids = tensors([table, ids])
+
+    def on_ids(other: str) -> Contestant:
+        return in_strewn(sw.take, our_table, inputs.ids(other, ROWS, count))
+
+    return Workload(
+        ours=in_strewn(sw.take, our_table, our_ids, name="take"),
+        peers=lambda: take_peers(table, ids),
+        fewest_bytes=take_bytes(table, ids),
+        from_c=from_c("take", our_table, our_ids),
+        spellings=[
+            in_strewn(sw.embedding, our_table, our_ids, name="embedding"),
+            in_strewn(sw.gather_nd, our_table, inputs.reshaped(ids, count, 1), name="gather_nd"),
+        ],
+        on_ids=on_ids if distribution == UNIFORM else None,
+    )
+
+
+def _backward_peers(gradient: Array, ids: Sets) -> Iterator[Contestant]:
+    """The scatter-add itself, which spares the peers their autograd."""
+    width = gradient.shape[1]
+    yield in_jax(
+        "at.add",
+        lambda g, i: jnp.zeros((ROWS, width), g.dtype).at[i].add(g, mode=UNCHECKED, wrap_negative_indices=False),
+        gradient,
+        ids,
+    )
+    yield in_torch(
+        "scatter_add_",
+        lambda g, i: g.new_zeros(ROWS, width).scatter_add_(0, i[:, None].expand_as(g), g),
+        gradient,
+        ids,
+    )
+    yield in_torch(
+        "index_add_", lambda g, i: g.new_zeros(ROWS, width).index_add_(0, i, g), gradient, ids
+    )
+    embedding_backward = torch.ops.aten.embedding_dense_backward.default
+    yield in_torch("embedding backward", embedding_backward, gradient, ids, ROWS, -1, False)
+    # NumPy is quick only a column at a time, which cannot pay on wide rows.
+    if width <= 4:
+        yield in_numpy("add.at", _add_columns, gradient, ids)
+
+
+def _add_columns(gradient: Array, ids: Array) -> Array:
+    total = np.zeros((ROWS, gradient.shape[1]), gradient.dtype)
+    for total_column, column in zip(total.T, gradient.T, strict=True):
+        np.add.at(total_column, ids, column)
+    return total
+
+
+def _backward(width: int, count: int, distribution: str) -> Workload:
+    table, ids = inputs.values(ROWS, width), inputs.ids(distribution, ROWS, count)
+    gradient = inputs.gradient(count, width)
+    shared = (sw.tensor(gradient), sw.tensor(table, requires_grad=True))
+    our_ids = tensors(ids)
+
+    def on_ids(other: str) -> Contestant:
+        return strewn_backward(sw.take, *shared, inputs.ids(other, ROWS, count))
+
+    return Workload(
+        ours=strewn_backward(sw.take, *shared, our_ids, name="take"),
+        peers=lambda: _backward_peers(gradient, ids),
+        fewest_bytes=ids.members[0].nbytes + gradient.nbytes + table.nbytes,
+        spellings=[
+            strewn_backward(sw.embedding, *shared, our_ids, name="embedding"),
+            strewn_backward(sw.gather_nd, *shared, inputs.reshaped(ids, count, 1), name="gather_nd"),
+        ],
+        on_ids=on_ids if distribution == UNIFORM else None,
+    )
+
+
+CASES = [
+    Case(
+        group,
+        f"width {width}, {count_name(count)} ids, {distribution}",
+        contest(build, width, count, distribution),
+        mean=Mean(group, goal),
+    )
+    for group, build, goal in (("lookup forward", _forward, 1.5), ("lookup backward", _backward, 4))
+    for width, count in WIDTHS_AND_COUNTS
+    for distribution in COMPARED
+]

@@ -1,0 +1,44 @@
+"""Small calls, where the cost of a call itself counts."""
+
+import numpy as np
+import strewn as sw
+
+from harness import inputs
+from harness.cases import Case
+from harness.contest import Workload, contest
+from harness.inputs import UNIFORM, Array, Sets
+from harness.native import from_c
+from harness.ours import in_strewn, tensors
+from workloads.lookup import take_bytes, take_peers
+
+SAMPLES = 6000
+PIXELS = 784
+BATCHES = 60
+
+
+def _take(table: Array, ids: Sets, calls: int) -> Workload:
+    operands = tensors([table, ids])
+    return Workload(
+        ours=in_strewn(sw.take, *operands),
+        peers=lambda: take_peers(table, ids),
+        fewest_bytes=take_bytes(table, ids),
+        from_c=from_c("take", *operands),
+        calls=calls,
+    )
+
+
+def _minibatches() -> Workload:
+    """Each set is an epoch: all the samples in a new order, a batch to a call."""
+    epochs = inputs.permutations(SAMPLES, np.int64).members
+    batches = Sets(tuple(batch for epoch in epochs for batch in epoch.reshape(BATCHES, -1)))
+    return _take(inputs.values(SAMPLES, PIXELS), batches, BATCHES)
+
+
+def _smallest() -> Workload:
+    return _take(inputs.values(4, 4), inputs.ids(UNIFORM, 4, 4), 1)
+
+
+CASES = [
+    Case("small", "minibatch take, 100 rows of 6000×784, 60 calls", contest(_minibatches), 1.2),
+    Case("small", "smallest call, 4 rows of 4", contest(_smallest), 3),
+]
