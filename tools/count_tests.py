@@ -1,0 +1,67 @@
+"""Adds up test reports, Meson's (.json) and pytest's (.xml): `N passed, N failed, N skipped`."""
+
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+OUTCOMES = ("passed", "failed", "skipped")
+CATCH_ALL_PASSED = re.compile(r"^All tests passed \(\d+ assertions? in (\d+) test cases?\)", re.M)
+# The closing line of Catch2 after a failure, or of pytest.
+SUMMARY = re.compile(r"^test cases:.*|^[= ]*\d+ (?:passed|failed|skipped|error).* in \d.*", re.M)
+SKIP_NOTICE = re.compile(r"^SKIPPED\b.*", re.M)
+
+
+def count_cases(output: str) -> Counter[str]:
+    """The test cases that one program says it ran."""
+    counts = Counter(passed=sum(map(int, CATCH_ALL_PASSED.findall(output))))
+    for line in SUMMARY.findall(output):
+        for number, outcome in re.findall(r"(\d+) (passed|failed|skipped|error)", line):
+            counts["failed" if outcome == "error" else outcome] += int(number)
+    # Catch2 cannot skip: such a case prints a notice, and passes.
+    notices = sum(line.startswith("SKIPPED: ") for line in output.splitlines())
+    return counts + Counter(skipped=notices) - Counter(passed=notices)
+
+
+def count_meson(report: Path) -> Counter[str]:
+    """Counts the cases inside each program. One that names none, or crashes, is a case itself."""
+    total: Counter[str] = Counter()
+    for line in report.read_text("utf-8").splitlines():
+        run = json.loads(line)
+        output = run.get("stdout", "") + "\n" + run.get("stderr", "")
+        for notice in SKIP_NOTICE.findall(output):
+            print(notice)
+        counts = count_cases(output)
+        outcome = {"OK": "passed", "SKIP": "skipped"}.get(run["result"], "failed")
+        if not counts or (outcome != "passed" and not counts[outcome]):
+            counts[outcome] += 1
+        total += counts
+    return total
+
+
+def count_junit(report: Path) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for case in ElementTree.parse(report).iter("testcase"):
+        marks = {child.tag for child in case}
+        if marks & {"failure", "error"}:
+            total["failed"] += 1
+        else:
+            total["skipped" if "skipped" in marks else "passed"] += 1
+    return total
+
+
+def main() -> int:
+    total: Counter[str] = Counter()
+    for report in map(Path, sys.argv[1:]):
+        counts = count_junit(report) if report.suffix == ".xml" else count_meson(report)
+        if not counts:
+            print(f"{report.stem} ran no test")
+        total += counts or Counter(failed=1)
+    print(", ".join(f"{total[outcome]} {outcome}" for outcome in OUTCOMES))
+    return 1 if total["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
