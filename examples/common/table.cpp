@@ -37,6 +37,7 @@ Table::Table(std::string path, const std::vector<std::string>& columns, bool lit
 
 bool Table::next_row() {
   while (!cursor_.rest.empty()) {
+    const std::string_view before = cursor_.rest;
     line_ = cursor_.line;
     if (!reader_.read(cursor_, header_.names.size())) {
       throw std::runtime_error(
@@ -44,7 +45,9 @@ bool Table::next_row() {
                  "quotes no fields, pass --literal-quotes"));
     }
     if (filled_width(reader_.fields()) > 0 && !repeats_header(reader_.fields(), header_.names)) {
-      check_width();
+      const std::string_view row = before.substr(0, before.size() - cursor_.rest.size());
+      check_width(row);
+      check_joined_rows(row);
       return true;
     }
   }
@@ -56,16 +59,27 @@ std::string Table::locate(const std::string& message) const {
 }
 
 // A row may leave out last columns that nobody asked for, or end in spare separators.
-void Table::check_width() const {
+void Table::check_width(std::string_view row) const {
   const auto fields = reader_.fields();
   const bool is_short = fields.size() <= std::ranges::max(header_.positions);
   const bool is_long =
       fields.size() > header_.names.size() && filled_width(fields) > filled_width(header_.names);
   if (!is_short && !is_long) return;
   throw std::runtime_error(
-      locate("the header has " + std::to_string(header_.names.size()) + " fields and this row " +
-             std::to_string(fields.size()) + "; a field that holds " +
-             (is_short ? "a line break" : "the separator") + " must be in quotation marks"));
+      locate("the header has " + std::to_string(header_.names.size()) + " fields, but the row " +
+             excerpt(row) + " has " + std::to_string(fields.size()) + "; " +
+             (is_short ? "complete or remove it, or quote a field that holds a line break"
+                       : "quote a field that holds the separator")));
+}
+
+// In a TSV file that quotes nothing, two stray marks would make one field of all rows between them.
+void Table::check_joined_rows(std::string_view row) const {
+  const int64_t lines = cursor_.line - line_;
+  if (lines == 1 || header_.separator != '\t') return;
+  if (std::ranges::count(row, '\t') != lines * (std::ssize(header_.names) - 1)) return;
+  throw std::runtime_error(locate("quotation marks join " + std::to_string(lines) +
+                                  " lines that each look like a row; if they are, pass "
+                                  "--literal-quotes, and if not, remove the quoted tabs"));
 }
 
 }  // namespace examples

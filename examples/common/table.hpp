@@ -5,6 +5,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "record_reader.hpp"
@@ -29,7 +30,8 @@ class Table {
   std::string locate(const std::string& message) const;
 
  private:
-  void check_width() const;
+  void check_width(std::string_view row) const;
+  void check_joined_rows(std::string_view row) const;
 
   std::string path_;
   std::string text_;

@@ -53,7 +53,9 @@ std::string read_text_file(const std::string& path) {
   unify_line_ends(text);
   if (const size_t at = find_invalid_utf8(text); at != std::string::npos) {
     const int64_t line = 1 + std::count(text.data(), text.data() + at, '\n');
-    throw std::runtime_error(at_line(path, line, "this is not UTF-8 text; save the file as UTF-8"));
+    const std::string cause =
+        text[at] == '\0' ? "a zero byte is not text" : "this is not UTF-8 text";
+    throw std::runtime_error(at_line(path, line, cause + "; save the file as CSV or TSV in UTF-8"));
   }
   return text;
 }

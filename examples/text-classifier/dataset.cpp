@@ -1,5 +1,6 @@
 #include "dataset.hpp"
 
+#include <iostream>
 #include <stdexcept>
 
 #include "table.hpp"
@@ -20,12 +21,14 @@ void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
 void Dataset::add_file(const std::string& path, const Columns& columns, int64_t hold_out) {
   examples::Table table(path, {columns.text, columns.label}, columns.literal_quotes);
   int64_t rows = 0;
+  int64_t blank_texts = 0;
   for (; table.next_row(); ++rows) {
     const std::string& spelling = table.cell(1);
     if (examples::is_blank(spelling)) {
       throw std::runtime_error(
           table.locate("this row has no label in column " + examples::excerpt(columns.label)));
     }
+    if (examples::is_blank(table.cell(0))) ++blank_texts;
     add(table.cell(0), labels_fixed ? labels.find(spelling) : labels.find_or_add(spelling),
         hold_out);
     if (!labels_fixed && labels.count() > kMostLabels) {
@@ -35,6 +38,9 @@ void Dataset::add_file(const std::string& path, const Columns& columns, int64_t 
     }
   }
   if (rows == 0) throw std::runtime_error(path + " has no rows below its header");
+  const std::string blank = path + ": column " + examples::excerpt(columns.text) + " is empty in ";
+  if (blank_texts == rows) throw std::runtime_error(blank + "every row");
+  if (blank_texts > 0) std::cerr << "note: " << blank << blank_texts << " of " << rows << " rows\n";
   if (rows < hold_out) {
     throw std::runtime_error(path + " has " + std::to_string(rows) +
                              " rows, too few to hold out one in " + std::to_string(hold_out));

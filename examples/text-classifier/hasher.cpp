@@ -20,8 +20,9 @@ void Hasher::append_ids(std::string_view text, std::vector<int32_t>& ids) {
   for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
     const uint64_t hash = XXH3_64bits(word.data(), word.size());
     ids.push_back(bucket(hash));
-    if (previous != 0)
+    if (previous != 0) {
       ids.push_back(bucket(XXH3_64bits_withSeed(word.data(), word.size(), previous)));
+    }
     if (hashing_.char_grams) append_char_grams(word, ids);
     previous = hash;
   }

@@ -1,5 +1,5 @@
 // Numbers the labels in the order in which they appear. Spellings that differ only in spacing,
-// letter case or Unicode form are one label, shown as it was first written.
+// letter case, Unicode form or a final full stop are one label, shown as it was first written.
 #pragma once
 
 #include <cstdint>

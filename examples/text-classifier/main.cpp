@@ -1,7 +1,9 @@
 // The command line of the text classifier.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <iostream>
@@ -21,6 +23,11 @@ constexpr int64_t kLargestCount = 1'000'000;
 
 std::string utf8_problem(const std::string& text) {
   return examples::find_invalid_utf8(text) == std::string::npos ? "" : "this is not UTF-8 text";
+}
+
+// A NaN would pass any check of its range.
+std::string nan_problem(const std::string& text) {
+  return std::isnan(std::strtod(text.c_str(), nullptr)) ? "this is not a number" : "";
 }
 
 CLI::Option* add_count(CLI::App& command, const char* name, int64_t& value, const char* help,
@@ -58,6 +65,7 @@ void add_recipe(CLI::App& command, Arguments& arguments) {
   add_count(command, "--batch", arguments.schedule.batch_size, "Texts a step", 1, 16384);
   command.add_option("--learning-rate", arguments.schedule.learning_rate, "Adagrad's rate")
       ->capture_default_str()
+      ->check(nan_problem)
       ->check(CLI::Range(1e-6, 100.0));
 }
 

@@ -1,0 +1,21 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import table, trained, write  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def clean_bytes():
+    """The model of the clean table of tickets."""
+    return trained(table())
+
+
+@pytest.fixture
+def model(clean_bytes):
+    return write("tickets.safetensors", clean_bytes)

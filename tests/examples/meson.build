@@ -1,0 +1,20 @@
+pytest = find_program('pytest-3', 'pytest', required: false)
+
+if not get_option('examples')
+  subdir_done()
+elif not pytest.found()
+  test('examples', find_program('sh'), args: ['-c', 'echo "SKIPPED: pytest is missing"; exit 77'])
+  subdir_done()
+endif
+
+foreach topic : ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
+  test(
+    'examples-' + topic,
+    pytest,
+    args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))],
+    env: {'STREWN_BUILD_DIR': meson.project_build_root()},
+    depends: [hello, text_classifier],
+    suite: 'examples',
+    timeout: 300,
+  )
+endforeach

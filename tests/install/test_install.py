@@ -1,0 +1,94 @@
+"""Installs the build under a fresh folder, and uses it there through pkg-config alone."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("STREWN_BUILD_DIR", ROOT / "build"))
+HELLO = ROOT / "examples/hello/hello.c"
+STRICT = ("-pedantic", "-Wall", "-Wextra", "-Werror")
+
+
+def run(*command, **environment):
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+class Installation:
+    def __init__(self, folder):
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
+        self.folder = folder
+        (self.package_file,) = folder.rglob("strewn.pc")
+        self.libraries = self.package_file.parents[1]
+
+    def pkg_config(self, *options):
+        places = {
+            "PKG_CONFIG_PATH": self.package_file.parent,
+            "PKG_CONFIG_SYSROOT_DIR": self.folder,
+        }
+        return shlex.split(run("pkg-config", *options, "strewn", **places))
+
+    def link_shared(self, program, *compile_command):
+        flags = self.pkg_config("--cflags", "--libs")
+        run(*compile_command, *STRICT, "-o", program, *flags, f"-Wl,-rpath,{self.libraries}")
+        return program
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("installed"))
+
+
+@pytest.fixture(scope="module")
+def greeting():
+    return run(BUILD / "examples/hello/hello")
+
+
+def test_c_links_the_shared_library(installed, greeting, tmp_path):
+    program = installed.link_shared(tmp_path / "hello", "cc", "-std=c99", HELLO)
+    assert f"=> {installed.libraries}/libstrewn.so" in run("ldd", program)
+    assert run(program) == greeting
+
+
+def test_c_links_the_static_library(installed, greeting, tmp_path):
+    flags = installed.pkg_config("--cflags", "--libs", "--static")
+    flags[flags.index("-lstrewn")] = "-l:libstrewn.a"
+    run("cc", "-std=c99", *STRICT, HELLO, "-o", tmp_path / "hello", *flags)
+    assert "libstrewn" not in run("ldd", tmp_path / "hello")
+    assert run(tmp_path / "hello") == greeting
+
+
+def test_cpp_finds_the_version_and_the_modules_beside_the_library(installed, tmp_path):
+    source = Path(__file__).with_name("providers.cpp")
+    program = installed.link_shared(tmp_path / "providers", "c++", "-std=c++20", source)
+    modules = [path.stem.removeprefix("libstrewn-") for path in BUILD.glob("libstrewn-*.so")]
+    version, *products = run(program).splitlines()
+    assert [version] == installed.pkg_config("--modversion")
+    assert sorted(products) == sorted(f"{name} 19 22 43 50" for name in ["cpu", *modules])
+
+
+def test_every_public_header_is_installed(installed):
+    (umbrella,) = installed.folder.rglob("strewn.h")
+    source, copy = (
+        {path.relative_to(top) for path in top.rglob("*.h*")}
+        for top in (ROOT / "include/strewn", umbrella.parent)
+    )
+    assert source - copy == set()
+
+
+def test_every_c_header_compiles_alone_as_c99(installed):
+    headers = list(installed.folder.rglob("*.h"))
+    assert headers
+    run("cc", "-std=c99", *STRICT, "-fsyntax-only", *installed.pkg_config("--cflags"), *headers)
+
+
+def test_the_shared_library_exports_only_the_c_api(installed):
+    symbols = run("nm", "-DUj", installed.libraries / "libstrewn.so").split()
+    names = [symbol.partition("@")[0] for symbol in symbols]
+    assert "stw_take" in names
+    assert [name for name in names if not name.startswith(("stw_", "STREWN_"))] == []
