@@ -1,8 +1,9 @@
 """The public C headers: one for each family, and one that includes them all."""
 
 from c_types import init_signature, plain_type, signature
+from rules import RULES
 from table import Enum, Family, Field, Function, Options
-from text import NOTICE, block_comment, blocks
+from text import NOTICE, block_comment, blocks, bullets, comment
 
 FOLDER = "include/strewn/operators"
 
@@ -10,7 +11,9 @@ FOLDER = "include/strewn/operators"
 def files(families: list[Family]) -> dict[str, str]:
     includes = "\n".join(f'#include "operators/{family.name}.h"' for family in families)
     headers = {f"{FOLDER}/{family.name}.h": _family(family) for family in families}
-    return headers | {f"{FOLDER}.h": _header("Every operator", "OPERATORS", includes)}
+    rules = "\n\n".join(f"{title}:\n{bullets(items)}" for title, items in RULES.items())
+    whole = _header("Every operator", "OPERATORS", comment(rules.splitlines()), includes)
+    return headers | {f"{FOLDER}.h": whole}
 
 
 def _header(title: str, guard: str, *parts: str) -> str:

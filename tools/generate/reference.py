@@ -4,21 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from c_types import signature
+from rules import RULES
 from table import PEERS, Enum, Family, Operator, Options
-from text import NOTICE, blocks, clang_format, wrap
+from text import NOTICE, blocks, bullets, clang_format, wrap
 
-RULES = """These rules hold for every operator:
-
-- There is no implicit type promotion: operands that meet have one type. Use `cast`.
-- f16 and bf16 compute in f32.
-- Indices and offsets are i32, u32 or i64, counted from the context's index base. Axes count from 0,
-  and negative ones from the end.
-- A view gives what its packed copy gives.
-- A failed call changes no tensor and sets its outputs to null.
-- Null options mean the defaults.
-
-The signatures are C's. `strewn.hpp` has the same functions for C++, without the prefix, and
-[python.md](python.md) gives Python's names."""
+LANGUAGES = """The signatures are C's. `strewn.hpp` has the same functions for C++, without
+the prefix, and [python.md](python.md) gives Python's names."""
 
 
 def files(families: list[Family]) -> dict[str, str]:
@@ -27,7 +18,9 @@ def files(families: list[Family]) -> dict[str, str]:
         for family in families
         if family.operators
     ]
-    parts = [f"<!-- {NOTICE} -->", "# Operators", _table(("Family", "Operators"), index), RULES]
+    parts = [f"<!-- {NOTICE} -->", "# Operators", _table(("Family", "Operators"), index)]
+    parts += [LANGUAGES, "## Rules"]
+    parts += [f"### {title}\n\n{bullets(rules)}" for title, rules in RULES.items()]
     for family in families:
         parts += [f"## {family.title}", *map(_enum, family.enums)]
         parts += [*map(_operator, family.operators), *map(_options, family.options)]
@@ -58,8 +51,7 @@ def _operator(operator: Operator) -> str:
     declarations = "".join(f"{signature(function)};\n" for function in operator.forms)
     parts = [f"### {plain.name}", f"```c\n{clang_format(declarations, Path(__file__ + '.h'))}```"]
     parts.append("\n".join(wrap(plain.doc)))
-    parts += ["\n".join(wrap(f"The `_{at.form}` form is {at.doc}")) for at in operator.forms[1:]]
-    notes = []
+    notes = [f"See [the `_{at.form}` forms](#the-_{at.form}-forms)." for at in operator.forms[1:]]
     nullable = [f"`{argument.name}`" for argument in plain.arguments if argument.optional]
     nullable += [f"`{output.name}`" for output in plain.outputs if output.optional]
     if nullable:
@@ -67,7 +59,7 @@ def _operator(operator: Operator) -> str:
     if plain.options:
         notes.append(f"Options: {_link(plain.options.c_name)}.")
     if notes:
-        parts.append(" ".join(notes))
+        parts.append("\n".join(notes))
     if any(operator.like.values()):
         parts.append(_table(PEERS, [[f"`{at}`" if at else "" for at in operator.like.values()]]))
     return "\n\n".join(parts)

@@ -171,17 +171,11 @@ def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> 
 def _other_form(plain: Function, form: str) -> Function:
     arguments = plain.arguments
     if form == "into":
-        doc = (
-            f"`{plain.name}` into `out`, which has the result's shape and type and any strides. "
-            "It is never recorded, and is refused where a gradient would be."
-        )
+        place = "into `out`"
     elif form == "inplace":
-        doc = (
-            f"`{plain.name}` in place, at a cost that follows the rows written. Where a gradient "
-            "is needed, it is recorded if `data` is no parameter and shares its storage with no "
-            "other tensor, and refused otherwise."
-        )
+        place = "in place"
         arguments = [replace(arguments[0], kind="destination"), *arguments[1:]]
     else:
         raise TableError(f"{plain.name} has unknown form {form!r}")
+    doc = f"`{plain.name}` {place}. operators.h has the rules of the `_{form}` forms."
     return Function(f"{plain.name}_{form}", form, doc, arguments, plain.options, [])

@@ -35,8 +35,7 @@ STW_API stw_status stw_fill(stw_context* context, stw_tensor* data, double value
  * the same type. */
 STW_API stw_status stw_copy(stw_context* context, const stw_tensor* data, stw_tensor** out);
 
-/* `copy` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `copy` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tensor* out);
 
 /* A copy in another type. Floating-point results round to nearest even. From floating point to

@@ -58,8 +58,7 @@ STW_API stw_status stw_matmul(stw_context* context, const stw_tensor* a, const s
 STW_API stw_status stw_linear(stw_context* context, const stw_tensor* data,
                               const stw_tensor* weight, const stw_tensor* bias, stw_tensor** out);
 
-/* `linear` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `linear` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_linear_into(stw_context* context, const stw_tensor* data,
                                    const stw_tensor* weight, const stw_tensor* bias,
                                    stw_tensor* out);

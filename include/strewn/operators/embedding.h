@@ -38,8 +38,7 @@ STW_API stw_status stw_embedding(stw_context* context, const stw_tensor* table,
                                  const stw_tensor* indices, const stw_embedding_options* options,
                                  stw_tensor** out);
 
-/* `embedding` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `embedding` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_embedding_into(stw_context* context, const stw_tensor* table,
                                       const stw_tensor* indices,
                                       const stw_embedding_options* options, stw_tensor* out);
@@ -57,8 +56,7 @@ STW_API stw_status stw_embedding_bag(stw_context* context, const stw_tensor* tab
                                      const stw_tensor* weights, stw_reduce reduce,
                                      const stw_bag_options* options, stw_tensor** out);
 
-/* `embedding_bag` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `embedding_bag` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_embedding_bag_into(stw_context* context, const stw_tensor* table,
                                           const stw_tensor* indices, const stw_tensor* offsets,
                                           const stw_tensor* weights, stw_reduce reduce,
@@ -73,8 +71,7 @@ STW_API stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* con
                                            stw_reduce reduce, const stw_bag_options* options,
                                            stw_tensor** out);
 
-/* `multi_embedding_bag` into `out`, which has the result's shape and type and any strides. It is
- * never recorded, and is refused where a gradient would be. */
+/* `multi_embedding_bag` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const* tables,
                                                 stw_tensor* const* indices,
                                                 stw_tensor* const* offsets,

@@ -21,8 +21,7 @@ STW_API void stw_gather_options_init(stw_gather_options* options, int64_t struct
 STW_API stw_status stw_take(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                             int64_t axis, const stw_gather_options* options, stw_tensor** out);
 
-/* `take` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `take` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_take_into(stw_context* context, const stw_tensor* data,
                                  const stw_tensor* indices, int64_t axis,
                                  const stw_gather_options* options, stw_tensor* out);
@@ -34,8 +33,7 @@ STW_API stw_status stw_gather_nd(stw_context* context, const stw_tensor* data,
                                  const stw_tensor* indices, const stw_gather_options* options,
                                  stw_tensor** out);
 
-/* `gather_nd` into `out`, which has the result's shape and type and any strides. It is never
- * recorded, and is refused where a gradient would be. */
+/* `gather_nd` into `out`. operators.h has the rules of the `_into` forms. */
 STW_API stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
                                       const stw_tensor* indices, const stw_gather_options* options,
                                       stw_tensor* out);

@@ -20,9 +20,7 @@ STW_API stw_status stw_index_copy(stw_context* context, const stw_tensor* data,
                                   const stw_tensor* indices, const stw_tensor* source, int64_t axis,
                                   const stw_scatter_options* options, stw_tensor** out);
 
-/* `index_copy` in place, at a cost that follows the rows written. Where a gradient is needed, it
- * is recorded if `data` is no parameter and shares its storage with no other tensor, and refused
- * otherwise. */
+/* `index_copy` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data,
                                           const stw_tensor* indices, const stw_tensor* source,
                                           int64_t axis, const stw_scatter_options* options);
@@ -32,9 +30,7 @@ STW_API stw_status stw_index_add(stw_context* context, const stw_tensor* data,
                                  const stw_tensor* indices, const stw_tensor* source, int64_t axis,
                                  const stw_scatter_options* options, stw_tensor** out);
 
-/* `index_add` in place, at a cost that follows the rows written. Where a gradient is needed, it
- * is recorded if `data` is no parameter and shares its storage with no other tensor, and refused
- * otherwise. */
+/* `index_add` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data,
                                          const stw_tensor* indices, const stw_tensor* source,
                                          int64_t axis, const stw_scatter_options* options);
@@ -45,9 +41,7 @@ STW_API stw_status stw_index_fill(stw_context* context, const stw_tensor* data,
                                   const stw_tensor* indices, const stw_tensor* value, int64_t axis,
                                   const stw_scatter_options* options, stw_tensor** out);
 
-/* `index_fill` in place, at a cost that follows the rows written. Where a gradient is needed, it
- * is recorded if `data` is no parameter and shares its storage with no other tensor, and refused
- * otherwise. */
+/* `index_fill` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data,
                                           const stw_tensor* indices, const stw_tensor* value,
                                           int64_t axis, const stw_scatter_options* options);
@@ -60,9 +54,7 @@ STW_API stw_status stw_index_reduce(stw_context* context, const stw_tensor* data
                                     int64_t axis, stw_reduce reduce,
                                     const stw_scatter_options* options, stw_tensor** out);
 
-/* `index_reduce` in place, at a cost that follows the rows written. Where a gradient is needed,
- * it is recorded if `data` is no parameter and shares its storage with no other tensor, and
- * refused otherwise. */
+/* `index_reduce` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
                                             const stw_tensor* indices, const stw_tensor* source,
                                             int64_t axis, stw_reduce reduce,
@@ -75,9 +67,7 @@ STW_API stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data,
                                   stw_reduce reduce, const stw_scatter_options* options,
                                   stw_tensor** out);
 
-/* `scatter_nd` in place, at a cost that follows the rows written. Where a gradient is needed, it
- * is recorded if `data` is no parameter and shares its storage with no other tensor, and refused
- * otherwise. */
+/* `scatter_nd` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_scatter_nd_inplace(stw_context* context, stw_tensor* data,
                                           const stw_tensor* indices, const stw_tensor* source,
                                           stw_reduce reduce, const stw_scatter_options* options);
@@ -89,9 +79,7 @@ STW_API stw_status stw_scatter_along_axis(stw_context* context, const stw_tensor
                                           int64_t axis, stw_reduce reduce,
                                           const stw_scatter_options* options, stw_tensor** out);
 
-/* `scatter_along_axis` in place, at a cost that follows the rows written. Where a gradient is
- * needed, it is recorded if `data` is no parameter and shares its storage with no other tensor,
- * and refused otherwise. */
+/* `scatter_along_axis` in place. operators.h has the rules of the `_inplace` forms. */
 STW_API stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data,
                                                   const stw_tensor* indices,
                                                   const stw_tensor* source, int64_t axis,
