@@ -44,6 +44,11 @@ def operand(value: TensorLike, name: str, dtype: int | None = None, empty: int =
     return _from_numpy(_as_numpy(value, name), name)
 
 
+def float_operand(value: TensorLike, name: str) -> Handle:
+    """An operand that only floating point suits, so that Python's integers become f32 too."""
+    return operand(value, name, F32)
+
+
 def index_operand(value: TensorLike, name: str) -> Handle:
     return operand(value, name, None, I64)
 
@@ -76,6 +81,15 @@ def operand_pair(
         left = operand(first, first_name)
         return left, operand_like(second, second_name, left)
     return operand_like(first, first_name, right), right
+
+
+def float_pair(
+    first: TensorLike, first_name: str, second: TensorLike, second_name: str
+) -> tuple[Handle, Handle]:
+    """`operand_pair`, where only floating point suits."""
+    if is_plain(first) and is_plain(second):
+        return float_operand(first, first_name), float_operand(second, second_name)
+    return operand_pair(first, first_name, second, second_name)
 
 
 def destination(value: TensorLike, name: str) -> Handle:

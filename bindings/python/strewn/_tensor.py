@@ -15,7 +15,7 @@ from ._operands import TensorLike, destination, is_plain, operand, operand_pair,
 from ._values import BF16, DTYPE_NAMES, F32, LONG_DTYPE_NAMES, DtypeLike, dtype_code
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
+    from numpy.typing import NDArray
 
 __all__ = ["Tensor", "TensorLike", "from_dlpack", "tensor"]
 
@@ -120,7 +120,7 @@ class Tensor(TensorResource):
             raise refusal(ShapeError, "tensor", f"has {self.size} elements, not one")
         return to_list(self._live(), ())
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise refusal(ArgumentError, "copy", "is False, but only from_dlpack shares memory")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
@@ -217,7 +217,7 @@ def shape_of(handle: Handle) -> tuple[int, ...]:
 def tensor(data: TensorLike, requires_grad: bool = False, *, dtype: DtypeLike = None) -> Tensor:
     """A copy of `data`, with no history. `dtype` converts it."""
     code = None if dtype is None else dtype_code(dtype)
-    handle = operand(data, "data", code)
+    handle = operand(data, "data", code or (F32 if requires_grad else None))
     if not is_plain(data):
         handle = produce(_raw.stw_transfer, handle)
         if code not in (None, _api.stw_tensor_dtype(handle)):

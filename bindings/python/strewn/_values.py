@@ -40,7 +40,8 @@ def integer(value: SupportsIndex, name: str) -> int:
 
 def integers(values: Integers, name: str) -> tuple[Array[c_int64], int]:
     """A C array and its length, from several integers or one."""
-    items = values if isinstance(values, Iterable) else (values,)
+    is_several = isinstance(values, Iterable) and getattr(values, "ndim", 1) > 0
+    items: Any = values if is_several else (values,)
     numbers = [integer(item, name) for item in items]
     return (c_int64 * len(numbers))(*numbers), len(numbers)
 

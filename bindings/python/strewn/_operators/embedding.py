@@ -9,6 +9,7 @@ from .._handles import Handle, handle_array
 from .._operands import (
     TensorLike,
     destination,
+    float_operand,
     index_operand,
     operand,
     optional_indices,
@@ -86,7 +87,7 @@ def embedding_bag(
 
     Either `offsets` gives where each bag starts in 1-D `indices`, or those have one bag a row.
     """
-    rows = operand(table, "table")
+    rows = float_operand(table, "table")
     padding = _padding(padding_index, [rows])
     arguments = (
         rows,
@@ -114,7 +115,7 @@ def multi_embedding_bag(
     out: TensorLike | None = None,
 ) -> Tensor:
     """`embedding_bag` over many tables, with the results side by side."""
-    rows = [operand(table, "tables") for table in several(tables, "tables")]
+    rows = [float_operand(table, "tables") for table in several(tables, "tables")]
     count = len(rows)
     weight_pairs = zip(_per_table(weights, "weights", count), rows, strict=True)
     padding = _padding(padding_index, rows)
@@ -154,7 +155,8 @@ def renorm_rows(table: TensorLike, indices: TensorLike, max_norm: float, order: 
 
 def quantize_rows(table: TensorLike, bits: int = 8) -> Tensor:
     """Packs a table to 8 or 4 bits, in PyTorch's layout. The embedding operators decode it."""
-    return Tensor(produce(_raw.stw_quantize_rows, operand(table, "table"), integer(bits, "bits")))
+    rows = float_operand(table, "table")
+    return Tensor(produce(_raw.stw_quantize_rows, rows, integer(bits, "bits")))
 
 
 def dequantize_rows(table: Tensor) -> Tensor:

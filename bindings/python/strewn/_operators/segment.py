@@ -7,7 +7,7 @@ from .. import _api, _raw
 from .._context import call, produce
 from .._handles import TensorHandle
 from .._library import Function
-from .._operands import TensorLike, index_operand, operand, optional_indices
+from .._operands import TensorLike, float_operand, index_operand, operand, optional_indices
 from .._tensor import Tensor
 from .._values import choice, exact_real, integer, options
 
@@ -126,10 +126,12 @@ def segment_softmax(
 ) -> Tensor:
     """The softmax over the rows of each segment."""
     grouping = index_operand(offsets, "offsets"), optional_indices(order, "order")
-    return Tensor(produce(_raw.stw_segment_softmax, operand(data, "data"), *grouping))
+    return Tensor(produce(_raw.stw_segment_softmax, float_operand(data, "data"), *grouping))
 
 
 def unsorted_segment_softmax(data: TensorLike, ids: TensorLike, segments: int) -> Tensor:
     """`segment_softmax` where `ids` gives each row's segment."""
     grouping = index_operand(ids, "ids"), integer(segments, "segments")
-    return Tensor(produce(_raw.stw_unsorted_segment_softmax, operand(data, "data"), *grouping))
+    return Tensor(
+        produce(_raw.stw_unsorted_segment_softmax, float_operand(data, "data"), *grouping)
+    )
