@@ -10,6 +10,7 @@ from support.compare import check
 from support.draw import trials
 from support.dtypes import ALL, FLOATS, NUMERIC
 
+ARITHMETIC = {"add": sw.add, "subtract": sw.subtract, "multiply": sw.multiply}
 PROVIDERS = [None, *(name for name in sw.backends() if name in ("cpu", "openblas"))]
 
 
@@ -18,11 +19,11 @@ def pair_of_shapes(draw):
     return draw.broadcastable(shape), draw.broadcastable(shape)
 
 
-@pytest.mark.parametrize("name", ["add", "subtract", "multiply"])
+@pytest.mark.parametrize("name", ARITHMETIC)
 @trials(NUMERIC, small=15)
 def test_arithmetic(draw, name):
     operands = map(draw.values, pair_of_shapes(draw))
-    check(draw, getattr(sw, name), getattr(torch, name), *operands)
+    check(draw, ARITHMETIC[name], getattr(torch, name), *operands)
 
 
 @trials(FLOATS)

@@ -1,0 +1,100 @@
+"""Lifetimes, by the library's counters. conftest.py also checks every other test for leaks."""
+
+import gc
+
+import numpy as np
+import pytest
+
+import strewn as sw
+
+
+@pytest.fixture(autouse=True)
+def _without_the_cycle_collector():
+    gc.collect()
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def live():
+    counters = sw.memory_counters()
+    return counters.live_tensors, counters.live_bytes
+
+
+def train_step(table, optimizer):
+    ids = np.arange(600).reshape(20, 30)
+    sw.cross_entropy(sw.embedding_bag(table, ids, mode="mean"), ids[:, 0] % 8).backward()
+    optimizer.step()
+
+
+def test_a_tensor_is_freed_when_it_is_dropped():
+    tensors, size = live()
+    tensor = sw.full(1000, 0)
+    assert live()[0] == tensors + 1
+    assert live()[1] >= size + 4000
+    del tensor
+    assert live() == (tensors, size)
+
+
+def test_with_frees_at_once_and_later_use_is_refused():
+    before = live()
+    with sw.full(1000, 0) as tensor:
+        assert live() != before
+    assert live() == before
+    assert repr(tensor) == "Tensor(released)"
+    tensor.release()
+    with pytest.raises(sw.ArgumentError, match="relu: data was released"):
+        sw.relu(tensor)
+
+
+def test_failed_calls_leave_nothing_behind():
+    before = live()
+    calls = [
+        lambda: sw.take([1.0], [1]),
+        lambda: sw.top_k([1.0], 1, excluded=[-1]),
+        lambda: sw.concat([[1.0], "2"]),
+        lambda: sw.optim.SGD([sw.tensor([1.0])], 0.1),
+        lambda: sw.Archive({"good": [1.0], "bad": None}),
+    ]
+    for call in calls:
+        with pytest.raises(sw.Error):
+            call()
+    assert live() == before
+
+
+def test_warm_training_holds_level_and_asks_the_system_for_nothing():
+    before = live()
+    table = sw.random_normal((1000, 8), requires_grad=True)
+    optimizer = sw.optim.Adam([table], 0.01)
+    for _ in range(3):
+        train_step(table, optimizer)
+    warm = live(), sw.memory_counters().system_allocations
+    for _ in range(50):
+        train_step(table, optimizer)
+    assert (live(), sw.memory_counters().system_allocations) == warm
+    del table, optimizer
+    assert live() == before
+
+
+def test_a_context_takes_its_pending_gradients_with_it():
+    table = sw.full((10, 4), 0, requires_grad=True)
+    before = live()
+    with sw.Context():
+        sw.embedding(table, [1, 2]).backward()
+        assert live() != before
+    assert live() == before
+
+
+def test_the_limit_fails_one_call_and_trimming_empties_the_cache():
+    limit = live()[1] + 2**22
+    sw.set_memory_limit(limit)
+    assert sw.memory_limit() == limit
+    with pytest.raises(sw.OutOfMemoryError):
+        sw.full(2**23, 0, "u8")
+    sw.reset_peak_memory()
+    sw.full(2**20, 0, "u8")
+    counters = sw.memory_counters()
+    assert counters.live_bytes + 2**20 <= counters.peak_bytes <= limit
+    assert counters.cached_bytes >= 2**20
+    sw.trim_memory()
+    assert sw.memory_counters().cached_bytes == 0
