@@ -1,1 +1,1 @@
-"""What every workload shares: inputs, contestants, timing, verdicts and reports."""
+"""What every workload shares: inputs, contestants, timing and verdicts."""

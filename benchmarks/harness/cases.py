@@ -17,21 +17,35 @@ class Settings:
     """How one process runs its cases."""
 
     build: Path
-    pass_name: str
-    threads: int
-    quick: bool
+    data: Path
+    rounds: int
     alone: bool
+    pass_name: str = DEFAULT
+
+    @property
+    def native_module(self) -> Path:
+        """What benchmarks/native builds to."""
+        return self.build / "benchmarks" / "libstrewn-bench.so"
+
+
+class UnavailableError(Exception):
+    """A case's data or peer is not installed, so that the case is skipped."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """A figure beside a case's time, with the bound that it should keep."""
+    """A figure beside a case's time, with the bounds that it should keep, if it has any."""
 
     name: str
     value: float
     unit: str = ""
     at_most: float | None = None
     at_least: float | None = None
+
+    @property
+    def bounded(self) -> bool:
+        """Whether this is a target, and not only a figure."""
+        return self.at_most is not None or self.at_least is not None
 
     @property
     def met(self) -> bool:
@@ -47,10 +61,12 @@ class Measurement:
 
     seconds: float | None = None
     from_c: bool = False
+    fewest_bytes: int | None = None
     copy_share: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     error: str | None = None
+    skipped: str | None = None
 
     @property
     def fastest_peer(self) -> str | None:
@@ -88,3 +104,17 @@ class Case:
     def key(self) -> str:
         """The full name, which filters match and results are stored under."""
         return f"{self.group}: {self.name}"
+
+
+@dataclass
+class Pass:
+    """The measurements of one pass, by their cases' keys."""
+
+    name: str
+    threads: int
+    # Bytes read and written in a second by a streaming copy on those threads.
+    copy_rate: float
+    measurements: dict[str, Measurement] = field(default_factory=dict)
+
+
+Results = dict[str, Pass]

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from harness import native, timing
+from harness import timing
 from harness.cases import NO_FAULTS, Check, Measurement, Settings
 from harness.contestant import Contestant
 from harness.inputs import ALL_EQUAL, SKEWED, SORTED
@@ -42,20 +42,19 @@ def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Setting
 
 def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
     workload = build()
-    pace = timing.QUICK if settings.quick else timing.FULL
     ours, peers = _enter(workload, settings)
-    timing.race(ours, peers, pace)
+    timing.race(ours, peers, settings.rounds)
 
     from_c = len(ours) > 1 and ours[-1].median < SHORT_CALL
     seconds = ours[-1 if from_c else 0].median
     measurement = Measurement(
         seconds=seconds * workload.calls,
         from_c=from_c,
-        copy_share=workload.fewest_bytes / seconds / native.copy_rate(settings.threads),
+        fewest_bytes=workload.fewest_bytes * workload.calls,
         peers={peer.contestant.name: peer.median * workload.calls for peer in peers},
     )
     if settings.pass_name != NO_FAULTS:
-        measurement.checks = _check_variants(workload, pace)
+        measurement.checks = _check_variants(workload, settings.rounds)
     return measurement
 
 
@@ -79,18 +78,18 @@ def _enter(
     return ours, peers
 
 
-def _check_variants(workload: Workload, pace: timing.Pace) -> list[Check]:
+def _check_variants(workload: Workload, rounds: int) -> list[Check]:
     """Times Strewn's spellings, and then its distributions, against the case's own call."""
     checks = []
     if workload.spellings:
-        base, *others = timing.interleave([workload.ours, *workload.spellings], pace)
+        base, *others = timing.interleave([workload.ours, *workload.spellings], rounds)
         for spelling, times in zip(workload.spellings, others, strict=True):
             name = f"{spelling.name} / {workload.ours.name}"
             ratio = timing.paired_ratio(times, base)
             checks.append(Check(name, ratio, "×", SPELLING_LIMIT, 1 / SPELLING_LIMIT))
     if workload.on_ids:
         variants = [workload.on_ids(distribution) for distribution in OTHER_DISTRIBUTIONS]
-        base, *others = timing.interleave([workload.ours, *variants], pace)
+        base, *others = timing.interleave([workload.ours, *variants], rounds)
         for distribution, times in zip(OTHER_DISTRIBUTIONS, others, strict=True):
             ratio = timing.paired_ratio(times, base)
             checks.append(Check(f"{distribution} / uniform", ratio, "×", DISTRIBUTION_LIMIT))

@@ -69,10 +69,12 @@ def set_count(operands: Sequence[Any]) -> int:
     return max((len(item.members) for item in operands if isinstance(item, Sets)), default=1)
 
 
+def cycling(stage: Stage, operands: Sequence[Any]) -> Stage:
+    """`stage`, run once for each set of the operands."""
+    cached, count = functools.cache(stage), set_count(operands)
+    return lambda call: cached(call % count)
+
+
 def rotating(function: Function, operands: Sequence[Any]) -> Stage:
     """Stages `function(*operands)`."""
-    calls = [
-        functools.partial(function, *arguments(operands, call))
-        for call in range(set_count(operands))
-    ]
-    return lambda call: calls[call % len(calls)]
+    return cycling(lambda call: functools.partial(function, *arguments(operands, call)), operands)

@@ -92,6 +92,13 @@ def keys(*shape: int) -> Sets:
     return Sets(tuple(aligned(drawn)))
 
 
+def distinct_keys(*shape: int) -> Sets:
+    """Sets of the same normally distributed f32 values, none twice, each set in its own order."""
+    random, size = np.random.default_rng(shape), math.prod(shape)
+    pool = random.permutation(np.unique(random.standard_normal(2 * size, np.float32)))[:size]
+    return Sets(tuple(aligned(random.permutation(pool).reshape(shape)) for _ in range(SET_COUNT)))
+
+
 def reshaped(sets: Sets, *shape: int) -> Sets:
     """The same sets in another shape."""
     return Sets(tuple(member.reshape(shape) for member in sets.members))

@@ -4,7 +4,6 @@ import functools
 from typing import Any
 
 import strewn as sw
-
 from harness.contestant import Call, Contestant, Function, arguments, convert, rotating
 from harness.inputs import Array
 
@@ -20,18 +19,15 @@ def in_strewn(function: Function, *operands: Any, name: str = "Strewn") -> Conte
 
 
 def strewn_backward(
-    function: Function,
-    gradient: Array | sw.Tensor,
-    data: Array | sw.Tensor,
-    *operands: Any,
-    name: str = "Strewn",
+    function: Function, gradient: Array | sw.Tensor, data: Any, *operands: Any, name: str = "Strewn"
 ) -> Contestant:
     """The dense gradient of `function(data, *operands)` for `data`, the forward untimed."""
-    parameter = data if isinstance(data, sw.Tensor) else sw.tensor(data, requires_grad=True)
-    incoming, *others = tensors([gradient, *operands])
+    parameters = convert(data, functools.partial(sw.tensor, requires_grad=True))
+    incoming, *inputs = tensors([gradient, parameters, *operands])
 
     def stage(call: int) -> Call:
-        output = function(parameter, *arguments(others, call))
-        return functools.partial(sw.grad, output, [parameter], incoming)
+        """A new forward call each time, so that no backward call finds another's grouping."""
+        parameter, *others = arguments(inputs, call)
+        return functools.partial(sw.grad, function(parameter, *others), parameter, incoming)
 
     return Contestant(name, stage)

@@ -7,7 +7,8 @@ import numpy as np
 from harness.contestant import Contestant
 from harness.inputs import Array
 
-# Libraries sum in different orders, so floats may differ by this much of the largest magnitude.
+# Libraries sum in different orders, so floats may differ by this much of the largest magnitude,
+# or by one rounding of it in a type as coarse as f16.
 TOLERANCE = 1e-4
 # Pieces that stay in cache make comparing a large table several times quicker.
 PIECE = 1 << 16
@@ -52,8 +53,9 @@ def _first_difference(theirs: Array, ours: Array) -> int | None:
         if np.array_equal(their, our):
             continue
         if allowed is None:
-            allowed = TOLERANCE * max(theirs.max(), -theirs.min())
-        close = np.abs(their - our) <= allowed
+            tolerance = max(TOLERANCE, float(np.finfo(theirs.dtype).eps))
+            allowed = tolerance * np.abs(theirs).max(where=np.isfinite(theirs), initial=0)
+        close = (their == our) | (np.abs(their - our) <= allowed)
         if not close.all():
             return start + int(close.argmin())
     return None

@@ -4,12 +4,13 @@ import ctypes
 import functools
 import importlib
 import os
+import re
 import warnings
 from typing import Any
 
 import numpy as np
 
-from harness.contestant import Call, Contestant, Function, arguments, convert, rotating
+from harness.contestant import Call, Contestant, Function, arguments, convert, cycling, rotating
 from harness.inputs import Array, aligned
 
 
@@ -32,7 +33,7 @@ onnx_parser: Any = LazyModule("onnx.parser")
 onnxruntime: Any = LazyModule("onnxruntime")
 
 # JAX's fastest indexing mode. Strewn is timed with its bounds checks on all the same.
-UNCHECKED = "promise_in_bounds"
+UNCHECKED = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 ONNX_TYPES = {"float32": "float", "float64": "double"}
 # Large enough for PyTorch to fill it in parallel.
@@ -81,14 +82,15 @@ def in_torch(name: str, function: Function, *operands: Any) -> Contestant:
 
 def torch_backward(name: str, function: Function, gradient: Array, *operands: Any) -> Contestant:
     """Autograd's gradient of `function(*operands)` for the first operand, the forward untimed."""
-    incoming, data, *others = convert([gradient, *operands], torch.from_numpy)
-    data.requires_grad_()
+    incoming, *inputs = convert([gradient, *operands], torch.from_numpy)
+    inputs[0] = convert(operands[0], lambda array: torch.from_numpy(array).requires_grad_())
 
     def stage(call: int) -> Call:
-        output = function(data, *arguments(others, call))
+        data, *others = arguments(inputs, call)
+        output = function(data, *others)
         return functools.partial(torch.autograd.grad, output, data, incoming, retain_graph=True)
 
-    return Contestant(f"PyTorch {name} backward", stage, rest=rest_openmp)
+    return Contestant(f"PyTorch {name} backward", cycling(stage, inputs), rest=rest_openmp)
 
 
 def _to_jax(array: Array) -> Any:
@@ -101,16 +103,34 @@ def _waiting(function: Function) -> Function:
 
     def call(*operands: Any) -> Any:
         result = jitted(*operands)
-        (result[-1] if isinstance(result, tuple) else result).block_until_ready()
-        return result
+        many = isinstance(result, tuple | list)
+        return jax.block_until_ready(result) if many else result.block_until_ready()
 
     return call
+
+
+def jax_take(data: Any, indices: Any) -> Any:
+    """`data[indices]` in JAX's fastest mode."""
+    return data.at[indices].get(**UNCHECKED)
 
 
 def in_jax(name: str, function: Function, *operands: Any) -> Contestant:
     """`function(*operands)`, jitted."""
     stage = rotating(_waiting(function), convert(list(operands), _to_jax))
     return Contestant(f"JAX {name}", stage)
+
+
+def jax_in_place(name: str, function: Function, data: Array, *operands: Any) -> Contestant:
+    """`data = function(data, *operands)`, jitted and allowed to reuse the memory of `data`."""
+    jitted = jax.jit(function, donate_argnums=0)
+    current = jnp.array(data)
+
+    def call(*others: Any) -> Any:
+        nonlocal current
+        current = jitted(current, *others).block_until_ready()
+        return current
+
+    return Contestant(f"JAX {name}", rotating(call, convert(list(operands), _to_jax)))
 
 
 def jax_backward(name: str, function: Function, gradient: Array, *operands: Any) -> Contestant:
@@ -123,17 +143,19 @@ def jax_backward(name: str, function: Function, gradient: Array, *operands: Any)
         pullback = jax.block_until_ready(forward(*arguments(inputs, call)))
         return functools.partial(backward, pullback, incoming)
 
-    return Contestant(f"JAX {name} backward", stage)
+    return Contestant(f"JAX {name} backward", cycling(stage, inputs))
 
 
 def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
-    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to `out`."""
+    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to the last node."""
+    outputs = re.findall(r"\w+", nodes.splitlines()[-1].partition("=")[0])
     declared = ", ".join(
         f"{ONNX_TYPES.get(array.dtype.name, array.dtype.name)}{list(array.shape)} {key}"
         for key, array in zip(operands, arguments(list(operands.values()), 0), strict=True)
     )
     model = onnx_parser.parse_model(
-        f'<ir_version: 10, opset_import: ["": 18]> graph ({declared}) => (out) {{ {nodes} }}'
+        '<ir_version: 10, opset_import: ["": 18]>'
+        f" graph ({declared}) => ({', '.join(outputs)}) {{ {nodes} }}"
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))
@@ -141,6 +163,6 @@ def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
 
     def stage(call: int) -> Call:
         feed = dict(zip(operands, arguments(list(operands.values()), call), strict=True))
-        return functools.partial(session.run, ["out"], feed)
+        return functools.partial(session.run, outputs, feed)
 
-    return Contestant(f"ONNX Runtime {name}", stage)
+    return Contestant(f"ONNX Runtime {name}", cycling(stage, list(operands.values())))

@@ -6,7 +6,6 @@ import statistics
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.contestant import Contestant
@@ -15,26 +14,16 @@ from harness.contestant import Contestant
 SHORTEST_SAMPLE = 200e-6
 # One call of this length is a fair probe, and enough for a turn.
 LONG_CALL = 0.01
-# Calls of this length are steady, and get the fewest rounds.
-VERY_LONG_CALL = 0.05
-FEWEST_ROUNDS = 3
+# Waking workers and refilling caches are lost in a call of this length.
+VERY_LONG_CALL = 0.04
+# How long the timed part of a turn lasts.
+TURN = 0.015
 # A peer stops when its best sample is this far behind the leading peer's median: at the probe or
 # in the first round, and later.
 FAR_BEHIND = 3.0
 BEHIND = 1.5
+MOST_PAIRS_A_ROUND = 10
 LONGEST_SPIN = 2.0
-
-
-@dataclass(frozen=True)
-class Pace:
-    """How many turns each contestant gets, and how long a turn's timed part lasts."""
-
-    rounds: int
-    turn_seconds: float
-
-
-FULL = Pace(rounds=5, turn_seconds=0.015)
-QUICK = Pace(rounds=1, turn_seconds=0.003)
 
 
 def _others_running() -> bool:
@@ -47,7 +36,7 @@ def _others_running() -> bool:
 
 
 def wait_for_idle_workers() -> None:
-    """Returns once every other thread sleeps. One that spins would take a core from the next turn."""
+    """Returns once every other thread sleeps: one that spins takes a core from the next turn."""
     deadline = time.monotonic() + LONGEST_SPIN
     while _others_running():
         if time.monotonic() > deadline:
@@ -59,12 +48,14 @@ class Runner:
     """A contestant whose first call has been made, with its seconds per call so far."""
 
     def __init__(self, contestant: Contestant, calls: int = 1) -> None:
-        """Probes the contestant once. Every sample will hold a multiple of `calls` calls."""
+        """Probes the contestant. Every sample will hold a multiple of `calls` calls."""
         self.contestant = contestant
         self._calls = calls
         self._next_call = 1
         self._samples: list[float] = []
         self._probe = self._time(1, calls)[0]
+        if self._probe < LONG_CALL:
+            self._probe = min(self._time(2, calls))
         self._rest()
 
     @property
@@ -81,12 +72,12 @@ class Runner:
     def _sample_calls(self) -> int:
         return self._calls * math.ceil(SHORTEST_SAMPLE / (self.median * self._calls))
 
-    def take_turn(self, pace: Pace) -> None:
+    def take_turn(self) -> None:
         """A short burst, less its start, in which workers wake and caches refill."""
         calls = self._sample_calls
         fewest = 1 if self.median > LONG_CALL else 3
-        samples = max(fewest, round(pace.turn_seconds / (self.median * calls)))
-        discarded = math.ceil(samples / 3)
+        samples = max(fewest, round(TURN / (self.median * calls)))
+        discarded = 0 if self.median > VERY_LONG_CALL else math.ceil(samples / 3)
         self._samples += self._time(discarded + samples, calls)[discarded:]
         self._rest()
 
@@ -101,28 +92,27 @@ class Runner:
         wait_for_idle_workers()
 
 
-def race(ours: Sequence[Runner], peers: Sequence[Runner], pace: Pace) -> None:
+def race(ours: Sequence[Runner], peers: Sequence[Runner], rounds: int) -> None:
     """Gives the runners turns over several rounds, dropping peers that cannot be the fastest."""
-    for number in range(pace.rounds):
+    for number in range(rounds):
         leading = min((peer.median for peer in peers), default=0.0)
         limit = leading * (FAR_BEHIND if number < 2 else BEHIND)
         peers = [peer for peer in peers if peer.best <= limit]
         for runner in (*ours, *peers):
-            if number < FEWEST_ROUNDS or runner.median < VERY_LONG_CALL:
-                runner.take_turn(pace)
+            runner.take_turn()
 
 
-def interleave(contestants: Sequence[Contestant], pace: Pace) -> list[list[float]]:
+def interleave(contestants: Sequence[Contestant], rounds: int) -> list[list[float]]:
     """Each contestant's samples, taken one by one in turn so that noise meets all alike.
 
     For Strewn against itself: its variants share their workers, and need no pause between them.
     """
     warm_up = [min(contestant.time_samples(0, 2, 1)) for contestant in contestants]
     calls = math.ceil(SHORTEST_SAMPLE / min(warm_up))
-    rounds = round(pace.rounds * pace.turn_seconds / (statistics.mean(warm_up) * calls))
+    per_turn = round(TURN / (statistics.mean(warm_up) * calls))
     samples: list[list[float]] = [[] for _ in contestants]
     next_call = 2
-    for number in range(min(max(rounds, pace.rounds + 2), 10 * pace.rounds)):
+    for number in range(rounds * min(max(per_turn, 1), MOST_PAIRS_A_ROUND)):
         # The order turns, so that nobody always inherits the caches of the same neighbour.
         for place in range(len(contestants)):
             index = (number + place) % len(contestants)

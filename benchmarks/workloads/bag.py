@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
 from harness.contest import Workload, contest
-from harness.contestant import Contestant
+from harness.contestant import Contestant, Function
 from harness.inputs import COMPARED, UNIFORM, Array, Sets, count_name
 from harness.native import from_c
 from harness.ours import in_strewn, tensors
-from harness.peers import UNCHECKED, in_jax, in_numpy, in_onnx, in_torch, jax, torch
+from harness.peers import UNCHECKED, in_jax, in_numpy, in_onnx, in_torch, jax_take, jnp, torch
 
-TORCH_MODES = {"sum": 0, "max": 2}
+TORCH_MODES = {"sum": 0, "mean": 1, "max": 2}
 SUM_MEAN = Mean("bag sum", 1.3)
 
 RAGGED_ROWS = 10_000
@@ -53,31 +53,29 @@ class Bags:
 SHAPES = (Bags(10**6, 64, 2048, 40), Bags(10**5, 16, 2048, 40), Bags(10**5, 128, 512, 100))
 
 
-def torch_bag(table: Array, ids: Sets, offsets: Array, mode: str) -> Contestant:
-    """PyTorch's bag without its Python wrapper, and with the closing offset that FBGEMM wants."""
+def torch_pool(mode: str) -> Function:
+    """PyTorch's bag without its Python wrapper, with the closing offset that FBGEMM wants."""
+    options = (False, TORCH_MODES[mode], False)
+
+    def pool(table: Any, ids: Any, offsets: Any, weights: Any = None) -> Any:
+        return torch.embedding_bag(table, ids, offsets, *options, weights, True)[0]
+
+    return pool
+
+
+def _torch_bag(table: Array, ids: Sets, offsets: Array, mode: str) -> Contestant:
     closed = np.append(offsets, ids.members[0].size)
-    options = (False, TORCH_MODES[mode], False, None, True)
-    return in_torch(
-        "embedding_bag",
-        lambda *operands: torch.embedding_bag(*operands, *options)[0],
-        table,
-        ids,
-        closed,
-    )
-
-
-def _gather(table: Any, ids: Any) -> Any:
-    return table.at[ids].get(mode=UNCHECKED, wrap_negative_indices=False)
+    return in_torch("embedding_bag", torch_pool(mode), table, ids, closed)
 
 
 def _equal_peers(bags: Bags, table: Array, ids: Sets, mode: str) -> Iterator[Contestant]:
     grid = inputs.reshaped(ids, bags.count, bags.size)
-    yield torch_bag(table, ids, bags.offsets(), mode)
-    yield in_jax(f"take, {mode}", lambda x, i: getattr(_gather(x, i), mode)(1), table, grid)
+    yield _torch_bag(table, ids, bags.offsets(), mode)
+    yield in_jax(f"take, {mode}", lambda x, i: getattr(jax_take(x, i), mode)(1), table, grid)
     yield in_onnx(
         f"Gather, Reduce{mode.title()}",
-        "rows = Gather(table, ids) axes = Constant<value_ints=[1]>()"
-        f" out = Reduce{mode.title()}<keepdims=0>(rows, axes)",
+        "rows = Gather(table, ids)\naxes = Constant<value_ints=[1]>()\n"
+        f"out = Reduce{mode.title()}<keepdims=0>(rows, axes)",
         table=table,
         ids=grid,
     )
@@ -138,17 +136,20 @@ def _ragged(width: int, dtype: str, distribution: str) -> Workload:
     sizes = np.random.default_rng(0).integers(1, RAGGED_LONGEST + 1, RAGGED_IDS)
     starts = np.cumsum(sizes) - sizes
     offsets = starts[starts < RAGGED_IDS]
-    operands = tensors([table, ids, offsets])
+    operands = our_table, _, our_offsets = tensors([table, ids, offsets])
+
+    def on_ids(other: str) -> Contestant:
+        other_ids = inputs.ids(other, RAGGED_ROWS, RAGGED_IDS)
+        return in_strewn(sw.embedding_bag, our_table, other_ids, our_offsets)
 
     def jax_sum(x: Any, i: Any, bag: Any) -> Any:
-        return jax.ops.segment_sum(
-            _gather(x, i), bag, offsets.size, indices_are_sorted=True, mode=UNCHECKED
-        )
+        sums = jnp.zeros((offsets.size, width), dtype)
+        return sums.at[bag].add(jax_take(x, i), indices_are_sorted=True, **UNCHECKED)
 
     def peers() -> Iterator[Contestant]:
         bag_of_id = np.repeat(np.arange(offsets.size), np.diff(offsets, append=RAGGED_IDS))
-        yield torch_bag(table, ids, offsets, "sum")
-        yield in_jax("take, segment_sum", jax_sum, table, ids, bag_of_id)
+        yield _torch_bag(table, ids, offsets, "sum")
+        yield in_jax("take, at.add", jax_sum, table, ids, bag_of_id)
         yield in_numpy(
             "take, reduceat", lambda x, i: np.add.reduceat(x.take(i, 0), offsets), table, ids
         )
@@ -158,6 +159,7 @@ def _ragged(width: int, dtype: str, distribution: str) -> Workload:
         peers=peers,
         fewest_bytes=_fewest_bytes(ids, offsets, table[0].nbytes, table[0].nbytes),
         from_c=from_c("sum_bag", *operands),
+        on_ids=on_ids if distribution == UNIFORM else None,
     )
 
 

@@ -1,17 +1,17 @@
 """index_copy: shuffled rows into a copy of a matrix, and both gradients."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case
 from harness.contest import Workload, contest
 from harness.contestant import Contestant
 from harness.inputs import Array, Sets
-from harness.ours import in_strewn
+from harness.ours import in_strewn, tensors
 from harness.peers import UNCHECKED, in_jax, in_numpy, in_onnx, in_torch, jax, torch
 
 ROWS = 40_000
@@ -31,7 +31,19 @@ def _numpy_copy(data: Array, ids: Array, source: Array | float) -> Array:
 
 
 def _jax_copy(data: Any, ids: Any, source: Any) -> Any:
-    return data.at[ids].set(source, mode=UNCHECKED, unique_indices=True)
+    return data.at[ids].set(source, unique_indices=True, **UNCHECKED)
+
+
+def _workload(
+    ours: Callable[[Sets], Contestant],
+    ids: Sets,
+    peers: Callable[[], Iterator[Contestant]],
+    fewest_bytes: int,
+) -> Workload:
+    def on_ids(other: str) -> Contestant:
+        return ours(inputs.converted(inputs.ids(other, ROWS, COUNT), np.int32))
+
+    return Workload(ours(ids), peers, fewest_bytes, on_ids=on_ids)
 
 
 def _forward() -> Workload:
@@ -53,7 +65,10 @@ def _forward() -> Workload:
 
     # Each row of the output is read once, from the data or from the source.
     fewest_bytes = ids.members[0].nbytes + 2 * data.nbytes
-    return Workload(in_strewn(sw.index_copy, data, ids, source), peers, fewest_bytes)
+    our_data, our_source = tensors([data, source])
+    return _workload(
+        lambda sets: in_strewn(sw.index_copy, our_data, sets, our_source), ids, peers, fewest_bytes
+    )
 
 
 def _strewn_both(data: sw.Tensor, ids: sw.Tensor, source: sw.Tensor, gradient: sw.Tensor) -> Any:
@@ -88,8 +103,12 @@ def _both() -> Workload:
 
     # The forward as above; then the incoming gradient is read, and two gradients are written.
     fewest_bytes = ids.members[0].nbytes + 4 * data.nbytes + source.nbytes
-    return Workload(
-        in_strewn(_strewn_both, our_data, ids, our_source, gradient), peers, fewest_bytes
+    our_gradient = sw.tensor(gradient)
+    return _workload(
+        lambda sets: in_strewn(_strewn_both, our_data, sets, our_source, our_gradient),
+        ids,
+        peers,
+        fewest_bytes,
     )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
 from harness.contest import Workload, contest
@@ -18,6 +18,7 @@ from harness.peers import (
     in_numpy,
     in_onnx,
     in_torch,
+    jax_take,
     jnp,
     torch,
 )
@@ -29,7 +30,7 @@ WIDTHS_AND_COUNTS = ((2, 10**5), (2, 10**6), (16, 10**5), (16, 10**6), (128, 10*
 def take_peers(table: Array, ids: Sets) -> Iterator[Contestant]:
     """Every peer's way to gather rows."""
     yield in_onnx("Gather", "out = Gather(table, ids)", table=table, ids=ids)
-    yield in_jax("take", lambda x, i: x.at[i].get(mode=UNCHECKED, wrap_negative_indices=False), table, ids)
+    yield in_jax("take", jax_take, table, ids)
     yield in_torch("index_select", torch.index_select, table, 0, ids)
     yield in_torch("embedding", torch.embedding, table, ids)
     yield in_numpy("take", np.ndarray.take, table, ids, 0)
@@ -66,7 +67,7 @@ def _backward_peers(gradient: Array, ids: Sets) -> Iterator[Contestant]:
     width = gradient.shape[1]
     yield in_jax(
         "at.add",
-        lambda g, i: jnp.zeros((ROWS, width), g.dtype).at[i].add(g, mode=UNCHECKED, wrap_negative_indices=False),
+        lambda g, i: jnp.zeros((ROWS, width), g.dtype).at[i].add(g, **UNCHECKED),
         gradient,
         ids,
     )
@@ -108,7 +109,9 @@ def _backward(width: int, count: int, distribution: str) -> Workload:
         fewest_bytes=ids.members[0].nbytes + gradient.nbytes + table.nbytes,
         spellings=[
             strewn_backward(sw.embedding, *shared, our_ids, name="embedding"),
-            strewn_backward(sw.gather_nd, *shared, inputs.reshaped(ids, count, 1), name="gather_nd"),
+            strewn_backward(
+                sw.gather_nd, *shared, inputs.reshaped(ids, count, 1), name="gather_nd"
+            ),
         ],
         on_ids=on_ids if distribution == UNIFORM else None,
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
 from harness.contest import Workload, contest
@@ -31,7 +31,7 @@ def _numpy_put(permutation: Array, positions: Array) -> Array:
 def _jax_inverse(permutation: Any) -> Any:
     positions = jnp.arange(permutation.size, dtype=permutation.dtype)
     inverse = jnp.empty_like(permutation)
-    return inverse.at[permutation].set(positions, mode=UNCHECKED, unique_indices=True)
+    return inverse.at[permutation].set(positions, unique_indices=True, **UNCHECKED)
 
 
 def _inverse(size: int) -> Workload:
@@ -93,6 +93,9 @@ def _argsort(size: int) -> Workload:
         peers=peers,
         fewest_bytes=size * (4 + 8),
         from_c=from_c("argsort", ours),
+        on_ids=lambda other: in_strewn(
+            sw.argsort, inputs.converted(inputs.ids(other, size, size), np.float32)
+        ),
     )
 
 

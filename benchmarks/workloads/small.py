@@ -1,8 +1,8 @@
 """Small calls, where the cost of a call itself counts."""
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case
 from harness.contest import Workload, contest

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import strewn as sw
 
+import strewn as sw
 from harness import inputs
 from harness.cases import Case
 from harness.contest import Workload, contest

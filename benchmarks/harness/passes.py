@@ -1,0 +1,108 @@
+"""Runs a pass in a process of its own: libraries fix their threads and allocator at the start."""
+
+import contextlib
+import dataclasses
+import gc
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Protocol
+
+import strewn as sw
+from harness import native, peers
+from harness.cases import (
+    NO_FAULTS,
+    ONE_THREAD,
+    Case,
+    Measurement,
+    Pass,
+    Settings,
+    UnavailableError,
+)
+from harness.outputs import MismatchError
+
+NO_FAULT_TUNABLES = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=8000000000"
+)
+
+
+class Listener(Protocol):
+    """Hears of results as they come."""
+
+    def start(self, current: Pass) -> None: ...
+    def show(self, current: Pass, case: Case) -> None: ...
+
+
+def run(name: str, cases: Sequence[Case], settings: Settings, listener: Listener) -> Pass:
+    """Measures those of `cases` that take part in the pass."""
+    settings = dataclasses.replace(settings, pass_name=name)
+    with _conditions(name) as threads:
+        worker = _start_worker(settings)
+        current = Pass(name, threads, worker.submit(native.copy_rate, threads).result())
+        listener.start(current)
+        for case in (case for case in cases if name in case.passes):
+            try:
+                measured = worker.submit(_measure, case, settings).result()
+            except BrokenProcessPool:
+                measured = Measurement(error="the process died")
+                worker = _start_worker(settings)
+            if measured.fewest_bytes and measured.seconds:
+                measured.copy_share = measured.fewest_bytes / measured.seconds / current.copy_rate
+            current.measurements[case.key] = measured
+            listener.show(current, case)
+        worker.shutdown()
+    return current
+
+
+@contextlib.contextmanager
+def _conditions(name: str) -> Iterator[int]:
+    """Sets what the pass's processes inherit, and gives their number of threads."""
+    cores = os.sched_getaffinity(0)
+    # The library's default also follows a container's quota, which the peers would not notice.
+    threads = 1 if name == ONE_THREAD else min(len(cores), _default_threads())
+    os.sched_setaffinity(0, sorted(cores)[-threads:])
+    if name == NO_FAULTS:
+        os.environ["GLIBC_TUNABLES"] = NO_FAULT_TUNABLES
+    else:
+        os.environ.pop("GLIBC_TUNABLES", None)
+    try:
+        yield threads
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def _default_threads() -> int:
+    sw.set_num_threads(0)
+    return sw.num_threads()
+
+
+def _start_worker(settings: Settings) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare, (settings,))
+
+
+def _prepare(settings: Settings) -> None:
+    threads = len(os.sched_getaffinity(0))
+    sw.set_num_threads(threads)
+    native.load(settings.native_module)
+    if not settings.alone:
+        peers.configure(threads)
+    # Garbage is collected between cases, and never on a contestant's time.
+    gc.disable()
+    gc.freeze()
+
+
+def _measure(case: Case, settings: Settings) -> Measurement:
+    gc.collect()
+    sw.clear_grad()
+    sw.trim_memory()
+    sw.reset_peak_memory()
+    try:
+        return case.run(settings)
+    except UnavailableError as reason:
+        return Measurement(skipped=str(reason))
+    except MismatchError as error:
+        return Measurement(error=f"outputs differ: {error}")
+    except Exception as error:
+        return Measurement(error=f"{type(error).__name__}: {error}")

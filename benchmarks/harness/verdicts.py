@@ -1,0 +1,94 @@
+"""Decides which targets are met."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from harness.cases import DEFAULT, NEVER_SLOWER, NO_FAULTS, Case, Mean, Measurement, Pass, Results
+
+MET = "met"
+MET_BY_BANDWIDTH = "met by bandwidth"
+MISSED = "missed"
+
+# A case that moves its fewest bytes at this share of the copy rate is bound by memory.
+ENOUGH_BANDWIDTH = 0.8
+
+
+def goal(case: Case, pass_name: str) -> float:
+    """The ratio to reach."""
+    return case.goal if pass_name == DEFAULT else NEVER_SLOWER
+
+
+def judge(case: Case, pass_name: str, measurement: Measurement) -> str | None:
+    """The verdict on a case's ratio, or None where there is no ratio or no target."""
+    if measurement.ratio is None or pass_name == NO_FAULTS:
+        return None
+    if measurement.ratio >= goal(case, pass_name):
+        return MET
+    return MET_BY_BANDWIDTH if (measurement.copy_share or 0) >= ENOUGH_BANDWIDTH else MISSED
+
+
+@dataclass(frozen=True)
+class MeanResult:
+    """The geometric mean of `count` ratios. It has a verdict only where all its cases ran."""
+
+    mean: Mean
+    ratio: float
+    count: int
+    verdict: str | None
+
+
+def means(cases: Sequence[Case], current: Pass) -> list[MeanResult]:
+    """Calls that were timed from C stay out, since the peers' times include Python."""
+    results = []
+    for mean in dict.fromkeys(case.mean for case in cases if case.mean):
+        members = [
+            current.measurements.get(case.key, Measurement()) for case in cases if case.mean == mean
+        ]
+        ratios = [member.ratio for member in members if member.ratio and not member.from_c]
+        if ratios:
+            ratio = statistics.geometric_mean(ratios)
+            judged = current.name == DEFAULT and all(member.ratio for member in members)
+            verdict = (MET if ratio >= mean.goal else MISSED) if judged else None
+            results.append(MeanResult(mean, ratio, len(ratios), verdict))
+    return results
+
+
+@dataclass
+class Tally:
+    """The names of the targets that were met and missed, and of the cases that gave no result."""
+
+    met: list[str] = field(default_factory=list)
+    missed: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def count(self, name: str, verdict: str | None) -> None:
+        """Notes a target's verdict, if it has one."""
+        if verdict:
+            (self.missed if verdict == MISSED else self.met).append(name)
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.met)} targets met, {len(self.missed)} missed;"
+            f" {len(self.failed)} cases failed, {len(self.skipped)} skipped"
+        )
+
+
+def tally(cases: Sequence[Case], results: Results) -> Tally:
+    """Every verdict of a run: ratios, checks and means."""
+    total = Tally()
+    for current in results.values():
+        for case in (case for case in cases if case.key in current.measurements):
+            measured = current.measurements[case.key]
+            name = case.key if current.name == DEFAULT else f"{case.key} ({current.name})"
+            if measured.error:
+                total.failed.append(f"{name}: {measured.error}")
+            if measured.skipped:
+                total.skipped.append(f"{name}: {measured.skipped}")
+            total.count(name, judge(case, current.name, measured))
+            for check in (check for check in measured.checks if check.bounded):
+                total.count(f"{name}: {check.name}", MET if check.met else MISSED)
+        for result in means(cases, current):
+            total.count(f"{result.mean.name}: geometric mean", result.verdict)
+    return total

@@ -1,0 +1,40 @@
+"""Describes what a run ran on."""
+
+import importlib.metadata
+import json
+import os
+import platform
+import re
+from pathlib import Path
+
+import strewn as sw
+
+PEERS = {"PyTorch": "torch", "NumPy": "numpy", "JAX": "jax", "ONNX Runtime": "onnxruntime"}
+
+
+def hardware() -> str:
+    """The processor, its last cache, the memory and the huge-page setting."""
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    caches = sorted(Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"))
+    huge_pages = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    parts = [name[1] if name else platform.machine(), f"{len(os.sched_getaffinity(0))} cores"]
+    if caches:
+        parts.append(f"{int(caches[-1].read_text().strip()[:-1]) / 1024:g} MiB last-level cache")
+    parts.append(f"{memory / 2**30:.0f} GiB of memory")
+    if huge_pages.exists():
+        parts.append("huge pages on " + re.findall(r"\[(\w+)", huge_pages.read_text())[0])
+    return ", ".join(parts)
+
+
+def strewn_build(build: Path) -> str:
+    """The version, compiler and instruction set."""
+    compiler = json.loads((build / "meson-info" / "intro-compilers.json").read_text())
+    used = compiler["host"]["cpp"]
+    return f"{sw.__version__}, built by {used['id']} {used['version']}, on {sw.simd_target()}"
+
+
+def peer_versions() -> str:
+    """fastText's program does not tell its version."""
+    versions = [f"{name} {importlib.metadata.version(package)}" for name, package in PEERS.items()]
+    return ", ".join([*versions, f"Python {platform.python_version()}"])

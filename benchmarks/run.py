@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Times Strewn beside the fastest of PyTorch, NumPy, JAX, ONNX Runtime and fastText."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from harness.cases import DEFAULT, NO_FAULTS, PASSES, Case, Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs" / "performance.md"
+ROUNDS = 5
+
+EPILOG = """\
+passes:
+  default      on every core that this process may use; the targets apply here
+  one-thread   on one core, where the target is never to be slower
+  no-faults    with the C library keeping its memory, which spares the peers their page faults
+
+examples:
+  run.py --alone --quick 'lookup backward'    Strewn's own times, for tuning
+  run.py --quick --verbose 'bag.*1Mx64'       with the time of every peer's formulation
+  run.py --pass one-thread argsort top_k
+  run.py --report
+
+The exit status is 1 if a case fails or outputs differ. A missed target leaves it 0."""
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text.replace("×", "x"), re.IGNORECASE)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=EPILOG, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "filters",
+        nargs="*",
+        metavar="FILTER",
+        type=_pattern,
+        help="run the cases whose names hold one of these regular expressions, in any letter case"
+        " and with x for ×",
+    )
+    parser.add_argument("--list", action="store_true", help="print the cases' names and stop")
+    parser.add_argument(
+        "--alone", action="store_true", help="time Strewn only: no peer is loaded or compared"
+    )
+    passes = parser.add_mutually_exclusive_group()
+    passes.add_argument(
+        "--quick", dest="only", action="store_const", const=DEFAULT, help="the first pass only"
+    )
+    passes.add_argument("--pass", dest="only", choices=PASSES, help="this pass only")
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=ROUNDS,
+        metavar="N",
+        help="turns for each contestant; more give steadier medians (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--verbose", action="store_true", help="also print the formulations that were not fastest"
+    )
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="run everything, then rewrite the figures and the chart of docs/performance.md",
+    )
+    parser.add_argument(
+        "--build",
+        type=Path,
+        default=os.environ.get("STREWN_BUILD_DIR", ROOT / "build"),
+        metavar="FOLDER",
+        help="a build with -Dbenchmarks=true (default: $STREWN_BUILD_DIR, or build); its library"
+        " is timed unless $STREWN_LIBRARY names another",
+    )
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared" / "data"),
+        metavar="FOLDER",
+        help="holds banking77/train.csv and test.csv, without which those cases are skipped"
+        " (default: the tests' data folder, $STREWN_TEST_DATA)",
+    )
+    return parser
+
+
+def _use_build(parser: argparse.ArgumentParser, settings: Settings) -> None:
+    """Lets this process and its workers import the binding, over the build's library."""
+    library = os.environ.setdefault("STREWN_LIBRARY", str(settings.build / "libstrewn.so"))
+    for needed in (Path(library), settings.native_module):
+        if not needed.exists():
+            parser.error(f"{needed} is missing: run ./dev bench, or build with -Dbenchmarks=true")
+    sys.path.append(str(ROOT / "bindings" / "python"))
+
+
+def _matches(case: Case, filters: list[re.Pattern[str]]) -> bool:
+    return not filters or any(pattern.search(case.key.replace("×", "x")) for pattern in filters)
+
+
+def main() -> int:
+    parser = _parser()
+    arguments = parser.parse_intermixed_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    shortened = arguments.filters or arguments.alone or arguments.only or arguments.rounds < ROUNDS
+    if arguments.report and shortened:
+        parser.error("--report needs the whole run: no FILTER, --alone, one pass or fewer rounds")
+    settings = Settings(
+        arguments.build.resolve(), arguments.data.resolve(), arguments.rounds, arguments.alone
+    )
+    _use_build(parser, settings)
+
+    from harness import passes, verdicts
+    from reports import console, page
+    from workloads import CASES
+
+    cases = [case for case in CASES if _matches(case, arguments.filters)]
+    if not cases:
+        parser.error("no case matches; --list shows their names")
+    if arguments.list:
+        print("\n".join(case.key for case in cases))
+        return 0
+
+    all_passes = [name for name in PASSES if not (settings.alone and name == NO_FAULTS)]
+    names = [arguments.only] if arguments.only else all_passes
+    names = [name for name in names if any(name in case.passes for case in cases)]
+    if not names:
+        parser.error(f"no case that matches runs in the {arguments.only} pass")
+    printer = console.Printer(cases, arguments.verbose)
+    results = {name: passes.run(name, cases, settings, printer) for name in names}
+    if arguments.report:
+        page.rewrite(PAGE, CASES, results, settings)
+    tally = verdicts.tally(CASES, results)
+    console.print_summary(CASES, results, tally)
+    return 1 if tally.failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

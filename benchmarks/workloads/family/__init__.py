@@ -1,0 +1,1 @@
+"""The rest of the indexing family, forward and backward. The target is never to be slower."""

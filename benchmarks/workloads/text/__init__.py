@@ -1,0 +1,1 @@
+"""The text classifier of examples/text-classifier, against PyTorch and fastText."""
