@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 import strewn as sw
 from support.bags import Bags, bag_count, table_shape
@@ -182,17 +183,16 @@ def test_a_classifier_trains_as_it_does_in_pytorch(mode):
         torch.optim.Adam(twin_layers, 0.01),
     ]
 
-    def loss(library, parameters, ids, labels):
-        pooled = library.embedding_bag(
-            *((parameters[0], ids) if library is sw else (ids, parameters[0])), mode=mode
-        )
-        hidden = library.relu(library.linear(pooled, parameters[1], parameters[2]))
-        return library.cross_entropy(library.linear(hidden, parameters[3]), labels)
+    def loss(library, pooled, layers, labels):
+        hidden = library.relu(library.linear(pooled, layers[0], layers[1]))
+        return library.cross_entropy(library.linear(hidden, layers[2]), labels)
 
     for _ in range(25):
         ids = torch.from_numpy(rng.integers(0, 200, (32, 6)))
-        loss(sw, ours, ids, ids[:, 0] % 5).backward()
-        loss(torch.nn.functional, theirs, ids, ids[:, 0] % 5).backward()
+        labels = ids[:, 0] % 5
+        loss(sw, sw.embedding_bag(table, ids, mode=mode), layers, labels).backward()
+        pooled = functional.embedding_bag(ids, twin, mode=mode)
+        loss(functional, pooled, twin_layers, labels).backward()
         optimizer.step()
         for peer in peers:
             peer.step()

@@ -11,7 +11,7 @@ from support.members import REDUCTIONS, members
 from support.oracles import scattered
 
 
-def check_scatter(draw, operator, case, reduce, source_shape=None, **settings):
+def check_scatter(draw, operator, case, reduce, /, source_shape=None, **settings):
     most = max(np.bincount(case.places.reshape(-1) + 1, minlength=1))
     if source_shape is None:
         source_shape = draw.broadcastable(case.places.shape)
