@@ -63,18 +63,19 @@ def _enter(
 ) -> tuple[list[timing.Runner], list[timing.Runner]]:
     """Runners for Strewn and for the peers, once their outputs agree."""
     expected = outputs_of(workload.ours)
-    ours = [timing.Runner(workload.ours, workload.calls)]
-    for spelling in workload.spellings:
-        require_same(spelling, expected)
-    if workload.from_c:
-        require_same(workload.from_c, expected)
-        from_c = timing.Runner(workload.from_c, workload.calls)
-        if from_c.median < 10 * SHORT_CALL:
-            ours.append(from_c)
+    for other in (*workload.spellings, *([workload.from_c] if workload.from_c else [])):
+        require_same(other, expected)
+    timing.wait_for_idle_workers()
     peers = []
     for peer in () if settings.alone else workload.peers():
         require_same(peer, expected)
         peers.append(timing.Runner(peer, workload.calls))
+    # Only now, since a call in place would change what is expected.
+    ours = [timing.Runner(workload.ours, workload.calls)]
+    if workload.from_c:
+        from_c = timing.Runner(workload.from_c, workload.calls)
+        if from_c.median < 10 * SHORT_CALL:
+            ours.append(from_c)
     return ours, peers
 
 

@@ -147,8 +147,8 @@ def jax_backward(name: str, function: Function, gradient: Array, *operands: Any)
 
 
 def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
-    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to the last node."""
-    outputs = re.findall(r"\w+", nodes.splitlines()[-1].partition("=")[0])
+    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to those named out*."""
+    outputs = list(dict.fromkeys(re.findall(r"\bout\w*", nodes)))
     declared = ", ".join(
         f"{ONNX_TYPES.get(array.dtype.name, array.dtype.name)}{list(array.shape)} {key}"
         for key, array in zip(operands, arguments(list(operands.values()), 0), strict=True)
@@ -158,7 +158,9 @@ def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
         f" graph ({declared}) => ({', '.join(outputs)}) {{ {nodes} }}"
     )
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    # On several threads, its ScatterND loses some of the updates that meet in one place.
+    racy = "ScatterND<reduction" in nodes
+    options.intra_op_num_threads = 1 if racy else len(os.sched_getaffinity(0))
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
     def stage(call: int) -> Call:

@@ -12,7 +12,9 @@ from harness.contestant import Contestant
 
 # A sample holds enough calls to last this long, so that reading the clock costs nobody anything.
 SHORTEST_SAMPLE = 200e-6
-# One call of this length is a fair probe, and enough for a turn.
+# A probe is the best of these, since any one call can meet memory that the system has yet to back.
+PROBES = 2
+# Calls of this length give a fair probe, and one is enough for a turn.
 LONG_CALL = 0.01
 # Waking workers and refilling caches are lost in a call of this length.
 VERY_LONG_CALL = 0.04
@@ -53,9 +55,7 @@ class Runner:
         self._calls = calls
         self._next_call = 1
         self._samples: list[float] = []
-        self._probe = self._time(1, calls)[0]
-        if self._probe < LONG_CALL:
-            self._probe = min(self._time(2, calls))
+        self._probe = min(self._time(PROBES, calls))
         self._rest()
 
     @property

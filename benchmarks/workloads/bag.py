@@ -68,10 +68,17 @@ def _torch_bag(table: Array, ids: Sets, offsets: Array, mode: str) -> Contestant
     return in_torch("embedding_bag", torch_pool(mode), table, ids, closed)
 
 
+def _jax_unrolled_max(table: Any, grid: Any) -> Any:
+    """Written out for each place in a bag, which lets XLA fuse the gathers into the maximum."""
+    return functools.reduce(jnp.maximum, (jax_take(table, column) for column in grid.T))
+
+
 def _equal_peers(bags: Bags, table: Array, ids: Sets, mode: str) -> Iterator[Contestant]:
     grid = inputs.reshaped(ids, bags.count, bags.size)
     yield _torch_bag(table, ids, bags.offsets(), mode)
     yield in_jax(f"take, {mode}", lambda x, i: getattr(jax_take(x, i), mode)(1), table, grid)
+    if mode == "max":
+        yield in_jax("unrolled maximum", _jax_unrolled_max, table, grid)
     yield in_onnx(
         f"Gather, Reduce{mode.title()}",
         "rows = Gather(table, ids)\naxes = Constant<value_ints=[1]>()\n"

@@ -99,6 +99,17 @@ def _both() -> Workload:
         wide_ids = inputs.converted(ids, np.int64)
         yield in_numpy("assignments and take", _numpy_both, data, ids, source, gradient)
         yield in_torch("index_copy, fill, select", _torch_both, data, wide_ids, source, gradient)
+        yield in_onnx(
+            "ScatterND, GatherND",
+            "out = ScatterND(data, ids, source)\n"
+            "out_data_gradient = ScatterND(gradient, ids, zeros)\n"
+            "out_source_gradient = GatherND(gradient, ids)",
+            data=data,
+            ids=inputs.reshaped(wide_ids, COUNT, 1),
+            source=source,
+            gradient=gradient,
+            zeros=np.zeros_like(source),
+        )
         yield in_jax("at.set and vjp", _jax_both, data, ids, source, gradient)
 
     # The forward as above; then the incoming gradient is read, and two gradients are written.

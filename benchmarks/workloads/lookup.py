@@ -82,9 +82,23 @@ def _backward_peers(gradient: Array, ids: Sets) -> Iterator[Contestant]:
     )
     embedding_backward = torch.ops.aten.embedding_dense_backward.default
     yield in_torch("embedding backward", embedding_backward, gradient, ids, ROWS, -1, False)
-    # NumPy is quick only a column at a time, which cannot pay on wide rows.
-    if width <= 4:
-        yield in_numpy("add.at", _add_columns, gradient, ids)
+    yield in_onnx(
+        "ScatterND",
+        'zeros = ConstantOfShape(shape)\nout = ScatterND<reduction="add">(zeros, ids, gradient)',
+        shape=np.array([ROWS, width]),
+        ids=inputs.reshaped(ids, -1, 1),
+        gradient=gradient,
+    )
+    # NumPy's `add.at` is quick only in one dimension.
+    yield in_numpy("add.at", _add_columns if width <= 4 else _add_flat, gradient, ids)
+
+
+def _add_flat(gradient: Array, ids: Array) -> Array:
+    width = gradient.shape[1]
+    total = np.zeros((ROWS, width), gradient.dtype)
+    positions = ids[:, None] * width + np.arange(width)
+    np.add.at(total.ravel(), positions.ravel(), gradient.ravel())
+    return total
 
 
 def _add_columns(gradient: Array, ids: Array) -> Array:

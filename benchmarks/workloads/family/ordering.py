@@ -71,7 +71,7 @@ def _top_k(rows: int, columns: int, k: int) -> Entries:
     entries.torch("topk", lambda x: x.topk(k))
     entries.jax("top_k", lambda x: jax.lax.top_k(x, k))
     entries.numpy("argpartition", lambda x: _numpy_top_k(x, k))
-    entries.onnx("TopK", "values, positions = TopK(data, k)", data=keys, k=np.array([k]))
+    entries.onnx("TopK", "out, out_positions = TopK(data, k)", data=keys, k=np.array([k]))
     return entries
 
 
@@ -87,7 +87,7 @@ def _top_k_excluding() -> Entries:
     entries.jax("at.set, top_k", in_jax)
     entries.onnx(
         "ScatterElements, TopK",
-        "left = ScatterElements<axis=1>(data, seen, lowest)\nvalues, positions = TopK(left, k)",
+        "left = ScatterElements<axis=1>(data, seen, lowest)\nout, out_positions = TopK(left, k)",
         data=keys,
         seen=seen,
         lowest=np.full(seen.members[0].shape, -np.inf, np.float32),
