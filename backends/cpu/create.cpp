@@ -1,0 +1,118 @@
+// Kernels that make or copy whole arrays.
+
+#include <numbers>
+
+#include "contract/random.h"
+#include "cpu/host.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/strided.hpp"
+
+namespace stw::cpu {
+namespace {
+
+template <class Visit>
+void parallel_pieces(int64_t count, int64_t work_each, const Visit& visit) {
+  parallel_ranges(count, workers_for(count * work_each), [&](int64_t first, int64_t last, int64_t) {
+    for_each_piece(first, last, kPiece, visit);
+  });
+}
+
+// Fills `out` with `value(i)`, an f64 or an i64.
+template <class Value>
+void generate(void* out, stw_dtype dtype, int64_t size, const Value& value) {
+  using T = decltype(value(0));
+  parallel_pieces(size, 16, [&](int64_t first, int64_t count) {
+    T values[kPiece];
+    for (int64_t i = 0; i < count; ++i) values[i] = value(first + i);
+    convert(values, std::is_integral_v<T> ? STW_I64 : STW_F64, advance(out, dtype, first), dtype,
+            count);
+  });
+}
+
+double unit_interval(uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
+
+// The top 64 bits of the 128-bit product.
+uint64_t scale_down(uint64_t bits, uint64_t span) {
+  const uint64_t low = (bits & 0xffffffff) * (span & 0xffffffff);
+  const uint64_t middle = (bits >> 32) * (span & 0xffffffff) + (low >> 32);
+  const uint64_t other = (bits & 0xffffffff) * (span >> 32) + (middle & 0xffffffff);
+  return (bits >> 32) * (span >> 32) + (middle >> 32) + (other >> 32);
+}
+
+}  // namespace
+
+void run(const stw_copy_args& args) {
+  const Strided from(args.ndim, args.shape, args.from);
+  const Strided to(args.ndim, args.shape, args.to);
+  const stw_dtype dtype = args.to.dtype;
+  const int64_t work_each = size_of(args.from.dtype) + size_of(dtype);
+  if (from.is_packed() && to.is_packed()) {
+    const int64_t workers = workers_for(to.size() * work_each);
+    return parallel_ranges(to.size(), workers, [&](int64_t first, int64_t last, int64_t) {
+      convert(advance(args.from.data, args.from.dtype, first), args.from.dtype,
+              advance(args.to.data, dtype, first), dtype, last - first);
+    });
+  }
+  parallel_pieces(to.size(), work_each, [&](int64_t first, int64_t count) {
+    if (to.is_packed()) {
+      from.read(first, count, dtype, advance(args.to.data, dtype, first));
+    } else {
+      Piece buffer;
+      to.write(first, count, from.read(first, count, dtype, buffer.bytes));
+    }
+  });
+}
+
+void run(const stw_fill_args& args) {
+  const Strided to(args.ndim, args.shape, args.to);
+  const stw_dtype dtype = args.to.dtype;
+  const int64_t workers = workers_for(to.size() * size_of(dtype));
+  parallel_ranges(to.size(), workers, [&](int64_t first, int64_t last, int64_t) {
+    if (to.is_packed()) {
+      return fill_elements(advance(args.to.data, dtype, first), dtype, last - first, args.value);
+    }
+    Piece values;
+    fill_elements(values.bytes, dtype, std::min(kPiece, last - first), args.value);
+    for_each_piece(first, last, kPiece,
+                   [&](int64_t start, int64_t count) { to.write(start, count, values.bytes); });
+  });
+}
+
+void run(const stw_range_args& args) {
+  if (is_floating(args.dtype)) {
+    generate(args.out, args.dtype, args.count,
+             [&](int64_t i) { return args.start + static_cast<double>(i) * args.step; });
+  } else {
+    const auto start = cast<int64_t>(args.start);
+    const auto step = cast<int64_t>(args.step);
+    generate(args.out, args.dtype, args.count,
+             [&](int64_t i) { return plus(start, times(i, step)); });
+  }
+}
+
+void run(const stw_random_args& args) {
+  const auto bits = [&](int64_t i) { return stw_random_bits(args.key, static_cast<uint64_t>(i)); };
+  if (args.distribution == STW_INTEGERS) {
+    const uint64_t span = static_cast<uint64_t>(args.high) - static_cast<uint64_t>(args.low);
+    generate(args.out, args.dtype, args.count, [&](int64_t i) {
+      return plus(args.low, static_cast<int64_t>(scale_down(bits(i), span)));
+    });
+  } else if (args.distribution == STW_NORMAL) {
+    generate(args.out, args.dtype, args.count, [&](int64_t i) {
+      const double radius = std::sqrt(-2 * std::log(1 - unit_interval(bits(2 * i))));
+      const double angle = 2 * std::numbers::pi * unit_interval(bits(2 * i + 1));
+      return args.first + args.second * radius * std::cos(angle);
+    });
+  } else {
+    with_floating_type(args.dtype, [&]<class T>(T) {
+      // A draw that rounds up to the open end takes the closed one.
+      const auto high = widen(cast<T>(args.second));
+      generate(args.out, args.dtype, args.count, [&](int64_t i) {
+        const double value = args.first + (args.second - args.first) * unit_interval(bits(i));
+        return widen(cast<T>(value)) < high ? value : args.first;
+      });
+    });
+  }
+}
+
+}  // namespace stw::cpu

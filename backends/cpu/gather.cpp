@@ -1,0 +1,71 @@
+#include "cpu/indices.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/numbers.hpp"
+#include "cpu/simd/routines.hpp"
+
+namespace stw::cpu {
+namespace {
+
+void copy_rows(const stw_gather_args& args, const char* table, const int64_t* rows, int64_t count,
+               char* out) {
+  const int64_t element = size_of(args.data.dtype);
+  const int64_t row_bytes = args.width * element;
+  if (args.column_stride != 1) {
+    return with_size(element, [&]<class T>(T) {
+      for (int64_t column = 0; column < args.width; ++column) {
+        const T* from = reinterpret_cast<const T*>(table) + column * args.column_stride;
+        T* to = reinterpret_cast<T*>(out) + column;
+        for (int64_t i = 0; i < count; ++i) {
+          to[i * args.width] = from[rows[i] * args.data.row_stride];
+        }
+      }
+    });
+  }
+  simd::gather_rows({
+      .from = {table, args.data.row_stride * element},
+      .rows = rows,
+      .count = count,
+      .row_bytes = row_bytes,
+      .out = out,
+      .streaming = args.outer * args.indices.count * row_bytes >= simd::kStreamingBytes,
+  });
+}
+
+void gather_block(const stw_gather_args& args, int64_t outer, int64_t first, int64_t count) {
+  const stw_dtype dtype = args.data.dtype;
+  const char* table = advance(args.data.data, dtype, outer * args.data.outer_stride);
+  char* out = advance(args.out, dtype, (outer * args.indices.count + first) * args.width);
+  int64_t buffer[kIndexBlock];
+  const auto [rows, any_dropped] = resolve(args.indices, first, count, buffer);
+  if (!any_dropped) return copy_rows(args, table, rows, count, out);
+
+  // Dropped indices fetch row 0, and are then written over.
+  int64_t kept[kIndexBlock];
+  std::transform(rows, rows + count, kept, [](int64_t row) { return std::max<int64_t>(row, 0); });
+  if (args.indices.limit > 0) copy_rows(args, table, kept, count, out);
+  with_type(dtype, [&, rows = rows]<class T>(T) {
+    const T fill = cast<T>(args.fill_value);
+    for (int64_t i = 0; i < count; ++i) {
+      if (rows[i] < 0) std::fill_n(reinterpret_cast<T*>(out) + i * args.width, args.width, fill);
+    }
+  });
+}
+
+}  // namespace
+
+void run(const stw_gather_args& args) {
+  const int64_t count = args.indices.count;
+  const bool empty = args.outer * args.width * count == 0;
+  if (args.check_first || empty) check(args.indices, count);
+  if (empty) return;
+  const int64_t row_work = 2 * args.width * size_of(args.data.dtype) + simd::kRowWork;
+  const int64_t workers = workers_for(args.outer * count * row_work);
+  parallel_ranges(args.outer * count, workers, [&](int64_t first, int64_t last, int64_t) {
+    for_each_row_piece(first, last, count, kIndexBlock,
+                       [&](int64_t outer, int64_t position, int64_t length) {
+                         gather_block(args, outer, position, length);
+                       });
+  });
+}
+
+}  // namespace stw::cpu

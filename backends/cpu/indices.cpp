@@ -1,0 +1,182 @@
+#include "cpu/indices.hpp"
+
+#include <numeric>
+
+#include "cpu/kernels.hpp"
+#include "cpu/simd/routines.hpp"
+#include "cpu/strided.hpp"
+
+namespace stw::cpu {
+namespace {
+
+constexpr int64_t kBad = -2;
+
+// A row, -1 if the index is dropped, or kBad.
+template <stw_index_mode kMode>
+int64_t apply_rule(int64_t index, int64_t limit, const stw_index_rule& rule) {
+  if (rule.base == 1 && index < 1) return kBad;
+  int64_t row = index - rule.base;
+  if constexpr (kMode == STW_INDEX_CLIP) {
+    row = std::min(std::max<int64_t>(row, 0), limit - 1);
+  } else {
+    if (kMode == STW_INDEX_WRAP && limit > 0 && (row >= limit || row < -limit)) row %= limit;
+    row += (row >> 63) & (rule.negatives || kMode == STW_INDEX_WRAP ? limit : 0);
+  }
+  const bool inside = static_cast<uint64_t>(row) < static_cast<uint64_t>(limit);
+  if (!inside) return kMode == STW_INDEX_FILL ? -1 : kBad;
+  return row == rule.skip ? -1 : row;
+}
+
+template <stw_index_mode kMode>
+Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t count, int64_t* rows) {
+  convert(advance(indices.data, indices.dtype, first), indices.dtype, rows, STW_I64, count);
+  const stw_index_rule rule = indices.rule;
+  const int64_t limit = indices.limit;
+  int64_t signs = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    rows[i] = apply_rule<kMode>(rows[i], limit, rule);
+    if (rows[i] == kBad) fail_index(indices, first + i);
+    signs |= rows[i];
+  }
+  return {rows, signs < 0};
+}
+
+[[noreturn, gnu::cold]] void fail_offset(const stw_segments& segments, stw_fault_kind kind,
+                                         int64_t position, int64_t value, int64_t low) {
+  throw Failure{STW_ERROR_INDEX,
+                {.kind = kind,
+                 .argument = segments.name,
+                 .position = position,
+                 .base = segments.base,
+                 .value = value,
+                 .low = low,
+                 .high = segments.members + segments.base,
+                 .limit = segments.members}};
+}
+
+// Adds one coordinate of `count` places from `first` to their row numbers.
+void add_coordinate(const stw_locate_args& args, int64_t coordinate, int64_t first, int64_t count) {
+  stw_indices indices = args.indices;
+  indices.limit = args.limits[coordinate];
+  const Strided places(args.ndim, args.shape,
+                       {advance(indices.data, indices.dtype, coordinate), indices.dtype,
+                        args.strides});
+  Piece staged;
+  stw_indices block = indices;
+  block.data = places.read(first, count, indices.dtype, staged.bytes);
+  int64_t buffer[kPiece];
+  const int64_t* rows = nullptr;
+  try {
+    rows = resolve(block, 0, count, buffer).rows;
+  } catch (const Failure& failure) {
+    places.for_each_run(first + failure.fault.position, 1,
+                        [&](int64_t, int64_t offset, int64_t, int64_t) {
+                          fail_index(indices, offset + coordinate);
+                        });
+    throw;
+  }
+  simd::add_coordinates(rows, args.coordinate_steps[coordinate], count, args.out + first);
+}
+
+}  // namespace
+
+Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer) {
+  if (!indices.data) {
+    std::iota(buffer, buffer + count, first);
+    return {buffer, false};
+  }
+  if (const int64_t* rows = simd::plain_rows(indices, first, count, buffer)) return {rows, false};
+  switch (indices.rule.mode) {
+    case STW_INDEX_CLIP: return resolve_by_rule<STW_INDEX_CLIP>(indices, first, count, buffer);
+    case STW_INDEX_WRAP: return resolve_by_rule<STW_INDEX_WRAP>(indices, first, count, buffer);
+    case STW_INDEX_FILL: return resolve_by_rule<STW_INDEX_FILL>(indices, first, count, buffer);
+    default: return resolve_by_rule<STW_INDEX_RAISE>(indices, first, count, buffer);
+  }
+}
+
+void check(const stw_indices& indices, int64_t count) {
+  if (!indices.data) return;
+  parallel_ranges(count, workers_for(count * 4), [&](int64_t start, int64_t last, int64_t) {
+    int64_t buffer[kIndexBlock];
+    for_each_piece(start, last, kIndexBlock,
+                   [&](int64_t first, int64_t length) { resolve(indices, first, length, buffer); });
+  });
+}
+
+void fail_index(const stw_indices& indices, int64_t position, stw_fault_kind kind) {
+  const stw_index_rule& rule = indices.rule;
+  int64_t value = 0;
+  convert(advance(indices.data, indices.dtype, position), indices.dtype, &value, STW_I64, 1);
+  throw Failure{STW_ERROR_INDEX,
+                {.kind = kind,
+                 .argument = rule.name,
+                 .position = position,
+                 .base = rule.base,
+                 .value = value,
+                 .low = rule.base == 0 && rule.negatives ? -indices.limit : rule.base,
+                 .high = indices.limit + rule.base,
+                 .limit = indices.limit}};
+}
+
+int64_t resolve(const stw_segments& segments, int64_t* bounds) {
+  if (!segments.offsets) {
+    const int64_t length = segments.members / std::max<int64_t>(segments.count, 1);
+    for (int64_t i = 0; i <= segments.count; ++i) bounds[i] = i * length;
+    return length;
+  }
+  convert(segments.offsets, segments.dtype, bounds, STW_I64, segments.offset_count);
+  const int64_t base = segments.base;
+  const int64_t end = segments.members + base;
+  if (segments.offset_count > 0 && bounds[0] != base) {
+    fail_offset(segments, STW_FAULT_FIRST, 0, bounds[0], base);
+  }
+  int64_t before = base;
+  int64_t longest = 0;
+  for (int64_t i = 0; i < segments.offset_count; ++i) {
+    const int64_t offset = bounds[i];
+    if (offset < before) fail_offset(segments, STW_FAULT_DECREASING, i, offset, before);
+    if (offset > end) fail_offset(segments, STW_FAULT_PAST_END, i, offset, before);
+    longest = std::max(longest, offset - before);
+    bounds[i] = offset - base;
+    before = offset;
+  }
+  if (segments.offset_count == segments.count) {
+    bounds[segments.count] = segments.count > 0 ? segments.members : 0;
+    return std::max(longest, end - before);
+  }
+  if (segments.covering && before != end) {
+    fail_offset(segments, STW_FAULT_LAST, segments.count, before, before);
+  }
+  return longest;
+}
+
+void run(const stw_locate_args& args) {
+  const Layout starts(args.ndim, args.shape, args.steps);
+  const int64_t workers = workers_for(starts.size() * 16 * (args.depth + 1));
+  parallel_ranges(starts.size(), workers, [&](int64_t start, int64_t last, int64_t) {
+    for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
+      starts.for_each_run(first, count, [&](int64_t done, int64_t row, int64_t step, int64_t length) {
+        int64_t* out = args.out + first + done;
+        for (int64_t i = 0; i < length; ++i) out[i] = row + i * step;
+      });
+      for (int64_t coordinate = 0; coordinate < args.depth; ++coordinate) {
+        add_coordinate(args, coordinate, first, count);
+      }
+    });
+  });
+}
+
+void run(const stw_label_segments_args& args) {
+  const stw_segments& segments = args.segments;
+  const Scratch<int64_t> bounds(segments.count + 1);
+  resolve(segments, bounds.data());
+  const int64_t workers = workers_for(segments.members * 4);
+  parallel_ranges(segments.count, workers, [&](int64_t segment, int64_t last, int64_t) {
+    for (; segment < last; ++segment) {
+      std::fill(args.out + bounds[segment], args.out + bounds[segment + 1], segment);
+    }
+  });
+  std::fill(args.out + bounds[segments.count], args.out + segments.members, -1);
+}
+
+}  // namespace stw::cpu

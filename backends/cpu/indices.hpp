@@ -1,0 +1,28 @@
+// Checks indices and offsets, and turns them into row numbers from 0.
+#pragma once
+
+#include "cpu/host.hpp"
+
+namespace stw::cpu {
+
+// Indices are checked a block at a time, just before use, so that memory delivers them once.
+constexpr int64_t kIndexBlock = 1024;
+
+struct Resolved {
+  const int64_t* rows;  // -1 where one is dropped
+  bool any_dropped;
+};
+
+// The rows of `count` indices from `first`: in place if they already are rows, or else in `buffer`.
+Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer);
+
+// Checks the first `count` indices.
+void check(const stw_indices& indices, int64_t count);
+
+[[noreturn, gnu::cold]] void fail_index(const stw_indices& indices, int64_t position,
+                                        stw_fault_kind kind = STW_FAULT_RANGE);
+
+// Writes where each segment starts, and then where the last one ends. Returns the greatest length.
+int64_t resolve(const stw_segments& segments, int64_t* bounds);
+
+}  // namespace stw::cpu

@@ -1,0 +1,59 @@
+// A parameter's gradient, handed out a tile of rows at a time. Row-sparse terms are summed by row
+// on the way, so the merged gradient never exists as a whole.
+#pragma once
+
+#include <optional>
+
+#include "cpu/groups.hpp"
+#include "cpu/reduce.hpp"
+
+namespace stw::cpu {
+
+class MergedGradient {
+ public:
+  // Does all that can fail.
+  explicit MergedGradient(const stw_update& update);
+
+  // The parameter as its rows are handed out: a dense one may be cut otherwise than it was given.
+  const stw_update& update() const { return update_; }
+  int64_t work() const { return row_count_ * (16 * update_.width + simd::kRowWork); }
+  int64_t batch_count() const { return divide_up(row_count_, batch_rows_); }
+  int64_t tile_size() const { return tile_rows_ * update_.width; }
+
+  // Calls `visit(const simd::GradientRows&)` on the rows of one batch.
+  template <class Visit>
+  void visit_batch(int64_t index, void* tile, const Visit& visit) const {
+    Groups::Batch batch;
+    read_batch(index, batch);
+    for_each_piece(0, batch.count, tile_rows_, [&](int64_t first, int64_t count) {
+      visit(simd::GradientRows{.rows = batch.rows + first,
+                               .count = count,
+                               .known_rows = batch.count - first,
+                               .width = width_of(batch.rows[first]),
+                               .values = values(batch, first, count, tile)});
+    });
+  }
+
+ private:
+  void find_sources();
+  void read_batch(int64_t index, Groups::Batch& batch) const;
+  int64_t width_of(int64_t row) const {
+    return std::min(update_.width, size_ - row * update_.width);
+  }
+  const void* values(const Groups::Batch& batch, int64_t first, int64_t count, void* tile) const;
+  template <class T>
+  void sum_winners(const int64_t* bounds, int64_t count, Compute<T>* tile) const;
+  std::pair<const stw_row_gradient*, int64_t> find_term(int64_t position) const;
+
+  stw_update update_;
+  stw_dtype dtype_;  // the compute type
+  int64_t size_;
+  int64_t row_count_ = 0;  // with repeats
+  int64_t batch_rows_ = Groups::kBatch;
+  int64_t tile_rows_ = 1;
+  bool any_winners_ = false;
+  std::optional<Groups> groups_;
+  std::optional<Scratch<double>> scales_;
+};
+
+}  // namespace stw::cpu

@@ -1,0 +1,40 @@
+// Unsigned keys whose order is that of `stw_ordering`.
+#pragma once
+
+#include "contract/backend.h"
+#include "cpu/numbers.hpp"
+
+namespace stw::cpu {
+
+template <class T>
+using OrderKey = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+
+template <class T>
+class KeyMaker {
+ public:
+  using Key = OrderKey<T>;
+
+  explicit KeyMaker(const stw_ordering& ordering)
+      : flip_(ordering.descending ? kAll : 0), nan_(ordering.nan_last ? kAll : kAll ^ flip_) {}
+
+  Key operator()(T element) const {
+    constexpr Key kSign = kAll - (kAll >> 1);
+    if constexpr (std::is_floating_point_v<Compute<T>>) {
+      constexpr Key kInfinity = std::bit_cast<Key>(std::numeric_limits<Compute<T>>::infinity());
+      const auto bits = std::bit_cast<Key>(widen(element));
+      const Key magnitude = bits & ~kSign;
+      const Key negative = Key{0} - (bits >> (8 * sizeof(Key) - 1));
+      const Key key = (kSign + ((magnitude ^ negative) - negative)) ^ flip_;
+      return magnitude > kInfinity ? nan_ : key;
+    } else {
+      return (static_cast<Key>(widen(element)) + (std::is_signed_v<T> ? kSign : 0)) ^ flip_;
+    }
+  }
+
+ private:
+  static constexpr Key kAll = ~Key{0};
+  Key flip_;
+  Key nan_;
+};
+
+}  // namespace stw::cpu

@@ -1,0 +1,166 @@
+// Bags and segments.
+
+#include <numeric>
+
+#include "cpu/indices.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/reduce.hpp"
+
+namespace stw::cpu {
+namespace {
+
+// A task takes the segments that start within a stretch of members, and each segment counts as one
+// member more. So tasks are even, however the lengths vary.
+constexpr int64_t kLongestStretch = 4096;
+constexpr int64_t kShortestStretch = 64;
+
+stw_dtype compute_type_of(const stw_rows& table, int64_t bits) {
+  return bits != 0 ? STW_F32 : compute_type(table.dtype);
+}
+
+// Four-bit rows are decoded in whole bytes.
+int64_t decoded_width(int64_t width, int64_t bits) { return bits == 4 ? round_up(width, 2) : width; }
+
+int64_t first_segment_from(const int64_t* bounds, int64_t count, int64_t place) {
+  const auto before = [&](const int64_t& bound) { return bound + (&bound - bounds) < place; };
+  return std::partition_point(bounds, bounds + count, before) - bounds;
+}
+
+void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const int64_t* bounds,
+                   int64_t first, int64_t last, int64_t* row_buffer, void* tile) {
+  const int64_t members = bounds[last] - bounds[first];
+  const stw_dtype dtype = compute_type_of(pooling.table, pooling.bits);
+  const int64_t width = decoded_width(pooling.width, pooling.bits);
+  const stw_rows& out = pooling.out;
+  const bool direct = out.dtype == dtype && width == pooling.width;
+  simd::Runs runs = {
+      .from = simd::table_of(pooling.table),
+      .dtype = pooling.table.dtype,
+      .bits = pooling.bits,
+      .width = width,
+      .rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows,
+      .weights = pooling.weights ? advance(pooling.weights, dtype, bounds[first]) : nullptr,
+      .first_member = bounds[first],
+      .member_count = members,
+      .reduce = args.reduce,
+      .fill_value = args.fill_value,
+      .out_stride = direct ? out.row_stride : width,
+  };
+  const int64_t at_once = direct ? last - first : rows_per_tile(width, dtype);
+  for_each_piece(first, last, at_once, [&](int64_t segment, int64_t count) {
+    runs.bounds = bounds + segment;
+    runs.count = count;
+    runs.out = direct ? advance(out.data, dtype, segment * out.row_stride) : tile;
+    runs.winners = pooling.winners ? pooling.winners + segment * width : nullptr;
+    runs.sizes = pooling.sizes ? advance(pooling.sizes, dtype, segment) : nullptr;
+    reduce_runs(runs);
+    for (int64_t i = 0; !direct && i < count; ++i) {
+      convert(advance(tile, dtype, i * width), dtype,
+              advance(out.data, out.dtype, (segment + i) * out.row_stride), out.dtype,
+              pooling.width);
+    }
+  });
+}
+
+}  // namespace
+
+void run(const stw_pool_args& args) {
+  struct Plan {
+    int64_t* bounds;
+    int64_t first_task;
+  };
+  int64_t bound_count = 0;
+  for (int64_t i = 0; i < args.count; ++i) bound_count += args.poolings[i].segments.count + 1;
+  const Scratch<int64_t> bounds(bound_count);
+  const Scratch<Plan> plans(args.count);
+
+  int64_t places = 0;
+  int64_t work = 0;
+  int64_t longest = 0;
+  int64_t widest = 0;
+  for (int64_t i = 0, used = 0; i < args.count; ++i) {
+    const stw_pooling& pooling = args.poolings[i];
+    plans[i].bounds = bounds.data() + used;
+    longest = std::max(longest, resolve(pooling.segments, plans[i].bounds));
+    used += pooling.segments.count + 1;
+    const int64_t members = bounds[used - 1];
+    if (args.check_first) check(pooling.indices, members);
+    places += members + pooling.segments.count;
+    work += (members + pooling.segments.count) * (4 * pooling.width + simd::kRowWork);
+    widest = std::max(widest, pooling.width);
+  }
+  const int64_t workers = workers_for(work);
+  const int64_t stretch = std::clamp(workers > 1 ? places / (8 * workers) : places,
+                                     kShortestStretch, kLongestStretch);
+  int64_t tasks = 0;
+  for (int64_t i = 0; i < args.count; ++i) {
+    const int64_t segments = args.poolings[i].segments.count;
+    plans[i].first_task = tasks;
+    tasks += divide_up(plans[i].bounds[segments] + segments, stretch);
+  }
+
+  const Scratch<int64_t> row_buffers(std::min(stretch + longest, places), workers);
+  const bool fits_stack = (widest + 1) * 8 <= kTileBytes;
+  const Scratch<int64_t> wide_tiles(fits_stack ? 0 : widest + 1, workers);
+  parallel(tasks, workers, [&](int64_t task, int64_t worker) {
+    const auto started = [&](const Plan& plan) { return plan.first_task <= task; };
+    const Plan* plan = std::partition_point(plans.data(), plans.data() + args.count, started) - 1;
+    const stw_pooling& pooling = args.poolings[plan - plans.data()];
+    const int64_t place = (task - plan->first_task) * stretch;
+    const int64_t first = first_segment_from(plan->bounds, pooling.segments.count, place);
+    const int64_t last = first_segment_from(plan->bounds, pooling.segments.count, place + stretch);
+    alignas(64) int64_t tile[kTileBytes / 8];
+    pool_segments(args, pooling, plan->bounds, first, last, row_buffers.data(worker),
+                  fits_stack ? tile : wide_tiles.data(worker));
+  });
+}
+
+void run(const stw_row_dots_args& args) {
+  const stw_dtype dtype = compute_type_of(args.table, args.bits);
+  const int64_t width = decoded_width(args.width, args.bits);
+  const bool decode = args.table.dtype != dtype;
+  const int64_t at_once = decode ? std::min(rows_per_tile(width, dtype), kIndexBlock) : kIndexBlock;
+  const int64_t workers = workers_for(args.indices.count * (8 * width + simd::kRowWork));
+  const Scratch<float> tiles(decode ? at_once * width : 0, workers);
+  int64_t counting[kIndexBlock + 1];
+  if (decode) std::iota(counting, counting + at_once + 1, 0);
+
+  parallel_ranges(args.indices.count, workers, [&](int64_t start, int64_t last, int64_t worker) {
+    for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
+      // The indices of members that belong to no bag are not looked at.
+      int64_t members = count;
+      while (members > 0 && args.sources[first + members - 1] < 0) --members;
+      fill_elements(advance(args.out, dtype, first + members), dtype, count - members, 0);
+      int64_t buffer[kIndexBlock];
+      simd::RowDots dots = {
+          .dtype = dtype,
+          .width = args.width,
+          .count = members,
+          .a = simd::table_of(args.table),
+          .a_rows = resolve(args.indices, first, members, buffer).rows,
+          .b = simd::table_of(args.values),
+          .b_rows = args.sources + first,
+          .out = advance(args.out, dtype, first),
+      };
+      if (decode) {
+        reduce_runs({.from = dots.a,
+                     .dtype = args.table.dtype,
+                     .bits = args.bits,
+                     .width = width,
+                     .rows = dots.a_rows,
+                     .member_count = members,
+                     .bounds = counting,
+                     .count = members,
+                     .reduce = STW_REDUCE_MAX,
+                     .out = tiles.data(worker),
+                     .out_stride = width});
+        for (int64_t i = 0; i < members; ++i) buffer[i] = dots.a_rows[i] < 0 ? -1 : i;
+        dots.a = {tiles.data(worker), width * int64_t{sizeof(float)}};
+        dots.a_rows = buffer;
+      }
+      simd::dot_rows(dots);
+    });
+  });
+}
+
+}  // namespace stw::cpu

@@ -1,0 +1,61 @@
+#include "cpu/reduce.hpp"
+
+#include <algorithm>
+
+namespace stw::cpu {
+namespace {
+
+template <class T>
+T mean_of(T total, int64_t size) {
+  if constexpr (std::is_integral_v<T>) {
+    return total / size - (total % size < 0);
+  } else {
+    return total / static_cast<T>(size);
+  }
+}
+
+template <class T, stw_reduce kReduce>
+void reduce_run(const simd::Runs& runs, int64_t run) {
+  using Total = Compute<T>;
+  const int64_t width = runs.width;
+  Total* out = static_cast<Total*>(runs.out) + run * runs.out_stride;
+  int64_t* winners = runs.winners ? runs.winners + run * width : nullptr;
+  if (winners) std::fill_n(winners, width, -1);
+  int64_t size = runs.from_out ? 1 : 0;
+  for (int64_t member = runs.bounds[run]; member < runs.bounds[run + 1]; ++member) {
+    const int64_t row = runs.rows[member - runs.first_member];
+    if (row < 0) continue;
+    const T* values = reinterpret_cast<const T*>(runs.from.row(row));
+    if (size++ == 0) {
+      std::transform(values, values + width, out, cast<Total, T>);
+      if (winners) std::fill_n(winners, width, member);
+      continue;
+    }
+    for (int64_t i = 0; winners && i < width; ++i) {
+      if (beats<kReduce>(widen(values[i]), out[i])) winners[i] = member;
+    }
+    for (int64_t i = 0; i < width; ++i) out[i] = combine<kReduce>(out[i], widen(values[i]));
+  }
+  if (size == 0) {
+    std::fill_n(out, width, cast<Total>(runs.fill_value));
+  } else if (runs.reduce == STW_REDUCE_MEAN) {
+    for (int64_t i = 0; i < width; ++i) out[i] = mean_of(out[i], size);
+  }
+}
+
+}  // namespace
+
+void reduce_runs(const simd::Runs& runs) {
+  // The vector routine counts the members of a run in 32 bits when it tracks winners.
+  const bool too_long = runs.winners && runs.bounds[runs.count] - runs.bounds[0] > INT32_MAX;
+  if (runs.bits != 0 || (is_floating(runs.dtype) && runs.reduce != STW_REDUCE_PROD && !too_long)) {
+    return simd::pool_runs(runs);
+  }
+  with_type(runs.dtype, [&]<class T>(T) {
+    with_reduction(runs.reduce, [&](auto reduce) {
+      for (int64_t run = 0; run < runs.count; ++run) reduce_run<T, reduce()>(runs, run);
+    });
+  });
+}
+
+}  // namespace stw::cpu

@@ -1,0 +1,82 @@
+#include "cpu/scatter.hpp"
+
+#include <cstring>
+
+#include "cpu/indices.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/numbers.hpp"
+#include "cpu/simd/routines.hpp"
+
+namespace stw::cpu {
+namespace {
+
+int64_t row_bytes_of(const stw_scatter_args& args) { return args.width * size_of(args.out.dtype); }
+
+// Notes where each row of the result comes from, and then writes it once.
+void scatter_by_winners(const stw_scatter_args& args) {
+  const int64_t rows = args.indices.limit;
+  const int64_t row_bytes = row_bytes_of(args);
+  const Scratch<int64_t> winners(rows + 1);
+  std::fill_n(winners.data(), rows + 1, -1);
+  int64_t* winner_of = winners.data() + 1;  // dropped indices write the slot before the first
+  for_each_piece(0, args.indices.count, kIndexBlock, [&](int64_t first, int64_t count) {
+    int64_t buffer[kIndexBlock];
+    const int64_t* named = resolve(args.indices, first, count, buffer).rows;
+    for (int64_t i = 0; i < count; ++i) winner_of[named[i]] = first + i;
+  });
+
+  const int64_t bytes = args.outer * rows * row_bytes;
+  const auto write = [&](int64_t outer, int64_t first, int64_t count) {
+    const simd::Table source = simd::table_of(args.source, outer);
+    const simd::Table initial = simd::table_of(args.initial, outer);
+    int64_t addresses[kIndexBlock];
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t winner = winner_of[first + i];
+      addresses[i] = winner < 0 ? initial.address(first + i) : source.address(winner);
+    }
+    simd::gather_rows({.from = simd::kAllMemory,
+                       .rows = addresses,
+                       .count = count,
+                       .row_bytes = row_bytes,
+                       .out = simd::table_of(args.out, outer).row(first),
+                       .streaming = bytes >= simd::kStreamingBytes});
+  };
+  parallel_ranges(args.outer * rows, workers_for(2 * bytes),
+                  [&](int64_t first, int64_t last, int64_t) {
+                    for_each_row_piece(first, last, rows, kIndexBlock, write);
+                  });
+}
+
+}  // namespace
+
+void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int64_t last) {
+  if (args.start == STW_START_IN_PLACE) return;
+  const int64_t row_bytes = row_bytes_of(args);
+  const simd::Table out = simd::table_of(args.out, outer);
+  const bool streaming = args.outer * args.indices.limit * row_bytes >= simd::kStreamingBytes;
+  if (args.start == STW_START_FROM_ZERO) {
+    return simd::zero_bytes(out.row(first), (last - first) * row_bytes, streaming);
+  }
+  const simd::Table initial = simd::table_of(args.initial, outer);
+  const int64_t at_once = initial.stride == row_bytes ? last - first : 1;
+  for_each_piece(first, last, at_once, [&](int64_t row, int64_t count) {
+    std::memcpy(out.row(row), initial.row(row), static_cast<size_t>(count * row_bytes));
+  });
+}
+
+void run(const stw_scatter_args& args) {
+  // From this row size on, saving a write of the row pays for noting its winner.
+  constexpr int64_t kWideRow = 64;
+  const bool empty = args.outer * args.width == 0;
+  if (args.start == STW_START_IN_PLACE || empty) check(args.indices, args.indices.count);
+  if (empty) return;
+  if (args.reduce == STW_REDUCE_NONE) {
+    const bool by_winners = args.start == STW_START_FROM_COPY && row_bytes_of(args) >= kWideRow;
+    return by_winners ? scatter_by_winners(args) : scatter_directly(args);
+  }
+  const bool direct = args.include_self && args.reduce != STW_REDUCE_MEAN && !args.winners &&
+                      !is_half(args.out.dtype) && args.source.dtype == args.out.dtype;
+  return direct ? scatter_directly(args) : scatter_by_groups(args);
+}
+
+}  // namespace stw::cpu

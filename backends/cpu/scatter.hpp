@@ -1,0 +1,17 @@
+// The general ways to scatter. Both give the bits of a serial loop over the indices.
+#pragma once
+
+#include "contract/backend.h"
+
+namespace stw::cpu {
+
+// Each thread owns some destination rows, and combines into them in index order.
+void scatter_directly(const stw_scatter_args& args);
+
+// Sorts by destination first, for reductions that must see all members of a row together.
+void scatter_by_groups(const stw_scatter_args& args);
+
+// Gives rows [first, last) of one outer place their starting values.
+void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int64_t last);
+
+}  // namespace stw::cpu

@@ -1,0 +1,184 @@
+// Loops over lists of indices.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/indices.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace stw::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+// A row is in [0, limit) if neither it nor `limit - 1 - row` has its sign bit set.
+template <bool kKeep, class Index>
+bool all_plain(const Index* values, int64_t count, const stw_indices& indices,
+               int64_t* __restrict rows) {
+  const auto base = static_cast<uint64_t>(indices.rule.base);
+  const auto last = static_cast<uint64_t>(indices.limit - 1);
+  const auto skip = static_cast<uint64_t>(indices.rule.skip);
+  uint64_t signs = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t row = static_cast<uint64_t>(int64_t{values[i]}) - base;
+    signs |= row | (last - row);
+    if constexpr (kKeep) rows[i] = static_cast<int64_t>(row);
+  }
+  for (int64_t i = 0; indices.rule.skip >= 0 && i < count; ++i) {
+    signs |= ((static_cast<uint64_t>(int64_t{values[i]}) - base) ^ skip) - 1;
+  }
+  return signs >> 63 == 0;
+}
+
+const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count,
+                          int64_t* buffer) {
+  if (indices.dtype == STW_I64 && indices.rule.base == 0) {
+    const int64_t* rows = static_cast<const int64_t*>(indices.data) + first;
+    return all_plain<false>(rows, count, indices, nullptr) ? rows : nullptr;
+  }
+  const bool plain = with_index_type(indices.dtype, [&]<class Index>(Index) {
+    return all_plain<true>(static_cast<const Index*>(indices.data) + first, count, indices, buffer);
+  });
+  return plain ? buffer : nullptr;
+}
+
+// Compressing in registers and storing whole vectors is faster than a compressing store on AMD.
+int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
+                  int64_t* kept, int64_t* positions) {
+  const hn::ScalableTag<int64_t> d;
+  auto position = hn::Iota(d, first);
+  int64_t found = 0;
+  int64_t i = 0;
+  for (; kLanes<int64_t> >= 4 && i + kLanes<int64_t> <= count; i += kLanes<int64_t>) {
+    const auto row = hn::LoadU(d, rows + i);
+    const auto owned = hn::AndNot(hn::Lt(row, hn::Set(d, low)), hn::Lt(row, hn::Set(d, high)));
+    hn::StoreU(hn::Compress(row, owned), d, kept + found);
+    hn::StoreU(hn::Compress(position, owned), d, positions + found);
+    found += static_cast<int64_t>(hn::CountTrue(d, owned));
+    position = hn::Add(position, hn::Set(d, kLanes<int64_t>));
+  }
+  for (; i < count; ++i) {
+    kept[found] = rows[i];
+    positions[found] = first + i;
+    found += static_cast<uint64_t>(rows[i] - low) < static_cast<uint64_t>(high - low);
+  }
+  return found;
+}
+
+void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, int64_t* out) {
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = (out[i] | coordinates[i]) < 0 ? -1 : out[i] + coordinates[i] * step;
+  }
+}
+
+int64_t count_true(const void* mask, int64_t count) {
+  int64_t found = 0;
+  for_each_vector<uint8_t>(count, [&](auto d, int64_t i) STW_INLINE {
+    const auto bytes = hn::LoadU(d, static_cast<const uint8_t*>(mask) + i);
+    found += lanes_of(d) - static_cast<int64_t>(hn::CountTrue(d, hn::Eq(bytes, hn::Zero(d))));
+  });
+  return found;
+}
+
+int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions) {
+  int64_t found = 0;
+  int64_t i = 0;
+#if HWY_MAX_BYTES >= 32
+  const hn::ScalableTag<int64_t> d;
+  const hn::Rebind<int32_t, decltype(d)> words;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  auto position = hn::Iota(d, first);
+  for (; i + kLanes<int64_t> <= count; i += kLanes<int64_t>) {
+    const auto flags = hn::PromoteTo(d, hn::PromoteTo(words, hn::LoadU(bytes, mask + i)));
+    const auto set = hn::Gt(flags, hn::Zero(d));
+    hn::StoreU(hn::Compress(position, set), d, positions + found);
+    found += static_cast<int64_t>(hn::CountTrue(d, set));
+    position = hn::Add(position, hn::Set(d, kLanes<int64_t>));
+  }
+#endif
+  for (; i < count; ++i) {
+    positions[found] = first + i;
+    found += mask[i] != 0;
+  }
+  return found;
+}
+
+template <class Word>
+bool invert_words(const Inversion& job) {
+  constexpr Word kHole = ~Word{0};
+  const Word* values = static_cast<const Word*>(job.values);
+  const auto low = static_cast<Word>(job.low + job.value_base);
+  const auto span = static_cast<Word>(job.high - job.low);
+  const auto base = static_cast<Word>(job.position_base);
+  const int64_t length = job.length;
+  Word* out = static_cast<Word*>(job.out) + job.low;
+  std::memset(out, 0xff, span * sizeof(Word));
+  if (span == static_cast<Word>(length)) {
+    Word largest = 0;
+    for (int64_t i = 0; i < length; ++i) largest = std::max<Word>(largest, values[i] - low);
+    if (largest >= span) return false;
+    STW_UNROLL
+    for (int64_t i = 0; i < length; ++i) out[values[i] - low] = static_cast<Word>(i) + base;
+  } else {
+    constexpr int64_t kBlock = 1024;
+    const hn::ScalableTag<Word> d;
+    for (int64_t first = 0; first < length; first += kBlock) {
+      Word places[kBlock + kSlack];
+      Word positions[kBlock + kSlack];
+      size_t found = 0;
+      const int64_t count = std::min(kBlock, length - first);
+      auto position = hn::Iota(d, static_cast<Word>(first) + base);
+      for (int64_t i = 0; i < count; i += kLanes<Word>) {
+        const int64_t rest = count - i;
+        const auto place = hn::Sub(rest >= kLanes<Word>
+                                       ? hn::LoadU(d, values + first + i)
+                                       : load_first(d, values + first + i, rest, Word(low + span)),
+                                   hn::Set(d, low));
+        const auto owned = hn::Lt(place, hn::Set(d, span));
+        hn::StoreU(hn::Compress(place, owned), d, places + found);
+        hn::StoreU(hn::Compress(position, owned), d, positions + found);
+        found += hn::CountTrue(d, owned);
+        position = hn::Add(position, hn::Set(d, kLanes<Word>));
+      }
+      for (size_t i = 0; i < found; ++i) out[places[i]] = positions[i];
+    }
+  }
+  Word largest = 0;
+  for (size_t i = 0; i < span; ++i) largest = std::max(largest, out[i]);
+  return largest != kHole;
+}
+
+bool invert(const Inversion& job) {
+  return job.dtype == STW_I64 ? invert_words<uint64_t>(job) : invert_words<uint32_t>(job);
+}
+
+}  // namespace
+}  // namespace stw::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stw::cpu::simd {
+
+const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count,
+                          int64_t* buffer) {
+  return STW_DISPATCH(plain_rows)(indices, first, count, buffer);
+}
+
+int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
+                  int64_t* kept, int64_t* positions) {
+  return STW_DISPATCH(keep_rows)(rows, count, low, high, first, kept, positions);
+}
+
+void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, int64_t* out) {
+  STW_DISPATCH(add_coordinates)(coordinates, step, count, out);
+}
+
+int64_t count_true(const void* mask, int64_t count) { return STW_DISPATCH(count_true)(mask, count); }
+
+int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions) {
+  return STW_DISPATCH(true_positions)(mask, count, first, positions);
+}
+
+bool invert(const Inversion& job) { return STW_DISPATCH(invert)(job); }
+
+}  // namespace stw::cpu::simd
+#endif

@@ -1,0 +1,180 @@
+// The inner loops of the kernels. Each is compiled once for every instruction set, runs on the
+// calling thread, takes rows that are already valid, and cannot fail.
+#pragma once
+
+#include "contract/backend.h"
+#include "contract/dtype.hpp"
+
+namespace stw::cpu::simd {
+
+// What fetching one row costs besides its bytes, in the units of `workers_for`.
+constexpr int64_t kRowWork = 32;
+
+// Outputs from this size on would not stay in cache for their reader, and are written past it.
+constexpr int64_t kStreamingBytes = 24 << 20;
+
+// The entries past its result that a routine may write to a list that it compacts into.
+constexpr int64_t kSlack = 16;
+
+// Rows at a fixed distance in bytes.
+struct Table {
+  const void* data;
+  int64_t stride;
+
+  int64_t address(int64_t index) const {
+    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(data)) + index * stride;
+  }
+  char* row(int64_t index) const {
+    return reinterpret_cast<char*>(address(index));  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+// The table whose row numbers are addresses, for rows that come from several arrays.
+constexpr Table kAllMemory = {nullptr, 1};
+
+inline Table table_of(const stw_rows& rows, int64_t outer = 0) {
+  const int64_t size = size_of(rows.dtype);
+  return {static_cast<char*>(rows.data) + outer * rows.outer_stride * size, rows.row_stride * size};
+}
+
+// indices.cpp
+
+// The rows that `count` indices from `first` name, in place or in `buffer`, if each is in
+// [base, base + limit) and none is skipped. Otherwise null.
+const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer);
+// Lists the rows in [low, high) and their positions, counted from `first`. Returns how many.
+int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
+                  int64_t* kept, int64_t* positions);
+// out[i] += coordinates[i] * step, or -1 if either is negative.
+void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, int64_t* out);
+int64_t count_true(const void* mask, int64_t count);
+int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions);
+
+struct Inversion {
+  stw_dtype dtype;
+  const void* values;
+  int64_t length;
+  int64_t value_base, position_base;
+  int64_t low, high;  // the part of `out` to write
+  void* out;
+};
+// Says whether every place of that part was written.
+bool invert(const Inversion& job);
+
+// rows.cpp
+
+struct RowGather {
+  Table from;
+  const int64_t* rows;
+  int64_t count;
+  int64_t row_bytes;
+  void* out;
+  bool streaming;
+};
+void gather_rows(const RowGather& job);
+void zero_bytes(void* out, int64_t bytes, bool streaming);
+
+// Row from_rows[i] goes to row to_rows[i], in the order of i.
+struct RowMoves {
+  Table to;
+  const int64_t* to_rows;
+  Table from;
+  const int64_t* from_rows;
+  int64_t count;
+  int64_t row_bytes;
+};
+void place_rows(const RowMoves& moves);
+// In f32 or f64. `scales` has a factor for each move, or is null.
+void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales);
+
+// out[i] is the dot product of two rows in f32 or f64, or 0 if either is negative.
+struct RowDots {
+  stw_dtype dtype;
+  int64_t width, count;
+  Table a;
+  const int64_t* a_rows;
+  Table b;
+  const int64_t* b_rows;
+  void* out;
+};
+void dot_rows(const RowDots& job);
+
+// pool.cpp
+
+// Run r reduces members [bounds[r], bounds[r + 1]), without those whose row is negative. `weights`,
+// `out` and `sizes` are in the compute type.
+struct Runs {
+  Table from;
+  stw_dtype dtype;
+  int64_t bits = 0;
+  int64_t width;  // even, at 4 bits
+  const int64_t* rows;
+  const void* weights = nullptr;
+  int64_t first_member = 0;  // the one that `rows` and `weights` start with
+  int64_t member_count;      // the length of `rows`, all of which may be prefetched
+  const int64_t* bounds = nullptr;
+  int64_t count = 0;
+  stw_reduce reduce;
+  double fill_value = 0;
+  bool from_out = false;  // what `out` holds counts as the first member
+  void* out = nullptr;
+  int64_t out_stride;
+  int64_t* winners = nullptr;  // [count, width]: the member, or -1
+  void* sizes = nullptr;
+};
+// For floating-point and quantised rows, and all reductions but the product.
+void pool_runs(const Runs& runs);
+
+// update.cpp
+
+struct GradientRows {
+  const int64_t* rows;
+  int64_t count;
+  int64_t known_rows;  // the length of `rows`, all of which may be prefetched
+  int64_t width;
+  const void* values;  // packed, in the compute type
+};
+void update_rows(const stw_update& update, const GradientRows& gradient, double scale);
+double sum_of_squares(const void* values, stw_dtype dtype, int64_t count);
+
+// elementwise.cpp
+
+void widen_halves(const void* from, stw_dtype dtype, float* to, int64_t count);
+void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count);
+// In a compute type.
+void map(stw_map_function function, stw_dtype dtype, const void* const* inputs, void* out,
+         int64_t count);
+// Adds the rows of a packed array in a compute type to `width` totals, which are f64 or i64.
+void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals);
+
+struct Softmax {
+  stw_dtype dtype;
+  int64_t rows, width;
+  const void* data;
+  const int64_t* labels;
+  void* out;
+  void* losses;
+};
+void softmax(const Softmax& job);
+
+// Both are NaN if a value is not finite, and 0 if there is none.
+struct Extent {
+  float low, high;
+};
+Extent extent_of(const float* values, int64_t count);
+// codes[i] = (values[i] - bias) * factor, rounded to even and clamped to [0, most].
+void encode(const float* values, int64_t count, float bias, float factor, float most, uint8_t* codes);
+
+// product.cpp
+
+struct Product {
+  stw_dtype dtype;
+  int64_t m, n, k;
+  stw_matrix a, b;
+  const void* bias;
+  void* out;
+  int64_t out_stride;
+};
+void multiply(const Product& job);
+
+}  // namespace stw::cpu::simd

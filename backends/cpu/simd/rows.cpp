@@ -1,0 +1,227 @@
+// Loops that copy, add and multiply whole rows.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.hpp"
+
+#include <hwy/cache_control.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stw::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+// Calls `visit(i)` for each i, and `fetch(i)` some way ahead of it.
+template <class Fetch, class Visit>
+HWY_INLINE void pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const Visit& visit) {
+  int64_t i = 0;
+  if (count > ahead) {
+    for (int64_t first = 0; first < ahead; ++first) fetch(first);
+    _Pragma("GCC unroll 4") for (; i < count - ahead; ++i) {
+      fetch(i + ahead);
+      visit(i);
+    }
+  }
+  for (; i < count; ++i) visit(i);
+}
+
+template <int64_t kBytes>
+HWY_INLINE void copy_bytes(char* to, const char* from) {
+  if constexpr (kBytes < 16 || kLanes<uint8_t> < 16) {
+    std::memcpy(to, from, kBytes);
+  } else {
+    const hn::CappedTag<uint8_t, kBytes> d;
+    STW_UNROLL
+    for (int64_t i = 0; i < kBytes; i += lanes_of(d)) {
+      hn::StoreU(hn::LoadU(d, reinterpret_cast<const uint8_t*>(from + i)), d,
+                 reinterpret_cast<uint8_t*>(to + i));
+    }
+  }
+}
+
+// Calls `visit(size, copy)` with a function that copies one row, fitted to rows of that size.
+template <class Visit>
+HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
+  if (bytes > 2 * kLine) {
+    return visit(bytes, [bytes](char* to, const char* from) STW_INLINE {
+      for (int64_t i = 0; i < bytes - kLine; i += kLine) copy_bytes<kLine>(to + i, from + i);
+      copy_bytes<kLine>(to + bytes - kLine, from + bytes - kLine);
+    });
+  }
+  with_half_size<kLine>(bytes, [&]<int64_t kHalf>(Constant<kHalf>) STW_INLINE {
+    if (bytes == 2 * kHalf) {
+      visit(Constant<2 * kHalf>(),
+            [](char* to, const char* from) STW_INLINE { copy_bytes<2 * kHalf>(to, from); });
+    } else {
+      visit(bytes, [last = bytes - kHalf](char* to, const char* from) STW_INLINE {
+        copy_bytes<kHalf>(to, from);
+        copy_bytes<kHalf>(to + last, from + last);
+      });
+    }
+  });
+}
+
+// Rows are prefetched only so far, since the hardware takes over within a long one.
+constexpr int64_t kLongestPrefetch = 1024;
+
+void gather_rows(const RowGather& job) {
+  const Table from = job.from;
+  const int64_t* rows = job.rows;
+  char* out = static_cast<char*>(job.out);
+  const auto gather = [&, count = job.count](auto bytes, const auto& copy) STW_INLINE {
+    const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
+    pipeline(
+        count, rows_ahead(bytes),
+        [&](int64_t i) STW_INLINE { prefetch(from.row(rows[i]), fetched); },
+        [&](int64_t i) STW_INLINE { copy(out + i * bytes, from.row(rows[i])); });
+  };
+  const int64_t bytes = job.row_bytes;
+  if (!job.streaming || (bytes | reinterpret_cast<intptr_t>(out)) % kLine != 0) {
+    return with_row_copy(bytes, gather);
+  }
+  const auto stream = [](auto size) STW_INLINE {
+    return [size](char* to, const char* row) STW_INLINE {
+      const hn::ScalableTag<uint32_t> d;
+      for (int64_t i = 0; i < size; i += 4 * lanes_of(d)) {
+        const auto piece = hn::LoadU(hn::Repartition<uint8_t, decltype(d)>(),
+                                     reinterpret_cast<const uint8_t*>(row + i));
+        hn::Stream(hn::BitCast(d, piece), d, reinterpret_cast<uint32_t*>(to + i));
+      }
+    };
+  };
+  if constexpr (kLanes<uint32_t> == 1) {
+    with_row_copy(bytes, gather);
+  } else if (bytes == kLine) {
+    gather(Constant<kLine>(), stream(Constant<kLine>()));
+  } else {
+    gather(bytes, stream(bytes));
+  }
+  hwy::FlushStream();
+}
+
+void zero_bytes(void* out, int64_t bytes, bool streaming) {
+  char* at = static_cast<char*>(out);
+  char* end = at + bytes;
+  if (streaming && bytes > 2 * kLine) {
+    const hn::ScalableTag<uint32_t> d;
+    std::memset(at, 0, kLine);
+    for (at += -reinterpret_cast<uintptr_t>(at) % kLine; at + kLine <= end; at += 4 * lanes_of(d)) {
+      hn::Stream(hn::Zero(d), d, reinterpret_cast<uint32_t*>(at));
+    }
+    hwy::FlushStream();
+  }
+  std::memset(at, 0, static_cast<size_t>(end - at));
+}
+
+template <class Move>
+HWY_INLINE void for_each_move(const RowMoves moves, int64_t bytes, const Move& move) {
+  const int64_t fetched = std::min(bytes, kLongestPrefetch);
+  pipeline(
+      moves.count, rows_ahead(2 * bytes),
+      [&](int64_t i) STW_INLINE {
+        prefetch(moves.to.row(moves.to_rows[i]), fetched);
+        if (bytes >= kLine) prefetch(moves.from.row(moves.from_rows[i]), fetched);
+      },
+      [&](int64_t i) STW_INLINE {
+        move(moves.to.row(moves.to_rows[i]), moves.from.row(moves.from_rows[i]), i);
+      });
+}
+
+void place_rows(const RowMoves& moves) {
+  with_row_copy(moves.row_bytes, [&](auto bytes, const auto& copy) STW_INLINE {
+    for_each_move(moves, bytes,
+                  [&](char* to, const char* from, int64_t) STW_INLINE { copy(to, from); });
+  });
+}
+
+template <class T, class Width, class Scale>
+HWY_INLINE void add_rows_of(const RowMoves& moves, Width width, const Scale& scale_of) {
+  for_each_move(moves, width * sizeof(T), [&](char* to, const char* from, int64_t i) STW_INLINE {
+    T* total = reinterpret_cast<T*>(to);
+    const T* row = reinterpret_cast<const T*>(from);
+    const T scale = scale_of(i);
+    for_each_vector<T>(width, [&](auto d, int64_t at) STW_INLINE {
+      store(hn::MulAdd(hn::Set(d, scale), load(d, row + at), load(d, total + at)), d, total + at);
+    });
+  });
+}
+
+template <class T>
+void add_rows_as(const RowMoves& moves, const T* scales) {
+  const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
+  const auto add = [&](auto fitted) STW_INLINE {
+    if (scales) return add_rows_of<T>(moves, fitted, [&](int64_t i) { return scales[i]; });
+    add_rows_of<T>(moves, fitted, [](int64_t) { return T{1}; });
+  };
+  if (width == 1) return add(Constant<1>());
+  with_half_size<16>(width, [&]<int64_t kHalf>(Constant<kHalf>) STW_INLINE {
+    if (width == 2 * kHalf) add(Constant<2 * kHalf>());
+  });
+  if (width > 32 || (width & (width - 1)) != 0) add(width);
+}
+
+// Moves that all go to one row would each wait for the store before. Pooling keeps the sum in
+// registers, and gives the same bits.
+void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales) {
+  const int64_t* rows = moves.to_rows;
+  const int64_t bounds[] = {0, moves.count};
+  if (moves.count > 8 && rows[0] == rows[moves.count - 1] &&
+      std::equal(rows, rows + moves.count - 1, rows + 1)) {
+    return simd::pool_runs({.from = moves.from,
+                            .dtype = dtype,
+                            .width = moves.row_bytes / size_of(dtype),
+                            .rows = moves.from_rows,
+                            .weights = scales,
+                            .member_count = moves.count,
+                            .bounds = bounds,
+                            .count = 1,
+                            .reduce = STW_REDUCE_SUM,
+                            .from_out = true,
+                            .out = moves.to.row(rows[0]),
+                            .out_stride = 0});
+  }
+  if (dtype == STW_F32) return add_rows_as(moves, static_cast<const float*>(scales));
+  add_rows_as(moves, static_cast<const double*>(scales));
+}
+
+template <class T>
+void dot_rows_as(const RowDots job) {
+  const int64_t bytes = std::min(job.width * int64_t{sizeof(T)}, kLongestPrefetch);
+  pipeline(
+      job.count, rows_ahead(bytes),
+      [&](int64_t i) STW_INLINE { prefetch(job.a.row(job.a_rows[i]), bytes); },
+      [&](int64_t i) STW_INLINE {
+        static_cast<T*>(job.out)[i] =
+            (job.a_rows[i] | job.b_rows[i]) < 0
+                ? 0
+                : dot(reinterpret_cast<const T*>(job.a.row(job.a_rows[i])),
+                      reinterpret_cast<const T*>(job.b.row(job.b_rows[i])), job.width);
+      });
+}
+
+void dot_rows(const RowDots& job) {
+  job.dtype == STW_F32 ? dot_rows_as<float>(job) : dot_rows_as<double>(job);
+}
+
+}  // namespace
+}  // namespace stw::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stw::cpu::simd {
+
+void gather_rows(const RowGather& job) { STW_DISPATCH(gather_rows)(job); }
+void place_rows(const RowMoves& moves) { STW_DISPATCH(place_rows)(moves); }
+void dot_rows(const RowDots& job) { STW_DISPATCH(dot_rows)(job); }
+
+void zero_bytes(void* out, int64_t bytes, bool streaming) {
+  STW_DISPATCH(zero_bytes)(out, bytes, streaming);
+}
+
+void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales) {
+  STW_DISPATCH(add_rows)(moves, dtype, scales);
+}
+
+}  // namespace stw::cpu::simd
+#endif

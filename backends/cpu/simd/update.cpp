@@ -1,0 +1,219 @@
+// The optimizers' formulas, applied to some rows of a parameter and its state.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/update.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace stw::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+// One row of each array. The state that an algorithm lacks is not looked at.
+template <class T>
+struct Row {
+  T* parameter;
+  const Compute<T>* gradient;
+  Compute<T>* first;
+  Compute<T>* second;
+};
+
+template <class T>
+class Updater {
+  using Real = Compute<T>;
+
+ public:
+  Updater(const stw_update& update, const GradientRows& gradient, double scale)
+      : update_(update),
+        options_(update.options),
+        gradient_(gradient),
+        scale_(real(scale)),
+        clip_(real(options_.clip_value)),
+        decay_(options_.algorithm == STW_ADAMW ? 0 : real(options_.weight_decay)),
+        adjusted_(scale_ != 1 || clip_ > 0 || decay_ != 0),
+        rate_(real(options_.learning_rate)),
+        epsilon_(real(options_.epsilon)) {}
+
+  void sgd() const {
+    const Real momentum = real(options_.momentum);
+    const bool has_momentum = update_.first != nullptr;
+    const bool nesterov = options_.nesterov != 0;
+    for_each_row([&](const Row<T>& row, int64_t) STW_INLINE {
+      update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
+        if (has_momentum) {
+          const auto velocity = hn::MulAdd(hn::Set(d, momentum), load(d, row.first + i), gradient);
+          store(velocity, d, row.first + i);
+          gradient = nesterov ? hn::MulAdd(hn::Set(d, momentum), velocity, gradient) : velocity;
+        }
+        return hn::NegMulAdd(hn::Set(d, rate_), gradient, parameter);
+      });
+    });
+  }
+
+  void adagrad() const {
+    for_each_row([&](const Row<T>& row, int64_t) STW_INLINE {
+      update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
+        const auto squares = hn::MulAdd(gradient, gradient, load(d, row.second + i));
+        store(squares, d, row.second + i);
+        const auto divisor = hn::Add(hn::Sqrt(squares), hn::Set(d, epsilon_));
+        return hn::NegMulAdd(hn::Set(d, rate_), hn::Div(gradient, divisor), parameter);
+      });
+    });
+  }
+
+  void rowwise_adagrad() const {
+    for_each_row([&](const Row<T>& row, int64_t number) STW_INLINE {
+      Real squares = 0;
+      for_each_vector<Real>(gradient_.width, [&](auto d, int64_t i) STW_INLINE {
+        const auto gradient = adjust(d, load(d, row.gradient + i), load(d, row.parameter + i));
+        squares += sum_of(d, hn::Mul(gradient, gradient));
+      });
+      Real& accumulator = static_cast<Real*>(update_.second)[number];
+      accumulator += squares / static_cast<Real>(gradient_.width);
+      const Real rate = rate_ / (std::sqrt(accumulator) + epsilon_);
+      update_row(row, [&](auto d, int64_t, auto parameter, auto gradient) STW_INLINE {
+        return hn::NegMulAdd(hn::Set(d, rate), gradient, parameter);
+      });
+    });
+  }
+
+  void adam() const {
+    const Real rest1 = real(1 - options_.beta1);
+    const Real beta2 = real(options_.beta2);
+    const Real rest2 = real(1 - options_.beta2);
+    const bool decoupled = options_.algorithm == STW_ADAMW;
+    const Real kept = real(decoupled ? 1 - options_.learning_rate * options_.weight_decay : 1);
+    int64_t corrected_for = 0;
+    Real rate = 0;
+    Real root_factor = 0;
+    for_each_row([&](const Row<T>& row, int64_t number) STW_INLINE {
+      const int64_t step = update_.row_steps ? ++update_.row_steps[number] : *update_.steps + 1;
+      if (std::exchange(corrected_for, step) != step) {
+        const auto steps = static_cast<double>(step);
+        rate = real(options_.learning_rate / (1 - std::pow(options_.beta1, steps)));
+        root_factor = real(1 / std::sqrt(1 - std::pow(options_.beta2, steps)));
+      }
+      update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
+        auto first = load(d, row.first + i);
+        first = hn::MulAdd(hn::Set(d, rest1), hn::Sub(gradient, first), first);
+        const auto second = hn::MulAdd(hn::Mul(hn::Set(d, rest2), gradient), gradient,
+                                       hn::Mul(hn::Set(d, beta2), load(d, row.second + i)));
+        store(first, d, row.first + i);
+        store(second, d, row.second + i);
+        const auto divisor =
+            hn::MulAdd(hn::Sqrt(second), hn::Set(d, root_factor), hn::Set(d, epsilon_));
+        return hn::NegMulAdd(hn::Set(d, rate), hn::Div(first, divisor),
+                             hn::Mul(parameter, hn::Set(d, kept)));
+      });
+    });
+  }
+
+ private:
+  static Real real(double value) { return static_cast<Real>(value); }
+
+  template <class Visit>
+  HWY_INLINE void for_each_row(const Visit& visit) const {
+    const int64_t width = gradient_.width;
+    const int64_t state_stride = update_.width * int64_t{sizeof(Real)};
+    const bool rowwise = options_.algorithm == STW_ROWWISE_ADAGRAD;
+    const Table parameter = table_of(update_.parameter);
+    const Table first = {update_.first, state_stride};
+    const Table second = {update_.second, rowwise ? int64_t{sizeof(Real)} : state_stride};
+    const int64_t ahead = rows_ahead(2 * state_stride);
+    const int64_t fetched_until = update_.dense ? 0 : gradient_.known_rows - ahead;
+    const int64_t* rows = gradient_.rows;
+    for (int64_t i = 0; i < gradient_.count; ++i) {
+      if (i < fetched_until) {
+        prefetch(parameter.row(rows[i + ahead]), width * int64_t{sizeof(T)});
+        if (first.data) prefetch(first.row(rows[i + ahead]), first.stride);
+        if (second.data) prefetch(second.row(rows[i + ahead]), second.stride);
+      }
+      visit(Row<T>{reinterpret_cast<T*>(parameter.row(rows[i])),
+                   static_cast<const Real*>(gradient_.values) + i * width,
+                   reinterpret_cast<Real*>(first.row(rows[i])),
+                   reinterpret_cast<Real*>(second.row(rows[i]))},
+            rows[i]);
+    }
+  }
+
+  // Clipping and weight decay. A NaN passes through the clamp.
+  template <class D, class V>
+  HWY_INLINE V adjust(D d, V gradient, V parameter) const {
+    if (!adjusted_) return gradient;
+    gradient = hn::Mul(gradient, hn::Set(d, scale_));
+    if (clip_ > 0) {
+      const auto most = hn::Set(d, clip_);
+      gradient =
+          hn::IfThenElse(hn::Gt(hn::Abs(gradient), most), hn::CopySign(most, gradient), gradient);
+    }
+    return decay_ != 0 ? hn::MulAdd(hn::Set(d, decay_), parameter, gradient) : gradient;
+  }
+
+  template <class Formula>
+  HWY_INLINE void update_row(const Row<T>& row, const Formula& formula) const {
+    for_each_vector<Real>(gradient_.width, [&](auto d, int64_t i) STW_INLINE {
+      const auto parameter = load(d, row.parameter + i);
+      const auto gradient = adjust(d, load(d, row.gradient + i), parameter);
+      store(formula(d, i, parameter, gradient), d, row.parameter + i);
+    });
+  }
+
+  const stw_update& update_;
+  const stw_optimizer_options& options_;
+  GradientRows gradient_;
+  Real scale_, clip_, decay_;
+  bool adjusted_;
+  Real rate_, epsilon_;
+};
+
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void update_as(const stw_update& update, const GradientRows& gradient, double scale) {
+  const Updater<T> updater(update, gradient, scale);
+  switch (update.options.algorithm) {
+    case STW_SGD: return updater.sgd();
+    case STW_ADAGRAD: return updater.adagrad();
+    case STW_ROWWISE_ADAGRAD: return updater.rowwise_adagrad();
+    default: return updater.adam();
+  }
+}
+
+void update_rows(const stw_update& update, const GradientRows& gradient, double scale) {
+  with_floating_type(update.parameter.dtype,
+                     [&]<class T>(T) { update_as<T>(update, gradient, scale); });
+}
+
+double sum_of_squares(const void* values, stw_dtype dtype, int64_t count) {
+  if (dtype == STW_F64) {
+    return dot(static_cast<const double*>(values), static_cast<const double*>(values), count);
+  }
+  double total = 0;
+  const hn::ScalableTag<double> d;
+  auto totals = hn::Zero(d);
+  const auto* floats = static_cast<const float*>(values);
+  int64_t i = 0;
+  for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
+    const auto wide = hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, decltype(d)>(), floats + i));
+    totals = hn::MulAdd(wide, wide, totals);
+  }
+  for (; i < count; ++i) total += double{floats[i]} * floats[i];
+  return total + sum_of(d, totals);
+}
+
+}  // namespace
+}  // namespace stw::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stw::cpu::simd {
+
+void update_rows(const stw_update& update, const GradientRows& gradient, double scale) {
+  STW_DISPATCH(update_rows)(update, gradient, scale);
+}
+
+double sum_of_squares(const void* values, stw_dtype dtype, int64_t count) {
+  return STW_DISPATCH(sum_of_squares)(values, dtype, count);
+}
+
+}  // namespace stw::cpu::simd
+#endif
