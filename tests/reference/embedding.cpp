@@ -70,7 +70,8 @@ Array embedding_bag(const Array& table, const Array& ids, const Array& offsets,
         const int64_t place = row * width + column;
         if (sums) {
           out[bag * width + column] += weight * element(table, place, shares[row]);
-        } else if (total_weight == 0 || beats(table.steady(place), holders[column], lookup.reduce)) {
+        } else if (total_weight == 0 ||
+                   beats(table.steady(place), holders[column], lookup.reduce)) {
           holders[column] = table.steady(place);
           out[bag * width + column] = element(table, place, shares[row]);
         }

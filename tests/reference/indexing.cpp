@@ -130,6 +130,15 @@ Array broadcast(const Array& data, const Shape& shape) {
   return data.shape == shape ? data : gather(data, broadcast_addresses(data.shape, shape));
 }
 
+int64_t most_repeats(const Addresses& addresses, const Shape& data) {
+  std::vector<int32_t> counts(size_of(data));
+  int32_t most = 1;
+  for (const int64_t place : addresses.places) {
+    if (place != kNowhere) most = std::max(most, ++counts[place]);
+  }
+  return most;
+}
+
 bool beats(double challenger, double holder, stw_reduce reduce) {
   if (std::isnan(holder)) return false;
   if (std::isnan(challenger)) return true;

@@ -38,6 +38,9 @@ struct Scattered {
 Scattered scatter(const Array& data, const Addresses& addresses, const Array& source,
                   stw_reduce reduce, bool include_self = true);
 
+// How often the most popular place is named, and at least 1.
+int64_t most_repeats(const Addresses& addresses, const Shape& data);
+
 // Whether `challenger` replaces an earlier `holder` in a min or max.
 bool beats(double challenger, double holder, stw_reduce reduce);
 

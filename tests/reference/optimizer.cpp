@@ -59,12 +59,14 @@ void Learner::update_row(int64_t row, const Values& gradient) {
     } else if (options_.algorithm == STW_ADAM || options_.algorithm == STW_ADAMW) {
       first = options_.beta1 * first + (1 - options_.beta1) * slope;
       second = options_.beta2 * second + (1 - options_.beta2) * slope * slope;
-      direction = first / first_correction / (std::sqrt(second / second_correction) + options_.epsilon);
+      direction =
+          first / first_correction / (std::sqrt(second / second_correction) + options_.epsilon);
     } else {
       second += options_.algorithm == STW_ADAGRAD ? slope * slope : mean_square;
       direction = slope / (std::sqrt(second) + options_.epsilon);
     }
-    parameter_[place] = round_to(parameter_.dtype, parameter_[place] - options_.learning_rate * direction);
+    parameter_[place] =
+        round_to(parameter_.dtype, parameter_[place] - options_.learning_rate * direction);
   }
 }
 

@@ -6,7 +6,8 @@
 namespace strewn::tests::reference {
 
 bool Ordering::precedes(double first, double second) const {
-  if (std::isnan(first) != std::isnan(second)) return std::isnan(first) == (descending && !nan_last);
+  if (std::isnan(first) != std::isnan(second))
+    return std::isnan(first) == (descending && !nan_last);
   return descending ? first > second : first < second;
 }
 
@@ -98,7 +99,8 @@ Array searchsorted(const Array& sorted, const Array& values, bool right) {
     const int64_t row = sorted.ndim() == 1 ? 0 : i / values.shape.back();
     const auto begin = sorted.values.begin() + row * length;
     const auto place = std::partition_point(begin, begin + length, [&](double element) {
-      return right ? !Ordering{}.precedes(values[i], element) : Ordering{}.precedes(element, values[i]);
+      return right ? !Ordering{}.precedes(values[i], element)
+                   : Ordering{}.precedes(element, values[i]);
     });
     out[i] = static_cast<double>(place - begin);
   }

@@ -38,11 +38,13 @@ Arrays segment_reduce(const Array& data, const Segments& segments, stw_reduce re
   Array ids(STW_I64, order.shape);
   int64_t next = 0;
   for (size_t segment = 0; segment < segments.size(); ++segment) {
-    for (size_t i = 0; i < segments[segment].size(); ++i) ids[next++] = static_cast<double>(segment);
+    for (size_t i = 0; i < segments[segment].size(); ++i)
+      ids[next++] = static_cast<double>(segment);
   }
   const Array empty(data.dtype, with_extent(data.shape, 0, std::ssize(segments)), fill_value);
   const Array members = gather(data, slice_addresses(data.shape, order, 0));
-  const Scattered result = scatter(empty, slice_addresses(empty.shape, ids, 0), members, reduce, false);
+  const Scattered result =
+      scatter(empty, slice_addresses(empty.shape, ids, 0), members, reduce, false);
   if (reduce != STW_REDUCE_MIN && reduce != STW_REDUCE_MAX) return {result.out};
 
   const int64_t width = Lanes(data.shape, 0).inner;

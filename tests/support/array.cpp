@@ -29,7 +29,9 @@ Shape joined(Shape front, const Shape& back) {
   return front;
 }
 
-Shape axes_before(const Shape& shape, int64_t axis) { return {shape.begin(), shape.begin() + axis}; }
+Shape axes_before(const Shape& shape, int64_t axis) {
+  return {shape.begin(), shape.begin() + axis};
+}
 
 Shape axes_from(const Shape& shape, int64_t axis) { return {shape.begin() + axis, shape.end()}; }
 

@@ -28,8 +28,9 @@ Shape Draw::broadcastable(Shape full) {
 }
 
 Array Draw::values(stw_dtype dtype, const Shape& shape) {
-  if (is_float(dtype)) return reals(dtype, shape, -1, 1);
-  return integers(dtype, shape, lowest(dtype) < 0 ? -9 : 0, dtype == STW_BOOL ? 1 : 9);
+  if (is_float(dtype)) return sometimes_constant(reals(dtype, shape, -1, 1));
+  return sometimes_constant(
+      integers(dtype, shape, lowest(dtype) < 0 ? -9 : 0, dtype == STW_BOOL ? 1 : 9));
 }
 
 Array Draw::reals(stw_dtype dtype, const Shape& shape, double low, double high) {
@@ -58,6 +59,34 @@ Array Draw::extremes(stw_dtype dtype, const Shape& shape) {
   const int64_t usable = is_float(dtype) ? 6 : 3;
   for (double& value : array.values) {
     if (one_in(16)) value = special[below(usable)];
+  }
+  return array;
+}
+
+Array Draw::comparable(stw_dtype dtype, const Shape& shape) {
+  if (one_in(4)) return extremes(dtype, shape);
+  return one_in(2) ? values(dtype, shape) : integers(dtype, shape, -2, 2);
+}
+
+Array Draw::factors(stw_dtype dtype, const Shape& shape, double terms) {
+  Array array(dtype, shape);
+  const double reach = 0.5 / std::sqrt(terms);
+  for (double& value : array.values) {
+    const double whole = real(0, terms) < 3 ? static_cast<double>(between(2, 3)) : 1;
+    const double size = is_float(dtype) ? std::exp(real(-reach, reach)) : whole;
+    value = real(0, terms) < 0.5 ? 0 : round_to(dtype, one_in(2) ? size : -size);
+  }
+  return array;
+}
+
+Array Draw::sometimes_constant(Array array) {
+  constexpr int64_t kMostElements = 100;  // long sums of equal terms would round all one way
+  if (array.ndim() == 0 || array.size() > kMostElements || !one_in(8)) return array;
+  const Lanes lanes(array.shape, axis(array.ndim()));
+  for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+    for (int64_t i = 1; i < lanes.extent; ++i) {
+      array[lanes.address(lane, i)] = array[lanes.address(lane, 0)];
+    }
   }
   return array;
 }

@@ -13,8 +13,9 @@ inline constexpr std::array kSpreads{Spread::kUniform, Spread::kSkewed, Spread::
                                      Spread::kEqual};
 
 // Row widths on both sides of each vector length and column tile.
-inline constexpr std::array<int64_t, 20> kWidths{1,  2,  3,  4,  5,  6,   7,   8,   9,    15,
-                                                 16, 17, 31, 33, 64, 100, 129, 300, 1000, 5000};
+inline constexpr std::array<int64_t, 28> kWidths{0,  1,  2,   3,   4,   5,   6,   7,  8,  9,
+                                                 12, 15, 16,  17,  24,  31,  32,  33, 48, 63,
+                                                 64, 65, 100, 128, 129, 256, 257, 531};
 
 class Draw {
  public:
@@ -44,6 +45,11 @@ class Draw {
   // Values over the whole range of the type, with its ends, both zeros and both NaNs.
   Array extremes(stw_dtype dtype, const Shape& shape);
 
+  // Values for a comparison: distinct, full of ties, or extreme.
+  Array comparable(stw_dtype dtype, const Shape& shape);
+  // Values whose products of up to `terms` stay near 1, with a few zeros.
+  Array factors(stw_dtype dtype, const Shape& shape, double terms);
+
   // Ids in [0, limit), of any index type.
   Array ids(const Shape& shape, int64_t limit, Spread how = Spread::kUniform);
   // `runs + 1` offsets from 0 to `total`.
@@ -52,6 +58,9 @@ class Draw {
   Array permutations(const Shape& shape);
 
  private:
+  // Now and then makes an array constant along an axis, so that a broadcast view can stand for it.
+  Array sometimes_constant(Array array);
+
   std::mt19937_64 engine_;
 };
 

@@ -36,5 +36,10 @@ Failure failure_of(const Call& call) {
 
 }  // namespace strewn::tests
 
-#define FAILURE_OF(...) ::strewn::tests::failure_of([&] { static_cast<void>(__VA_ARGS__); })
+// A device may report a fault late, so this waits for the `context` in scope.
+#define FAILURE_OF(...)             \
+  ::strewn::tests::failure_of([&] { \
+    static_cast<void>(__VA_ARGS__); \
+    context.synchronize();          \
+  })
 #define STATUS_OF(...) FAILURE_OF(__VA_ARGS__).status

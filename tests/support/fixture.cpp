@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iomanip>
+#include <iostream>
 #include <sstream>
 
 namespace strewn::tests {
@@ -76,6 +77,11 @@ std::string Fixture::gradient(const Tensor& output, const Tensor& input,
 
 void Fixture::set_threads(int64_t count) const {
   REQUIRE(stw_set_num_threads(context.get(), count) == STW_OK);
+}
+
+void skip(const std::string& reason) {
+  std::cout << "SKIPPED: " << Catch::getResultCapture().getCurrentTestName() << " (" << reason
+            << ")\n";
 }
 
 double largest_difference(const Values& first, const Values& second) {

@@ -7,6 +7,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "support/device.hpp"
 #include "support/exchange.hpp"
 #include "support/failure.hpp"
 
@@ -48,6 +49,15 @@ class Fixture : CleanProcess {
 
   Context context;
 };
+
+// A fixture on the device under test.
+class DeviceFixture : public Fixture {
+ public:
+  DeviceFixture() { context = device_context(); }
+};
+
+// Prints the line by which a test says that it did not run.
+void skip(const std::string& reason);
 
 // Infinity if the sizes differ, or only one side is NaN.
 double largest_difference(const Values& first, const Values& second);

@@ -53,46 +53,72 @@ bool is_float(stw_dtype dtype) { return dtype == STW_F32 || dtype == STW_F64 || 
 
 double epsilon(stw_dtype dtype) {
   switch (dtype) {
-    case STW_F32: return 0x1p-23;
-    case STW_F64: return 0x1p-52;
-    case STW_F16: return 0x1p-10;
-    case STW_BF16: return 0x1p-7;
-    default: return 0;
+    case STW_F32:
+      return 0x1p-23;
+    case STW_F64:
+      return 0x1p-52;
+    case STW_F16:
+      return 0x1p-10;
+    case STW_BF16:
+      return 0x1p-7;
+    default:
+      return 0;
   }
 }
 
 double lowest(stw_dtype dtype) {
   switch (dtype) {
-    case STW_I8: return INT8_MIN;
-    case STW_I32: return INT32_MIN;
-    case STW_I64: return -0x1p63;
-    default: return is_float(dtype) ? -kInfinity : 0;
+    case STW_I8:
+      return INT8_MIN;
+    case STW_I32:
+      return INT32_MIN;
+    case STW_I64:
+      return -0x1p63;
+    default:
+      return is_float(dtype) ? -kInfinity : 0;
   }
 }
 
 double highest(stw_dtype dtype) {
   switch (dtype) {
-    case STW_BOOL: return 1;
-    case STW_I8: return INT8_MAX;
-    case STW_U8: return UINT8_MAX;
-    case STW_I32: return INT32_MAX;
-    case STW_U32: return UINT32_MAX;
-    case STW_I64: return std::nextafter(0x1p63, 0);
-    default: return kInfinity;
+    case STW_BOOL:
+      return 1;
+    case STW_I8:
+      return INT8_MAX;
+    case STW_U8:
+      return UINT8_MAX;
+    case STW_I32:
+      return INT32_MAX;
+    case STW_U32:
+      return UINT32_MAX;
+    case STW_I64:
+      return std::nextafter(0x1p63, 0);
+    default:
+      return kInfinity;
   }
 }
 
 double round_to(stw_dtype dtype, double value) {
   switch (dtype) {
-    case STW_F32: return static_cast<float>(value);
+    case STW_F32:
+      return static_cast<float>(value);
     case STW_F16:
-    case STW_BF16: return round_to_half(dtype, value);
-    case STW_I8: return static_cast<int8_t>(static_cast<int64_t>(value));
-    case STW_U8: return static_cast<uint8_t>(static_cast<int64_t>(value));
-    case STW_I32: return static_cast<int32_t>(static_cast<int64_t>(value));
-    case STW_U32: return static_cast<uint32_t>(static_cast<int64_t>(value));
-    case STW_BOOL: return value != 0 ? 1 : 0;
-    default: return value;
+    case STW_BF16:
+      return round_to_half(dtype, value);
+    case STW_I8:
+      return static_cast<int8_t>(static_cast<int64_t>(value));
+    case STW_U8:
+      return static_cast<uint8_t>(static_cast<int64_t>(value));
+    case STW_I32:
+      return static_cast<int32_t>(static_cast<int64_t>(value));
+    case STW_U32:
+      return static_cast<uint32_t>(static_cast<int64_t>(value));
+    case STW_I64:
+      return value == 0 ? 0 : value;
+    case STW_BOOL:
+      return value != 0 ? 1 : 0;
+    default:
+      return value;
   }
 }
 
@@ -119,14 +145,21 @@ uint16_t encode_half(stw_dtype dtype, double value) {
 
 Bytes encode(stw_dtype dtype, const Values& values) {
   switch (dtype) {
-    case STW_F32: return pack<float>(values);
-    case STW_F64: return pack<double>(values);
-    case STW_I8: return pack<int8_t>(values);
+    case STW_F32:
+      return pack<float>(values);
+    case STW_F64:
+      return pack<double>(values);
+    case STW_I8:
+      return pack<int8_t>(values);
     case STW_U8:
-    case STW_BOOL: return pack<uint8_t>(values);
-    case STW_I32: return pack<int32_t>(values);
-    case STW_U32: return pack<uint32_t>(values);
-    case STW_I64: return pack<int64_t>(values);
+    case STW_BOOL:
+      return pack<uint8_t>(values);
+    case STW_I32:
+      return pack<int32_t>(values);
+    case STW_U32:
+      return pack<uint32_t>(values);
+    case STW_I64:
+      return pack<int64_t>(values);
     default: {
       Values patterns = values;
       for (double& pattern : patterns) pattern = encode_half(dtype, pattern);
@@ -137,14 +170,24 @@ Bytes encode(stw_dtype dtype, const Values& values) {
 
 Values decode(stw_dtype dtype, const Bytes& bytes) {
   switch (dtype) {
-    case STW_F32: return unpack<float>(bytes);
-    case STW_F64: return unpack<double>(bytes);
-    case STW_I8: return unpack<int8_t>(bytes);
+    case STW_F32:
+      return unpack<float>(bytes);
+    case STW_F64:
+      return unpack<double>(bytes);
+    case STW_I8:
+      return unpack<int8_t>(bytes);
     case STW_U8:
-    case STW_BOOL: return unpack<uint8_t>(bytes);
-    case STW_I32: return unpack<int32_t>(bytes);
-    case STW_U32: return unpack<uint32_t>(bytes);
-    case STW_I64: return unpack<int64_t>(bytes);
+    case STW_BOOL:
+      return unpack<uint8_t>(bytes);
+    case STW_I32:
+      return unpack<int32_t>(bytes);
+    case STW_U32:
+      return unpack<uint32_t>(bytes);
+    case STW_I64: {
+      Values values = unpack<int64_t>(bytes);
+      for (double& value : values) value = std::min(value, highest(dtype));
+      return values;
+    }
     default: {
       Values values = unpack<uint16_t>(bytes);
       for (double& value : values) value = decode_half(dtype, static_cast<uint16_t>(value));

@@ -18,8 +18,8 @@ inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 inline constexpr std::array<stw_dtype, 4> kFloatTypes{STW_F32, STW_F64, STW_F16, STW_BF16};
 inline constexpr std::array<stw_dtype, 3> kIndexTypes{STW_I32, STW_U32, STW_I64};
-inline constexpr std::array<stw_dtype, 9> kNumericTypes{
-    STW_F32, STW_F64, STW_F16, STW_BF16, STW_I8, STW_U8, STW_I32, STW_U32, STW_I64};
+inline constexpr std::array<stw_dtype, 9> kNumericTypes{STW_F32, STW_F64, STW_F16, STW_BF16, STW_I8,
+                                                        STW_U8,  STW_I32, STW_U32, STW_I64};
 inline constexpr std::array<stw_dtype, 10> kAllTypes{STW_F32, STW_F64, STW_F16, STW_BF16, STW_I8,
                                                      STW_U8,  STW_I32, STW_U32, STW_I64,  STW_BOOL};
 
@@ -29,7 +29,8 @@ bool is_half(stw_dtype dtype);
 // The distance from 1 to the next number; 0 for integers.
 double epsilon(stw_dtype dtype);
 
-// The ends of a type's order: infinities for floating point. i64 ends at the last double below 2^63.
+// The ends of a type's order: infinities for floating point. i64 ends at the last double below
+// 2^63.
 double lowest(stw_dtype dtype);
 double highest(stw_dtype dtype);
 
