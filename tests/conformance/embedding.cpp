@@ -1,5 +1,7 @@
 #include "reference/embedding.hpp"
 
+#include <cmath>
+
 #include "harness/conform.hpp"
 #include "reference/dense.hpp"
 

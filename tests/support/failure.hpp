@@ -14,6 +14,7 @@ struct Failure {
 
   // The fields of an index error, as "take: indices, value 4, position 1, limit 4".
   std::string fields() const;
+  std::string report() const { return stw_status_name(status) + (": " + message); }
 
   stw_status status = STW_OK;
   std::string message;
@@ -42,4 +43,6 @@ Failure failure_of(const Call& call) {
     static_cast<void>(__VA_ARGS__); \
     context.synchronize();          \
   })
+// The status of a failure and its message, as "shape error: take: ...", for a matcher.
+#define REPORT_OF(...) FAILURE_OF(__VA_ARGS__).report()
 #define STATUS_OF(...) FAILURE_OF(__VA_ARGS__).status

@@ -24,15 +24,19 @@ void write_nested(std::ostream& stream, const Array& array, int64_t axis, int64_
 
 }  // namespace
 
-CleanProcess::CleanProcess() : live_tensors_(stw_memory_count(STW_LIVE_TENSORS)) {}
+CleanProcess::CleanProcess()
+    : live_tensors_(stw_memory_count(STW_LIVE_TENSORS)),
+      live_bytes_(stw_memory_count(STW_LIVE_BYTES)) {}
 
 CleanProcess::~CleanProcess() {
+  const int64_t leaked_tensors = stw_memory_count(STW_LIVE_TENSORS) - live_tensors_;
+  const int64_t leaked_bytes = stw_memory_count(STW_LIVE_BYTES) - live_bytes_;
+  CHECK(leaked_tensors == 0);
+  CHECK(leaked_bytes == 0);
   const Context context;
   stw_memory_set_limit(context.get(), 0);
   stw_set_num_threads(context.get(), 0);
   stw_set_simd_target(context.get(), nullptr);
-  const int64_t leaked_tensors = stw_memory_count(STW_LIVE_TENSORS) - live_tensors_;
-  CHECK(leaked_tensors == 0);
 }
 
 Tensor Fixture::make(stw_dtype dtype, const Shape& shape, const Values& elements) const {
@@ -77,6 +81,13 @@ std::string Fixture::gradient(const Tensor& output, const Tensor& input,
 
 void Fixture::set_threads(int64_t count) const {
   REQUIRE(stw_set_num_threads(context.get(), count) == STW_OK);
+}
+
+Optimizer Fixture::optimizer_for(const Tensors& parameters, stw_algorithm algorithm,
+                                 double rate) const {
+  stw_optimizer_options options = optimizer_options(algorithm);
+  options.learning_rate = rate;
+  return {context, parameters, options};
 }
 
 void skip(const std::string& reason) {

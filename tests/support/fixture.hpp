@@ -13,6 +13,8 @@
 
 namespace strewn::tests {
 
+using Catch::Matchers::Contains;
+
 // Restores the settings of the process when a test ends, and fails the test if it leaked.
 class CleanProcess {
  public:
@@ -23,6 +25,7 @@ class CleanProcess {
 
  private:
   int64_t live_tensors_;
+  int64_t live_bytes_;
 };
 
 class Fixture : CleanProcess {
@@ -46,6 +49,9 @@ class Fixture : CleanProcess {
                        const Tensor& output_grad = {}) const;
 
   void set_threads(int64_t count) const;
+
+  // An optimizer with one group, and its algorithm's defaults but for the rate.
+  Optimizer optimizer_for(const Tensors& parameters, stw_algorithm algorithm, double rate) const;
 
   Context context;
 };

@@ -1,0 +1,103 @@
+# The library keeps the build's options. The reference loops need some speed, and the cases none.
+tests_include = include_directories('.')
+catch_dep = dependency('catch2')
+quick = ['optimization=0', 'debug=false']
+
+catch_main_dep = declare_dependency(
+  link_with: static_library('catch_main', 'main.cpp', dependencies: catch_dep, override_options: quick),
+  dependencies: catch_dep,
+)
+
+test_support = static_library(
+  'test_support',
+  'harness/case.cpp',
+  'harness/conform.cpp',
+  'harness/derivatives.cpp',
+  'harness/expectation.cpp',
+  'harness/experiment.cpp',
+  'harness/layout.cpp',
+  'harness/trial.cpp',
+  'reference/dense.cpp',
+  'reference/embedding.cpp',
+  'reference/indexing.cpp',
+  'reference/optimizer.cpp',
+  'reference/order.cpp',
+  'reference/segments.cpp',
+  'support/array.cpp',
+  'support/device.cpp',
+  'support/draw.cpp',
+  'support/exchange.cpp',
+  'support/failure.cpp',
+  'support/files.cpp',
+  'support/fixture.cpp',
+  'support/numbers.cpp',
+  'support/process.cpp',
+  cpp_pch: 'support/pch/precompiled.hpp',
+  dependencies: [strewn_dep, catch_dep],
+  include_directories: tests_include,
+  override_options: ['optimization=1', 'debug=false'],
+)
+
+test_program = {
+  'cpp_pch': 'support/pch/precompiled.hpp',
+  'dependencies': [strewn_dep, catch_main_dep, dependency('threads')],
+  'include_directories': tests_include,
+  'link_with': test_support,
+  'override_options': quick,
+}
+
+# What every backend must pass.
+conformance_tests = executable(
+  'conformance_tests',
+  'conformance/beyond_cache.cpp',
+  'conformance/creation.cpp',
+  'conformance/dense.cpp',
+  'conformance/embedding.cpp',
+  'conformance/gather.cpp',
+  'conformance/layout.cpp',
+  'conformance/optimizers.cpp',
+  'conformance/order.cpp',
+  'conformance/random.cpp',
+  'conformance/scatter.cpp',
+  'conformance/segment.cpp',
+  'semantics/bags.cpp',
+  'semantics/index_range.cpp',
+  'semantics/numbers.cpp',
+  'semantics/optimizers.cpp',
+  'semantics/quantized.cpp',
+  'semantics/repeated_indices.cpp',
+  'semantics/sorting.cpp',
+  kwargs: test_program,
+)
+
+runtime_tests = executable(
+  'runtime_tests',
+  'runtime/archives.cpp',
+  'runtime/autograd.cpp',
+  'runtime/bad_arguments.cpp',
+  'runtime/checkpoints.cpp',
+  'runtime/context.cpp',
+  'runtime/damaged_files.cpp',
+  'runtime/dlpack.cpp',
+  'runtime/foreign_files.cpp',
+  'runtime/handles.cpp',
+  'runtime/heap_count.cpp',
+  'runtime/huge_tensors.cpp',
+  'runtime/memory.cpp',
+  'runtime/optimizers.cpp',
+  'runtime/tensors.cpp',
+  'runtime/threads.cpp',
+  'runtime/wrappers.cpp',
+  kwargs: test_program,
+)
+
+test_environment = {'STREWN_BUILD_DIR': meson.project_build_root()}
+test('conformance', conformance_tests, env: test_environment, depends: openblas_module, timeout: 600, priority: 1)
+test('runtime', runtime_tests, env: test_environment, depends: openblas_module, timeout: 300,
+  workdir: meson.project_source_root())
+
+foreach folder : ['packaging', 'device', 'examples']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

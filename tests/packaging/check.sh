@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Checks on the built files that need the system's tools. The first argument names the check.
+set -euo pipefail
+
+exports() { # LIBRARY INCLUDE_FOLDER
+  local declared exported
+  declared=$(grep -rhoP '^STW_API [^(]*\b\Kstw_\w+(?=\()' "$2" | sort)
+  exported=$(nm --dynamic --defined-only --without-symbol-versions "$1" | awk '$2 != "A" { print $3 }' | sort)
+  diff <(echo "$declared") <(echo "$exported")
+}
+
+c99() { # INCLUDE_FOLDER COMPILER...
+  local header
+  for header in "$1"/strewn/*.h "$1"/strewn/*/*.h; do
+    "${@:2}" -std=c99 -pedantic -Wall -Wextra -Wstrict-prototypes -Werror -fsyntax-only -x c "$header"
+  done
+}
+
+coverage() { # CONFORMANCE_TESTS OPERATOR_REFERENCE
+  local documented tags
+  documented=$(grep -oP '\[.\K\w+(?=.\]\(#)' "$2" | sort -u)
+  # Catch2's exit status here is the number of tags.
+  tags=$({ "$1" --list-tags || true; } | grep -oP '\[\K\w+' | sort -u)
+  diff <(echo "$documented") <(echo "$tags")
+}
+
+size() { # LIBRARY MOST_BYTES
+  local stripped bytes
+  stripped=$(mktemp)
+  strip -o "$stripped" "$1"
+  bytes=$(wc -c <"$stripped")
+  rm "$stripped"
+  echo "$bytes bytes"
+  ((bytes <= $2))
+}
+
+case $1 in
+  exports) exports "${@:2}" ;;
+  c99) c99 "${@:2}" ;;
+  coverage) coverage "${@:2}" ;;
+  size) size "${@:2}" ;;
+  *) exit 2 ;;
+esac

@@ -1,0 +1,189 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/draw.hpp"
+#include "support/files.hpp"
+#include "support/fixture.hpp"
+#include "support/process.hpp"
+
+namespace strewn::tests {
+namespace {
+
+enum class Way : uint8_t { kLoad, kMap, kBytes };
+
+class Files : public Fixture {
+ public:
+  Archive open(Way way) const {
+    if (way == Way::kBytes) return Archive::load_bytes(context, read_file(path));
+    return way == Way::kLoad ? Archive::load(context, path) : Archive::map(context, path);
+  }
+
+  void save(const Tensor& only) const {
+    const Archive archive(context);
+    archive.set_tensor(context, "table", only);
+    archive.save(context, path);
+  }
+
+  Tensor saved(Way way = Way::kLoad) const { return open(way).tensor(context, "table"); }
+
+  TemporaryFolder folder;
+  std::string path = folder / "model.safetensors";
+};
+
+Way any_way() { return GENERATE(Way::kLoad, Way::kMap, Way::kBytes); }
+
+// Files of this process cannot grow past 1,000 bytes, as on a full disk.
+void fill_the_disk() {
+  const rlimit most{1000, 1000};
+  setrlimit(RLIMIT_FSIZE, &most);
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+}
+
+TEST_CASE_METHOD(Files,
+                 "unaligned data and empty tensors open by path, by mapping and from bytes") {
+  std::string header = R"({"__metadata__":{"note":"hello"},)"
+                       R"("a":{"dtype":"F32","shape":[0,3],"data_offsets":[0,0]},)"
+                       R"("b":{"dtype":"F32","shape":[0,3],"data_offsets":[0,0]},)"
+                       R"("pair":{"dtype":"F32","shape":[2],"data_offsets":[0,8]},)"
+                       R"("one":{"dtype":"F32","shape":[],"data_offsets":[8,12]}})";
+  while (header.size() % 4 != 1) header += ' ';
+  write_file(path, safetensors(header, encode(STW_F32, {1.5, 2.5, 7})));
+  const Archive archive = open(any_way());
+  CHECK(archive.tensor_names() == std::vector<std::string>{"a", "b", "one", "pair"});
+  CHECK(text(archive.tensor(context, "pair")) == "[1.5,2.5]");
+  CHECK(text(archive.tensor(context, "one")) == "7");
+  CHECK(archive.tensor(context, "a").shape() == Shape{0, 3});
+  CHECK(archive.tensor(context, "b").shape() == Shape{0, 3});
+  CHECK(archive.metadata("note") == "hello");
+}
+
+TEST_CASE_METHOD(Files, "every type, shape and layout comes back bit for bit") {
+  Draw draw(1);
+  const Archive archive(context);
+  for (const stw_dtype dtype : kAllTypes) {
+    for (const Shape& shape : {Shape{}, Shape{0, 3}, Shape{3}, Shape{2, 3, 5}}) {
+      archive.set_tensor(context, stw_dtype_name(dtype) + shape_text(shape),
+                         transpose(context, upload(context, draw.extremes(dtype, shape)), {}));
+    }
+  }
+  archive.save(context, path);
+  const Bytes image = bytes(archive.save_bytes(context));
+  CHECK((read_file(path) == std::string(image.begin(), image.end())));
+  const Archive opened = open(any_way());
+  REQUIRE(opened.tensor_names() == archive.tensor_names());
+  for (const std::string& name : archive.tensor_names()) {
+    const Tensor before = archive.tensor(context, name);
+    const Tensor after = opened.tensor(context, name);
+    CHECK(after.dtype() == before.dtype());
+    CHECK(after.shape() == before.shape());
+    CHECK(bytes(after) == bytes(before));
+  }
+}
+
+TEST_CASE_METHOD(Files, "names and metadata stay text, whatever they hold") {
+  const std::string odd = GENERATE("", "a\"b\\c\n\t\x01", "表/é 😀", R"(":{"dtype":"U8"},")");
+  const Archive archive(context);
+  archive.set_tensor(context, odd, table());
+  archive.set_metadata(context, odd, "replaced");
+  archive.set_metadata(context, odd, odd);
+  archive.save(context, path);
+  const Archive opened = open(Way::kLoad);
+  CHECK(opened.tensor_names() == std::vector{odd});
+  CHECK(opened.metadata_keys() == std::vector{odd});
+  CHECK(opened.metadata(odd) == odd);
+}
+
+TEST_CASE_METHOD(Files, "what a file cannot hold is refused") {
+  const auto saving = [&](const std::string& name, const std::string& key) {
+    const Archive archive(context);
+    archive.set_tensor(context, name, table());
+    archive.set_metadata(context, key, "value");
+    archive.save(context, path);
+  };
+  CHECK_THAT(REPORT_OF(saving("__metadata__", "key")), Contains("__metadata__"));
+  CHECK_THAT(REPORT_OF(saving("name", "strewn.bits")), Contains("reserved"));
+  CHECK_THAT(REPORT_OF(saving("caf\xe9", "key")), Contains("UTF-8"));
+  CHECK_THAT(REPORT_OF(saving("name", "caf\xe9")), Contains("UTF-8"));
+  CHECK(folder.names().empty());
+}
+
+TEST_CASE_METHOD(Files, "a missing entry, file or folder is named") {
+  save(table());
+  const Failure entry = FAILURE_OF(open(Way::kLoad).tensor(context, "tabel"));
+  CHECK(entry.status == STW_ERROR_NOT_FOUND);
+  CHECK_THAT(entry.message, Contains("tabel"));
+  CHECK_FALSE(open(Way::kLoad).metadata("nothing").has_value());
+
+  path = folder / "nowhere/model.safetensors";
+  for (const Failure& failure :
+       {FAILURE_OF(open(Way::kLoad)), FAILURE_OF(open(Way::kMap)), FAILURE_OF(save(table()))}) {
+    CHECK(failure.status == STW_ERROR_IO);
+    CHECK_THAT(failure.message, Contains(path) && Contains("No such file"));
+  }
+  path = folder / "inner";
+  std::filesystem::create_directory(path);
+  for (const Failure& failure :
+       {FAILURE_OF(open(Way::kLoad)), FAILURE_OF(open(Way::kMap)), FAILURE_OF(save(table()))}) {
+    CHECK(failure.status == STW_ERROR_IO);
+    CHECK_THAT(failure.message, Contains(path));
+  }
+  CHECK(folder.names() == std::vector<std::string>{"inner", "model.safetensors"});
+}
+
+TEST_CASE_METHOD(Files, "a quantised table keeps its bits and width in a file") {
+  save(quantize_rows(context, f32({1, 3}, {1, 2, 16}), 4));
+  const Tensor packed = saved(any_way());
+  CHECK(packed.quantized_bits() == 4);
+  CHECK(text(embedding(context, packed, i64({0}))) == "[[1,2,16]]");
+}
+
+TEST_CASE_METHOD(Files, "a loaded tensor is writable, and its file stays as it was") {
+  save(learned(table()));
+  const Tensor loaded = saved();
+  CHECK_FALSE(loaded.requires_grad());
+  fill(context, loaded, 0);
+  CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
+}
+
+TEST_CASE_METHOD(Files,
+                 "a mapped tensor is read-only, takes no memory and survives a save over it") {
+  save(full(context, STW_F32, {1000, 1000}, 3));
+  stw_memory_reset_peak();
+  const int64_t before = stw_memory_count(STW_LIVE_BYTES);
+  const Tensor mapped = saved(Way::kMap);
+  CHECK(stw_memory_count(STW_PEAK_BYTES) - before < 20'000);
+  CHECK(STATUS_OF(fill(context, mapped, 0)) == STW_ERROR_READ_ONLY);
+  save(slice(context, mapped, 0, 0, 1, 1));
+  CHECK(text(sum(context, mapped, {})) == "3000000");
+  CHECK(text(sum(context, saved(), {})) == "3000");
+}
+
+TEST_CASE_METHOD(Files, "after a full disk the old file is whole, and nothing is left behind") {
+  save(table());
+  CHECK(outcome_in_child([&] {
+          std::signal(SIGXFSZ, SIG_IGN);
+          fill_the_disk();
+          return STATUS_OF(save(full(context, STW_F32, {1000}, 0))) == STW_ERROR_IO;
+        }) == "true");
+  CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
+  CHECK(folder.names() == std::vector<std::string>{"model.safetensors"});
+}
+
+TEST_CASE_METHOD(Files, "after a kill in mid-save the old file is whole, and the next save works") {
+  save(table());
+  CHECK(outcome_in_child([&] {
+          std::signal(SIGXFSZ, [](int) { kill(getpid(), SIGKILL); });
+          fill_the_disk();
+          save(full(context, STW_F32, {1000}, 0));
+          return true;
+        }) == "signal 9");
+  CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
+  save(f32({9}));
+  CHECK(text(saved()) == "[9]");
+}
+
+}  // namespace
+}  // namespace strewn::tests

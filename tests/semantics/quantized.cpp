@@ -1,0 +1,34 @@
+#include "support/fixture.hpp"
+
+namespace strewn::tests {
+namespace {
+
+TEST_CASE_METHOD(DeviceFixture, "8-bit rows are codes, an f32 scale and an f32 bias") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {0, 51, 255, 4, 4, 4}), 8);
+  CHECK(text(packed) == "[[0,51,255,0,0,128,63,0,0,0,0],[0,0,0,0,0,0,0,0,0,128,64]]");
+  CHECK(text(embedding_bag(context, packed, i64({0, 1}), i64({0}), {}, STW_REDUCE_SUM)) ==
+        "[[4,55,259]]");
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a 4-bit table of width 3 stays width 3") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {1, 2, 16, 4, 4, 4}), 4);
+  CHECK(text(packed) == "[[16,15,0,60,0,60],[0,0,0,60,0,68]]");
+  CHECK(packed.quantized_bits() == 4);
+  CHECK(packed.quantized_width() == 3);
+  CHECK(text(dequantize_rows(context, packed)) == "[[1,2,16],[4,4,4]]");
+  CHECK(text(embedding(context, packed, i64({1}))) == "[[4,4,4]]");
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a row that cannot be packed is named") {
+  const auto packing = [&](double value, int64_t bits) {
+    return REPORT_OF(quantize_rows(context, f32({2, 2}, {1, 2, value, 3}), bits));
+  };
+  for (const double value : {kNan, kInfinity, -kInfinity}) {
+    CHECK_THAT(packing(value, 8), Contains("row 1"));
+    CHECK_THAT(packing(value, 4), Contains("row 1"));
+  }
+  CHECK_THAT(packing(-1e6, 4), Contains("row 1"));
+}
+
+}  // namespace
+}  // namespace strewn::tests

@@ -1,0 +1,48 @@
+#include "support/files.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <stdexcept>
+
+namespace strewn::tests {
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = std::filesystem::temp_directory_path() / "strewn-test-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot create " + name);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::vector<std::string> TemporaryFolder::names() const {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(path_)) {
+    names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void write_file(const std::string& path, const std::string& contents) {
+  if (!(std::ofstream(path, std::ios::binary) << contents)) {
+    throw std::runtime_error("cannot write " + path);
+  }
+}
+
+std::string safetensors(const std::string& header, const Bytes& data) {
+  const Bytes length = encode(STW_I64, {static_cast<double>(header.size())});
+  return std::string(length.begin(), length.end()) + header + std::string(data.begin(), data.end());
+}
+
+}  // namespace strewn::tests
