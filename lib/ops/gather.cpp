@@ -1,0 +1,160 @@
+#include "ops/pooling.hpp"
+#include "ops/row_gradient.hpp"
+
+namespace stw::ops {
+namespace {
+
+Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
+               const GatherOptions& options, const Destination& destination) {
+  axis = resolve_axis(axis, data.shape());
+  Selection selection = select_axis(context, data.shape(), indices, axis,
+                                    take_rule(context, options.mode), options.batch_dims);
+  selection.sparse = axis == 0;
+  if (options.mode == STW_INDEX_FILL) {
+    require_representable(data.dtype(), options.fill_value, "fill_value");
+  }
+  return gather(context, data, selection, options.fill_value, destination);
+}
+
+Tensor gather_nd_to(Context& context, const Tensor& data, const Tensor& indices,
+                    const GatherOptions& options, const Destination& destination) {
+  Selection selection = select_coordinates(context, data.shape(), indices,
+                                           take_rule(context, options.mode), options.batch_dims);
+  selection.sparse = options.batch_dims == 0 && selection.last > 0;
+  if (options.mode == STW_INDEX_FILL) {
+    require_representable(data.dtype(), options.fill_value, "fill_value");
+  }
+  return gather(context, data, selection, options.fill_value, destination);
+}
+
+Tensor true_coordinates(Context& context, const Tensor& mask, const Shape& shape, int64_t base) {
+  const Tensor flags = packed(context, mask);
+  const int64_t count = read_integer(sum(context, flags, {}));
+  Tensor out = context.allocate(STW_I64, {count, shape.ndim()});
+  context.launch(
+      stw_compact_args{shape.ndim(), shape.data(), flags.data(), count, base, out.data<int64_t>()});
+  return out;
+}
+
+[[gnu::noinline]] void record_gather(Context& context, const Tensor& out, const Tensor& data,
+                                     const Selection& selection) {
+  record(out, {data}, [saved = SavedSelection(context, selection)](Backward& back) {
+    const Selection selection = saved.get();
+    const Shape& shape = back.input_shape(0);
+    if (!selection.sparse) {
+      return back.give(0, scatter_sum(back.context, shape, selection, back.incoming));
+    }
+    back.give(0, RowGradient{.indices = selection.indices,
+                             .rule = selection.rule,
+                             .rows = shape.count(0, selection.last),
+                             .values = gradient_rows(back.context, back.incoming,
+                                                     selection.indices_end(shape))});
+  });
+}
+
+}  // namespace
+
+Tensor gather(Context& context, const Tensor& data, const Selection& selection, double fill_value,
+              const Destination& destination) {
+  const Shape& shape = data.shape();
+  Tensor out = destination.open(context, data.dtype(), selection.shape);
+  Tensor copy;
+  std::optional<StridedRows> table = strided_rows(data, selection.first, selection.last);
+  if (!table) table = strided_rows(copy = packed(context, data), selection.first, selection.last);
+  context.launch(
+      stw_gather_args{
+          indices_of(selection.indices, shape.count(selection.first, selection.last), selection.rule),
+          shape.count(0, selection.first), shape.count(selection.last, shape.ndim()),
+          table.value().rows, table.value().column_stride, fill_value, destination.is_direct(),
+          out.data()},
+      {&selection.indices.shape(), &shape, selection.first});
+  if (wants_gradient(context, data)) record_gather(context, out, data, selection);
+  return out;
+}
+
+Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions, double fill_value) {
+  return gather(context, data, select_axis(context, data.shape(), positions, 0), fill_value);
+}
+
+Tensor true_positions(Context& context, const Tensor& mask) {
+  return reshape(context, true_coordinates(context, mask, {mask.size()}, 0), {-1});
+}
+
+Tensor take(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
+            const GatherOptions& options) {
+  return take_to(context, data, indices, axis, options, {});
+}
+
+void take_into(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
+               const GatherOptions& options, const Tensor& out) {
+  const Destination destination(context, out, {data, indices});
+  destination.deliver(context, take_to(context, data, indices, axis, options, destination));
+}
+
+Tensor gather_nd(Context& context, const Tensor& data, const Tensor& indices,
+                 const GatherOptions& options) {
+  return gather_nd_to(context, data, indices, options, {});
+}
+
+void gather_nd_into(Context& context, const Tensor& data, const Tensor& indices,
+                    const GatherOptions& options, const Tensor& out) {
+  const Destination destination(context, out, {data, indices});
+  destination.deliver(context, gather_nd_to(context, data, indices, options, destination));
+}
+
+Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
+                       const GatherOptions& options) {
+  axis = resolve_axis(axis, data.shape());
+  if (options.batch_dims != 0) {
+    fail(STW_ERROR_ARGUMENT, "batch_dims", "batch_dims is ", options.batch_dims, ", and must be 0");
+  }
+  if (options.mode == STW_INDEX_FILL) {
+    require_representable(data.dtype(), options.fill_value, "fill_value");
+  }
+  return gather(context, data,
+                select_along(context, data.shape(), indices, axis, take_rule(context, options.mode)),
+                options.fill_value);
+}
+
+Tensor mask_select(Context& context, const Tensor& data, const Tensor& mask) {
+  require_type(mask, STW_BOOL, "mask");
+  const Shape& shape = data.shape();
+  require_shape(mask, shape.part(0, std::min(mask.ndim(), shape.ndim())), "mask");
+  const Tensor rows = true_positions(context, mask);
+  return gather(context, data,
+                {0, mask.ndim(), rows, kPositions, rows.shape() + shape.part(mask.ndim(), shape.ndim())});
+}
+
+Tensor nonzero(Context& context, const Tensor& data) {
+  return true_coordinates(context, as_type(context, data, STW_BOOL), data.shape(),
+                          context.index_base);
+}
+
+Tensor one_hot(Context& context, const Tensor& indices, int64_t classes, stw_dtype dtype) {
+  require_dtype(dtype);
+  require_count(classes, "classes");
+  const Shape shape = indices.shape() + Shape{classes};
+  checked_count(shape);
+  const Selection ones = select_axis(context, shape, indices, indices.ndim(),
+                                     id_rule(context, "indices"), indices.ndim());
+  return scatter(context, constant(context, dtype, shape, 0), ones,
+                 constant(context, dtype, ones.shape, 1), {});
+}
+
+Tensor repeat(Context& context, const Tensor& data, const Tensor& counts, int64_t axis) {
+  axis = resolve_axis(axis, data.shape());
+  const int64_t slices = data.shape()[axis];
+  require_index_type(counts.dtype(), "counts");
+  if (counts.size() != 1 || counts.ndim() > 1) require_shape(counts, {slices}, "counts");
+  if (const int64_t least = extreme(context, counts, STW_REDUCE_MIN); least < 0) {
+    fail(STW_ERROR_ARGUMENT, "counts", "counts holds ", least, ", and must not be negative");
+  }
+  checked_count({slices, extreme(context, counts, STW_REDUCE_MAX)});
+  const Tensor each = expand(context, counts, {slices});
+  const Tensor starts = cumsum(context, each, 0, {.exclusive = 1});
+  const int64_t total = read_integer(sum(context, each, {}));
+  const Tensor sources = label_segments(context, {starts, {.count = slices, .members = total}});
+  return gather(context, data, select_axis(context, data.shape(), sources, axis));
+}
+
+}  // namespace stw::ops

@@ -1,0 +1,19 @@
+// The backward pass as the API offers it: the walk, with the operators as its arithmetic.
+#pragma once
+
+#include "autograd/pending.hpp"
+
+namespace stw::ops {
+
+// `output_grad` may be null, for ones.
+void backward(Context& context, autograd::PendingGradients& pending, const Tensor& output,
+              const Tensor& output_grad);
+
+Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tensor> inputs,
+                    const Tensor& output_grad, bool differentiable);
+
+// Null if there is none.
+Tensor pending_grad(Context& context, const autograd::PendingGradients& pending,
+                    const Tensor& parameter);
+
+}  // namespace stw::ops

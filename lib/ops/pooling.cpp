@@ -1,0 +1,167 @@
+#include "ops/pooling.hpp"
+
+#include "ops/row_gradient.hpp"
+
+namespace stw::ops {
+namespace {
+
+// What the forward pass found out about one pooling.
+struct Traces {
+  Tensor winners;
+  Tensor sizes;
+};
+
+// The gradient rule of one pooling. Its table is input `input`, and its weights the next.
+class PoolingRule {
+ public:
+  PoolingRule(Context& context, const Pooling& pooling, const Traces& traces, int64_t column)
+      : table_(pooling.weights.requires_grad() ? pooling.table : Tensor()),
+        indices_(keep(context, pooling.indices)),
+        offsets_(keep(context, pooling.segments.offsets)),
+        weights_(keep(context, pooling.table.requires_grad() ? pooling.weights : Tensor())),
+        winners_(traces.winners),
+        sizes_(traces.sizes),
+        rule_(pooling.rule),
+        layout_(pooling.segments.layout),
+        rows_(pooling.table.shape()[0]),
+        column_(column),
+        width_(pooling.width()),
+        sparse_(pooling.sparse),
+        scale_by_frequency_(pooling.scale_by_frequency) {}
+
+  void apply(Backward& back, size_t input) const {
+    if (!back.wants(input) && !back.wants(input + 1)) return;
+    Context& context = back.context;
+    Tensor values = back.incoming;
+    if (values.shape()[1] != width_) values = slice(context, values, 1, column_, column_ + width_, 1);
+    if (sizes_) {
+      const Tensor divisors = where(context, sizes_.get(), sizes_.get(), 1);
+      values = divide_by(context, values, divisors, divisors.dtype());
+    }
+    const Tensor sources = label_segments(context, {offsets_.get(), layout_});
+    if (!indices_ && !winners_) {
+      const Tensor shares = as_type(context, values, back.input_dtype(input));
+      return back.give(input, rows_at(context, shares, sources));
+    }
+    RowGradient term = {.indices = indices_ ? indices_.get() : positions(context, rows_),
+                        .rule = rule_,
+                        .rows = rows_,
+                        .values = gradient_rows(context, values, 1),
+                        .sources = sources,
+                        .winners = winners_};
+    if (back.wants(input + 1)) {
+      back.give(input + 1, reshape(context, weight_gradient(context, term), back.input_shape(input + 1)));
+    }
+    if (!back.wants(input)) return;
+    term.scales = weights_;
+    if (scale_by_frequency_) scale_by_frequency(context, term);
+    if (sparse_) return back.give(input, std::move(term));
+    back.give(input, densify(context, {{}, {term}}, back.input_dtype(input), back.input_shape(input)));
+  }
+
+ private:
+  Tensor weight_gradient(Context& context, const RowGradient& term) const {
+    const Tensor& table = table_.get();
+    const int64_t bits = table.quantization().bits;
+    const stw_dtype dtype = compute_type(term.values.get().dtype());
+    const Tensor values = as_type(context, term.values.get(), dtype);
+    if (context.recording) {
+      const Tensor rows = gather(context, bits != 0 ? dequantize_rows(context, table) : table,
+                                 member_rows(context, term, width_));
+      return sum(context,
+                 multiply(context, as_type(context, rows, dtype),
+                          rows_at(context, values, term.sources.get())),
+                 {1});
+    }
+    Tensor dots = context.allocate(dtype, {layout_.members});
+    context.launch(stw_row_dots_args{Rows(context, table, 0, 1), bits, width_,
+                                     indices_of(term.indices.get(), rows_, rule_),
+                                     Rows(context, values, 0, 1),
+                                     term.sources.get().data<int64_t>(), dots.data()});
+    return dots;
+  }
+
+  Saved table_, indices_, offsets_, weights_, winners_, sizes_;
+  stw_index_rule rule_;
+  stw_segments layout_;
+  int64_t rows_, column_, width_;
+  bool sparse_, scale_by_frequency_;
+};
+
+void record_poolings(Context& context, const Tensor& out, std::span<const Pooling> poolings,
+                     std::span<const Traces> traces) {
+  Vector<Tensor> inputs;
+  Vector<PoolingRule> rules;
+  inputs.reserve(2 * poolings.size());
+  rules.reserve(poolings.size());
+  int64_t column = 0;
+  for (const Pooling& pooling : poolings) {
+    inputs.push_back(pooling.table);
+    inputs.push_back(pooling.weights);
+    rules.emplace_back(context, pooling, traces[rules.size()], column);
+    column += pooling.width();
+  }
+  record(out, inputs, [rules = std::move(rules)](Backward& back) {
+    for (size_t i = 0; i < rules.size(); ++i) rules[i].apply(back, 2 * i);
+  });
+}
+
+}  // namespace
+
+Tensor label_segments(Context& context, const Segments& segments) {
+  Tensor labels = context.allocate(STW_I64, {segments.layout.members});
+  context.launch(stw_label_segments_args{segments.described(), labels.data<int64_t>()});
+  return labels;
+}
+
+Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptions& options,
+            const Destination& destination) {
+  const int64_t count = poolings[0].segments.layout.count;
+  int64_t all_widths = 0;
+  bool recorded = false;
+  for (const Pooling& pooling : poolings) {
+    all_widths += pooling.width();
+    recorded |= wants_gradient(context, pooling.table, pooling.weights);
+  }
+  Tensor out = destination.open(context, options.dtype, {count, all_widths});
+
+  Vector<Rows> tables;
+  Vector<stw_pooling> launches;
+  Vector<Traces> traces(poolings.size());
+  tables.reserve(poolings.size());
+  launches.reserve(poolings.size());
+  char* columns = out.data<char>();
+  for (const Pooling& pooling : poolings) {
+    Traces& trace = traces[launches.size()];
+    const bool traced = wants_gradient(context, pooling.table);
+    if (options.reduce >= STW_REDUCE_MIN && (traced || options.winners)) {
+      trace.winners = context.allocate(STW_I64, {count, pooling.width()});
+    } else if (options.reduce == STW_REDUCE_MEAN && traced) {
+      trace.sizes = context.allocate(compute_type(options.dtype), {count, 1});
+    }
+    const int64_t rows = pooling.table.shape()[0];
+    launches.push_back({
+        .table = tables.emplace_back(context, pooling.table, 0, 1),
+        .bits = pooling.table.quantization().bits,
+        .width = pooling.width(),
+        .indices = pooling.indices ? indices_of(pooling.indices, rows, pooling.rule)
+                                   : stw_indices{nullptr, STW_I64, rows, rows, kPositions},
+        .segments = pooling.segments.described(),
+        .weights = pooling.weights.data(),
+        .out = {columns, options.dtype, 0, all_widths},
+        .winners = trace.winners.data<int64_t>(),
+        .sizes = trace.sizes.data(),
+    });
+    if (count > 0) columns += pooling.width() * size_of(options.dtype);
+  }
+  const Pooling& first = poolings[0];
+  const bool alone = poolings.size() == 1 && first.indices;
+  context.launch(stw_pool_args{launches.data(), std::ssize(launches), options.reduce,
+                               options.fill_value, destination.is_direct()},
+                 alone ? Subject{&first.indices.shape(), &first.table.shape()} : Subject{});
+  if (recorded) record_poolings(context, out, poolings, traces);
+  if (options.winners) *options.winners = traces[0].winners;
+  return out;
+}
+
+}  // namespace stw::ops

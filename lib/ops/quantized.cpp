@@ -1,0 +1,48 @@
+// Tables of 8 and 4 bits.
+
+#include "ops/pooling.hpp"
+
+namespace stw::ops {
+namespace {
+
+void require_bits(int64_t bits) {
+  if (bits != 8 && bits != 4) fail(STW_ERROR_ARGUMENT, "bits", "bits is ", bits, ", not 8 or 4");
+}
+
+}  // namespace
+
+Tensor quantize_rows(Context& context, const Tensor& table, int64_t bits) {
+  require_ndim(table, 2, "table");
+  require_floating(table.dtype(), "table");
+  require_bits(bits);
+  const int64_t rows = table.shape()[0];
+  const int64_t width = table.shape()[1];
+  Tensor out = context.allocate(STW_U8, {rows, quantized_row_bytes(bits, width)});
+  context.launch(
+      stw_quantize_args{Rows(context, table, 0, 1), rows, width, bits, Rows(context, out, 0, 1)});
+  out.set_quantization({bits, width});
+  return out;
+}
+
+Tensor dequantize_rows(Context& context, const Tensor& table) {
+  if (table.quantization().bits == 0) {
+    fail(STW_ERROR_DTYPE, "table", "table is plain ", name_of(table.dtype()), ", and not quantised");
+  }
+  const int64_t count = table.shape()[0];
+  const Pooling rows = {.table = table, .segments = {{}, {.count = count, .members = count}}};
+  return pool(context, {&rows, 1}, {STW_REDUCE_MAX, STW_F32});
+}
+
+Tensor as_quantized(Context& /*context*/, const Tensor& bytes, int64_t bits, int64_t width) {
+  require_type(bytes, STW_U8, "bytes");
+  require_ndim(bytes, 2, "bytes");
+  require_bits(bits);
+  require_count(width, "width");
+  require_shape(bytes, {bytes.shape()[0], quantized_row_bytes(bits, checked_count({width}))},
+                "bytes");
+  Tensor table = bytes.detached();
+  table.set_quantization({bits, width});
+  return table;
+}
+
+}  // namespace stw::ops

@@ -1,0 +1,24 @@
+// Working with the row-sparse gradients of lookups.
+#pragma once
+
+#include "ops/selection.hpp"
+
+namespace stw::ops {
+
+using autograd::RowGradient;
+
+// An incoming gradient as the values of a term, with axes [0, last) as the rows.
+Tensor gradient_rows(Context& context, const Tensor& incoming, int64_t last);
+
+// The rows that a term's members name, from 0 and flat, as a selection of a [rows, width] table.
+// Unless it has no sources, its indices must not count from the end.
+Selection member_rows(Context& context, const RowGradient& term, int64_t width);
+
+// Divides each member's share by how often its row is named.
+void scale_by_frequency(Context& context, RowGradient& term);
+
+// The sum, as a tensor. It may be the gradient's own dense part.
+Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
+               const Shape& shape);
+
+}  // namespace stw::ops

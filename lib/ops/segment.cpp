@@ -1,0 +1,168 @@
+#include <cmath>
+
+#include "ops/pooling.hpp"
+#include "ops/selection.hpp"
+
+namespace stw::ops {
+namespace {
+
+void require_reduction(const Tensor& data, stw_reduce reduce, const SegmentOptions& options,
+                       bool want_positions) {
+  require_axes(data, "data");
+  require_numeric(data.dtype(), "data");
+  require_reduce(reduce, {STW_REDUCE_SUM, STW_REDUCE_MEAN, STW_REDUCE_PROD, STW_REDUCE_MIN,
+                          STW_REDUCE_MAX});
+  require_representable(data.dtype(), options.fill_value, "fill_value");
+  if (want_positions && reduce < STW_REDUCE_MIN) {
+    fail(STW_ERROR_ARGUMENT, "positions", "only a min or a max has positions");
+  }
+}
+
+Segments segments_of(Context& context, const Tensor& data, const Tensor& offsets,
+                     const Tensor& order) {
+  require_ndim(offsets, 1, "offsets");
+  if (offsets.size() == 0) fail(STW_ERROR_SHAPE, "offsets", "offsets must hold at least the end");
+  if (order) require_ndim(order, 1, "order");
+  return {packed(context, offsets),
+          {.count = offsets.size() - 1,
+           .members = order ? order.size() : data.shape()[0],
+           .base = context.index_base,
+           .covering = 1,
+           .name = "offsets"}};
+}
+
+// Each row's segment, in a result of `shape`.
+struct Assignment {
+  Shape shape;
+  Selection selection;
+};
+
+Assignment assign(Context& context, const Tensor& data, const Tensor& ids, int64_t segments,
+                  const stw_index_rule& rule) {
+  require_count(segments, "segments");
+  require_shape(ids, {data.shape()[0]}, "ids");
+  const Shape shape = data.shape().with(0, segments);
+  return {shape, select_axis(context, shape, ids, 0, rule)};
+}
+
+Tensor reduce_assigned(Context& context, const Tensor& data, const Assignment& to,
+                       stw_reduce reduce, double fill_value, Tensor* winners) {
+  if (reduce == STW_REDUCE_SUM && fill_value == 0) {
+    return scatter_sum(context, to.shape, to.selection, data);
+  }
+  return scatter(context, constant(context, data.dtype(), to.shape, fill_value), to.selection, data,
+                 {reduce, false}, winners);
+}
+
+// The total of its segment, for each row.
+Tensor segment_totals(Context& context, const Tensor& data, const Assignment& to) {
+  return gather(context, scatter_sum(context, to.shape, to.selection, data), to.selection);
+}
+
+Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment& to) {
+  const stw_dtype dtype = compute_type(stored.dtype());
+  const Tensor data = as_type(context, stored, dtype);
+  Tensor out;
+  {
+    const RecordingScope unrecorded(context, false);
+    const Tensor most = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL), to.selection,
+                                data, {STW_REDUCE_MAX});
+    out = subtract(context, data, gather(context, most, to.selection));
+    out = map(context, STW_MAP_EXP, dtype, {out}, dtype);
+    out = divide(context, out, segment_totals(context, out, to));
+  }
+  if (wants_gradient(context, data)) {
+    record(out, {data},
+           [out = Saved(out), shape = to.shape,
+            selection = SavedSelection(context, to.selection)](Backward& back) {
+             Context& context = back.context;
+             const Tensor shares = back.output(out);
+             const Tensor average = segment_totals(context, multiply(context, back.incoming, shares),
+                                                   {shape, selection.get()});
+             back.give(0, multiply(context, shares, subtract(context, back.incoming, average)));
+           });
+  }
+  return as_type(context, out, stored.dtype());
+}
+
+}  // namespace
+
+std::array<Tensor, 2> group_by_id(Context& context, const Tensor& ids, int64_t segments) {
+  require_ndim(ids, 1, "ids");
+  require_count(segments, "segments");
+  const Tensor counts = bincount(context, ids, {}, segments);
+  const Tensor steps[] = {constant(context, STW_I64, {1}, static_cast<double>(context.index_base)),
+                          counts};
+  return {cumsum(context, concat(context, steps, 0), 0), argsort(context, ids, 0)};
+}
+
+std::array<Tensor, 2> segment_reduce(Context& context, const Tensor& data, const Tensor& offsets,
+                                     const Tensor& order, stw_reduce reduce,
+                                     const SegmentOptions& options, bool want_positions) {
+  require_reduction(data, reduce, options, want_positions);
+  const Segments segments = segments_of(context, data, offsets, order);
+  const stw_index_rule rule = order ? id_rule(context, "order") : kPositions;
+  if (reduce == STW_REDUCE_PROD && wants_gradient(context, data)) {
+    const Tensor members =
+        order ? gather(context, data, select_axis(context, data.shape(), order, 0, rule)) : data;
+    const Assignment to = assign(context, members, label_segments(context, segments),
+                                 segments.layout.count, kPositions);
+    return {reduce_assigned(context, members, to, reduce, options.fill_value, nullptr)};
+  }
+  const Shape& shape = data.shape();
+  const Pooling pooling = {reshape(context, data, {shape[0], shape.count(1, shape.ndim())}),
+                           packed(context, order), rule, segments};
+  Tensor winners;
+  const Shape out_shape = shape.with(0, segments.layout.count);
+  Tensor out = as_shape(context,
+                        pool(context, {&pooling, 1},
+                             {reduce, data.dtype(), options.fill_value,
+                              want_positions ? &winners : nullptr}),
+                        out_shape);
+  if (!want_positions) return {std::move(out)};
+  winners = reshape(context, winners, out_shape);
+  const int64_t base = context.index_base;
+  return {std::move(out), order ? rows_at(context, as_type(context, order, STW_I64), winners,
+                                          static_cast<double>(base - 1))
+                                : add_integer(context, winners, base)};
+}
+
+std::array<Tensor, 2> unsorted_segment_reduce(Context& context, const Tensor& data,
+                                              const Tensor& ids, int64_t segments,
+                                              stw_reduce reduce, const SegmentOptions& options,
+                                              bool want_positions) {
+  require_reduction(data, reduce, options, want_positions);
+  Tensor winners;
+  Tensor out =
+      reduce_assigned(context, data, assign(context, data, ids, segments, id_rule(context, "ids")),
+                      reduce, options.fill_value, want_positions ? &winners : nullptr);
+  return {std::move(out), winners ? add_integer(context, winners, context.index_base) : Tensor()};
+}
+
+Tensor segment_softmax(Context& context, const Tensor& data, const Tensor& offsets,
+                       const Tensor& order) {
+  require_floating(data.dtype(), "data");
+  require_axes(data, "data");
+  const int64_t rows = data.shape()[0];
+  if (order) require_shape(order, {rows}, "order");
+  const Segments segments = segments_of(context, data, offsets, order);
+  Tensor ids = label_segments(context, segments);
+  if (order) {
+    const Tensor places = context.allocate(order.dtype(), {rows});
+    context.launch(stw_invert_args{indices_of(packed(context, order), rows, id_rule(context, "order")),
+                                   1, 0, places.data()});
+    ids = rows_at(context, ids, places, -1);
+  }
+  return softmax_assigned(context, data,
+                          assign(context, data, ids, segments.layout.count, kPositions));
+}
+
+Tensor unsorted_segment_softmax(Context& context, const Tensor& data, const Tensor& ids,
+                                int64_t segments) {
+  require_floating(data.dtype(), "data");
+  require_axes(data, "data");
+  return softmax_assigned(context, data,
+                          assign(context, data, ids, segments, id_rule(context, "ids")));
+}
+
+}  // namespace stw::ops

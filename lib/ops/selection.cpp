@@ -1,0 +1,131 @@
+#include "ops/selection.hpp"
+
+namespace stw::ops {
+namespace {
+
+// The places to find rows for, as `stw_locate_args` describes them.
+struct Places {
+  Shape shape;
+  Strides strides;
+  Strides steps;
+  Shape limits;
+  Strides coordinate_steps;
+};
+
+Tensor locate(Context& context, const Tensor& indices, const stw_index_rule& rule,
+              const Places& places, const Subject& subject) {
+  Tensor rows = context.allocate(STW_I64, places.shape);
+  context.launch(
+      stw_locate_args{indices_of(packed(context, indices), 0, rule), places.shape.ndim(),
+                      places.shape.data(), places.strides.data(), places.steps.data(),
+                      places.limits.ndim(), places.limits.data(), places.coordinate_steps.data(),
+                      rows.data<int64_t>()},
+      subject);
+  return rows;
+}
+
+void require_batch(const Shape& data, const Shape& indices, int64_t batch_dims, int64_t most) {
+  if (batch_dims < 0 || batch_dims > most) {
+    fail(STW_ERROR_SHAPE, "batch_dims", "batch_dims is ", batch_dims, ", outside [0, ", most,
+         "] for shapes ", data, " and ", indices);
+  }
+  if (data.part(0, batch_dims) != indices.part(0, batch_dims)) {
+    fail(STW_ERROR_SHAPE, "indices", "indices has shape ", indices, ", whose batch axes differ ",
+         "from those of shape ", data);
+  }
+}
+
+}  // namespace
+
+stw_index_rule take_rule(const Context& context, stw_index_mode mode) {
+  if (mode < STW_INDEX_RAISE || mode > STW_INDEX_FILL) {
+    fail(STW_ERROR_ARGUMENT, "mode", "mode is ", mode, ", which is no index mode");
+  }
+  return {"indices", context.index_base, mode, 1, -1};
+}
+
+Selection select_axis(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
+                      const stw_index_rule& rule, int64_t batch_dims) {
+  const Shape& named = indices.shape();
+  if (batch_dims != 0) require_batch(data, named, batch_dims, std::min(axis, named.ndim()));
+  Selection selection = {.first = axis, .last = axis + 1, .rule = rule};
+  selection.shape.append(data, 0, axis)
+      .append(named, batch_dims, named.ndim())
+      .append(data, axis + 1, data.ndim());
+  if (batch_dims == 0) {
+    selection.indices = packed(context, indices);
+    return selection;
+  }
+  const int64_t between = data.count(batch_dims, axis);
+  const int64_t each = named.count(batch_dims, named.ndim());
+  const Places places = {.shape = {data.count(0, batch_dims), between, each},
+                         .strides = {each, 0, 1},
+                         .steps = {between * data[axis], data[axis], 0},
+                         .limits = {data[axis]},
+                         .coordinate_steps = {1}};
+  selection.first = 0;
+  selection.indices = locate(context, indices, rule, places, {&named, &data, axis});
+  selection.rule = kPositions;
+  return selection;
+}
+
+Selection select_coordinates(Context& context, const Shape& data, const Tensor& indices,
+                             const stw_index_rule& rule, int64_t batch_dims) {
+  require_axes(indices, "indices");
+  const Shape& named = indices.shape();
+  const int64_t depth = named.back();
+  require_batch(data, named, batch_dims, std::min(data.ndim(), named.ndim() - 1));
+  const int64_t last = batch_dims + depth;
+  if (last > data.ndim()) {
+    fail(STW_ERROR_SHAPE, "indices", "indices has shape ", named, ", with more coordinates than ",
+         "the ", data.ndim() - batch_dims, " that shape ", data, " takes");
+  }
+  const Shape shape = named.part(0, named.ndim() - 1) + data.part(last, data.ndim());
+  if (batch_dims == 0 && depth == 1) return {0, 1, packed(context, indices), rule, shape};
+
+  const int64_t each = named.count(batch_dims, named.ndim() - 1);
+  const Shape limits = data.part(batch_dims, last);
+  const Places places = {.shape = {data.count(0, batch_dims), each},
+                         .strides = {each * depth, depth},
+                         .steps = {limits.count(), 0},
+                         .limits = limits,
+                         .coordinate_steps = packed_strides(limits)};
+  return {0, last, locate(context, indices, rule, places, {&named, &data, batch_dims, depth}),
+          kPositions, shape};
+}
+
+Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
+                       const stw_index_rule& rule) {
+  require_ndim(indices, data.ndim(), "indices");
+  const Shape& named = indices.shape();
+  const Shape shape = broadcast(data.with(axis, 1), named.with(axis, 1)).with(axis, named[axis]);
+
+  // Outer axes along which the indices do not vary need none of their own, so an expanded index
+  // still moves whole rows.
+  const auto same_along = [&](int64_t other) {
+    return indices.size() > 0 && shape[other] == data[other] &&
+           (named[other] == 1 || indices.strides()[other] == 0);
+  };
+  int64_t first = 0;
+  int64_t last = data.ndim();
+  while (first < axis && same_along(first)) ++first;
+  while (last > axis + 1 && same_along(last - 1)) --last;
+  Shape varying = named;
+  for (int64_t other = 0; other < data.ndim(); ++other) {
+    if (other < first || other >= last) varying[other] = 1;
+  }
+  const Tensor distinct = packed(context, indices.with_layout(varying, indices.strides()));
+  if (last == first + 1) return {first, last, distinct, rule, shape};
+
+  Places places = {.shape = shape.part(first, last),
+                   .limits = {data[axis]},
+                   .coordinate_steps = {data.count(axis + 1, last)}};
+  for (int64_t other = first; other < last; ++other) {
+    places.strides.push_back(named[other] == 1 ? 0 : distinct.strides()[other]);
+    places.steps.push_back(other == axis || data[other] == 1 ? 0 : data.count(other + 1, last));
+  }
+  return {first, last, locate(context, distinct, rule, places, {&varying, &data, axis}), kPositions,
+          shape};
+}
+
+}  // namespace stw::ops

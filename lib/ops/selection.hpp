@@ -1,0 +1,78 @@
+// Every spelling of a gather or a scatter becomes a Selection: a list of rows of the data, seen as
+// [outer, rows, width]. So all spellings share their kernels and their gradient rules.
+#pragma once
+
+#include "ops/destination.hpp"
+#include "ops/internal.hpp"
+
+namespace stw::ops {
+
+struct Selection {
+  int64_t first = 0, last = 1;  // the axes of the data that number the rows together
+  Tensor indices;               // packed
+  stw_index_rule rule = kPositions;
+  Shape shape;          // of what a gather gives
+  bool sparse = false;  // whether the data's gradient stays row-sparse
+
+  // Where the axes of `shape` that stand for the indices end.
+  int64_t indices_end(const Shape& data) const { return shape.ndim() - (data.ndim() - last); }
+};
+
+class SavedSelection {
+ public:
+  SavedSelection(Context& context, Selection selection)
+      : selection_(std::move(selection)),
+        indices_(keep(context, std::exchange(selection_.indices, {}))) {}
+
+  Selection get() const {
+    Selection selection = selection_;
+    selection.indices = indices_.get();
+    return selection;
+  }
+
+ private:
+  Selection selection_;
+  Saved indices_;
+};
+
+// The rule of the take and scatter families.
+stw_index_rule take_rule(const Context& context, stw_index_mode mode);
+
+// As `take`, `gather_nd` and `take_along_axis` select. Axes are already resolved.
+Selection select_axis(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
+                      const stw_index_rule& rule = kPositions, int64_t batch_dims = 0);
+Selection select_coordinates(Context& context, const Shape& data, const Tensor& indices,
+                             const stw_index_rule& rule, int64_t batch_dims = 0);
+Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
+                       const stw_index_rule& rule = kPositions);
+
+// gather.cpp
+
+Tensor gather(Context& context, const Tensor& data, const Selection& selection,
+              double fill_value = 0, const Destination& destination = {});
+// The rows of `data` at positions from 0.
+Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions, double fill_value = 0);
+
+// scatter.cpp
+
+struct Combination {
+  stw_reduce reduce = STW_REDUCE_NONE;
+  bool include_self = true;
+};
+
+// `source` has the selection's shape. For a min or max, `winners` gets the position among the
+// indices of the source row that won each element, or -1.
+Tensor scatter(Context& context, const Tensor& data, const Selection& selection,
+               const Tensor& source, Combination combination, Tensor* winners = nullptr);
+// Sums into zeros of `shape`, which is the adjoint of a gather.
+Tensor scatter_sum(Context& context, const Shape& shape, const Selection& selection,
+                   const Tensor& source);
+
+// scatter_gradient.cpp
+
+// `before` is the data as it was, which only a product looks at.
+void record_scatter(Context& context, const Tensor& out, const Tensor& before,
+                    const Selection& selection, const Tensor& source, Combination combination,
+                    const Tensor& winners);
+
+}  // namespace stw::ops
