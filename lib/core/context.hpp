@@ -18,6 +18,8 @@ class Context {
   const stw_backend* last_provider = &registry::cpu();
   const char* function = "";  // the API call in progress
 
+  void begin_operator() { last_provider = cpu_; }
+
   Tensor allocate(stw_dtype dtype, const Shape& shape) const {
     return Tensor::allocate(stream.get(), dtype, shape);
   }

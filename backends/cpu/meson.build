@@ -1,0 +1,51 @@
+# The slowest to compile come first.
+cpu_sources = files(
+  'simd/pool.cpp',
+  'simd/update.cpp',
+  'simd/rows.cpp',
+  'simd/elementwise.cpp',
+  'simd/product.cpp',
+  'simd/indices.cpp',
+  'simd/targets.cpp',
+  'backend.cpp',
+  'create.cpp',
+  'dense.cpp',
+  'gather.cpp',
+  'groups.cpp',
+  'indices.cpp',
+  'invert.cpp',
+  'matmul.cpp',
+  'merged_gradient.cpp',
+  'numbers.cpp',
+  'pool.cpp',
+  'radix.cpp',
+  'reduce.cpp',
+  'scatter.cpp',
+  'scatter_by_groups.cpp',
+  'scatter_directly.cpp',
+  'search.cpp',
+  'sort.cpp',
+  'step.cpp',
+  'strided.cpp',
+  'tables.cpp',
+  'top_k.cpp',
+)
+
+# Contraction is off so that the source alone decides the bits of a result.
+cpu_arguments = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
+if get_option('simd') == 'one' or host_machine.cpu_family() != 'x86_64'
+  cpu_arguments += '-DHWY_COMPILE_ONLY_STATIC'
+else
+  # All but AVX-512, AVX2, SSE4 and the baseline.
+  cpu_arguments += '-DHWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_SCALAR|HWY_EMU128))'
+endif
+
+cpu_backend = static_library(
+  'cpu',
+  cpu_sources,
+  cpp_args: cpu_arguments,
+  include_directories: contract_include,
+  implicit_include_directories: false,
+  dependencies: dependency('libhwy').partial_dependency(includes: true, compile_args: true),
+  gnu_symbol_visibility: 'inlineshidden',
+)

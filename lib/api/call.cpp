@@ -1,0 +1,89 @@
+#include "api/call.hpp"
+
+#include "ops/checks.hpp"
+#include "ops/operators.hpp"
+
+namespace stw::api {
+
+void fail_handle(const void* handle, const char* argument) {
+  fail(STW_ERROR_ARGUMENT, argument, argument, handle ? " is a handle of another kind" : " is null");
+}
+
+void read_options(const void* options, void* fields, size_t field_bytes) {
+  int64_t size = 0;
+  constexpr int64_t kHead = sizeof size;
+  std::memcpy(&size, options, kHead);
+  const int64_t most = kHead + static_cast<int64_t>(field_bytes);
+  if (size < kHead || size > most || size % kHead != 0) {
+    fail(STW_ERROR_ARGUMENT, "options", "options has struct_size ", size, ", and this version takes ",
+         "multiples of 8 from 8 to ", most, ": fill it with its _init function");
+  }
+  std::memcpy(fields, static_cast<const char*>(options) + kHead, static_cast<size_t>(size - kHead));
+}
+
+void Arguments::require_device(const stw_tensor& tensor, const char* name) const {
+  if (!same_device(tensor.storage->stream(), context_.stream.get())) {
+    fail(STW_ERROR_BACKEND, name, name, " is on ", device_name(tensor.storage->stream()),
+         ", and the context is on ", device_name(context_.stream.get()), ": transfer it first");
+  }
+}
+
+Tensor Arguments::moved_indices(const stw_tensor* handle, const char* name) const {
+  ops::require_index_type(handle->dtype, name);
+  if (!handle->storage->stream()) return ops::transfer(context_, Lent(handle));
+  return tensor(handle, name);
+}
+
+Vector<Tensor> Arguments::list(stw_tensor* const* handles, int64_t count, const char* name,
+                               Reader reader) const {
+  if (count > 0) required(handles, name);
+  return optional_list(handles, count, name, reader);
+}
+
+Vector<Tensor> Arguments::optional_list(stw_tensor* const* handles, int64_t count, const char* name,
+                                        Reader reader) const {
+  ops::require_count(count, "count");
+  Vector<Tensor> tensors(static_cast<size_t>(count));
+  for (int64_t i = 0; handles && i < count; ++i) tensors[i] = (this->*reader)(handles[i], name);
+  return tensors;
+}
+
+Shape Arguments::integers(const int64_t* values, int64_t count, const char* name) const {
+  if (count < 0 || count > STW_MAX_NDIM) {
+    fail(STW_ERROR_SHAPE, name, name, " has ", count, " entries, and a tensor has 0 to ",
+         STW_MAX_NDIM, " axes");
+  }
+  Shape shape;
+  for (int64_t i = 0; i < count; ++i) shape.push_back(required(values, name)[i]);
+  return shape;
+}
+
+stw_status note_failure(stw_context& context) noexcept {
+  Error& noted = context.error;
+  try {
+    try {
+      throw;
+    } catch (Error& error) {
+      noted = std::move(error);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& other) {
+      noted = {};
+      noted.status = STW_ERROR_INTERNAL;
+      noted.message = other.what();
+    }
+    if (!noted.function) noted.function = context.function;
+    noted.message = join({noted.function, ": ", noted.message});
+    // Names from files and callers must not break the line.
+    std::ranges::replace_if(
+        noted.message, [](unsigned char byte) { return byte < ' '; }, ' ');
+  } catch (const std::bad_alloc&) {
+    noted = {};
+    noted.status = STW_ERROR_MEMORY;
+    noted.function = context.function;
+    noted.message = "out of memory";  // short enough to need none
+  }
+  return noted.status;
+}
+
+}  // namespace stw::api

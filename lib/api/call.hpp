@@ -1,0 +1,152 @@
+// The boundary of a C call: it checks handles on the way in, and turns exceptions into statuses on
+// the way out.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "api/handles.hpp"
+
+namespace stw::api {
+
+// A caller's tensor for the length of a call. It takes no reference, since threads that serve one
+// model would all write its count.
+class Lent {
+ public:
+  explicit Lent(const stw_tensor* handle)
+      : tensor_(Ref<stw_tensor>::adopt(const_cast<stw_tensor*>(handle))) {}
+  explicit Lent(Tensor own) : tensor_(std::move(own)), owned_(true) {}
+  Lent(const Lent&) = delete;
+  Lent& operator=(const Lent&) = delete;
+  ~Lent() {
+    if (!owned_) tensor_.leak();
+  }
+
+  operator const Tensor&() const { return tensor_; }
+  const Tensor* operator->() const { return &tensor_; }
+
+ private:
+  Tensor tensor_;
+  bool owned_ = false;
+};
+
+// Reads the fields of an option struct, which follow its size, over their defaults.
+void read_options(const void* options, void* fields, size_t field_bytes);
+
+template <class Fields>
+void init_options(void* options, int64_t struct_size, const Fields& defaults) {
+  constexpr int64_t kHead = sizeof struct_size;
+  if (!options || struct_size < kHead) return;
+  const size_t known = std::min(static_cast<size_t>(struct_size - kHead), sizeof defaults);
+  std::memset(options, 0, static_cast<size_t>(struct_size));
+  std::memcpy(options, &struct_size, kHead);
+  std::memcpy(static_cast<char*>(options) + kHead, &defaults, known);
+}
+
+class Arguments {
+ public:
+  using Reader = Lent (Arguments::*)(const stw_tensor*, const char*) const;
+
+  explicit Arguments(stw_context& context) : context_(context) {}
+  stw_context& context() const { return context_; }
+
+  // On any device.
+  Lent foreign(const stw_tensor* handle, const char* name) const { return Lent(&object(handle, name)); }
+
+  Lent tensor(const stw_tensor* handle, const char* name) const {
+    if (object(handle, name).storage->stream() != context_.stream.get()) require_device(*handle, name);
+    return Lent(handle);
+  }
+
+  // Host indices are uploaded to the context's device.
+  Lent indices(const stw_tensor* handle, const char* name) const {
+    const bool ready =
+        is_index(object(handle, name).dtype) && handle->storage->stream() == context_.stream.get();
+    return ready ? Lent(handle) : Lent(moved_indices(handle, name));
+  }
+
+  Lent optional_tensor(const stw_tensor* handle, const char* name) const {
+    return handle ? tensor(handle, name) : Lent(nullptr);
+  }
+  Lent optional_indices(const stw_tensor* handle, const char* name) const {
+    return handle ? indices(handle, name) : Lent(nullptr);
+  }
+
+  Vector<Tensor> list(stw_tensor* const* handles, int64_t count, const char* name, Reader reader) const;
+  Vector<Tensor> optional_list(stw_tensor* const* handles, int64_t count, const char* name,
+                               Reader reader) const;
+  Shape integers(const int64_t* values, int64_t count, const char* name) const;
+
+  template <class Fields>
+  Fields options(const void* options) const {
+    Fields fields;
+    if (options) read_options(options, &fields, sizeof fields);
+    return fields;
+  }
+
+ private:
+  void require_device(const stw_tensor& tensor, const char* name) const;
+  Tensor moved_indices(const stw_tensor* handle, const char* name) const;
+
+  stw_context& context_;
+};
+
+// Stores the exception in flight as the context's error.
+[[gnu::cold]] stw_status note_failure(stw_context& context) noexcept;
+
+template <class Body>
+stw_status run(stw_context* context, const char* function, const Body& body) {
+  if (!is_valid(context)) return STW_ERROR_ARGUMENT;
+  context->function = function;
+  try {
+    body(Arguments(*context));
+    return STW_OK;
+  } catch (const std::exception&) {
+    return note_failure(*context);
+  }
+}
+
+// For a call that gives one new handle. `body` returns something to `leak`.
+template <class Object, class Body>
+stw_status run(stw_context* context, const char* function, Object** out, const Body& body) {
+  if (out) *out = nullptr;
+  return run(context, function, [&](Arguments read) {
+    required(out, "out");
+    *out = body(read).leak();
+  });
+}
+
+template <class Body>
+stw_status run_operator(stw_context* context, const char* function, const Body& body) {
+  return run(context, function, [&](Arguments read) {
+    context->begin_operator();
+    body(read);
+  });
+}
+
+constexpr bool kOptional = true;
+
+struct Output {
+  stw_tensor** place;
+  const char* name;
+  bool optional = false;
+};
+
+template <size_t kCount, class Body>
+stw_status run_operator(stw_context* context, const char* function, const Output (&outputs)[kCount],
+                        const Body& body) {
+  for (const Output& output : outputs) {
+    if (output.place) *output.place = nullptr;
+  }
+  return run_operator(context, function, [&](Arguments read) {
+    for (const Output& output : outputs) {
+      if (!output.optional) required(output.place, output.name);
+    }
+    std::array<Tensor, kCount> results{body(read)};
+    for (size_t i = 0; i < kCount; ++i) {
+      if (outputs[i].place) *outputs[i].place = results[i].leak();
+    }
+  });
+}
+
+}  // namespace stw::api

@@ -1,0 +1,102 @@
+#include <strewn/context.h>
+
+#include "api/call.hpp"
+
+namespace api = stw::api;
+using api::is_valid;
+
+stw_status stw_context_create(stw_context** out) {
+  if (!out) return STW_ERROR_ARGUMENT;
+  *out = new (std::nothrow) stw_context;
+  return *out ? STW_OK : STW_ERROR_MEMORY;
+}
+
+void stw_context_retain(stw_context* context) { api::retain(context); }
+void stw_context_release(stw_context* context) { api::release(context); }
+
+const char* stw_error_message(const stw_context* context) {
+  if (!context) return "context is null";
+  return is_valid(context) ? context->error.what() : "context is a handle of another kind";
+}
+
+stw_status stw_error_status(const stw_context* context) {
+  return is_valid(context) ? context->error.status : STW_ERROR_ARGUMENT;
+}
+
+const char* stw_error_function(const stw_context* context) {
+  return is_valid(context) && context->error.function ? context->error.function : "";
+}
+
+const char* stw_error_argument(const stw_context* context) {
+  return is_valid(context) ? context->error.argument.c_str() : "context";
+}
+
+int64_t stw_error_value(const stw_context* context) {
+  return is_valid(context) ? context->error.value : 0;
+}
+
+int64_t stw_error_position(const stw_context* context) {
+  return is_valid(context) ? context->error.position : -1;
+}
+
+int64_t stw_error_limit(const stw_context* context) {
+  return is_valid(context) ? context->error.limit : 0;
+}
+
+stw_status stw_context_set_recording(stw_context* context, stw_bool recording) {
+  return api::run(context, "context_set_recording",
+                  [&](api::Arguments) { context->recording = recording != 0; });
+}
+
+stw_bool stw_context_recording(const stw_context* context) {
+  return is_valid(context) && context->recording;
+}
+
+stw_status stw_context_set_index_base(stw_context* context, int64_t base) {
+  return api::run(context, "context_set_index_base", [&](api::Arguments) {
+    if (base != 0 && base != 1) stw::fail(STW_ERROR_ARGUMENT, "base", "base is ", base, ", not 0 or 1");
+    context->index_base = base;
+  });
+}
+
+int64_t stw_context_index_base(const stw_context* context) {
+  return is_valid(context) ? context->index_base : 0;
+}
+
+stw_status stw_context_set_seed(stw_context* context, int64_t seed) {
+  return api::run(context, "context_set_seed", [&](api::Arguments) { context->seed = seed; });
+}
+
+int64_t stw_context_seed(const stw_context* context) { return is_valid(context) ? context->seed : 0; }
+
+stw_status stw_context_set_device(stw_context* context, const char* device, void* stream) {
+  return api::run(context, "context_set_device", [&](api::Arguments) {
+    stw::Ref<stw::Stream> opened = stw::Stream::open(api::required(device, "device"), stream);
+    if (context->stream) context->stream->synchronize();
+    context->stream = std::move(opened);
+  });
+}
+
+const char* stw_context_device(const stw_context* context) {
+  return is_valid(context) ? stw::device_name(context->stream.get()) : nullptr;
+}
+
+stw_status stw_context_synchronize(stw_context* context) {
+  return api::run(context, "context_synchronize", [&](api::Arguments) {
+    if (context->stream) context->stream->synchronize();
+  });
+}
+
+stw_status stw_context_set_provider(stw_context* context, const char* provider) {
+  return api::run(context, "context_set_provider", [&](api::Arguments) {
+    const stw_backend* backend = provider ? &stw::registry::find(provider) : nullptr;
+    if (backend && stw::registry::is_device(*backend)) {
+      stw::fail(STW_ERROR_BACKEND, "provider", "\"", provider, "\" is a device, not a provider");
+    }
+    context->forced_provider = backend;
+  });
+}
+
+const char* stw_context_last_provider(const stw_context* context) {
+  return is_valid(context) ? context->last_provider->name : nullptr;
+}

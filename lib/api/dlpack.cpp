@@ -1,0 +1,156 @@
+#include <dlpack/dlpack.h>
+#include <strewn/dlpack.h>
+
+#include <memory>
+
+#include "api/call.hpp"
+
+// What DLPack added after version 0.6.
+#ifndef DLPACK_MAJOR_VERSION
+struct DLManagedTensorVersioned {
+  struct {
+    uint32_t major, minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensorVersioned* self);
+  uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
+namespace stw::api {
+namespace {
+
+constexpr uint8_t kBoolCode = 6;
+constexpr uint64_t kReadOnlyFlag = 1;
+
+// In the order of the types' values.
+constexpr uint8_t kCodes[] = {kDLFloat, kDLFloat, kDLFloat, kDLBfloat, kDLInt,
+                              kDLUInt,  kDLInt,   kDLUInt,  kDLInt,    kBoolCode};
+
+template <class Managed>
+constexpr bool kVersioned = std::is_same_v<Managed, DLManagedTensorVersioned>;
+
+DLDataType to_dlpack(stw_dtype dtype) {
+  return {kCodes[dtype - STW_F32], static_cast<uint8_t>(8 * size_of(dtype)), 1};
+}
+
+stw_dtype from_dlpack(DLDataType type) {
+  for (stw_dtype dtype = STW_F32; dtype <= STW_BOOL; ++dtype) {
+    const DLDataType known = to_dlpack(dtype);
+    if (type.code == known.code && type.bits == known.bits && type.lanes == 1) return dtype;
+  }
+  fail(STW_ERROR_DTYPE, "managed", "Strewn has no type for DLPack's code ", type.code, " with ",
+       type.bits, " bits and ", type.lanes, " lanes");
+}
+
+Stream* stream_for(const Context& context, const DLDevice& device) {
+  // Copied as bytes, since a producer may name a device that this header's enum lacks.
+  int32_t type = 0;
+  std::memcpy(&type, &device.device_type, sizeof type);
+  if (type == kDLCPU || type == kDLCUDAHost) return nullptr;
+  Stream* stream = context.stream.get();
+  if (!stream || stream->backend().dlpack_device_type != type || stream->device() != device.device_id) {
+    fail(STW_ERROR_BACKEND, "managed", "the tensor is on DLPack device ", type, ":", device.device_id,
+         ", and the context is on ", device_name(stream));
+  }
+  return stream;
+}
+
+template <class Managed>
+Tensor import_tensor(Arguments read, Managed* managed) {
+  required(managed, "managed");
+  bool read_only = false;
+  if constexpr (kVersioned<Managed>) {
+    if (managed->version.major != 1) {
+      fail(STW_ERROR_ARGUMENT, "managed", "DLPack version ", managed->version.major, " is not 1");
+    }
+    read_only = (managed->flags & kReadOnlyFlag) != 0;
+  }
+  const DLTensor& given = managed->dl_tensor;
+  const Shape shape = read.integers(given.shape, given.ndim, "shape");
+  checked_count(shape);
+  void* data = given.data ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
+  const Ref<Storage> storage = Storage::wrap(stream_for(read.context(), given.device), data, read_only);
+  storage->mark_borrowed();
+  Tensor tensor = Tensor::over(
+      storage, data, from_dlpack(given.dtype), shape,
+      given.strides ? read.integers(given.strides, given.ndim, "strides") : packed_strides(shape));
+  const auto release = [](void* object) {
+    auto* owned = static_cast<Managed*>(object);
+    if (owned->deleter) owned->deleter(owned);
+  };
+  storage->set_owner({release, managed});
+  return tensor;
+}
+
+template <class Managed>
+struct Export {
+  Tensor tensor;
+  Managed managed{};
+};
+
+template <class Managed>
+Managed* export_tensor(const Tensor& tensor) {
+  Storage& storage = tensor.storage();
+  if (storage.read_only() && !kVersioned<Managed>) {
+    fail(STW_ERROR_READ_ONLY, "tensor", "tensor is read-only, which only versioned DLPack can say");
+  }
+  const Stream* stream = tensor.stream();
+  if (stream) stream->synchronize();
+  auto* lent = new Export<Managed>{tensor.detached()};
+  Managed& managed = lent->managed;
+  managed.manager_ctx = lent;
+  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+  managed.dl_tensor = {
+      .data = tensor.data(),
+      .device = {stream ? static_cast<DLDeviceType>(stream->backend().dlpack_device_type) : kDLCPU,
+                 stream ? static_cast<int>(stream->device()) : 0},
+      .ndim = static_cast<int>(tensor.ndim()),
+      .dtype = to_dlpack(tensor.dtype()),
+      .shape = const_cast<int64_t*>(lent->tensor.shape().data()),
+      .strides = const_cast<int64_t*>(lent->tensor.strides().data())};
+  if constexpr (kVersioned<Managed>) {
+    managed.version = {1, 0};
+    managed.flags = storage.read_only() ? kReadOnlyFlag : 0;
+  }
+  storage.mark_borrowed();
+  return &managed;
+}
+
+template <class Managed>
+stw_status run_export(stw_context* context, const char* function, const stw_tensor* tensor,
+                      Managed** out) {
+  if (out) *out = nullptr;
+  return run(context, function, [&](Arguments read) {
+    required(out, "out");
+    *out = export_tensor<Managed>(read.foreign(tensor, "tensor"));
+  });
+}
+
+}  // namespace
+}  // namespace stw::api
+
+namespace api = stw::api;
+
+stw_status stw_tensor_from_dlpack(stw_context* context, DLManagedTensorVersioned* managed,
+                                  stw_tensor** out) {
+  return api::run(context, "tensor_from_dlpack", out,
+                  [&](api::Arguments read) { return api::import_tensor(read, managed); });
+}
+
+stw_status stw_tensor_from_legacy_dlpack(stw_context* context, DLManagedTensor* managed,
+                                         stw_tensor** out) {
+  return api::run(context, "tensor_from_legacy_dlpack", out,
+                  [&](api::Arguments read) { return api::import_tensor(read, managed); });
+}
+
+stw_status stw_tensor_to_dlpack(stw_context* context, const stw_tensor* tensor,
+                                DLManagedTensorVersioned** out) {
+  return api::run_export(context, "tensor_to_dlpack", tensor, out);
+}
+
+stw_status stw_tensor_to_legacy_dlpack(stw_context* context, const stw_tensor* tensor,
+                                       DLManagedTensor** out) {
+  return api::run_export(context, "tensor_to_legacy_dlpack", tensor, out);
+}

@@ -1,0 +1,64 @@
+// What the opaque handles of the C API point to, but for the tensor, which the core defines.
+#pragma once
+
+#include "autograd/pending.hpp"
+#include "core/context.hpp"
+#include "core/error.hpp"
+#include "io/archive.hpp"
+#include "optim/optimizer.hpp"
+
+struct stw_context final : stw::Handle, stw::Context {
+  static constexpr auto kTag = stw::HandleTag::kContext;
+  stw_context() : Handle(kTag) {}
+  static void destroy(stw_context* context) { delete context; }
+
+  stw::autograd::PendingGradients pending;
+  stw::Error error;
+};
+
+struct stw_archive final : stw::Handle, stw::io::Archive {
+  static constexpr auto kTag = stw::HandleTag::kArchive;
+  explicit stw_archive(Archive archive) : Handle(kTag), Archive(std::move(archive)) {}
+  static void destroy(stw_archive* archive) { delete archive; }
+};
+
+struct stw_optimizer final : stw::Handle, stw::optim::Optimizer {
+  static constexpr auto kTag = stw::HandleTag::kOptimizer;
+  stw_optimizer() : Handle(kTag) {}
+  static void destroy(stw_optimizer* optimizer) { delete optimizer; }
+};
+
+namespace stw::api {
+
+// Whether a handle is not null, and is of the kind that its type says.
+template <class Object>
+bool is_valid(const Object* handle) {
+  return handle && reinterpret_cast<const Handle*>(handle)->tag == Object::kTag;
+}
+
+[[noreturn, gnu::cold]] void fail_handle(const void* handle, const char* argument);
+
+template <class Object>
+Object& object(Object* handle, const char* argument) {
+  if (!is_valid(handle)) fail_handle(handle, argument);
+  return *handle;
+}
+
+template <class Object>
+void retain(Object* handle) {
+  if (is_valid(handle)) handle->retain();
+}
+
+template <class Object>
+void release(Object* handle) {
+  if (is_valid(handle) && handle->drop()) Object::destroy(handle);
+}
+
+// A pointer that may not be null.
+template <class T>
+T* required(T* pointer, const char* argument) {
+  if (!pointer) fail_handle(nullptr, argument);
+  return pointer;
+}
+
+}  // namespace stw::api

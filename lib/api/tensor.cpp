@@ -1,0 +1,100 @@
+#include <strewn/tensor.h>
+
+#include "api/call.hpp"
+#include "ops/checks.hpp"
+#include "ops/operands.hpp"
+
+namespace api = stw::api;
+namespace ops = stw::ops;
+using api::is_valid;
+
+namespace {
+
+struct BorrowOptions {
+  stw_bool read_only = 0;
+};
+
+}  // namespace
+
+stw_status stw_tensor_create(stw_context* context, stw_dtype dtype, const int64_t* shape,
+                             int64_t ndim, const void* values, stw_tensor** out) {
+  return api::run(context, "tensor_create", out, [&](api::Arguments read) {
+    ops::require_dtype(dtype);
+    const stw::Shape extents = read.integers(shape, ndim, "shape");
+    if (stw::checked_count(extents) > 0) api::required(values, "values");
+    return ops::upload(*context, dtype, extents, values);
+  });
+}
+
+void stw_borrow_options_init(stw_borrow_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, BorrowOptions{});
+}
+
+stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, const int64_t* shape,
+                             int64_t ndim, const int64_t* strides, const void* values,
+                             const stw_borrow_options* options, stw_tensor** out) {
+  return api::run(context, "tensor_borrow", out, [&](api::Arguments read) {
+    ops::require_dtype(dtype);
+    const stw::Shape extents = read.integers(shape, ndim, "shape");
+    stw::checked_count(extents);
+    void* data = const_cast<void*>(values);
+    auto storage = stw::Storage::wrap(nullptr, data, read.options<BorrowOptions>(options).read_only != 0);
+    storage->mark_borrowed();
+    return stw::Tensor::over(
+        std::move(storage), data, dtype, extents,
+        strides ? read.integers(strides, ndim, "strides") : stw::packed_strides(extents));
+  });
+}
+
+void stw_tensor_retain(stw_tensor* tensor) { api::retain(tensor); }
+void stw_tensor_release(stw_tensor* tensor) { api::release(tensor); }
+
+stw_dtype stw_tensor_dtype(const stw_tensor* tensor) { return is_valid(tensor) ? tensor->dtype : 0; }
+int64_t stw_tensor_size(const stw_tensor* tensor) { return is_valid(tensor) ? tensor->size : 0; }
+
+int64_t stw_tensor_ndim(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->shape.ndim() : 0;
+}
+
+const int64_t* stw_tensor_shape(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->shape.data() : nullptr;
+}
+
+const int64_t* stw_tensor_strides(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->strides.data() : nullptr;
+}
+
+const char* stw_tensor_device(const stw_tensor* tensor) {
+  return is_valid(tensor) ? stw::device_name(tensor->storage->stream()) : nullptr;
+}
+
+stw_bool stw_tensor_is_read_only(const stw_tensor* tensor) {
+  return is_valid(tensor) && tensor->storage->read_only();
+}
+
+int64_t stw_tensor_quantized_bits(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->quantization.bits : 0;
+}
+
+int64_t stw_tensor_quantized_width(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->quantization.width : 0;
+}
+
+const void* stw_tensor_data(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->data : nullptr;
+}
+
+stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_dtype dtype,
+                           void* values, int64_t count) {
+  return api::run(context, "tensor_read", [&](api::Arguments read) {
+    const auto source = read.foreign(tensor, "tensor");
+    ops::require_dtype(dtype);
+    if (count != source->size()) {
+      stw::fail(STW_ERROR_SHAPE, "count", "count is ", count, ", and shape ", source->shape(),
+                " has ", source->size(), " elements");
+    }
+    if (count > 0) api::required(values, "values");
+    const stw::Tensor host = ops::packed_on_host(source, dtype);
+    if (count > 0) std::memmove(values, host.data(), static_cast<size_t>(host.bytes()));
+  });
+}

@@ -1,0 +1,55 @@
+// Named tensors with text metadata.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+
+namespace stw::io {
+
+// Entries in the byte order of their names, which can also be reached by number.
+template <class Value>
+class Dictionary {
+ public:
+  using Entry = std::pair<std::string, Value>;
+
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  const Value* find(std::string_view name) const {
+    const auto entry = std::ranges::lower_bound(entries_, name, {}, name_of);
+    return entry != entries_.end() && entry->first == name ? &entry->second : nullptr;
+  }
+
+  void set(std::string_view name, Value value) {
+    const auto entry = std::ranges::lower_bound(entries_, name, {}, name_of);
+    if (entry != entries_.end() && entry->first == name) {
+      entry->second = std::move(value);
+    } else {
+      entries_.emplace(entry, name, std::move(value));
+    }
+  }
+
+  const char* name(int64_t index) const {
+    return index >= 0 && index < std::ssize(entries_) ? entries_[index].first.c_str() : nullptr;
+  }
+
+ private:
+  static std::string_view name_of(const Entry& entry) { return entry.first; }
+
+  std::vector<Entry> entries_;
+};
+
+struct Archive {
+  Dictionary<Tensor> tensors;
+  Dictionary<std::string> metadata;
+
+  const Tensor& tensor(std::string_view name) const {
+    const Tensor* found = tensors.find(name);
+    if (!found) fail(STW_ERROR_NOT_FOUND, "name", "the archive has no tensor \"", name, "\"");
+    return *found;
+  }
+};
+
+}  // namespace stw::io

@@ -1,0 +1,51 @@
+// Groups of parameters with their settings and state.
+#pragma once
+
+#include <strewn/optimizer.h>
+
+#include <functional>
+#include <string>
+
+#include "autograd/pending.hpp"
+
+namespace stw::optim {
+
+stw_optimizer_options default_options(stw_algorithm algorithm);
+
+// The state that `stw_update` describes. What the algorithm does not need is null.
+struct Parameter {
+  Tensor tensor;
+  Tensor first, second, steps, row_steps;
+};
+
+struct Group {
+  stw_optimizer_options options;
+  std::vector<Parameter> parameters;
+};
+
+class Optimizer {
+ public:
+  void add_group(Context& context, std::span<const Tensor> parameters,
+                 const stw_optimizer_options& options);
+  std::span<const Group> groups() const { return groups_; }
+  void set_learning_rate(int64_t group, double learning_rate);
+  void set_clip_norm(double max_norm);
+
+  // step.cpp
+  void step(Context& context, autograd::PendingGradients& pending) const;
+
+  // state.cpp
+  std::vector<std::pair<std::string, Tensor>> state(const std::string& prefix) const;
+  void load_state(Context& context, const std::string& prefix,
+                  const std::function<Tensor(const std::string&)>& find);
+
+ private:
+  std::vector<Group> groups_;
+  std::vector<const Storage*> storages_;  // of all parameters, sorted
+  double clip_norm_ = 0;
+};
+
+// Refuses NaN, infinity and negative values.
+void require_setting(double value, const char* name);
+
+}  // namespace stw::optim

@@ -1,0 +1,125 @@
+// Turns pending gradients into the one launch of a step.
+
+#include "ops/row_gradient.hpp"
+#include "optim/optimizer.hpp"
+
+namespace stw::optim {
+namespace {
+
+using autograd::Gradient;
+using autograd::RowGradient;
+
+// The axes of the parameter that the terms see as rows, if the step can stay sparse.
+std::optional<int64_t> sparse_row_axes(const Parameter& parameter, const Gradient& gradient,
+                                       const stw_optimizer_options& options) {
+  if (gradient.dense || options.sparse_rule == STW_SPARSE_DENSE) return std::nullopt;
+  const int64_t rows = gradient.terms[0].rows;
+  const auto other_rows = [&](const RowGradient& term) { return term.rows != rows; };
+  if (std::ranges::any_of(gradient.terms, other_rows)) return std::nullopt;
+  const Shape& shape = parameter.tensor.shape();
+  const bool row_state = parameter.row_steps || options.algorithm == STW_ROWWISE_ADAGRAD;
+  for (int64_t axes = 1; axes <= (row_state ? 1 : shape.ndim()); ++axes) {
+    if (shape.count(0, axes) == rows) return axes;
+  }
+  return std::nullopt;
+}
+
+class Step {
+ public:
+  Step(Context& context, std::span<const Storage* const> written)
+      : context_(context), written_(written) {}
+
+  void add(const Parameter& parameter, const Gradient& gradient,
+           const stw_optimizer_options& options) {
+    const Tensor& tensor = parameter.tensor;
+    if (!same_device(tensor.stream(), context_.stream.get())) {
+      fail(STW_ERROR_BACKEND, "optimizer", "a parameter is on ", device_name(tensor.stream()),
+           ", and the context is on ", device_name(context_.stream.get()));
+    }
+    const Shape& shape = tensor.shape();
+    const std::optional<int64_t> sparse = sparse_row_axes(parameter, gradient, options);
+    const int64_t axes = sparse.value_or(std::min<int64_t>(shape.ndim(), 1));
+    const auto strided = ops::strided_rows(tensor, 0, axes);
+    const bool direct = strided && strided->column_stride == 1;
+    targets_.push_back({&parameter, direct ? Tensor() : ops::packed(context_, tensor)});
+    stw_update update = {
+        .options = options,
+        .parameter = direct ? strided->rows : ops::Rows(context_, targets_.back().copy, 0, axes),
+        .rows = shape.count(0, axes),
+        .width = shape.count(axes, shape.ndim()),
+        .first = parameter.first.data(),
+        .second = parameter.second.data(),
+        .steps = parameter.steps.data<int64_t>(),
+        .row_steps = parameter.row_steps.data<int64_t>()};
+    if (sparse) {
+      add_terms(gradient.terms);
+      update.term_count = std::ssize(gradient.terms);
+    } else {
+      const Tensor dense = ops::densify(context_, gradient, tensor.dtype(), shape);
+      update.dense = hold(ops::packed(context_, dense)).data();
+    }
+    updates_.push_back(update);
+  }
+
+  void run(double clip_norm, autograd::PendingGradients& pending) {
+    const stw_row_gradient* terms = terms_.data();
+    for (stw_update& update : updates_) update.terms = std::exchange(terms, terms + update.term_count);
+    context_.launch(stw_step_args{updates_.data(), std::ssize(updates_), clip_norm});
+    for (const auto& [parameter, copy] : targets_) {
+      if (copy) ops::copy_elements(context_, copy, parameter->tensor);
+      parameter->tensor.storage().mark_changed();
+      pending.clear(parameter->tensor);
+    }
+  }
+
+ private:
+  struct Target {
+    const Parameter* parameter;
+    Tensor copy;  // packed, where the kernel cannot write the parameter's own layout
+  };
+
+  // Keeps an operand until the launch, as a copy if the step itself would change it.
+  const Tensor& hold(const Tensor& operand) {
+    const bool written = operand && std::ranges::binary_search(written_, &operand.storage());
+    return held_.emplace_back(written ? ops::copy(context_, operand) : operand);
+  }
+
+  void add_terms(std::span<const RowGradient> terms) {
+    stw_dtype dtype = terms[0].values.get().dtype();
+    for (const RowGradient& term : terms) {
+      if (term.values.get().dtype() != dtype) dtype = compute_type(dtype);
+    }
+    for (const RowGradient& term : terms) {
+      terms_.push_back({
+          .indices = ops::indices_of(term.indices.get(), term.rows, term.rule),
+          .values = ops::Rows(context_, hold(ops::as_type(context_, term.values.get(), dtype)), 0, 1),
+          .sources = term.sources.get().data<int64_t>(),
+          .scales = hold(term.scales.get()).data(),
+          .winners = term.winners.get().data<int64_t>(),
+      });
+    }
+  }
+
+  Context& context_;
+  std::span<const Storage* const> written_;
+  Vector<Target> targets_;
+  Vector<stw_update> updates_;
+  Vector<stw_row_gradient> terms_;
+  Vector<Tensor> held_;
+};
+
+}  // namespace
+
+void Optimizer::step(Context& context, autograd::PendingGradients& pending) const {
+  const RecordingScope unrecorded(context, false);
+  Step step(context, storages_);
+  for (const Group& group : groups_) {
+    for (const Parameter& parameter : group.parameters) {
+      const Gradient* gradient = pending.find(parameter.tensor);
+      if (gradient) step.add(parameter, *gradient, group.options);
+    }
+  }
+  step.run(clip_norm_, pending);
+}
+
+}  // namespace stw::optim

@@ -1,0 +1,68 @@
+project(
+  'strewn',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+# Fields that a designated initializer leaves out are meant to be zero.
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+
+threads = dependency('threads')
+system_libraries = [threads, dependency('dl')]
+public_include = include_directories('include')
+contract_include = include_directories('include', 'backends')
+export_map = meson.project_source_root() / 'lib/api/exports.map'
+export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + export_map)
+
+subdir('backends/cpu')
+subdir('lib')
+subdir('backends/openblas')
+
+# The library is never unloaded, since its threads and fork handlers outlive any caller.
+libstrewn = shared_library(
+  'strewn',
+  link_whole: [runtime, cpu_backend],
+  link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete'),
+  link_depends: export_map,
+  dependencies: system_libraries,
+  version: meson.project_version(),
+  install: true,
+)
+libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend], install: true)
+
+# Modules are defined here so that they lie beside the library in the build folder too.
+if is_variable('openblas_module_settings')
+  openblas_module += shared_module(
+    'strewn-openblas',
+    kwargs: openblas_module_settings,
+    link_args: export_arguments,
+    install: true,
+  )
+endif
+
+strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)
+strewn_static_dep = declare_dependency(
+  link_with: libstrewn_static,
+  include_directories: public_include,
+  dependencies: system_libraries,
+)
+meson.override_dependency('strewn', strewn_dep)
+
+install_subdir('include/strewn', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'strewn',
+  description: 'A small tensor runtime for models made of table lookups',
+  libraries: ['-L${libdir}', '-lstrewn'],
+  libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl'],
+)
+
+foreach part : ['examples', 'tests', 'benchmarks']
+  if get_option(part)
+    subdir(part)
+  endif
+endforeach
