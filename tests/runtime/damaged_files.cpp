@@ -1,3 +1,5 @@
+#include <map>
+
 #include "support/files.hpp"
 #include "support/fixture.hpp"
 

@@ -21,8 +21,10 @@ void check_nulls(const std::string& name, const Shape& optional,
     if (!pointers[nulled] || std::ranges::count(optional, nulled) > 0) continue;
     const Context context;
     int64_t position = 0;
-    const std::tuple<stw_context*, Parameters...> call{
-        context.get(), (position++ == nulled ? Parameters{} : arguments)...};
+    const auto pass = [&]<class Value>(Value value) {
+      return position++ == nulled ? Value{} : value;
+    };
+    const std::tuple<stw_context*, Parameters...> call{context.get(), pass(arguments)...};
     CAPTURE(nulled);
     CHECK(std::apply(function, call) == STW_ERROR_ARGUMENT);
     CHECK_THAT(stw_error_message(context.get()),

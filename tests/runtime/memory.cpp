@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Fixture, "the cache holds no more than the peak of live bytes")
 
 TEST_CASE_METHOD(Fixture, "a warm training step asks the system for no memory") {
   set_threads(GENERATE(1, 3));
-  const stw_algorithm algorithm = GENERATE(STW_SGD, STW_ADAGRAD, STW_ADAM);
+  const stw_algorithm algorithm = GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ADAM);
   const int64_t bags = GENERATE(4, 1024);
   CAPTURE(stw_num_threads(), algorithm, bags);
   stw_memory_trim();
@@ -68,7 +68,7 @@ TEST_CASE_METHOD(Fixture, "a warm training step asks the system for no memory") 
 TEST_CASE_METHOD(Fixture,
                  "a step's peak beyond parameters and state does not grow with the table") {
   stw_optimizer_options options =
-      optimizer_options(GENERATE(STW_SGD, STW_ROWWISE_ADAGRAD, STW_ADAMW));
+      optimizer_options(GENERATE(as<int64_t>(), STW_SGD, STW_ROWWISE_ADAGRAD, STW_ADAMW));
   options.weight_decay = 0.01;
   options.clip_value = 1;
   options.sparse_rule = STW_SPARSE_ROW_STEPS;
@@ -91,7 +91,7 @@ TEST_CASE_METHOD(Fixture,
   constexpr int64_t kBags = 50;
   constexpr int64_t kBytesPerIndex = 96;
   constexpr int64_t kFixedBytes = 4 * kRows * kWidth * 4;  // results in the table's shape
-  const stw_dtype dtype = GENERATE(STW_F32, STW_BF16);
+  const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_BF16);
   const int64_t count = GENERATE(20'000, 100'000);
   set_threads(4);
   const Tensor data = learned(random_uniform(context, dtype, {kRows, kWidth}, -1, 1));
@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Fixture,
 }
 
 TEST_CASE_METHOD(Fixture, "an in-place scatter's memory follows the rows written") {
-  const Tensor data = full(context, GENERATE(STW_F32, STW_F16), {1'000'000, 2}, 0);
+  const Tensor data = full(context, GENERATE(as<int64_t>(), STW_F32, STW_F16), {1'000'000, 2}, 0);
   const Tensor ids = i64({2, 1}, {5, 999'999});
   const Tensor one = full(context, data.dtype(), {}, 1);
   for (stw_reduce reduce = STW_REDUCE_NONE; reduce <= STW_REDUCE_MAX; ++reduce) {

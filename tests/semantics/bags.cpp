@@ -51,14 +51,12 @@ TEST_CASE_METHOD(DeviceFixture,
   CHECK(gradient(pooled, data) == "[[1,1],[1,1],[1,1],[0,0]]");
 }
 
-TEST_CASE_METHOD(DeviceFixture, "a bad id outside every bag is refused or harmless, backward too") {
+TEST_CASE_METHOD(DeviceFixture, "an id outside every bag is never read, backward either") {
   const Tensor data = learned(table());
   const Tensor weights = learned(f32({1, 1}));
-  Tensor pooled;
-  const stw_status status = STATUS_OF(
-      pooled = embedding_bag(context, data, i64({1, 1e9}), i64({0, 1}), weights, STW_REDUCE_SUM,
-                             {.scale_by_frequency = true, .include_last_offset = true}));
-  if (status == STW_ERROR_INDEX) return SUCCEED();
+  const Tensor pooled =
+      embedding_bag(context, data, i64({1, 1e9}), i64({0, 1}), weights, STW_REDUCE_SUM,
+                    {.scale_by_frequency = true, .include_last_offset = true});
   CHECK(gradient(pooled, weights) == "[7,0]");
   backward(context, pooled);
   optimizer_for({data}, STW_SGD, 1).step(context);

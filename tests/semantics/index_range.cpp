@@ -15,7 +15,7 @@ TEST_CASE_METHOD(DeviceFixture, "take and the scatters accept [-n, n)") {
 }
 
 TEST_CASE_METHOD(DeviceFixture, "ids that name a row, a class or a segment are never negative") {
-  const Tensor ids = make(GENERATE(STW_I32, STW_I64), {4}, {0, 1, -1, 1});
+  const Tensor ids = make(GENERATE(as<int64_t>(), STW_I32, STW_I64), {4}, {0, 1, -1, 1});
   const Tensor bag = reshape(context, ids, {1, 4});
   for (const Failure& failure : {
            FAILURE_OF(embedding(context, table(), ids)),
@@ -70,7 +70,7 @@ TEST_CASE_METHOD(DeviceFixture, "index base 1 rejects zero and negative indices 
   context.set_index_base(1);
   CHECK(text(take(context, table(), i64({1, 4}), 0)) == "[[1,2],[7,8]]");
   const stw_index_mode mode =
-      GENERATE(STW_INDEX_RAISE, STW_INDEX_CLIP, STW_INDEX_WRAP, STW_INDEX_FILL);
+      GENERATE(as<int64_t>(), STW_INDEX_RAISE, STW_INDEX_CLIP, STW_INDEX_WRAP, STW_INDEX_FILL);
   for (const int64_t index : {0, -1, INT32_MIN}) {
     const Tensor indices = make(STW_I32, {2}, {1, static_cast<double>(index)});
     const Failure failure = FAILURE_OF(take(context, table(), indices, 0, {.mode = mode}));

@@ -67,7 +67,7 @@ TEST_CASE_METHOD(DeviceFixture, "any byte but zero is true") {
 }
 
 TEST_CASE_METHOD(DeviceFixture, "every f16 and bf16 value widens exactly, and ties round to even") {
-  const stw_dtype dtype = GENERATE(STW_F16, STW_BF16);
+  const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F16, STW_BF16);
   Values exact;
   Values near_ties;
   for (int bits = 0; bits < 1 << 16; ++bits) {

@@ -49,8 +49,8 @@ TEST_CASE_METHOD(DeviceFixture, "Adam has one formula for sparse and dense gradi
 
 TEST_CASE_METHOD(DeviceFixture, "weight decay and clipping keep a sparse step sparse") {
   const Tensor data = learned(table());
-  stw_optimizer_options options =
-      optimizer_options(GENERATE(STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW));
+  stw_optimizer_options options = optimizer_options(
+      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW));
   options.weight_decay = 0.5;
   options.clip_value = 0.1;
   const Optimizer optimizer(context, {data}, options);

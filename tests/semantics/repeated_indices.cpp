@@ -31,7 +31,7 @@ TEST_CASE_METHOD(DeviceFixture, "sums have one fixed order, whatever the thread 
 }
 
 TEST_CASE_METHOD(DeviceFixture, "f16 and bf16 sum in f32 and round once") {
-  const stw_dtype dtype = GENERATE(STW_F16, STW_BF16);
+  const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F16, STW_BF16);
   const Tensor ones = full(context, dtype, {4096}, 1);
   const Tensor slot = full(context, STW_I32, {4096}, 0);
   const Tensor one = learned(full(context, dtype, {1, 1}, 1));
@@ -57,7 +57,7 @@ TEST_CASE_METHOD(DeviceFixture, "a product's gradient survives zeros") {
   const auto slopes = [&](const Values& factors) {
     const Tensor source = learned(f32(factors));
     const Tensor slot = i64({0, 0, 0});
-    const std::string scattered =
+    std::string scattered =
         gradient(index_reduce(context, f32({1}), slot, source, 0, STW_REDUCE_PROD), source);
     CHECK(gradient(unsorted_segment_reduce(context, source, slot, 1, STW_REDUCE_PROD).out,
                    source) == scattered);
@@ -82,7 +82,7 @@ TEST_CASE_METHOD(DeviceFixture,
 }
 
 TEST_CASE_METHOD(DeviceFixture, "min and max propagate NaN") {
-  const stw_reduce reduce = GENERATE(STW_REDUCE_MIN, STW_REDUCE_MAX);
+  const stw_reduce reduce = GENERATE(as<int64_t>(), STW_REDUCE_MIN, STW_REDUCE_MAX);
   const Tensor members = f32({3, 3}, {kNan, 1, 1, 2, kNan, 2, 3, 3, kNan});
   const Tensor slot = i64({0, 0, 0});
   CHECK(text(embedding_bag(context, members, i64({0, 1, 2}), i64({0}), {}, reduce)) ==

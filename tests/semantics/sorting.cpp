@@ -57,7 +57,7 @@ TEST_CASE_METHOD(DeviceFixture, "what is no permutation is refused, with the val
 
 TEST_CASE_METHOD(DeviceFixture, "a repeat is found in a long permutation, at any thread count") {
   set_threads(GENERATE(1, 4));
-  const Tensor order = range(context, GENERATE(STW_I32, STW_I64), 0, 300'000, 1);
+  const Tensor order = range(context, GENERATE(as<int64_t>(), STW_I32, STW_I64), 0, 300'000, 1);
   index_fill_inplace(context, order, i64({299'990}), make(order.dtype(), {}, {17}), 0);
   CHECK_THAT(FAILURE_OF(invert_permutation(context, order)).fields(),
              Contains("value 17, position 299990"));

@@ -33,10 +33,12 @@ CleanProcess::~CleanProcess() {
   const int64_t leaked_bytes = stw_memory_count(STW_LIVE_BYTES) - live_bytes_;
   CHECK(leaked_tensors == 0);
   CHECK(leaked_bytes == 0);
-  const Context context;
-  stw_memory_set_limit(context.get(), 0);
-  stw_set_num_threads(context.get(), 0);
-  stw_set_simd_target(context.get(), nullptr);
+  stw_context* context = nullptr;
+  stw_context_create(&context);
+  stw_memory_set_limit(context, 0);
+  stw_set_num_threads(context, 0);
+  stw_set_simd_target(context, nullptr);
+  stw_context_release(context);
 }
 
 Tensor Fixture::make(stw_dtype dtype, const Shape& shape, const Values& elements) const {
