@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "contract/dtype.hpp"
 
@@ -106,7 +107,7 @@ inline Half round_to_half(float value) {
   } else {
     bits = (magnitude - 0x38000000 + 0xfff + ((magnitude >> 13) & 1)) >> 13;
   }
-  return {static_cast<uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0))};
+  return {static_cast<uint16_t>(bits | (std::bit_cast<uint32_t>(value) >> 16 & 0x8000))};
 }
 
 inline Bfloat round_to_bfloat(float value) {

@@ -15,7 +15,7 @@ constexpr int64_t kLongestStretch = 4096;
 constexpr int64_t kShortestStretch = 64;
 
 stw_dtype compute_type_of(const stw_rows& table, int64_t bits) {
-  return bits != 0 ? STW_F32 : compute_type(table.dtype);
+  return compute_type(bits != 0 ? stw_dtype{STW_F32} : table.dtype);
 }
 
 // Four-bit rows are decoded in whole bytes.

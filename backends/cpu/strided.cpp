@@ -19,27 +19,25 @@ Layout::Layout(int64_t ndim, const int64_t* shape, const int64_t* strides) {
 }
 
 const void* Strided::read(int64_t first, int64_t count, stw_dtype dtype, void* buffer) const {
-  Piece unconverted;
-  const void* packed = nullptr;
   if (is_packed()) {
-    packed = advance(data_, dtype_, first);
-  } else {
-    void* to = dtype == dtype_ ? buffer : unconverted.bytes;
-    with_size(size_of(dtype_), [&]<class T>(T) {
-      for_each_run(first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
-        const T* __restrict from = static_cast<const T*>(data_) + offset;
-        T* __restrict out = static_cast<T*>(to) + done;
-        if (stride == 0) {
-          std::fill_n(out, length, *from);
-        } else {
-          for (int64_t i = 0; i < length; ++i) out[i] = from[i * stride];
-        }
-      });
-    });
-    packed = to;
+    if (dtype == dtype_) return advance(data_, dtype_, first);
+    convert(advance(data_, dtype_, first), dtype_, buffer, dtype, count);
+    return buffer;
   }
-  if (dtype == dtype_) return packed;
-  convert(packed, dtype_, buffer, dtype, count);
+  Piece unconverted;
+  void* to = dtype == dtype_ ? buffer : unconverted.bytes;
+  with_size(size_of(dtype_), [&]<class T>(T) {
+    for_each_run(first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
+      const T* __restrict from = static_cast<const T*>(data_) + offset;
+      T* __restrict out = static_cast<T*>(to) + done;
+      if (stride == 0) {
+        std::fill_n(out, length, *from);
+      } else {
+        for (int64_t i = 0; i < length; ++i) out[i] = from[i * stride];
+      }
+    });
+  });
+  if (dtype != dtype_) convert(to, dtype_, buffer, dtype, count);
   return buffer;
 }
 

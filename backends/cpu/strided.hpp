@@ -1,6 +1,9 @@
 // Reads and writes any part of a strided array as if it were packed.
 #pragma once
 
+#include <algorithm>
+
+#include "contract/operands.h"
 #include "cpu/numbers.hpp"
 
 namespace stw::cpu {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <mutex>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/spin.hpp"

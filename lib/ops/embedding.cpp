@@ -10,7 +10,7 @@ namespace stw::ops {
 namespace {
 
 bool is_quantized(const Tensor& table) { return table.quantization().bits != 0; }
-stw_dtype result_type(const Tensor& table) { return is_quantized(table) ? STW_F32 : table.dtype(); }
+stw_dtype result_type(const Tensor& table) { return is_quantized(table) ? stw_dtype{STW_F32} : table.dtype(); }
 
 stw_index_rule padded_rule(const Context& context, const Tensor& table, int64_t padding_index) {
   stw_index_rule rule = id_rule(context, "indices");

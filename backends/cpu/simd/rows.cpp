@@ -84,9 +84,8 @@ void gather_rows(const RowGather& job) {
     return [size](char* to, const char* row) STW_INLINE {
       const hn::ScalableTag<uint32_t> d;
       for (int64_t i = 0; i < size; i += 4 * lanes_of(d)) {
-        const auto piece = hn::LoadU(hn::Repartition<uint8_t, decltype(d)>(),
-                                     reinterpret_cast<const uint8_t*>(row + i));
-        hn::Stream(hn::BitCast(d, piece), d, reinterpret_cast<uint32_t*>(to + i));
+        hn::Stream(hn::LoadU(d, reinterpret_cast<const uint32_t*>(row + i)), d,
+                   reinterpret_cast<uint32_t*>(to + i));
       }
     };
   };
