@@ -7,7 +7,8 @@ namespace strewn::tests {
 namespace {
 
 double converted(double value, stw_dtype from, stw_dtype to) {
-  if (!is_float(from) || is_float(to) || to == STW_BOOL) return value;
+  if (to == STW_BOOL) return value != 0 ? 1 : 0;
+  if (!is_float(from) || is_float(to)) return value;
   return std::isnan(value) ? 0 : std::clamp(std::trunc(value), lowest(to), highest(to));
 }
 

@@ -166,7 +166,7 @@ TEST_CASE("cross_entropy", "[cross_entropy]") {
         trial.among({STW_REDUCE_NONE, STW_REDUCE_SUM, STW_REDUCE_MEAN})};
     // A loss near 0 is the difference of two numbers of the logits' size.
     Rounding rounding =
-        sum_of(options.reduce == STW_REDUCE_NONE ? 1 : size_of(rows), options.reduce);
+        options.reduce == STW_REDUCE_NONE ? sum_of(1) : sum_of(size_of(rows), options.reduce);
     rounding.size *= 32;
     return Case{
         .settings = describe({{"reduce", options.reduce}}),

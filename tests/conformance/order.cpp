@@ -144,9 +144,8 @@ TEST_CASE("bincount", "[bincount]") {
         .expected =
             [=](const Arrays& in) {
               const Array weights = in[1].missing() ? Array(STW_I64, {}, 1.0) : in[1];
-              return reference::scatter(Array(weights.dtype, bins), addresses, weights,
-                                        STW_REDUCE_SUM)
-                  .out;
+              const Array zeros(is_float(weights.dtype) ? weights.dtype : stw_dtype{STW_I64}, bins);
+              return reference::scatter(zeros, addresses, weights, STW_REDUCE_SUM).out;
             },
         .call = [=](const Operands& in) { return bincount(in.context, in[0], in[1], asked); },
         .rounding = sum_of(reference::most_repeats(addresses, bins)),

@@ -44,7 +44,10 @@ Values difference(const Case& example, const Arrays& inputs, int64_t input, cons
   Values change = std::move(example.expected(moved)[0].values);
   nudge(moved[input], along, -2 * step);
   const Values behind = std::move(example.expected(moved)[0].values);
-  for (size_t i = 0; i < change.size(); ++i) change[i] -= behind[i];
+  for (size_t i = 0; i < change.size(); ++i) {
+    // What is not finite here is a constant: the mean of nothing, or a place that top_k left empty.
+    change[i] = std::isfinite(change[i]) ? change[i] - behind[i] : 0;
+  }
   return change;
 }
 

@@ -13,6 +13,12 @@ int64_t resolve(int64_t index, int64_t extent, stw_index_mode mode) {
   return index < 0 ? index + extent : index;
 }
 
+// That of two u32 can be too long for an f64.
+double product(stw_dtype dtype, double first, double second) {
+  if (dtype == STW_U32) return static_cast<uint32_t>(first) * static_cast<uint32_t>(second);
+  return is_float(dtype) ? first * second : round_to(dtype, first * second);
+}
+
 void append_run(Addresses& addresses, int64_t slice, int64_t length) {
   for (int64_t i = 0; i < length; ++i) {
     addresses.places.push_back(slice == kNowhere ? kNowhere : slice * length + i);
@@ -166,8 +172,7 @@ Scattered scatter(const Array& data, const Addresses& addresses, const Array& so
     } else if (reduce == STW_REDUCE_SUM || reduce == STW_REDUCE_MEAN) {
       out[place] += members[i];
     } else if (reduce == STW_REDUCE_PROD) {
-      out[place] *= members[i];
-      if (!is_float(data.dtype)) out[place] = round_to(data.dtype, out[place]);
+      out[place] = product(data.dtype, out[place], members[i]);
     }
   }
   for (int64_t place = 0; reduce == STW_REDUCE_MEAN && place < out.size(); ++place) {

@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Misuse, "bad arguments for gathers and scatters") {
   REFUSED(SHAPE, "mask", mask_select, data, zeros({2}, STW_BOOL));
   REFUSED(ARGUMENT, "classes", one_hot, ids({2}), -1, STW_F32);
   REFUSED(SHAPE, "counts", repeat, data, ids({3}), 0);
-  REFUSED(INDEX, "-1", repeat, data, i64({1, -1}), 1);
+  REFUSED(ARGUMENT, "-1", repeat, data, i64({1, -1}), 1);
   REFUSED(SHAPE, "[3, 2]", index_copy_inplace, data, ids({2}), zeros({3, 2}), 0);
   REFUSED(DTYPE, "source", index_add_inplace, data, ids({2}), ids({2, 2}), 0);
   REFUSED(SHAPE, "value", index_fill_inplace, data, ids({2}), zeros({2}), 0);
