@@ -76,7 +76,9 @@ void Table::check_width(std::string_view row) const {
 void Table::check_joined_rows(std::string_view row) const {
   const int64_t lines = cursor_.line - line_;
   if (lines == 1 || header_.separator != '\t') return;
-  if (std::ranges::count(row, '\t') != lines * (std::ssize(header_.names) - 1)) return;
+  for (Cursor at{row}; !at.rest.empty();) {
+    if (std::ranges::count(at.take_line(), '\t') + 1 != std::ssize(header_.names)) return;
+  }
   throw std::runtime_error(locate("quotation marks join " + std::to_string(lines) +
                                   " lines that each look like a row; if they are, pass "
                                   "--literal-quotes, and if not, remove the quoted tabs"));

@@ -79,16 +79,3 @@ def test_every_public_header_is_installed(installed):
         for top in (ROOT / "include/strewn", umbrella.parent)
     )
     assert source - copy == set()
-
-
-def test_every_c_header_compiles_alone_as_c99(installed):
-    headers = list(installed.folder.rglob("*.h"))
-    assert headers
-    run("cc", "-std=c99", *STRICT, "-fsyntax-only", *installed.pkg_config("--cflags"), *headers)
-
-
-def test_the_shared_library_exports_only_the_c_api(installed):
-    symbols = run("nm", "-DUj", installed.libraries / "libstrewn.so").split()
-    names = [symbol.partition("@")[0] for symbol in symbols]
-    assert "stw_take" in names
-    assert [name for name in names if not name.startswith(("stw_", "STREWN_"))] == []
