@@ -45,7 +45,7 @@ def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
     ours, peers = _enter(workload, settings)
     timing.race(ours, peers, settings.rounds)
 
-    from_c = len(ours) > 1 and ours[-1].median < SHORT_CALL
+    from_c = len(ours) > 1 and min(runner.median for runner in ours) < SHORT_CALL
     seconds = ours[-1 if from_c else 0].median
     measurement = Measurement(
         seconds=seconds * workload.calls,

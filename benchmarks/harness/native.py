@@ -1,7 +1,6 @@
 """The C++ side, benchmarks/native: calls timed without Python, and the streaming copy."""
 
 import ctypes
-import statistics
 from ctypes import c_char_p, c_double, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -33,15 +32,13 @@ def load(path: Path) -> None:
 
 
 def copy_rate(threads: int) -> float:
-    """Bytes read plus bytes written in a second, by the fastest way to copy."""
+    """Bytes read plus bytes written in a second by the best copy: a slow one would flatter us."""
     source, target = (inputs.empty((COPY_BYTES,), np.uint8) for _ in range(2))
     source[:] = target[:] = 1
     buffers = (target.ctypes.data, source.ctypes.data, COPY_BYTES)
     seconds: float = min(
-        statistics.median(
-            _module.bench_streaming_copy(*buffers, piece, threads) for _ in range(COPY_REPEATS)
-        )
-        for piece in COPY_PIECES
+        _module.bench_streaming_copy(*buffers, piece, threads)
+        for piece in COPY_PIECES * COPY_REPEATS
     )
     return 2 * COPY_BYTES / seconds
 

@@ -26,7 +26,8 @@ def outputs_of(contestant: Contestant) -> list[Array]:
 def _arrays(result: Any) -> list[Array]:
     if isinstance(result, list | tuple):
         return [array for item in result for array in _arrays(item)]
-    if getattr(result, "requires_grad", False):
+    # PyTorch lends no tensor that has a history.
+    if hasattr(result, "grad_fn"):
         result = result.detach()
     return [np.from_dlpack(result)]
 

@@ -147,7 +147,7 @@ def jax_backward(name: str, function: Function, gradient: Array, *operands: Any)
 
 
 def in_onnx(name: str, nodes: str, **operands: Any) -> Contestant:
-    """ONNX Runtime on a graph in ONNX's text syntax, from the named operands to those named out*."""
+    """ONNX Runtime on a graph in ONNX's text syntax, from the operands to each value named out*."""
     outputs = list(dict.fromkeys(re.findall(r"\bout\w*", nodes)))
     declared = ", ".join(
         f"{ONNX_TYPES.get(array.dtype.name, array.dtype.name)}{list(array.shape)} {key}"
