@@ -1,5 +1,8 @@
 #include "harness/experiment.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "harness/derivatives.hpp"
 #include "support/failure.hpp"
 
@@ -64,7 +67,10 @@ void Experiment::expect_gradients(Draw& draw, bool second_derivatives) {
   expectations_.push_back({"the recorded result", first_.array, first_.tolerance});
 
   std::vector<Expectation> gradients = checked_gradients(context_, example_, output_grad, draw);
-  if (second_derivatives && example_.second_derivatives) {
+  // The mean of nothing is NaN, and so may be its derivative with respect to the incoming gradient.
+  const bool defined =
+      std::ranges::none_of(first_.array.values, [](double value) { return std::isnan(value); });
+  if (second_derivatives && example_.second_derivatives && defined) {
     check_second_derivatives(context_, example_, output_grad, draw);
   }
   // The other inputs stay frozen, which takes other paths through a gradient rule.
