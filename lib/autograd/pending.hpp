@@ -13,8 +13,12 @@ class PendingGradients {
   // Null if the parameter has none.
   const Gradient* find(const Tensor& parameter) const;
 
-  void clear(const Tensor& parameter) { entries_.erase(Node::of(parameter)); }
-  void clear() { entries_.clear(); }
+  // With the last gradient goes the memory that held them.
+  void clear(const Tensor& parameter) {
+    entries_.erase(Node::of(parameter));
+    if (entries_.empty()) clear();
+  }
+  void clear() { entries_ = decltype(entries_)(); }
 
  private:
   HashMap<const Node*, NodeGradient> entries_;

@@ -22,6 +22,7 @@ namespace {
 constexpr int64_t kGranule = 64;
 constexpr int kClassesPerDoubling = 8;
 constexpr int kClassCount = 448;
+constexpr int64_t kSmallBytes = 64 << 10;
 
 int class_of(int64_t bytes) {
   const auto last = static_cast<uint64_t>(std::max<int64_t>(bytes, 1) - 1) / kGranule;
@@ -84,17 +85,14 @@ class Cache {
     if (cached > cache_limit()) shrink(guard, cache_limit());
   }
 
-  // Returns blocks to the system, sizes that were not used for longest first, and unlocks.
+  // Returns blocks to the system, and unlocks.
   void shrink(std::unique_lock<SpinLock>& guard, int64_t most_cached) {
     FreeBlock* evicted = nullptr;
-    while (cached > std::max<int64_t>(most_cached, 0)) {
-      int oldest = -1;
-      for (int size_class = 0; size_class < kClassCount; ++size_class) {
-        if (!lists_[size_class].head) continue;
-        if (oldest < 0 || lists_[size_class].last_use < lists_[oldest].last_use) oldest = size_class;
-      }
-      while (cached > most_cached && lists_[oldest].head) {
-        FreeBlock* block = pop(oldest);
+    most_cached = std::max<int64_t>(most_cached, 0);
+    while (cached > most_cached) {
+      const int size_class = class_to_evict(cached - most_cached);
+      while (cached > most_cached && lists_[size_class].head) {
+        FreeBlock* block = pop(size_class);
         block->next = std::exchange(evicted, block);
       }
     }
@@ -120,6 +118,18 @@ class Cache {
   int64_t cache_limit() const {
     const int64_t most = std::min(peak_since_trim, machine_share_);
     return limit > 0 ? std::min(most, limit - live) : most;
+  }
+
+  // The size that was not used for longest. But a large block is not given up for a small excess
+  // while smaller ones can make room, since its page faults would cost far more.
+  int class_to_evict(int64_t excess) const {
+    const int last = class_of(std::max(8 * excess, kSmallBytes));
+    int oldest = -1;
+    for (int size_class = 0; size_class <= last || oldest < 0; ++size_class) {
+      if (!lists_[size_class].head) continue;
+      if (oldest < 0 || lists_[size_class].last_use < lists_[oldest].last_use) oldest = size_class;
+    }
+    return oldest;
   }
 
   FreeBlock* pop(int size_class) {

@@ -37,7 +37,7 @@ Tensor total(Context& context, const Tensor& data, const Axes& axes, bool keep_a
     record(out, {data}, [kept_shape, divisor](Backward& back) {
       Context& context = back.context;
       Tensor share = as_shape(context, back.incoming, kept_shape);
-      if (divisor != 1) {
+      if (divisor > 1) {
         share = divide_by(context, share, scalar(context, STW_F64, divisor), share.dtype());
       }
       back.give(0, expand(context, share, back.input_shape(0)));

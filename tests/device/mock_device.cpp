@@ -1,0 +1,133 @@
+// A second device for tests. It forwards every kernel to the CPU's, but its memory can be touched
+// only while a kernel or a copy runs, so the core crashes if it reads device data itself. Like a
+// GPU, it holds back a bad index until the next wait, and does nothing meanwhile.
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "cpu/cpu.hpp"
+
+namespace {
+
+constexpr int64_t kArenaBytes = int64_t{1} << 33;
+constexpr int64_t kAlignment = 64;
+
+// One range of addresses, so that one call opens or closes all of it.
+class Arena {
+ public:
+  std::mutex mutex;
+
+  void* allocate(int64_t bytes) {
+    bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+    int64_t start = 0;
+    for (const auto& [begin, end] : blocks_) {
+      if (begin - start >= bytes) break;
+      start = end;
+    }
+    if (bytes > kArenaBytes - start) return nullptr;
+    blocks_[start] = start + bytes;
+    return memory_ + start;
+  }
+
+  void free(void* data) { blocks_.erase(static_cast<char*>(data) - memory_); }
+
+  template <class Work>
+  stw_status with_access(const Work& work) {
+    const std::lock_guard guard(mutex);
+    const auto used = static_cast<size_t>(blocks_.empty() ? 0 : blocks_.rbegin()->second);
+    mprotect(memory_, used, PROT_READ | PROT_WRITE);
+    const stw_status status = work();
+    mprotect(memory_, used, PROT_NONE);
+    return status;
+  }
+
+ private:
+  char* memory_ = static_cast<char*>(
+      mmap(nullptr, kArenaBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  std::map<int64_t, int64_t> blocks_;
+};
+
+// It is never destroyed, since tensors may outlive `main`.
+Arena& arena() {
+  static auto* const instance = new Arena;
+  return *instance;
+}
+
+struct Stream {
+  std::optional<stw_fault> pending;
+};
+
+stw_status synchronize(void* handle, stw_fault* fault) {
+  std::optional<stw_fault>& pending = static_cast<Stream*>(handle)->pending;
+  if (!pending) return STW_OK;
+  *fault = *pending;
+  pending.reset();
+  return STW_ERROR_INDEX;
+}
+
+stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_fault* fault) {
+  if (device > 1) {
+    fault->detail = "the mock has devices 0 and 1";
+    return STW_ERROR_BACKEND;
+  }
+  *stream = new Stream;
+  return STW_OK;
+}
+
+stw_status allocate(void* /*stream*/, int64_t bytes, void** data, stw_fault* fault) {
+  const std::lock_guard guard(arena().mutex);
+  *data = arena().allocate(bytes);
+  fault->detail = "the mock is out of memory";
+  return *data ? STW_OK : STW_ERROR_MEMORY;
+}
+
+void free_block(void* /*stream*/, void* data) {
+  const std::lock_guard guard(arena().mutex);
+  arena().free(data);
+}
+
+stw_status copy(void* stream, stw_direction direction, void* to, const void* from, int64_t bytes,
+                stw_fault* fault) {
+  if (direction == STW_TO_HOST && synchronize(stream, fault) != STW_OK) return STW_ERROR_INDEX;
+  return arena().with_access([&] {
+    std::memcpy(to, from, static_cast<size_t>(bytes));
+    return STW_OK;
+  });
+}
+
+stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const char* function,
+                  stw_fault* fault) {
+  std::optional<stw_fault>& pending = static_cast<Stream*>(handle)->pending;
+  if (pending) return STW_OK;
+  const stw_status status = arena().with_access(
+      [&] { return stw::cpu::kBackend.launch(nullptr, kernel, arguments, function, fault); });
+  if (status != STW_ERROR_INDEX) return status;
+  fault->function = function;
+  pending = *fault;
+  return STW_OK;
+}
+
+constexpr stw_backend kBackend = {
+    .struct_size = sizeof(stw_backend),
+    .version = STW_CONTRACT_VERSION,
+    .name = "mock",
+    .dlpack_device_type = 12,  // reserved for extensions
+    .attach = [](const stw_host* host) { stw::cpu::kBackend.attach(host); },
+    .open_stream = open_stream,
+    .close_stream = [](void* stream) { delete static_cast<Stream*>(stream); },
+    .allocate = allocate,
+    .free = free_block,
+    .copy = copy,
+    .synchronize = synchronize,
+    .supports = [](stw_kernel, const void*) -> stw_support { return STW_PREFERRED; },
+    .launch = launch,
+};
+
+}  // namespace
+
+STW_API const stw_backend* stw_backend_entry() { return &kBackend; }
