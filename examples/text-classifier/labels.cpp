@@ -15,25 +15,32 @@ std::string label_key(const std::string& spelling) {
 
 }  // namespace
 
-int32_t Labels::find(const std::string& spelling) {
-  if (const auto seen = by_spelling_.find(spelling); seen != by_spelling_.end()) {
-    return seen->second;
+Labels::Spelling& Labels::look_up(const std::string& spelling) {
+  Spelling& entry = by_spelling_[spelling];
+  if (entry.label != kUnknownLabel) return entry;
+  entry.tidied = examples::tidy(spelling);
+  if (const auto alike = by_key_.find(label_key(spelling)); alike != by_key_.end()) {
+    entry.label = alike->second;
+    if (entry.tidied != names_[entry.label]) {
+      std::cerr << "note: labels " << examples::excerpt(names_[entry.label]) << " and "
+                << examples::excerpt(spelling) << " are taken as one\n";
+    }
   }
-  const auto alike = by_key_.find(label_key(spelling));
-  if (alike == by_key_.end()) return kUnknownLabel;
-  const int32_t label = alike->second;
-  if (examples::tidy(spelling) != names_[label]) {
-    std::cerr << "note: label " << examples::excerpt(spelling) << " is taken as "
-              << examples::excerpt(names_[label]) << '\n';
-  }
-  return by_spelling_[spelling] = label;
+  return entry;
 }
 
 int32_t Labels::find_or_add(const std::string& spelling) {
-  if (const int32_t known = find(spelling); known != kUnknownLabel) return known;
-  const auto label = static_cast<int32_t>(names_.size());
-  names_.push_back(examples::tidy(spelling));
-  return by_key_[label_key(spelling)] = label;
+  Spelling& entry = look_up(spelling);
+  if (entry.label == kUnknownLabel) {
+    entry.label = by_key_[label_key(spelling)] = static_cast<int32_t>(names_.size());
+    names_.emplace_back();
+    name_uses_.push_back(0);
+  }
+  if (++entry.uses > name_uses_[entry.label]) {
+    name_uses_[entry.label] = entry.uses;
+    names_[entry.label] = entry.tidied;
+  }
+  return entry.label;
 }
 
 }  // namespace classifier

@@ -1,5 +1,5 @@
 // Numbers the labels in the order in which they appear. Spellings that differ only in spacing,
-// letter case, Unicode form or a final full stop are one label, shown as it was first written.
+// letter case, Unicode form or a final full stop are one label, named by the commonest of them.
 #pragma once
 
 #include <cstdint>
@@ -13,16 +13,25 @@ constexpr int32_t kUnknownLabel = -1;
 
 class Labels {
  public:
-  int32_t find(const std::string& spelling);
+  int32_t find(const std::string& spelling) { return look_up(spelling).label; }
   int32_t find_or_add(const std::string& spelling);
 
   const std::vector<std::string>& names() const { return names_; }
   int64_t count() const { return std::ssize(names_); }
 
  private:
+  struct Spelling {
+    int32_t label = kUnknownLabel;
+    int64_t uses = 0;
+    std::string tidied;
+  };
+
+  Spelling& look_up(const std::string& spelling);
+
   std::vector<std::string> names_;
+  std::vector<int64_t> name_uses_;
   std::unordered_map<std::string, int32_t> by_key_;
-  std::unordered_map<std::string, int32_t> by_spelling_;  // saves most rows making a key
+  std::unordered_map<std::string, Spelling> by_spelling_;  // saves most rows making a key
 };
 
 }  // namespace classifier

@@ -86,8 +86,14 @@ def test_literal_quotes_keep_rows_apart(model):
 def test_another_spelling_of_a_label_is_that_label_with_a_note(spelling, clean_bytes):
     source = write("spelt.csv", CLEAN.replace("carte,card", f"carte,{spelling}"))
     result = classifier("train", source, "--model", "spelt", *SMALL)
-    assert f'note: label "{spelling}" is taken as "card"' in result.stderr
+    assert f'note: labels "card" and "{spelling}" are taken as one' in result.stderr
     assert Path("spelt").read_bytes() == clean_bytes
+
+
+def test_the_commonest_spelling_names_a_label():
+    assert trained(table([("lost", "CARD."), *TICKETS])) == trained(
+        table([("lost", "card"), *TICKETS])
+    )
 
 
 def test_labels_that_differ_by_other_marks_stay_apart():
