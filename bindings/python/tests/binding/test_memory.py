@@ -66,14 +66,27 @@ def test_warm_training_holds_level_and_asks_the_system_for_nothing():
     before = live()
     table = sw.random_normal((1000, 8), requires_grad=True)
     optimizer = sw.optim.Adam([table], 0.01)
-    for _ in range(3):
-        train_step(table, optimizer)
-    warm = live(), sw.memory_counters().system_allocations
-    for _ in range(50):
-        train_step(table, optimizer)
-    assert (live(), sw.memory_counters().system_allocations) == warm
+    with sw.Context():
+        for _ in range(3):
+            train_step(table, optimizer)
+        warm = live(), sw.memory_counters().system_allocations
+        for _ in range(50):
+            train_step(table, optimizer)
+        assert (live(), sw.memory_counters().system_allocations) == warm
     del table, optimizer
     assert live() == before
+
+
+def test_small_cached_blocks_do_not_push_out_a_large_one():
+    sw.trim_memory()
+    small = [sw.full(1, 0) for _ in range(8)]
+    del small
+    for _ in range(3):
+        sw.full(2**20, 0)
+    warm = sw.memory_counters().system_allocations
+    for _ in range(20):
+        sw.full(2**20, 0)
+    assert sw.memory_counters().system_allocations == warm
 
 
 def test_a_context_takes_its_pending_gradients_with_it():
@@ -86,6 +99,7 @@ def test_a_context_takes_its_pending_gradients_with_it():
 
 
 def test_the_limit_fails_one_call_and_trimming_empties_the_cache():
+    sw.trim_memory()
     limit = live()[1] + 2**22
     sw.set_memory_limit(limit)
     assert sw.memory_limit() == limit
