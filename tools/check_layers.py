@@ -25,7 +25,7 @@ def visible_from(layer: str) -> set[str]:
     visible = {layer, PUBLIC}
     if layer in LIBRARY:
         visible |= {*LIBRARY[LIBRARY.index(layer) :], CONTRACT}
-    if layer == "lib/core":  # where it is registered
+    if layer in ("lib/api", "lib/core"):  # to choose its instruction set, and to register it
         visible.add(BUILT_IN_BACKEND)
     if layer.startswith("backends/"):
         visible.add(CONTRACT)

@@ -2,6 +2,7 @@ import math
 import re
 
 import pytest
+
 from support import BUILD, ROOT, run
 
 

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
+
 from support import (
     classifier,
     error_of,

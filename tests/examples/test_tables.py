@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
+
 from support import SMALL, TICKETS, classifier, error_of, predictions, table, trained, write
 
 CLEAN = table()

@@ -1,6 +1,7 @@
 """How a text becomes table rows."""
 
 import pytest
+
 from support import ids_of
 
 
