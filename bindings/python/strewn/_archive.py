@@ -1,5 +1,6 @@
 """safetensors files."""
 
+import copyreg
 from collections.abc import Mapping
 from ctypes import byref, create_string_buffer
 from threading import RLock
@@ -106,3 +107,16 @@ def save(
 def load(path: FilePath, *, mapped: bool = False) -> dict[str, Tensor]:
     """The tensors of a safetensors file. Mapped ones are read-only, and read as they are used."""
     return (Archive.map(path) if mapped else Archive.load(path)).tensors()
+
+
+def _unpickled(data: bytes, requires_grad: bool) -> Tensor:
+    tensor = Archive.load_bytes(data).tensor("tensor")
+    tensor.requires_grad = requires_grad
+    return tensor
+
+
+def _pickled(tensor: Tensor) -> tuple[Function, tuple[bytes, bool]]:
+    return _unpickled, (Archive({"tensor": tensor}).save_bytes(), tensor.requires_grad)
+
+
+copyreg.pickle(Tensor, _pickled)

@@ -6,7 +6,7 @@ its arguments, so an object that another thread releases meanwhile stays valid t
 
 from collections.abc import Sequence
 from ctypes import Array, c_void_p
-from typing import ClassVar, Self
+from typing import ClassVar, NoReturn, Self
 
 from . import _api
 from ._errors import ArgumentError, refusal
@@ -19,6 +19,10 @@ class Handle(c_void_p):
 
     def __del__(self) -> None:
         type(self)._release(self)
+
+    def __reduce__(self) -> NoReturn:
+        # ctypes would copy the address, and each copy would release the one reference.
+        raise ArgumentError("only tensors can be pickled or copied; save the rest as an Archive")
 
 
 class ContextHandle(Handle):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, Protocol
 
 from . import _api, _dlpack, _raw
@@ -81,6 +82,19 @@ def operand_pair(
         left = operand(first, first_name)
         return left, operand_like(second, second_name, left)
     return operand_like(first, first_name, right), right
+
+
+def operands_alike(values: Iterable[TensorLike], name: str) -> list[Handle]:
+    """`operand_pair` for any number of operands."""
+    items = several(values, name)
+    handles = [operand(item, name) for item in items]
+    typed = (handle for handle, item in zip(handles, items, strict=True) if not is_plain(item))
+    floating = (handle for handle in handles if _api.stw_tensor_dtype(handle) == F32)
+    partner = next(chain(typed, floating), None)
+    return [
+        operand_like(item, name, partner) if partner and is_plain(item) else handle
+        for handle, item in zip(handles, items, strict=True)
+    ]
 
 
 def float_pair(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from .. import _raw
 from .._context import produce
 from .._handles import handle_array
-from .._operands import TensorLike, operand, several
+from .._operands import TensorLike, operand, operands_alike
 from .._tensor import Tensor
 from .._values import INT64_MAX, INT64_MIN, Integers, integer, integers
 
@@ -46,7 +46,7 @@ def expand(data: TensorLike, shape: Integers) -> Tensor:
 
 def concat(parts: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """Joins tensors of one type along an axis."""
-    handles = handle_array([operand(part, "parts") for part in several(parts, "parts")])
+    handles = handle_array(operands_alike(parts, "parts"))
     return Tensor(produce(_raw.stw_concat, handles, len(handles), integer(axis, "axis")))
 
 

@@ -1,6 +1,8 @@
 """What may stand for a tensor, and how values come back."""
 
 import array
+import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -69,6 +71,8 @@ def test_numbers_take_the_type_of_the_tensor_that_they_meet():
     assert_same(sw.index_add(precise, [0], [0.1]), [1.1, 2], "f64")
     assert_same(sw.index_copy([0, 0], [1], [0.5]), [0, 0.5], "f32")
     assert_same(sw.index_fill(np.zeros(2, np.uint8), [1], 255), [0, 255], "u8")
+    assert_same(sw.concat([[0.1], precise, [3]]), [0.1, 1, 2, 3], "f64")
+    assert_same(sw.concat([[1], [0.5]]), [1, 0.5], "f32")
 
 
 def test_integers_become_f32_where_only_floating_point_suits():
@@ -127,3 +131,22 @@ def test_out_and_inplace_write_the_callers_array():
     sw.index_add(table, [1, 1], 10, inplace=True)
     assert out.tolist() == [[4, 5], [0, 1]]
     assert table.tolist() == [[0, 1], [22, 23], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
+)
+def test_copying_and_pickling_carry_a_tensors_values(duplicate):
+    original = sw.tensor([[1, 2]], requires_grad=True, dtype="bf16")
+    twin = duplicate(original)
+    sw.fill(sw.detach(original), 0)
+    assert_same(twin, [[1, 2]], "bf16")
+    assert twin.requires_grad
+    assert duplicate(sw.quantize_rows([[1, 2, 3]], 4)).quantized_width == 3
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickle.dumps])
+def test_no_handle_is_ever_duplicated(duplicate):
+    for holder in (sw.Context(), sw.Archive(), sw.optim.SGD(sw.tensor([1], True))):
+        with pytest.raises((sw.ArgumentError, TypeError), match="pickle"):
+            duplicate(holder)

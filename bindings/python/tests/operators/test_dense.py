@@ -8,7 +8,7 @@ from torch.nn import functional
 import strewn as sw
 from support.compare import check
 from support.draw import trials
-from support.dtypes import ALL, FLOATS, NUMERIC
+from support.dtypes import ALL, FLOATS, NUMERIC, sum_type
 
 ARITHMETIC = {"add": sw.add, "subtract": sw.subtract, "multiply": sw.multiply}
 PROVIDERS = [None, *(name for name in sw.backends() if name in ("cpu", "openblas"))]
@@ -50,7 +50,7 @@ def check_reduction(draw, ours, theirs, dtype):
 
 @trials(ALL)
 def test_sum(draw):
-    check_reduction(draw, sw.sum, torch.sum, draw.dtype if draw.dtype in FLOATS else "i64")
+    check_reduction(draw, sw.sum, torch.sum, sum_type(draw.dtype))
 
 
 @trials(FLOATS)

@@ -6,8 +6,8 @@ import torch
 import strewn as sw
 from support.compare import assert_same, check
 from support.draw import trials
-from support.dtypes import ALL, FLOATS, INDEX_TYPES, NUMERIC, limits
-from support.oracles import gathered, positions, segment_ids
+from support.dtypes import ALL, INDEX_TYPES, limits, sum_type
+from support.oracles import gathered, padded_positions, positions, segment_ids
 
 
 def stable_order(data, axis, descending, nan_last):
@@ -71,20 +71,20 @@ def exclusions(draw, rows, length):
     return lists, mask
 
 
-@trials(NUMERIC, small=50)
+@trials(ALL, small=50)
 def test_top_k(draw):
     data = draw.tied(draw.shape(1))
     axis, smallest, nan_last = draw.axis(data.ndim), draw.chance(), draw.chance()
     *others, length = np.moveaxis(data, axis, -1).shape
-    k = min(draw.pick(1, 5, draw.between(0, length)), length)
+    k = draw.pick(1, 5, draw.between(0, length))
     lists, mask = exclusions(draw, math.prod(others), length)
 
     order = stable_order(np.moveaxis(data, axis, -1), -1, not smallest, nan_last)
     passed_over = np.take_along_axis(mask.reshape(order.shape), order, -1)
-    allowed_first = np.argsort(passed_over, stable=True)[..., :k]
+    allowed_first = np.argsort(passed_over, stable=True)
     best = np.take_along_axis(np.where(passed_over, -1, order), allowed_first, -1)
-    best = np.moveaxis(best, -1, axis)
-    places = np.where(best < 0, -1, np.take_along_axis(positions(data.shape), best, axis))
+    best = np.moveaxis(np.append(best, np.full((*others, k), -1), -1)[..., :k], -1, axis)
+    places = np.take_along_axis(padded_positions(data.shape, [axis % data.ndim]), best, axis)
     worst = limits(draw.dtype)[smallest]
 
     def ours(data):
@@ -139,7 +139,7 @@ def test_bincount(draw):
     assert_same(sw.bincount(draw.tensor(ids), bins=bins), expected, "i64")
 
 
-@trials(FLOATS)
+@trials(ALL)
 def test_bincount_with_weights(draw):
     ids, bins = binning(draw)
     index = torch.from_numpy(ids).flatten()
@@ -149,6 +149,7 @@ def test_bincount_with_weights(draw):
         lambda weights: sw.bincount(draw.index_tensor(ids), weights, bins),
         lambda weights: weights.new_zeros(size).index_add(0, index, weights.flatten()),
         draw.values(ids.shape),
+        dtype=sum_type(draw.dtype),
     )
 
 
@@ -166,7 +167,7 @@ def test_cumsum(draw):
         lambda data: sw.cumsum(data, axis, exclusive=exclusive, reverse=reverse),
         oracle,
         data,
-        dtype=draw.dtype if draw.dtype in FLOATS else "i64",
+        dtype=sum_type(draw.dtype),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from support.oracles import positions
+from support.oracles import padded_positions
 
 
 class Addressing(NamedTuple):
@@ -27,7 +27,7 @@ def by_slices(draw, batched=False, most=4):
     outer, inner = shape[len(batch) : axis], shape[axis + 1 :]
     listed = draw.shape(0, 2, each=math.prod(batch + outer + inner))
     indices, rows = _indices(draw, batch + listed, shape[axis], mode)
-    batches, padded = math.prod(batch), _padded(shape, [axis])
+    batches, padded = math.prod(batch), padded_positions(shape, [axis])
     places = np.take_along_axis(
         padded.reshape(batches, math.prod(outer), shape[axis] + 1, math.prod(inner)),
         rows.reshape(batches, 1, math.prod(listed), 1),
@@ -46,7 +46,7 @@ def by_coordinates(draw, batched=False):
     listed = batch + draw.shape(0, 2, each=math.prod(batch + shape[axes.stop :]))
     given, meant = zip(*(_indices(draw, listed, shape[axis], mode) for axis in axes), strict=True)
     grid = np.indices(listed, sparse=True)[: len(batch)]
-    places = np.asarray(_padded(shape, axes)[(*grid, *meant)])
+    places = np.asarray(padded_positions(shape, axes)[(*grid, *meant)])
     return Addressing(shape, np.stack(given, -1), places, {"mode": mode} | _batch_setting(batch))
 
 
@@ -60,7 +60,7 @@ def by_elements(draw, data_broadcasts=False):
         shape = tuple(1 if draw.chance(0.15) else extent for extent in shape)
     shape = _addressable(shape, [axis], mode)
     indices, meant = _indices(draw, tuple(listed), shape[axis], mode)
-    places = np.take_along_axis(_padded(shape, [axis]), meant, axis)
+    places = np.take_along_axis(padded_positions(shape, [axis]), meant, axis)
     settings = {"mode": mode, "axis": draw.either_end(axis, len(shape))}
     return Addressing(shape, indices, places, settings)
 
@@ -77,12 +77,6 @@ def _addressable(shape, axes, mode):
     """Only "fill" can address an empty axis."""
     least = [axis in axes and mode != "fill" for axis in range(len(shape))]
     return tuple(map(int, np.maximum(shape, least)))
-
-
-def _padded(shape, axes):
-    """Each element's position, with a last slice of -1 along `axes` for the index -1 to find."""
-    widths = [(0, int(axis in axes)) for axis in range(len(shape))]
-    return np.pad(positions(shape), widths, constant_values=-1)
 
 
 def _indices(draw, shape, limit, mode):

@@ -56,6 +56,10 @@ def limits(dtype):
     return np.iinfo(NUMPY[dtype]).min, np.iinfo(NUMPY[dtype]).max
 
 
+def sum_type(dtype):
+    return dtype if dtype in FLOATS else "i64"
+
+
 def in_torch(values, dtype):
     return torch.from_numpy(np.array(values, order="C")).to(TORCH[dtype])
 

@@ -16,6 +16,12 @@ def positions(shape):
     return np.arange(math.prod(shape)).reshape(shape)
 
 
+def padded_positions(shape, axes):
+    """Each element's position, with a last slice of -1 along `axes` for the index -1 to find."""
+    widths = [(0, int(axis in axes)) for axis in range(len(shape))]
+    return np.pad(positions(shape), widths, constant_values=-1)
+
+
 def winners(members, places, size, reduce):
     """For each of `size` places, the member that wins it, or -1.
 
