@@ -6,7 +6,7 @@
 namespace strewn::tests {
 namespace {
 
-constexpr int64_t kSmallTrials = 300;
+constexpr int64_t kSmallTrials = 500;
 constexpr int64_t kTypesPerWidth = 4;
 constexpr int kMostReports = 3;
 

@@ -79,7 +79,9 @@ Tolerance gradient_tolerance(const Array& gradient, const Case& example, const A
   double size = std::sqrt(1.0 + static_cast<double>(most_elements) /
                                     static_cast<double>(std::max<int64_t>(gradient.size(), 1)));
   for (const double value : gradient.values) size = std::max(size, std::abs(value));
-  return {size * epsilon(gradient.dtype) * (is_half(gradient.dtype) ? 3 : 256), 0};
+  // A large element is a long sum, whose terms may be equal and then all round one way.
+  const double roundings = is_half(gradient.dtype) ? 3 : 256 + 32 * size;
+  return {size * epsilon(gradient.dtype) * roundings, 0};
 }
 
 }  // namespace
@@ -94,7 +96,7 @@ bool has_derivatives(const Case& example, const Array& output) {
 
 std::vector<Expectation> checked_gradients(const Context& context, const Case& example,
                                            const Array& output_grad, Draw& draw) {
-  constexpr double kStep = 1e-6;
+  constexpr double kStep = 4e-6;
   const WideCall wide(context, example, output_grad);
   const Tensors gradients = grad(context, wide.output, wide.parameters, wide.seed);
   std::vector<Expectation> checked;

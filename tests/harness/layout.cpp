@@ -27,7 +27,9 @@ double gap_value(stw_dtype dtype) {
 }
 
 Layout::Layout(Draw& draw, const Array& array, bool for_reading) : shape_(array.shape) {
-  if (array.size() == 0 || array.ndim() == 0 || draw.one_in(2)) return;
+  // Large arrays are few, and their packed paths matter most.
+  const bool packed = array.size() > 50'000 ? !draw.one_in(4) : draw.one_in(3);
+  if (array.size() == 0 || array.ndim() == 0 || packed) return;
   for (int64_t axis = 0; axis < array.ndim(); ++axis) {
     const bool broadcast = for_reading && constant_along(array, axis);
     axes_.push_back({.extent = broadcast ? 1 : shape_[axis], .buffer_axis = axis});

@@ -55,8 +55,10 @@ Array reduce_axes(const Array& data, const Shape& axes, bool keep_axes, stw_redu
   }
   Array out(is_float(data.dtype) ? data.dtype : stw_dtype{STW_I64}, keep_axes ? kept : remaining);
   const Addresses addresses = broadcast_addresses(kept, data.shape);
-  for (int64_t i = 0; i < data.size(); ++i) out[addresses.places[i]] += data[i];
-  for (double& value : out.values) value /= reduce == STW_REDUCE_MEAN ? count : 1;
+  std::vector<long double> totals(out.size());  // finite differences of a long sum need the bits
+  for (int64_t i = 0; i < data.size(); ++i) totals[addresses.places[i]] += data[i];
+  for (int64_t i = 0; i < out.size(); ++i)
+    out[i] = static_cast<double>(totals[i]) / (reduce == STW_REDUCE_MEAN ? count : 1);
   return out;
 }
 
