@@ -7,6 +7,16 @@
 #include "support/failure.hpp"
 
 namespace strewn::tests {
+namespace {
+
+Expectation after_step(const Array& start, Expectation gradient) {
+  gradient.name = "the step with " + gradient.name;
+  for (int64_t i = 0; i < start.size(); ++i) gradient.array[i] = start[i] - gradient.array[i];
+  gradient.tolerance.relative = epsilon(start.dtype);
+  return gradient;
+}
+
+}  // namespace
 
 Experiment::Experiment(const Context& context, const Case& example, Draw& draw,
                        bool second_derivatives)
@@ -63,7 +73,7 @@ void Experiment::expect_destination(std::optional<Destination>& destination,
 void Experiment::expect_gradients(Draw& draw, bool second_derivatives) {
   const Array output_grad = draw.values(first_.array.dtype, first_.array.shape);
   output_grad_ = Layout(draw, output_grad, true).place(context_, output_grad);
-  through_pending_ = draw.one_in(2);
+  route_ = static_cast<Route>(draw.below(3));
   expectations_.push_back({"the recorded result", first_.array, first_.tolerance});
 
   std::vector<Expectation> gradients = checked_gradients(context_, example_, output_grad, draw);
@@ -77,8 +87,11 @@ void Experiment::expect_gradients(Draw& draw, bool second_derivatives) {
   const int64_t surely = draw.below(std::ssize(gradients));
   for (int64_t i = 0; i < std::ssize(gradients); ++i) {
     if (i != surely && draw.one_in(3)) continue;
-    parameters_.push_back(parameter(context_, operands_[example_.differentiable[i]]));
-    expectations_.push_back(std::move(gradients[i]));
+    const int64_t input = learned_.emplace_back(example_.differentiable[i]);
+    set_requires_grad(context_, operands_[input], true);
+    expectations_.push_back(route_ == Route::kStep
+                                ? after_step(example_.inputs[input], std::move(gradients[i]))
+                                : std::move(gradients[i]));
   }
 }
 
@@ -102,21 +115,32 @@ Tensors Experiment::results() const {
 }
 
 Tensors Experiment::recorded_results() const {
-  if (parameters_.empty()) return {};
-  const Tensor output = example_.call(operands_)[0];
-  Tensors results = {output};
-  if (!through_pending_ || output.size() == 0) {
-    for (const Tensor& gradient : grad(context_, output, parameters_, output_grad_)) {
-      results.push_back(gradient);
+  if (learned_.empty()) return {};
+  Operands operands = operands_;
+  Tensors parameters;
+  for (const int64_t input : learned_) {
+    Tensor& own = operands.tensors[input];
+    if (route_ == Route::kStep) own = parameter(context_, copy(context_, detach(context_, own)));
+    parameters.push_back(own);
+  }
+  const Tensor output = example_.call(operands)[0];
+  if (route_ != Route::kGrad) backward(context_, output, output_grad_);
+
+  Tensors results = parameters;
+  if (route_ == Route::kGrad) {
+    results = grad(context_, output, parameters, output_grad_);
+  } else if (route_ == Route::kPending) {
+    for (Tensor& result : results) {
+      const Tensor pending = pending_grad(context_, result);
+      result = pending ? pending : full(context_, result.dtype(), result.shape(), 0);
     }
-    return results;
+    clear_grad(context_);
+  } else {
+    stw_optimizer_options options = optimizer_options(STW_SGD);
+    options.learning_rate = 1;
+    Optimizer(context_, parameters, options).step(context_);
   }
-  backward(context_, output, output_grad_);
-  for (const Tensor& input : parameters_) {
-    const Tensor pending = pending_grad(context_, input);
-    results.push_back(pending ? pending : full(context_, input.dtype(), input.shape(), 0));
-  }
-  clear_grad(context_);
+  results.insert(results.begin(), output);
   return results;
 }
 

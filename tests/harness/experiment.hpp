@@ -31,6 +31,9 @@ class Experiment {
     Tensor initial;
   };
 
+  // How a gradient is seen: from `grad`, as pending, or by what a step of SGD at rate 1 leaves.
+  enum class Route : uint8_t { kGrad, kPending, kStep };
+
   void place_inputs(Draw& draw);
   void expect_destination(std::optional<Destination>& destination, const std::string& name,
                           const Array& initial, Draw& draw);
@@ -46,9 +49,9 @@ class Experiment {
   std::vector<Bytes> input_bytes_;
   std::optional<Destination> into_;
   std::optional<Destination> in_place_;
-  Tensors parameters_;
+  std::vector<int64_t> learned_;  // the inputs that are parameters
   Tensor output_grad_;
-  bool through_pending_ = false;
+  Route route_ = Route::kGrad;
   Expectation first_;
   std::vector<Expectation> expectations_;
   std::vector<Bytes> accepted_;  // the last bytes that met each expectation

@@ -60,6 +60,26 @@ TEST_CASE_METHOD(Files,
   CHECK(archive.metadata("note") == "hello");
 }
 
+TEST_CASE_METHOD(Files,
+                 "spaces, any order of fields, unknown fields and null metadata are accepted") {
+  const std::string header = R"({ "__metadata__": null, "table": {
+      "data_offsets": [0, 2], "extra": {"shape": [9]}, "shape": [2], "dtype": "U8" } }  )";
+  write_file(path, safetensors(header, {3, 4}));
+  CHECK(text(saved()) == "[3,4]");
+}
+
+TEST_CASE_METHOD(Files, "a save follows a link, and keeps the file's permissions") {
+  using std::filesystem::perms;
+  save(table());
+  const std::string target = std::exchange(path, folder / "latest");
+  std::filesystem::permissions(target, perms::owner_read | perms::owner_write);
+  std::filesystem::create_symlink(target, path);
+  save(f32({9}));
+  CHECK(std::filesystem::is_symlink(path));
+  CHECK(std::filesystem::status(target).permissions() == (perms::owner_read | perms::owner_write));
+  CHECK(text(saved()) == "[9]");
+}
+
 TEST_CASE_METHOD(Files, "every type, shape and layout comes back bit for bit") {
   Draw draw(1);
   const Archive archive(context);

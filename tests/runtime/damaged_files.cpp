@@ -66,6 +66,11 @@ TEST_CASE_METHOD(Fixture, "a damaged file is refused with its cause") {
       {"tensors that overlap",
        file_with(entry("other", R"("F32")", "[2]", "[0,8]") + "," + weights("[1]", "[4,8]")),
        "weights"},
+      {"a name used twice", file_with(weights("[1]", "[0,4]") + "," + weights("[1]", "[4,8]")),
+       "weights"},
+      {"a gap in the data", file_with(weights("[1]", "[4,8]")), "weights"},
+      {"bytes after the data", file_with(weights("[1]", "[0,4]")), "4 bytes"},
+      {"true for an extent", file_with(weights("[true,2]")), "weights"},
       {"a number in the metadata", file_with(R"("__metadata__":{"epochs":3},)" + weights("[2]")),
        "metadata"},
   };
