@@ -134,10 +134,10 @@ def main() -> int:
         parser.error(f"no case that matches runs in the {arguments.only} pass")
     printer = console.Printer(cases, arguments.verbose)
     results = {name: passes.run(name, cases, settings, printer) for name in names}
-    if arguments.report:
-        page.rewrite(PAGE, CASES, results, settings)
     tally = verdicts.tally(CASES, results)
     console.print_summary(CASES, results, tally)
+    if arguments.report:
+        page.rewrite(PAGE, CASES, results, settings)
     return 1 if tally.failed else 0
 
 

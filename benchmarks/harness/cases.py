@@ -65,6 +65,8 @@ class Measurement:
     copy_share: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
+    # The time of Strewn's other spellings, and of other ids, over that of the case's own call.
+    variants: list[Check] = field(default_factory=list)
     error: str | None = None
     skipped: str | None = None
 

@@ -54,7 +54,7 @@ def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
         peers={peer.contestant.name: peer.median * workload.calls for peer in peers},
     )
     if settings.pass_name != NO_FAULTS:
-        measurement.checks = _check_variants(workload, settings.rounds)
+        measurement.variants = _check_variants(workload, settings.rounds)
     return measurement
 
 

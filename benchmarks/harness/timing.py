@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import random
 import statistics
 import threading
 import time
@@ -113,9 +114,8 @@ def interleave(contestants: Sequence[Contestant], rounds: int) -> list[list[floa
     samples: list[list[float]] = [[] for _ in contestants]
     next_call = 2
     for number in range(rounds * min(max(per_turn, 1), MOST_PAIRS_A_ROUND)):
-        # The order turns, so that nobody always inherits the caches of the same neighbour.
-        for place in range(len(contestants)):
-            index = (number + place) % len(contestants)
+        # In a new order, so that nobody always inherits the caches of the same neighbour.
+        for index in random.Random(number).sample(range(len(contestants)), len(contestants)):
             samples[index] += contestants[index].time_samples(next_call, 1, calls)
             next_call += calls
     return samples

@@ -59,6 +59,7 @@ class Tally:
     """The names of the targets that were met and missed, and of the cases that gave no result."""
 
     met: list[str] = field(default_factory=list)
+    met_by_bandwidth: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -66,11 +67,13 @@ class Tally:
     def count(self, name: str, verdict: str | None) -> None:
         """Notes a target's verdict, if it has one."""
         if verdict:
-            (self.missed if verdict == MISSED else self.met).append(name)
+            lists = {MET: self.met, MET_BY_BANDWIDTH: self.met_by_bandwidth, MISSED: self.missed}
+            lists[verdict].append(name)
 
     def __str__(self) -> str:
         return (
-            f"{len(self.met)} targets met, {len(self.missed)} missed;"
+            f"{len(self.met)} targets met, {len(self.met_by_bandwidth)} met by bandwidth,"
+            f" {len(self.missed)} missed;"
             f" {len(self.failed)} cases failed, {len(self.skipped)} skipped"
         )
 
@@ -86,8 +89,9 @@ def tally(cases: Sequence[Case], results: Results) -> Tally:
                 total.failed.append(f"{name}: {measured.error}")
             if measured.skipped:
                 total.skipped.append(f"{name}: {measured.skipped}")
-            total.count(name, judge(case, current.name, measured))
-            for check in (check for check in measured.checks if check.bounded):
+            if measured.ratio:
+                total.count(f"{name}: {measured.ratio:.2f}×", judge(case, current.name, measured))
+            for check in (check for check in measured.checks + measured.variants if check.bounded):
                 total.count(f"{name}: {check.name}", MET if check.met else MISSED)
         for result in means(cases, current):
             total.count(f"{result.mean.name}: geometric mean", result.verdict)

@@ -38,7 +38,7 @@ def draw(path: Path, cases: Sequence[Case], results: Results) -> None:
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", zorder=0)
     axes.axvline(1, color="black", linewidth=1)
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.xaxis.set_major_formatter("{x:.3g}×")
     axes.grid(axis="x", color="#dddddd")
     axes.set_xlabel("fastest peer's time over Strewn's; each mark is a case, and left of 1× a loss")
     axes.set_yticks(range(len(groups)), groups)

@@ -55,7 +55,7 @@ class Printer:
         checks = [
             f"{check.name} {figures.check_value(check)}"
             + (f" ({figures.check_target(check)})" if check.bounded else "")
-            for check in measured.checks
+            for check in measured.checks + measured.variants
         ]
         _print_notes(checks)
         if self._verbose:
@@ -71,7 +71,7 @@ def _print_notes(notes: Sequence[str]) -> None:
 
 
 def print_summary(cases: Sequence[Case], results: Results, tally: verdicts.Tally) -> None:
-    """Means, then all that was missed or failed, then the counts."""
+    """Means, then all that fell short of its ratio or failed, then the counts."""
     print()
     for current in results.values():
         for result in verdicts.means(cases, current):
@@ -79,7 +79,12 @@ def print_summary(cases: Sequence[Case], results: Results, tally: verdicts.Tally
                 f"{result.mean.name}, {current.name} pass: geometric mean of {result.count}"
                 f" {figures.ratio(result.ratio)}  {figures.mean_target(result)}".rstrip()
             )
-    for word, names in (("missed", tally.missed), ("FAILED", tally.failed)):
+    listed = {
+        verdicts.MET_BY_BANDWIDTH: tally.met_by_bandwidth,
+        verdicts.MISSED: tally.missed,
+        "FAILED": tally.failed,
+    }
+    for word, names in listed.items():
         for name in names:
             print(f"{word}: {name}")
     print(tally)

@@ -60,14 +60,17 @@ def check_value(check: Check) -> str:
     return _quantity(number(check.value), check.unit)
 
 
-def check_target(check: Check) -> str:
-    """The bounds, with their verdict."""
-    if not check.bounded:
-        return ""
+def check_bounds(check: Check) -> str:
+    """As ≤ 1.5×."""
     bounds = (("≥", check.at_least), ("≤", check.at_most))
-    kept = ", ".join(
+    return ", ".join(
         f"{sign} {_quantity(f'{bound:.3g}', check.unit)}"
         for sign, bound in bounds
         if bound is not None
     )
-    return f"{kept} {verdicts.MET if check.met else verdicts.MISSED}"
+
+
+def check_target(check: Check) -> str:
+    """The bounds, with their verdict."""
+    verdict = verdicts.MET if check.met else verdicts.MISSED
+    return f"{check_bounds(check)} {verdict}" if check.bounded else ""

@@ -1,10 +1,11 @@
 """Describes what a run ran on."""
 
 import importlib.metadata
-import json
 import os
 import platform
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import strewn as sw
@@ -27,14 +28,19 @@ def hardware() -> str:
     return ", ".join(parts)
 
 
-def strewn_build(build: Path) -> str:
-    """The version, compiler and instruction set."""
-    compiler = json.loads((build / "meson-info" / "intro-compilers.json").read_text())
-    used = compiler["host"]["cpp"]
-    return f"{sw.__version__}, built by {used['id']} {used['version']}, on {sw.simd_target()}"
+def strewn_build() -> str:
+    """The version, the instruction set, and the compilers that the library names."""
+    comments = subprocess.check_output(
+        ["readelf", "--string-dump=.comment", os.environ["STREWN_LIBRARY"]], text=True
+    )
+    compilers = ", ".join(re.findall(r"\] +(.+)", comments))
+    return f"{sw.__version__} on {sw.simd_target()}; {compilers}"
 
 
 def peer_versions() -> str:
-    """fastText's program does not tell its version."""
+    """fastText's program does not tell its version, but Debian's package does."""
     versions = [f"{name} {importlib.metadata.version(package)}" for name, package in PEERS.items()]
+    if shutil.which("dpkg-query"):
+        query = ["dpkg-query", "--show", "--showformat=fastText ${Version}", "fasttext"]
+        versions += subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
     return ", ".join([*versions, f"Python {platform.python_version()}"])

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from harness import verdicts
-from harness.cases import DEFAULT, NO_FAULTS, ONE_THREAD, Case, Measurement, Results, Settings
+from harness.cases import (
+    DEFAULT,
+    NO_FAULTS,
+    ONE_THREAD,
+    Case,
+    Check,
+    Measurement,
+    Results,
+    Settings,
+)
 from reports import chart, figures, machine
 
 START = "<!-- ./dev bench --report writes from here -->"
@@ -36,6 +45,7 @@ def rewrite(page: Path, cases: Sequence[Case], results: Results, settings: Setti
         f"![How many times faster Strewn is than the fastest peer, by case]({image.name})",
         *_means(cases, results),
         *_groups(cases, results),
+        *_variants(cases, results),
     ]
     chart.draw(image, cases, results)
     page.write_text(before + "\n\n".join([START, *blocks, END]) + after)
@@ -55,7 +65,7 @@ def _conditions(cases: Sequence[Case], results: Results, settings: Settings) -> 
     rows = [
         ("Hardware", machine.hardware()),
         ("Streaming copy", copy),
-        ("Strewn", machine.strewn_build(settings.build)),
+        ("Strewn", machine.strewn_build()),
         ("Peers", machine.peer_versions()),
         ("Outcome", str(verdicts.tally(cases, results))),
     ]
@@ -105,6 +115,7 @@ def _case_row(case: Case, results: Results) -> Sequence[str]:
         _measurement(results, name, case) for name in (DEFAULT, ONE_THREAD, NO_FAULTS)
     )
     single_verdict = verdicts.judge(case, ONE_THREAD, single)
+    on_one_thread = f"{figures.our_time(single)}, {figures.ratio(single.ratio)} {single_verdict}"
     return (
         case.name,
         _absence(first) or figures.our_time(first),
@@ -113,15 +124,14 @@ def _case_row(case: Case, results: Results) -> Sequence[str]:
         figures.ratio(first.ratio),
         figures.share(first.copy_share),
         figures.target(case, DEFAULT, first),
-        _absence(single)
-        or f"{figures.our_time(single)}, {figures.ratio(single.ratio)} {single_verdict}",
+        _absence(single) or (on_one_thread if single_verdict else figures.ABSENT),
         _absence(no_faults) or figures.ratio(no_faults.ratio),
     )
 
 
 def _check_rows(case: Case, results: Results) -> Iterator[Sequence[str]]:
     first, single = (_measurement(results, name, case) for name in (DEFAULT, ONE_THREAD))
-    if _absence(first):
+    if _absence(first) and ONE_THREAD not in case.passes:
         yield case.name, "", _absence(first), "", ""
     on_one_thread = {check.name: check for check in single.checks}
     for check in first.checks:
@@ -135,3 +145,30 @@ def _check_rows(case: Case, results: Results) -> Iterator[Sequence[str]]:
             if other
             else figures.ABSENT,
         )
+
+
+def _span(checks: Sequence[Check]) -> str:
+    if not checks:
+        return figures.ABSENT
+    values = sorted(check.value for check in checks)
+    return " to ".join(dict.fromkeys(map(figures.ratio, (values[0], values[-1]))))
+
+
+def _variants(cases: Sequence[Case], results: Results) -> Iterator[str]:
+    """A row covers all the cases of a group, and names those that miss."""
+    found: dict[tuple[str, str], list[tuple[Case, str, Check]]] = {}
+    for case, name in itertools.product(cases, (DEFAULT, ONE_THREAD)):
+        for check in _measurement(results, name, case).variants:
+            found.setdefault((case.group, check.name), []).append((case, name, check))
+    rows = [
+        (
+            *heading,
+            _span([check for _, name, check in taken if name == DEFAULT]),
+            _span([check for _, name, check in taken if name == ONE_THREAD]),
+            figures.check_bounds(taken[0][2]),
+            "; ".join(dict.fromkeys(case.name for case, _, check in taken if not check.met)),
+        )
+        for heading, taken in found.items()
+    ]
+    yield "### Other spellings and other ids"
+    yield _table(("Group", "Times", "All cores", "One thread", "Target", "Missed by"), rows)

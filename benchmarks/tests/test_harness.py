@@ -78,7 +78,9 @@ def test_the_tally_counts_bounded_checks_and_failures():
     checks = [Check("figure", 9), Check("high", 1.6, at_most=1.5)]
     taken = {"g: a": measured(1, checks=checks), "g: b": Measurement(error="outputs differ")}
     tally = verdicts.tally(cases, {DEFAULT: Pass(DEFAULT, 2, 1, taken)})
-    assert tally == verdicts.Tally(["g: a"], ["g: a: high"], ["g: b: outputs differ"], [])
+    assert tally == verdicts.Tally(
+        met=["g: a: 1.00×"], missed=["g: a: high"], failed=["g: b: outputs differ"]
+    )
 
 
 def test_calls_go_round_sixteen_sets():
