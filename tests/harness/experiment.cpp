@@ -123,7 +123,7 @@ Tensors Experiment::recorded_results() const {
     if (route_ == Route::kStep) own = parameter(context_, copy(context_, detach(context_, own)));
     parameters.push_back(own);
   }
-  const Tensor output = example_.call(operands)[0];
+  Tensor output = example_.call(operands)[0];
   if (route_ != Route::kGrad) backward(context_, output, output_grad_);
 
   Tensors results = parameters;
@@ -136,6 +136,7 @@ Tensors Experiment::recorded_results() const {
     }
     clear_grad(context_);
   } else {
+    output = copy(context_, output);  // it may be a view of a parameter
     stw_optimizer_options options = optimizer_options(STW_SGD);
     options.learning_rate = 1;
     Optimizer(context_, parameters, options).step(context_);
