@@ -102,4 +102,10 @@ def test_cross_entropy(draw):
         return loss.reshape(labels.shape) if reduce == "none" else loss
 
     logits = draw.values((*labels.shape, classes)) * draw.pick(1, 1, 1, 8)
-    check(draw, lambda x: sw.cross_entropy(x, draw.index_tensor(labels), reduce), oracle, logits)
+    check(
+        draw,
+        lambda logits: sw.cross_entropy(logits, draw.index_tensor(labels), reduce),
+        oracle,
+        logits,
+        order=2 if labels.size else 1,  # with no rows, PyTorch's second derivative is 0 / 0
+    )

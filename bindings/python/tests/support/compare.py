@@ -12,6 +12,7 @@ from support.dtypes import FLOATS, HALVES, TORCH, rounded, wide
 ARITHMETIC_ERROR = {"f64": 1e-11, "f32": 2e-5, "f16": 2e-5, "bf16": 2e-5}
 LONG_SUM_FACTOR = 20  # a large trial's sums and products are that much less exact
 GRADIENT_ROUNDINGS = 4  # a gradient rule rounds its intermediate results to the tensor's type
+MOST_GROWTH = 4  # or a half type's tolerance would swallow the values
 
 
 def assert_same(actual, expected, dtype):
@@ -101,8 +102,10 @@ def _check_derivatives(draw, result, reference, pairs, order):
 
     def assert_right(gradients, references, tensors):
         for actual, expected, tensor in zip(gradients, references, tensors, strict=True):
-            terms = max(work / max(actual.size, 1), 1)
-            slack = GRADIENT_ROUNDINGS * coarsest * min(math.sqrt(terms), 4)
+            # The terms of an element may cancel, while their errors add up like a random walk.
+            growth = math.sqrt(max(work / max(actual.size, 1), 1))
+            slack = GRADIENT_ROUNDINGS * coarsest * min(growth, MOST_GROWTH)
+            slack += 0 if draw.large else ARITHMETIC_ERROR[tensor.dtype] * growth
             assert_close(actual, expected.detach().numpy(), tensor.dtype, draw.large, slack)
 
     values = draw.values(result.shape, result.dtype)
