@@ -86,7 +86,8 @@ struct stw_backend {
   /* Called once, before anything else. `host` outlives the backend. */
   void (*attach)(const stw_host* host);
 
-  /* `native` is the caller's own stream, or null. A stream is closed after its last block is freed. */
+  /* `native` is the caller's own stream, or null. A stream is closed after its last block is freed.
+   */
   stw_status (*open_stream)(int64_t device, void* native, void** stream, stw_fault* fault);
   void (*close_stream)(void* stream);
   /* Both are ordered by the stream. `free` is called from any thread. */

@@ -19,7 +19,9 @@ constexpr stw_dtype compute_type(stw_dtype dtype) {
 }
 
 // The type of a sum or a running sum.
-constexpr stw_dtype sum_type(stw_dtype dtype) { return is_floating(dtype) ? dtype : stw_dtype{STW_I64}; }
+constexpr stw_dtype sum_type(stw_dtype dtype) {
+  return is_floating(dtype) ? dtype : stw_dtype{STW_I64};
+}
 
 constexpr int64_t quantized_code_bytes(int64_t bits, int64_t width) {
   return bits == 8 ? width : (width + 1) / 2;

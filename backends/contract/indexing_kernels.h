@@ -17,7 +17,8 @@ typedef struct stw_gather_args {
 
 /* Turns coordinates into row numbers, or -1 where one is dropped. For each place i of `shape`, the
  * row is the sum of i[axis] * steps[axis], and of coordinate c, checked against limits[c], times
- * coordinate_steps[c]. The `depth` coordinates are adjacent, at the sum of i[axis] * strides[axis]. */
+ * coordinate_steps[c]. The `depth` coordinates are adjacent, at the sum of i[axis] * strides[axis].
+ */
 typedef struct stw_locate_args {
   stw_indices indices;
   int64_t ndim;
@@ -103,7 +104,8 @@ typedef struct stw_renorm_args {
 } stw_renorm_args;
 
 /* As `stw_quantize_rows`. A row is its codes, then a scale and a bias: both f32 at 8 bits, and both
- * f16 at 4 bits, where the first column is in the low half of a byte. Value = code * scale + bias. */
+ * f16 at 4 bits, where the first column is in the low half of a byte. Value = code * scale + bias.
+ */
 typedef struct stw_quantize_args {
   stw_rows table;
   int64_t rows, width;

@@ -38,8 +38,8 @@ typedef struct stw_indices {
   stw_index_rule rule;
 } stw_indices;
 
-/* Cuts `members` positions into `count` runs. With null offsets all have one length. Otherwise there
- * are `count` offsets, and the last run goes to the end, or `count + 1`. */
+/* Cuts `members` positions into `count` runs. With null offsets all have one length. Otherwise
+ * there are `count` offsets, and the last run goes to the end, or `count + 1`. */
 typedef struct stw_segments {
   const void* offsets;
   stw_dtype dtype;

@@ -21,8 +21,8 @@ typedef struct stw_sort_args {
   int64_t* out;
 } stw_sort_args;
 
-/* The first k of that order, from 0 and padded with -1, without the excluded positions: segment r of
- * `lists` for row r, or its only segment for all rows. */
+/* The first k of that order, from 0 and padded with -1, without the excluded positions: segment r
+ * of `lists` for row r, or its only segment for all rows. */
 typedef struct stw_top_k_args {
   stw_ordering ordering;
   int64_t k;

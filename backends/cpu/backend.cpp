@@ -27,11 +27,14 @@ stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
                   const char* /*function*/, stw_fault* fault) {
   try {
     switch (kernel) {
-#define STW_RUN_KERNEL(name) \
-  case STW_KERNEL_##name: run(*static_cast<const stw_##name##_args*>(arguments)); return STW_OK;
+#define STW_RUN_KERNEL(name)                                \
+  case STW_KERNEL_##name:                                   \
+    run(*static_cast<const stw_##name##_args*>(arguments)); \
+    return STW_OK;
       STW_FOR_EACH_KERNEL(STW_RUN_KERNEL)
 #undef STW_RUN_KERNEL
-      default: return STW_ERROR_BACKEND;
+      default:
+        return STW_ERROR_BACKEND;
     }
   } catch (const Failure& failure) {
     *fault = failure.fault;

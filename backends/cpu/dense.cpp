@@ -25,6 +25,10 @@ const void* as_compute_type(const void* data, stw_dtype dtype, int64_t first, in
 
 // Adds `rows` rows of `width` elements, from element `first`, to `totals`.
 void add_rows(const stw_sum_args& args, int64_t first, int64_t rows, int64_t width, void* totals) {
+  if (args.dtype == STW_BOOL && args.inner == 1) {
+    *static_cast<int64_t*>(totals) += simd::count_true(advance(args.data, STW_BOOL, first), rows);
+    return;
+  }
   const int64_t rows_at_once = width == args.inner ? kPiece / width : 1;
   for_each_piece(0, rows, rows_at_once, [&](int64_t row, int64_t count) {
     Piece buffer;

@@ -58,9 +58,9 @@ Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t coun
 void add_coordinate(const stw_locate_args& args, int64_t coordinate, int64_t first, int64_t count) {
   stw_indices indices = args.indices;
   indices.limit = args.limits[coordinate];
-  const Strided places(args.ndim, args.shape,
-                       {advance(indices.data, indices.dtype, coordinate), indices.dtype,
-                        args.strides});
+  const Strided places(
+      args.ndim, args.shape,
+      {advance(indices.data, indices.dtype, coordinate), indices.dtype, args.strides});
   Piece staged;
   stw_indices block = indices;
   block.data = places.read(first, count, indices.dtype, staged.bytes);
@@ -87,10 +87,14 @@ Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64
   }
   if (const int64_t* rows = simd::plain_rows(indices, first, count, buffer)) return {rows, false};
   switch (indices.rule.mode) {
-    case STW_INDEX_CLIP: return resolve_by_rule<STW_INDEX_CLIP>(indices, first, count, buffer);
-    case STW_INDEX_WRAP: return resolve_by_rule<STW_INDEX_WRAP>(indices, first, count, buffer);
-    case STW_INDEX_FILL: return resolve_by_rule<STW_INDEX_FILL>(indices, first, count, buffer);
-    default: return resolve_by_rule<STW_INDEX_RAISE>(indices, first, count, buffer);
+    case STW_INDEX_CLIP:
+      return resolve_by_rule<STW_INDEX_CLIP>(indices, first, count, buffer);
+    case STW_INDEX_WRAP:
+      return resolve_by_rule<STW_INDEX_WRAP>(indices, first, count, buffer);
+    case STW_INDEX_FILL:
+      return resolve_by_rule<STW_INDEX_FILL>(indices, first, count, buffer);
+    default:
+      return resolve_by_rule<STW_INDEX_RAISE>(indices, first, count, buffer);
   }
 }
 
@@ -155,10 +159,11 @@ void run(const stw_locate_args& args) {
   const int64_t workers = workers_for(starts.size() * 16 * (args.depth + 1));
   parallel_ranges(starts.size(), workers, [&](int64_t start, int64_t last, int64_t) {
     for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
-      starts.for_each_run(first, count, [&](int64_t done, int64_t row, int64_t step, int64_t length) {
-        int64_t* out = args.out + first + done;
-        for (int64_t i = 0; i < length; ++i) out[i] = row + i * step;
-      });
+      starts.for_each_run(first, count,
+                          [&](int64_t done, int64_t row, int64_t step, int64_t length) {
+                            int64_t* out = args.out + first + done;
+                            for (int64_t i = 0; i < length; ++i) out[i] = row + i * step;
+                          });
       for (int64_t coordinate = 0; coordinate < args.depth; ++coordinate) {
         add_coordinate(args, coordinate, first, count);
       }
@@ -172,8 +177,14 @@ void run(const stw_label_segments_args& args) {
   resolve(segments, bounds.data());
   const int64_t workers = workers_for(segments.members * 4);
   parallel_ranges(segments.count, workers, [&](int64_t segment, int64_t last, int64_t) {
-    for (; segment < last; ++segment) {
-      std::fill(args.out + bounds[segment], args.out + bounds[segment + 1], segment);
+    // A fixed number of labels saves a mispredicted branch. Later segments write over the excess.
+    constexpr int64_t kAtOnce = 8;
+    for (const int64_t end = bounds[last]; segment < last; ++segment) {
+      int64_t member = bounds[segment];
+      if (member + kAtOnce <= end)
+        member = std::fill_n(args.out + member, kAtOnce, segment) - args.out;
+      for (const int64_t next = bounds[segment + 1]; member < next; ++member)
+        args.out[member] = segment;
     }
   });
   std::fill(args.out + bounds[segments.count], args.out + segments.members, -1);

@@ -30,9 +30,8 @@ void run(const stw_invert_args& args) {
   const int64_t length = indices.limit;
   if (indices.count == 0) return;
   const int64_t workers = workers_for(indices.count * 16);
-  const int64_t owners =
-      std::clamp<int64_t>(length * size_of(indices.dtype) / kLeastShareBytes, 1,
-                          std::min(divide_up(workers, args.rows), kMostOwners));
+  const int64_t owners = std::clamp<int64_t>(length * size_of(indices.dtype) / kLeastShareBytes, 1,
+                                             std::min(divide_up(workers, args.rows), kMostOwners));
   const int64_t share = divide_up(length, owners);
   parallel_ranges(args.rows * owners, workers, [&](int64_t task, int64_t last, int64_t) {
     for (; task < last; ++task) {

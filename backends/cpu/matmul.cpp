@@ -23,24 +23,25 @@ void run(const stw_matmul_args& args) {
     return stw_matrix{advance(matrix.data, args.dtype, offset), 0, matrix.row_stride,
                       matrix.column_stride};
   };
-  parallel_ranges(tiles, workers_for(cast<int64_t>(work)), [&](int64_t tile, int64_t last, int64_t) {
-    for (; tile < last; ++tile) {
-      const int64_t column = tile % column_tiles * kTileColumns;
-      const int64_t row = tile / column_tiles % row_tiles * kTileRows;
-      const int64_t batch = tile / column_tiles / row_tiles;
-      simd::multiply({
-          .dtype = args.dtype,
-          .m = std::min(kTileRows, args.m - row),
-          .n = std::min(kTileColumns, args.n - column),
-          .k = args.k,
-          .a = at(args.a, batch, row, 0),
-          .b = at(args.b, batch, 0, column),
-          .bias = args.bias ? advance(args.bias, args.dtype, column) : nullptr,
-          .out = advance(args.out, args.dtype, (batch * args.m + row) * args.n + column),
-          .out_stride = args.n,
+  parallel_ranges(
+      tiles, workers_for(cast<int64_t>(work)), [&](int64_t tile, int64_t last, int64_t) {
+        for (; tile < last; ++tile) {
+          const int64_t column = tile % column_tiles * kTileColumns;
+          const int64_t row = tile / column_tiles % row_tiles * kTileRows;
+          const int64_t batch = tile / column_tiles / row_tiles;
+          simd::multiply({
+              .dtype = args.dtype,
+              .m = std::min(kTileRows, args.m - row),
+              .n = std::min(kTileColumns, args.n - column),
+              .k = args.k,
+              .a = at(args.a, batch, row, 0),
+              .b = at(args.b, batch, 0, column),
+              .bias = args.bias ? advance(args.bias, args.dtype, column) : nullptr,
+              .out = advance(args.out, args.dtype, (batch * args.m + row) * args.n + column),
+              .out_stride = args.n,
+          });
+        }
       });
-    }
-  });
 }
 
 }  // namespace stw::cpu

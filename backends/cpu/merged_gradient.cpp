@@ -62,10 +62,11 @@ void MergedGradient::find_sources() {
     }
   };
   double* scales = scales_ ? scales_->data() : nullptr;
-  parallel_ranges(row_count_, workers_for(row_count_ * 32), [&](int64_t first, int64_t last, int64_t) {
-    dtype_ == STW_F64 ? find(first, last, scales)
-                      : find(first, last, reinterpret_cast<float*>(scales));
-  });
+  parallel_ranges(row_count_, workers_for(row_count_ * 32),
+                  [&](int64_t first, int64_t last, int64_t) {
+                    dtype_ == STW_F64 ? find(first, last, scales)
+                                      : find(first, last, reinterpret_cast<float*>(scales));
+                  });
 }
 
 void MergedGradient::read_batch(int64_t index, Groups::Batch& batch) const {

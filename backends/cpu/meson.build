@@ -5,6 +5,7 @@ cpu_sources = files(
   'simd/rows.cpp',
   'simd/elementwise.cpp',
   'simd/product.cpp',
+  'simd/sort.cpp',
   'simd/indices.cpp',
   'simd/targets.cpp',
   'backend.cpp',

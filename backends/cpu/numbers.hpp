@@ -25,36 +25,45 @@ template <class T>
 constexpr bool kIsHalf = std::is_same_v<T, Half> || std::is_same_v<T, Bfloat>;
 
 template <class T>
-using Compute =
-    std::conditional_t<kIsHalf<T>, float,
-                       std::conditional_t<std::is_floating_point_v<T>, T, int64_t>>;
+using Compute = std::conditional_t<kIsHalf<T>, float,
+                                   std::conditional_t<std::is_floating_point_v<T>, T, int64_t>>;
 
 // Each of these calls `visit` with a value of the type.
 template <class Visit>
 decltype(auto) with_floating_type(stw_dtype dtype, const Visit& visit) {
   switch (dtype) {
-    case STW_F32: return visit(float{});
-    case STW_F64: return visit(double{});
-    case STW_F16: return visit(Half{});
-    default: return visit(Bfloat{});
+    case STW_F32:
+      return visit(float{});
+    case STW_F64:
+      return visit(double{});
+    case STW_F16:
+      return visit(Half{});
+    default:
+      return visit(Bfloat{});
   }
 }
 
 template <class Visit>
 decltype(auto) with_index_type(stw_dtype dtype, const Visit& visit) {
   switch (dtype) {
-    case STW_I32: return visit(int32_t{});
-    case STW_U32: return visit(uint32_t{});
-    default: return visit(int64_t{});
+    case STW_I32:
+      return visit(int32_t{});
+    case STW_U32:
+      return visit(uint32_t{});
+    default:
+      return visit(int64_t{});
   }
 }
 
 template <class Visit>
 decltype(auto) with_type(stw_dtype dtype, const Visit& visit) {
   switch (dtype) {
-    case STW_I8: return visit(int8_t{});
-    case STW_U8: return visit(uint8_t{});
-    case STW_BOOL: return visit(Bool{});
+    case STW_I8:
+      return visit(int8_t{});
+    case STW_U8:
+      return visit(uint8_t{});
+    case STW_BOOL:
+      return visit(Bool{});
     default:
       return is_floating(dtype) ? with_floating_type(dtype, visit) : with_index_type(dtype, visit);
   }
@@ -63,9 +72,12 @@ decltype(auto) with_type(stw_dtype dtype, const Visit& visit) {
 template <class Visit>
 decltype(auto) with_compute_type(stw_dtype dtype, const Visit& visit) {
   switch (compute_type(dtype)) {
-    case STW_F32: return visit(float{});
-    case STW_F64: return visit(double{});
-    default: return visit(int64_t{});
+    case STW_F32:
+      return visit(float{});
+    case STW_F64:
+      return visit(double{});
+    default:
+      return visit(int64_t{});
   }
 }
 
@@ -73,10 +85,14 @@ decltype(auto) with_compute_type(stw_dtype dtype, const Visit& visit) {
 template <class Visit>
 decltype(auto) with_size(int64_t bytes, const Visit& visit) {
   switch (bytes) {
-    case 1: return visit(uint8_t{});
-    case 2: return visit(uint16_t{});
-    case 4: return visit(uint32_t{});
-    default: return visit(uint64_t{});
+    case 1:
+      return visit(uint8_t{});
+    case 2:
+      return visit(uint16_t{});
+    case 4:
+      return visit(uint32_t{});
+    default:
+      return visit(uint64_t{});
   }
 }
 

@@ -19,7 +19,9 @@ stw_dtype compute_type_of(const stw_rows& table, int64_t bits) {
 }
 
 // Four-bit rows are decoded in whole bytes.
-int64_t decoded_width(int64_t width, int64_t bits) { return bits == 4 ? round_up(width, 2) : width; }
+int64_t decoded_width(int64_t width, int64_t bits) {
+  return bits == 4 ? round_up(width, 2) : width;
+}
 
 int64_t first_segment_from(const int64_t* bounds, int64_t count, int64_t place) {
   const auto before = [&](const int64_t& bound) { return bound + (&bound - bounds) < place; };
@@ -90,8 +92,8 @@ void run(const stw_pool_args& args) {
     widest = std::max(widest, pooling.width);
   }
   const int64_t workers = workers_for(work);
-  const int64_t stretch = std::clamp(workers > 1 ? places / (8 * workers) : places,
-                                     kShortestStretch, kLongestStretch);
+  const int64_t stretch =
+      std::clamp(workers > 1 ? places / (8 * workers) : places, kShortestStretch, kLongestStretch);
   int64_t tasks = 0;
   for (int64_t i = 0; i < args.count; ++i) {
     const int64_t segments = args.poolings[i].segments.count;

@@ -34,10 +34,14 @@ T combine(T total, T value) {
 template <class Visit>
 void with_reduction(stw_reduce reduce, const Visit& visit) {
   switch (reduce) {
-    case STW_REDUCE_PROD: return visit(std::integral_constant<stw_reduce, STW_REDUCE_PROD>());
-    case STW_REDUCE_MIN: return visit(std::integral_constant<stw_reduce, STW_REDUCE_MIN>());
-    case STW_REDUCE_MAX: return visit(std::integral_constant<stw_reduce, STW_REDUCE_MAX>());
-    default: return visit(std::integral_constant<stw_reduce, STW_REDUCE_SUM>());
+    case STW_REDUCE_PROD:
+      return visit(std::integral_constant<stw_reduce, STW_REDUCE_PROD>());
+    case STW_REDUCE_MIN:
+      return visit(std::integral_constant<stw_reduce, STW_REDUCE_MIN>());
+    case STW_REDUCE_MAX:
+      return visit(std::integral_constant<stw_reduce, STW_REDUCE_MAX>());
+    default:
+      return visit(std::integral_constant<stw_reduce, STW_REDUCE_SUM>());
   }
 }
 

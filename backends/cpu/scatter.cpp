@@ -1,6 +1,7 @@
 #include "cpu/scatter.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
@@ -58,9 +59,15 @@ void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int6
     return simd::zero_bytes(out.row(first), (last - first) * row_bytes, streaming);
   }
   const simd::Table initial = simd::table_of(args.initial, outer);
-  const int64_t at_once = initial.stride == row_bytes ? last - first : 1;
-  for_each_piece(first, last, at_once, [&](int64_t row, int64_t count) {
-    std::memcpy(out.row(row), initial.row(row), static_cast<size_t>(count * row_bytes));
+  if (initial.stride == row_bytes) {
+    std::memcpy(out.row(first), initial.row(first),
+                static_cast<size_t>((last - first) * row_bytes));
+    return;
+  }
+  for_each_piece(first, last, kIndexBlock, [&](int64_t row, int64_t count) {
+    int64_t rows[kIndexBlock];
+    std::iota(rows, rows + count, row);
+    simd::gather_rows({initial, rows, count, row_bytes, out.row(row), streaming});
   });
 }
 

@@ -12,8 +12,8 @@ class GroupedScatter {
         dtype_(compute_type(args.out.dtype)),
         groups_({&input, 1}),
         tile_rows_(rows_per_tile(args.width, dtype_)),
-        workers_(workers_for(args.outer * groups_.member_count() *
-                             (8 * args.width + simd::kRowWork))),
+        workers_(
+            workers_for(args.outer * groups_.member_count() * (8 * args.width + simd::kRowWork))),
         scales_(args.scales ? groups_.member_count() : 0),
         tiles_(tile_rows_ * args.width, kTilesEach * workers_) {}
 
@@ -32,15 +32,16 @@ class GroupedScatter {
                     [&](int64_t first, int64_t last, int64_t) { find_sources(first, last); });
 
     const int64_t batches = groups_.batch_count();
-    parallel_ranges(args_.outer * batches, workers_, [&](int64_t task, int64_t last, int64_t worker) {
-      for (; task < last; ++task) {
-        Groups::Batch batch;
-        groups_.read_batch(task % batches, batch);
-        for_each_piece(0, batch.count, tile_rows_, [&](int64_t first, int64_t count) {
-          reduce_tile(task / batches, batch.rows + first, batch.bounds + first, count, worker);
+    parallel_ranges(
+        args_.outer * batches, workers_, [&](int64_t task, int64_t last, int64_t worker) {
+          for (; task < last; ++task) {
+            Groups::Batch batch;
+            groups_.read_batch(task % batches, batch);
+            for_each_piece(0, batch.count, tile_rows_, [&](int64_t first, int64_t count) {
+              reduce_tile(task / batches, batch.rows + first, batch.bounds + first, count, worker);
+            });
+          }
         });
-      }
-    });
   }
 
  private:
@@ -51,8 +52,12 @@ class GroupedScatter {
     for (int64_t i = first; i < last; ++i) sources[i] = groups_.position(i);
     if (args_.scales) {
       const int64_t size = size_of(dtype_);
-      simd::gather_rows({{args_.scales, size}, sources + first, last - first, size,
-                         advance(scales_.data(), dtype_, first), false});
+      simd::gather_rows({{args_.scales, size},
+                         sources + first,
+                         last - first,
+                         size,
+                         advance(scales_.data(), dtype_, first),
+                         false});
     }
     for (int64_t i = first; args_.sources && i < last; ++i) sources[i] = args_.sources[sources[i]];
   }

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kMostOwners = 16;
 
 template <class T, stw_reduce kReduce>
-void combine_rows(const simd::RowMoves& moves) {
+void combine_integers(const simd::RowMoves& moves) {
   const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
   const auto merge = [](T& total, T value) {
     total = cast<T>(combine<kReduce>(widen(total), widen(value)));
@@ -29,12 +29,10 @@ void combine_rows(const simd::RowMoves& moves) {
 void move_rows(const stw_scatter_args& args, const simd::RowMoves& moves, const void* scales) {
   const stw_dtype dtype = args.out.dtype;
   if (args.reduce == STW_REDUCE_NONE) return simd::place_rows(moves);
-  if (args.reduce == STW_REDUCE_SUM && is_floating(dtype)) {
-    return simd::add_rows(moves, dtype, scales);
-  }
+  if (is_floating(dtype)) return simd::combine_rows(moves, dtype, args.reduce, scales);
   with_type(dtype, [&]<class T>(T) {
-    if constexpr (!kIsHalf<T>) {
-      with_reduction(args.reduce, [&](auto reduce) { combine_rows<T, reduce()>(moves); });
+    if constexpr (std::is_integral_v<Compute<T>>) {
+      with_reduction(args.reduce, [&](auto reduce) { combine_integers<T, reduce()>(moves); });
     }
   });
 }

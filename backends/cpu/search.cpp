@@ -37,18 +37,19 @@ int64_t* compact_piece(const stw_compact_args& args, int64_t first, int64_t coun
   const int64_t last_axis = args.ndim - 1;
   const int64_t width = args.shape[last_axis];
   constexpr int64_t kLength = 1024;
-  for_each_row_piece(first, first + count, width, kLength, [&](int64_t row, int64_t column, int64_t length) {
-    int64_t columns[kLength + simd::kSlack];
-    const auto* mask = static_cast<const uint8_t*>(args.mask) + row * width + column;
-    const int64_t found = simd::true_positions(mask, length, column + args.base, columns);
-    if (found == 0) return;
-    for (int64_t i = 0; i < found; ++i) out[i * args.ndim + last_axis] = columns[i];
-    for (int64_t axis = last_axis - 1; axis >= 0; row /= args.shape[axis--]) {
-      const int64_t coordinate = row % args.shape[axis] + args.base;
-      for (int64_t i = 0; i < found; ++i) out[i * args.ndim + axis] = coordinate;
-    }
-    out += found * args.ndim;
-  });
+  for_each_row_piece(
+      first, first + count, width, kLength, [&](int64_t row, int64_t column, int64_t length) {
+        int64_t columns[kLength + simd::kSlack];
+        const auto* mask = static_cast<const uint8_t*>(args.mask) + row * width + column;
+        const int64_t found = simd::true_positions(mask, length, column + args.base, columns);
+        if (found == 0) return;
+        for (int64_t i = 0; i < found; ++i) out[i * args.ndim + last_axis] = columns[i];
+        for (int64_t axis = last_axis - 1; axis >= 0; row /= args.shape[axis--]) {
+          const int64_t coordinate = row % args.shape[axis] + args.base;
+          for (int64_t i = 0; i < found; ++i) out[i * args.ndim + axis] = coordinate;
+        }
+        out += found * args.ndim;
+      });
   return out;
 }
 

@@ -15,7 +15,8 @@ class Step {
   explicit Step(const stw_step_args& args) : entries_(args.count) {
     try {
       for (; count_ < args.count; ++count_) {
-        const Entry* entry = new (&entries_[count_]) Entry{MergedGradient(args.updates[count_]), tasks_};
+        const Entry* entry =
+            new (&entries_[count_]) Entry{MergedGradient(args.updates[count_]), tasks_};
         tasks_ += entry->gradient.batch_count();
         work_ += entry->gradient.work();
         tile_size_ = std::max(tile_size_, entry->gradient.tile_size());

@@ -71,7 +71,8 @@ void run(const stw_top_k_args& args) {
     check(args.excluded, bounds[args.lists.count]);
   }
   if (args.k == 0) return;
-  const int64_t workers = std::min(workers_for(ordering.rows * ordering.length * 16), ordering.rows);
+  const int64_t workers =
+      std::min(workers_for(ordering.rows * ordering.length * 16), ordering.rows);
   const Scratch<Candidate> candidates(room_for(args.k), workers);
   const Scratch<uint8_t> all_marks(excluding ? ordering.length : 0, workers);
   parallel_ranges(ordering.rows, workers, [&](int64_t row, int64_t last, int64_t worker) {

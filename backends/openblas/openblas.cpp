@@ -27,7 +27,8 @@ struct Tiling {
     constexpr int64_t kWantedTiles = 8;
     constexpr int64_t kLeastSide = 128;
     constexpr int64_t kGreatestSide = 1024;
-    while (std::max(rows, columns) > (count() < kWantedTiles ? 2 * kLeastSide - 1 : kGreatestSide)) {
+    while (std::max(rows, columns) >
+           (count() < kWantedTiles ? 2 * kLeastSide - 1 : kGreatestSide)) {
       int64_t& side = rows >= columns ? rows : columns;
       side = divide_up(side, 32) * 16;
     }

@@ -34,7 +34,8 @@ STW_API const char* stw_archive_metadata(const stw_archive* archive, const char*
 STW_API int64_t stw_archive_metadata_count(const stw_archive* archive);
 STW_API const char* stw_archive_metadata_key(const stw_archive* archive, int64_t index);
 
-/* Writes a safetensors file. The save is atomic: after a failure or a kill, the old file is whole. */
+/* Writes a safetensors file. The save is atomic: after a failure or a kill, the old file is whole.
+ */
 STW_API stw_status stw_archive_save(stw_context* context, const stw_archive* archive,
                                     const char* path);
 /* The bytes of that file, as a u8 tensor in host memory. */
@@ -47,8 +48,9 @@ STW_API stw_status stw_archive_load_bytes(stw_context* context, const void* byte
                                           stw_archive** out);
 
 /* Maps the file instead: opening costs the same at any size, and only the rows used are read. The
- * tensors are read-only; one that the file does not align for its type is copied. If another program
- * truncates a mapped file, the system ends this process at its next read. Saving over it is safe. */
+ * tensors are read-only; one that the file does not align for its type is copied. If another
+ * program truncates a mapped file, the system ends this process at its next read. Saving over it is
+ * safe. */
 STW_API stw_status stw_archive_map(stw_context* context, const char* path, stw_archive** out);
 
 #endif

@@ -1,7 +1,7 @@
 /* A context holds all that belongs to one caller: the last error, the recording flag, the random
- * state, the index base, the device with its stream, and pending gradients. Nothing is thread-local.
- * A context serves one caller at a time, from any thread, and is cheap to make. Any number of
- * contexts may read one tensor at once.
+ * state, the index base, the device with its stream, and pending gradients. Nothing is
+ * thread-local. A context serves one caller at a time, from any thread, and is cheap to make. Any
+ * number of contexts may read one tensor at once.
  *
  *   stw_context* context;
  *   if (stw_context_create(&context) != STW_OK) return 1;

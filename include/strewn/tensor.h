@@ -21,8 +21,8 @@ typedef struct stw_borrow_options {
 STW_API void stw_borrow_options_init(stw_borrow_options* options, int64_t struct_size);
 
 /* A tensor over the caller's host memory, with no copy. `values` is the element at index zero,
- * aligned for its type, and `strides` is null for a packed array. The memory must outlive the tensor
- * and its views; to be told when they are gone, lend it through DLPack instead.
+ * aligned for its type, and `strides` is null for a packed array. The memory must outlive the
+ * tensor and its views; to be told when they are gone, lend it through DLPack instead.
  *
  * Recording copies borrowed indices, offsets and weights, so those buffers can be refilled at once.
  * Other borrowed operands must stay as they are until the backward pass. */

@@ -95,8 +95,9 @@ stw_status stw_archive_save_bytes(stw_context* context, const stw_archive* archi
 }
 
 stw_status stw_archive_load(stw_context* context, const char* path, stw_archive** out) {
-  return api::run(context, "archive_load", out,
-                  [&](api::Arguments) { return handle_for(io::load(api::required(path, "path"))); });
+  return api::run(context, "archive_load", out, [&](api::Arguments) {
+    return handle_for(io::load(api::required(path, "path")));
+  });
 }
 
 stw_status stw_archive_load_bytes(stw_context* context, const void* bytes, int64_t size,

@@ -29,7 +29,8 @@ stw_status stw_backward(stw_context* context, const stw_tensor* output,
                         const stw_tensor* output_grad) {
   return api::run_operator(context, "backward", [&](api::Arguments read) {
     const auto from = read.tensor(output, "output");
-    ops::backward(*context, context->pending, from, read.optional_tensor(output_grad, "output_grad"));
+    ops::backward(*context, context->pending, from,
+                  read.optional_tensor(output_grad, "output_grad"));
   });
 }
 

@@ -6,7 +6,8 @@
 namespace stw::api {
 
 void fail_handle(const void* handle, const char* argument) {
-  fail(STW_ERROR_ARGUMENT, argument, argument, handle ? " is a handle of another kind" : " is null");
+  fail(STW_ERROR_ARGUMENT, argument, argument,
+       handle ? " is a handle of another kind" : " is null");
 }
 
 void read_options(const void* options, void* fields, size_t field_bytes) {
@@ -15,8 +16,9 @@ void read_options(const void* options, void* fields, size_t field_bytes) {
   std::memcpy(&size, options, kHead);
   const int64_t most = kHead + static_cast<int64_t>(field_bytes);
   if (size < kHead || size > most || size % kHead != 0) {
-    fail(STW_ERROR_ARGUMENT, "options", "options has struct_size ", size, ", and this version takes ",
-         "multiples of 8 from 8 to ", most, ": fill it with its _init function");
+    fail(STW_ERROR_ARGUMENT, "options", "options has struct_size ", size,
+         ", and this version takes ", "multiples of 8 from 8 to ", most,
+         ": fill it with its _init function");
   }
   std::memcpy(fields, static_cast<const char*>(options) + kHead, static_cast<size_t>(size - kHead));
 }

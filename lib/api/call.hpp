@@ -51,10 +51,13 @@ class Arguments {
   stw_context& context() const { return context_; }
 
   // On any device.
-  Lent foreign(const stw_tensor* handle, const char* name) const { return Lent(&object(handle, name)); }
+  Lent foreign(const stw_tensor* handle, const char* name) const {
+    return Lent(&object(handle, name));
+  }
 
   Lent tensor(const stw_tensor* handle, const char* name) const {
-    if (object(handle, name).storage->stream() != context_.stream.get()) require_device(*handle, name);
+    if (object(handle, name).storage->stream() != context_.stream.get())
+      require_device(*handle, name);
     return Lent(handle);
   }
 
@@ -72,7 +75,8 @@ class Arguments {
     return handle ? indices(handle, name) : Lent(nullptr);
   }
 
-  Vector<Tensor> list(stw_tensor* const* handles, int64_t count, const char* name, Reader reader) const;
+  Vector<Tensor> list(stw_tensor* const* handles, int64_t count, const char* name,
+                      Reader reader) const;
   Vector<Tensor> optional_list(stw_tensor* const* handles, int64_t count, const char* name,
                                Reader reader) const;
   Shape integers(const int64_t* values, int64_t count, const char* name) const;

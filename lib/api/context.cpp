@@ -54,7 +54,8 @@ stw_bool stw_context_recording(const stw_context* context) {
 
 stw_status stw_context_set_index_base(stw_context* context, int64_t base) {
   return api::run(context, "context_set_index_base", [&](api::Arguments) {
-    if (base != 0 && base != 1) stw::fail(STW_ERROR_ARGUMENT, "base", "base is ", base, ", not 0 or 1");
+    if (base != 0 && base != 1)
+      stw::fail(STW_ERROR_ARGUMENT, "base", "base is ", base, ", not 0 or 1");
     context->index_base = base;
   });
 }
@@ -67,7 +68,9 @@ stw_status stw_context_set_seed(stw_context* context, int64_t seed) {
   return api::run(context, "context_set_seed", [&](api::Arguments) { context->seed = seed; });
 }
 
-int64_t stw_context_seed(const stw_context* context) { return is_valid(context) ? context->seed : 0; }
+int64_t stw_context_seed(const stw_context* context) {
+  return is_valid(context) ? context->seed : 0;
+}
 
 stw_status stw_context_set_device(stw_context* context, const char* device, void* stream) {
   return api::run(context, "context_set_device", [&](api::Arguments) {

@@ -50,9 +50,10 @@ Stream* stream_for(const Context& context, const DLDevice& device) {
   std::memcpy(&type, &device.device_type, sizeof type);
   if (type == kDLCPU || type == kDLCUDAHost) return nullptr;
   Stream* stream = context.stream.get();
-  if (!stream || stream->backend().dlpack_device_type != type || stream->device() != device.device_id) {
-    fail(STW_ERROR_BACKEND, "managed", "the tensor is on DLPack device ", type, ":", device.device_id,
-         ", and the context is on ", device_name(stream));
+  if (!stream || stream->backend().dlpack_device_type != type ||
+      stream->device() != device.device_id) {
+    fail(STW_ERROR_BACKEND, "managed", "the tensor is on DLPack device ", type, ":",
+         device.device_id, ", and the context is on ", device_name(stream));
   }
   return stream;
 }
@@ -71,7 +72,8 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   const Shape shape = read.integers(given.shape, given.ndim, "shape");
   checked_count(shape);
   void* data = given.data ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
-  const Ref<Storage> storage = Storage::wrap(stream_for(read.context(), given.device), data, read_only);
+  const Ref<Storage> storage =
+      Storage::wrap(stream_for(read.context(), given.device), data, read_only);
   storage->mark_borrowed();
   Tensor tensor = Tensor::over(
       storage, data, from_dlpack(given.dtype), shape,

@@ -19,7 +19,8 @@ void add_group(api::Arguments read, stw_optimizer& optimizer, stw_tensor* const*
                int64_t count, const stw_optimizer_options* given) {
   const auto tensors = read.list(parameters, count, "parameters", &api::Arguments::tensor);
   const bool named = given && given->struct_size > int64_t{sizeof given->struct_size};
-  stw_optimizer_options options = optim::default_options(named ? given->algorithm : stw_algorithm{STW_SGD});
+  stw_optimizer_options options =
+      optim::default_options(named ? given->algorithm : stw_algorithm{STW_SGD});
   if (given) api::read_options(given, &fields_of(options), sizeof(Fields));
   optimizer.add_group(read.context(), tensors, options);
 }

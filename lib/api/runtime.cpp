@@ -8,17 +8,27 @@
 namespace api = stw::api;
 
 #define STW_TEXT(number) #number
-#define STW_VERSION_TEXT(major, minor, patch) STW_TEXT(major) "." STW_TEXT(minor) "." STW_TEXT(patch)
+#define STW_VERSION_TEXT(major, minor, patch) \
+  STW_TEXT(major) "." STW_TEXT(minor) "." STW_TEXT(patch)
 
 const char* stw_version(void) {
   return STW_VERSION_TEXT(STW_VERSION_MAJOR, STW_VERSION_MINOR, STW_VERSION_PATCH);
 }
 
 const char* stw_status_name(stw_status status) {
-  static constexpr const char* kNames[] = {
-      "ok",           "argument error", "shape error",     "dtype error",    "index error",
-      "memory error", "io error",       "format error",    "read-only error", "autograd error",
-      "backend error", "not found",     "internal error"};
+  static constexpr const char* kNames[] = {"ok",
+                                           "argument error",
+                                           "shape error",
+                                           "dtype error",
+                                           "index error",
+                                           "memory error",
+                                           "io error",
+                                           "format error",
+                                           "read-only error",
+                                           "autograd error",
+                                           "backend error",
+                                           "not found",
+                                           "internal error"};
   return status >= 0 && status < std::ssize(kNames) ? kNames[status] : "unknown status";
 }
 

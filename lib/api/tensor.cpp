@@ -38,7 +38,8 @@ stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, const int64_
     const stw::Shape extents = read.integers(shape, ndim, "shape");
     stw::checked_count(extents);
     void* data = const_cast<void*>(values);
-    auto storage = stw::Storage::wrap(nullptr, data, read.options<BorrowOptions>(options).read_only != 0);
+    auto storage =
+        stw::Storage::wrap(nullptr, data, read.options<BorrowOptions>(options).read_only != 0);
     storage->mark_borrowed();
     return stw::Tensor::over(
         std::move(storage), data, dtype, extents,
@@ -49,7 +50,9 @@ stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, const int64_
 void stw_tensor_retain(stw_tensor* tensor) { api::retain(tensor); }
 void stw_tensor_release(stw_tensor* tensor) { api::release(tensor); }
 
-stw_dtype stw_tensor_dtype(const stw_tensor* tensor) { return is_valid(tensor) ? tensor->dtype : 0; }
+stw_dtype stw_tensor_dtype(const stw_tensor* tensor) {
+  return is_valid(tensor) ? tensor->dtype : 0;
+}
 int64_t stw_tensor_size(const stw_tensor* tensor) { return is_valid(tensor) ? tensor->size : 0; }
 
 int64_t stw_tensor_ndim(const stw_tensor* tensor) {

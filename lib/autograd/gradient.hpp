@@ -29,7 +29,8 @@ struct Gradient {
 struct Arithmetic {
   Tensor (*add)(Context& context, const Tensor& a, const Tensor& b);
   Tensor (*copy)(Context& context, const Tensor& data);
-  Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype, const Shape& shape);
+  Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype,
+                    const Shape& shape);
 };
 
 }  // namespace stw::autograd

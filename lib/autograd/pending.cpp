@@ -16,7 +16,7 @@ void make_lasting(Context& context, const Arithmetic& arithmetic, Saved& saved) 
 }  // namespace
 
 void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
-                           Vector<NodeGradient> gradients) {
+                           Vector<NodeGradient>&& gradients) {
   // Nobody can ask for the gradient of a parameter that is gone.
   std::erase_if(entries_, [](const auto& entry) { return entry.second.node->is_unique(); });
 

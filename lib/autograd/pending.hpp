@@ -8,7 +8,7 @@ namespace stw::autograd {
 class PendingGradients {
  public:
   // Adds all of them or, after a failure, none.
-  void add(Context& context, const Arithmetic& arithmetic, Vector<NodeGradient> gradients);
+  void add(Context& context, const Arithmetic& arithmetic, Vector<NodeGradient>&& gradients);
 
   // Null if the parameter has none.
   const Gradient* find(const Tensor& parameter) const;

@@ -15,8 +15,8 @@ class Walk {
   Walk(Node* root, std::span<const Tensor> targets) {
     discover(root);
     // The list grows while it is read.
-    for (size_t next = 0; next < order_.size(); ++next) {  // NOLINT(modernize-loop-convert)
-      for (const Ref<Node>& input : order_[next]->node->inputs()) discover(input.get());
+    for (size_t next = 0; next < order_.size();) {
+      for (const Ref<Node>& input : order_[next++]->node->inputs()) discover(input.get());
     }
     for (const Tensor& target : targets) discover(Node::of(target))->target = true;
     sort_inputs_first();

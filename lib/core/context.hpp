@@ -28,9 +28,9 @@ class Context {
   uint64_t random_key() const { return stw_random_bits(static_cast<uint64_t>(seed), 0); }
   void advance_seed() { seed = static_cast<int64_t>(stw_random_bits(random_key(), ~uint64_t{1})); }
 
-#define STW_DECLARE_LAUNCH(name)                                                  \
+#define STW_DECLARE_LAUNCH(name)                                                 \
   void launch(const stw_##name##_args& arguments, const Subject& subject = {}) { \
-    launch(STW_KERNEL_##name, &arguments, subject);                               \
+    launch(STW_KERNEL_##name, &arguments, subject);                              \
   }
   STW_FOR_EACH_KERNEL(STW_DECLARE_LAUNCH)
 #undef STW_DECLARE_LAUNCH

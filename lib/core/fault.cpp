@@ -28,12 +28,18 @@ std::string describe_range(const stw_fault& fault, const Subject& subject) {
 
 std::string describe_cause(const stw_fault& fault, const Subject& subject) {
   switch (fault.kind) {
-    case STW_FAULT_RANGE: return describe_range(fault, subject);
-    case STW_FAULT_DECREASING: return join({"below the offset before it, ", fault.low});
-    case STW_FAULT_FIRST: return join({"but the first offset must be ", fault.low});
-    case STW_FAULT_LAST: return join({"but the last offset must be the end, ", fault.high});
-    case STW_FAULT_PAST_END: return join({"past the end, ", fault.high});
-    default: return "which is repeated, so this is no permutation";
+    case STW_FAULT_RANGE:
+      return describe_range(fault, subject);
+    case STW_FAULT_DECREASING:
+      return join({"below the offset before it, ", fault.low});
+    case STW_FAULT_FIRST:
+      return join({"but the first offset must be ", fault.low});
+    case STW_FAULT_LAST:
+      return join({"but the last offset must be the end, ", fault.high});
+    case STW_FAULT_PAST_END:
+      return join({"past the end, ", fault.high});
+    default:
+      return "which is repeated, so this is no permutation";
   }
 }
 

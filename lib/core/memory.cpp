@@ -214,12 +214,18 @@ void release_object(void* data, size_t bytes, Object object) noexcept {
 int64_t count(stw_memory_counter counter) {
   const std::lock_guard guard(cache.lock);
   switch (counter) {
-    case STW_LIVE_BYTES: return cache.live;
-    case STW_PEAK_BYTES: return cache.peak;
-    case STW_CACHED_BYTES: return cache.cached;
-    case STW_LIVE_TENSORS: return cache.tensors;
-    case STW_SYSTEM_ALLOCATIONS: return cache.system_allocations;
-    default: return -1;
+    case STW_LIVE_BYTES:
+      return cache.live;
+    case STW_PEAK_BYTES:
+      return cache.peak;
+    case STW_CACHED_BYTES:
+      return cache.cached;
+    case STW_LIVE_TENSORS:
+      return cache.tensors;
+    case STW_SYSTEM_ALLOCATIONS:
+      return cache.system_allocations;
+    default:
+      return -1;
   }
 }
 

@@ -52,7 +52,9 @@ class Shape {
     return shape;
   }
 
-  friend Shape operator+(Shape front, const Shape& back) { return front.append(back, 0, back.ndim_); }
+  friend Shape operator+(Shape front, const Shape& back) {
+    return front.append(back, 0, back.ndim_);
+  }
   friend bool operator==(const Shape& a, const Shape& b) { return std::ranges::equal(a, b); }
 
  private:

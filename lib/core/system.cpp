@@ -23,8 +23,8 @@ constexpr int64_t kHugePage = int64_t{2} << 20;
 constexpr int64_t kSmallestMapping = kHugePage;
 
 void* map_aligned(size_t bytes) {
-  void* mapping = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapping =
+      mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   const size_t head = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
   char* data = static_cast<char*>(mapping) + head;
@@ -55,7 +55,8 @@ int64_t apply_quotas(int64_t cores) {
     const size_t second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
     const std::filesystem::path root = "/sys/fs/cgroup/" + controllers;
     auto group = std::filesystem::path(line.substr(second + 1)).relative_path();
     for (;; group = group.parent_path()) {
@@ -69,7 +70,8 @@ int64_t apply_quotas(int64_t cores) {
 std::string find_library_folder() {
   Dl_info info;
   if (!dladdr(reinterpret_cast<void*>(&find_library_folder), &info)) return "";
-  // A bare name is a program that was found on the PATH, and would resolve in the working directory.
+  // A bare name is a program that was found on the PATH, and would resolve in the working
+  // directory.
   const std::filesystem::path path = info.dli_fname;
   std::error_code ignored;
   return std::filesystem::canonical(path.has_parent_path() ? path : "/proc/self/exe", ignored)

@@ -52,7 +52,8 @@ Tensor Tensor::allocate(Stream* stream, stw_dtype dtype, const Shape& shape) {
 Tensor Tensor::over(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
                     const Strides& strides) {
   if (checked_count(shape) == 0) {
-    // Kernels take a null pointer for an absent operand, so an empty tensor gets some other address.
+    // Kernels take a null pointer for an absent operand, so an empty tensor gets some other
+    // address.
     if (!data) data = storage.get();
   } else if (!data) {
     fail(STW_ERROR_ARGUMENT, "values", "values is null, for shape ", shape);

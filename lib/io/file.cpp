@@ -17,7 +17,8 @@ namespace {
 constexpr int64_t kMostAtOnce = 1 << 30;
 
 [[noreturn]] void fail_to(const char* verb, const std::string& path, int code = errno) {
-  fail(STW_ERROR_IO, "path", "cannot ", verb, " ", path, ": ", std::generic_category().message(code));
+  fail(STW_ERROR_IO, "path", "cannot ", verb, " ", path, ": ",
+       std::generic_category().message(code));
 }
 
 [[noreturn]] void fail_not_regular(const char* verb, const std::string& path, mode_t mode) {
@@ -52,8 +53,9 @@ InputFile::~InputFile() { close(descriptor_); }
 
 void InputFile::read(int64_t offset, int64_t bytes, void* to) const {
   for (int64_t done = 0; done < bytes;) {
-    const ssize_t got = pread(descriptor_, static_cast<char*>(to) + done,
-                              static_cast<size_t>(std::min(bytes - done, kMostAtOnce)), offset + done);
+    const ssize_t got =
+        pread(descriptor_, static_cast<char*>(to) + done,
+              static_cast<size_t>(std::min(bytes - done, kMostAtOnce)), offset + done);
     if (got < 0 && errno != EINTR) fail_to("read", path_);
     if (got == 0) fail(STW_ERROR_IO, "path", path_, " was cut short while it was read");
     done += std::max<ssize_t>(got, 0);
@@ -72,7 +74,8 @@ Ref<Storage> InputFile::map() const {
 
 AtomicFile::AtomicFile(const char* path) : path_(path) {
   std::error_code error;
-  const auto target = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  const auto target =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
   if (error || path_.empty()) fail_to("write", path_, error ? error.value() : ENOENT);
   target_ = target;
   folder_ = target.parent_path();

@@ -28,8 +28,8 @@ struct Plan {
   int64_t size = 0;
 };
 
-// The format allows no gaps, so the order is what aligns the data: first the tensors that fill whole
-// cache lines, and then the widest types.
+// The format allows no gaps, so the order is what aligns the data: first the tensors that fill
+// whole cache lines, and then the widest types.
 Plan plan_file(const Archive& archive) {
   Plan plan;
   for (const auto& entry : archive.tensors.entries()) plan.order.push_back(&entry);
@@ -87,9 +87,10 @@ struct Source {
 
 Tensor read_only(Tensor tensor) {
   Ref<Storage> storage = Storage::wrap(nullptr, tensor.data(), true);
-  Tensor view = Tensor::over(storage, tensor.data(), tensor.dtype(), tensor.shape(), tensor.strides());
-  storage->set_owner(
-      {[](void* owned) { Ref<stw_tensor>::adopt(static_cast<stw_tensor*>(owned)); }, tensor.leak()});
+  Tensor view =
+      Tensor::over(storage, tensor.data(), tensor.dtype(), tensor.shape(), tensor.strides());
+  storage->set_owner({[](void* owned) { Ref<stw_tensor>::adopt(static_cast<stw_tensor*>(owned)); },
+                      tensor.leak()});
   return view;
 }
 
@@ -108,7 +109,8 @@ Archive read_archive(const Source& source) {
   int64_t length = 0;
   source.read(0, kLengthBytes, &length);
   if (length < 0 || length > kMostHeaderBytes) {
-    fail(STW_ERROR_FORMAT, "", "it does not start with a header length of at most ", kMostHeaderBytes);
+    fail(STW_ERROR_FORMAT, "", "it does not start with a header length of at most ",
+         kMostHeaderBytes);
   }
   const int64_t data_start = kLengthBytes + length;
   if (data_start > source.size) {
@@ -139,7 +141,8 @@ Archive read_naming_source(const Source& source, const char* argument) {
     return read_archive(source);
   } catch (const Error& error) {
     if (error.status != STW_ERROR_FORMAT && error.status != STW_ERROR_SHAPE) throw;
-    fail(STW_ERROR_FORMAT, argument, "cannot read ", source.name, " as safetensors: ", error.message);
+    fail(STW_ERROR_FORMAT, argument, "cannot read ", source.name,
+         " as safetensors: ", error.message);
   }
 }
 

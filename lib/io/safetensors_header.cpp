@@ -57,7 +57,8 @@ class HeaderReader final : public json::json_sax_t {
   bool string(std::string& text) override {
     require_no_zero(text);
     if (depth_ == 2 && in_metadata()) {
-      if (!header.metadata.emplace(field_, text).second) refuse("metadata \"", field_, "\" appears twice");
+      if (!header.metadata.emplace(field_, text).second)
+        refuse("metadata \"", field_, "\" appears twice");
       return true;
     }
     if (depth_ != 2 || field_ != "dtype") return value("text");
@@ -123,12 +124,18 @@ class HeaderReader final : public json::json_sax_t {
       refuse("tensor \"", name_, "\" lacks a dtype, a shape or two data_offsets");
     }
     const TensorEntry entry = {dtype_, *shape_, (*offsets_)[0], (*offsets_)[1]};
-    const int64_t bytes = checked_count(entry.shape) * size_of(entry.dtype);
+    int64_t bytes = 0;
+    try {
+      bytes = checked_count(entry.shape) * size_of(entry.dtype);
+    } catch (const Error& error) {
+      refuse("tensor \"", name_, "\" of ", error.message);
+    }
     if (entry.end - entry.begin != bytes) {
       refuse("tensor \"", name_, "\" of shape ", entry.shape, " needs ", bytes,
              " bytes, and its data_offsets are ", *offsets_);
     }
-    if (!header.tensors.emplace(name_, entry).second) refuse("tensor \"", name_, "\" appears twice");
+    if (!header.tensors.emplace(name_, entry).second)
+      refuse("tensor \"", name_, "\" appears twice");
   }
 
   int depth_ = 0;
@@ -140,7 +147,9 @@ class HeaderReader final : public json::json_sax_t {
 
 void require_coverage(const Header& header, int64_t data_bytes) {
   std::vector<std::tuple<int64_t, int64_t, const std::string*>> spans;
-  for (const auto& [name, entry] : header.tensors) spans.emplace_back(entry.begin, entry.end, &name);
+  spans.reserve(header.tensors.size());
+  for (const auto& [name, entry] : header.tensors)
+    spans.emplace_back(entry.begin, entry.end, &name);
   std::ranges::sort(spans);
   int64_t covered = 0;
   for (const auto& [begin, end, name] : spans) {

@@ -119,8 +119,9 @@ Tensor random_permutation(Context& context, stw_dtype dtype, int64_t count) {
   require_dtype(dtype);
   require_index_type(dtype, "dtype");
   require_count(count, "count");
-  require_representable(dtype, static_cast<double>(std::max<int64_t>(count, 1) - 1) +
-                                   static_cast<double>(context.index_base),
+  require_representable(dtype,
+                        static_cast<double>(std::max<int64_t>(count, 1) - 1) +
+                            static_cast<double>(context.index_base),
                         "the last index");
   // Keys of 44 bits tie too rarely to matter, and most rows of them sort in one round.
   const Tensor keys = context.allocate(STW_I64, {count});
@@ -171,10 +172,10 @@ Tensor cast(Context& context, const Tensor& data, stw_dtype dtype) {
 }
 
 Tensor transfer(Context& context, const Tensor& data) {
-  Tensor out = same_device(data.stream(), context.stream.get())
-                   ? converted_copy(context, data, data.dtype())
-                   : upload(context, data.dtype(), data.shape(),
-                            packed_on_host(data, data.dtype()).data());
+  Tensor out =
+      same_device(data.stream(), context.stream.get())
+          ? converted_copy(context, data, data.dtype())
+          : upload(context, data.dtype(), data.shape(), packed_on_host(data, data.dtype()).data());
   out.set_quantization(data.quantization());
   return out;
 }

@@ -10,7 +10,9 @@ namespace stw::ops {
 namespace {
 
 bool is_quantized(const Tensor& table) { return table.quantization().bits != 0; }
-stw_dtype result_type(const Tensor& table) { return is_quantized(table) ? stw_dtype{STW_F32} : table.dtype(); }
+stw_dtype result_type(const Tensor& table) {
+  return is_quantized(table) ? stw_dtype{STW_F32} : table.dtype();
+}
 
 stw_index_rule padded_rule(const Context& context, const Tensor& table, int64_t padding_index) {
   stw_index_rule rule = id_rule(context, "indices");
@@ -31,7 +33,9 @@ Tensor look_up(Context& context, const Tensor& table, const Tensor& indices,
       select_axis(context, table.shape(), indices, 0, id_rule(context, "indices"));
   if (is_quantized(table)) {
     // The max of one row is that row, decoded with a single rounding.
-    const Pooling rows = {table, selection.indices, selection.rule,
+    const Pooling rows = {table,
+                          selection.indices,
+                          selection.rule,
                           {{}, {.count = indices.size(), .members = indices.size()}}};
     const Tensor out = pool(context, {&rows, 1}, {STW_REDUCE_MAX, STW_F32});
     return as_shape(context, out, indices.shape() + Shape{rows.width()});
@@ -42,15 +46,16 @@ Tensor look_up(Context& context, const Tensor& table, const Tensor& indices,
     return gather(context, table, selection, 0, destination);
   }();
   if (!recorded) return out;
-  record(out, {table}, [indices = keep(context, selection.indices), padded, options](Backward& back) {
-    RowGradient term = {
-        .indices = indices,
-        .rule = padded,
-        .rows = back.input_shape(0)[0],
-        .values = gradient_rows(back.context, back.incoming, back.incoming.ndim() - 1)};
-    if (options.scale_by_frequency) scale_by_frequency(back.context, term);
-    back.give(0, std::move(term));
-  });
+  record(out, {table},
+         [indices = keep(context, selection.indices), padded, options](Backward& back) {
+           RowGradient term = {
+               .indices = indices,
+               .rule = padded,
+               .rows = back.input_shape(0)[0],
+               .values = gradient_rows(back.context, back.incoming, back.incoming.ndim() - 1)};
+           if (options.scale_by_frequency) scale_by_frequency(back.context, term);
+           back.give(0, std::move(term));
+         });
   return out;
 }
 
@@ -63,12 +68,16 @@ Segments bags_of(Context& context, const Tensor& indices, const Tensor& offsets,
     }
     return {{}, {.count = indices.shape()[0], .members = indices.size()}};
   }
-  require_ndim(indices, 1, "indices");
+  if (indices.ndim() != 1) {
+    fail(STW_ERROR_SHAPE, "indices", "indices has shape ", indices.shape(),
+         ", and must be 1-D when there are offsets");
+  }
   require_ndim(offsets, 1, "offsets");
   const int64_t count = offsets.size() - (options.include_last_offset ? 1 : 0);
   if (count < 0) fail(STW_ERROR_SHAPE, "offsets", "offsets is empty, so it has no last offset");
-  return {packed(context, offsets),
-          {.count = count, .members = indices.size(), .base = context.index_base, .name = "offsets"}};
+  return {
+      packed(context, offsets),
+      {.count = count, .members = indices.size(), .base = context.index_base, .name = "offsets"}};
 }
 
 Pooling bag_of(Context& context, const Tensor& table, const Tensor& indices, const Tensor& offsets,
@@ -176,7 +185,8 @@ Tensor multi_embedding_bag(Context& context, std::span<const Tensor> tables,
                            std::span<const Tensor> indices, std::span<const Tensor> offsets,
                            std::span<const Tensor> weights, stw_reduce reduce,
                            const BagOptions& options) {
-  return pool_bags(context, bags_of_tables(context, tables, indices, offsets, weights, reduce, options),
+  return pool_bags(context,
+                   bags_of_tables(context, tables, indices, offsets, weights, reduce, options),
                    reduce, {});
 }
 

@@ -62,11 +62,11 @@ Tensor gather(Context& context, const Tensor& data, const Selection& selection, 
   std::optional<StridedRows> table = strided_rows(data, selection.first, selection.last);
   if (!table) table = strided_rows(copy = packed(context, data), selection.first, selection.last);
   context.launch(
-      stw_gather_args{
-          indices_of(selection.indices, shape.count(selection.first, selection.last), selection.rule),
-          shape.count(0, selection.first), shape.count(selection.last, shape.ndim()),
-          table.value().rows, table.value().column_stride, fill_value, destination.is_direct(),
-          out.data()},
+      stw_gather_args{indices_of(selection.indices, shape.count(selection.first, selection.last),
+                                 selection.rule),
+                      shape.count(0, selection.first), shape.count(selection.last, shape.ndim()),
+                      table.value().rows, table.value().column_stride, fill_value,
+                      destination.is_direct(), out.data()},
       {&selection.indices.shape(), &shape, selection.first});
   if (wants_gradient(context, data)) record_gather(context, out, data, selection);
   return out;
@@ -111,9 +111,10 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
   if (options.mode == STW_INDEX_FILL) {
     require_representable(data.dtype(), options.fill_value, "fill_value");
   }
-  return gather(context, data,
-                select_along(context, data.shape(), indices, axis, take_rule(context, options.mode)),
-                options.fill_value);
+  return gather(
+      context, data,
+      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode)),
+      options.fill_value);
 }
 
 Tensor mask_select(Context& context, const Tensor& data, const Tensor& mask) {
@@ -121,8 +122,9 @@ Tensor mask_select(Context& context, const Tensor& data, const Tensor& mask) {
   const Shape& shape = data.shape();
   require_shape(mask, shape.part(0, std::min(mask.ndim(), shape.ndim())), "mask");
   const Tensor rows = true_positions(context, mask);
-  return gather(context, data,
-                {0, mask.ndim(), rows, kPositions, rows.shape() + shape.part(mask.ndim(), shape.ndim())});
+  return gather(
+      context, data,
+      {0, mask.ndim(), rows, kPositions, rows.shape() + shape.part(mask.ndim(), shape.ndim())});
 }
 
 Tensor nonzero(Context& context, const Tensor& data) {
@@ -137,8 +139,7 @@ Tensor one_hot(Context& context, const Tensor& indices, int64_t classes, stw_dty
   checked_count(shape);
   const Selection ones = select_axis(context, shape, indices, indices.ndim(),
                                      id_rule(context, "indices"), indices.ndim());
-  return scatter(context, constant(context, dtype, shape, 0), ones,
-                 constant(context, dtype, ones.shape, 1), {});
+  return scatter_sum(context, shape, ones, constant(context, dtype, ones.shape, 1));
 }
 
 Tensor repeat(Context& context, const Tensor& data, const Tensor& counts, int64_t axis) {

@@ -92,7 +92,8 @@ Tensor transpose(Context& context, const Tensor& data, const Axes& axes) {
   Strides strides;
   Axes inverse = Axes::filled(ndim, -1);
   for (int64_t i = 0; i < ndim && (axes.ndim() == 0 || axes.ndim() == ndim); ++i) {
-    const int64_t axis = axes.ndim() == 0 ? ndim - 1 - i : resolve_axis(axes[i], data.shape(), "axes");
+    const int64_t axis =
+        axes.ndim() == 0 ? ndim - 1 - i : resolve_axis(axes[i], data.shape(), "axes");
     inverse[axis] = i;
     shape.push_back(data.shape()[axis]);
     strides.push_back(data.strides()[axis]);
@@ -135,7 +136,8 @@ Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, 
   return out;
 }
 
-Tensor broadcast_to(Context& context, const Tensor& data, const Shape& shape, const char* argument) {
+Tensor broadcast_to(Context& context, const Tensor& data, const Shape& shape,
+                    const char* argument) {
   Tensor out = data.with_layout(shape, broadcast_strides(data, shape, argument));
   if (wants_gradient(context, data)) {
     record(out, {data}, [](Backward& back) {
@@ -165,7 +167,8 @@ Tensor concat(Context& context, std::span<const Tensor> parts, int64_t axis) {
     checked_count(shape);
   }
   Tensor out = context.allocate(parts[0].dtype(), shape);
-  for (size_t i = 0; i < parts.size(); ++i) copy_elements(context, parts[i], view_of(out, spans[i]));
+  for (size_t i = 0; i < parts.size(); ++i)
+    copy_elements(context, parts[i], view_of(out, spans[i]));
   if (context.recording && std::ranges::any_of(parts, &Tensor::requires_grad)) {
     record(out, parts, [spans = std::move(spans)](Backward& back) {
       for (size_t i = 0; i < spans.size(); ++i) {

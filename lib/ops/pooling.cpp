@@ -33,7 +33,8 @@ class PoolingRule {
     if (!back.wants(input) && !back.wants(input + 1)) return;
     Context& context = back.context;
     Tensor values = back.incoming;
-    if (values.shape()[1] != width_) values = slice(context, values, 1, column_, column_ + width_, 1);
+    if (values.shape()[1] != width_)
+      values = slice(context, values, 1, column_, column_ + width_, 1);
     if (sizes_) {
       const Tensor divisors = where(context, sizes_.get(), sizes_.get(), 1);
       values = divide_by(context, values, divisors, divisors.dtype());
@@ -50,13 +51,15 @@ class PoolingRule {
                         .sources = sources,
                         .winners = winners_};
     if (back.wants(input + 1)) {
-      back.give(input + 1, reshape(context, weight_gradient(context, term), back.input_shape(input + 1)));
+      back.give(input + 1,
+                reshape(context, weight_gradient(context, term), back.input_shape(input + 1)));
     }
     if (!back.wants(input)) return;
     term.scales = weights_;
     if (scale_by_frequency_) scale_by_frequency(context, term);
     if (sparse_) return back.give(input, std::move(term));
-    back.give(input, densify(context, {{}, {term}}, back.input_dtype(input), back.input_shape(input)));
+    back.give(input,
+              densify(context, {{}, {term}}, back.input_dtype(input), back.input_shape(input)));
   }
 
  private:
@@ -74,10 +77,9 @@ class PoolingRule {
                  {1});
     }
     Tensor dots = context.allocate(dtype, {layout_.members});
-    context.launch(stw_row_dots_args{Rows(context, table, 0, 1), bits, width_,
-                                     indices_of(term.indices.get(), rows_, rule_),
-                                     Rows(context, values, 0, 1),
-                                     term.sources.get().data<int64_t>(), dots.data()});
+    context.launch(stw_row_dots_args{
+        Rows(context, table, 0, 1), bits, width_, indices_of(term.indices.get(), rows_, rule_),
+        Rows(context, values, 0, 1), term.sources.get().data<int64_t>(), dots.data()});
     return dots;
   }
 

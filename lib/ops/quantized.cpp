@@ -26,7 +26,8 @@ Tensor quantize_rows(Context& context, const Tensor& table, int64_t bits) {
 
 Tensor dequantize_rows(Context& context, const Tensor& table) {
   if (table.quantization().bits == 0) {
-    fail(STW_ERROR_DTYPE, "table", "table is plain ", name_of(table.dtype()), ", and not quantised");
+    fail(STW_ERROR_DTYPE, "table", "table is plain ", name_of(table.dtype()),
+         ", and not quantised");
   }
   const int64_t count = table.shape()[0];
   const Pooling rows = {.table = table, .segments = {{}, {.count = count, .members = count}}};

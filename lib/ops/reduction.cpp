@@ -48,7 +48,8 @@ Tensor total(Context& context, const Tensor& data, const Axes& axes, bool keep_a
 
 }  // namespace
 
-Tensor sum(Context& context, const Tensor& data, const Axes& axes, const ReductionOptions& options) {
+Tensor sum(Context& context, const Tensor& data, const Axes& axes,
+           const ReductionOptions& options) {
   return total(context, data, axes, options.keep_axes != 0, false);
 }
 
@@ -76,7 +77,8 @@ Tensor cumsum(Context& context, const Tensor& data, int64_t axis, const CumsumOp
                                options.reverse, packed(context, data).data(), out.data()});
   if (wants_gradient(context, data)) {
     record(out, {data}, [axis, options](Backward& back) {
-      back.give(0, cumsum(back.context, back.incoming, axis, {options.exclusive, !options.reverse}));
+      back.give(0,
+                cumsum(back.context, back.incoming, axis, {options.exclusive, !options.reverse}));
     });
   }
   return out;

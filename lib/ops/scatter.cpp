@@ -68,7 +68,8 @@ void scatter_in_place(Context& context, const Tensor& data, Selection selection,
   require_writable(data, "data");
   const bool recorded = wants_gradient(context, data, source);
   if (recorded && data.requires_grad() && autograd::Node::of(data)->is_parameter()) {
-    fail(STW_ERROR_AUTOGRAD, "data", "data is a parameter: turn recording off to change it in place");
+    fail(STW_ERROR_AUTOGRAD, "data",
+         "data is a parameter: turn recording off to change it in place");
   }
   if (recorded && !data.storage().is_unique()) {
     fail(STW_ERROR_AUTOGRAD, "data", "data shares its storage with a view or a saved tensor, so ",
@@ -104,7 +105,8 @@ struct Call {
     if (reduce == STW_REDUCE_MEAN) require_numeric(data.dtype(), "data");
     require_type(source, data.dtype(), "source");
     const Shape& shape = this->selection.shape;
-    this->source = source.shape() == shape ? source : broadcast_to(context, source, shape, "source");
+    this->source =
+        source.shape() == shape ? source : broadcast_to(context, source, shape, "source");
   }
 
   Tensor to_new() const { return scatter(context, data, selection, source, combination); }
@@ -119,8 +121,9 @@ struct Call {
 
 Call on_axis(Context& context, const Tensor& data, const Tensor& indices, const Tensor& source,
              int64_t axis, stw_reduce reduce, const ScatterOptions& options) {
-  Selection selection = select_axis(context, data.shape(), indices, resolve_axis(axis, data.shape()),
-                                    take_rule(context, options.mode));
+  Selection selection =
+      select_axis(context, data.shape(), indices, resolve_axis(axis, data.shape()),
+                  take_rule(context, options.mode));
   return {context, data, std::move(selection), source, reduce, options};
 }
 
@@ -144,7 +147,8 @@ Call along_axis(Context& context, const Tensor& data, const Tensor& indices, con
 Tensor fill_source(Context& context, const Tensor& data, const Tensor& value) {
   require_type(value, data.dtype(), "value");
   if (value.size() != 1) {
-    fail(STW_ERROR_SHAPE, "value", "value has shape ", value.shape(), ", and must hold one element");
+    fail(STW_ERROR_SHAPE, "value", "value has shape ", value.shape(),
+         ", and must hold one element");
   }
   return as_shape(context, value, {});
 }

@@ -63,7 +63,8 @@ class ScatterGradient {
     const Factors data = split(reshape(context_, before, data_shape_));
     const Factors members = split(reshape(context_, source, slices_.shape));
     const auto reduce = [&](Tensor Factors::*part, stw_reduce how) {
-      return scatter(context_, data.*part, slices_, members.*part, {how, combination_.include_self});
+      return scatter(context_, data.*part, slices_, members.*part,
+                     {how, combination_.include_self});
     };
     const Tensor incoming = as_type(context_, incoming_, data.others.dtype());
     const Factors all = {multiply(context_, reduce(&Factors::others, STW_REDUCE_PROD), incoming),
@@ -72,14 +73,15 @@ class ScatterGradient {
     if (back_.wants(kData)) give_data(all_but(all, data));
     if (!back_.wants(kSource)) return;
     const auto of_members = [&](const Tensor& part) { return gather(context_, part, slices_); };
-    give(kSource, all_but({of_members(all.others), of_members(all.zeros), of_members(all.zero_count)},
-                          members));
+    give(kSource,
+         all_but({of_members(all.others), of_members(all.zeros), of_members(all.zero_count)},
+                 members));
   }
 
  private:
   struct Factors {
-    Tensor others;      // the product of those that are not zero
-    Tensor zeros;       // the sum of those that are: 0, but with a derivative
+    Tensor others;  // the product of those that are not zero
+    Tensor zeros;   // the sum of those that are: 0, but with a derivative
     Tensor zero_count;
   };
 
@@ -140,11 +142,16 @@ void record_scatter(Context& context, const Tensor& out, const Tensor& before,
           source = Saved(product ? source : Tensor())](Backward& back) {
            const ScatterGradient gradient(back, selection.get(), combination);
            switch (combination.reduce) {
-             case STW_REDUCE_NONE: return gradient.of_writes();
-             case STW_REDUCE_SUM: return gradient.of_sum();
-             case STW_REDUCE_MEAN: return gradient.of_mean();
-             case STW_REDUCE_PROD: return gradient.of_product(before.get(), source.get());
-             default: return gradient.of_extreme(winners.get());
+             case STW_REDUCE_NONE:
+               return gradient.of_writes();
+             case STW_REDUCE_SUM:
+               return gradient.of_sum();
+             case STW_REDUCE_MEAN:
+               return gradient.of_mean();
+             case STW_REDUCE_PROD:
+               return gradient.of_product(before.get(), source.get());
+             default:
+               return gradient.of_extreme(winners.get());
            }
          });
 }

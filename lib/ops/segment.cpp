@@ -10,8 +10,8 @@ void require_reduction(const Tensor& data, stw_reduce reduce, const SegmentOptio
                        bool want_positions) {
   require_axes(data, "data");
   require_numeric(data.dtype(), "data");
-  require_reduce(reduce, {STW_REDUCE_SUM, STW_REDUCE_MEAN, STW_REDUCE_PROD, STW_REDUCE_MIN,
-                          STW_REDUCE_MAX});
+  require_reduce(
+      reduce, {STW_REDUCE_SUM, STW_REDUCE_MEAN, STW_REDUCE_PROD, STW_REDUCE_MIN, STW_REDUCE_MAX});
   require_representable(data.dtype(), options.fill_value, "fill_value");
   if (want_positions && reduce < STW_REDUCE_MIN) {
     fail(STW_ERROR_ARGUMENT, "positions", "only a min or a max has positions");
@@ -65,8 +65,8 @@ Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment
   Tensor out;
   {
     const RecordingScope unrecorded(context, false);
-    const Tensor most = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL), to.selection,
-                                data, {STW_REDUCE_MAX});
+    const Tensor most = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL),
+                                to.selection, data, {STW_REDUCE_MAX});
     out = subtract(context, data, gather(context, most, to.selection));
     out = map(context, STW_MAP_EXP, dtype, {out}, dtype);
     out = divide(context, out, segment_totals(context, out, to));
@@ -77,8 +77,8 @@ Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment
             selection = SavedSelection(context, to.selection)](Backward& back) {
              Context& context = back.context;
              const Tensor shares = back.output(out);
-             const Tensor average = segment_totals(context, multiply(context, back.incoming, shares),
-                                                   {shape, selection.get()});
+             const Tensor average = segment_totals(
+                 context, multiply(context, back.incoming, shares), {shape, selection.get()});
              back.give(0, multiply(context, shares, subtract(context, back.incoming, average)));
            });
   }
@@ -114,11 +114,11 @@ std::array<Tensor, 2> segment_reduce(Context& context, const Tensor& data, const
                            packed(context, order), rule, segments};
   Tensor winners;
   const Shape out_shape = shape.with(0, segments.layout.count);
-  Tensor out = as_shape(context,
-                        pool(context, {&pooling, 1},
-                             {reduce, data.dtype(), options.fill_value,
-                              want_positions ? &winners : nullptr}),
-                        out_shape);
+  Tensor out = as_shape(
+      context,
+      pool(context, {&pooling, 1},
+           {reduce, data.dtype(), options.fill_value, want_positions ? &winners : nullptr}),
+      out_shape);
   if (!want_positions) return {std::move(out)};
   winners = reshape(context, winners, out_shape);
   const int64_t base = context.index_base;
@@ -149,8 +149,8 @@ Tensor segment_softmax(Context& context, const Tensor& data, const Tensor& offse
   Tensor ids = label_segments(context, segments);
   if (order) {
     const Tensor places = context.allocate(order.dtype(), {rows});
-    context.launch(stw_invert_args{indices_of(packed(context, order), rows, id_rule(context, "order")),
-                                   1, 0, places.data()});
+    context.launch(stw_invert_args{
+        indices_of(packed(context, order), rows, id_rule(context, "order")), 1, 0, places.data()});
     ids = rows_at(context, ids, places, -1);
   }
   return softmax_assigned(context, data,

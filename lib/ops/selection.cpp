@@ -15,12 +15,11 @@ struct Places {
 Tensor locate(Context& context, const Tensor& indices, const stw_index_rule& rule,
               const Places& places, const Subject& subject) {
   Tensor rows = context.allocate(STW_I64, places.shape);
-  context.launch(
-      stw_locate_args{indices_of(packed(context, indices), 0, rule), places.shape.ndim(),
-                      places.shape.data(), places.strides.data(), places.steps.data(),
-                      places.limits.ndim(), places.limits.data(), places.coordinate_steps.data(),
-                      rows.data<int64_t>()},
-      subject);
+  context.launch(stw_locate_args{indices_of(packed(context, indices), 0, rule), places.shape.ndim(),
+                                 places.shape.data(), places.strides.data(), places.steps.data(),
+                                 places.limits.ndim(), places.limits.data(),
+                                 places.coordinate_steps.data(), rows.data<int64_t>()},
+                 subject);
   return rows;
 }
 

@@ -51,7 +51,8 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
 Tensor gather(Context& context, const Tensor& data, const Selection& selection,
               double fill_value = 0, const Destination& destination = {});
 // The rows of `data` at positions from 0.
-Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions, double fill_value = 0);
+Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions,
+               double fill_value = 0);
 
 // scatter.cpp
 

@@ -35,17 +35,18 @@ Tensor losses_of_rows(Context& context, const Tensor& logits, const Tensor& labe
                        slopes.data(), losses.data()},
       {&labels.shape(), &logits.shape(), logits.ndim() - 1});
   if (!recorded) return losses;
-  record(losses, {logits}, [logits = Saved(logits), saved = Saved(std::move(slopes))](Backward& back) {
-    Context& context = back.context;
-    Tensor slopes = saved.get();
-    if (context.recording) {
-      // Adds nothing but the softmax's own derivative.
-      const Tensor shares = softmax_of_rows(context, logits.get());
-      slopes = add(context, slopes, subtract(context, shares, shares.detached()));
-    }
-    const Tensor factors = reshape(context, back.incoming, back.incoming.shape() + Shape{1});
-    back.give(0, multiply(context, slopes, factors));
-  });
+  record(losses, {logits},
+         [logits = Saved(logits), saved = Saved(std::move(slopes))](Backward& back) {
+           Context& context = back.context;
+           Tensor slopes = saved.get();
+           if (context.recording) {
+             // Adds nothing but the softmax's own derivative.
+             const Tensor shares = softmax_of_rows(context, logits.get());
+             slopes = add(context, slopes, subtract(context, shares, shares.detached()));
+           }
+           const Tensor factors = reshape(context, back.incoming, back.incoming.shape() + Shape{1});
+           back.give(0, multiply(context, slopes, factors));
+         });
   return losses;
 }
 
@@ -55,7 +56,8 @@ Tensor softmax(Context& context, const Tensor& data, int64_t axis) {
   require_floating(data.dtype(), "data");
   axis = resolve_axis(axis, data.shape());
   const int64_t last = data.ndim() - 1;
-  const Tensor rows = as_type(context, swap_axes(context, data, axis, last), compute_type(data.dtype()));
+  const Tensor rows =
+      as_type(context, swap_axes(context, data, axis, last), compute_type(data.dtype()));
   const Tensor shares = swap_axes(context, softmax_of_rows(context, rows), axis, last);
   return as_packed(context, as_type(context, shares, data.dtype()));
 }

@@ -14,7 +14,8 @@ bool is_adagrad(stw_algorithm algorithm) {
 }
 
 void require_beta(double beta, const char* name) {
-  if (!(beta >= 0 && beta < 1)) fail(STW_ERROR_ARGUMENT, name, name, " is ", beta, ", outside [0, 1)");
+  if (!(beta >= 0 && beta < 1))
+    fail(STW_ERROR_ARGUMENT, name, name, " is ", beta, ", outside [0, 1)");
 }
 
 void require_options(const stw_optimizer_options& options) {
@@ -91,7 +92,8 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
     const size_t index = group.parameters.size();
     if (!tensor.requires_grad() || !autograd::Node::of(tensor)->is_parameter()) {
       fail(STW_ERROR_AUTOGRAD, "parameters", "parameters[", index, "] ",
-           tensor.requires_grad() ? "is the result of a recorded operator" : "requires no gradients");
+           tensor.requires_grad() ? "is the result of a recorded operator"
+                                  : "requires no gradients");
     }
     require_writable(tensor, "parameters");
     const auto holds_it = [&](const Group& other) {

@@ -53,13 +53,15 @@ void Optimizer::load_state(Context& context, const std::string& prefix,
                                        : ops::packed_on_host(found, found.dtype()));
     if (stored.size() != kGroups + 1) continue;
     const Tensor layout = ops::packed_on_host(found, STW_I64);
-    if (!std::equal(layout.data<char>(), layout.data<char>() + layout.bytes(), tensor.data<char>())) {
+    if (!std::equal(layout.data<char>(), layout.data<char>() + layout.bytes(),
+                    tensor.data<char>())) {
       fail(STW_ERROR_FORMAT, "archive", "the state under \"", prefix,
            "\" is for other algorithms, or other numbers of parameters");
     }
   }
   const Tensor rates = ops::packed_on_host(stored[kLearningRates], STW_F64);
-  for (size_t g = 0; g < groups_.size(); ++g) require_setting(rates.data<double>()[g], "learning_rate");
+  for (size_t g = 0; g < groups_.size(); ++g)
+    require_setting(rates.data<double>()[g], "learning_rate");
   for (size_t i = kFirstOfParameters; i < own.size(); ++i) {
     if (!same_device(own[i].second.stream(), context.stream.get())) {
       fail(STW_ERROR_BACKEND, "optimizer", "the optimizer is on another device than the context");
@@ -67,9 +69,11 @@ void Optimizer::load_state(Context& context, const std::string& prefix,
   }
 
   for (size_t i = kFirstOfParameters; i < own.size(); ++i) {
-    if (stored[i].data() != own[i].second.data()) ops::copy_elements(context, stored[i], own[i].second);
+    if (stored[i].data() != own[i].second.data())
+      ops::copy_elements(context, stored[i], own[i].second);
   }
-  for (size_t g = 0; g < groups_.size(); ++g) groups_[g].options.learning_rate = rates.data<double>()[g];
+  for (size_t g = 0; g < groups_.size(); ++g)
+    groups_[g].options.learning_rate = rates.data<double>()[g];
 }
 
 }  // namespace stw::optim

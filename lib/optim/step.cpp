@@ -63,7 +63,8 @@ class Step {
 
   void run(double clip_norm, autograd::PendingGradients& pending) {
     const stw_row_gradient* terms = terms_.data();
-    for (stw_update& update : updates_) update.terms = std::exchange(terms, terms + update.term_count);
+    for (stw_update& update : updates_)
+      update.terms = std::exchange(terms, terms + update.term_count);
     context_.launch(stw_step_args{updates_.data(), std::ssize(updates_), clip_norm});
     for (const auto& [parameter, copy] : targets_) {
       if (copy) ops::copy_elements(context_, copy, parameter->tensor);
@@ -92,7 +93,8 @@ class Step {
     for (const RowGradient& term : terms) {
       terms_.push_back({
           .indices = ops::indices_of(term.indices.get(), term.rows, term.rule),
-          .values = ops::Rows(context_, hold(ops::as_type(context_, term.values.get(), dtype)), 0, 1),
+          .values =
+              ops::Rows(context_, hold(ops::as_type(context_, term.values.get(), dtype)), 0, 1),
           .sources = term.sources.get().data<int64_t>(),
           .scales = hold(term.scales.get()).data(),
           .winners = term.winners.get().data<int64_t>(),

@@ -14,8 +14,8 @@ namespace {
 
 template <class From, class To>
 void convert_floats(const From* from, To* to, int64_t count) {
-  for_each_vector<float>(count,
-                         [&](auto d, int64_t i) STW_INLINE { store(load(d, from + i), d, to + i); });
+  for_each_vector<float>(
+      count, [&](auto d, int64_t i) STW_INLINE { store(load(d, from + i), d, to + i); });
 }
 
 void widen_halves(const void* from, stw_dtype dtype, float* to, int64_t count) {
@@ -39,7 +39,8 @@ HWY_INLINE V exponential(D d, V x) {
 }
 
 template <class T>
-void map_as(stw_map_function function, const void* const* inputs, T* __restrict out, int64_t count) {
+void map_as(stw_map_function function, const void* const* inputs, T* __restrict out,
+            int64_t count) {
   const T* a = static_cast<const T*>(inputs[0]);
   const T* b = static_cast<const T*>(inputs[1]);
   const T* c = static_cast<const T*>(inputs[2]);
@@ -47,19 +48,27 @@ void map_as(stw_map_function function, const void* const* inputs, T* __restrict 
     for (int64_t i = 0; i < count; ++i) out[i] = formula(i);
   };
   const auto pick = [](bool first, T x, T y) STW_INLINE { return first ? x : y; };
-  const auto is_number = [](T x) STW_INLINE { return !std::isnan(x); };
+
   switch (function) {
-    case STW_MAP_ADD: return each([&](int64_t i) { return plus(a[i], b[i]); });
-    case STW_MAP_SUBTRACT: return each([&](int64_t i) { return plus(a[i], times(b[i], T{-1})); });
-    case STW_MAP_MULTIPLY: return each([&](int64_t i) { return times(a[i], b[i]); });
-    case STW_MAP_RELU: return each([&](int64_t i) { return pick(a[i] <= 0, 0, a[i]); });
-    case STW_MAP_RELU_GRADIENT: return each([&](int64_t i) { return pick(a[i] <= 0, 0, b[i]); });
-    case STW_MAP_SELECT: return each([&](int64_t i) { return pick(a[i] != 0, b[i], c[i]); });
+    case STW_MAP_ADD:
+      return each([&](int64_t i) { return plus(a[i], b[i]); });
+    case STW_MAP_SUBTRACT:
+      return each([&](int64_t i) { return plus(a[i], times(b[i], T{-1})); });
+    case STW_MAP_MULTIPLY:
+      return each([&](int64_t i) { return times(a[i], b[i]); });
+    case STW_MAP_RELU:
+      return each([&](int64_t i) { return pick(a[i] <= 0, 0, a[i]); });
+    case STW_MAP_RELU_GRADIENT:
+      return each([&](int64_t i) { return pick(a[i] <= 0, 0, b[i]); });
+    case STW_MAP_SELECT:
+      return each([&](int64_t i) { return pick(a[i] != 0, b[i], c[i]); });
     case STW_MAP_DIFFERS:
       return each([&](int64_t i) {
-        return pick((a[i] != b[i]) & (is_number(a[i]) | is_number(b[i])), 1, 0);
+        const T if_nan = pick(std::isnan(b[i]), 0, 1);
+        return pick(std::isnan(a[i]), if_nan, pick(a[i] != b[i], 1, 0));
       });
-    default: break;
+    default:
+      break;
   }
   if constexpr (std::is_floating_point_v<T>) {
     if (function == STW_MAP_DIVIDE) return each([&](int64_t i) { return a[i] / b[i]; });
@@ -73,7 +82,8 @@ void map_as(stw_map_function function, const void* const* inputs, T* __restrict 
 
 void map(stw_map_function function, stw_dtype dtype, const void* const* inputs, void* out,
          int64_t count) {
-  with_compute_type(dtype, [&]<class T>(T) { map_as(function, inputs, static_cast<T*>(out), count); });
+  with_compute_type(dtype,
+                    [&]<class T>(T) { map_as(function, inputs, static_cast<T*>(out), count); });
 }
 
 template <class T, class Total>
@@ -84,7 +94,8 @@ void add_to_totals_as(const T* values, int64_t rows, int64_t width, Total* __res
   if (kSideBySide % width == 0 && rows * width >= 2 * kSideBySide) {
     Total lanes[kSideBySide] = {};
     for (const int64_t step = kSideBySide / width; row + step <= rows; row += step) {
-      for (int64_t i = 0; i < kSideBySide; ++i) lanes[i] = plus<Total>(lanes[i], values[row * width + i]);
+      for (int64_t i = 0; i < kSideBySide; ++i)
+        lanes[i] = plus<Total>(lanes[i], values[row * width + i]);
     }
     for (int64_t half = kSideBySide / 2; half >= width; half /= 2) {
       for (int64_t i = 0; i < half; ++i) lanes[i] = plus(lanes[i], lanes[half + i]);
@@ -127,7 +138,8 @@ void softmax_as(const Softmax job) {
     const T total = sum_of(d, totals);
     if (out) {
       const auto factor = hn::Set(d, 1 / total);
-      for (int64_t i = 0; i < whole; i += kLanes<T>) store(hn::Mul(load(d, out + i), factor), d, out + i);
+      for (int64_t i = 0; i < whole; i += kLanes<T>)
+        store(hn::Mul(load(d, out + i), factor), d, out + i);
       store_first(hn::Mul(last, factor), d, out + whole, rest);
     }
     if (!job.labels) continue;

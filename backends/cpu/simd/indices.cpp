@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/indices.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/vectors-inl.hpp"
+#include "cpu/simd/partition-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
@@ -41,7 +41,6 @@ const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t cou
   return plain ? buffer : nullptr;
 }
 
-// Compressing in registers and storing whole vectors is faster than a compressing store on AMD.
 int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
                   int64_t* kept, int64_t* positions) {
   const hn::ScalableTag<int64_t> d;
@@ -51,8 +50,8 @@ int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high,
   for (; kLanes<int64_t> >= 4 && i + kLanes<int64_t> <= count; i += kLanes<int64_t>) {
     const auto row = hn::LoadU(d, rows + i);
     const auto owned = hn::AndNot(hn::Lt(row, hn::Set(d, low)), hn::Lt(row, hn::Set(d, high)));
-    hn::StoreU(hn::Compress(row, owned), d, kept + found);
-    hn::StoreU(hn::Compress(position, owned), d, positions + found);
+    hn::StoreU(picked_first(d, row, owned), d, kept + found);
+    hn::StoreU(picked_first(d, position, owned), d, positions + found);
     found += static_cast<int64_t>(hn::CountTrue(d, owned));
     position = hn::Add(position, hn::Set(d, kLanes<int64_t>));
   }
@@ -90,7 +89,7 @@ int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_
   for (; i + kLanes<int64_t> <= count; i += kLanes<int64_t>) {
     const auto flags = hn::PromoteTo(d, hn::PromoteTo(words, hn::LoadU(bytes, mask + i)));
     const auto set = hn::Gt(flags, hn::Zero(d));
-    hn::StoreU(hn::Compress(position, set), d, positions + found);
+    hn::StoreU(picked_first(d, position, set), d, positions + found);
     found += static_cast<int64_t>(hn::CountTrue(d, set));
     position = hn::Add(position, hn::Set(d, kLanes<int64_t>));
   }
@@ -134,8 +133,8 @@ bool invert_words(const Inversion& job) {
                                        : load_first(d, values + first + i, rest, Word(low + span)),
                                    hn::Set(d, low));
         const auto owned = hn::Lt(place, hn::Set(d, span));
-        hn::StoreU(hn::Compress(place, owned), d, places + found);
-        hn::StoreU(hn::Compress(position, owned), d, positions + found);
+        hn::StoreU(picked_first(d, place, owned), d, places + found);
+        hn::StoreU(picked_first(d, position, owned), d, positions + found);
         found += hn::CountTrue(d, owned);
         position = hn::Add(position, hn::Set(d, kLanes<Word>));
       }
@@ -172,7 +171,9 @@ void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, in
   STW_DISPATCH(add_coordinates)(coordinates, step, count, out);
 }
 
-int64_t count_true(const void* mask, int64_t count) { return STW_DISPATCH(count_true)(mask, count); }
+int64_t count_true(const void* mask, int64_t count) {
+  return STW_DISPATCH(count_true)(mask, count);
+}
 
 int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions) {
   return STW_DISPATCH(true_positions)(mask, count, first, positions);

@@ -37,7 +37,8 @@ struct Quantized {
     const hn::Rebind<int32_t, D> words;
     auto codes = hn::PromoteTo(
         words, hn::LoadU(hn::Rebind<uint8_t, D>(), reinterpret_cast<const uint8_t*>(cells)));
-    if (kBits == 4) codes = plane == 0 ? hn::And(codes, hn::Set(words, 15)) : hn::ShiftRight<4>(codes);
+    if (kBits == 4)
+      codes = plane == 0 ? hn::And(codes, hn::Set(words, 15)) : hn::ShiftRight<4>(codes);
     return hn::ConvertTo(d, codes);
   }
 
@@ -100,7 +101,8 @@ class Tile {
 
  private:
   HWY_INLINE int64_t cell_of(int64_t vector) const {
-    return vector < kVectors / 2 ? vector * kWidth : second_half_ + (vector - kVectors / 2) * kWidth;
+    return vector < kVectors / 2 ? vector * kWidth
+                                 : second_half_ + (vector - kVectors / 2) * kWidth;
   }
 
   HWY_INLINE Real* out_of(int64_t run) const {
@@ -110,7 +112,8 @@ class Tile {
   HWY_INLINE void fetch(const char* row, int64_t trailer) const {
     constexpr int64_t kBytes = 2 * kHalf * Format::kCellBytes;
     STW_UNROLL
-    for (int64_t at = 0; at < kBytes - kLine / 2 || at == 0; at += kLine) __builtin_prefetch(row + at);
+    for (int64_t at = 0; at < kBytes - kLine / 2 || at == 0; at += kLine)
+      __builtin_prefetch(row + at);
     if constexpr (kQuantized) {
       __builtin_prefetch(row + trailer + Format::kTrailerBytes - 1);
     } else if (kBytes > 16) {
@@ -123,7 +126,8 @@ class Tile {
     STW_UNROLL
     for (int64_t i = 0; i < kVectors * kPlanes; ++i) {
       totals_[i] = hn::Set(d, kMode == Mode::kSum ? 0 : -std::numeric_limits<Real>::infinity());
-      if constexpr (kMode == Mode::kWinners) winners_[i] = hn::Set(Whole(), runs_.from_out ? -1 : 0);
+      if constexpr (kMode == Mode::kWinners)
+        winners_[i] = hn::Set(Whole(), runs_.from_out ? -1 : 0);
     }
     if (kQuantized || !runs_.from_out) return;
     STW_UNROLL
@@ -147,12 +151,12 @@ class Tile {
         totals_[i] = hn::MulAdd(factor, value, totals_[i]);
       } else {
         value = kQuantized ? hn::MulAdd(factor, value, hn::Set(d, bias)) : hn::Mul(factor, value);
-        const auto wins = hn::AndNot(hn::Le(value, totals_[i]), hn::Eq(totals_[i], totals_[i]));
-        totals_[i] = hn::IfThenElse(wins, value, totals_[i]);
         if constexpr (kMode == Mode::kWinners) {
+          const auto wins = hn::AndNot(hn::Le(value, totals_[i]), hn::Eq(totals_[i], totals_[i]));
           const auto number = hn::Set(Whole(), static_cast<hn::TFromD<Whole>>(member));
           winners_[i] = hn::IfThenElse(hn::RebindMask(Whole(), wins), number, winners_[i]);
         }
+        totals_[i] = greater_of(totals_[i], value);
       }
     }
   }

@@ -2,6 +2,8 @@
 // calling thread, takes rows that are already valid, and cannot fail.
 #pragma once
 
+#include <utility>
+
 #include "contract/backend.h"
 #include "contract/dtype.hpp"
 
@@ -41,7 +43,8 @@ inline Table table_of(const stw_rows& rows, int64_t outer = 0) {
 
 // The rows that `count` indices from `first` name, in place or in `buffer`, if each is in
 // [base, base + limit) and none is skipped. Otherwise null.
-const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer);
+const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count,
+                          int64_t* buffer);
 // Lists the rows in [low, high) and their positions, counted from `first`. Returns how many.
 int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
                   int64_t* kept, int64_t* positions);
@@ -84,8 +87,8 @@ struct RowMoves {
   int64_t row_bytes;
 };
 void place_rows(const RowMoves& moves);
-// In f32 or f64. `scales` has a factor for each move, or is null.
-void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales);
+// A sum, product, min or max in f32 or f64. A sum may have a factor for each move in `scales`.
+void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
 
 // out[i] is the dot product of two rows in f32 or f64, or 0 if either is negative.
 struct RowDots {
@@ -163,7 +166,31 @@ struct Extent {
 };
 Extent extent_of(const float* values, int64_t count);
 // codes[i] = (values[i] - bias) * factor, rounded to even and clamped to [0, most].
-void encode(const float* values, int64_t count, float bias, float factor, float most, uint8_t* codes);
+void encode(const float* values, int64_t count, float bias, float factor, float most,
+            uint8_t* codes);
+
+// sort.cpp
+
+// A *sort key* has bit 61 set and none above it. That makes it an ordinary positive f64, whose
+// minimum and maximum every instruction set has.
+constexpr int kSortKeyBits = 61;
+
+// Key i holds `(order key of element i - least) >> shift` above position i.
+struct KeyRecipe {
+  const stw_ordering* ordering;
+  const void* row;
+  uint64_t least;
+  int shift;
+  int position_bits;
+};
+void make_sort_keys(const KeyRecipe& recipe, int64_t first, int64_t count, uint64_t* keys);
+// The least and the greatest order key of a row that is not empty.
+std::pair<uint64_t, uint64_t> order_key_range(const stw_ordering& ordering, const void* row);
+int64_t count_below(const uint64_t* keys, int64_t count, uint64_t bound);
+// Moves the keys in [low, high) to the front, and returns how many they are.
+int64_t keep_keys(uint64_t* keys, int64_t count, uint64_t low, uint64_t high);
+// Sorts distinct keys into `out`, and leaves `keys` undefined.
+void sort_distinct(uint64_t* keys, int64_t count, uint64_t* out);
 
 // product.cpp
 

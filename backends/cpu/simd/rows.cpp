@@ -18,7 +18,7 @@ HWY_INLINE void pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const
   int64_t i = 0;
   if (count > ahead) {
     for (int64_t first = 0; first < ahead; ++first) fetch(first);
-    _Pragma("GCC unroll 4") for (; i < count - ahead; ++i) {
+    for (; i < count - ahead; ++i) {
       fetch(i + ahead);
       visit(i);
     }
@@ -134,38 +134,63 @@ void place_rows(const RowMoves& moves) {
   });
 }
 
-template <class T, class Width, class Scale>
-HWY_INLINE void add_rows_of(const RowMoves& moves, Width width, const Scale& scale_of) {
+// `formula(d, total, value, i)` gives the new total for move i.
+template <class T, class Width, class Formula>
+HWY_INLINE void combine_each(const RowMoves& moves, Width width, const Formula& formula) {
   for_each_move(moves, width * sizeof(T), [&](char* to, const char* from, int64_t i) STW_INLINE {
     T* total = reinterpret_cast<T*>(to);
     const T* row = reinterpret_cast<const T*>(from);
-    const T scale = scale_of(i);
     for_each_vector<T>(width, [&](auto d, int64_t at) STW_INLINE {
-      store(hn::MulAdd(hn::Set(d, scale), load(d, row + at), load(d, total + at)), d, total + at);
+      store(formula(d, load(d, total + at), load(d, row + at), i), d, total + at);
     });
   });
 }
 
 template <class T>
-void add_rows_as(const RowMoves& moves, const T* scales) {
+void combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
   const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
+  if (scales) {
+    return combine_each<T>(moves, width, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
+      return hn::MulAdd(hn::Set(d, scales[i]), value, total);
+    });
+  }
+  if (reduce == STW_REDUCE_PROD) {
+    return combine_each<T>(moves, width, [](auto, auto total, auto value, int64_t) STW_INLINE {
+      return hn::Mul(total, value);
+    });
+  }
+  if (reduce != STW_REDUCE_SUM) {
+    const T sign = reduce == STW_REDUCE_MIN ? -1 : 1;
+    return combine_each<T>(moves, width, [=](auto d, auto total, auto value, int64_t) STW_INLINE {
+      const auto flip = hn::Set(d, sign);
+      return hn::Mul(flip, greater_of(hn::Mul(flip, total), hn::Mul(flip, value)));
+    });
+  }
   const auto add = [&](auto fitted) STW_INLINE {
-    if (scales) return add_rows_of<T>(moves, fitted, [&](int64_t i) { return scales[i]; });
-    add_rows_of<T>(moves, fitted, [](int64_t) { return T{1}; });
+    combine_each<T>(moves, fitted, [](auto, auto total, auto value, int64_t) STW_INLINE {
+      return hn::Add(total, value);
+    });
   };
-  if (width == 1) return add(Constant<1>());
-  with_half_size<16>(width, [&]<int64_t kHalf>(Constant<kHalf>) STW_INLINE {
-    if (width == 2 * kHalf) add(Constant<2 * kHalf>());
-  });
-  if (width > 32 || (width & (width - 1)) != 0) add(width);
+  switch (width) {
+    case 1:
+      return add(Constant<1>());
+    case 2:
+      return add(Constant<2>());
+    case 4:
+      return add(Constant<4>());
+    case 8:
+      return add(Constant<8>());
+    default:
+      return add(width);
+  }
 }
 
 // Moves that all go to one row would each wait for the store before. Pooling keeps the sum in
 // registers, and gives the same bits.
-void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales) {
+void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales) {
   const int64_t* rows = moves.to_rows;
   const int64_t bounds[] = {0, moves.count};
-  if (moves.count > 8 && rows[0] == rows[moves.count - 1] &&
+  if (reduce != STW_REDUCE_PROD && moves.count > 8 && rows[0] == rows[moves.count - 1] &&
       std::equal(rows, rows + moves.count - 1, rows + 1)) {
     return simd::pool_runs({.from = moves.from,
                             .dtype = dtype,
@@ -175,13 +200,13 @@ void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales) {
                             .member_count = moves.count,
                             .bounds = bounds,
                             .count = 1,
-                            .reduce = STW_REDUCE_SUM,
+                            .reduce = reduce,
                             .from_out = true,
                             .out = moves.to.row(rows[0]),
                             .out_stride = 0});
   }
-  if (dtype == STW_F32) return add_rows_as(moves, static_cast<const float*>(scales));
-  add_rows_as(moves, static_cast<const double*>(scales));
+  if (dtype == STW_F32) return combine_rows_as(moves, reduce, static_cast<const float*>(scales));
+  combine_rows_as(moves, reduce, static_cast<const double*>(scales));
 }
 
 template <class T>
@@ -218,8 +243,8 @@ void zero_bytes(void* out, int64_t bytes, bool streaming) {
   STW_DISPATCH(zero_bytes)(out, bytes, streaming);
 }
 
-void add_rows(const RowMoves& moves, stw_dtype dtype, const void* scales) {
-  STW_DISPATCH(add_rows)(moves, dtype, scales);
+void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales) {
+  STW_DISPATCH(combine_rows)(moves, dtype, reduce, scales);
 }
 
 }  // namespace stw::cpu::simd

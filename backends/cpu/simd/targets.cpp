@@ -29,10 +29,14 @@ bool is_usable(int target) {
 
 const char* name_of(int target) {
   switch (kTargets[target]) {
-    case HWY_AVX3: return "avx512";
-    case HWY_AVX2: return "avx2";
-    case HWY_SSE4: return "sse4";
-    default: return HWY_ARCH_ARM_A64 ? "neon" : HWY_ARCH_WASM ? "wasm" : "baseline";
+    case HWY_AVX3:
+      return "avx512";
+    case HWY_AVX2:
+      return "avx2";
+    case HWY_SSE4:
+      return "sse4";
+    default:
+      return HWY_ARCH_ARM_A64 ? "neon" : HWY_ARCH_WASM ? "wasm" : "baseline";
   }
 }
 

@@ -15,10 +15,10 @@ void choose_best_target();
 
 // The variant of a routine for the current target. The last is the one that the compiler's own
 // flags allow.
-#define STW_DISPATCH(routine)                                                                     \
-  [] {                                                                                            \
-    static constexpr decltype(&HWY_STATIC_DISPATCH(routine)) kVariants[] = {                      \
-        HWY_CHOOSE_AVX3(routine), HWY_CHOOSE_AVX2(routine), HWY_CHOOSE_SSE4(routine),             \
-        &HWY_STATIC_DISPATCH(routine)};                                                           \
-    return kVariants[target.load(std::memory_order_relaxed)];                                     \
+#define STW_DISPATCH(routine)                                                         \
+  [] {                                                                                \
+    static constexpr decltype(&HWY_STATIC_DISPATCH(routine)) kVariants[] = {          \
+        HWY_CHOOSE_AVX3(routine), HWY_CHOOSE_AVX2(routine), HWY_CHOOSE_SSE4(routine), \
+        &HWY_STATIC_DISPATCH(routine)};                                               \
+    return kVariants[target.load(std::memory_order_relaxed)];                         \
   }()

@@ -168,13 +168,18 @@ class Updater {
 };
 
 template <class T>
-HWY_NOINLINE HWY_FLATTEN void update_as(const stw_update& update, const GradientRows& gradient, double scale) {
+HWY_NOINLINE HWY_FLATTEN void update_as(const stw_update& update, const GradientRows& gradient,
+                                        double scale) {
   const Updater<T> updater(update, gradient, scale);
   switch (update.options.algorithm) {
-    case STW_SGD: return updater.sgd();
-    case STW_ADAGRAD: return updater.adagrad();
-    case STW_ROWWISE_ADAGRAD: return updater.rowwise_adagrad();
-    default: return updater.adam();
+    case STW_SGD:
+      return updater.sgd();
+    case STW_ADAGRAD:
+      return updater.adagrad();
+    case STW_ROWWISE_ADAGRAD:
+      return updater.rowwise_adagrad();
+    default:
+      return updater.adam();
   }
 }
 

@@ -116,6 +116,17 @@ HWY_INLINE hn::TFromD<D> sum_of(D d, hn::Vec<D> values) {
   return hn::GetLane(hn::SumOfLanes(d, values));
 }
 
+// The greater of the two, where a NaN wins and `best` keeps a tie.
+template <class V>
+HWY_INLINE V greater_of(V best, V value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const V greater = hn::Max(value, best);  // gives the second, unless the first is above it
+#else
+  const V greater = hn::IfThenElse(hn::Gt(value, best), value, best);
+#endif
+  return hn::IfThenElse(hn::Eq(value, value), greater, value);
+}
+
 // Calls `visit(d, i)` on whole vectors, and then on ever narrower ones for the rest.
 template <class T, int64_t kWidth = kLanes<T>, class Visit>
 HWY_INLINE void for_each_vector(int64_t count, const Visit& visit, int64_t i = 0) {

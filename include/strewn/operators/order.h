@@ -74,8 +74,8 @@ STW_API stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_
                               stw_tensor** inverse, stw_tensor** counts);
 
 /* How often each id occurs, as i64 [bins], or the sum of its `weights`, which have the shape of
- * `ids`. Negative ids are refused. With `bins` -1 the largest id sets the size, which waits for
- * the device. */
+ * `ids` and give i64 unless they are floating-point. Negative ids are refused. With `bins` -1
+ * the largest id sets the size, which waits for the device. */
 STW_API stw_status stw_bincount(stw_context* context, const stw_tensor* ids,
                                 const stw_tensor* weights, int64_t bins, stw_tensor** out);
 
