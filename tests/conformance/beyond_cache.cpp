@@ -68,7 +68,7 @@ class LargeTable : public DeviceFixture {
 };
 
 TEST_CASE_METHOD(LargeTable, "take and its gradient beyond the cache") {
-  build(GENERATE(4, 67, 512));
+  build(GENERATE(4, 16, 67, 512));
   Floats taken(rows * width);
   Floats summed(rows * width);
   for (int64_t i = 0; i < rows; ++i) {

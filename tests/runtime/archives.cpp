@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -151,6 +152,13 @@ TEST_CASE_METHOD(Files, "a missing entry, file or folder is named") {
     CHECK_THAT(failure.message, Contains(path));
   }
   CHECK(folder.names() == std::vector<std::string>{"inner", "model.safetensors"});
+}
+
+TEST_CASE_METHOD(Files, "a named pipe is refused without waiting, and is not replaced") {
+  REQUIRE(mkfifo(path.c_str(), 0600) == 0);
+  CHECK_THAT(REPORT_OF(open(Way::kLoad)), Contains("regular file"));
+  CHECK_THAT(REPORT_OF(save(table())), Contains("regular file"));
+  CHECK(std::filesystem::is_fifo(path));
 }
 
 TEST_CASE_METHOD(Files, "a quantised table keeps its bits and width in a file") {

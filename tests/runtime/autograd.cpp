@@ -168,6 +168,8 @@ TEST_CASE_METHOD(Fixture, "a write that would lose a gradient is refused") {
   CHECK(STATUS_OF(index_add_inplace(context, data, i64({0}), out, 0)) == STW_ERROR_AUTOGRAD);
   CHECK(STATUS_OF(index_add_inplace(context, shared, i64({0}), out, 0)) == STW_ERROR_AUTOGRAD);
   CHECK(STATUS_OF(index_add_inplace(context, view, i64({0}), out, 0)) == STW_ERROR_AUTOGRAD);
+  CHECK(STATUS_OF(copy_into(context, out, data)) == STW_ERROR_AUTOGRAD);
+  CHECK(STATUS_OF(fill(context, shared, 0)) == STW_ERROR_AUTOGRAD);
   CHECK(text(out) == "[[0,0]]");
   const NoGrad unrecorded(context);
   take_into(context, data, i64({1}), 0, out);

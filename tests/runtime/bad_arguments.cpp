@@ -42,6 +42,7 @@ TEST_CASE_METHOD(Misuse, "bad arguments for making tensors") {
   REFUSED(ARGUMENT, "deviation", random_normal, STW_F32, {2}, 0, -1);
   REFUSED(ARGUMENT, "high", random_integers, STW_I32, {2}, 3, 3);
   REFUSED(ARGUMENT, "u8", random_integers, STW_U8, {2}, 0, 257);
+  REFUSED(DTYPE, "f32", random_integers, STW_F32, {2}, 0, 5);
   REFUSED(DTYPE, "f32", random_permutation, STW_F32, 3);
   REFUSED(SHAPE, "[3]", copy_into, zeros({3}), data);
   REFUSED(DTYPE, "f64", copy_into, zeros({2}, STW_F64), data);
@@ -92,6 +93,7 @@ TEST_CASE_METHOD(Misuse, "bad arguments for gathers and scatters") {
   REFUSED(SHAPE, "indices", gather_nd, data, ids({}));
   REFUSED(SHAPE, "indices", take_along_axis, data, ids({4}), 0);
   REFUSED(SHAPE, "[3, 1]", take_along_axis, data, ids({3, 1}), 1);
+  REFUSED(ARGUMENT, "batch_dims", take_along_axis, data, ids({4, 1}), 1, {.batch_dims = 1});
   REFUSED(DTYPE, "mask", mask_select, data, ids({4}));
   REFUSED(SHAPE, "mask", mask_select, data, zeros({2}, STW_BOOL));
   REFUSED(ARGUMENT, "classes", one_hot, ids({2}), -1, STW_F32);
@@ -150,6 +152,7 @@ TEST_CASE_METHOD(Misuse, "bad arguments for segments and order") {
   REFUSED(ARGUMENT, "k", top_k, data, {}, {}, -1, 0);
   REFUSED(SHAPE, "excluded", top_k, data, ids({3, 1}), {}, 1, 1);
   REFUSED(SHAPE, "excluded_offsets", top_k, data, ids({3}), ids({2}), 1, 1);
+  REFUSED(ARGUMENT, "excluded", top_k, data, {}, ids({4}), 1, 1);
   REFUSED(DTYPE, "permutation", invert_permutation, data);
   REFUSED(SHAPE, "weights", bincount, ids({3}), zeros({2}), 1);
   REFUSED(ARGUMENT, "bins", bincount, ids({3}), {}, -2);

@@ -36,6 +36,7 @@ TEST_CASE_METHOD(Fixture, "an unknown setting is named, and changes nothing") {
   const std::string target = stw_simd_target();
   CHECK_THAT(REPORT_OF(context.set_index_base(2)), Contains("2"));
   CHECK_THAT(REPORT_OF(context.set_device("abacus")), Contains("abacus"));
+  CHECK_THAT(REPORT_OF(context.set_device("abacus:x")), Contains("abacus"));
   CHECK_THAT(REPORT_OF(context.set_provider("abacus")), Contains("abacus"));
   CHECK_THAT(REPORT_OF(context.check(stw_set_simd_target(context.get(), "abacus"))),
              Contains("abacus"));

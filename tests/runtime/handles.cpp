@@ -1,6 +1,7 @@
 // The conventions of the C API: null and wrong handles, outputs, and option structs.
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -166,6 +167,37 @@ TEST_CASE_METHOD(Fixture, "fields beyond an option struct's size take their defa
   CHECK(options.fill_value == 7);
   options.mode = STW_INDEX_FILL;
   CHECK(taken(options) == "[0]");
+}
+
+// The fields after `struct_size`, of which `real` is a double.
+template <class Options>
+Values defaults(void (*init)(Options*, int64_t), size_t real = 0) {
+  Options options;
+  std::memset(&options, 0x55, sizeof options);
+  init(&options, sizeof options);
+  CHECK(options.struct_size == sizeof options);
+  Bytes image(sizeof options);
+  std::memcpy(image.data(), &options, sizeof options);
+  Values fields = decode(STW_I64, image);
+  fields[real] = decode(STW_F64, image)[real];
+  return {fields.begin() + 1, fields.end()};
+}
+
+TEST_CASE("each option struct starts from its documented defaults") {
+  CHECK(defaults(stw_borrow_options_init) == Values{0});
+  CHECK(defaults(stw_grad_options_init) == Values{0});
+  CHECK(defaults(stw_reduction_options_init) == Values{0});
+  CHECK(defaults(stw_cross_entropy_options_init) == Values{STW_REDUCE_MEAN});
+  CHECK(defaults(stw_embedding_options_init) == Values{-1, 0});
+  CHECK(defaults(stw_bag_options_init) == Values{-1, 0, 0});
+  CHECK(defaults(stw_renorm_options_init, 1) == Values{2});
+  CHECK(defaults(stw_gather_options_init, 2) == Values{STW_INDEX_RAISE, 0, 0});
+  CHECK(defaults(stw_scatter_options_init) == Values{STW_INDEX_RAISE, 1});
+  CHECK(defaults(stw_segment_options_init, 1) == Values{0});
+  CHECK(defaults(stw_sort_options_init) == Values{0, 0});
+  CHECK(defaults(stw_top_k_options_init) == Values{0, 0});
+  CHECK(defaults(stw_cumsum_options_init) == Values{0, 0});
+  CHECK(defaults(stw_searchsorted_options_init) == Values{0});
 }
 
 TEST_CASE("handles are released in any order") {

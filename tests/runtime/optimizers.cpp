@@ -88,6 +88,14 @@ TEST_CASE_METHOD(Fixture, "lookups that see a parameter in different shapes meet
   }
 }
 
+TEST_CASE_METHOD(Fixture,
+                 "row-wise state follows the first axis, whatever a lookup took for rows") {
+  const Tensor square = learned(f32({2, 2}, {0, 0, 0, 0}));
+  backward(context, gather_nd(context, square, i64({1, 2}, {1, 0})));
+  optimizer_for({square}, STW_ROWWISE_ADAGRAD, 1).step(context);
+  CHECK(largest_difference(values(square), {0, 0, -std::sqrt(2), 0}) < 1e-6);
+}
+
 TEST_CASE_METHOD(Fixture, "a failed step leaves every parameter and gradient as it was") {
   const Tensor good = learned(f32({1}));
   const Tensor bad = learned(f32({1}));
@@ -148,6 +156,11 @@ TEST_CASE_METHOD(Fixture, "a setting out of range is named") {
   check(STW_ADAM, &Options::beta1, 1, "beta1");
   check(STW_ADAMW, &Options::beta2, 1, "beta2");
   check(99, &Options::learning_rate, 1, "algorithm");
+  Options options = optimizer_options(STW_SGD);
+  options.nesterov = 1;
+  CHECK_THAT(REPORT_OF(Optimizer(context, {data}, options)), Contains("momentum"));
+  options.sparse_rule = 9;
+  CHECK_THAT(REPORT_OF(Optimizer(context, {data}, options)), Contains("sparse_rule"));
   CHECK_THAT(REPORT_OF(optimizer.set_learning_rate(context, 1, 1)), Contains("group"));
   CHECK(optimizer.learning_rate(0) == 1);
 }

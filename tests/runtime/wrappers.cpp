@@ -1,4 +1,5 @@
 // What strewn.hpp adds to the C API. The other tests use the rest of it.
+#include <optional>
 #include <span>
 
 #include "support/fixture.hpp"
@@ -19,6 +20,18 @@ TEST_CASE_METHOD(Fixture, "copies of a wrapper share one object, which the last 
   CHECK(stw_memory_count(STW_LIVE_TENSORS) == before + 1);
   third = {};
   CHECK(stw_memory_count(STW_LIVE_TENSORS) == before);
+}
+
+TEST_CASE_METHOD(Fixture, "copies of an optimizer and of an archive outlive the originals") {
+  std::optional<Optimizer> optimizer = optimizer_for({learned(table())}, STW_SGD, 0.5);
+  std::optional<Archive> archive = Archive(context);
+  const Optimizer same_optimizer = *optimizer;
+  const Archive same_archive = *archive;
+  archive->set_metadata(context, "key", "value");
+  optimizer.reset();
+  archive.reset();
+  CHECK(same_optimizer.learning_rate(0) == 0.5);
+  CHECK(same_archive.metadata("key") == "value");
 }
 
 TEST_CASE("a null wrapper has empty properties") {
