@@ -58,6 +58,7 @@ typedef struct stw_fault {
   stw_fault_kind kind;
   const char* function; /* as given to the launch; null stands for the current call */
   const char* argument;
+  int64_t item;     /* in a list of arguments, from 1; otherwise 0 */
   int64_t position; /* from 0 */
   int64_t base;
   int64_t value;

@@ -47,7 +47,7 @@ enum {
   STW_MAP_ADD = 0,
   STW_MAP_SUBTRACT,
   STW_MAP_MULTIPLY,
-  STW_MAP_DIVIDE,
+  STW_MAP_DIVIDE, /* integers round down, and b is positive */
   STW_MAP_RELU,
   STW_MAP_RELU_GRADIENT, /* b where a is not <= 0, and otherwise 0 */
   STW_MAP_EXP,

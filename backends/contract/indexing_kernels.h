@@ -44,8 +44,8 @@ typedef struct stw_scatter_args {
   stw_scatter_start start;
   stw_rows initial; /* for STW_START_FROM_COPY */
   stw_rows source;  /* of the type of `out`; for a sum, also of its compute type */
-  /* For floating-point sums, or null: the source row for each p, where -1 drops it, and a factor
-   * for each p in the compute type. */
+  /* For floating-point sums, or null: the source row for each p, and a factor
+   * for each p in the compute type. The last sources may be -1, and their indices are not read. */
   const int64_t* sources;
   const void* scales;
   stw_rows out;
@@ -58,7 +58,8 @@ typedef struct stw_scatter_args {
  * without the dropped ones. The indices may be null. Those past the last segment are not read. */
 typedef struct stw_pooling {
   stw_rows table;
-  int64_t bits; /* 8 or 4 for quantised rows, otherwise 0 */
+  int64_t column_stride; /* of the table; 1 if it is quantised */
+  int64_t bits;          /* 8 or 4 for quantised rows, otherwise 0 */
   int64_t width;
   stw_indices indices;
   stw_segments segments;

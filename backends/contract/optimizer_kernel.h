@@ -23,6 +23,7 @@ typedef struct stw_row_gradient {
 typedef struct stw_update {
   stw_optimizer_options options;
   stw_rows parameter;
+  int64_t column_stride; /* of the parameter */
   int64_t rows, width;
   const void* dense; /* packed, of the parameter's type; or null */
   const stw_row_gradient* terms;

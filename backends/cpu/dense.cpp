@@ -142,6 +142,7 @@ void run(const stw_scan_args& args) {
 }
 
 void run(const stw_softmax_args& args) {
+  if (args.width == 0 && !args.losses) return;
   const int64_t workers = workers_for(args.rows * args.width * 24);
   parallel_ranges(args.rows, workers, [&](int64_t start, int64_t last, int64_t) {
     for_each_piece(start, last, kIndexBlock, [&](int64_t first, int64_t count) {

@@ -55,9 +55,7 @@ void Groups::make_keys(const GroupInput& input, int64_t first_position) const {
       const int shift = position_bits_;
       const int64_t position = first_position + first;
       uint64_t* keys = keys_ + position;
-      // Indices past the last bag may hold anything, so they are not resolved.
-      int64_t members = count;
-      while (sources && members > 0 && sources[members - 1] < 0) --members;
+      const int64_t members = members_with_source(sources, count);
       int64_t buffer[kIndexBlock];
       const int64_t* rows = resolve(indices, first, members, buffer).rows;
       if (!sources) sources = rows;

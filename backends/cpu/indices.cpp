@@ -65,17 +65,20 @@ void add_coordinate(const stw_locate_args& args, int64_t coordinate, int64_t fir
   stw_indices block = indices;
   block.data = places.read(first, count, indices.dtype, staged.bytes);
   int64_t buffer[kPiece];
-  const int64_t* rows = nullptr;
-  try {
-    rows = resolve(block, 0, count, buffer).rows;
-  } catch (const Failure& failure) {
-    places.for_each_run(first + failure.fault.position, 1,
-                        [&](int64_t, int64_t offset, int64_t, int64_t) {
-                          fail_index(indices, offset + coordinate);
-                        });
-    throw;
-  }
+  const int64_t* rows = resolve(block, 0, count, buffer).rows;
   simd::add_coordinates(rows, args.coordinate_steps[coordinate], count, args.out + first);
+}
+
+// Throws for the first bad coordinate in row-major order, with its position among the indices.
+void find_fault(const stw_locate_args& args, int64_t first, int64_t count) {
+  stw_indices indices = args.indices;
+  const auto check_run = [&](int64_t, int64_t offset, int64_t stride, int64_t length) {
+    for (int64_t i = 0, row = 0; i < length * args.depth; ++i) {
+      indices.limit = args.limits[i % args.depth];
+      resolve(indices, offset + i / args.depth * stride + i % args.depth, 1, &row);
+    }
+  };
+  Layout(args.ndim, args.shape, args.strides).for_each_run(first, count, check_run);
 }
 
 }  // namespace
@@ -164,8 +167,13 @@ void run(const stw_locate_args& args) {
                             int64_t* out = args.out + first + done;
                             for (int64_t i = 0; i < length; ++i) out[i] = row + i * step;
                           });
-      for (int64_t coordinate = 0; coordinate < args.depth; ++coordinate) {
-        add_coordinate(args, coordinate, first, count);
+      try {
+        for (int64_t coordinate = 0; coordinate < args.depth; ++coordinate) {
+          add_coordinate(args, coordinate, first, count);
+        }
+      } catch (const Failure&) {
+        find_fault(args, first, count);
+        throw;
       }
     });
   });

@@ -16,6 +16,13 @@ struct Resolved {
 // The rows of `count` indices from `first`: in place if they already are rows, or else in `buffer`.
 Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer);
 
+// How many of `count` members come before the trailing ones that have no source. Those lie past the
+// last bag, and their indices may hold anything.
+inline int64_t members_with_source(const int64_t* sources, int64_t count) {
+  while (sources && count > 0 && sources[count - 1] < 0) --count;
+  return count;
+}
+
 // Checks the first `count` indices.
 void check(const stw_indices& indices, int64_t count);
 

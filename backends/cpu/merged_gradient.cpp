@@ -1,18 +1,20 @@
 #include "cpu/merged_gradient.hpp"
 
 #include <numeric>
+#include <tuple>
 
 namespace stw::cpu {
 
 MergedGradient::MergedGradient(const stw_update& update)
     : update_(update),
       dtype_(compute_type(update.parameter.dtype)),
-      size_(update.rows * update.width) {
+      size_(update.rows * update.width),
+      starts_(update.term_count + 1) {
   if (size_ == 0) return;
   if (update.dense) {
     // Where rows mean nothing to the rule, long ones keep the vectors full. The last may be short.
     const bool row_state = update.row_steps || update.options.algorithm == STW_ROWWISE_ADAGRAD;
-    if (!row_state && update.parameter.row_stride == update.width) {
+    if (!row_state && update.column_stride == 1 && update.parameter.row_stride == update.width) {
       update_.width = update_.parameter.row_stride = std::min(size_, kTileBytes / size_of(dtype_));
       update_.rows = divide_up(size_, update_.width);
     } else {
@@ -40,9 +42,8 @@ void MergedGradient::find_sources() {
   if (std::any_of(terms, terms + term_count, [](const auto& term) { return term.scales; })) {
     scales_.emplace(row_count_);
   }
-  const Scratch<int64_t> starts(term_count + 1);
-  starts[0] = 0;
-  for (int64_t i = 0; i < term_count; ++i) starts[i + 1] = starts[i] + terms[i].indices.count;
+  starts_[0] = 0;
+  for (int64_t i = 0; i < term_count; ++i) starts_[i + 1] = starts_[i] + terms[i].indices.count;
 
   const auto find = [&]<class T>(int64_t first, int64_t last, T* scales) {
     const Groups& groups = *groups_;
@@ -52,10 +53,8 @@ void MergedGradient::find_sources() {
     for (int64_t member = first; member < last; ++member) {
       int64_t position = groups.position(member);
       if (term_count > 1) {
-        const int64_t* start = std::upper_bound(&starts[0], &starts[term_count], position) - 1;
-        term = terms + (start - starts.data());
+        std::tie(term, position) = find_term(position);
         values = simd::table_of(term->values);
-        position -= *start;
       }
       addresses[member] = values.address(term->sources ? term->sources[position] : position);
       if (scales) scales[member] = term->scales ? static_cast<const T*>(term->scales)[position] : 1;
@@ -103,9 +102,8 @@ const void* MergedGradient::values(const Groups::Batch& batch, int64_t first, in
 }
 
 std::pair<const stw_row_gradient*, int64_t> MergedGradient::find_term(int64_t position) const {
-  const stw_row_gradient* term = update_.terms;
-  for (; position >= term->indices.count; ++term) position -= term->indices.count;
-  return {term, position};
+  const int64_t* start = std::upper_bound(&starts_[0], &starts_[update_.term_count], position) - 1;
+  return {update_.terms + (start - starts_.data()), position - *start};
 }
 
 template <class T>

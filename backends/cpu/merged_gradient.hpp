@@ -48,7 +48,8 @@ class MergedGradient {
   stw_update update_;
   stw_dtype dtype_;  // the compute type
   int64_t size_;
-  int64_t row_count_ = 0;  // with repeats
+  Scratch<int64_t> starts_;  // the first position of each term
+  int64_t row_count_ = 0;    // with repeats
   int64_t batch_rows_ = Groups::kBatch;
   int64_t tile_rows_ = 1;
   bool any_winners_ = false;

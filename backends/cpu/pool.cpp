@@ -38,6 +38,7 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
   simd::Runs runs = {
       .from = simd::table_of(pooling.table),
       .dtype = pooling.table.dtype,
+      .column_stride = pooling.column_stride,
       .bits = pooling.bits,
       .width = width,
       .rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows,
@@ -70,6 +71,16 @@ void run(const stw_pool_args& args) {
   struct Plan {
     int64_t* bounds;
     int64_t first_task;
+    int64_t first_place;
+  };
+  // Faults in one of several poolings say which.
+  const auto within = [&](int64_t index, const auto& action) {
+    try {
+      action();
+    } catch (Failure& failure) {
+      failure.fault.item = args.count > 1 ? index + 1 : 0;
+      throw;
+    }
   };
   int64_t bound_count = 0;
   for (int64_t i = 0; i < args.count; ++i) bound_count += args.poolings[i].segments.count + 1;
@@ -83,10 +94,13 @@ void run(const stw_pool_args& args) {
   for (int64_t i = 0, used = 0; i < args.count; ++i) {
     const stw_pooling& pooling = args.poolings[i];
     plans[i].bounds = bounds.data() + used;
-    longest = std::max(longest, resolve(pooling.segments, plans[i].bounds));
+    plans[i].first_place = places;
     used += pooling.segments.count + 1;
+    within(i, [&] {
+      longest = std::max(longest, resolve(pooling.segments, plans[i].bounds));
+      if (args.check_first) check(pooling.indices, bounds[used - 1]);
+    });
     const int64_t members = bounds[used - 1];
-    if (args.check_first) check(pooling.indices, members);
     places += members + pooling.segments.count;
     work += (members + pooling.segments.count) * (4 * pooling.width + simd::kRowWork);
     widest = std::max(widest, pooling.width);
@@ -101,7 +115,10 @@ void run(const stw_pool_args& args) {
     tasks += divide_up(plans[i].bounds[segments] + segments, stretch);
   }
 
-  const Scratch<int64_t> row_buffers(std::min(stretch + longest, places), workers);
+  // A buffer for each worker stays in cache. With very long segments one for all is smaller.
+  const bool one_buffer = (stretch + longest) * workers >= places;
+  const Scratch<int64_t> row_buffers(one_buffer ? places : stretch + longest,
+                                     one_buffer ? 1 : workers);
   const bool fits_stack = (widest + 1) * 8 <= kTileBytes;
   const Scratch<int64_t> wide_tiles(fits_stack ? 0 : widest + 1, workers);
   parallel(tasks, workers, [&](int64_t task, int64_t worker) {
@@ -112,8 +129,12 @@ void run(const stw_pool_args& args) {
     const int64_t first = first_segment_from(plan->bounds, pooling.segments.count, place);
     const int64_t last = first_segment_from(plan->bounds, pooling.segments.count, place + stretch);
     alignas(64) int64_t tile[kTileBytes / 8];
-    pool_segments(args, pooling, plan->bounds, first, last, row_buffers.data(worker),
-                  fits_stack ? tile : wide_tiles.data(worker));
+    int64_t* rows = one_buffer ? &row_buffers[plan->first_place + plan->bounds[first]]
+                               : row_buffers.data(worker);
+    within(plan - plans.data(), [&] {
+      pool_segments(args, pooling, plan->bounds, first, last, rows,
+                    fits_stack ? tile : wide_tiles.data(worker));
+    });
   });
 }
 
@@ -129,9 +150,7 @@ void run(const stw_row_dots_args& args) {
 
   parallel_ranges(args.indices.count, workers, [&](int64_t start, int64_t last, int64_t worker) {
     for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
-      // The indices of members that belong to no bag are not looked at.
-      int64_t members = count;
-      while (members > 0 && args.sources[first + members - 1] < 0) --members;
+      const int64_t members = members_with_source(args.sources + first, count);
       fill_elements(advance(args.out, dtype, first + members), dtype, count - members, 0);
       int64_t buffer[kIndexBlock];
       simd::RowDots dots = {

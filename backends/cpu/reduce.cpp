@@ -43,9 +43,27 @@ void reduce_run(const simd::Runs& runs, int64_t run) {
   }
 }
 
+// Each column is a table of its own, one element wide.
+void reduce_by_columns(const simd::Runs& runs) {
+  const stw_dtype dtype = compute_type(runs.dtype);
+  simd::Runs one = runs;
+  one.column_stride = one.width = one.count = 1;
+  for (int64_t run = 0; run < runs.count; ++run) {
+    one.bounds = runs.bounds + run;
+    one.sizes = runs.sizes ? advance(runs.sizes, dtype, run) : nullptr;
+    for (int64_t column = 0; column < runs.width; ++column) {
+      one.from.data = advance(runs.from.data, runs.dtype, column * runs.column_stride);
+      one.out = advance(runs.out, dtype, run * runs.out_stride + column);
+      one.winners = runs.winners ? runs.winners + run * runs.width + column : nullptr;
+      reduce_runs(one);
+    }
+  }
+}
+
 }  // namespace
 
 void reduce_runs(const simd::Runs& runs) {
+  if (runs.column_stride != 1) return reduce_by_columns(runs);
   // The vector routine counts the members of a run in 32 bits when it tracks winners.
   const bool too_long = runs.winners && runs.bounds[runs.count] - runs.bounds[0] > INT32_MAX;
   if (runs.bits != 0 || (is_floating(runs.dtype) && runs.reduce != STW_REDUCE_PROD && !too_long)) {

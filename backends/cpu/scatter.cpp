@@ -75,7 +75,9 @@ void run(const stw_scatter_args& args) {
   // From this row size on, saving a write of the row pays for noting its winner.
   constexpr int64_t kWideRow = 64;
   const bool empty = args.outer * args.width == 0;
-  if (args.start == STW_START_IN_PLACE || empty) check(args.indices, args.indices.count);
+  if (args.start == STW_START_IN_PLACE || empty) {
+    check(args.indices, members_with_source(args.sources, args.indices.count));
+  }
   if (empty) return;
   if (args.reduce == STW_REDUCE_NONE) {
     const bool by_winners = args.start == STW_START_FROM_COPY && row_bytes_of(args) >= kWideRow;

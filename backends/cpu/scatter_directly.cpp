@@ -40,9 +40,8 @@ void move_rows(const stw_scatter_args& args, const simd::RowMoves& moves, const 
 // Does all that concerns rows [low, high) of one outer place.
 void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high) {
   start_rows(args, outer, low, high);
-  for_each_piece(0, args.indices.count, kIndexBlock, [&](int64_t first, int64_t count) {
-    // Indices past the last bag may hold anything, so they are not resolved.
-    while (args.sources && count > 0 && args.sources[first + count - 1] < 0) --count;
+  const int64_t members = members_with_source(args.sources, args.indices.count);
+  for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
     int64_t buffer[kIndexBlock];
     int64_t rows[kIndexBlock + simd::kSlack];
     int64_t positions[kIndexBlock + simd::kSlack];

@@ -32,17 +32,18 @@ class Step {
 
   int64_t task_count() const { return tasks_; }
 
-  // Calls `visit(task, update, rows)`. It can fail only before the first call.
+  // Calls `visit(task, update, rows, spare_tile)`. It can fail only before the first call.
   template <class Visit>
   void for_each_tile(const Visit& visit) const {
     const int64_t workers = workers_for(work_);
-    const Scratch<double> tiles(tile_size_, workers);
+    const Scratch<double> tiles(tile_size_, 2 * workers);
     parallel(tasks_, workers, [&](int64_t task, int64_t worker) {
       const auto started = [&](const Entry& entry) { return entry.first_task <= task; };
       const Entry& entry = std::partition_point(&entries_[0], &entries_[count_], started)[-1];
       entry.gradient.visit_batch(
-          task - entry.first_task, tiles.data(worker),
-          [&](const simd::GradientRows& rows) { visit(task, entry.gradient.update(), rows); });
+          task - entry.first_task, tiles.data(2 * worker), [&](const simd::GradientRows& rows) {
+            visit(task, entry.gradient.update(), rows, tiles.data(2 * worker + 1));
+          });
     });
   }
 
@@ -59,13 +60,32 @@ class Step {
   int64_t tile_size_ = 0;
 };
 
+// For a parameter whose columns are not adjacent: one row at a time, in `row`.
+void update_through_copies(const stw_update& update, const simd::GradientRows& rows, double scale,
+                           void* row) {
+  const stw_dtype dtype = update.parameter.dtype;
+  stw_update on_copy = update;
+  on_copy.parameter = {row, dtype, 0, 0};
+  with_size(size_of(dtype), [&]<class T>(T) {
+    for (int64_t i = 0; i < rows.count; ++i) {
+      T* stored = reinterpret_cast<T*>(simd::table_of(update.parameter).row(rows.rows[i]));
+      T* copy = static_cast<T*>(row);
+      for (int64_t j = 0; j < rows.width; ++j) copy[j] = stored[j * update.column_stride];
+      const void* values = advance(rows.values, compute_type(dtype), i * rows.width);
+      simd::update_rows(on_copy, {rows.rows + i, 1, 1, rows.width, values}, scale);
+      for (int64_t j = 0; j < rows.width; ++j) stored[j * update.column_stride] = copy[j];
+    }
+  });
+}
+
 double gradient_norm(const Step& step) {
   const Scratch<double> squares(step.task_count());
   std::fill_n(squares.data(), step.task_count(), 0);
-  step.for_each_tile([&](int64_t task, const stw_update& update, const simd::GradientRows& rows) {
-    squares[task] += simd::sum_of_squares(rows.values, compute_type(update.parameter.dtype),
-                                          rows.count * rows.width);
-  });
+  step.for_each_tile(
+      [&](int64_t task, const stw_update& update, const simd::GradientRows& rows, void*) {
+        squares[task] += simd::sum_of_squares(rows.values, compute_type(update.parameter.dtype),
+                                              rows.count * rows.width);
+      });
   return std::sqrt(std::accumulate(squares.data(), squares.data() + step.task_count(), 0.0));
 }
 
@@ -75,9 +95,11 @@ void run(const stw_step_args& args) {
   const Step step(args);
   const double scale =
       args.clip_norm > 0 ? std::min(args.clip_norm / (gradient_norm(step) + 1e-6), 1.0) : 1;
-  step.for_each_tile([&](int64_t, const stw_update& update, const simd::GradientRows& rows) {
-    simd::update_rows(update, rows, scale);
-  });
+  step.for_each_tile(
+      [&](int64_t, const stw_update& update, const simd::GradientRows& rows, void* spare) {
+        if (update.column_stride == 1) return simd::update_rows(update, rows, scale);
+        update_through_copies(update, rows, scale, spare);
+      });
   for (int64_t i = 0; i < args.count; ++i) {
     if (args.updates[i].steps) ++*args.updates[i].steps;
   }

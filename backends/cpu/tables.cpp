@@ -12,16 +12,16 @@ namespace {
 
 template <class T>
 double norm_of(const T* row, int64_t width, double order) {
+  double largest = 0;
+  for (int64_t i = 0; i < width; ++i) largest = std::max<double>(largest, std::abs(widen(row[i])));
+  if (std::isinf(order) || std::isinf(largest) || largest == 0) return largest;
+  // As shares of the largest, the powers cannot overflow.
   double total = 0;
   for (int64_t i = 0; i < width; ++i) {
-    const double size = std::abs(widen(row[i]));
-    if (std::isinf(order)) {
-      total = std::max(total, size);
-    } else {
-      total += order == 2 ? size * size : std::pow(size, order);
-    }
+    const double share = std::abs(widen(row[i])) / largest;
+    total += order == 2 ? share * share : std::pow(share, order);
   }
-  return std::isinf(order) ? total : order == 2 ? std::sqrt(total) : std::pow(total, 1 / order);
+  return largest * (order == 2 ? std::sqrt(total) : std::pow(total, 1 / order));
 }
 
 template <class T>

@@ -59,6 +59,14 @@ Stream* stream_for(const Context& context, const DLDevice& device) {
 }
 
 template <class Managed>
+struct Export {
+  Tensor tensor;
+  Managed managed{};
+
+  static void release(Managed* self) { delete static_cast<Export*>(self->manager_ctx); }
+};
+
+template <class Managed>
 Tensor import_tensor(Arguments read, Managed* managed) {
   required(managed, "managed");
   bool read_only = false;
@@ -72,8 +80,14 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   const Shape shape = read.integers(given.shape, given.ndim, "shape");
   checked_count(shape);
   void* data = given.data ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
+  // Strewn's own export shares its storage again, so that round trips build no chain of owners.
+  Storage* own = managed->deleter == Export<Managed>::release
+                     ? &static_cast<Export<Managed>*>(managed->manager_ctx)->tensor.storage()
+                     : nullptr;
+  const bool shared = own && own->read_only() == read_only;
   const Ref<Storage> storage =
-      Storage::wrap(stream_for(read.context(), given.device), data, read_only);
+      shared ? Ref<Storage>::share(own)
+             : Storage::wrap(stream_for(read.context(), given.device), data, read_only);
   storage->mark_borrowed();
   Tensor tensor = Tensor::over(
       storage, data, from_dlpack(given.dtype), shape,
@@ -82,15 +96,9 @@ Tensor import_tensor(Arguments read, Managed* managed) {
     auto* owned = static_cast<Managed*>(object);
     if (owned->deleter) owned->deleter(owned);
   };
-  storage->set_owner({release, managed});
+  shared ? release(managed) : storage->set_owner({release, managed});
   return tensor;
 }
-
-template <class Managed>
-struct Export {
-  Tensor tensor;
-  Managed managed{};
-};
 
 template <class Managed>
 Managed* export_tensor(const Tensor& tensor) {
@@ -103,7 +111,7 @@ Managed* export_tensor(const Tensor& tensor) {
   auto* lent = new Export<Managed>{tensor.detached()};
   Managed& managed = lent->managed;
   managed.manager_ctx = lent;
-  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+  managed.deleter = Export<Managed>::release;
   managed.dl_tensor = {
       .data = tensor.data(),
       .device = {stream ? static_cast<DLDeviceType>(stream->backend().dlpack_device_type) : kDLCPU,

@@ -42,11 +42,16 @@ Tensor Backward::output(const Saved& detached) const {
   return output;
 }
 
-void set_requires_grad(const Tensor& tensor, bool requires_grad) {
-  if (requires_grad == tensor.requires_grad()) return;
-  if (!requires_grad && !Node::of(tensor)->is_parameter()) {
-    fail(STW_ERROR_AUTOGRAD, "tensor", "tensor is the result of a recorded operator: detach it");
+void require_no_rule(const Tensor& tensor, const char* argument) {
+  if (tensor.requires_grad() && !Node::of(tensor)->is_parameter()) {
+    fail(STW_ERROR_AUTOGRAD, argument, argument,
+         " is the result of a recorded operator: detach it");
   }
+}
+
+void set_requires_grad(const Tensor& tensor, bool requires_grad) {
+  require_no_rule(tensor, "tensor");
+  if (requires_grad == tensor.requires_grad()) return;
   if (!is_floating(tensor.dtype())) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");

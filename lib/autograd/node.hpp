@@ -97,6 +97,9 @@ void record(const Tensor& output, std::initializer_list<Tensor> inputs, Rule rul
   record(output, std::span(inputs.begin(), inputs.size()), std::move(rule));
 }
 
+// Refuses the result of a recorded operator.
+void require_no_rule(const Tensor& tensor, const char* argument);
+
 void set_requires_grad(const Tensor& tensor, bool requires_grad);
 
 }  // namespace stw::autograd

@@ -3,13 +3,12 @@
 namespace stw::autograd {
 namespace {
 
-// A gradient that outlives its call holds neither borrowed memory nor history.
+// A gradient that outlives its call holds neither borrowed memory nor history. Nor does it share a
+// parameter's memory, which another optimizer may change first.
 void make_lasting(Context& context, const Arithmetic& arithmetic, Saved& saved) {
   if (!saved) return;
-  if (saved.get().storage().borrowed()) {
+  if (saved.get().storage().borrowed() || saved.get().requires_grad()) {
     saved = arithmetic.copy(context, saved.get());
-  } else if (saved.get().requires_grad()) {
-    saved = saved.get().detached();
   }
 }
 
@@ -24,6 +23,7 @@ void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
   for (auto& [node, gradient] : gradients) {
     make_lasting(context, arithmetic, gradient.dense);
     for (RowGradient& term : gradient.terms) {
+      make_lasting(context, arithmetic, term.indices);
       make_lasting(context, arithmetic, term.values);
       make_lasting(context, arithmetic, term.scales);
     }

@@ -69,8 +69,10 @@ void fail_for(stw_status status, const stw_fault& fault, const Subject& subject)
   const bool about_indices = fault.kind == STW_FAULT_RANGE || fault.kind == STW_FAULT_REPEATED;
   const Subject known = about_indices && !fault.function ? subject : Subject{};
   const Shape coordinates = coordinates_of(fault, known.indices);
-  error.message = join({fault.argument, coordinates.ndim() > 0 ? Piece(coordinates) : Piece(""),
-                        " is ", fault.value, ", ", describe_cause(fault, known)});
+  const std::string item = fault.item > 0 ? join({"[", fault.item - 1 + fault.base, "]"}) : "";
+  error.message =
+      join({fault.argument, item, coordinates.ndim() > 0 ? Piece(coordinates) : Piece(""), " is ",
+            fault.value, ", ", describe_cause(fault, known)});
   throw std::move(error);
 }
 

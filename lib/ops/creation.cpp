@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include "core/overlap.hpp"
@@ -82,6 +83,11 @@ Tensor random_uniform(Context& context, stw_dtype dtype, const Shape& shape, dou
   require_finite(low, "low");
   require_finite(high, "high");
   require_finite(high - low, "high - low");
+  const double largest = dtype == STW_F16 ? 65504 : dtype == STW_F64 ? DBL_MAX : FLT_MAX;
+  if (low < -largest || high > largest) {
+    fail(STW_ERROR_ARGUMENT, "", "low and high are ", low, " and ", high, ", beyond what ",
+         name_of(dtype), " can hold");
+  }
   if (low > high) fail(STW_ERROR_ARGUMENT, "high", "high is ", high, ", below low, ", low);
   return draw(context, shape,
               {.dtype = dtype, .distribution = STW_UNIFORM, .first = low, .second = high});
@@ -139,9 +145,7 @@ Tensor random_permutation(Context& context, stw_dtype dtype, int64_t count) {
 void fill(Context& context, const Tensor& data, double value) {
   require_writable(data, "data");
   require_representable(data.dtype(), value, "value");
-  if (wants_gradient(context, data) && !autograd::Node::of(data)->is_parameter()) {
-    fail(STW_ERROR_AUTOGRAD, "data", "data is the result of a recorded operator: detach it");
-  }
+  if (context.recording) autograd::require_no_rule(data, "data");
   fill_elements(context, data, value);
   data.storage().mark_changed();
 }

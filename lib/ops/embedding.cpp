@@ -207,6 +207,7 @@ void renorm_rows(Context& context, const Tensor& table, const Tensor& indices, d
   require_ndim(table, 2, "table");
   require_floating(table.dtype(), "table");
   require_writable(table, "table");
+  if (context.recording) autograd::require_no_rule(table, "table");
   if (!(max_norm >= 0)) {
     fail(STW_ERROR_ARGUMENT, "max_norm", "max_norm is ", max_norm, ", and must not be negative");
   }

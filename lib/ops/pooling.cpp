@@ -130,11 +130,12 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
   Vector<Rows> tables;
   Vector<stw_pooling> launches;
   Vector<Traces> traces(poolings.size());
-  tables.reserve(poolings.size());
+
   launches.reserve(poolings.size());
-  char* columns = out.data<char>();
-  for (const Pooling& pooling : poolings) {
-    Traces& trace = traces[launches.size()];
+  int64_t column = 0;
+  for (size_t i = 0; i < poolings.size(); ++i) {
+    const Pooling& pooling = poolings[i];
+    Traces& trace = traces[i];
     const bool traced = wants_gradient(context, pooling.table);
     if (options.reduce >= STW_REDUCE_MIN && (traced || options.winners)) {
       trace.winners = context.allocate(STW_I64, {count, pooling.width()});
@@ -142,19 +143,25 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
       trace.sizes = context.allocate(compute_type(options.dtype), {count, 1});
     }
     const int64_t rows = pooling.table.shape()[0];
+    const StridedRows table = {
+        {pooling.table.data(), pooling.table.dtype(), 0, pooling.table.strides()[0]},
+        pooling.table.strides()[1]};
+    const bool in_place = table.column_stride == 1 || (pooling.table.quantization().bits == 0 &&
+                                                       pooling.segments.layout.members < rows);
     launches.push_back({
-        .table = tables.emplace_back(context, pooling.table, 0, 1),
+        .table = in_place ? table.rows : tables.emplace_back(context, pooling.table, 0, 1),
+        .column_stride = in_place ? table.column_stride : 1,
         .bits = pooling.table.quantization().bits,
         .width = pooling.width(),
         .indices = pooling.indices ? indices_of(pooling.indices, rows, pooling.rule)
                                    : stw_indices{nullptr, STW_I64, rows, rows, kPositions},
         .segments = pooling.segments.described(),
         .weights = pooling.weights.data(),
-        .out = {columns, options.dtype, 0, all_widths},
+        .out = {out.data<char>() + column * size_of(options.dtype), options.dtype, 0, all_widths},
         .winners = trace.winners.data<int64_t>(),
         .sizes = trace.sizes.data(),
     });
-    if (count > 0) columns += pooling.width() * size_of(options.dtype);
+    if (count > 0) column += pooling.width();
   }
   const Pooling& first = poolings[0];
   const bool alone = poolings.size() == 1 && first.indices;

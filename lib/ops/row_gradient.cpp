@@ -64,6 +64,19 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width) 
   return select_axis(context, {term.rows, width}, rows, 0, rule);
 }
 
+RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows) {
+  const int64_t parts = term.rows / rows;
+  const Tensor ratio = upload(context, STW_I64, {}, &parts);
+  const Tensor narrow = flat(context, term.indices.get());
+  const Tensor wide = map(context, STW_MAP_DIVIDE, STW_I64, {narrow, ratio}, STW_I64);
+  const Tensor part = subtract(context, narrow, multiply(context, wide, ratio));
+  const Tensor& values = term.values.get();
+  const Shape shape = {narrow.size(), parts, values.shape()[1]};
+  const Tensor spread =
+      scatter_sum(context, shape, select_axis(context, shape, part, 1, kPositions, 1), values);
+  return {wide, kPositions, rows, Rows::matrix(context, spread, 1)};
+}
+
 // Counting in a sorted copy keeps the cost to that of the indices, whatever the table's size.
 void scale_by_frequency(Context& context, RowGradient& term) {
   const Tensor rows = member_rows(context, term, 0).indices;

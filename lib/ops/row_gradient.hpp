@@ -14,6 +14,9 @@ Tensor gradient_rows(Context& context, const Tensor& incoming, int64_t last);
 // Unless it has no sources, its indices must not count from the end.
 Selection member_rows(Context& context, const RowGradient& term, int64_t width);
 
+// The same gradient with fewer and wider rows. The term is that of a gather at coordinates.
+RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows);
+
 // Divides each member's share by how often its row is named.
 void scale_by_frequency(Context& context, RowGradient& term);
 

@@ -1,5 +1,7 @@
 // The gradient rules of the scatters.
 
+#include <cmath>
+
 #include "ops/selection.hpp"
 
 namespace stw::ops {
@@ -57,50 +59,73 @@ class ScatterGradient {
     }
   }
 
-  // A factor's gradient is the product of the others. Zeros are kept apart, so that it can be found
-  // by division.
+  // A factor's gradient is the product of the others. For the source that is found by division, in
+  // f64 and with zeros and infinities kept apart.
   void of_product(const Tensor& before, const Tensor& source) const {
-    const Factors data = split(reshape(context_, before, data_shape_));
-    const Factors members = split(reshape(context_, source, slices_.shape));
-    const auto reduce = [&](Tensor Factors::*part, stw_reduce how) {
-      return scatter(context_, data.*part, slices_, members.*part,
-                     {how, combination_.include_self});
+    const auto wide = [&](const Tensor& tensor, const Shape& shape) {
+      return as_type(context_, reshape(context_, tensor, shape), STW_F64);
     };
-    const Tensor incoming = as_type(context_, incoming_, data.others.dtype());
-    const Factors all = {multiply(context_, reduce(&Factors::others, STW_REDUCE_PROD), incoming),
-                         reduce(&Factors::zeros, STW_REDUCE_SUM),
-                         reduce(&Factors::zero_count, STW_REDUCE_SUM)};
-    if (back_.wants(kData)) give_data(all_but(all, data));
+    const Tensor incoming = wide(incoming_, data_shape_);
+    const Tensor members = wide(source, slices_.shape);
+    const auto times_incoming = [&](const Tensor& others, const Tensor& gradient) {
+      return as_type(context_, multiply(context_, others, gradient), incoming_.dtype());
+    };
+    if (back_.wants(kData)) {
+      const Tensor ones = constant(context_, STW_F64, data_shape_, 1);
+      give_data(
+          times_incoming(scatter(context_, ones, slices_, members, {STW_REDUCE_PROD}), incoming));
+    }
     if (!back_.wants(kSource)) return;
-    const auto of_members = [&](const Tensor& part) { return gather(context_, part, slices_); };
+    const Factors data = split(wide(before, data_shape_));
+    const Factors each = split(members);
+    const auto total = [&](Tensor Factors::*part, stw_reduce how) {
+      const Tensor rows =
+          scatter(context_, data.*part, slices_, each.*part, {how, combination_.include_self});
+      return gather(context_, rows, slices_);
+    };
+    const auto sum_of_others = [&](Tensor Factors::*part) {
+      return subtract(context_, total(part, STW_REDUCE_SUM), each.*part);
+    };
+    const Tensor others =
+        joined({divide(context_, total(&Factors::ordinary, STW_REDUCE_PROD), each.ordinary),
+                sum_of_others(&Factors::zeros), sum_of_others(&Factors::zero_count),
+                sum_of_others(&Factors::infinity_count)});
+    // A dropped member has no others, and gets 0.
+    const Tensor kept = gather(context_, constant(context_, STW_BOOL, data_shape_, 1), slices_);
     give(kSource,
-         all_but({of_members(all.others), of_members(all.zeros), of_members(all.zero_count)},
-                 members));
+         times_incoming(where(context_, kept, others, 0), gather(context_, incoming, slices_)));
   }
 
  private:
+  // A NaN counts as a zero and as an infinity.
   struct Factors {
-    Tensor others;  // the product of those that are not zero
-    Tensor zeros;   // the sum of those that are: 0, but with a derivative
+    Tensor ordinary;  // the product of the other factors, and of the signs of infinities
+    Tensor zeros;     // the sum of the zeros: 0, but with a derivative
     Tensor zero_count;
+    Tensor infinity_count;
   };
 
-  Factors split(const Tensor& stored) const {
-    const Tensor values = as_type(context_, stored, compute_type(stored.dtype()));
-    const Tensor nonzero = differs(context_, values, 0);
-    const Tensor zero = scalar(context_, values.dtype(), 0);
-    return {where(context_, nonzero, values, 1), where(context_, nonzero, zero, values),
-            where(context_, nonzero, zero, 1)};
+  Tensor number(double value) const { return scalar(context_, STW_F64, value); }
+
+  Factors split(const Tensor& values) const {
+    const auto apply = [&](stw_map_function function, const Tensor& a, double b) {
+      return map(context_, function, STW_F64, {a, number(b)}, STW_F64);
+    };
+    const Tensor nonzero = apply(STW_MAP_DIFFERS, values, 0);
+    const Tensor infinite = apply(STW_MAP_DIFFERS, apply(STW_MAP_MULTIPLY, values, 0), 0);
+    const Tensor signs = apply(STW_MAP_SUBTRACT, apply(STW_MAP_RELU_GRADIENT, values, 2), 1);
+    const Tensor no_zero = multiply(context_, nonzero, apply(STW_MAP_DIFFERS, values, NAN));
+    return {where(context_, infinite, signs, where(context_, nonzero, values, 1)),
+            where(context_, nonzero, number(0), values), subtract(context_, number(1), no_zero),
+            infinite};
   }
 
-  Tensor all_but(const Factors& all, const Factors& one) const {
-    const Tensor zero_count = subtract(context_, all.zero_count, one.zero_count);
-    const Tensor zero = scalar(context_, zero_count.dtype(), 0);
-    const Tensor lone_zero = where(context_, differs(context_, zero_count, 1), zero,
-                                   subtract(context_, all.zeros, one.zeros));
-    const Tensor zeros = where(context_, differs(context_, zero_count, 0), lone_zero, 1);
-    const Tensor product = multiply(context_, divide(context_, all.others, one.others), zeros);
-    return as_type(context_, product, incoming_.dtype());
+  Tensor joined(const Factors& factors) const {
+    const Tensor lone_zero =
+        where(context_, differs(context_, factors.zero_count, 1), number(0), factors.zeros);
+    const Tensor zeros = where(context_, factors.zero_count, lone_zero, 1);
+    const Tensor infinities = where(context_, factors.infinity_count, number(HUGE_VAL), 1);
+    return multiply(context_, factors.ordinary, multiply(context_, zeros, infinities));
   }
 
   void of_shares(const Tensor& shares) const {

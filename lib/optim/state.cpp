@@ -1,6 +1,6 @@
-// An optimizer's state as named tensors: PREFIXgroups holds each group's algorithm and number of
-// parameters, PREFIXlearning_rates their rates, and PREFIXG.P.NAME the state of parameter P of
-// group G.
+// An optimizer's state as named tensors. PREFIXgroups holds each group's algorithm and its numbers
+// of parameters and of state tensors; PREFIXlearning_rates their rates; and PREFIXG.P.NAME the
+// state of parameter P of group G.
 
 #include "ops/internal.hpp"
 #include "optim/optimizer.hpp"
@@ -16,14 +16,13 @@ constexpr size_t kFirstOfParameters = 2;
 
 std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& prefix) const {
   const int64_t count = std::ssize(groups_);
-  const Tensor layout = Tensor::allocate(nullptr, STW_I64, {count, 2});
+  const Tensor layout = Tensor::allocate(nullptr, STW_I64, {count, 3});
   const Tensor rates = Tensor::allocate(nullptr, STW_F64, {count});
   std::vector<std::pair<std::string, Tensor>> state = {{prefix + "groups", layout},
                                                        {prefix + "learning_rates", rates}};
   for (int64_t g = 0; g < count; ++g) {
     const Group& group = groups_[g];
-    layout.data<int64_t>()[2 * g] = group.options.algorithm;
-    layout.data<int64_t>()[2 * g + 1] = std::ssize(group.parameters);
+    const int64_t before = std::ssize(state);
     rates.data<double>()[g] = group.options.learning_rate;
     for (size_t p = 0; p < group.parameters.size(); ++p) {
       const Parameter& parameter = group.parameters[p];
@@ -35,6 +34,9 @@ std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& 
       add("steps", parameter.steps);
       add("row_steps", parameter.row_steps);
     }
+    const int64_t summary[] = {group.options.algorithm, std::ssize(group.parameters),
+                               std::ssize(state) - before};
+    std::ranges::copy(summary, layout.data<int64_t>() + 3 * g);
   }
   return state;
 }
@@ -56,7 +58,7 @@ void Optimizer::load_state(Context& context, const std::string& prefix,
     if (!std::equal(layout.data<char>(), layout.data<char>() + layout.bytes(),
                     tensor.data<char>())) {
       fail(STW_ERROR_FORMAT, "archive", "the state under \"", prefix,
-           "\" is for other algorithms, or other numbers of parameters");
+           "\" is for other algorithms, settings or numbers of parameters");
     }
   }
   const Tensor rates = ops::packed_on_host(stored[kLearningRates], STW_F64);

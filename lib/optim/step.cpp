@@ -9,19 +9,15 @@ namespace {
 using autograd::Gradient;
 using autograd::RowGradient;
 
-// The axes of the parameter that the terms see as rows, if the step can stay sparse.
-std::optional<int64_t> sparse_row_axes(const Parameter& parameter, const Gradient& gradient,
-                                       const stw_optimizer_options& options) {
-  if (gradient.dense || options.sparse_rule == STW_SPARSE_DENSE) return std::nullopt;
-  const int64_t rows = gradient.terms[0].rows;
-  const auto other_rows = [&](const RowGradient& term) { return term.rows != rows; };
-  if (std::ranges::any_of(gradient.terms, other_rows)) return std::nullopt;
-  const Shape& shape = parameter.tensor.shape();
-  const bool row_state = parameter.row_steps || options.algorithm == STW_ROWWISE_ADAGRAD;
-  for (int64_t axes = 1; axes <= (row_state ? 1 : shape.ndim()); ++axes) {
-    if (shape.count(0, axes) == rows) return axes;
-  }
-  return std::nullopt;
+// The axes of a parameter that a sparse step sees as its rows: those of the term with the fewest
+// rows, or the first alone where the state is kept by row.
+int64_t row_axes(const Parameter& parameter, std::span<const RowGradient> terms,
+                 const stw_optimizer_options& options) {
+  if (parameter.row_steps || options.algorithm == STW_ROWWISE_ADAGRAD) return 1;
+  const int64_t rows = std::ranges::min(terms, {}, &RowGradient::rows).rows;
+  int64_t axes = 1;
+  while (parameter.tensor.shape().count(0, axes) != rows) ++axes;
+  return axes;
 }
 
 class Step {
@@ -37,22 +33,26 @@ class Step {
            ", and the context is on ", device_name(context_.stream.get()));
     }
     const Shape& shape = tensor.shape();
-    const std::optional<int64_t> sparse = sparse_row_axes(parameter, gradient, options);
-    const int64_t axes = sparse.value_or(std::min<int64_t>(shape.ndim(), 1));
-    const auto strided = ops::strided_rows(tensor, 0, axes);
-    const bool direct = strided && strided->column_stride == 1;
-    targets_.push_back({&parameter, direct ? Tensor() : ops::packed(context_, tensor)});
-    stw_update update = {
-        .options = options,
-        .parameter = direct ? strided->rows : ops::Rows(context_, targets_.back().copy, 0, axes),
-        .rows = shape.count(0, axes),
-        .width = shape.count(axes, shape.ndim()),
-        .first = parameter.first.data(),
-        .second = parameter.second.data(),
-        .steps = parameter.steps.data<int64_t>(),
-        .row_steps = parameter.row_steps.data<int64_t>()};
+    const bool sparse =
+        !gradient.dense && options.sparse_rule != STW_SPARSE_DENSE && tensor.size() > 0;
+    const int64_t axes =
+        sparse ? row_axes(parameter, gradient.terms, options) : std::min<int64_t>(shape.ndim(), 1);
+    const auto own_layout = ops::strided_rows(tensor, 0, axes);
+    const Tensor copy = own_layout ? Tensor() : ops::packed(context_, tensor);
+    const ops::StridedRows strided =
+        own_layout ? *own_layout : ops::StridedRows{ops::Rows(context_, copy, 0, axes), 1};
+    targets_.push_back({&parameter, copy});
+    stw_update update = {.options = options,
+                         .parameter = strided.rows,
+                         .column_stride = strided.column_stride,
+                         .rows = shape.count(0, axes),
+                         .width = shape.count(axes, shape.ndim()),
+                         .first = parameter.first.data(),
+                         .second = parameter.second.data(),
+                         .steps = parameter.steps.data<int64_t>(),
+                         .row_steps = parameter.row_steps.data<int64_t>()};
     if (sparse) {
-      add_terms(gradient.terms);
+      add_terms(gradient.terms, update.rows);
       update.term_count = std::ssize(gradient.terms);
     } else {
       const Tensor dense = ops::densify(context_, gradient, tensor.dtype(), shape);
@@ -85,14 +85,15 @@ class Step {
     return held_.emplace_back(written ? ops::copy(context_, operand) : operand);
   }
 
-  void add_terms(std::span<const RowGradient> terms) {
+  void add_terms(std::span<const RowGradient> terms, int64_t rows) {
     stw_dtype dtype = terms[0].values.get().dtype();
     for (const RowGradient& term : terms) {
       if (term.values.get().dtype() != dtype) dtype = compute_type(dtype);
     }
-    for (const RowGradient& term : terms) {
+    for (const RowGradient& given : terms) {
+      const RowGradient term = given.rows == rows ? given : ops::with_rows(context_, given, rows);
       terms_.push_back({
-          .indices = ops::indices_of(term.indices.get(), term.rows, term.rule),
+          .indices = ops::indices_of(hold(term.indices.get()), term.rows, term.rule),
           .values =
               ops::Rows(context_, hold(ops::as_type(context_, term.values.get(), dtype)), 0, 1),
           .sources = term.sources.get().data<int64_t>(),

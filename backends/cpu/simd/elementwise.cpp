@@ -70,7 +70,9 @@ void map_as(stw_map_function function, const void* const* inputs, T* __restrict 
     default:
       break;
   }
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (std::is_integral_v<T>) {
+    each([&](int64_t i) { return a[i] / b[i] - (a[i] % b[i] < 0); });
+  } else {
     if (function == STW_MAP_DIVIDE) return each([&](int64_t i) { return a[i] / b[i]; });
     const hn::ScalableTag<T> d;
     for (int64_t i = 0; i < count; i += kLanes<T>) {

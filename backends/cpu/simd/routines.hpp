@@ -109,6 +109,7 @@ void dot_rows(const RowDots& job);
 struct Runs {
   Table from;
   stw_dtype dtype;
+  int64_t column_stride = 1;
   int64_t bits = 0;
   int64_t width;  // even, at 4 bits
   const int64_t* rows;
@@ -125,7 +126,7 @@ struct Runs {
   int64_t* winners = nullptr;  // [count, width]: the member, or -1
   void* sizes = nullptr;
 };
-// For floating-point and quantised rows, and all reductions but the product.
+// For floating-point and quantised rows with adjacent columns, and all reductions but the product.
 void pool_runs(const Runs& runs);
 
 // update.cpp

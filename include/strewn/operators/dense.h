@@ -63,7 +63,8 @@ STW_API stw_status stw_linear_into(stw_context* context, const stw_tensor* data,
                                    const stw_tensor* weight, const stw_tensor* bias,
                                    stw_tensor* out);
 
-/* `exp(data)`, scaled to sum to 1 along an axis. */
+/* `exp(data)`, scaled to sum to 1 along an axis. A share below 1e-30 of the largest (1e-300 in
+ * f64) is 0, since subnormal numbers would slow all that follows. */
 STW_API stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
                                stw_tensor** out);
 
