@@ -54,6 +54,7 @@ enum {
   STW_FAULT_UNPACKABLE  /* a row, at `position`, that a scale and a bias cannot describe */
 };
 
+/* It arrives with no kind and no detail. A backend that gives a kind sets every field. */
 typedef struct stw_fault {
   stw_fault_kind kind;
   const char* function; /* as given to the launch; null stands for the current call */

@@ -13,6 +13,7 @@
 typedef struct stw_row_gradient {
   stw_indices indices;
   stw_rows values; /* of one type in all terms: the parameter's, or its compute type */
+  int64_t value_rows;
   const int64_t* sources;
   const void* scales;
   const int64_t* winners;

@@ -22,7 +22,7 @@ int64_t count_indices(std::span<const GroupInput> inputs) {
 
 Groups::Groups(std::span<const GroupInput> inputs)
     : members_(count_indices(inputs)),
-      position_bits_(bits_for(members_)),
+      position_bits_(bits_for(std::max(members_, inputs[0].source_limit))),
       space_(members_, 2),
       keys_(space_.data(0)),
       spare_(space_.data(1)) {
@@ -58,11 +58,14 @@ void Groups::make_keys(const GroupInput& input, int64_t first_position) const {
       const int64_t members = members_with_source(sources, count);
       int64_t buffer[kIndexBlock];
       const int64_t* rows = resolve(indices, first, members, buffer).rows;
+      const int64_t by_source = input.source_limit > 0 ? -1 : 0;
       if (!sources) sources = rows;
       for (int64_t i = 0; i < members; ++i) {
         const int64_t dropped = (rows[i] | sources[i]) >> 63;
         const int64_t row = (rows[i] & ~dropped) | (limit & dropped);
-        keys[i] = static_cast<uint64_t>(row) << shift | static_cast<uint64_t>(position + i);
+        const int64_t carried =
+            ((sources[i] & by_source) | ((position + i) & ~by_source)) & ~dropped;
+        keys[i] = static_cast<uint64_t>(row) << shift | static_cast<uint64_t>(carried);
       }
       std::fill(keys + members, keys + count, static_cast<uint64_t>(limit) << shift);
     });

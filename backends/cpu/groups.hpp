@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cpu/host.hpp"
+#include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {
 
@@ -11,6 +12,9 @@ namespace stw::cpu {
 struct GroupInput {
   const stw_indices* indices;
   const int64_t* sources;
+  // Members carry their source in place of their position, which saves looking it up at random.
+  // Only for a lone input, and sources below `source_limit`; 0 turns it off.
+  int64_t source_limit = 0;
 };
 
 class Groups {
@@ -38,6 +42,14 @@ class Groups {
 
   // Room for one number for each member, for the caller's own use.
   int64_t* spare() const { return reinterpret_cast<int64_t*>(spare_); }
+
+  // Writes there the address of the row of `table` at each member's position.
+  void note_addresses(simd::Table table, int64_t first, int64_t last) const {
+    std::transform(keys_ + first, keys_ + last, spare() + first,
+                   [table, mask = (uint64_t{1} << position_bits_) - 1](uint64_t key) {
+                     return table.address(static_cast<int64_t>(key & mask));
+                   });
+  }
 
  private:
   int64_t row(uint64_t key) const { return static_cast<int64_t>(key >> position_bits_); }

@@ -89,6 +89,11 @@ Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64
     return {buffer, false};
   }
   if (const int64_t* rows = simd::plain_rows(indices, first, count, buffer)) return {rows, false};
+  const int64_t* rows = unchecked_rows(indices);
+  if (rows && indices.rule.mode == STW_INDEX_FILL && !indices.rule.negatives &&
+      simd::rows_or_none(rows + first, count, indices.limit)) {
+    return {rows + first, true};
+  }
   switch (indices.rule.mode) {
     case STW_INDEX_CLIP:
       return resolve_by_rule<STW_INDEX_CLIP>(indices, first, count, buffer);

@@ -16,6 +16,14 @@ struct Resolved {
 // The rows of `count` indices from `first`: in place if they already are rows, or else in `buffer`.
 Resolved resolve(const stw_indices& indices, int64_t first, int64_t count, int64_t* buffer);
 
+// The indices themselves, if those in [0, limit) are rows as they stand; otherwise null. A loop
+// that compares each with the limit can then do without `resolve` until one fails, and reading them
+// overlaps with its work.
+inline const int64_t* unchecked_rows(const stw_indices& indices) {
+  const bool plain = indices.dtype == STW_I64 && indices.rule.base == 0 && indices.rule.skip < 0;
+  return plain ? static_cast<const int64_t*>(indices.data) : nullptr;
+}
+
 // How many of `count` members come before the trailing ones that have no source. Those lie past the
 // last bag, and their indices may hold anything.
 inline int64_t members_with_source(const int64_t* sources, int64_t count) {

@@ -29,6 +29,9 @@ MergedGradient::MergedGradient(const stw_update& update)
     inputs[i] = {&update.terms[i].indices, update.terms[i].sources};
     any_winners_ |= update.terms[i].winners != nullptr;
   }
+  const stw_row_gradient& first = update.terms[0];
+  by_source_ = update.term_count == 1 && first.sources && !first.scales && !any_winners_;
+  if (by_source_) inputs[0].source_limit = first.value_rows;
   groups_.emplace(std::span(inputs.data(), static_cast<size_t>(update.term_count)));
   row_count_ = groups_->member_count();
   tile_rows_ = rows_per_tile(update_.width, dtype_);
@@ -50,6 +53,8 @@ void MergedGradient::find_sources() {
     int64_t* addresses = groups.spare();
     const stw_row_gradient* term = terms;
     simd::Table values = simd::table_of(term->values);
+    if (term_count == 1 && !scales && (by_source_ || !term->sources))
+      return groups.note_addresses(values, first, last);
     for (int64_t member = first; member < last; ++member) {
       int64_t position = groups.position(member);
       if (term_count > 1) {

@@ -25,6 +25,7 @@ class MergedGradient {
   void visit_batch(int64_t index, void* tile, const Visit& visit) const {
     Groups::Batch batch;
     read_batch(index, batch);
+    if (groups_) simd::prepare_rows(update_, batch.rows, batch.count);
     for_each_piece(0, batch.count, tile_rows_, [&](int64_t first, int64_t count) {
       visit(simd::GradientRows{.rows = batch.rows + first,
                                .count = count,
@@ -53,6 +54,7 @@ class MergedGradient {
   int64_t batch_rows_ = Groups::kBatch;
   int64_t tile_rows_ = 1;
   bool any_winners_ = false;
+  bool by_source_ = false;
   std::optional<Groups> groups_;
   std::optional<Scratch<double>> scales_;
 };

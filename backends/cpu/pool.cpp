@@ -41,7 +41,7 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
       .column_stride = pooling.column_stride,
       .bits = pooling.bits,
       .width = width,
-      .rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows,
+      .rows = nullptr,
       .weights = pooling.weights ? advance(pooling.weights, dtype, bounds[first]) : nullptr,
       .first_member = bounds[first],
       .member_count = members,
@@ -49,13 +49,26 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
       .fill_value = args.fill_value,
       .out_stride = direct ? out.row_stride : width,
   };
-  const int64_t at_once = direct ? last - first : rows_per_tile(width, dtype);
-  for_each_piece(first, last, at_once, [&](int64_t segment, int64_t count) {
+  const auto aim_at = [&](int64_t segment, int64_t count) {
     runs.bounds = bounds + segment;
     runs.count = count;
     runs.out = direct ? advance(out.data, dtype, segment * out.row_stride) : tile;
     runs.winners = pooling.winners ? pooling.winners + segment * width : nullptr;
     runs.sizes = pooling.sizes ? advance(pooling.sizes, dtype, segment) : nullptr;
+  };
+  const int64_t* unchecked = unchecked_rows(pooling.indices);
+  if (unchecked && direct && has_vector_routine(runs)) {
+    aim_at(first, last - first);
+    runs.rows = unchecked + bounds[first];
+    runs.limit = static_cast<uint64_t>(pooling.indices.limit);
+    runs.member_count = pooling.segments.members - bounds[first];
+    if (simd::pool_runs(runs)) return;
+    runs.member_count = members;
+  }
+  runs.rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows;
+  const int64_t at_once = direct ? last - first : rows_per_tile(width, dtype);
+  for_each_piece(first, last, at_once, [&](int64_t segment, int64_t count) {
+    aim_at(segment, count);
     reduce_runs(runs);
     for (int64_t i = 0; !direct && i < count; ++i) {
       convert(advance(tile, dtype, i * width), dtype,

@@ -73,9 +73,9 @@ uint64_t* sort_keys(uint64_t* keys, uint64_t* spare, int64_t count, int low, int
   if (count <= kMostInCache && workers == 1) return sort_in_cache(keys, spare, count, low, high);
 
   const int wanted = std::bit_width(static_cast<uint64_t>(count / kBucketKeys));
-  const int bits = std::min(
-      {std::max(wanted, high - low <= 2 * kWidestDigit - 2 ? high - low - kWidestDigit : 0),
-       high - low, kWidestDigit});
+  // Where it can, this digit leaves a single pass for each bucket.
+  const int enough = high - low <= 2 * kWidestDigit - 2 ? high - low - kWidestDigit : 0;
+  const int bits = std::min({std::max(wanted, enough), high - low, kWidestDigit});
   const Digit digit{high - bits, bits};
   const int64_t share = divide_up(count, workers);
   const auto share_of = [&](int64_t part) { return std::min(share, count - part * share); };

@@ -64,10 +64,9 @@ void reduce_by_columns(const simd::Runs& runs) {
 
 void reduce_runs(const simd::Runs& runs) {
   if (runs.column_stride != 1) return reduce_by_columns(runs);
-  // The vector routine counts the members of a run in 32 bits when it tracks winners.
-  const bool too_long = runs.winners && runs.bounds[runs.count] - runs.bounds[0] > INT32_MAX;
-  if (runs.bits != 0 || (is_floating(runs.dtype) && runs.reduce != STW_REDUCE_PROD && !too_long)) {
-    return simd::pool_runs(runs);
+  if (has_vector_routine(runs)) {
+    simd::pool_runs(runs);
+    return;
   }
   with_type(runs.dtype, [&]<class T>(T) {
     with_reduction(runs.reduce, [&](auto reduce) {

@@ -8,6 +8,12 @@ namespace stw::cpu {
 
 void reduce_runs(const simd::Runs& runs);
 
+// Whether `simd::pool_runs` takes them. It counts the members of a run in 32 bits for winners.
+inline bool has_vector_routine(const simd::Runs& runs) {
+  if (runs.column_stride != 1 || (runs.winners && runs.member_count > INT32_MAX)) return false;
+  return runs.bits != 0 || (is_floating(runs.dtype) && runs.reduce != STW_REDUCE_PROD);
+}
+
 // Results that are converted or consumed at once pass through a tile of about this size.
 constexpr int64_t kTileBytes = 8 << 10;
 

@@ -64,6 +64,16 @@ void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int6
                 static_cast<size_t>((last - first) * row_bytes));
     return;
   }
+  if (initial.stride == 0 && first < last) {
+    // One row throughout: copies double in length, as long as their source stays in cache.
+    std::memcpy(out.row(first), initial.data, static_cast<size_t>(row_bytes));
+    const int64_t most = divide_up(8 << 10, row_bytes);
+    for (int64_t row = first + 1, count = 0; row < last; row += count) {
+      count = std::min({row - first, most, last - row});
+      std::memcpy(out.row(row), out.row(first), static_cast<size_t>(count * row_bytes));
+    }
+    return;
+  }
   for_each_piece(first, last, kIndexBlock, [&](int64_t row, int64_t count) {
     int64_t rows[kIndexBlock];
     std::iota(rows, rows + count, row);

@@ -1,3 +1,6 @@
+
+#include <cstring>
+
 #include "cpu/indices.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/scatter.hpp"
@@ -37,15 +40,79 @@ void move_rows(const stw_scatter_args& args, const simd::RowMoves& moves, const 
   });
 }
 
+// For a sole owner of rows of a few bytes, where listing the moves costs more than making them.
+// Returns how many it made before a row outside [0, limit).
+template <class T, int64_t kWidth, bool kAdd>
+int64_t move_narrow(const simd::Table to, const simd::Table from, const int64_t* rows,
+                    int64_t count, int64_t limit) {
+  const auto valid = [&](int64_t row) {
+    return static_cast<uint64_t>(row) < static_cast<uint64_t>(limit);
+  };
+  const auto move = [&](int64_t row, int64_t position) {
+    T values[kWidth];
+    std::memcpy(values, from.row(position), sizeof values);
+    T* target = reinterpret_cast<T*>(to.row(row));
+    for (int64_t j = 0; kAdd && j < kWidth; ++j) values[j] = plus(target[j], values[j]);
+    std::memcpy(target, values, sizeof values);
+  };
+  int64_t i = 0;
+  // Rows are read ahead of the stores, which they would otherwise wait for.
+  for (; i + 4 <= count; i += 4) {
+    const int64_t a = rows[i], b = rows[i + 1], c = rows[i + 2], d = rows[i + 3];
+    if (!valid(a) || !valid(b) || !valid(c) || !valid(d)) break;
+    move(a, i);
+    move(b, i + 1);
+    move(c, i + 2);
+    move(d, i + 3);
+  }
+  for (; i < count && valid(rows[i]); ++i) move(rows[i], i);
+  return i;
+}
+
+using NarrowMover = decltype(&move_narrow<float, 1, true>);
+
+NarrowMover narrow_mover(const stw_scatter_args& args) {
+  const stw_dtype dtype = args.out.dtype;
+  const int64_t bytes = args.width * size_of(dtype);
+  if (args.reduce == STW_REDUCE_NONE) {
+    if (bytes == 4) return move_narrow<uint32_t, 1, false>;
+    if (bytes == 8) return move_narrow<uint64_t, 1, false>;
+  } else if (args.reduce == STW_REDUCE_SUM && !args.sources && !args.scales) {
+    if (dtype == STW_F32 && bytes == 4) return move_narrow<float, 1, true>;
+    if (dtype == STW_F32 && bytes == 8) return move_narrow<float, 2, true>;
+    if (dtype == STW_F64 && bytes == 8) return move_narrow<double, 1, true>;
+    if (dtype == STW_I64 && bytes == 8) return move_narrow<int64_t, 1, true>;
+  }
+  return nullptr;
+}
+
 // Does all that concerns rows [low, high) of one outer place.
 void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high) {
   start_rows(args, outer, low, high);
+  const NarrowMover mover = high - low == args.indices.limit ? narrow_mover(args) : nullptr;
+  const int64_t* unchecked = unchecked_rows(args.indices);
   const int64_t members = members_with_source(args.sources, args.indices.count);
   for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
+    // Returns the rows that are left.
+    const auto try_narrow = [&](const int64_t* rows) {
+      // One row named throughout is better summed in registers.
+      const bool alike =
+          is_floating(args.out.dtype) && rows[0] == rows[count - 1] && rows[0] == rows[count / 2];
+      if (!mover || alike) return rows;
+      const simd::Table source = simd::table_of(args.source, outer);
+      const int64_t done = mover(simd::table_of(args.out, outer),
+                                 {source.row(first), source.stride}, rows, count, high);
+      first += done;
+      count -= done;
+      return rows + done;
+    };
+    if (unchecked) try_narrow(unchecked + first);
+    if (count == 0) return;
     int64_t buffer[kIndexBlock];
+    const int64_t* named = try_narrow(resolve(args.indices, first, count, buffer).rows);
+    if (count == 0) return;
     int64_t rows[kIndexBlock + simd::kSlack];
     int64_t positions[kIndexBlock + simd::kSlack];
-    const int64_t* named = resolve(args.indices, first, count, buffer).rows;
     count = simd::keep_rows(named, count, low, high, first, rows, positions);
 
     int64_t* scales = buffer;
@@ -75,8 +142,13 @@ void scatter_directly(const stw_scatter_args& args) {
   const int64_t start_work = args.start == STW_START_IN_PLACE ? 0 : rows * row_bytes;
   const int64_t move_work = args.indices.count * (2 * row_bytes + simd::kRowWork);
   const int64_t workers = workers_for(args.outer * (start_work + move_work));
+  // Every owner also reads all cache lines of a narrow source. If the table is in cache and most of
+  // the work is such reading, more owners gain nothing.
+  constexpr int64_t kCachedBytes = 8 << 20;
+  const bool one_owner =
+      narrow_mover(args) && rows * row_bytes <= kCachedBytes && args.indices.count > rows;
   // Owners' shares start on cache lines, and are never smaller than one.
-  const int64_t wanted = std::min(divide_up(workers, args.outer), kMostOwners);
+  const int64_t wanted = one_owner ? 1 : std::min(divide_up(workers, args.outer), kMostOwners);
   const int64_t share =
       round_up(divide_up(std::max<int64_t>(rows, 1), wanted), divide_up(64, row_bytes));
   const int64_t owners = std::max<int64_t>(divide_up(rows, share), 1);

@@ -71,17 +71,35 @@ class Cache {
     return allocate_from_system(bytes, capacity_of(first), object);
   }
 
-  void release(void* data, int size_class, Object object) {
-    const int64_t capacity = capacity_of(size_class);
-    ASAN_POISON_MEMORY_REGION(data, capacity);
-    ASAN_UNPOISON_MEMORY_REGION(data, sizeof(FreeBlock));
+  // Null if the cache lacks either.
+  Pair try_allocate_pair(int tensor_class, int other_class) {
+    const std::lock_guard guard(lock);
+    FreeBlock* first = lists_[tensor_class].head;
+    if (!first || !(other_class == tensor_class ? first->next : lists_[other_class].head))
+      return {};
+    add_live(capacity_of(tensor_class) + capacity_of(other_class), Object::kTensor);
+    return {pop(tensor_class), pop(other_class)};
+  }
+
+  struct Released {
+    void* data;
+    int size_class;
+  };
+
+  template <size_t kCount>
+  void release(const Released (&blocks)[kCount], Object object) {
     std::unique_lock guard(lock);
-    live -= capacity;
+    for (const auto& [data, size_class] : blocks) {
+      const int64_t capacity = capacity_of(size_class);
+      ASAN_POISON_MEMORY_REGION(data, capacity);
+      ASAN_UNPOISON_MEMORY_REGION(data, sizeof(FreeBlock));
+      live -= capacity;
+      cached += capacity;
+      FreeList& list = lists_[size_class];
+      list.head = new (data) FreeBlock{list.head, capacity};
+      list.last_use = ++clock_;
+    }
     tensors -= object == Object::kTensor;
-    cached += capacity;
-    FreeList& list = lists_[size_class];
-    list.head = new (data) FreeBlock{list.head, capacity};
-    list.last_use = ++clock_;
     if (cached > cache_limit()) shrink(guard, cache_limit());
   }
 
@@ -200,7 +218,7 @@ stw_block allocate(int64_t bytes) {
 }
 
 void release(const stw_block& block) noexcept {
-  cache.release(block.data, class_of(block.capacity), Object::kOther);
+  cache.release({{block.data, class_of(block.capacity)}}, Object::kOther);
 }
 
 void* allocate_object(size_t bytes, Object object) {
@@ -208,7 +226,30 @@ void* allocate_object(size_t bytes, Object object) {
 }
 
 void release_object(void* data, size_t bytes, Object object) noexcept {
-  cache.release(data, class_of(static_cast<int64_t>(bytes)), object);
+  cache.release({{data, class_of(static_cast<int64_t>(bytes))}}, object);
+}
+
+Pair allocate_pair(size_t tensor_bytes, size_t other_bytes) {
+  const Pair pair = cache.try_allocate_pair(class_of(static_cast<int64_t>(tensor_bytes)),
+                                            class_of(static_cast<int64_t>(other_bytes)));
+  if (pair.tensor) {
+    ASAN_UNPOISON_MEMORY_REGION(pair.tensor, tensor_bytes);
+    ASAN_UNPOISON_MEMORY_REGION(pair.other, other_bytes);
+    return pair;
+  }
+  void* other = allocate_object(other_bytes);
+  try {
+    return {allocate_object(tensor_bytes, Object::kTensor), other};
+  } catch (const std::exception&) {
+    release_object(other, other_bytes);
+    throw;
+  }
+}
+
+void release_pair(Pair pair, size_t tensor_bytes, size_t other_bytes) noexcept {
+  cache.release({{pair.tensor, class_of(static_cast<int64_t>(tensor_bytes))},
+                 {pair.other, class_of(static_cast<int64_t>(other_bytes))}},
+                Object::kTensor);
 }
 
 int64_t count(stw_memory_counter counter) {

@@ -21,6 +21,14 @@ enum class Object { kOther, kTensor };
 void* allocate_object(size_t bytes, Object object = Object::kOther);
 void release_object(void* data, size_t bytes, Object object = Object::kOther) noexcept;
 
+// A tensor's object and one more, under one lock: locking is a third of the smallest call.
+struct Pair {
+  void* tensor;
+  void* other;
+};
+Pair allocate_pair(size_t tensor_bytes, size_t other_bytes);
+void release_pair(Pair pair, size_t tensor_bytes, size_t other_bytes) noexcept;
+
 int64_t count(stw_memory_counter counter);
 void reset_peak();
 void set_limit(int64_t bytes);

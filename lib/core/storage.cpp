@@ -3,25 +3,21 @@
 #include "core/memory.hpp"
 
 namespace stw {
-namespace {
 
-// Small host data lies in the storage object's own block, which saves an allocation.
-constexpr int64_t kMostInlineBytes = 896;
-constexpr size_t kInlineOffset = (sizeof(Storage) + 63) / 64 * 64;
-
-}  // namespace
+static_assert(sizeof(Storage) <= Storage::kInlineOffset);
 
 Ref<Storage> Storage::create(size_t object_bytes, Stream* stream) {
   return Ref<Storage>::adopt(new (memory::allocate_object(object_bytes))
                                  Storage(object_bytes, stream));
 }
 
+Ref<Storage> Storage::create_inline(void* block, size_t object_bytes) {
+  auto* storage = new (block) Storage(object_bytes, nullptr);
+  storage->data_ = static_cast<char*>(block) + kInlineOffset;
+  return Ref<Storage>::adopt(storage);
+}
+
 Ref<Storage> Storage::allocate(Stream* stream, int64_t bytes) {
-  if (!stream && bytes <= kMostInlineBytes) {
-    Ref<Storage> storage = create(kInlineOffset + static_cast<size_t>(bytes), nullptr);
-    storage->data_ = reinterpret_cast<char*>(storage.get()) + kInlineOffset;
-    return storage;
-  }
   Ref<Storage> storage = create(sizeof(Storage), stream);
   bytes = std::max<int64_t>(bytes, 1);
   const stw_block block =
@@ -48,10 +44,12 @@ Storage::~Storage() {
   }
 }
 
-void Storage::destroy(Storage* storage) {
+size_t Storage::dismantle(Storage* storage) {
   const size_t object_bytes = storage->object_bytes_;
   storage->~Storage();
-  memory::release_object(storage, object_bytes);
+  return object_bytes;
 }
+
+void Storage::destroy(Storage* storage) { memory::release_object(storage, dismantle(storage)); }
 
 }  // namespace stw

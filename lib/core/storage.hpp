@@ -14,7 +14,15 @@ class Storage : public Counted {
     void* object = nullptr;
   };
 
+  // Up to this much host data lies in the storage object's own block, which saves an allocation.
+  static constexpr int64_t kMostInlineBytes = 896;
+  static constexpr size_t kInlineOffset = 128;
+
   static Ref<Storage> allocate(Stream* stream, int64_t bytes);
+  // In an object's block from the cache, with its data from kInlineOffset on.
+  static Ref<Storage> create_inline(void* block, size_t object_bytes);
+  // Destroys it but for its own block, whose size it returns.
+  static size_t dismantle(Storage* storage);
   // Memory from elsewhere. It has no owner at first, so that a failed import releases nothing.
   static Ref<Storage> wrap(Stream* stream, void* data, bool read_only);
   static void destroy(Storage* storage);

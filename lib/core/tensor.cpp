@@ -5,16 +5,22 @@
 
 stw_tensor::stw_tensor(stw::Ref<stw::Storage> storage, char* data, stw_dtype dtype,
                        const stw::Shape& shape, int64_t size)
-    : Handle(kTag),
-      storage(std::move(storage)),
-      data(data),
-      dtype(dtype),
-      shape(shape),
-      strides(stw::packed_strides(shape)),
-      size(size) {}
+    : Handle(kTag), storage(std::move(storage)), data(data), dtype(dtype), size(size) {
+  // Axis by axis: copying a whole Shape that was only just written stalls on those writes.
+  this->shape.append(shape, 0, shape.ndim());
+  strides.append(shape, 0, shape.ndim());
+  for (int64_t axis = shape.ndim() - 1, stride = 1; axis >= 0; --axis) {
+    stride *= std::max<int64_t>(std::exchange(strides[axis], stride), 1);
+  }
+}
 
 void stw_tensor::destroy(stw_tensor* tensor) {
+  stw::Storage* storage = tensor->storage.leak();
   tensor->~stw_tensor();
+  if (storage->drop()) {
+    return stw::memory::release_pair({tensor, storage}, sizeof(stw_tensor),
+                                     stw::Storage::dismantle(storage));
+  }
   stw::memory::release_object(tensor, sizeof(stw_tensor), stw::memory::Object::kTensor);
 }
 
@@ -44,7 +50,15 @@ Tensor create_strided(Ref<Storage> storage, void* data, stw_dtype dtype, const S
 
 Tensor Tensor::allocate(Stream* stream, stw_dtype dtype, const Shape& shape) {
   const int64_t size = checked_count(shape);
-  Ref<Storage> storage = Storage::allocate(stream, size * size_of(dtype));
+  const int64_t bytes = size * size_of(dtype);
+  if (!stream && bytes <= Storage::kMostInlineBytes) {
+    const size_t object_bytes = Storage::kInlineOffset + static_cast<size_t>(bytes);
+    const memory::Pair blocks = memory::allocate_pair(sizeof(stw_tensor), object_bytes);
+    char* data = static_cast<char*>(blocks.other) + Storage::kInlineOffset;
+    return Tensor(Ref<stw_tensor>::adopt(new (blocks.tensor) stw_tensor(
+        Storage::create_inline(blocks.other, object_bytes), data, dtype, shape, size)));
+  }
+  Ref<Storage> storage = Storage::allocate(stream, bytes);
   void* data = storage->data();
   return Tensor(create(std::move(storage), data, dtype, shape, size));
 }

@@ -17,6 +17,8 @@ namespace {
 // 50 µs; short enough that an idle process is asleep at once.
 constexpr std::chrono::microseconds kSpinTime{200};
 
+constexpr int64_t kMostLanes = 64;
+
 // A job is open for a number of seats, and workers take them as they arrive. The caller closes it
 // when the tasks run out, and waits only for those that are seated: a worker that is asleep or has
 // lost its core delays nobody.
@@ -26,9 +28,11 @@ class Pool {
 
   void run_and_release(int64_t count, int64_t workers, stw_task task, void* closure) {
     while (started_ < workers - 1 && system::start_thread(&Pool::thread_main, this)) ++started_;
-    job_ = {count, task, closure, {}};
+    job_ = {count, std::min(workers, kMostLanes), task, closure, {}};
     std::fegetenv(&job_.float_settings);
-    next_task_.store(0, std::memory_order_relaxed);
+    for (int64_t lane = 0; lane < job_.lanes; ++lane) {
+      lanes_[lane].next.store(lane_start(lane), std::memory_order_relaxed);
+    }
     finished_.store(0, std::memory_order_relaxed);
 
     ++serial_;
@@ -47,8 +51,13 @@ class Pool {
     uint16_t seated;
   };
 
+  struct alignas(64) Lane {
+    std::atomic<int64_t> next{0};
+  };
+
   struct Job {
     int64_t count;
+    int64_t lanes;
     stw_task task;
     void* closure;
     std::fenv_t float_settings;  // the caller's rounding and denormal modes decide the bits
@@ -79,9 +88,21 @@ class Pool {
     }
   }
 
+  int64_t lane_start(int64_t lane) const {
+    return job_.count / job_.lanes * lane + std::min(lane, job_.count % job_.lanes);
+  }
+
+  // A worker runs the tasks of its own lane, and then helps with the others. So from one job to the
+  // next it tends to get the same part of an array, which is still in its cache.
   void work(int64_t worker) {
-    for (int64_t task; (task = next_task_.fetch_add(1, std::memory_order_relaxed)) < job_.count;) {
-      job_.task(job_.closure, task, worker);
+    for (int64_t turn = 0; turn < job_.lanes; ++turn) {
+      const int64_t lane = (worker + turn) % job_.lanes;
+      std::atomic<int64_t>& next = lanes_[lane].next;
+      const int64_t end = lane_start(lane + 1);
+      while (next.load(std::memory_order_relaxed) < end) {
+        const int64_t task = next.fetch_add(1, std::memory_order_relaxed);
+        if (task < end) job_.task(job_.closure, task, worker);
+      }
     }
   }
 
@@ -108,8 +129,8 @@ class Pool {
 
   alignas(64) std::atomic<Gate> gate_{};
   Job job_{};
-  alignas(64) std::atomic<int64_t> next_task_{0};
-  std::atomic<int> finished_{0};
+  Lane lanes_[kMostLanes];
+  alignas(64) std::atomic<int> finished_{0};
   alignas(64) std::atomic<bool> busy_{false};
   uint32_t serial_ = 0;
   int64_t started_ = 0;

@@ -4,15 +4,58 @@
 namespace stw::ops {
 namespace {
 
+// The fields of a Selection one by one, so that a plain `take` need not build one.
+[[gnu::always_inline]] inline Tensor gather_rows(Context& context, const Tensor& data,
+                                                 int64_t first, int64_t last, const Tensor& indices,
+                                                 const stw_index_rule& rule, const Shape& out_shape,
+                                                 double fill_value,
+                                                 const Destination& destination) {
+  const Shape& shape = data.shape();
+  Tensor out = destination.open(context, data.dtype(), out_shape);
+  const int64_t rows = shape.count(first, last);
+  const int64_t width = shape.count(last, shape.ndim());
+  stw_gather_args args = {indices_of(indices, rows, rule),
+                          shape.count(0, first),
+                          width,
+                          {data.data(), data.dtype(), rows * width, width},
+                          1,
+                          fill_value,
+                          destination.is_direct(),
+                          out.data()};
+  Tensor copy;
+  if (!data.is_packed()) {
+    if (const std::optional<StridedRows> strided = strided_rows(data, first, last)) {
+      args.data = strided->rows;
+      args.column_stride = strided->column_stride;
+    } else {
+      copy = packed(context, data);
+      args.data.data = copy.data();
+    }
+  }
+  context.launch(args, {&indices.shape(), &shape, first});
+  return out;
+}
+
+void require_fill(const Tensor& data, const GatherOptions& options) {
+  if (options.mode == STW_INDEX_FILL)
+    require_representable(data.dtype(), options.fill_value, "fill_value");
+}
+
 Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
                const GatherOptions& options, const Destination& destination) {
   axis = resolve_axis(axis, data.shape());
-  Selection selection = select_axis(context, data.shape(), indices, axis,
-                                    take_rule(context, options.mode), options.batch_dims);
-  selection.sparse = axis == 0;
-  if (options.mode == STW_INDEX_FILL) {
-    require_representable(data.dtype(), options.fill_value, "fill_value");
+  const stw_index_rule rule = take_rule(context, options.mode);
+  require_fill(data, options);
+  if (options.batch_dims == 0 && indices.is_packed() && !wants_gradient(context, data)) {
+    Shape shape;
+    shape.append(data.shape(), 0, axis)
+        .append(indices.shape(), 0, indices.ndim())
+        .append(data.shape(), axis + 1, data.ndim());
+    return gather_rows(context, data, axis, axis + 1, indices, rule, shape, options.fill_value,
+                       destination);
   }
+  Selection selection = select_axis(context, data.shape(), indices, axis, rule, options.batch_dims);
+  selection.sparse = axis == 0;
   return gather(context, data, selection, options.fill_value, destination);
 }
 
@@ -21,9 +64,7 @@ Tensor gather_nd_to(Context& context, const Tensor& data, const Tensor& indices,
   Selection selection = select_coordinates(context, data.shape(), indices,
                                            take_rule(context, options.mode), options.batch_dims);
   selection.sparse = options.batch_dims == 0 && selection.last > 0;
-  if (options.mode == STW_INDEX_FILL) {
-    require_representable(data.dtype(), options.fill_value, "fill_value");
-  }
+  require_fill(data, options);
   return gather(context, data, selection, options.fill_value, destination);
 }
 
@@ -56,18 +97,8 @@ Tensor true_coordinates(Context& context, const Tensor& mask, const Shape& shape
 
 Tensor gather(Context& context, const Tensor& data, const Selection& selection, double fill_value,
               const Destination& destination) {
-  const Shape& shape = data.shape();
-  Tensor out = destination.open(context, data.dtype(), selection.shape);
-  Tensor copy;
-  std::optional<StridedRows> table = strided_rows(data, selection.first, selection.last);
-  if (!table) table = strided_rows(copy = packed(context, data), selection.first, selection.last);
-  context.launch(
-      stw_gather_args{indices_of(selection.indices, shape.count(selection.first, selection.last),
-                                 selection.rule),
-                      shape.count(0, selection.first), shape.count(selection.last, shape.ndim()),
-                      table.value().rows, table.value().column_stride, fill_value,
-                      destination.is_direct(), out.data()},
-      {&selection.indices.shape(), &shape, selection.first});
+  Tensor out = gather_rows(context, data, selection.first, selection.last, selection.indices,
+                           selection.rule, selection.shape, fill_value, destination);
   if (wants_gradient(context, data)) record_gather(context, out, data, selection);
   return out;
 }
@@ -108,9 +139,7 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
   if (options.batch_dims != 0) {
     fail(STW_ERROR_ARGUMENT, "batch_dims", "batch_dims is ", options.batch_dims, ", and must be 0");
   }
-  if (options.mode == STW_INDEX_FILL) {
-    require_representable(data.dtype(), options.fill_value, "fill_value");
-  }
+  require_fill(data, options);
   return gather(
       context, data,
       select_along(context, data.shape(), indices, axis, take_rule(context, options.mode)),

@@ -27,13 +27,15 @@ class ScatterGradient {
   void of_writes() const {
     if (back_.wants(kData)) give(kData, without_written(incoming_));
     if (!back_.wants(kSource)) return;
-    const Tensor writers = positions(context_, rows_.shape[0]);
+    const int64_t count = rows_.shape[0];
+    const stw_dtype dtype = count < INT32_MAX ? STW_I32 : STW_I64;
+    const Tensor writers = range(context_, dtype, 0, static_cast<double>(count), 1);
     const Tensor last_writers =
-        scatter(context_, constant(context_, STW_I64, {data_shape_[1]}, -1), rows_, writers, {});
-    // Turned round, that is the row for each writer that won one.
-    const Tensor rows = scatter(context_, constant(context_, STW_I64, rows_.shape, -1),
-                                select_axis(context_, rows_.shape, last_writers, 0),
-                                positions(context_, data_shape_[1]), {});
+        scatter(context_, constant(context_, dtype, {data_shape_[1]}, 0), rows_, writers, {});
+    const Tensor lost = map(context_, STW_MAP_DIFFERS, dtype,
+                            {gather(context_, last_writers, rows_), writers}, STW_BOOL);
+    const Tensor rows = where(context_, lost, scalar(context_, STW_I64, -1),
+                              row_numbers(context_, rows_, data_shape_[1]));
     give(kSource, gather(context_, incoming_, select_axis(context_, data_shape_, rows, 1)));
   }
 

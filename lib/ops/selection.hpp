@@ -46,6 +46,9 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
 Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                        const stw_index_rule& rule = kPositions);
 
+// The rows that a selection names among `limit`, as flat positions.
+Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);
+
 // gather.cpp
 
 Tensor gather(Context& context, const Tensor& data, const Selection& selection,

@@ -96,6 +96,7 @@ class Step {
           .indices = ops::indices_of(hold(term.indices.get()), term.rows, term.rule),
           .values =
               ops::Rows(context_, hold(ops::as_type(context_, term.values.get(), dtype)), 0, 1),
+          .value_rows = term.values.get().shape()[0],
           .sources = term.sources.get().data<int64_t>(),
           .scales = hold(term.scales.get()).data(),
           .winners = term.winners.get().data<int64_t>(),

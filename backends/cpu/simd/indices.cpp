@@ -41,6 +41,11 @@ const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t cou
   return plain ? buffer : nullptr;
 }
 
+bool rows_or_none(const int64_t* rows, int64_t count, int64_t limit) {
+  return all_plain<false>(rows, count, {.limit = limit + 1, .rule = {.base = -1, .skip = -1}},
+                          nullptr);
+}
+
 int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
                   int64_t* kept, int64_t* positions) {
   const hn::ScalableTag<int64_t> d;
@@ -65,7 +70,7 @@ int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high,
 
 void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, int64_t* out) {
   for (int64_t i = 0; i < count; ++i) {
-    out[i] = (out[i] | coordinates[i]) < 0 ? -1 : out[i] + coordinates[i] * step;
+    out[i] = (out[i] + coordinates[i] * step) | (out[i] | coordinates[i]) >> 63;
   }
 }
 
@@ -177,6 +182,10 @@ int64_t count_true(const void* mask, int64_t count) {
 
 int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions) {
   return STW_DISPATCH(true_positions)(mask, count, first, positions);
+}
+
+bool rows_or_none(const int64_t* rows, int64_t count, int64_t limit) {
+  return STW_DISPATCH(rows_or_none)(rows, count, limit);
 }
 
 bool invert(const Inversion& job) { return STW_DISPATCH(invert)(job); }

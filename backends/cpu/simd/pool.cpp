@@ -52,185 +52,239 @@ struct Quantized {
 
 enum class Mode { kSum, kExtreme, kWinners };
 
-// A tile is two stretches of kHalf cells, which overlap if it is narrower than both together.
-template <class Format, Mode kMode, int64_t kHalf>
+// Turns members that count from `first` into plain ones. A negative one of either means none.
+template <class Member>
+HWY_NOINLINE void number_winners(const Member* members, int64_t count, int64_t first,
+                                 int64_t* __restrict out) {
+  for (int64_t i = 0; i < count; ++i) out[i] = (members[i] | first) < 0 ? -1 : first + members[i];
+}
+
+// Some cells of every row: two stretches of kCells / 2, which overlap if the tile is narrower than
+// kCells, or else exactly one vector.
+template <class Format, Mode kMode, int64_t kCells, bool kOneVector>
 class Tile {
   using Real = typename Format::Real;
-  using D = hn::CappedTag<Real, kHalf>;
+  using D = hn::CappedTag<Real, kOneVector ? kCells : kCells / 2>;
   using Whole = hn::RebindToSigned<D>;
   static constexpr D d{};
   static constexpr int64_t kWidth = hn::MaxLanes(D());
   static constexpr int64_t kPlanes = Format::kPlanes;
-  static constexpr int64_t kVectors = 2 * kHalf / kWidth;
+  static constexpr int64_t kVectors = kCells / kWidth;
+  static constexpr int64_t kBytes = kCells * Format::kCellBytes;
   static constexpr bool kQuantized = Format::kTrailerBytes > 0;
+
+  // Only these may be indexed, and only in unrolled loops, or the compiler leaves them in memory.
+  using Totals = hn::Vec<D>[kVectors * kPlanes];
+  using Winners = hn::Vec<Whole>[kVectors * kPlanes];
 
  public:
   // A min is the max of the negated values.
   Tile(const Runs& runs, int64_t first_cell, int64_t cells)
       : runs_(runs),
         first_cell_(first_cell),
-        second_half_(cells - kHalf),
+        cells_(cells),
+        ahead_(std::max<int64_t>(rows_ahead(runs.width / kPlanes * Format::kCellBytes), 12)),
+        trailer_(runs.width / kPlanes - first_cell),
         sign_(runs.reduce == STW_REDUCE_MIN ? -1 : 1) {}
 
-  HWY_INLINE void reduce_all() {
+  HWY_INLINE bool reduce(int64_t first_run, int64_t last_run) const {
     const Table from = {runs_.from.row(0) + first_cell_ * Format::kCellBytes, runs_.from.stride};
-    const int64_t trailer = runs_.width / kPlanes - first_cell_;
     const int64_t* rows = runs_.rows;
-    const int64_t last_known = runs_.member_count - 1;
-    const Real* weights = runs_.weights ? static_cast<const Real*>(runs_.weights) : &sign_;
-    const int64_t weight_mask = runs_.weights ? -1 : 0;
-    constexpr int64_t kAhead = rows_ahead(2 * kHalf * Format::kCellBytes);
-    for (int64_t run = 0; run < runs_.count; ++run) {
+    const auto left_out = [rows, limit = runs_.limit](int64_t member)
+                              STW_INLINE { return static_cast<uint64_t>(rows[member]) >= limit; };
+    const auto* weights = static_cast<const Real*>(runs_.weights);
+    bool took_all = true;
+    for (int64_t run = first_run; run < last_run; ++run) {
       int64_t member = runs_.bounds[run] - runs_.first_member;
       const int64_t end = runs_.bounds[run + 1] - runs_.first_member;
-      int64_t size = end - member + (runs_.from_out ? 1 : 0);
-      for (; member < end && rows[member] < 0; ++member) --size;
-      start(run);
+      const int64_t full_size = end - member + (runs_.from_out ? 1 : 0);
+      int64_t size = full_size;
+      for (; member < end && left_out(member); ++member) --size;
       const int64_t first = member;
-      for (; member < end; ++member) {
-        fetch(from.row(rows[std::min(member + kAhead, last_known)]), trailer);
-        if (HWY_UNLIKELY(rows[member] < 0)) {
-          --size;
-          continue;
+      Totals totals;
+      Winners winners;
+      Real bias = 0;
+      const auto take_until = [&](int64_t stop, int64_t ahead, auto weight_of) STW_INLINE {
+        for (; member < stop; ++member) {
+          fetch(from.row(rows[member + ahead]));
+          if (HWY_UNLIKELY(left_out(member))) {
+            --size;
+          } else {
+            take(from.row(rows[member]), weight_of(member), member - first, bias, totals, winners);
+          }
         }
-        take(from.row(rows[member]), trailer, weights[member & weight_mask], member - first);
+      };
+      start(run, totals, winners);
+      while (member < end) {
+        const bool more_ahead = member + ahead_ < runs_.member_count;
+        const int64_t stop = more_ahead ? std::min(end, runs_.member_count - ahead_) : end;
+        const int64_t ahead = more_ahead ? ahead_ : 0;
+        if constexpr (kMode != Mode::kSum) {
+          take_until(stop, ahead, [&](int64_t) STW_INLINE { return sign_; });
+        } else if (weights) {
+          take_until(stop, ahead, [&](int64_t i) STW_INLINE { return weights[i]; });
+        } else {
+          take_until(stop, ahead, [](int64_t) STW_INLINE { return Constant<1>(); });
+        }
       }
-      finish(run, size, first + runs_.first_member);
+      finish(run, size, bias, totals);
+      if constexpr (kMode == Mode::kWinners) write_winners(run, size, first, winners);
+      took_all &= size == full_size;
     }
+    return took_all;
   }
 
  private:
   HWY_INLINE int64_t cell_of(int64_t vector) const {
-    return vector < kVectors / 2 ? vector * kWidth
-                                 : second_half_ + (vector - kVectors / 2) * kWidth;
+    return 2 * vector < kVectors ? vector * kWidth : cells_ - (kVectors - vector) * kWidth;
   }
 
   HWY_INLINE Real* out_of(int64_t run) const {
     return static_cast<Real*>(runs_.out) + run * runs_.out_stride + first_cell_ * kPlanes;
   }
 
-  HWY_INLINE void fetch(const char* row, int64_t trailer) const {
-    constexpr int64_t kBytes = 2 * kHalf * Format::kCellBytes;
+  HWY_INLINE void fetch(const char* row) const {
     STW_UNROLL
-    for (int64_t at = 0; at < kBytes - kLine / 2 || at == 0; at += kLine)
-      __builtin_prefetch(row + at);
+    for (int64_t at = 0; at < kBytes; at += kLine) __builtin_prefetch(row + at);
     if constexpr (kQuantized) {
-      __builtin_prefetch(row + trailer + Format::kTrailerBytes - 1);
+      __builtin_prefetch(row + trailer_ + Format::kTrailerBytes - 1);
     } else if (kBytes > 16) {
-      __builtin_prefetch(row + (second_half_ + kHalf) * Format::kCellBytes - 1);
+      __builtin_prefetch(row + cells_ * Format::kCellBytes - 1);
     }
   }
 
-  HWY_INLINE void start(int64_t run) {
-    bias_ = 0;
+  HWY_INLINE void start(int64_t run, Totals& totals, Winners& winners) const {
+    const bool from_out = !kQuantized && runs_.from_out;
     STW_UNROLL
     for (int64_t i = 0; i < kVectors * kPlanes; ++i) {
-      totals_[i] = hn::Set(d, kMode == Mode::kSum ? 0 : -std::numeric_limits<Real>::infinity());
-      if constexpr (kMode == Mode::kWinners)
-        winners_[i] = hn::Set(Whole(), runs_.from_out ? -1 : 0);
-    }
-    if (kQuantized || !runs_.from_out) return;
-    STW_UNROLL
-    for (int64_t i = 0; i < kVectors; ++i) {
-      totals_[i] = hn::Mul(load(d, out_of(run) + cell_of(i)), hn::Set(d, sign_));
+      totals[i] =
+          from_out ? hn::Mul(load(d, out_of(run) + cell_of(i)), hn::Set(d, sign_))
+                   : hn::Set(d, kMode == Mode::kSum ? 0 : -std::numeric_limits<Real>::infinity());
+      winners[i] = hn::Set(Whole(), from_out ? -1 : 0);
     }
   }
 
-  HWY_INLINE void take(const char* row, int64_t trailer, Real weight, int64_t member) {
+  // `biases` sums what quantised rows add to all their columns alike.
+  template <class Weight>
+  HWY_INLINE void take(const char* row, Weight weight, int64_t member, Real& biases, Totals& totals,
+                       Winners& winners) const {
+    auto factor = hn::Set(d, static_cast<Real>(weight));
     Real bias = 0;
     if constexpr (kQuantized) {
-      bias = weight * Format::trailer(row + trailer, 1);
-      weight *= Format::trailer(row + trailer, 0);
-      bias_ += bias;
+      factor = hn::Set(d, static_cast<Real>(weight) * Format::trailer(row + trailer_, 0));
+      bias = static_cast<Real>(weight) * Format::trailer(row + trailer_, 1);
+      biases += bias;
     }
-    const auto factor = hn::Set(d, weight);
     STW_UNROLL
     for (int64_t i = 0; i < kVectors * kPlanes; ++i) {
       auto value = Format::read(d, row + cell_of(i / kPlanes) * Format::kCellBytes, i % kPlanes);
       if constexpr (kMode == Mode::kSum) {
-        totals_[i] = hn::MulAdd(factor, value, totals_[i]);
+        const bool plain = !kQuantized && std::is_same_v<Weight, Constant<1>>;
+        totals[i] = plain ? hn::Add(totals[i], value) : hn::MulAdd(factor, value, totals[i]);
       } else {
         value = kQuantized ? hn::MulAdd(factor, value, hn::Set(d, bias)) : hn::Mul(factor, value);
         if constexpr (kMode == Mode::kWinners) {
-          const auto wins = hn::AndNot(hn::Le(value, totals_[i]), hn::Eq(totals_[i], totals_[i]));
+          const auto wins = hn::AndNot(hn::Le(value, totals[i]), hn::Eq(totals[i], totals[i]));
           const auto number = hn::Set(Whole(), static_cast<hn::TFromD<Whole>>(member));
-          winners_[i] = hn::IfThenElse(hn::RebindMask(Whole(), wins), number, winners_[i]);
+          winners[i] = hn::IfThenElse(hn::RebindMask(Whole(), wins), number, winners[i]);
         }
-        totals_[i] = greater_of(totals_[i], value);
+        totals[i] = greater_of(totals[i], value);
       }
     }
   }
 
-  HWY_INLINE void finish(int64_t run, int64_t size, int64_t first_member) {
-    const bool mean = runs_.reduce == STW_REDUCE_MEAN;
-    if (runs_.sizes) static_cast<Real*>(runs_.sizes)[run] = static_cast<Real>(size);
-    STW_UNROLL
-    for (auto& total : totals_) {
-      if (kQuantized && kMode == Mode::kSum) total = hn::Add(total, hn::Set(d, bias_));
-      if (kMode != Mode::kSum) total = hn::Mul(total, hn::Set(d, sign_));
-      if (kMode == Mode::kSum && mean) total = hn::Div(total, hn::Set(d, static_cast<Real>(size)));
-      if (HWY_UNLIKELY(size == 0)) total = hn::Set(d, static_cast<Real>(runs_.fill_value));
+  HWY_INLINE void finish(int64_t run, int64_t size, Real bias, Totals& totals) const {
+    const auto each = [&](auto change) STW_INLINE {
+      STW_UNROLL
+      for (int64_t i = 0; i < kVectors * kPlanes; ++i) totals[i] = change(totals[i]);
+    };
+    using V = hn::Vec<D>;
+    if (HWY_UNLIKELY(size == 0)) {
+      each([&](V) STW_INLINE { return hn::Set(d, static_cast<Real>(runs_.fill_value)); });
+    } else if (kMode != Mode::kSum) {
+      each([&](V total) STW_INLINE { return hn::Mul(total, hn::Set(d, sign_)); });
+    } else {
+      if (kQuantized) each([&](V total) STW_INLINE { return hn::Add(total, hn::Set(d, bias)); });
+      if (runs_.reduce == STW_REDUCE_MEAN) {
+        each([&](V total)
+                 STW_INLINE { return hn::Div(total, hn::Set(d, static_cast<Real>(size))); });
+      }
     }
+    if (runs_.sizes) static_cast<Real*>(runs_.sizes)[run] = static_cast<Real>(size);
     Real* out = out_of(run);
     STW_UNROLL
     for (int64_t i = 0; i < kVectors; ++i) {
       if constexpr (kPlanes == 2) {
-        hn::StoreInterleaved2(totals_[2 * i], totals_[2 * i + 1], d, out + 2 * cell_of(i));
+        hn::StoreInterleaved2(totals[2 * i], totals[2 * i + 1], d, out + 2 * cell_of(i));
       } else {
-        store(totals_[i], d, out + cell_of(i));
-      }
-      if constexpr (kMode == Mode::kWinners) {
-        hn::TFromD<Whole> lanes[kWidth];
-        hn::StoreU(winners_[i], Whole(), lanes);
-        int64_t* winners = runs_.winners + run * runs_.width + first_cell_ + cell_of(i);
-        for (int64_t lane = 0; lane < kWidth; ++lane) {
-          winners[lane] = lanes[lane] < 0 || size == 0 ? -1 : first_member + lanes[lane];
-        }
+        store(totals[i], d, out + cell_of(i));
       }
     }
   }
 
+  HWY_INLINE void write_winners(int64_t run, int64_t size, int64_t first,
+                                const Winners& winners) const {
+    hn::TFromD<Whole> members[kCells];
+    STW_UNROLL
+    for (int64_t i = 0; i < kVectors; ++i) hn::StoreU(winners[i], Whole(), members + cell_of(i));
+    number_winners(members, cells_, size == 0 ? -1 : runs_.first_member + first,
+                   runs_.winners + run * runs_.width + first_cell_);
+  }
+
   const Runs& runs_;
   int64_t first_cell_;
-  int64_t second_half_;
+  int64_t cells_;
+  int64_t ahead_;
+  int64_t trailer_;
   Real sign_;
-  Real bias_ = 0;
-  hn::Vec<D> totals_[kVectors * kPlanes];
-  hn::Vec<Whole> winners_[kMode == Mode::kWinners ? kVectors : 1];
 };
 
-template <class Format, Mode kMode, int64_t kHalf>
-HWY_NOINLINE void pool_tile(const Runs& runs, int64_t first_cell, int64_t cells) {
-  Tile<Format, kMode, kHalf>(runs, first_cell, cells).reduce_all();
+template <class Format, Mode kMode, int64_t kCells, bool kOneVector = false>
+HWY_NOINLINE HWY_FLATTEN bool pool_tile(const Runs& runs, int64_t first_run, int64_t last_run,
+                                        int64_t first_cell, int64_t cells) {
+  return Tile<Format, kMode, kCells, kOneVector>(runs, first_cell, cells)
+      .reduce(first_run, last_run);
 }
 
 template <class Format, Mode kMode>
-void pool_tiles(const Runs& runs) {
+bool pool_tiles(const Runs& runs) {
   // Eight vectors of totals, or of totals and winners, leave registers to spare on every target.
   constexpr int64_t kVectorsPerHalf = kMode == Mode::kWinners ? 2 : 4 / Format::kPlanes;
   constexpr int64_t kMostHalf = kVectorsPerHalf * kLanes<typename Format::Real>;
   const int64_t all_cells = runs.width / Format::kPlanes;
-  for (int64_t first = 0; first < all_cells; first += 2 * kMostHalf) {
-    const int64_t cells = std::min(2 * kMostHalf, all_cells - first);
-    with_half_size<kMostHalf>(cells, [&]<int64_t kHalf>(Constant<kHalf>) {
-      pool_tile<Format, kMode, kHalf>(runs, first, cells);
-    });
+  if constexpr (kLanes<typename Format::Real> >= 8) {
+    if (all_cells == kLanes<typename Format::Real>) {
+      return pool_tile<Format, kMode, kLanes<typename Format::Real>, true>(runs, 0, runs.count, 0,
+                                                                           all_cells);
+    }
   }
+  // Rows of several tiles are finished run by run, while memory still has their pages open.
+  const int64_t at_once = all_cells > 2 * kMostHalf ? 1 : runs.count;
+  bool took_all = all_cells > 0;
+  for (int64_t run = 0; run < runs.count; run += at_once) {
+    for (int64_t first = 0; first < all_cells; first += 2 * kMostHalf) {
+      const int64_t cells = std::min(2 * kMostHalf, all_cells - first);
+      with_half_size<kMostHalf>(cells, [&]<int64_t kHalf>(Constant<kHalf>) {
+        took_all &= pool_tile<Format, kMode, 2 * kHalf>(runs, run, run + at_once, first, cells);
+      });
+    }
+  }
+  return took_all;
 }
 
 template <class Format>
-void pool_format(const Runs& runs) {
+bool pool_format(const Runs& runs) {
   if (runs.reduce < STW_REDUCE_MIN) return pool_tiles<Format, Mode::kSum>(runs);
   if constexpr (Format::kTrailerBytes == 0) {
     if (runs.winners) return pool_tiles<Format, Mode::kWinners>(runs);
   }
-  pool_tiles<Format, Mode::kExtreme>(runs);
+  return pool_tiles<Format, Mode::kExtreme>(runs);
 }
 
-void pool_runs(const Runs& runs) {
+bool pool_runs(const Runs& runs) {
   if (runs.bits == 8) return pool_format<Quantized<8>>(runs);
   if (runs.bits == 4) return pool_format<Quantized<4>>(runs);
-  with_floating_type(runs.dtype, [&]<class T>(T) { pool_format<Plain<T>>(runs); });
+  return with_floating_type(runs.dtype, [&]<class T>(T) { return pool_format<Plain<T>>(runs); });
 }
 
 }  // namespace
@@ -238,5 +292,5 @@ void pool_runs(const Runs& runs) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void stw::cpu::simd::pool_runs(const Runs& runs) { STW_DISPATCH(pool_runs)(runs); }
+bool stw::cpu::simd::pool_runs(const Runs& runs) { return STW_DISPATCH(pool_runs)(runs); }
 #endif

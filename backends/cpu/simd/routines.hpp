@@ -24,7 +24,9 @@ struct Table {
   int64_t stride;
 
   int64_t address(int64_t index) const {
-    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(data)) + index * stride;
+    // It wraps, since rows are prefetched before they are checked.
+    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(data) +
+                                static_cast<uint64_t>(index) * static_cast<uint64_t>(stride));
   }
   char* row(int64_t index) const {
     return reinterpret_cast<char*>(address(index));  // NOLINT(performance-no-int-to-ptr)
@@ -45,6 +47,8 @@ inline Table table_of(const stw_rows& rows, int64_t outer = 0) {
 // [base, base + limit) and none is skipped. Otherwise null.
 const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t count,
                           int64_t* buffer);
+// Whether all are in [-1, limit).
+bool rows_or_none(const int64_t* rows, int64_t count, int64_t limit);
 // Lists the rows in [low, high) and their positions, counted from `first`. Returns how many.
 int64_t keep_rows(const int64_t* rows, int64_t count, int64_t low, int64_t high, int64_t first,
                   int64_t* kept, int64_t* positions);
@@ -73,8 +77,10 @@ struct RowGather {
   int64_t row_bytes;
   void* out;
   bool streaming;
+  uint64_t limit = UINT64_MAX;
 };
-void gather_rows(const RowGather& job);
+// Stops and returns false at a row that, as an unsigned number, is not below the limit.
+bool gather_rows(const RowGather& job);
 void zero_bytes(void* out, int64_t bytes, bool streaming);
 
 // Row from_rows[i] goes to row to_rows[i], in the order of i.
@@ -104,8 +110,8 @@ void dot_rows(const RowDots& job);
 
 // pool.cpp
 
-// Run r reduces members [bounds[r], bounds[r + 1]), without those whose row is negative. `weights`,
-// `out` and `sizes` are in the compute type.
+// Run r reduces members [bounds[r], bounds[r + 1]), without those whose row is outside [0, limit).
+// `weights`, `out` and `sizes` are in the compute type.
 struct Runs {
   Table from;
   stw_dtype dtype;
@@ -113,6 +119,7 @@ struct Runs {
   int64_t bits = 0;
   int64_t width;  // even, at 4 bits
   const int64_t* rows;
+  uint64_t limit = INT64_MAX;
   const void* weights = nullptr;
   int64_t first_member = 0;  // the one that `rows` and `weights` start with
   int64_t member_count;      // the length of `rows`, all of which may be prefetched
@@ -127,7 +134,8 @@ struct Runs {
   void* sizes = nullptr;
 };
 // For floating-point and quantised rows with adjacent columns, and all reductions but the product.
-void pool_runs(const Runs& runs);
+// Says whether every member was taken.
+bool pool_runs(const Runs& runs);
 
 // update.cpp
 
@@ -138,6 +146,8 @@ struct GradientRows {
   int64_t width;
   const void* values;  // packed, in the compute type
 };
+// Prefetches the first rows of a list, which `update_rows` is too late for.
+void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count);
 void update_rows(const stw_update& update, const GradientRows& gradient, double scale);
 double sum_of_squares(const void* values, stw_dtype dtype, int64_t count);
 

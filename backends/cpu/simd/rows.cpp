@@ -12,18 +12,22 @@ HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-// Calls `visit(i)` for each i, and `fetch(i)` some way ahead of it.
+// Calls `visit(i)` for each i until it returns false, and `fetch(i)` some way ahead of it.
 template <class Fetch, class Visit>
-HWY_INLINE void pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const Visit& visit) {
+HWY_INLINE bool pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const Visit& visit) {
   int64_t i = 0;
+
   if (count > ahead) {
     for (int64_t first = 0; first < ahead; ++first) fetch(first);
     for (; i < count - ahead; ++i) {
       fetch(i + ahead);
-      visit(i);
+      if (HWY_UNLIKELY(!visit(i))) return false;
     }
   }
-  for (; i < count; ++i) visit(i);
+  for (; i < count; ++i) {
+    if (HWY_UNLIKELY(!visit(i))) return false;
+  }
+  return true;
 }
 
 template <int64_t kBytes>
@@ -65,20 +69,28 @@ HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
 // Rows are prefetched only so far, since the hardware takes over within a long one.
 constexpr int64_t kLongestPrefetch = 1024;
 
-void gather_rows(const RowGather& job) {
+bool gather_rows(const RowGather& job) {
   const Table from = job.from;
   const int64_t* rows = job.rows;
   char* out = static_cast<char*>(job.out);
-  const auto gather = [&, count = job.count](auto bytes, const auto& copy) STW_INLINE {
-    const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
-    pipeline(
-        count, rows_ahead(bytes),
-        [&](int64_t i) STW_INLINE { prefetch(from.row(rows[i]), fetched); },
-        [&](int64_t i) STW_INLINE { copy(out + i * bytes, from.row(rows[i])); });
-  };
+  bool whole = false;
+  const auto gather = [&, count = job.count, limit = job.limit](auto bytes, const auto& copy)
+                          STW_INLINE {
+                            const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
+                            whole = pipeline(
+                                count, rows_ahead(bytes),
+                                [&](int64_t i) STW_INLINE { prefetch(from.row(rows[i]), fetched); },
+                                [&](int64_t i) STW_INLINE {
+                                  const int64_t row = rows[i];
+                                  if (static_cast<uint64_t>(row) >= limit) return false;
+                                  copy(out + i * bytes, from.row(row));
+                                  return true;
+                                });
+                          };
   const int64_t bytes = job.row_bytes;
   if (!job.streaming || (bytes | reinterpret_cast<intptr_t>(out)) % kLine != 0) {
-    return with_row_copy(bytes, gather);
+    with_row_copy(bytes, gather);
+    return whole;
   }
   const auto stream = [](auto size) STW_INLINE {
     return [size](char* to, const char* row) STW_INLINE {
@@ -97,6 +109,7 @@ void gather_rows(const RowGather& job) {
     gather(bytes, stream(bytes));
   }
   hwy::FlushStream();
+  return whole;
 }
 
 void zero_bytes(void* out, int64_t bytes, bool streaming) {
@@ -124,6 +137,7 @@ HWY_INLINE void for_each_move(const RowMoves moves, int64_t bytes, const Move& m
       },
       [&](int64_t i) STW_INLINE {
         move(moves.to.row(moves.to_rows[i]), moves.from.row(moves.from_rows[i]), i);
+        return true;
       });
 }
 
@@ -191,19 +205,20 @@ void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, con
   const int64_t* rows = moves.to_rows;
   const int64_t bounds[] = {0, moves.count};
   if (reduce != STW_REDUCE_PROD && moves.count > 8 && rows[0] == rows[moves.count - 1] &&
-      std::equal(rows, rows + moves.count - 1, rows + 1)) {
-    return simd::pool_runs({.from = moves.from,
-                            .dtype = dtype,
-                            .width = moves.row_bytes / size_of(dtype),
-                            .rows = moves.from_rows,
-                            .weights = scales,
-                            .member_count = moves.count,
-                            .bounds = bounds,
-                            .count = 1,
-                            .reduce = reduce,
-                            .from_out = true,
-                            .out = moves.to.row(rows[0]),
-                            .out_stride = 0});
+      std::memcmp(rows, rows + 1, static_cast<size_t>(moves.count - 1) * sizeof *rows) == 0) {
+    simd::pool_runs({.from = moves.from,
+                     .dtype = dtype,
+                     .width = moves.row_bytes / size_of(dtype),
+                     .rows = moves.from_rows,
+                     .weights = scales,
+                     .member_count = moves.count,
+                     .bounds = bounds,
+                     .count = 1,
+                     .reduce = reduce,
+                     .from_out = true,
+                     .out = moves.to.row(rows[0]),
+                     .out_stride = 0});
+    return;
   }
   if (dtype == STW_F32) return combine_rows_as(moves, reduce, static_cast<const float*>(scales));
   combine_rows_as(moves, reduce, static_cast<const double*>(scales));
@@ -221,6 +236,7 @@ void dot_rows_as(const RowDots job) {
                 ? 0
                 : dot(reinterpret_cast<const T*>(job.a.row(job.a_rows[i])),
                       reinterpret_cast<const T*>(job.b.row(job.b_rows[i])), job.width);
+        return true;
       });
 }
 
@@ -235,7 +251,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace stw::cpu::simd {
 
-void gather_rows(const RowGather& job) { STW_DISPATCH(gather_rows)(job); }
+bool gather_rows(const RowGather& job) { return STW_DISPATCH(gather_rows)(job); }
 void place_rows(const RowMoves& moves) { STW_DISPATCH(place_rows)(moves); }
 void dot_rows(const RowDots& job) { STW_DISPATCH(dot_rows)(job); }
 

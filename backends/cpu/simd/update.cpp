@@ -10,6 +10,35 @@ HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+// A parameter and its state, by rows.
+struct Arrays {
+  explicit Arrays(const stw_update& update)
+      : row_bytes(update.width * size_of(update.parameter.dtype)),
+        parameter(table_of(update.parameter)) {
+    const int64_t size = size_of(compute_type(update.parameter.dtype));
+    const bool rowwise = update.options.algorithm == STW_ROWWISE_ADAGRAD;
+    first = {update.first, update.first ? update.width * size : 0};
+    second = {update.second, update.second ? (rowwise ? 1 : update.width) * size : 0};
+    ahead = rows_ahead(2 * (row_bytes + first.stride + second.stride));
+  }
+
+  HWY_INLINE void fetch(int64_t row) const {
+    prefetch(parameter.row(row), row_bytes);
+    if (first.data) prefetch(first.row(row), first.stride);
+    if (second.data) prefetch(second.row(row), second.stride);
+  }
+
+  int64_t row_bytes;
+  Table parameter, first{}, second{};
+  int64_t ahead = 0;
+};
+
+void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count) {
+  const Arrays arrays(update);
+  for (int64_t i = 0; i < std::min(count, arrays.ahead); ++i) arrays.fetch(rows[i]);
+  asm volatile("");  // GCC drops a function that only prefetches
+}
+
 // One row of each array. The state that an algorithm lacks is not looked at.
 template <class T>
 struct Row {
@@ -115,24 +144,15 @@ class Updater {
   template <class Visit>
   HWY_INLINE void for_each_row(const Visit& visit) const {
     const int64_t width = gradient_.width;
-    const int64_t state_stride = update_.width * int64_t{sizeof(Real)};
-    const bool rowwise = options_.algorithm == STW_ROWWISE_ADAGRAD;
-    const Table parameter = table_of(update_.parameter);
-    const Table first = {update_.first, state_stride};
-    const Table second = {update_.second, rowwise ? int64_t{sizeof(Real)} : state_stride};
-    const int64_t ahead = rows_ahead(2 * state_stride);
-    const int64_t fetched_until = update_.dense ? 0 : gradient_.known_rows - ahead;
+    const Arrays arrays(update_);
+    const int64_t fetched_until = update_.dense ? 0 : gradient_.known_rows - arrays.ahead;
     const int64_t* rows = gradient_.rows;
     for (int64_t i = 0; i < gradient_.count; ++i) {
-      if (i < fetched_until) {
-        prefetch(parameter.row(rows[i + ahead]), width * int64_t{sizeof(T)});
-        if (first.data) prefetch(first.row(rows[i + ahead]), first.stride);
-        if (second.data) prefetch(second.row(rows[i + ahead]), second.stride);
-      }
-      visit(Row<T>{reinterpret_cast<T*>(parameter.row(rows[i])),
+      if (i < fetched_until) arrays.fetch(rows[i + arrays.ahead]);
+      visit(Row<T>{reinterpret_cast<T*>(arrays.parameter.row(rows[i])),
                    static_cast<const Real*>(gradient_.values) + i * width,
-                   reinterpret_cast<Real*>(first.row(rows[i])),
-                   reinterpret_cast<Real*>(second.row(rows[i]))},
+                   reinterpret_cast<Real*>(arrays.first.row(rows[i])),
+                   reinterpret_cast<Real*>(arrays.second.row(rows[i]))},
             rows[i]);
     }
   }
@@ -211,6 +231,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace stw::cpu::simd {
+
+void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count) {
+  STW_DISPATCH(prepare_rows)(update, rows, count);
+}
 
 void update_rows(const stw_update& update, const GradientRows& gradient, double scale) {
   STW_DISPATCH(update_rows)(update, gradient, scale);

@@ -176,9 +176,10 @@ HWY_INLINE void prefetch(const char* row, int64_t bytes) {
   if (bytes > 16) __builtin_prefetch(row + bytes - 1);
 }
 
-// How many rows ahead to prefetch: enough cache lines to cover the latency of memory.
+// How many rows ahead to prefetch. On Zen 5, skewed lookups kept gaining up to 16 KB or 128 rows,
+// and took half the time that they did at 16 rows.
 constexpr int64_t rows_ahead(int64_t row_bytes) {
-  return std::clamp<int64_t>(4096 / std::max<int64_t>(row_bytes, 1), 2, 32);
+  return std::clamp<int64_t>(16384 / std::max<int64_t>(row_bytes, 1), 2, 128);
 }
 
 }  // namespace stw::cpu::simd::HWY_NAMESPACE
