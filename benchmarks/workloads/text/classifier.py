@@ -10,11 +10,17 @@ from harness.cases import DEFAULT, ONE_THREAD, Case, Check, Measurement, Setting
 from harness.outputs import MismatchError
 from workloads.text import corpus as ours
 from workloads.text import in_fasttext, in_pytorch
-from workloads.text.corpus import BANKING77, WORDNET, Corpus, Run
+from workloads.text.corpus import BANKING77, WORDNET, Corpus, Run, Schedule
 
 MOST_RUNS = 3
 # Runs of one recipe from other random weights end this many points apart at the most.
 SAME_ACCURACY = 1.5
+# Against fastText each side runs its own short schedule. fastText has a row for each word besides
+# its buckets, while here words are hashed too, so a large vocabulary needs more buckets.
+SHORT = {
+    WORDNET: Schedule(epochs=2, batch=256, learning_rate=0.15, buckets=3 << 17),
+    BANKING77: Schedule(epochs=2, learning_rate=0.3),
+}
 
 
 def _median(runs: Sequence[Run]) -> Run:
@@ -28,7 +34,7 @@ def _steps(corpus: Corpus, settings: Settings, folder: Path) -> Measurement:
     files = corpus.find(settings, folder)
     runs, peer = [], None
     for number in range(min(settings.rounds, MOST_RUNS)):
-        steps, _ = ours.train(settings, corpus, files, folder / "model")
+        steps, _ = ours.train(settings, corpus, files, Schedule(corpus.epochs), folder / "model")
         runs.append(steps)
         if number == 0 and not settings.alone:
             ours.save_features(settings, corpus, files, folder / "features")
@@ -49,7 +55,7 @@ def _whole_run(corpus: Corpus, settings: Settings, folder: Path) -> Measurement:
     labels = None if settings.alone else in_fasttext.prepare(files, folder)
     our_runs, their_runs = [], []
     for _ in range(min(settings.rounds, MOST_RUNS)):
-        _steps_alone, whole = ours.train(settings, corpus, files, folder / "model")
+        _steps_alone, whole = ours.train(settings, corpus, files, SHORT[corpus], folder / "model")
         our_runs.append(whole)
         if labels:
             their_runs.append(in_fasttext.train(corpus, folder, labels))

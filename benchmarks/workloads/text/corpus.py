@@ -84,21 +84,38 @@ WORDNET = Corpus("WordNet", _wordnet, epochs=3, char_grams=False, least_accuracy
 BANKING77 = Corpus("Banking77", _banking77, epochs=8, char_grams=True, least_accuracy=91)
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """How to train. The defaults are those of the recipe that PyTorch follows too."""
+
+    epochs: int
+    batch: int = BATCH
+    learning_rate: float = LEARNING_RATE
+    buckets: int = BUCKETS
+
+
 def _reading(corpus: Corpus, files: Files) -> list[object]:
     held_out = ("--test", files.test) if files.test else ("--hold-out", WORDNET_HOLD_OUT)
     grams = ["--char-grams"] if corpus.char_grams else []
-    return [files.train, "--label", files.label_column, *held_out, *grams, "--buckets", BUCKETS]
+    return [files.train, "--label", files.label_column, *held_out, *grams]
 
 
 def save_features(settings: Settings, corpus: Corpus, files: Files, path: Path) -> None:
     """The hashed texts that Strewn trains on."""
-    _classifier(settings, "features", *_reading(corpus, files), "--output", path)
+    _classifier(
+        settings, "features", *_reading(corpus, files), "--buckets", BUCKETS, "--output", path
+    )
 
 
-def train(settings: Settings, corpus: Corpus, files: Files, model: Path) -> tuple[Run, Run]:
+def train(
+    settings: Settings, corpus: Corpus, files: Files, schedule: Schedule, model: Path
+) -> tuple[Run, Run]:
     """One run, timed twice: its training steps, and the whole process."""
-    recipe = ("--width", WIDTH, "--batch", BATCH, "--learning-rate", LEARNING_RATE)
-    arguments = (*_reading(corpus, files), *recipe, "--epochs", corpus.epochs, "--model", model)
+    recipe = (
+        *("--width", WIDTH, "--buckets", schedule.buckets, "--epochs", schedule.epochs),
+        *("--batch", schedule.batch, "--learning-rate", schedule.learning_rate),
+    )
+    arguments = (*_reading(corpus, files), *recipe, "--model", model)
     start = time.perf_counter()
     printed = _classifier(settings, "train", *arguments)
     whole = time.perf_counter() - start
