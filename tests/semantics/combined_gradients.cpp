@@ -20,7 +20,8 @@ TEST_CASE_METHOD(DeviceFixture, "rows and single elements of one table step toge
 
 TEST_CASE_METHOD(DeviceFixture, "state kept by row leaves other rows alone after gather_nd") {
   const Tensor data = learned(table());
-  stw_optimizer_options options = optimizer_options(GENERATE(STW_ROWWISE_ADAGRAD, STW_ADAM));
+  stw_optimizer_options options =
+      optimizer_options(GENERATE(as<stw_algorithm>(), STW_ROWWISE_ADAGRAD, STW_ADAM));
   options.sparse_rule = STW_SPARSE_ROW_STEPS;
   options.weight_decay = 0.5;
   backward(context, gather_nd(context, data, i64({2, 2}, {3, 1, 9, 9}), {.mode = STW_INDEX_FILL}));
