@@ -40,48 +40,66 @@ void move_rows(const stw_scatter_args& args, const simd::RowMoves& moves, const 
   });
 }
 
+using TwoFloats = float __attribute__((vector_size(8)));
+
 // For a sole owner of rows of a few bytes, where listing the moves costs more than making them.
 // Returns how many it made before a row outside [0, limit).
-template <class T, int64_t kWidth, bool kAdd>
+template <class T, bool kAdd>
 int64_t move_narrow(const simd::Table to, const simd::Table from, const int64_t* rows,
                     int64_t count, int64_t limit) {
   const auto valid = [&](int64_t row) {
     return static_cast<uint64_t>(row) < static_cast<uint64_t>(limit);
   };
+
+  const auto read = [](const char* at) {
+    T value;
+    std::memcpy(&value, at, sizeof value);
+    return value;
+  };
+  const auto with = [&](T total, int64_t position) {
+    return kAdd ? total + read(from.row(position)) : read(from.row(position));
+  };
+  const auto write = [&](int64_t row, T total) { std::memcpy(to.row(row), &total, sizeof total); };
   const auto move = [&](int64_t row, int64_t position) {
-    T values[kWidth];
-    std::memcpy(values, from.row(position), sizeof values);
-    T* target = reinterpret_cast<T*>(to.row(row));
-    for (int64_t j = 0; kAdd && j < kWidth; ++j) values[j] = plus(target[j], values[j]);
-    std::memcpy(target, values, sizeof values);
+    write(row, with(read(to.row(row)), position));
   };
   int64_t i = 0;
   // Rows are read ahead of the stores, which they would otherwise wait for.
-  for (; i + 4 <= count; i += 4) {
+  while (i + 4 <= count) {
+    __builtin_prefetch(simd::Table{rows, sizeof *rows}.row(i + simd::kStreamAhead));
+    __builtin_prefetch(from.row(i + simd::kStreamAhead));
     const int64_t a = rows[i], b = rows[i + 1], c = rows[i + 2], d = rows[i + 3];
     if (!valid(a) || !valid(b) || !valid(c) || !valid(d)) break;
+    if (((a ^ b) | (a ^ c) | (a ^ d)) == 0) [[unlikely]] {
+      // A run of one row is summed in a register.
+      T total = read(to.row(a));
+      for (; i < count && rows[i] == a; ++i) total = with(total, i);
+      write(a, total);
+      continue;
+    }
     move(a, i);
     move(b, i + 1);
     move(c, i + 2);
     move(d, i + 3);
+    i += 4;
   }
   for (; i < count && valid(rows[i]); ++i) move(rows[i], i);
   return i;
 }
 
-using NarrowMover = decltype(&move_narrow<float, 1, true>);
+using NarrowMover = decltype(&move_narrow<float, true>);
 
 NarrowMover narrow_mover(const stw_scatter_args& args) {
   const stw_dtype dtype = args.out.dtype;
   const int64_t bytes = args.width * size_of(dtype);
   if (args.reduce == STW_REDUCE_NONE) {
-    if (bytes == 4) return move_narrow<uint32_t, 1, false>;
-    if (bytes == 8) return move_narrow<uint64_t, 1, false>;
+    if (bytes == 4) return move_narrow<uint32_t, false>;
+    if (bytes == 8) return move_narrow<uint64_t, false>;
   } else if (args.reduce == STW_REDUCE_SUM && !args.sources && !args.scales) {
-    if (dtype == STW_F32 && bytes == 4) return move_narrow<float, 1, true>;
-    if (dtype == STW_F32 && bytes == 8) return move_narrow<float, 2, true>;
-    if (dtype == STW_F64 && bytes == 8) return move_narrow<double, 1, true>;
-    if (dtype == STW_I64 && bytes == 8) return move_narrow<int64_t, 1, true>;
+    if (dtype == STW_F32 && bytes == 4) return move_narrow<float, true>;
+    if (dtype == STW_F32 && bytes == 8) return move_narrow<TwoFloats, true>;
+    if (dtype == STW_F64 && bytes == 8) return move_narrow<double, true>;
+    if (dtype == STW_I64 && bytes == 8) return move_narrow<uint64_t, true>;
   }
   return nullptr;
 }
@@ -95,10 +113,7 @@ void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int
   for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
     // Returns the rows that are left.
     const auto try_narrow = [&](const int64_t* rows) {
-      // One row named throughout is better summed in registers.
-      const bool alike =
-          is_floating(args.out.dtype) && rows[0] == rows[count - 1] && rows[0] == rows[count / 2];
-      if (!mover || alike) return rows;
+      if (!mover) return rows;
       const simd::Table source = simd::table_of(args.source, outer);
       const int64_t done = mover(simd::table_of(args.out, outer),
                                  {source.row(first), source.stride}, rows, count, high);
@@ -146,7 +161,7 @@ void scatter_directly(const stw_scatter_args& args) {
   // the work is such reading, more owners gain nothing.
   constexpr int64_t kCachedBytes = 8 << 20;
   const bool one_owner =
-      narrow_mover(args) && rows * row_bytes <= kCachedBytes && args.indices.count > rows;
+      narrow_mover(args) && rows * row_bytes <= kCachedBytes && 8 * args.indices.count > rows;
   // Owners' shares start on cache lines, and are never smaller than one.
   const int64_t wanted = one_owner ? 1 : std::min(divide_up(workers, args.outer), kMostOwners);
   const int64_t share =

@@ -107,6 +107,8 @@ class Tile {
       const auto take_until = [&](int64_t stop, int64_t ahead, auto weight_of) STW_INLINE {
         for (; member < stop; ++member) {
           fetch(from.row(rows[member + ahead]));
+          if (kBytes <= kLine)
+            __builtin_prefetch(Table{rows, sizeof *rows}.row(member + kStreamAhead));
           if (HWY_UNLIKELY(left_out(member))) {
             --size;
           } else {

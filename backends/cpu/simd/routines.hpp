@@ -12,6 +12,10 @@ namespace stw::cpu::simd {
 // What fetching one row costs besides its bytes, in the units of `workers_for`.
 constexpr int64_t kRowWork = 32;
 
+// Random misses crowd out the hardware's own prefetching, so loops over narrow rows ask for the
+// indices and sources this many places ahead.
+constexpr int64_t kStreamAhead = 512;
+
 // Outputs from this size on would not stay in cache for their reader, and are written past it.
 constexpr int64_t kStreamingBytes = 24 << 20;
 

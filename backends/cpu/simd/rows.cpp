@@ -74,19 +74,22 @@ bool gather_rows(const RowGather& job) {
   const int64_t* rows = job.rows;
   char* out = static_cast<char*>(job.out);
   bool whole = false;
-  const auto gather = [&, count = job.count, limit = job.limit](auto bytes, const auto& copy)
-                          STW_INLINE {
-                            const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
-                            whole = pipeline(
-                                count, rows_ahead(bytes),
-                                [&](int64_t i) STW_INLINE { prefetch(from.row(rows[i]), fetched); },
-                                [&](int64_t i) STW_INLINE {
-                                  const int64_t row = rows[i];
-                                  if (static_cast<uint64_t>(row) >= limit) return false;
-                                  copy(out + i * bytes, from.row(row));
-                                  return true;
-                                });
-                          };
+  const auto gather = [&, count = job.count, limit = job.limit](auto bytes,
+                                                                const auto& copy) STW_INLINE {
+    const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
+    whole = pipeline(
+        count, rows_ahead(bytes),
+        [&](int64_t i) STW_INLINE {
+          prefetch(from.row(rows[i]), fetched);
+          if (bytes <= kLine) __builtin_prefetch(Table{rows, sizeof *rows}.row(i + kStreamAhead));
+        },
+        [&](int64_t i) STW_INLINE {
+          const int64_t row = rows[i];
+          if (static_cast<uint64_t>(row) >= limit) return false;
+          copy(out + i * bytes, from.row(row));
+          return true;
+        });
+  };
   const int64_t bytes = job.row_bytes;
   if (!job.streaming || (bytes | reinterpret_cast<intptr_t>(out)) % kLine != 0) {
     with_row_copy(bytes, gather);

@@ -16,10 +16,10 @@ MOST_RUNS = 3
 # Runs of one recipe from other random weights end this many points apart at the most.
 SAME_ACCURACY = 1.5
 # Against fastText each side runs its own short schedule. fastText has a row for each word besides
-# its buckets, while here words are hashed too, so a large vocabulary needs more buckets.
+# its buckets. Here words are hashed too, so the buckets follow the size of the vocabulary.
 SHORT = {
     WORDNET: Schedule(epochs=2, batch=256, learning_rate=0.15, buckets=3 << 17),
-    BANKING77: Schedule(epochs=2, learning_rate=0.3),
+    BANKING77: Schedule(epochs=2, learning_rate=0.3, buckets=1 << 16),
 }
 
 
