@@ -11,6 +11,11 @@ project(
 cpp = meson.get_compiler('cpp')
 # Fields that a designated initializer leaves out are meant to be zero.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+# GCC 12 can rewrite a loop's addresses as offsets from null, then take the loop for unreachable and
+# drop every call of its function. The f64 gradient of `hash_grid` shows it.
+add_project_arguments(cpp.get_supported_arguments('-fno-delete-null-pointer-checks'), language: 'cpp')
+
+compact = get_option('optimization') == '3' ? ['optimization=2'] : []
 
 threads = dependency('threads')
 system_libraries = [threads, dependency('dl')]
@@ -21,7 +26,9 @@ export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + ex
 
 subdir('backends/cpu')
 subdir('lib')
+provider_settings = {}
 subdir('backends/openblas')
+subdir('backends/onednn')
 
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
@@ -36,14 +43,10 @@ libstrewn = shared_library(
 libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend], install: true)
 
 # Modules are defined here so that they lie beside the library in the build folder too.
-if is_variable('openblas_module_settings')
-  openblas_module += shared_module(
-    'strewn-openblas',
-    kwargs: openblas_module_settings,
-    link_args: export_arguments,
-    install: true,
-  )
-endif
+providers = []
+foreach name, settings : provider_settings
+  providers += shared_module('strewn-' + name, kwargs: settings, link_args: export_arguments, install: true)
+endforeach
 
 strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)
 strewn_static_dep = declare_dependency(

@@ -1,3 +1,7 @@
 subdir('common')
 subdir('hello')
 subdir('text-classifier')
+subdir('neural-image')
+subdir('nerf')
+subdir('gcn')
+subdir('fashion-mnist')

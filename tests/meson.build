@@ -19,7 +19,9 @@ test_support = static_library(
   'harness/trial.cpp',
   'reference/dense.cpp',
   'reference/embedding.cpp',
+  'reference/fields.cpp',
   'reference/indexing.cpp',
+  'reference/normalization.cpp',
   'reference/optimizer.cpp',
   'reference/order.cpp',
   'reference/segments.cpp',
@@ -49,19 +51,28 @@ test_program = {
 # What every backend must pass.
 conformance_tests = executable(
   'conformance_tests',
+  'conformance/arithmetic.cpp',
   'conformance/beyond_cache.cpp',
   'conformance/creation.cpp',
-  'conformance/dense.cpp',
   'conformance/embedding.cpp',
+  'conformance/fields.cpp',
+  'conformance/functions.cpp',
   'conformance/gather.cpp',
+  'conformance/graphs.cpp',
   'conformance/layout.cpp',
+  'conformance/loss.cpp',
+  'conformance/normalization.cpp',
   'conformance/optimizers.cpp',
   'conformance/order.cpp',
+  'conformance/product.cpp',
   'conformance/random.cpp',
+  'conformance/reduction.cpp',
   'conformance/scatter.cpp',
   'conformance/segment.cpp',
   'semantics/bags.cpp',
   'semantics/combined_gradients.cpp',
+  'semantics/dense.cpp',
+  'semantics/fields.cpp',
   'semantics/index_range.cpp',
   'semantics/numbers.cpp',
   'semantics/optimizers.cpp',
@@ -94,8 +105,8 @@ runtime_tests = executable(
 )
 
 test_environment = {'STREWN_BUILD_DIR': meson.project_build_root()}
-test('conformance', conformance_tests, env: test_environment, depends: openblas_module, timeout: 600, priority: 1)
-test('runtime', runtime_tests, env: test_environment, depends: openblas_module, timeout: 300,
+test('conformance', conformance_tests, env: test_environment, depends: providers, timeout: 600, priority: 1)
+test('runtime', runtime_tests, env: test_environment, depends: providers, timeout: 300,
   workdir: meson.project_source_root())
 
 foreach folder : ['packaging', 'device', 'examples']

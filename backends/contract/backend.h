@@ -40,6 +40,8 @@ typedef struct stw_host {
   /* Runs tasks [0, count) in any order and returns when all are done. `worker` is below `workers`,
    * and no two tasks run on one worker at once. Tasks must not throw. */
   void (*run_tasks)(int64_t count, int64_t workers, stw_task task, void* closure);
+  /* Runs a kernel of the built-in provider that takes no indices. A task may call it. */
+  stw_status (*launch)(stw_kernel kernel, const void* arguments);
 } stw_host;
 
 typedef int64_t stw_fault_kind;

@@ -1,6 +1,8 @@
-/* Kernels that take no indices, but for the labels of a cross-entropy. */
+/* Kernels that make, reduce and multiply dense arrays. */
 #ifndef STREWN_CONTRACT_DENSE_KERNELS_H
 #define STREWN_CONTRACT_DENSE_KERNELS_H
+
+#include <strewn/operators/product.h>
 
 #include "operands.h"
 
@@ -42,31 +44,17 @@ typedef struct stw_random_args {
   void* out;
 } stw_random_args;
 
-typedef int64_t stw_map_function;
-enum {
-  STW_MAP_ADD = 0,
-  STW_MAP_SUBTRACT,
-  STW_MAP_MULTIPLY,
-  STW_MAP_DIVIDE, /* integers round down, and b is positive */
-  STW_MAP_RELU,
-  STW_MAP_RELU_GRADIENT, /* b where a is not <= 0, and otherwise 0 */
-  STW_MAP_EXP,
-  STW_MAP_DIFFERS, /* a != b, where all NaNs are equal */
-  STW_MAP_SELECT   /* b where a is not 0, and otherwise c */
-};
-
-/* An elementwise function. Inputs are converted to the compute type of `dtype`, and the result to
- * `out_dtype`. */
-typedef struct stw_map_args {
-  stw_map_function function;
+/* Element i is 0 if its draw is below the threshold, and otherwise data[i] * scale. The draws are
+ * the low and then the high 32 bits of each element of the stream `key`. */
+typedef struct stw_dropout_args {
   stw_dtype dtype;
-  int64_t ndim;
-  const int64_t* shape;
-  int64_t input_count;
-  stw_view inputs[3];
-  stw_dtype out_dtype;
+  int64_t count;
+  uint64_t key;
+  int64_t threshold; /* below 2^32 */
+  double scale;
+  const void* data;
   void* out;
-} stw_map_args;
+} stw_dropout_args;
 
 /* Sums [outer, length, inner] to [outer, inner], then divides. Integers and bools give i64. */
 typedef struct stw_sum_args {
@@ -76,6 +64,17 @@ typedef struct stw_sum_args {
   const void* data;
   void* out;
 } stw_sum_args;
+
+/* The min or max along the middle axis of [outer, length, inner], which is not empty. */
+typedef struct stw_extremes_args {
+  stw_dtype dtype;
+  int64_t outer, length, inner;
+  stw_reduce reduce;
+  const void* data;
+  void* out;          /* or null */
+  int64_t* positions; /* from `base`; or null */
+  int64_t base;
+} stw_extremes_args;
 
 /* Running sums along the middle axis of [outer, length, inner]. Integers and bools give i64. */
 typedef struct stw_scan_args {
@@ -87,30 +86,31 @@ typedef struct stw_scan_args {
   void* out;
 } stw_scan_args;
 
+/* For each member, the sum of those before it in its segment, or in reverse, after it. In f32 or
+ * f64, and the segments cover all members. */
+typedef struct stw_segment_scan_args {
+  stw_dtype dtype;
+  stw_segments segments;
+  stw_bool reverse;
+  const void* data;
+  void* out;
+} stw_segment_scan_args;
+
 typedef struct stw_matrix {
   const void* data;
   int64_t batch_stride, row_stride, column_stride;
 } stw_matrix;
 
-/* out[batch, m, n] = a[batch, m, k] b[batch, k, n] + bias[n], in f32 or f64. One of the two strides
- * of each matrix is 1, and the other at least the extent that it passes over. */
+/* out[batch, m, n] = activation(a[batch, m, k] b[batch, k, n] + bias[n]). One of the two strides of
+ * each matrix is 1, and the other at least the extent that it passes over. f16 and bf16 are rounded
+ * once, at the end. */
 typedef struct stw_matmul_args {
   stw_dtype dtype;
   int64_t batch, m, n, k;
   stw_matrix a, b;
   const void* bias; /* or null */
+  stw_activation activation;
   void* out;
 } stw_matmul_args;
-
-/* The softmax of each row of [rows, width], in f32 or f64. With labels, `losses` gets each row's
- * cross-entropy, and `out`, which may then be null, gets the softmax less 1 at the label. */
-typedef struct stw_softmax_args {
-  stw_dtype dtype;
-  int64_t rows, width;
-  const void* data;
-  stw_indices labels;
-  void* out;
-  void* losses;
-} stw_softmax_args;
 
 #endif

@@ -63,10 +63,11 @@ typedef struct stw_pooling {
   int64_t width;
   stw_indices indices;
   stw_segments segments;
-  const void* weights; /* for a sum, in the compute type; or null */
-  stw_rows out;        /* of the table's type or its compute type */
-  int64_t* winners;    /* for min and max, or null: the p of each element; -1 if there is none */
-  void* sizes;         /* for a mean, or null: each segment's divisor, in the compute type */
+  const void*
+      weights;      /* in the compute type; or null. Not for a mean, nor a quantised min or max */
+  stw_rows out;     /* of the table's type or its compute type */
+  int64_t* winners; /* for min and max, or null: the p of each element; -1 if there is none */
+  void* sizes;      /* for a mean, or null: each segment's divisor, in the compute type */
 } stw_pooling;
 
 typedef struct stw_pool_args {
@@ -84,7 +85,7 @@ typedef struct stw_label_segments_args {
 } stw_label_segments_args;
 
 /* out[p] = table[indices[p], :] . values[sources[p], :], or 0 where either is dropped. `values` and
- * `out` are in the table's compute type. */
+ * `out` are in the table's compute type. The indices and the sources may both be null. */
 typedef struct stw_row_dots_args {
   stw_rows table;
   int64_t bits;

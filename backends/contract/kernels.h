@@ -8,9 +8,12 @@
 #define STREWN_CONTRACT_KERNELS_H
 
 #include "dense_kernels.h"
+#include "hash_grid_kernel.h"
 #include "indexing_kernels.h"
+#include "map_kernel.h"
 #include "optimizer_kernel.h"
 #include "order_kernels.h"
+#include "row_kernels.h"
 
 /* New kernels go at the end. */
 #define STW_FOR_EACH_KERNEL(X) \
@@ -22,7 +25,13 @@
   X(sum)                       \
   X(scan)                      \
   X(matmul)                    \
-  X(softmax)                   \
+  X(normalize)                 \
+  X(normalize_gradient)        \
+  X(cross_entropy)             \
+  X(dropout)                   \
+  X(extremes)                  \
+  X(segment_scan)              \
+  X(hash_grid)                 \
   X(gather)                    \
   X(locate)                    \
   X(scatter)                   \

@@ -17,6 +17,9 @@ typedef struct stw_row_gradient {
   const int64_t* sources;
   const void* scales;
   const int64_t* winners;
+  /* A hint: the indices are i32, one for each row, and each is its own position or -1. There are no
+   * sources, scales or winners, and the values are packed, with zeros in the rows left out. */
+  stw_bool aligned;
 } stw_row_gradient;
 
 /* A parameter [rows, width], with either a dense gradient or the sum of row-sparse terms. State is

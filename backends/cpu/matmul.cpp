@@ -1,47 +1,158 @@
-// The built-in product, cut into tiles by its shape alone.
+// The built-in product. How its rows and columns are cut into tiles changes no bit of it. How its
+// depth is cut does, and follows from the shape alone.
 
+#include "contract/product_tiles.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
 #include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {
+namespace {
 
-void run(const stw_matmul_args& args) {
-  // A tile packs its part of `b` again, which costs as much as about 8 of its rows.
-  constexpr int64_t kTileRows = 192;
-  constexpr int64_t kTileColumns = 128;
-  constexpr double kMultiplicationsPerWork = 8;
-  const int64_t row_tiles = divide_up(args.m, kTileRows);
-  const int64_t column_tiles = divide_up(args.n, kTileColumns);
-  const double work = static_cast<double>(args.batch * args.n) * static_cast<double>(args.k) *
-                      static_cast<double>(args.m + 8) / kMultiplicationsPerWork;
-  const int64_t tiles = args.batch * row_tiles * column_tiles;
-  const auto at = [&](const stw_matrix& matrix, int64_t batch, int64_t row, int64_t column) {
+// A tile packs its part of `b` again, which costs as much as about 8 of its rows.
+constexpr int64_t kMostTileRows = 384;
+constexpr int64_t kMostTileColumns = 128;
+constexpr int64_t kTileRowStep = 24;
+constexpr int64_t kTileColumnStep = 32;
+constexpr double kMultiplicationsPerWork = 8;
+
+// The gradient of a layer's weight is a small product over the whole batch, with too few tiles to
+// share. Its depth is cut instead.
+int64_t part_depth(const stw_matmul_args& args) {
+  constexpr int64_t kLargestResult = 1 << 14;
+  constexpr int64_t kLeastDepth = 512;
+  constexpr int64_t kMostParts = 16;
+  if (args.batch * args.m * args.n > kLargestResult) return args.k;
+  const int64_t parts = std::clamp<int64_t>(args.k / kLeastDepth, 1, kMostParts);
+  return round_up(divide_up(args.k, parts), 128);
+}
+
+void activate(const stw_matmul_args& args, void* values, int64_t count) {
+  const void* inputs[3] = {values};
+  simd::map({function_of(args.activation)}, args.dtype, inputs, values, count);
+}
+
+class Tiles {
+ public:
+  explicit Tiles(const stw_matmul_args& args)
+      : args_(args),
+        depth_(std::max<int64_t>(part_depth(args), 1)),
+        parts_(std::max<int64_t>(divide_up(args.k, depth_), 1)),
+        size_(args.batch * args.m * args.n),
+        workers_(workers_for(cast<int64_t>(
+            static_cast<double>(args.batch * args.n) * static_cast<double>(args.k + 8) *
+            static_cast<double>(args.m + 8) / kMultiplicationsPerWork))),
+        down_(divide_up(args.m, kMostTileRows)),
+        across_(divide_up(args.n, kMostTileColumns)),
+        later_parts_(size_ * size_of(args.dtype), parts_ - 1) {
+    while (count() < 4 * workers_ && count() % workers_ != 0) {
+      ++(args.m / down_ >= args.n / across_ ? down_ : across_);
+    }
+    rows_ = round_up(divide_up(args.m, down_), kTileRowStep);
+    columns_ = round_up(divide_up(args.n, across_), kTileColumnStep);
+    down_ = divide_up(args.m, rows_);
+    across_ = divide_up(args.n, columns_);
+  }
+
+  void multiply() const {
+    parallel_ranges(count(), workers_, [&](int64_t tile, int64_t last, int64_t) {
+      for (; tile < last; ++tile) multiply(tile);
+    });
+    for (int64_t part = 1; part < parts_; ++part) {
+      const void* inputs[3] = {args_.out, later_parts_.data(part - 1)};
+      simd::map({STW_MAP_ADD}, args_.dtype, inputs, args_.out, size_);
+    }
+    if (parts_ > 1 && args_.activation != STW_ACTIVATION_NONE) activate(args_, args_.out, size_);
+  }
+
+ private:
+  int64_t count() const { return parts_ * args_.batch * down_ * across_; }
+
+  stw_matrix at(const stw_matrix& matrix, int64_t batch, int64_t row, int64_t column) const {
     const int64_t offset =
         batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
-    return stw_matrix{advance(matrix.data, args.dtype, offset), 0, matrix.row_stride,
-                      matrix.column_stride};
-  };
-  parallel_ranges(
-      tiles, workers_for(cast<int64_t>(work)), [&](int64_t tile, int64_t last, int64_t) {
-        for (; tile < last; ++tile) {
-          const int64_t column = tile % column_tiles * kTileColumns;
-          const int64_t row = tile / column_tiles % row_tiles * kTileRows;
-          const int64_t batch = tile / column_tiles / row_tiles;
-          simd::multiply({
-              .dtype = args.dtype,
-              .m = std::min(kTileRows, args.m - row),
-              .n = std::min(kTileColumns, args.n - column),
-              .k = args.k,
-              .a = at(args.a, batch, row, 0),
-              .b = at(args.b, batch, 0, column),
-              .bias = args.bias ? advance(args.bias, args.dtype, column) : nullptr,
-              .out = advance(args.out, args.dtype, (batch * args.m + row) * args.n + column),
-              .out_stride = args.n,
-          });
-        }
-      });
+    return {advance(matrix.data, args_.dtype, offset), 0, matrix.row_stride, matrix.column_stride};
+  }
+
+  void multiply(int64_t tile) const {
+    const int64_t column = tile % across_ * columns_;
+    const int64_t row = tile / across_ % down_ * rows_;
+    const int64_t batch = tile / across_ / down_ % args_.batch;
+    const int64_t part = tile / across_ / down_ / args_.batch;
+    const stw_activation activation =
+        parts_ == 1 ? args_.activation : stw_activation{STW_ACTIVATION_NONE};
+    const simd::Product job = {
+        .dtype = args_.dtype,
+        .m = std::min(rows_, args_.m - row),
+        .n = std::min(columns_, args_.n - column),
+        .k = std::min(depth_, args_.k - part * depth_),
+        .a = at(args_.a, batch, row, part * depth_),
+        .b = at(args_.b, batch, part * depth_, column),
+        .bias = args_.bias && part == 0 ? advance(args_.bias, args_.dtype, column) : nullptr,
+        .relu = activation == STW_ACTIVATION_RELU,
+        .by_dots =
+            args_.a.column_stride == 1 && args_.b.row_stride == 1 && (args_.m <= 4 || args_.n == 1),
+        .out = advance(part == 0 ? args_.out : later_parts_.data(part - 1), args_.dtype,
+                       (batch * args_.m + row) * args_.n + column),
+        .out_stride = args_.n,
+    };
+    simd::multiply(job);
+    if (activation == STW_ACTIVATION_NONE || job.relu) return;
+    if (job.n == args_.n) return activate(args_, job.out, job.m * job.n);
+    for (int64_t i = 0; i < job.m; ++i) {
+      activate(args_, advance(job.out, args_.dtype, i * args_.n), job.n);
+    }
+  }
+
+  const stw_matmul_args& args_;
+  int64_t depth_, parts_, size_, workers_, down_, across_;
+  int64_t rows_ = 0, columns_ = 0;
+  Scratch<char> later_parts_;
+};
+
+// A packed f32 copy of a 16-bit operand, which keeps its adjacent elements adjacent.
+class Widened {
+ public:
+  Widened(const stw_matmul_args& args, const stw_matrix& from, int64_t rows, int64_t columns)
+      : values_(args.batch * rows * columns) {
+    const bool by_rows = is_by_rows(from, columns);
+    matrix = {values_.data(), rows * columns, by_rows ? columns : 1, by_rows ? 1 : rows};
+    const int64_t shape[] = {args.batch, by_rows ? rows : columns, by_rows ? columns : rows};
+    const int64_t strides[] = {from.batch_stride, by_rows ? from.row_stride : from.column_stride,
+                               1};
+    const int64_t packed[] = {rows * columns, shape[2], 1};
+    run(stw_copy_args{3,
+                      shape,
+                      {const_cast<void*>(from.data), args.dtype, strides},
+                      {values_.data(), STW_F32, packed}});
+  }
+
+  stw_matrix matrix{};
+
+ private:
+  Scratch<float> values_;
+};
+
+void multiply_halves(const stw_matmul_args& args) {
+  const Widened a(args, args.a, args.m, args.k);
+  const Widened b(args, args.b, args.k, args.n);
+  const Scratch<float> bias(args.bias ? args.n : 0);
+  if (args.bias) convert(args.bias, args.dtype, bias.data(), STW_F32, args.n);
+  const int64_t size = args.batch * args.m * args.n;
+  const Scratch<float> out(size);
+  Tiles({STW_F32, args.batch, args.m, args.n, args.k, a.matrix, b.matrix,
+         args.bias ? bias.data() : nullptr, args.activation, out.data()})
+      .multiply();
+  const int64_t stride = 1;
+  run(stw_copy_args{1, &size, {out.data(), STW_F32, &stride}, {args.out, args.dtype, &stride}});
+}
+
+}  // namespace
+
+void run(const stw_matmul_args& args) {
+  if (args.batch * args.m * args.n == 0) return;
+  is_half(args.dtype) ? multiply_halves(args) : Tiles(args).multiply();
 }
 
 }  // namespace stw::cpu

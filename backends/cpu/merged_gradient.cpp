@@ -5,16 +5,28 @@
 
 namespace stw::cpu {
 
+// Rows of an aligned term must not straddle tiles.
+constexpr int64_t kWidestAligned = kTileBytes / 8;
+
 MergedGradient::MergedGradient(const stw_update& update)
     : update_(update),
       dtype_(compute_type(update.parameter.dtype)),
       size_(update.rows * update.width),
       starts_(update.term_count + 1) {
   if (size_ == 0) return;
-  if (update.dense) {
+  const bool row_state = update.row_steps || update.options.algorithm == STW_ROWWISE_ADAGRAD;
+  const bool flat =
+      !row_state && update.column_stride == 1 && update.parameter.row_stride == update.width;
+  dense_dtype_ = update.parameter.dtype;
+  if (flat && update.term_count == 1 && update.terms[0].aligned &&
+      std::has_single_bit(static_cast<uint64_t>(update.width)) && update.width <= kWidestAligned) {
+    update_.dense = update.terms[0].values.data;
+    dense_dtype_ = update.terms[0].values.dtype;
+    reached_ = static_cast<const int32_t*>(update.terms[0].indices.data);
+  }
+  if (update_.dense) {
     // Where rows mean nothing to the rule, long ones keep the vectors full. The last may be short.
-    const bool row_state = update.row_steps || update.options.algorithm == STW_ROWWISE_ADAGRAD;
-    if (!row_state && update.column_stride == 1 && update.parameter.row_stride == update.width) {
+    if (flat) {
       update_.width = update_.parameter.row_stride = std::min(size_, kTileBytes / size_of(dtype_));
       update_.rows = divide_up(size_, update_.width);
     } else {
@@ -82,10 +94,9 @@ void MergedGradient::read_batch(int64_t index, Groups::Batch& batch) const {
 const void* MergedGradient::values(const Groups::Batch& batch, int64_t first, int64_t count,
                                    void* tile) const {
   if (!groups_) {
-    const stw_dtype stored = update_.parameter.dtype;
-    const void* dense = advance(update_.dense, stored, batch.rows[first] * update_.width);
-    if (stored == dtype_) return dense;
-    convert(dense, stored, tile, dtype_, count * width_of(batch.rows[first]));
+    const void* dense = advance(update_.dense, dense_dtype_, batch.rows[first] * update_.width);
+    if (dense_dtype_ == dtype_) return dense;
+    convert(dense, dense_dtype_, tile, dtype_, count * width_of(batch.rows[first]));
   } else if (any_winners_) {
     with_floating_type(update_.terms[0].values.dtype, [&]<class T>(T) {
       sum_winners<T>(batch.bounds + first, count, static_cast<Compute<T>*>(tile));

@@ -16,6 +16,9 @@ class MergedGradient {
 
   // The parameter as its rows are handed out: a dense one may be cut otherwise than it was given.
   const stw_update& update() const { return update_; }
+  // An aligned term is handed out as a dense gradient. These are then its indices, by which the
+  // rows that it leaves out must be kept as they are; otherwise null.
+  const int32_t* reached() const { return reached_; }
   int64_t work() const { return row_count_ * (16 * update_.width + simd::kRowWork); }
   int64_t batch_count() const { return divide_up(row_count_, batch_rows_); }
   int64_t tile_size() const { return tile_rows_ * update_.width; }
@@ -48,6 +51,8 @@ class MergedGradient {
 
   stw_update update_;
   stw_dtype dtype_;  // the compute type
+  stw_dtype dense_dtype_ = 0;
+  const int32_t* reached_ = nullptr;
   int64_t size_;
   Scratch<int64_t> starts_;  // the first position of each term
   int64_t row_count_ = 0;    // with repeats

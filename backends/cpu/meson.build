@@ -3,20 +3,27 @@ cpu_sources = files(
   'simd/pool.cpp',
   'simd/update.cpp',
   'simd/rows.cpp',
-  'simd/elementwise.cpp',
+  'simd/map.cpp',
+  'simd/hash_grid.cpp',
+  'simd/normalize.cpp',
+  'simd/reductions.cpp',
+  'simd/conversions.cpp',
   'simd/product.cpp',
   'simd/sort.cpp',
   'simd/indices.cpp',
   'simd/targets.cpp',
   'backend.cpp',
   'create.cpp',
-  'dense.cpp',
+  'extremes.cpp',
   'gather.cpp',
   'groups.cpp',
+  'hash_grid.cpp',
   'indices.cpp',
   'invert.cpp',
+  'map.cpp',
   'matmul.cpp',
   'merged_gradient.cpp',
+  'normalize.cpp',
   'numbers.cpp',
   'pool.cpp',
   'radix.cpp',
@@ -28,12 +35,18 @@ cpu_sources = files(
   'sort.cpp',
   'step.cpp',
   'strided.cpp',
+  'sums.cpp',
   'tables.cpp',
   'top_k.cpp',
 )
 
 # Contraction is off so that the source alone decides the bits of a result.
 cpu_arguments = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
+# The loops are unrolled by hand. -O3 would add nothing but size and build time, and this much of its
+# vectoriser is all that the plain loops need.
+if get_option('optimization') in ['2', '3']
+  cpu_arguments += cpp.get_supported_arguments('-fvect-cost-model=dynamic', '--param=vect-epilogues-nomask=0')
+endif
 if get_option('simd') == 'one' or host_machine.cpu_family() != 'x86_64'
   cpu_arguments += '-DHWY_COMPILE_ONLY_STATIC'
 else
@@ -48,5 +61,6 @@ cpu_backend = static_library(
   include_directories: contract_include,
   implicit_include_directories: false,
   dependencies: dependency('libhwy').partial_dependency(includes: true, compile_args: true),
+  override_options: compact,
   gnu_symbol_visibility: 'inlineshidden',
 )

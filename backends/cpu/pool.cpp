@@ -163,9 +163,12 @@ void run(const stw_row_dots_args& args) {
 
   parallel_ranges(args.indices.count, workers, [&](int64_t start, int64_t last, int64_t worker) {
     for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
-      const int64_t members = members_with_source(args.sources + first, count);
+      const int64_t* sources = args.sources ? args.sources + first : nullptr;
+      const int64_t members = members_with_source(sources, count);
       fill_elements(advance(args.out, dtype, first + members), dtype, count - members, 0);
       int64_t buffer[kIndexBlock];
+      int64_t own_positions[kIndexBlock];
+      if (!sources) std::iota(own_positions, own_positions + count, first);
       simd::RowDots dots = {
           .dtype = dtype,
           .width = args.width,
@@ -173,7 +176,7 @@ void run(const stw_row_dots_args& args) {
           .a = simd::table_of(args.table),
           .a_rows = resolve(args.indices, first, members, buffer).rows,
           .b = simd::table_of(args.values),
-          .b_rows = args.sources + first,
+          .b_rows = sources ? sources : own_positions,
           .out = advance(args.out, dtype, first),
       };
       if (decode) {

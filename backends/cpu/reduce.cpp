@@ -26,15 +26,18 @@ void reduce_run(const simd::Runs& runs, int64_t run) {
     const int64_t row = runs.rows[member - runs.first_member];
     if (row < 0) continue;
     const T* values = reinterpret_cast<const T*>(runs.from.row(row));
+    const auto* weights = static_cast<const Total*>(runs.weights);
+    const Total weight = weights ? weights[member - runs.first_member] : 1;
+    const auto value = [&](int64_t i) { return times(weight, widen(values[i])); };
     if (size++ == 0) {
-      std::transform(values, values + width, out, cast<Total, T>);
+      for (int64_t i = 0; i < width; ++i) out[i] = value(i);
       if (winners) std::fill_n(winners, width, member);
       continue;
     }
     for (int64_t i = 0; winners && i < width; ++i) {
-      if (beats<kReduce>(widen(values[i]), out[i])) winners[i] = member;
+      if (beats<kReduce>(value(i), out[i])) winners[i] = member;
     }
-    for (int64_t i = 0; i < width; ++i) out[i] = combine<kReduce>(out[i], widen(values[i]));
+    for (int64_t i = 0; i < width; ++i) out[i] = combine<kReduce>(out[i], value(i));
   }
   if (size == 0) {
     std::fill_n(out, width, cast<Total>(runs.fill_value));

@@ -11,6 +11,7 @@ void reduce_runs(const simd::Runs& runs);
 // Whether `simd::pool_runs` takes them. It counts the members of a run in 32 bits for winners.
 inline bool has_vector_routine(const simd::Runs& runs) {
   if (runs.column_stride != 1 || (runs.winners && runs.member_count > INT32_MAX)) return false;
+  if (runs.weights && runs.reduce >= STW_REDUCE_MIN) return false;
   return runs.bits != 0 || (is_floating(runs.dtype) && runs.reduce != STW_REDUCE_PROD);
 }
 

@@ -32,7 +32,7 @@ class Step {
 
   int64_t task_count() const { return tasks_; }
 
-  // Calls `visit(task, update, rows, spare_tile)`. It can fail only before the first call.
+  // Calls `visit(task, gradient, rows, spare_tile)`. It can fail only before the first call.
   template <class Visit>
   void for_each_tile(const Visit& visit) const {
     const int64_t workers = workers_for(work_);
@@ -40,10 +40,10 @@ class Step {
     parallel(tasks_, workers, [&](int64_t task, int64_t worker) {
       const auto started = [&](const Entry& entry) { return entry.first_task <= task; };
       const Entry& entry = std::partition_point(&entries_[0], &entries_[count_], started)[-1];
-      entry.gradient.visit_batch(
-          task - entry.first_task, tiles.data(2 * worker), [&](const simd::GradientRows& rows) {
-            visit(task, entry.gradient.update(), rows, tiles.data(2 * worker + 1));
-          });
+      entry.gradient.visit_batch(task - entry.first_task, tiles.data(2 * worker),
+                                 [&](const simd::GradientRows& rows) {
+                                   visit(task, entry.gradient, rows, tiles.data(2 * worker + 1));
+                                 });
     });
   }
 
@@ -78,13 +78,48 @@ void update_through_copies(const stw_update& update, const simd::GradientRows& r
   });
 }
 
+// Most rows of an aligned term are reached, and they are narrow. So a whole tile is updated with
+// full vectors, and the other rows are then put back.
+void update_reached(const stw_update& update, const int32_t* reached,
+                    const simd::GradientRows& tile, double scale) {
+  constexpr int64_t kMostRows = kTileBytes / 4;
+  const stw_row_gradient& term = update.terms[0];
+  const int64_t width = term.values.row_stride;
+  const int64_t first = tile.rows[0] * update.width / width;
+  int64_t others[kMostRows];
+  int64_t count = 0;
+  for (int64_t row = first, last = first + tile.width / width; row < last; ++row) {
+    others[count] = row;
+    count += reached[row] < 0;
+  }
+  if (count * width == tile.width) return;
+
+  const int64_t state_bytes = width * size_of(compute_type(update.parameter.dtype));
+  const simd::Table arrays[] = {{update.parameter.data, width * size_of(update.parameter.dtype)},
+                                {update.first, state_bytes},
+                                {update.second, state_bytes}};
+  alignas(64) char kept[3][kTileBytes];
+  for (int i = 0; i < 3; ++i) {
+    if (arrays[i].data)
+      simd::gather_rows({arrays[i], others, count, arrays[i].stride, kept[i], false});
+  }
+  simd::update_rows(update, tile, scale);
+  int64_t places[kMostRows];
+  std::iota(places, places + count, 0);
+  for (int i = 0; i < 3; ++i) {
+    const int64_t bytes = arrays[i].stride;
+    if (arrays[i].data)
+      simd::place_rows({arrays[i], others, {kept[i], bytes}, places, count, bytes});
+  }
+}
+
 double gradient_norm(const Step& step) {
   const Scratch<double> squares(step.task_count());
   std::fill_n(squares.data(), step.task_count(), 0);
   step.for_each_tile(
-      [&](int64_t task, const stw_update& update, const simd::GradientRows& rows, void*) {
-        squares[task] += simd::sum_of_squares(rows.values, compute_type(update.parameter.dtype),
-                                              rows.count * rows.width);
+      [&](int64_t task, const MergedGradient& gradient, const simd::GradientRows& rows, void*) {
+        const stw_dtype dtype = compute_type(gradient.update().parameter.dtype);
+        squares[task] += simd::sum_of_squares(rows.values, dtype, rows.count * rows.width);
       });
   return std::sqrt(std::accumulate(squares.data(), squares.data() + step.task_count(), 0.0));
 }
@@ -96,7 +131,9 @@ void run(const stw_step_args& args) {
   const double scale =
       args.clip_norm > 0 ? std::min(args.clip_norm / (gradient_norm(step) + 1e-6), 1.0) : 1;
   step.for_each_tile(
-      [&](int64_t, const stw_update& update, const simd::GradientRows& rows, void* spare) {
+      [&](int64_t, const MergedGradient& gradient, const simd::GradientRows& rows, void* spare) {
+        const stw_update& update = gradient.update();
+        if (gradient.reached()) return update_reached(update, gradient.reached(), rows, scale);
         if (update.column_stride == 1) return simd::update_rows(update, rows, scale);
         update_through_copies(update, rows, scale, spare);
       });

@@ -4,6 +4,9 @@
 
 namespace stw::cpu {
 
+// From this length on, a call to the C library's copy beats a loop.
+constexpr int64_t kLongRun = 8;
+
 Layout::Layout(int64_t ndim, const int64_t* shape, const int64_t* strides) {
   for (int64_t axis = ndim - 1; axis >= 0; --axis) {
     size_ *= shape[axis];
@@ -32,6 +35,8 @@ const void* Strided::read(int64_t first, int64_t count, stw_dtype dtype, void* b
       T* __restrict out = static_cast<T*>(to) + done;
       if (stride == 0) {
         std::fill_n(out, length, *from);
+      } else if (stride == 1 && length >= kLongRun) {
+        std::copy_n(from, length, out);
       } else {
         for (int64_t i = 0; i < length; ++i) out[i] = from[i * stride];
       }
@@ -46,7 +51,11 @@ void Strided::write(int64_t first, int64_t count, const void* values) const {
     for_each_run(first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
       const T* __restrict from = static_cast<const T*>(values) + done;
       T* __restrict out = static_cast<T*>(data_) + offset;
-      for (int64_t i = 0; i < length; ++i) out[i * stride] = from[i];
+      if (stride == 1 && length >= kLongRun) {
+        std::copy_n(from, length, out);
+      } else {
+        for (int64_t i = 0; i < length; ++i) out[i * stride] = from[i];
+      }
     });
   });
 }

@@ -15,6 +15,14 @@ struct Piece {
   alignas(64) char bytes[kPiece * 8];
 };
 
+// Up to kPiece elements of a packed array: in place if their type is a compute type.
+inline const void* as_compute_type(const void* data, stw_dtype dtype, int64_t first, int64_t count,
+                                   Piece& buffer) {
+  if (dtype == compute_type(dtype)) return advance(data, dtype, first);
+  convert(advance(data, dtype, first), dtype, buffer.bytes, compute_type(dtype), count);
+  return buffer.bytes;
+}
+
 // A shape with strides, where axes that step as one are merged.
 class Layout {
  public:
@@ -22,6 +30,11 @@ class Layout {
 
   int64_t size() const { return size_; }
   bool is_packed() const { return ndim_ == 1 && strides_[0] == 1; }
+  // Whether places this far apart hold one element, as in a scalar or a row that is broadcast.
+  bool repeats_every(int64_t distance) const {
+    if (strides_[ndim_ - 1] != 0) return false;
+    return ndim_ == 1 || (ndim_ == 2 && distance % shape_[0] == 0);
+  }
 
   // Calls `visit(done, offset, stride, length)` on the evenly spaced runs that make up `count`
   // places from `first`, where `done` counts the places before the run.

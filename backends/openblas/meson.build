@@ -1,4 +1,3 @@
-openblas_module = []
 openblas = dependency('openblas', required: get_option('openblas'))
 if openblas.found()
   openblas_archive = cpp.find_library(
@@ -18,9 +17,8 @@ if openblas.found()
       gnu_symbol_visibility: 'inlineshidden',
       install: true,
     )
-    openblas_module_settings = {
-      'link_whole': openblas_static,
-      'dependencies': [openblas_archive, threads],
+    provider_settings += {
+      'openblas': {'link_whole': openblas_static, 'dependencies': [openblas_archive, threads]},
     }
   endif
 endif

@@ -24,7 +24,7 @@ void ProgressBar::update(int64_t done, double loss) {
   const double seconds = stopwatch_.seconds();
   const double share = finished ? 1 : static_cast<double>(done) / static_cast<double>(total_);
   const std::string filled(static_cast<size_t>(share * kBarCells), '#');
-  std::fprintf(stderr, "%s%s [%-*s] %3.0f%%  loss %6.3f %6.2f s%s", line_open_ ? "\r" : "",
+  std::fprintf(stderr, "%s%s [%-*s] %3.0f%%  loss %-8.3g %6.2f s%s", line_open_ ? "\r" : "",
                title_.c_str(), kBarCells, filled.c_str(), 100 * share, loss, seconds,
                finished ? "\n" : "");
   line_open_ = !finished;

@@ -29,7 +29,7 @@ int main(void) {
 
   for (int step = 0; step < 100; ++step) { /* each step costs three rows, not a million */
     check(context, stw_embedding(context, table, ids, NULL, &rows));
-    check(context, stw_cross_entropy(context, rows, labels, NULL, &loss));
+    check(context, stw_cross_entropy(context, rows, labels, NULL, NULL, &loss));
     check(context, stw_backward(context, loss, NULL));
     check(context, stw_optimizer_step(context, optimizer));
     check(context, stw_tensor_read(context, loss, STW_F32, &value, 1));

@@ -12,7 +12,7 @@ text_classifier = executable(
   dependencies: [
     strewn_dep,
     example_common_dep,
-    dependency('CLI11', include_type: 'system'),
+    cli11,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   ],
 )

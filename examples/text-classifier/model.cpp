@@ -59,7 +59,7 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
       for (batch.clear(); done < end; ++done) batch.copy_text(texts, order[done]);
 
       const auto loss = strewn::cross_entropy(context, logits(context, model, batch),
-                                              view(context, batch.labels));
+                                              view(context, batch.labels), {});
       strewn::backward(context, loss);
       optimizer.step(context);
 

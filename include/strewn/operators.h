@@ -24,13 +24,22 @@
  * - They are recorded only if `data` is no parameter and shares its storage with no other
  *   tensor. Otherwise they are refused while a gradient is needed. */
 
+#include "operators/activation.h"
+#include "operators/arithmetic.h"
 #include "operators/common.h"
+#include "operators/comparison.h"
 #include "operators/creation.h"
-#include "operators/dense.h"
 #include "operators/embedding.h"
+#include "operators/field.h"
+#include "operators/functions.h"
 #include "operators/gather.h"
+#include "operators/graph.h"
 #include "operators/layout.h"
+#include "operators/loss.h"
+#include "operators/normalization.h"
 #include "operators/order.h"
+#include "operators/product.h"
+#include "operators/reduction.h"
 #include "operators/scatter.h"
 #include "operators/segment.h"
 

@@ -8,6 +8,204 @@
 
 namespace strewn {
 
+// Activations
+
+struct GeluOptions {
+  bool approximate = false;
+};
+
+inline Tensor relu(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_relu(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor leaky_relu(const Context& context, const Tensor& data, double slope) {
+  stw_tensor* out = nullptr;
+  context.check(stw_leaky_relu(context.get(), data.get(), slope, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor sigmoid(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_sigmoid(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor tanh(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_tanh(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor gelu(const Context& context, const Tensor& data, const GeluOptions& options = {}) {
+  const stw_gelu_options c_options{sizeof c_options, options.approximate};
+  stw_tensor* out = nullptr;
+  context.check(stw_gelu(context.get(), data.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor softplus(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_softplus(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor dropout(const Context& context, const Tensor& data, double rate) {
+  stw_tensor* out = nullptr;
+  context.check(stw_dropout(context.get(), data.get(), rate, &out));
+  return Tensor::adopt(out);
+}
+
+// Arithmetic
+
+inline Tensor add(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_add(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor subtract(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_subtract(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor multiply(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_multiply(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor divide(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_divide(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor floor_divide(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_floor_divide(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor remainder(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_remainder(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor power(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_power(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor minimum(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_minimum(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor maximum(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_maximum(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor clip(const Context& context, const Tensor& data, double low, double high) {
+  stw_tensor* out = nullptr;
+  context.check(stw_clip(context.get(), data.get(), low, high, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor negate(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_negate(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor abs(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_abs(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor sign(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_sign(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+// Comparisons and logic
+
+inline Tensor equal(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_equal(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor not_equal(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_not_equal(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor less(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_less(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor less_equal(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_less_equal(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor greater(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_greater(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor greater_equal(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_greater_equal(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor is_nan(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_is_nan(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor logical_and(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_logical_and(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor logical_or(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_logical_or(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor logical_not(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_logical_not(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor where(const Context& context, const Tensor& condition, const Tensor& a,
+                    const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_where(context.get(), condition.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
 // Making and copying tensors
 
 inline Tensor full(const Context& context, stw_dtype dtype, const Shape& shape, double value) {
@@ -76,96 +274,6 @@ inline Tensor cast(const Context& context, const Tensor& data, stw_dtype dtype) 
 inline Tensor transfer(const Context& context, const Tensor& data) {
   stw_tensor* out = nullptr;
   context.check(stw_transfer(context.get(), data.get(), &out));
-  return Tensor::adopt(out);
-}
-
-// Dense arithmetic
-
-struct ReductionOptions {
-  bool keep_axes = false;
-};
-
-struct CrossEntropyOptions {
-  stw_reduce reduce = STW_REDUCE_MEAN;
-};
-
-inline Tensor add(const Context& context, const Tensor& a, const Tensor& b) {
-  stw_tensor* out = nullptr;
-  context.check(stw_add(context.get(), a.get(), b.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor subtract(const Context& context, const Tensor& a, const Tensor& b) {
-  stw_tensor* out = nullptr;
-  context.check(stw_subtract(context.get(), a.get(), b.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor multiply(const Context& context, const Tensor& a, const Tensor& b) {
-  stw_tensor* out = nullptr;
-  context.check(stw_multiply(context.get(), a.get(), b.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor divide(const Context& context, const Tensor& a, const Tensor& b) {
-  stw_tensor* out = nullptr;
-  context.check(stw_divide(context.get(), a.get(), b.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor relu(const Context& context, const Tensor& data) {
-  stw_tensor* out = nullptr;
-  context.check(stw_relu(context.get(), data.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor sum(const Context& context, const Tensor& data, const Axes& axes,
-                  const ReductionOptions& options = {}) {
-  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
-  stw_tensor* out = nullptr;
-  context.check(
-      stw_sum(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor mean(const Context& context, const Tensor& data, const Axes& axes,
-                   const ReductionOptions& options = {}) {
-  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
-  stw_tensor* out = nullptr;
-  context.check(
-      stw_mean(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor matmul(const Context& context, const Tensor& a, const Tensor& b) {
-  stw_tensor* out = nullptr;
-  context.check(stw_matmul(context.get(), a.get(), b.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor linear(const Context& context, const Tensor& data, const Tensor& weight,
-                     const Tensor& bias) {
-  stw_tensor* out = nullptr;
-  context.check(stw_linear(context.get(), data.get(), weight.get(), bias.get(), &out));
-  return Tensor::adopt(out);
-}
-
-inline void linear_into(const Context& context, const Tensor& data, const Tensor& weight,
-                        const Tensor& bias, const Tensor& out) {
-  context.check(stw_linear_into(context.get(), data.get(), weight.get(), bias.get(), out.get()));
-}
-
-inline Tensor softmax(const Context& context, const Tensor& data, int64_t axis) {
-  stw_tensor* out = nullptr;
-  context.check(stw_softmax(context.get(), data.get(), axis, &out));
-  return Tensor::adopt(out);
-}
-
-inline Tensor cross_entropy(const Context& context, const Tensor& logits, const Tensor& labels,
-                            const CrossEntropyOptions& options = {}) {
-  const stw_cross_entropy_options c_options{sizeof c_options, options.reduce};
-  stw_tensor* out = nullptr;
-  context.check(stw_cross_entropy(context.get(), logits.get(), labels.get(), &c_options, &out));
   return Tensor::adopt(out);
 }
 
@@ -284,6 +392,134 @@ inline Tensor as_quantized(const Context& context, const Tensor& bytes, int64_t 
   return Tensor::adopt(out);
 }
 
+// Neural fields
+
+struct HashGridOptions {
+  int64_t levels = 16;
+  int64_t base_resolution = 16;
+  double growth = 2;
+  int64_t level_size = 524288;
+  stw_interpolation interpolation = STW_INTERPOLATION_LINEAR;
+  stw_outside outside = STW_OUTSIDE_CLIP;
+};
+
+inline Tensor hash_grid_table(const Context& context, stw_dtype dtype, int64_t dimensions,
+                              int64_t features, const HashGridOptions& options = {}) {
+  const stw_hash_grid_options c_options{
+      sizeof c_options,   options.levels,        options.base_resolution, options.growth,
+      options.level_size, options.interpolation, options.outside};
+  stw_tensor* out = nullptr;
+  context.check(stw_hash_grid_table(context.get(), dtype, dimensions, features, &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor hash_grid(const Context& context, const Tensor& table, const Tensor& coordinates,
+                        const HashGridOptions& options = {}) {
+  const stw_hash_grid_options c_options{
+      sizeof c_options,   options.levels,        options.base_resolution, options.growth,
+      options.level_size, options.interpolation, options.outside};
+  stw_tensor* out = nullptr;
+  context.check(stw_hash_grid(context.get(), table.get(), coordinates.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+struct CompositeRaysResult {
+  Tensor out;
+  Tensor opacity;
+  Tensor weights;
+};
+
+inline CompositeRaysResult composite_rays(const Context& context, const Tensor& densities,
+                                          const Tensor& lengths, const Tensor& values,
+                                          const Tensor& offsets) {
+  stw_tensor* out = nullptr;
+  stw_tensor* opacity = nullptr;
+  stw_tensor* weights = nullptr;
+  context.check(stw_composite_rays(context.get(), densities.get(), lengths.get(), values.get(),
+                                   offsets.get(), &out, &opacity, &weights));
+  return {Tensor::adopt(out), Tensor::adopt(opacity), Tensor::adopt(weights)};
+}
+
+// Functions
+
+inline Tensor square(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_square(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor sqrt(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_sqrt(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor reciprocal(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_reciprocal(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor exp(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_exp(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor expm1(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_expm1(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor log(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_log(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor log1p(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_log1p(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor sin(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_sin(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor cos(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_cos(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor erf(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_erf(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor floor(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_floor(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor ceil(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_ceil(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor round(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_round(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
 // Gathers
 
 struct GatherOptions {
@@ -362,6 +598,32 @@ inline Tensor repeat(const Context& context, const Tensor& data, const Tensor& c
   return Tensor::adopt(out);
 }
 
+// Graph networks
+
+struct EdgesToCsrResult {
+  Tensor offsets;
+  Tensor neighbors;
+  Tensor order;
+};
+
+inline EdgesToCsrResult edges_to_csr(const Context& context, const Tensor& sources,
+                                     const Tensor& targets, int64_t nodes) {
+  stw_tensor* offsets = nullptr;
+  stw_tensor* neighbors = nullptr;
+  stw_tensor* order = nullptr;
+  context.check(stw_edges_to_csr(context.get(), sources.get(), targets.get(), nodes, &offsets,
+                                 &neighbors, &order));
+  return {Tensor::adopt(offsets), Tensor::adopt(neighbors), Tensor::adopt(order)};
+}
+
+inline Tensor aggregate(const Context& context, const Tensor& features, const Tensor& offsets,
+                        const Tensor& neighbors, const Tensor& weights, stw_reduce reduce) {
+  stw_tensor* out = nullptr;
+  context.check(stw_aggregate(context.get(), features.get(), offsets.get(), neighbors.get(),
+                              weights.get(), reduce, &out));
+  return Tensor::adopt(out);
+}
+
 // Views and layout
 
 inline Tensor reshape(const Context& context, const Tensor& data, const Shape& shape) {
@@ -396,9 +658,150 @@ inline Tensor concat(const Context& context, const std::vector<Tensor>& parts, i
   return Tensor::adopt(out);
 }
 
+inline Tensor stack(const Context& context, const std::vector<Tensor>& parts, int64_t axis) {
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_stack(context.get(), detail::Handles(parts).get(), std::ssize(parts), axis, &out));
+  return Tensor::adopt(out);
+}
+
+inline std::vector<Tensor> split(const Context& context, const Tensor& data, int64_t axis,
+                                 const std::vector<int64_t>& sizes) {
+  std::vector<stw_tensor*> handles(sizes.size());
+  std::vector<Tensor> tensors(sizes.size());
+  context.check(
+      stw_split(context.get(), data.get(), axis, sizes.data(), std::ssize(sizes), handles.data()));
+  for (size_t i = 0; i < handles.size(); ++i) tensors[i] = Tensor::adopt(handles[i]);
+  return tensors;
+}
+
 inline Tensor detach(const Context& context, const Tensor& data) {
   stw_tensor* out = nullptr;
   context.check(stw_detach(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+// Losses
+
+struct LossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+};
+
+struct HuberLossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double delta = 1;
+};
+
+struct RankingLossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double margin = 0;
+  bool hinge = false;
+};
+
+struct CrossEntropyOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double smoothing = 0;
+  int64_t ignored_label = -100;
+};
+
+inline Tensor squared_loss(const Context& context, const Tensor& predictions, const Tensor& targets,
+                           const LossOptions& options = {}) {
+  const stw_loss_options c_options{sizeof c_options, options.reduce};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_squared_loss(context.get(), predictions.get(), targets.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor absolute_loss(const Context& context, const Tensor& predictions,
+                            const Tensor& targets, const LossOptions& options = {}) {
+  const stw_loss_options c_options{sizeof c_options, options.reduce};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_absolute_loss(context.get(), predictions.get(), targets.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor huber_loss(const Context& context, const Tensor& predictions, const Tensor& targets,
+                         const HuberLossOptions& options = {}) {
+  const stw_huber_loss_options c_options{sizeof c_options, options.reduce, options.delta};
+  stw_tensor* out = nullptr;
+  context.check(stw_huber_loss(context.get(), predictions.get(), targets.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor logistic_loss(const Context& context, const Tensor& logits, const Tensor& targets,
+                            const LossOptions& options = {}) {
+  const stw_loss_options c_options{sizeof c_options, options.reduce};
+  stw_tensor* out = nullptr;
+  context.check(stw_logistic_loss(context.get(), logits.get(), targets.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor poisson_loss(const Context& context, const Tensor& log_rates, const Tensor& targets,
+                           const LossOptions& options = {}) {
+  const stw_loss_options c_options{sizeof c_options, options.reduce};
+  stw_tensor* out = nullptr;
+  context.check(stw_poisson_loss(context.get(), log_rates.get(), targets.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor ranking_loss(const Context& context, const Tensor& positives, const Tensor& negatives,
+                           const RankingLossOptions& options = {}) {
+  const stw_ranking_loss_options c_options{sizeof c_options, options.reduce, options.margin,
+                                           options.hinge};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_ranking_loss(context.get(), positives.get(), negatives.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor cross_entropy(const Context& context, const Tensor& logits, const Tensor& labels,
+                            const Tensor& class_weights, const CrossEntropyOptions& options = {}) {
+  const stw_cross_entropy_options c_options{sizeof c_options, options.reduce, options.smoothing,
+                                            options.ignored_label};
+  stw_tensor* out = nullptr;
+  context.check(stw_cross_entropy(context.get(), logits.get(), labels.get(), class_weights.get(),
+                                  &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+// Normalisation
+
+struct LayerNormOptions {
+  double epsilon = 1e-5;
+};
+
+struct L2NormalizeOptions {
+  double epsilon = 1e-12;
+};
+
+inline Tensor softmax(const Context& context, const Tensor& data, int64_t axis) {
+  stw_tensor* out = nullptr;
+  context.check(stw_softmax(context.get(), data.get(), axis, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor log_softmax(const Context& context, const Tensor& data, int64_t axis) {
+  stw_tensor* out = nullptr;
+  context.check(stw_log_softmax(context.get(), data.get(), axis, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor layer_norm(const Context& context, const Tensor& data, const Tensor& scale,
+                         const Tensor& bias, const LayerNormOptions& options = {}) {
+  const stw_layer_norm_options c_options{sizeof c_options, options.epsilon};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_layer_norm(context.get(), data.get(), scale.get(), bias.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor l2_normalize(const Context& context, const Tensor& data, int64_t axis,
+                           const L2NormalizeOptions& options = {}) {
+  const stw_l2_normalize_options c_options{sizeof c_options, options.epsilon};
+  stw_tensor* out = nullptr;
+  context.check(stw_l2_normalize(context.get(), data.get(), axis, &c_options, &out));
   return Tensor::adopt(out);
 }
 
@@ -503,6 +906,118 @@ inline Tensor searchsorted(const Context& context, const Tensor& sorted, const T
   const stw_searchsorted_options c_options{sizeof c_options, options.right};
   stw_tensor* out = nullptr;
   context.check(stw_searchsorted(context.get(), sorted.get(), values.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+// Products
+
+struct LinearOptions {
+  stw_activation activation = STW_ACTIVATION_NONE;
+};
+
+struct PairwiseDotsOptions {
+  bool include_self = false;
+};
+
+inline Tensor matmul(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_matmul(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor linear(const Context& context, const Tensor& data, const Tensor& weight,
+                     const Tensor& bias, const LinearOptions& options = {}) {
+  const stw_linear_options c_options{sizeof c_options, options.activation};
+  stw_tensor* out = nullptr;
+  context.check(stw_linear(context.get(), data.get(), weight.get(), bias.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline void linear_into(const Context& context, const Tensor& data, const Tensor& weight,
+                        const Tensor& bias, const Tensor& out, const LinearOptions& options = {}) {
+  const stw_linear_options c_options{sizeof c_options, options.activation};
+  context.check(
+      stw_linear_into(context.get(), data.get(), weight.get(), bias.get(), &c_options, out.get()));
+}
+
+inline Tensor row_dots(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_row_dots(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor pairwise_dots(const Context& context, const Tensor& data,
+                            const PairwiseDotsOptions& options = {}) {
+  const stw_pairwise_dots_options c_options{sizeof c_options, options.include_self};
+  stw_tensor* out = nullptr;
+  context.check(stw_pairwise_dots(context.get(), data.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+// Reductions
+
+struct ReductionOptions {
+  bool keep_axes = false;
+};
+
+inline Tensor sum(const Context& context, const Tensor& data, const Axes& axes,
+                  const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_sum(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor mean(const Context& context, const Tensor& data, const Axes& axes,
+                   const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_mean(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor prod(const Context& context, const Tensor& data, const Axes& axes,
+                   const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_prod(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor min(const Context& context, const Tensor& data, const Axes& axes,
+                  const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_min(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor max(const Context& context, const Tensor& data, const Axes& axes,
+                  const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(
+      stw_max(context.get(), data.get(), axes.data(), std::ssize(axes), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor argmin(const Context& context, const Tensor& data, int64_t axis,
+                     const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(stw_argmin(context.get(), data.get(), axis, &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor argmax(const Context& context, const Tensor& data, int64_t axis,
+                     const ReductionOptions& options = {}) {
+  const stw_reduction_options c_options{sizeof c_options, options.keep_axes};
+  stw_tensor* out = nullptr;
+  context.check(stw_argmax(context.get(), data.get(), axis, &c_options, &out));
   return Tensor::adopt(out);
 }
 

@@ -60,6 +60,12 @@ Shape Arguments::integers(const int64_t* values, int64_t count, const char* name
   return shape;
 }
 
+std::span<const int64_t> Arguments::integer_list(const int64_t* values, int64_t count,
+                                                 const char* name) const {
+  ops::require_count(count, "count");
+  return {count > 0 ? required(values, name) : values, static_cast<size_t>(count)};
+}
+
 stw_status note_failure(stw_context& context) noexcept {
   Error& noted = context.error;
   try {

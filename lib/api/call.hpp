@@ -80,6 +80,8 @@ class Arguments {
   Vector<Tensor> optional_list(stw_tensor* const* handles, int64_t count, const char* name,
                                Reader reader) const;
   Shape integers(const int64_t* values, int64_t count, const char* name) const;
+  std::span<const int64_t> integer_list(const int64_t* values, int64_t count,
+                                        const char* name) const;
 
   template <class Fields>
   Fields options(const void* options) const {
@@ -150,6 +152,22 @@ stw_status run_operator(stw_context* context, const char* function, const Output
     for (size_t i = 0; i < kCount; ++i) {
       if (outputs[i].place) *outputs[i].place = results[i].leak();
     }
+  });
+}
+
+struct OutputList {
+  stw_tensor** places;
+  int64_t count;
+  const char* name;
+};
+
+template <class Body>
+stw_status run_operator(stw_context* context, const char* function, const OutputList& outputs,
+                        const Body& body) {
+  if (outputs.places) std::fill_n(outputs.places, outputs.count, nullptr);
+  return run_operator(context, function, [&](Arguments read) {
+    if (outputs.count > 0) required(outputs.places, outputs.name);
+    std::ranges::transform(body(read), outputs.places, &Tensor::leak);
   });
 }
 

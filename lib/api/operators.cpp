@@ -8,6 +8,269 @@
 namespace api = stw::api;
 namespace ops = stw::ops;
 
+void stw_gelu_options_init(stw_gelu_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::GeluOptions{});
+}
+
+stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "relu", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::relu(read.context(), data_in);
+  });
+}
+
+stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double slope,
+                          stw_tensor** out) {
+  return api::run_operator(context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::leaky_relu(read.context(), data_in, slope);
+  });
+}
+
+stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "sigmoid", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::sigmoid(read.context(), data_in);
+  });
+}
+
+stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "tanh", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::tanh(read.context(), data_in);
+  });
+}
+
+stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu_options* options,
+                    stw_tensor** out) {
+  return api::run_operator(context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto options_in = read.options<ops::GeluOptions>(options);
+    return ops::gelu(read.context(), data_in, options_in);
+  });
+}
+
+stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "softplus", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::softplus(read.context(), data_in);
+  });
+}
+
+stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate,
+                       stw_tensor** out) {
+  return api::run_operator(context, "dropout", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::dropout(read.context(), data_in, rate);
+  });
+}
+
+stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                   stw_tensor** out) {
+  return api::run_operator(context, "add", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::add(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                        stw_tensor** out) {
+  return api::run_operator(context, "subtract", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::subtract(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                        stw_tensor** out) {
+  return api::run_operator(context, "multiply", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::multiply(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                      stw_tensor** out) {
+  return api::run_operator(context, "divide", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::divide(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                            stw_tensor** out) {
+  return api::run_operator(context, "floor_divide", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::floor_divide(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                         stw_tensor** out) {
+  return api::run_operator(context, "remainder", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::remainder(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                     stw_tensor** out) {
+  return api::run_operator(context, "power", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::power(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                       stw_tensor** out) {
+  return api::run_operator(context, "minimum", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::minimum(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                       stw_tensor** out) {
+  return api::run_operator(context, "maximum", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::maximum(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, double high,
+                    stw_tensor** out) {
+  return api::run_operator(context, "clip", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::clip(read.context(), data_in, low, high);
+  });
+}
+
+stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "negate", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::negate(read.context(), data_in);
+  });
+}
+
+stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "abs", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::abs(read.context(), data_in);
+  });
+}
+
+stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "sign", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::sign(read.context(), data_in);
+  });
+}
+
+stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                     stw_tensor** out) {
+  return api::run_operator(context, "equal", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::equal(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                         stw_tensor** out) {
+  return api::run_operator(context, "not_equal", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::not_equal(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                    stw_tensor** out) {
+  return api::run_operator(context, "less", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::less(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                          stw_tensor** out) {
+  return api::run_operator(context, "less_equal", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::less_equal(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                       stw_tensor** out) {
+  return api::run_operator(context, "greater", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::greater(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                             stw_tensor** out) {
+  return api::run_operator(context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::greater_equal(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "is_nan", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::is_nan(read.context(), data_in);
+  });
+}
+
+stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                           stw_tensor** out) {
+  return api::run_operator(context, "logical_and", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::logical_and(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                          stw_tensor** out) {
+  return api::run_operator(context, "logical_or", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::logical_or(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "logical_not", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::logical_not(read.context(), data_in);
+  });
+}
+
+stw_status stw_where(stw_context* context, const stw_tensor* condition, const stw_tensor* a,
+                     const stw_tensor* b, stw_tensor** out) {
+  return api::run_operator(context, "where", {{out, "out"}}, [&](api::Arguments read) {
+    const auto condition_in = read.tensor(condition, "condition");
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::where(read.context(), condition_in, a_in, b_in);
+  });
+}
+
 stw_status stw_full(stw_context* context, stw_dtype dtype, const int64_t* shape, int64_t ndim,
                     double value, stw_tensor** out) {
   return api::run_operator(context, "full", {{out, "out"}}, [&](api::Arguments read) {
@@ -88,126 +351,6 @@ stw_status stw_transfer(stw_context* context, const stw_tensor* data, stw_tensor
   return api::run_operator(context, "transfer", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.foreign(data, "data");
     return ops::transfer(read.context(), data_in);
-  });
-}
-
-void stw_reduction_options_init(stw_reduction_options* options, int64_t struct_size) {
-  api::init_options(options, struct_size, ops::ReductionOptions{});
-}
-
-void stw_cross_entropy_options_init(stw_cross_entropy_options* options, int64_t struct_size) {
-  api::init_options(options, struct_size, ops::CrossEntropyOptions{});
-}
-
-stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* b,
-                   stw_tensor** out) {
-  return api::run_operator(context, "add", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::add(read.context(), a_in, b_in);
-  });
-}
-
-stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_tensor* b,
-                        stw_tensor** out) {
-  return api::run_operator(context, "subtract", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::subtract(read.context(), a_in, b_in);
-  });
-}
-
-stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_tensor* b,
-                        stw_tensor** out) {
-  return api::run_operator(context, "multiply", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::multiply(read.context(), a_in, b_in);
-  });
-}
-
-stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
-                      stw_tensor** out) {
-  return api::run_operator(context, "divide", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::divide(read.context(), a_in, b_in);
-  });
-}
-
-stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  return api::run_operator(context, "relu", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::relu(read.context(), data_in);
-  });
-}
-
-stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* axes,
-                   int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  return api::run_operator(context, "sum", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::sum(read.context(), data_in, axes_in, options_in);
-  });
-}
-
-stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t* axes,
-                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  return api::run_operator(context, "mean", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::mean(read.context(), data_in, axes_in, options_in);
-  });
-}
-
-stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
-                      stw_tensor** out) {
-  return api::run_operator(context, "matmul", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::matmul(read.context(), a_in, b_in);
-  });
-}
-
-stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
-                      const stw_tensor* bias, stw_tensor** out) {
-  return api::run_operator(context, "linear", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto weight_in = read.tensor(weight, "weight");
-    const auto bias_in = read.optional_tensor(bias, "bias");
-    return ops::linear(read.context(), data_in, weight_in, bias_in);
-  });
-}
-
-stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
-                           const stw_tensor* bias, stw_tensor* out) {
-  return api::run_operator(context, "linear_into", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto weight_in = read.tensor(weight, "weight");
-    const auto bias_in = read.optional_tensor(bias, "bias");
-    const auto out_in = read.tensor(out, "out");
-    ops::linear_into(read.context(), data_in, weight_in, bias_in, out_in);
-  });
-}
-
-stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
-                       stw_tensor** out) {
-  return api::run_operator(context, "softmax", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::softmax(read.context(), data_in, axis);
-  });
-}
-
-stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
-                             const stw_tensor* labels, const stw_cross_entropy_options* options,
-                             stw_tensor** out) {
-  return api::run_operator(context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
-    const auto logits_in = read.tensor(logits, "logits");
-    const auto labels_in = read.indices(labels, "labels");
-    const auto options_in = read.options<ops::CrossEntropyOptions>(options);
-    return ops::cross_entropy(read.context(), logits_in, labels_in, options_in);
   });
 }
 
@@ -346,6 +489,138 @@ stw_status stw_as_quantized(stw_context* context, const stw_tensor* bytes, int64
   });
 }
 
+void stw_hash_grid_options_init(stw_hash_grid_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::HashGridOptions{});
+}
+
+stw_status stw_hash_grid_table(stw_context* context, stw_dtype dtype, int64_t dimensions,
+                               int64_t features, const stw_hash_grid_options* options,
+                               stw_tensor** out) {
+  return api::run_operator(context, "hash_grid_table", {{out, "out"}}, [&](api::Arguments read) {
+    const auto options_in = read.options<ops::HashGridOptions>(options);
+    return ops::hash_grid_table(read.context(), dtype, dimensions, features, options_in);
+  });
+}
+
+stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
+                         const stw_tensor* coordinates, const stw_hash_grid_options* options,
+                         stw_tensor** out) {
+  return api::run_operator(context, "hash_grid", {{out, "out"}}, [&](api::Arguments read) {
+    const auto table_in = read.tensor(table, "table");
+    const auto coordinates_in = read.tensor(coordinates, "coordinates");
+    const auto options_in = read.options<ops::HashGridOptions>(options);
+    return ops::hash_grid(read.context(), table_in, coordinates_in, options_in);
+  });
+}
+
+stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
+                              const stw_tensor* lengths, const stw_tensor* values,
+                              const stw_tensor* offsets, stw_tensor** out, stw_tensor** opacity,
+                              stw_tensor** weights) {
+  return api::run_operator(
+      context, "composite_rays",
+      {{out, "out"}, {opacity, "opacity", api::kOptional}, {weights, "weights", api::kOptional}},
+      [&](api::Arguments read) {
+        const auto densities_in = read.tensor(densities, "densities");
+        const auto lengths_in = read.tensor(lengths, "lengths");
+        const auto values_in = read.tensor(values, "values");
+        const auto offsets_in = read.indices(offsets, "offsets");
+        return ops::composite_rays(read.context(), densities_in, lengths_in, values_in, offsets_in,
+                                   opacity != nullptr, weights != nullptr);
+      });
+}
+
+stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "square", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::square(read.context(), data_in);
+  });
+}
+
+stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "sqrt", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::sqrt(read.context(), data_in);
+  });
+}
+
+stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "reciprocal", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::reciprocal(read.context(), data_in);
+  });
+}
+
+stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "exp", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::exp(read.context(), data_in);
+  });
+}
+
+stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "expm1", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::expm1(read.context(), data_in);
+  });
+}
+
+stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "log", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::log(read.context(), data_in);
+  });
+}
+
+stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "log1p", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::log1p(read.context(), data_in);
+  });
+}
+
+stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "sin", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::sin(read.context(), data_in);
+  });
+}
+
+stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "cos", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::cos(read.context(), data_in);
+  });
+}
+
+stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "erf", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::erf(read.context(), data_in);
+  });
+}
+
+stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "floor", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::floor(read.context(), data_in);
+  });
+}
+
+stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "ceil", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::ceil(read.context(), data_in);
+  });
+}
+
+stw_status stw_round(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  return api::run_operator(context, "round", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::round(read.context(), data_in);
+  });
+}
+
 void stw_gather_options_init(stw_gather_options* options, int64_t struct_size) {
   api::init_options(options, struct_size, ops::GatherOptions{});
 }
@@ -437,6 +712,32 @@ stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_te
   });
 }
 
+stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
+                            const stw_tensor* targets, int64_t nodes, stw_tensor** offsets,
+                            stw_tensor** neighbors, stw_tensor** order) {
+  return api::run_operator(
+      context, "edges_to_csr",
+      {{offsets, "offsets"}, {neighbors, "neighbors"}, {order, "order", api::kOptional}},
+      [&](api::Arguments read) {
+        const auto sources_in = read.indices(sources, "sources");
+        const auto targets_in = read.indices(targets, "targets");
+        return ops::edges_to_csr(read.context(), sources_in, targets_in, nodes, order != nullptr);
+      });
+}
+
+stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
+                         const stw_tensor* offsets, const stw_tensor* neighbors,
+                         const stw_tensor* weights, stw_reduce reduce, stw_tensor** out) {
+  return api::run_operator(context, "aggregate", {{out, "out"}}, [&](api::Arguments read) {
+    const auto features_in = read.tensor(features, "features");
+    const auto offsets_in = read.indices(offsets, "offsets");
+    const auto neighbors_in = read.indices(neighbors, "neighbors");
+    const auto weights_in = read.optional_tensor(weights, "weights");
+    return ops::aggregate(read.context(), features_in, offsets_in, neighbors_in, weights_in,
+                          reduce);
+  });
+}
+
 stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64_t* shape,
                        int64_t ndim, stw_tensor** out) {
   return api::run_operator(context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
@@ -480,10 +781,167 @@ stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t co
   });
 }
 
+stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t count, int64_t axis,
+                     stw_tensor** out) {
+  return api::run_operator(context, "stack", {{out, "out"}}, [&](api::Arguments read) {
+    const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
+    return ops::stack(read.context(), parts_in, axis);
+  });
+}
+
+stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
+                     const int64_t* sizes, int64_t count, stw_tensor** parts) {
+  return api::run_operator(context, "split", api::OutputList{parts, count, "parts"},
+                           [&](api::Arguments read) {
+                             const auto data_in = read.tensor(data, "data");
+                             const auto sizes_in = read.integer_list(sizes, count, "sizes");
+                             return ops::split(read.context(), data_in, axis, sizes_in);
+                           });
+}
+
 stw_status stw_detach(stw_context* context, const stw_tensor* data, stw_tensor** out) {
   return api::run_operator(context, "detach", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.foreign(data, "data");
     return ops::detach(read.context(), data_in);
+  });
+}
+
+void stw_loss_options_init(stw_loss_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::LossOptions{});
+}
+
+void stw_huber_loss_options_init(stw_huber_loss_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::HuberLossOptions{});
+}
+
+void stw_ranking_loss_options_init(stw_ranking_loss_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::RankingLossOptions{});
+}
+
+void stw_cross_entropy_options_init(stw_cross_entropy_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::CrossEntropyOptions{});
+}
+
+stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
+                            const stw_tensor* targets, const stw_loss_options* options,
+                            stw_tensor** out) {
+  return api::run_operator(context, "squared_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto predictions_in = read.tensor(predictions, "predictions");
+    const auto targets_in = read.tensor(targets, "targets");
+    const auto options_in = read.options<ops::LossOptions>(options);
+    return ops::squared_loss(read.context(), predictions_in, targets_in, options_in);
+  });
+}
+
+stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions,
+                             const stw_tensor* targets, const stw_loss_options* options,
+                             stw_tensor** out) {
+  return api::run_operator(context, "absolute_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto predictions_in = read.tensor(predictions, "predictions");
+    const auto targets_in = read.tensor(targets, "targets");
+    const auto options_in = read.options<ops::LossOptions>(options);
+    return ops::absolute_loss(read.context(), predictions_in, targets_in, options_in);
+  });
+}
+
+stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
+                          const stw_tensor* targets, const stw_huber_loss_options* options,
+                          stw_tensor** out) {
+  return api::run_operator(context, "huber_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto predictions_in = read.tensor(predictions, "predictions");
+    const auto targets_in = read.tensor(targets, "targets");
+    const auto options_in = read.options<ops::HuberLossOptions>(options);
+    return ops::huber_loss(read.context(), predictions_in, targets_in, options_in);
+  });
+}
+
+stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
+                             const stw_tensor* targets, const stw_loss_options* options,
+                             stw_tensor** out) {
+  return api::run_operator(context, "logistic_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto logits_in = read.tensor(logits, "logits");
+    const auto targets_in = read.tensor(targets, "targets");
+    const auto options_in = read.options<ops::LossOptions>(options);
+    return ops::logistic_loss(read.context(), logits_in, targets_in, options_in);
+  });
+}
+
+stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
+                            const stw_tensor* targets, const stw_loss_options* options,
+                            stw_tensor** out) {
+  return api::run_operator(context, "poisson_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto log_rates_in = read.tensor(log_rates, "log_rates");
+    const auto targets_in = read.tensor(targets, "targets");
+    const auto options_in = read.options<ops::LossOptions>(options);
+    return ops::poisson_loss(read.context(), log_rates_in, targets_in, options_in);
+  });
+}
+
+stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
+                            const stw_tensor* negatives, const stw_ranking_loss_options* options,
+                            stw_tensor** out) {
+  return api::run_operator(context, "ranking_loss", {{out, "out"}}, [&](api::Arguments read) {
+    const auto positives_in = read.tensor(positives, "positives");
+    const auto negatives_in = read.tensor(negatives, "negatives");
+    const auto options_in = read.options<ops::RankingLossOptions>(options);
+    return ops::ranking_loss(read.context(), positives_in, negatives_in, options_in);
+  });
+}
+
+stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
+                             const stw_tensor* labels, const stw_tensor* class_weights,
+                             const stw_cross_entropy_options* options, stw_tensor** out) {
+  return api::run_operator(context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
+    const auto logits_in = read.tensor(logits, "logits");
+    const auto labels_in = read.indices(labels, "labels");
+    const auto class_weights_in = read.optional_tensor(class_weights, "class_weights");
+    const auto options_in = read.options<ops::CrossEntropyOptions>(options);
+    return ops::cross_entropy(read.context(), logits_in, labels_in, class_weights_in, options_in);
+  });
+}
+
+void stw_layer_norm_options_init(stw_layer_norm_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::LayerNormOptions{});
+}
+
+void stw_l2_normalize_options_init(stw_l2_normalize_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::L2NormalizeOptions{});
+}
+
+stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
+                       stw_tensor** out) {
+  return api::run_operator(context, "softmax", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::softmax(read.context(), data_in, axis);
+  });
+}
+
+stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
+                           stw_tensor** out) {
+  return api::run_operator(context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    return ops::log_softmax(read.context(), data_in, axis);
+  });
+}
+
+stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const stw_tensor* scale,
+                          const stw_tensor* bias, const stw_layer_norm_options* options,
+                          stw_tensor** out) {
+  return api::run_operator(context, "layer_norm", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto scale_in = read.optional_tensor(scale, "scale");
+    const auto bias_in = read.optional_tensor(bias, "bias");
+    const auto options_in = read.options<ops::LayerNormOptions>(options);
+    return ops::layer_norm(read.context(), data_in, scale_in, bias_in, options_in);
+  });
+}
+
+stw_status stw_l2_normalize(stw_context* context, const stw_tensor* data, int64_t axis,
+                            const stw_l2_normalize_options* options, stw_tensor** out) {
+  return api::run_operator(context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto options_in = read.options<ops::L2NormalizeOptions>(options);
+    return ops::l2_normalize(read.context(), data_in, axis, options_in);
   });
 }
 
@@ -595,6 +1053,137 @@ stw_status stw_searchsorted(stw_context* context, const stw_tensor* sorted,
     const auto values_in = read.tensor(values, "values");
     const auto options_in = read.options<ops::SearchsortedOptions>(options);
     return ops::searchsorted(read.context(), sorted_in, values_in, options_in);
+  });
+}
+
+void stw_linear_options_init(stw_linear_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::LinearOptions{});
+}
+
+void stw_pairwise_dots_options_init(stw_pairwise_dots_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::PairwiseDotsOptions{});
+}
+
+stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                      stw_tensor** out) {
+  return api::run_operator(context, "matmul", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::matmul(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
+                      const stw_tensor* bias, const stw_linear_options* options, stw_tensor** out) {
+  return api::run_operator(context, "linear", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto weight_in = read.tensor(weight, "weight");
+    const auto bias_in = read.optional_tensor(bias, "bias");
+    const auto options_in = read.options<ops::LinearOptions>(options);
+    return ops::linear(read.context(), data_in, weight_in, bias_in, options_in);
+  });
+}
+
+stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
+                           const stw_tensor* bias, const stw_linear_options* options,
+                           stw_tensor* out) {
+  return api::run_operator(context, "linear_into", [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto weight_in = read.tensor(weight, "weight");
+    const auto bias_in = read.optional_tensor(bias, "bias");
+    const auto options_in = read.options<ops::LinearOptions>(options);
+    const auto out_in = read.tensor(out, "out");
+    ops::linear_into(read.context(), data_in, weight_in, bias_in, options_in, out_in);
+  });
+}
+
+stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                        stw_tensor** out) {
+  return api::run_operator(context, "row_dots", {{out, "out"}}, [&](api::Arguments read) {
+    const auto a_in = read.tensor(a, "a");
+    const auto b_in = read.tensor(b, "b");
+    return ops::row_dots(read.context(), a_in, b_in);
+  });
+}
+
+stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
+                             const stw_pairwise_dots_options* options, stw_tensor** out) {
+  return api::run_operator(context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
+    return ops::pairwise_dots(read.context(), data_in, options_in);
+  });
+}
+
+void stw_reduction_options_init(stw_reduction_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::ReductionOptions{});
+}
+
+stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* axes,
+                   int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "sum", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto axes_in = read.integers(axes, axis_count, "axes");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::sum(read.context(), data_in, axes_in, options_in);
+  });
+}
+
+stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t* axes,
+                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "mean", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto axes_in = read.integers(axes, axis_count, "axes");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::mean(read.context(), data_in, axes_in, options_in);
+  });
+}
+
+stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t* axes,
+                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "prod", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto axes_in = read.integers(axes, axis_count, "axes");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::prod(read.context(), data_in, axes_in, options_in);
+  });
+}
+
+stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* axes,
+                   int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "min", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto axes_in = read.integers(axes, axis_count, "axes");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::min(read.context(), data_in, axes_in, options_in);
+  });
+}
+
+stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* axes,
+                   int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "max", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto axes_in = read.integers(axes, axis_count, "axes");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::max(read.context(), data_in, axes_in, options_in);
+  });
+}
+
+stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis,
+                      const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::argmin(read.context(), data_in, axis, options_in);
+  });
+}
+
+stw_status stw_argmax(stw_context* context, const stw_tensor* data, int64_t axis,
+                      const stw_reduction_options* options, stw_tensor** out) {
+  return api::run_operator(context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
+    const auto data_in = read.tensor(data, "data");
+    const auto options_in = read.options<ops::ReductionOptions>(options);
+    return ops::argmax(read.context(), data_in, axis, options_in);
   });
 }
 

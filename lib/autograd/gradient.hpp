@@ -16,6 +16,7 @@ struct RowGradient {
   Saved sources;  // each of these three may be null
   Saved scales;
   Saved winners;
+  bool aligned = false;
 };
 
 struct Gradient {

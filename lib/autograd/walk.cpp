@@ -28,8 +28,8 @@ class Walk {
 
   void run(Context& context, const Arithmetic& arithmetic) {
     Vector<Gradient*> sinks;
-    for (auto next = order_.rbegin(); next != order_.rend(); ++next) {
-      Visit& visit = **next;
+    for (size_t left = order_.size(); left > 0; --left) {
+      Visit& visit = *order_[left - 1];
       Node& node = *visit.node;
       if (visit.gradient.empty() || !leads_to_target(node)) continue;
       sinks.clear();

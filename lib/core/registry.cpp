@@ -14,7 +14,7 @@ namespace stw::registry {
 namespace {
 
 // The modules that are loaded without being asked for. The first that prefers a kernel gets it.
-constexpr const char* kProviderModules[] = {"openblas"};
+constexpr const char* kProviderModules[] = {"onednn", "openblas"};
 
 constexpr size_t kMostBackends = 16;
 
@@ -27,9 +27,14 @@ stw_status allocate_for_backend(int64_t bytes, stw_block* block) {
   }
 }
 
-constexpr stw_host kHost = {sizeof(stw_host), allocate_for_backend,
-                            [](const stw_block* block) { memory::release(*block); },
-                            threads::budget, threads::run_tasks};
+stw_status launch_for_backend(stw_kernel kernel, const void* arguments) {
+  stw_fault ignored;
+  return cpu::kBackend.launch(nullptr, kernel, arguments, nullptr, &ignored);
+}
+
+constexpr stw_host kHost = {
+    sizeof(stw_host), allocate_for_backend, [](const stw_block* block) { memory::release(*block); },
+    threads::budget,  threads::run_tasks,   launch_for_backend};
 
 // Entries are only added, and published by the count, so readers take no lock.
 std::mutex mutex;

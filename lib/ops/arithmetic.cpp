@@ -1,22 +1,14 @@
-// Elementwise operators.
+#include <cmath>
 
-#include "ops/internal.hpp"
+#include "ops/elementwise.hpp"
 
 namespace stw::ops {
 namespace {
 
-Tensor binary(Context& context, stw_map_function function, const Tensor& a, const Tensor& b) {
+Tensor binary(Context& context, const Formula& formula, const Tensor& a, const Tensor& b) {
   require_numeric(a.dtype(), "a");
   require_type(b, a.dtype(), "b");
-  return map(context, function, a.dtype(), {a, b}, a.dtype());
-}
-
-Tensor negate(Context& context, const Tensor& data) {
-  return multiply(context, data, scalar(context, data.dtype(), -1));
-}
-
-void give_summed(Backward& back, size_t input, const Tensor& gradient) {
-  back.give(input, sum_to(back.context, gradient, back.input_shape(input)));
+  return map(context, formula, a.dtype(), {a, b}, a.dtype());
 }
 
 // An operand is saved only if the other one's gradient needs it.
@@ -24,74 +16,23 @@ Saved saved_for(const Tensor& other, const Tensor& operand) {
   return other.requires_grad() ? operand : Tensor();
 }
 
-Tensor pass_where_positive(Context& context, const Tensor& signs, const Tensor& data) {
-  Tensor out = map(context, STW_MAP_RELU_GRADIENT, data.dtype(), {signs, data}, data.dtype());
-  if (wants_gradient(context, data)) {
-    record(out, {data}, [signs = Saved(signs)](Backward& back) {
-      back.give(0, pass_where_positive(back.context, signs.get(), back.incoming));
-    });
+Tensor integer_division(Context& context, stw_map_function function, const Tensor& a,
+                        const Tensor& b) {
+  if (is_floating(a.dtype())) {
+    fail(STW_ERROR_DTYPE, "a", "a is ", name_of(a.dtype()), ", and must be an integer type");
   }
-  return out;
+  return binary(context, function, a, b);
+}
+
+Tensor extreme_of_two(Context& context, stw_map_function function, const Tensor& a,
+                      const Tensor& b) {
+  Tensor out = binary(context, function, a, b);
+  if (!wants_gradient(context, a, b)) return out;
+  const Tensor b_won = map(context, STW_MAP_DIFFERS, a.dtype(), {a, out}, STW_BOOL);
+  return choose(context, b_won, b, a);
 }
 
 }  // namespace
-
-Tensor map(Context& context, stw_map_function function, stw_dtype dtype,
-           std::initializer_list<Tensor> inputs, stw_dtype out_dtype) {
-  Shape shape;
-  for (const Tensor& input : inputs) shape = broadcast(shape, input.shape());
-  Tensor out = context.allocate(out_dtype, shape);
-  stw_map_args args = {.function = function,
-                       .dtype = dtype,
-                       .ndim = shape.ndim(),
-                       .shape = shape.data(),
-                       .out_dtype = out_dtype,
-                       .out = out.data()};
-  Strides strides[std::size(args.inputs)];
-  for (const Tensor& input : inputs) {
-    const int64_t i = args.input_count++;
-    strides[i] = broadcast_strides(input, shape, "");
-    args.inputs[i] = {input.data(), input.dtype(), strides[i].data()};
-  }
-  context.launch(args);
-  return out;
-}
-
-Tensor differs(Context& context, const Tensor& data, double value) {
-  const stw_dtype dtype = compute_type(data.dtype());
-  return map(context, STW_MAP_DIFFERS, dtype, {data, scalar(context, dtype, value)}, STW_BOOL);
-}
-
-Tensor add_integer(Context& context, const Tensor& data, int64_t value) {
-  if (value == 0) return as_type(context, data, STW_I64);
-  return map(context, STW_MAP_ADD, STW_I64, {data, upload(context, STW_I64, {}, &value)}, STW_I64);
-}
-
-Tensor where(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b) {
-  Tensor out = map(context, STW_MAP_SELECT, a.dtype(), {mask, a, b}, a.dtype());
-  if (wants_gradient(context, a, b)) {
-    record(out, {a, b}, [mask = Saved(mask)](Backward& back) {
-      const Tensor zero = scalar(back.context, back.incoming.dtype(), 0);
-      if (back.wants(0)) back.give(0, where(back.context, mask.get(), back.incoming, zero));
-      if (back.wants(1)) back.give(1, where(back.context, mask.get(), zero, back.incoming));
-    });
-  }
-  return out;
-}
-
-Tensor where(Context& context, const Tensor& mask, const Tensor& a, double b) {
-  return where(context, mask, a, scalar(context, a.dtype(), b));
-}
-
-Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, stw_dtype out_dtype) {
-  Tensor out = map(context, STW_MAP_DIVIDE, data.dtype(), {data, divisor}, out_dtype);
-  if (wants_gradient(context, data)) {
-    record(out, {data}, [divisor = Saved(divisor)](Backward& back) {
-      back.give(0, divide_by(back.context, back.incoming, divisor.get(), back.input_dtype(0)));
-    });
-  }
-  return out;
-}
 
 Tensor add(Context& context, const Tensor& a, const Tensor& b) {
   Tensor out = binary(context, STW_MAP_ADD, a, b);
@@ -115,15 +56,22 @@ Tensor subtract(Context& context, const Tensor& a, const Tensor& b) {
   return out;
 }
 
-Tensor multiply(Context& context, const Tensor& a, const Tensor& b) {
-  Tensor out = binary(context, STW_MAP_MULTIPLY, a, b);
+Tensor scaled_product(Context& context, double scale, const Tensor& a, const Tensor& b) {
+  Tensor out = binary(context, {scale == 1 ? STW_MAP_MULTIPLY : STW_MAP_SCALED, scale}, a, b);
   if (wants_gradient(context, a, b)) {
-    record(out, {a, b}, [a = saved_for(b, a), b = saved_for(a, b)](Backward& back) {
-      if (back.wants(0)) give_summed(back, 0, multiply(back.context, back.incoming, b.get()));
-      if (back.wants(1)) give_summed(back, 1, multiply(back.context, back.incoming, a.get()));
+    record(out, {a, b}, [scale, a = saved_for(b, a), b = saved_for(a, b)](Backward& back) {
+      Context& context = back.context;
+      if (back.wants(0))
+        give_summed(back, 0, scaled_product(context, scale, back.incoming, b.get()));
+      if (back.wants(1))
+        give_summed(back, 1, scaled_product(context, scale, back.incoming, a.get()));
     });
   }
   return out;
+}
+
+Tensor multiply(Context& context, const Tensor& a, const Tensor& b) {
+  return scaled_product(context, 1, a, b);
 }
 
 Tensor divide(Context& context, const Tensor& a, const Tensor& b) {
@@ -134,23 +82,85 @@ Tensor divide(Context& context, const Tensor& a, const Tensor& b) {
       Context& context = back.context;
       const Tensor share = divide(context, back.incoming, b.get());
       if (back.wants(0)) give_summed(back, 0, share);
-      if (back.wants(1)) {
-        give_summed(back, 1, negate(context, multiply(context, share, back.output(out))));
-      }
+      if (back.wants(1)) give_summed(back, 1, scaled_product(context, -1, share, back.output(out)));
     });
   }
   return out;
 }
 
-Tensor relu(Context& context, const Tensor& data) {
-  require_floating(data.dtype(), "data");
-  Tensor out = map(context, STW_MAP_RELU, data.dtype(), {data}, data.dtype());
-  if (wants_gradient(context, data)) {
-    record(out, {data}, [out = Saved(out)](Backward& back) {
-      back.give(0, pass_where_positive(back.context, out.get(), back.incoming));
-    });
-  }
+Tensor floor_divide(Context& context, const Tensor& a, const Tensor& b) {
+  return integer_division(context, STW_MAP_DIVIDE, a, b);
+}
+
+Tensor remainder(Context& context, const Tensor& a, const Tensor& b) {
+  return integer_division(context, STW_MAP_REMAINDER, a, b);
+}
+
+Tensor power(Context& context, const Tensor& a, const Tensor& b) {
+  require_floating(a.dtype(), "a");
+  Tensor out = binary(context, STW_MAP_POWER, a, b);
+  if (!wants_gradient(context, a, b)) return out;
+  record(out, {a, b}, [a = Saved(a), b = Saved(b)](Backward& back) {
+    Context& context = back.context;
+    const stw_dtype dtype = compute_type(back.incoming.dtype());
+    const Tensor base = as_type(context, a.get(), dtype);
+    const Tensor exponent = as_type(context, b.get(), dtype);
+    const auto give = [&](size_t input, const Tensor& slope) {
+      const Tensor gradient = multiply(context, as_type(context, back.incoming, dtype), slope);
+      back.give(input, as_type(context, sum_to(context, gradient, back.input_shape(input)),
+                               back.input_dtype(input)));
+    };
+    if (back.wants(0)) {
+      const Tensor either = choose(context, base, base, exponent);
+      const Tensor lower = choose(context, either, affine(context, exponent, 1, -1), 0);
+      give(0, multiply(context, exponent, power(context, base, lower)));
+    }
+    if (back.wants(1)) {
+      const Tensor safe = choose(context, base, base, 1);
+      give(1, multiply(context, power(context, safe, exponent), log(context, safe)));
+    }
+  });
   return out;
+}
+
+Tensor minimum(Context& context, const Tensor& a, const Tensor& b) {
+  return extreme_of_two(context, STW_MAP_MINIMUM, a, b);
+}
+
+Tensor maximum(Context& context, const Tensor& a, const Tensor& b) {
+  return extreme_of_two(context, STW_MAP_MAXIMUM, a, b);
+}
+
+Tensor clip(Context& context, const Tensor& data, double low, double high) {
+  require_numeric(data.dtype(), "data");
+  if (!(low <= high)) fail(STW_ERROR_ARGUMENT, "high", "[", low, ", ", high, "] holds no number");
+  if (low != -HUGE_VAL) require_representable(data.dtype(), low, "low");
+  if (high != HUGE_VAL) require_representable(data.dtype(), high, "high");
+  return apply(context, {STW_MAP_CLIP, low, high}, data,
+               {Derivative::kInput, [](auto& context, auto& x, auto& incoming, auto& formula) {
+                  return gate(context, {STW_MAP_CLIP_GRADIENT, formula.j, formula.k}, x, incoming);
+                }});
+}
+
+Tensor negate(Context& context, const Tensor& data) {
+  require_numeric(data.dtype(), "data");
+  return apply(context, STW_MAP_NEGATE, data,
+               {Derivative::kNothing, [](auto& context, auto&, auto& incoming, auto&) {
+                  return negate(context, incoming);
+                }});
+}
+
+Tensor abs(Context& context, const Tensor& data) {
+  require_numeric(data.dtype(), "data");
+  return apply(context, STW_MAP_ABS, data,
+               {Derivative::kInput, [](auto& context, auto& x, auto& incoming, auto&) {
+                  return gate(context, STW_MAP_ABS_GRADIENT, x, incoming);
+                }});
+}
+
+Tensor sign(Context& context, const Tensor& data) {
+  require_numeric(data.dtype(), "data");
+  return map(context, STW_MAP_SIGN, data.dtype(), {data}, data.dtype());
 }
 
 }  // namespace stw::ops

@@ -59,6 +59,33 @@ void require_count(int64_t count, const char* argument) {
   }
 }
 
+void require_finite(double value, const char* argument) {
+  if (!std::isfinite(value)) {
+    fail(STW_ERROR_ARGUMENT, argument, argument, " is ", value, ", and must be finite");
+  }
+}
+
+void require_within(double value, double low, double high, const char* argument) {
+  if (!(value >= low && value <= high)) {
+    fail(STW_ERROR_ARGUMENT, argument, argument, " is ", value, ", outside [", low, ", ", high,
+         "]");
+  }
+}
+
+void require_among(int64_t value, int64_t first, int64_t last, const char* argument) {
+  if (value < first || value > last) {
+    fail(STW_ERROR_ARGUMENT, argument, argument, " is ", value, ", outside [", first, ", ", last,
+         "]");
+  }
+}
+
+void require_optional(const Tensor& tensor, stw_dtype dtype, const Shape& shape,
+                      const char* argument) {
+  if (!tensor) return;
+  require_type(tensor, dtype, argument);
+  require_shape(tensor, shape, argument);
+}
+
 void require_representable(stw_dtype dtype, double value, const char* argument) {
   if (is_floating(dtype)) return;
   const bool is_signed = dtype == STW_I8 || dtype == STW_I32 || dtype == STW_I64;

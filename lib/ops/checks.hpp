@@ -17,6 +17,12 @@ void require_ndim(const Tensor& tensor, int64_t ndim, const char* argument);
 void require_shape(const Tensor& tensor, const Shape& shape, const char* argument);
 void require_axes(const Tensor& tensor, const char* argument);  // at least one
 void require_count(int64_t count, const char* argument);        // not negative
+void require_finite(double value, const char* argument);
+void require_within(double value, double low, double high, const char* argument);
+void require_among(int64_t value, int64_t first, int64_t last, const char* argument);
+// Passes a null tensor.
+void require_optional(const Tensor& tensor, stw_dtype dtype, const Shape& shape,
+                      const char* argument);
 
 // An integer type must hold the value exactly.
 void require_representable(stw_dtype dtype, double value, const char* argument);

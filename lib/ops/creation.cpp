@@ -8,12 +8,6 @@
 namespace stw::ops {
 namespace {
 
-void require_finite(double value, const char* argument) {
-  if (!std::isfinite(value)) {
-    fail(STW_ERROR_ARGUMENT, argument, argument, " is ", value, ", and must be finite");
-  }
-}
-
 Tensor draw(Context& context, const Shape& shape, stw_random_args args) {
   Tensor out = context.allocate(args.dtype, shape);
   args.count = out.size();
@@ -44,6 +38,10 @@ Tensor positions(Context& context, int64_t count) {
 
 Tensor as_type(Context& context, const Tensor& tensor, stw_dtype dtype) {
   return !tensor || tensor.dtype() == dtype ? tensor : cast(context, tensor, dtype);
+}
+
+Tensor as_compute_type(Context& context, const Tensor& tensor) {
+  return tensor ? as_type(context, tensor, compute_type(tensor.dtype())) : tensor;
 }
 
 Tensor as_packed(Context& context, const Tensor& tensor) {

@@ -108,14 +108,14 @@ Tensor weighted_mean(Context& context, const Pooling& bag) {
   Tensor counted = bag.weights;
   if (bag.rule.skip >= 0) {
     const auto padding = static_cast<double>(bag.rule.skip + bag.rule.base);
-    counted = where(context, differs(context, bag.indices, padding), counted, 0);
+    counted = choose(context, differs(context, bag.indices, padding), counted, 0);
   }
   const Pooling weights = {.table = reshape(context, counted, {counted.size(), 1}),
                            .segments = bag.segments};
   const Tensor sums = pool(context, {&weights, 1}, {STW_REDUCE_SUM, dtype});
   const Tensor nonzero = differs(context, sums, 0);
-  const Tensor means = divide(context, totals, where(context, nonzero, sums, 1));
-  return as_type(context, where(context, nonzero, means, 0), result_type(bag.table));
+  const Tensor means = divide(context, totals, choose(context, nonzero, sums, 1));
+  return as_type(context, choose(context, nonzero, means, 0), result_type(bag.table));
 }
 
 Tensor pool_bags(Context& context, std::span<const Pooling> bags, stw_reduce reduce,

@@ -176,10 +176,12 @@ Tensor repeat(Context& context, const Tensor& data, const Tensor& counts, int64_
   const int64_t slices = data.shape()[axis];
   require_index_type(counts.dtype(), "counts");
   if (counts.size() != 1 || counts.ndim() > 1) require_shape(counts, {slices}, "counts");
-  if (const int64_t least = extreme(context, counts, STW_REDUCE_MIN); least < 0) {
-    fail(STW_ERROR_ARGUMENT, "counts", "counts holds ", least, ", and must not be negative");
+  if (counts.size() > 0) {
+    if (const int64_t least = read_integer(min(context, counts, {})); least < 0) {
+      fail(STW_ERROR_ARGUMENT, "counts", "counts holds ", least, ", and must not be negative");
+    }
+    checked_count({slices, read_integer(max(context, counts, {}))});
   }
-  checked_count({slices, extreme(context, counts, STW_REDUCE_MAX)});
   const Tensor each = expand(context, counts, {slices});
   const Tensor starts = cumsum(context, each, 0, {.exclusive = 1});
   const int64_t total = read_integer(sum(context, each, {}));

@@ -23,6 +23,7 @@ Tensor constant(Context& context, stw_dtype dtype, const Shape& shape, double va
 Tensor positions(Context& context, int64_t count);
 // The tensor itself if it has that type, or is null.
 Tensor as_type(Context& context, const Tensor& tensor, stw_dtype dtype);
+Tensor as_compute_type(Context& context, const Tensor& tensor);
 // The tensor itself if it is packed.
 Tensor as_packed(Context& context, const Tensor& tensor);
 
@@ -33,17 +34,21 @@ Tensor swap_axes(Context& context, const Tensor& data, int64_t a, int64_t b);
 // The tensor itself if it has that shape.
 Tensor as_shape(Context& context, const Tensor& data, const Shape& shape);
 
-// arithmetic.cpp
+// elementwise.cpp
+
+struct Formula : stw_formula {
+  Formula(stw_map_function function, double j = 0, double k = 0) : stw_formula{function, j, k} {}
+};
 
 // Not recorded. Inputs of any type broadcast, and are worked on in the compute type of `dtype`.
-Tensor map(Context& context, stw_map_function function, stw_dtype dtype,
+Tensor map(Context& context, const Formula& formula, stw_dtype dtype,
            std::initializer_list<Tensor> inputs, stw_dtype out_dtype);
 // A bool tensor.
 Tensor differs(Context& context, const Tensor& data, double value);
 Tensor add_integer(Context& context, const Tensor& data, int64_t value);  // gives i64
-// `a` where `mask` is not 0, and otherwise `b`. Both have the result's shape or need no gradient.
-Tensor where(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b);
-Tensor where(Context& context, const Tensor& mask, const Tensor& a, double b);
+// As `where`, with a mask of any type.
+Tensor choose(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b);
+Tensor choose(Context& context, const Tensor& mask, const Tensor& a, double b);
 // `divisor` is a constant of any type, which broadcasts to the data.
 Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, stw_dtype out_dtype);
 
@@ -51,13 +56,18 @@ Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, st
 
 // Undoes broadcasting.
 Tensor sum_to(Context& context, const Tensor& data, const Shape& shape);
+void give_summed(Backward& back, size_t input, const Tensor& gradient);
+
+// segment.cpp
+
+// As `group_by_id`, where the ids are the argument `name`.
+std::array<Tensor, 2> group_positions(Context& context, const Tensor& ids, int64_t segments,
+                                      const char* name);
 
 // order.cpp
 
 // The positions from 0 that sort the last axis of a packed tensor.
 Tensor sorting_order(Context& context, const Tensor& data);
-// The least or greatest element of an integer tensor, or 0 if it is empty. Waits for the device.
-int64_t extreme(Context& context, const Tensor& data, stw_reduce reduce);
 
 // gather.cpp
 

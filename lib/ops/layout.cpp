@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "ops/internal.hpp"
 
 namespace stw::ops {
@@ -65,6 +67,17 @@ Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, 
            [span](Backward& back) { back.give(0, cut(back.context, back.incoming, span)); });
   }
   return out;
+}
+
+// By halves, since the gradient of each cut fills a tensor of the size that it was cut from.
+void cut_apart(Context& context, const Tensor& data, int64_t axis, std::span<const int64_t> sizes,
+               Vector<Tensor>& parts) {
+  if (sizes.size() == 1) return parts.push_back(data);
+  const auto front = sizes.first(sizes.size() / 2);
+  const int64_t middle = std::reduce(front.begin(), front.end());
+  cut_apart(context, cut(context, data, {axis, 0, middle, 1}), axis, front, parts);
+  cut_apart(context, cut(context, data, {axis, middle, data.shape()[axis] - middle, 1}), axis,
+            sizes.subspan(front.size()), parts);
 }
 
 }  // namespace
@@ -177,6 +190,41 @@ Tensor concat(Context& context, std::span<const Tensor> parts, int64_t axis) {
     });
   }
   return out;
+}
+
+Tensor stack(Context& context, std::span<const Tensor> parts, int64_t axis) {
+  if (parts.empty()) fail(STW_ERROR_ARGUMENT, "parts", "parts must hold at least one tensor");
+  const Shape& shape = parts[0].shape();
+  axis = resolve_axis(axis, shape + Shape{std::ssize(parts)});
+  const Shape raised = shape.part(0, axis) + Shape{1} + shape.part(axis, shape.ndim());
+  Vector<Tensor> layers;
+  layers.reserve(parts.size());
+  for (const Tensor& part : parts) {
+    require_shape(part, shape, "parts");
+    layers.push_back(reshape(context, part, raised));
+  }
+  return concat(context, layers, axis);
+}
+
+Vector<Tensor> split(Context& context, const Tensor& data, int64_t axis,
+                     std::span<const int64_t> sizes) {
+  axis = resolve_axis(axis, data.shape());
+  int64_t left = data.shape()[axis];
+  for (size_t i = 0; i < sizes.size(); left -= sizes[i++]) {
+    if (sizes[i] < 0 || sizes[i] > left) {
+      fail(STW_ERROR_SHAPE, "sizes", "sizes[", i, "] is ", sizes[i], ", outside the [0, ", left,
+           "] that are left of axis ", axis, " of shape ", data.shape());
+    }
+  }
+  if (left > 0) {
+    fail(STW_ERROR_SHAPE, "sizes", "sizes leave out ", left, " of axis ", axis, " of shape ",
+         data.shape());
+  }
+  Vector<Tensor> parts;
+  parts.reserve(sizes.size());
+  if (sizes.size() == 1) parts.push_back(cut(context, data, {axis, 0, sizes[0], 1}));
+  if (sizes.size() > 1) cut_apart(context, data, axis, sizes, parts);
+  return parts;
 }
 
 Tensor detach(Context& /*context*/, const Tensor& data) { return data.detached(); }

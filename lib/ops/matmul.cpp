@@ -1,7 +1,7 @@
 // Matrix products.
 
 #include "ops/destination.hpp"
-#include "ops/internal.hpp"
+#include "ops/elementwise.hpp"
 
 namespace stw::ops {
 namespace {
@@ -28,9 +28,9 @@ struct Factor {
   }
 };
 
-// In f32 or f64, with equal batches.
+// With equal batches. A GELU must not be recorded.
 Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor& bias = {},
-               const Tensor& into = {}) {
+               stw_activation activation = STW_ACTIVATION_NONE, const Tensor& into = {}) {
   const stw_dtype dtype = a.tensor.dtype();
   const Shape batch = a.tensor.shape().part(0, a.tensor.ndim() - 2);
   Tensor out = into ? into : context.allocate(dtype, batch + Shape{a.rows(), b.columns()});
@@ -38,14 +38,17 @@ Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor&
   Factor right = b;
   context.launch(stw_matmul_args{dtype, batch.count(), a.rows(), b.columns(), a.columns(),
                                  left.as_matrix(context), right.as_matrix(context),
-                                 packed(context, bias).data(), out.data()});
+                                 packed(context, bias).data(), activation, out.data()});
   if (!wants_gradient(context, a.tensor, b.tensor, bias)) return out;
   record(out, {a.tensor, b.tensor, bias},
          [left = Saved(b.tensor.requires_grad() ? a.tensor : Tensor()), flip_a = a.transposed,
-          right = Saved(a.tensor.requires_grad() ? b.tensor : Tensor()),
-          flip_b = b.transposed](Backward& back) {
+          right = Saved(a.tensor.requires_grad() ? b.tensor : Tensor()), flip_b = b.transposed,
+          activation,
+          out = Saved(activation != STW_ACTIVATION_NONE ? out : Tensor())](Backward& back) {
            Context& context = back.context;
-           const Tensor& incoming = back.incoming;
+           const Tensor incoming =
+               out ? before_activation(context, activation, back.output(out), back.incoming)
+                   : back.incoming;
            if (back.wants(0)) {
              back.give(0, flip_a ? product(context, {right.get(), flip_b}, {incoming, true})
                                  : product(context, {incoming}, {right.get(), !flip_b}));
@@ -64,24 +67,26 @@ Tensor as_rows(Context& context, const Tensor& data) {
 }
 
 Tensor linear_to(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
-                 const Destination& destination) {
+                 stw_activation activation, const Destination& destination) {
   require_floating(data.dtype(), "data");
   require_type(weight, data.dtype(), "weight");
   require_axes(data, "data");
   require_ndim(weight, 2, "weight");
   const int64_t outputs = weight.shape()[0];
   require_shape(weight, {outputs, data.shape().back()}, "weight");
-  if (bias) {
-    require_type(bias, data.dtype(), "bias");
-    require_shape(bias, {outputs}, "bias");
+  require_optional(bias, data.dtype(), {outputs}, "bias");
+  require_among(activation, STW_ACTIVATION_NONE, STW_ACTIVATION_GELU, "activation");
+  if (activation == STW_ACTIVATION_GELU && wants_gradient(context, data, weight, bias)) {
+    // Its slope does not follow from its result.
+    const Tensor sums = linear(context, as_compute_type(context, data),
+                               as_compute_type(context, weight), as_compute_type(context, bias));
+    return as_type(context, gelu(context, sums), data.dtype());
   }
-  const stw_dtype dtype = compute_type(data.dtype());
   const Shape shape = data.shape().with(data.ndim() - 1, outputs);
-  const bool direct = destination.is_direct() && dtype == data.dtype();
-  const Tensor out = product(context, {as_rows(context, as_type(context, data, dtype))},
-                             {as_type(context, weight, dtype), true}, as_type(context, bias, dtype),
-                             direct ? destination.open(context, dtype, shape) : Tensor());
-  return as_type(context, as_shape(context, out, shape), data.dtype());
+  const Tensor out =
+      product(context, {as_rows(context, data)}, {weight, true}, bias, activation,
+              destination.is_direct() ? destination.open(context, data.dtype(), shape) : Tensor());
+  return as_shape(context, out, shape);
 }
 
 }  // namespace
@@ -103,26 +108,30 @@ Tensor matmul(Context& context, const Tensor& a, const Tensor& b) {
   if (a.ndim() > 1) shape.push_back(m);
   if (b.ndim() > 1) shape.push_back(n);
 
-  const stw_dtype dtype = compute_type(a.dtype());
+  if (b.ndim() <= 2) {
+    return as_shape(context,
+                    product(context, {as_rows(context, a)}, {as_shape(context, b, {k, n})}), shape);
+  }
+  // The gradient of an operand that is broadcast is a further sum, which must not round first.
+  const stw_dtype dtype = batch_of(a) == batch_of(b) ? a.dtype() : compute_type(a.dtype());
   const auto stacked = [&](const Tensor& x, const Shape& matrix) {
     const Tensor wide = expand(context, as_type(context, x, dtype), batch + matrix);
     return reshape(context, wide, Shape{batch.count()} + matrix);
   };
-  const Tensor out = b.ndim() <= 2
-                         ? product(context, {as_rows(context, as_type(context, a, dtype))},
-                                   {as_shape(context, as_type(context, b, dtype), {k, n})})
-                         : product(context, {stacked(a, {m, k})}, {stacked(b, {k, n})});
+  const Tensor out = product(context, {stacked(a, {m, k})}, {stacked(b, {k, n})});
   return as_type(context, as_shape(context, out, shape), a.dtype());
 }
 
-Tensor linear(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias) {
-  return linear_to(context, data, weight, bias, {});
+Tensor linear(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
+              const LinearOptions& options) {
+  return linear_to(context, data, weight, bias, options.activation, {});
 }
 
 void linear_into(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
-                 const Tensor& out) {
+                 const LinearOptions& options, const Tensor& out) {
   const Destination destination(context, out, {data, weight, bias});
-  destination.deliver(context, linear_to(context, data, weight, bias, destination));
+  destination.deliver(context,
+                      linear_to(context, data, weight, bias, options.activation, destination));
 }
 
 }  // namespace stw::ops

@@ -8,9 +8,54 @@
 #include <span>
 
 #include "core/context.hpp"
+#include "core/memory.hpp"
 #include "core/tensor.hpp"
 
 namespace stw::ops {
+
+// Activations
+
+struct GeluOptions {
+  stw_bool approximate = 0;
+};
+
+Tensor relu(Context& context, const Tensor& data);
+Tensor leaky_relu(Context& context, const Tensor& data, double slope);
+Tensor sigmoid(Context& context, const Tensor& data);
+Tensor tanh(Context& context, const Tensor& data);
+Tensor gelu(Context& context, const Tensor& data, const GeluOptions& options = {});
+Tensor softplus(Context& context, const Tensor& data);
+Tensor dropout(Context& context, const Tensor& data, double rate);
+
+// Arithmetic
+
+Tensor add(Context& context, const Tensor& a, const Tensor& b);
+Tensor subtract(Context& context, const Tensor& a, const Tensor& b);
+Tensor multiply(Context& context, const Tensor& a, const Tensor& b);
+Tensor divide(Context& context, const Tensor& a, const Tensor& b);
+Tensor floor_divide(Context& context, const Tensor& a, const Tensor& b);
+Tensor remainder(Context& context, const Tensor& a, const Tensor& b);
+Tensor power(Context& context, const Tensor& a, const Tensor& b);
+Tensor minimum(Context& context, const Tensor& a, const Tensor& b);
+Tensor maximum(Context& context, const Tensor& a, const Tensor& b);
+Tensor clip(Context& context, const Tensor& data, double low, double high);
+Tensor negate(Context& context, const Tensor& data);
+Tensor abs(Context& context, const Tensor& data);
+Tensor sign(Context& context, const Tensor& data);
+
+// Comparisons and logic
+
+Tensor equal(Context& context, const Tensor& a, const Tensor& b);
+Tensor not_equal(Context& context, const Tensor& a, const Tensor& b);
+Tensor less(Context& context, const Tensor& a, const Tensor& b);
+Tensor less_equal(Context& context, const Tensor& a, const Tensor& b);
+Tensor greater(Context& context, const Tensor& a, const Tensor& b);
+Tensor greater_equal(Context& context, const Tensor& a, const Tensor& b);
+Tensor is_nan(Context& context, const Tensor& data);
+Tensor logical_and(Context& context, const Tensor& a, const Tensor& b);
+Tensor logical_or(Context& context, const Tensor& a, const Tensor& b);
+Tensor logical_not(Context& context, const Tensor& data);
+Tensor where(Context& context, const Tensor& condition, const Tensor& a, const Tensor& b);
 
 // Making and copying tensors
 
@@ -28,33 +73,6 @@ Tensor copy(Context& context, const Tensor& data);
 void copy_into(Context& context, const Tensor& data, const Tensor& out);
 Tensor cast(Context& context, const Tensor& data, stw_dtype dtype);
 Tensor transfer(Context& context, const Tensor& data);
-
-// Dense arithmetic
-
-struct ReductionOptions {
-  stw_bool keep_axes = 0;
-};
-
-struct CrossEntropyOptions {
-  stw_reduce reduce = STW_REDUCE_MEAN;
-};
-
-Tensor add(Context& context, const Tensor& a, const Tensor& b);
-Tensor subtract(Context& context, const Tensor& a, const Tensor& b);
-Tensor multiply(Context& context, const Tensor& a, const Tensor& b);
-Tensor divide(Context& context, const Tensor& a, const Tensor& b);
-Tensor relu(Context& context, const Tensor& data);
-Tensor sum(Context& context, const Tensor& data, const Axes& axes,
-           const ReductionOptions& options = {});
-Tensor mean(Context& context, const Tensor& data, const Axes& axes,
-            const ReductionOptions& options = {});
-Tensor matmul(Context& context, const Tensor& a, const Tensor& b);
-Tensor linear(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias);
-void linear_into(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
-                 const Tensor& out);
-Tensor softmax(Context& context, const Tensor& data, int64_t axis);
-Tensor cross_entropy(Context& context, const Tensor& logits, const Tensor& labels,
-                     const CrossEntropyOptions& options = {});
 
 // Embedding tables
 
@@ -97,6 +115,41 @@ Tensor quantize_rows(Context& context, const Tensor& table, int64_t bits);
 Tensor dequantize_rows(Context& context, const Tensor& table);
 Tensor as_quantized(Context& context, const Tensor& bytes, int64_t bits, int64_t width);
 
+// Neural fields
+
+struct HashGridOptions {
+  int64_t levels = 16;
+  int64_t base_resolution = 16;
+  double growth = 2;
+  int64_t level_size = 524288;
+  stw_interpolation interpolation = STW_INTERPOLATION_LINEAR;
+  stw_outside outside = STW_OUTSIDE_CLIP;
+};
+
+Tensor hash_grid_table(Context& context, stw_dtype dtype, int64_t dimensions, int64_t features,
+                       const HashGridOptions& options = {});
+Tensor hash_grid(Context& context, const Tensor& table, const Tensor& coordinates,
+                 const HashGridOptions& options = {});
+std::array<Tensor, 3> composite_rays(Context& context, const Tensor& densities,
+                                     const Tensor& lengths, const Tensor& values,
+                                     const Tensor& offsets, bool want_opacity, bool want_weights);
+
+// Functions
+
+Tensor square(Context& context, const Tensor& data);
+Tensor sqrt(Context& context, const Tensor& data);
+Tensor reciprocal(Context& context, const Tensor& data);
+Tensor exp(Context& context, const Tensor& data);
+Tensor expm1(Context& context, const Tensor& data);
+Tensor log(Context& context, const Tensor& data);
+Tensor log1p(Context& context, const Tensor& data);
+Tensor sin(Context& context, const Tensor& data);
+Tensor cos(Context& context, const Tensor& data);
+Tensor erf(Context& context, const Tensor& data);
+Tensor floor(Context& context, const Tensor& data);
+Tensor ceil(Context& context, const Tensor& data);
+Tensor round(Context& context, const Tensor& data);
+
 // Gathers
 
 struct GatherOptions {
@@ -120,6 +173,13 @@ Tensor nonzero(Context& context, const Tensor& data);
 Tensor one_hot(Context& context, const Tensor& indices, int64_t classes, stw_dtype dtype);
 Tensor repeat(Context& context, const Tensor& data, const Tensor& counts, int64_t axis);
 
+// Graph networks
+
+std::array<Tensor, 3> edges_to_csr(Context& context, const Tensor& sources, const Tensor& targets,
+                                   int64_t nodes, bool want_order);
+Tensor aggregate(Context& context, const Tensor& features, const Tensor& offsets,
+                 const Tensor& neighbors, const Tensor& weights, stw_reduce reduce);
+
 // Views and layout
 
 Tensor reshape(Context& context, const Tensor& data, const Shape& shape);
@@ -128,7 +188,65 @@ Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, 
              int64_t step);
 Tensor expand(Context& context, const Tensor& data, const Shape& shape);
 Tensor concat(Context& context, std::span<const Tensor> parts, int64_t axis);
+Tensor stack(Context& context, std::span<const Tensor> parts, int64_t axis);
+Vector<Tensor> split(Context& context, const Tensor& data, int64_t axis,
+                     std::span<const int64_t> sizes);
 Tensor detach(Context& context, const Tensor& data);
+
+// Losses
+
+struct LossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+};
+
+struct HuberLossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double delta = 1;
+};
+
+struct RankingLossOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double margin = 0;
+  stw_bool hinge = 0;
+};
+
+struct CrossEntropyOptions {
+  stw_reduce reduce = STW_REDUCE_MEAN;
+  double smoothing = 0;
+  int64_t ignored_label = -100;
+};
+
+Tensor squared_loss(Context& context, const Tensor& predictions, const Tensor& targets,
+                    const LossOptions& options = {});
+Tensor absolute_loss(Context& context, const Tensor& predictions, const Tensor& targets,
+                     const LossOptions& options = {});
+Tensor huber_loss(Context& context, const Tensor& predictions, const Tensor& targets,
+                  const HuberLossOptions& options = {});
+Tensor logistic_loss(Context& context, const Tensor& logits, const Tensor& targets,
+                     const LossOptions& options = {});
+Tensor poisson_loss(Context& context, const Tensor& log_rates, const Tensor& targets,
+                    const LossOptions& options = {});
+Tensor ranking_loss(Context& context, const Tensor& positives, const Tensor& negatives,
+                    const RankingLossOptions& options = {});
+Tensor cross_entropy(Context& context, const Tensor& logits, const Tensor& labels,
+                     const Tensor& class_weights, const CrossEntropyOptions& options = {});
+
+// Normalisation
+
+struct LayerNormOptions {
+  double epsilon = 1e-5;
+};
+
+struct L2NormalizeOptions {
+  double epsilon = 1e-12;
+};
+
+Tensor softmax(Context& context, const Tensor& data, int64_t axis);
+Tensor log_softmax(Context& context, const Tensor& data, int64_t axis);
+Tensor layer_norm(Context& context, const Tensor& data, const Tensor& scale, const Tensor& bias,
+                  const LayerNormOptions& options = {});
+Tensor l2_normalize(Context& context, const Tensor& data, int64_t axis,
+                    const L2NormalizeOptions& options = {});
 
 // Order and counting
 
@@ -165,6 +283,45 @@ Tensor cumsum(Context& context, const Tensor& data, int64_t axis,
               const CumsumOptions& options = {});
 Tensor searchsorted(Context& context, const Tensor& sorted, const Tensor& values,
                     const SearchsortedOptions& options = {});
+
+// Products
+
+struct LinearOptions {
+  stw_activation activation = STW_ACTIVATION_NONE;
+};
+
+struct PairwiseDotsOptions {
+  stw_bool include_self = 0;
+};
+
+Tensor matmul(Context& context, const Tensor& a, const Tensor& b);
+Tensor linear(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
+              const LinearOptions& options = {});
+void linear_into(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
+                 const LinearOptions& options, const Tensor& out);
+Tensor row_dots(Context& context, const Tensor& a, const Tensor& b);
+Tensor pairwise_dots(Context& context, const Tensor& data, const PairwiseDotsOptions& options = {});
+
+// Reductions
+
+struct ReductionOptions {
+  stw_bool keep_axes = 0;
+};
+
+Tensor sum(Context& context, const Tensor& data, const Axes& axes,
+           const ReductionOptions& options = {});
+Tensor mean(Context& context, const Tensor& data, const Axes& axes,
+            const ReductionOptions& options = {});
+Tensor prod(Context& context, const Tensor& data, const Axes& axes,
+            const ReductionOptions& options = {});
+Tensor min(Context& context, const Tensor& data, const Axes& axes,
+           const ReductionOptions& options = {});
+Tensor max(Context& context, const Tensor& data, const Axes& axes,
+           const ReductionOptions& options = {});
+Tensor argmin(Context& context, const Tensor& data, int64_t axis,
+              const ReductionOptions& options = {});
+Tensor argmax(Context& context, const Tensor& data, int64_t axis,
+              const ReductionOptions& options = {});
 
 // Scatters
 

@@ -80,12 +80,6 @@ Tensor sorting_order(Context& context, const Tensor& data) {
   return AlongAxis(context, data, -1).order({}, 0);
 }
 
-int64_t extreme(Context& context, const Tensor& data, stw_reduce reduce) {
-  const Pooling all = {.table = reshape(context, data, {data.size(), 1}),
-                       .segments = {{}, {.count = 1, .members = data.size()}}};
-  return read_integer(pool(context, {&all, 1}, {reduce, STW_I64}));
-}
-
 Tensor sort(Context& context, const Tensor& data, int64_t axis, const SortOptions& options) {
   const AlongAxis rows(context, data, axis);
   const Tensor order = rows.moved_back(rows.order(options, 0));
@@ -167,7 +161,7 @@ std::array<Tensor, 3> unique(Context& context, const Tensor& data, bool want_inv
 Tensor bincount(Context& context, const Tensor& ids, const Tensor& weights, int64_t bins) {
   if (weights) require_shape(weights, ids.shape(), "weights");
   if (bins == -1) {
-    const int64_t largest = ids.size() > 0 ? extreme(context, ids, STW_REDUCE_MAX) : -1;
+    const int64_t largest = ids.size() > 0 ? read_integer(max(context, ids, {})) : -1;
     bins = std::max<int64_t>(std::min(largest, INT64_MAX - 1) + (1 - context.index_base), 0);
   }
   require_count(bins, "bins");

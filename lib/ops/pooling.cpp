@@ -36,11 +36,11 @@ class PoolingRule {
     if (values.shape()[1] != width_)
       values = slice(context, values, 1, column_, column_ + width_, 1);
     if (sizes_) {
-      const Tensor divisors = where(context, sizes_.get(), sizes_.get(), 1);
+      const Tensor divisors = choose(context, sizes_.get(), sizes_.get(), 1);
       values = divide_by(context, values, divisors, divisors.dtype());
     }
     const Tensor sources = label_segments(context, {offsets_.get(), layout_});
-    if (!indices_ && !winners_) {
+    if (!indices_ && !winners_ && !weights_ && !back.wants(input + 1)) {
       const Tensor shares = as_type(context, values, back.input_dtype(input));
       return back.give(input, rows_at(context, shares, sources));
     }
@@ -109,6 +109,17 @@ void record_poolings(Context& context, const Tensor& out, std::span<const Poolin
 }
 
 }  // namespace
+
+Segments covering_segments(Context& context, const Tensor& offsets, int64_t members) {
+  require_ndim(offsets, 1, "offsets");
+  if (offsets.size() == 0) fail(STW_ERROR_SHAPE, "offsets", "offsets must hold at least the end");
+  return {packed(context, offsets),
+          {.count = offsets.size() - 1,
+           .members = members,
+           .base = context.index_base,
+           .covering = 1,
+           .name = "offsets"}};
+}
 
 Tensor label_segments(Context& context, const Segments& segments) {
   Tensor labels = context.allocate(STW_I64, {segments.layout.members});

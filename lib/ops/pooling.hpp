@@ -20,6 +20,9 @@ struct Segments {
   }
 };
 
+// By offsets that run from the first of `members` to past the last.
+Segments covering_segments(Context& context, const Tensor& offsets, int64_t members);
+
 // The segment of each member, or -1.
 Tensor label_segments(Context& context, const Segments& segments);
 
@@ -28,7 +31,7 @@ struct Pooling {
   Tensor indices;  // packed; or null, for all rows in order
   stw_index_rule rule = kPositions;
   Segments segments;
-  Tensor weights;       // for a sum: packed, in the compute type; or null
+  Tensor weights;       // packed, in the compute type; or null. Recorded only in a sum
   bool sparse = false;  // whether the table's gradient stays row-sparse
   bool scale_by_frequency = false;
 

@@ -57,7 +57,7 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width) 
   stw_index_rule rule = term.rule;
   if (term.sources) {
     const Tensor in_a_bag = differs(context, term.sources.get(), -1);
-    rows = where(context, in_a_bag, add_integer(context, rows, -rule.base), -1);
+    rows = choose(context, in_a_bag, add_integer(context, rows, -rule.base), -1);
     rule = kPositions;
     rule.skip = term.rule.skip;
   }
@@ -75,6 +75,15 @@ RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows) {
   const Tensor spread =
       scatter_sum(context, shape, select_axis(context, shape, part, 1, kPositions, 1), values);
   return {wide, kPositions, rows, Rows::matrix(context, spread, 1)};
+}
+
+RowGradient sum_of_aligned(Context& context, std::span<const RowGradient> terms) {
+  RowGradient sum = terms[0];
+  for (const RowGradient& term : terms.subspan(1)) {
+    sum.values = add(context, sum.values.get(), term.values.get());
+    sum.indices = maximum(context, sum.indices.get(), term.indices.get());
+  }
+  return sum;
 }
 
 // Counting in a sorted copy keeps the cost to that of the indices, whatever the table's size.
@@ -99,7 +108,10 @@ Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype d
   const stw_dtype sum_dtype = one_launch ? dtype : compute_type(dtype);
   Tensor sum = gradient.dense ? cast(context, gradient.dense.get(), sum_dtype) : Tensor();
   for (const RowGradient& term : gradient.terms) {
-    if (term.winners || context.recording) {
+    if (term.aligned) {
+      const Tensor part = as_shape(context, as_type(context, term.values.get(), sum_dtype), shape);
+      sum = sum ? add(context, sum, part) : gradient.terms.size() == 1 ? part : copy(context, part);
+    } else if (term.winners || context.recording) {
       const auto spell_out = term.winners ? sum_of_winners : sum_of_members;
       const Tensor part = reshape(context, spell_out(context, term, sum_dtype), shape);
       sum = sum ? add(context, sum, part) : part;

@@ -17,6 +17,8 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width);
 // The same gradient with fewer and wider rows. The term is that of a gather at coordinates.
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows);
 
+RowGradient sum_of_aligned(Context& context, std::span<const RowGradient> terms);
+
 // Divides each member's share by how often its row is named.
 void scale_by_frequency(Context& context, RowGradient& term);
 

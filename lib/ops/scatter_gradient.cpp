@@ -34,8 +34,8 @@ class ScatterGradient {
         scatter(context_, constant(context_, dtype, {data_shape_[1]}, 0), rows_, writers, {});
     const Tensor lost = map(context_, STW_MAP_DIFFERS, dtype,
                             {gather(context_, last_writers, rows_), writers}, STW_BOOL);
-    const Tensor rows = where(context_, lost, scalar(context_, STW_I64, -1),
-                              row_numbers(context_, rows_, data_shape_[1]));
+    const Tensor rows = choose(context_, lost, scalar(context_, STW_I64, -1),
+                               row_numbers(context_, rows_, data_shape_[1]));
     give(kSource, gather(context_, incoming_, select_axis(context_, data_shape_, rows, 1)));
   }
 
@@ -53,7 +53,7 @@ class ScatterGradient {
     const Tensor winners = reshape(context_, all_winners, data_shape_);
     if (back_.wants(kData)) {
       const Tensor zero = scalar(context_, incoming_.dtype(), 0);
-      give(kData, where(context_, differs(context_, winners, -1), zero, incoming_));
+      give(kData, choose(context_, differs(context_, winners, -1), zero, incoming_));
     }
     if (back_.wants(kSource)) {
       const Selection won = select_along(context_, slices_.shape, winners, 1);
@@ -95,7 +95,7 @@ class ScatterGradient {
     // A dropped member has no others, and gets 0.
     const Tensor kept = gather(context_, constant(context_, STW_BOOL, data_shape_, 1), slices_);
     give(kSource,
-         times_incoming(where(context_, kept, others, 0), gather(context_, incoming, slices_)));
+         times_incoming(choose(context_, kept, others, 0), gather(context_, incoming, slices_)));
   }
 
  private:
@@ -117,16 +117,16 @@ class ScatterGradient {
     const Tensor infinite = apply(STW_MAP_DIFFERS, apply(STW_MAP_MULTIPLY, values, 0), 0);
     const Tensor signs = apply(STW_MAP_SUBTRACT, apply(STW_MAP_RELU_GRADIENT, values, 2), 1);
     const Tensor no_zero = multiply(context_, nonzero, apply(STW_MAP_DIFFERS, values, NAN));
-    return {where(context_, infinite, signs, where(context_, nonzero, values, 1)),
-            where(context_, nonzero, number(0), values), subtract(context_, number(1), no_zero),
+    return {choose(context_, infinite, signs, choose(context_, nonzero, values, 1)),
+            choose(context_, nonzero, number(0), values), subtract(context_, number(1), no_zero),
             infinite};
   }
 
   Tensor joined(const Factors& factors) const {
     const Tensor lone_zero =
-        where(context_, differs(context_, factors.zero_count, 1), number(0), factors.zeros);
-    const Tensor zeros = where(context_, factors.zero_count, lone_zero, 1);
-    const Tensor infinities = where(context_, factors.infinity_count, number(HUGE_VAL), 1);
+        choose(context_, differs(context_, factors.zero_count, 1), number(0), factors.zeros);
+    const Tensor zeros = choose(context_, factors.zero_count, lone_zero, 1);
+    const Tensor infinities = choose(context_, factors.infinity_count, number(HUGE_VAL), 1);
     return multiply(context_, factors.ordinary, multiply(context_, zeros, infinities));
   }
 

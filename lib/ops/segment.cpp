@@ -20,15 +20,8 @@ void require_reduction(const Tensor& data, stw_reduce reduce, const SegmentOptio
 
 Segments segments_of(Context& context, const Tensor& data, const Tensor& offsets,
                      const Tensor& order) {
-  require_ndim(offsets, 1, "offsets");
-  if (offsets.size() == 0) fail(STW_ERROR_SHAPE, "offsets", "offsets must hold at least the end");
   if (order) require_ndim(order, 1, "order");
-  return {packed(context, offsets),
-          {.count = offsets.size() - 1,
-           .members = order ? order.size() : data.shape()[0],
-           .base = context.index_base,
-           .covering = 1,
-           .name = "offsets"}};
+  return covering_segments(context, offsets, order ? order.size() : data.shape()[0]);
 }
 
 // Each row's segment, in a result of `shape`.
@@ -68,7 +61,7 @@ Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment
     const Tensor most = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL),
                                 to.selection, data, {STW_REDUCE_MAX});
     out = subtract(context, data, gather(context, most, to.selection));
-    out = map(context, STW_MAP_EXP, dtype, {out}, dtype);
+    out = map(context, STW_MAP_SHARE, dtype, {out}, dtype);
     out = divide(context, out, segment_totals(context, out, to));
   }
   if (wants_gradient(context, data)) {
@@ -87,13 +80,20 @@ Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment
 
 }  // namespace
 
-std::array<Tensor, 2> group_by_id(Context& context, const Tensor& ids, int64_t segments) {
-  require_ndim(ids, 1, "ids");
-  require_count(segments, "segments");
-  const Tensor counts = bincount(context, ids, {}, segments);
+std::array<Tensor, 2> group_positions(Context& context, const Tensor& ids, int64_t segments,
+                                      const char* name) {
+  const Tensor counts = scatter_sum(
+      context, {segments}, select_axis(context, {segments}, ids, 0, id_rule(context, name)),
+      constant(context, STW_I64, ids.shape(), 1));
   const Tensor steps[] = {constant(context, STW_I64, {1}, static_cast<double>(context.index_base)),
                           counts};
   return {cumsum(context, concat(context, steps, 0), 0), argsort(context, ids, 0)};
+}
+
+std::array<Tensor, 2> group_by_id(Context& context, const Tensor& ids, int64_t segments) {
+  require_ndim(ids, 1, "ids");
+  require_count(segments, "segments");
+  return group_positions(context, ids, segments, "ids");
 }
 
 std::array<Tensor, 2> segment_reduce(Context& context, const Tensor& data, const Tensor& offsets,

@@ -51,7 +51,11 @@ class Step {
                          .second = parameter.second.data(),
                          .steps = parameter.steps.data<int64_t>(),
                          .row_steps = parameter.row_steps.data<int64_t>()};
-    if (sparse) {
+    if (sparse && std::ranges::all_of(gradient.terms, &RowGradient::aligned)) {
+      const RowGradient term = ops::sum_of_aligned(context_, gradient.terms);
+      add_terms({&term, 1}, update.rows);
+      update.term_count = 1;
+    } else if (sparse) {
       add_terms(gradient.terms, update.rows);
       update.term_count = std::ssize(gradient.terms);
     } else {
@@ -100,6 +104,7 @@ class Step {
           .sources = term.sources.get().data<int64_t>(),
           .scales = hold(term.scales.get()).data(),
           .winners = term.winners.get().data<int64_t>(),
+          .aligned = term.aligned,
       });
     }
   }

@@ -1,3 +1,4 @@
+#include <numeric>
 #include "harness/conform.hpp"
 #include "reference/dense.hpp"
 
@@ -103,6 +104,60 @@ TEST_CASE("concat", "[concat]") {
       example.differentiable.push_back(part);
     }
     return example;
+  });
+}
+
+TEST_CASE("stack", "[stack]") {
+  conform(kAllTypes, [](Trial& trial) {
+    Shape shape = trial.any_shape();
+    if (shape.size() == STW_MAX_NDIM) shape.pop_back();
+    const int64_t axis = trial.axis(std::ssize(shape) + 1);
+    const int64_t place = axis < 0 ? axis + std::ssize(shape) + 1 : axis;
+    Case example{.settings = describe({{"axis", axis}}),
+                 .expected =
+                     [=](Arrays in) {
+                       for (Array& part : in) part.shape.insert(part.shape.begin() + place, 1);
+                       return reference::concat(in, axis);
+                     },
+                 .call = [=](const Operands& in) { return stack(in.context, in.tensors, axis); }};
+    for (int64_t part = 0, parts = trial.between(1, trial.small() ? 5 : 2); part < parts; ++part) {
+      example.inputs.push_back(trial.values(trial.dtype, shape));
+      example.differentiable.push_back(part);
+    }
+    return example;
+  });
+}
+
+// The first result joins the parts in reverse, so that each has a gradient.
+TEST_CASE("split", "[split]") {
+  conform(kAllTypes, [](Trial& trial) {
+    const ShapeAndAxis data = trial.any_axis();
+    const Array cuts = trial.offsets(trial.between(1, 11), data.extent());
+    Shape sizes;
+    for (int64_t i = 1; i < cuts.size(); ++i) sizes.push_back(cuts.index(i) - cuts.index(i - 1));
+    return Case{.settings = describe({{"axis", data.axis}}) + ", sizes " + shape_text(sizes),
+                .inputs = {trial.values(trial.dtype, data.shape)},
+                .expected =
+                    [=](const Arrays& in) {
+                      Arrays parts;
+                      for (int64_t i = 0; i < std::ssize(sizes); ++i) {
+                        Array places(STW_I64, {sizes[i]});
+                        std::iota(places.values.begin(), places.values.end(), cuts[i]);
+                        parts.push_back(reference::gather(
+                            in[0], reference::slice_addresses(data.shape, places, data.axis)));
+                      }
+                      parts.insert(parts.begin(),
+                                   reference::concat({parts.rbegin(), parts.rend()}, data.axis));
+                      return parts;
+                    },
+                .call =
+                    [=](const Operands& in) {
+                      Tensors parts = split(in.context, in[0], data.axis, sizes);
+                      parts.insert(parts.begin(),
+                                   concat(in.context, {parts.rbegin(), parts.rend()}, data.axis));
+                      return parts;
+                    },
+                .differentiable = {0}};
   });
 }
 

@@ -4,27 +4,6 @@
 #include <cmath>
 
 namespace strewn::tests::reference {
-namespace {
-
-Array log_softmax(const Array& data, int64_t axis) {
-  const Lanes lanes(data.shape, axis);
-  Array out(data.dtype, data.shape);
-  Values row(lanes.extent);
-  for (int64_t lane = 0; lane < lanes.count() && !row.empty(); ++lane) {
-    for (int64_t i = 0; i < lanes.extent; ++i) row[i] = data[lanes.address(lane, i)];
-    const double largest = std::ranges::max(row);
-    double total = 0;
-    for (const double value : row) total += std::exp(value - largest);
-    const double log_total = std::log(total);
-    for (int64_t i = 0; i < lanes.extent; ++i) {
-      out[lanes.address(lane, i)] = row[i] - largest - log_total;
-    }
-  }
-  return out;
-}
-
-}  // namespace
-
 Array combine(const Array& a, const Array& b, Arithmetic arithmetic) {
   const Shape shape = broadcast_shape(a.shape, b.shape);
   Array out = broadcast(a, shape);
@@ -33,10 +12,43 @@ Array combine(const Array& a, const Array& b, Arithmetic arithmetic) {
   return out;
 }
 
-Array relu(const Array& data) {
+Array each(const Array& data, const Piecewise& formula) {
   Array out(data.dtype, data.shape);
-  for (int64_t i = 0; i < out.size(); ++i) out[i] = data.steady(i) <= 0 ? 0 : data[i];
+  for (int64_t i = 0; i < out.size(); ++i) out[i] = formula(data[i], data.steady(i));
   return out;
+}
+
+Array extreme(const Array& a, const Array& b, stw_reduce reduce) {
+  Array out(a.dtype, broadcast_shape(a.shape, b.shape));
+  const auto left = broadcast_addresses(a.shape, out.shape).places;
+  const auto right = broadcast_addresses(b.shape, out.shape).places;
+  for (int64_t i = 0; i < out.size(); ++i) {
+    out[i] = beats(b.steady(right[i]), a.steady(left[i]), reduce) ? b[right[i]] : a[left[i]];
+  }
+  return out;
+}
+
+Array where(const Array& condition, const Array& a, const Array& b) {
+  const Shape shape = broadcast_shape(condition.shape, broadcast_shape(a.shape, b.shape));
+  Array out = broadcast(a, shape);
+  const Array mask = broadcast(condition, shape);
+  const Array other = broadcast(b, shape);
+  for (int64_t i = 0; i < out.size(); ++i) out[i] = mask[i] != 0 ? out[i] : other[i];
+  return out;
+}
+
+Array extreme_positions(const Array& data, int64_t axis, bool keep_axis, stw_reduce reduce) {
+  const Lanes lanes(data.shape, axis);
+  Array out(STW_I64, with_extent(data.shape, axis, 1));
+  if (!keep_axis) out.shape.erase(out.shape.begin() + lanes.axis);
+  for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+    for (int64_t i = 1; i < lanes.extent; ++i) {
+      if (beats(data[lanes.address(lane, i)], data[lanes.address(lane, out.index(lane))], reduce)) {
+        out[lane] = static_cast<double>(i);
+      }
+    }
+  }
+  return as_positions(out);
 }
 
 Array reduce_axes(const Array& data, const Shape& axes, bool keep_axes, stw_reduce reduce) {
@@ -53,8 +65,10 @@ Array reduce_axes(const Array& data, const Shape& axes, bool keep_axes, stw_redu
       remaining.push_back(data.shape[axis]);
     }
   }
-  Array out(is_float(data.dtype) ? data.dtype : stw_dtype{STW_I64}, keep_axes ? kept : remaining);
+  const bool own_type = is_float(data.dtype) || reduce >= STW_REDUCE_MIN;
+  Array out(own_type ? data.dtype : stw_dtype{STW_I64}, keep_axes ? kept : remaining, 1);
   const Addresses addresses = broadcast_addresses(kept, data.shape);
+  if (reduce >= STW_REDUCE_PROD) return scatter(out, addresses, data, reduce, false).out;
   std::vector<long double> totals(out.size());  // finite differences of a long sum need the bits
   for (int64_t i = 0; i < data.size(); ++i) totals[addresses.places[i]] += data[i];
   for (int64_t i = 0; i < out.size(); ++i)
@@ -93,25 +107,40 @@ Array matmul(const Array& a, const Array& b) {
   return out;
 }
 
-Array linear(const Array& data, const Array& weight, const Array& bias) {
-  Array out = matmul(data, transpose(weight, {1, 0}));
-  for (int64_t i = 0; !bias.missing() && i < out.size(); ++i) out[i] += bias[i % bias.size()];
-  return out;
-}
-
-Array softmax(const Array& data, int64_t axis) {
-  Array out = log_softmax(data, axis);
-  for (double& value : out.values) value = std::exp(value);
-  return out;
-}
-
-Array cross_entropy(const Array& logits, const Array& labels, stw_reduce reduce) {
-  const Array logs = log_softmax(logits, -1);
-  Array losses(logits.dtype, labels.shape);
-  for (int64_t row = 0; row < labels.size(); ++row) {
-    losses[row] = -logs[row * logits.shape.back() + labels.index(row)];
+Array linear(const Array& data, const Array& weight, const Array& bias, stw_activation activation) {
+  const auto sums = [&](const auto& seen) {
+    Array out = matmul(seen(data), transpose(seen(weight), {1, 0}));
+    const Array shifts = seen(bias);
+    for (int64_t i = 0; !bias.missing() && i < out.size(); ++i) out[i] += shifts[i % bias.size()];
+    return out;
+  };
+  Array out = sums([](const Array& array) { return array; });
+  if (activation == STW_ACTIVATION_RELU) {
+    out.before_nudge = sums([](Array array) {
+                         if (!array.before_nudge.empty()) array.values = array.before_nudge;
+                         return array;
+                       }).values;
   }
-  return reduce == STW_REDUCE_NONE ? losses : reduce_axes(losses, {}, false, reduce);
+  return each(out, [=](double x, double steady) {
+    if (activation == STW_ACTIVATION_RELU) return steady <= 0 ? 0 : x;
+    if (activation == STW_ACTIVATION_SIGMOID) return 1 / (1 + std::exp(-x));
+    if (activation == STW_ACTIVATION_TANH) return std::tanh(x);
+    return activation == STW_ACTIVATION_GELU ? x * std::erfc(-x / std::sqrt(2.0)) / 2 : x;
+  });
+}
+
+Array pairwise_dots(const Array& data, bool include_self) {
+  const int64_t rows = data.shape[data.ndim() - 2];
+  const int64_t width = data.shape.back();
+  const Shape batch = axes_before(data.shape, data.ndim() - 2);
+  Values dots;
+  for (int64_t first = 0; first < size_of(batch) * rows; ++first) {
+    for (int64_t second = first - first % rows; second < first + include_self; ++second) {
+      double& dot = dots.emplace_back();
+      for (int64_t i = 0; i < width; ++i) dot += data[first * width + i] * data[second * width + i];
+    }
+  }
+  return {data.dtype, joined(batch, {rows * (include_self ? rows + 1 : rows - 1) / 2}), dots};
 }
 
 Array transpose(const Array& data, const Shape& axes) {

@@ -131,7 +131,7 @@ TEST_CASE_METHOD(Fixture, "borrowed indices, offsets and weights can be refilled
       index_copy(context, f32({3, 1}, {0, 0, 0}), id_view, data, 0),
       segment_reduce(context, data, i64({0, 3}), id_view, STW_REDUCE_SUM).out,
       unsorted_segment_reduce(context, data, id_view, 3, STW_REDUCE_MEAN).out,
-      cross_entropy(context, expand(context, transpose(context, data, {}), {3, 3}), id_view),
+      cross_entropy(context, expand(context, transpose(context, data, {}), {3, 3}), id_view, {}),
   };
   std::vector<std::string> before;
   before.reserve(others.size());

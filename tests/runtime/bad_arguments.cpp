@@ -72,8 +72,37 @@ TEST_CASE_METHOD(Misuse, "bad arguments for views and dense arithmetic") {
   REFUSED(SHAPE, "weight", linear, data, zeros({5, 3}), {});
   REFUSED(SHAPE, "bias", linear, data, zeros({5, 2}), zeros({4}));
   REFUSED(SHAPE, "axis -3", softmax, data, -3);
-  REFUSED(SHAPE, "labels", cross_entropy, data, ids({3}));
-  REFUSED(ARGUMENT, "reduce", cross_entropy, data, ids({4}), {STW_REDUCE_MAX});
+  REFUSED(ARGUMENT, "activation", linear, data, data, {}, {9});
+  REFUSED(SHAPE, "[2, 4]", stack, {data, zeros({2, 4})}, 0);
+  REFUSED(SHAPE, "axis 3", stack, {data}, 3);
+  REFUSED(DTYPE, "integer", remainder, data, data);
+  REFUSED(DTYPE, "i64", less, data, ids({2}));
+  REFUSED(DTYPE, "condition", where, data, data, data);
+  REFUSED(DTYPE, "bool", logical_or, data, data);
+  REFUSED(ARGUMENT, "no number", clip, data, 1, 0);
+  REFUSED(ARGUMENT, "0.5", clip, ids({2}), 0.5, 1);
+  REFUSED(DTYPE, "i64", exp, ids({2}));
+  REFUSED(ARGUMENT, "slope", leaky_relu, data, kNan);
+  REFUSED(SHAPE, "[4, 1]", row_dots, data, zeros({4, 1}));
+  REFUSED(SHAPE, "two axes", pairwise_dots, zeros({4}));
+  REFUSED(SHAPE, "scale", layer_norm, data, zeros({4}), {});
+  REFUSED(ARGUMENT, "epsilon", l2_normalize, data, 0, {-1});
+}
+
+TEST_CASE_METHOD(Misuse, "bad arguments for losses, rays and graphs") {
+  REFUSED(SHAPE, "labels", cross_entropy, data, ids({3}), {});
+  REFUSED(ARGUMENT, "reduce", cross_entropy, data, ids({4}), {}, {STW_REDUCE_MAX});
+  REFUSED(SHAPE, "class_weights", cross_entropy, data, ids({4}), zeros({4}));
+  REFUSED(ARGUMENT, "smoothing", cross_entropy, data, ids({4}), {}, {.smoothing = 2});
+  REFUSED(DTYPE, "targets", logistic_loss, data, ids({4, 2}));
+  REFUSED(ARGUMENT, "delta", huber_loss, data, data, {.delta = 0});
+  REFUSED(SHAPE, "[3]", ranking_loss, data, zeros({3}));
+  REFUSED(SHAPE, "lengths", composite_rays, zeros({4}), zeros({3}), data, i64({0, 4}));
+  REFUSED(SHAPE, "values", composite_rays, zeros({3}), zeros({3}), data, i64({0, 3}));
+  REFUSED(SHAPE, "targets", edges_to_csr, ids({3}), ids({2}), 4);
+  REFUSED(INDEX, "offsets", aggregate, data, i64({0, 1}), ids({2}), {}, STW_REDUCE_SUM);
+  REFUSED(SHAPE, "weights", aggregate, data, i64({0, 2}), ids({2}), zeros({2, 3}), STW_REDUCE_SUM);
+  REFUSED(ARGUMENT, "reduce", aggregate, data, i64({0, 2}), ids({2}), {}, STW_REDUCE_PROD);
 }
 
 TEST_CASE_METHOD(Misuse, "bad arguments for gathers and scatters") {

@@ -187,7 +187,7 @@ TEST_CASE("each option struct starts from its documented defaults") {
   CHECK(defaults(stw_borrow_options_init) == Values{0});
   CHECK(defaults(stw_grad_options_init) == Values{0});
   CHECK(defaults(stw_reduction_options_init) == Values{0});
-  CHECK(defaults(stw_cross_entropy_options_init) == Values{STW_REDUCE_MEAN});
+  CHECK(defaults(stw_cross_entropy_options_init) == Values{STW_REDUCE_MEAN, 0, -100});
   CHECK(defaults(stw_embedding_options_init) == Values{-1, 0});
   CHECK(defaults(stw_bag_options_init) == Values{-1, 0, 0});
   CHECK(defaults(stw_renorm_options_init, 1) == Values{2});

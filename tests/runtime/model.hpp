@@ -26,7 +26,7 @@ struct Model {
   Tensor loss(const Context& context, const Batch& batch) const {
     const Tensor pooled = embedding_bag(context, parameters[0], batch.ids, {}, {}, STW_REDUCE_MEAN);
     return cross_entropy(context, linear(context, pooled, parameters[1], parameters[2]),
-                         batch.labels);
+                         batch.labels, {});
   }
 
   void train(const Context& context, const Optimizer& optimizer, const Batch& batch) const {

@@ -21,7 +21,7 @@ TEST_CASE_METHOD(DeviceFixture, "ids that name a row, a class or a segment are n
            FAILURE_OF(embedding(context, table(), ids)),
            FAILURE_OF(embedding_bag(context, table(), bag, {}, {}, STW_REDUCE_SUM)),
            FAILURE_OF(renorm_rows(context, table(), ids, 1)),
-           FAILURE_OF(cross_entropy(context, table(), ids)),
+           FAILURE_OF(cross_entropy(context, table(), ids, {})),
            FAILURE_OF(one_hot(context, ids, 2, STW_F32)),
            FAILURE_OF(bincount(context, ids, {}, 2)),
            FAILURE_OF(bincount(context, ids, {}, -1)),

@@ -108,7 +108,7 @@ TEST_CASE_METHOD(DeviceFixture, "a softmax takes huge and masked logits") {
     CHECK(text(softmax(context, logits, 1)) == "[[0.5,0,0.5,0]]");
     CHECK(text(segment_softmax(context, transpose(context, logits, {}), i64({0, 4}), {})) ==
           "[[0.5],[0],[0.5],[0]]");
-    const Tensor loss = cross_entropy(context, logits, i64({0}));
+    const Tensor loss = cross_entropy(context, logits, i64({0}), {});
     CHECK(largest_difference(values(loss), {std::log(2.0)}) <= 2 * epsilon(dtype));
     CHECK(largest_difference(values(grad(context, loss, {logits})[0]), {-0.5, 0, 0.5, 0}) <=
           2 * epsilon(dtype));

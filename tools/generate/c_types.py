@@ -18,7 +18,7 @@ def plain_type(kind: str) -> str:
 
 def _argument_type(argument: Argument) -> str:
     if argument.is_list:
-        return "stw_tensor* const*"
+        return "stw_tensor* const*" if argument.is_tensor else "const int64_t*"
     if argument.is_tensor:
         return "stw_tensor*" if argument.kind == "destination" else "const stw_tensor*"
     return "const int64_t*" if argument.is_array else plain_type(argument.kind)

@@ -32,7 +32,9 @@ def _options(options: Options) -> str:
 
 def _parameter(argument: Argument) -> str:
     if argument.is_list:
-        return f"const std::vector<Tensor>& {argument.name}"
+        return (
+            f"const std::vector<{'Tensor' if argument.is_tensor else 'int64_t'}>& {argument.name}"
+        )
     if argument.is_tensor:
         return f"const Tensor& {argument.name}"
     if argument.is_array:
@@ -43,8 +45,8 @@ def _parameter(argument: Argument) -> str:
 def _passed(argument: Argument) -> str:
     name = argument.name
     if argument.is_list:
-        handles = f"detail::Handles({name}).get()"
-        return f"{handles}, std::ssize({name})" if argument.ends_lists else handles
+        items = f"detail::Handles({name}).get()" if argument.is_tensor else f"{name}.data()"
+        return f"{items}, std::ssize({name})" if argument.ends_lists else items
     if argument.is_tensor:
         return f"{name}.get()"
     return f"{name}.data(), std::ssize({name})" if argument.is_array else name
@@ -79,18 +81,38 @@ def _function(function: Function) -> str:
     if function.form == "into":
         passed.append("out.get()")
 
-    names = [output.name for output in function.outputs]
-    body += [f"stw_tensor* {name} = nullptr;" for name in names]
-    passed += [_output_pointer(function, output) for output in function.outputs]
-    body.append(f"context.check(stw_{function.name}({', '.join(passed)}));")
-    adopted = ", ".join(f"Tensor::adopt({name})" for name in names)
-    result, struct = "void", ""
-    if len(names) == 1:
-        result = "Tensor"
-        body.append(f"return {adopted};")
-    elif names:
-        result = function.name.title().replace("_", "") + "Result"
-        struct = f"struct {result} {{\n{''.join(f'Tensor {name};' for name in names)}}};\n\n"
-        body.append(f"return {{{adopted}}};")
+    struct, result, ending = (
+        _list_call(function, passed) if function.gives_list else _call(function, passed)
+    )
     head = f"{struct}inline {result} {function.name}({', '.join(parameters)}) {{"
-    return "\n".join([head, *body, "}"])
+    return "\n".join([head, *body, *ending, "}"])
+
+
+def _checked(function: Function, passed: list[str]) -> str:
+    return f"context.check(stw_{function.name}({', '.join(passed)}));"
+
+
+def _call(function: Function, passed: list[str]) -> tuple[str, str, list[str]]:
+    """The struct that the function returns if it needs one, its type, and its last statements."""
+    names = [output.name for output in function.outputs]
+    body = [f"stw_tensor* {name} = nullptr;" for name in names]
+    pointers = [_output_pointer(function, output) for output in function.outputs]
+    body.append(_checked(function, passed + pointers))
+    adopted = ", ".join(f"Tensor::adopt({name})" for name in names)
+    if len(names) <= 1:
+        return ("", "Tensor", [*body, f"return {adopted};"]) if names else ("", "void", body)
+    result = function.name.title().replace("_", "") + "Result"
+    struct = f"struct {result} {{\n{''.join(f'Tensor {name};' for name in names)}}};\n\n"
+    return struct, result, [*body, f"return {{{adopted}}};"]
+
+
+def _list_call(function: Function, passed: list[str]) -> tuple[str, str, list[str]]:
+    size = next(f"{argument.name}.size()" for argument in function.arguments if argument.is_list)
+    body = [
+        f"std::vector<stw_tensor*> handles({size});",
+        f"std::vector<Tensor> tensors({size});",
+        _checked(function, [*passed, "handles.data()"]),
+        "for (size_t i = 0; i < handles.size(); ++i) tensors[i] = Tensor::adopt(handles[i]);",
+        "return tensors;",
+    ]
+    return "", "std::vector<Tensor>", body

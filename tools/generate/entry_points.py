@@ -28,7 +28,7 @@ def _reading(argument: Argument) -> str | None:
     if argument.is_array:
         return f'read.integers({name}, {argument.count_name}, "{name}")'
     if not argument.is_tensor:
-        return None
+        return f'read.integer_list({name}, count, "{name}")' if argument.is_list else None
     prefix = "optional_" if argument.optional else ""
     reader = prefix + ("tensor" if argument.kind == "destination" else argument.kind)
     if argument.is_list:
@@ -50,6 +50,9 @@ def _function(function: Function) -> str:
     passed += [f"{name}_in" if reading else name for name, reading in readings.items()]
     passed += [f"{output.name} != nullptr" for output in function.outputs if output.optional]
     outputs = f"{{{', '.join(map(_output, function.outputs))}}}, " if function.outputs else ""
+    if function.gives_list:
+        place = function.outputs[0].name
+        outputs = f'api::OutputList{{{place}, count, "{place}"}}, '
     return "\n".join(
         [
             f"{signature(function)} {{",

@@ -10,6 +10,7 @@ INCLUDES = """#include <strewn/operators.h>
 #include <span>
 
 #include "core/context.hpp"
+#include "core/memory.hpp"
 #include "core/tensor.hpp"
 """
 
@@ -40,7 +41,7 @@ def _options(options: Options) -> str:
 
 def _argument_type(argument: Argument) -> str:
     if argument.is_list:
-        return "std::span<const Tensor>"
+        return f"std::span<const {'Tensor' if argument.is_tensor else 'int64_t'}>"
     if argument.is_tensor:
         return "const Tensor&"
     return f"const {argument.kind.title()}&" if argument.is_array else plain_type(argument.kind)
@@ -57,4 +58,6 @@ def _function(function: Function) -> str:
         parameters.append(f"const {function.options.class_name}& options{default}")
     count = len(function.outputs)
     result = {0: "void", 1: "Tensor"}.get(count, f"std::array<Tensor, {count}>")
+    if function.gives_list:
+        result = "Vector<Tensor>"
     return f"{result} {function.name}({', '.join(parameters + trailing)});"

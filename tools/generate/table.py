@@ -69,6 +69,7 @@ class Argument:
 class Output:
     name: str
     optional: bool
+    is_list: bool
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,10 @@ class Function:
     arguments: list[Argument]
     options: Options | None
     outputs: list[Output]
+
+    @property
+    def gives_list(self) -> bool:
+        return any(output.is_list for output in self.outputs)
 
 
 @dataclass(frozen=True)
@@ -162,7 +167,7 @@ def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> 
         entry["doc"],
         _arguments(entry["arguments"]),
         options[entry["options"]] if "options" in entry else None,
-        [Output(output.rstrip("?"), "?" in output) for output in entry.get("outputs", ["out"])],
+        [Output(at.rstrip("[]?"), "?" in at, "[]" in at) for at in entry.get("outputs", ["out"])],
     )
     forms = [plain, _other_form(plain, entry["form"])] if "form" in entry else [plain]
     return Operator(forms, dict(zip(PEERS, entry["like"], strict=True)))

@@ -117,7 +117,7 @@ class Tile {
         }
       };
       start(run, totals, winners);
-      while (member < end) {
+      while (member < end) {  // NOLINT(bugprone-infinite-loop): take_until advances it
         const bool more_ahead = member + ahead_ < runs_.member_count;
         const int64_t stop = more_ahead ? std::min(end, runs_.member_count - ahead_) : end;
         const int64_t ahead = more_ahead ? ahead_ : 0;

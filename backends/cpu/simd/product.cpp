@@ -87,6 +87,7 @@ class Panel {
       const T* start = first_ > 0 ? out + i / kVectors * job_.out_stride : bias;
       totals[i] = start ? read(start, i % kVectors) : hn::Zero(d);
     }
+    const bool rectified = job_.relu && first_ + depth_ == job_.k;
     const T* factors = a.at(row, first_);
     for (int64_t p = 0; p < depth_; ++p, factors += a.column_stride) {
       STW_UNROLL
@@ -97,6 +98,7 @@ class Panel {
     }
     STW_UNROLL
     for (int64_t i = 0; i < kRows * kVectors; ++i) {
+      if (rectified) totals[i] = hn::IfThenZeroElse(totals[i] <= hn::Zero(d), totals[i]);
       T* to = out + i / kVectors * job_.out_stride + i % kVectors * kLanes<T>;
       columns_ == kColumns ? store(totals[i], d, to)
                            : store_first(totals[i], d, to, lanes_in(i % kVectors));
@@ -116,16 +118,15 @@ void multiply_by_dots(const Product& job) {
   for (int64_t j = 0; j < job.n; ++j) {
     const T bias = job.bias ? static_cast<const T*>(job.bias)[j] : 0;
     for (int64_t i = 0; i < job.m; ++i) {
-      static_cast<T*>(job.out)[i * job.out_stride + j] = bias + dot(a.at(i, 0), b.at(0, j), job.k);
+      const T total = bias + dot(a.at(i, 0), b.at(0, j), job.k);
+      static_cast<T*>(job.out)[i * job.out_stride + j] = job.relu && total <= 0 ? 0 : total;
     }
   }
 }
 
 template <class T>
 void multiply_as(const Product& job) {
-  if (job.a.column_stride == 1 && job.b.row_stride == 1 && (job.m <= 4 || job.n == 1)) {
-    return multiply_by_dots<T>(job);
-  }
+  if (job.by_dots) return multiply_by_dots<T>(job);
   for (int64_t first = 0; first == 0 || first < job.k; first += kPanelDepth) {
     for (int64_t column = 0; column < job.n; column += 2 * kLanes<T>) {
       if (job.n - column > kLanes<T>) {

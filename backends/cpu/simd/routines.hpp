@@ -155,25 +155,10 @@ void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count);
 void update_rows(const stw_update& update, const GradientRows& gradient, double scale);
 double sum_of_squares(const void* values, stw_dtype dtype, int64_t count);
 
-// elementwise.cpp
+// conversions.cpp
 
 void widen_halves(const void* from, stw_dtype dtype, float* to, int64_t count);
 void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count);
-// In a compute type.
-void map(stw_map_function function, stw_dtype dtype, const void* const* inputs, void* out,
-         int64_t count);
-// Adds the rows of a packed array in a compute type to `width` totals, which are f64 or i64.
-void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals);
-
-struct Softmax {
-  stw_dtype dtype;
-  int64_t rows, width;
-  const void* data;
-  const int64_t* labels;
-  void* out;
-  void* losses;
-};
-void softmax(const Softmax& job);
 
 // Both are NaN if a value is not finite, and 0 if there is none.
 struct Extent {
@@ -183,6 +168,65 @@ Extent extent_of(const float* values, int64_t count);
 // codes[i] = (values[i] - bias) * factor, rounded to even and clamped to [0, most].
 void encode(const float* values, int64_t count, float bias, float factor, float most,
             uint8_t* codes);
+
+// map.cpp
+
+// In f32 or f64. Inputs that the function lacks are null, and `out` may be an input.
+void map(const stw_formula& formula, stw_dtype dtype, const void* const* inputs, void* out,
+         int64_t count);
+// Dropout of the elements from the even place `first` on, in the compute type.
+void drop(const stw_dropout_args& args, int64_t first, const void* data, void* out, int64_t count);
+
+// reductions.cpp
+
+// Adds the rows of a packed array in a compute type to `width` totals, which are f64 or i64.
+void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals);
+
+// The position of the min or max of at least 16 values in f32 or f64.
+int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count);
+
+// Each of at least 16 values that beats its column's best takes its place, and leaves `position`.
+struct ColumnExtremes {
+  const void* values;
+  stw_dtype dtype;
+  stw_reduce reduce;
+  int64_t width, position;
+  void* best;
+  int64_t* positions;
+};
+void keep_extremes(const ColumnExtremes& job);
+
+// normalize.cpp: each works on rows [first, last)
+
+void normalize(const stw_normalize_args& args, int64_t first, int64_t last);
+void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, int64_t last);
+
+struct CrossEntropy {
+  const stw_cross_entropy_args* args;
+  const int64_t* labels;  // from 0, or -1 if ignored
+  double factor;          // on the slopes and masses
+  void* losses;
+};
+void cross_entropy(const CrossEntropy& job, int64_t first, int64_t last);
+
+// hash_grid.cpp
+
+constexpr int64_t kGridBlock = 64;
+constexpr int64_t kGridStaging = kGridBlock * 16 * 8;
+
+// Up to kGridBlock points from `first`, at one level. The three arrays hold a padded column for
+// each dimension, and start at that point.
+struct GridBlock {
+  const stw_hash_grid_args* args;
+  int64_t level, first, count;
+  int64_t column_stride;
+  const void* coordinates;
+  const void* direction;
+  void* sums;        // for the coordinates' gradient; levels must come in order
+  float* staging;    // for a 16-bit table
+  uint8_t* reached;  // for the table's gradient: gets 1 at the level's entries that are added to
+};
+void run_grid_block(const GridBlock& block);
 
 // sort.cpp
 
@@ -214,6 +258,9 @@ struct Product {
   int64_t m, n, k;
   stw_matrix a, b;
   const void* bias;
+  bool relu;
+  bool by_dots;  // the rows of `a` and the columns of `b` are adjacent, and one kind is too few to
+                 // pack
   void* out;
   int64_t out_stride;
 };

@@ -88,28 +88,34 @@ HWY_INLINE void store(hn::Vec<D> values, D d, T* to) {
 }
 
 // The first `count` lanes, with `rest` in the others. Neither touches memory past them.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !HWY_IS_ASAN
 template <class D, class T = hn::TFromD<D>>
 HWY_INLINE hn::Vec<D> load_first(D d, const T* from, int64_t count, T rest = 0) {
-#if HWY_MEM_OPS_MIGHT_FAULT
-  T lanes[hn::MaxLanes(D())];
-  for (int64_t i = 0; i < lanes_of(d); ++i) lanes[i] = i < count ? from[i] : rest;
-  return hn::LoadU(d, lanes);
-#else
   const auto mask = hn::FirstN(d, static_cast<size_t>(count));
   return hn::IfThenElse(mask, hn::MaskedLoad(mask, d, from), hn::Set(d, rest));
-#endif
 }
 
 template <class D, class T = hn::TFromD<D>>
 HWY_INLINE void store_first(hn::Vec<D> values, D d, T* to, int64_t count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+  hn::BlendedStore(values, hn::FirstN(d, static_cast<size_t>(count)), d, to);
+}
+#else
+template <class D, class T = hn::TFromD<D>>
+HWY_INLINE hn::Vec<D> load_first(D d, const T* from, int64_t count, T rest = 0) {
+  T lanes[hn::MaxLanes(D())];
+  for (int64_t i = 0; i < lanes_of(d); ++i) lanes[i] = i < count ? from[i] : rest;
+  return hn::LoadU(d, lanes);
+}
+
+template <class D, class T = hn::TFromD<D>>
+HWY_INLINE void store_first(hn::Vec<D> values, D d, T* to, int64_t count) {
   T lanes[hn::MaxLanes(D())];
   hn::StoreU(values, d, lanes);
-  std::copy_n(lanes, count, to);
-#else
-  hn::BlendedStore(values, hn::FirstN(d, static_cast<size_t>(count)), d, to);
-#endif
+  for (int64_t i = 0; i < lanes_of(d); ++i) {
+    if (i < count) to[i] = lanes[i];
+  }
 }
+#endif
 
 template <class D>
 HWY_INLINE hn::TFromD<D> sum_of(D d, hn::Vec<D> values) {

@@ -9,14 +9,13 @@ from ._library import FLOAT, INT, POINTER, STATUS, declare
 
 INDEX_MODE = {"raise": 0, "clip": 1, "wrap": 2, "fill": 3}
 REDUCE = {"none": 0, "sum": 1, "mean": 2, "prod": 3, "min": 4, "max": 5}
+INTERPOLATION = {"linear": 0, "smoothstep": 1}
+OUTSIDE = {"clip": 0, "extend": 1}
+ACTIVATION = {"none": 0, "relu": 1, "sigmoid": 2, "tanh": 3, "gelu": 4}
 
 
-class ReductionOptions(Structure):
-    _fields_ = (("struct_size", INT), ("keep_axes", INT))
-
-
-class CrossEntropyOptions(Structure):
-    _fields_ = (("struct_size", INT), ("reduce", INT))
+class GeluOptions(Structure):
+    _fields_ = (("struct_size", INT), ("approximate", INT))
 
 
 class EmbeddingOptions(Structure):
@@ -36,8 +35,44 @@ class RenormOptions(Structure):
     _fields_ = (("struct_size", INT), ("order", FLOAT))
 
 
+class HashGridOptions(Structure):
+    _fields_ = (
+        ("struct_size", INT),
+        ("levels", INT),
+        ("base_resolution", INT),
+        ("growth", FLOAT),
+        ("level_size", INT),
+        ("interpolation", INT),
+        ("outside", INT),
+    )
+
+
 class GatherOptions(Structure):
     _fields_ = (("struct_size", INT), ("mode", INT), ("fill_value", FLOAT), ("batch_dims", INT))
+
+
+class LossOptions(Structure):
+    _fields_ = (("struct_size", INT), ("reduce", INT))
+
+
+class HuberLossOptions(Structure):
+    _fields_ = (("struct_size", INT), ("reduce", INT), ("delta", FLOAT))
+
+
+class RankingLossOptions(Structure):
+    _fields_ = (("struct_size", INT), ("reduce", INT), ("margin", FLOAT), ("hinge", INT))
+
+
+class CrossEntropyOptions(Structure):
+    _fields_ = (("struct_size", INT), ("reduce", INT), ("smoothing", FLOAT), ("ignored_label", INT))
+
+
+class LayerNormOptions(Structure):
+    _fields_ = (("struct_size", INT), ("epsilon", FLOAT))
+
+
+class L2NormalizeOptions(Structure):
+    _fields_ = (("struct_size", INT), ("epsilon", FLOAT))
 
 
 class SortOptions(Structure):
@@ -56,6 +91,18 @@ class SearchsortedOptions(Structure):
     _fields_ = (("struct_size", INT), ("right", INT))
 
 
+class LinearOptions(Structure):
+    _fields_ = (("struct_size", INT), ("activation", INT))
+
+
+class PairwiseDotsOptions(Structure):
+    _fields_ = (("struct_size", INT), ("include_self", INT))
+
+
+class ReductionOptions(Structure):
+    _fields_ = (("struct_size", INT), ("keep_axes", INT))
+
+
 class ScatterOptions(Structure):
     _fields_ = (("struct_size", INT), ("mode", INT), ("include_self", INT))
 
@@ -64,6 +111,37 @@ class SegmentOptions(Structure):
     _fields_ = (("struct_size", INT), ("fill_value", FLOAT))
 
 
+stw_relu = declare("stw_relu", STATUS, POINTER, POINTER, POINTER)
+stw_leaky_relu = declare("stw_leaky_relu", STATUS, POINTER, POINTER, FLOAT, POINTER)
+stw_sigmoid = declare("stw_sigmoid", STATUS, POINTER, POINTER, POINTER)
+stw_tanh = declare("stw_tanh", STATUS, POINTER, POINTER, POINTER)
+stw_gelu = declare("stw_gelu", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_softplus = declare("stw_softplus", STATUS, POINTER, POINTER, POINTER)
+stw_dropout = declare("stw_dropout", STATUS, POINTER, POINTER, FLOAT, POINTER)
+stw_add = declare("stw_add", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_subtract = declare("stw_subtract", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_multiply = declare("stw_multiply", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_divide = declare("stw_divide", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_floor_divide = declare("stw_floor_divide", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_remainder = declare("stw_remainder", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_power = declare("stw_power", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_minimum = declare("stw_minimum", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_maximum = declare("stw_maximum", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_clip = declare("stw_clip", STATUS, POINTER, POINTER, FLOAT, FLOAT, POINTER)
+stw_negate = declare("stw_negate", STATUS, POINTER, POINTER, POINTER)
+stw_abs = declare("stw_abs", STATUS, POINTER, POINTER, POINTER)
+stw_sign = declare("stw_sign", STATUS, POINTER, POINTER, POINTER)
+stw_equal = declare("stw_equal", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_not_equal = declare("stw_not_equal", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_less = declare("stw_less", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_less_equal = declare("stw_less_equal", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_greater = declare("stw_greater", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_greater_equal = declare("stw_greater_equal", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_is_nan = declare("stw_is_nan", STATUS, POINTER, POINTER, POINTER)
+stw_logical_and = declare("stw_logical_and", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_logical_or = declare("stw_logical_or", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_logical_not = declare("stw_logical_not", STATUS, POINTER, POINTER, POINTER)
+stw_where = declare("stw_where", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
 stw_full = declare("stw_full", STATUS, POINTER, INT, POINTER, INT, FLOAT, POINTER)
 stw_range = declare("stw_range", STATUS, POINTER, INT, FLOAT, FLOAT, FLOAT, POINTER)
 stw_random_uniform = declare(
@@ -105,26 +183,6 @@ stw_copy = declare("stw_copy", STATUS, POINTER, POINTER, POINTER)
 stw_copy_into = declare("stw_copy_into", STATUS, POINTER, POINTER, POINTER)
 stw_cast = declare("stw_cast", STATUS, POINTER, POINTER, INT, POINTER)
 stw_transfer = declare("stw_transfer", STATUS, POINTER, POINTER, POINTER)
-stw_add = declare("stw_add", STATUS, POINTER, POINTER, POINTER, POINTER)
-stw_subtract = declare("stw_subtract", STATUS, POINTER, POINTER, POINTER, POINTER)
-stw_multiply = declare("stw_multiply", STATUS, POINTER, POINTER, POINTER, POINTER)
-stw_divide = declare("stw_divide", STATUS, POINTER, POINTER, POINTER, POINTER)
-stw_relu = declare("stw_relu", STATUS, POINTER, POINTER, POINTER)
-stw_sum = declare("stw_sum", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
-stw_mean = declare("stw_mean", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
-stw_matmul = declare("stw_matmul", STATUS, POINTER, POINTER, POINTER, POINTER)
-stw_linear = declare("stw_linear", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
-stw_linear_into = declare("stw_linear_into", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
-stw_softmax = declare("stw_softmax", STATUS, POINTER, POINTER, INT, POINTER)
-stw_cross_entropy = declare(
-    "stw_cross_entropy",
-    STATUS,
-    POINTER,
-    POINTER,
-    POINTER,
-    POINTER,
-    POINTER,
-)
 stw_embedding = declare("stw_embedding", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
 stw_embedding_into = declare(
     "stw_embedding_into",
@@ -189,6 +247,42 @@ stw_renorm_rows = declare("stw_renorm_rows", STATUS, POINTER, POINTER, POINTER, 
 stw_quantize_rows = declare("stw_quantize_rows", STATUS, POINTER, POINTER, INT, POINTER)
 stw_dequantize_rows = declare("stw_dequantize_rows", STATUS, POINTER, POINTER, POINTER)
 stw_as_quantized = declare("stw_as_quantized", STATUS, POINTER, POINTER, INT, INT, POINTER)
+stw_hash_grid_table = declare(
+    "stw_hash_grid_table",
+    STATUS,
+    POINTER,
+    INT,
+    INT,
+    INT,
+    POINTER,
+    POINTER,
+)
+stw_hash_grid = declare("stw_hash_grid", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_composite_rays = declare(
+    "stw_composite_rays",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_square = declare("stw_square", STATUS, POINTER, POINTER, POINTER)
+stw_sqrt = declare("stw_sqrt", STATUS, POINTER, POINTER, POINTER)
+stw_reciprocal = declare("stw_reciprocal", STATUS, POINTER, POINTER, POINTER)
+stw_exp = declare("stw_exp", STATUS, POINTER, POINTER, POINTER)
+stw_expm1 = declare("stw_expm1", STATUS, POINTER, POINTER, POINTER)
+stw_log = declare("stw_log", STATUS, POINTER, POINTER, POINTER)
+stw_log1p = declare("stw_log1p", STATUS, POINTER, POINTER, POINTER)
+stw_sin = declare("stw_sin", STATUS, POINTER, POINTER, POINTER)
+stw_cos = declare("stw_cos", STATUS, POINTER, POINTER, POINTER)
+stw_erf = declare("stw_erf", STATUS, POINTER, POINTER, POINTER)
+stw_floor = declare("stw_floor", STATUS, POINTER, POINTER, POINTER)
+stw_ceil = declare("stw_ceil", STATUS, POINTER, POINTER, POINTER)
+stw_round = declare("stw_round", STATUS, POINTER, POINTER, POINTER)
 stw_take = declare("stw_take", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
 stw_take_into = declare("stw_take_into", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
 stw_gather_nd = declare("stw_gather_nd", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
@@ -215,12 +309,81 @@ stw_mask_select = declare("stw_mask_select", STATUS, POINTER, POINTER, POINTER, 
 stw_nonzero = declare("stw_nonzero", STATUS, POINTER, POINTER, POINTER)
 stw_one_hot = declare("stw_one_hot", STATUS, POINTER, POINTER, INT, INT, POINTER)
 stw_repeat = declare("stw_repeat", STATUS, POINTER, POINTER, POINTER, INT, POINTER)
+stw_edges_to_csr = declare(
+    "stw_edges_to_csr",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_aggregate = declare(
+    "stw_aggregate",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+)
 stw_reshape = declare("stw_reshape", STATUS, POINTER, POINTER, POINTER, INT, POINTER)
 stw_transpose = declare("stw_transpose", STATUS, POINTER, POINTER, POINTER, INT, POINTER)
 stw_slice = declare("stw_slice", STATUS, POINTER, POINTER, INT, INT, INT, INT, POINTER)
 stw_expand = declare("stw_expand", STATUS, POINTER, POINTER, POINTER, INT, POINTER)
 stw_concat = declare("stw_concat", STATUS, POINTER, POINTER, INT, INT, POINTER)
+stw_stack = declare("stw_stack", STATUS, POINTER, POINTER, INT, INT, POINTER)
+stw_split = declare("stw_split", STATUS, POINTER, POINTER, INT, POINTER, INT, POINTER)
 stw_detach = declare("stw_detach", STATUS, POINTER, POINTER, POINTER)
+stw_squared_loss = declare("stw_squared_loss", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_absolute_loss = declare(
+    "stw_absolute_loss",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_huber_loss = declare("stw_huber_loss", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_logistic_loss = declare(
+    "stw_logistic_loss",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_poisson_loss = declare("stw_poisson_loss", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_ranking_loss = declare("stw_ranking_loss", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_cross_entropy = declare(
+    "stw_cross_entropy",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_softmax = declare("stw_softmax", STATUS, POINTER, POINTER, INT, POINTER)
+stw_log_softmax = declare("stw_log_softmax", STATUS, POINTER, POINTER, INT, POINTER)
+stw_layer_norm = declare(
+    "stw_layer_norm",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_l2_normalize = declare("stw_l2_normalize", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
 stw_sort = declare("stw_sort", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
 stw_argsort = declare("stw_argsort", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
 stw_rank = declare("stw_rank", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
@@ -242,6 +405,27 @@ stw_unique = declare("stw_unique", STATUS, POINTER, POINTER, POINTER, POINTER, P
 stw_bincount = declare("stw_bincount", STATUS, POINTER, POINTER, POINTER, INT, POINTER)
 stw_cumsum = declare("stw_cumsum", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
 stw_searchsorted = declare("stw_searchsorted", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_matmul = declare("stw_matmul", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_linear = declare("stw_linear", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_linear_into = declare(
+    "stw_linear_into",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_row_dots = declare("stw_row_dots", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_pairwise_dots = declare("stw_pairwise_dots", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_sum = declare("stw_sum", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
+stw_mean = declare("stw_mean", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
+stw_prod = declare("stw_prod", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
+stw_min = declare("stw_min", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
+stw_max = declare("stw_max", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
+stw_argmin = declare("stw_argmin", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
+stw_argmax = declare("stw_argmax", STATUS, POINTER, POINTER, INT, POINTER, POINTER)
 stw_index_copy = declare(
     "stw_index_copy",
     STATUS,

@@ -166,7 +166,10 @@ class Tensor(TensorResource):
         return f"Tensor({shown}, dtype={self.dtype!r}{gradient})"
 
     def __neg__(self) -> Tensor:
-        return _arithmetic(_raw.stw_multiply, self, -1)
+        return Tensor(produce(_raw.stw_negate, self._live()))
+
+    def __abs__(self) -> Tensor:
+        return Tensor(produce(_raw.stw_abs, self._live()))
 
     def __add__(self, other: TensorLike) -> Tensor:
         return _arithmetic(_raw.stw_add, self, other)
@@ -191,6 +194,36 @@ class Tensor(TensorResource):
 
     def __rtruediv__(self, other: TensorLike) -> Tensor:
         return _arithmetic(_raw.stw_divide, other, self)
+
+    def __floordiv__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_floor_divide, self, other)
+
+    def __rfloordiv__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_floor_divide, other, self)
+
+    def __mod__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_remainder, self, other)
+
+    def __rmod__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_remainder, other, self)
+
+    def __pow__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_power, self, other)
+
+    def __rpow__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_power, other, self)
+
+    def __lt__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_less, self, other)
+
+    def __le__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_less_equal, self, other)
+
+    def __gt__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_greater, self, other)
+
+    def __ge__(self, other: TensorLike) -> Tensor:
+        return _arithmetic(_raw.stw_greater_equal, self, other)
 
     def __matmul__(self, other: TensorLike) -> Tensor:
         return _arithmetic(_raw.stw_matmul, self, other)

@@ -27,6 +27,15 @@ STW_API stw_status stw_expand(stw_context* context, const stw_tensor* data, cons
 STW_API stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t count,
                               int64_t axis, stw_tensor** out);
 
+/* Joins tensors of one type and shape along a new axis. */
+STW_API stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t count,
+                             int64_t axis, stw_tensor** out);
+
+/* Cuts `data` along an axis into `count` views, whose extents `sizes` sum to that of the axis.
+ * `parts` has room for `count` handles. */
+STW_API stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
+                             const int64_t* sizes, int64_t count, stw_tensor** parts);
+
 /* A view that requires no gradient and has no history. */
 STW_API stw_status stw_detach(stw_context* context, const stw_tensor* data, stw_tensor** out);
 

@@ -1,15 +1,16 @@
 """Views and layout."""
 
 from collections.abc import Iterable
+from ctypes import c_void_p
 
 from .. import _raw
-from .._context import produce
-from .._handles import handle_array
-from .._operands import TensorLike, operand, operands_alike
+from .._context import call, produce
+from .._handles import TensorHandle, handle_array
+from .._operands import TensorLike, operand, operands_alike, several
 from .._tensor import Tensor
 from .._values import INT64_MAX, INT64_MIN, Integers, integer, integers
 
-__all__ = ["concat", "detach", "expand", "reshape", "slice", "transpose"]
+__all__ = ["concat", "detach", "expand", "reshape", "slice", "split", "stack", "transpose"]
 
 
 def reshape(data: TensorLike, shape: Integers) -> Tensor:
@@ -48,6 +49,20 @@ def concat(parts: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """Joins tensors of one type along an axis."""
     handles = handle_array(operands_alike(parts, "parts"))
     return Tensor(produce(_raw.stw_concat, handles, len(handles), integer(axis, "axis")))
+
+
+def stack(parts: Iterable[TensorLike], axis: int = 0) -> Tensor:
+    """Joins tensors of one type and shape along a new axis."""
+    handles = handle_array(operands_alike(parts, "parts"))
+    return Tensor(produce(_raw.stw_stack, handles, len(handles), integer(axis, "axis")))
+
+
+def split(data: TensorLike, sizes: Iterable[int], axis: int = 0) -> list[Tensor]:
+    """Views with these extents along an axis, which they must fill."""
+    extents, count = integers(several(sizes, "sizes"), "sizes")
+    parts = (c_void_p * count)()
+    call(_raw.stw_split, operand(data, "data"), integer(axis, "axis"), extents, count, parts)
+    return [Tensor(TensorHandle(part)) for part in parts]
 
 
 def detach(data: TensorLike) -> Tensor:

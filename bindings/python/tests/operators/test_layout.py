@@ -84,3 +84,30 @@ def test_views_share_their_storage():
     array += 3
     for shape, view in views.items():
         assert_same(view, np.full(shape, 3.0), "f32")
+
+
+@trials(ALL, small=10)
+def test_stack(draw):
+    shape = draw.shape()
+    axis = draw.axis(len(shape) + 1)
+    parts = [draw.values(shape) for _ in range(draw.between(1, 3))]
+    check(
+        draw, lambda *at: sw.stack(at, axis), lambda *at: torch.stack(at, axis), *parts, exact=True
+    )
+
+
+@trials(ALL, small=10)
+def test_split(draw):
+    data = draw.values(draw.shape(1))
+    axis, count = draw.axis(data.ndim), draw.between(1, 10)
+    sizes, chosen = (
+        np.diff(draw.offsets(count, data.shape[axis])).tolist(),
+        draw.between(0, count - 1),
+    )
+    check(
+        draw,
+        lambda x: sw.split(x, sizes, axis)[chosen],
+        lambda x: x.split(sizes, axis)[chosen],
+        data,
+        exact=True,
+    )

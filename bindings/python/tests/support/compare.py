@@ -106,7 +106,7 @@ def _check_derivatives(draw, result, reference, pairs, order):
             growth = math.sqrt(max(work / max(actual.size, 1), 1))
             slack = GRADIENT_ROUNDINGS * coarsest * min(growth, MOST_GROWTH)
             slack += 0 if draw.large else ARITHMETIC_ERROR[tensor.dtype] * growth
-            assert_close(actual, expected.detach().numpy(), tensor.dtype, draw.large, slack)
+            assert_close(actual, expected.numpy(force=True), tensor.dtype, draw.large, slack)
 
     values = draw.values(result.shape, result.dtype)
     incoming, incoming_twin = draw.tensor(values, result.dtype), torch.tensor(values)

@@ -1,4 +1,4 @@
-// Elementwise functions, sums and the softmax.
+// Sums and running sums.
 
 #include "cpu/host.hpp"
 #include "cpu/indices.hpp"
@@ -15,13 +15,6 @@ using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
 
 template <class T>
 constexpr stw_dtype kTotalType = std::is_integral_v<T> ? STW_I64 : STW_F64;
-
-const void* as_compute_type(const void* data, stw_dtype dtype, int64_t first, int64_t count,
-                            Piece& buffer) {
-  if (dtype == compute_type(dtype)) return advance(data, dtype, first);
-  convert(advance(data, dtype, first), dtype, buffer.bytes, compute_type(dtype), count);
-  return buffer.bytes;
-}
 
 // Adds `rows` rows of `width` elements, from element `first`, to `totals`.
 void add_rows(const stw_sum_args& args, int64_t first, int64_t rows, int64_t width, void* totals) {
@@ -99,29 +92,6 @@ void scan_columns(const stw_scan_args& args, int64_t first, int64_t width) {
 
 }  // namespace
 
-void run(const stw_map_args& args) {
-  const auto input = [&](int64_t i) {
-    return Strided(args.ndim, args.shape, args.inputs[std::min(i, args.input_count - 1)]);
-  };
-  const Strided inputs[] = {input(0), input(1), input(2)};
-  const stw_dtype dtype = compute_type(args.dtype);
-  const int64_t size = inputs[0].size();
-  const int64_t workers = workers_for(size * size_of(dtype) * (args.input_count + 1));
-  parallel_ranges(size, workers, [&](int64_t start, int64_t last, int64_t) {
-    for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
-      Piece buffers[4];
-      const void* values[3] = {};
-      for (int64_t i = 0; i < args.input_count; ++i) {
-        values[i] = inputs[i].read(first, count, dtype, buffers[i].bytes);
-      }
-      void* out = advance(args.out, args.out_dtype, first);
-      const bool direct = args.out_dtype == dtype;
-      simd::map(args.function, dtype, values, direct ? out : buffers[3].bytes, count);
-      if (!direct) convert(buffers[3].bytes, dtype, out, args.out_dtype, count);
-    });
-  });
-}
-
 void run(const stw_sum_args& args) {
   if (args.outer * args.inner == 0) return;
   with_compute_type(args.dtype, [&]<class T>(T) { sum<T>(args); });
@@ -141,23 +111,28 @@ void run(const stw_scan_args& args) {
   });
 }
 
-void run(const stw_softmax_args& args) {
-  if (args.width == 0 && !args.losses) return;
-  const int64_t workers = workers_for(args.rows * args.width * 24);
-  parallel_ranges(args.rows, workers, [&](int64_t start, int64_t last, int64_t) {
-    for_each_piece(start, last, kIndexBlock, [&](int64_t first, int64_t count) {
-      int64_t buffer[kIndexBlock];
-      const bool labelled = args.losses != nullptr;
-      simd::softmax({
-          .dtype = args.dtype,
-          .rows = count,
-          .width = args.width,
-          .data = advance(args.data, args.dtype, first * args.width),
-          .labels = labelled ? resolve(args.labels, first, count, buffer).rows : nullptr,
-          .out = args.out ? advance(args.out, args.dtype, first * args.width) : nullptr,
-          .losses = labelled ? advance(args.losses, args.dtype, first) : nullptr,
-      });
-    });
+void run(const stw_segment_scan_args& args) {
+  const stw_segments& segments = args.segments;
+  const Scratch<int64_t> bounds(segments.count + 1);
+  resolve(segments, bounds.data());
+  const auto scan = [&]<class T>(const T* data, T* out, int64_t first, int64_t last) {
+    const int64_t step = args.reverse ? -1 : 1;
+    double total = 0;
+    for (int64_t i = args.reverse ? last - 1 : first; first < last; ++first, i += step) {
+      out[i] = static_cast<T>(std::exchange(total, total + data[i]));
+    }
+  };
+  const int64_t workers = workers_for(segments.members * 24);
+  parallel_ranges(segments.count, workers, [&](int64_t segment, int64_t end, int64_t) {
+    for (; segment < end; ++segment) {
+      if (args.dtype == STW_F32) {
+        scan(static_cast<const float*>(args.data), static_cast<float*>(args.out), bounds[segment],
+             bounds[segment + 1]);
+      } else {
+        scan(static_cast<const double*>(args.data), static_cast<double*>(args.out), bounds[segment],
+             bounds[segment + 1]);
+      }
+    }
   });
 }
 

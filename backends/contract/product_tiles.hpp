@@ -1,0 +1,85 @@
+// For providers that run a library's product on one thread at a time. A library's bits change with
+// the shape that it is given, so a product is cut into tiles by its shape alone.
+#pragma once
+
+#include <algorithm>
+
+#include "activation.hpp"
+#include "backend.h"
+#include "dtype.hpp"
+
+namespace stw {
+
+// A product of its own, whose rows of results are `out_stride` apart.
+struct ProductTile : stw_matmul_args {
+  int64_t out_stride;
+
+  // Applies the activation to `sums`, which may be the tile's own results, while they are in cache.
+  void activate(const stw_host& host, void* sums, stw_dtype sum_dtype, int64_t sum_stride) const {
+    const bool adjacent = out_stride == n && sum_stride == n;
+    const int64_t count = adjacent ? m * n : n;
+    const int64_t stride = 1;
+    for (int64_t row = 0; row < (adjacent ? 1 : m); ++row) {
+      const stw_view from = {at(sums, sum_dtype, row * sum_stride), sum_dtype, &stride};
+      const stw_map_args map = {{function_of(activation)},       dtype, 1, &count, 1, {from}, dtype,
+                                at(out, dtype, row * out_stride)};
+      host.launch(STW_KERNEL_map, &map);
+    }
+  }
+
+  static void* at(const void* data, stw_dtype dtype, int64_t offset) {
+    return data ? static_cast<char*>(const_cast<void*>(data)) + offset * size_of(dtype) : nullptr;
+  }
+};
+
+class ProductTiles {
+ public:
+  // Each tile packs its operands again, so tiles are as large as leaves work for several threads.
+  explicit ProductTiles(const stw_matmul_args& args)
+      : args_(args), rows_(args.m), columns_(args.n) {
+    constexpr int64_t kWantedTiles = 8;
+    constexpr int64_t kLeastSide = 128;
+    constexpr int64_t kGreatestSide = 1024;
+    while (std::max(rows_, columns_) >
+           (count() < kWantedTiles ? 2 * kLeastSide - 1 : kGreatestSide)) {
+      int64_t& side = rows_ >= columns_ ? rows_ : columns_;
+      side = divide_up(side, 128) * 64;
+    }
+  }
+
+  int64_t count() const { return args_.batch * down() * across(); }
+  int64_t largest() const { return rows_ * columns_; }
+
+  ProductTile operator[](int64_t index) const {
+    const int64_t column = index % across() * columns_;
+    const int64_t row = index / across() % down() * rows_;
+    const int64_t batch = index / across() / down();
+    const auto at = [&](const void* data, int64_t offset) {
+      return ProductTile::at(data, args_.dtype, offset);
+    };
+    ProductTile tile = {args_, args_.n};
+    tile.batch = 1;
+    tile.m = std::min(rows_, args_.m - row);
+    tile.n = std::min(columns_, args_.n - column);
+    tile.a.data = at(args_.a.data, batch * args_.a.batch_stride + row * args_.a.row_stride);
+    tile.b.data = at(args_.b.data, batch * args_.b.batch_stride + column * args_.b.column_stride);
+    tile.bias = at(args_.bias, column);
+    tile.out = at(args_.out, (batch * args_.m + row) * args_.n + column);
+    return tile;
+  }
+
+ private:
+  static int64_t divide_up(int64_t count, int64_t part) { return (count + part - 1) / part; }
+  int64_t across() const { return divide_up(args_.n, columns_); }
+  int64_t down() const { return divide_up(args_.m, rows_); }
+
+  const stw_matmul_args& args_;
+  int64_t rows_, columns_;
+};
+
+// Whether the elements of a row of `columns` are adjacent; otherwise those of a column are.
+inline bool is_by_rows(const stw_matrix& matrix, int64_t columns) {
+  return matrix.column_stride == 1 && matrix.row_stride >= columns;
+}
+
+}  // namespace stw

@@ -1,0 +1,122 @@
+// Elementwise functions, and dropout.
+
+#include "cpu/host.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/simd/routines.hpp"
+#include "cpu/strided.hpp"
+
+namespace stw::cpu {
+namespace {
+
+int64_t negated(int64_t value) { return times<int64_t>(value, -1); }
+
+// The hardware traps on a divisor of 0, and on the least integer over -1.
+int64_t floor_quotient(int64_t a, int64_t b) {
+  if (b == 0 || b == -1) return times(a, b);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+void map_integers(const stw_formula& formula, const void* const* inputs, int64_t* out,
+                  int64_t count) {
+  const auto* a = static_cast<const int64_t*>(inputs[0]);
+  const auto* b = static_cast<const int64_t*>(inputs[1]);
+  const auto* c = static_cast<const int64_t*>(inputs[2]);
+  const auto each = [&](auto value) {
+    for (int64_t i = 0; i < count; ++i) out[i] = value(i);
+  };
+  switch (formula.function) {
+    case STW_MAP_ADD:
+      return each([&](int64_t i) { return plus(a[i], b[i]); });
+    case STW_MAP_SUBTRACT:
+      return each([&](int64_t i) { return plus(a[i], negated(b[i])); });
+    case STW_MAP_MULTIPLY:
+      return each([&](int64_t i) { return times(a[i], b[i]); });
+    case STW_MAP_DIVIDE:
+      return each([&](int64_t i) { return floor_quotient(a[i], b[i]); });
+    case STW_MAP_REMAINDER:
+      return each([&](int64_t i) {
+        return b[i] == 0 ? 0 : plus(a[i], negated(times(floor_quotient(a[i], b[i]), b[i])));
+      });
+    case STW_MAP_MINIMUM:
+      return each([&](int64_t i) { return std::min(a[i], b[i]); });
+    case STW_MAP_MAXIMUM:
+      return each([&](int64_t i) { return std::max(a[i], b[i]); });
+    case STW_MAP_CLIP:
+      return each([&, low = cast<int64_t>(formula.j), high = cast<int64_t>(formula.k)](int64_t i) {
+        return std::clamp(a[i], low, high);
+      });
+    case STW_MAP_NEGATE:
+      return each([&](int64_t i) { return negated(a[i]); });
+    case STW_MAP_ABS:
+      return each([&](int64_t i) { return a[i] < 0 ? negated(a[i]) : a[i]; });
+    case STW_MAP_SIGN:
+      return each([&](int64_t i) { return (a[i] > 0) - (a[i] < 0); });
+    case STW_MAP_EQUAL:
+      return each([&](int64_t i) { return a[i] == b[i]; });
+    case STW_MAP_LESS:
+      return each([&](int64_t i) { return a[i] < b[i]; });
+    case STW_MAP_LESS_EQUAL:
+      return each([&](int64_t i) { return a[i] <= b[i]; });
+    case STW_MAP_SELECT:
+      return each([&](int64_t i) { return a[i] != 0 ? b[i] : c[i]; });
+    default:
+      return each([&](int64_t i) { return a[i] != b[i]; });
+  }
+}
+
+// What a function costs for each byte of its result, besides moving its operands.
+int64_t work_of(stw_map_function function) {
+  if (function == STW_MAP_POWER) return 64;
+  const bool transcendental = (function >= STW_MAP_EXP && function <= STW_MAP_ERF) ||
+                              (function >= STW_MAP_SIGMOID && function <= STW_MAP_SOFTPLUS);
+  return transcendental ? 3 : 0;
+}
+
+}  // namespace
+
+void run(const stw_map_args& args) {
+  const auto input = [&](int64_t i) {
+    return Strided(i < args.input_count ? args.ndim : 0, args.shape, args.inputs[i]);
+  };
+  const Strided inputs[] = {input(0), input(1), input(2)};
+  const stw_dtype dtype = compute_type(args.dtype);
+  const int64_t size = inputs[0].size();
+  const int64_t workers =
+      workers_for(size * size_of(dtype) * (args.input_count + 1 + work_of(args.formula.function)));
+  parallel_ranges(size, workers, [&](int64_t start, int64_t last, int64_t) {
+    Piece buffers[4];
+    const void* values[3] = {};
+    for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
+      for (int64_t i = 0; i < args.input_count; ++i) {
+        if (first != start && inputs[i].repeats_every(kPiece)) continue;
+        values[i] = inputs[i].read(first, count, dtype, buffers[i].bytes);
+      }
+      void* out = advance(args.out, args.out_dtype, first);
+      void* results = args.out_dtype == dtype ? out : buffers[3].bytes;
+      if (dtype == STW_I64) {
+        map_integers(args.formula, values, static_cast<int64_t*>(results), count);
+      } else {
+        simd::map(args.formula, dtype, values, results, count);
+      }
+      if (results != out) convert(results, dtype, out, args.out_dtype, count);
+    });
+  });
+}
+
+void run(const stw_dropout_args& args) {
+  const stw_dtype dtype = compute_type(args.dtype);
+  const int64_t pieces = divide_up(args.count, kPiece);
+  parallel_ranges(pieces, workers_for(args.count * 12), [&](int64_t start, int64_t last, int64_t) {
+    for_each_piece(start * kPiece, std::min(last * kPiece, args.count), kPiece,
+                   [&](int64_t first, int64_t count) {
+                     Piece buffer;
+                     const void* data =
+                         as_compute_type(args.data, args.dtype, first, count, buffer);
+                     void* out = advance(args.out, args.dtype, first);
+                     simd::drop(args, first, data, dtype == args.dtype ? out : buffer.bytes, count);
+                     if (dtype != args.dtype) convert(buffer.bytes, dtype, out, args.dtype, count);
+                   });
+  });
+}
+
+}  // namespace stw::cpu

@@ -1,0 +1,147 @@
+// Transcendental functions of f32 and f64 vectors, right at the ends of their ranges too, which
+// Highway's own leave undefined. Highway includes this once for each target.
+#if defined(STREWN_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef STREWN_SIMD_MATH_INL
+#undef STREWN_SIMD_MATH_INL
+#else
+#define STREWN_SIMD_MATH_INL
+#endif
+
+#include <numbers>
+
+#include "cpu/simd/vectors-inl.hpp"
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stw::cpu::simd::HWY_NAMESPACE {
+
+template <class T>
+struct Math {
+  using V = hn::Vec<hn::ScalableTag<T>>;
+  static constexpr hn::ScalableTag<T> d{};
+  static constexpr bool kSingle = sizeof(T) == 4;
+  static constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+  static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
+
+  // Results near the subnormal range are 0: arithmetic on those is a hundred times slower.
+  static HWY_INLINE V exp(V x) { return exp_from(kSingle ? -87 : -708, x); }
+  // With room for a share of a softmax to be multiplied by small numbers.
+  static HWY_INLINE V share(V x) { return exp_from(kSingle ? -69 : -690, x); }
+
+  static HWY_INLINE V expm1(V x) {
+    return within(40, x, std::expm1, [](V near) STW_INLINE { return hn::Expm1(d, near); });
+  }
+
+  static HWY_INLINE V log(V x) {
+    const auto ordinary = hn::And(hn::Gt(x, all(0)), hn::Lt(x, all(kInfinity)));
+    const V edge = hn::IfThenElse(hn::Lt(x, all(0)), all(NAN),
+                                  hn::IfThenElse(hn::Eq(x, all(0)), all(-kInfinity), x));
+    return hn::IfThenElse(ordinary, hn::Log(d, hn::IfThenElse(ordinary, x, all(1))), edge);
+  }
+
+  // The second factor undoes the rounding of 1 + x.
+  static HWY_NOINLINE V log1p(V x) {
+    const V sum = hn::Add(all(1), x);
+    const auto same = hn::Or(hn::Eq(sum, all(1)), hn::Eq(x, all(kInfinity)));
+    return hn::IfThenElse(same, x, hn::Mul(log(sum), hn::Div(x, hn::Sub(sum, all(1)))));
+  }
+
+  static HWY_INLINE V sin(V x) {
+    return within(8192, x, std::sin, [](V near) STW_INLINE { return hn::Sin(d, near); });
+  }
+
+  static HWY_INLINE V cos(V x) {
+    return within(8192, x, std::cos, [](V near) STW_INLINE { return hn::Cos(d, near); });
+  }
+
+  static HWY_INLINE V tanh(V x) {
+    const V size = hn::IfThenElse(hn::Gt(hn::Abs(x), all(19.5)), all(19.5), hn::Abs(x));
+    const V grown = expm1(hn::Add(size, size));
+    return hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, all(2))), x);
+  }
+
+  static HWY_NOINLINE V sigmoid(V x) {
+    const V small = exp(hn::Neg(hn::Abs(x)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), small, all(1)), hn::Add(small, all(1)));
+  }
+
+  static HWY_NOINLINE V softplus(V x) {
+    return hn::Add(hn::IfThenZeroElse(hn::Lt(x, all(0)), x), log1p(exp(hn::Neg(hn::Abs(x)))));
+  }
+
+  static HWY_INLINE V erf(V x) {
+    if constexpr (!kSingle) return by_lanes(x, std::erf);
+    constexpr double kSeries[] = {1. / 9360, -1. / 1320, 1. / 216, -1. / 42, 1. / 10, -1. / 3, 1};
+    const V near =
+        hn::Mul(hn::Mul(x, all(2 * std::numbers::inv_sqrtpi)), polynomial(kSeries, hn::Mul(x, x)));
+    const V far = hn::CopySignToAbs(hn::Sub(all(1), erfc_of_size(x)), x);
+    return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.6)), near, far);
+  }
+
+  // The normal distribution's mass below x.
+  static HWY_INLINE V normal_mass(V x) {
+    const V scaled = hn::Mul(x, all(-1 / std::numbers::sqrt2));
+    if constexpr (!kSingle) return hn::Mul(all(0.5), by_lanes(scaled, std::erfc));
+    const V tail = hn::Mul(all(0.5), erfc_of_size(scaled));
+    return hn::IfThenElse(hn::Lt(x, all(0)), tail, hn::Sub(all(1), tail));
+  }
+
+  static HWY_NOINLINE V power(V a, V b) {
+    T bases[kLanes<T>], exponents[kLanes<T>];
+    hn::StoreU(a, d, bases);
+    hn::StoreU(b, d, exponents);
+    for (int64_t i = 0; i < kLanes<T>; ++i) bases[i] = std::pow(bases[i], exponents[i]);
+    return hn::LoadU(d, bases);
+  }
+
+ private:
+  static HWY_INLINE V exp_from(double least, V x) {
+    const auto tiny = hn::Lt(x, all(least));
+    const auto ordinary = hn::Le(x, all(kSingle ? 88.72283 : 709.782712893));
+    const V result = hn::IfThenZeroElse(tiny, hn::Exp(d, hn::IfThenZeroElse(tiny, x)));
+    return hn::IfThenElse(ordinary, result, hn::Mul(x, all(std::numeric_limits<T>::max())));
+  }
+
+  // Beyond the bound the C library takes over, in those lanes alone: a lane's bits must not depend
+  // on its neighbours, which change with the number of threads.
+  template <class Near>
+  static HWY_INLINE V within(double bound, V x, T (*far)(T), const Near& near) {
+    const auto inside = hn::Lt(hn::Abs(x), all(bound));
+    const V result = near(hn::IfThenElseZero(inside, x));
+    return hn::AllTrue(d, inside) ? result : hn::IfThenElse(inside, result, by_lanes(x, far));
+  }
+
+  static HWY_NOINLINE V by_lanes(V x, T (*function)(T)) {
+    T lanes[kLanes<T>];
+    hn::StoreU(x, d, lanes);
+    _Pragma("GCC unroll 1") for (T& lane : lanes) lane = function(lane);
+    return hn::LoadU(d, lanes);
+  }
+
+  // The highest power comes first.
+  template <size_t kCount>
+  static HWY_INLINE V polynomial(const double (&coefficients)[kCount], V x) {
+    V value = all(coefficients[0]);
+    STW_UNROLL
+    for (size_t i = 1; i < kCount; ++i) value = hn::MulAdd(value, x, all(coefficients[i]));
+    return value;
+  }
+
+  // erfc(|x|) in f32. The polynomial is a Chebyshev fit of erfc(x) exp(x^2) / t on x in [0, 10],
+  // where t = 1 / (1 + x / 2), in powers of 2t - 1.
+  static HWY_NOINLINE V erfc_of_size(V x) {
+    constexpr double kFit[] = {3.66532575e-05, -0.000282748352, 0.000353681515, 0.00153914529,
+                               -0.0032158154,  -0.0107569324,   0.0182178727,   0.139736324,
+                               0.343580465,    0.510791348};
+    const V t = hn::Div(all(1), hn::MulAdd(hn::Abs(x), all(0.5), all(1)));
+    const V fit = polynomial(kFit, hn::MulSub(t, all(2), all(1)));
+    return hn::Mul(hn::Mul(t, fit), exp(hn::Neg(hn::Mul(x, x))));
+  }
+};
+
+}  // namespace stw::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

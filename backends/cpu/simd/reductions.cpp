@@ -1,0 +1,118 @@
+// Sums and extremes of adjacent elements.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/reductions.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace stw::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+template <class T, class Total>
+void add_to_totals_as(const T* values, int64_t rows, int64_t width, Total* __restrict totals) {
+  // Narrow rows are added several side by side, which fills the vectors.
+  constexpr int64_t kSideBySide = 32;
+  int64_t row = 0;
+  if (kSideBySide % width == 0 && rows * width >= 2 * kSideBySide) {
+    Total lanes[kSideBySide] = {};
+    for (const int64_t step = kSideBySide / width; row + step <= rows; row += step) {
+      for (int64_t i = 0; i < kSideBySide; ++i)
+        lanes[i] = plus<Total>(lanes[i], values[row * width + i]);
+    }
+    for (int64_t half = kSideBySide / 2; half >= width; half /= 2) {
+      for (int64_t i = 0; i < half; ++i) lanes[i] = plus(lanes[i], lanes[half + i]);
+    }
+    for (int64_t i = 0; i < width; ++i) totals[i] = plus(totals[i], lanes[i]);
+  }
+  for (; row < rows; ++row) {
+    for (int64_t i = 0; i < width; ++i) totals[i] = plus<Total>(totals[i], values[row * width + i]);
+  }
+}
+
+void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals) {
+  with_compute_type(dtype, [&]<class T>(T) {
+    using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
+    add_to_totals_as(static_cast<const T*>(values), rows, width, static_cast<Total*>(totals));
+  });
+}
+
+// A min is the max of the values with their signs flipped.
+template <class T>
+HWY_INLINE auto sign_flip(stw_reduce reduce) {
+  return hn::Set(hn::ScalableTag<T>(), reduce == STW_REDUCE_MIN ? T{-0.0} : T{0.0});
+}
+
+// The last vector overlaps the one before it.
+template <class T>
+int64_t find_extreme_as(const T* values, stw_reduce reduce, int64_t count) {
+  const hn::ScalableTag<T> d;
+  const auto flip = sign_flip<T>(reduce);
+  const int64_t last = count - kLanes<T>;
+  auto best = hn::Xor(load(d, values + last), flip);
+  auto nans = hn::IsNaN(best);
+  for (int64_t i = 0; i < last; i += kLanes<T>) {
+    const auto value = hn::Xor(load(d, values + i), flip);
+    best = hn::Max(best, value);
+    nans = hn::Or(nans, hn::IsNaN(value));
+  }
+  const bool numbers = hn::AllFalse(d, nans);
+  best = hn::Xor(hn::MaxOfLanes(d, best), flip);
+  for (int64_t i = 0;; i = std::min(i + kLanes<T>, last)) {
+    const auto value = load(d, values + i);
+    const auto found = numbers ? hn::Eq(value, best) : hn::IsNaN(value);
+    if (i == last || !hn::AllFalse(d, found))
+      return i + std::max<int64_t>(hn::FindFirstTrue(d, found), 0);
+  }
+}
+
+int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count) {
+  return dtype == STW_F32 ? find_extreme_as(static_cast<const float*>(values), reduce, count)
+                          : find_extreme_as(static_cast<const double*>(values), reduce, count);
+}
+
+// After the first few rows a new extreme is rare, so its lanes are visited one by one.
+template <class T>
+void keep_extremes_as(const ColumnExtremes job) {
+  const hn::ScalableTag<T> d;
+  const auto flip = sign_flip<T>(job.reduce);
+  T* best = static_cast<T*>(job.best);
+  for (int64_t start = 0; start < job.width; start += kLanes<T>) {
+    const int64_t i = std::min(start, job.width - kLanes<T>);
+    const auto value = load(d, static_cast<const T*>(job.values) + i);
+    const auto held = load(d, best + i);
+    const auto kept = hn::Or(hn::Le(hn::Xor(value, flip), hn::Xor(held, flip)), hn::IsNaN(held));
+    if (hn::AllTrue(d, kept)) continue;
+    store(hn::IfThenElse(kept, held, value), d, best + i);
+    uint8_t bytes[8] = {};
+    hn::StoreMaskBits(d, hn::Not(kept), bytes);
+    for (unsigned lanes = bytes[0] | bytes[1] << 8; lanes != 0; lanes &= lanes - 1) {
+      job.positions[i + std::countr_zero(lanes)] = job.position;
+    }
+  }
+}
+
+void keep_extremes(const ColumnExtremes& job) {
+  job.dtype == STW_F32 ? keep_extremes_as<float>(job) : keep_extremes_as<double>(job);
+}
+
+}  // namespace
+}  // namespace stw::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stw::cpu::simd {
+
+void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals) {
+  STW_DISPATCH(add_to_totals)(values, dtype, rows, width, totals);
+}
+
+int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count) {
+  return STW_DISPATCH(find_extreme)(values, dtype, reduce, count);
+}
+
+void keep_extremes(const ColumnExtremes& job) { STW_DISPATCH(keep_extremes)(job); }
+
+}  // namespace stw::cpu::simd
+#endif

@@ -1,0 +1,174 @@
+// Products, softmaxes and layer norms through oneDNN, in pieces that run on Strewn's pool.
+
+#include <atomic>
+#include <cmath>
+
+#include "contract/product_tiles.hpp"
+#include "onednn/primitives.hpp"
+
+namespace stw::onednn {
+
+const stw_host* host = nullptr;
+
+namespace {
+
+bool native_bf16 = false;
+
+// Calls `task(index, worker)` on the pool.
+template <class Task>
+stw_status parallel(int64_t count, int64_t workers, stw_fault* fault, const Task& task) {
+  struct Job {
+    const Task& task;
+    std::atomic<stw_status> status{STW_OK};
+  } job{task};
+  const auto run_one = [](void* closure, int64_t index, int64_t worker) {
+    Job& job = *static_cast<Job*>(closure);
+    try {
+      job.task(index, worker);
+    } catch (const dnnl::error& error) {
+      job.status = error.status == dnnl_out_of_memory ? STW_ERROR_MEMORY : STW_ERROR_BACKEND;
+    } catch (const std::bad_alloc&) {
+      job.status = STW_ERROR_MEMORY;
+    }
+  };
+  host->run_tasks(count, workers, run_one, &job);
+  if (job.status == STW_ERROR_BACKEND) fault->detail = "oneDNN refused the call";
+  return job.status;
+}
+
+// oneDNN tells the two layouts apart by the stride that is 1, so the other must not be.
+std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_t columns) {
+  if (columns == 1 && matrix.row_stride == 1) return {1, 1};
+  if (rows == 1 && matrix.column_stride == 1) return {columns, 1};
+  return {matrix.row_stride, matrix.column_stride};
+}
+
+// The bias is part of the primitive. Its activations turn a NaN into a number, so Strewn's own
+// follow on each tile.
+stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
+  const ProductTiles tiles(args);
+  const int64_t workers = std::min(host->num_threads(), tiles.count());
+  // But for a ReLU, an activation must see sums that were not rounded to 16 bits.
+  const bool staged = args.dtype == STW_BF16 && args.activation > STW_ACTIVATION_RELU;
+  stw_block staging{};
+  if (staged && host->allocate(workers * tiles.largest() * 4, &staging) != STW_OK)
+    return STW_ERROR_MEMORY;
+  const stw_status status =
+      parallel(tiles.count(), workers, fault, [&](int64_t index, int64_t worker) {
+        const ProductTile tile = tiles[index];
+        const Recipe recipe = {.kind = Recipe::kProduct,
+                               .dtype = tile.dtype,
+                               .out_dtype = staged ? stw_dtype{STW_F32} : tile.dtype,
+                               .m = tile.m,
+                               .n = tile.n,
+                               .k = tile.k,
+                               .a_strides = strides_of(tile.a, tile.m, tile.k),
+                               .b_strides = strides_of(tile.b, tile.k, tile.n),
+                               .out_stride = staged ? tile.n : tile.out_stride,
+                               .biased = tile.bias != nullptr};
+        void* sums =
+            staged ? static_cast<float*>(staging.data) + worker * tiles.largest() : tile.out;
+        run(recipe, {tile.a.data, sums, tile.b.data, tile.bias});
+        if (tile.activation != STW_ACTIVATION_NONE)
+          tile.activate(*host, sums, recipe.out_dtype, recipe.out_stride);
+      });
+  if (staged) host->release(&staging);
+  return status;
+}
+
+// oneDNN has rules of its own for NaN, and for the shares that Strewn's softmax makes 0. Values
+// within this bound meet neither.
+bool is_ordinary(const float* values, int64_t count) {
+  constexpr float kBound = 34;
+  int outliers = 0;
+  for (int64_t i = 0; i < count; ++i) outliers |= !(std::abs(values[i] - values[0]) <= kBound);
+  return outliers == 0;
+}
+
+void scale_and_shift(const stw_normalize_args& rows) {
+  const int64_t shape[] = {rows.rows, rows.width};
+  const int64_t own[] = {rows.width, 1};
+  const int64_t shared[] = {0, 1};
+  const auto apply = [&](stw_map_function function, const void* row) {
+    const stw_map_args map = {
+        {function}, STW_F32, 2,
+        shape,      2,       {{rows.out, STW_F32, own}, {const_cast<void*>(row), STW_F32, shared}},
+        STW_F32,    rows.out};
+    if (row) host->launch(STW_KERNEL_map, &map);
+  };
+  apply(STW_MAP_MULTIPLY, rows.scale);
+  apply(STW_MAP_ADD, rows.bias);
+}
+
+stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
+  constexpr int64_t kElementsPerPiece = 1 << 14;
+  const int64_t length = std::max<int64_t>(kElementsPerPiece / args.width, 1);
+  return parallel(
+      (args.rows + length - 1) / length, host->num_threads(), fault, [&](int64_t index, int64_t) {
+        stw_normalize_args piece = args;
+        piece.rows = std::min(length, args.rows - index * length);
+        piece.data = static_cast<const float*>(args.data) + index * length * args.width;
+        piece.out = static_cast<float*>(args.out) + index * length * args.width;
+        if (args.kind == STW_SOFTMAX &&
+            !is_ordinary(static_cast<const float*>(piece.data), piece.rows * args.width)) {
+          host->launch(STW_KERNEL_normalize, &piece);
+          return;
+        }
+        run({.kind = args.kind == STW_SOFTMAX ? Recipe::kSoftmax : Recipe::kLayerNorm,
+             .m = piece.rows,
+             .n = args.width,
+             .out_stride = args.width,
+             .epsilon = args.epsilon},
+            {piece.data, piece.out});
+        scale_and_shift(piece);
+      });
+}
+
+stw_support supports(stw_kernel kernel, const void* arguments) {
+  if (kernel == STW_KERNEL_normalize) {
+    const auto& args = *static_cast<const stw_normalize_args*>(arguments);
+    const bool able = args.dtype == STW_F32 &&
+                      (args.kind == STW_SOFTMAX || args.kind == STW_LAYER_NORM) && !args.factors &&
+                      args.width > 0 && args.width <= INT32_MAX / 4;
+    return able ? STW_SUPPORTED : STW_UNSUPPORTED;
+  }
+  if (kernel != STW_KERNEL_matmul) return STW_UNSUPPORTED;
+  const auto& args = *static_cast<const stw_matmul_args*>(arguments);
+  const bool typed = args.dtype == STW_F32 || (args.dtype == STW_BF16 && native_bf16);
+  // Its generated code holds the offsets within a block of rows in 32 bits.
+  constexpr int64_t kLongestStride = 1 << 20;
+  const int64_t longest = std::max(
+      {args.n, args.a.row_stride, args.a.column_stride, args.b.row_stride, args.b.column_stride});
+  const bool sized = std::min({args.m, args.n, args.k}) > 0 && longest <= kLongestStride;
+  return typed && sized ? STW_PREFERRED : STW_UNSUPPORTED;
+}
+
+stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
+                  const char* /*function*/, stw_fault* fault) {
+  return kernel == STW_KERNEL_matmul
+             ? multiply(*static_cast<const stw_matmul_args*>(arguments), fault)
+             : normalize(*static_cast<const stw_normalize_args*>(arguments), fault);
+}
+
+void attach(const stw_host* lent) {
+  host = lent;
+  native_bf16 = has_native_bf16();
+  guard_against_fork();
+}
+
+constexpr stw_backend kBackend = {
+    .struct_size = sizeof(stw_backend),
+    .version = STW_CONTRACT_VERSION,
+    .name = "onednn",
+    .dlpack_device_type = 1,
+    .attach = attach,
+    .supports = supports,
+    .launch = launch,
+};
+
+}  // namespace
+}  // namespace stw::onednn
+
+// The first is for the loader, and the second for `stw_backend_register` in a static build.
+STW_API const stw_backend* stw_backend_entry() { return &stw::onednn::kBackend; }
+STW_API const stw_backend* stw_onednn_backend() { return &stw::onednn::kBackend; }

@@ -1,0 +1,176 @@
+#include "onednn/primitives.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+static_assert(DNNL_CPU_RUNTIME == DNNL_RUNTIME_OMP || DNNL_CPU_RUNTIME == DNNL_RUNTIME_SEQ,
+              "only oneDNN's OpenMP and sequential builds can be kept to one thread");
+
+namespace stw::onednn {
+namespace {
+
+using Layout = dnnl::memory::desc;
+
+// Enough for the tiles of a few dozen layers on many threads.
+constexpr size_t kMostIdle = 256;
+
+// OpenMP's thread count belongs to the calling thread, so no other sees this. With one thread
+// oneDNN never enters OpenMP's pool, which a forked child could not use.
+class OneThread {
+ public:
+  OneThread() { omp_set_num_threads(1); }
+  OneThread(const OneThread&) = delete;
+  OneThread& operator=(const OneThread&) = delete;
+  ~OneThread() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
+// It is never destroyed, since a thread may still be using it at exit.
+const dnnl::engine& engine() {
+  static const auto* const cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *cpu;
+}
+
+Layout matrix(stw_dtype dtype, int64_t rows, int64_t columns, std::array<int64_t, 2> strides) {
+  using Type = dnnl::memory::data_type;
+  return {{rows, columns}, dtype == STW_BF16 ? Type::bf16 : Type::f32, {strides[0], strides[1]}};
+}
+
+dnnl::primitive_desc describe(const Recipe& recipe) {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  const Layout out = matrix(recipe.out_dtype, recipe.m, recipe.n, {recipe.out_stride, 1});
+  const auto product = [&](auto make) {
+    return make(matrix(recipe.dtype, recipe.m, recipe.k, recipe.a_strides),
+                matrix(recipe.dtype, recipe.k, recipe.n, recipe.b_strides),
+                recipe.biased ? matrix(recipe.dtype, 1, recipe.n, {recipe.n, 1}) : Layout(), out);
+  };
+  const auto inference = dnnl::prop_kind::forward_inference;
+  const auto epsilon = static_cast<float>(recipe.epsilon);
+  const auto plain = dnnl::normalization_flags::none;
+  const auto algorithm = dnnl::algorithm::softmax_accurate;
+  using Product = dnnl::matmul::primitive_desc;
+  using Norm = dnnl::layer_normalization_forward::primitive_desc;
+#if DNNL_VERSION_MAJOR >= 3
+  if (recipe.kind == Recipe::kProduct) {
+    return product(
+        [&](const auto&... layouts) { return Product(engine(), layouts..., attributes); });
+  }
+  if (recipe.kind == Recipe::kLayerNorm) {
+    return Norm(engine(), inference, out, out, epsilon, plain, attributes);
+  }
+  return dnnl::softmax_forward::primitive_desc(engine(), inference, algorithm, out, out, 1,
+                                               attributes);
+#else
+  if (recipe.kind == Recipe::kProduct) {
+    return product(
+        [&](const auto&... layouts) { return Product({layouts...}, attributes, engine()); });
+  }
+  if (recipe.kind == Recipe::kLayerNorm) {
+    return Norm({inference, out, epsilon, plain}, attributes, engine());
+  }
+  return dnnl::softmax_v2_forward::primitive_desc({inference, algorithm, out, out, 1}, attributes,
+                                                  engine());
+#endif
+}
+
+// A primitive with the objects that one call at a time needs.
+class Runner {
+ public:
+  explicit Runner(const Recipe& recipe) : recipe(recipe), stream_(engine()) {
+    const dnnl::primitive_desc description = describe(recipe);
+    primitive_ = dnnl::primitive(description);
+    scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
+    for (const int name : kNames) {
+      const Layout layout = description.query_md(dnnl::query::exec_arg_md, name);
+      if (layout.get_size() > 0) arguments_.emplace(name, dnnl::memory(layout, engine(), nullptr));
+    }
+  }
+
+  void run(const Operands& operands) {
+    stw_block scratch{};
+    if (scratch_bytes_ > 0 && host->allocate(scratch_bytes_, &scratch) != STW_OK)
+      throw std::bad_alloc();
+    const std::unique_ptr<const stw_block, decltype(host->release)> owner(
+        scratch.data ? &scratch : nullptr, host->release);
+    const void* places[] = {operands.data, operands.weights, operands.bias, operands.out,
+                            scratch.data};
+    for (auto& [name, memory] : arguments_) {
+      memory.set_data_handle(const_cast<void*>(places[std::ranges::find(kNames, name) - kNames]));
+    }
+    primitive_.execute(stream_, arguments_);
+    stream_.wait();
+  }
+
+  const Recipe recipe;
+
+ private:
+  static constexpr int kNames[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST,
+                                   DNNL_ARG_SCRATCHPAD};
+
+  dnnl::stream stream_;
+  dnnl::primitive primitive_;
+  int64_t scratch_bytes_ = 0;
+  std::unordered_map<int, dnnl::memory> arguments_;
+};
+
+// Primitives are made and dropped under this lock too, so that a fork finds oneDNN's own locks
+// free.
+std::mutex mutex;
+
+// The most recently used come first. It is never destroyed.
+std::list<Runner>& idle() {
+  static auto* const runners = new std::list<Runner>;
+  return *runners;
+}
+
+// Takes a runner from the idle ones for a scope.
+class Loan {
+ public:
+  explicit Loan(const Recipe& recipe) {
+    const std::lock_guard guard(mutex);
+    const auto found = std::ranges::find(idle(), recipe, &Runner::recipe);
+    if (found == idle().end()) {
+      taken_.emplace_back(recipe);
+    } else {
+      taken_.splice(taken_.begin(), idle(), found);
+    }
+  }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    const std::lock_guard guard(mutex);
+    idle().splice(idle().begin(), taken_);
+    if (idle().size() > kMostIdle) idle().pop_back();
+  }
+
+  Runner* operator->() { return &taken_.front(); }
+
+ private:
+  std::list<Runner> taken_;
+};
+
+}  // namespace
+
+void run(const Recipe& recipe, const Operands& operands) {
+  const OneThread one_thread;
+  Loan(recipe)->run(operands);
+}
+
+bool has_native_bf16() {
+  const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
+void guard_against_fork() {
+  const auto unlock = [] { mutex.unlock(); };
+  pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+}
+
+}  // namespace stw::onednn

@@ -1,0 +1,45 @@
+// oneDNN's primitives, made once for each shape and run on one thread.
+#pragma once
+
+#include <array>
+#include <dnnl.hpp>
+#include <memory>
+
+#include "contract/backend.h"
+
+namespace stw::onednn {
+
+extern const stw_host* host;
+
+// All that decides which primitive serves. Strides are those of rows and columns.
+struct Recipe {
+  enum Kind : uint8_t { kProduct, kSoftmax, kLayerNorm };
+
+  Kind kind;
+  stw_dtype dtype = STW_F32;
+  stw_dtype out_dtype = STW_F32;
+  int64_t m, n, k = 0;
+  std::array<int64_t, 2> a_strides{}, b_strides{};
+  int64_t out_stride = 0;
+  bool biased = false;
+  double epsilon = 0;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+struct Operands {
+  const void* data;
+  void* out;
+  const void* weights = nullptr;
+  const void* bias = nullptr;
+};
+
+// Throws a dnnl::error, or std::bad_alloc.
+void run(const Recipe& recipe, const Operands& operands);
+
+// Whether the CPU has instructions for products of bf16.
+bool has_native_bf16();
+
+void guard_against_fork();
+
+}  // namespace stw::onednn

@@ -1,0 +1,144 @@
+// The hash grid. It and its derivatives are one kernel, which contract/hash_grid_kernel.h explains,
+// so one rule serves them all: the incoming gradient takes the place of the operand that was
+// derived.
+
+#include "ops/grid_layout.hpp"
+#include "ops/pooling.hpp"
+
+namespace stw::ops {
+namespace {
+
+enum Operand : uint8_t { kCodes, kCoordinates, kTable, kDirection };
+static_assert(int{kCodes} == STW_GRID_CODES && int{kCoordinates} == STW_GRID_COORDINATES &&
+              int{kTable} == STW_GRID_TABLE);
+
+// The codes are [points, levels * features], and the coordinates and direction [points,
+// dimensions].
+using Operands = std::array<Tensor, 4>;
+
+// A corner that an optimizer must sort costs about as much as this many entries that it only
+// visits.
+constexpr int64_t kEntriesPerCorner = 6;
+
+void launch(Context& context, const GridLayout& grid, stw_grid_result result, const Operands& in,
+            const Tensor& out, const Tensor& rows = {}) {
+  const Tensor& table = in[kTable];
+  context.launch(stw_hash_grid_args{.result = result,
+                                    .dtype = table ? table.dtype() : out.dtype(),
+                                    .points = in[kCoordinates].shape()[0],
+                                    .dimensions = grid.dimensions,
+                                    .features = grid.features,
+                                    .levels = grid.levels.data(),
+                                    .level_count = std::ssize(grid.levels),
+                                    .interpolation = grid.interpolation,
+                                    .outside = grid.outside,
+                                    .table = packed(context, table).data(),
+                                    .coordinates = packed(context, in[kCoordinates]).data(),
+                                    .codes = packed(context, in[kCodes]).data(),
+                                    .direction = packed(context, in[kDirection]).data(),
+                                    .out = out.data(),
+                                    .rows = rows.data<int32_t>()});
+}
+
+// A batch that reaches much of the table is summed into a table of its own. A smaller one is listed
+// corner by corner, so that the cost never follows the size of the table.
+autograd::RowGradient table_gradient(Context& context, const GridLayout& grid, const Operands& in) {
+  const stw_dtype dtype = in[kCodes].dtype();
+  const int64_t cells = in[kCodes].size() / grid.features;
+  const int64_t corners = cells << grid.dimensions;
+  if (corners * kEntriesPerCorner >= grid.entries) {
+    const Tensor sums = context.allocate(dtype, {grid.entries, grid.features});
+    const Tensor rows = context.allocate(STW_I32, {grid.entries});
+    launch(context, grid, STW_GRID_TABLE, in, sums, rows);
+    return {
+        .indices = rows, .rule = kPositions, .rows = grid.entries, .values = sums, .aligned = true};
+  }
+  const Tensor weights = context.allocate(dtype, {corners});
+  const Tensor rows = context.allocate(STW_I32, {corners});
+  launch(context, grid, STW_GRID_CORNERS, in, weights, rows);
+  return {
+      .indices = rows,
+      .rule = kPositions,
+      .rows = grid.entries,
+      .values = packed(context, in[kCodes]).with_layout({cells, grid.features}, {grid.features, 1}),
+      .sources = label_segments(context, {{}, {.count = cells, .members = corners}}),
+      .scales = weights};
+}
+
+Tensor derive(Context& context, const GridLayout& grid, Operand result, const Operands& in);
+
+struct Rule {
+  void operator()(Backward& back) const {
+    Context& context = back.context;
+    if (result == kCoordinates && saved[kDirection]) {
+      fail(STW_ERROR_AUTOGRAD, "", "hash_grid has no third derivatives by its coordinates");
+    }
+    const Operand replaced = result == kCoordinates ? kDirection : result;
+    for (const Operand input : {kCodes, kCoordinates, kTable, kDirection}) {
+      if (!back.wants(input)) continue;
+      Operands in;
+      for (const Operand other : {kCodes, kCoordinates, kTable, kDirection}) {
+        if (other == input && other != kCoordinates) continue;
+        in[other] = other == replaced ? back.incoming : saved[other].get();
+      }
+      if (input == kTable && !context.recording) {
+        back.give(input, table_gradient(context, grid, in));
+      } else {
+        const Tensor gradient =
+            derive(context, grid, input == kDirection ? kCoordinates : input, in);
+        back.give(input, as_type(context, gradient, back.input_dtype(input)));
+      }
+    }
+  }
+
+  GridLayout grid;
+  Operand result;
+  std::array<Saved, 4> saved;
+};
+
+Tensor derive(Context& context, const GridLayout& grid, Operand result, const Operands& in) {
+  const int64_t points = in[kCoordinates].shape()[0];
+  const Shape shapes[] = {{points, std::ssize(grid.levels) * grid.features},
+                          {points, grid.dimensions},
+                          {grid.entries, grid.features}};
+  Tensor out = context.allocate(in[kCoordinates].dtype(), shapes[result]);
+  launch(context, grid, result, in, out,
+         result == kTable ? context.allocate(STW_I32, {grid.entries}) : Tensor());
+  if (wants_gradient(context, in[kCodes], in[kCoordinates], in[kTable], in[kDirection])) {
+    record(out, in,
+           Rule{grid,
+                result,
+                {in[kCodes], keep(context, in[kCoordinates]), in[kTable], in[kDirection]}});
+  }
+  return out;
+}
+
+}  // namespace
+
+Tensor hash_grid_table(Context& context, stw_dtype dtype, int64_t dimensions, int64_t features,
+                       const HashGridOptions& options) {
+  constexpr double kInitialBound = 1e-4;
+  const GridLayout grid(dimensions, features, options);
+  return random_uniform(context, dtype, {grid.entries, features}, -kInitialBound, kInitialBound);
+}
+
+Tensor hash_grid(Context& context, const Tensor& table, const Tensor& coordinates,
+                 const HashGridOptions& options) {
+  require_floating(table.dtype(), "table");
+  require_ndim(table, 2, "table");
+  require_type(coordinates, compute_type(table.dtype()), "coordinates");
+  require_axes(coordinates, "coordinates");
+  const int64_t last = coordinates.ndim() - 1;
+  const GridLayout grid(coordinates.shape()[last], table.shape()[1], options);
+  require_shape(table, {grid.entries, grid.features}, "table");
+  Operands in;
+  in[kTable] = table;
+  in[kCoordinates] =
+      as_shape(context, coordinates, {coordinates.shape().count(0, last), grid.dimensions});
+  const Tensor codes = derive(context, grid, kCodes, in);
+  return as_type(context,
+                 as_shape(context, codes, coordinates.shape().with(last, codes.shape()[1])),
+                 table.dtype());
+}
+
+}  // namespace stw::ops
