@@ -84,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared" / "data"),
         metavar="FOLDER",
-        help="holds banking77/train.csv and test.csv, without which those cases are skipped"
+        help="holds adult, banking77, cora and movielens-latest-small, or their cases are skipped"
         " (default: the tests' data folder, $STREWN_TEST_DATA)",
     )
     return parser

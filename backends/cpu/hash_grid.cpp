@@ -10,8 +10,9 @@ namespace {
 
 using simd::kGridBlock;
 
-// A stretch of points goes through one level after another. Its codes stay in cache meanwhile.
-constexpr int64_t kMostStretchBytes = 256 << 10;
+// A stretch of points goes through one level after another. The longer it is, the more often it
+// finds the level's entries in cache; up to this length, so does a line of each point's codes.
+constexpr int64_t kMostStretchBlocks = 8192 / kGridBlock;
 constexpr int64_t kWorkPerCorner = 16;
 
 template <class T>
@@ -28,17 +29,14 @@ class Grid {
 
   void run_by_points() const {
     const Scratch<float> staging(is_half(args_.dtype) ? simd::kGridStaging : 0, workers_);
-    const int64_t block_bytes =
-        kGridBlock * args_.level_count * args_.features * int64_t{sizeof(T)};
-    const int64_t stretch = divide_up(kMostStretchBytes, block_bytes);
-    parallel_ranges(padded_ / kGridBlock, workers_,
-                    [&](int64_t start, int64_t end, int64_t worker) {
-                      for_each_piece(start, end, stretch, [&](int64_t first, int64_t count) {
-                        for (int64_t level = 0; level < args_.level_count; ++level) {
-                          run_blocks(level, first, first + count, staging.data(worker), nullptr);
-                        }
-                      });
-                    });
+    const int64_t blocks = padded_ / kGridBlock;
+    const int64_t stretches = round_up(divide_up(blocks, kMostStretchBlocks), workers_);
+    parallel(stretches, workers_, [&](int64_t stretch, int64_t worker) {
+      for (int64_t level = 0; level < args_.level_count; ++level) {
+        run_blocks(level, blocks * stretch / stretches, blocks * (stretch + 1) / stretches,
+                   staging.data(worker), nullptr);
+      }
+    });
     if (args_.result != STW_GRID_COORDINATES) return;
     for (int64_t axis = 0; axis < args_.dimensions; ++axis) {
       const T* sums = columns_.data(kSums) + axis * padded_;

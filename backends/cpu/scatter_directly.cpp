@@ -130,10 +130,13 @@ void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int
     int64_t positions[kIndexBlock + simd::kSlack];
     count = simd::keep_rows(named, count, low, high, first, rows, positions);
 
-    int64_t* scales = buffer;
+    char* scales = reinterpret_cast<char*>(buffer);
     if (args.scales) {
-      const int64_t size = size_of(args.out.dtype);
-      simd::gather_rows({{args.scales, size}, positions, count, size, scales, false});
+      with_size(size_of(args.out.dtype), [&]<class T>(T) {
+        const auto* from = static_cast<const T*>(args.scales);
+        for (int64_t i = 0; i < count; ++i)
+          std::memcpy(&scales[i * sizeof(T)], from + positions[i], sizeof(T));
+      });
     }
     if (args.sources) {
       for (int64_t i = 0; i < count; ++i) positions[i] = args.sources[positions[i]];

@@ -10,7 +10,7 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.contestant import Contestant, arguments, set_count
-from strewn._handles import ContextHandle, TensorHandle
+from strewn._handles import ContextHandle, TensorHandle, handle_array
 
 # Several times any last-level cache that a few cores share.
 COPY_BYTES = 256 << 20
@@ -29,6 +29,16 @@ def load(path: Path) -> None:
     _module.bench_streaming_copy.restype = _module.bench_time_calls.restype = c_double
     _module.bench_streaming_copy.argtypes = [c_void_p] * 2 + [c_int64] * 3
     _module.bench_time_calls.argtypes = [c_void_p] * 3 + [c_int64] * 3
+
+
+def epoch(model: str, optimizer: sw.optim.Optimizer, *tensors: sw.Tensor) -> float:
+    """The seconds of `bench_MODEL_epoch` of native/models.cpp."""
+    function = _module[f"bench_{model}_epoch"]
+    function.restype = c_double
+    seconds: float = function(optimizer._live(), handle_array([at._live() for at in tensors]))
+    if seconds < 0:
+        raise RuntimeError(f"an epoch of {model} failed")
+    return seconds
 
 
 def copy_rate(threads: int) -> float:

@@ -16,7 +16,7 @@ ENOUGH_BANDWIDTH = 0.8
 
 def goal(case: Case, pass_name: str) -> float:
     """The ratio to reach."""
-    return case.goal if pass_name == DEFAULT else NEVER_SLOWER
+    return case.goal if pass_name == DEFAULT else min(case.goal, NEVER_SLOWER)
 
 
 def judge(case: Case, pass_name: str, measurement: Measurement) -> str | None:

@@ -1,7 +1,19 @@
 """Every case, in the order of the tables."""
 
-from workloads import bag, footprint, index_copy, lookup, order, scaling, small, step
-from workloads.family import gathers, ordering, scatters, segments, tables
+from workloads import (
+    bag,
+    footprint,
+    hash_grid,
+    index_copy,
+    lookup,
+    order,
+    products,
+    scaling,
+    small,
+    step,
+)
+from workloads.family import dense, gathers, ordering, scatters, segments, tables
+from workloads.models import entities, graph, image, ratings
 from workloads.text import classifier
 
 CASES = [
@@ -12,6 +24,12 @@ CASES = [
     *order.CASES,
     *small.CASES,
     *classifier.CASES,
+    *image.CASES,
+    *graph.CASES,
+    *ratings.CASES,
+    *entities.CASES,
+    *hash_grid.CASES,
+    *products.CASES,
     *scaling.CASES,
     *footprint.CASES,
     *gathers.CASES,
@@ -19,4 +37,5 @@ CASES = [
     *segments.CASES,
     *ordering.CASES,
     *tables.CASES,
+    *dense.CASES,
 ]

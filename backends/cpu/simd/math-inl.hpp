@@ -26,7 +26,7 @@ struct Math {
   static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
 
   // Results near the subnormal range are 0: arithmetic on those is a hundred times slower.
-  static HWY_INLINE V exp(V x) { return exp_from(kSingle ? -87 : -708, x); }
+  static HWY_INLINE V exp(V x) { return exp_from(kSingle ? -86.5 : -708, x); }
   // With room for a share of a softmax to be multiplied by small numbers.
   static HWY_INLINE V share(V x) { return exp_from(kSingle ? -69 : -690, x); }
 
@@ -62,7 +62,7 @@ struct Math {
     return hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, all(2))), x);
   }
 
-  static HWY_NOINLINE V sigmoid(V x) {
+  static HWY_INLINE V sigmoid(V x) {
     const V small = exp(hn::Neg(hn::Abs(x)));
     return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), small, all(1)), hn::Add(small, all(1)));
   }
@@ -99,9 +99,25 @@ struct Math {
  private:
   static HWY_INLINE V exp_from(double least, V x) {
     const auto tiny = hn::Lt(x, all(least));
-    const auto ordinary = hn::Le(x, all(kSingle ? 88.72283 : 709.782712893));
-    const V result = hn::IfThenZeroElse(tiny, hn::Exp(d, hn::IfThenZeroElse(tiny, x)));
-    return hn::IfThenElse(ordinary, result, hn::Mul(x, all(std::numeric_limits<T>::max())));
+    if constexpr (kSingle) {
+      // Adding the first constant rounds x / ln 2 to n, and leaves the exponent field of 2^(n - 1)
+      // in the lowest bits. The polynomial is a Chebyshev fit of 2 (e^r - 1 - r) / r^2 on |r| <= ln
+      // 2 / 2.
+      constexpr double kFit[] = {0.00278523522, 0.0167263461, 0.0833331093, 0.333331541, 1};
+      const V shift = all(0x1.8p23 + 126);
+      const V held = hn::IfThenElse(hn::Gt(x, all(89)), all(89), hn::IfThenZeroElse(tiny, x));
+      const V shifted = hn::MulAdd(held, all(std::numbers::log2e), shift);
+      const V n = shifted - shift;
+      const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375),
+                                hn::NegMulAdd(n, all(0.693359375), held));
+      const V twice = hn::MulAdd(hn::MulAdd(polynomial(kFit, r), r, all(2)), r, all(2));
+      const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted);
+      return hn::IfThenZeroElse(tiny, twice * hn::BitCast(d, hn::ShiftLeft<23>(bits)));
+    } else {
+      const V result = hn::IfThenZeroElse(tiny, hn::Exp(d, hn::IfThenZeroElse(tiny, x)));
+      return hn::IfThenElse(hn::Le(x, all(709.782712893)), result,
+                            x * all(std::numeric_limits<T>::max()));
+    }
   }
 
   // Beyond the bound the C library takes over, in those lanes alone: a lane's bits must not depend
@@ -131,7 +147,7 @@ struct Math {
 
   // erfc(|x|) in f32. The polynomial is a Chebyshev fit of erfc(x) exp(x^2) / t on x in [0, 10],
   // where t = 1 / (1 + x / 2), in powers of 2t - 1.
-  static HWY_NOINLINE V erfc_of_size(V x) {
+  static HWY_INLINE V erfc_of_size(V x) {
     constexpr double kFit[] = {3.66532575e-05, -0.000282748352, 0.000353681515, 0.00153914529,
                                -0.0032158154,  -0.0107569324,   0.0182178727,   0.139736324,
                                0.343580465,    0.510791348};

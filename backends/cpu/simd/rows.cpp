@@ -166,11 +166,13 @@ HWY_INLINE void combine_each(const RowMoves& moves, Width width, const Formula& 
 template <class T>
 void combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
   const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
-  if (scales) {
-    return combine_each<T>(moves, width, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
+  constexpr int64_t kLineWidth = kLine / sizeof(T);
+  const auto add_scaled = [&](auto fitted) STW_INLINE {
+    combine_each<T>(moves, fitted, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
       return hn::MulAdd(hn::Set(d, scales[i]), value, total);
     });
-  }
+  };
+  if (scales) return width == kLineWidth ? add_scaled(Constant<kLineWidth>()) : add_scaled(width);
   if (reduce == STW_REDUCE_PROD) {
     return combine_each<T>(moves, width, [](auto, auto total, auto value, int64_t) STW_INLINE {
       return hn::Mul(total, value);

@@ -2,12 +2,12 @@
 
 import csv
 import re
-import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import programs
 from harness.cases import Settings, UnavailableError
 
 BUCKETS = 1 << 18
@@ -58,13 +58,7 @@ class Corpus:
 
 
 def _classifier(settings: Settings, *arguments: object) -> str:
-    program = settings.build / "examples" / "text-classifier" / "text-classifier"
-    if not program.exists():
-        raise UnavailableError(f"{program} is missing: build with -Dexamples=true")
-    done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"text-classifier ended with {done.returncode}: {done.stderr.strip()}")
-    return done.stdout
+    return programs.example(settings, "text-classifier", *arguments)
 
 
 def _wordnet(settings: Settings, folder: Path) -> Files:

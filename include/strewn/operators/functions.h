@@ -13,7 +13,7 @@ STW_API stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_te
 /* `1 / data`, for floating-point types. */
 STW_API stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tensor** out);
 
-/* e to the power of `data`, for floating-point types. A result below 2e-38 (3e-308 in f64) may
+/* e to the power of `data`, for floating-point types. A result below 3e-38 (4e-308 in f64) may
  * be 0. */
 STW_API stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** out);
 

@@ -1,0 +1,134 @@
+"""Entity embeddings of the Adult census. Strewn's step is in native/models.cpp."""
+
+import functools
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import strewn as sw
+from harness import native
+from harness.cases import Case, Check, Measurement, Settings
+from harness.inputs import Array
+from harness.peers import torch
+from workloads.models.race import Run, data_path, race, step_times
+
+WIDTH = 8
+HIDDEN = 64
+MOST_BINS = 64
+EPOCHS = 6
+BATCH = 256
+RATE = 0.002
+SAMPLING_WEIGHT = 2
+
+
+def _levels(column: Array, training: int) -> Array:
+    """A number for each value. Numbers fall into bins that hold equally many distinct ones."""
+    if not column[0].isdigit():
+        return np.asarray(np.unique(column, return_inverse=True)[1])
+    numbers = column.astype(np.int64)
+    seen = np.unique(numbers[:training])
+    edges = seen[np.unique(np.arange(MOST_BINS) * len(seen) // MOST_BINS)]
+    return np.searchsorted(edges[1:], numbers, "right")
+
+
+class Census:
+    """Each person's rows of one table, which all columns share, and whether they earn over $50,000."""
+
+    def __init__(self, folder: Path) -> None:
+        parts = [
+            np.loadtxt(folder / f"adult-{part}.csv", str, delimiter=",")
+            for part in ("train", "test")
+        ]
+        self._training = len(parts[0])
+        *columns, incomes = np.char.strip(
+            np.delete(np.concatenate(parts), SAMPLING_WEIGHT, 1).T, " ."
+        )
+        levels = np.stack([_levels(column, self._training) for column in columns], 1)
+        counts = levels.max(0) + 1
+        self._ids = levels + counts.cumsum() - counts
+        self._labels = (incomes == ">50K").astype(np.float32)[:, None]
+
+    def first_weights(self) -> list[Array]:
+        """The table, and the weight and the bias of each layer."""
+        random = np.random.default_rng(0)
+        arrays = [random.normal(0, 0.1, (self._ids.max() + 1, WIDTH))]
+        for outputs, inputs in ((HIDDEN, self._ids.shape[1] * WIDTH), (1, HIDDEN)):
+            arrays += [
+                random.uniform(-1, 1, shape) / inputs**0.5
+                for shape in ((outputs, inputs), (outputs,))
+            ]
+        return [array.astype(np.float32) for array in arrays]
+
+    def epochs(self, count: int) -> Iterator[list[Array]]:
+        """The training ids and labels, in a new order each time."""
+        for epoch in range(count):
+            order = np.random.default_rng(epoch).permutation(self._training)
+            yield [self._ids[order], self._labels[order]]
+
+    def error(self, weights: list[Array]) -> float:
+        """The per cent of the test set that is wrong."""
+        table, hidden_weight, hidden_bias, weight, bias = weights
+        ids, labels = self._ids[self._training :], self._labels[self._training :]
+        # Not through BLAS, whose threads would spin on into the next contestant's turn.
+        sums = np.einsum("ni,hi->nh", table[ids].reshape(len(ids), -1), hidden_weight) + hidden_bias
+        logits = (np.maximum(sums, 0) * weight).sum(1, keepdims=True) + bias
+        return float(100 * np.mean((logits > 0) != labels))
+
+
+def _in_strewn(census: Census) -> Run:
+    weights = [sw.tensor(array, requires_grad=True) for array in census.first_weights()]
+    optimizer = sw.optim.Adam(weights, RATE, sparse_rule="dense")
+    times = [
+        native.epoch("entities", optimizer, *map(sw.tensor, columns), *weights)
+        for columns in census.epochs(EPOCHS)
+    ]
+    return Run(EPOCHS * statistics.median(times), census.error([at.numpy() for at in weights]))
+
+
+def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
+    weights = [torch.from_numpy(array).requires_grad_() for array in census.first_weights()]
+    table, hidden_weight, hidden_bias, weight, bias = weights
+    optimizer = torch.optim.Adam(weights, RATE, fused=True)
+    functional = torch.nn.functional
+
+    def loss_of(ids: Any, labels: Any) -> Any:
+        rows = (
+            functional.embedding(ids, table)
+            if by_embedding
+            else table.gather(0, ids.view(-1, 1).expand(-1, WIDTH))
+        )
+        hidden = functional.linear(rows.view(len(ids), -1), hidden_weight, hidden_bias).relu_()
+        return functional.binary_cross_entropy_with_logits(
+            functional.linear(hidden, weight, bias), labels
+        )
+
+    times = [
+        sum(
+            step_times(
+                optimizer,
+                loss_of,
+                zip(*(torch.from_numpy(at).split(BATCH) for at in columns), strict=True),
+            )
+        )
+        for columns in census.epochs(EPOCHS if whole else 2)
+    ]
+    return Run(
+        EPOCHS * statistics.median_low(times), census.error([at.detach().numpy() for at in weights])
+    )
+
+
+def _measure(settings: Settings) -> Measurement:
+    census = Census(data_path(settings, "adult"))
+    peers = {
+        "embedding": functools.partial(_in_pytorch, census, True),
+        "gather": functools.partial(_in_pytorch, census, False),
+    }
+    return race(
+        settings, lambda: _in_strewn(census), peers, Check("test error", 0, "%", at_most=13.5)
+    )
+
+
+CASES = [Case("whole models", f"entity embeddings, {EPOCHS} epochs", _measure, goal=4)]
