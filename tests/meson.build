@@ -42,7 +42,7 @@ test_support = static_library(
 
 test_program = {
   'cpp_pch': 'support/pch/precompiled.hpp',
-  'dependencies': [strewn_dep, catch_main_dep, dependency('threads')],
+  'dependencies': [strewn_dep, catch_main_dep, system_libraries],
   'include_directories': tests_include,
   'link_with': test_support,
   'override_options': quick,
@@ -98,13 +98,17 @@ runtime_tests = executable(
   'runtime/huge_tensors.cpp',
   'runtime/memory.cpp',
   'runtime/optimizers.cpp',
+  'runtime/providers.cpp',
   'runtime/tensors.cpp',
   'runtime/threads.cpp',
   'runtime/wrappers.cpp',
   kwargs: test_program,
 )
 
-test_environment = {'STREWN_BUILD_DIR': meson.project_build_root()}
+test_environment = {
+  'STREWN_BUILD_DIR': meson.project_build_root(),
+  'STREWN_TEST_PROVIDERS': ' '.join(provider_settings.keys()),
+}
 test('conformance', conformance_tests, env: test_environment, depends: providers, timeout: 600, priority: 1)
 test('runtime', runtime_tests, env: test_environment, depends: providers, timeout: 300,
   workdir: meson.project_source_root())

@@ -74,19 +74,22 @@ void scan_columns(const stw_scan_args& args, int64_t first, int64_t width) {
   if (args.reverse) first += (args.length - 1) * args.inner;
   const T* data = static_cast<const T*>(args.data) + first;
   Out* out = static_cast<Out*>(args.out) + first;
-  const auto take = [&](Sum& total, int64_t at) {
-    const Sum before = std::exchange(total, plus<Sum>(total, widen(data[at])));
-    out[at] = cast<Out>(exclusive ? before : total);
-  };
   if (width == 1) {
     Sum total = 0;
-    for (int64_t row = 0, rows = args.length; row < rows; ++row) take(total, row * step);
+    for (int64_t row = 0, rows = args.length; row < rows; ++row) {
+      const Sum before = std::exchange(total, plus<Sum>(total, widen(data[row * step])));
+      out[row * step] = cast<Out>(exclusive ? before : total);
+    }
     return;
   }
   Sum totals[kPiece];
   std::fill_n(totals, width, 0);
-  for (int64_t row = 0; row < args.length; ++row) {
-    for (int64_t column = 0; column < width; ++column) take(totals[column], row * step + column);
+  for (int64_t row = 0, rows = args.length; row < rows; ++row) {
+    const T* from = data + row * step;
+    Out* to = out + row * step;
+    if (exclusive) std::transform(totals, totals + width, to, cast<Out, Sum>);
+    for (int64_t i = 0; i < width; ++i) totals[i] = plus<Sum>(totals[i], widen(from[i]));
+    if (!exclusive) std::transform(totals, totals + width, to, cast<Out, Sum>);
   }
 }
 
@@ -101,7 +104,12 @@ void run(const stw_scan_args& args) {
   if (args.length == 0) return;
   const int64_t columns = args.outer * args.inner;
   const int64_t workers = workers_for(columns * args.length * 16);
-  parallel_ranges(columns, workers, [&](int64_t first, int64_t last, int64_t) {
+  // Threads that shared a row's cache lines would take them from each other.
+  constexpr int64_t kLeastColumns = 256;
+  const int64_t unit = std::clamp<int64_t>(args.inner, 1, kLeastColumns);
+  parallel_ranges(divide_up(columns, unit), workers, [&](int64_t start, int64_t end, int64_t) {
+    const int64_t first = start * unit;
+    const int64_t last = std::min(end * unit, columns);
     with_type(args.dtype, [&]<class T>(T) {
       const auto scan = [&](int64_t outer, int64_t column, int64_t width) {
         scan_columns<T>(args, outer * args.length * args.inner + column, width);

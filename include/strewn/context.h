@@ -57,7 +57,7 @@ STW_API const char* stw_context_device(const stw_context* context);
 /* Waits for the context's stream, and reports a fault that the device recorded meanwhile. */
 STW_API stw_status stw_context_synchronize(stw_context* context);
 
-/* Forces a CPU provider, such as "cpu" or "openblas", for every kernel that it has. Null restores
+/* Forces a CPU provider, "cpu", "onednn" or "openblas", for every kernel that it has. Null restores
  * the default rule, which depends on shapes alone. */
 STW_API stw_status stw_context_set_provider(stw_context* context, const char* provider);
 /* The backend that did the main work of the last operator. */

@@ -5,6 +5,10 @@ pytest.register_assert_rewrite("support")
 from support import table, trained, write  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: a whole training run, too slow under sanitizers")
+
+
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -7,13 +7,15 @@ elif not pytest.found()
   subdir_done()
 endif
 
-foreach topic : ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
+chosen = get_option('b_sanitize') == 'none' ? [] : ['-m', 'not long']
+topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
+foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist']
   test(
     'examples-' + topic,
     pytest,
-    args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))],
+    args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))] + chosen,
     env: {'STREWN_BUILD_DIR': meson.project_build_root()},
-    depends: [hello, text_classifier],
+    depends: [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, providers],
     suite: 'examples',
     timeout: 300,
   )

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import re
 import struct
 import subprocess
 from pathlib import Path
@@ -42,6 +43,22 @@ def run(*command, status=0, **options):
     result = subprocess.run(words, encoding="utf-8", errors="replace", timeout=280, **options)
     assert result.returncode == status, result.stderr
     return result
+
+
+def example(name, *arguments, **options):
+    return run(BUILD / "examples" / name / name, *arguments, **options)
+
+
+def headline(name, *arguments):
+    """The figure that an example's last line starts with."""
+    return float(re.match(r"[\d.]+", example(name, *arguments).stdout.splitlines()[-1])[0])
+
+
+def refusal(name, *arguments):
+    """The message of an example that must fail with no result."""
+    result = example(name, *arguments, status=1)
+    assert result.stdout == ""
+    return result.stderr
 
 
 def classifier(*arguments, **options):

@@ -15,9 +15,9 @@ from support import ROOT, run, write
         ([], "usage: ./dev COMMAND"),
         (["tset"], "usage: ./dev COMMAND"),
         (["test", "core", "cobol"], "There is no test part 'cobol'"),
-        (["example"], "hello text-classifier"),
-        (["example", "common"], "hello text-classifier"),
-        (["example", "../tests"], "hello text-classifier"),
+        (["example"], "hello nerf neural-image text-classifier"),
+        (["example", "common"], "hello nerf neural-image text-classifier"),
+        (["example", "../tests"], "hello nerf neural-image text-classifier"),
     ],
 )
 def test_dev_refuses_what_it_does_not_know(arguments, message):

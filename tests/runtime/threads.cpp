@@ -155,19 +155,22 @@ TEST_CASE_METHOD(Fixture, "workers round as their caller does, whose settings st
   CHECK((shared != nearest));
 }
 
-TEST_CASE_METHOD(Fixture, "a forked child works, though the parent was in mid-call") {
+TEST_CASE_METHOD(Fixture, "a forked child works, though the parent was in mid-call",
+                 "[providers]") {
   set_threads(3);
   const Bytes expected = train_from_seed(1);
-  const Tensor square = full(context, STW_F32, {270, 270}, 1);
+  // Each type goes to another provider.
+  const Tensor square = full(context, GENERATE(as<stw_dtype>(), STW_F32, STW_F64), {270, 270}, 1);
   const auto multiplies = [&](const Context& own) {
     return read<float>(own, matmul(own, square, square)).back() == 270;
   };
   REQUIRE(multiplies(context));
-  // It calls nothing that allocates outside the library: a sanitizer's heap does not survive a
-  // fork.
   std::atomic<bool> warm = false;
   const std::jthread busy([&](const std::stop_token& stop) {
     const Context own;
+#ifdef __SANITIZE_ADDRESS__
+    own.set_provider("cpu");  // oneDNN allocates, and a sanitizer's heap does not survive a fork
+#endif
     for (int round = 0; !stop.stop_requested(); ++round) {
       matmul(own, relu(own, square), square);
       warm = round > 2;

@@ -138,7 +138,7 @@ def synchronize() -> None:
 
 
 def set_provider(provider: str | None) -> None:
-    """Forces a CPU provider, such as "cpu" or "openblas". None restores the default rule."""
+    """Forces a CPU provider, "cpu", "onednn" or "openblas". None restores the default rule."""
     call(_api.stw_context_set_provider, None if provider is None else text(provider, "provider"))
 
 

@@ -71,10 +71,10 @@ def test_the_processs_settings_read_back():
         sw.set_num_threads(-1)
 
 
-@pytest.mark.parametrize("provider", sorted({"cpu", "openblas"} & set(sw.backends())))
+@pytest.mark.parametrize("provider", sorted({"cpu", "onednn", "openblas"} & set(sw.backends())))
 def test_a_forced_provider_does_the_work(provider):
     sw.set_provider(provider)
-    sw.matmul(np.eye(200), np.eye(200))
+    sw.matmul(np.eye(200, dtype="f"), np.eye(200, dtype="f"))
     assert sw.last_provider() == provider
 
 
