@@ -14,15 +14,13 @@ namespace stw {
 struct ProductTile : stw_matmul_args {
   int64_t out_stride;
 
-  // Applies the activation to `sums`, which may be the tile's own results, while they are in cache.
-  void activate(const stw_host& host, void* sums, stw_dtype sum_dtype, int64_t sum_stride) const {
-    const bool adjacent = out_stride == n && sum_stride == n;
-    const int64_t count = adjacent ? m * n : n;
+  // Applies the activation to the tile's results, while they are in cache.
+  void activate(const stw_host& host) const {
     const int64_t stride = 1;
-    for (int64_t row = 0; row < (adjacent ? 1 : m); ++row) {
-      const stw_view from = {at(sums, sum_dtype, row * sum_stride), sum_dtype, &stride};
-      const stw_map_args map = {{function_of(activation)},       dtype, 1, &count, 1, {from}, dtype,
-                                at(out, dtype, row * out_stride)};
+    for (int64_t row = 0; row < m; ++row) {
+      const stw_view line = {at(out, dtype, row * out_stride), dtype, &stride};
+      const stw_map_args map = {
+          {function_of(activation)}, dtype, 1, &n, 1, {line}, dtype, line.data};
       host.launch(STW_KERNEL_map, &map);
     }
   }
@@ -48,7 +46,6 @@ class ProductTiles {
   }
 
   int64_t count() const { return args_.batch * down() * across(); }
-  int64_t largest() const { return rows_ * columns_; }
 
   ProductTile operator[](int64_t index) const {
     const int64_t column = index % across() * columns_;

@@ -14,24 +14,24 @@ namespace {
 
 bool native_bf16 = false;
 
-// Calls `task(index, worker)` on the pool.
+// Calls `task(index)` on the pool.
 template <class Task>
-stw_status parallel(int64_t count, int64_t workers, stw_fault* fault, const Task& task) {
+stw_status parallel(int64_t count, stw_fault* fault, const Task& task) {
   struct Job {
     const Task& task;
     std::atomic<stw_status> status{STW_OK};
   } job{task};
-  const auto run_one = [](void* closure, int64_t index, int64_t worker) {
+  const auto run_one = [](void* closure, int64_t index, int64_t /*worker*/) {
     Job& job = *static_cast<Job*>(closure);
     try {
-      job.task(index, worker);
+      job.task(index);
     } catch (const dnnl::error& error) {
       job.status = error.status == dnnl_out_of_memory ? STW_ERROR_MEMORY : STW_ERROR_BACKEND;
     } catch (const std::bad_alloc&) {
       job.status = STW_ERROR_MEMORY;
     }
   };
-  host->run_tasks(count, workers, run_one, &job);
+  host->run_tasks(count, host->num_threads(), run_one, &job);
   if (job.status == STW_ERROR_BACKEND) fault->detail = "oneDNN refused the call";
   return job.status;
 }
@@ -43,37 +43,26 @@ std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_
   return {matrix.row_stride, matrix.column_stride};
 }
 
-// The bias is part of the primitive. Its activations turn a NaN into a number, so Strewn's own
-// follow on each tile.
+// The bias and the activation are part of the primitive. Its ReLU turns a NaN into 0, so Strewn's
+// own follows on each tile instead.
 stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
   const ProductTiles tiles(args);
-  const int64_t workers = std::min(host->num_threads(), tiles.count());
-  // But for a ReLU, an activation must see sums that were not rounded to 16 bits.
-  const bool staged = args.dtype == STW_BF16 && args.activation > STW_ACTIVATION_RELU;
-  stw_block staging{};
-  if (staged && host->allocate(workers * tiles.largest() * 4, &staging) != STW_OK)
-    return STW_ERROR_MEMORY;
-  const stw_status status =
-      parallel(tiles.count(), workers, fault, [&](int64_t index, int64_t worker) {
-        const ProductTile tile = tiles[index];
-        const Recipe recipe = {.kind = Recipe::kProduct,
-                               .dtype = tile.dtype,
-                               .out_dtype = staged ? stw_dtype{STW_F32} : tile.dtype,
-                               .m = tile.m,
-                               .n = tile.n,
-                               .k = tile.k,
-                               .a_strides = strides_of(tile.a, tile.m, tile.k),
-                               .b_strides = strides_of(tile.b, tile.k, tile.n),
-                               .out_stride = staged ? tile.n : tile.out_stride,
-                               .biased = tile.bias != nullptr};
-        void* sums =
-            staged ? static_cast<float*>(staging.data) + worker * tiles.largest() : tile.out;
-        run(recipe, {tile.a.data, sums, tile.b.data, tile.bias});
-        if (tile.activation != STW_ACTIVATION_NONE)
-          tile.activate(*host, sums, recipe.out_dtype, recipe.out_stride);
-      });
-  if (staged) host->release(&staging);
-  return status;
+  const bool relu = args.activation == STW_ACTIVATION_RELU;
+  return parallel(tiles.count(), fault, [&](int64_t index) {
+    const ProductTile tile = tiles[index];
+    run({.kind = Recipe::kProduct,
+         .dtype = tile.dtype,
+         .m = tile.m,
+         .n = tile.n,
+         .k = tile.k,
+         .a_strides = strides_of(tile.a, tile.m, tile.k),
+         .b_strides = strides_of(tile.b, tile.k, tile.n),
+         .out_stride = tile.out_stride,
+         .biased = tile.bias != nullptr,
+         .activation = relu ? stw_activation{STW_ACTIVATION_NONE} : tile.activation},
+        {tile.a.data, tile.out, tile.b.data, tile.bias});
+    if (relu) tile.activate(*host);
+  });
 }
 
 // oneDNN has rules of its own for NaN, and for the shares that Strewn's softmax makes 0. Values
@@ -103,25 +92,24 @@ void scale_and_shift(const stw_normalize_args& rows) {
 stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
   constexpr int64_t kElementsPerPiece = 1 << 14;
   const int64_t length = std::max<int64_t>(kElementsPerPiece / args.width, 1);
-  return parallel(
-      (args.rows + length - 1) / length, host->num_threads(), fault, [&](int64_t index, int64_t) {
-        stw_normalize_args piece = args;
-        piece.rows = std::min(length, args.rows - index * length);
-        piece.data = static_cast<const float*>(args.data) + index * length * args.width;
-        piece.out = static_cast<float*>(args.out) + index * length * args.width;
-        if (args.kind == STW_SOFTMAX &&
-            !is_ordinary(static_cast<const float*>(piece.data), piece.rows * args.width)) {
-          host->launch(STW_KERNEL_normalize, &piece);
-          return;
-        }
-        run({.kind = args.kind == STW_SOFTMAX ? Recipe::kSoftmax : Recipe::kLayerNorm,
-             .m = piece.rows,
-             .n = args.width,
-             .out_stride = args.width,
-             .epsilon = args.epsilon},
-            {piece.data, piece.out});
-        scale_and_shift(piece);
-      });
+  return parallel((args.rows + length - 1) / length, fault, [&](int64_t index) {
+    stw_normalize_args piece = args;
+    piece.rows = std::min(length, args.rows - index * length);
+    piece.data = static_cast<const float*>(args.data) + index * length * args.width;
+    piece.out = static_cast<float*>(args.out) + index * length * args.width;
+    if (args.kind == STW_SOFTMAX &&
+        !is_ordinary(static_cast<const float*>(piece.data), piece.rows * args.width)) {
+      host->launch(STW_KERNEL_normalize, &piece);
+      return;
+    }
+    run({.kind = args.kind == STW_SOFTMAX ? Recipe::kSoftmax : Recipe::kLayerNorm,
+         .m = piece.rows,
+         .n = args.width,
+         .out_stride = args.width,
+         .epsilon = args.epsilon},
+        {piece.data, piece.out});
+    scale_and_shift(piece);
+  });
 }
 
 stw_support supports(stw_kernel kernel, const void* arguments) {

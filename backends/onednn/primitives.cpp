@@ -42,10 +42,27 @@ Layout matrix(stw_dtype dtype, int64_t rows, int64_t columns, std::array<int64_t
   return {{rows, columns}, dtype == STW_BF16 ? Type::bf16 : Type::f32, {strides[0], strides[1]}};
 }
 
-dnnl::primitive_desc describe(const Recipe& recipe) {
+dnnl::primitive_attr attributes_of(const Recipe& recipe) {
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  const Layout out = matrix(recipe.out_dtype, recipe.m, recipe.n, {recipe.out_stride, 1});
+  if (recipe.activation == STW_ACTIVATION_NONE) return attributes;
+  using dnnl::algorithm;
+  constexpr algorithm kFromSigmoid[] = {algorithm::eltwise_logistic, algorithm::eltwise_tanh,
+                                        algorithm::eltwise_gelu_erf};
+  const algorithm function = kFromSigmoid[recipe.activation - STW_ACTIVATION_SIGMOID];
+  dnnl::post_ops afterwards;
+#if DNNL_VERSION_MAJOR >= 3
+  afterwards.append_eltwise(function, 0, 0);
+#else
+  afterwards.append_eltwise(1, function, 0, 0);
+#endif
+  attributes.set_post_ops(afterwards);
+  return attributes;
+}
+
+dnnl::primitive_desc describe(const Recipe& recipe) {
+  const dnnl::primitive_attr attributes = attributes_of(recipe);
+  const Layout out = matrix(recipe.dtype, recipe.m, recipe.n, {recipe.out_stride, 1});
   const auto product = [&](auto make) {
     return make(matrix(recipe.dtype, recipe.m, recipe.k, recipe.a_strides),
                 matrix(recipe.dtype, recipe.k, recipe.n, recipe.b_strides),

@@ -17,11 +17,11 @@ struct Recipe {
 
   Kind kind;
   stw_dtype dtype = STW_F32;
-  stw_dtype out_dtype = STW_F32;
   int64_t m, n, k = 0;
   std::array<int64_t, 2> a_strides{}, b_strides{};
   int64_t out_stride = 0;
   bool biased = false;
+  stw_activation activation = STW_ACTIVATION_NONE;  // not a ReLU
   double epsilon = 0;
 
   bool operator==(const Recipe&) const = default;

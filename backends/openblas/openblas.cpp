@@ -41,8 +41,7 @@ void multiply_tile(void* tiles, int64_t index, int64_t /*worker*/) {
         static_cast<int>(tile.k), 1, static_cast<const T*>(tile.a.data), a.stride,
         static_cast<const T*>(tile.b.data), b.stride, tile.bias ? 1 : 0, out,
         static_cast<int>(tile.out_stride));
-  if (tile.activation != STW_ACTIVATION_NONE)
-    tile.activate(*host, out, tile.dtype, tile.out_stride);
+  if (tile.activation != STW_ACTIVATION_NONE) tile.activate(*host);
 }
 
 stw_support supports(stw_kernel kernel, const void* arguments) {

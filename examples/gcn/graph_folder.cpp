@@ -73,7 +73,7 @@ class File {
 
   int64_t number(const Line& line, size_t place, int64_t limit, const char* what) const {
     const std::string& word = line.words[place];
-    int64_t value = -1;
+    double value = -1;  // NumPy saves integers as 1.0e+00
     const char* end = word.data() + word.size();
     if (std::from_chars(word.data(), end, value).ptr != end || value < 0 || value >= limit) {
       fail(line,
@@ -88,9 +88,9 @@ class File {
   std::string path_;
 };
 
+// A damaged first row must not pass for a header.
 bool has_numbers(const Line& line) {
-  return is_numeric(line.words[0]) &&
-         2 * std::ranges::count_if(line.words, is_numeric) >= std::ssize(line.words);
+  return 2 * std::ranges::count_if(line.words, is_numeric) >= std::ssize(line.words);
 }
 
 Ones sorted(std::vector<std::pair<int64_t, int64_t>> places) {

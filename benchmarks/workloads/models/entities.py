@@ -13,7 +13,7 @@ from harness import native
 from harness.cases import Case, Check, Measurement, Settings
 from harness.inputs import Array
 from harness.peers import torch
-from workloads.models.race import Run, data_path, race, step_times
+from workloads.models.race import Run, data_path, epochs_time, race
 
 WIDTH = 8
 HIDDEN = 64
@@ -105,19 +105,8 @@ def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
             functional.linear(hidden, weight, bias), labels
         )
 
-    times = [
-        sum(
-            step_times(
-                optimizer,
-                loss_of,
-                zip(*(torch.from_numpy(at).split(BATCH) for at in columns), strict=True),
-            )
-        )
-        for columns in census.epochs(EPOCHS if whole else 2)
-    ]
-    return Run(
-        EPOCHS * statistics.median_low(times), census.error([at.detach().numpy() for at in weights])
-    )
+    seconds = epochs_time(optimizer, loss_of, census.epochs(EPOCHS if whole else 2), BATCH)
+    return Run(EPOCHS * seconds, census.error([at.detach().numpy() for at in weights]))
 
 
 def _measure(settings: Settings) -> Measurement:

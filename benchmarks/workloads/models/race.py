@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.cases import Check, Measurement, Settings, UnavailableError
-from harness.peers import rest_openmp
+from harness.inputs import Array
+from harness.peers import rest_openmp, torch
 from harness.timing import wait_for_idle_workers
 
 MOST_RUNS = 3
@@ -71,6 +72,17 @@ def step_times(
         optimizer.zero_grad()
         times.append(time.perf_counter() - start)
     return times
+
+
+def epochs_time(
+    optimizer: Any, loss_of: Callable[..., Any], epochs: Iterable[list[Array]], batch: int
+) -> float:
+    """Trains in PyTorch on each epoch's columns, and gives the seconds of the median one."""
+    batches = (
+        zip(*(torch.from_numpy(at).split(batch) for at in columns), strict=True)
+        for columns in epochs
+    )
+    return statistics.median_low(sum(step_times(optimizer, loss_of, each)) for each in batches)
 
 
 def reported(printed: str) -> Run:

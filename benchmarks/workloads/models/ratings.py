@@ -13,7 +13,7 @@ from harness import native
 from harness.cases import Case, Check, Measurement, Settings
 from harness.inputs import Array
 from harness.peers import torch
-from workloads.models.race import Run, data_path, race, step_times
+from workloads.models.race import Run, data_path, epochs_time, race
 
 FACTORS = 32
 EPOCHS = 20
@@ -86,18 +86,9 @@ def _in_pytorch(ratings: Ratings, sparse: bool, whole: bool) -> Run:
         errors = torch.nn.functional.mse_loss(guesses, stars, reduction="sum")
         return errors.add(rows @ rows, alpha=PENALTY)
 
-    times = [
-        sum(
-            step_times(
-                optimizer,
-                loss_of,
-                zip(*(torch.from_numpy(at).split(BATCH) for at in columns), strict=True),
-            )
-        )
-        for columns in ratings.epochs(EPOCHS if whole else 2)
-    ]
+    seconds = epochs_time(optimizer, loss_of, ratings.epochs(EPOCHS if whole else 2), BATCH)
     return Run(
-        EPOCHS * statistics.median_low(times),
+        EPOCHS * seconds,
         ratings.error([at.detach().numpy().squeeze() for at in weights]),
     )
 
