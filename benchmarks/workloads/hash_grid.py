@@ -18,8 +18,8 @@ from harness.ours import in_strewn, strewn_backward
 from harness.peers import in_torch, torch, torch_backward
 
 PRIMES = (1, 2654435761, 805459861)
-IMAGE = sw.HashGrid(16, 16, 1.26, 1 << 15)
-VOLUME = sw.HashGrid(16, 16, 1.38, 1 << 19)
+IMAGE = sw.HashGrid(growth=1.26, level_size=1 << 15)
+VOLUME = sw.HashGrid(growth=1.38)
 FEATURES = 2
 
 

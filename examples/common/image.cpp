@@ -1,5 +1,6 @@
 #include "image.hpp"
 
+#include <libexif/exif-data.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
 #include <unistd.h>
@@ -51,6 +52,29 @@ Image read_image(const std::string& path) {
   return {width, height, {first, first + int64_t{width} * height}};
 }
 
+Image read_photograph(const std::string& path) {
+  const Image stored = read_image(path);
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> tags(
+      exif_data_new_from_file(path.c_str()), exif_data_unref);
+  const ExifEntry* tag =
+      tags ? exif_content_get_entry(tags->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  const int turn =
+      tag && tag->size >= 2 ? exif_get_short(tag->data, exif_data_get_byte_order(tags.get())) : 1;
+  const bool transposed = turn >= 5 && turn <= 8;
+  const bool from_right = turn == 2 || turn == 3 || turn == 7 || turn == 8;
+  const bool from_bottom = turn == 3 || turn == 4 || turn == 6 || turn == 7;
+  Image image = {
+      transposed ? stored.height : stored.width, transposed ? stored.width : stored.height, {}};
+  for (int64_t i = 0; i < std::ssize(stored.pixels); ++i) {
+    int64_t x = i % image.width;
+    int64_t y = i / image.width;
+    if (transposed) std::swap(x, y);
+    image.pixels.push_back(stored.pixels[(from_bottom ? stored.height - 1 - y : y) * stored.width +
+                                         (from_right ? stored.width - 1 - x : x)]);
+  }
+  return image;
+}
+
 void write_png(const std::string& path, const Image& image) {
   // stb's own file writer ignores a full disk.
   std::ofstream file(path, std::ios::binary);
@@ -75,6 +99,10 @@ void check_output(const std::string& path, std::span<const std::string> inputs) 
     if (fs::equivalent(path, input, ignored)) {
       throw std::runtime_error(path + " is an input: name another file with --output");
     }
+  }
+  const std::string suffix = fs::path(path).extension();
+  if (!suffix.empty() && strcasecmp(suffix.c_str(), ".png") != 0) {
+    throw std::runtime_error("cannot write " + path + ": the picture is a PNG");
   }
   if (fs::is_directory(path, ignored))
     throw std::runtime_error("cannot write " + path + ": it is a folder");

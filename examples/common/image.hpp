@@ -21,6 +21,8 @@ struct Image {
 
 // A PNG, JPEG, BMP, GIF or TGA file of at most 2^26 pixels.
 Image read_image(const std::string& path);
+// The same, turned upright as its camera noted.
+Image read_photograph(const std::string& path);
 void write_png(const std::string& path, const Image& image);
 
 uint8_t to_byte(float value);

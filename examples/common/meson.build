@@ -29,5 +29,9 @@ command_line_dep = declare_dependency(
   dependencies: [strewn_dep, example_common_dep],
 )
 image_dep = declare_dependency(
-  link_with: static_library('example-image', 'image.cpp', dependencies: dependency('stb', include_type: 'system')),
+  link_with: static_library(
+    'example-image',
+    'image.cpp',
+    dependencies: [dependency('stb', include_type: 'system'), dependency('libexif', include_type: 'system')],
+  ),
 )

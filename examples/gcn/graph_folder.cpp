@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <span>
 #include <stdexcept>
 
 #include "record_reader.hpp"
@@ -13,6 +16,7 @@ namespace {
 
 constexpr int64_t kMostFeatures = int64_t{1} << 24;
 constexpr int64_t kMostClasses = 10'000;
+constexpr int64_t kMostHeaderLines = 3;
 constexpr std::string_view kSeparators = " \t\n,;\"";
 
 struct Line {
@@ -23,36 +27,38 @@ struct Line {
 bool is_numeric(const std::string& word) { return word.find_first_of("+-0123456789") == 0; }
 
 std::string part_of(const std::string& word) {
-  const std::string key = examples::name_key(word);
-  if (key == "train" || key == "training") return "train";
-  if (key == "val" || key == "valid" || key == "validation" || key == "none") return "unused";
-  return key == "test" ? key : "";
+  if (word == "train" || word == "training") return "train";
+  if (word == "val" || word == "valid" || word == "validation" || word == "none") return "unused";
+  return word == "test" ? word : "";
+}
+
+// In lower case, with digits of any width made plain.
+std::vector<std::string> words_of(std::string_view row) {
+  std::vector<std::string> words;
+  for (size_t at = 0; (at = row.find_first_not_of(kSeparators, at)) != row.npos;) {
+    const std::string_view word = row.substr(at, row.find_first_of(kSeparators, at) - at);
+    examples::fold(word, words.emplace_back());
+    at += word.size();
+  }
+  return words;
 }
 
 class File {
  public:
-  // Whatever stands above the first line that `starts_data` accepts is a title or a header.
+  // A few lines above the first that `starts_data` accepts are a title or a header.
   File(std::string path, bool (*starts_data)(const Line&)) : path_(std::move(path)) {
     const std::string text = examples::read_text_file(path_);
-    bool started = false;
     for (examples::Cursor cursor{text}; !cursor.rest.empty();) {
-      Line line{cursor.line, {}};
-      const std::string_view row = cursor.take_line();
-      for (size_t at = 0; (at = row.find_first_not_of(kSeparators, at)) != row.npos;) {
-        at +=
-            line.words.emplace_back(row.substr(at, row.find_first_of(kSeparators, at) - at)).size();
-      }
-      if (!line.words.empty() && line.words[0][0] == '#') continue;
-      if (started || line.words.empty() || (started = starts_data(line))) {
-        lines.push_back(std::move(line));
-      } else {
-        lines.clear();
-      }
+      Line line{cursor.line, words_of(cursor.take_line())};
+      if (!line.words.empty() && !line.words[0].starts_with('#')) lines.push_back(std::move(line));
     }
-  }
-
-  void drop_empty_lines() {
-    std::erase_if(lines, [](const Line& line) { return line.words.empty(); });
+    const auto data = std::ranges::find_if(lines, starts_data);
+    if (data - lines.begin() > kMostHeaderLines) return;
+    for (const Line& line : std::span(lines.begin(), data)) {
+      std::fprintf(stderr, "note: %s\n",
+                   examples::at_line(path_, line.number, "skipped as a title or header").c_str());
+    }
+    lines.erase(lines.begin(), data);
   }
 
   [[noreturn]] void fail(const Line& line, const std::string& message) const {
@@ -61,7 +67,9 @@ class File {
 
   void require_words(const Line& line, size_t count, const char* what) const {
     if (line.words.size() != count)
-      fail(line, std::to_string(line.words.size()) + " values, where " + what + " should be");
+      fail(line, std::to_string(line.words.size()) +
+                     (line.words.size() == 1 ? " value" : " values") + ", where " + what +
+                     " should be");
   }
 
   void require_lines(size_t count, const char* note = "") const {
@@ -75,11 +83,13 @@ class File {
     const std::string& word = line.words[place];
     double value = -1;  // NumPy saves integers as 1.0e+00
     const char* end = word.data() + word.size();
-    if (std::from_chars(word.data(), end, value).ptr != end || value < 0 || value >= limit) {
+    const bool whole =
+        std::from_chars(word.data(), end, value).ptr == end && value == std::floor(value);
+    if (!whole || value < 0 || value >= static_cast<double>(limit)) {
       fail(line,
            examples::excerpt(word) + " is no " + what + " from 0 to " + std::to_string(limit - 1));
     }
-    return value;
+    return static_cast<int64_t>(value);
   }
 
   std::vector<Line> lines;
@@ -88,8 +98,12 @@ class File {
   std::string path_;
 };
 
-// A damaged first row must not pass for a header.
-bool has_numbers(const Line& line) {
+bool is_featureless(const Line& line) { return line.words == std::vector<std::string>{"none"}; }
+
+bool starts_nodes(const Line& line) { return is_numeric(line.words[0]) || is_featureless(line); }
+
+// No count of lines would show that a damaged first edge had passed for a header.
+bool starts_edges(const Line& line) {
   return 2 * std::ranges::count_if(line.words, is_numeric) >= std::ssize(line.words);
 }
 
@@ -109,7 +123,6 @@ int64_t read_split(const std::string& path, Graph& graph) {
   File file(path, [](const Line& line) {
     return line.words.size() == 1 && !part_of(line.words[0]).empty();
   });
-  file.drop_empty_lines();
   int64_t node = 0;
   for (const Line& line : file.lines) {
     file.require_words(line, 1, "one word");
@@ -127,8 +140,7 @@ int64_t read_split(const std::string& path, Graph& graph) {
 }
 
 std::vector<int64_t> read_labels(const std::string& path, int64_t nodes) {
-  File file(path, has_numbers);
-  file.drop_empty_lines();
+  File file(path, starts_nodes);
   std::vector<int64_t> labels;
   for (const Line& line : file.lines) {
     file.require_words(line, 1, "one class");
@@ -139,14 +151,12 @@ std::vector<int64_t> read_labels(const std::string& path, int64_t nodes) {
 }
 
 Ones read_features(const std::string& path, int64_t nodes) {
-  File file(path, has_numbers);
-  // An empty line is a node without features, unless the other lines are already one for each node.
-  const auto filled = [](const Line& line) { return !line.words.empty(); };
-  if (std::ranges::count_if(file.lines, filled) >= nodes) file.drop_empty_lines();
-  file.require_lines(nodes, "; an empty line counts as a node without features");
+  File file(path, starts_nodes);
+  file.require_lines(nodes, "; write \"none\" for a node without features");
   std::vector<std::pair<int64_t, int64_t>> places;
   for (int64_t node = 0; node < nodes; ++node) {
     const Line& line = file.lines[node];
+    if (is_featureless(line)) continue;
     std::vector<int64_t> columns;
     for (size_t i = 0; i < line.words.size(); ++i) {
       columns.push_back(file.number(line, i, kMostFeatures, "feature"));
@@ -162,8 +172,7 @@ Ones read_features(const std::string& path, int64_t nodes) {
 }
 
 Ones read_links(const std::string& path, int64_t nodes) {
-  File file(path, has_numbers);
-  file.drop_empty_lines();
+  File file(path, starts_edges);
   if (file.lines.empty())
     throw std::runtime_error(path + " has no line with the numbers of two nodes");
   std::vector<std::pair<int64_t, int64_t>> places;

@@ -100,14 +100,15 @@ int main(int argc, char** argv) {
 
   return command.run(argc, argv, [&](const strewn::Context& context) {
     nerf::Scene scene = input.empty() ? nerf::trace_toy_scene() : nerf::read_scene(input);
-    examples::check_output(output, scene.files);
+    if (bound > 0) scene.bound = bound;
     if (!scene_folder.empty()) nerf::write_scene(scene_folder, scene);
+    examples::check_output(output, scene.files);
     const auto middle = scene.views.begin() + std::ssize(scene.views) / 2;
     const nerf::View held_out = std::move(*middle);
     scene.views.erase(middle);
 
     const nerf::Field field(context);
-    nerf::Marcher marcher(bound > 0 ? bound : scene.bound);
+    nerf::Marcher marcher(scene.bound);
     const examples::Stopwatch stopwatch;
     nerf::train(context, field, marcher, scene, steps);
     std::printf("training steps: %.3f s\n", stopwatch.seconds());

@@ -45,12 +45,15 @@ Camera camera_of(const Frame& frame, const examples::Image& image) {
   const float height = frame.number("h", static_cast<float>(image.height) / scale);
   const float focal =
       frame.number("fl_x", width / 2 / std::tan(frame.number("camera_angle_x", NAN) / 2));
+  const float angle_y = frame.number("camera_angle_y", NAN);
+  const float focal_y =
+      frame.number("fl_y", std::isnan(angle_y) ? focal : height / 2 / std::tan(angle_y / 2));
   const Camera camera = {column_of(frame.own, 0),
                          column_of(frame.own, 1),
                          column_of(frame.own, 2),
                          column_of(frame.own, 3),
                          scale * focal,
-                         scale * frame.number("fl_y", focal),
+                         scale * focal_y,
                          scale * frame.number("cx", width / 2),
                          scale * frame.number("cy", height / 2)};
   if (!(camera.focal_x > 0 && camera.focal_y > 0 &&
@@ -136,7 +139,8 @@ void write_scene(const std::string& folder, const Scene& scene) {
                       {"cy", camera.center_y}});
   }
   std::ofstream file(fs::path(folder) / "transforms.json");
-  if (!(file << Json{{"frames", frames}}.dump(1) << std::endl))
+  if (!(file << Json{{"aabb_scale", scene.bound / Scene().bound}, {"frames", frames}}.dump(1)
+             << std::endl))
     throw std::runtime_error("cannot write in " + folder);
 }
 

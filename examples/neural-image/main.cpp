@@ -101,7 +101,7 @@ int main(int argc, char** argv) {
   command.count("--steps", steps, "Training steps");
 
   return command.run(argc, argv, [&](const Context& context) {
-    const examples::Image image = examples::read_image(input);
+    const examples::Image image = examples::read_photograph(input);
     examples::check_output(output, {&input, 1});
     const int64_t pixels = std::ssize(image.pixels);
     const Tensor points = strewn::tensor(context, {pixels, 2}, pixel_centers(image));

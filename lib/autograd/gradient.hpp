@@ -20,9 +20,13 @@ struct RowGradient {
 };
 
 struct Gradient {
-  Saved dense;  // may be null
-  Vector<RowGradient> terms;
+  Saved dense;                // may be null
+  Vector<RowGradient> terms;  // at most one is aligned, since that has the size of the table
 
+  RowGradient* aligned_term() {
+    const auto found = std::ranges::find_if(terms, &RowGradient::aligned);
+    return found == terms.end() ? nullptr : &*found;
+  }
   bool empty() const { return !dense && terms.empty(); }
 };
 
@@ -32,6 +36,7 @@ struct Arithmetic {
   Tensor (*copy)(Context& context, const Tensor& data);
   Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype,
                     const Shape& shape);
+  RowGradient (*add_aligned)(Context& context, const RowGradient& a, const RowGradient& b);
 };
 
 }  // namespace stw::autograd

@@ -32,6 +32,10 @@ void Backward::give(size_t input, Tensor gradient) {
 }
 
 void Backward::give(size_t input, RowGradient gradient) {
+  if (RowGradient* sum = gradient.aligned ? sinks_[input]->aligned_term() : nullptr) {
+    *sum = arithmetic_.add_aligned(context, *sum, gradient);
+    return;
+  }
   sinks_[input]->terms.push_back(std::move(gradient));
 }
 

@@ -1,5 +1,7 @@
 #include "autograd/pending.hpp"
 
+#include <functional>
+
 namespace stw::autograd {
 namespace {
 
@@ -35,10 +37,14 @@ void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
     if (sum.dense && gradient.dense) {
       gradient.dense = arithmetic.add(context, sum.dense.get(), gradient.dense.get());
     }
+    if (RowGradient* term = gradient.aligned_term(); term && sum.aligned_term()) {
+      *term = arithmetic.add_aligned(context, *sum.aligned_term(), *term);
+    }
   }
   for (auto& [node, gradient] : gradients) {
     Gradient& sum = entries_.find(node.get())->second.gradient;
     if (gradient.dense) sum.dense = std::move(gradient.dense);
+    if (gradient.aligned_term()) std::erase_if(sum.terms, std::mem_fn(&RowGradient::aligned));
     std::ranges::move(gradient.terms, std::back_inserter(sum.terms));
   }
 }

@@ -32,6 +32,14 @@ Tensor extreme_of_two(Context& context, stw_map_function function, const Tensor&
   return choose(context, b_won, b, a);
 }
 
+// The nearest number of a 16-bit type, which a kernel in f32 would not tell from its neighbours.
+double as_stored(stw_dtype dtype, double value) {
+  if (!is_half(dtype) || !std::isnormal(value)) return value;
+  const int exponent = std::max(std::ilogb(value), dtype == STW_F16 ? -14 : -126);
+  const double step = std::ldexp(1.0, exponent - (dtype == STW_F16 ? 10 : 7));
+  return std::nearbyint(value / step) * step;
+}
+
 }  // namespace
 
 Tensor add(Context& context, const Tensor& a, const Tensor& b) {
@@ -136,7 +144,8 @@ Tensor clip(Context& context, const Tensor& data, double low, double high) {
   if (!(low <= high)) fail(STW_ERROR_ARGUMENT, "high", "[", low, ", ", high, "] holds no number");
   if (low != -HUGE_VAL) require_representable(data.dtype(), low, "low");
   if (high != HUGE_VAL) require_representable(data.dtype(), high, "high");
-  return apply(context, {STW_MAP_CLIP, low, high}, data,
+  return apply(context, {STW_MAP_CLIP, as_stored(data.dtype(), low), as_stored(data.dtype(), high)},
+               data,
                {Derivative::kInput, [](auto& context, auto& x, auto& incoming, auto& formula) {
                   return gate(context, {STW_MAP_CLIP_GRADIENT, formula.j, formula.k}, x, incoming);
                 }});

@@ -1,5 +1,7 @@
 // Compositing along ragged rays.
 
+#include <cmath>
+
 #include "ops/elementwise.hpp"
 #include "ops/pooling.hpp"
 
@@ -35,8 +37,12 @@ std::array<Tensor, 3> composite_rays(Context& context, const Tensor& densities,
   require_optional(values, dtype, {samples, values.shape()[1]}, "values");
   const Segments rays = covering_segments(context, offsets, samples);
 
-  const Tensor logs = scaled_product(context, -1, as_compute_type(context, densities),
-                                     as_compute_type(context, lengths));
+  // A huge number does the work of infinity, whose gradient would be 0 times infinity.
+  const auto finite = [&](const Tensor& data) {
+    return clip(context, as_compute_type(context, data), -HUGE_VAL,
+                dtype == STW_F64 ? 1e150 : 1e18);
+  };
+  const Tensor logs = scaled_product(context, -1, finite(densities), finite(lengths));
   const Tensor reaching = exp(context, sums_along(context, logs, rays, false));
   const Tensor weights = scaled_product(context, -1, reaching, expm1(context, logs));
 

@@ -77,12 +77,10 @@ RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows) {
   return {wide, kPositions, rows, Rows::matrix(context, spread, 1)};
 }
 
-RowGradient sum_of_aligned(Context& context, std::span<const RowGradient> terms) {
-  RowGradient sum = terms[0];
-  for (const RowGradient& term : terms.subspan(1)) {
-    sum.values = add(context, sum.values.get(), term.values.get());
-    sum.indices = maximum(context, sum.indices.get(), term.indices.get());
-  }
+RowGradient add_aligned(Context& context, const RowGradient& a, const RowGradient& b) {
+  RowGradient sum = a;
+  sum.values = add(context, a.values.get(), b.values.get());
+  sum.indices = maximum(context, a.indices.get(), b.indices.get());
   return sum;
 }
 

@@ -17,7 +17,7 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width);
 // The same gradient with fewer and wider rows. The term is that of a gather at coordinates.
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows);
 
-RowGradient sum_of_aligned(Context& context, std::span<const RowGradient> terms);
+RowGradient add_aligned(Context& context, const RowGradient& a, const RowGradient& b);
 
 // Divides each member's share by how often its row is named.
 void scale_by_frequency(Context& context, RowGradient& term);

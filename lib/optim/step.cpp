@@ -51,11 +51,7 @@ class Step {
                          .second = parameter.second.data(),
                          .steps = parameter.steps.data<int64_t>(),
                          .row_steps = parameter.row_steps.data<int64_t>()};
-    if (sparse && std::ranges::all_of(gradient.terms, &RowGradient::aligned)) {
-      const RowGradient term = ops::sum_of_aligned(context_, gradient.terms);
-      add_terms({&term, 1}, update.rows);
-      update.term_count = 1;
-    } else if (sparse) {
+    if (sparse) {
       add_terms(gradient.terms, update.rows);
       update.term_count = std::ssize(gradient.terms);
     } else {

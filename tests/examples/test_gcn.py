@@ -57,6 +57,8 @@ def test_the_last_line_is_the_mean_of_seeds_that_differ():
         lambda text: text.replace(" ", ";").replace("\n", ";;\n"),
         lambda text: text.upper().replace("\n", "\n\n"),
         lambda text: "Citations of 2026\n\nsource,target\n" + text + "\n\n",
+        lambda text: re.sub(r"\d+", lambda number: f"{int(number[0]):.18e}", text),
+        lambda text: text.replace("0", "\uff10"),
         lambda text: "# a comment\n" + text + "# the end\n",
     ],
 )
@@ -72,9 +74,9 @@ def test_edges_count_once_in_either_direction():
     assert outcome(files) != outcome(graph())
 
 
-def test_an_empty_line_is_a_node_without_features():
+def test_a_node_may_be_without_features():
     files = graph()
-    files["features"] = "\n" + files["features"].partition("\n")[2]
+    files["features"] = "None\n" + files["features"].partition("\n")[2]
     assert outcome(files) != outcome(graph())
 
 
@@ -83,6 +85,10 @@ def test_an_empty_line_is_a_node_without_features():
     [
         ("edges", 5, "1 300", 'edges.txt, line 5: "300" is no node from 0 to 299'),
         ("edges", 1, "-1 3", 'edges.txt, line 1: "-1" is no node'),
+        ("edges", 1, "NaN 3", 'edges.txt, line 1: "nan" is no node'),
+        ("edges", 1, "a b\n" * 4, 'edges.txt, line 1: "a" is no node'),
+        ("labels", 5, "nan", 'labels.txt, line 5: "nan" is no class'),
+        ("features", 5, "", 'write "none" for a node without features'),
         ("edges", 5, "1 2 0.5", "edges.txt, line 5: 3 values, where two nodes should be"),
         ("labels", 5, "cat", 'labels.txt, line 5: "cat" is no class'),
         ("labels", 5, "", "labels.txt has 299 lines of data, and split.txt has 300 nodes"),

@@ -54,6 +54,15 @@ def test_a_saved_scene_reads_back_the_same(traced):
     assert Path("nerf.png").read_bytes() == traced.with_name("nerf.png").read_bytes()
 
 
+def test_a_saved_scene_keeps_its_cube_and_both_angles(frames):
+    angles = {"camera_angle_x": 2 * math.atan(10 / 30), "camera_angle_y": 2 * math.atan(10 / 60)}
+    write("scene/transforms.json", json.dumps({**angles, "aabb_scale": 4, "frames": poses(frames)}))
+    example("nerf", "scene", "--steps", 1, "--save-scene", "copy", "--output", "copy/out.png")
+    saved = json.loads(Path("copy/transforms.json").read_text())
+    assert saved["aabb_scale"] == 4
+    assert [saved["frames"][0][name] for name in ("fl_x", "fl_y")] == pytest.approx([30, 60])
+
+
 def test_the_held_out_view_is_not_trained_on(frames):
     clean = rendered({"frames": frames})
     Image.new("RGB", (20, 20), "red").save("scene/" + frames[1]["file_path"])

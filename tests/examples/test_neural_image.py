@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pictures import halves, psnr
 from support import example, headline, refusal, write
@@ -42,6 +42,16 @@ def test_other_kinds_of_picture_are_read(photo, mode, name):
     assert psnr(halves("neural-image.png")[0], np.asarray(Image.open(name).convert("RGB"))) > 45
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photograph_is_turned_upright(photo, orientation):
+    tags = Image.Exif()
+    tags[0x112] = orientation
+    photo.save("phone.jpg", exif=tags)
+    example("neural-image", "phone.jpg", "--steps", 1)
+    upright = ImageOps.exif_transpose(Image.open("phone.jpg"))
+    assert psnr(halves("neural-image.png")[0], np.asarray(upright)) > 45
+
+
 def test_a_clear_pixel_is_white_and_one_pixel_is_enough():
     Image.new("RGBA", (1, 1), (9, 9, 9, 0)).save("dot.png")
     example("neural-image", "dot.png", "--steps", 1)
@@ -67,6 +77,7 @@ def test_bad_files_are_named_and_the_input_is_kept(photo):
     )
     assert "cut.png is damaged" in refusal("neural-image", write("cut.png", content[:999]))
     assert "cannot write a/b.png" in refusal("neural-image", "photo.png", "--output", "a/b.png")
+    assert "is a PNG" in refusal("neural-image", "photo.png", "--output", "fit.jpg")
     assert "is an input" in refusal("neural-image", "photo.png", "--output", "./photo.png")
     full = example("neural-image", "photo.png", "--steps", 1, "--output", "/dev/full", status=1)
     assert "No space left" in full.stderr

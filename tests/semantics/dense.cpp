@@ -21,6 +21,14 @@ TEST_CASE_METHOD(DeviceFixture, "the gradients of a power are finite at 0") {
   CHECK(gradient(out, exponent) == "[0,0,0,nan]");
 }
 
+TEST_CASE_METHOD(DeviceFixture,
+                 "a value on an end of a clip has a gradient, however its type rounds") {
+  const stw_dtype dtype = GENERATE(from_range(kFloatTypes));
+  const double end = GENERATE(1e-6, 0.1, 0.3, 0.999);
+  const Tensor data = learned(make(dtype, {3}, {round_to(dtype, -end), round_to(dtype, end), 2}));
+  CHECK(gradient(clip(context, data, -end, end), data) == "[1,1,0]");
+}
+
 TEST_CASE_METHOD(DeviceFixture, "the min and max of nothing are refused") {
   const Tensor empty = f32({0, 3}, {});
   CHECK_THAT(REPORT_OF(max(context, empty, {0})), Contains("an empty axis has no max"));

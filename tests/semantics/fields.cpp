@@ -91,6 +91,17 @@ TEST_CASE_METHOD(Grid, "a step leaves the entries that no point reaches as they 
   }
 }
 
+TEST_CASE_METHOD(Grid, "a grid's pending gradients are summed as they come") {
+  const Tensor table = learned(counting(16));
+  Shape live_tensors;
+  for (const double x : {0.5, 0.5, 1.0 / 6}) {
+    backward(context, hash_grid(context, table, f32({x, 0.5}), kFourByFour));
+    live_tensors.push_back(stw_memory_count(STW_LIVE_TENSORS));
+  }
+  CHECK(live_tensors[2] == live_tensors[0]);
+  CHECK(text(take(context, pending_grad(context, table), i64({9, 10}), 0)) == "[[1],[2]]");
+}
+
 TEST_CASE_METHOD(Grid, "an eikonal loss reaches the table, and a third derivative is refused") {
   const Tensor table = learned(counting(16));
   const Tensor point = learned(f32({0.25, 0.25}));
@@ -131,6 +142,11 @@ TEST_CASE_METHOD(DeviceFixture,
   CHECK(text(result.out) == "[[0],[3]]");
   CHECK(text(result.opacity) == "[0,1]");
   CHECK(gradient(result.out, densities) == "[-1,0,0]");
+  const Tensor thin = learned(f32({0, 1}));
+  const Tensor endless =
+      composite_rays(context, thin, f32({1, kInfinity}), f32({2, 1}, {2, 3}), i64({0, 2})).out;
+  CHECK(text(endless) == "[[3]]");
+  CHECK(gradient(endless, thin) == "[-1,0]");
   CHECK(STATUS_OF(composite_rays(context, densities, densities, f32({3, 1}, {2, 3, 4}),
                                  i64({0, 2}))) == STW_ERROR_INDEX);
 }

@@ -28,8 +28,8 @@ STW_API stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, c
 STW_API stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                                  stw_tensor** out);
 
-/* `a` to the power of `b` as in C, under the rules of `add`, for floating-point types. The
- * gradient of `a` is 0 where `b` is 0, and that of `b` is 0 where `a` is 0. */
+/* `a` to the power of `b` as in C, under the rules of `add`, for floating-point types. Where `a`
+ * is 0, the gradient of `b` is 0, and so is that of `a` if `b` is 0 too. */
 STW_API stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                              stw_tensor** out);
 

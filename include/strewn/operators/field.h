@@ -67,7 +67,8 @@ STW_API stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
 
 /* Volume rendering. Ray r has the samples from `offsets[r]` up to `offsets[r + 1]`, front to
  * back, and the offsets cover all samples. A sample stops `1 - exp(-density * length)` of the
- * light that reaches it, and the share of the ray's light that it stops is its weight.
+ * light that reaches it, and the share of the ray's light that it stops is its weight. A density
+ * or length may be infinite.
  *
  * `densities` and `lengths` are [samples] and `values` is [samples, channels], in one floating-
  * point type. `out` [rays, channels] is the weighted sum of the values, `opacity` [rays] the sum

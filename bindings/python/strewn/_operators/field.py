@@ -1,6 +1,7 @@
 """Neural fields."""
 
 from ctypes import byref
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .. import _api, _raw
@@ -21,7 +22,8 @@ from .._values import F32, F64, DtypeLike, choice, dtype_code, integer, options,
 __all__ = ["HashGrid", "Rendering", "composite_rays", "hash_grid", "hash_grid_table"]
 
 
-class HashGrid(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class HashGrid:
     """`interpolation` is linear or smoothstep, and `outside` is clip or extend."""
 
     levels: int = 16

@@ -47,11 +47,10 @@ def encode_in_torch(table, points, grid):
 def test_hash_grid(draw):
     dimensions, features = draw.between(1, 4), draw.pick(1, 2, 4, 8)
     grid = sw.HashGrid(
-        draw.between(1, 3),
-        draw.between(2, 5),
-        2,
-        draw.pick(50, 256),
-        draw.pick("linear", "smoothstep"),
+        levels=draw.between(1, 3),
+        base_resolution=draw.between(2, 5),
+        level_size=draw.pick(50, 256),
+        interpolation=draw.pick("linear", "smoothstep"),
     )
     table = draw.values(sw.hash_grid_table(dimensions, features, grid).shape)
     points = draw.rng.integers(0, 1025, (*draw.shape(0, 2, each=500), dimensions)) / 1024
