@@ -4,7 +4,8 @@
 
 #include "operands.h"
 
-/* out[o, p, :] = data[o, indices[p], :], or the fill value where the index is dropped. */
+/* out[o, p, :] = data[o, indices[p], :], or the fill value where the index is dropped. With
+ * `own_lists` the indices are [outer, count], and that is indices[o, p]. */
 typedef struct stw_gather_args {
   stw_indices indices;
   int64_t outer, width;
@@ -13,6 +14,7 @@ typedef struct stw_gather_args {
   double fill_value;
   stw_bool check_first;
   void* out;
+  stw_bool own_lists;
 } stw_gather_args;
 
 /* Turns coordinates into row numbers, or -1 where one is dropped. For each place i of `shape`, the
@@ -52,6 +54,8 @@ typedef struct stw_scatter_args {
   /* For min and max, or null: packed in the shape of `out` and filled with -1 by the caller. It
    * gets the p of each element that a source row wins. */
   int64_t* winners;
+  /* As in a gather. Never in place, nor with sources, scales or winners. */
+  stw_bool own_lists;
 } stw_scatter_args;
 
 /* out[s, :] = the reduction of weights[p] * table[indices[p], :] over the members p of segment s,

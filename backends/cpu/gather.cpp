@@ -76,6 +76,18 @@ void gather_piece(const stw_gather_args& args, int64_t outer, int64_t first, int
   });
 }
 
+void gather_own_lists(const stw_gather_args& args, int64_t work) {
+  const stw_dtype dtype = args.data.dtype;
+  for_each_list(args.indices, args.outer, work, [&](int64_t outer, const stw_indices& list) {
+    stw_gather_args one = args;
+    one.indices = list;
+    one.outer = 1;
+    one.data.data = advance(args.data.data, dtype, outer * args.data.outer_stride);
+    one.out = advance(args.out, dtype, outer * list.count * args.width);
+    gather_piece(one, 0, 0, list.count);
+  });
+}
+
 }  // namespace
 
 void run(const stw_gather_args& args) {
@@ -84,6 +96,7 @@ void run(const stw_gather_args& args) {
   if (args.check_first || empty) check(args.indices, count);
   if (empty) return;
   const int64_t row_work = 2 * args.width * size_of(args.data.dtype) + simd::kRowWork;
+  if (args.own_lists) return gather_own_lists(args, count * row_work);
   const int64_t workers = workers_for(args.outer * count * row_work);
   if (workers == 1 && args.outer == 1 && count <= kLongestAttempt)
     return gather_piece(args, 0, 0, count);

@@ -10,9 +10,6 @@ namespace {
 
 using simd::kGridBlock;
 
-// A stretch of points goes through one level after another. The longer it is, the more often it
-// finds the level's entries in cache; up to this length, so does a line of each point's codes.
-constexpr int64_t kMostStretchBlocks = 8192 / kGridBlock;
 constexpr int64_t kWorkPerCorner = 16;
 
 template <class T>
@@ -27,14 +24,15 @@ class Grid {
     if (args.direction) to_columns(args.direction, columns_.data(kDirection));
   }
 
+  // Each thread takes one stretch of points through one level after another. The longer the
+  // stretch, the more often it finds the level's entries in cache.
   void run_by_points() const {
     const Scratch<float> staging(is_half(args_.dtype) ? simd::kGridStaging : 0, workers_);
     const int64_t blocks = padded_ / kGridBlock;
-    const int64_t stretches = round_up(divide_up(blocks, kMostStretchBlocks), workers_);
-    parallel(stretches, workers_, [&](int64_t stretch, int64_t worker) {
+    parallel(workers_, workers_, [&](int64_t stretch, int64_t worker) {
       for (int64_t level = 0; level < args_.level_count; ++level) {
-        run_blocks(level, blocks * stretch / stretches, blocks * (stretch + 1) / stretches,
-                   staging.data(worker), nullptr);
+        run_blocks(level, blocks * stretch / workers_, blocks * (stretch + 1) / workers_,
+                   staging.data(worker));
       }
     });
     if (args_.result != STW_GRID_COORDINATES) return;
@@ -45,19 +43,16 @@ class Grid {
     }
   }
 
-  // Levels share no entry, so each is a task that adds in the order of the points.
+  // Levels share no entry, so each is a task that adds in the order of the points. Sums start at
+  // -0, and no addend is -0, so an entry that still holds it was not reached. That saves a mark for
+  // each corner, which would be a second miss of the cache.
   void run_by_levels() const {
-    const Scratch<uint8_t> reached(args_.levels[args_.level_count - 1].entries, workers_);
-    parallel(args_.level_count, workers_, [&](int64_t index, int64_t worker) {
-      const int64_t first = args_.levels[index].first_entry;
-      const int64_t entries = args_.levels[index].entries;
-      uint8_t* marks = reached.data(worker);
-      std::fill_n(static_cast<T*>(args_.out) + first * args_.features, entries * args_.features, 0);
-      std::fill_n(marks, entries, 0);
-      run_blocks(index, 0, padded_ / kGridBlock, nullptr, marks);
-      int32_t* rows = args_.rows + first;
-      for (int32_t i = 0; i < entries; ++i)
-        rows[i] = (static_cast<int32_t>(first) + i) | (marks[i] - 1);
+    parallel(args_.level_count, workers_, [&](int64_t index, int64_t) {
+      const stw_grid_level& level = args_.levels[index];
+      T* sums = static_cast<T*>(args_.out) + level.first_entry * args_.features;
+      std::fill_n(sums, level.entries * args_.features, T{-0.0});
+      run_blocks(index, 0, padded_ / kGridBlock, nullptr);
+      simd::finish_grid_level(args_, index);
     });
   }
 
@@ -72,8 +67,7 @@ class Grid {
     }
   }
 
-  void run_blocks(int64_t level, int64_t first, int64_t last, float* staging,
-                  uint8_t* reached) const {
+  void run_blocks(int64_t level, int64_t first, int64_t last, float* staging) const {
     for (int64_t point = first * kGridBlock; point < last * kGridBlock; point += kGridBlock) {
       simd::run_grid_block({.args = &args_,
                             .level = level,
@@ -83,8 +77,7 @@ class Grid {
                             .coordinates = columns_.data(kCoordinates) + point,
                             .direction = columns_.data(kDirection) + point,
                             .sums = columns_.data(kSums) + point,
-                            .staging = staging,
-                            .reached = reached});
+                            .staging = staging});
     }
   }
 

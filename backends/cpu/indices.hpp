@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/host.hpp"
+#include "cpu/numbers.hpp"
 
 namespace stw::cpu {
 
@@ -33,6 +34,24 @@ inline int64_t members_with_source(const int64_t* sources, int64_t count) {
 
 // Checks the first `count` indices.
 void check(const stw_indices& indices, int64_t count);
+
+// Calls `visit(outer, list)` on each of `outer` equal parts of the indices. `work` is that of all.
+template <class Visit>
+void for_each_list(const stw_indices& indices, int64_t outer, int64_t work, const Visit& visit) {
+  parallel_ranges(outer, workers_for(work), [&](int64_t place, int64_t last, int64_t) {
+    stw_indices list = indices;
+    list.count /= outer;
+    try {
+      for (; place < last; ++place) {
+        list.data = advance(indices.data, indices.dtype, place * list.count);
+        visit(place, list);
+      }
+    } catch (Failure& failure) {
+      failure.fault.position += place * list.count;
+      throw;
+    }
+  });
+}
 
 [[noreturn, gnu::cold]] void fail_index(const stw_indices& indices, int64_t position,
                                         stw_fault_kind kind = STW_FAULT_RANGE);

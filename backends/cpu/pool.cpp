@@ -34,6 +34,16 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
   const stw_dtype dtype = compute_type_of(pooling.table, pooling.bits);
   const int64_t width = decoded_width(pooling.width, pooling.bits);
   const stw_rows& out = pooling.out;
+  // Bags of one 8-bit row, as lookups and `dequantize_rows` are, need no totals.
+  if (pooling.bits == 8 && args.reduce == STW_REDUCE_MAX && !pooling.segments.offsets &&
+      members == last - first && pooling.indices.rule.skip < 0 && !pooling.winners) {
+    const simd::Table to = simd::table_of(out);
+    return simd::decode({simd::table_of(pooling.table),
+                         pooling.width,
+                         resolve(pooling.indices, first, members, row_buffer).rows,
+                         members,
+                         {to.row(first), to.stride}});
+  }
   const bool direct = out.dtype == dtype && width == pooling.width;
   simd::Runs runs = {
       .from = simd::table_of(pooling.table),

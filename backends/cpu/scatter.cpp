@@ -48,6 +48,21 @@ void scatter_by_winners(const stw_scatter_args& args) {
                   });
 }
 
+void scatter_own_lists(const stw_scatter_args& args) {
+  const int64_t work =
+      (args.outer * args.indices.limit + 4 * args.indices.count) * row_bytes_of(args);
+  for_each_list(args.indices, args.outer, work, [&](int64_t outer, const stw_indices& list) {
+    stw_scatter_args one = args;
+    one.indices = list;
+    one.outer = 1;
+    one.own_lists = 0;
+    for (stw_rows* rows : {&one.initial, &one.source, &one.out}) {
+      if (rows->data) rows->data = advance(rows->data, rows->dtype, outer * rows->outer_stride);
+    }
+    run(one);
+  });
+}
+
 }  // namespace
 
 void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int64_t last) {
@@ -89,6 +104,7 @@ void run(const stw_scatter_args& args) {
     check(args.indices, members_with_source(args.sources, args.indices.count));
   }
   if (empty) return;
+  if (args.own_lists) return scatter_own_lists(args);
   if (args.reduce == STW_REDUCE_NONE) {
     const bool by_winners = args.start == STW_START_FROM_COPY && row_bytes_of(args) >= kWideRow;
     return by_winners ? scatter_by_winners(args) : scatter_directly(args);

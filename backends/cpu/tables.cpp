@@ -89,8 +89,11 @@ void run(const stw_quantize_args& args) {
   const Scratch<uint8_t> codes(width + 1, workers);
   parallel_ranges(args.rows, workers, [&](int64_t index, int64_t last, int64_t worker) {
     for (; index < last; ++index) {
-      float* row = rows.data(worker);
-      convert(simd::table_of(args.table).row(index), args.table.dtype, row, STW_F32, width);
+      const char* stored = simd::table_of(args.table).row(index);
+      const float* row =
+          args.table.dtype == STW_F32 ? reinterpret_cast<const float*>(stored) : rows.data(worker);
+      if (args.table.dtype != STW_F32)
+        convert(stored, args.table.dtype, rows.data(worker), STW_F32, width);
       const simd::Extent extent = simd::extent_of(row, width);
       auto* out = reinterpret_cast<uint8_t*>(simd::table_of(args.out).row(index));
       if (args.bits == 8 ? !pack_8_bits(row, width, extent, out)

@@ -8,8 +8,8 @@ namespace {
 [[gnu::always_inline]] inline Tensor gather_rows(Context& context, const Tensor& data,
                                                  int64_t first, int64_t last, const Tensor& indices,
                                                  const stw_index_rule& rule, const Shape& out_shape,
-                                                 double fill_value,
-                                                 const Destination& destination) {
+                                                 double fill_value, const Destination& destination,
+                                                 bool own_lists = false) {
   const Shape& shape = data.shape();
   Tensor out = destination.open(context, data.dtype(), out_shape);
   const int64_t rows = shape.count(first, last);
@@ -21,7 +21,8 @@ namespace {
                           1,
                           fill_value,
                           destination.is_direct(),
-                          out.data()};
+                          out.data(),
+                          own_lists};
   Tensor copy;
   if (!data.is_packed()) {
     if (const std::optional<StridedRows> strided = strided_rows(data, first, last)) {
@@ -97,8 +98,9 @@ Tensor true_coordinates(Context& context, const Tensor& mask, const Shape& shape
 
 Tensor gather(Context& context, const Tensor& data, const Selection& selection, double fill_value,
               const Destination& destination) {
-  Tensor out = gather_rows(context, data, selection.first, selection.last, selection.indices,
-                           selection.rule, selection.shape, fill_value, destination);
+  Tensor out =
+      gather_rows(context, data, selection.first, selection.last, selection.indices, selection.rule,
+                  selection.shape, fill_value, destination, selection.own_lists);
   if (wants_gradient(context, data)) record_gather(context, out, data, selection);
   return out;
 }
@@ -142,7 +144,7 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
   require_fill(data, options);
   return gather(
       context, data,
-      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode)),
+      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode), true),
       options.fill_value);
 }
 

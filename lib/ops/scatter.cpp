@@ -21,7 +21,8 @@ class Launch {
               .width = shape.count(selection.last, shape.ndim()),
               .reduce = combination.reduce,
               .include_self = combination.include_self,
-              .source = source_} {}
+              .source = source_,
+              .own_lists = selection.own_lists} {}
 
   Tensor track_winners() {
     Tensor winners = full(context_, STW_I64, *subject_.data, -1);
@@ -135,12 +136,14 @@ Call at_coordinates(Context& context, const Tensor& data, const Tensor& indices,
 }
 
 Call along_axis(Context& context, const Tensor& data, const Tensor& indices, const Tensor& source,
-                int64_t axis, stw_reduce reduce, const ScatterOptions& options) {
+                int64_t axis, stw_reduce reduce, const ScatterOptions& options, bool in_place) {
   axis = resolve_axis(axis, data.shape());
   require_ndim(indices, data.ndim(), "indices");
   broadcast_strides(indices, data.shape().with(axis, indices.shape()[axis]), "indices");
-  Selection selection =
-      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode));
+  const bool plain =
+      reduce == STW_REDUCE_NONE || (reduce == STW_REDUCE_SUM && options.include_self);
+  Selection selection = select_along(context, data.shape(), indices, axis,
+                                     take_rule(context, options.mode), plain && !in_place);
   return {context, data, std::move(selection), source, reduce, options};
 }
 
@@ -233,13 +236,13 @@ void scatter_nd_inplace(Context& context, const Tensor& data, const Tensor& indi
 Tensor scatter_along_axis(Context& context, const Tensor& data, const Tensor& indices,
                           const Tensor& source, int64_t axis, stw_reduce reduce,
                           const ScatterOptions& options) {
-  return along_axis(context, data, indices, source, axis, reduce, options).to_new();
+  return along_axis(context, data, indices, source, axis, reduce, options, false).to_new();
 }
 
 void scatter_along_axis_inplace(Context& context, const Tensor& data, const Tensor& indices,
                                 const Tensor& source, int64_t axis, stw_reduce reduce,
                                 const ScatterOptions& options) {
-  along_axis(context, data, indices, source, axis, reduce, options).in_place();
+  along_axis(context, data, indices, source, axis, reduce, options, true).in_place();
 }
 
 }  // namespace stw::ops

@@ -18,22 +18,34 @@ class ScatterGradient {
     const Shape& shape = back.incoming.shape();
     data_shape_ = {shape.count(0, selection.first), shape.count(selection.first, selection.last),
                    shape.count(selection.last, shape.ndim())};
-    const int64_t count = selection.indices.size();
-    slices_ = {1, 2, selection.indices, selection.rule, data_shape_.with(1, count)};
-    rows_ = {0, 1, selection.indices, selection.rule, {count}};
+    const bool own = selection.own_lists;
+    const int64_t lists = own ? data_shape_[0] : 1;
+    const int64_t count = selection.indices.size() / lists;
+    slices_ = {1, 2, selection.indices, selection.rule, data_shape_.with(1, count), false, own};
+    rows_ = own ? Selection{1, 2, selection.indices, selection.rule, {lists, count}, false, true}
+                : Selection{0, 1, selection.indices, selection.rule, {count}};
     incoming_ = reshape(context_, back.incoming, data_shape_);
   }
 
   void of_writes() const {
     if (back_.wants(kData)) give(kData, without_written(incoming_));
     if (!back_.wants(kSource)) return;
-    const int64_t count = rows_.shape[0];
+    const int64_t count = rows_.shape.back();
     const stw_dtype dtype = count < INT32_MAX ? STW_I32 : STW_I64;
-    const Tensor writers = range(context_, dtype, 0, static_cast<double>(count), 1);
-    const Tensor last_writers =
-        scatter(context_, constant(context_, dtype, {data_shape_[1]}, 0), rows_, writers, {});
-    const Tensor lost = map(context_, STW_MAP_DIFFERS, dtype,
-                            {gather(context_, last_writers, rows_), writers}, STW_BOOL);
+    const Tensor writers =
+        expand(context_, range(context_, dtype, 0, static_cast<double>(count), 1), rows_.shape);
+    const Tensor unwritten =
+        constant(context_, dtype, rows_.shape.with(rows_.first, data_shape_[1]), 0);
+    const Tensor last_writers = scatter(context_, unwritten, rows_, writers, {});
+    // Up to 2^24, f32 tells them apart with wider vectors.
+    const stw_dtype compared = count <= 1 << 24 ? stw_dtype{STW_F32} : dtype;
+    const Tensor lost = map(context_, STW_MAP_DIFFERS, compared,
+                            {gather(context_, last_writers, rows_), writers}, compared);
+    if (slices_.own_lists) {
+      const Tensor zero = scalar(context_, incoming_.dtype(), 0);
+      return give(kSource, choose(context_, reshape(context_, lost, slices_.shape.with(2, 1)), zero,
+                                  gather(context_, incoming_, slices_)));
+    }
     const Tensor rows = choose(context_, lost, scalar(context_, STW_I64, -1),
                                row_numbers(context_, rows_, data_shape_[1]));
     give(kSource, gather(context_, incoming_, select_axis(context_, data_shape_, rows, 1)));

@@ -103,7 +103,7 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
 }
 
 Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
-                       const stw_index_rule& rule) {
+                       const stw_index_rule& rule, bool may_keep_lists) {
   require_ndim(indices, data.ndim(), "indices");
   const Shape& named = indices.shape();
   const Shape shape = broadcast(data.with(axis, 1), named.with(axis, 1)).with(axis, named[axis]);
@@ -124,6 +124,19 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
   }
   const Tensor distinct = packed(context, indices.with_layout(varying, indices.strides()));
   if (last == first + 1) return {first, last, distinct, rule, shape};
+  // Many long lists are used where they lie, which saves turning them into row numbers.
+  constexpr int64_t kLeastLists = 8;
+  constexpr int64_t kLeastListLength = 32;
+  if (may_keep_lists && first == 0 && last == axis + 1 &&
+      named.part(0, axis) == data.part(0, axis) && data.count(0, axis) >= kLeastLists &&
+      named[axis] >= kLeastListLength && varying == named) {
+    return {.first = axis,
+            .last = last,
+            .indices = distinct,
+            .rule = rule,
+            .shape = shape,
+            .own_lists = true};
+  }
 
   Places places = {.shape = shape.part(first, last),
                    .limits = {data[axis]},

@@ -11,8 +11,9 @@ struct Selection {
   int64_t first = 0, last = 1;  // the axes of the data that number the rows together
   Tensor indices;               // packed
   stw_index_rule rule = kPositions;
-  Shape shape;          // of what a gather gives
-  bool sparse = false;  // whether the data's gradient stays row-sparse
+  Shape shape;             // of what a gather gives
+  bool sparse = false;     // whether the data's gradient stays row-sparse
+  bool own_lists = false;  // whether each outer place has its own part of the indices
 
   // Where the axes of `shape` that stand for the indices end.
   int64_t indices_end(const Shape& data) const { return shape.ndim() - (data.ndim() - last); }
@@ -38,13 +39,14 @@ class SavedSelection {
 // The rule of the take and scatter families.
 stw_index_rule take_rule(const Context& context, stw_index_mode mode);
 
-// As `take`, `gather_nd` and `take_along_axis` select. Axes are already resolved.
+// As `take`, `gather_nd` and `take_along_axis` select. Axes are already resolved. Lists of their
+// own are for gathers, and for writes and sums into a new tensor.
 Selection select_axis(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                       const stw_index_rule& rule = kPositions, int64_t batch_dims = 0);
 Selection select_coordinates(Context& context, const Shape& data, const Tensor& indices,
                              const stw_index_rule& rule, int64_t batch_dims = 0);
 Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
-                       const stw_index_rule& rule = kPositions);
+                       const stw_index_rule& rule = kPositions, bool may_keep_lists = false);
 
 // The rows that a selection names among `limit`, as flat positions.
 Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);

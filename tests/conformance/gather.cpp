@@ -83,7 +83,7 @@ TEST_CASE("gather_nd", "[gather_nd]") {
 
 TEST_CASE("take_along_axis", "[take_along_axis]") {
   conform(kAllTypes, [](Trial& trial) {
-    ShapeAndAxis data = trial.any_axis();
+    ShapeAndAxis data = trial.axis_with_lists();
     const Shape limits{data.extent()};
     const GatherOptions options = draw_options(trial, limits, 0);
     Shape picked = data.shape;

@@ -36,7 +36,7 @@ Target coordinates(Trial& trial) {
 }
 
 Target elements(Trial& trial) {
-  const ShapeAndAxis data = trial.any_axis();
+  const ShapeAndAxis data = trial.axis_with_lists();
   Target target{data, {data.extent()}, trial.mode({data.extent()})};
   Shape picked = data.shape;
   for (int64_t& extent : picked) extent = trial.one_in(6) ? 1 : extent;

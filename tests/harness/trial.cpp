@@ -29,6 +29,12 @@ ShapeAndAxis Trial::any_axis() {
   return {extents, axis(std::ssize(extents))};
 }
 
+ShapeAndAxis Trial::axis_with_lists() {
+  if (!one_in(8)) return any_axis();
+  const Shape outer = one_in(2) ? Shape{between(8, 11)} : Shape{2, 5};
+  return {joined(joined(outer, {between(64, 80)}), Shape(below(2), 1)), std::ssize(outer)};
+}
+
 ShapeAndAxis Trial::indexed_axis() {
   if (small()) return any_axis();
   return one_in(4) ? ShapeAndAxis{{2, rows, width}, 1} : ShapeAndAxis{{rows, width}, 0};

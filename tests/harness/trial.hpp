@@ -38,6 +38,9 @@ class Trial : public Draw, public Sizes {
   Shape any_shape(int64_t least_ndim = 0);
   // Such a shape, with any of its axes.
   ShapeAndAxis any_axis();
+  // The same, but one time in eight with enough long lanes for each to keep its own list of
+  // indices.
+  ShapeAndAxis axis_with_lists();
   // A shape with the axis to index: the table's rows, with an outer axis now and then.
   ShapeAndAxis indexed_axis();
   // The shape of indices, with at most `most_ndim` axes.

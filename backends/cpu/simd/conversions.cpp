@@ -55,6 +55,25 @@ void encode(const float* values, int64_t count, float bias, float factor, float 
   });
 }
 
+void decode(const Decoding& given) {
+  const Decoding job = given;
+  const int64_t row_bytes = quantized_row_bytes(8, job.width);
+  const int64_t ahead = rows_ahead(8 * row_bytes);
+  for (int64_t row = 0; row < job.count; ++row) {
+    if (row + ahead < job.count) prefetch(job.from.row(job.rows[row + ahead]), row_bytes);
+    const auto* codes = reinterpret_cast<const uint8_t*>(job.from.row(job.rows[row]));
+    float* out = reinterpret_cast<float*>(job.out.row(row));
+    float trailer[2];
+    std::memcpy(trailer, codes + job.width, sizeof trailer);
+    for_each_vector<float>(job.width, [&, scale = trailer[0], bias = trailer[1]]<class D>(
+                                          D d, int64_t i) STW_INLINE {
+      const auto words =
+          hn::PromoteTo(hn::Rebind<int32_t, D>(), hn::LoadU(hn::Rebind<uint8_t, D>(), codes + i));
+      store(hn::MulAdd(hn::ConvertTo(d, words), hn::Set(d, scale), hn::Set(d, bias)), d, out + i);
+    });
+  }
+}
+
 }  // namespace
 }  // namespace stw::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -78,6 +97,8 @@ void encode(const float* values, int64_t count, float bias, float factor, float 
             uint8_t* codes) {
   STW_DISPATCH(encode)(values, count, bias, factor, most, codes);
 }
+
+void decode(const Decoding& job) { STW_DISPATCH(decode)(job); }
 
 }  // namespace stw::cpu::simd
 #endif

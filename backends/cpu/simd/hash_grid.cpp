@@ -1,163 +1,17 @@
-// One level of a hash grid, for a block of points. The entries and weights of all corners are
-// worked out with a point in each lane, and then used with a feature in each lane.
+// One level of a hash grid, for a block of points.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/hash_grid.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/vectors-inl.hpp"
+#include "cpu/simd/corners-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kMostCorners = 16;
-
-// A point outside every cell has NaN as its weights, and valid entries.
-template <class T>
-class Corners {
-  static constexpr hn::ScalableTag<T> d{};
-  using V = hn::Vec<hn::ScalableTag<T>>;
-
- public:
-  explicit Corners(const GridBlock& block)
-      : block_(block),
-        args_(*block.args),
-        level_(args_.levels[block.level]),
-        padded_((block.count + 15) / 16 * 16) {
-    for (int64_t axis = 0; axis < args_.dimensions; ++axis) locate(axis);
-    number();
-  }
-
-  int64_t count() const { return int64_t{1} << args_.dimensions; }
-
-  // The weights, or with an axis, their slopes by that coordinate.
-  HWY_NOINLINE void weigh(int64_t by_axis = -1) {
-    const bool directed = args_.direction != nullptr;
-    for (int64_t i = 0; i < padded_; i += kLanes<T>) {
-      // With a direction, each product carries its derivative along.
-      V values[kMostCorners];
-      V tangents[kMostCorners];
-      values[0] = all(1);
-      tangents[0] = all(0);
-      for (int64_t axis = 0, known = 1; axis < args_.dimensions; ++axis, known *= 2) {
-        const int64_t order = axis == by_axis ? 1 : 0;
-        const V high = blend(axis, i, order);
-        const V low = all(order == 0 ? 1 : 0) - high;
-        if (directed) {
-          const V change = blend(axis, i, order + 1) * load(d, column(block_.direction, axis) + i);
-          for (int64_t corner = 0; corner < known; ++corner) {
-            tangents[known + corner] = hn::MulAdd(values[corner], change, tangents[corner] * high);
-            tangents[corner] = hn::NegMulAdd(values[corner], change, tangents[corner] * low);
-          }
-        }
-        for (int64_t corner = 0; corner < known; ++corner) {
-          values[known + corner] = values[corner] * high;
-          values[corner] *= low;
-        }
-      }
-      const V* results = directed ? tangents : values;
-      for (int64_t corner = 0; corner < count(); ++corner) {
-        store(results[corner], d, &weights[corner][i]);
-      }
-    }
-  }
-
-  alignas(64) uint32_t entries[kMostCorners][kGridBlock];  // within the level
-  alignas(64) T weights[kMostCorners][kGridBlock];
-
-  bool has_cell(int64_t point) const { return !strays_ || !std::isnan(poison(point)); }
-
- private:
-  static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
-
-  const T* column(const void* columns, int64_t axis) const {
-    return static_cast<const T*>(columns) + axis * block_.column_stride;
-  }
-
-  T poison(int64_t point) const {
-    T sum = 0;
-    for (int64_t axis = 0; axis < args_.dimensions; ++axis) sum += fractions_[axis][point];
-    return sum;
-  }
-
-  HWY_INLINE void locate(int64_t axis) {
-    const T* coordinates = column(block_.coordinates, axis);
-    const bool clipped = args_.outside == STW_OUTSIDE_CLIP;
-    const V scale = all(level_.scale);
-    alignas(64) T cells[kGridBlock];
-    for (int64_t i = 0; i < padded_; i += kLanes<T>) {
-      const V given = load(d, coordinates + i);
-      V x = given;
-      if (clipped) x = hn::IfThenZeroElse(x < all(0), hn::IfThenElse(all(1) < x, all(1), x));
-      const V place = hn::MulAdd(x, scale, all(0.5));
-      const auto inside = hn::Abs(place) < all(0x1p31);
-      const V cell = hn::Floor(hn::IfThenElseZero(inside, place));
-      strays_ |= !hn::AllTrue(d, inside);
-      store(cell, d, cells + i);
-      store(hn::IfThenElse(inside, place - cell, all(NAN)), d, &fractions_[axis][i]);
-      store(hn::IfThenElse(inside, hn::IfThenElseZero(x == given, scale), all(NAN)), d,
-            &speeds_[axis][i]);
-    }
-    for (int64_t i = 0; i < padded_; i += 16) {
-      for (int64_t j = i; j < i + 16; ++j) cells_[axis][j] = static_cast<int32_t>(cells[j]);
-    }
-  }
-
-  // The share of the upper corner along an axis, or its first or second derivative.
-  HWY_INLINE V blend(int64_t axis, int64_t i, int64_t order) const {
-    const V t = load(d, &fractions_[axis][i]);
-    const bool linear = args_.interpolation == STW_INTERPOLATION_LINEAR;
-    if (order == 0) return linear ? t : t * t * hn::NegMulAdd(all(2), t, all(3));
-    const V speed = load(d, &speeds_[axis][i]);
-    if (order == 1) return linear ? speed : all(6) * t * (all(1) - t) * speed;
-    return (linear ? all(0) : hn::NegMulAdd(all(12), t, all(6))) * speed * speed;
-  }
-
-  HWY_INLINE void number() {
-    constexpr hn::ScalableTag<uint32_t> words;
-    const auto size = static_cast<uint32_t>(level_.entries);
-    const bool hashed = level_.hashed != 0;
-    const auto mask = hn::Set(words, std::has_single_bit(size) ? size - 1 : UINT32_MAX);
-    const auto limit = hn::Set(words, size);
-    auto most = hn::Zero(words);
-    for (int64_t i = 0; i < padded_; i += kLanes<uint32_t>) {
-      hn::Vec<hn::ScalableTag<uint32_t>> numbers[kMostCorners];
-      numbers[0] = hn::Zero(words);
-      uint32_t stride = 1;
-      for (int64_t axis = 0, known = 1; axis < args_.dimensions; ++axis, known *= 2) {
-        const auto factor = hn::Set(words, hashed ? stw_grid_primes[axis] : stride);
-        const auto cell = hn::Load(hn::RebindToSigned<decltype(words)>(), &cells_[axis][i]);
-        const auto low = hn::BitCast(words, cell) * factor;
-        const auto high = low + factor;
-        for (int64_t corner = 0; corner < known; ++corner) {
-          numbers[known + corner] = hashed ? numbers[corner] ^ high : numbers[corner] + high;
-          numbers[corner] = hashed ? numbers[corner] ^ low : numbers[corner] + low;
-        }
-        stride *= static_cast<uint32_t>(level_.resolution);
-      }
-      // A mask or one subtraction nearly always does for the modulo.
-      for (int64_t corner = 0; corner < count(); ++corner) {
-        const auto entry = hn::Min(numbers[corner] & mask, (numbers[corner] & mask) - limit);
-        most = hn::Max(most, entry);
-        hn::Store(entry, words, &entries[corner][i]);
-      }
-    }
-    if (hn::GetLane(hn::MaxOfLanes(words, most)) < size) return;
-    for (int64_t corner = 0; corner < count(); ++corner) {
-      for (int64_t i = 0; i < block_.count; ++i) entries[corner][i] %= size;
-    }
-  }
-
-  const GridBlock& block_;
-  const stw_hash_grid_args& args_;
-  const stw_grid_level& level_;
-  int64_t padded_;
-  bool strays_ = false;
-  alignas(64) int32_t cells_[4][kGridBlock];
-  alignas(64) T fractions_[4][kGridBlock];
-  alignas(64) T speeds_[4][kGridBlock];  // of the fraction by the coordinate
-};
+// Up to this size, prefetching a level's entries costs more than it saves.
+constexpr int64_t kCachedLevelBytes = 512 << 10;
 
 // The loops with a feature in each lane. `table` and `codes` start at the level and the block.
 template <class T, int64_t kFeatures>
@@ -168,39 +22,60 @@ struct Features {
   // Corners go in pairs, which halves the chain of additions.
   static HWY_NOINLINE void encode(const Corners<T>& corners, int64_t points, const T* table,
                                   T* codes, int64_t stride) {
-    const int64_t count = corners.count();
-    for (int64_t first = 0; first < kFeatures; first += kStep) {
-      for (int64_t i = 0; i < points; ++i) {
-        const auto add = [&](int64_t corner, auto sum) STW_INLINE {
-          const T* entry = table + corners.entries[corner][i] * kFeatures + first;
-          return hn::MulAdd(hn::Set(d, corners.weights[corner][i]), load(d, entry), sum);
-        };
-        auto low = hn::Zero(d);
-        auto high = hn::Zero(d);
-        for (int64_t corner = 0; corner < count; corner += 2) {
-          low = add(corner, low);
-          high = add(corner + 1, high);
-        }
-        store(low + high, d, codes + i * stride + first);
+    for_each_point(corners, points, [&](int64_t i, int64_t first, int64_t count) STW_INLINE {
+      const auto add = [&](int64_t corner, auto sum) STW_INLINE {
+        const T* entry = table + corners.entries[corner][i] * kFeatures + first;
+        return hn::MulAdd(hn::Set(d, corners.weights[corner][i]), load(d, entry), sum);
+      };
+      auto low = hn::Zero(d);
+      auto high = hn::Zero(d);
+      _Pragma("GCC unroll 8") for (int64_t corner = 0; corner < count; corner += 2) {
+        low = add(corner, low);
+        high = add(corner + 1, high);
       }
-    }
+      store(low + high, d, codes + i * stride + first);
+    });
   }
 
   static HWY_NOINLINE void add_to_table(const Corners<T>& corners, int64_t points, T* table,
-                                        const T* codes, int64_t stride, uint8_t* reached) {
-    const int64_t count = corners.count();
-    for (int64_t first = 0; first < kFeatures; first += kStep) {
-      for (int64_t i = 0; i < points; ++i) {
-        if (!corners.has_cell(i)) continue;
-        const auto code = load(d, codes + i * stride + first);
-        for (int64_t corner = 0; corner < count; ++corner) {
-          const int64_t entry = corners.entries[corner][i];
-          T* sum = table + entry * kFeatures + first;
-          store(hn::MulAdd(hn::Set(d, corners.weights[corner][i]), code, load(d, sum)), d, sum);
-          reached[entry] = 1;
-        }
+                                        const T* codes, int64_t stride) {
+    const bool all_inside = corners.all_inside();
+    for_each_point(corners, points, [&](int64_t i, int64_t first, int64_t count) STW_INLINE {
+      if (HWY_UNLIKELY(!all_inside && !corners.has_cell(i))) return;
+      const auto code = load(d, codes + i * stride + first);
+      _Pragma("GCC unroll 8") for (int64_t corner = 0; corner < count; ++corner) {
+        T* sum = table + corners.entries[corner][i] * kFeatures + first;
+        const auto never_minus_zero =
+            hn::MulAdd(hn::Set(d, corners.weights[corner][i]), code, hn::Zero(d));
+        store(load(d, sum) + never_minus_zero, d, sum);
       }
+    });
+  }
+
+  // Calls `visit(point, first feature, number of corners)`. The usual numbers are constants.
+  template <class Visit>
+  static HWY_INLINE void for_each_point(const Corners<T>& corners, int64_t points,
+                                        const Visit& visit) {
+    const auto run = [&](auto count) STW_INLINE {
+      for (int64_t first = 0; first < kFeatures; first += kStep) {
+        for (int64_t i = 0; i < points; ++i) visit(i, first, count);
+      }
+    };
+    if constexpr (sizeof(T) == 4) {
+      if (corners.count() == 4) return run(Constant<4>());
+      if (corners.count() == 8) return run(Constant<8>());
     }
+    run(corners.count());
+  }
+
+  // In bits, so that a mode that reads subnormal numbers as 0 makes no difference.
+  static HWY_NOINLINE void finish(T* sums, int32_t* rows, int32_t first, int64_t count) {
+    using Bits = hwy::MakeUnsigned<T>;
+    constexpr auto kMinusZero = std::bit_cast<Bits>(T{-0.0});
+    for (int32_t i = 0; i < count; ++i) {
+      rows[i] = std::bit_cast<Bits>(sums[i * kFeatures]) == kMinusZero ? -1 : first + i;
+    }
+    for (int64_t i = 0; i < count * kFeatures; ++i) sums[i] += 0;
   }
 
   // One corner's entry times the codes, for each point.
@@ -217,6 +92,14 @@ struct Features {
   }
 };
 
+template <class T, class Visit>
+HWY_INLINE void with_loops(int64_t features, const Visit& visit) {
+  if (features == 1) return visit(Features<T, 1>());
+  if (features == 2) return visit(Features<T, 2>());
+  if (features == 4) return visit(Features<T, 4>());
+  visit(Features<T, 8>());
+}
+
 template <class T>
 class Block {
  public:
@@ -229,13 +112,14 @@ class Block {
         corners_(block) {}
 
   void run() {
+    if (args_.result != STW_GRID_CORNERS) fetch_entries();
     if (args_.result != STW_GRID_COORDINATES) corners_.weigh();
     if (args_.result == STW_GRID_CORNERS) return list_corners();
     const int64_t first = first_entry_ * args_.features;
     if (args_.result == STW_GRID_TABLE) {
       return with_features([&](auto loops) {
         loops.add_to_table(corners_, block_.count, static_cast<T*>(args_.out) + first, codes(),
-                           stride_, block_.reached);
+                           stride_);
       });
     }
     const T* table =
@@ -252,10 +136,21 @@ class Block {
 
   template <class Visit>
   void with_features(const Visit& visit) const {
-    if (args_.features == 1) return visit(Features<T, 1>());
-    if (args_.features == 2) return visit(Features<T, 2>());
-    if (args_.features == 4) return visit(Features<T, 4>());
-    visit(Features<T, 8>());
+    with_loops<T>(args_.features, visit);
+  }
+
+  // The upper corner along the first axis is nearly always in the line of the lower one. Asking
+  // only for the second-level cache lets more misses overlap.
+  HWY_INLINE void fetch_entries() const {
+    const bool summed = args_.result == STW_GRID_TABLE;
+    const int64_t bytes = args_.features * size_of(args_.dtype);
+    if (args_.levels[block_.level].entries * bytes <= kCachedLevelBytes) return;
+    const Table table = {Table{summed ? args_.out : args_.table, bytes}.row(first_entry_), bytes};
+    for (int64_t corner = 0; corner < corners_.count(); corner += 2) {
+      for (int64_t i = 0; i < block_.count; ++i) {
+        __builtin_prefetch(table.row(corners_.entries[corner][i]), 0, 2);
+      }
+    }
   }
 
   // Makes a small f32 table of the entries in use, and renumbers the corners to match.
@@ -317,6 +212,18 @@ class Block {
   Corners<T> corners_;
 };
 
+void finish_grid_level(const stw_hash_grid_args& args, int64_t level) {
+  const int64_t first = args.levels[level].first_entry;
+  const auto finish = [&]<class T>(T* sums) {
+    with_loops<T>(args.features, [&](auto loops) {
+      loops.finish(sums + first * args.features, args.rows + first, static_cast<int32_t>(first),
+                   args.levels[level].entries);
+    });
+  };
+  args.dtype == STW_F64 ? finish(static_cast<double*>(args.out))
+                        : finish(static_cast<float*>(args.out));
+}
+
 void run_grid_block(const GridBlock& block) {
   block.args->dtype == STW_F64 ? Block<double>(block).run() : Block<float>(block).run();
 }
@@ -326,5 +233,13 @@ void run_grid_block(const GridBlock& block) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void stw::cpu::simd::run_grid_block(const GridBlock& block) { STW_DISPATCH(run_grid_block)(block); }
+namespace stw::cpu::simd {
+
+void run_grid_block(const GridBlock& block) { STW_DISPATCH(run_grid_block)(block); }
+
+void finish_grid_level(const stw_hash_grid_args& args, int64_t level) {
+  STW_DISPATCH(finish_grid_level)(args, level);
+}
+
+}  // namespace stw::cpu::simd
 #endif

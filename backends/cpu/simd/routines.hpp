@@ -169,6 +169,16 @@ Extent extent_of(const float* values, int64_t count);
 void encode(const float* values, int64_t count, float bias, float factor, float most,
             uint8_t* codes);
 
+// Row i of `out` gets the values of 8-bit row rows[i]. None is dropped.
+struct Decoding {
+  Table from;
+  int64_t width;
+  const int64_t* rows;
+  int64_t count;
+  Table out;
+};
+void decode(const Decoding& job);
+
 // map.cpp
 
 // In f32 or f64. Inputs that the function lacks are null, and `out` may be an input.
@@ -222,11 +232,12 @@ struct GridBlock {
   int64_t column_stride;
   const void* coordinates;
   const void* direction;
-  void* sums;        // for the coordinates' gradient; levels must come in order
-  float* staging;    // for a 16-bit table
-  uint8_t* reached;  // for the table's gradient: gets 1 at the level's entries that are added to
+  void* sums;      // for the coordinates' gradient; levels must come in order
+  float* staging;  // for a 16-bit table
 };
 void run_grid_block(const GridBlock& block);
+// For the table's gradient: writes the level's `rows`, and makes its sums of -0 into 0.
+void finish_grid_level(const stw_hash_grid_args& args, int64_t level);
 
 // sort.cpp
 
