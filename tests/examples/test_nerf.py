@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pictures import halves, psnr
 from PIL import Image
 
-from pictures import halves, psnr
 from support import example, headline, refusal, write
 
 

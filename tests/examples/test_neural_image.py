@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pictures import halves, psnr
 from PIL import Image, ImageOps
 
-from pictures import halves, psnr
 from support import example, headline, refusal, write
 
 ASTRONAUT = "/usr/lib/python3/dist-packages/imageio/resources/images/astronaut.png"

@@ -18,7 +18,7 @@ c99() { # INCLUDE_FOLDER COMPILER...
 
 coverage() { # CONFORMANCE_TESTS OPERATOR_REFERENCE
   local documented tags
-  documented=$(grep -oP '^### \K(?!stw_)[a-z_]+$' "$2" | sort -u)
+  documented=$(grep -oP '^### \K(?!stw_)[a-z0-9_]+$' "$2" | sort -u)
   # Catch2's exit status here is the number of tags.
   tags=$({ "$1" --list-tags || true; } | grep -oP '\[\K\w+' | sort -u)
   diff <(echo "$documented") <(echo "$tags")

@@ -35,7 +35,7 @@ def _levels(column: Array, training: int) -> Array:
 
 
 class Census:
-    """Each person's rows of one table, which all columns share, and whether they earn over $50,000."""
+    """Each person's rows of one table, which all columns share, and their income class."""
 
     def __init__(self, folder: Path) -> None:
         parts = [

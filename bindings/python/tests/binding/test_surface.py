@@ -71,7 +71,7 @@ def test_every_function_that_python_has_a_use_for_is_declared():
 
 def test_every_operator_has_a_function_and_a_differential_test():
     reference = (ROOT / "docs/operators.md").read_text("utf-8")
-    names = re.findall(r"^### (?!stw_)([a-z_]+)$", reference, flags=re.MULTILINE)
+    names = re.findall(r"^### (?!stw_)([a-z0-9_]+)$", reference, flags=re.MULTILINE)
     tests = "".join(at.read_text("utf-8") for at in Path(__file__).parent.glob("../operators/*.py"))
     assert {"take", "index_copy", "unsorted_segment_softmax"} < set(names)
     assert [name for name in names if not callable(getattr(sw, name, None))] == []
