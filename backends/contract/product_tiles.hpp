@@ -7,6 +7,7 @@
 #include "activation.hpp"
 #include "backend.h"
 #include "dtype.hpp"
+#include "rounding.hpp"
 
 namespace stw {
 
@@ -66,7 +67,6 @@ class ProductTiles {
   }
 
  private:
-  static int64_t divide_up(int64_t count, int64_t part) { return (count + part - 1) / part; }
   int64_t across() const { return divide_up(args_.n, columns_); }
   int64_t down() const { return divide_up(args_.m, rows_); }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "contract/backend.h"
+#include "contract/rounding.hpp"
 
 namespace stw::cpu {
 
@@ -15,9 +16,6 @@ struct Failure {
   stw_status status;
   stw_fault fault;
 };
-
-constexpr int64_t divide_up(int64_t count, int64_t part) { return (count + part - 1) / part; }
-constexpr int64_t round_up(int64_t count, int64_t part) { return divide_up(count, part) * part; }
 
 // `copies` uninitialised arrays, such as one for each worker, that share no cache line.
 template <class T>

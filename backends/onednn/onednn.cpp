@@ -92,7 +92,7 @@ void scale_and_shift(const stw_normalize_args& rows) {
 stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
   constexpr int64_t kElementsPerPiece = 1 << 14;
   const int64_t length = std::max<int64_t>(kElementsPerPiece / args.width, 1);
-  return parallel((args.rows + length - 1) / length, fault, [&](int64_t index) {
+  return parallel(divide_up(args.rows, length), fault, [&](int64_t index) {
     stw_normalize_args piece = args;
     piece.rows = std::min(length, args.rows - index * length);
     piece.data = static_cast<const float*>(args.data) + index * length * args.width;

@@ -110,11 +110,10 @@ Tensor power(Context& context, const Tensor& a, const Tensor& b) {
   if (!wants_gradient(context, a, b)) return out;
   record(out, {a, b}, [a = Saved(a), b = Saved(b)](Backward& back) {
     Context& context = back.context;
-    const stw_dtype dtype = compute_type(back.incoming.dtype());
-    const Tensor base = as_type(context, a.get(), dtype);
-    const Tensor exponent = as_type(context, b.get(), dtype);
+    const Tensor base = as_compute_type(context, a.get());
+    const Tensor exponent = as_compute_type(context, b.get());
     const auto give = [&](size_t input, const Tensor& slope) {
-      const Tensor gradient = multiply(context, as_type(context, back.incoming, dtype), slope);
+      const Tensor gradient = multiply(context, as_compute_type(context, back.incoming), slope);
       back.give(input, as_type(context, sum_to(context, gradient, back.input_shape(input)),
                                back.input_dtype(input)));
     };

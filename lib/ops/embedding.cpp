@@ -97,7 +97,7 @@ Pooling bag_of(Context& context, const Tensor& table, const Tensor& indices, con
           .indices = packed(context, indices),
           .rule = padded_rule(context, table, options.padding_index),
           .segments = bags_of(context, indices, offsets, options),
-          .weights = as_packed(context, as_type(context, weights, compute_type(dtype))),
+          .weights = as_packed(context, as_compute_type(context, weights)),
           .sparse = true,
           .scale_by_frequency = options.scale_by_frequency != 0};
 }

@@ -153,9 +153,7 @@ Tensor broadcast_to(Context& context, const Tensor& data, const Shape& shape,
                     const char* argument) {
   Tensor out = data.with_layout(shape, broadcast_strides(data, shape, argument));
   if (wants_gradient(context, data)) {
-    record(out, {data}, [](Backward& back) {
-      back.give(0, sum_to(back.context, back.incoming, back.input_shape(0)));
-    });
+    record(out, {data}, [](Backward& back) { give_summed(back, 0, back.incoming); });
   }
   return out;
 }
