@@ -10,8 +10,8 @@ constexpr bool is_floating(stw_dtype dtype) { return dtype >= STW_F32 && dtype <
 constexpr bool is_half(stw_dtype dtype) { return dtype == STW_F16 || dtype == STW_BF16; }
 constexpr bool is_index(stw_dtype dtype) { return dtype >= STW_I32 && dtype <= STW_I64; }
 
-inline constexpr int8_t kDtypeSizes[] = {0, 4, 8, 2, 2, 1, 1, 4, 4, 8, 1};
-constexpr int64_t size_of(stw_dtype dtype) { return kDtypeSizes[dtype]; }
+// A hexadecimal digit for each type, from the right: a GPU cannot read a table in host memory.
+constexpr int64_t size_of(stw_dtype dtype) { return 0x18441122840 >> (4 * dtype) & 15; }
 
 constexpr stw_dtype compute_type(stw_dtype dtype) {
   if (!is_floating(dtype)) return STW_I64;

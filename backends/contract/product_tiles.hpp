@@ -6,7 +6,7 @@
 
 #include "activation.hpp"
 #include "backend.h"
-#include "dtype.hpp"
+#include "numbers.hpp"
 #include "rounding.hpp"
 
 namespace stw {
@@ -19,15 +19,11 @@ struct ProductTile : stw_matmul_args {
   void activate(const stw_host& host) const {
     const int64_t stride = 1;
     for (int64_t row = 0; row < m; ++row) {
-      const stw_view line = {at(out, dtype, row * out_stride), dtype, &stride};
+      const stw_view line = {advance(out, dtype, row * out_stride), dtype, &stride};
       const stw_map_args map = {
           {function_of(activation)}, dtype, 1, &n, 1, {line}, dtype, line.data};
       host.launch(STW_KERNEL_map, &map);
     }
-  }
-
-  static void* at(const void* data, stw_dtype dtype, int64_t offset) {
-    return data ? static_cast<char*>(const_cast<void*>(data)) + offset * size_of(dtype) : nullptr;
   }
 };
 
@@ -53,7 +49,7 @@ class ProductTiles {
     const int64_t row = index / across() % down() * rows_;
     const int64_t batch = index / across() / down();
     const auto at = [&](const void* data, int64_t offset) {
-      return ProductTile::at(data, args_.dtype, offset);
+      return data ? advance(data, args_.dtype, offset) : nullptr;
     };
     ProductTile tile = {args_, args_.n};
     tile.batch = 1;

@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
-static inline uint64_t stw_random_bits(uint64_t key, uint64_t element) {
+#include "portable.h"
+
+STW_PORTABLE static inline uint64_t stw_random_bits(uint64_t key, uint64_t element) {
   uint64_t bits = key + (element + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;

@@ -1,8 +1,6 @@
 // Kernels that make or copy whole arrays.
 
-#include <numbers>
-
-#include "contract/random.h"
+#include "contract/draws.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/strided.hpp"
@@ -27,16 +25,6 @@ void generate(void* out, stw_dtype dtype, int64_t size, const Value& value) {
     convert(values, std::is_integral_v<T> ? STW_I64 : STW_F64, advance(out, dtype, first), dtype,
             count);
   });
-}
-
-double unit_interval(uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
-
-// The top 64 bits of the 128-bit product.
-uint64_t scale_down(uint64_t bits, uint64_t span) {
-  const uint64_t low = (bits & 0xffffffff) * (span & 0xffffffff);
-  const uint64_t middle = (bits >> 32) * (span & 0xffffffff) + (low >> 32);
-  const uint64_t other = (bits & 0xffffffff) * (span >> 32) + (middle & 0xffffffff);
-  return (bits >> 32) * (span >> 32) + (middle >> 32) + (other >> 32);
 }
 
 }  // namespace
@@ -91,28 +79,14 @@ void run(const stw_range_args& args) {
 }
 
 void run(const stw_random_args& args) {
-  const auto bits = [&](int64_t i) { return stw_random_bits(args.key, static_cast<uint64_t>(i)); };
-  if (args.distribution == STW_INTEGERS) {
-    const uint64_t span = static_cast<uint64_t>(args.high) - static_cast<uint64_t>(args.low);
-    generate(args.out, args.dtype, args.count, [&](int64_t i) {
-      return plus(args.low, static_cast<int64_t>(scale_down(bits(i), span)));
-    });
-  } else if (args.distribution == STW_NORMAL) {
-    generate(args.out, args.dtype, args.count, [&](int64_t i) {
-      const double radius = std::sqrt(-2 * std::log(1 - unit_interval(bits(2 * i))));
-      const double angle = 2 * std::numbers::pi * unit_interval(bits(2 * i + 1));
-      return args.first + args.second * radius * std::cos(angle);
-    });
-  } else {
-    with_floating_type(args.dtype, [&]<class T>(T) {
-      // A draw that rounds up to the open end takes the closed one.
-      const auto high = widen(cast<T>(args.second));
-      generate(args.out, args.dtype, args.count, [&](int64_t i) {
-        const double value = args.first + (args.second - args.first) * unit_interval(bits(i));
-        return widen(cast<T>(value)) < high ? value : args.first;
-      });
-    });
-  }
+  const auto fill_with = [&](auto draw) {
+    generate(args.out, args.dtype, args.count, [&](int64_t i) { return draw(args, i); });
+  };
+  if (args.distribution == STW_INTEGERS) return fill_with(draw_integer);
+  if (args.distribution == STW_NORMAL) return fill_with(draw_normal);
+  with_floating_type(args.dtype, [&]<class T>(T) {
+    generate(args.out, args.dtype, args.count, [&](int64_t i) { return draw_uniform<T>(args, i); });
+  });
 }
 
 }  // namespace stw::cpu

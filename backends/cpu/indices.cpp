@@ -2,30 +2,13 @@
 
 #include <numeric>
 
+#include "contract/index_rules.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/simd/routines.hpp"
 #include "cpu/strided.hpp"
 
 namespace stw::cpu {
 namespace {
-
-constexpr int64_t kBad = -2;
-
-// A row, -1 if the index is dropped, or kBad.
-template <stw_index_mode kMode>
-int64_t apply_rule(int64_t index, int64_t limit, const stw_index_rule& rule) {
-  if (rule.base == 1 && index < 1) return kBad;
-  int64_t row = index - rule.base;
-  if constexpr (kMode == STW_INDEX_CLIP) {
-    row = std::min(std::max<int64_t>(row, 0), limit - 1);
-  } else {
-    if (kMode == STW_INDEX_WRAP && limit > 0 && (row >= limit || row < -limit)) row %= limit;
-    row += (row >> 63) & (rule.negatives || kMode == STW_INDEX_WRAP ? limit : 0);
-  }
-  const bool inside = static_cast<uint64_t>(row) < static_cast<uint64_t>(limit);
-  if (!inside) return kMode == STW_INDEX_FILL ? -1 : kBad;
-  return row == rule.skip ? -1 : row;
-}
 
 template <stw_index_mode kMode>
 Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t count, int64_t* rows) {
@@ -34,8 +17,8 @@ Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t coun
   const int64_t limit = indices.limit;
   int64_t signs = 0;
   for (int64_t i = 0; i < count; ++i) {
-    rows[i] = apply_rule<kMode>(rows[i], limit, rule);
-    if (rows[i] == kBad) fail_index(indices, first + i);
+    rows[i] = apply_rule(kMode, rows[i], limit, rule);
+    if (rows[i] == kBadRow) fail_index(indices, first + i);
     signs |= rows[i];
   }
   return {rows, signs < 0};
@@ -43,15 +26,7 @@ Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t coun
 
 [[noreturn, gnu::cold]] void fail_offset(const stw_segments& segments, stw_fault_kind kind,
                                          int64_t position, int64_t value, int64_t low) {
-  throw Failure{STW_ERROR_INDEX,
-                {.kind = kind,
-                 .argument = segments.name,
-                 .position = position,
-                 .base = segments.base,
-                 .value = value,
-                 .low = low,
-                 .high = segments.members + segments.base,
-                 .limit = segments.members}};
+  throw Failure{STW_ERROR_INDEX, offset_fault(segments, kind, position, value, low)};
 }
 
 // Adds one coordinate of `count` places from `first` to their row numbers.
@@ -116,18 +91,9 @@ void check(const stw_indices& indices, int64_t count) {
 }
 
 void fail_index(const stw_indices& indices, int64_t position, stw_fault_kind kind) {
-  const stw_index_rule& rule = indices.rule;
   int64_t value = 0;
   convert(advance(indices.data, indices.dtype, position), indices.dtype, &value, STW_I64, 1);
-  throw Failure{STW_ERROR_INDEX,
-                {.kind = kind,
-                 .argument = rule.name,
-                 .position = position,
-                 .base = rule.base,
-                 .value = value,
-                 .low = rule.base == 0 && rule.negatives ? -indices.limit : rule.base,
-                 .high = indices.limit + rule.base,
-                 .limit = indices.limit}};
+  throw Failure{STW_ERROR_INDEX, index_fault(indices, kind, position, value)};
 }
 
 int64_t resolve(const stw_segments& segments, int64_t* bounds) {

@@ -8,14 +8,6 @@
 namespace stw::cpu {
 namespace {
 
-int64_t negated(int64_t value) { return times<int64_t>(value, -1); }
-
-// The hardware traps on a divisor of 0, and on the least integer over -1.
-int64_t floor_quotient(int64_t a, int64_t b) {
-  if (b == 0 || b == -1) return times(a, b);
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-
 void map_integers(const stw_formula& formula, const void* const* inputs, int64_t* out,
                   int64_t count) {
   const auto* a = static_cast<const int64_t*>(inputs[0]);
@@ -34,9 +26,7 @@ void map_integers(const stw_formula& formula, const void* const* inputs, int64_t
     case STW_MAP_DIVIDE:
       return each([&](int64_t i) { return floor_quotient(a[i], b[i]); });
     case STW_MAP_REMAINDER:
-      return each([&](int64_t i) {
-        return b[i] == 0 ? 0 : plus(a[i], negated(times(floor_quotient(a[i], b[i]), b[i])));
-      });
+      return each([&](int64_t i) { return floor_remainder(a[i], b[i]); });
     case STW_MAP_MINIMUM:
       return each([&](int64_t i) { return std::min(a[i], b[i]); });
     case STW_MAP_MAXIMUM:

@@ -5,15 +5,6 @@
 namespace stw::cpu {
 namespace {
 
-template <class T>
-T mean_of(T total, int64_t size) {
-  if constexpr (std::is_integral_v<T>) {
-    return total / size - (total % size < 0);
-  } else {
-    return total / static_cast<T>(size);
-  }
-}
-
 template <class T, stw_reduce kReduce>
 void reduce_run(const simd::Runs& runs, int64_t run) {
   using Total = Compute<T>;

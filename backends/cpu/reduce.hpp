@@ -1,6 +1,7 @@
 // Reduces runs of rows in any type: the step that bags, segments, scatters and optimizers share.
 #pragma once
 
+#include "contract/combine.hpp"
 #include "cpu/numbers.hpp"
 #include "cpu/simd/routines.hpp"
 
@@ -20,21 +21,6 @@ constexpr int64_t kTileBytes = 8 << 10;
 
 inline int64_t rows_per_tile(int64_t width, stw_dtype dtype) {
   return std::max<int64_t>(kTileBytes / std::max<int64_t>(width * size_of(dtype), 1), 1);
-}
-
-// Whether `value` takes the place of `best` in a min or a max.
-template <stw_reduce kReduce, class T>
-bool beats(T value, T best) {
-  const bool better = kReduce == STW_REDUCE_MIN ? value < best : value > best;
-  if constexpr (std::is_integral_v<T>) return better;
-  return better || (std::isnan(value) && !std::isnan(best));
-}
-
-template <stw_reduce kReduce, class T>
-T combine(T total, T value) {
-  if constexpr (kReduce == STW_REDUCE_SUM) return plus(total, value);
-  if constexpr (kReduce == STW_REDUCE_PROD) return times(total, value);
-  return beats<kReduce>(value, total) ? value : total;
 }
 
 // Calls `visit` with the reduction as a constant. A mean counts as a sum.

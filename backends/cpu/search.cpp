@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "contract/order_keys.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/order_keys.hpp"
 #include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {

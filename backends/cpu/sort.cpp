@@ -1,8 +1,8 @@
 // A stable argsort. With its position in its low bits every key is distinct, so any sort is stable.
 
+#include "contract/order_keys.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/order_keys.hpp"
 #include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {

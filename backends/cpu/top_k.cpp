@@ -1,6 +1,6 @@
+#include "contract/order_keys.hpp"
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/order_keys.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/sort.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/order_keys.hpp"
+#include "contract/order_keys.hpp"
 #include "cpu/simd/partition-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

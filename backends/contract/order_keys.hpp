@@ -1,10 +1,10 @@
 // Unsigned keys whose order is that of `stw_ordering`.
 #pragma once
 
-#include "contract/backend.h"
-#include "cpu/numbers.hpp"
+#include "numbers.hpp"
+#include "order_kernels.h"
 
-namespace stw::cpu {
+namespace stw {
 
 template <class T>
 using OrderKey = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
@@ -14,10 +14,10 @@ class KeyMaker {
  public:
   using Key = OrderKey<T>;
 
-  explicit KeyMaker(const stw_ordering& ordering)
+  STW_PORTABLE explicit KeyMaker(const stw_ordering& ordering)
       : flip_(ordering.descending ? kAll : 0), nan_(ordering.nan_last ? kAll : kAll ^ flip_) {}
 
-  Key operator()(T element) const {
+  STW_PORTABLE Key operator()(T element) const {
     constexpr Key kSign = kAll - (kAll >> 1);
     if constexpr (std::is_floating_point_v<Compute<T>>) {
       constexpr Key kInfinity = std::bit_cast<Key>(std::numeric_limits<Compute<T>>::infinity());
@@ -37,4 +37,4 @@ class KeyMaker {
   Key nan_;
 };
 
-}  // namespace stw::cpu
+}  // namespace stw
