@@ -9,7 +9,9 @@
  *  - A provider returns the fault from `launch`. A kernel that writes in place, or is told to
  *    `check_first`, has written nothing by then. Neither has one that returns STW_ERROR_MEMORY.
  *  - A device may instead record the first fault and return it from the next `synchronize` or copy
- *    to the host. Until then its in-place kernels do nothing.
+ *    to the host. Until then its in-place kernels do nothing, and other results may hold anything.
+ *
+ * Any thread may call a device's functions, on one stream too.
  */
 #ifndef STREWN_CONTRACT_BACKEND_H
 #define STREWN_CONTRACT_BACKEND_H
@@ -100,7 +102,14 @@ struct stw_backend {
   /* The host's side of a copy is done with when the call returns. */
   stw_status (*copy)(void* stream, stw_direction direction, void* to, const void* from,
                      int64_t bytes, stw_fault* fault);
+  /* With a null `fault` it only waits, and a recorded fault stays pending. */
   stw_status (*synchronize)(void* stream, stw_fault* fault);
+  /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far. */
+  stw_status (*follow)(void* stream, void* other, stw_fault* fault);
+  /* The device's own kind of stream. */
+  void* (*native_stream)(void* stream);
+  /* Gives cached memory back to every device. */
+  void (*trim)(void);
 
   /* `arguments` points to the kernel's struct. It and the arrays of structs that it names are in
    * host memory and valid during the call; names are static; all data is the device's. */

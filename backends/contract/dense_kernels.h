@@ -111,6 +111,7 @@ typedef struct stw_matmul_args {
   const void* bias; /* or null */
   stw_activation activation;
   void* out;
+  stw_bool in_place; /* `out` is the caller's own tensor */
 } stw_matmul_args;
 
 #endif

@@ -48,6 +48,7 @@ typedef struct stw_hash_grid_args {
   const void* direction; /* in the shape of the coordinates; or null */
   void* out;
   int32_t* rows;
+  stw_bool any_order; /* as in a scatter, for STW_GRID_TABLE */
 } stw_hash_grid_args;
 
 #endif

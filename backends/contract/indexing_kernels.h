@@ -36,8 +36,8 @@ typedef struct stw_locate_args {
 typedef int64_t stw_scatter_start;
 enum { STW_START_IN_PLACE = 0, STW_START_FROM_ZERO, STW_START_FROM_COPY };
 
-/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p. Unless it is changed in
- * place, `out` is packed. */
+/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a device may
+ * bracket a long run in a fixed way. Unless it is changed in place, `out` is packed. */
 typedef struct stw_scatter_args {
   stw_indices indices;
   int64_t outer, width;
@@ -56,6 +56,7 @@ typedef struct stw_scatter_args {
   int64_t* winners;
   /* As in a gather. Never in place, nor with sources, scales or winners. */
   stw_bool own_lists;
+  stw_bool any_order; /* a sum may be added in an order that changes from run to run */
 } stw_scatter_args;
 
 /* out[s, :] = the reduction of weights[p] * table[indices[p], :] over the members p of segment s,

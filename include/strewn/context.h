@@ -49,12 +49,22 @@ STW_API stw_status stw_context_set_seed(stw_context* context, int64_t seed);
 STW_API int64_t stw_context_seed(const stw_context* context);
 
 /* Chooses where operators run and new tensors live: "cpu", or a device backend's name with an
- * optional number, "name:1". `stream` is the device's own kind of stream, or null for a new one.
- * Operators refuse tensors from another device, except host indices; `stw_transfer` moves data. */
+ * optional number, "cuda:1". `stream` is the device's own kind of stream, or null for a new one;
+ * the caller's must outlive the tensors that are made on it. Operators refuse tensors from another
+ * device, except host indices; `stw_transfer` moves data. */
 STW_API stw_status stw_context_set_device(stw_context* context, const char* device, void* stream);
 STW_API const char* stw_context_device(const stw_context* context);
+/* The stream that the context's work is queued on, a `cudaStream_t` for "cuda"; null on the CPU. */
+STW_API void* stw_context_stream(const stw_context* context);
 
-/* Waits for the context's stream, and reports a fault that the device recorded meanwhile. */
+/* True by default. False lets a device add scatter sums and dense gradients of lookups with
+ * atomics, in an order that changes from run to run. The CPU has one order either way. */
+STW_API stw_status stw_context_set_deterministic(stw_context* context, stw_bool deterministic);
+STW_API stw_bool stw_context_deterministic(const stw_context* context);
+
+/* Waits for the context's stream, and reports a bad index that the device met meanwhile, as reading
+ * a tensor also does. From the failed call until then, nothing was changed in place and new tensors
+ * hold no meaningful values. The context's pending gradients are dropped. */
 STW_API stw_status stw_context_synchronize(stw_context* context);
 
 /* Forces a CPU provider, "cpu", "onednn" or "openblas", for every kernel that it has. Null restores

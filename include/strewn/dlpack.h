@@ -14,7 +14,8 @@ struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
 /* On success the tensor owns `managed`, and its deleter runs on whichever thread releases the last
- * view. On failure the caller still owns it. */
+ * view. On failure the caller still owns it. Device memory must be ready for `stw_context_stream`,
+ * and the last release waits for that stream. */
 STW_API stw_status stw_tensor_from_dlpack(stw_context* context,
                                           struct DLManagedTensorVersioned* managed,
                                           stw_tensor** out);
@@ -22,7 +23,8 @@ STW_API stw_status stw_tensor_from_legacy_dlpack(stw_context* context,
                                                  struct DLManagedTensor* managed, stw_tensor** out);
 
 /* The result keeps the storage alive until its deleter is called. From here on the storage counts
- * as borrowed, since the other side may write to it. The legacy form refuses read-only tensors. */
+ * as borrowed, since the other side may write to it. The legacy form refuses read-only tensors.
+ * Both wait for the device. */
 STW_API stw_status stw_tensor_to_dlpack(stw_context* context, const stw_tensor* tensor,
                                         struct DLManagedTensorVersioned** out);
 STW_API stw_status stw_tensor_to_legacy_dlpack(stw_context* context, const stw_tensor* tensor,

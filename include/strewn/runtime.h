@@ -33,7 +33,7 @@ STW_API void stw_memory_reset_peak(void);
 STW_API stw_status stw_memory_set_limit(stw_context* context, int64_t bytes);
 STW_API int64_t stw_memory_limit(void);
 
-/* Returns all cached memory to the system. */
+/* Returns all cached memory to the system, and to each device. */
 STW_API void stw_memory_trim(void);
 
 /* The instruction sets that both this build and this CPU have, best first; null past the last. */

@@ -24,7 +24,7 @@ void read_options(const void* options, void* fields, size_t field_bytes) {
 }
 
 void Arguments::require_device(const stw_tensor& tensor, const char* name) const {
-  if (!same_device(tensor.storage->stream(), context_.stream.get())) {
+  if (!context_.take_up(tensor.storage->stream())) {
     fail(STW_ERROR_BACKEND, name, name, " is on ", device_name(tensor.storage->stream()),
          ", and the context is on ", device_name(context_.stream.get()), ": transfer it first");
   }

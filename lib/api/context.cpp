@@ -74,14 +74,25 @@ int64_t stw_context_seed(const stw_context* context) {
 
 stw_status stw_context_set_device(stw_context* context, const char* device, void* stream) {
   return api::run(context, "context_set_device", [&](api::Arguments) {
-    stw::Ref<stw::Stream> opened = stw::Stream::open(api::required(device, "device"), stream);
-    if (context->stream) context->stream->synchronize();
-    context->stream = std::move(opened);
+    context->switch_to(stw::Stream::open(api::required(device, "device"), stream));
   });
 }
 
 const char* stw_context_device(const stw_context* context) {
   return is_valid(context) ? stw::device_name(context->stream.get()) : nullptr;
+}
+
+void* stw_context_stream(const stw_context* context) {
+  return is_valid(context) && context->stream ? context->stream->native() : nullptr;
+}
+
+stw_status stw_context_set_deterministic(stw_context* context, stw_bool deterministic) {
+  return api::run(context, "context_set_deterministic",
+                  [&](api::Arguments) { context->deterministic = deterministic != 0; });
+}
+
+stw_bool stw_context_deterministic(const stw_context* context) {
+  return is_valid(context) && context->deterministic;
 }
 
 stw_status stw_context_synchronize(stw_context* context) {

@@ -106,7 +106,7 @@ Managed* export_tensor(const Tensor& tensor) {
   if (storage.read_only() && !kVersioned<Managed>) {
     fail(STW_ERROR_READ_ONLY, "tensor", "tensor is read-only, which only versioned DLPack can say");
   }
-  const Stream* stream = tensor.stream();
+  Stream* stream = tensor.stream();
   if (stream) stream->synchronize();
   auto* lent = new Export<Managed>{tensor.detached()};
   Managed& managed = lent->managed;

@@ -12,7 +12,23 @@ struct stw_context final : stw::Handle, stw::Context {
   stw_context() : Handle(kTag) {}
   static void destroy(stw_context* context) { delete context; }
 
+  // A fault that a device reports late takes them with it, since they may rest on the failed call.
+  stw::autograd::PendingGradients& pending_gradients() {
+    const int64_t faults = stream ? stream->reported_faults() : 0;
+    if (std::exchange(known_faults, faults) != faults) pending.clear();
+    return pending;
+  }
+
+  // Waits for the old stream first.
+  void switch_to(stw::Ref<stw::Stream> opened) {
+    if (stream) stream->synchronize();
+    pending_gradients();
+    stream = std::move(opened);
+    known_faults = 0;
+  }
+
   stw::autograd::PendingGradients pending;
+  int64_t known_faults = 0;
   stw::Error error;
 };
 

@@ -78,7 +78,7 @@ stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimizer* opti
 
 stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer) {
   return api::run_operator(context, "optimizer_step", [&](api::Arguments) {
-    api::object(optimizer, "optimizer").step(*context, context->pending);
+    api::object(optimizer, "optimizer").step(*context, context->pending_gradients());
   });
 }
 

@@ -53,7 +53,11 @@ int64_t stw_num_threads(void) { return stw::threads::budget(); }
 int64_t stw_memory_count(stw_memory_counter counter) { return stw::memory::count(counter); }
 void stw_memory_reset_peak(void) { stw::memory::reset_peak(); }
 int64_t stw_memory_limit(void) { return stw::memory::limit(); }
-void stw_memory_trim(void) { stw::memory::trim(); }
+
+void stw_memory_trim(void) {
+  stw::memory::trim();
+  stw::registry::trim_devices();
+}
 
 stw_status stw_memory_set_limit(stw_context* context, int64_t bytes) {
   return api::run(context, "memory_set_limit", [&](api::Arguments) {

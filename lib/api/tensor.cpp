@@ -97,6 +97,9 @@ stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_d
                 " has ", source->size(), " elements");
     }
     if (count > 0) api::required(values, "values");
+    // The copy waits only for the tensor's own stream, which holds no fault of this context.
+    if (source->stream() && context->stream && source->stream() != context->stream.get())
+      context->stream->synchronize();
     const stw::Tensor host = ops::packed_on_host(source, dtype);
     if (count > 0) std::memmove(values, host.data(), static_cast<size_t>(host.bytes()));
   });

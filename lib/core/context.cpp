@@ -28,12 +28,12 @@ const stw_backend& Context::choose_backend(stw_kernel kernel, const void* argume
 void Context::launch(stw_kernel kernel, const void* arguments, const Subject& subject) {
   const stw_backend& backend = choose_backend(kernel, arguments);
   if (&backend != cpu_) last_provider = &backend;
+  if (stream) return stream->launch(kernel, arguments, function, subject);
   // A backend fills in the rest if it gives a kind. Clearing all of it shows in the smallest calls.
   stw_fault fault;
   fault.kind = STW_FAULT_NONE;
   fault.detail = nullptr;
-  void* handle = stream ? stream->handle() : nullptr;
-  if (const stw_status status = backend.launch(handle, kernel, arguments, function, &fault)) {
+  if (const stw_status status = backend.launch(nullptr, kernel, arguments, function, &fault)) {
     fail_for(status, fault, subject);
   }
 }

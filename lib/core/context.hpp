@@ -11,6 +11,7 @@ namespace stw {
 class Context {
  public:
   bool recording = true;
+  bool deterministic = true;
   int64_t index_base = 0;
   int64_t seed = 0;
   Ref<Stream> stream;  // null on the CPU
@@ -19,6 +20,14 @@ class Context {
   const char* function = "";  // the API call in progress
 
   void begin_operator() { last_provider = cpu_; }
+
+  // Whether memory of `home` is on this context's device. If so, the two streams take turns from
+  // now on.
+  bool take_up(Stream* home) const {
+    if (!same_device(home, stream.get())) return false;
+    if (home != stream.get()) stream->take_turns_with(*home);
+    return true;
+  }
 
   Tensor allocate(stw_dtype dtype, const Shape& shape) const {
     return Tensor::allocate(stream.get(), dtype, shape);

@@ -63,7 +63,8 @@ void load_beside_library(std::string_view name) {
   std::error_code ignored;
   if (!plain || folder.empty() || !std::filesystem::exists(folder + "/" + file, ignored)) {
     fail(STW_ERROR_BACKEND, "", "there is no backend \"", name, "\": ", file,
-         " is not beside the library, in ", folder);
+         " is not beside the library, in ", folder,
+         name == "cuda" ? ". It is built where the CUDA Toolkit's nvcc is on the PATH" : "");
   }
   load((folder + "/" + file).c_str());
 }
@@ -94,6 +95,12 @@ std::span<const stw_backend* const> all() {
     providers_loaded.store(true);
   }
   return known();
+}
+
+void trim_devices() {
+  for (const stw_backend* backend : known()) {
+    if (is_device(*backend)) backend->trim();
+  }
 }
 
 void add(const stw_backend* backend) {

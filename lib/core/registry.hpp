@@ -18,6 +18,7 @@ std::span<const stw_backend* const> all();
 
 void add(const stw_backend* backend);
 void load(const char* path);
+void trim_devices();
 
 inline bool is_device(const stw_backend& backend) { return backend.open_stream != nullptr; }
 

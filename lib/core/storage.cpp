@@ -35,7 +35,10 @@ Ref<Storage> Storage::wrap(Stream* stream, void* data, bool read_only) {
 }
 
 Storage::~Storage() {
-  if (owner_.release) owner_.release(owner_.object);
+  if (owner_.release) {
+    if (stream_) stream_->drain();  // the owner may reuse the memory at once
+    owner_.release(owner_.object);
+  }
   if (capacity_ == 0) return;
   if (stream_) {
     stream_->free(data_);

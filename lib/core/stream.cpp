@@ -1,21 +1,30 @@
 #include "core/stream.hpp"
 
 #include <charconv>
+#include <mutex>
 
 #include "core/error.hpp"
-#include "core/fault.hpp"
 #include "core/registry.hpp"
+#include "core/system.hpp"
 
 namespace stw {
 namespace {
 
-template <class Function, class... Arguments>
-void call(Function function, Arguments... arguments) {
-  stw_fault fault{};
-  if (const stw_status status = function(arguments..., &fault)) fail_for(status, fault);
+// Guards every Turns. It is never held while a stream works or waits.
+std::mutex turns_mutex;
+
+[[gnu::constructor]] void guard_against_fork() {
+  const auto unlock = [] { turns_mutex.unlock(); };
+  system::on_fork([] { turns_mutex.lock(); }, unlock, unlock);
 }
 
 }  // namespace
+
+// What a group of streams shares. The queue of `last` comes after every call that has returned.
+struct Stream::Turns {
+  Stream* last = nullptr;
+  std::shared_ptr<Turns> merged_into;
+};
 
 Ref<Stream> Stream::open(std::string_view device, void* native) {
   const std::string_view name = device.substr(0, device.find(':'));
@@ -36,20 +45,102 @@ Ref<Stream> Stream::open(std::string_view device, void* native) {
 }
 
 Stream::Stream(const stw_backend& backend, int64_t device, void* native)
-    : backend_(backend), device_(device), name_(join({backend.name, ":", device})) {
-  call(backend_.open_stream, device, native, &handle_);
+    : backend_(backend),
+      device_(device),
+      name_(join({backend.name, ":", device})),
+      turns_(std::make_shared<Turns>()) {
+  turns_->last = this;
+  stw_fault fault{};
+  if (const stw_status status = backend_.open_stream(device, native, &handle_, &fault))
+    fail_for(status, fault);
 }
 
-void* Stream::allocate(int64_t bytes) const {
+Stream::~Stream() {
+  if (takes_turns_) {
+    backend_.synchronize(handle_, nullptr);
+    const std::lock_guard guard(turns_mutex);
+    if (turns().last == this) turns().last = nullptr;
+  }
+  backend_.close_stream(handle_);
+}
+
+Stream::Turns& Stream::turns() {
+  while (turns_->merged_into) turns_ = turns_->merged_into;
+  return *turns_;
+}
+
+void Stream::take_turns_with(Stream& other) {
+  const std::lock_guard guard(turns_mutex);
+  if (&turns() == &other.turns()) return;
+  takes_turns_ = other.takes_turns_ = true;
+  stw_fault fault{};
+  for (const Stream* last : {turns().last, other.turns().last}) {
+    if (!last || last == this) continue;
+    if (const stw_status status = backend_.follow(handle_, last->handle_, &fault))
+      fail_for(status, fault);
+  }
+  turns_->merged_into = other.turns_;
+  turns().last = this;
+}
+
+stw_status Stream::take_turn(stw_fault& fault) {
+  if (!takes_turns_) return STW_OK;
+  const std::lock_guard guard(turns_mutex);
+  Stream*& last = turns().last;
+  const stw_status status =
+      last && last != this ? backend_.follow(handle_, last->handle_, &fault) : STW_OK;
+  if (status == STW_OK) last = this;
+  return status;
+}
+
+// Another thread may take the turn while the work is queued, so it is taken again afterwards.
+template <class Work>
+void Stream::in_turn(const Work& work, const Subject& subject) {
+  stw_fault fault{};
+  stw_status status = take_turn(fault);
+  if (status == STW_OK) status = work(&fault);
+  if (status == STW_OK) status = take_turn(fault);
+  if (status == STW_OK) return;
+  if (fault.kind != STW_FAULT_NONE) ++reported_faults_;
+  fail_for(status, fault, subject);
+}
+
+void* Stream::allocate(int64_t bytes) {
   void* data = nullptr;
-  call(backend_.allocate, handle_, bytes, &data);
+  stw_fault fault{};
+  if (const stw_status status = backend_.allocate(handle_, bytes, &data, &fault))
+    fail_for(status, fault);
   return data;
 }
 
-void Stream::copy(stw_direction direction, void* to, const void* from, int64_t bytes) const {
-  call(backend_.copy, handle_, direction, to, from, bytes);
+void Stream::free(void* data) noexcept {
+  stw_fault ignored{};
+  take_turn(ignored);
+  backend_.free(handle_, data);
 }
 
-void Stream::synchronize() const { call(backend_.synchronize, handle_); }
+void Stream::copy(stw_direction direction, void* to, const void* from, int64_t bytes) {
+  in_turn(
+      [&](stw_fault* fault) { return backend_.copy(handle_, direction, to, from, bytes, fault); });
+}
+
+void Stream::launch(stw_kernel kernel, const void* arguments, const char* function,
+                    const Subject& subject) {
+  in_turn(
+      [&](stw_fault* fault) {
+        return backend_.launch(handle_, kernel, arguments, function, fault);
+      },
+      subject);
+}
+
+void Stream::synchronize() {
+  in_turn([&](stw_fault* fault) { return backend_.synchronize(handle_, fault); });
+}
+
+void Stream::drain() noexcept {
+  stw_fault ignored{};
+  take_turn(ignored);
+  backend_.synchronize(handle_, nullptr);
+}
 
 }  // namespace stw

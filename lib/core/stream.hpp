@@ -2,9 +2,11 @@
 // Throughout the core, a null stream stands for the host.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "contract/backend.h"
+#include "core/fault.hpp"
 #include "core/ref.hpp"
 
 namespace stw {
@@ -18,21 +20,40 @@ class Stream : public Counted {
   const stw_backend& backend() const { return backend_; }
   int64_t device() const { return device_; }
   const std::string& name() const { return name_; }
-  void* handle() const { return handle_; }
+  void* native() const { return backend_.native_stream(handle_); }
+  int64_t reported_faults() const { return reported_faults_; }
 
-  void* allocate(int64_t bytes) const;
-  void free(void* data) const { backend_.free(handle_, data); }
-  void copy(stw_direction direction, void* to, const void* from, int64_t bytes) const;
-  void synchronize() const;
+  void* allocate(int64_t bytes);
+  void free(void* data) noexcept;
+  void copy(stw_direction direction, void* to, const void* from, int64_t bytes);
+  void launch(stw_kernel kernel, const void* arguments, const char* function,
+              const Subject& subject);
+  void synchronize();
+  // Waits, and leaves a fault for the next `synchronize`.
+  void drain() noexcept;
+
+  // Streams that share a tensor, directly or through others, run their work in the order of the
+  // calls from then on. So a tensor can pass between contexts as it does on the CPU.
+  void take_turns_with(Stream& other);
 
  private:
+  struct Turns;
+
   Stream(const stw_backend& backend, int64_t device, void* native);
-  ~Stream() { backend_.close_stream(handle_); }
+  ~Stream();
+
+  template <class Work>
+  void in_turn(const Work& work, const Subject& subject = {});
+  stw_status take_turn(stw_fault& fault);
+  Turns& turns();
 
   const stw_backend& backend_;
   int64_t device_;
   std::string name_;
   void* handle_ = nullptr;
+  std::atomic<int64_t> reported_faults_{0};
+  std::shared_ptr<Turns> turns_;
+  std::atomic<bool> takes_turns_{false};
 };
 
 inline const char* device_name(const Stream* stream) {

@@ -174,10 +174,9 @@ Tensor cast(Context& context, const Tensor& data, stw_dtype dtype) {
 }
 
 Tensor transfer(Context& context, const Tensor& data) {
-  Tensor out =
-      same_device(data.stream(), context.stream.get())
-          ? converted_copy(context, data, data.dtype())
-          : upload(context, data.dtype(), data.shape(), packed_on_host(data, data.dtype()).data());
+  Tensor out = context.take_up(data.stream()) ? converted_copy(context, data, data.dtype())
+                                              : upload(context, data.dtype(), data.shape(),
+                                                       packed_on_host(data, data.dtype()).data());
   out.set_quantization(data.quantization());
   return out;
 }

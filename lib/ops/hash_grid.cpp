@@ -37,7 +37,8 @@ void launch(Context& context, const GridLayout& grid, stw_grid_result result, co
                                     .codes = packed(context, in[kCodes]).data(),
                                     .direction = packed(context, in[kDirection]).data(),
                                     .out = out.data(),
-                                    .rows = rows.data<int32_t>()});
+                                    .rows = rows.data<int32_t>(),
+                                    .any_order = !context.deterministic});
 }
 
 // A batch that reaches much of the table is summed into a table of its own. A smaller one is listed

@@ -38,7 +38,8 @@ Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor&
   Factor right = b;
   context.launch(stw_matmul_args{dtype, batch.count(), a.rows(), b.columns(), a.columns(),
                                  left.as_matrix(context), right.as_matrix(context),
-                                 packed(context, bias).data(), activation, out.data()});
+                                 packed(context, bias).data(), activation, out.data(),
+                                 into ? 1 : 0});
   if (!wants_gradient(context, a.tensor, b.tensor, bias)) return out;
   record(out, {a.tensor, b.tensor, bias},
          [left = Saved(b.tensor.requires_grad() ? a.tensor : Tensor()), flip_a = a.transposed,

@@ -41,7 +41,8 @@ void add_term(Context& context, const RowGradient& term, const Tensor& sum, bool
                                   .source = Rows(context, values, 0, 1),
                                   .sources = term.sources.get().data<int64_t>(),
                                   .scales = term.scales.get().data(),
-                                  .out = {sum.data(), sum.dtype(), 0, width}});
+                                  .out = {sum.data(), sum.dtype(), 0, width},
+                                  .any_order = !context.deterministic});
 }
 
 }  // namespace

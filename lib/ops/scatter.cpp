@@ -22,7 +22,8 @@ class Launch {
               .reduce = combination.reduce,
               .include_self = combination.include_self,
               .source = source_,
-              .own_lists = selection.own_lists} {}
+              .own_lists = selection.own_lists,
+              .any_order = !context.deterministic} {}
 
   Tensor track_winners() {
     Tensor winners = full(context_, STW_I64, *subject_.data, -1);

@@ -49,10 +49,9 @@ void Optimizer::load_state(Context& context, const std::string& prefix,
     const Tensor found = find(name);
     ops::require_type(found, tensor.dtype(), name.c_str());
     ops::require_shape(found, tensor.shape(), name.c_str());
-    const bool there = same_device(found.stream(), tensor.stream());
-    stored.push_back(there             ? found
-                     : tensor.stream() ? ops::transfer(context, found)
-                                       : ops::packed_on_host(found, found.dtype()));
+    stored.push_back(!tensor.stream()                  ? ops::packed_on_host(found, found.dtype())
+                     : context.take_up(found.stream()) ? found
+                                                       : ops::transfer(context, found));
     if (stored.size() != kGroups + 1) continue;
     const Tensor layout = ops::packed_on_host(found, STW_I64);
     if (!std::equal(layout.data<char>(), layout.data<char>() + layout.bytes(),
@@ -65,7 +64,7 @@ void Optimizer::load_state(Context& context, const std::string& prefix,
   for (size_t g = 0; g < groups_.size(); ++g)
     require_setting(rates.data<double>()[g], "learning_rate");
   for (size_t i = kFirstOfParameters; i < own.size(); ++i) {
-    if (!same_device(own[i].second.stream(), context.stream.get())) {
+    if (!context.take_up(own[i].second.stream())) {
       fail(STW_ERROR_BACKEND, "optimizer", "the optimizer is on another device than the context");
     }
   }

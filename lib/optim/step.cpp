@@ -28,7 +28,7 @@ class Step {
   void add(const Parameter& parameter, const Gradient& gradient,
            const stw_optimizer_options& options) {
     const Tensor& tensor = parameter.tensor;
-    if (!same_device(tensor.stream(), context_.stream.get())) {
+    if (!context_.take_up(tensor.stream())) {
       fail(STW_ERROR_BACKEND, "optimizer", "a parameter is on ", device_name(tensor.stream()),
            ", and the context is on ", device_name(context_.stream.get()));
     }

@@ -64,7 +64,7 @@ struct Stream {
 
 stw_status synchronize(void* handle, stw_fault* fault) {
   std::optional<stw_fault>& pending = static_cast<Stream*>(handle)->pending;
-  if (!pending) return STW_OK;
+  if (!pending || !fault) return STW_OK;
   *fault = *pending;
   pending.reset();
   return STW_ERROR_INDEX;
@@ -124,6 +124,9 @@ constexpr stw_backend kBackend = {
     .free = free_block,
     .copy = copy,
     .synchronize = synchronize,
+    .follow = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
+    .native_stream = [](void* stream) { return stream; },
+    .trim = [] {},
     .supports = [](stw_kernel, const void*) -> stw_support { return STW_PREFERRED; },
     .launch = launch,
 };

@@ -37,7 +37,13 @@ class Context {
     check(stw_context_set_device(get(), device.c_str(), stream));
   }
   std::string device() const { return stw_context_device(get()); }
+  void* stream() const { return stw_context_stream(get()); }
   void synchronize() const { check(stw_context_synchronize(get())); }
+
+  void set_deterministic(bool deterministic) const {
+    check(stw_context_set_deterministic(get(), deterministic));
+  }
+  bool deterministic() const { return stw_context_deterministic(get()) != 0; }
 
   // Null restores the default rule.
   void set_provider(const char* name) const { check(stw_context_set_provider(get(), name)); }
