@@ -30,11 +30,14 @@ int CommandLine::run(int argc, char** argv,
   try {
     int64_t seed = 0;
     int64_t threads = 0;
+    std::string device = "cpu";
     app_->add_option("--seed", seed, "For the weights and the batches")->capture_default_str();
     count("--threads", threads, "How many threads; all by default", 1024);
+    app_->add_option("--device", device, "Where to run, such as cuda")->capture_default_str();
     CLI11_PARSE(*app_, argc, argv)
 
     const strewn::Context context;
+    context.set_device(device);
     context.set_seed(seed);
     context.check(stw_set_num_threads(context.get(), threads));
     body(context);

@@ -29,8 +29,8 @@ class CommandLine {
   void count(const char* name, int64_t& value, const char* help, int64_t most = 1'000'000);
   void length(const char* name, double& value, const char* help);
 
-  // Parses, applies --seed and --threads, and turns what `body` throws into a message. Returns the
-  // exit status.
+  // Parses, applies --seed, --threads and --device, and turns what `body` throws into a message.
+  // Returns the exit status.
   int run(int argc, char** argv, const std::function<void(const strewn::Context&)>& body);
 
  private:

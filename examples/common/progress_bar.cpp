@@ -18,9 +18,12 @@ ProgressBar::~ProgressBar() {
   if (line_open_) std::fputc('\n', stderr);
 }
 
-void ProgressBar::update(int64_t done, double loss) {
+bool ProgressBar::is_due(int64_t done) const {
+  return done >= total_ || (on_terminal_ && stopwatch_.seconds() >= next_draw_);
+}
+
+void ProgressBar::draw(int64_t done, double loss) {
   const bool finished = done >= total_;
-  if (!finished && (!on_terminal_ || stopwatch_.seconds() < next_draw_)) return;
   const double seconds = stopwatch_.seconds();
   const double share = finished ? 1 : static_cast<double>(done) / static_cast<double>(total_);
   const std::string filled(static_cast<size_t>(share * kBarCells), '#');

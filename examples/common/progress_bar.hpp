@@ -2,7 +2,10 @@
 // alone.
 //
 //   ProgressBar bar("epoch 1/3", steps);
-//   for (int64_t step = 1; step <= steps; ++step) bar.update(step, run_step());
+//   for (int64_t step = 1; step <= steps; ++step) {
+//     const strewn::Tensor loss = run_step();
+//     if (bar.is_due(step)) bar.draw(step, strewn::item<double>(context, loss));
+//   }
 #pragma once
 
 #include <cstdint>
@@ -19,8 +22,10 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  // Cheap enough to call at every step. The line ends when `done` reaches the total.
-  void update(int64_t done, double loss);
+  // Cheap enough to ask at every step, unlike reading the loss, which waits for a device.
+  bool is_due(int64_t done) const;
+  // The line ends when `done` reaches the total.
+  void draw(int64_t done, double loss);
 
  private:
   std::string title_;

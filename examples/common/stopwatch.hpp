@@ -14,4 +14,13 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+// How long `work` takes, to the end of all that it gives the context's device to do.
+double seconds_of(const auto& context, const auto& work) {
+  context.synchronize();
+  const Stopwatch stopwatch;
+  work();
+  context.synchronize();
+  return stopwatch.seconds();
+}
+
 }  // namespace examples

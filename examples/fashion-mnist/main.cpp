@@ -45,7 +45,7 @@ void train(const Context& context, const examples::Perceptron& model, const Pict
     examples::ProgressBar bar("epoch " + std::to_string(epoch + 1) + "/" + std::to_string(epochs),
                               count);
     const Tensor order = strewn::random_permutation(context, STW_I64, count);
-    double loss_sum = 0;
+    Tensor loss_sum = strewn::full(context, STW_F32, {}, 0);
     for (int64_t step = 1, first = 0; first < count; ++step, first += kBatch) {
       const Tensor batch = strewn::slice(context, order, 0, first, first + kBatch, 1);
       const Tensor logits = model(context, strewn::take(context, pictures.pixels, batch, 0));
@@ -53,8 +53,9 @@ void train(const Context& context, const examples::Perceptron& model, const Pict
           context, logits, strewn::take(context, pictures.labels, batch, 0), {});
       strewn::backward(context, loss);
       optimizer.step(context);
-      loss_sum += strewn::item<double>(context, loss);
-      bar.update(first + kBatch, loss_sum / static_cast<double>(step));
+      loss_sum = strewn::add(context, loss_sum, strewn::detach(context, loss));
+      if (!bar.is_due(first + kBatch)) continue;
+      bar.draw(first + kBatch, strewn::item<double>(context, loss_sum) / static_cast<double>(step));
     }
   }
 }
@@ -87,9 +88,8 @@ int main(int argc, char** argv) {
         1 + strewn::item<int64_t>(context, strewn::max(context, training.labels, {}));
     const examples::Perceptron model(context, {inputs, 256, 128, 100, classes});
 
-    const examples::Stopwatch stopwatch;
-    train(context, model, training, epochs);
-    std::printf("training steps: %.3f s\n", stopwatch.seconds());
+    const auto steps = [&] { train(context, model, training, epochs); };
+    std::printf("training steps: %.3f s\n", examples::seconds_of(context, steps));
     const int64_t right = count_right(context, model, test);
     const int64_t count = test.labels.size();
     std::printf("%.2f%% test accuracy (%" PRId64 " of %" PRId64 " pictures)\n",

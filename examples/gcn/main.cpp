@@ -81,7 +81,7 @@ void train(const Context& context, const Model& model, const Tensor& nodes, cons
     const Tensor loss = strewn::cross_entropy(context, logits, wanted, {});
     strewn::backward(context, loss);
     optimizer.step(context);
-    bar.update(epoch, strewn::item<double>(context, loss));
+    if (bar.is_due(epoch)) bar.draw(epoch, strewn::item<double>(context, loss));
   }
 }
 
@@ -120,9 +120,9 @@ int main(int argc, char** argv) {
       const Model model = {features, links,
                            glorot(context, 1 + std::ranges::max(graph.features.columns), kHidden),
                            glorot(context, kHidden, 1 + std::ranges::max(graph.labels))};
-      const examples::Stopwatch stopwatch;
-      train(context, model, list(context, graph.training_nodes), labels, epochs, title);
-      seconds += stopwatch.seconds();
+      seconds += examples::seconds_of(context, [&] {
+        train(context, model, list(context, graph.training_nodes), labels, epochs, title);
+      });
       const double percent = accuracy(context, model, list(context, graph.test_nodes), labels);
       std::printf("%s: %.2f%%\n", title.c_str(), percent);
       total += percent;

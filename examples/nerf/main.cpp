@@ -60,7 +60,7 @@ void train(const Context& context, const Field& field, Marcher& marcher, const S
     optimizer.step(context);
     if (step % kStepsPerProbe == 0)
       marcher.observe(field.densities_at(context, marcher.probes(random)));
-    bar.update(step, strewn::item<double>(context, loss));
+    if (bar.is_due(step)) bar.draw(step, strewn::item<double>(context, loss));
   }
 }
 
@@ -109,9 +109,8 @@ int main(int argc, char** argv) {
 
     const nerf::Field field(context);
     nerf::Marcher marcher(scene.bound);
-    const examples::Stopwatch stopwatch;
-    nerf::train(context, field, marcher, scene, steps);
-    std::printf("training steps: %.3f s\n", stopwatch.seconds());
+    const auto training = [&] { nerf::train(context, field, marcher, scene, steps); };
+    std::printf("training steps: %.3f s\n", examples::seconds_of(context, training));
     const double psnr = examples::write_comparison(output, held_out.image,
                                                    nerf::render(context, field, marcher, held_out));
     std::printf("%.2f dB PSNR; the held-out view and its rendering are in %s\n", psnr,

@@ -62,7 +62,7 @@ void train(const Context& context, const Model& model, const Tensor& points, con
         strewn::squared_loss(context, guesses, strewn::take(context, colors, batch, 0));
     strewn::backward(context, loss);
     optimizer.step(context);
-    bar.update(step, strewn::item<double>(context, loss));
+    if (bar.is_due(step)) bar.draw(step, strewn::item<double>(context, loss));
   }
 }
 
@@ -108,9 +108,8 @@ int main(int argc, char** argv) {
     const Tensor colors = strewn::tensor(context, {pixels, 3}, image.colors());
     const Model model(context, grid_for(image));
 
-    const examples::Stopwatch stopwatch;
-    train(context, model, points, colors, steps);
-    std::printf("training steps: %.3f s\n", stopwatch.seconds());
+    const auto training = [&] { train(context, model, points, colors, steps); };
+    std::printf("training steps: %.3f s\n", examples::seconds_of(context, training));
     const double psnr = examples::write_comparison(output, image, render(context, model, points));
     std::printf("%.2f dB PSNR; the photograph and its fit are in %s\n", psnr, output.c_str());
   });

@@ -66,9 +66,8 @@ Model train_and_save(const strewn::Context& context, const Dataset& data,
               data.train.count(), data.labels.count(), data.test.count());
   std::fflush(stdout);
   Model model = new_model(context, arguments.hashing.buckets, arguments.width, data.labels.count());
-  const examples::Stopwatch steps;
-  train(context, model, data.train, arguments.schedule);
-  const double step_seconds = steps.seconds();
+  const double step_seconds =
+      examples::seconds_of(context, [&] { train(context, model, data.train, arguments.schedule); });
   save_classifier(context, {arguments.hashing, data.labels, model}, arguments.model_path);
   std::printf("saved %s\ntraining steps: %.3f s\n", arguments.model_path.c_str(), step_seconds);
   return model;
@@ -190,7 +189,9 @@ void run_demo(const strewn::Context& context, const Arguments& arguments) {
 
   const examples::Stopwatch opening;
   const Classifier classifier = open_classifier(context, arguments.model_path);
-  std::printf("reopened it memory-mapped in %.2f ms\n\n", 1e3 * opening.seconds());
+  context.synchronize();
+  const std::string place = context.device() == "cpu" ? "memory-mapped" : "on " + context.device();
+  std::printf("reopened it %s in %.2f ms\n\n", place.c_str(), 1e3 * opening.seconds());
 
   std::printf("  %-16s %11s %10s  %s\n", "topic", "probability", "per query", "sentence");
   for (const char* sentence : kDemoSentences) {

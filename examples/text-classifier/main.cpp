@@ -74,6 +74,7 @@ int run(int argc, char** argv) {
   arguments.model_path = std::filesystem::path(argv[0]).replace_filename("wordnet.safetensors");
   int64_t seed = 0;
   int64_t threads = 0;
+  std::string device = "cpu";
   auto* chosen = run_demo;
 
   CLI::App app("Trains a text classifier on a CSV or TSV file, and applies it.");
@@ -106,6 +107,9 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {&train, &eval, &predict}) {
     command->add_option("--model", arguments.model_path, "The model file")->required();
   }
+  for (CLI::App* command : {&app, &train, &eval, &predict, &demo}) {
+    command->add_option("--device", device, "Where to run, such as cuda")->capture_default_str();
+  }
   for (CLI::App* command : {&train, &demo}) {
     command->add_option("--seed", seed, "For the weights and the order")->capture_default_str();
   }
@@ -121,6 +125,7 @@ int run(int argc, char** argv) {
   }
 
   const strewn::Context context;
+  context.set_device(device);
   context.set_seed(seed);
   context.check(stw_set_num_threads(context.get(), threads));
   chosen(context, arguments);

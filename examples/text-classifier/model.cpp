@@ -10,11 +10,13 @@
 namespace classifier {
 namespace {
 
-// Reading a value makes a device wait, so the loss on show is the mean of a sample of the steps.
-constexpr int64_t kStepsPerLossRead = 16;
+// The loss on show is the mean of a sample of the steps, which spares a device a launch in the
+// rest.
+constexpr int64_t kStepsPerLossSample = 16;
 // Bounds the memory for the scores of a long file.
 constexpr int64_t kTextsPerRanking = 256;
 
+// For indices, which an operator uploads itself when it runs on a device.
 template <class T>
 strewn::Tensor view(const strewn::Context& context, const std::vector<T>& values) {
   return strewn::borrow(context, {std::ssize(values)}, values);
@@ -52,8 +54,8 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
         "epoch " + std::to_string(epoch) + "/" + std::to_string(schedule.epochs), texts.count());
     const auto order =
         strewn::read<int64_t>(context, strewn::random_permutation(context, STW_I64, texts.count()));
-    double loss_sum = 0;
-    double loss_reads = 0;
+    auto loss_sum = strewn::full(context, STW_F32, {}, 0);
+    double loss_samples = 0;
     for (int64_t step = 0, done = 0; done < texts.count(); ++step) {
       const int64_t end = std::min(done + schedule.batch_size, texts.count());
       for (batch.clear(); done < end; ++done) batch.copy_text(texts, order[done]);
@@ -63,11 +65,11 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
       strewn::backward(context, loss);
       optimizer.step(context);
 
-      if (step % kStepsPerLossRead == 0) {
-        loss_sum += strewn::item<double>(context, loss);
-        ++loss_reads;
+      if (step % kStepsPerLossSample == 0) {
+        loss_sum = strewn::add(context, loss_sum, strewn::detach(context, loss));
+        ++loss_samples;
       }
-      bar.update(done, loss_sum / loss_reads);
+      if (bar.is_due(done)) bar.draw(done, strewn::item<double>(context, loss_sum) / loss_samples);
     }
   }
 }

@@ -57,6 +57,14 @@ Classifier read_classifier(const strewn::Context& context, const strewn::Archive
   return classifier;
 }
 
+Classifier map_classifier(const strewn::Context& context, const std::string& path) {
+  try {
+    return read_classifier(context, strewn::Archive::map(context, path));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("cannot use " + path + " as a text classifier: " + error.what());
+  }
+}
+
 }  // namespace
 
 void save_classifier(const strewn::Context& context, const Classifier& classifier,
@@ -75,11 +83,12 @@ void save_classifier(const strewn::Context& context, const Classifier& classifie
 }
 
 Classifier open_classifier(const strewn::Context& context, const std::string& path) {
-  try {
-    return read_classifier(context, strewn::Archive::map(context, path));
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("cannot use " + path + " as a text classifier: " + error.what());
+  Classifier classifier = map_classifier(context, path);
+  Model& model = classifier.model;
+  for (strewn::Tensor* tensor : {&model.table, &model.weight, &model.bias}) {
+    if (tensor->device() != context.device()) *tensor = strewn::transfer(context, *tensor);
   }
+  return classifier;
 }
 
 }  // namespace classifier

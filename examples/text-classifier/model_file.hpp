@@ -19,7 +19,7 @@ struct Classifier {
 void save_classifier(const strewn::Context& context, const Classifier& classifier,
                      const std::string& path);
 
-// Maps the file, so that only the rows that queries use are ever read.
+// Maps the file, so that only the rows that queries use are ever read. A device gets a copy.
 Classifier open_classifier(const strewn::Context& context, const std::string& path);
 
 }  // namespace classifier

@@ -9,13 +9,13 @@ endif
 
 chosen = get_option('b_sanitize') == 'none' ? [] : ['-m', 'not long']
 topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
-foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist']
+foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist', 'devices']
   test(
     'examples-' + topic,
     pytest,
     args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))] + chosen,
     env: {'STREWN_BUILD_DIR': meson.project_build_root()},
-    depends: [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, providers],
+    depends: [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, providers, mock_device],
     suite: 'examples',
     timeout: 300,
   )
