@@ -11,7 +11,7 @@ from ._context import call, produce
 from ._errors import ArgumentError, refusal
 from ._handles import ArchiveHandle, Resource
 from ._library import Function
-from ._operands import TensorLike, operand
+from ._operands import TensorLike, on_this_device, operand
 from ._tensor import Tensor
 from ._values import U8, FilePath, file_path, listed_names, text
 
@@ -19,7 +19,10 @@ __all__ = ["Archive", "load", "save"]
 
 
 class Archive(Resource):
-    """Named tensors with text metadata: what a safetensors file holds. It shares their storage."""
+    """Named tensors with text metadata: what a safetensors file holds. It shares their storage.
+
+    Those read from a file or from bytes are in host memory, whatever the context's device.
+    """
 
     __slots__ = ("_lock",)
 
@@ -105,12 +108,20 @@ def save(
 
 
 def load(path: FilePath, *, mapped: bool = False) -> dict[str, Tensor]:
-    """The tensors of a safetensors file. Mapped ones are read-only, and read as they are used."""
-    return (Archive.map(path) if mapped else Archive.load(path)).tensors()
+    """The tensors of a safetensors file, on the context's device.
+
+    On the CPU, mapped ones are read-only, and read as they are used.
+    """
+    tensors = (Archive.map(path) if mapped else Archive.load(path)).tensors()
+    return {name: _placed(tensor) for name, tensor in tensors.items()}
+
+
+def _placed(tensor: Tensor) -> Tensor:
+    return Tensor(on_this_device(tensor._live()))
 
 
 def _unpickled(data: bytes, requires_grad: bool) -> Tensor:
-    tensor = Archive.load_bytes(data).tensor("tensor")
+    tensor = _placed(Archive.load_bytes(data).tensor("tensor"))
     tensor.requires_grad = requires_grad
     return tensor
 

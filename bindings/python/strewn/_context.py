@@ -7,26 +7,31 @@ from ctypes import byref
 from typing import Self
 
 from . import _api
-from ._errors import OutOfMemoryError, last_error
+from ._errors import ArgumentError, OutOfMemoryError, last_error, refusal
 from ._handles import ContextHandle, TensorHandle
 from ._library import Function
 from ._values import integer, text
 
 __all__ = [
     "Context",
+    "deterministic",
     "device",
     "index_base",
     "last_provider",
     "no_grad",
     "recording",
     "seed",
+    "set_deterministic",
     "set_device",
     "set_index_base",
     "set_provider",
     "set_recording",
     "set_seed",
+    "stream",
     "synchronize",
 ]
+
+_CUDA_LEGACY_STREAM = 1
 
 
 def _new_context() -> ContextHandle:
@@ -85,6 +90,17 @@ class Context:
 
 
 @contextmanager
+def placed_on(wanted: str) -> Iterator[None]:
+    """Runs the block on a device, in a new context if this one is elsewhere."""
+    if device() == wanted:
+        yield
+    else:
+        with Context():
+            set_device(wanted)
+            yield
+
+
+@contextmanager
 def no_grad() -> Iterator[None]:
     """Turns recording off, for a `with` block or a decorated function."""
     was_recording = recording()
@@ -123,17 +139,41 @@ def seed() -> int:
 
 
 def set_device(device: str, stream: int | None = None) -> None:
-    """Chooses where operators run. `stream` is the address of the device's own kind of stream."""
+    """Chooses where this context's operators run and new tensors live: "cpu", "cuda" or "cuda:1".
+
+    `stream` is the address of a stream to queue work on, or None for a new one. As in PyTorch and
+    CuPy, 0 is CUDA's legacy default stream.
+    """
+    name = text(device, "device")
     address = None if stream is None else integer(stream, "stream")
-    call(_api.stw_context_set_device, text(device, "device"), address)
+    if address is not None and address < 0:
+        raise refusal(ArgumentError, "stream", f"is {address}, not the address of a stream")
+    if address == 0 and device.partition(":")[0] == "cuda":
+        address = _CUDA_LEGACY_STREAM
+    call(_api.stw_context_set_device, name, address)
 
 
 def device() -> str:
     return str(_api.stw_context_device(_thread.context), "utf-8")
 
 
+def stream() -> int | None:
+    """The address of the stream that work is queued on; None on the CPU."""
+    address: int | None = _api.stw_context_stream(_thread.context)
+    return address
+
+
+def set_deterministic(deterministic: bool) -> None:
+    """False lets a device add scatter sums and dense gradients of lookups with atomics."""
+    call(_api.stw_context_set_deterministic, bool(deterministic))
+
+
+def deterministic() -> bool:
+    return bool(_api.stw_context_deterministic(_thread.context))
+
+
 def synchronize() -> None:
-    """Waits for the device."""
+    """Waits for the device, and raises the error of a bad index that it met meanwhile."""
     call(_api.stw_context_synchronize)
 
 

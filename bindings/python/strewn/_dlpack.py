@@ -1,5 +1,6 @@
 """DLPack capsules, both ways."""
 
+import functools
 import sys
 from collections import deque
 from ctypes import (
@@ -9,8 +10,10 @@ from ctypes import (
     byref,
     c_char_p,
     c_int,
+    c_int32,
     c_int64,
     c_uint32,
+    c_uint64,
     c_void_p,
     py_object,
     pythonapi,
@@ -19,12 +22,15 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from . import _api
-from ._context import call, produce
+from ._context import call, placed_on, produce, stream
 from ._errors import Error, ExchangeError, refusal
 from ._handles import Handle
 from ._library import Function
+from ._values import F32, integers
 
 CPU = (1, 0)
+_CUDA_TYPE = 2
+_COPIED_FLAG = 2
 
 # Prototypes of our own: those of ctypes.pythonapi are shared with every other package.
 _new = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", pythonapi))
@@ -37,13 +43,19 @@ _Deleter = CFUNCTYPE(None, c_void_p)
 
 
 class _VersionedHead(Structure):
-    _fields_ = (("version", c_uint32 * 2), ("manager", c_void_p), ("deleter", _Deleter))
+    _fields_ = (
+        ("version", c_uint32 * 2),
+        ("manager", c_void_p),
+        ("deleter", _Deleter),
+        ("flags", c_uint64),
+    )
 
 
 class _LegacyHead(Structure):
     _fields_ = (
         ("data", c_void_p),
-        ("device_ndim_dtype", c_uint32 * 4),
+        ("device", c_int32 * 2),
+        ("ndim_dtype", c_uint32 * 2),
         ("shape", c_void_p),
         ("strides", c_void_p),
         ("byte_offset", c_int64),
@@ -97,12 +109,35 @@ def share(source: Any, name: str) -> Handle:
 
 def _capsule_of(array: Any, name: str) -> object:
     try:
+        # A CUDA producer makes our stream wait for its own. No other kind may be given a stream.
+        ours = stream()
+        keywords = {"stream": ours} if ours and _is_on_cuda(array) else {}
         try:
-            return array.__dlpack__(max_version=(1, 0))
+            return array.__dlpack__(max_version=(1, 0), **keywords)
         except TypeError:  # the protocol's sign of a producer older than DLPack 1
-            return array.__dlpack__()
+            return array.__dlpack__(**keywords)
     except (BufferError, TypeError, RuntimeError) as error:
         raise refusal(ExchangeError, name, f"cannot be shared: {error}") from None
+
+
+def _is_on_cuda(array: Any) -> bool:
+    return hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == _CUDA_TYPE
+
+
+@functools.cache
+def device_code(device: str) -> tuple[int, int]:
+    """DLPack's type and number for a device, which the library tells only in what it lends."""
+    managed = c_void_p()
+    with placed_on(device):
+        call(
+            _LEGACY.lend,
+            produce(_api.stw_tensor_create, F32, *integers(0, "shape"), None),
+            byref(managed),
+        )
+    head = _LegacyHead.from_address(managed.value or 0)
+    kind, number = head.device
+    head.deleter(managed)
+    return kind, number
 
 
 # A capsule that nobody takes must free its tensor. A destructor written in Python cannot do that:
@@ -112,11 +147,13 @@ _offered: deque[tuple[object, _Form]] = deque()
 _sweeping = Lock()
 
 
-def lend(handle: Handle, versioned: bool) -> object:
+def lend(handle: Handle, versioned: bool, copied: bool) -> object:
     free_abandoned()
     form = _VERSIONED if versioned else _LEGACY
     managed = c_void_p()
     call(form.lend, handle, byref(managed))
+    if versioned and copied:
+        _VersionedHead.from_address(managed.value or 0).flags |= _COPIED_FLAG
     capsule = _new(managed, form.name, None)
     _offered.append((capsule, form))
     return capsule

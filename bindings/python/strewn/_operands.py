@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, Protocol
 
 from . import _api, _dlpack, _raw
-from ._context import produce
+from ._context import device, placed_on, produce
 from ._errors import ArgumentError, DtypeError, ExchangeError, refusal
 from ._handles import Handle, TensorResource
 from ._lists import from_list
@@ -42,7 +42,15 @@ def operand(value: TensorLike, name: str, dtype: int | None = None, empty: int =
         return _from_numpy(value, name)
     if hasattr(value, "__dlpack__"):
         return _dlpack.share(value, name)
-    return _from_numpy(_as_numpy(value, name), name)
+    handle = _from_numpy(_as_numpy(value, name), name)
+    # NumPy's scalars are numbers, which suit any device.
+    return on_this_device(handle) if numpy and isinstance(value, numpy.generic) else handle
+
+
+def on_this_device(handle: Handle) -> Handle:
+    """`handle` if it is on the context's device, and otherwise a copy that is."""
+    there = _api.stw_tensor_device(handle).decode() == device()
+    return handle if there else produce(_raw.stw_transfer, handle)
 
 
 def float_operand(value: TensorLike, name: str) -> Handle:
@@ -150,5 +158,6 @@ def _from_numpy(array: Any, name: str) -> Handle:
     # Unaligned, byte-swapped, or of a kind that an older NumPy does not lend: read-only or bool.
     packed = array.astype(array.dtype.newbyteorder("="), order="C")
     if packed.dtype.name == "bool":
-        return produce(_raw.stw_cast, _dlpack.share(packed.view("uint8"), name), BOOL)
+        with placed_on("cpu"):
+            return produce(_raw.stw_cast, _dlpack.share(packed.view("uint8"), name), BOOL)
     return _dlpack.share(packed, name)

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from . import _api, _dlpack, _raw
-from ._context import call, produce
+from ._context import call, placed_on, produce
 from ._errors import ArgumentError, ExchangeError, ShapeError, refusal
 from ._handles import Handle, TensorResource
 from ._library import Function
@@ -133,16 +133,22 @@ class Tensor(TensorResource):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        device = self.__dlpack_device__()
-        if dl_device not in (None, device):
-            raise refusal(ExchangeError, "dl_device", f"is {dl_device}, not the tensor's {device}")
-        handle = produce(_raw.stw_transfer, self._live()) if copy else self._live()
-        return _dlpack.lend(handle, versioned=max_version is not None and max_version[0] >= 1)
+        """Waits for the device, so that the memory is ready for whichever `stream` will use it."""
+        handle, own = self._live(), self.__dlpack_device__()
+        if dl_device not in (None, own, _dlpack.CPU):
+            problem = f"is {dl_device}, neither the tensor's {own} nor the host"
+            raise refusal(ExchangeError, "dl_device", problem)
+        to_host = dl_device not in (None, own)
+        if to_host and copy is False:
+            raise refusal(ExchangeError, "copy", f"is False, but the tensor is on {self.device}")
+        copied = to_host or bool(copy)
+        if copied:
+            with placed_on("cpu" if to_host else self.device):
+                handle = produce(_raw.stw_transfer, handle)
+        return _dlpack.lend(handle, max_version is not None and max_version[0] >= 1, copied)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        if self.device != "cpu":
-            raise refusal(ExchangeError, "tensor", f"is on {self.device}, not in host memory")
-        return _dlpack.CPU
+        return _dlpack.device_code(self.device)
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -163,7 +169,8 @@ class Tensor(TensorResource):
             return "Tensor(released)"
         shown = self.tolist() if 0 < self.size <= _MOST_ELEMENTS_SHOWN else f"shape={self.shape}"
         gradient = ", requires_grad=True" if self.requires_grad else ""
-        return f"Tensor({shown}, dtype={self.dtype!r}{gradient})"
+        place = "" if self.device == "cpu" else f", device={self.device!r}"
+        return f"Tensor({shown}, dtype={self.dtype!r}{place}{gradient})"
 
     def __neg__(self) -> Tensor:
         return Tensor(produce(_raw.stw_negate, self._live()))
@@ -248,7 +255,7 @@ def shape_of(handle: Handle) -> tuple[int, ...]:
 
 
 def tensor(data: TensorLike, requires_grad: bool = False, *, dtype: DtypeLike = None) -> Tensor:
-    """A copy of `data`, with no history. `dtype` converts it."""
+    """A copy of `data` on the context's device, with no history. `dtype` converts it."""
     code = None if dtype is None else dtype_code(dtype)
     handle = operand(data, "data", code or (F32 if requires_grad else None))
     if not is_plain(data):
