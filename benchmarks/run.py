@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Times Strewn beside the fastest of PyTorch, NumPy, JAX, ONNX Runtime and fastText."""
+"""Times Strewn beside the fastest of PyTorch, NumPy, JAX, ONNX Runtime and fastText.
+
+On a GPU the peers are PyTorch, CuPy and JAX."""
 
 import argparse
 import os
@@ -24,6 +26,7 @@ examples:
   run.py --quick --verbose 'bag.*1Mx64'       with the time of every peer's formulation
   run.py --pass one-thread argsort top_k
   run.py --report
+  run.py --device cuda                        the GPU's cases, in one pass
 
 The exit status is 1 if a case fails or outputs differ. A missed target leaves it 0."""
 
@@ -72,6 +75,18 @@ def _parser() -> argparse.ArgumentParser:
         help="run everything, then rewrite the figures and the chart of docs/performance.md",
     )
     parser.add_argument(
+        "--device",
+        default="cpu",
+        metavar="NAME",
+        help="cuda runs the GPU's cases; $CUDA_VISIBLE_DEVICES chooses among several GPUs",
+    )
+    parser.add_argument(
+        "--rehearse",
+        action="store_true",
+        help="try the GPU's cases without one: tiny sizes, Strewn on any --device, the peers on the"
+        " CPU, and NumPy for CuPy. The figures mean nothing",
+    )
+    parser.add_argument(
         "--build",
         type=Path,
         default=os.environ.get("STREWN_BUILD_DIR", ROOT / "build"),
@@ -111,16 +126,28 @@ def main() -> int:
     shortened = arguments.filters or arguments.alone or arguments.only or arguments.rounds < ROUNDS
     if arguments.report and shortened:
         parser.error("--report needs the whole run: no FILTER, --alone, one pass or fewer rounds")
+    on_device = arguments.device != "cpu"
+    if on_device and (arguments.report or arguments.only not in (None, DEFAULT)):
+        parser.error("--report and the other passes are for the CPU, not for a --device")
+    if arguments.rehearse and not on_device:
+        parser.error("--rehearse needs a --device")
     settings = Settings(
-        arguments.build.resolve(), arguments.data.resolve(), arguments.rounds, arguments.alone
+        arguments.build.resolve(),
+        arguments.data.resolve(),
+        arguments.rounds,
+        arguments.alone,
+        device=arguments.device,
+        rehearsal=arguments.rehearse,
     )
     _use_build(parser, settings)
 
+    import gpu
     from harness import passes, verdicts
     from reports import console, page
     from workloads import CASES
 
-    cases = [case for case in CASES if _matches(case, arguments.filters)]
+    known = gpu.cases(settings.rehearsal) if on_device else CASES
+    cases = [case for case in known if _matches(case, arguments.filters)]
     if not cases:
         parser.error("no case matches; --list shows their names")
     if arguments.list:
@@ -132,10 +159,13 @@ def main() -> int:
     names = [name for name in names if any(name in case.passes for case in cases)]
     if not names:
         parser.error(f"no case that matches runs in the {arguments.only} pass")
-    printer = console.Printer(cases, arguments.verbose)
-    results = {name: passes.run(name, cases, settings, printer) for name in names}
-    tally = verdicts.tally(CASES, results)
-    console.print_summary(CASES, results, tally)
+    if on_device:
+        results = {DEFAULT: gpu.run(cases, settings, arguments.verbose)}
+    else:
+        printer = console.Printer(cases, arguments.verbose)
+        results = {name: passes.run(name, cases, settings, printer) for name in names}
+    tally = verdicts.tally(known, results)
+    console.print_summary(known, results, tally)
     if arguments.report:
         page.rewrite(PAGE, CASES, results, settings)
     return 1 if tally.failed else 0

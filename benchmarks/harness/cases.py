@@ -21,6 +21,9 @@ class Settings:
     rounds: int
     alone: bool
     pass_name: str = DEFAULT
+    device: str = "cpu"
+    # A device's cases at tiny sizes, with the peers on the CPU.
+    rehearsal: bool = False
 
     @property
     def native_module(self) -> Path:
@@ -93,14 +96,16 @@ class Mean:
 
 @dataclass(frozen=True)
 class Case:
-    """One row of the tables. `goal` is the ratio to reach in the default pass."""
+    """One row of the tables. `goal` is the ratio to reach in the default pass, if there is one."""
 
     group: str
     name: str
     run: Callable[[Settings], Measurement]
-    goal: float = NEVER_SLOWER
+    goal: float | None = NEVER_SLOWER
     mean: Mean | None = None
     passes: tuple[str, ...] = PASSES
+    # Targets for the time itself, or for the share of the copy rate.
+    limits: tuple[Callable[[Measurement], list[Check]], ...] = ()
 
     @property
     def key(self) -> str:

@@ -15,6 +15,9 @@ SPELLING_LIMIT = 1.1
 DISTRIBUTION_LIMIT = 1.5
 OTHER_DISTRIBUTIONS = (SKEWED, SORTED, ALL_EQUAL)
 
+# Gives a workload's peers, from the inputs that its builder names.
+Peers = Callable[..., Iterable[Contestant]]
+
 
 @dataclass
 class Workload:
@@ -33,6 +36,8 @@ class Workload:
     on_ids: Callable[[str], Contestant] | None = None
     # How many calls the reported time covers.
     calls: int = 1
+    # Where a target names its peer: how the names of that peer's formulations start.
+    rival: str = ""
 
 
 def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Settings], Measurement]:
@@ -43,7 +48,11 @@ def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Setting
 def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
     workload = build()
     ours, peers = _enter(workload, settings)
-    timing.race(ours, peers, settings.rounds)
+    rivals = [peer for peer in peers if peer.contestant.name.startswith(workload.rival)]
+    others = [peer for peer in peers if peer not in rivals]
+    if others and not rivals:
+        raise LookupError(f"no peer is named {workload.rival}")
+    timing.race([*ours, *others], rivals, settings.rounds)
 
     from_c = len(ours) > 1 and min(runner.median for runner in ours) < SHORT_CALL
     seconds = ours[-1 if from_c else 0].median
@@ -51,8 +60,14 @@ def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
         seconds=seconds * workload.calls,
         from_c=from_c,
         fewest_bytes=workload.fewest_bytes * workload.calls,
-        peers={peer.contestant.name: peer.median * workload.calls for peer in peers},
+        peers={peer.contestant.name: peer.median * workload.calls for peer in rivals},
     )
+    # On a device most calls are short, so the time that is comparable with the peers' is shown too.
+    if from_c and workload.ours.wait:
+        measurement.checks.append(Check("from Python", ours[0].median * workload.calls * 1e6, "µs"))
+    for peer in others:
+        microseconds = peer.median * workload.calls * 1e6
+        measurement.checks.append(Check(peer.contestant.name, microseconds, "µs"))
     if settings.pass_name != NO_FAULTS:
         measurement.variants = _check_variants(workload, settings.rounds)
     return measurement

@@ -10,7 +10,9 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.contestant import Contestant, arguments, set_count
-from strewn._handles import ContextHandle, TensorHandle, handle_array
+from harness.ours import wait_for_device
+from strewn._context import _thread
+from strewn._handles import TensorHandle, handle_array
 
 # Several times any last-level cache that a few cores share.
 COPY_BYTES = 256 << 20
@@ -55,11 +57,10 @@ def copy_rate(threads: int) -> float:
 
 class _CalledFromC(Contestant):
     def __init__(self, name: str, operands: tuple[Any, ...]) -> None:
-        super().__init__("Strewn from C", stage=lambda _: self._first_call)
+        super().__init__("Strewn from C", stage=lambda _: self._first_call, wait=wait_for_device())
         self._function = _module[f"bench_{name}"]
         self._operands = operands  # keeps the handles below alive
-        self._context = ContextHandle()
-        _module.stw_context_create(ctypes.byref(self._context))
+        self._context = _thread.context  # for its device and stream
         self._sets = (c_void_p * OPERAND_COUNT * set_count(operands))()
         for number, handles in enumerate(self._sets):
             for place, tensor in enumerate(arguments(operands, number)):

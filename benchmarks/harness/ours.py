@@ -13,9 +13,14 @@ def tensors(operand: Any) -> Any:
     return convert(operand, sw.tensor)
 
 
+def wait_for_device() -> Function | None:
+    """A contestant's `wait` on the context's device."""
+    return None if sw.device() == "cpu" else lambda _: sw.synchronize()
+
+
 def in_strewn(function: Function, *operands: Any, name: str = "Strewn") -> Contestant:
     """`function(*operands)` on Strewn tensors."""
-    return Contestant(name, rotating(function, tensors(list(operands))))
+    return Contestant(name, rotating(function, tensors(list(operands))), wait=wait_for_device())
 
 
 def strewn_backward(
@@ -30,4 +35,4 @@ def strewn_backward(
         parameter, *others = arguments(inputs, call)
         return functools.partial(sw.grad, function(parameter, *others), parameter, incoming)
 
-    return Contestant(name, stage)
+    return Contestant(name, stage, wait=wait_for_device())

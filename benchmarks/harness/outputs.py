@@ -12,6 +12,7 @@ from harness.inputs import Array
 TOLERANCE = 1e-4
 # Pieces that stay in cache make comparing a large table several times quicker.
 PIECE = 1 << 16
+DLPACK_CPU = 1
 
 
 class MismatchError(Exception):
@@ -26,10 +27,19 @@ def outputs_of(contestant: Contestant) -> list[Array]:
 def _arrays(result: Any) -> list[Array]:
     if isinstance(result, list | tuple):
         return [array for item in result for array in _arrays(item)]
+    return [as_array(result)]
+
+
+def as_array(result: Any) -> Array:
+    """Any library's tensor, copied if it is on a device."""
     # PyTorch lends no tensor that has a history.
     if hasattr(result, "grad_fn"):
-        result = result.detach()
-    return [np.from_dlpack(result)]
+        result = result.detach().cpu()
+    # CuPy converts only when it is told to.
+    if hasattr(result, "get"):
+        result = result.get()
+    on_host = result.__dlpack_device__()[0] == DLPACK_CPU
+    return np.from_dlpack(result) if on_host else np.asarray(result)
 
 
 def require_same(contestant: Contestant, ours: list[Array]) -> None:

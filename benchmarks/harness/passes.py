@@ -2,10 +2,11 @@
 
 import contextlib
 import dataclasses
+import functools
 import gc
 import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
@@ -39,19 +40,35 @@ def run(name: str, cases: Sequence[Case], settings: Settings, listener: Listener
     """Measures those of `cases` that take part in the pass."""
     settings = dataclasses.replace(settings, pass_name=name)
     with _conditions(name) as threads:
-        worker = _start_worker(settings)
-        current = Pass(name, threads, worker.submit(native.copy_rate, threads).result())
+        rate = functools.partial(native.copy_rate, threads)
+        return run_in_worker(cases, settings, listener, threads, _prepare_host, rate)
+
+
+def run_in_worker(
+    cases: Sequence[Case],
+    settings: Settings,
+    listener: Listener,
+    threads: int,
+    prepare: Callable[[Settings], None],
+    copy_rate: Callable[[], float],
+) -> Pass:
+    """A pass in a process that `prepare` sets up, and in a new one if that dies."""
+    worker = _start_worker(prepare, settings)
+    try:
+        current = Pass(settings.pass_name, threads, worker.submit(copy_rate).result())
         listener.start(current)
-        for case in (case for case in cases if name in case.passes):
+        for case in (case for case in cases if current.name in case.passes):
             try:
                 measured = worker.submit(_measure, case, settings).result()
             except BrokenProcessPool:
                 measured = Measurement(error="the process died")
-                worker = _start_worker(settings)
+                worker = _start_worker(prepare, settings)
             if measured.fewest_bytes and measured.seconds:
                 measured.copy_share = measured.fewest_bytes / measured.seconds / current.copy_rate
+            measured.checks[:0] = [check for limit in case.limits for check in limit(measured)]
             current.measurements[case.key] = measured
             listener.show(current, case)
+    finally:
         worker.shutdown()
     return current
 
@@ -78,16 +95,23 @@ def _default_threads() -> int:
     return sw.num_threads()
 
 
-def _start_worker(settings: Settings) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare, (settings,))
-
-
-def _prepare(settings: Settings) -> None:
+def _prepare_host(settings: Settings) -> None:
     threads = len(os.sched_getaffinity(0))
     sw.set_num_threads(threads)
-    native.load(settings.native_module)
     if not settings.alone:
         peers.configure(threads)
+
+
+def _start_worker(prepare: Callable[[Settings], None], settings: Settings) -> ProcessPoolExecutor:
+    """Prepared by a first task, whose exception arrives here, unlike an initializer's."""
+    worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    worker.submit(_prepare, prepare, settings).result()
+    return worker
+
+
+def _prepare(prepare: Callable[[Settings], None], settings: Settings) -> None:
+    native.load(settings.native_module)
+    prepare(settings)
     # Garbage is collected between cases, and never on a contestant's time.
     gc.disable()
     gc.freeze()

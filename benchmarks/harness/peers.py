@@ -93,7 +93,7 @@ def torch_backward(name: str, function: Function, gradient: Array, *operands: An
     return Contestant(f"PyTorch {name} backward", cycling(stage, inputs), rest=rest_openmp)
 
 
-def _to_jax(array: Array) -> Any:
+def to_jax(array: Array) -> Any:
     """Indices become i32, as they do by default in JAX."""
     return jax.device_put(aligned(array, np.int32) if array.dtype == np.int64 else array)
 
@@ -116,7 +116,7 @@ def jax_take(data: Any, indices: Any) -> Any:
 
 def in_jax(name: str, function: Function, *operands: Any) -> Contestant:
     """`function(*operands)`, jitted."""
-    stage = rotating(_waiting(function), convert(list(operands), _to_jax))
+    stage = rotating(_waiting(function), convert(list(operands), to_jax))
     return Contestant(f"JAX {name}", stage)
 
 
@@ -130,12 +130,12 @@ def jax_in_place(name: str, function: Function, data: Array, *operands: Any) -> 
         current = jitted(current, *others).block_until_ready()
         return current
 
-    return Contestant(f"JAX {name}", rotating(call, convert(list(operands), _to_jax)))
+    return Contestant(f"JAX {name}", rotating(call, convert(list(operands), to_jax)))
 
 
 def jax_backward(name: str, function: Function, gradient: Array, *operands: Any) -> Contestant:
     """The jitted gradient of `function(*operands)` for the first operand, the forward untimed."""
-    incoming, *inputs = convert([gradient, *operands], _to_jax)
+    incoming, *inputs = convert([gradient, *operands], to_jax)
     forward = jax.jit(lambda data, *others: jax.vjp(lambda x: function(x, *others), data)[1])
     backward = _waiting(lambda pullback, cotangent: pullback(cotangent))
 

@@ -11,8 +11,6 @@ from pathlib import Path
 
 from harness.contestant import Contestant
 
-# A sample holds enough calls to last this long, so that reading the clock costs nobody anything.
-SHORTEST_SAMPLE = 200e-6
 # A probe is the best of these, since any one call can meet memory that the system has yet to back.
 PROBES = 2
 # Calls of this length give a fair probe, and one is enough for a turn.
@@ -71,7 +69,8 @@ class Runner:
 
     @property
     def _sample_calls(self) -> int:
-        return self._calls * math.ceil(SHORTEST_SAMPLE / (self.median * self._calls))
+        shortest = self.contestant.shortest_sample
+        return self._calls * math.ceil(shortest / (self.median * self._calls))
 
     def take_turn(self) -> None:
         """A short burst, less its start, in which workers wake and caches refill."""
@@ -93,13 +92,13 @@ class Runner:
         wait_for_idle_workers()
 
 
-def race(ours: Sequence[Runner], peers: Sequence[Runner], rounds: int) -> None:
-    """Gives the runners turns over several rounds, dropping peers that cannot be the fastest."""
+def race(kept: Sequence[Runner], peers: Sequence[Runner], rounds: int) -> None:
+    """Gives the runners turns over several rounds, dropping `peers` that cannot be the fastest."""
     for number in range(rounds):
         leading = min((peer.median for peer in peers), default=0.0)
         limit = leading * (FAR_BEHIND if number < 2 else BEHIND)
         peers = [peer for peer in peers if peer.best <= limit]
-        for runner in (*ours, *peers):
+        for runner in (*kept, *peers):
             runner.take_turn()
 
 
@@ -109,7 +108,7 @@ def interleave(contestants: Sequence[Contestant], rounds: int) -> list[list[floa
     For Strewn against itself: its variants share their workers, and need no pause between them.
     """
     warm_up = [min(contestant.time_samples(0, 2, 1)) for contestant in contestants]
-    calls = math.ceil(SHORTEST_SAMPLE / min(warm_up))
+    calls = math.ceil(contestants[0].shortest_sample / min(warm_up))
     per_turn = round(TURN / (statistics.mean(warm_up) * calls))
     samples: list[list[float]] = [[] for _ in contestants]
     next_call = 2

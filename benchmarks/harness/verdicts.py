@@ -14,16 +14,19 @@ MISSED = "missed"
 ENOUGH_BANDWIDTH = 0.8
 
 
-def goal(case: Case, pass_name: str) -> float:
+def goal(case: Case, pass_name: str) -> float | None:
     """The ratio to reach."""
+    if case.goal is None or pass_name == NO_FAULTS:
+        return None
     return case.goal if pass_name == DEFAULT else min(case.goal, NEVER_SLOWER)
 
 
 def judge(case: Case, pass_name: str, measurement: Measurement) -> str | None:
     """The verdict on a case's ratio, or None where there is no ratio or no target."""
-    if measurement.ratio is None or pass_name == NO_FAULTS:
+    wanted = goal(case, pass_name)
+    if measurement.ratio is None or wanted is None:
         return None
-    if measurement.ratio >= goal(case, pass_name):
+    if measurement.ratio >= wanted:
         return MET
     return MET_BY_BANDWIDTH if (measurement.copy_share or 0) >= ENOUGH_BANDWIDTH else MISSED
 

@@ -36,10 +36,11 @@ STW_API stw_status bench_invert_permutation(stw_context* context, const Operands
 }
 
 // Seconds for `count` calls and the release of their results, going round the `set_count` sets from
-// set `first`. Negative if a call fails; the context then has the message.
+// set `first`, until the device is done. Negative if a call fails; the context has the message.
 STW_API double bench_time_calls(stw_context* context, Call call, const Operands* sets,
                                 int64_t set_count, int64_t first, int64_t count) {
   int64_t set = first % set_count;
+  if (stw_context_synchronize(context) != STW_OK) return -1;
   const auto start = std::chrono::steady_clock::now();
   for (int64_t done = 0; done < count; ++done) {
     stw_tensor* out = nullptr;
@@ -47,5 +48,6 @@ STW_API double bench_time_calls(stw_context* context, Call call, const Operands*
     stw_tensor_release(out);
     if (++set == set_count) set = 0;
   }
+  if (stw_context_synchronize(context) != STW_OK) return -1;
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }

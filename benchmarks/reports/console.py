@@ -14,7 +14,8 @@ LINE = 140
 class Printer:
     """Prints one table for each pass."""
 
-    def __init__(self, cases: Sequence[Case], verbose: bool) -> None:
+    def __init__(self, cases: Sequence[Case], verbose: bool, title: str = "") -> None:
+        self._title = title
         self._width = max(len(case.name) for case in cases)
         self._verbose = verbose
         self._group = ""
@@ -27,8 +28,9 @@ class Printer:
     def start(self, current: Pass) -> None:
         """The table's heading."""
         self._group = ""
+        threads = f"{current.threads} thread{'s' * (current.threads > 1)}"
         print(
-            f"\n{current.name} pass: {current.threads} thread{'s' * (current.threads > 1)},"
+            f"\n{self._title or f'{current.name} pass: {threads}'},"
             f" streaming copy {current.copy_rate / 1e9:.1f} GB/s; (C) is timed from C"
         )
         self._row("", "Strewn", "copy", "peer", "ratio", "target", "fastest peer")

@@ -10,7 +10,7 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant, Function
 from harness.inputs import COMPARED, UNIFORM, Array, Sets, count_name
 from harness.native import from_c
@@ -94,7 +94,8 @@ def _fewest_bytes(ids: Sets, offsets: Array, row_bytes: int, pooled_bytes: int) 
     return indices + inputs.distinct(ids) * row_bytes + offsets.size * pooled_bytes
 
 
-def _equal(bags: Bags, distribution: str, mode: str) -> Workload:
+def equal_bags(bags: Bags, distribution: str, mode: str, peers: Peers = _equal_peers) -> Workload:
+    """Beside `peers(bags, table, ids, mode)`."""
     table, ids, offsets = bags.table(), bags.ids(distribution), bags.offsets()
     operands = our_table, _, our_offsets = tensors([table, ids, offsets])
     pool = functools.partial(sw.embedding_bag, mode=mode)
@@ -104,7 +105,7 @@ def _equal(bags: Bags, distribution: str, mode: str) -> Workload:
 
     return Workload(
         ours=in_strewn(pool, *operands),
-        peers=lambda: _equal_peers(bags, table, ids, mode),
+        peers=lambda: peers(bags, table, ids, mode),
         fewest_bytes=_fewest_bytes(ids, offsets, table[0].nbytes, table[0].nbytes),
         from_c=from_c(f"{mode}_bag", *operands),
         on_ids=on_ids if distribution == UNIFORM else None,
@@ -174,7 +175,7 @@ _BATCHES = [(bags, distribution) for bags in SHAPES for distribution in COMPARED
 
 CASES = [
     *(
-        Case("bag sum", f"{bags}, {ids}", contest(_equal, bags, ids, "sum"), mean=SUM_MEAN)
+        Case("bag sum", f"{bags}, {ids}", contest(equal_bags, bags, ids, "sum"), mean=SUM_MEAN)
         for bags, ids in _BATCHES
     ),
     *(
@@ -194,7 +195,7 @@ CASES = [
         for bags, ids in _BATCHES
     ),
     *(
-        Case("bag max", f"{bags}, {ids}", contest(_equal, bags, ids, "max"), goal=8)
+        Case("bag max", f"{bags}, {ids}", contest(equal_bags, bags, ids, "max"), goal=8)
         for bags, ids in _BATCHES
     ),
 ]

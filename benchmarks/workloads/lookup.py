@@ -7,7 +7,7 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant
 from harness.inputs import COMPARED, UNIFORM, Array, Sets, count_name
 from harness.native import from_c
@@ -42,16 +42,17 @@ def take_bytes(table: Array, ids: Sets) -> int:
     return int(first.nbytes + (inputs.distinct(ids) + first.size) * table[0].nbytes)
 
 
-def _forward(width: int, count: int, distribution: str) -> Workload:
-    table, ids = inputs.values(ROWS, width), inputs.ids(distribution, ROWS, count)
+def forward(rows: int, width: int, count: int, distribution: str, peers: Peers) -> Workload:
+    """Beside `peers(table, ids)`."""
+    table, ids = inputs.values(rows, width), inputs.ids(distribution, rows, count)
     our_table, our_ids = tensors([table, ids])
 
     def on_ids(other: str) -> Contestant:
-        return in_strewn(sw.take, our_table, inputs.ids(other, ROWS, count))
+        return in_strewn(sw.take, our_table, inputs.ids(other, rows, count))
 
     return Workload(
         ours=in_strewn(sw.take, our_table, our_ids, name="take"),
-        peers=lambda: take_peers(table, ids),
+        peers=lambda: peers(table, ids),
         fewest_bytes=take_bytes(table, ids),
         from_c=from_c("take", our_table, our_ids),
         spellings=[
@@ -62,64 +63,65 @@ def _forward(width: int, count: int, distribution: str) -> Workload:
     )
 
 
-def _backward_peers(gradient: Array, ids: Sets) -> Iterator[Contestant]:
+def _backward_peers(rows: int, gradient: Array, ids: Sets) -> Iterator[Contestant]:
     """The scatter-add itself, which spares the peers their autograd."""
     width = gradient.shape[1]
     yield in_jax(
         "at.add",
-        lambda g, i: jnp.zeros((ROWS, width), g.dtype).at[i].add(g, **UNCHECKED),
+        lambda g, i: jnp.zeros((rows, width), g.dtype).at[i].add(g, **UNCHECKED),
         gradient,
         ids,
     )
     yield in_torch(
         "scatter_add_",
-        lambda g, i: g.new_zeros(ROWS, width).scatter_add_(0, i[:, None].expand_as(g), g),
+        lambda g, i: g.new_zeros(rows, width).scatter_add_(0, i[:, None].expand_as(g), g),
         gradient,
         ids,
     )
     yield in_torch(
-        "index_add_", lambda g, i: g.new_zeros(ROWS, width).index_add_(0, i, g), gradient, ids
+        "index_add_", lambda g, i: g.new_zeros(rows, width).index_add_(0, i, g), gradient, ids
     )
     embedding_backward = torch.ops.aten.embedding_dense_backward.default
-    yield in_torch("embedding backward", embedding_backward, gradient, ids, ROWS, -1, False)
+    yield in_torch("embedding backward", embedding_backward, gradient, ids, rows, -1, False)
     yield in_onnx(
         "ScatterND",
         'zeros = ConstantOfShape(shape)\nout = ScatterND<reduction="add">(zeros, ids, gradient)',
-        shape=np.array([ROWS, width]),
+        shape=np.array([rows, width]),
         ids=inputs.reshaped(ids, -1, 1),
         gradient=gradient,
     )
     # NumPy's `add.at` is quick only in one dimension.
-    yield in_numpy("add.at", _add_columns if width <= 4 else _add_flat, gradient, ids)
+    yield in_numpy("add.at", _add_columns if width <= 4 else _add_flat, rows, gradient, ids)
 
 
-def _add_flat(gradient: Array, ids: Array) -> Array:
+def _add_flat(rows: int, gradient: Array, ids: Array) -> Array:
     width = gradient.shape[1]
-    total = np.zeros((ROWS, width), gradient.dtype)
+    total = np.zeros((rows, width), gradient.dtype)
     positions = ids[:, None] * width + np.arange(width)
     np.add.at(total.ravel(), positions.ravel(), gradient.ravel())
     return total
 
 
-def _add_columns(gradient: Array, ids: Array) -> Array:
-    total = np.zeros((ROWS, gradient.shape[1]), gradient.dtype)
+def _add_columns(rows: int, gradient: Array, ids: Array) -> Array:
+    total = np.zeros((rows, gradient.shape[1]), gradient.dtype)
     for total_column, column in zip(total.T, gradient.T, strict=True):
         np.add.at(total_column, ids, column)
     return total
 
 
-def _backward(width: int, count: int, distribution: str) -> Workload:
-    table, ids = inputs.values(ROWS, width), inputs.ids(distribution, ROWS, count)
+def backward(rows: int, width: int, count: int, distribution: str, peers: Peers) -> Workload:
+    """Beside `peers(rows, gradient, ids)`."""
+    table, ids = inputs.values(rows, width), inputs.ids(distribution, rows, count)
     gradient = inputs.gradient(count, width)
     shared = (sw.tensor(gradient), sw.tensor(table, requires_grad=True))
     our_ids = tensors(ids)
 
     def on_ids(other: str) -> Contestant:
-        return strewn_backward(sw.take, *shared, inputs.ids(other, ROWS, count))
+        return strewn_backward(sw.take, *shared, inputs.ids(other, rows, count))
 
     return Workload(
         ours=strewn_backward(sw.take, *shared, our_ids, name="take"),
-        peers=lambda: _backward_peers(gradient, ids),
+        peers=lambda: peers(rows, gradient, ids),
         fewest_bytes=ids.members[0].nbytes + gradient.nbytes + table.nbytes,
         spellings=[
             strewn_backward(sw.embedding, *shared, our_ids, name="embedding"),
@@ -135,10 +137,13 @@ CASES = [
     Case(
         group,
         f"width {width}, {count_name(count)} ids, {distribution}",
-        contest(build, width, count, distribution),
+        contest(build, ROWS, width, count, distribution, peers),
         mean=Mean(group, goal),
     )
-    for group, build, goal in (("lookup forward", _forward, 1.5), ("lookup backward", _backward, 4))
+    for group, build, peers, goal in (
+        ("lookup forward", forward, take_peers, 1.5),
+        ("lookup backward", backward, _backward_peers, 4),
+    )
     for width, count in WIDTHS_AND_COUNTS
     for distribution in COMPARED
 ]

@@ -8,9 +8,9 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case, Mean
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant
-from harness.inputs import Array, count_name
+from harness.inputs import Array, Sets, count_name
 from harness.native import from_c
 from harness.ours import in_strewn, tensors
 from harness.peers import UNCHECKED, in_jax, in_numpy, in_onnx, in_torch, jnp, torch
@@ -28,46 +28,49 @@ def _numpy_put(permutation: Array, positions: Array) -> Array:
     return inverse
 
 
-def _jax_inverse(permutation: Any) -> Any:
+def jax_inverse(permutation: Any) -> Any:
+    """A scatter of the counting numbers."""
     positions = jnp.arange(permutation.size, dtype=permutation.dtype)
     inverse = jnp.empty_like(permutation)
     return inverse.at[permutation].set(positions, unique_indices=True, **UNCHECKED)
 
 
-def _inverse(size: int) -> Workload:
+def _inverse_peers(permutations: Sets) -> Iterator[Contestant]:
+    """None checks that it was given a permutation, and the counting numbers come ready."""
+    positions = np.arange(permutations.members[0].size, dtype=np.uint32)
+    signed = positions.view(np.int32)
+    yield in_jax("at.set", jax_inverse, permutations)
+    yield in_numpy("assignment", _numpy_inverse, permutations, positions)
+    yield in_numpy("put", _numpy_put, permutations, positions)
+    yield in_torch(
+        "scatter_",
+        lambda p, numbers: torch.empty_like(numbers).scatter_(0, p, numbers),
+        inputs.converted(permutations, np.int64),
+        signed,
+    )
+    narrow = inputs.converted(permutations, np.int32)
+    yield in_torch(
+        "index_put_",
+        lambda p, numbers: torch.empty_like(numbers).index_put_((p,), numbers),
+        narrow,
+        signed,
+    )
+    yield in_onnx(
+        "ScatterElements",
+        "out = ScatterElements(numbers, permutation, numbers)",
+        numbers=signed,
+        permutation=narrow,
+    )
+
+
+def inverse(size: int, peers: Peers = _inverse_peers) -> Workload:
+    """Beside `peers(permutations)`."""
     permutations = inputs.permutations(size, np.uint32)
     ours = tensors(permutations)
 
-    def peers() -> Iterator[Contestant]:
-        """None checks that it was given a permutation, and the counting numbers come ready."""
-        positions = np.arange(size, dtype=np.uint32)
-        signed = positions.view(np.int32)
-        yield in_jax("at.set", _jax_inverse, permutations)
-        yield in_numpy("assignment", _numpy_inverse, permutations, positions)
-        yield in_numpy("put", _numpy_put, permutations, positions)
-        yield in_torch(
-            "scatter_",
-            lambda p, numbers: torch.empty_like(numbers).scatter_(0, p, numbers),
-            inputs.converted(permutations, np.int64),
-            signed,
-        )
-        narrow = inputs.converted(permutations, np.int32)
-        yield in_torch(
-            "index_put_",
-            lambda p, numbers: torch.empty_like(numbers).index_put_((p,), numbers),
-            narrow,
-            signed,
-        )
-        yield in_onnx(
-            "ScatterElements",
-            "out = ScatterElements(numbers, permutation, numbers)",
-            numbers=signed,
-            permutation=narrow,
-        )
-
     return Workload(
         ours=in_strewn(sw.invert_permutation, ours),
-        peers=peers,
+        peers=lambda: peers(permutations),
         fewest_bytes=2 * permutations.members[0].nbytes,
         from_c=from_c("invert_permutation", ours),
     )
@@ -109,7 +112,7 @@ CASES = [
         Case(
             "permutation inverse",
             f"{count_name(10**power)} u32",
-            contest(_inverse, 10**power),
+            contest(inverse, 10**power),
             mean=Mean("permutation inverse", 1.5),
         )
         for power in range(2, 7)

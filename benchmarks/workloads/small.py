@@ -5,7 +5,7 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.inputs import UNIFORM, Array, Sets
 from harness.native import from_c
 from harness.ours import in_strewn, tensors
@@ -16,29 +16,30 @@ PIXELS = 784
 BATCHES = 60
 
 
-def _take(table: Array, ids: Sets, calls: int) -> Workload:
+def _take(table: Array, ids: Sets, calls: int, peers: Peers) -> Workload:
     operands = tensors([table, ids])
     return Workload(
         ours=in_strewn(sw.take, *operands),
-        peers=lambda: take_peers(table, ids),
+        peers=lambda: peers(table, ids),
         fewest_bytes=take_bytes(table, ids),
         from_c=from_c("take", *operands),
         calls=calls,
     )
 
 
-def _minibatches() -> Workload:
+def minibatches(peers: Peers = take_peers) -> Workload:
     """Each set is an epoch: all the samples in a new order, a batch to a call."""
     epochs = inputs.permutations(SAMPLES, np.int64).members
     batches = Sets(tuple(batch for epoch in epochs for batch in epoch.reshape(BATCHES, -1)))
-    return _take(inputs.values(SAMPLES, PIXELS), batches, BATCHES)
+    return _take(inputs.values(SAMPLES, PIXELS), batches, BATCHES, peers)
 
 
-def _smallest() -> Workload:
-    return _take(inputs.values(4, 4), inputs.ids(UNIFORM, 4, 4), 1)
+def smallest(peers: Peers = take_peers) -> Workload:
+    """Beside `peers(table, ids)`, as the minibatches are."""
+    return _take(inputs.values(4, 4), inputs.ids(UNIFORM, 4, 4), 1, peers)
 
 
 CASES = [
-    Case("small", "minibatch take, 100 rows of 6000×784, 60 calls", contest(_minibatches), 1.2),
-    Case("small", "smallest call, 4 rows of 4", contest(_smallest), 3),
+    Case("small", "minibatch take, 100 rows of 6000×784, 60 calls", contest(minibatches), 1.2),
+    Case("small", "smallest call, 4 rows of 4", contest(smallest), 3),
 ]

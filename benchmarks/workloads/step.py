@@ -9,7 +9,7 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant
 from harness.inputs import COMPARED, UNIFORM, Array, Sets
 from harness.ours import in_strewn
@@ -48,11 +48,14 @@ def strewn_step(table: sw.Tensor, algorithm: str) -> Callable[..., None]:
     return step
 
 
-def _torch_step(table: Any, algorithm: str) -> Callable[..., None]:
-    optimizer = getattr(torch.optim, algorithm)([table], LEARNING_RATE)
+def torch_step(
+    table: Any, algorithm: str, sparse: bool = True, **options: bool
+) -> Callable[..., None]:
+    """`strewn_step` in PyTorch."""
+    optimizer = getattr(torch.optim, algorithm)([table], LEARNING_RATE, **options)
 
     def step(ids: Any, offsets: Any, gradient: Any) -> None:
-        torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", sparse=True).backward(
+        torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", sparse=sparse).backward(
             gradient
         )
         optimizer.step()
@@ -61,7 +64,7 @@ def _torch_step(table: Any, algorithm: str) -> Callable[..., None]:
     return step
 
 
-def _comparing_updates(
+def comparing_updates(
     contestant: Contestant, read_rows: Callable[[Array], Array], start: Array, ids: Sets
 ) -> Contestant:
     """Makes a contestant's output the change that two steps bring to some rows.
@@ -72,14 +75,28 @@ def _comparing_updates(
     def updates() -> Array:
         contestant.stage(0)()
         contestant.stage(1)()
-        rows = np.concatenate([ids.members[1][:COMPARED_ROWS], np.arange(COMPARED_ROWS)])
+        rows = np.concatenate(
+            [ids.members[1][:COMPARED_ROWS], np.arange(min(COMPARED_ROWS, len(start)))]
+        )
         return np.asarray(read_rows(rows) - start[rows])
 
     contestant.outputs = updates
     return contestant
 
 
-def _step(bags: Bags, distribution: str, algorithm: Algorithm) -> Workload:
+def _peers(
+    algorithm: Algorithm, start: Array, ids: Sets, offsets: Array, gradient: Array
+) -> Iterator[Contestant]:
+    array = inputs.aligned(start)
+    their_step = torch_step(torch.from_numpy(array).requires_grad_(), algorithm.torch_name)
+    theirs = in_torch(f"sparse {algorithm.name}", their_step, ids, offsets, gradient)
+    yield comparing_updates(theirs, array.__getitem__, start, ids)
+
+
+def bag_step(
+    bags: Bags, distribution: str, algorithm: Algorithm, peers: Peers = _peers
+) -> Workload:
+    """Beside `peers(algorithm, start, ids, offsets, gradient)`."""
     start, ids, offsets = bags.table(), bags.ids(distribution), bags.offsets()
     # Positive, so that no row's sum is near zero, where rounding would decide an update's sign.
     gradient = inputs.values(bags.count, bags.width, low=0.5)
@@ -87,20 +104,14 @@ def _step(bags: Bags, distribution: str, algorithm: Algorithm) -> Workload:
     step = strewn_step(table, algorithm.name)
     ours = in_strewn(step, ids, offsets, gradient)
 
-    def peers() -> Iterator[Contestant]:
-        array = inputs.aligned(start)
-        their_step = _torch_step(torch.from_numpy(array).requires_grad_(), algorithm.torch_name)
-        theirs = in_torch(f"sparse {algorithm.name}", their_step, ids, offsets, gradient)
-        yield _comparing_updates(theirs, array.__getitem__, start, ids)
-
     def on_ids(other: str) -> Contestant:
         return in_strewn(step, bags.ids(other), offsets, gradient)
 
     # Each row of the table and its state is read and written once, and so is a bag's row.
     row_moves = 2 * algorithm.tensors * inputs.distinct(ids) + 2 * bags.count
     return Workload(
-        ours=_comparing_updates(ours, lambda rows: sw.take(table, rows).numpy(), start, ids),
-        peers=peers,
+        ours=comparing_updates(ours, lambda rows: sw.take(table, rows).numpy(), start, ids),
+        peers=lambda: peers(algorithm, start, ids, offsets, gradient),
         fewest_bytes=ids.members[0].nbytes + offsets.nbytes + row_moves * start[0].nbytes,
         on_ids=on_ids if distribution == UNIFORM else None,
     )
@@ -110,7 +121,7 @@ CASES = [
     Case(
         f"step {algorithm.name}",
         f"{bags}, {distribution}",
-        contest(_step, bags, distribution, algorithm),
+        contest(bag_step, bags, distribution, algorithm),
         goal=algorithm.goal,
     )
     for algorithm in ALGORITHMS
