@@ -1,0 +1,1 @@
+"""What runs inside the GPU kit. It needs only the standard library."""
