@@ -74,10 +74,21 @@ def test_the_suites_the_training_and_the_benchmarks_run(kit):
     assert "minibatch take" in (kit.parent / "out/bench-small.log").read_text()
 
 
-def test_a_name_with_commas_runs_as_one_test(kit):
-    summary = run(kit, "conformance", "--tests", "a padding row of NaN")
-    summary += run(kit, "conformance", "--tests", "never writes its table, and")
-    assert summary.count("conformance: passed (1 passed, 0 failed") == 2
+@pytest.mark.parametrize("suite", [suites.CONFORMANCE_TESTS, suites.DEVICE_TESTS])
+def test_each_name_selects_its_test_alone(build, suite):
+    def listed(*pattern):
+        command = [build / suite, "--list-test-names-only", *pattern]
+        return subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+
+    names = listed()
+    assert len(names) > 3
+    assert [name for name in names if listed(suites.Test(suite, name).command()[1]) != [name]] == []
+
+
+def test_tests_are_chosen_by_a_part_of_their_name(kit):
+    assert "conformance: passed (1 passed, 0 failed" in run(
+        kit, "conformance", "--tests", "ties with +0"
+    )
     assert "no test has 'zzz' in its name" in run(kit, "conformance", "--tests", "zzz", status=1)
 
 

@@ -29,7 +29,8 @@ def _module_beside_the_library(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("library")
     shutil.copy(BUILD / "libstrewn.so.0", folder)
     (folder / f"libstrewn-{DEVICE.partition(':')[0]}.so").symlink_to(MODULE)
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
+    # The module may need libraries that lie beside it.
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{folder}:{MODULE.parent}", prepend=":")
 
 
 def figures(name, *arguments):

@@ -42,8 +42,8 @@ class Test:
     name: str
 
     def command(self) -> list[object]:
-        """Its name is escaped, since Catch2 reads it as a pattern."""
-        return [program(self.program), re.sub(r'([\\,\[\]*~"])', r"\\\1", self.name)]
+        """Its name is escaped, since Catch2 reads it as a pattern, or as an option."""
+        return [program(self.program), re.sub(r'([\\,\[\]*~"-])', r"\\\1", self.name)]
 
 
 def _listed(kit: Kit, suite: str, *pattern: str) -> list[Test]:
