@@ -29,6 +29,8 @@ subdir('lib')
 provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
+module_settings = provider_settings
+subdir('backends/cuda')
 
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
@@ -43,9 +45,11 @@ libstrewn = shared_library(
 libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend], install: true)
 
 # Modules are defined here so that they lie beside the library in the build folder too.
+modules = {}
 providers = []
-foreach name, settings : provider_settings
-  providers += shared_module('strewn-' + name, kwargs: settings, link_args: export_arguments, install: true)
+foreach name, settings : module_settings
+  modules += {name: shared_module('strewn-' + name, kwargs: settings, link_args: export_arguments, install: true)}
+  providers += name in provider_settings ? modules[name] : []
 endforeach
 
 strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)

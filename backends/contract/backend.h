@@ -104,7 +104,8 @@ struct stw_backend {
                      int64_t bytes, stw_fault* fault);
   /* With a null `fault` it only waits, and a recorded fault stays pending. */
   stw_status (*synchronize)(void* stream, stw_fault* fault);
-  /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far. */
+  /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far.
+   * With null that is all work on the device, other libraries' too. */
   stw_status (*follow)(void* stream, void* other, stw_fault* fault);
   /* The device's own kind of stream. */
   void* (*native_stream)(void* stream);

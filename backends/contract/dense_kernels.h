@@ -102,8 +102,8 @@ typedef struct stw_matrix {
 } stw_matrix;
 
 /* out[batch, m, n] = activation(a[batch, m, k] b[batch, k, n] + bias[n]). One of the two strides of
- * each matrix is 1, and the other at least the extent that it passes over. f16 and bf16 are rounded
- * once, at the end. */
+ * each matrix is 1, and the other at least the extent that it passes over. No batch stride is
+ * negative. f16 and bf16 are rounded once, at the end. */
 typedef struct stw_matmul_args {
   stw_dtype dtype;
   int64_t batch, m, n, k;

@@ -50,8 +50,9 @@ STW_API int64_t stw_context_seed(const stw_context* context);
 
 /* Chooses where operators run and new tensors live: "cpu", or a device backend's name with an
  * optional number, "cuda:1". `stream` is the device's own kind of stream, or null for a new one;
- * the caller's must outlive the tensors that are made on it. Operators refuse tensors from another
- * device, except host indices; `stw_transfer` moves data. */
+ * the caller's must outlive the tensors that are made on it. CUDA's default stream is passed as
+ * `cudaStreamLegacy`. Operators refuse tensors from another device, except host indices;
+ * `stw_transfer` moves data. */
 STW_API stw_status stw_context_set_device(stw_context* context, const char* device, void* stream);
 STW_API const char* stw_context_device(const stw_context* context);
 /* The stream that the context's work is queued on, a `cudaStream_t` for "cuda"; null on the CPU. */

@@ -55,6 +55,14 @@ class Arguments {
     return Lent(&object(handle, name));
   }
 
+  // One whose values leave Strewn. That waits for its own stream, which holds no fault of another
+  // context.
+  Lent outgoing(const stw_tensor* handle, const char* name) const {
+    const Stream* home = object(handle, name).storage->stream();
+    if (home && home != context_.stream.get()) context_.synchronize();
+    return Lent(handle);
+  }
+
   Lent tensor(const stw_tensor* handle, const char* name) const {
     if (object(handle, name).storage->stream() != context_.stream.get())
       require_device(*handle, name);

@@ -96,9 +96,7 @@ stw_bool stw_context_deterministic(const stw_context* context) {
 }
 
 stw_status stw_context_synchronize(stw_context* context) {
-  return api::run(context, "context_synchronize", [&](api::Arguments) {
-    if (context->stream) context->stream->synchronize();
-  });
+  return api::run(context, "context_synchronize", [&](api::Arguments) { context->synchronize(); });
 }
 
 stw_status stw_context_set_provider(stw_context* context, const char* provider) {

@@ -134,7 +134,7 @@ stw_status run_export(stw_context* context, const char* function, const stw_tens
   if (out) *out = nullptr;
   return run(context, function, [&](Arguments read) {
     required(out, "out");
-    *out = export_tensor<Managed>(read.foreign(tensor, "tensor"));
+    *out = export_tensor<Managed>(read.outgoing(tensor, "tensor"));
   });
 }
 

@@ -21,7 +21,7 @@ struct stw_context final : stw::Handle, stw::Context {
 
   // Waits for the old stream first.
   void switch_to(stw::Ref<stw::Stream> opened) {
-    if (stream) stream->synchronize();
+    synchronize();
     pending_gradients();
     stream = std::move(opened);
     known_faults = 0;

@@ -90,16 +90,13 @@ const void* stw_tensor_data(const stw_tensor* tensor) {
 stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_dtype dtype,
                            void* values, int64_t count) {
   return api::run(context, "tensor_read", [&](api::Arguments read) {
-    const auto source = read.foreign(tensor, "tensor");
+    const auto source = read.outgoing(tensor, "tensor");
     ops::require_dtype(dtype);
     if (count != source->size()) {
       stw::fail(STW_ERROR_SHAPE, "count", "count is ", count, ", and shape ", source->shape(),
                 " has ", source->size(), " elements");
     }
     if (count > 0) api::required(values, "values");
-    // The copy waits only for the tensor's own stream, which holds no fault of this context.
-    if (source->stream() && context->stream && source->stream() != context->stream.get())
-      context->stream->synchronize();
     const stw::Tensor host = ops::packed_on_host(source, dtype);
     if (count > 0) std::memmove(values, host.data(), static_cast<size_t>(host.bytes()));
   });

@@ -29,6 +29,11 @@ class Context {
     return true;
   }
 
+  // Reports a fault that the device holds.
+  void synchronize() const {
+    if (stream) stream->synchronize();
+  }
+
   Tensor allocate(stw_dtype dtype, const Shape& shape) const {
     return Tensor::allocate(stream.get(), dtype, shape);
   }

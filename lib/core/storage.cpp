@@ -41,7 +41,7 @@ Storage::~Storage() {
   }
   if (capacity_ == 0) return;
   if (stream_) {
-    stream_->free(data_);
+    stream_->free(data_, borrowed());
   } else {
     memory::release({data_, capacity_});
   }

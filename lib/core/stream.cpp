@@ -113,9 +113,10 @@ void* Stream::allocate(int64_t bytes) {
   return data;
 }
 
-void Stream::free(void* data) noexcept {
+void Stream::free(void* data, bool lent) noexcept {
   stw_fault ignored{};
   take_turn(ignored);
+  if (lent) backend_.follow(handle_, nullptr, &ignored);
   backend_.free(handle_, data);
 }
 

@@ -24,7 +24,8 @@ class Stream : public Counted {
   int64_t reported_faults() const { return reported_faults_; }
 
   void* allocate(int64_t bytes);
-  void free(void* data) noexcept;
+  // Memory that was `lent` may still be in use on any stream of the device.
+  void free(void* data, bool lent) noexcept;
   void copy(stw_direction direction, void* to, const void* from, int64_t bytes);
   void launch(stw_kernel kernel, const void* arguments, const char* function,
               const Subject& subject);

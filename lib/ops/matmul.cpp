@@ -21,7 +21,7 @@ struct Factor {
     const int64_t column_stride = tensor.strides()[axis(true)];
     const bool by_rows = column_stride == 1 && row_stride >= columns();
     const bool by_columns = row_stride == 1 && column_stride >= rows();
-    if (!by_rows && !by_columns) tensor = packed(context, tensor);
+    if ((!by_rows && !by_columns) || tensor.strides()[0] < 0) tensor = packed(context, tensor);
     const Strides& strides = tensor.strides();
     return {tensor.data(), tensor.ndim() == 3 ? strides[0] : 0, strides[axis(false)],
             strides[axis(true)]};

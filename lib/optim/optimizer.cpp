@@ -85,6 +85,7 @@ stw_optimizer_options default_options(stw_algorithm algorithm) {
 
 void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
                           const stw_optimizer_options& options) {
+  context.synchronize();  // on top of a fault, the state would not be written
   require_options(options);
   Group group = {options, {}};
   std::vector<const Storage*> storages = storages_;

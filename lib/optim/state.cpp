@@ -43,6 +43,7 @@ std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& 
 
 void Optimizer::load_state(Context& context, const std::string& prefix,
                            const std::function<Tensor(const std::string&)>& find) {
+  context.synchronize();  // on top of a fault, only the rates would be restored
   const auto own = state(prefix);
   std::vector<Tensor> stored;
   for (const auto& [name, tensor] : own) {

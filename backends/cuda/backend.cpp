@@ -1,0 +1,118 @@
+// The contract's functions. Each makes the device current, since callers change threads.
+
+#include <cstdio>
+
+#include "cuda/kernels/kernels.hpp"
+
+namespace stw::cuda {
+namespace {
+
+template <class Work>
+stw_status guarded(stw_fault* fault, const Work& work) {
+  thread_local char detail[512];
+  try {
+    work();
+    return STW_OK;
+  } catch (const Failure& failure) {
+    if (fault) {
+      std::snprintf(detail, sizeof detail, "%s", failure.cause.c_str());
+      *fault = failure.fault;
+      fault->detail = detail;
+    }
+    return failure.status;
+  } catch (const std::bad_alloc&) {
+    if (fault) fault->detail = "the host is out of memory";
+    return STW_ERROR_MEMORY;
+  }
+}
+
+template <class Work>
+stw_status on_stream(void* handle, stw_fault* fault, const Work& work) {
+  return guarded(fault, [&] {
+    Stream& stream = *static_cast<Stream*>(handle);
+    const Device::Current current(stream.device());
+    work(stream);
+  });
+}
+
+stw_status open_stream(int64_t number, void* native, void** stream, stw_fault* fault) {
+  return guarded(fault, [&] {
+    const Device& device = Device::open(number);
+    const Device::Current current(device);
+    *stream = new Stream(device, static_cast<cudaStream_t>(native));
+  });
+}
+
+// A forked child leaves the parent's streams and memory as they are.
+void close_stream(void* handle) {
+  on_stream(handle, nullptr, [](Stream& stream) { delete &stream; });
+}
+
+void free_block(void* handle, void* data) {
+  on_stream(handle, nullptr, [&](Stream& stream) { check(cudaFreeAsync(data, stream.native())); });
+}
+
+stw_status allocate(void* handle, int64_t bytes, void** data, stw_fault* fault) {
+  return on_stream(handle, fault, [&](Stream& stream) {
+    *data = stream.device().allocate(bytes, stream.native());
+  });
+}
+
+stw_status copy(void* handle, stw_direction direction, void* to, const void* from, int64_t bytes,
+                stw_fault* fault) {
+  return on_stream(handle, fault, [&](Stream& stream) {
+    direction == STW_TO_HOST ? stream.download(to, from, bytes) : stream.upload(to, from, bytes);
+  });
+}
+
+stw_status synchronize(void* handle, stw_fault* fault) {
+  return on_stream(handle, fault, [&](Stream& stream) {
+    fault ? stream.synchronize() : check(cudaStreamSynchronize(stream.native()));
+  });
+}
+
+stw_status follow(void* handle, void* other, stw_fault* fault) {
+  return on_stream(handle, fault,
+                   [&](Stream& stream) { stream.follow(static_cast<Stream*>(other)); });
+}
+
+stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const char* function,
+                  stw_fault* fault) {
+  return on_stream(handle, fault, [&](Stream& stream) {
+    const Stream::Call call(stream, function);
+    switch (kernel) {
+#define STW_RUN_KERNEL(name) \
+  case STW_KERNEL_##name:    \
+    return run(stream, *static_cast<const stw_##name##_args*>(arguments));
+      STW_FOR_EACH_KERNEL(STW_RUN_KERNEL)
+#undef STW_RUN_KERNEL
+    }
+  });
+}
+
+constexpr stw_backend kBackend = {
+    .struct_size = sizeof(stw_backend),
+    .version = STW_CONTRACT_VERSION,
+    .name = "cuda",
+    .dlpack_device_type = 2,
+    .attach = [](const stw_host*) {},
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .allocate = allocate,
+    .free = free_block,
+    .copy = copy,
+    .synchronize = synchronize,
+    .follow = follow,
+    .native_stream = [](void* handle) -> void* { return static_cast<Stream*>(handle)->native(); },
+    .trim = [] { guarded(nullptr, Device::trim_all); },
+    .supports = [](stw_kernel kernel, const void*) -> stw_support {
+      return kernel < STW_KERNEL_COUNT ? STW_PREFERRED : STW_UNSUPPORTED;
+    },
+    .launch = launch,
+};
+
+}  // namespace
+}  // namespace stw::cuda
+
+STW_API const stw_backend* stw_cuda_backend() { return &stw::cuda::kBackend; }
+STW_API const stw_backend* stw_backend_entry() { return stw_cuda_backend(); }

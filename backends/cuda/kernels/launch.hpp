@@ -1,0 +1,125 @@
+// The one launcher. A kernel is a device lambda, and does nothing while a fault is pending.
+//
+//   for_each(stream, count, [=] __device__(int64_t i) { out[i] = 2 * data[i]; });
+#pragma once
+
+#include "contract/portable.h"
+#include "cuda/kernels/kernels.hpp"
+
+namespace stw::cuda {
+
+constexpr int kWarp = 32;
+constexpr int kBlock = 256;
+// This allows 128 registers a thread. Left to itself, the compiler spills a few to stay within 64.
+constexpr int kLeastBlocksAtOnce = 2;
+
+// Calls `visit(i)` for each of [0, kCount), unrolled, which keeps small arrays in registers.
+template <int kCount, class Visit>
+__device__ __forceinline__ void unrolled(const Visit& visit) {
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+  for (int i = 0; i < kCount; ++i) visit(i);
+}
+
+template <class Body>
+__global__ void __launch_bounds__(kBlock, kLeastBlocksAtOnce)
+    run_threads(const __grid_constant__ Body body, const Faults faults) {
+  if (faults.record->launch < faults.launch) return;
+  body(int64_t{blockIdx.x} * blockDim.x + threadIdx.x, int64_t{gridDim.x} * blockDim.x);
+}
+
+// Calls `body(thread, threads)` in about as many threads as are wanted. A grid has a limit, so the
+// body must stride over its work.
+template <class Body>
+void launch(Stream& stream, int64_t wanted, const Body& body, int64_t least_block = kWarp) {
+  static_assert(sizeof(Body) + sizeof(Faults) <= 4096, "the limit of a kernel's parameters");
+  // Several times what fits at once, so that the last wave of blocks is a small part of the time.
+  constexpr int64_t kBlocksPerMultiprocessor = 64;
+  if (wanted == 0) return;
+  if (stream.rehearsing()) {
+    cudaFuncAttributes attributes;
+    return check(
+        cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(run_threads<Body>)));
+  }
+  // Smaller blocks spread a small launch over the whole GPU.
+  const int64_t multiprocessors = stream.device().multiprocessors();
+  const int64_t block =
+      std::clamp<int64_t>(round_up(wanted / (2 * multiprocessors), kWarp), least_block, kBlock);
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(
+      std::min(divide_up(wanted, block), kBlocksPerMultiprocessor * multiprocessors)));
+  config.blockDim = dim3(static_cast<unsigned>(block));
+  config.stream = stream.native();
+  const Faults faults = stream.faults();
+  stream.count_launch();
+  check(cudaLaunchKernelEx(&config, run_threads<Body>, body, faults));
+}
+
+template <class Body>
+struct EachItem {
+  __device__ void operator()(int64_t thread, int64_t threads) const {
+    for (int64_t item = thread; item < count; item += threads) body(item);
+  }
+
+  Body body;
+  int64_t count;
+};
+
+// Calls `body(item)` for each of [0, count). Neighbouring items go to neighbouring threads.
+template <class Body>
+void for_each(Stream& stream, int64_t count, const Body& body) {
+  launch(stream, count, EachItem<Body>{body, count});
+}
+
+// Records a fault, unless this launch finds one of a lower rank. Faults of one rank must be equal.
+// A rank has 40 bits, which counts more indices than a GPU holds.
+__device__ __noinline__ inline void report(const Faults& faults, int64_t rank, stw_fault fault) {
+  using Word = FaultRecord::Word;
+  constexpr int kRankShift = 8 * FaultRecord::kBytesPerWord;
+  fault.function = faults.function;
+  fault.item = faults.item;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&fault);
+  for (int word = 0, byte = 0; word < FaultRecord::kWords; ++word) {
+    Word value = static_cast<Word>(rank) << kRankShift;
+    for (int shift = 0; shift < kRankShift && byte < int{sizeof fault}; shift += 8) {
+      value |= Word{bytes[byte++]} << shift;
+    }
+    if (atomicMin(&faults.record->words[word], value) < value) return;
+  }
+  atomicMin(&faults.record->launch, faults.launch);
+}
+
+// Splits an item into a place and an offset. A GPU has no instruction for that, so the usual cases
+// go around it.
+class Divisor {
+ public:
+  struct Result {
+    int64_t quotient, remainder;
+  };
+
+  Divisor() = default;
+  explicit Divisor(int64_t value)
+      : value_(value),
+        shift_(std::has_single_bit(static_cast<uint64_t>(value))
+                   ? std::countr_zero(static_cast<uint64_t>(value))
+                   : -1) {}
+
+  STW_PORTABLE int64_t value() const { return value_; }
+
+  __device__ Result split(int64_t item) const {
+    int64_t quotient = 0;
+    if (shift_ >= 0) {
+      quotient = item >> shift_;
+    } else if (item >= value_) {
+      quotient = static_cast<int64_t>(static_cast<uint64_t>(item) / static_cast<uint64_t>(value_));
+    }
+    return {quotient, item - quotient * value_};
+  }
+
+ private:
+  int64_t value_ = 1;
+  int64_t shift_ = 0;
+};
+
+}  // namespace stw::cuda

@@ -1,0 +1,77 @@
+// Moves whole rows as plain bytes: the kernel of gathers, and of scatters that only write.
+//
+// A *route* says where each line of [outer, count] comes from and goes to. `entry(outer, place)`
+// makes the load that this needs, and `find(outer, place, entry)` gives the Move. If it reads
+// indices, `check(outer, place)` reports a bad one, for which it gave the fill value.
+#pragma once
+
+#include "cuda/kernels/formats.hpp"
+
+namespace stw::cuda {
+
+struct Move {
+  const char* from;  // null for the fill value
+  char* to;          // null for no move
+};
+
+struct MoveShape {
+  int64_t outer, count, width;
+  stw_dtype dtype;
+  double fill_value;
+};
+
+// A thread moves one piece of this many lines. One 16-byte load a thread, behind the load of its
+// index, is less than an H100's bandwidth times its latency. The lines also share the divisions.
+constexpr int kLinesEach = 4;
+
+template <class Piece, class Route>
+void move_pieces(Stream& stream, const Route& route, const MoveShape& shape, int64_t from_step) {
+  const int64_t count = shape.count;
+  const Divisor pieces(shape.width * size_of(shape.dtype) / int64_t{sizeof(Piece)});
+  const Divisor spacing(divide_up(count, kLinesEach));
+  const Piece fill = Pattern(shape.fill_value, shape.dtype).as<Piece>();
+  for_each(stream, shape.outer * spacing.value() * pieces.value(), [=] __device__(int64_t item) {
+    const Divisor::Result piece = pieces.split(item);
+    const Divisor::Result line = spacing.split(piece.quotient);
+    const int64_t outer = line.quotient;
+    const auto place = [&](int i) { return line.remainder + i * spacing.value(); };
+
+    // In stages, so that the loads of each stage are in flight together.
+    int64_t entries[kLinesEach];
+    Move moves[kLinesEach];
+    Piece values[kLinesEach];
+    unrolled<kLinesEach>(
+        [&](int i) { entries[i] = route.entry(outer, place(i) < count ? place(i) : 0); });
+    unrolled<kLinesEach>([&](int i) {
+      moves[i] = place(i) < count ? route.find(outer, place(i), entries[i]) : Move{};
+    });
+    unrolled<kLinesEach>([&](int i) {
+      values[i] = moves[i].from ? read<Piece>(moves[i].from + piece.remainder * from_step) : fill;
+    });
+    bool filled = false;
+    unrolled<kLinesEach>([&](int i) {
+      if (moves[i].to) write(moves[i].to + piece.remainder * int64_t{sizeof(Piece)}, values[i]);
+      filled |= moves[i].to && !moves[i].from;
+    });
+    // Down here, a report costs the moves no registers.
+    if constexpr (requires { route.check(0, 0); }) {
+      for (int i = 0; filled && i < kLinesEach && place(i) < count; ++i)
+        route.check(outer, place(i));
+    }
+  });
+}
+
+// `tables` are all that the route reads and writes. Only the first may have columns apart.
+template <class Route>
+void move_rows(Stream& stream, const Route& route, const MoveShape& shape,
+               std::initializer_list<Table> tables) {
+  const int64_t element = size_of(shape.dtype);
+  const int64_t column_bytes = tables.begin()->column_bytes;
+  int64_t bytes = widest_access({column_bytes == element ? shape.width * element : element});
+  for (const Table& table : tables) bytes = std::min(bytes, table.alignment());
+  with_piece(bytes, [&]<class Piece>(Piece) {
+    move_pieces<Piece>(stream, route, shape, column_bytes == element ? bytes : column_bytes);
+  });
+}
+
+}  // namespace stw::cuda

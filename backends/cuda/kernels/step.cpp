@@ -1,0 +1,185 @@
+// An optimizer's step. All that can fail, a bad index or a lack of memory, comes before the first
+// write.
+
+#include "cuda/kernels/groups.hpp"
+#include "cuda/kernels/team.hpp"
+#include "cuda/kernels/update.hpp"
+
+namespace stw::cuda {
+namespace {
+
+template <class Format>
+using Gradient = Runs<Format, Sum<Format>, Groups>;
+
+// One parameter, with its gradient grouped by row.
+struct Plan {
+  template <class Visit>
+  void with_gradient(const Visit& visit) const {
+    with_floating_format(groups.table, columns, [&]<class Format>(Format) {
+      visit(Gradient<Format>{groups, {1, update->width}, STW_REDUCE_SUM, blocks});
+    });
+  }
+
+  const stw_update* update;
+  Groups groups;
+  int64_t columns;
+  Blocks blocks;
+};
+
+Plan plan_update(Stream& stream, const stw_update& update) {
+  const Table parameter(update.parameter, update.column_stride);
+  const auto state = [&](const void* data) {
+    return Table::packed(data, compute_type(parameter.dtype), update.width);
+  };
+  Plan plan = {.update = &update,
+               .columns = widest_columns(update.width,
+                                         {parameter, state(update.first), state(update.second)})};
+  std::vector<Term> terms;
+  for (const stw_row_gradient& term :
+       std::span(update.terms, static_cast<size_t>(update.term_count))) {
+    terms.push_back({term.indices, Table(term.values), term.sources, term.scales, term.winners});
+  }
+  if (update.dense)
+    terms.push_back({.values = Table::packed(update.dense, parameter.dtype, update.width)});
+  for (const Term& term : terms) plan.columns = widest_columns(plan.columns, {term.values});
+
+  if (update.dense || (update.term_count == 1 && update.terms[0].aligned)) {
+    plan.groups = Groups::one_each(terms[0].values, update.rows, terms[0].indices.data);
+    return plan;
+  }
+  plan.groups = Groups::sort(stream, terms, update.rows, update.width);
+  plan.with_gradient([&](auto gradient) {
+    reduce_blocks(stream, gradient, plan.groups.pairs.count, plan.groups.pairs.count);
+    plan.blocks = gradient.blocks;
+  });
+  return plan;
+}
+
+template <class Format>
+__device__ Values<Format> total_of(const Gradient<Format>& gradient, const Run& run,
+                                   const Lane& lane) {
+  Sum<Format> total = {};
+  gradient.reduce(total, run.first, run.last, lane);
+  return total.values;
+}
+
+// The sum of the squares of each row's gradient. With `squares` it goes there as it is, at the
+// row's first member. Otherwise it is adjusted, and its mean joins the row's accumulator.
+template <class Format>
+void sum_squares(Stream& stream, const Gradient<Format>& gradient, const stw_update& update,
+                 const double* scale, double* squares) {
+  using Real = typename Format::Real;
+  const Update<Format> rule(update, scale, nullptr);
+  auto* accumulators = static_cast<Real*>(update.second);
+  const auto width = static_cast<double>(update.width);
+  for_each_row(
+      stream, gradient.members.pairs.count, gradient.lanes.count(),
+      [=] __device__(const Team& team, int64_t member) {
+        const Run run = gradient.members.run_from(member);
+        const double sum = team.sum(run.row < 0 ? 0 : gradient.lanes.count(), [&](int64_t number) {
+          const Lane lane = gradient.lanes[number];
+          Values<Format> values = total_of(gradient, run, lane);
+          if (!squares) values = rule.adjusted(values, rule.parameter(run.row, lane.column));
+          double part = 0;
+          unrolled<Format::kColumns>([&](int i) { part += double{values[i]} * values[i]; });
+          return part;
+        });
+        if (team.lane != 0) return;
+        if (squares) {
+          squares[member] = sum;
+        } else if (run.row >= 0) {
+          accumulators[run.row] += static_cast<Real>(sum / width);
+        }
+      });
+}
+
+// The factor that brings the norm of all gradients down to `clip_norm`.
+const double* clipping_scale(Stream& stream, std::span<const Plan> plans, double clip_norm) {
+  int64_t members = 0;
+  for (const Plan& plan : plans) members += plan.groups.pairs.count;
+  double* squares = stream.scratch<double>(members);
+  double* next = squares;
+  for (const Plan& plan : plans) {
+    plan.with_gradient(
+        [&](const auto& gradient) { sum_squares(stream, gradient, *plan.update, nullptr, next); });
+    next += plan.groups.pairs.count;
+  }
+  double* scale = stream.scratch<double>(1);
+  run(stream, stw_sum_args{STW_F64, 1, members, 1, 1, squares, scale});
+  for_each(stream, 1, [=] __device__(int64_t) {
+    const double ratio = clip_norm / (std::sqrt(*scale) + 1e-6);
+    *scale = ratio > 1 ? 1 : ratio;
+  });
+  return scale;
+}
+
+struct Counter {
+  int64_t* steps;
+  double beta1, beta2;
+};
+
+// Advances Adam's counters, many to a launch, and works out the corrections once for all threads.
+void count_steps(Stream& stream, std::span<const stw_update> updates, Corrections* corrections) {
+  constexpr size_t kAtOnce = 32;
+  for (size_t first = 0; first < updates.size(); first += kAtOnce) {
+    std::array<Counter, kAtOnce> counters = {};
+    int64_t count = 0;
+    for (size_t i = 0; i < kAtOnce && first + i < updates.size(); ++i) {
+      const stw_update& update = updates[first + i];
+      if (!update.steps) continue;
+      counters[i] = {update.steps, update.options.beta1, update.options.beta2};
+      count = static_cast<int64_t>(i) + 1;
+    }
+    for_each(stream, count, [=, out = corrections + first] __device__(int64_t i) {
+      const Counter& counter = counters[static_cast<size_t>(i)];
+      if (counter.steps) out[i] = correct(counter.beta1, counter.beta2, ++*counter.steps);
+    });
+  }
+}
+
+void count_row_steps(Stream& stream, const Groups& groups, int64_t* row_steps) {
+  for_each(stream, groups.pairs.count, [=] __device__(int64_t member) {
+    const Run run = groups.run_from(member);
+    if (run.row >= 0) ++row_steps[run.row];
+  });
+}
+
+template <class Format>
+void update_rows(Stream& stream, const Gradient<Format>& gradient, const stw_update& update,
+                 const double* scale, const Corrections* corrections) {
+  if (update.options.algorithm == STW_ROWWISE_ADAGRAD)
+    sum_squares(stream, gradient, update, scale, nullptr);
+  if (update.row_steps) count_row_steps(stream, gradient.members, update.row_steps);
+  const Update<Format> rule(update, scale, corrections);
+  for_each(stream, gradient.members.pairs.count * gradient.lanes.count(),
+           [=] __device__(int64_t item) {
+             const auto [member, lane] = gradient.lanes.split(item);
+             const Run run = gradient.members.run_from(member);
+             if (run.row >= 0) rule.apply(run.row, lane.column, total_of(gradient, run, lane));
+           });
+}
+
+}  // namespace
+
+void run(Stream& stream, const stw_step_args& args) {
+  const std::span updates(args.updates, static_cast<size_t>(args.count));
+  std::vector<Plan> plans;
+  for (const stw_update& update : updates) {
+    if (update.rows * update.width > 0) plans.push_back(plan_update(stream, update));
+  }
+  const double* scale =
+      args.clip_norm > 0 ? clipping_scale(stream, plans, args.clip_norm) : nullptr;
+  Corrections* corrections = stream.scratch<Corrections>(args.count);
+
+  stream.all_or_nothing([&] {
+    count_steps(stream, updates, corrections);
+    for (const Plan& plan : plans) {
+      plan.with_gradient([&](const auto& gradient) {
+        update_rows(stream, gradient, *plan.update, scale,
+                    corrections + (plan.update - args.updates));
+      });
+    }
+  });
+}
+
+}  // namespace stw::cuda

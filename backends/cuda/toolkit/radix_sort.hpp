@@ -1,0 +1,39 @@
+// CUB's stable sort of keys with their positions.
+#pragma once
+
+#include "contract/portable.h"
+#include "cuda/toolkit/stream.hpp"
+
+namespace stw::cuda {
+
+// Unsigned numbers of 32 or 64 bits. Null data stands for 0, 1, 2 and so on.
+struct Numbers {
+  STW_PORTABLE uint64_t operator[](int64_t i) const {
+    if (!data) return static_cast<uint64_t>(i);
+    return wide ? static_cast<const uint64_t*>(data)[i] : static_cast<const uint32_t*>(data)[i];
+  }
+
+  STW_PORTABLE void set(int64_t i, uint64_t value) const {
+    if (wide) {
+      static_cast<uint64_t*>(data)[i] = value;
+    } else {
+      static_cast<uint32_t*>(data)[i] = static_cast<uint32_t>(value);
+    }
+  }
+
+  void* data;
+  stw_bool wide;
+};
+
+struct Pairs {
+  // Scratch space that is wide enough for keys of `key_bits`, and for `count` positions.
+  static Pairs allocate(Stream& stream, int64_t count, int key_bits);
+
+  // By the lowest `key_bits`. The pairs may move to other scratch space.
+  void sort(Stream& stream, int key_bits);
+
+  Numbers keys, positions;
+  int64_t count;
+};
+
+}  // namespace stw::cuda
