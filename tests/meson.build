@@ -48,6 +48,8 @@ test_program = {
   'override_options': quick,
 }
 
+nested_test_program = test_program + {'cpp_pch': '../support/pch/precompiled.hpp'}
+
 # What every backend must pass.
 conformance_tests = executable(
   'conformance_tests',
@@ -113,7 +115,7 @@ test('conformance', conformance_tests, env: test_environment, depends: providers
 test('runtime', runtime_tests, env: test_environment, depends: providers, timeout: 300,
   workdir: meson.project_source_root())
 
-foreach folder : ['packaging', 'device', 'examples']
+foreach folder : ['packaging', 'device', 'examples', 'cuda']
   if import('fs').exists(folder / 'meson.build')
     subdir(folder)
   endif

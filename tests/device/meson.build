@@ -17,9 +17,5 @@ test(
   depends: mock_device,
   timeout: 600,
 )
-test(
-  'device',
-  executable('device_tests', 'device.cpp', dependencies: [strewn_dep, catch_main_dep], override_options: quick),
-  env: device_environment,
-  depends: mock_device,
-)
+device_tests = executable('device_tests', 'late_faults.cpp', 'long_runs.cpp', 'transfers.cpp', kwargs: nested_test_program)
+test('device', device_tests, env: device_environment, depends: mock_device, timeout: 120)

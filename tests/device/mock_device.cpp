@@ -3,12 +3,14 @@
 // GPU, it holds back a bad index until the next wait, and does nothing meanwhile.
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 
 #include "cpu/cpu.hpp"
 
@@ -58,6 +60,13 @@ Arena& arena() {
   return *instance;
 }
 
+bool refuse_after_fork(stw_fault* fault) {
+  static const pid_t owner = getpid();
+  if (getpid() == owner) return false;
+  fault->detail = "the mock does not survive fork";
+  return true;
+}
+
 struct Stream {
   std::optional<stw_fault> pending;
 };
@@ -71,8 +80,11 @@ stw_status synchronize(void* handle, stw_fault* fault) {
 }
 
 stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_fault* fault) {
+  if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
   if (device > 1) {
-    fault->detail = "the mock has devices 0 and 1";
+    static std::string cause;
+    cause = "there is no mock:" + std::to_string(device);
+    fault->detail = cause.c_str();
     return STW_ERROR_BACKEND;
   }
   *stream = new Stream;
@@ -80,6 +92,7 @@ stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_faul
 }
 
 stw_status allocate(void* /*stream*/, int64_t bytes, void** data, stw_fault* fault) {
+  if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
   const std::lock_guard guard(arena().mutex);
   *data = arena().allocate(bytes);
   fault->detail = "the mock is out of memory";
@@ -93,6 +106,7 @@ void free_block(void* /*stream*/, void* data) {
 
 stw_status copy(void* stream, stw_direction direction, void* to, const void* from, int64_t bytes,
                 stw_fault* fault) {
+  if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
   if (direction == STW_TO_HOST && synchronize(stream, fault) != STW_OK) return STW_ERROR_INDEX;
   return arena().with_access([&] {
     std::memcpy(to, from, static_cast<size_t>(bytes));

@@ -48,8 +48,10 @@ std::vector<Plan> plan_trials(std::span<const stw_dtype> types, Draw& draw) {
   return plans;
 }
 
-Shape thread_counts(Scale scale, const Implementation& implementation) {
+// A device has no use for threads, so there a second run shows that the bits repeat.
+Shape thread_counts(const Context& context, Scale scale, const Implementation& implementation) {
   if (scale != Scale::kLarge) return {2};
+  if (context.device() != "cpu") return {1, 2};
   return implementation.target == nullptr && implementation.provider == nullptr ? Shape{1, 2, 3, 8}
                                                                                 : Shape{1, 5};
 }
@@ -65,7 +67,7 @@ std::string run_trial(Trial& trial, const Case& example) {
     for (const Implementation& implementation : implementations()) {
       implementation.select(context);
       std::vector<Bytes> first;
-      for (const int64_t threads : thread_counts(trial.scale, implementation)) {
+      for (const int64_t threads : thread_counts(context, trial.scale, implementation)) {
         stage = implementation.name() + ", " + std::to_string(threads) + " threads, " +
                 experiment.input_strides();
         context.check(stw_set_num_threads(context.get(), threads));

@@ -1,0 +1,56 @@
+// Stands in for NVIDIA's header of this name, and adds what nvcc builds in.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "emulator.hpp"
+
+#undef __shared__
+#undef __noinline__
+#undef __launch_bounds__
+#undef __grid_constant__
+#define __shared__ static  // blocks run one after another
+#define __noinline__
+#define __launch_bounds__(...)
+#define __grid_constant__
+
+inline const uint3& threadIdx = emulator::position.thread;
+inline const uint3& blockIdx = emulator::position.block;
+inline const dim3& blockDim = emulator::position.block_size;
+inline const dim3& gridDim = emulator::position.grid_size;
+
+inline void __syncthreads() { emulator::wait_for_block(); }
+
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, int distance) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  bits = emulator::exchange(mask, bits, distance);
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// A thread gives way only at a barrier or a shuffle, so these are atomic as they stand.
+template <class T>
+T atomicAdd(T* to, T value) {
+  return std::exchange(*to, *to + value);
+}
+
+template <class T>
+T atomicMin(T* to, T value) {
+  return std::exchange(*to, std::min(*to, value));
+}
+
+template <class T>
+T atomicMax(T* to, T value) {
+  return std::exchange(*to, std::max(*to, value));
+}
+
+template <class Body, class Rest>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Body, Rest),
+                               Body body, Rest rest) {
+  static_assert(std::is_trivially_copyable_v<Body>, "parameters reach a GPU as plain bytes");
+  return emulator::launch(*config, sizeof body + sizeof rest, [=] { kernel(body, rest); });
+}

@@ -1,0 +1,93 @@
+// A device reports a bad index at the next wait, and changes nothing meanwhile.
+
+#include "support/fixture.hpp"
+
+namespace strewn::tests {
+namespace {
+
+class Training : public DeviceFixture {
+ public:
+  void backward_from(const Values& ids) const {
+    backward(context, embedding(context, weights, i64(ids)));
+  }
+
+  // Only Adam's first step moves by exactly the rate, so this shows that none was counted before.
+  void check_that_next_step_is_first() const {
+    CHECK(text(weights) == "[[1,2],[3,4],[5,6],[7,8]]");
+    backward_from({1, 1});
+    optimizer.step(context);
+    CHECK(largest_difference(values(weights), {1, 2, 2.5, 3.5, 5, 6, 7, 8}) < 1e-6);
+  }
+
+  Tensor weights = learned(table());
+  Optimizer optimizer = optimizer_for({weights}, STW_ADAM, 0.5);
+};
+
+TEST_CASE_METHOD(Training,
+                 "a bad index is reported at the next wait, and drops the steps on top of it") {
+  for (const Values& ids : {Values{1, 4}, Values{0, 2}, Values{9, 9}}) {
+    backward_from(ids);
+    optimizer.step(context);
+  }
+  CHECK_THROWS_WITH(context.synchronize(), "embedding: indices[1] is 4, outside [0, 4)");
+  check_that_next_step_is_first();
+}
+
+TEST_CASE_METHOD(Training,
+                 "a fault that is reported before the step takes the pending gradients with it") {
+  backward_from({0, 4});
+  const bool by_another_context = GENERATE(false, true);
+  CHECK_THROWS_WITH(read<float>(by_another_context ? Context() : context, weights),
+                    Contains("is 4"));
+  optimizer.step(context);
+  check_that_next_step_is_first();
+}
+
+TEST_CASE_METHOD(Training, "an optimizer's state is neither made nor loaded on top of a fault") {
+  const Archive archive(context);
+  optimizer.save_state(context, archive, "");
+  take(context, table(), i64({4}), 0);
+  CHECK_THROWS_WITH(optimizer_for({weights}, STW_ADAM, 1), Contains("is 4"));
+  take(context, table(), i64({5}), 0);
+  CHECK_THROWS_WITH(optimizer.load_state(context, archive, ""), Contains("is 5"));
+  check_that_next_step_is_first();
+}
+
+TEST_CASE_METHOD(DeviceFixture, "nothing is written in place while a fault is pending") {
+  const Tensor ones = full(context, STW_F32, {128, 128}, 1);
+  const Tensor data = full(context, STW_F32, {128, 128}, 5);
+  take(context, table(), i64({4}), 0);
+  copy_into(context, ones, data);
+  linear_into(context, ones, ones, {}, data);
+  take_into(context, ones, full(context, STW_I32, {128}, 0), 0, data);
+  index_add_inplace(context, data, i64({1}), f32({1}), 0);
+  renorm_rows(context, data, i64({2}), 1);
+  CHECK_THROWS_WITH(context.synchronize(), "take: indices[0] is 4, outside [-4, 4)");
+  CHECK(values(data) == Values(128 * 128, 5));
+}
+
+TEST_CASE_METHOD(DeviceFixture,
+                 "of many bad indices the first is reported, though its tensor is gone") {
+  std::vector<int64_t> ids(100'000, INT64_MIN);
+  std::fill_n(ids.begin(), 70'001, 3);
+  ids[70'001] = -0x123456789abcdef;
+  take(context, table(), tensor(context, {std::ssize(ids)}, ids), 0);
+  CHECK(FAILURE_OF(full(context, STW_I64, {std::ssize(ids)}, 0)).fields() ==
+        "take: indices, value -81985529216486895, position 70001, limit 4");
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a fault belongs to the context that made the call") {
+  const Context other = device_context();
+  const Tensor data = table();
+  take(other, data, i64({7}), 0);
+  CHECK(text(take(context, data, i64({0}), 0)) == "[[1,2]]");
+  CHECK_THROWS_WITH(read<float>(other, data), Contains("is 7"));
+  CHECK_NOTHROW(other.synchronize());
+
+  take(other, data, i64({8}), 0);
+  DLManagedTensor* exported = nullptr;
+  CHECK(stw_tensor_to_legacy_dlpack(other.get(), data.get(), &exported) == STW_ERROR_INDEX);
+}
+
+}  // namespace
+}  // namespace strewn::tests
