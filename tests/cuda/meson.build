@@ -19,9 +19,9 @@ if not get_option('gpu_emulation')
 endif
 
 # AddressSanitizer's search for frames that have returned loses track of the threads' own stacks.
+own_stacks = get_option('b_sanitize') == 'none' ? [] : ['--param=asan-use-after-return=0']
 emulated = {
-  'cpp_args': cuda_headers + [
-    '--param=asan-use-after-return=0',
+  'cpp_args': cuda_headers + own_stacks + [
     '-fno-strict-aliasing',
     '-ffp-contract=off',
     '-DSTW_MOST_NARROW_PAIRS=60000',

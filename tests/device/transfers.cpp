@@ -81,6 +81,7 @@ TEST_CASE_METHOD(DeviceFixture, "threads serve one table, and a context can chan
   const Tensor data = table();
   std::array<std::vector<float>, 4> sums;
   std::vector<std::thread> threads;
+  threads.reserve(sums.size());
   for (int32_t row = 0; row < 4; ++row) {
     threads.emplace_back([&, row, own = device_context()] {
       Tensor sum = full(own, STW_F32, {2}, 0);

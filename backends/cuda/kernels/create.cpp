@@ -27,7 +27,7 @@ void copy_bytes(Stream& stream, const Layout<2>& layout, const stw_view& from, c
   while (count > 1 && !(layout.allows(count, kFrom, from) && layout.allows(count, kTo, to)))
     count /= 2;
   with_piece(count * size_of(to.dtype), [&]<class Piece>(Piece) {
-    copy_pieces(stream, layout, from.data, to, Pattern(fill_value, to.dtype).as<Piece>());
+    copy_pieces(stream, layout, from.data, to, piece_of<Piece>(fill_value, to.dtype));
   });
 }
 

@@ -29,7 +29,7 @@ void move_pieces(Stream& stream, const Route& route, const MoveShape& shape, int
   const int64_t count = shape.count;
   const Divisor pieces(shape.width * size_of(shape.dtype) / int64_t{sizeof(Piece)});
   const Divisor spacing(divide_up(count, kLinesEach));
-  const Piece fill = Pattern(shape.fill_value, shape.dtype).as<Piece>();
+  const Piece fill = piece_of<Piece>(shape.fill_value, shape.dtype);
   for_each(stream, shape.outer * spacing.value() * pieces.value(), [=] __device__(int64_t item) {
     const Divisor::Result piece = pieces.split(item);
     const Divisor::Result line = spacing.split(piece.quotient);

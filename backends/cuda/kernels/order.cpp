@@ -91,7 +91,7 @@ void invert(Stream& stream, const stw_invert_args& args) {
     if (value < 0) return;
     const int64_t position = length.split(place).remainder;
     const int64_t first = place - position;
-    const auto mine = static_cast<Word>(position + args.base);
+    const auto mine = static_cast<Word>(position) + static_cast<Word>(args.base);
     const Word other = atomicMin(static_cast<Word*>(args.out) + first + value, mine);
     if (other == kUnclaimed) return;
     const int64_t repeat = first + static_cast<int64_t>(other > mine ? other : mine) - args.base;

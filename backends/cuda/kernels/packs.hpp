@@ -138,22 +138,18 @@ __device__ void store_element(void* data, stw_dtype dtype, int64_t i, Real value
   store(advance(data, dtype, i), dtype, Pack<Real, 1>{value});
 }
 
-// Sixteen bytes of one value. Any narrower piece can be cut from their start.
-struct Pattern {
-  Pattern(double value, stw_dtype dtype) {
-    with_type(dtype, [&]<class T>(T) {
-      std::array<T, sizeof bytes / sizeof(T)> elements;
-      elements.fill(cast<T>(value));
-      bytes = std::bit_cast<uint4>(elements);
-    });
-  }
-
-  template <class Piece>
-  Piece as() const {
-    return std::bit_cast<std::array<Piece, sizeof bytes / sizeof(Piece)>>(bytes)[0];
-  }
-
-  uint4 bytes{};
-};
+// A piece that is filled with one value.
+template <class Piece>
+Piece piece_of(double value, stw_dtype dtype) {
+  char bytes[kWidestAccess];
+  with_type(dtype, [&]<class T>(T) {
+    const T element = cast<T>(value);
+    for (size_t at = 0; at < sizeof bytes; at += sizeof element)
+      std::memcpy(bytes + at, &element, sizeof element);
+  });
+  Piece piece;
+  std::memcpy(&piece, bytes, sizeof piece);
+  return piece;
+}
 
 }  // namespace stw::cuda

@@ -60,7 +60,7 @@ const Winner* find_winners(Stream& stream, const Scatter& scatter) {
   const Faults faults = stream.faults();
   for_each(stream, term.indices.count, [=] __device__(int64_t position) {
     const int64_t key = term.checked_key(faults, position);
-    if (key >= 0) atomicMax(winners + key, static_cast<Winner>(position + 1));
+    if (key >= 0) atomicMax(winners + key, static_cast<Winner>(position) + 1);
   });
   return winners;
 }

@@ -29,11 +29,11 @@ class Library {
   void* library_ = load();
 
  public:
-#define STW_FIND(member, name) decltype(name)* member = find<decltype(name)>(#name)
-  STW_FIND(create, cublasCreate_v2);
-  STW_FIND(set_stream, cublasSetStream_v2);
-  STW_FIND(multiply, cublasGemmStridedBatchedEx_64);
-  STW_FIND(describe, cublasGetStatusString);
+#define STW_FIND(name) find<decltype(name)>(#name)
+  decltype(&cublasCreate_v2) create = STW_FIND(cublasCreate_v2);
+  decltype(&cublasSetStream_v2) set_stream = STW_FIND(cublasSetStream_v2);
+  decltype(&cublasGemmStridedBatchedEx_64) multiply = STW_FIND(cublasGemmStridedBatchedEx_64);
+  decltype(&cublasGetStatusString) describe = STW_FIND(cublasGetStatusString);
 #undef STW_FIND
 };
 
