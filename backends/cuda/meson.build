@@ -27,8 +27,17 @@ cuda_host_sources = files(
   'toolkit/stream.cpp',
 )
 
-nvcc = find_program('nvcc', version: '>=12.8', required: get_option('gpu_emulation') ? true : get_option('cuda'))
+nvcc_wanted = get_option('gpu_emulation') or get_option('cuda').enabled()
+nvcc = find_program('nvcc', required: get_option('gpu_emulation') ? true : get_option('cuda'))
 if not nvcc.found()
+  subdir_done()
+endif
+# Meson would take the copyright year for the version.
+nvcc_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+if nvcc_version.version_compare('<12.8')
+  too_old = 'The CUDA module needs nvcc 12.8 or later, and this is ' + nvcc_version
+  assert(not nvcc_wanted, too_old)
+  warning(too_old)
   subdir_done()
 endif
 
