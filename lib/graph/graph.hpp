@@ -1,0 +1,81 @@
+// A graph: operator calls, in an order in which they can run. It has two vocabularies. Capture and
+// the rewrites write Strewn's operators, and a file also brings ONNX's.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/context.hpp"
+#include "io/archive.hpp"
+
+namespace stw::graph {
+
+struct Graph;
+struct Node;
+
+// A place in the graph's values.
+using ValueId = int32_t;
+constexpr ValueId kAbsent = -1;  // an optional input or output that is left out
+
+// An extent that is known only at run time is -1, and may have a name.
+struct Extent {
+  int64_t size = -1;
+  std::string name;
+};
+
+// The type and shape are what a file declares or a capture saw, and 0 or empty where unknown.
+struct Value {
+  std::string name;
+  stw_dtype dtype = 0;
+  std::optional<std::vector<Extent>> shape;
+  Tensor initializer;  // a weight or a constant; otherwise null
+};
+
+using Attribute = std::variant<int64_t, double, std::string, std::vector<int64_t>,
+                               std::vector<double>, Tensor, std::shared_ptr<const Graph>>;
+
+// Runs one node by calling lib/ops, so that it records gradients as eager code does. Absent inputs
+// are null. Many contexts call it at once.
+using Runner =
+    std::function<void(Context&, std::span<const Tensor> inputs, std::span<Tensor> outputs)>;
+
+enum class Domain : uint8_t { kStrewn, kOnnx };
+
+struct Operator {
+  Domain domain;
+  const char* name;
+  // Reads and checks the attributes, once. `opset` is the graph's.
+  Runner (*bind)(const Node& node, int64_t opset);
+  int8_t mutated_input = -1;  // which it changes in place
+  bool random = false;        // it advances the context's seed
+};
+
+// A Strewn node has its function's tensors as inputs, in order, with lists laid out one after
+// another and `out` last. Its other arguments and its options are attributes, by their own names.
+// The values that an ONNX subgraph takes from around it follow the node's own inputs, and the
+// subgraph's own.
+struct Node {
+  const Operator* op = nullptr;
+  std::string name;
+  std::vector<ValueId> inputs, outputs;
+  io::Dictionary<Attribute> attributes;
+};
+
+struct Graph {
+  std::vector<Value> values;
+  std::vector<Node> nodes;
+  std::vector<ValueId> inputs, outputs;
+  int64_t opset = 0;       // of its ONNX nodes
+  int64_t index_base = 0;  // of its Strewn nodes; ONNX's count from 0
+  io::Dictionary<std::string> metadata;
+};
+
+// By the C function's name without its prefix; null if there is none.
+const Operator* find_strewn_operator(std::string_view name);
+
+}  // namespace stw::graph
