@@ -1,0 +1,1 @@
+"""Models that PyTorch exports to ONNX."""
