@@ -211,6 +211,11 @@ def make(name: str, size: Size) -> Model:
     """The same weights every time."""
     torch.manual_seed(0)
     model = MODELS[name](size)
+    # The exporters merge equal weights, such as fresh biases, which no trained model has.
+    with torch.no_grad():
+        for weight in model.parameters():
+            if weight.ndim == 1:
+                weight += torch.randn_like(weight) / 100
     model.eval()
     return model
 
