@@ -33,14 +33,14 @@ subdir('backends/onednn')
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',
-  link_whole: [runtime, cpu_backend],
+  link_whole: [runtime, planning, cpu_backend],
   link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete'),
   link_depends: export_map,
   dependencies: system_libraries,
   version: meson.project_version(),
   install: true,
 )
-libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend], install: true)
+libstrewn_static = static_library('strewn', link_whole: [runtime, planning, cpu_backend], install: true)
 
 # Modules are defined here so that they lie beside the library in the build folder too.
 providers = []

@@ -4,6 +4,7 @@ runtime_sources = files(
   'api/call.cpp',
   'api/context.cpp',
   'api/dlpack.cpp',
+  'api/graph.cpp',
   'api/operators.cpp',
   'api/optimizer.cpp',
   'api/runtime.cpp',
@@ -24,6 +25,10 @@ runtime_sources = files(
   'core/system.cpp',
   'core/tensor.cpp',
   'core/threads.cpp',
+  'graph/executor.cpp',
+  'graph/frame.cpp',
+  'graph/operator_table.cpp',
+  'graph/strewn_operator.cpp',
   'io/file.cpp',
   'io/safetensors.cpp',
   'io/safetensors_header.cpp',
@@ -69,5 +74,23 @@ runtime = static_library(
   include_directories: contract_include,
   dependencies: [dependency('nlohmann_json', include_type: 'system'), threads],
   override_options: compact,
+  gnu_symbol_visibility: 'inlineshidden',
+)
+
+# What runs once for a graph, and not once for each node, is compiled for size.
+planning = static_library(
+  'planning',
+  'api/capture.cpp',
+  'api/graph_listing.cpp',
+  'graph/capture.cpp',
+  'graph/model.cpp',
+  'graph/plan.cpp',
+  'graph/program.cpp',
+  'graph/rewrites/rewrites.cpp',
+  'graph/stages.cpp',
+  'graph/uses.cpp',
+  include_directories: contract_include,
+  dependencies: threads,
+  override_options: ['optimization=s'],
   gnu_symbol_visibility: 'inlineshidden',
 )

@@ -50,8 +50,9 @@ class Arguments {
   explicit Arguments(stw_context& context) : context_(context) {}
   stw_context& context() const { return context_; }
 
-  // On any device.
+  // On any device. A capture would miss what the call does with it, so it refuses its own tensors.
   Lent foreign(const stw_tensor* handle, const char* name) const {
+    if (context_.capture) require_untraced(handle, name);
     return Lent(&object(handle, name));
   }
 
@@ -92,6 +93,7 @@ class Arguments {
 
  private:
   void require_device(const stw_tensor& tensor, const char* name) const;
+  void require_untraced(const stw_tensor* handle, const char* name) const;
   Tensor moved_indices(const stw_tensor* handle, const char* name) const;
 
   stw_context& context_;
@@ -122,9 +124,32 @@ stw_status run(stw_context* context, const char* function, Object** out, const B
   });
 }
 
+inline bool is_capturing(const stw_context* context) {
+  return is_valid(context) && context->capture;
+}
+
+// One argument of a C function.
+union Word {
+  Word(int64_t value) : integer(value) {}
+  Word(double value) : real(value) {}
+  Word(const void* value) : pointer(value) {}
+
+  int64_t integer;
+  double real;
+  const void* pointer;
+};
+
+// Runs an operator of the table, and adds it to the context's capture. `words` are the arguments
+// after the context.
+[[gnu::cold]] stw_status capture(stw_context* context, const char* function,
+                                 std::initializer_list<Word> words);
+
+[[noreturn, gnu::cold]] void fail_in_capture();
+
 template <class Body>
 stw_status run_operator(stw_context* context, const char* function, const Body& body) {
   return run(context, function, [&](Arguments read) {
+    if (context->capture) fail_in_capture();
     context->begin_operator();
     body(read);
   });

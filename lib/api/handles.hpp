@@ -1,11 +1,17 @@
 // What the opaque handles of the C API point to, but for the tensor, which the core defines.
 #pragma once
 
+#include <memory>
+
 #include "autograd/pending.hpp"
 #include "core/context.hpp"
 #include "core/error.hpp"
 #include "io/archive.hpp"
 #include "optim/optimizer.hpp"
+
+namespace stw::graph {
+class Capture;
+}
 
 struct stw_context final : stw::Handle, stw::Context {
   static constexpr auto kTag = stw::HandleTag::kContext;
@@ -27,6 +33,7 @@ struct stw_context final : stw::Handle, stw::Context {
     known_faults = 0;
   }
 
+  std::shared_ptr<stw::graph::Capture> capture;  // null unless one is in progress
   stw::autograd::PendingGradients pending;
   int64_t known_faults = 0;
   stw::Error error;

@@ -13,6 +13,9 @@ void stw_gelu_options_init(stw_gelu_options* options, int64_t struct_size) {
 }
 
 stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "relu", {data, out});
+  }
   return api::run_operator(context, "relu", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::relu(read.context(), data_in);
@@ -21,6 +24,9 @@ stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** o
 
 stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double slope,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "leaky_relu", {data, slope, out});
+  }
   return api::run_operator(context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::leaky_relu(read.context(), data_in, slope);
@@ -28,6 +34,9 @@ stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double s
 }
 
 stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sigmoid", {data, out});
+  }
   return api::run_operator(context, "sigmoid", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::sigmoid(read.context(), data_in);
@@ -35,6 +44,9 @@ stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor*
 }
 
 stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "tanh", {data, out});
+  }
   return api::run_operator(context, "tanh", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::tanh(read.context(), data_in);
@@ -43,6 +55,9 @@ stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** o
 
 stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu_options* options,
                     stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "gelu", {data, options, out});
+  }
   return api::run_operator(context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::GeluOptions>(options);
@@ -51,6 +66,9 @@ stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu
 }
 
 stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "softplus", {data, out});
+  }
   return api::run_operator(context, "softplus", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::softplus(read.context(), data_in);
@@ -59,6 +77,9 @@ stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor
 
 stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate,
                        stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "dropout", {data, rate, out});
+  }
   return api::run_operator(context, "dropout", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::dropout(read.context(), data_in, rate);
@@ -67,6 +88,9 @@ stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate
 
 stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                    stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "add", {a, b, out});
+  }
   return api::run_operator(context, "add", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -76,6 +100,9 @@ stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* 
 
 stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "subtract", {a, b, out});
+  }
   return api::run_operator(context, "subtract", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -85,6 +112,9 @@ stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_ten
 
 stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "multiply", {a, b, out});
+  }
   return api::run_operator(context, "multiply", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -94,6 +124,9 @@ stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_ten
 
 stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                       stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "divide", {a, b, out});
+  }
   return api::run_operator(context, "divide", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -103,6 +136,9 @@ stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tenso
 
 stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                             stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "floor_divide", {a, b, out});
+  }
   return api::run_operator(context, "floor_divide", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -112,6 +148,9 @@ stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw
 
 stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                          stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "remainder", {a, b, out});
+  }
   return api::run_operator(context, "remainder", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -121,6 +160,9 @@ stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_te
 
 stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                      stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "power", {a, b, out});
+  }
   return api::run_operator(context, "power", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -130,6 +172,9 @@ stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor
 
 stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "minimum", {a, b, out});
+  }
   return api::run_operator(context, "minimum", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -139,6 +184,9 @@ stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tens
 
 stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "maximum", {a, b, out});
+  }
   return api::run_operator(context, "maximum", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -148,6 +196,9 @@ stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tens
 
 stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, double high,
                     stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "clip", {data, low, high, out});
+  }
   return api::run_operator(context, "clip", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::clip(read.context(), data_in, low, high);
@@ -155,6 +206,9 @@ stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, do
 }
 
 stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "negate", {data, out});
+  }
   return api::run_operator(context, "negate", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::negate(read.context(), data_in);
@@ -162,6 +216,9 @@ stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor**
 }
 
 stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "abs", {data, out});
+  }
   return api::run_operator(context, "abs", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::abs(read.context(), data_in);
@@ -169,6 +226,9 @@ stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sign", {data, out});
+  }
   return api::run_operator(context, "sign", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::sign(read.context(), data_in);
@@ -177,6 +237,9 @@ stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** o
 
 stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                      stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "equal", {a, b, out});
+  }
   return api::run_operator(context, "equal", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -186,6 +249,9 @@ stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor
 
 stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                          stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "not_equal", {a, b, out});
+  }
   return api::run_operator(context, "not_equal", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -195,6 +261,9 @@ stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_te
 
 stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                     stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "less", {a, b, out});
+  }
   return api::run_operator(context, "less", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -204,6 +273,9 @@ stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor*
 
 stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "less_equal", {a, b, out});
+  }
   return api::run_operator(context, "less_equal", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -213,6 +285,9 @@ stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_t
 
 stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "greater", {a, b, out});
+  }
   return api::run_operator(context, "greater", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -222,6 +297,9 @@ stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tens
 
 stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                              stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "greater_equal", {a, b, out});
+  }
   return api::run_operator(context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -230,6 +308,9 @@ stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const st
 }
 
 stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "is_nan", {data, out});
+  }
   return api::run_operator(context, "is_nan", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::is_nan(read.context(), data_in);
@@ -238,6 +319,9 @@ stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor**
 
 stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                            stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "logical_and", {a, b, out});
+  }
   return api::run_operator(context, "logical_and", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -247,6 +331,9 @@ stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_
 
 stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "logical_or", {a, b, out});
+  }
   return api::run_operator(context, "logical_or", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -255,6 +342,9 @@ stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_t
 }
 
 stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "logical_not", {data, out});
+  }
   return api::run_operator(context, "logical_not", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::logical_not(read.context(), data_in);
@@ -263,6 +353,9 @@ stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_ten
 
 stw_status stw_where(stw_context* context, const stw_tensor* condition, const stw_tensor* a,
                      const stw_tensor* b, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "where", {condition, a, b, out});
+  }
   return api::run_operator(context, "where", {{out, "out"}}, [&](api::Arguments read) {
     const auto condition_in = read.tensor(condition, "condition");
     const auto a_in = read.tensor(a, "a");
@@ -273,6 +366,9 @@ stw_status stw_where(stw_context* context, const stw_tensor* condition, const st
 
 stw_status stw_full(stw_context* context, stw_dtype dtype, const int64_t* shape, int64_t ndim,
                     double value, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "full", {dtype, shape, ndim, value, out});
+  }
   return api::run_operator(context, "full", {{out, "out"}}, [&](api::Arguments read) {
     const auto shape_in = read.integers(shape, ndim, "shape");
     return ops::full(read.context(), dtype, shape_in, value);
@@ -281,6 +377,9 @@ stw_status stw_full(stw_context* context, stw_dtype dtype, const int64_t* shape,
 
 stw_status stw_range(stw_context* context, stw_dtype dtype, double start, double stop, double step,
                      stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "range", {dtype, start, stop, step, out});
+  }
   return api::run_operator(context, "range", {{out, "out"}}, [&](api::Arguments read) {
     return ops::range(read.context(), dtype, start, stop, step);
   });
@@ -288,6 +387,9 @@ stw_status stw_range(stw_context* context, stw_dtype dtype, double start, double
 
 stw_status stw_random_uniform(stw_context* context, stw_dtype dtype, const int64_t* shape,
                               int64_t ndim, double low, double high, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "random_uniform", {dtype, shape, ndim, low, high, out});
+  }
   return api::run_operator(context, "random_uniform", {{out, "out"}}, [&](api::Arguments read) {
     const auto shape_in = read.integers(shape, ndim, "shape");
     return ops::random_uniform(read.context(), dtype, shape_in, low, high);
@@ -296,6 +398,9 @@ stw_status stw_random_uniform(stw_context* context, stw_dtype dtype, const int64
 
 stw_status stw_random_normal(stw_context* context, stw_dtype dtype, const int64_t* shape,
                              int64_t ndim, double mean, double deviation, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "random_normal", {dtype, shape, ndim, mean, deviation, out});
+  }
   return api::run_operator(context, "random_normal", {{out, "out"}}, [&](api::Arguments read) {
     const auto shape_in = read.integers(shape, ndim, "shape");
     return ops::random_normal(read.context(), dtype, shape_in, mean, deviation);
@@ -304,6 +409,9 @@ stw_status stw_random_normal(stw_context* context, stw_dtype dtype, const int64_
 
 stw_status stw_random_integers(stw_context* context, stw_dtype dtype, const int64_t* shape,
                                int64_t ndim, int64_t low, int64_t high, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "random_integers", {dtype, shape, ndim, low, high, out});
+  }
   return api::run_operator(context, "random_integers", {{out, "out"}}, [&](api::Arguments read) {
     const auto shape_in = read.integers(shape, ndim, "shape");
     return ops::random_integers(read.context(), dtype, shape_in, low, high);
@@ -312,12 +420,18 @@ stw_status stw_random_integers(stw_context* context, stw_dtype dtype, const int6
 
 stw_status stw_random_permutation(stw_context* context, stw_dtype dtype, int64_t count,
                                   stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "random_permutation", {dtype, count, out});
+  }
   return api::run_operator(context, "random_permutation", {{out, "out"}}, [&](api::Arguments read) {
     return ops::random_permutation(read.context(), dtype, count);
   });
 }
 
 stw_status stw_fill(stw_context* context, stw_tensor* data, double value) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "fill", {data, value});
+  }
   return api::run_operator(context, "fill", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     ops::fill(read.context(), data_in, value);
@@ -325,6 +439,9 @@ stw_status stw_fill(stw_context* context, stw_tensor* data, double value) {
 }
 
 stw_status stw_copy(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "copy", {data, out});
+  }
   return api::run_operator(context, "copy", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::copy(read.context(), data_in);
@@ -332,6 +449,9 @@ stw_status stw_copy(stw_context* context, const stw_tensor* data, stw_tensor** o
 }
 
 stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "copy_into", {data, out});
+  }
   return api::run_operator(context, "copy_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto out_in = read.tensor(out, "out");
@@ -341,6 +461,9 @@ stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tenso
 
 stw_status stw_cast(stw_context* context, const stw_tensor* data, stw_dtype dtype,
                     stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "cast", {data, dtype, out});
+  }
   return api::run_operator(context, "cast", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::cast(read.context(), data_in, dtype);
@@ -348,6 +471,9 @@ stw_status stw_cast(stw_context* context, const stw_tensor* data, stw_dtype dtyp
 }
 
 stw_status stw_transfer(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "transfer", {data, out});
+  }
   return api::run_operator(context, "transfer", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.foreign(data, "data");
     return ops::transfer(read.context(), data_in);
@@ -368,6 +494,9 @@ void stw_renorm_options_init(stw_renorm_options* options, int64_t struct_size) {
 
 stw_status stw_embedding(stw_context* context, const stw_tensor* table, const stw_tensor* indices,
                          const stw_embedding_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "embedding", {table, indices, options, out});
+  }
   return api::run_operator(context, "embedding", {{out, "out"}}, [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
@@ -379,6 +508,9 @@ stw_status stw_embedding(stw_context* context, const stw_tensor* table, const st
 stw_status stw_embedding_into(stw_context* context, const stw_tensor* table,
                               const stw_tensor* indices, const stw_embedding_options* options,
                               stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "embedding_into", {table, indices, options, out});
+  }
   return api::run_operator(context, "embedding_into", [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
@@ -392,6 +524,10 @@ stw_status stw_embedding_bag(stw_context* context, const stw_tensor* table,
                              const stw_tensor* indices, const stw_tensor* offsets,
                              const stw_tensor* weights, stw_reduce reduce,
                              const stw_bag_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "embedding_bag",
+                        {table, indices, offsets, weights, reduce, options, out});
+  }
   return api::run_operator(context, "embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
@@ -407,6 +543,10 @@ stw_status stw_embedding_bag_into(stw_context* context, const stw_tensor* table,
                                   const stw_tensor* indices, const stw_tensor* offsets,
                                   const stw_tensor* weights, stw_reduce reduce,
                                   const stw_bag_options* options, stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "embedding_bag_into",
+                        {table, indices, offsets, weights, reduce, options, out});
+  }
   return api::run_operator(context, "embedding_bag_into", [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
@@ -423,6 +563,10 @@ stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* const* tabl
                                    stw_tensor* const* indices, stw_tensor* const* offsets,
                                    stw_tensor* const* weights, int64_t count, stw_reduce reduce,
                                    const stw_bag_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "multi_embedding_bag",
+                        {tables, indices, offsets, weights, count, reduce, options, out});
+  }
   return api::run_operator(
       context, "multi_embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
         const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
@@ -442,6 +586,10 @@ stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const*
                                         stw_tensor* const* weights, int64_t count,
                                         stw_reduce reduce, const stw_bag_options* options,
                                         stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "multi_embedding_bag_into",
+                        {tables, indices, offsets, weights, count, reduce, options, out});
+  }
   return api::run_operator(context, "multi_embedding_bag_into", [&](api::Arguments read) {
     const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
     const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
@@ -458,6 +606,9 @@ stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const*
 
 stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_tensor* indices,
                            double max_norm, const stw_renorm_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "renorm_rows", {table, indices, max_norm, options});
+  }
   return api::run_operator(context, "renorm_rows", [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
@@ -468,6 +619,9 @@ stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_te
 
 stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int64_t bits,
                              stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "quantize_rows", {table, bits, out});
+  }
   return api::run_operator(context, "quantize_rows", {{out, "out"}}, [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     return ops::quantize_rows(read.context(), table_in, bits);
@@ -475,6 +629,9 @@ stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int6
 }
 
 stw_status stw_dequantize_rows(stw_context* context, const stw_tensor* table, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "dequantize_rows", {table, out});
+  }
   return api::run_operator(context, "dequantize_rows", {{out, "out"}}, [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     return ops::dequantize_rows(read.context(), table_in);
@@ -483,6 +640,9 @@ stw_status stw_dequantize_rows(stw_context* context, const stw_tensor* table, st
 
 stw_status stw_as_quantized(stw_context* context, const stw_tensor* bytes, int64_t bits,
                             int64_t width, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "as_quantized", {bytes, bits, width, out});
+  }
   return api::run_operator(context, "as_quantized", {{out, "out"}}, [&](api::Arguments read) {
     const auto bytes_in = read.tensor(bytes, "bytes");
     return ops::as_quantized(read.context(), bytes_in, bits, width);
@@ -496,6 +656,9 @@ void stw_hash_grid_options_init(stw_hash_grid_options* options, int64_t struct_s
 stw_status stw_hash_grid_table(stw_context* context, stw_dtype dtype, int64_t dimensions,
                                int64_t features, const stw_hash_grid_options* options,
                                stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "hash_grid_table", {dtype, dimensions, features, options, out});
+  }
   return api::run_operator(context, "hash_grid_table", {{out, "out"}}, [&](api::Arguments read) {
     const auto options_in = read.options<ops::HashGridOptions>(options);
     return ops::hash_grid_table(read.context(), dtype, dimensions, features, options_in);
@@ -505,6 +668,9 @@ stw_status stw_hash_grid_table(stw_context* context, stw_dtype dtype, int64_t di
 stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
                          const stw_tensor* coordinates, const stw_hash_grid_options* options,
                          stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "hash_grid", {table, coordinates, options, out});
+  }
   return api::run_operator(context, "hash_grid", {{out, "out"}}, [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto coordinates_in = read.tensor(coordinates, "coordinates");
@@ -517,6 +683,10 @@ stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
                               const stw_tensor* lengths, const stw_tensor* values,
                               const stw_tensor* offsets, stw_tensor** out, stw_tensor** opacity,
                               stw_tensor** weights) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "composite_rays",
+                        {densities, lengths, values, offsets, out, opacity, weights});
+  }
   return api::run_operator(
       context, "composite_rays",
       {{out, "out"}, {opacity, "opacity", api::kOptional}, {weights, "weights", api::kOptional}},
@@ -531,6 +701,9 @@ stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
 }
 
 stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "square", {data, out});
+  }
   return api::run_operator(context, "square", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::square(read.context(), data_in);
@@ -538,6 +711,9 @@ stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor**
 }
 
 stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sqrt", {data, out});
+  }
   return api::run_operator(context, "sqrt", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::sqrt(read.context(), data_in);
@@ -545,6 +721,9 @@ stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** o
 }
 
 stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "reciprocal", {data, out});
+  }
   return api::run_operator(context, "reciprocal", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::reciprocal(read.context(), data_in);
@@ -552,6 +731,9 @@ stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tens
 }
 
 stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "exp", {data, out});
+  }
   return api::run_operator(context, "exp", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::exp(read.context(), data_in);
@@ -559,6 +741,9 @@ stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "expm1", {data, out});
+  }
   return api::run_operator(context, "expm1", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::expm1(read.context(), data_in);
@@ -566,6 +751,9 @@ stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** 
 }
 
 stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "log", {data, out});
+  }
   return api::run_operator(context, "log", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::log(read.context(), data_in);
@@ -573,6 +761,9 @@ stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "log1p", {data, out});
+  }
   return api::run_operator(context, "log1p", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::log1p(read.context(), data_in);
@@ -580,6 +771,9 @@ stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** 
 }
 
 stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sin", {data, out});
+  }
   return api::run_operator(context, "sin", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::sin(read.context(), data_in);
@@ -587,6 +781,9 @@ stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "cos", {data, out});
+  }
   return api::run_operator(context, "cos", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::cos(read.context(), data_in);
@@ -594,6 +791,9 @@ stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "erf", {data, out});
+  }
   return api::run_operator(context, "erf", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::erf(read.context(), data_in);
@@ -601,6 +801,9 @@ stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** ou
 }
 
 stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "floor", {data, out});
+  }
   return api::run_operator(context, "floor", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::floor(read.context(), data_in);
@@ -608,6 +811,9 @@ stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** 
 }
 
 stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "ceil", {data, out});
+  }
   return api::run_operator(context, "ceil", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::ceil(read.context(), data_in);
@@ -615,6 +821,9 @@ stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** o
 }
 
 stw_status stw_round(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "round", {data, out});
+  }
   return api::run_operator(context, "round", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::round(read.context(), data_in);
@@ -627,6 +836,9 @@ void stw_gather_options_init(stw_gather_options* options, int64_t struct_size) {
 
 stw_status stw_take(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                     int64_t axis, const stw_gather_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "take", {data, indices, axis, options, out});
+  }
   return api::run_operator(context, "take", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -637,6 +849,9 @@ stw_status stw_take(stw_context* context, const stw_tensor* data, const stw_tens
 
 stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          int64_t axis, const stw_gather_options* options, stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "take_into", {data, indices, axis, options, out});
+  }
   return api::run_operator(context, "take_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -648,6 +863,9 @@ stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw
 
 stw_status stw_gather_nd(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          const stw_gather_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "gather_nd", {data, indices, options, out});
+  }
   return api::run_operator(context, "gather_nd", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -659,6 +877,9 @@ stw_status stw_gather_nd(stw_context* context, const stw_tensor* data, const stw
 stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
                               const stw_tensor* indices, const stw_gather_options* options,
                               stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "gather_nd_into", {data, indices, options, out});
+  }
   return api::run_operator(context, "gather_nd_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -671,6 +892,9 @@ stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
 stw_status stw_take_along_axis(stw_context* context, const stw_tensor* data,
                                const stw_tensor* indices, int64_t axis,
                                const stw_gather_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "take_along_axis", {data, indices, axis, options, out});
+  }
   return api::run_operator(context, "take_along_axis", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -681,6 +905,9 @@ stw_status stw_take_along_axis(stw_context* context, const stw_tensor* data,
 
 stw_status stw_mask_select(stw_context* context, const stw_tensor* data, const stw_tensor* mask,
                            stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "mask_select", {data, mask, out});
+  }
   return api::run_operator(context, "mask_select", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto mask_in = read.tensor(mask, "mask");
@@ -689,6 +916,9 @@ stw_status stw_mask_select(stw_context* context, const stw_tensor* data, const s
 }
 
 stw_status stw_nonzero(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "nonzero", {data, out});
+  }
   return api::run_operator(context, "nonzero", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::nonzero(read.context(), data_in);
@@ -697,6 +927,9 @@ stw_status stw_nonzero(stw_context* context, const stw_tensor* data, stw_tensor*
 
 stw_status stw_one_hot(stw_context* context, const stw_tensor* indices, int64_t classes,
                        stw_dtype dtype, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "one_hot", {indices, classes, dtype, out});
+  }
   return api::run_operator(context, "one_hot", {{out, "out"}}, [&](api::Arguments read) {
     const auto indices_in = read.indices(indices, "indices");
     return ops::one_hot(read.context(), indices_in, classes, dtype);
@@ -705,6 +938,9 @@ stw_status stw_one_hot(stw_context* context, const stw_tensor* indices, int64_t 
 
 stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_tensor* counts,
                       int64_t axis, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "repeat", {data, counts, axis, out});
+  }
   return api::run_operator(context, "repeat", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto counts_in = read.tensor(counts, "counts");
@@ -715,6 +951,10 @@ stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_te
 stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
                             const stw_tensor* targets, int64_t nodes, stw_tensor** offsets,
                             stw_tensor** neighbors, stw_tensor** order) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "edges_to_csr",
+                        {sources, targets, nodes, offsets, neighbors, order});
+  }
   return api::run_operator(
       context, "edges_to_csr",
       {{offsets, "offsets"}, {neighbors, "neighbors"}, {order, "order", api::kOptional}},
@@ -728,6 +968,9 @@ stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
 stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
                          const stw_tensor* offsets, const stw_tensor* neighbors,
                          const stw_tensor* weights, stw_reduce reduce, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "aggregate", {features, offsets, neighbors, weights, reduce, out});
+  }
   return api::run_operator(context, "aggregate", {{out, "out"}}, [&](api::Arguments read) {
     const auto features_in = read.tensor(features, "features");
     const auto offsets_in = read.indices(offsets, "offsets");
@@ -740,6 +983,9 @@ stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
 
 stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64_t* shape,
                        int64_t ndim, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "reshape", {data, shape, ndim, out});
+  }
   return api::run_operator(context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto shape_in = read.integers(shape, ndim, "shape");
@@ -749,6 +995,9 @@ stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64
 
 stw_status stw_transpose(stw_context* context, const stw_tensor* data, const int64_t* axes,
                          int64_t axis_count, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "transpose", {data, axes, axis_count, out});
+  }
   return api::run_operator(context, "transpose", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -758,6 +1007,9 @@ stw_status stw_transpose(stw_context* context, const stw_tensor* data, const int
 
 stw_status stw_slice(stw_context* context, const stw_tensor* data, int64_t axis, int64_t start,
                      int64_t stop, int64_t step, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "slice", {data, axis, start, stop, step, out});
+  }
   return api::run_operator(context, "slice", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::slice(read.context(), data_in, axis, start, stop, step);
@@ -766,6 +1018,9 @@ stw_status stw_slice(stw_context* context, const stw_tensor* data, int64_t axis,
 
 stw_status stw_expand(stw_context* context, const stw_tensor* data, const int64_t* shape,
                       int64_t ndim, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "expand", {data, shape, ndim, out});
+  }
   return api::run_operator(context, "expand", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto shape_in = read.integers(shape, ndim, "shape");
@@ -775,6 +1030,9 @@ stw_status stw_expand(stw_context* context, const stw_tensor* data, const int64_
 
 stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t count, int64_t axis,
                       stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "concat", {parts, count, axis, out});
+  }
   return api::run_operator(context, "concat", {{out, "out"}}, [&](api::Arguments read) {
     const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
     return ops::concat(read.context(), parts_in, axis);
@@ -783,6 +1041,9 @@ stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t co
 
 stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t count, int64_t axis,
                      stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "stack", {parts, count, axis, out});
+  }
   return api::run_operator(context, "stack", {{out, "out"}}, [&](api::Arguments read) {
     const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
     return ops::stack(read.context(), parts_in, axis);
@@ -791,6 +1052,9 @@ stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t cou
 
 stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
                      const int64_t* sizes, int64_t count, stw_tensor** parts) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "split", {data, axis, sizes, count, parts});
+  }
   return api::run_operator(context, "split", api::OutputList{parts, count, "parts"},
                            [&](api::Arguments read) {
                              const auto data_in = read.tensor(data, "data");
@@ -800,6 +1064,9 @@ stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
 }
 
 stw_status stw_detach(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "detach", {data, out});
+  }
   return api::run_operator(context, "detach", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.foreign(data, "data");
     return ops::detach(read.context(), data_in);
@@ -825,6 +1092,9 @@ void stw_cross_entropy_options_init(stw_cross_entropy_options* options, int64_t 
 stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
                             const stw_tensor* targets, const stw_loss_options* options,
                             stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "squared_loss", {predictions, targets, options, out});
+  }
   return api::run_operator(context, "squared_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto predictions_in = read.tensor(predictions, "predictions");
     const auto targets_in = read.tensor(targets, "targets");
@@ -836,6 +1106,9 @@ stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
 stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions,
                              const stw_tensor* targets, const stw_loss_options* options,
                              stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "absolute_loss", {predictions, targets, options, out});
+  }
   return api::run_operator(context, "absolute_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto predictions_in = read.tensor(predictions, "predictions");
     const auto targets_in = read.tensor(targets, "targets");
@@ -847,6 +1120,9 @@ stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions
 stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
                           const stw_tensor* targets, const stw_huber_loss_options* options,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "huber_loss", {predictions, targets, options, out});
+  }
   return api::run_operator(context, "huber_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto predictions_in = read.tensor(predictions, "predictions");
     const auto targets_in = read.tensor(targets, "targets");
@@ -858,6 +1134,9 @@ stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
 stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
                              const stw_tensor* targets, const stw_loss_options* options,
                              stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "logistic_loss", {logits, targets, options, out});
+  }
   return api::run_operator(context, "logistic_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto logits_in = read.tensor(logits, "logits");
     const auto targets_in = read.tensor(targets, "targets");
@@ -869,6 +1148,9 @@ stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
 stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
                             const stw_tensor* targets, const stw_loss_options* options,
                             stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "poisson_loss", {log_rates, targets, options, out});
+  }
   return api::run_operator(context, "poisson_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto log_rates_in = read.tensor(log_rates, "log_rates");
     const auto targets_in = read.tensor(targets, "targets");
@@ -880,6 +1162,9 @@ stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
 stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
                             const stw_tensor* negatives, const stw_ranking_loss_options* options,
                             stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "ranking_loss", {positives, negatives, options, out});
+  }
   return api::run_operator(context, "ranking_loss", {{out, "out"}}, [&](api::Arguments read) {
     const auto positives_in = read.tensor(positives, "positives");
     const auto negatives_in = read.tensor(negatives, "negatives");
@@ -891,6 +1176,9 @@ stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
 stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
                              const stw_tensor* labels, const stw_tensor* class_weights,
                              const stw_cross_entropy_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "cross_entropy", {logits, labels, class_weights, options, out});
+  }
   return api::run_operator(context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
     const auto logits_in = read.tensor(logits, "logits");
     const auto labels_in = read.indices(labels, "labels");
@@ -910,6 +1198,9 @@ void stw_l2_normalize_options_init(stw_l2_normalize_options* options, int64_t st
 
 stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
                        stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "softmax", {data, axis, out});
+  }
   return api::run_operator(context, "softmax", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::softmax(read.context(), data_in, axis);
@@ -918,6 +1209,9 @@ stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axi
 
 stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
                            stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "log_softmax", {data, axis, out});
+  }
   return api::run_operator(context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     return ops::log_softmax(read.context(), data_in, axis);
@@ -927,6 +1221,9 @@ stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t
 stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const stw_tensor* scale,
                           const stw_tensor* bias, const stw_layer_norm_options* options,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "layer_norm", {data, scale, bias, options, out});
+  }
   return api::run_operator(context, "layer_norm", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto scale_in = read.optional_tensor(scale, "scale");
@@ -938,6 +1235,9 @@ stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const st
 
 stw_status stw_l2_normalize(stw_context* context, const stw_tensor* data, int64_t axis,
                             const stw_l2_normalize_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "l2_normalize", {data, axis, options, out});
+  }
   return api::run_operator(context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::L2NormalizeOptions>(options);
@@ -963,6 +1263,9 @@ void stw_searchsorted_options_init(stw_searchsorted_options* options, int64_t st
 
 stw_status stw_sort(stw_context* context, const stw_tensor* data, int64_t axis,
                     const stw_sort_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sort", {data, axis, options, out});
+  }
   return api::run_operator(context, "sort", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::SortOptions>(options);
@@ -972,6 +1275,9 @@ stw_status stw_sort(stw_context* context, const stw_tensor* data, int64_t axis,
 
 stw_status stw_argsort(stw_context* context, const stw_tensor* data, int64_t axis,
                        const stw_sort_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "argsort", {data, axis, options, out});
+  }
   return api::run_operator(context, "argsort", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::SortOptions>(options);
@@ -981,6 +1287,9 @@ stw_status stw_argsort(stw_context* context, const stw_tensor* data, int64_t axi
 
 stw_status stw_rank(stw_context* context, const stw_tensor* data, int64_t axis,
                     const stw_sort_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "rank", {data, axis, options, out});
+  }
   return api::run_operator(context, "rank", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::SortOptions>(options);
@@ -992,6 +1301,10 @@ stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_ten
                      const stw_tensor* excluded_offsets, int64_t k, int64_t axis,
                      const stw_top_k_options* options, stw_tensor** values,
                      stw_tensor** positions) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "top_k",
+                        {data, excluded, excluded_offsets, k, axis, options, values, positions});
+  }
   return api::run_operator(
       context, "top_k",
       {{values, "values", api::kOptional}, {positions, "positions", api::kOptional}},
@@ -1008,6 +1321,9 @@ stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_ten
 
 stw_status stw_invert_permutation(stw_context* context, const stw_tensor* permutation,
                                   stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "invert_permutation", {permutation, out});
+  }
   return api::run_operator(context, "invert_permutation", {{out, "out"}}, [&](api::Arguments read) {
     const auto permutation_in = read.indices(permutation, "permutation");
     return ops::invert_permutation(read.context(), permutation_in);
@@ -1016,6 +1332,9 @@ stw_status stw_invert_permutation(stw_context* context, const stw_tensor* permut
 
 stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_tensor** values,
                       stw_tensor** inverse, stw_tensor** counts) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "unique", {data, values, inverse, counts});
+  }
   return api::run_operator(context, "unique",
                            {{values, "values"},
                             {inverse, "inverse", api::kOptional},
@@ -1029,6 +1348,9 @@ stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_tensor**
 
 stw_status stw_bincount(stw_context* context, const stw_tensor* ids, const stw_tensor* weights,
                         int64_t bins, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "bincount", {ids, weights, bins, out});
+  }
   return api::run_operator(context, "bincount", {{out, "out"}}, [&](api::Arguments read) {
     const auto ids_in = read.indices(ids, "ids");
     const auto weights_in = read.optional_tensor(weights, "weights");
@@ -1038,6 +1360,9 @@ stw_status stw_bincount(stw_context* context, const stw_tensor* ids, const stw_t
 
 stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_cumsum_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "cumsum", {data, axis, options, out});
+  }
   return api::run_operator(context, "cumsum", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::CumsumOptions>(options);
@@ -1048,6 +1373,9 @@ stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis
 stw_status stw_searchsorted(stw_context* context, const stw_tensor* sorted,
                             const stw_tensor* values, const stw_searchsorted_options* options,
                             stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "searchsorted", {sorted, values, options, out});
+  }
   return api::run_operator(context, "searchsorted", {{out, "out"}}, [&](api::Arguments read) {
     const auto sorted_in = read.tensor(sorted, "sorted");
     const auto values_in = read.tensor(values, "values");
@@ -1066,6 +1394,9 @@ void stw_pairwise_dots_options_init(stw_pairwise_dots_options* options, int64_t 
 
 stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                       stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "matmul", {a, b, out});
+  }
   return api::run_operator(context, "matmul", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -1075,6 +1406,9 @@ stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tenso
 
 stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
                       const stw_tensor* bias, const stw_linear_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "linear", {data, weight, bias, options, out});
+  }
   return api::run_operator(context, "linear", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto weight_in = read.tensor(weight, "weight");
@@ -1087,6 +1421,9 @@ stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_te
 stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
                            const stw_tensor* bias, const stw_linear_options* options,
                            stw_tensor* out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "linear_into", {data, weight, bias, options, out});
+  }
   return api::run_operator(context, "linear_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto weight_in = read.tensor(weight, "weight");
@@ -1099,6 +1436,9 @@ stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const s
 
 stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "row_dots", {a, b, out});
+  }
   return api::run_operator(context, "row_dots", {{out, "out"}}, [&](api::Arguments read) {
     const auto a_in = read.tensor(a, "a");
     const auto b_in = read.tensor(b, "b");
@@ -1108,6 +1448,9 @@ stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_ten
 
 stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
                              const stw_pairwise_dots_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "pairwise_dots", {data, options, out});
+  }
   return api::run_operator(context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
@@ -1121,6 +1464,9 @@ void stw_reduction_options_init(stw_reduction_options* options, int64_t struct_s
 
 stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "sum", {data, axes, axis_count, options, out});
+  }
   return api::run_operator(context, "sum", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -1131,6 +1477,9 @@ stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* 
 
 stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t* axes,
                     int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "mean", {data, axes, axis_count, options, out});
+  }
   return api::run_operator(context, "mean", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -1141,6 +1490,9 @@ stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t*
 
 stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t* axes,
                     int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "prod", {data, axes, axis_count, options, out});
+  }
   return api::run_operator(context, "prod", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -1151,6 +1503,9 @@ stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t*
 
 stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "min", {data, axes, axis_count, options, out});
+  }
   return api::run_operator(context, "min", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -1161,6 +1516,9 @@ stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* 
 
 stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "max", {data, axes, axis_count, options, out});
+  }
   return api::run_operator(context, "max", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto axes_in = read.integers(axes, axis_count, "axes");
@@ -1171,6 +1529,9 @@ stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* 
 
 stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "argmin", {data, axis, options, out});
+  }
   return api::run_operator(context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::ReductionOptions>(options);
@@ -1180,6 +1541,9 @@ stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis
 
 stw_status stw_argmax(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_reduction_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "argmax", {data, axis, options, out});
+  }
   return api::run_operator(context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto options_in = read.options<ops::ReductionOptions>(options);
@@ -1194,6 +1558,9 @@ void stw_scatter_options_init(stw_scatter_options* options, int64_t struct_size)
 stw_status stw_index_copy(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* source, int64_t axis,
                           const stw_scatter_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_copy", {data, indices, source, axis, options, out});
+  }
   return api::run_operator(context, "index_copy", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1206,6 +1573,9 @@ stw_status stw_index_copy(stw_context* context, const stw_tensor* data, const st
 stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* source, int64_t axis,
                                   const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_copy_inplace", {data, indices, source, axis, options});
+  }
   return api::run_operator(context, "index_copy_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1218,6 +1588,9 @@ stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data, const 
 stw_status stw_index_add(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          const stw_tensor* source, int64_t axis, const stw_scatter_options* options,
                          stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_add", {data, indices, source, axis, options, out});
+  }
   return api::run_operator(context, "index_add", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1230,6 +1603,9 @@ stw_status stw_index_add(stw_context* context, const stw_tensor* data, const stw
 stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                  const stw_tensor* source, int64_t axis,
                                  const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_add_inplace", {data, indices, source, axis, options});
+  }
   return api::run_operator(context, "index_add_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1242,6 +1618,9 @@ stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data, const s
 stw_status stw_index_fill(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* value, int64_t axis, const stw_scatter_options* options,
                           stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_fill", {data, indices, value, axis, options, out});
+  }
   return api::run_operator(context, "index_fill", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1254,6 +1633,9 @@ stw_status stw_index_fill(stw_context* context, const stw_tensor* data, const st
 stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* value, int64_t axis,
                                   const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_fill_inplace", {data, indices, value, axis, options});
+  }
   return api::run_operator(context, "index_fill_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1266,6 +1648,10 @@ stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data, const 
 stw_status stw_index_reduce(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                             const stw_tensor* source, int64_t axis, stw_reduce reduce,
                             const stw_scatter_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_reduce",
+                        {data, indices, source, axis, reduce, options, out});
+  }
   return api::run_operator(context, "index_reduce", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1280,6 +1666,10 @@ stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
                                     const stw_tensor* indices, const stw_tensor* source,
                                     int64_t axis, stw_reduce reduce,
                                     const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "index_reduce_inplace",
+                        {data, indices, source, axis, reduce, options});
+  }
   return api::run_operator(context, "index_reduce_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1293,6 +1683,9 @@ stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
 stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* source, stw_reduce reduce,
                           const stw_scatter_options* options, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "scatter_nd", {data, indices, source, reduce, options, out});
+  }
   return api::run_operator(context, "scatter_nd", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1305,6 +1698,9 @@ stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data, const st
 stw_status stw_scatter_nd_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* source, stw_reduce reduce,
                                   const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "scatter_nd_inplace", {data, indices, source, reduce, options});
+  }
   return api::run_operator(context, "scatter_nd_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1318,6 +1714,10 @@ stw_status stw_scatter_along_axis(stw_context* context, const stw_tensor* data,
                                   const stw_tensor* indices, const stw_tensor* source, int64_t axis,
                                   stw_reduce reduce, const stw_scatter_options* options,
                                   stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "scatter_along_axis",
+                        {data, indices, source, axis, reduce, options, out});
+  }
   return api::run_operator(context, "scatter_along_axis", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1332,6 +1732,10 @@ stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data
                                           const stw_tensor* indices, const stw_tensor* source,
                                           int64_t axis, stw_reduce reduce,
                                           const stw_scatter_options* options) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "scatter_along_axis_inplace",
+                        {data, indices, source, axis, reduce, options});
+  }
   return api::run_operator(context, "scatter_along_axis_inplace", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
@@ -1348,6 +1752,9 @@ void stw_segment_options_init(stw_segment_options* options, int64_t struct_size)
 
 stw_status stw_group_by_id(stw_context* context, const stw_tensor* ids, int64_t segments,
                            stw_tensor** offsets, stw_tensor** order) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "group_by_id", {ids, segments, offsets, order});
+  }
   return api::run_operator(context, "group_by_id", {{offsets, "offsets"}, {order, "order"}},
                            [&](api::Arguments read) {
                              const auto ids_in = read.indices(ids, "ids");
@@ -1359,6 +1766,10 @@ stw_status stw_segment_reduce(stw_context* context, const stw_tensor* data,
                               const stw_tensor* offsets, const stw_tensor* order, stw_reduce reduce,
                               const stw_segment_options* options, stw_tensor** out,
                               stw_tensor** positions) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "segment_reduce",
+                        {data, offsets, order, reduce, options, out, positions});
+  }
   return api::run_operator(
       context, "segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
@@ -1375,6 +1786,10 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
                                        const stw_tensor* ids, int64_t segments, stw_reduce reduce,
                                        const stw_segment_options* options, stw_tensor** out,
                                        stw_tensor** positions) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "unsorted_segment_reduce",
+                        {data, ids, segments, reduce, options, out, positions});
+  }
   return api::run_operator(
       context, "unsorted_segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
@@ -1389,6 +1804,9 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
 stw_status stw_segment_softmax(stw_context* context, const stw_tensor* data,
                                const stw_tensor* offsets, const stw_tensor* order,
                                stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "segment_softmax", {data, offsets, order, out});
+  }
   return api::run_operator(context, "segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto offsets_in = read.indices(offsets, "offsets");
@@ -1399,6 +1817,9 @@ stw_status stw_segment_softmax(stw_context* context, const stw_tensor* data,
 
 stw_status stw_unsorted_segment_softmax(stw_context* context, const stw_tensor* data,
                                         const stw_tensor* ids, int64_t segments, stw_tensor** out) {
+  if (api::is_capturing(context)) {
+    return api::capture(context, "unsorted_segment_softmax", {data, ids, segments, out});
+  }
   return api::run_operator(
       context, "unsorted_segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.tensor(data, "data");

@@ -126,6 +126,7 @@ class Cache {
   int64_t tensors = 0;
   int64_t system_allocations = 0;
   int64_t limit = 0;
+  std::atomic<int64_t> released_early{0};
 
  private:
   struct FreeList {
@@ -134,7 +135,8 @@ class Cache {
   };
 
   int64_t cache_limit() const {
-    const int64_t most = std::min(peak_since_trim, machine_share_);
+    const int64_t extra = std::min(released_early.load(std::memory_order_relaxed), peak_since_trim);
+    const int64_t most = std::min(peak_since_trim + extra, machine_share_);
     return limit > 0 ? std::min(most, limit - live) : most;
   }
 
@@ -289,7 +291,12 @@ int64_t limit() {
 void trim() {
   std::unique_lock guard(cache.lock);
   cache.peak_since_trim = cache.live;
+  cache.released_early = 0;
   cache.shrink(guard, 0);
+}
+
+void allow_for_early_releases(int64_t bytes) {
+  if (bytes > cache.released_early.load(std::memory_order_relaxed)) cache.released_early = bytes;
 }
 
 }  // namespace stw::memory

@@ -71,6 +71,7 @@ class Ref {
 enum class HandleTag : uint64_t {
   kContext = 0x7374772e63747874,
   kTensor = 0x7374772e74656e73,
+  kGraph = 0x7374772e67727068,
   kOptimizer = 0x7374772e6f707469,
   kArchive = 0x7374772e61726368,
 };

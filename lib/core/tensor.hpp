@@ -59,6 +59,7 @@ class Tensor {
                      const Strides& strides);
 
   explicit operator bool() const { return static_cast<bool>(object_); }
+  stw_tensor* get() const { return object_.get(); }
   stw_tensor* leak() { return object_.leak(); }
   bool is_sole_handle() const { return object_->is_unique(); }
 

@@ -44,15 +44,19 @@ using Attribute = std::variant<int64_t, double, std::string, std::vector<int64_t
 using Runner =
     std::function<void(Context&, std::span<const Tensor> inputs, std::span<Tensor> outputs)>;
 
-enum class Domain : uint8_t { kStrewn, kOnnx };
+// A fused operator stands for several of Strewn's, and is found only in a plan.
+enum class Domain : uint8_t { kStrewn, kOnnx, kFused };
+
+constexpr int8_t kLastInput = INT8_MAX;
 
 struct Operator {
   Domain domain;
   const char* name;
   // Reads and checks the attributes, once. `opset` is the graph's.
   Runner (*bind)(const Node& node, int64_t opset);
-  int8_t mutated_input = -1;  // which it changes in place
+  int8_t mutated_input = -1;  // which it changes in place, or kLastInput
   bool random = false;        // it advances the context's seed
+  bool view = false;          // its results may share its first input's storage, as all ONNX's may
 };
 
 // A Strewn node has its function's tensors as inputs, in order, with lists laid out one after
@@ -64,6 +68,8 @@ struct Node {
   std::string name;
   std::vector<ValueId> inputs, outputs;
   io::Dictionary<Attribute> attributes;
+  bool unrecorded = false;  // its capture had turned recording off
+  bool from_one = false;    // its indices count from 1. A plan says so here, and not in the graph
 };
 
 struct Graph {

@@ -7,6 +7,7 @@ from pathlib import Path
 import c_headers
 import cpp_wrappers
 import entry_points
+import graph_table
 import internal_header
 import python_raw
 import reference
@@ -18,6 +19,7 @@ WRITERS = (
     c_headers.files,
     internal_header.files,
     entry_points.files,
+    graph_table.files,
     cpp_wrappers.files,
     python_raw.files,
     reference.files,

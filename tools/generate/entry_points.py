@@ -1,6 +1,6 @@
 """The C entry points, which turn handles into tensors and failures into statuses."""
 
-from c_types import init_signature, signature
+from c_types import init_signature, parameters, signature
 from table import Argument, Family, Function, Options, Output
 from text import NOTICE, blocks
 
@@ -53,9 +53,13 @@ def _function(function: Function) -> str:
     if function.gives_list:
         place = function.outputs[0].name
         outputs = f'api::OutputList{{{place}, count, "{place}"}}, '
+    words = ", ".join(parameter.name for parameter in parameters(function)[1:])
     return "\n".join(
         [
             f"{signature(function)} {{",
+            "if (api::is_capturing(context)) {",
+            f'return api::capture(context, "{function.name}", {{{words}}});',
+            "}",
             f'return api::run_operator(context, "{function.name}", {outputs}',
             "[&](api::Arguments read) {",
             *(f"const auto {name}_in = {read};" for name, read in readings.items() if read),

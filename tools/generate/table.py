@@ -8,6 +8,7 @@ from typing import Any
 TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
 ARRAY_KINDS = ("shape", "axes")
 PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
+TRAITS = ("random", "view")
 PEERS = ("NumPy", "PyTorch", "MXNet", "ONNX")
 
 
@@ -82,6 +83,7 @@ class Function:
     arguments: list[Argument]
     options: Options | None
     outputs: list[Output]
+    traits: tuple[str, ...]
 
     @property
     def gives_list(self) -> bool:
@@ -157,7 +159,8 @@ def _arguments(entries: list[str]) -> list[Argument]:
 
 
 def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> Operator:
-    if unknown := entry.keys() - {"doc", "arguments", "options", "outputs", "form", "like"}:
+    known = {"doc", "arguments", "options", "outputs", "form", "like", *TRAITS}
+    if unknown := entry.keys() - known:
         raise TableError(f"{name} has unknown key {min(unknown)!r}")
     if len(entry["like"]) != len(PEERS):
         raise TableError(f"{name}.like needs one entry for each of {', '.join(PEERS)}")
@@ -168,6 +171,7 @@ def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> 
         _arguments(entry["arguments"]),
         options[entry["options"]] if "options" in entry else None,
         [Output(at.rstrip("[]?"), "?" in at, "[]" in at) for at in entry.get("outputs", ["out"])],
+        tuple(trait for trait in TRAITS if entry.get(trait)),
     )
     forms = [plain, _other_form(plain, entry["form"])] if "form" in entry else [plain]
     return Operator(forms, dict(zip(PEERS, entry["like"], strict=True)))
@@ -183,4 +187,4 @@ def _other_form(plain: Function, form: str) -> Function:
     else:
         raise TableError(f"{plain.name} has unknown form {form!r}")
     doc = f"`{plain.name}` {place}. operators.h has the rules of the `_{form}` forms."
-    return Function(f"{plain.name}_{form}", form, doc, arguments, plain.options, [])
+    return Function(f"{plain.name}_{form}", form, doc, arguments, plain.options, [], ())

@@ -11,8 +11,10 @@ from . import _api
 from . import optim as optim
 from ._archive import *
 from ._autograd import *
+from ._capture import *
 from ._context import *
 from ._errors import *
+from ._graph import *
 from ._operators.activation import *
 from ._operators.arithmetic import *
 from ._operators.comparison import *

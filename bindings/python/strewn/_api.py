@@ -90,6 +90,52 @@ stw_tensor_to_legacy_dlpack = declare(
     "stw_tensor_to_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
 )
 
+# graph.h
+stw_graph_release = declare("stw_graph_release", None, POINTER)
+stw_graph_run = declare("stw_graph_run", STATUS, POINTER, POINTER, POINTER, INT, POINTER, INT)
+stw_graph_step = declare(
+    "stw_graph_step", STATUS, POINTER, POINTER, POINTER, POINTER, INT, POINTER, INT
+)
+stw_graph_set_schedule = declare("stw_graph_set_schedule", STATUS, POINTER, POINTER, INT)
+stw_graph_input_count = declare("stw_graph_input_count", INT, POINTER)
+stw_graph_input_name = declare("stw_graph_input_name", TEXT, POINTER, INT)
+stw_graph_output_count = declare("stw_graph_output_count", INT, POINTER)
+stw_graph_output_name = declare("stw_graph_output_name", TEXT, POINTER, INT)
+stw_graph_initializer_count = declare("stw_graph_initializer_count", INT, POINTER)
+stw_graph_initializer_name = declare("stw_graph_initializer_name", TEXT, POINTER, INT)
+stw_graph_dtype = declare("stw_graph_dtype", INT, POINTER, TEXT)
+stw_graph_ndim = declare("stw_graph_ndim", INT, POINTER, TEXT)
+stw_graph_extent = declare("stw_graph_extent", INT, POINTER, TEXT, INT)
+stw_graph_extent_name = declare("stw_graph_extent_name", TEXT, POINTER, TEXT, INT)
+stw_graph_initializer = declare("stw_graph_initializer", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_set_initializer = declare(
+    "stw_graph_set_initializer", STATUS, POINTER, POINTER, TEXT, POINTER
+)
+stw_graph_set_trainable = declare("stw_graph_set_trainable", STATUS, POINTER, POINTER, TEXT, INT)
+stw_graph_copy = declare("stw_graph_copy", STATUS, POINTER, POINTER, POINTER)
+stw_graph_move = declare("stw_graph_move", STATUS, POINTER, POINTER)
+stw_graph_set_metadata = declare("stw_graph_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
+stw_graph_metadata = declare("stw_graph_metadata", TEXT, POINTER, TEXT)
+stw_graph_metadata_key = declare("stw_graph_metadata_key", TEXT, POINTER, INT)
+stw_graph_node_count = declare("stw_graph_node_count", INT, POINTER)
+stw_graph_node_operator = declare("stw_graph_node_operator", TEXT, POINTER, INT)
+stw_graph_node_name = declare("stw_graph_node_name", TEXT, POINTER, INT)
+stw_graph_node_input = declare("stw_graph_node_input", TEXT, POINTER, INT, INT)
+stw_graph_node_output = declare("stw_graph_node_output", TEXT, POINTER, INT, INT)
+stw_graph_plan = declare("stw_graph_plan", STATUS, POINTER, POINTER, POINTER)
+stw_graph_profile = declare(
+    "stw_graph_profile", STATUS, POINTER, POINTER, POINTER, INT, POINTER, INT
+)
+
+# capture.h
+stw_capture_begin = declare("stw_capture_begin", STATUS, POINTER)
+stw_capture_input = declare("stw_capture_input", STATUS, POINTER, TEXT, POINTER, POINTER)
+stw_capture_parameter = declare("stw_capture_parameter", STATUS, POINTER, TEXT, POINTER)
+stw_capture_output = declare("stw_capture_output", STATUS, POINTER, TEXT, POINTER)
+stw_capture_end = declare("stw_capture_end", STATUS, POINTER, POINTER)
+stw_capture_cancel = declare("stw_capture_cancel", None, POINTER)
+stw_context_capturing = declare("stw_context_capturing", INT, POINTER)
+
 # optimizer.h
 stw_optimizer_options_init = declare("stw_optimizer_options_init", None, POINTER, INT, INT)
 stw_optimizer_create = declare(

@@ -65,6 +65,10 @@ def produce(function: Function, *arguments: object) -> TensorHandle:
     return out
 
 
+def current() -> ContextHandle:
+    return _thread.context
+
+
 class Context:
     """A recording flag, seed, index base, device and pending gradients, apart from the thread's.
 

@@ -35,6 +35,11 @@ class TensorHandle(Handle):
     _release = _api.stw_tensor_release
 
 
+class GraphHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_graph_release
+
+
 class OptimizerHandle(Handle):
     __slots__ = ()
     _release = _api.stw_optimizer_release

@@ -1,0 +1,155 @@
+// Running and changing graphs.
+
+#include "api/graph_handle.hpp"
+#include "graph/capture.hpp"
+#include "graph/plan.hpp"
+#include "io/safetensors_header.hpp"
+#include "ops/checks.hpp"
+
+namespace api = stw::api;
+using stw::Tensor;
+using stw::graph::Model;
+
+stw::Ref<stw_graph> api::graph_handle(graph::Graph graph, Model::Role role) {
+  return Ref<stw_graph>::adopt(new stw_graph(std::move(graph), role));
+}
+
+const char* api::required_text(const char* text, const char* argument) {
+  io::require_utf8(required(text, argument), argument);
+  return text;
+}
+
+namespace {
+
+void require_count(int64_t count, size_t wanted, const char* argument) {
+  if (count != static_cast<int64_t>(wanted)) {
+    stw::fail(STW_ERROR_ARGUMENT, argument, argument, " is ", count, ", and the graph has ",
+              wanted);
+  }
+}
+
+stw::Vector<Tensor> read_inputs(const Model& model, stw_tensor* const* inputs, int64_t count) {
+  const stw::graph::Graph& graph = model.graph();
+  require_count(count, graph.inputs.size(), "input_count");
+  stw::Vector<Tensor> tensors(graph.inputs.size());
+  for (int64_t i = 0; i < count; ++i) {
+    const char* name = graph.values[graph.inputs[i]].name.c_str();
+    tensors[i] = api::Lent(&api::object(api::required(inputs, "inputs")[i], name));
+  }
+  return tensors;
+}
+
+template <class Body>
+stw_status run_graph(stw_context* context, const char* function, const stw_graph* graph,
+                     stw_tensor* const* inputs, int64_t input_count, stw_tensor** outputs,
+                     int64_t output_count, const Body& body) {
+  if (outputs) std::fill_n(outputs, output_count, nullptr);
+  return api::run(context, function, [&](api::Arguments) {
+    const Model& model = api::object(graph, "graph");
+    const stw::Vector<Tensor> given = read_inputs(model, inputs, input_count);
+    require_count(output_count, model.graph().outputs.size(), "output_count");
+    if (output_count > 0) api::required(outputs, "outputs");
+    stw::Vector<Tensor> results(output_count);
+    context->begin_operator();
+    body(model, given, results);
+    std::ranges::transform(results, outputs, &Tensor::leak);
+  });
+}
+
+}  // namespace
+
+void stw_graph_retain(stw_graph* graph) { api::retain(graph); }
+void stw_graph_release(stw_graph* graph) { api::release(graph); }
+
+stw_status stw_graph_run(stw_context* context, const stw_graph* graph, stw_tensor* const* inputs,
+                         int64_t input_count, stw_tensor** outputs, int64_t output_count) {
+  return run_graph(context, "graph_run", graph, inputs, input_count, outputs, output_count,
+                   [&](const Model& model, const auto& given, auto& results) {
+                     context->capture ? context->capture->call(*context, model, given, results)
+                                      : model.run(*context, given, results);
+                   });
+}
+
+stw_status stw_graph_step(stw_context* context, const stw_graph* graph, stw_optimizer* optimizer,
+                          stw_tensor* const* inputs, int64_t input_count, stw_tensor** outputs,
+                          int64_t output_count) {
+  return run_graph(context, "graph_step", graph, inputs, input_count, outputs, output_count,
+                   [&](const Model& model, const auto& given, auto& results) {
+                     if (context->capture) api::fail_in_capture();
+                     model.step(*context, api::object(optimizer, "optimizer"), given, results);
+                   });
+}
+
+stw_status stw_graph_set_schedule(stw_context* context, stw_graph* graph, stw_schedule schedule) {
+  return api::run(context, "graph_set_schedule", [&](api::Arguments) {
+    stw::ops::require_among(schedule, STW_SCHEDULE_AUTOMATIC, STW_SCHEDULE_SIDE_BY_SIDE,
+                            "schedule");
+    api::object(graph, "graph").set_schedule(schedule);
+  });
+}
+
+stw_status stw_graph_initializer(stw_context* context, const stw_graph* graph, const char* name,
+                                 stw_tensor** out) {
+  return api::run(context, "graph_initializer", out, [&](api::Arguments) {
+    return api::object(graph, "graph").initializer(api::required(name, "name"));
+  });
+}
+
+stw_status stw_graph_set_initializer(stw_context* context, stw_graph* graph, const char* name,
+                                     const stw_tensor* tensor) {
+  return api::run(context, "graph_set_initializer", [&](api::Arguments read) {
+    api::object(graph, "graph")
+        .set_initializer(api::required(name, "name"), read.foreign(tensor, "tensor"));
+  });
+}
+
+stw_status stw_graph_set_trainable(stw_context* context, stw_graph* graph, const char* name,
+                                   stw_bool trainable) {
+  return api::run(context, "graph_set_trainable", [&](api::Arguments) {
+    api::object(graph, "graph")
+        .set_trainable(*context, api::required(name, "name"), trainable != 0);
+  });
+}
+
+stw_status stw_graph_copy(stw_context* context, const stw_graph* graph, stw_graph** out) {
+  return api::run(context, "graph_copy", out, [&](api::Arguments) {
+    auto copy = api::graph_handle(api::object(graph, "graph").copy(*context));
+    copy->set_schedule(graph->schedule());
+    return copy;
+  });
+}
+
+stw_status stw_graph_move(stw_context* context, stw_graph* graph) {
+  return api::run(context, "graph_move",
+                  [&](api::Arguments) { api::object(graph, "graph").move_to_device(*context); });
+}
+
+stw_status stw_graph_set_metadata(stw_context* context, stw_graph* graph, const char* key,
+                                  const char* value) {
+  return api::run(context, "graph_set_metadata", [&](api::Arguments) {
+    api::object(graph, "graph")
+        .set_metadata(api::required_text(key, "key"), api::required_text(value, "value"));
+  });
+}
+
+stw_status stw_graph_plan(stw_context* context, const stw_graph* graph, stw_graph** out) {
+  return api::run(context, "graph_plan", out, [&](api::Arguments) {
+    return api::graph_handle(api::object(graph, "graph").plan(*context)->graph(),
+                             Model::Role::kViewOfPlan);
+  });
+}
+
+stw_status stw_graph_profile(stw_context* context, const stw_graph* graph,
+                             stw_tensor* const* inputs, int64_t input_count, double* seconds,
+                             int64_t count) {
+  return api::run_operator(context, "graph_profile", [&](api::Arguments) {
+    const Model& model = api::object(graph, "graph");
+    const stw::Vector<Tensor> given = read_inputs(model, inputs, input_count);
+    const auto plan = model.plan(*context);
+    require_count(count, plan->graph().nodes.size(), "count");
+    if (count > 0) api::required(seconds, "seconds");
+    stw::Vector<Tensor> results(plan->graph().outputs.size());
+    plan->run(*context, given, results, STW_SCHEDULE_IN_ORDER,
+              {seconds, static_cast<size_t>(count)});
+  });
+}

@@ -1,0 +1,208 @@
+#include "graph/capture.hpp"
+
+#include "graph/model.hpp"
+#include "graph/plan.hpp"
+#include "graph/uses.hpp"
+
+namespace stw::graph {
+namespace {
+
+bool has_nodes_of(const Graph& graph, Domain domain) {
+  return std::ranges::any_of(graph.nodes,
+                             [&](const Node& node) { return node.op->domain == domain; });
+}
+
+// The rank is the same in every run, and the extents need not be.
+Value like(const Tensor& result, std::string name) {
+  return {std::move(name), result.dtype(), std::vector<Extent>(result.ndim())};
+}
+
+}  // namespace
+
+Capture::Capture(const Context& context) : recording_(context.recording) {
+  graph_.index_base = context.index_base;
+}
+
+bool Capture::traces(const stw_tensor* handle) const {
+  const auto found = known_.find(handle);
+  return found != known_.end() && found->second.origin != Origin::kConstant;
+}
+
+void Capture::require_free_name(std::string_view name) const {
+  if (name.empty()) fail(STW_ERROR_ARGUMENT, "name", "name is empty");
+  if (names_.contains(std::string(name))) {
+    fail(STW_ERROR_ARGUMENT, "name", "the capture already has a value named \"", name, "\"");
+  }
+}
+
+ValueId Capture::add_value(Value value) {
+  graph_.values.push_back(std::move(value));
+  return static_cast<ValueId>(graph_.values.size() - 1);
+}
+
+ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value value) {
+  require_free_name(name);
+  if (known_.contains(tensor.get())) {
+    fail(STW_ERROR_ARGUMENT, "tensor", "the tensor for \"", name,
+         "\" is already in the capture: name each tensor once, before its first use");
+  }
+  const ValueId id = add_value(std::move(value));
+  names_.emplace(name, id);
+  known_[tensor.get()] = {tensor, id, Origin::kOwn};
+  return id;
+}
+
+void Capture::add_input(std::string_view name, const Tensor& example, std::vector<Extent> shape) {
+  Value value = {std::string(name), example.dtype(), std::move(shape)};
+  require_declared_shape(value, example);
+  graph_.inputs.push_back(add_source(name, example, std::move(value)));
+}
+
+void Capture::add_parameter(std::string_view name, const Tensor& tensor) {
+  add_source(name, tensor, {std::string(name), tensor.dtype(), {}, tensor});
+}
+
+void Capture::add_output(std::string_view name, const Tensor& tensor) {
+  require_free_name(name);
+  ValueId value = value_of(tensor);
+  const auto is_output = std::ranges::count(graph_.outputs, value) > 0;
+  if (is_output || graph_.values[value].initializer ||
+      std::ranges::count(graph_.inputs, value) > 0) {
+    // A value has one name.
+    const ValueId source = std::exchange(value, add_value(like(tensor, {})));
+    graph_.nodes.push_back({find_strewn_operator("copy"), {}, {source}, {value}});
+  }
+  graph_.values[value].name = name;
+  names_.emplace(name, value);
+  graph_.outputs.push_back(value);
+}
+
+ValueId Capture::value_of(const Tensor& tensor) {
+  if (!tensor) return kAbsent;
+  if (const auto found = known_.find(tensor.get()); found != known_.end()) {
+    return found->second.value;
+  }
+  const char* name = tensor.requires_grad() ? "parameter" : "constant";
+  const ValueId value = add_value({name, tensor.dtype(), {}, tensor});
+  known_[tensor.get()] = {tensor, value, Origin::kConstant};
+  return value;
+}
+
+Capture::Origin Capture::origin_of(const Tensor& tensor) const {
+  const auto found = known_.find(tensor.get());
+  return found == known_.end() ? Origin::kConstant : found->second.origin;
+}
+
+// Whether every run should start from the same values, or from those that the last one left, is not
+// for the capture to guess.
+void Capture::require_own(const Tensor& destination) const {
+  if (destination && origin_of(destination) != Origin::kOwn) {
+    fail(STW_ERROR_ARGUMENT, "",
+         "the call would change a constant of the capture: make the tensor an input or a "
+         "parameter, or change a copy of it");
+  }
+}
+
+void Capture::prepare(const Context& context) {
+  if (context.index_base != graph_.index_base) {
+    fail(STW_ERROR_ARGUMENT, "context", "the index base has changed since the capture began");
+  }
+  std::erase_if(known_, [](const auto& entry) { return entry.second.tensor.is_sole_handle(); });
+}
+
+void Capture::add_result(Tensor& result, ValueId value, std::span<const Tensor> inputs) {
+  if (!result.is_sole_handle()) {
+    const Tensor shared = std::exchange(result, result.detached());
+    result.set_history(Ref<History>::share(shared.history()));
+  }
+  const bool of_constant = std::ranges::any_of(inputs, [&](const Tensor& input) {
+    return input && &input.storage() == &result.storage() && origin_of(input) != Origin::kOwn;
+  });
+  known_[result.get()] = {result, value, of_constant ? Origin::kViewOfConstant : Origin::kOwn};
+}
+
+void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
+                   std::span<Tensor> outputs) {
+  prepare(context);
+  node.inputs.resize(inputs.size());
+  if (const int8_t mutated = node.op->mutated_input; mutated >= 0) {
+    require_own(mutated == kLastInput ? inputs.back() : inputs[mutated]);
+  }
+  node.op->bind(node, 0)(context, inputs, outputs);
+  for (size_t i = 0; i < inputs.size(); ++i) node.inputs[i] = value_of(inputs[i]);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.outputs[i] == kAbsent) continue;
+    node.outputs[i] = add_value(like(outputs[i], node.op->name));
+    add_result(outputs[i], node.outputs[i], inputs);
+  }
+  node.unrecorded = recording_ && !context.recording;
+  graph_.nodes.push_back(std::move(node));
+}
+
+void Capture::call(Context& context, const Model& model, std::span<const Tensor> inputs,
+                   std::span<Tensor> outputs) {
+  prepare(context);
+  Graph joined = model.snapshot();
+  if (joined.index_base != graph_.index_base && has_nodes_of(joined, Domain::kStrewn)) {
+    fail(STW_ERROR_ARGUMENT, "graph", "graph counts indices from ", joined.index_base,
+         ", and the capture from ", graph_.index_base);
+  }
+  const bool has_onnx = has_nodes_of(joined, Domain::kOnnx);
+  if (has_onnx && joined.opset != graph_.opset && has_nodes_of(graph_, Domain::kOnnx)) {
+    fail(STW_ERROR_ARGUMENT, "graph", "graph has ONNX opset ", joined.opset,
+         ", and the capture already holds one of opset ", graph_.opset);
+  }
+  const Uses uses(joined);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (uses.is_changed(joined.inputs[i])) require_own(inputs[i]);
+  }
+  model.run(context, inputs, outputs);
+
+  if (has_onnx) graph_.opset = joined.opset;
+  for (const auto& [key, text] : joined.metadata.entries()) {
+    if (!graph_.metadata.find(key)) graph_.metadata.set(key, text);
+  }
+  std::vector<ValueId> ids(joined.values.size(), kAbsent);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);
+    const stw_dtype declared = joined.values[joined.inputs[i]].dtype;
+    if (declared == 0 || declared == inputs[i].dtype()) continue;
+    const ValueId narrow = std::exchange(id, add_value({"cast", declared}));
+    graph_.nodes.push_back({find_strewn_operator("cast"), {}, {narrow}, {id}});
+    graph_.nodes.back().attributes.set("dtype", declared);
+  }
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (ids[i] != kAbsent) continue;
+    const Tensor tensor = joined.values[i].initializer;
+    const auto found = known_.find(tensor.get());
+    ids[i] = found != known_.end() ? found->second.value : add_value(joined.values[i]);
+    if (tensor) known_[tensor.get()] = {tensor, ids[i], Origin::kOwn};
+  }
+  for (Node& node : joined.nodes) {
+    for (std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
+      for (ValueId& value : *values) value = value == kAbsent ? kAbsent : ids[value];
+    }
+    node.unrecorded |= recording_ && !context.recording;
+    graph_.nodes.push_back(std::move(node));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    add_result(outputs[i], ids[joined.outputs[i]], inputs);
+}
+
+// The caller's names stay. Then initializers keep theirs, and then the rest, or they get a number.
+void Capture::name_values() {
+  for (const bool initializers : {true, false}) {
+    for (ValueId id = 0; id < std::ssize(graph_.values); ++id) {
+      Value& value = graph_.values[id];
+      if (static_cast<bool>(value.initializer) != initializers) continue;
+      while (names_.emplace(value.name, id).first->second != id) value.name += join({"_", id});
+    }
+  }
+}
+
+Graph Capture::finish() && {
+  name_values();
+  return std::move(graph_);
+}
+
+}  // namespace stw::graph

@@ -1,0 +1,82 @@
+#include "graph/frame.hpp"
+
+#include "graph/strewn_operator.hpp"
+#include "ops/operators.hpp"
+
+namespace stw::graph {
+
+static_assert(sizeof(Tensor) == sizeof(void*));
+
+Frame::Frame(const Program& program, Context& context, std::span<const Tensor> inputs)
+    : program_(program),
+      context_(context),
+      space_(program.slot_count_),
+      slots_(reinterpret_cast<Tensor*>(space_.data())) {
+  std::uninitialized_value_construct_n(slots_, program.first_argument_);
+  for (size_t i = 0; i < program.sources_.size(); ++i) {
+    const Program::Source& source = program.sources_[i];
+    const Tensor& tensor = i < inputs.size() ? inputs[i] : source.initializer;
+    const bool ready = !tensor || tensor.stream() == context.stream.get() || !source.on_device;
+    lend(static_cast<Slot>(i + 1), ready ? tensor : placed(source, tensor));
+  }
+}
+
+Frame::~Frame() {
+  std::destroy(slots_ + program_.first_result_, slots_ + program_.first_argument_);
+  context_.recording = recording_;
+  context_.index_base = index_base_;
+  context_.function = function_;
+  context_.seed = seed_;
+}
+
+const Tensor& Frame::placed(const Program::Source& source, const Tensor& tensor) {
+  if (is_within_reach(context_, tensor, source.name)) return tensor;
+  if (source.changed) fail_out_of_reach(context_, tensor, source.name);
+  return uploads_.emplace_back(ops::transfer(context_, tensor));
+}
+
+void Frame::execute(const Program::Step& step, Context& context) {
+  Slot argument = step.arguments;
+  for (const Slot operand : step.operands) lend(argument++, slots_[operand]);
+  context.recording = recording_ && !step.unrecorded;
+  context.index_base = step.from_one ? 1 : 0;
+  context.function = step.function;
+  try {
+    step.runner(context, {slots_ + step.arguments, step.operands.size()},
+                {slots_ + step.results, static_cast<size_t>(step.result_count)});
+  } catch (Error& error) {
+    if (error.function) throw;
+    error.function = step.function;
+    if (!step.name.empty()) error.message += join({", in node \"", step.name, "\""});
+    throw;
+  }
+}
+
+void Frame::release(std::span<const Slot> slots) {
+  for (const Slot slot : slots) {
+    const Tensor value = std::move(slots_[slot]);
+    if (!value || !value.is_packed() || !value.storage().is_unique()) continue;
+    // Threads may lose each other's counts, which costs less than adding atomically.
+    const int64_t bytes = released_bytes_.load(std::memory_order_relaxed) + value.bytes() +
+                          static_cast<int64_t>(Storage::kInlineOffset);
+    released_bytes_.store(bytes, std::memory_order_relaxed);
+    memory::allow_for_early_releases(bytes);
+  }
+}
+
+void Frame::finish(std::span<Tensor> outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = slots_[program_.outputs_[i]];
+  seed_ = context_.seed;
+}
+
+void Program::run(Context& context, std::span<const Tensor> inputs,
+                  std::span<Tensor> outputs) const {
+  Frame frame(*this, context, inputs);
+  for (const Step& step : steps_) {
+    frame.execute(step, context);
+    frame.release(step.last_uses);
+  }
+  frame.finish(outputs);
+}
+
+}  // namespace stw::graph

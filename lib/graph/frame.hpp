@@ -1,0 +1,42 @@
+// The values of one run of a Program.
+#pragma once
+
+#include "core/memory.hpp"
+#include "graph/program.hpp"
+
+namespace stw::graph {
+
+// Inputs, initializers and arguments are only lent to their slots, since threads that serve one
+// model would all write the counts of its weights.
+class Frame {
+ public:
+  Frame(const Program& program, Context& context, std::span<const Tensor> inputs);
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+  // Puts the context's settings back, and its seed too unless the run was finished.
+  ~Frame();
+
+  // Threads may run steps that do not depend on each other, each with a context of its own.
+  void execute(const Program::Step& step, Context& context);
+  void release(std::span<const Slot> slots);
+  void finish(std::span<Tensor> outputs);
+
+ private:
+  void lend(Slot slot, const Tensor& tensor) {
+    std::construct_at(slots_ + slot, Ref<stw_tensor>::adopt(tensor.get()));
+  }
+  const Tensor& placed(const Program::Source& source, const Tensor& tensor);
+
+  const Program& program_;
+  Context& context_;
+  const bool recording_ = context_.recording;
+  const int64_t index_base_ = context_.index_base;
+  const char* const function_ = context_.function;
+  int64_t seed_ = context_.seed;
+  Vector<stw_tensor*> space_;
+  Tensor* slots_;
+  Vector<Tensor> uploads_;
+  std::atomic<int64_t> released_bytes_{0};
+};
+
+}  // namespace stw::graph

@@ -1,0 +1,194 @@
+#include "graph/model.hpp"
+
+#include "autograd/node.hpp"
+#include "graph/plan.hpp"
+#include "ops/gradients.hpp"
+#include "ops/operators.hpp"
+#include "optim/optimizer.hpp"
+
+namespace stw::graph {
+namespace {
+
+enum class Sharing : uint8_t { kAll, kReadOnly };
+
+Tensor placed(Context& context, const Tensor& tensor, Sharing sharing) {
+  if (same_device(tensor.stream(), context.stream.get())) {
+    if (sharing == Sharing::kAll) return tensor;
+    if (tensor.storage().read_only() && !tensor.requires_grad()) return tensor.detached();
+  }
+  Tensor copy = ops::transfer(context, tensor);
+  autograd::set_requires_grad(copy, tensor.requires_grad());
+  return copy;
+}
+
+// Brings tensors that are attributes, or lie in subgraphs, to the context's device. Nothing changes
+// those, so graphs can share them.
+void place_attributes(Context& context, Graph& graph) {
+  for (Node& node : graph.nodes) {
+    for (const auto& [name, attribute] : node.attributes.entries()) {
+      if (const auto* tensor = std::get_if<Tensor>(&attribute)) {
+        node.attributes.set(name, placed(context, *tensor, Sharing::kAll));
+      } else if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute)) {
+        auto own = std::make_shared<Graph>(**body);
+        for (Value& value : own->values) {
+          if (value.initializer)
+            value.initializer = placed(context, value.initializer, Sharing::kAll);
+        }
+        place_attributes(context, *own);
+        node.attributes.set(name, std::move(own));
+      }
+    }
+  }
+}
+
+stw_dtype type_of_rows(const Tensor& tensor) {
+  return tensor.quantization().bits != 0 ? stw_dtype{STW_F32} : tensor.dtype();
+}
+
+bool has_gradient_for(const autograd::PendingGradients& pending,
+                      const optim::Optimizer& optimizer) {
+  for (const optim::Group& group : optimizer.groups()) {
+    for (const optim::Parameter& parameter : group.parameters) {
+      if (pending.find(parameter.tensor)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Model::Model(Graph graph, Role role) : graph_(std::move(graph)), role_(role) {
+  for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
+    if (graph_.values[value].initializer) initializers_.push_back(value);
+  }
+}
+
+void Model::require_given() const {
+  if (role_ != Role::kGiven) {
+    fail(STW_ERROR_ARGUMENT, "graph",
+         "graph only shows a plan: use the graph that it was planned from");
+  }
+}
+
+Graph Model::snapshot() const {
+  require_given();
+  const std::lock_guard guard(mutex_);
+  return graph_;
+}
+
+const Value* Model::find_value(std::string_view name) const {
+  const auto found = std::ranges::find(graph_.values, name, &Value::name);
+  return found == graph_.values.end() ? nullptr : &*found;
+}
+
+ValueId Model::find_initializer(std::string_view name) const {
+  for (const ValueId value : initializers_) {
+    if (graph_.values[value].name == name) return value;
+  }
+  fail(STW_ERROR_NOT_FOUND, "name", "the graph has no initializer \"", name, "\"");
+}
+
+Tensor Model::initializer(std::string_view name) const {
+  const std::lock_guard guard(mutex_);
+  return graph_.values[find_initializer(name)].initializer;
+}
+
+void Model::set_initializer(std::string_view name, const Tensor& tensor) {
+  require_given();
+  autograd::require_no_rule(tensor, "tensor");
+  const std::lock_guard guard(mutex_);
+  Tensor& held = graph_.values[find_initializer(name)].initializer;
+  if (type_of_rows(tensor) != type_of_rows(held)) {
+    fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()), ", and \"", name,
+         "\" is ", name_of(held.dtype()));
+  }
+  if (tensor.ndim() != held.ndim()) {
+    fail(STW_ERROR_SHAPE, "tensor", "tensor has shape ", tensor.shape(), ", and \"", name,
+         "\" has ", held.ndim(), " axes");
+  }
+  held = tensor;
+  plan_.reset();
+}
+
+void Model::set_trainable(Context& context, std::string_view name, bool trainable) {
+  require_given();
+  const std::lock_guard guard(mutex_);
+  Tensor& held = graph_.values[find_initializer(name)].initializer;
+  if (trainable && !is_floating(held.dtype())) {
+    fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(held.dtype()),
+         ", and only floating-point tensors have gradients");
+  }
+  const Tensor tensor =
+      trainable && held.storage().read_only() ? ops::transfer(context, held) : held;
+  autograd::set_requires_grad(tensor, trainable);
+  held = tensor;
+  plan_.reset();
+}
+
+void Model::set_metadata(std::string_view key, std::string_view value) {
+  require_given();
+  const std::lock_guard guard(mutex_);
+  graph_.metadata.set(key, std::string(value));
+}
+
+Graph Model::copy(Context& context) const {
+  Graph graph = snapshot();
+  for (const ValueId value : initializers_) {
+    Tensor& tensor = graph.values[value].initializer;
+    tensor = placed(context, tensor, Sharing::kReadOnly);
+  }
+  return graph;
+}
+
+void Model::move_to_device(Context& context) {
+  require_given();
+  const std::lock_guard guard(mutex_);
+  std::vector<Tensor> moved;
+  moved.reserve(initializers_.size());
+  for (const ValueId value : initializers_) {
+    moved.push_back(placed(context, graph_.values[value].initializer, Sharing::kAll));
+  }
+  for (size_t i = 0; i < moved.size(); ++i) graph_.values[initializers_[i]].initializer = moved[i];
+  plan_.reset();
+}
+
+std::shared_ptr<const Plan> Model::plan(Context& context) const {
+  require_given();
+  const std::lock_guard guard(mutex_);
+  if (!plan_ || !plan_->is_current(context)) {
+    Graph graph = graph_;
+    place_attributes(context, graph);
+    plan_ = std::make_shared<const Plan>(context, graph, plan_.get());
+  }
+  return plan_;
+}
+
+void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
+  plan(context)->run(context, inputs, outputs, schedule_);
+}
+
+void Model::step(Context& context, const optim::Optimizer& optimizer,
+                 std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
+  const RecordingScope recorded(context, true);
+  const int64_t seed = context.seed;
+  try {
+    run(context, inputs, outputs);
+    if (outputs.empty() || !outputs[0].requires_grad()) {
+      fail(STW_ERROR_AUTOGRAD, "graph",
+           "the loss, which is the graph's first output, depends on nothing that is trainable");
+    }
+    autograd::PendingGradients pending;
+    ops::backward(context, pending, outputs[0], {});
+    if (!has_gradient_for(pending, optimizer)) {
+      fail(STW_ERROR_AUTOGRAD, "optimizer",
+           "the loss depends on no parameter of the optimizer: make it from this graph's own");
+    }
+    for (Tensor& output : outputs) output = output.detached();
+    optimizer.step(context, pending);
+  } catch (const std::exception&) {
+    context.seed = seed;
+    throw;
+  }
+}
+
+}  // namespace stw::graph

@@ -1,0 +1,101 @@
+#include "graph/rewrites/rewrites.hpp"
+
+#include "graph/uses.hpp"
+
+namespace stw::graph {
+namespace {
+
+// A constant is held for as long as its plan, so it may not be much larger than what it came from.
+constexpr int64_t kMostGrowthBytes = 16 << 20;
+
+// Gives the node's outputs their initializers, if it can. One that fails is left to fail each run.
+bool fold(Context& context, Graph& graph, const Node& node) {
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs(node.outputs.size());
+  int64_t growth = 0;
+  for (const ValueId input : node.inputs) {
+    const Tensor& tensor =
+        inputs.emplace_back(input == kAbsent ? Tensor() : graph.values[input].initializer);
+    if (tensor && !context.take_up(tensor.stream())) return false;
+    growth -= tensor ? tensor.bytes() : 0;
+  }
+  Context own = context;
+  own.recording = false;
+  own.index_base = node.from_one ? 1 : 0;
+  if (own.stream) own.stream->synchronize();  // an earlier fault is the caller's
+  try {
+    node.op->bind(node, graph.opset)(own, inputs, outputs);
+    if (own.stream) own.stream->synchronize();
+  } catch (const Error&) {
+    return false;
+  }
+  for (const Tensor& output : outputs) growth += output ? output.bytes() : 0;
+  if (growth > kMostGrowthBytes) return false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.outputs[i] != kAbsent) graph.values[node.outputs[i]].initializer = outputs[i];
+  }
+  return true;
+}
+
+void erase_dropped(Graph& graph) {
+  std::erase_if(graph.nodes, [](const Node& node) { return node.op == nullptr; });
+}
+
+}  // namespace
+
+void prune(Graph& graph) {
+  std::vector<uint8_t> needed(graph.values.size(), false);
+  const auto is_needed = [&](ValueId value) { return value != kAbsent && needed[value]; };
+  const auto need = [&](const std::vector<ValueId>& values) {
+    for (const ValueId value : values) {
+      if (value != kAbsent) needed[value] = true;
+    }
+  };
+  need(graph.outputs);
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::any_of(node->outputs, is_needed) || node->op->mutated_input >= 0 ||
+        is_random(*node)) {
+      need(node->inputs);
+    } else {
+      node->op = nullptr;
+    }
+  }
+  erase_dropped(graph);
+  for (ValueId value = 0; value < std::ssize(needed); ++value) {
+    if (!needed[value]) graph.values[value].initializer = {};
+  }
+}
+
+void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady) {
+  const Uses uses(graph);
+  const auto is_unchanged = [&](ValueId value) {
+    return value == kAbsent || !uses.is_changed(value);
+  };
+  const auto is_constant = [&](ValueId value) {
+    if (value == kAbsent) return true;
+    const Tensor& tensor = graph.values[value].initializer;
+    return tensor && !tensor.requires_grad() && is_unchanged(value) &&
+           !tensor.storage().borrowed() && std::ranges::count(unsteady, value) == 0 &&
+           std::ranges::count(graph.inputs, value) == 0;
+  };
+  for (Node& node : graph.nodes) {
+    if (std::ranges::all_of(node.inputs, is_constant) && !is_random(node) &&
+        std::ranges::all_of(node.outputs, is_unchanged) && fold(context, graph, node)) {
+      node.op = nullptr;
+    }
+  }
+  erase_dropped(graph);
+}
+
+Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady) {
+  // Nodes that come from ONNX's count from 0 in any graph.
+  for (Node& node : graph.nodes)
+    node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
+  graph.index_base = 0;
+  prune(graph);
+  fold_constants(context, graph, unsteady);
+  prune(graph);
+  return graph;
+}
+
+}  // namespace stw::graph

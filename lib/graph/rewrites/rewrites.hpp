@@ -1,0 +1,18 @@
+// Turns a graph into a faster one with the same results, errors and gradients. Values keep their
+// places, and new ones come after them.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace stw::graph {
+
+// All of the following, for the context's device. `unsteady` initializers count as no constants.
+Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady);
+
+// Drops nodes that no output needs, unless they change a tensor or the seed.
+void prune(Graph& graph);
+
+// Replaces each node that reads only constants by its results.
+void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady);
+
+}  // namespace stw::graph

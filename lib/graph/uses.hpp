@@ -1,0 +1,47 @@
+// Which node makes each value of a graph, how often it is read, and what is changed in place.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace stw::graph {
+
+// Whether it is that one of Strewn's operators.
+bool is_call_of(const Node& node, std::string_view name);
+// Whether it advances the seed, or a node in one of its subgraphs does.
+bool is_random(const Node& node);
+// The value that it changes in place, or kAbsent.
+ValueId mutated_value(const Node& node);
+
+class Uses {
+ public:
+  explicit Uses(const Graph& graph);
+
+  // The node's place, or -1 for an input or an initializer.
+  int32_t producer(ValueId value) const { return values_[value].producer; }
+  // Being an output of the graph counts as one.
+  int32_t reads(ValueId value) const { return values_[value].reads; }
+
+  // The same for all values that may share their storage.
+  ValueId storage(ValueId value) const { return values_[value].storage; }
+  // Whether a node may change that storage.
+  bool is_changed(ValueId value) const { return values_[storage(value)].changed; }
+  // Whether that storage may be an input's or an initializer's, and so outlive the run.
+  bool is_outside(ValueId value) const { return values_[storage(value)].outside; }
+
+ private:
+  struct Facts {
+    int32_t producer = -1;
+    int32_t reads = 0;
+    ValueId storage = kAbsent;
+    bool changed = false;
+    bool outside = false;
+  };
+
+  ValueId root(ValueId value);
+  void unite(ValueId a, ValueId b);
+  void find_storages(const Graph& graph);
+
+  std::vector<Facts> values_;
+};
+
+}  // namespace stw::graph
