@@ -18,7 +18,7 @@ add_project_arguments(cpp.get_supported_arguments('-fno-delete-null-pointer-chec
 compact = get_option('optimization') == '3' ? ['optimization=2'] : []
 
 threads = dependency('threads')
-system_libraries = [threads, dependency('dl')]
+system_libraries = [threads, dependency('dl'), dependency('zlib')]
 public_include = include_directories('include')
 contract_include = include_directories('include', 'backends')
 export_map = meson.project_source_root() / 'lib/api/exports.map'
@@ -26,6 +26,7 @@ export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + ex
 
 subdir('backends/cpu')
 subdir('lib')
+subdir('lib/io')
 provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
@@ -33,14 +34,14 @@ subdir('backends/onednn')
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',
-  link_whole: [runtime, cpu_backend],
+  link_whole: [runtime, cpu_backend, file_formats],
   link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete'),
   link_depends: export_map,
   dependencies: system_libraries,
   version: meson.project_version(),
   install: true,
 )
-libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend], install: true)
+libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend, file_formats], install: true)
 
 # Modules are defined here so that they lie beside the library in the build folder too.
 providers = []
@@ -61,7 +62,7 @@ import('pkgconfig').generate(
   name: 'strewn',
   description: 'A small tensor runtime for models made of table lookups',
   libraries: ['-L${libdir}', '-lstrewn'],
-  libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl'],
+  libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl', '-lz'],
 )
 
 foreach part : ['examples', 'tests', 'benchmarks']

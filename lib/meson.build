@@ -24,9 +24,6 @@ runtime_sources = files(
   'core/system.cpp',
   'core/tensor.cpp',
   'core/threads.cpp',
-  'io/file.cpp',
-  'io/safetensors.cpp',
-  'io/safetensors_header.cpp',
   'ops/activation.cpp',
   'ops/aggregate.cpp',
   'ops/arithmetic.cpp',
@@ -67,7 +64,7 @@ runtime = static_library(
   'runtime',
   runtime_sources,
   include_directories: contract_include,
-  dependencies: [dependency('nlohmann_json', include_type: 'system'), threads],
+  dependencies: threads,
   override_options: compact,
   gnu_symbol_visibility: 'inlineshidden',
 )

@@ -1,7 +1,8 @@
 #include <strewn/archive.h>
 
 #include "api/call.hpp"
-#include "io/safetensors.hpp"
+#include "io/formats.hpp"
+#include "io/metadata.hpp"
 #include "io/safetensors_header.hpp"
 #include "ops/checks.hpp"
 
@@ -37,6 +38,7 @@ stw_status stw_archive_set_tensor(stw_context* context, stw_archive* archive, co
       stw::fail(STW_ERROR_ARGUMENT, "name", "the name ", name, " is reserved");
     }
     target.tensors.set(name, read.foreign(tensor, "tensor")->detached());
+    target.unreadable.erase(name);
   });
 }
 
@@ -54,6 +56,19 @@ int64_t stw_archive_tensor_count(const stw_archive* archive) {
 
 const char* stw_archive_tensor_name(const stw_archive* archive, int64_t index) {
   return is_valid(archive) ? archive->tensors.name(index) : nullptr;
+}
+
+const char* stw_archive_unreadable_name(const stw_archive* archive, int64_t index) {
+  return is_valid(archive) ? archive->unreadable.name(index) : nullptr;
+}
+
+const char* stw_archive_unreadable_cause(const stw_archive* archive, const char* name) {
+  const std::string* cause = is_valid(archive) && name ? archive->unreadable.find(name) : nullptr;
+  return cause ? cause->c_str() : nullptr;
+}
+
+stw_archive_format stw_archive_source_format(const stw_archive* archive) {
+  return is_valid(archive) ? archive->format : 0;
 }
 
 stw_status stw_archive_set_metadata(stw_context* context, stw_archive* archive, const char* key,
@@ -89,9 +104,10 @@ stw_status stw_archive_save(stw_context* context, const stw_archive* archive, co
 }
 
 stw_status stw_archive_save_bytes(stw_context* context, const stw_archive* archive,
-                                  stw_tensor** out) {
-  return api::run(context, "archive_save_bytes", out,
-                  [&](api::Arguments) { return io::save_bytes(api::object(archive, "archive")); });
+                                  stw_archive_format format, stw_tensor** out) {
+  return api::run(context, "archive_save_bytes", out, [&](api::Arguments) {
+    return io::save_bytes(api::object(archive, "archive"), format);
+  });
 }
 
 stw_status stw_archive_load(stw_context* context, const char* path, stw_archive** out) {

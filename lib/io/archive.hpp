@@ -1,6 +1,8 @@
 // Named tensors with text metadata.
 #pragma once
 
+#include <strewn/archive.h>
+
 #include <string>
 #include <vector>
 
@@ -31,6 +33,11 @@ class Dictionary {
     }
   }
 
+  void erase(std::string_view name) {
+    const auto entry = std::ranges::lower_bound(entries_, name, {}, name_of);
+    if (entry != entries_.end() && entry->first == name) entries_.erase(entry);
+  }
+
   const char* name(int64_t index) const {
     return index >= 0 && index < std::ssize(entries_) ? entries_[index].first.c_str() : nullptr;
   }
@@ -44,11 +51,16 @@ class Dictionary {
 struct Archive {
   Dictionary<Tensor> tensors;
   Dictionary<std::string> metadata;
+  Dictionary<std::string> unreadable;  // members of its file, each with the cause
+  stw_archive_format format = 0;       // of its file
 
   const Tensor& tensor(std::string_view name) const {
     const Tensor* found = tensors.find(name);
-    if (!found) fail(STW_ERROR_NOT_FOUND, "name", "the archive has no tensor \"", name, "\"");
-    return *found;
+    if (found) return *found;
+    if (const std::string* cause = unreadable.find(name)) {
+      fail(STW_ERROR_FORMAT, "name", "cannot read the member \"", name, "\": ", *cause);
+    }
+    fail(STW_ERROR_NOT_FOUND, "name", "the archive has no tensor \"", name, "\"");
   }
 };
 

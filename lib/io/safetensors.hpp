@@ -1,19 +1,13 @@
-// Archives as safetensors files. A quantised table is a u8 tensor, with the metadata entry
-// "strewn.quantized.NAME" = "BITS WIDTH".
+// Archives as safetensors files.
 #pragma once
 
 #include "io/archive.hpp"
+#include "io/contents.hpp"
+#include "io/source.hpp"
 
 namespace stw::io {
 
-// Metadata that Strewn itself writes, and does not list.
-constexpr std::string_view kReservedPrefix = "strewn.";
-
-void save(const Archive& archive, const char* path);
-Tensor save_bytes(const Archive& archive);
-
-Archive load(const char* path);
-Archive load_bytes(const void* bytes, int64_t size);
-Archive map(const char* path);
+Archive read_safetensors(const Source& source);
+Contents safetensors_contents(const Archive& archive);
 
 }  // namespace stw::io

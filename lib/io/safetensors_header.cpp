@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "contract/dtype.hpp"
-#include "core/error.hpp"
+#include "io/source.hpp"
 
 namespace stw::io {
 namespace {
@@ -13,11 +13,6 @@ using nlohmann::json;
 // In the order of the types' values.
 constexpr const char* kDtypeNames[] = {"F32", "F64", "F16", "BF16", "I8",
                                        "U8",  "I32", "U32", "I64",  "BOOL"};
-
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-  fail(STW_ERROR_FORMAT, "", parts...);
-}
 
 // Takes the parser's events one by one, so that memory follows the entries and not the text.
 // Depth 1 is the header's own object, 2 a tensor or the metadata, and 3 a list of numbers.
@@ -185,12 +180,17 @@ std::string format_header(const Header& header) {
   return object.dump();
 }
 
-void require_utf8(const char* text, const char* argument) {
+bool is_utf8(std::string_view text) {
   try {
     static_cast<void>(json(text).dump());
+    return true;
   } catch (const json::type_error&) {
-    fail(STW_ERROR_ARGUMENT, argument, argument, " is not valid UTF-8");
+    return false;
   }
+}
+
+void require_utf8(const char* text, const char* argument) {
+  if (!is_utf8(text)) fail(STW_ERROR_ARGUMENT, argument, argument, " is not valid UTF-8");
 }
 
 }  // namespace stw::io

@@ -27,6 +27,7 @@ struct Header {
 Header parse_header(std::string_view json, int64_t data_bytes);
 std::string format_header(const Header& header);
 
+bool is_utf8(std::string_view text);
 // Refuses text that a header cannot hold.
 void require_utf8(const char* text, const char* argument);
 

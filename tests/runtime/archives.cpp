@@ -27,13 +27,17 @@ class Files : public Fixture {
     archive.save(context, path);
   }
 
-  Tensor saved(Way way = Way::kLoad) const { return open(way).tensor(context, "table"); }
+  Tensor saved(Way way = Way::kLoad) const {
+    const Archive archive = open(way);
+    return archive.tensor(context, archive.tensor_names().at(0));
+  }
 
   TemporaryFolder folder;
   std::string path = folder / "model.safetensors";
 };
 
 Way any_way() { return GENERATE(Way::kLoad, Way::kMap, Way::kBytes); }
+std::string any_file_name() { return GENERATE("model.safetensors", "model.npz", "model.npy"); }
 
 // Files of this process cannot grow past 1,000 bytes, as on a full disk.
 void fill_the_disk() {
@@ -168,6 +172,33 @@ TEST_CASE_METHOD(Files, "a quantised table keeps its bits and width in a file") 
   CHECK(text(embedding(context, packed, i64({0}))) == "[[1,2,16]]");
 }
 
+TEST_CASE_METHOD(Files, "bytes come in the format that is asked for") {
+  const Archive archive(context);
+  archive.set_tensor(context, "table", table());
+  CHECK(archive.source_format() == 0);
+  for (const auto format : {STW_FORMAT_SAFETENSORS, STW_FORMAT_NPY, STW_FORMAT_NPZ}) {
+    CHECK(
+        Archive::load_bytes(context, bytes(archive.save_bytes(context, format))).source_format() ==
+        format);
+  }
+  CHECK(STATUS_OF(archive.save_bytes(context, 0)) == STW_ERROR_ARGUMENT);
+  CHECK(STATUS_OF(archive.save_bytes(context, 4)) == STW_ERROR_ARGUMENT);
+}
+
+TEST_CASE_METHOD(Files, "an unreadable member of an npz is listed apart from the tensors") {
+  const Archive whole(context);
+  for (const char* name : {"first", "second"}) whole.set_tensor(context, name, table());
+  whole.save(context, folder / "whole.npz");
+  std::string contents = read_file(folder / "whole.npz");
+  write_file(path, contents.replace(contents.find("<f4"), 3, "|S4"));
+  const Archive archive = open(any_way());
+  CHECK(archive.tensor_names() == std::vector<std::string>{"second"});
+  CHECK(archive.unreadable_names() == std::vector<std::string>{"first"});
+  CHECK(archive.unreadable_cause("first") == "it holds strings (S4), and not numbers");
+  CHECK(!archive.unreadable_cause("second"));
+  CHECK(STATUS_OF(archive.tensor(context, "first")) == STW_ERROR_FORMAT);
+}
+
 TEST_CASE_METHOD(Files, "a loaded tensor is writable, and its file stays as it was") {
   save(learned(table()));
   const Tensor loaded = saved();
@@ -190,6 +221,8 @@ TEST_CASE_METHOD(Files,
 }
 
 TEST_CASE_METHOD(Files, "after a full disk the old file is whole, and nothing is left behind") {
+  const std::string name = any_file_name();
+  path = folder / name;
   save(table());
   CHECK(outcome_in_child([&] {
           std::signal(SIGXFSZ, SIG_IGN);
@@ -197,10 +230,11 @@ TEST_CASE_METHOD(Files, "after a full disk the old file is whole, and nothing is
           return STATUS_OF(save(full(context, STW_F32, {1000}, 0))) == STW_ERROR_IO;
         }) == "true");
   CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
-  CHECK(folder.names() == std::vector<std::string>{"model.safetensors"});
+  CHECK(folder.names() == std::vector<std::string>{name});
 }
 
 TEST_CASE_METHOD(Files, "after a kill in mid-save the old file is whole, and the next save works") {
+  path = folder / any_file_name();
   save(table());
   CHECK(outcome_in_child([&] {
           std::signal(SIGXFSZ, [](int) { kill(getpid(), SIGKILL); });

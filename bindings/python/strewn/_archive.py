@@ -1,25 +1,30 @@
-"""safetensors files."""
+"""safetensors, npz and npy files."""
 
 import copyreg
+import os
+import warnings
 from collections.abc import Mapping
 from ctypes import byref, create_string_buffer
 from threading import RLock
-from typing import Self
+from typing import Any, NoReturn, Self
 
 from . import _api
 from ._context import call, produce
-from ._errors import ArgumentError, refusal
+from ._errors import ArgumentError, FormatError, refusal
 from ._handles import ArchiveHandle, Resource
 from ._library import Function
 from ._operands import TensorLike, on_this_device, operand
 from ._tensor import Tensor
-from ._values import U8, FilePath, file_path, listed_names, text
+from ._values import U8, FilePath, choice, file_path, listed_names, text
 
 __all__ = ["Archive", "load", "save"]
 
+_FORMATS = {"safetensors": 1, "npy": 2, "npz": 3}
+_NPY_NAME = "arr_0"
+
 
 class Archive(Resource):
-    """Named tensors with text metadata: what a safetensors file holds. It shares their storage.
+    """Named tensors with text metadata: what a file holds. It shares their storage.
 
     Those read from a file or from bytes are in host memory, whatever the context's device.
     """
@@ -76,44 +81,85 @@ class Archive(Resource):
             names = listed_names(_api.stw_archive_tensor_name, self._live())
             return {name: self.tensor(name) for name in names}
 
+    def unreadable(self) -> dict[str, str]:
+        """The members of an npz file that could not be read, each with the cause."""
+        return self._texts(_api.stw_archive_unreadable_name, _api.stw_archive_unreadable_cause)
+
+    @property
+    def source_format(self) -> str | None:
+        """What it was read from: "safetensors", "npz" or "npy"."""
+        code = _api.stw_archive_source_format(self._live())
+        return next((name for name, value in _FORMATS.items() if value == code), None)
+
     def set_metadata(self, key: str, value: str) -> None:
         entry = text(key, "key"), text(value, "value")
         with self._lock:
             call(_api.stw_archive_set_metadata, self._live(), *entry)
 
     def metadata(self) -> dict[str, str]:
+        return self._texts(_api.stw_archive_metadata_key, _api.stw_archive_metadata)
+
+    def _texts(self, key_at: Function, text_of: Function) -> dict[str, str]:
         with self._lock:
             handle = self._live()
-            keys = listed_names(_api.stw_archive_metadata_key, handle)
-            return {key: _api.stw_archive_metadata(handle, key.encode()).decode() for key in keys}
+            keys = listed_names(key_at, handle)
+            return {key: text_of(handle, key.encode()).decode() for key in keys}
 
     def save(self, path: FilePath) -> None:
-        """Writes the file atomically: after a failure, the old one is whole."""
+        """Writes .npy, .npz or otherwise safetensors. After a failure, the old file is whole."""
         with self._lock:
             call(_api.stw_archive_save, self._live(), file_path(path))
 
-    def save_bytes(self) -> bytes:
+    def save_bytes(self, format: str = "safetensors") -> bytes:
+        code = choice(format, "format", _FORMATS)
         with self._lock:
-            saved = produce(_api.stw_archive_save_bytes, self._live())
+            saved = produce(_api.stw_archive_save_bytes, self._live(), code)
         buffer = create_string_buffer(_api.stw_tensor_size(saved))
         call(_api.stw_tensor_read, saved, U8, buffer, len(buffer))
         return buffer.raw
 
 
+class _PartlyRead(dict[str, Tensor]):
+    """The tensors of an npz file, where asking for an unreadable member raises its cause."""
+
+    causes: Mapping[str, str]
+
+    def __missing__(self, name: str) -> NoReturn:
+        if name in self.causes:
+            raise refusal(FormatError, "name", f"{name!r} cannot be read: {self.causes[name]}")
+        raise KeyError(name)
+
+
 def save(
-    path: FilePath, tensors: Mapping[str, TensorLike], metadata: Mapping[str, str] | None = None
+    path: FilePath,
+    tensors: Mapping[str, TensorLike] | TensorLike,
+    metadata: Mapping[str, str] | None = None,
 ) -> None:
-    """Writes a safetensors file atomically."""
+    """Writes .npy, .npz or otherwise safetensors, atomically. For .npy, a tensor needs no dict."""
+    if not isinstance(tensors, Mapping):
+        if not file_path(path).lower().endswith(b".npy"):
+            kind = type(tensors).__name__
+            raise refusal(ArgumentError, "tensors", f"is a {kind}, not a dict, and path is no .npy")
+        tensors = {_NPY_NAME: tensors}
     Archive(tensors, metadata).save(path)
 
 
-def load(path: FilePath, *, mapped: bool = False) -> dict[str, Tensor]:
-    """The tensors of a safetensors file, on the context's device.
+def load(path: FilePath, *, mapped: bool = False) -> Any:
+    """The dict of a safetensors or npz file, or the tensor of an npy file, on the context's device.
 
-    On the CPU, mapped ones are read-only, and read as they are used.
+    On the CPU, mapped tensors are read-only, and read as they are used. Members of an npz file that
+    cannot be read are left out with a warning.
     """
-    tensors = (Archive.map(path) if mapped else Archive.load(path)).tensors()
-    return {name: _placed(tensor) for name, tensor in tensors.items()}
+    archive = Archive.map(path) if mapped else Archive.load(path)
+    tensors = {name: _placed(tensor) for name, tensor in archive.tensors().items()}
+    if archive.source_format == "npy":
+        return tensors[_NPY_NAME]
+    if causes := archive.unreadable():
+        listed = "; ".join(f"{name!r}, since {cause}" for name, cause in causes.items())
+        warnings.warn(f"{os.fsdecode(path)} was loaded without {listed}", stacklevel=2)
+        tensors = _PartlyRead(tensors)
+        tensors.causes = causes
+    return tensors
 
 
 def _placed(tensor: Tensor) -> Tensor:

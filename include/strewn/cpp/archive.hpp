@@ -1,4 +1,4 @@
-// Named tensors with metadata, kept in safetensors files; see archive.h.
+// Named tensors with metadata, kept in safetensors, npz or npy files; see archive.h.
 //
 //   strewn::Archive archive(context);
 //   archive.set_tensor(context, "table", table);
@@ -62,15 +62,22 @@ class Archive {
 
   std::vector<std::string> tensor_names() const { return list(stw_archive_tensor_name); }
 
+  // Members of an npz file that could not be read.
+  std::vector<std::string> unreadable_names() const { return list(stw_archive_unreadable_name); }
+
+  std::optional<std::string> unreadable_cause(const std::string& name) const {
+    return if_present(stw_archive_unreadable_cause(get(), name.c_str()));
+  }
+
+  stw_archive_format source_format() const noexcept { return stw_archive_source_format(get()); }
+
   void set_metadata(const Context& context, const std::string& key,
                     const std::string& value) const {
     context.check(stw_archive_set_metadata(context.get(), get(), key.c_str(), value.c_str()));
   }
 
   std::optional<std::string> metadata(const std::string& key) const {
-    const char* value = stw_archive_metadata(get(), key.c_str());
-    if (value == nullptr) return std::nullopt;
-    return value;
+    return if_present(stw_archive_metadata(get(), key.c_str()));
   }
 
   std::vector<std::string> metadata_keys() const { return list(stw_archive_metadata_key); }
@@ -80,14 +87,20 @@ class Archive {
   }
 
   // The file's bytes, as a u8 tensor.
-  Tensor save_bytes(const Context& context) const {
+  Tensor save_bytes(const Context& context,
+                    stw_archive_format format = STW_FORMAT_SAFETENSORS) const {
     stw_tensor* out = nullptr;
-    context.check(stw_archive_save_bytes(context.get(), get(), &out));
+    context.check(stw_archive_save_bytes(context.get(), get(), format, &out));
     return Tensor::adopt(out);
   }
 
  private:
   Archive() = default;
+
+  static std::optional<std::string> if_present(const char* text) {
+    if (text == nullptr) return std::nullopt;
+    return text;
+  }
 
   std::vector<std::string> list(const char* (*name_at)(const stw_archive*, int64_t)) const {
     std::vector<std::string> names;

@@ -1,0 +1,27 @@
+#include "io/contents.hpp"
+
+#include "ops/operands.hpp"
+
+namespace stw::io {
+
+void Contents::append(std::string text, Tensor values) {
+  size_ = checked_count({size_ + std::ssize(text) + (values ? values.bytes() : 0)});
+  parts_.push_back({std::move(text), std::move(values)});
+}
+
+void Contents::append(const Contents& other) {
+  for (const Part& part : other.parts_) append(part.text, part.values);
+}
+
+void Contents::write(const std::function<void(const void*, int64_t)>& sink) const {
+  for (const auto& [text, values] : parts_) {
+    sink(text.data(), std::ssize(text));
+    if (values) sink(ops::packed_on_host(values, values.dtype()).data(), values.bytes());
+  }
+}
+
+std::string little_endian(int64_t number, int bytes) {
+  return {reinterpret_cast<const char*>(&number), static_cast<size_t>(bytes)};
+}
+
+}  // namespace stw::io

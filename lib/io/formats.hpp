@@ -1,0 +1,17 @@
+// Archives to and from files and bytes, in any of the formats.
+#pragma once
+
+#include "io/archive.hpp"
+
+namespace stw::io {
+
+// The path's extension chooses the format.
+void save(const Archive& archive, const char* path);
+Tensor save_bytes(const Archive& archive, stw_archive_format format);
+
+// The first bytes choose the format.
+Archive load(const char* path);
+Archive load_bytes(const void* bytes, int64_t size);
+Archive map(const char* path);
+
+}  // namespace stw::io

@@ -1,0 +1,21 @@
+# The time here goes to the system's calls and to zlib, so this is compiled for size.
+file_formats = static_library(
+  'file_formats',
+  'contents.cpp',
+  'file.cpp',
+  'formats.cpp',
+  'metadata.cpp',
+  'npy.cpp',
+  'npy_header.cpp',
+  'npz.cpp',
+  'safetensors.cpp',
+  'safetensors_header.cpp',
+  'source.cpp',
+  'zip_directory.cpp',
+  'zip_reader.cpp',
+  'zip_writer.cpp',
+  include_directories: [contract_include, '..'],
+  dependencies: [dependency('nlohmann_json', include_type: 'system'), dependency('zlib')],
+  override_options: get_option('optimization') == '0' ? [] : ['optimization=s'],
+  gnu_symbol_visibility: 'inlineshidden',
+)

@@ -1,0 +1,20 @@
+// An archive's metadata as files hold it. A quantised table is a u8 tensor there, with the entry
+// "strewn.quantized.NAME" = "BITS WIDTH".
+#pragma once
+
+#include <map>
+
+#include "io/archive.hpp"
+
+namespace stw::io {
+
+// Metadata that Strewn itself writes, and does not list.
+constexpr std::string_view kReservedPrefix = "strewn.";
+
+using StoredMetadata = std::map<std::string, std::string>;
+
+StoredMetadata stored_metadata(const Archive& archive);
+// For an archive that has its tensors already.
+void restore_metadata(const StoredMetadata& stored, Archive& archive);
+
+}  // namespace stw::io

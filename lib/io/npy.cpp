@@ -1,0 +1,103 @@
+#include "io/npy.hpp"
+
+#include "io/npy_header.hpp"
+#include "ops/operands.hpp"
+
+namespace stw::io {
+namespace {
+
+// NumPy's own name for the first array that has none.
+constexpr const char* kTensorName = "arr_0";
+// The header of a tensor has under 300 bytes. Only a structured type makes a long one.
+constexpr int64_t kMostNpyHeaderBytes = 1 << 20;
+// The signature, and the major and minor version.
+constexpr int64_t kLeadBytes = 8;
+
+void require_bytes(const Source& source, int64_t end, const char* part) {
+  if (end > source.size) {
+    refuse("it is cut short: its ", part, " ends at byte ", end, " of ", source.size);
+  }
+}
+
+// The header, and where the data starts.
+std::pair<NpyHeader, int64_t> read_header(const Source& source) {
+  const std::string lead = source.text(0, std::min(source.size, kLeadBytes));
+  if (!kNpySignature.starts_with(std::string_view(lead).substr(0, kNpySignature.size()))) {
+    refuse(lead[0] == '\x80' ? "it is a pickle, which Strewn never loads"
+                             : "it does not start with the signature of an npy file");
+  }
+  require_bytes(source, kLeadBytes, "signature");
+  const uint8_t major = lead[6], minor = lead[7];
+  if (major < 1 || major > 3 || minor != 0) {
+    refuse("it has version ", major, ".", minor, ", and Strewn knows 1.0, 2.0 and 3.0");
+  }
+  const int64_t length_bytes = major == 1 ? 2 : 4;
+  const int64_t start = kLeadBytes + length_bytes;
+  require_bytes(source, start, "header length");
+  int64_t length = 0;
+  source.read(kLeadBytes, length_bytes, &length);
+  require_bytes(source, start + length, "header");
+  if (length > kMostNpyHeaderBytes) {
+    refuse("its header has ", length, " bytes, and the limit is ", kMostNpyHeaderBytes);
+  }
+  return {parse_npy_header(source.text(start, length)), start + length};
+}
+
+Shape reversed(const Shape& shape) {
+  Shape result;
+  for (int64_t axis = shape.ndim(); axis-- > 0;) result.push_back(shape[axis]);
+  return result;
+}
+
+}  // namespace
+
+Tensor read_npy_tensor(const Source& source) {
+  const auto [header, start] = read_header(source);
+  const int64_t end = start + checked_count(header.shape) * size_of(header.dtype);
+  require_bytes(source, end, "data");
+  if (end < source.size) {
+    refuse(source.size - end, " bytes follow its array of shape ", header.shape);
+  }
+  Tensor tensor = source.tensor(start, header.dtype, header.shape, header.big_endian);
+  if (!header.fortran_order) return tensor;
+  // Lookups are fast on whole rows, so only a mapping keeps the file's order.
+  tensor = tensor.with_layout(header.shape, reversed(packed_strides(reversed(header.shape))));
+  return source.read_only ? tensor : ops::packed_on_host(tensor, header.dtype);
+}
+
+Contents npy_tensor_contents(const Tensor& tensor, const std::string& name) {
+  if (tensor.dtype() == STW_BF16) {
+    fail(STW_ERROR_DTYPE, "archive", "tensor \"", name,
+         "\" is bf16, which NumPy does not have; cast it to f32, or save as safetensors");
+  }
+  constexpr int kLengthBytes = 2;
+  std::string header = format_npy_header(tensor.dtype(), tensor.shape());
+  header.append(-(kLeadBytes + kLengthBytes + header.size() + 1) % kDataAlignment, ' ') += '\n';
+  Contents contents;
+  contents.append(join({kNpySignature, std::string_view("\1\0", 2),
+                        little_endian(std::ssize(header), kLengthBytes), header}),
+                  tensor);
+  return contents;
+}
+
+Archive read_npy(const Source& source) {
+  Archive archive;
+  archive.tensors.set(kTensorName, read_npy_tensor(source));
+  return archive;
+}
+
+Contents npy_contents(const Archive& archive) {
+  const auto& entries = archive.tensors.entries();
+  if (entries.size() != 1) {
+    fail(STW_ERROR_ARGUMENT, "archive", "an npy file holds one tensor, and not ", entries.size(),
+         "; save as npz or safetensors");
+  }
+  const auto& [name, tensor] = entries.front();
+  if (archive.metadata.name(0) || tensor.quantization().bits != 0) {
+    fail(STW_ERROR_ARGUMENT, "archive",
+         "an npy file holds no metadata and no quantisation; save as npz or safetensors");
+  }
+  return npy_tensor_contents(tensor, name);
+}
+
+}  // namespace stw::io

@@ -1,0 +1,84 @@
+#include "io/npz.hpp"
+
+#include "io/metadata.hpp"
+#include "io/npy.hpp"
+#include "io/safetensors_header.hpp"
+#include "io/zip_reader.hpp"
+#include "io/zip_writer.hpp"
+
+namespace stw::io {
+namespace {
+
+constexpr std::string_view kExtension = ".npy";
+constexpr const char* kMetadataMember = "__metadata__.json";
+
+std::string tensor_name(std::string_view member) {
+  if (member.ends_with(kExtension)) member.remove_suffix(kExtension.size());
+  return member.find('\0') == std::string_view::npos && is_utf8(member) ? std::string(member)
+                                                                        : escaped(member);
+}
+
+// Of two members with one name the later counts, as in NumPy: that is how a zip is updated.
+std::map<std::string, const ZipEntry*> by_tensor_name(const std::vector<ZipEntry>& entries) {
+  std::map<std::string, const ZipEntry*> members;
+  for (const ZipEntry& entry : entries) {
+    if (entry.name.ends_with("/data.pkl")) {
+      refuse("it is a pickle from torch.save, which Strewn never loads; save it as safetensors");
+    }
+    if (!entry.name.ends_with('/')) members[tensor_name(entry.name)] = &entry;
+  }
+  return members;
+}
+
+StoredMetadata read_metadata(const Source& member) {
+  if (member.size > kMostHeaderBytes) {
+    refuse("it has ", member.size, " bytes, and the limit is ", kMostHeaderBytes);
+  }
+  return parse_header(member.text(0, member.size), 0).metadata;
+}
+
+}  // namespace
+
+Archive read_npz(const Source& source) {
+  const std::vector<ZipEntry> entries = read_zip_directory(source);
+  ZipReader zip(source);
+  Archive archive;
+  StoredMetadata metadata;
+  for (const auto& [name, entry] : by_tensor_name(entries)) {
+    try {
+      if (name == kMetadataName) refuse("its name is reserved");
+      if (entry->name == kMetadataMember) {
+        metadata = read_metadata(zip.open(*entry));
+      } else {
+        archive.tensors.set(name, read_npy_tensor(zip.open(*entry)));
+      }
+    } catch (const Error& error) {
+      if (!is_refusal(error)) throw;
+      archive.unreadable.set(name, error.message);
+    }
+  }
+  if (const char* name = archive.unreadable.name(0); name && !archive.tensors.name(0)) {
+    refuse("no member can be read; \"", name, "\": ", *archive.unreadable.find(name));
+  }
+  restore_metadata(metadata, archive);
+  return archive;
+}
+
+Contents npz_contents(const Archive& archive) {
+  ZipWriter zip;
+  for (const auto& [name, tensor] : archive.tensors.entries()) {
+    zip.add(join({name, kExtension}), npy_tensor_contents(tensor, name));
+  }
+  if (const Header header{.metadata = stored_metadata(archive)}; !header.metadata.empty()) {
+    Contents json;
+    json.append(format_header(header));
+    if (json.size() > kMostHeaderBytes || archive.tensors.find(kMetadataMember)) {
+      fail(STW_ERROR_ARGUMENT, "archive", "the metadata of an npz file needs the name ",
+           kMetadataMember, ", and at most ", kMostHeaderBytes, " bytes");
+    }
+    zip.add(kMetadataMember, json);
+  }
+  return std::move(zip).finish();
+}
+
+}  // namespace stw::io

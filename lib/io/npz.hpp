@@ -1,0 +1,15 @@
+// Archives as npz files: a zip with the member NAME.npy for each tensor. Any metadata is the member
+// __metadata__.json, in the form of a safetensors header that lists no tensors.
+#pragma once
+
+#include "io/archive.hpp"
+#include "io/contents.hpp"
+#include "io/source.hpp"
+
+namespace stw::io {
+
+// Lists the members that it refuses as unreadable, unless that leaves no tensor.
+Archive read_npz(const Source& source);
+Contents npz_contents(const Archive& archive);
+
+}  // namespace stw::io

@@ -1,0 +1,24 @@
+// The list of a zip's members.
+#pragma once
+
+#include <vector>
+
+#include "io/source.hpp"
+
+namespace stw::io {
+
+struct ZipEntry {
+  std::string name;  // in any encoding
+  uint16_t flags = 0, method = 0;
+  uint32_t checksum = 0;
+  int64_t size = 0, stored_size = 0;
+  // From its header up to the next member's, or to the directory. The room of two never overlaps.
+  int64_t begin = 0, end = 0;
+};
+
+bool starts_like_zip(std::string_view start);
+
+// In the directory's order. Sizes are not negative, and nothing else about them is checked.
+std::vector<ZipEntry> read_zip_directory(const Source& zip);
+
+}  // namespace stw::io

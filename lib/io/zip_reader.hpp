@@ -1,0 +1,27 @@
+// The bytes of a zip's members, stored or deflated.
+#pragma once
+
+#include "io/zip_directory.hpp"
+
+namespace stw::io {
+
+class ZipReader {
+ public:
+  explicit ZipReader(const Source& zip) : zip_(zip) {}
+
+  // The source must be read from front to back. Its last read checks the member's checksum.
+  Source open(const ZipEntry& entry);
+
+ private:
+  // A deflated member may grow 100-fold, and the members of one file by this much more in all.
+  // Trained weights deflate by a tenth. The spare bytes are for tensors that are mostly zero.
+  static constexpr int64_t kFreeRatio = 100;
+  static constexpr int64_t kSpareBytes = int64_t{1} << 30;
+
+  void charge_growth(const ZipEntry& entry);
+
+  const Source& zip_;
+  int64_t spare_bytes_ = kSpareBytes;
+};
+
+}  // namespace stw::io

@@ -1,0 +1,20 @@
+// A zip of stored members, each of which starts on a cache line. It is always zip64, so that small
+// files and huge ones take one path.
+#pragma once
+
+#include "io/contents.hpp"
+
+namespace stw::io {
+
+class ZipWriter {
+ public:
+  void add(const std::string& name, const Contents& member);
+  Contents finish() &&;
+
+ private:
+  Contents contents_;
+  std::string directory_;
+  int64_t count_ = 0;
+};
+
+}  // namespace stw::io
