@@ -27,21 +27,23 @@ export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + ex
 subdir('backends/cpu')
 subdir('lib')
 subdir('lib/io')
+subdir('lib/keys')
 provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
 
+parts = [runtime, cpu_backend, file_formats, key_libraries]
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',
-  link_whole: [runtime, cpu_backend, file_formats],
+  link_whole: parts,
   link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete'),
   link_depends: export_map,
   dependencies: system_libraries,
   version: meson.project_version(),
   install: true,
 )
-libstrewn_static = static_library('strewn', link_whole: [runtime, cpu_backend, file_formats], install: true)
+libstrewn_static = static_library('strewn', link_whole: parts, install: true)
 
 # Modules are defined here so that they lie beside the library in the build folder too.
 providers = []

@@ -96,6 +96,7 @@ runtime_tests = executable(
   'runtime/handles.cpp',
   'runtime/heap_count.cpp',
   'runtime/huge_tensors.cpp',
+  'runtime/key_maps.cpp',
   'runtime/memory.cpp',
   'runtime/optimizers.cpp',
   'runtime/providers.cpp',

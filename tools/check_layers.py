@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the top down.
-LIBRARY = ("lib/api", "lib/graph", "lib/io", "lib/optim", "lib/ops", "lib/autograd", "lib/core")
+LIBRARY = tuple(
+    f"lib/{name}" for name in ("api", "graph", "keys", "io", "optim", "ops", "autograd", "core")
+)
 CONTRACT = "backends/contract"
 BUILT_IN_BACKEND = "backends/cpu"
 PUBLIC = "include"

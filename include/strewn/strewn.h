@@ -7,8 +7,10 @@
 #include "base.h"
 #include "context.h"
 #include "dlpack.h"
+#include "key_map.h"
 #include "operators.h"
 #include "optimizer.h"
+#include "rows.h"
 #include "runtime.h"
 #include "tensor.h"
 

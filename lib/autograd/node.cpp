@@ -26,6 +26,11 @@ void Node::destroy_self() {
   }
 }
 
+void Node::fail_retired() const {
+  fail(STW_ERROR_AUTOGRAD, "", "the table of shape ", shape_,
+       " was replaced when rows were added or dropped: train the new one");
+}
+
 void Backward::give(size_t input, Tensor gradient) {
   Saved& sum = sinks_[input]->dense;
   sum = sum ? arithmetic_.add(context, sum.get(), gradient) : std::move(gradient);

@@ -26,6 +26,12 @@ class Node : public History, public Cached {
   int64_t depth() const { return depth_; }
   bool is_parameter() const { return inputs_.empty(); }
 
+  // For a parameter whose place a table with other rows has taken. Nothing may train it any more.
+  void retire() { retired_.store(true, std::memory_order_relaxed); }
+  void require_current() const {
+    if (retired_.load(std::memory_order_relaxed)) fail_retired();
+  }
+
   // Null for an input that requires no gradient.
   std::span<const Ref<Node>> inputs() const { return inputs_; }
   void set_inputs(std::span<const Tensor> inputs);
@@ -34,12 +40,14 @@ class Node : public History, public Cached {
 
  private:
   void destroy_self() final;
+  [[noreturn]] void fail_retired() const;
 
   Shape shape_;
   stw_dtype dtype_;
   int64_t depth_ = 0;
   Vector<Ref<Node>> inputs_;
   Node* next_to_destroy_ = nullptr;
+  std::atomic<bool> retired_{false};
 };
 
 // What a gradient rule sees. Rules are written with operators, so they run on any backend and are

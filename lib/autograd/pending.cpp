@@ -21,6 +21,8 @@ void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
   // Nobody can ask for the gradient of a parameter that is gone.
   std::erase_if(entries_, [](const auto& entry) { return entry.second.node->is_unique(); });
 
+  for (const NodeGradient& given : gradients) given.node->require_current();
+
   // All that can fail comes first: copies, sums, and room for the new terms and entries.
   for (auto& [node, gradient] : gradients) {
     make_lasting(context, arithmetic, gradient.dense);

@@ -73,6 +73,7 @@ enum class HandleTag : uint64_t {
   kTensor = 0x7374772e74656e73,
   kOptimizer = 0x7374772e6f707469,
   kArchive = 0x7374772e61726368,
+  kKeyMap = 0x7374772e6b657973,
 };
 
 struct Handle : Counted {

@@ -27,6 +27,13 @@ Ref<Storage> Storage::allocate(Stream* stream, int64_t bytes) {
   return storage;
 }
 
+Ref<Storage> Storage::allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare) {
+  Ref<Storage> storage = allocate(stream, bytes + spare);
+  storage->spare_start_ = bytes;
+  storage->spare_end_ = bytes + spare;
+  return storage;
+}
+
 Ref<Storage> Storage::wrap(Stream* stream, void* data, bool read_only) {
   Ref<Storage> storage = create(sizeof(Storage), stream);
   storage->data_ = data;

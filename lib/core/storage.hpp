@@ -25,6 +25,8 @@ class Storage : public Counted {
   static size_t dismantle(Storage* storage);
   // Memory from elsewhere. It has no owner at first, so that a failed import releases nothing.
   static Ref<Storage> wrap(Stream* stream, void* data, bool read_only);
+  // With `spare` more bytes after those, which `claim` hands out.
+  static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
   static void destroy(Storage* storage);
 
   void* data() const { return data_; }
@@ -40,6 +42,11 @@ class Storage : public Counted {
   bool borrowed() const { return borrowed_.load(std::memory_order_relaxed); }
   void mark_borrowed() { borrowed_.store(true, std::memory_order_relaxed); }
 
+  // Takes bytes [used, wanted), if they are spare. Of two tensors that end at `used`, one succeeds.
+  bool claim(int64_t used, int64_t wanted) {
+    return wanted <= spare_end_ && spare_start_.compare_exchange_strong(used, wanted);
+  }
+
  private:
   Storage(size_t object_bytes, Stream* stream)
       : stream_(Ref<Stream>::share(stream)), object_bytes_(object_bytes) {}
@@ -51,6 +58,8 @@ class Storage : public Counted {
   Ref<Stream> stream_;
   Owner owner_;
   size_t object_bytes_;
+  std::atomic<int64_t> spare_start_{-1};
+  int64_t spare_end_ = -1;
   std::atomic<int64_t> version_{0};
   std::atomic<bool> borrowed_{false};
   bool read_only_ = false;

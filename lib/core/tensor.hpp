@@ -60,6 +60,7 @@ class Tensor {
 
   explicit operator bool() const { return static_cast<bool>(object_); }
   stw_tensor* leak() { return object_.leak(); }
+  bool is(const Tensor& other) const { return object_.get() == other.object_.get(); }
   bool is_sole_handle() const { return object_->is_unique(); }
 
   stw_dtype dtype() const { return object_->dtype; }

@@ -83,6 +83,10 @@ stw_optimizer_options default_options(stw_algorithm algorithm) {
           .epsilon = is_adagrad(algorithm) ? 1e-10 : 1e-8};
 }
 
+double initial_second(const stw_optimizer_options& options) {
+  return is_adagrad(options.algorithm) ? options.initial_accumulator : 0;
+}
+
 void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
                           const stw_optimizer_options& options) {
   require_options(options);
@@ -110,6 +114,21 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
   std::ranges::sort(storages);
   groups_.push_back(std::move(group));
   storages_ = std::move(storages);
+}
+
+std::pair<const Parameter*, const Group*> Optimizer::find(const Tensor& tensor) const {
+  for (const Group& group : groups_) {
+    for (const Parameter& parameter : group.parameters) {
+      if (parameter.tensor.is(tensor)) return {&parameter, &group};
+    }
+  }
+  return {};
+}
+
+void Optimizer::replace(const Parameter& entry, Parameter parameter) noexcept {
+  *std::ranges::find(storages_, &entry.tensor.storage()) = &parameter.tensor.storage();
+  std::ranges::sort(storages_);
+  const_cast<Parameter&>(entry) = std::move(parameter);
 }
 
 void Optimizer::set_learning_rate(int64_t group, double learning_rate) {

@@ -23,6 +23,9 @@ struct Group {
   std::vector<Parameter> parameters;
 };
 
+// What the elements of `second` start from. The rest of the state starts from 0.
+double initial_second(const stw_optimizer_options& options);
+
 class Optimizer {
  public:
   void add_group(Context& context, std::span<const Tensor> parameters,
@@ -30,6 +33,11 @@ class Optimizer {
   std::span<const Group> groups() const { return groups_; }
   void set_learning_rate(int64_t group, double learning_rate);
   void set_clip_norm(double max_norm);
+
+  // The entry of that very handle and its group, or nulls.
+  std::pair<const Parameter*, const Group*> find(const Tensor& tensor) const;
+  // Puts `parameter` in the place of an entry that `find` gave.
+  void replace(const Parameter& entry, Parameter parameter) noexcept;
 
   // step.cpp
   void step(Context& context, autograd::PendingGradients& pending) const;

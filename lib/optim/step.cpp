@@ -120,6 +120,7 @@ void Optimizer::step(Context& context, autograd::PendingGradients& pending) cons
   Step step(context, storages_);
   for (const Group& group : groups_) {
     for (const Parameter& parameter : group.parameters) {
+      if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
       const Gradient* gradient = pending.find(parameter.tensor);
       if (gradient) step.add(parameter, *gradient, group.options);
     }

@@ -13,6 +13,7 @@ from ._archive import *
 from ._autograd import *
 from ._context import *
 from ._errors import *
+from ._key_map import *
 from ._operators.activation import *
 from ._operators.arithmetic import *
 from ._operators.comparison import *
@@ -30,6 +31,7 @@ from ._operators.product import *
 from ._operators.reduction import *
 from ._operators.scatter import *
 from ._operators.segment import *
+from ._rows import *
 from ._runtime import *
 from ._tensor import *
 

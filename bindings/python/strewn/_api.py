@@ -9,6 +9,10 @@ class GradOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("differentiable", INT))
 
 
+class KeyMapOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("reserved_rows", INT))
+
+
 class OptimizerOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", INT),
@@ -88,6 +92,42 @@ stw_tensor_from_legacy_dlpack = declare(
 stw_tensor_to_dlpack = declare("stw_tensor_to_dlpack", STATUS, POINTER, POINTER, POINTER)
 stw_tensor_to_legacy_dlpack = declare(
     "stw_tensor_to_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
+)
+
+# key_map.h
+stw_key_map_create = declare("stw_key_map_create", STATUS, POINTER, INT, POINTER, POINTER)
+stw_key_map_copy = declare("stw_key_map_copy", STATUS, POINTER, POINTER, POINTER)
+stw_key_map_release = declare("stw_key_map_release", None, POINTER)
+stw_key_map_type = declare("stw_key_map_type", INT, POINTER)
+stw_key_map_reserved_rows = declare("stw_key_map_reserved_rows", INT, POINTER)
+stw_key_map_row_count = declare("stw_key_map_row_count", INT, POINTER)
+stw_key_map_set_unknown_row = declare("stw_key_map_set_unknown_row", STATUS, POINTER, POINTER, INT)
+stw_key_map_unknown_row = declare("stw_key_map_unknown_row", INT, POINTER, POINTER)
+stw_key_map_add = declare("stw_key_map_add", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_find = declare("stw_key_map_find", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_contains = declare(
+    "stw_key_map_contains", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+stw_key_map_keys = declare("stw_key_map_keys", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_save = declare("stw_key_map_save", STATUS, POINTER, POINTER, POINTER, TEXT)
+stw_key_map_load = declare("stw_key_map_load", STATUS, POINTER, POINTER, TEXT, POINTER)
+
+# rows.h
+stw_add_rows = declare(
+    "stw_add_rows",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_drop_rows = declare(
+    "stw_drop_rows", STATUS, POINTER, POINTER, INT, POINTER, POINTER, POINTER, POINTER
 )
 
 # optimizer.h

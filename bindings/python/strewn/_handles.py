@@ -45,6 +45,11 @@ class ArchiveHandle(Handle):
     _release = _api.stw_archive_release
 
 
+class KeyMapHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_key_map_release
+
+
 class Resource:
     """An object of the library. It is released when it is dropped, or at the end of a `with`."""
 

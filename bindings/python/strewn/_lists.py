@@ -77,7 +77,11 @@ def to_list(handle: Handle, shape: tuple[int, ...]) -> Any:
     wide = F64 if dtype in FLOAT_DTYPES else I64
     packed = array(_TYPECODES[wide], [0]) * math.prod(shape)
     call(_api.stw_tensor_read, handle, wide, packed.buffer_info()[0], len(packed))
-    level: list[Any] = list(map(bool, packed)) if dtype == BOOL else packed.tolist()
+    return nested(list(map(bool, packed)) if dtype == BOOL else packed.tolist(), shape)
+
+
+def nested(level: list[Any], shape: tuple[int, ...]) -> Any:
+    """Items in row-major order, as lists of lists."""
     for axis in reversed(range(len(shape))):
         extent = shape[axis]
         level = [level[i * extent : (i + 1) * extent] for i in range(math.prod(shape[:axis]))]

@@ -1,0 +1,220 @@
+#include "keys/rows.hpp"
+
+#include <numeric>
+
+#include "ops/internal.hpp"
+
+namespace stw::keys {
+namespace {
+
+using optim::Parameter;
+
+// A table that must move takes a quarter more room than it needs. Over time a row is then copied
+// five times, and the host backs spare rows with memory only once they are written.
+constexpr int64_t kRowsPerSpareRow = 4;
+constexpr int64_t kFewestSpareRows = 16;
+
+// The first elements of `storage`, in the shape of `table` but for its rows.
+Tensor table_in(const Ref<Storage>& storage, const Tensor& table, int64_t rows) {
+  const Shape shape = table.shape().with(0, rows);
+  Tensor out = Tensor::over(storage, storage->data(), table.dtype(), shape, packed_strides(shape));
+  out.set_quantization(table.quantization());
+  return out;
+}
+
+// A new handle on the table's rows and `count` more, which `values` broadcasts to.
+Tensor extended(Context& context, const Tensor& table, int64_t count, const Tensor& values) {
+  const int64_t rows = table.shape()[0];
+  const auto bytes_of = [&](int64_t row_count) {
+    return checked_count(table.shape().with(0, row_count)) * size_of(table.dtype());
+  };
+  const int64_t bytes = bytes_of(rows + count);
+  auto storage = Ref<Storage>::share(&table.storage());
+  const bool starts_storage = table.is_packed() && table.data() == storage->data();
+  if (!starts_storage || !storage->claim(table.bytes(), bytes)) {
+    const int64_t spare = std::max((rows + count) / kRowsPerSpareRow, kFewestSpareRows);
+    storage = Storage::allocate_with_spare(context.stream.get(), bytes, bytes_of(spare));
+    ops::copy_elements(context, table, table_in(storage, table, rows));
+  }
+  Tensor out = table_in(storage, table, rows + count);
+  const Shape added = table.shape().with(0, count);
+  ops::copy_elements(context, ops::broadcast_to(context, values, added, "values"),
+                     out.with_layout(added, out.strides(), table.size()));
+  return out;
+}
+
+// Rows at positions from 0, whatever the index base, as the bytes that they are.
+Tensor rows_at(Context& context, const Tensor& table, const Tensor& positions) {
+  Context from_zero = context;
+  from_zero.index_base = 0;
+  const Tensor plain = table.with_layout(table.shape(), table.strides());
+  Tensor out = ops::take(from_zero, plain, positions, 0);
+  out.set_quantization(table.quantization());
+  return out;
+}
+
+Tensor on_device(Context& context, std::span<const int64_t> positions) {
+  return ops::upload(context, STW_I64, {std::ssize(positions)}, positions.data());
+}
+
+// What goes into the new rows of `table`. Of `given` rows, those at `chosen` are used, or all.
+Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t given,
+                const Tensor& chosen) {
+  const auto [bits, width] = table.quantization();
+  if (!values) values = ops::scalar(context, bits ? stw_dtype{STW_F32} : table.dtype(), 0);
+  if (bits) {
+    ops::require_floating(values.dtype(), "values");
+  } else {
+    ops::require_type(values, table.dtype(), "values");
+  }
+  const Shape shape = bits ? Shape{given, width} : table.shape().with(0, given);
+  values = ops::broadcast_to(context, values, shape, "values");
+  if (chosen) values = rows_at(context, values, chosen);
+  return bits ? ops::quantize_rows(context, values, bits) : values;
+}
+
+// One change to tables, their state and their map. Nothing shows before `commit`.
+class Resize {
+ public:
+  Resize(Context& context, const Tables& tables)
+      : context_(context), unrecorded_(context, false), tables_(tables) {
+    if (tables.map) map_change.emplace(*tables.map);
+    if (!tables.map && tables.tensors.empty())
+      fail(STW_ERROR_ARGUMENT, "tables", "there are no tables, and no key map");
+    for (const Tensor& table : tables.tensors) ops::require_axes(table, "tables");
+    rows = tables.map ? tables.map->row_count() : tables.tensors[0].shape()[0];
+    for (size_t index = 0; index < tables.tensors.size(); ++index) admit(index);
+  }
+
+  // Takes the next table's successor, and makes its state with `resized(state, initial_value)`.
+  void add(Tensor successor, const std::function<Tensor(const Tensor&, double)>& resized) {
+    const Tensor& table = tables_.tensors[successors_.size()];
+    autograd::set_requires_grad(successor, table.requires_grad());
+    Parameter parameter = {successor};
+    if (const auto [entry, group] = entry_of(table); entry) {
+      if (entry->first) parameter.first = resized(entry->first, 0);
+      if (entry->second)
+        parameter.second = resized(entry->second, optim::initial_second(group->options));
+      if (entry->row_steps) parameter.row_steps = resized(entry->row_steps, 0);
+      parameter.steps = entry->steps;
+    }
+    parameters_.push_back(std::move(parameter));
+    successors_.push_back(std::move(successor));
+  }
+
+  Vector<Tensor> commit() {
+    // A device drops the work that follows a fault, and says so only now.
+    if (context_.stream) context_.stream->synchronize();
+    for (size_t index = 0; index < successors_.size(); ++index) {
+      const Tensor& table = tables_.tensors[index];
+      if (const Parameter* entry = entry_of(table).first)
+        tables_.optimizer->replace(*entry, std::move(parameters_[index]));
+      if (table.requires_grad()) autograd::Node::of(table)->retire();
+    }
+    if (map_change) map_change->commit();
+    return std::move(successors_);
+  }
+
+  std::optional<KeyMap::Change> map_change;
+  int64_t rows = 0;
+
+ private:
+  std::pair<const Parameter*, const optim::Group*> entry_of(const Tensor& table) const {
+    if (!tables_.optimizer) return {};
+    return tables_.optimizer->find(table);
+  }
+
+  void admit(size_t index) const {
+    const Tensor& table = tables_.tensors[index];
+    const auto refuse = [&](stw_status status, const std::string& problem) {
+      fail(status, "tables", "tables[", index, "] ", problem);
+    };
+    if (table.shape()[0] != rows) {
+      refuse(STW_ERROR_SHAPE, join({"has ", table.shape()[0], " rows, and ",
+                                    tables_.map ? "the key map" : "tables[0]", " has ", rows}));
+    }
+    for (const Tensor& earlier : tables_.tensors.first(index)) {
+      if (earlier.is(table)) refuse(STW_ERROR_ARGUMENT, "is given twice");
+    }
+    if (!table.requires_grad()) return;
+    autograd::require_no_rule(table, "tables");
+    autograd::Node::of(table)->require_current();
+    if (tables_.optimizer && !entry_of(table).first)
+      refuse(STW_ERROR_ARGUMENT, "requires gradients, and is no parameter of the optimizer");
+    if (tables_.pending.find(table))
+      refuse(STW_ERROR_AUTOGRAD, "has a gradient pending: step, or clear it, first");
+  }
+
+  Context& context_;
+  RecordingScope unrecorded_;
+  const Tables& tables_;
+  Vector<Tensor> successors_;
+  Vector<Parameter> parameters_;
+};
+
+// The rows, from 0 and in order, that are not among `dropped`.
+Vector<int64_t> kept_rows(const Tensor& dropped, int64_t rows, const KeyMap* map, int64_t base) {
+  const int64_t first = map ? map->reserved_rows() : 0;
+  const int64_t unknown = map ? map->unknown_row() : kNoRow;
+  const Tensor positions = checked_rows(dropped, base + first, base + rows, base);
+  Vector<int64_t> kept(rows);
+  std::iota(kept.begin(), kept.end(), 0);
+  for (int64_t i = 0; i < positions.size(); ++i) {
+    const int64_t row = first + positions.data<int64_t>()[i];
+    if (row == unknown) {
+      fail_at(STW_ERROR_INDEX, "rows", i, base, base + row, rows,
+              join({base + row, ", the unknown row, which cannot be dropped"}));
+    }
+    kept[row] = kNoRow;
+  }
+  std::erase(kept, kNoRow);
+  return kept;
+}
+
+}  // namespace
+
+Vector<Tensor> add_rows(Context& context, const Tables& tables, std::span<const Tensor> values,
+                        const Batch* batch) {
+  Resize resize(context, tables);
+  Tensor chosen;
+  if (batch && resize.map_change) {
+    chosen = on_device(context, resize.map_change->add(batch->list()));
+  } else {
+    for (size_t index = 0; index < values.size(); ++index) {
+      ops::require_ndim(values[index], tables.tensors[index].ndim(), "values");
+      ops::require_shape(values[index], values[index].shape().with(0, values[0].shape()[0]),
+                         "values");
+    }
+  }
+  const int64_t given = batch ? batch->list().count : values[0].shape()[0];
+  const int64_t count = batch ? chosen.size() : given;
+
+  // Every table's values are checked before any spare room is claimed.
+  Vector<Tensor> added;
+  for (const Tensor& table : tables.tensors)
+    added.push_back(new_rows(context, table, values[added.size()], given, chosen));
+  if (count == 0) return {tables.tensors.begin(), tables.tensors.end()};
+
+  const auto extended_state = [&](const Tensor& state, double value) {
+    return extended(context, state, count, ops::scalar(context, state.dtype(), value));
+  };
+  for (size_t index = 0; index < added.size(); ++index)
+    resize.add(extended(context, tables.tensors[index], count, added[index]), extended_state);
+  return resize.commit();
+}
+
+Vector<Tensor> drop_rows(Context& context, const Tables& tables, const Tensor& rows) {
+  Resize resize(context, tables);
+  const Vector<int64_t> kept = kept_rows(rows, resize.rows, tables.map, context.index_base);
+  if (rows.size() == 0) return {tables.tensors.begin(), tables.tensors.end()};
+
+  if (resize.map_change) resize.map_change->keep(kept);
+  const Tensor positions = on_device(context, kept);
+  const auto shrunk = [&](const Tensor& tensor, double /*initial_value*/) {
+    return rows_at(context, tensor, positions);
+  };
+  for (const Tensor& table : tables.tensors) resize.add(shrunk(table, 0), shrunk);
+  return resize.commit();
+}
+
+}  // namespace stw::keys
