@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from ctypes import c_void_p
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import _api
 from ._context import call
@@ -18,7 +18,7 @@ from .optim import Optimizer
 
 __all__ = ["add_rows", "drop_rows"]
 
-Tables = TypeVar("Tables", Tensor, Sequence[Tensor])
+Tables = TypeVar("Tables", bound=Tensor | list[Tensor])
 
 
 def add_rows(
@@ -48,8 +48,7 @@ def add_rows(
     owners = _owners(optimizer, key_map)
     batch = (None, None) if key_map is None or keys is None else key_map._tensors(keys)
     arguments = handle_array(handles), handle_array(rows), len(handles), *owners, *batch
-    out = _resized(_api.stw_add_rows, len(handles), optimizer, arguments)
-    return out[0] if isinstance(tables, Tensor) else out
+    return _resized(tables, _api.stw_add_rows, len(handles), optimizer, arguments)
 
 
 def drop_rows(
@@ -66,8 +65,7 @@ def drop_rows(
     handles = tensor_handles(tables, "tables")
     owners = _owners(optimizer, key_map)
     arguments = handle_array(handles), len(handles), *owners, index_operand(rows, "rows")
-    out = _resized(_api.stw_drop_rows, len(handles), optimizer, arguments)
-    return out[0] if isinstance(tables, Tensor) else out
+    return _resized(tables, _api.stw_drop_rows, len(handles), optimizer, arguments)
 
 
 def _owners(optimizer: Optimizer | None, key_map: KeyMap | None) -> list[Handle | None]:
@@ -78,9 +76,14 @@ def _owners(optimizer: Optimizer | None, key_map: KeyMap | None) -> list[Handle 
 
 
 def _resized(
-    function: Function, count: int, optimizer: Optimizer | None, arguments: tuple[object, ...]
-) -> list[Tensor]:
+    tables: Tables,
+    function: Function,
+    count: int,
+    optimizer: Optimizer | None,
+    arguments: tuple[object, ...],
+) -> Tables:
     out = (c_void_p * count)()
     with optimizer._lock if optimizer else nullcontext():
         call(function, *arguments, out)
-    return [Tensor(TensorHandle(address)) for address in out]
+    results: Any = [Tensor(TensorHandle(address)) for address in out]
+    return cast("Tables", results[0] if isinstance(tables, Tensor) else results)
