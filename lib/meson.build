@@ -29,9 +29,6 @@ runtime_sources = files(
   'graph/frame.cpp',
   'graph/operator_table.cpp',
   'graph/strewn_operator.cpp',
-  'io/file.cpp',
-  'io/safetensors.cpp',
-  'io/safetensors_header.cpp',
   'ops/activation.cpp',
   'ops/aggregate.cpp',
   'ops/arithmetic.cpp',
@@ -72,7 +69,7 @@ runtime = static_library(
   'runtime',
   runtime_sources,
   include_directories: contract_include,
-  dependencies: [dependency('nlohmann_json', include_type: 'system'), threads],
+  dependencies: threads,
   override_options: compact,
   gnu_symbol_visibility: 'inlineshidden',
 )

@@ -9,8 +9,10 @@
 #include "context.h"
 #include "dlpack.h"
 #include "graph.h"
+#include "key_map.h"
 #include "operators.h"
 #include "optimizer.h"
+#include "rows.h"
 #include "runtime.h"
 #include "tensor.h"
 

@@ -74,6 +74,7 @@ enum class HandleTag : uint64_t {
   kGraph = 0x7374772e67727068,
   kOptimizer = 0x7374772e6f707469,
   kArchive = 0x7374772e61726368,
+  kKeyMap = 0x7374772e6b657973,
 };
 
 struct Handle : Counted {

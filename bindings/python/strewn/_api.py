@@ -9,6 +9,10 @@ class GradOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("differentiable", INT))
 
 
+class KeyMapOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("reserved_rows", INT))
+
+
 class OptimizerOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", INT),
@@ -136,6 +140,42 @@ stw_capture_end = declare("stw_capture_end", STATUS, POINTER, POINTER)
 stw_capture_cancel = declare("stw_capture_cancel", None, POINTER)
 stw_context_capturing = declare("stw_context_capturing", INT, POINTER)
 
+# key_map.h
+stw_key_map_create = declare("stw_key_map_create", STATUS, POINTER, INT, POINTER, POINTER)
+stw_key_map_copy = declare("stw_key_map_copy", STATUS, POINTER, POINTER, POINTER)
+stw_key_map_release = declare("stw_key_map_release", None, POINTER)
+stw_key_map_type = declare("stw_key_map_type", INT, POINTER)
+stw_key_map_reserved_rows = declare("stw_key_map_reserved_rows", INT, POINTER)
+stw_key_map_row_count = declare("stw_key_map_row_count", INT, POINTER)
+stw_key_map_set_unknown_row = declare("stw_key_map_set_unknown_row", STATUS, POINTER, POINTER, INT)
+stw_key_map_unknown_row = declare("stw_key_map_unknown_row", INT, POINTER, POINTER)
+stw_key_map_add = declare("stw_key_map_add", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_find = declare("stw_key_map_find", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_contains = declare(
+    "stw_key_map_contains", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+stw_key_map_keys = declare("stw_key_map_keys", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_save = declare("stw_key_map_save", STATUS, POINTER, POINTER, POINTER, TEXT)
+stw_key_map_load = declare("stw_key_map_load", STATUS, POINTER, POINTER, TEXT, POINTER)
+
+# rows.h
+stw_add_rows = declare(
+    "stw_add_rows",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_drop_rows = declare(
+    "stw_drop_rows", STATUS, POINTER, POINTER, INT, POINTER, POINTER, POINTER, POINTER
+)
+
 # optimizer.h
 stw_optimizer_options_init = declare("stw_optimizer_options_init", None, POINTER, INT, INT)
 stw_optimizer_create = declare(
@@ -167,11 +207,14 @@ stw_archive_release = declare("stw_archive_release", None, POINTER)
 stw_archive_set_tensor = declare("stw_archive_set_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
 stw_archive_tensor = declare("stw_archive_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
 stw_archive_tensor_name = declare("stw_archive_tensor_name", TEXT, POINTER, INT)
+stw_archive_unreadable_name = declare("stw_archive_unreadable_name", TEXT, POINTER, INT)
+stw_archive_unreadable_cause = declare("stw_archive_unreadable_cause", TEXT, POINTER, TEXT)
+stw_archive_source_format = declare("stw_archive_source_format", INT, POINTER)
 stw_archive_set_metadata = declare("stw_archive_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
 stw_archive_metadata = declare("stw_archive_metadata", TEXT, POINTER, TEXT)
 stw_archive_metadata_key = declare("stw_archive_metadata_key", TEXT, POINTER, INT)
 stw_archive_save = declare("stw_archive_save", STATUS, POINTER, POINTER, TEXT)
-stw_archive_save_bytes = declare("stw_archive_save_bytes", STATUS, POINTER, POINTER, POINTER)
+stw_archive_save_bytes = declare("stw_archive_save_bytes", STATUS, POINTER, POINTER, INT, POINTER)
 stw_archive_load = declare("stw_archive_load", STATUS, POINTER, TEXT, POINTER)
 stw_archive_load_bytes = declare("stw_archive_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
 stw_archive_map = declare("stw_archive_map", STATUS, POINTER, TEXT, POINTER)
