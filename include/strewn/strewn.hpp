@@ -1,5 +1,5 @@
 // Strewn for C++20: header-only RAII over the C API, whose headers give the rules. A failed call
-// throws strewn::Error. Copies of a Context, Tensor, Optimizer or Archive share one object.
+// throws strewn::Error. Copies of a Context, Tensor, Graph and so on share one object.
 //
 //   strewn::Context context;
 //   auto table = strewn::random_normal(context, STW_F32, {1000, 16}, 0, 1);
@@ -8,8 +8,10 @@
 
 #include "cpp/archive.hpp"
 #include "cpp/autograd.hpp"
+#include "cpp/capture.hpp"
 #include "cpp/context.hpp"
 #include "cpp/error.hpp"
+#include "cpp/graph.hpp"
 #include "cpp/key_map.hpp"
 #include "cpp/optimizer.hpp"
 #include "cpp/rows.hpp"
