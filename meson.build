@@ -26,13 +26,14 @@ export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + ex
 
 subdir('backends/cpu')
 subdir('lib')
+subdir('lib/graph/onnx')
 subdir('lib/io')
 subdir('lib/keys')
 provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
 
-parts = [runtime, planning, cpu_backend, file_formats, key_libraries]
+parts = [runtime, planning, onnx_reading, cpu_backend, file_formats, key_libraries]
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',

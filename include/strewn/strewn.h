@@ -10,6 +10,7 @@
 #include "dlpack.h"
 #include "graph.h"
 #include "key_map.h"
+#include "onnx.h"
 #include "operators.h"
 #include "optimizer.h"
 #include "rows.h"

@@ -9,6 +9,8 @@ std::string quantization_key(const std::string& name) {
   return join({kReservedPrefix, "quantized.", name});
 }
 
+}  // namespace
+
 Quantization parse_quantization(const std::string& text, const std::string& name,
                                 const Tensor& table) {
   const int64_t row_bytes = table.dtype() == STW_U8 && table.ndim() == 2 ? table.shape()[1] : 0;
@@ -18,8 +20,6 @@ Quantization parse_quantization(const std::string& text, const std::string& name
   }
   refuse("tensor \"", name, "\" does not fit its quantisation, \"", text, "\"");
 }
-
-}  // namespace
 
 StoredMetadata stored_metadata(const Archive& archive) {
   StoredMetadata stored;

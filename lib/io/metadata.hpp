@@ -13,6 +13,10 @@ constexpr std::string_view kReservedPrefix = "strewn.";
 
 using StoredMetadata = std::map<std::string, std::string>;
 
+// Refuses an entry that does not fit the table `name`.
+Quantization parse_quantization(const std::string& text, const std::string& name,
+                                const Tensor& table);
+
 StoredMetadata stored_metadata(const Archive& archive);
 // For an archive that has its tensors already.
 void restore_metadata(const StoredMetadata& stored, Archive& archive);

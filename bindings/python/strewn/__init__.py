@@ -16,6 +16,7 @@ from ._context import *
 from ._errors import *
 from ._graph import *
 from ._key_map import *
+from ._onnx import *
 from ._operators.activation import *
 from ._operators.arithmetic import *
 from ._operators.comparison import *

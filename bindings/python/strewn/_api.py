@@ -201,6 +201,11 @@ stw_optimizer_load_state = declare(
     "stw_optimizer_load_state", STATUS, POINTER, POINTER, POINTER, TEXT
 )
 
+# onnx.h
+stw_graph_load = declare("stw_graph_load", STATUS, POINTER, TEXT, POINTER)
+stw_graph_load_bytes = declare("stw_graph_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
+stw_graph_map = declare("stw_graph_map", STATUS, POINTER, TEXT, POINTER)
+
 # archive.h
 stw_archive_create = declare("stw_archive_create", STATUS, POINTER, POINTER)
 stw_archive_release = declare("stw_archive_release", None, POINTER)

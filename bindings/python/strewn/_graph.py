@@ -60,6 +60,16 @@ class Graph(Resource):
         graph._output_names = listed_names(_api.stw_graph_output_name, handle)
         return graph
 
+    @classmethod
+    def load_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
+        """As `load_graph`, from the bytes of a model that has no external data."""
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise refusal(ArgumentError, "data", f"is a {type(data).__name__}, not bytes")
+        whole = bytes(data)
+        graph = cls._open(_api.stw_graph_load_bytes, whole, len(whole))
+        graph.move()
+        return graph
+
     def run(self, inputs: Mapping[str, TensorLike]) -> dict[str, Tensor]:
         """The outputs by name. Lists take the declared types. In a capture, the graph joins it."""
         return self._run(_api.stw_graph_run, inputs)

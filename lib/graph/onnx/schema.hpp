@@ -19,6 +19,9 @@ constexpr int64_t kStrewnDomainVersion = 1;
 constexpr std::string_view kQuantizedPrefix = "strewn.quantized.";
 constexpr std::string_view kIndexBaseKey = "strewn.index_base";
 
+// In no file: of a node with subgraphs, how many of its last inputs they take from around it.
+constexpr std::string_view kCapturedAttribute = "captured";
+
 enum class ModelField : uint32_t {
   kIrVersion = 1,
   kProducerName = 2,

@@ -1,5 +1,6 @@
 #include "graph/rewrites/rewrites.hpp"
 
+#include "graph/onnx/lowering/lower.hpp"
 #include "graph/uses.hpp"
 
 namespace stw::graph {
@@ -92,6 +93,8 @@ Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady) 
   for (Node& node : graph.nodes)
     node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
   graph.index_base = 0;
+  prune(graph);
+  onnx::lower(graph, unsteady);
   prune(graph);
   fold_constants(context, graph, unsteady);
   prune(graph);

@@ -1,0 +1,29 @@
+// The files that hold a model's external data, which must lie in its folder.
+#pragma once
+
+#include <map>
+
+#include "io/file.hpp"
+
+namespace stw::graph::onnx {
+
+class ExternalFiles {
+ public:
+  struct File {
+    std::string path;  // with no links left in it
+    int64_t size = 0;
+    int64_t claimed = 0;  // by the tensors so far
+    Ref<Storage> mapping;
+  };
+
+  // `model` is null for one that was given as bytes, which has no folder.
+  explicit ExternalFiles(const char* model) : model_(model) {}
+
+  File& find(const std::string& location);
+
+ private:
+  const char* model_;
+  std::map<std::string, File> files_;  // by path, since many locations can name one file
+};
+
+}  // namespace stw::graph::onnx

@@ -1,0 +1,50 @@
+// Walks the fields of a protobuf message, and refuses one that is cut short or of the wrong type.
+#pragma once
+
+#include <protozero/pbf_reader.hpp>
+#include <string>
+
+#include "core/error.hpp"
+
+namespace stw::graph::onnx {
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  fail(STW_ERROR_FORMAT, "", parts...);
+}
+
+class Message {
+ public:
+  using Wire = protozero::pbf_wire_type;
+
+  explicit Message(std::string_view bytes) : reader_(bytes.data(), bytes.size()) {}
+
+  // Skips the field in hand if it was not read.
+  bool next();
+  template <class Field>
+  Field field() const {
+    return static_cast<Field>(reader_.tag());
+  }
+
+  std::string_view bytes();
+  std::string text();  // UTF-8, with no zero byte
+  int64_t integer();
+  double real();
+
+  // The field's share of a repeated number, packed or not, as the bytes that encode it.
+  std::string_view numbers(Wire wire);
+
+ private:
+  void expect(Wire wire);
+
+  protozero::pbf_reader reader_;
+  bool unread_ = false;
+};
+
+// Takes the first from what `numbers` gave.
+int64_t take_integer(std::string_view& numbers);
+
+// A key and its value.
+std::pair<std::string, std::string> read_entry(std::string_view bytes);
+
+}  // namespace stw::graph::onnx

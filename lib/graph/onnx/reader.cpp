@@ -1,0 +1,153 @@
+#include "graph/onnx/reader.hpp"
+
+#include "graph/onnx/graph_reader.hpp"
+#include "graph/onnx/message.hpp"
+#include "graph/onnx/schema.hpp"
+#include "io/metadata.hpp"
+
+namespace stw::graph::onnx {
+namespace {
+
+constexpr int64_t kMostBytes = INT32_MAX;  // as for any protobuf
+constexpr int64_t kMostMetadata = 10'000;
+constexpr int64_t kNewestOpset = 26;
+
+struct Source {
+  const char* path;  // or null
+  std::string_view bytes;
+  Ref<Storage> mapping;
+};
+
+struct Model {
+  std::optional<std::string_view> graph;
+  int64_t opset = 0;
+  bool imports_opsets = false;
+  io::Dictionary<std::string> metadata;
+};
+
+void read_opset(std::string_view bytes, Model& model) {
+  std::string domain;
+  int64_t version = 0;
+  for (Message message(bytes); message.next();) {
+    if (message.field<OpsetField>() == OpsetField::kDomain) {
+      domain = message.text();
+    } else if (message.field<OpsetField>() == OpsetField::kVersion) {
+      version = message.integer();
+    }
+  }
+  model.imports_opsets = true;
+  if (is_standard_domain(domain)) {
+    if (version < 1 || version > kNewestOpset) {
+      refuse("it uses opset ", version, ", and Strewn knows 1 to ", kNewestOpset);
+    }
+    model.opset = version;
+  } else if (domain == kStrewnDomain && version != kStrewnDomainVersion) {
+    refuse("it uses version ", version, " of Strewn's operators, and this library has ",
+           kStrewnDomainVersion);
+  }
+}
+
+Model read_outline(std::string_view bytes) {
+  Model model;
+  int64_t entries = 0;
+  for (Message message(bytes); message.next();) {
+    switch (message.field<ModelField>()) {
+      case ModelField::kGraph:
+        model.graph = message.bytes();
+        break;
+      case ModelField::kOpsetImport:
+        read_opset(message.bytes(), model);
+        break;
+      case ModelField::kMetadata: {
+        if (++entries > kMostMetadata)
+          refuse("it has more than ", kMostMetadata, " metadata entries");
+        auto [key, value] = read_entry(message.bytes());
+        model.metadata.set(key, std::move(value));
+        break;
+      }
+      default:
+        break;
+    }
+  }
+  if (!model.graph) refuse("it has no graph");
+  if (!model.imports_opsets) refuse("it names no opset, so it may be cut short");
+  return model;
+}
+
+int64_t index_base_of(const Model& model) {
+  const std::string* base = model.metadata.find(kIndexBaseKey);
+  if (base && *base != "0" && *base != "1") refuse("its index base is \"", *base, "\"");
+  return base && *base == "1" ? 1 : 0;
+}
+
+Graph read_pass(const Source& source, const Model& model, bool dry) {
+  TensorReader tensors(source.path, source.mapping, dry);
+  Graph graph = read_graph(model.graph.value(), {model.opset, index_base_of(model), dry}, tensors);
+  for (const Value& value : graph.values) {
+    const std::string* packing =
+        value.initializer ? model.metadata.find(join({kQuantizedPrefix, value.name})) : nullptr;
+    if (!packing) continue;
+    value.initializer.set_quantization(
+        io::parse_quantization(*packing, value.name, value.initializer));
+  }
+  for (const auto& [key, text] : model.metadata.entries()) {
+    if (key != kIndexBaseKey && !key.starts_with(kQuantizedPrefix)) graph.metadata.set(key, text);
+  }
+  return graph;
+}
+
+[[noreturn]] void refuse_source(const char* path, std::string_view cause) {
+  fail(STW_ERROR_FORMAT, path ? "path" : "bytes", "cannot read ", path ? path : "the bytes",
+       " as ONNX: ", cause);
+}
+
+void require_size(const char* path, int64_t size) {
+  if (size == 0) refuse_source(path, "it is empty");
+  if (size > kMostBytes) {
+    refuse_source(path, join({"it has ", size, " bytes, and the format allows ", kMostBytes,
+                              " besides external data"}));
+  }
+}
+
+Graph read_model(const Source& source) {
+  try {
+    const Model model = read_outline(source.bytes);
+    require_operators(model.graph.value(), model.opset);
+    // The first pass finds any fault before a tensor takes memory.
+    read_pass(source, model, true);
+    return read_pass(source, model, false);
+  } catch (const protozero::end_of_buffer_exception&) {
+    refuse_source(source.path, "it is cut short, or of another kind: a field runs past its end");
+  } catch (const protozero::exception&) {
+    refuse_source(source.path, "it is damaged, or of another kind: its bytes are no protobuf");
+  } catch (const Error& error) {
+    if (error.status == STW_ERROR_IO || error.status == STW_ERROR_MEMORY) throw;
+    refuse_source(source.path, error.message);
+  }
+}
+
+}  // namespace
+
+Graph load(const char* path) {
+  const io::InputFile file(path);
+  require_size(path, file.size());
+  const Tensor bytes = Tensor::allocate(nullptr, STW_U8, {file.size()});
+  file.read(0, file.size(), bytes.data());
+  return read_model({path, {bytes.data<char>(), static_cast<size_t>(file.size())}});
+}
+
+Graph load_bytes(const void* bytes, int64_t size) {
+  require_size(nullptr, size);
+  return read_model({nullptr, {static_cast<const char*>(bytes), static_cast<size_t>(size)}});
+}
+
+Graph map(const char* path) {
+  const io::InputFile file(path);
+  require_size(path, file.size());
+  const Ref<Storage> mapping = file.map();
+  return read_model({path,
+                     {static_cast<const char*>(mapping->data()), static_cast<size_t>(file.size())},
+                     mapping});
+}
+
+}  // namespace stw::graph::onnx

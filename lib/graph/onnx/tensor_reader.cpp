@@ -1,0 +1,203 @@
+#include "graph/onnx/tensor_reader.hpp"
+
+#include <charconv>
+#include <cstring>
+#include <optional>
+
+#include "graph/onnx/message.hpp"
+#include "graph/onnx/schema.hpp"
+
+namespace stw::graph::onnx {
+
+struct TensorReader::Header {
+  std::string name;
+  stw_dtype dtype = 0;
+  Shape shape;
+  int64_t bytes = 0;
+  std::optional<std::string_view> raw;
+  bool external = false;
+  std::string location;
+  int64_t offset = 0;
+  std::optional<int64_t> length;
+
+  void require_bytes(int64_t found) const {
+    if (found == bytes) return;
+    refuse("it has ", found, " bytes, and ", name_of(dtype), " of shape ", shape, " takes ", bytes);
+  }
+
+  Tensor placeholder() const {
+    static constinit int64_t zero = 0;
+    return Tensor::over(Storage::wrap(nullptr, &zero, true), &zero, dtype, shape,
+                        Strides::filled(shape.ndim(), 0));
+  }
+
+  Tensor allocate() const { return Tensor::allocate(nullptr, dtype, shape); }
+
+  // Null if the file does not align it for its type.
+  Tensor lying_in(const Ref<Storage>& mapping, int64_t start) const {
+    if (start % size_of(dtype) != 0) return {};
+    return Tensor::over(mapping, static_cast<char*>(mapping->data()) + start, dtype, shape,
+                        packed_strides(shape));
+  }
+};
+
+namespace {
+
+// Tensors may share external bytes, as tied weights do, but a small file may not ask for much
+// memory.
+constexpr int64_t kMostUsesOfAFile = 16;
+
+int64_t parse_count(const std::string& key, const std::string& text) {
+  int64_t count = -1;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 0) {
+    refuse("the ", key, " of its external data is \"", text, "\", which is no count of bytes");
+  }
+  return count;
+}
+
+// Where a tensor of this type keeps its elements when they are not raw bytes.
+std::pair<TensorField, Message::Wire> number_field(stw_dtype dtype) {
+  switch (dtype) {
+    case STW_F32:
+      return {TensorField::kFloatData, Message::Wire::fixed32};
+    case STW_F64:
+      return {TensorField::kDoubleData, Message::Wire::fixed64};
+    case STW_I64:
+      return {TensorField::kInt64Data, Message::Wire::varint};
+    case STW_U32:
+      return {TensorField::kUint64Data, Message::Wire::varint};
+    default:
+      return {TensorField::kInt32Data, Message::Wire::varint};
+  }
+}
+
+// Gives the bytes that the numbers take, and writes them if `to` is not null.
+int64_t decode_numbers(std::string_view bytes, stw_dtype dtype, char* to) {
+  const auto [field, wire] = number_field(dtype);
+  int64_t done = 0;
+  const auto put = [&](const void* from, int64_t count) {
+    if (to) std::memcpy(to + done, from, count);
+    done += count;
+  };
+  for (Message message(bytes); message.next();) {
+    if (message.field<TensorField>() != field) continue;
+    std::string_view numbers = message.numbers(wire);
+    if (wire != Message::Wire::varint) put(numbers.data(), std::ssize(numbers));
+    while (wire == Message::Wire::varint && !numbers.empty()) {
+      const int64_t number = take_integer(numbers);
+      put(&number, size_of(dtype));
+    }
+  }
+  return done;
+}
+
+}  // namespace
+
+stw_dtype supported_dtype(int64_t element_type) {
+  if (const stw_dtype dtype = dtype_of(element_type)) return dtype;
+  static constexpr struct {
+    int8_t first, last;
+    char name[10];
+  } kNames[] = {{4, 4, "uint16"},    {5, 5, "int16"},    {8, 8, "string"},  {13, 13, "uint64"},
+                {14, 15, "complex"}, {17, 20, "float8"}, {21, 22, "4-bit"}, {23, 23, "float4"},
+                {24, 24, "float8"},  {25, 26, "2-bit"}};
+  for (const auto& [first, last, name] : kNames) {
+    if (element_type >= first && element_type <= last) refuse("Strewn has no ", name, " type");
+  }
+  refuse("its element type, ", element_type, ", is none of ONNX's");
+}
+
+void TensorReader::read_header(std::string_view bytes, Header& header) {
+  int64_t element_type = 0;
+  for (Message message(bytes); message.next();) {
+    switch (message.field<TensorField>()) {
+      case TensorField::kName:
+        header.name = message.text();
+        break;
+      case TensorField::kDataType:
+        element_type = message.integer();
+        break;
+      case TensorField::kRawData:
+        header.raw = message.bytes();
+        break;
+      case TensorField::kDataLocation:
+        header.external = message.integer() == kExternalLocation;
+        break;
+      case TensorField::kDims:
+        for (std::string_view dims = message.numbers(Message::Wire::varint); !dims.empty();) {
+          header.shape.push_back(take_integer(dims));
+        }
+        break;
+      case TensorField::kExternalData: {
+        const auto [key, value] = read_entry(message.bytes());
+        if (key == "location") header.location = value;
+        if (key == "offset") header.offset = parse_count(key, value);
+        if (key == "length") header.length = parse_count(key, value);
+        break;
+      }
+      default:
+        break;
+    }
+  }
+  header.dtype = supported_dtype(element_type);
+  header.bytes = checked_count(header.shape) * size_of(header.dtype);
+}
+
+Tensor TensorReader::from_raw(const Header& header) const {
+  const std::string_view raw = header.raw.value();
+  header.require_bytes(std::ssize(raw));
+  if (dry_) return header.placeholder();
+  if (mapping_) {
+    const int64_t start = raw.data() - static_cast<const char*>(mapping_->data());
+    if (Tensor mapped = header.lying_in(mapping_, start)) return mapped;
+  }
+  Tensor tensor = header.allocate();
+  std::ranges::copy(raw, tensor.data<char>());
+  return tensor;
+}
+
+Tensor TensorReader::from_numbers(const Header& header, std::string_view bytes) const {
+  header.require_bytes(decode_numbers(bytes, header.dtype, nullptr));
+  if (dry_) return header.placeholder();
+  Tensor tensor = header.allocate();
+  decode_numbers(bytes, header.dtype, tensor.data<char>());
+  return tensor;
+}
+
+Tensor TensorReader::from_file(const Header& header) {
+  header.require_bytes(header.length.value_or(header.bytes));
+  ExternalFiles::File& file = files_.find(header.location);
+  if (header.offset > file.size || header.bytes > file.size - header.offset) {
+    refuse("\"", header.location, "\" is cut short: it has ", file.size,
+           " bytes, and the tensor takes ", header.bytes, " from byte ", header.offset);
+  }
+  file.claimed += header.bytes;
+  if (file.claimed > kMostUsesOfAFile * file.size) {
+    refuse("tensors take the bytes of \"", header.location, "\" more than ", kMostUsesOfAFile,
+           " times over");
+  }
+  if (dry_) return header.placeholder();
+  if (mapping_ && header.bytes > 0) {
+    if (!file.mapping) file.mapping = io::InputFile(file.path.c_str()).map();
+    if (Tensor mapped = header.lying_in(file.mapping, header.offset)) return mapped;
+  }
+  Tensor tensor = header.allocate();
+  io::InputFile(file.path.c_str()).read(header.offset, header.bytes, tensor.data());
+  return tensor;
+}
+
+TensorReader::Named TensorReader::read(std::string_view bytes) {
+  Header header;
+  try {
+    read_header(bytes, header);
+    return {header.name, header.external ? from_file(header)
+                         : header.raw    ? from_raw(header)
+                                         : from_numbers(header, bytes)};
+  } catch (Error& error) {
+    error.message = join({"tensor \"", header.name, "\": ", error.message});
+    throw;
+  }
+}
+
+}  // namespace stw::graph::onnx

@@ -1,0 +1,100 @@
+"""ONNX's own node tests: those in Debian's package, and the newer ones in its Python package."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import onnx
+from onnx import TensorProto, numpy_helper
+
+DEBIAN = Path("/usr/share/libonnx-testdata/data/node")
+NEWER = Path(onnx.__file__).parent / "backend/test/data/node"
+MANUAL = Path(__file__).resolve().parents[2] / "docs/onnx.md"
+TYPE_NAMES = "FLOAT DOUBLE FLOAT16 BFLOAT16 INT8 UINT8 INT32 UINT32 INT64 BOOL"
+TYPES = {getattr(TensorProto, name) for name in TYPE_NAMES.split()}
+
+
+@dataclass
+class Case:
+    name: str
+    model: onnx.ModelProto
+    sets: list  # of the paths of inputs and of outputs
+
+    def operators(self):
+        return {".".join(filter(None, [n.domain, n.op_type])) for n in nodes_of(self.model.graph)}
+
+    def has_our_types(self):
+        graph = self.model.graph
+        return all(v.type.tensor_type.elem_type in TYPES for v in [*graph.input, *graph.output])
+
+    def is_random(self):
+        """Its expected mask is the one that NumPy's generator draws."""
+        return "training_dropout" in self.name and "zero_ratio" not in self.name
+
+    def arrays(self):
+        for inputs, outputs in self.sets:
+            graph = self.model.graph
+            yield (
+                {v.name: array(x, v) for v, x in zip(graph.input, inputs, strict=True)},
+                [array(x, v) for v, x in zip(graph.output, outputs, strict=True)],
+            )
+
+
+def array(path, declared):
+    values = numpy_helper.to_array(onnx.load_tensor(path))
+    # Older cases store bf16 as the bits of a u16.
+    return values.view(onnx.helper.tensor_dtype_to_np_dtype(declared.type.tensor_type.elem_type))
+
+
+def model_in(folder):
+    model = onnx.load(folder / "model.onnx")
+    # Four of Debian's cases give this input another shape than they declare.
+    if folder.parent == DEBIAN and re.match("test_castlike.*BFLOAT16", folder.name):
+        model.graph.input[1].type.tensor_type.ClearField("shape")
+    return model
+
+
+def number_of(path):
+    return int(path.stem.split("_")[1])
+
+
+def nodes_of(graph):
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from nodes_of(attribute.g)
+
+
+@cache
+def claimed():
+    """The operators in the manual's table."""
+    table = MANUAL.read_text().split("## Operators")[1].split("\n\n")[1]
+    return set(re.findall(r"`(\w+)`", table))
+
+
+@cache
+def cases_in(root):
+    return [
+        Case(
+            folder.name,
+            model_in(folder),
+            [
+                (
+                    sorted(data.glob("input_*"), key=number_of),
+                    sorted(data.glob("output_*"), key=number_of),
+                )
+                for data in sorted(folder.glob("test_data_set_*"))
+            ],
+        )
+        for folder in sorted(root.iterdir())
+    ]
+
+
+def within_reach(cases):
+    return [
+        case
+        for case in cases
+        if case.operators() <= claimed() and case.has_our_types() and not case.is_random()
+    ]
