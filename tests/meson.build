@@ -10,6 +10,7 @@ catch_main_dep = declare_dependency(
 
 test_support = static_library(
   'test_support',
+  'harness/captured.cpp',
   'harness/case.cpp',
   'harness/conform.cpp',
   'harness/derivatives.cpp',
@@ -93,6 +94,7 @@ runtime_tests = executable(
   'runtime/dlpack.cpp',
   'runtime/extremes.cpp',
   'runtime/foreign_files.cpp',
+  'runtime/graphs.cpp',
   'runtime/handles.cpp',
   'runtime/heap_count.cpp',
   'runtime/huge_tensors.cpp',

@@ -84,12 +84,12 @@ const char* stw_graph_extent_name(const stw_graph* graph, const char* name, int6
 }
 
 const char* stw_graph_metadata(const stw_graph* graph, const char* key) {
-  const std::string* text = is_valid(graph) && key ? graph->graph().metadata.find(key) : nullptr;
+  const std::string* text = is_valid(graph) && key ? graph->metadata().find(key) : nullptr;
   return text ? text->c_str() : nullptr;
 }
 
 const char* stw_graph_metadata_key(const stw_graph* graph, int64_t index) {
-  return is_valid(graph) ? graph->graph().metadata.name(index) : nullptr;
+  return is_valid(graph) ? graph->metadata().name(index) : nullptr;
 }
 
 int64_t stw_graph_node_count(const stw_graph* graph) {

@@ -1,6 +1,10 @@
 #include "graph/model.hpp"
 
+#include <mutex>
+
 #include "autograd/node.hpp"
+#include "core/spin.hpp"
+#include "core/system.hpp"
 #include "graph/plan.hpp"
 #include "ops/gradients.hpp"
 #include "ops/operators.hpp"
@@ -8,6 +12,14 @@
 
 namespace stw::graph {
 namespace {
+
+// One for all models, so that a fork can take it. It is held only to copy or swap references.
+constinit SpinLock lock;
+
+[[gnu::constructor]] void guard_against_fork() {
+  const auto unlock = [] { lock.unlock(); };
+  system::on_fork([] { lock.lock(); }, unlock, unlock);
+}
 
 enum class Sharing : uint8_t { kAll, kReadOnly };
 
@@ -57,9 +69,12 @@ bool has_gradient_for(const autograd::PendingGradients& pending,
 
 }  // namespace
 
-Model::Model(Graph graph, Role role) : graph_(std::move(graph)), role_(role) {
+Model::Model(Graph graph, Role role)
+    : graph_(std::move(graph)), role_(role), metadata_(std::exchange(graph_.metadata, {})) {
   for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
-    if (graph_.values[value].initializer) initializers_.push_back(value);
+    if (!graph_.values[value].initializer) continue;
+    initializers_.push_back(value);
+    tensors_.push_back(std::exchange(graph_.values[value].initializer, {}));
   }
 }
 
@@ -70,10 +85,25 @@ void Model::require_given() const {
   }
 }
 
-Graph Model::snapshot() const {
+std::vector<Tensor> Model::current_tensors() const {
+  std::vector<Tensor> tensors(initializers_.size());
+  const std::lock_guard guard(lock);
+  std::ranges::copy(tensors_, tensors.begin());
+  return tensors;
+}
+
+Graph Model::with_tensors(std::span<const Tensor> tensors) const {
   require_given();
-  const std::lock_guard guard(mutex_);
-  return graph_;
+  Graph graph = graph_;
+  for (size_t i = 0; i < tensors.size(); ++i)
+    graph.values[initializers_[i]].initializer = tensors[i];
+  return graph;
+}
+
+Graph Model::snapshot() const {
+  Graph graph = with_tensors(current_tensors());
+  graph.metadata = metadata_;
+  return graph;
 }
 
 const Value* Model::find_value(std::string_view name) const {
@@ -81,23 +111,32 @@ const Value* Model::find_value(std::string_view name) const {
   return found == graph_.values.end() ? nullptr : &*found;
 }
 
-ValueId Model::find_initializer(std::string_view name) const {
-  for (const ValueId value : initializers_) {
-    if (graph_.values[value].name == name) return value;
+size_t Model::find_initializer(std::string_view name) const {
+  for (size_t place = 0; place < initializers_.size(); ++place) {
+    if (graph_.values[initializers_[place]].name == name) return place;
   }
   fail(STW_ERROR_NOT_FOUND, "name", "the graph has no initializer \"", name, "\"");
 }
 
 Tensor Model::initializer(std::string_view name) const {
-  const std::lock_guard guard(mutex_);
-  return graph_.values[find_initializer(name)].initializer;
+  const size_t place = find_initializer(name);
+  const std::lock_guard guard(lock);
+  return tensors_[place];
+}
+
+// The old tensor and the old plan are released after the lock.
+void Model::replace(size_t place, Tensor tensor) {
+  std::shared_ptr<const Plan> outdated;
+  const std::lock_guard guard(lock);
+  std::swap(tensors_[place], tensor);
+  outdated.swap(plan_);
+  ++revision_;
 }
 
 void Model::set_initializer(std::string_view name, const Tensor& tensor) {
   require_given();
   autograd::require_no_rule(tensor, "tensor");
-  const std::lock_guard guard(mutex_);
-  Tensor& held = graph_.values[find_initializer(name)].initializer;
+  const Tensor held = initializer(name);
   if (type_of_rows(tensor) != type_of_rows(held)) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()), ", and \"", name,
          "\" is ", name_of(held.dtype()));
@@ -106,29 +145,24 @@ void Model::set_initializer(std::string_view name, const Tensor& tensor) {
     fail(STW_ERROR_SHAPE, "tensor", "tensor has shape ", tensor.shape(), ", and \"", name,
          "\" has ", held.ndim(), " axes");
   }
-  held = tensor;
-  plan_.reset();
+  replace(find_initializer(name), tensor);
 }
 
 void Model::set_trainable(Context& context, std::string_view name, bool trainable) {
   require_given();
-  const std::lock_guard guard(mutex_);
-  Tensor& held = graph_.values[find_initializer(name)].initializer;
-  if (trainable && !is_floating(held.dtype())) {
-    fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(held.dtype()),
+  Tensor tensor = initializer(name);
+  if (trainable && !is_floating(tensor.dtype())) {
+    fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");
   }
-  const Tensor tensor =
-      trainable && held.storage().read_only() ? ops::transfer(context, held) : held;
+  if (trainable && tensor.storage().read_only()) tensor = ops::transfer(context, tensor);
   autograd::set_requires_grad(tensor, trainable);
-  held = tensor;
-  plan_.reset();
+  replace(find_initializer(name), tensor);
 }
 
 void Model::set_metadata(std::string_view key, std::string_view value) {
   require_given();
-  const std::lock_guard guard(mutex_);
-  graph_.metadata.set(key, std::string(value));
+  metadata_.set(key, std::string(value));
 }
 
 Graph Model::copy(Context& context) const {
@@ -142,25 +176,27 @@ Graph Model::copy(Context& context) const {
 
 void Model::move_to_device(Context& context) {
   require_given();
-  const std::lock_guard guard(mutex_);
-  std::vector<Tensor> moved;
-  moved.reserve(initializers_.size());
-  for (const ValueId value : initializers_) {
-    moved.push_back(placed(context, graph_.values[value].initializer, Sharing::kAll));
-  }
-  for (size_t i = 0; i < moved.size(); ++i) graph_.values[initializers_[i]].initializer = moved[i];
-  plan_.reset();
+  std::vector<Tensor> moved = current_tensors();
+  for (Tensor& tensor : moved) tensor = placed(context, tensor, Sharing::kAll);
+  for (size_t place = 0; place < moved.size(); ++place) replace(place, moved[place]);
 }
 
+// Threads that find no plan each make one, and so none waits for another.
 std::shared_ptr<const Plan> Model::plan(Context& context) const {
-  require_given();
-  const std::lock_guard guard(mutex_);
-  if (!plan_ || !plan_->is_current(context)) {
-    Graph graph = graph_;
-    place_attributes(context, graph);
-    plan_ = std::make_shared<const Plan>(context, graph, plan_.get());
-  }
-  return plan_;
+  std::unique_lock guard(lock);
+  std::shared_ptr<const Plan> plan = plan_;
+  const int64_t revision = revision_;
+  guard.unlock();
+  if (plan && plan->is_current(context)) return plan;
+
+  Graph graph = with_tensors(current_tensors());
+  place_attributes(context, graph);
+  plan = std::make_shared<const Plan>(context, graph, plan.get());
+  std::shared_ptr<const Plan> other = plan;
+  guard.lock();
+  if (revision == revision_) plan_.swap(other);
+  guard.unlock();
+  return plan;
 }
 
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {

@@ -4,8 +4,6 @@
 
 #include <strewn/graph.h>
 
-#include <mutex>
-
 #include "graph/graph.hpp"
 
 namespace stw::optim {
@@ -23,9 +21,10 @@ class Model {
 
   explicit Model(Graph graph, Role role = Role::kGiven);
 
-  // For its nodes and names. Its initializers may be replaced meanwhile.
+  // Its nodes and names, which never change, with no initializers and no metadata.
   const Graph& graph() const { return graph_; }
-  // A copy that shares the initializers as they are now, to save or to build on.
+  const io::Dictionary<std::string>& metadata() const { return metadata_; }
+  // All of it, sharing the initializers as they are now, to save or to build on.
   Graph snapshot() const;
 
   // The values that have initializers.
@@ -51,14 +50,20 @@ class Model {
             std::span<Tensor> outputs) const;
 
  private:
-  ValueId find_initializer(std::string_view name) const;
+  size_t find_initializer(std::string_view name) const;
   void require_given() const;
+  std::vector<Tensor> current_tensors() const;
+  Graph with_tensors(std::span<const Tensor> tensors) const;
+  void replace(size_t place, Tensor tensor);
 
   Graph graph_;
   Role role_;
   std::vector<ValueId> initializers_;
+  io::Dictionary<std::string> metadata_;
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
-  mutable std::mutex mutex_;  // for the initializers, the metadata and the plan
+  // These three are under a lock.
+  std::vector<Tensor> tensors_;  // of the initializers
+  int64_t revision_ = 0;         // which rises when one is replaced
   mutable std::shared_ptr<const Plan> plan_;
 };
 

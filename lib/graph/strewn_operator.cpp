@@ -92,7 +92,9 @@ class Binder {
   void add_input(const Parameter& parameter) {
     const int64_t count = parameter.is_list() ? bound_.words.emplace_back(list_length()) : 1;
     for (int64_t i = 0; i < count; ++i) {
-      if (!parameter.is_optional() && bound_.parameters.size() >= node_.inputs.size()) {
+      const size_t place = bound_.parameters.size();
+      if (!parameter.is_optional() &&
+          (place >= node_.inputs.size() || node_.inputs[place] == kAbsent)) {
         refuse(node_, "lacks the input ", parameter.name);
       }
       bound_.parameters.push_back(&parameter);

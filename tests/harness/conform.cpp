@@ -1,5 +1,6 @@
 #include "harness/conform.hpp"
 
+#include "harness/captured.hpp"
 #include "harness/experiment.hpp"
 #include "support/fixture.hpp"
 
@@ -8,6 +9,7 @@ namespace {
 
 constexpr int64_t kSmallTrials = 500;
 constexpr int64_t kTypesPerWidth = 4;
+constexpr int64_t kTrialsPerGraph = 11;  // a prime, so that every type has its turn
 constexpr int kMostReports = 3;
 
 constexpr std::array kLargeSizes{
@@ -92,9 +94,14 @@ void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>
     seed = seed * 131 + letter;
   Draw seeds(seed);
   int reports = 0;
+  int64_t count = 0;
   for (const Plan& plan : plan_trials(types, seeds)) {
     Trial trial(seeds.bits(), plan.dtype, plan.scale, plan.sizes);
-    const std::string report = run_trial(trial, draw_case(trial));
+    const Case example = draw_case(trial);
+    std::string report = run_trial(trial, example);
+    if (report.empty() && count++ % kTrialsPerGraph == 0) {
+      report = run_trial(trial, through_graphs(example));
+    }
     INFO(report);
     CHECK(report.empty());
     if (!report.empty() && ++reports == kMostReports) return;

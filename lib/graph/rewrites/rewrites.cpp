@@ -1,7 +1,7 @@
 #include "graph/rewrites/rewrites.hpp"
 
 #include "graph/onnx/lowering/lower.hpp"
-#include "graph/uses.hpp"
+#include "graph/rewrites/fusion.hpp"
 
 namespace stw::graph {
 namespace {
@@ -88,6 +88,27 @@ void fold_constants(Context& context, Graph& graph, std::span<const ValueId> uns
   erase_dropped(graph);
 }
 
+// From the last node back, so that a pattern is met at its end, and found whole.
+void fuse(Graph& graph) {
+  // Patterns rely on the checks of inputs and attributes that binding makes.
+  for (const Node& node : graph.nodes) {
+    if (node.op->domain == Domain::kStrewn) node.op->bind(node, graph.opset);
+  }
+  const Uses uses(graph);
+  for (auto place = static_cast<int32_t>(graph.nodes.size()) - 1; place >= 0; --place) {
+    const Node& node = graph.nodes[place];
+    if (!node.op || node.outputs.empty() || node.outputs[0] == kAbsent ||
+        uses.is_changed(node.outputs[0])) {
+      continue;
+    }
+    for (const auto attempt :
+         {fuse_bag, fuse_bags_side_by_side, fuse_linear, fuse_inverse_order, fuse_row_scatter}) {
+      if (Pattern pattern(graph, uses, place); attempt(pattern)) break;
+    }
+  }
+  erase_dropped(graph);
+}
+
 Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady) {
   // Nodes that come from ONNX's count from 0 in any graph.
   for (Node& node : graph.nodes)
@@ -98,6 +119,7 @@ Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady) 
   prune(graph);
   fold_constants(context, graph, unsteady);
   prune(graph);
+  fuse(graph);
   return graph;
 }
 

@@ -15,4 +15,7 @@ void prune(Graph& graph);
 // Replaces each node that reads only constants by its results.
 void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady);
 
+// Replaces slow spellings by fused nodes.
+void fuse(Graph& graph);
+
 }  // namespace stw::graph
