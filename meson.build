@@ -33,7 +33,7 @@ provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
 
-parts = [runtime, planning, onnx_reading, cpu_backend, file_formats, key_libraries]
+parts = [runtime, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',

@@ -9,6 +9,7 @@
 #define STREWN_GRAPH_H
 
 #include "base.h"
+#include "key_map.h"
 #include "optimizer.h"
 
 typedef struct stw_graph stw_graph;
@@ -92,6 +93,18 @@ STW_API stw_status stw_graph_set_metadata(stw_context* context, stw_graph* graph
                                           const char* value);
 STW_API const char* stw_graph_metadata(const stw_graph* graph, const char* key);
 STW_API const char* stw_graph_metadata_key(const stw_graph* graph, int64_t index);
+
+/* Key maps, which are saved with the graph. A run takes rows, so look its keys up first. */
+
+/* Stores a copy of the map as it is now, in place of any of that name. Other contexts may run
+ * the graph meanwhile, but not save it, copy it or read its maps. */
+STW_API stw_status stw_graph_set_key_map(stw_context* context, stw_graph* graph, const char* name,
+                                         const stw_key_map* map);
+/* Builds a new map from it, as `stw_key_map_load` does, so keep the result. */
+STW_API stw_status stw_graph_key_map(stw_context* context, const stw_graph* graph, const char* name,
+                                     stw_key_map** out);
+/* Null past the last, and valid until a map is stored or the graph is released. */
+STW_API const char* stw_graph_key_map_name(const stw_graph* graph, int64_t index);
 
 /* Nodes, in an order in which they can run. Text is null past the last. */
 

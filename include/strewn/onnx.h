@@ -23,4 +23,23 @@ STW_API stw_status stw_graph_load_bytes(stw_context* context, const void* bytes,
  * program truncates a mapped file, the system ends this process at its next read. */
 STW_API stw_status stw_graph_map(stw_context* context, const char* path, stw_graph** out);
 
+typedef struct stw_graph_save_options {
+  int64_t struct_size;
+  /* If the initializers of 1 KiB or more take more than this, they go to a second file beside the
+   * model, named PATH.CHECKSUM.data. Default 1 GiB. */
+  int64_t most_inline_bytes;
+} stw_graph_save_options;
+STW_API void stw_graph_save_options_init(stw_graph_save_options* options, int64_t struct_size);
+
+/* Writes an ONNX model, with the initializers as they are now, on any device. Strewn's operators
+ * take standard forms wherever there is one, and Strewn loads them back as they were.
+ *
+ * The save is atomic, with external data too: after a failure or a kill, the old model is whole.
+ * Afterwards the external data that Strewn wrote for the old model is removed. */
+STW_API stw_status stw_graph_save(stw_context* context, const stw_graph* graph, const char* path,
+                                  const stw_graph_save_options* options);
+/* The bytes of a model with no external data, of less than 2 GiB, as a u8 tensor in host memory. */
+STW_API stw_status stw_graph_save_bytes(stw_context* context, const stw_graph* graph,
+                                        stw_tensor** out);
+
 #endif

@@ -162,6 +162,9 @@ void Capture::call(Context& context, const Model& model, std::span<const Tensor>
   for (const auto& [key, text] : joined.metadata.entries()) {
     if (!graph_.metadata.find(key)) graph_.metadata.set(key, text);
   }
+  for (const auto& [name, stored] : joined.key_maps.entries()) {
+    if (!graph_.key_maps.find(name)) graph_.key_maps.set(name, stored);
+  }
   std::vector<ValueId> ids(joined.values.size(), kAbsent);
   for (size_t i = 0; i < inputs.size(); ++i) {
     ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);

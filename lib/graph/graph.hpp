@@ -79,6 +79,7 @@ struct Graph {
   int64_t opset = 0;       // of its ONNX nodes
   int64_t index_base = 0;  // of its Strewn nodes; ONNX's count from 0
   io::Dictionary<std::string> metadata;
+  io::Dictionary<io::Dictionary<Tensor>> key_maps;  // each as the tensors that it is stored as
 };
 
 // By the C function's name without its prefix; null if there is none.

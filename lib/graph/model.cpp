@@ -6,6 +6,7 @@
 #include "core/spin.hpp"
 #include "core/system.hpp"
 #include "graph/plan.hpp"
+#include "io/metadata.hpp"
 #include "ops/gradients.hpp"
 #include "ops/operators.hpp"
 #include "optim/optimizer.hpp"
@@ -70,7 +71,10 @@ bool has_gradient_for(const autograd::PendingGradients& pending,
 }  // namespace
 
 Model::Model(Graph graph, Role role)
-    : graph_(std::move(graph)), role_(role), metadata_(std::exchange(graph_.metadata, {})) {
+    : graph_(std::move(graph)),
+      role_(role),
+      metadata_(std::exchange(graph_.metadata, {})),
+      key_maps_(std::exchange(graph_.key_maps, {})) {
   for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
     if (!graph_.values[value].initializer) continue;
     initializers_.push_back(value);
@@ -103,6 +107,7 @@ Graph Model::with_tensors(std::span<const Tensor> tensors) const {
 Graph Model::snapshot() const {
   Graph graph = with_tensors(current_tensors());
   graph.metadata = metadata_;
+  graph.key_maps = key_maps_;
   return graph;
 }
 
@@ -162,7 +167,16 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
 
 void Model::set_metadata(std::string_view key, std::string_view value) {
   require_given();
+  if (key.starts_with(io::kReservedPrefix)) {
+    fail(STW_ERROR_ARGUMENT, "key", "key \"", key, "\" starts with \"", io::kReservedPrefix,
+         "\", which is reserved");
+  }
   metadata_.set(key, std::string(value));
+}
+
+void Model::set_key_map(std::string_view name, io::Dictionary<Tensor> stored) {
+  require_given();
+  key_maps_.set(name, std::move(stored));
 }
 
 Graph Model::copy(Context& context) const {

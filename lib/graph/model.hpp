@@ -21,9 +21,10 @@ class Model {
 
   explicit Model(Graph graph, Role role = Role::kGiven);
 
-  // Its nodes and names, which never change, with no initializers and no metadata.
+  // Its nodes and names, which never change, with no initializers, metadata or key maps.
   const Graph& graph() const { return graph_; }
   const io::Dictionary<std::string>& metadata() const { return metadata_; }
+  const io::Dictionary<io::Dictionary<Tensor>>& key_maps() const { return key_maps_; }
   // All of it, sharing the initializers as they are now, to save or to build on.
   Graph snapshot() const;
 
@@ -36,6 +37,7 @@ class Model {
   void set_initializer(std::string_view name, const Tensor& tensor);
   void set_trainable(Context& context, std::string_view name, bool trainable);
   void set_metadata(std::string_view key, std::string_view value);
+  void set_key_map(std::string_view name, io::Dictionary<Tensor> stored);
   void set_schedule(stw_schedule schedule) { schedule_ = schedule; }
   stw_schedule schedule() const { return schedule_; }
 
@@ -60,6 +62,7 @@ class Model {
   Role role_;
   std::vector<ValueId> initializers_;
   io::Dictionary<std::string> metadata_;
+  io::Dictionary<io::Dictionary<Tensor>> key_maps_;
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
   // These three are under a lock.
   std::vector<Tensor> tensors_;  // of the initializers

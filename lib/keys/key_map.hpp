@@ -44,7 +44,9 @@ class KeyMap {
 
   // stored.cpp
   void save(io::Dictionary<Tensor>& tensors, const std::string& prefix) const;
-  static Contents load(const io::Dictionary<Tensor>& tensors, const std::string& prefix);
+  // `name` is for a message.
+  static Contents load(const io::Dictionary<Tensor>& tensors, const std::string& prefix,
+                       std::string_view name);
 
   // One change, which is prepared and then made. Other changes wait for it, and lookups only for
   // `commit` and for room to be made.

@@ -57,14 +57,15 @@ void KeyMap::save(io::Dictionary<Tensor>& tensors, const std::string& prefix) co
   if (lengths) tensors.set(prefix + "lengths", lengths);
 }
 
-KeyMap::Contents KeyMap::load(const io::Dictionary<Tensor>& tensors, const std::string& prefix) {
+KeyMap::Contents KeyMap::load(const io::Dictionary<Tensor>& tensors, const std::string& prefix,
+                              std::string_view name) {
   const Tensor* header = tensors.find(prefix + "header");
-  if (!header) fail(STW_ERROR_NOT_FOUND, "prefix", "there is no key map under \"", prefix, "\"");
+  if (!header) fail(STW_ERROR_NOT_FOUND, "prefix", "there is no key map under \"", name, "\"");
   try {
     return read(*header, tensors.find(prefix + "keys"), tensors.find(prefix + "lengths"));
   } catch (const Error& error) {
     if (error.status == STW_ERROR_MEMORY || error.status == STW_ERROR_BACKEND) throw;
-    fail(STW_ERROR_FORMAT, "", "the key map under \"", prefix, "\" is damaged: ", error.message);
+    fail(STW_ERROR_FORMAT, "", "the key map under \"", name, "\" is damaged: ", error.message);
   }
 }
 

@@ -9,6 +9,10 @@ class GradOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("differentiable", INT))
 
 
+class GraphSaveOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("most_inline_bytes", INT))
+
+
 class KeyMapOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("reserved_rows", INT))
 
@@ -121,6 +125,9 @@ stw_graph_move = declare("stw_graph_move", STATUS, POINTER, POINTER)
 stw_graph_set_metadata = declare("stw_graph_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
 stw_graph_metadata = declare("stw_graph_metadata", TEXT, POINTER, TEXT)
 stw_graph_metadata_key = declare("stw_graph_metadata_key", TEXT, POINTER, INT)
+stw_graph_set_key_map = declare("stw_graph_set_key_map", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_key_map = declare("stw_graph_key_map", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_key_map_name = declare("stw_graph_key_map_name", TEXT, POINTER, INT)
 stw_graph_node_count = declare("stw_graph_node_count", INT, POINTER)
 stw_graph_node_operator = declare("stw_graph_node_operator", TEXT, POINTER, INT)
 stw_graph_node_name = declare("stw_graph_node_name", TEXT, POINTER, INT)
@@ -205,6 +212,8 @@ stw_optimizer_load_state = declare(
 stw_graph_load = declare("stw_graph_load", STATUS, POINTER, TEXT, POINTER)
 stw_graph_load_bytes = declare("stw_graph_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
 stw_graph_map = declare("stw_graph_map", STATUS, POINTER, TEXT, POINTER)
+stw_graph_save = declare("stw_graph_save", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_save_bytes = declare("stw_graph_save_bytes", STATUS, POINTER, POINTER, POINTER)
 
 # archive.h
 stw_archive_create = declare("stw_archive_create", STATUS, POINTER, POINTER)

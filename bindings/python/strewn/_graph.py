@@ -9,10 +9,22 @@ from . import _api
 from ._context import call, produce
 from ._errors import ArgumentError, refusal
 from ._handles import GraphHandle, Handle, Resource, TensorHandle, handle_array
+from ._key_map import KeyMap
 from ._library import Function
+from ._lists import to_bytes
 from ._operands import TensorLike, operand
 from ._tensor import Tensor
-from ._values import DTYPE_NAMES, F32, choice, listed_names, text
+from ._values import (
+    DTYPE_NAMES,
+    F32,
+    FilePath,
+    choice,
+    file_path,
+    integer,
+    listed_names,
+    options,
+    text,
+)
 from .optim import Optimizer
 
 __all__ = ["Declaration", "Graph", "Node"]
@@ -159,6 +171,37 @@ class Graph(Resource):
             handle = self._live()
             keys = listed_names(_api.stw_graph_metadata_key, handle)
             return {key: _api.stw_graph_metadata(handle, key.encode()).decode() for key in keys}
+
+    def set_key_map(self, name: str, key_map: KeyMap) -> None:
+        """Stores a copy of the map as it is now, which is saved with the graph."""
+        if not isinstance(key_map, KeyMap):
+            raise refusal(ArgumentError, "key_map", f"is a {type(key_map).__name__}, not a KeyMap")
+        with self._lock:
+            call(_api.stw_graph_set_key_map, self._live(), text(name, "name"), key_map._live())
+
+    def key_map(self, name: str) -> KeyMap:
+        """Builds a new map from the stored one, so keep the result."""
+        with self._lock:
+            stored = self._live(), text(name, "name")
+            return KeyMap.__new__(KeyMap)._open(_api.stw_graph_key_map, *stored)
+
+    def key_map_names(self) -> list[str]:
+        with self._lock:
+            return listed_names(_api.stw_graph_key_map_name, self._live())
+
+    def save(self, path: FilePath, *, most_inline_bytes: int | None = None) -> None:
+        """Writes an ONNX model atomically. Weights beyond that size, 1 GiB, go to a second file."""
+        settings = None
+        if most_inline_bytes is not None:
+            settings = options(
+                _api.GraphSaveOptions, integer(most_inline_bytes, "most_inline_bytes")
+            )
+        with self._lock:
+            call(_api.stw_graph_save, self._live(), file_path(path), settings)
+
+    def save_bytes(self) -> bytes:
+        with self._lock:
+            return to_bytes(produce(_api.stw_graph_save_bytes, self._live()))
 
     def nodes(self) -> list[Node]:
         """As they were captured or loaded."""

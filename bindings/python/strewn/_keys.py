@@ -3,15 +3,14 @@
 import sys
 from array import array
 from collections.abc import Iterable
-from ctypes import create_string_buffer
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from . import _api
-from ._context import call, produce
+from ._context import produce
 from ._errors import ArgumentError, DtypeError, ShapeError, refusal
 from ._handles import Handle, TensorResource
-from ._lists import MAX_NDIM, nested, to_list
+from ._lists import MAX_NDIM, nested, to_bytes, to_list
 from ._operands import TensorLike, index_operand
 from ._tensor import shape_of
 from ._values import I64, INT64_MIN, U8, integers
@@ -48,9 +47,7 @@ def string_keys(keys: Any) -> tuple[Handle, Handle]:
 
 def to_strings(data: Handle, lengths: Handle) -> Any:
     """Nested lists in the shape of `lengths`. Bytes that are no UTF-8 become lone surrogates."""
-    buffer = create_string_buffer(_api.stw_tensor_size(data))
-    call(_api.stw_tensor_read, data, U8, buffer, len(buffer))
-    joined = buffer.raw
+    joined = to_bytes(data)
     offsets = accumulate(to_list(lengths, (_api.stw_tensor_size(lengths),)), initial=0)
     texts = [joined[start:end].decode(errors="surrogateescape") for start, end in pairwise(offsets)]
     return nested(texts, shape_of(lengths))

@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from ctypes import create_string_buffer
 from itertools import chain
 from typing import Any
 
@@ -78,6 +79,13 @@ def to_list(handle: Handle, shape: tuple[int, ...]) -> Any:
     packed = array(_TYPECODES[wide], [0]) * math.prod(shape)
     call(_api.stw_tensor_read, handle, wide, packed.buffer_info()[0], len(packed))
     return nested(list(map(bool, packed)) if dtype == BOOL else packed.tolist(), shape)
+
+
+def to_bytes(handle: Handle) -> bytes:
+    """The elements of a u8 tensor."""
+    buffer = create_string_buffer(_api.stw_tensor_size(handle))
+    call(_api.stw_tensor_read, handle, U8, buffer, len(buffer))
+    return buffer.raw
 
 
 def nested(level: list[Any], shape: tuple[int, ...]) -> Any:

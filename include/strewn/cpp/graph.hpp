@@ -11,8 +11,10 @@
 #include <vector>
 
 #include "../graph.h"
+#include "../onnx.h"
 #include "context.hpp"
 #include "handle.hpp"
+#include "key_map.hpp"
 #include "optimizer.hpp"
 #include "tensor.hpp"
 
@@ -115,6 +117,33 @@ class Graph {
   }
 
   std::vector<std::string> metadata_keys() const { return list(stw_graph_metadata_key); }
+
+  void set_key_map(const Context& context, const std::string& name, const KeyMap& map) const {
+    context.check(stw_graph_set_key_map(context.get(), get(), name.c_str(), map.get()));
+  }
+
+  KeyMap key_map(const Context& context, const std::string& name) const {
+    stw_key_map* out = nullptr;
+    context.check(stw_graph_key_map(context.get(), get(), name.c_str(), &out));
+    return KeyMap::adopt(out);
+  }
+
+  std::vector<std::string> key_map_names() const { return list(stw_graph_key_map_name); }
+
+  // As ONNX; see onnx.h.
+  void save(const Context& context, const std::string& path,
+            std::optional<int64_t> most_inline_bytes = {}) const {
+    const stw_graph_save_options options{sizeof options, most_inline_bytes.value_or(0)};
+    context.check(
+        stw_graph_save(context.get(), get(), path.c_str(), most_inline_bytes ? &options : nullptr));
+  }
+
+  // The file's bytes, as a u8 tensor.
+  Tensor save_bytes(const Context& context) const {
+    stw_tensor* out = nullptr;
+    context.check(stw_graph_save_bytes(context.get(), get(), &out));
+    return Tensor::adopt(out);
+  }
 
   // As they were captured or loaded.
   std::vector<Node> nodes() const {

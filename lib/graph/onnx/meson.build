@@ -36,3 +36,25 @@ onnx_reading = static_library(
   override_options: ['optimization=s'],
   gnu_symbol_visibility: 'inlineshidden',
 )
+
+onnx_writing = static_library(
+  'onnx_writing',
+  '../../api/graph_saving.cpp',
+  'calls.cpp',
+  'encoder.cpp',
+  'extras.cpp',
+  'forms/elementwise.cpp',
+  'forms/form.cpp',
+  'forms/indexing.cpp',
+  'forms/layout.cpp',
+  'forms/network.cpp',
+  'forms/order.cpp',
+  'forms/pooling.cpp',
+  'forms/standardize.cpp',
+  'forms/term.cpp',
+  'writer.cpp',
+  include_directories: [contract_include, include_directories('../..')],
+  dependencies: threads,
+  override_options: ['optimization=s'],
+  gnu_symbol_visibility: 'inlineshidden',
+)

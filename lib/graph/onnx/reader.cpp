@@ -1,5 +1,6 @@
 #include "graph/onnx/reader.hpp"
 
+#include "graph/onnx/extras.hpp"
 #include "graph/onnx/graph_reader.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
@@ -115,7 +116,7 @@ Graph read_model(const Source& source) {
     require_operators(model.graph.value(), model.opset);
     // The first pass finds any fault before a tensor takes memory.
     read_pass(source, model, true);
-    return read_pass(source, model, false);
+    return from_stored(read_pass(source, model, false));
   } catch (const protozero::end_of_buffer_exception&) {
     refuse_source(source.path, "it is cut short, or of another kind: a field runs past its end");
   } catch (const protozero::exception&) {

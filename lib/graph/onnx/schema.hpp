@@ -26,6 +26,7 @@ enum class ModelField : uint32_t {
   kIrVersion = 1,
   kProducerName = 2,
   kProducerVersion = 3,
+  kDocumentation = 6,
   kGraph = 7,
   kOpsetImport = 8,
   kMetadata = 14,
@@ -80,6 +81,7 @@ enum class TensorField : uint32_t {
   kRawData = 9,
   kDoubleData = 10,
   kUint64Data = 11,
+  kDocumentation = 12,
   kExternalData = 13,
   kDataLocation = 14,
 };

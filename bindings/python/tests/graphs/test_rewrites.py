@@ -73,7 +73,8 @@ LOOKUPS = {
 @pytest.mark.parametrize("lookup", LOOKUPS)
 @pytest.mark.parametrize("reduce", [sw.sum, sw.mean])
 @pytest.mark.parametrize(
-    ("axes", "keep"), [(1, False), (-2, True), ((0, 1), True), (0, False), (2, False), (None, False)]
+    ("axes", "keep"),
+    [(1, False), (-2, True), ((0, 1), True), (0, False), (2, False), (None, False)],
 )
 def test_a_lookup_and_a_reduction_become_a_bag(lookup, reduce, axes, keep):
     table = normal(9, 5, dtype="f64" if axes in (0, None) else "f32")

@@ -1,0 +1,125 @@
+#include "graph/onnx/extras.hpp"
+
+#include <unordered_map>
+
+#include "autograd/node.hpp"
+#include "graph/onnx/calls.hpp"
+#include "graph/onnx/message.hpp"
+#include "graph/onnx/schema.hpp"
+
+namespace stw::graph::onnx {
+namespace {
+
+constexpr std::string_view kCallsKey = "strewn.calls";
+// Holds names, as words with a space after each.
+constexpr std::string_view kTrainableKey = "strewn.trainable";
+// Of initializers. It is followed by the map's name, a dot, and the name of one of its tensors.
+constexpr std::string_view kKeyMapPrefix = "strewn.keys.";
+
+void require_free_of_prefix(const Graph& graph) {
+  for (const Value& value : graph.values) {
+    if (!value.name.starts_with(kKeyMapPrefix)) continue;
+    fail(STW_ERROR_ARGUMENT, "graph", "the name \"", value.name, "\" starts with \"", kKeyMapPrefix,
+         "\", which is reserved");
+  }
+}
+
+void take_key_maps(Graph& graph) {
+  for (Value& value : graph.values) {
+    std::string_view name = value.name;
+    if (!value.initializer || !name.starts_with(kKeyMapPrefix)) continue;
+    name.remove_prefix(kKeyMapPrefix.size());
+    const size_t dot = name.rfind('.');
+    if (dot == std::string_view::npos) continue;
+    const auto* found = graph.key_maps.find(name.substr(0, dot));
+    auto tensors = found ? *found : io::Dictionary<Tensor>();
+    tensors.set(name.substr(dot + 1), value.initializer);
+    graph.key_maps.set(name.substr(0, dot), std::move(tensors));
+  }
+}
+
+void mark_trainable(Graph& graph, std::string_view words) {
+  std::unordered_map<std::string, ValueId> initializers;
+  for (ValueId value = 0; value < std::ssize(graph.values); ++value) {
+    if (graph.values[value].initializer)
+      initializers.emplace(as_word(graph.values[value].name), value);
+  }
+  while (!words.empty()) {
+    // Another program may have folded it away.
+    const auto found = initializers.find(std::string(take_until(' ', words)));
+    if (found == initializers.end()) continue;
+    const Tensor& tensor = graph.values[found->second].initializer;
+    autograd::set_requires_grad(tensor, is_floating(tensor.dtype()));
+  }
+}
+
+// Those of the standard forms, and of the key maps.
+void drop_unused_values(Graph& graph) {
+  std::vector<std::vector<ValueId>*> lists = {&graph.inputs, &graph.outputs};
+  for (Node& node : graph.nodes) {
+    lists.push_back(&node.inputs);
+    lists.push_back(&node.outputs);
+  }
+  std::vector<ValueId> places(graph.values.size(), kAbsent);
+  for (const auto* list : lists) {
+    for (const ValueId value : *list) {
+      if (value != kAbsent) places[value] = value;
+    }
+  }
+  std::vector<Value> kept;
+  for (size_t i = 0; i < places.size(); ++i) {
+    Value& value = graph.values[i];
+    const bool is_weight = value.initializer && !value.name.starts_with(kKeyMapPrefix);
+    if (places[i] == kAbsent && !is_weight) continue;
+    places[i] = static_cast<ValueId>(kept.size());
+    kept.push_back(std::move(value));
+  }
+  graph.values = std::move(kept);
+  for (auto* list : lists) {
+    for (ValueId& value : *list) value = value == kAbsent ? kAbsent : places[value];
+  }
+}
+
+}  // namespace
+
+Graph as_stored(const Graph& given) {
+  require_free_of_prefix(given);
+  forms::Standardized file = forms::standardize(given);
+  Graph& graph = file.graph;
+  if (const std::string calls = list_calls(given, file); !calls.empty())
+    graph.metadata.set(kCallsKey, calls);
+  if (graph.index_base == 1) graph.metadata.set(kIndexBaseKey, "1");
+  std::string trainable;
+  for (const Value& value : graph.values) {
+    if (!value.initializer) continue;
+    if (value.initializer.requires_grad()) trainable += as_word(value.name) + ' ';
+    if (const auto [bits, width] = value.initializer.quantization(); bits != 0)
+      graph.metadata.set(join({kQuantizedPrefix, value.name}), join({bits, " ", width}));
+  }
+  if (!trainable.empty()) graph.metadata.set(kTrainableKey, trainable);
+  for (const auto& [name, tensors] : graph.key_maps.entries()) {
+    for (const auto& [part, tensor] : tensors.entries())
+      graph.values.push_back({join({kKeyMapPrefix, name, ".", part}), tensor.dtype(), {}, tensor});
+  }
+  return std::move(graph);
+}
+
+Graph from_stored(Graph stored) {
+  const auto metadata = std::exchange(stored.metadata, {});
+  for (const auto& [key, text] : metadata.entries()) {
+    if (key != kCallsKey && key != kTrainableKey) stored.metadata.set(key, text);
+  }
+  if (const std::string* calls = metadata.find(kCallsKey);
+      calls && !restore_calls(stored, *calls)) {
+    // The standard nodes run, and they decode a quantised table themselves.
+    for (const Value& value : stored.values) {
+      if (value.initializer) value.initializer.set_quantization({});
+    }
+  }
+  if (const std::string* words = metadata.find(kTrainableKey)) mark_trainable(stored, *words);
+  take_key_maps(stored);
+  drop_unused_values(stored);
+  return stored;
+}
+
+}  // namespace stw::graph::onnx

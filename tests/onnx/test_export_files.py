@@ -1,0 +1,118 @@
+"""The files of a saved model: alignment, external data, and saves that fail."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from exporting import assert_close, assert_same_bits, in_onnx_runtime, in_strewn
+
+import strewn as sw
+
+IDS = {"ids": np.array([0, 200])}
+
+
+def lookups(value=1.0):
+    tables = {
+        "t" * rows: sw.tensor(np.arange(rows * 3.0).reshape(rows, 3) * value, dtype=dtype)
+        for rows, dtype in ((201, "f32"), (203, "f16"), (400, "f64"), (5001, "f32"))
+    }
+    tables["bias"] = sw.tensor([value])
+
+    def rows(ids):
+        return {f"from {len(name)}": sw.take(at, ids, mode="clip") for name, at in tables.items()}
+
+    return sw.capture(rows, IDS, tables)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize(("most", "alignment", "files"), [(None, 64, 1), (0, 4096, 2)])
+def test_tables_are_aligned_so_that_they_are_mapped(tmp_path, most, alignment, files):
+    graph, path = lookups(), tmp_path / "a model é.onnx"
+    graph.save(path, most_inline_bytes=most)
+    assert len(names_in(tmp_path)) == files
+    onnx.checker.check_model(path, full_check=True)
+    assert_close(in_onnx_runtime(path, IDS), in_strewn(graph, IDS))
+
+    mapped = sw.load_graph(path, mapped=True)
+    assert_same_bits(in_strewn(mapped, IDS), in_strewn(graph, IDS))
+    for name, table in mapped.initializers().items():
+        assert table.is_read_only
+        assert name == "bias" or np.from_dlpack(table).ctypes.data % alignment == 0
+
+
+def test_a_mapped_model_can_be_tuned_and_saved_over_its_own_files(tmp_path):
+    path = tmp_path / "model.onnx"
+    lookups().save(path, most_inline_bytes=0)
+    serving, tuned = sw.load_graph(path, mapped=True), sw.load_graph(path, mapped=True)
+    tuned.set_initializer("t" * 201, sw.full([201, 3], 9.0))
+    tuned.save(path, most_inline_bytes=0)
+    assert in_strewn(sw.load_graph(path), IDS)["from 201"].tolist() == [[9, 9, 9]] * 2
+    assert_same_bits(in_strewn(serving, IDS), in_strewn(lookups(), IDS))
+
+
+def test_a_save_removes_only_the_data_of_the_model_that_it_replaces(tmp_path):
+    others = ["model.onnx.0123456789abcdef.data", "model.onnx.data"]
+    for name in others:
+        (tmp_path / name).write_bytes(b"someone else's")
+    seen = []
+    for value in (1, 1, 2):
+        lookups(value).save(tmp_path / "model.onnx", most_inline_bytes=0)
+        seen += set(names_in(tmp_path)) - {"model.onnx", *others}
+        assert in_strewn(sw.load_graph(tmp_path / "model.onnx"), IDS)["from 4"][0] == value
+    assert (len(seen), seen[0] == seen[1], seen[1] == seen[2]) == (3, True, False)
+    lookups().save(tmp_path / "model.onnx")
+    assert names_in(tmp_path) == ["model.onnx", *others]
+
+
+@pytest.mark.parametrize("most", [None, 0])
+@pytest.mark.parametrize("room", [100, 60_000])
+def test_a_full_disk_leaves_the_old_model_whole(tmp_path, most, room):
+    path = tmp_path / "model.onnx"
+    lookups().save(path, most_inline_bytes=0)
+    before, limits = names_in(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(sw.FileError, match="cannot write"):
+            lookups(2).save(path, most_inline_bytes=most)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert names_in(tmp_path) == before
+    assert_same_bits(in_strewn(sw.load_graph(path), IDS), in_strewn(lookups(), IDS))
+
+
+def test_a_process_that_dies_among_the_tables_leaves_the_old_model_whole(tmp_path):
+    lookups().save(tmp_path / "model.onnx", most_inline_bytes=0)
+    lookups(2).save(tmp_path / "next.onnx")
+    script = """import resource, signal, sys, strewn
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+strewn.load_graph(sys.argv[1]).save(sys.argv[2], most_inline_bytes=0)"""
+    paths = tmp_path / "next.onnx", tmp_path / "model.onnx"
+    child = subprocess.run([sys.executable, "-c", script, *paths], check=False)
+    assert child.returncode == -signal.SIGXFSZ
+    assert_same_bits(in_strewn(sw.load_graph(paths[1]), IDS), in_strewn(lookups(), IDS))
+
+
+def test_what_cannot_be_saved_is_refused_before_anything_is_written(tmp_path):
+    graph = lookups()
+    with pytest.raises(sw.FileError, match="No such file or directory"):
+        graph.save(tmp_path / "missing" / "model.onnx")
+    with pytest.raises(sw.FileError, match="Is a directory"):
+        graph.save(tmp_path, most_inline_bytes=0)
+    with pytest.raises(sw.ArgumentError, match="path is not valid UTF-8"):
+        graph.save(os.fsencode(tmp_path) + b"/\xff.onnx", most_inline_bytes=0)
+    graph.set_initializer("bias", sw.expand([1.0], [2**29]))
+    with pytest.raises(sw.ArgumentError, match=r"ONNX allows 2147483647 .*: save it to a file"):
+        graph.save_bytes()
+    with pytest.raises(sw.ArgumentError, match="lower most_inline_bytes"):
+        graph.save(tmp_path / "model.onnx", most_inline_bytes=2**40)
+    assert names_in(tmp_path) == []
