@@ -199,12 +199,10 @@ TEST_CASE("dropout", "[dropout]") {
   conform(kFloatTypes, [](Trial& trial) {
     const Shape shape = trial.any_shape();
     const double rate = trial.one_in(8) ? static_cast<double>(trial.below(2)) : trial.real(0, 0.75);
-    const auto call = [rate, seed = trial.below(1000)](const Context& context, const Tensor& data) {
-      context.set_seed(seed);
-      return dropout(context, data, rate);
-    };
+    const int64_t seed = trial.below(1000);
     const Context host;
-    const Array kept = download(host, call(host, full(host, STW_F32, shape, 1)));
+    host.set_seed(seed);
+    const Array kept = download(host, dropout(host, full(host, STW_F32, shape, 1), rate));
     return Case{.settings = describe({{"rate", rate}}),
                 .inputs = {trial.values(trial.dtype, shape)},
                 .expected =
@@ -214,9 +212,10 @@ TEST_CASE("dropout", "[dropout]") {
                         out[i] = kept[i] == 0 ? 0 : out[i] / (1 - rate);
                       return out;
                     },
-                .call = [=](const Operands& in) { return call(in.context, in[0]); },
+                .call = [=](const Operands& in) { return dropout(in.context, in[0], rate); },
                 .rounding = {.terms = 1, .size = 0},
-                .differentiable = {0}};
+                .differentiable = {0},
+                .seed = seed};
   });
 }
 

@@ -14,6 +14,7 @@ Graph capture_form(const Form& form, const Operands& operands) {
   for (const Tensor& operand : operands.tensors) {
     examples.tensors.push_back(operand ? transfer(context, operand) : operand);
   }
+  const int64_t seed = context.seed();
   Capture capture(context);
   for (size_t i = 0; i < examples.tensors.size(); ++i) {
     if (examples.tensors[i]) capture.input("input " + std::to_string(i), examples.tensors[i]);
@@ -22,6 +23,7 @@ Graph capture_form(const Form& form, const Operands& operands) {
   for (size_t i = 0; i < results.size(); ++i)
     capture.output("output " + std::to_string(i), results[i]);
   Graph graph = capture.end();
+  context.set_seed(seed);
   for (const Tensor& example : examples.tensors) {
     if (example) fill(context, example, 0);
   }

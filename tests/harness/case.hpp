@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "support/exchange.hpp"
 
@@ -50,6 +51,7 @@ struct Case {
   bool second_derivatives = true;
   bool has_f64_form = true;  // whether the call also takes these inputs widened to f64
   Bound bound{};
+  std::optional<int64_t> seed{};  // which a random call starts from each time
 };
 
 // "axis 1, mode 0" from {{"axis", 1}, {"mode", 0}}.

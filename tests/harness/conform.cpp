@@ -56,6 +56,15 @@ Shape thread_counts(Scale scale, const Implementation& implementation) {
                                                                                 : Shape{1, 5};
 }
 
+Case seeded(Case example) {
+  if (!example.seed) return example;
+  example.call = [call = example.call, seed = *example.seed](const Operands& operands) {
+    operands.context.set_seed(seed);
+    return call(operands);
+  };
+  return example;
+}
+
 // Returns the report of what went wrong, or nothing.
 std::string run_trial(Trial& trial, const Case& example) {
   const Context context = device_context();
@@ -98,9 +107,9 @@ void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>
   for (const Plan& plan : plan_trials(types, seeds)) {
     Trial trial(seeds.bits(), plan.dtype, plan.scale, plan.sizes);
     const Case example = draw_case(trial);
-    std::string report = run_trial(trial, example);
+    std::string report = run_trial(trial, seeded(example));
     if (report.empty() && count++ % kTrialsPerGraph == 0) {
-      report = run_trial(trial, through_graphs(example));
+      report = run_trial(trial, seeded(through_graphs(example)));
     }
     INFO(report);
     CHECK(report.empty());
