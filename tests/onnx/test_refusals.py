@@ -64,6 +64,14 @@ def test_opsets_in_which_an_operator_meant_something_else():
         ("y = Constant()", "it must have one value"),
         ("y = Cast<to = 8>(x)", "Strewn has no string type"),
         ("y = Cast<to = 99>(x)", "element type, 99, is none of ONNX's"),
+        (
+            "y = If<cond = 1, then_branch = t () => (x) {}, else_branch = e () => (x) {}>()",
+            "it has 0 inputs, and takes at least 1",
+        ),
+        (
+            "y = If(x) <a = a () => (x) {}, b = b () => (x) {}, c = c () => (x) {}>",
+            "it has more than two subgraphs",
+        ),
         ("y = strewn.take(x, x)", "lacks the attribute axis"),
         (
             "y = Loop(x, x) <body = b (i) => (i) {}>",

@@ -46,6 +46,25 @@ class Graph {
     return graph;
   }
 
+  // ONNX models; see onnx.h.
+  static Graph load(const Context& context, const std::string& path) {
+    Graph graph;
+    context.check(stw_graph_load(context.get(), path.c_str(), graph.handle_.output()));
+    return graph;
+  }
+
+  static Graph map(const Context& context, const std::string& path) {
+    Graph graph;
+    context.check(stw_graph_map(context.get(), path.c_str(), graph.handle_.output()));
+    return graph;
+  }
+
+  static Graph load_bytes(const Context& context, const void* bytes, int64_t size) {
+    Graph graph;
+    context.check(stw_graph_load_bytes(context.get(), bytes, size, graph.handle_.output()));
+    return graph;
+  }
+
   stw_graph* get() const noexcept { return handle_.get(); }
 
   std::vector<Tensor> run(const Context& context, const std::vector<Tensor>& inputs) const {

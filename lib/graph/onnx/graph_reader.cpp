@@ -197,6 +197,7 @@ class Scope {
 
   // Each graph of a node takes all that any of them captures, so that they share one list.
   void read_subgraphs(Node& node, const std::vector<AttributeFields>& attributes) {
+    if (attributes.size() > 2) refuse("it has more than two subgraphs");
     std::vector<ValueId> captured;
     std::vector<std::pair<Graph, std::vector<Capture>>> bodies;
     for (const AttributeFields& fields : attributes) {

@@ -68,8 +68,12 @@ void Lowering::run() {
       add(std::move(node));
     }
   }
+}
+
+void Lowering::finish() && {
+  run();
   graph_.nodes.clear();
-  for (const Node& node : nodes_) graph_.nodes.push_back(node);
+  for (Node& node : nodes_) graph_.nodes.push_back(std::move(node));
 }
 
 void Lowering::lower_onnx(Node node) {
@@ -252,7 +256,7 @@ void lower(Graph& graph, std::span<const ValueId> unsteady) {
     Shape& shape = facts.shape.emplace();
     for (const Extent& extent : *declared.shape) shape.push_back(extent.size);
   }
-  lowering.run();
+  std::move(lowering).finish();
 }
 
 Graph lowered_body(const Graph& body) {
@@ -261,7 +265,7 @@ Graph lowered_body(const Graph& body) {
     node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
   }
   graph.index_base = 0;
-  Lowering(graph, {}).run();
+  Lowering(graph, {}).finish();
   return graph;
 }
 

@@ -28,8 +28,10 @@ struct Facts {
 class Lowering {
  public:
   Lowering(Graph& graph, std::span<const ValueId> unsteady);
-  // Replaces the graph's nodes. Its inputs' facts may be set first.
+  // Lowers each of the graph's nodes. Its inputs' facts may be set first.
   void run();
+  // Runs, and puts the lowered nodes in the graph.
+  void finish() &&;
 
   Graph& graph() const { return graph_; }
   // Those of kAbsent are that nothing is known.

@@ -94,14 +94,15 @@ Runner bind_body(const Graph& body) {
 void check_bodies(const Node& node) {
   const size_t captured = captured_count(node.attributes);
   const size_t outputs = node.outputs.size();
+  const size_t own = node.inputs.size() - captured;
+  const size_t least = operator_of(node).run == branch ? 1 : kLoopHead;
+  if (own < least) refuse("it has ", own, " inputs, and takes at least ", least);
   if (operator_of(node).run == branch) {
     for (const char* name : {"else_branch", "then_branch"}) {
       require_fit(body_of(node.attributes, name), captured, outputs, outputs);
     }
     return;
   }
-  const size_t own = node.inputs.size() - captured;
-  if (own < kLoopHead) refuse("it has ", own, " inputs, and takes at least ", kLoopHead);
   require_fit(body_of(node.attributes, "body"), node.inputs.size(),
               1 + std::max(outputs, own - kLoopHead), SIZE_MAX);
 }
