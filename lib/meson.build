@@ -4,7 +4,6 @@ runtime_sources = files(
   'api/call.cpp',
   'api/context.cpp',
   'api/dlpack.cpp',
-  'api/graph.cpp',
   'api/operators.cpp',
   'api/optimizer.cpp',
   'api/runtime.cpp',
@@ -25,9 +24,7 @@ runtime_sources = files(
   'core/system.cpp',
   'core/tensor.cpp',
   'core/threads.cpp',
-  'graph/executor.cpp',
   'graph/frame.cpp',
-  'graph/operator_table.cpp',
   'graph/strewn_operator.cpp',
   'ops/activation.cpp',
   'ops/aggregate.cpp',
@@ -74,13 +71,16 @@ runtime = static_library(
   gnu_symbol_visibility: 'inlineshidden',
 )
 
-# What runs once for a graph, and not once for each node, is compiled for size.
+# All of graphs but the loop over their nodes is compiled for size.
 planning = static_library(
   'planning',
   'api/capture.cpp',
+  'api/graph.cpp',
   'api/graph_listing.cpp',
   'graph/capture.cpp',
+  'graph/executor.cpp',
   'graph/model.cpp',
+  'graph/operator_table.cpp',
   'graph/plan.cpp',
   'graph/program.cpp',
   'graph/rewrites/bag.cpp',

@@ -124,9 +124,8 @@ stw_status run(stw_context* context, const char* function, Object** out, const B
   });
 }
 
-inline bool is_capturing(const stw_context* context) {
-  return is_valid(context) && context->capture;
-}
+// An operator's entry point leaves a context that is not eager to `capture`, a wrong one included.
+inline bool is_eager(const stw_context* context) { return is_valid(context) && !context->capture; }
 
 // One argument of a C function.
 union Word {
@@ -141,15 +140,31 @@ union Word {
 
 // Runs an operator of the table, and adds it to the context's capture. `words` are the arguments
 // after the context.
-[[gnu::cold]] stw_status capture(stw_context* context, const char* function,
-                                 std::initializer_list<Word> words);
+stw_status capture_call(stw_context* context, const char* function,
+                        std::initializer_list<Word> words);
+
+template <class... Words>
+[[gnu::noinline]] stw_status capture_words(stw_context* context, Words... words,
+                                           const char* function) {
+  return capture_call(context, function, {words...});
+}
+
+// The arguments stay in their registers, and entry points whose words are alike share their code.
+template <class... Types>
+stw_status capture(stw_context* context, const char* function, Types... arguments) {
+  return capture_words<std::conditional_t<std::is_pointer_v<Types>, const void*, Types>...>(
+      context, arguments..., function);
+}
 
 [[noreturn, gnu::cold]] void fail_in_capture();
 
-template <class Body>
+// For the operators of the table. A capture refuses any other call that launches kernels.
+constexpr bool kKnownEager = true;
+
+template <bool kEager = false, class Body>
 stw_status run_operator(stw_context* context, const char* function, const Body& body) {
   return run(context, function, [&](Arguments read) {
-    if (context->capture) fail_in_capture();
+    if (!kEager && context->capture) fail_in_capture();
     context->begin_operator();
     body(read);
   });
@@ -163,13 +178,13 @@ struct Output {
   bool optional = false;
 };
 
-template <size_t kCount, class Body>
+template <bool kEager = false, size_t kCount, class Body>
 stw_status run_operator(stw_context* context, const char* function, const Output (&outputs)[kCount],
                         const Body& body) {
   for (const Output& output : outputs) {
     if (output.place) *output.place = nullptr;
   }
-  return run_operator(context, function, [&](Arguments read) {
+  return run_operator<kEager>(context, function, [&](Arguments read) {
     for (const Output& output : outputs) {
       if (!output.optional) required(output.place, output.name);
     }
@@ -186,11 +201,11 @@ struct OutputList {
   const char* name;
 };
 
-template <class Body>
+template <bool kEager = false, class Body>
 stw_status run_operator(stw_context* context, const char* function, const OutputList& outputs,
                         const Body& body) {
   if (outputs.places) std::fill_n(outputs.places, outputs.count, nullptr);
-  return run_operator(context, function, [&](Arguments read) {
+  return run_operator<kEager>(context, function, [&](Arguments read) {
     if (outputs.count > 0) required(outputs.places, outputs.name);
     std::ranges::transform(body(read), outputs.places, &Tensor::leak);
   });

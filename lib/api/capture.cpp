@@ -138,7 +138,8 @@ graph::Capture& capture_of(stw_context* context) {
 
 }  // namespace
 
-stw_status capture(stw_context* context, const char* function, std::initializer_list<Word> words) {
+stw_status capture_call(stw_context* context, const char* function,
+                        std::initializer_list<Word> words) {
   const auto& op =
       *static_cast<const graph::StrewnOperator*>(graph::find_strewn_operator(function));
   for_each_given(op.parameters, words.begin(), [](const Given& given) {
@@ -216,4 +217,6 @@ void stw_capture_cancel(stw_context* context) {
   if (api::is_valid(context)) context->capture.reset();
 }
 
-stw_bool stw_context_capturing(const stw_context* context) { return api::is_capturing(context); }
+stw_bool stw_context_capturing(const stw_context* context) {
+  return api::is_valid(context) && context->capture;
+}

@@ -13,446 +13,482 @@ void stw_gelu_options_init(stw_gelu_options* options, int64_t struct_size) {
 }
 
 stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "relu", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "relu", data, out);
   }
-  return api::run_operator(context, "relu", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::relu(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "relu", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::relu(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double slope,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "leaky_relu", {data, slope, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "leaky_relu", data, slope, out);
   }
-  return api::run_operator(context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::leaky_relu(read.context(), data_in, slope);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        return ops::leaky_relu(read.context(), data_in, slope);
+      });
 }
 
 stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sigmoid", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sigmoid", data, out);
   }
-  return api::run_operator(context, "sigmoid", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::sigmoid(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "sigmoid", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::sigmoid(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "tanh", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "tanh", data, out);
   }
-  return api::run_operator(context, "tanh", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::tanh(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "tanh", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::tanh(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu_options* options,
                     stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "gelu", {data, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "gelu", data, options, out);
   }
-  return api::run_operator(context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::GeluOptions>(options);
-    return ops::gelu(read.context(), data_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::GeluOptions>(options);
+        return ops::gelu(read.context(), data_in, options_in);
+      });
 }
 
 stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "softplus", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "softplus", data, out);
   }
-  return api::run_operator(context, "softplus", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::softplus(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "softplus", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::softplus(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate,
                        stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "dropout", {data, rate, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "dropout", data, rate, out);
   }
-  return api::run_operator(context, "dropout", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::dropout(read.context(), data_in, rate);
-  });
+  return api::run_operator<api::kKnownEager>(context, "dropout", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::dropout(read.context(), data_in, rate);
+                                             });
 }
 
 stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                    stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "add", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "add", a, b, out);
   }
-  return api::run_operator(context, "add", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::add(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "add", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::add(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "subtract", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "subtract", a, b, out);
   }
-  return api::run_operator(context, "subtract", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::subtract(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "subtract", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::subtract(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "multiply", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "multiply", a, b, out);
   }
-  return api::run_operator(context, "multiply", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::multiply(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "multiply", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::multiply(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                       stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "divide", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "divide", a, b, out);
   }
-  return api::run_operator(context, "divide", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::divide(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "divide", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::divide(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                             stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "floor_divide", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "floor_divide", a, b, out);
   }
-  return api::run_operator(context, "floor_divide", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::floor_divide(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "floor_divide", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::floor_divide(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                          stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "remainder", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "remainder", a, b, out);
   }
-  return api::run_operator(context, "remainder", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::remainder(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "remainder", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::remainder(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                      stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "power", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "power", a, b, out);
   }
-  return api::run_operator(context, "power", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::power(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "power", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::power(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "minimum", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "minimum", a, b, out);
   }
-  return api::run_operator(context, "minimum", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::minimum(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "minimum", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::minimum(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "maximum", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "maximum", a, b, out);
   }
-  return api::run_operator(context, "maximum", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::maximum(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "maximum", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::maximum(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, double high,
                     stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "clip", {data, low, high, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "clip", data, low, high, out);
   }
-  return api::run_operator(context, "clip", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::clip(read.context(), data_in, low, high);
-  });
+  return api::run_operator<api::kKnownEager>(context, "clip", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::clip(read.context(), data_in, low, high);
+                                             });
 }
 
 stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "negate", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "negate", data, out);
   }
-  return api::run_operator(context, "negate", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::negate(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "negate", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::negate(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "abs", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "abs", data, out);
   }
-  return api::run_operator(context, "abs", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::abs(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "abs", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::abs(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sign", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sign", data, out);
   }
-  return api::run_operator(context, "sign", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::sign(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "sign", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::sign(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                      stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "equal", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "equal", a, b, out);
   }
-  return api::run_operator(context, "equal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::equal(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "equal", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::equal(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                          stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "not_equal", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "not_equal", a, b, out);
   }
-  return api::run_operator(context, "not_equal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::not_equal(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "not_equal", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::not_equal(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                     stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "less", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "less", a, b, out);
   }
-  return api::run_operator(context, "less", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::less(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "less", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::less(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "less_equal", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "less_equal", a, b, out);
   }
-  return api::run_operator(context, "less_equal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::less_equal(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "less_equal", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::less_equal(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                        stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "greater", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "greater", a, b, out);
   }
-  return api::run_operator(context, "greater", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::greater(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "greater", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::greater(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                              stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "greater_equal", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "greater_equal", a, b, out);
   }
-  return api::run_operator(context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::greater_equal(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
+        const auto a_in = read.tensor(a, "a");
+        const auto b_in = read.tensor(b, "b");
+        return ops::greater_equal(read.context(), a_in, b_in);
+      });
 }
 
 stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "is_nan", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "is_nan", data, out);
   }
-  return api::run_operator(context, "is_nan", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::is_nan(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "is_nan", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::is_nan(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                            stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "logical_and", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "logical_and", a, b, out);
   }
-  return api::run_operator(context, "logical_and", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::logical_and(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "logical_and", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::logical_and(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "logical_or", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "logical_or", a, b, out);
   }
-  return api::run_operator(context, "logical_or", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::logical_or(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "logical_or", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::logical_or(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "logical_not", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "logical_not", data, out);
   }
-  return api::run_operator(context, "logical_not", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::logical_not(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "logical_not", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::logical_not(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_where(stw_context* context, const stw_tensor* condition, const stw_tensor* a,
                      const stw_tensor* b, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "where", {condition, a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "where", condition, a, b, out);
   }
-  return api::run_operator(context, "where", {{out, "out"}}, [&](api::Arguments read) {
-    const auto condition_in = read.tensor(condition, "condition");
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::where(read.context(), condition_in, a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "where", {{out, "out"}}, [&](api::Arguments read) {
+        const auto condition_in = read.tensor(condition, "condition");
+        const auto a_in = read.tensor(a, "a");
+        const auto b_in = read.tensor(b, "b");
+        return ops::where(read.context(), condition_in, a_in, b_in);
+      });
 }
 
 stw_status stw_full(stw_context* context, stw_dtype dtype, const int64_t* shape, int64_t ndim,
                     double value, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "full", {dtype, shape, ndim, value, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "full", dtype, shape, ndim, value, out);
   }
-  return api::run_operator(context, "full", {{out, "out"}}, [&](api::Arguments read) {
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::full(read.context(), dtype, shape_in, value);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "full", {{out, "out"}}, [&](api::Arguments read) {
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::full(read.context(), dtype, shape_in, value);
+      });
 }
 
 stw_status stw_range(stw_context* context, stw_dtype dtype, double start, double stop, double step,
                      stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "range", {dtype, start, stop, step, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "range", dtype, start, stop, step, out);
   }
-  return api::run_operator(context, "range", {{out, "out"}}, [&](api::Arguments read) {
-    return ops::range(read.context(), dtype, start, stop, step);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "range", {{out, "out"}},
+      [&](api::Arguments read) { return ops::range(read.context(), dtype, start, stop, step); });
 }
 
 stw_status stw_random_uniform(stw_context* context, stw_dtype dtype, const int64_t* shape,
                               int64_t ndim, double low, double high, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "random_uniform", {dtype, shape, ndim, low, high, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "random_uniform", dtype, shape, ndim, low, high, out);
   }
-  return api::run_operator(context, "random_uniform", {{out, "out"}}, [&](api::Arguments read) {
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::random_uniform(read.context(), dtype, shape_in, low, high);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "random_uniform", {{out, "out"}}, [&](api::Arguments read) {
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::random_uniform(read.context(), dtype, shape_in, low, high);
+      });
 }
 
 stw_status stw_random_normal(stw_context* context, stw_dtype dtype, const int64_t* shape,
                              int64_t ndim, double mean, double deviation, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "random_normal", {dtype, shape, ndim, mean, deviation, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "random_normal", dtype, shape, ndim, mean, deviation, out);
   }
-  return api::run_operator(context, "random_normal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::random_normal(read.context(), dtype, shape_in, mean, deviation);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "random_normal", {{out, "out"}}, [&](api::Arguments read) {
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::random_normal(read.context(), dtype, shape_in, mean, deviation);
+      });
 }
 
 stw_status stw_random_integers(stw_context* context, stw_dtype dtype, const int64_t* shape,
                                int64_t ndim, int64_t low, int64_t high, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "random_integers", {dtype, shape, ndim, low, high, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "random_integers", dtype, shape, ndim, low, high, out);
   }
-  return api::run_operator(context, "random_integers", {{out, "out"}}, [&](api::Arguments read) {
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::random_integers(read.context(), dtype, shape_in, low, high);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "random_integers", {{out, "out"}}, [&](api::Arguments read) {
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::random_integers(read.context(), dtype, shape_in, low, high);
+      });
 }
 
 stw_status stw_random_permutation(stw_context* context, stw_dtype dtype, int64_t count,
                                   stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "random_permutation", {dtype, count, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "random_permutation", dtype, count, out);
   }
-  return api::run_operator(context, "random_permutation", {{out, "out"}}, [&](api::Arguments read) {
-    return ops::random_permutation(read.context(), dtype, count);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "random_permutation", {{out, "out"}},
+      [&](api::Arguments read) { return ops::random_permutation(read.context(), dtype, count); });
 }
 
 stw_status stw_fill(stw_context* context, stw_tensor* data, double value) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "fill", {data, value});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "fill", data, value);
   }
-  return api::run_operator(context, "fill", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "fill", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     ops::fill(read.context(), data_in, value);
   });
 }
 
 stw_status stw_copy(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "copy", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "copy", data, out);
   }
-  return api::run_operator(context, "copy", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::copy(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "copy", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::copy(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "copy_into", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "copy_into", data, out);
   }
-  return api::run_operator(context, "copy_into", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "copy_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto out_in = read.tensor(out, "out");
     ops::copy_into(read.context(), data_in, out_in);
@@ -461,23 +497,25 @@ stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tenso
 
 stw_status stw_cast(stw_context* context, const stw_tensor* data, stw_dtype dtype,
                     stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "cast", {data, dtype, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "cast", data, dtype, out);
   }
-  return api::run_operator(context, "cast", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::cast(read.context(), data_in, dtype);
-  });
+  return api::run_operator<api::kKnownEager>(context, "cast", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::cast(read.context(), data_in, dtype);
+                                             });
 }
 
 stw_status stw_transfer(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "transfer", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "transfer", data, out);
   }
-  return api::run_operator(context, "transfer", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.foreign(data, "data");
-    return ops::transfer(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "transfer", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.foreign(data, "data");
+                                               return ops::transfer(read.context(), data_in);
+                                             });
 }
 
 void stw_embedding_options_init(stw_embedding_options* options, int64_t struct_size) {
@@ -494,24 +532,25 @@ void stw_renorm_options_init(stw_renorm_options* options, int64_t struct_size) {
 
 stw_status stw_embedding(stw_context* context, const stw_tensor* table, const stw_tensor* indices,
                          const stw_embedding_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "embedding", {table, indices, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "embedding", table, indices, options, out);
   }
-  return api::run_operator(context, "embedding", {{out, "out"}}, [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto options_in = read.options<ops::EmbeddingOptions>(options);
-    return ops::embedding(read.context(), table_in, indices_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "embedding", {{out, "out"}}, [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto options_in = read.options<ops::EmbeddingOptions>(options);
+        return ops::embedding(read.context(), table_in, indices_in, options_in);
+      });
 }
 
 stw_status stw_embedding_into(stw_context* context, const stw_tensor* table,
                               const stw_tensor* indices, const stw_embedding_options* options,
                               stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "embedding_into", {table, indices, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "embedding_into", table, indices, options, out);
   }
-  return api::run_operator(context, "embedding_into", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "embedding_into", [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::EmbeddingOptions>(options);
@@ -524,50 +563,52 @@ stw_status stw_embedding_bag(stw_context* context, const stw_tensor* table,
                              const stw_tensor* indices, const stw_tensor* offsets,
                              const stw_tensor* weights, stw_reduce reduce,
                              const stw_bag_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "embedding_bag",
-                        {table, indices, offsets, weights, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "embedding_bag", table, indices, offsets, weights, reduce, options,
+                        out);
   }
-  return api::run_operator(context, "embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto offsets_in = read.optional_indices(offsets, "offsets");
-    const auto weights_in = read.optional_tensor(weights, "weights");
-    const auto options_in = read.options<ops::BagOptions>(options);
-    return ops::embedding_bag(read.context(), table_in, indices_in, offsets_in, weights_in, reduce,
-                              options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto offsets_in = read.optional_indices(offsets, "offsets");
+        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto options_in = read.options<ops::BagOptions>(options);
+        return ops::embedding_bag(read.context(), table_in, indices_in, offsets_in, weights_in,
+                                  reduce, options_in);
+      });
 }
 
 stw_status stw_embedding_bag_into(stw_context* context, const stw_tensor* table,
                                   const stw_tensor* indices, const stw_tensor* offsets,
                                   const stw_tensor* weights, stw_reduce reduce,
                                   const stw_bag_options* options, stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "embedding_bag_into",
-                        {table, indices, offsets, weights, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "embedding_bag_into", table, indices, offsets, weights, reduce,
+                        options, out);
   }
-  return api::run_operator(context, "embedding_bag_into", [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto offsets_in = read.optional_indices(offsets, "offsets");
-    const auto weights_in = read.optional_tensor(weights, "weights");
-    const auto options_in = read.options<ops::BagOptions>(options);
-    const auto out_in = read.tensor(out, "out");
-    ops::embedding_bag_into(read.context(), table_in, indices_in, offsets_in, weights_in, reduce,
-                            options_in, out_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "embedding_bag_into", [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto offsets_in = read.optional_indices(offsets, "offsets");
+        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto options_in = read.options<ops::BagOptions>(options);
+        const auto out_in = read.tensor(out, "out");
+        ops::embedding_bag_into(read.context(), table_in, indices_in, offsets_in, weights_in,
+                                reduce, options_in, out_in);
+      });
 }
 
 stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* const* tables,
                                    stw_tensor* const* indices, stw_tensor* const* offsets,
                                    stw_tensor* const* weights, int64_t count, stw_reduce reduce,
                                    const stw_bag_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "multi_embedding_bag",
-                        {tables, indices, offsets, weights, count, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "multi_embedding_bag", tables, indices, offsets, weights, count,
+                        reduce, options, out);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "multi_embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
         const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
         const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
@@ -586,30 +627,31 @@ stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const*
                                         stw_tensor* const* weights, int64_t count,
                                         stw_reduce reduce, const stw_bag_options* options,
                                         stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "multi_embedding_bag_into",
-                        {tables, indices, offsets, weights, count, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "multi_embedding_bag_into", tables, indices, offsets, weights,
+                        count, reduce, options, out);
   }
-  return api::run_operator(context, "multi_embedding_bag_into", [&](api::Arguments read) {
-    const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
-    const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
-    const auto offsets_in =
-        read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
-    const auto weights_in =
-        read.optional_list(weights, count, "weights", &api::Arguments::optional_tensor);
-    const auto options_in = read.options<ops::BagOptions>(options);
-    const auto out_in = read.tensor(out, "out");
-    ops::multi_embedding_bag_into(read.context(), tables_in, indices_in, offsets_in, weights_in,
-                                  reduce, options_in, out_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "multi_embedding_bag_into", [&](api::Arguments read) {
+        const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
+        const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
+        const auto offsets_in =
+            read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
+        const auto weights_in =
+            read.optional_list(weights, count, "weights", &api::Arguments::optional_tensor);
+        const auto options_in = read.options<ops::BagOptions>(options);
+        const auto out_in = read.tensor(out, "out");
+        ops::multi_embedding_bag_into(read.context(), tables_in, indices_in, offsets_in, weights_in,
+                                      reduce, options_in, out_in);
+      });
 }
 
 stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_tensor* indices,
                            double max_norm, const stw_renorm_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "renorm_rows", {table, indices, max_norm, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "renorm_rows", table, indices, max_norm, options);
   }
-  return api::run_operator(context, "renorm_rows", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "renorm_rows", [&](api::Arguments read) {
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::RenormOptions>(options);
@@ -619,34 +661,37 @@ stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_te
 
 stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int64_t bits,
                              stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "quantize_rows", {table, bits, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "quantize_rows", table, bits, out);
   }
-  return api::run_operator(context, "quantize_rows", {{out, "out"}}, [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    return ops::quantize_rows(read.context(), table_in, bits);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "quantize_rows", {{out, "out"}}, [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        return ops::quantize_rows(read.context(), table_in, bits);
+      });
 }
 
 stw_status stw_dequantize_rows(stw_context* context, const stw_tensor* table, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "dequantize_rows", {table, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "dequantize_rows", table, out);
   }
-  return api::run_operator(context, "dequantize_rows", {{out, "out"}}, [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    return ops::dequantize_rows(read.context(), table_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "dequantize_rows", {{out, "out"}}, [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        return ops::dequantize_rows(read.context(), table_in);
+      });
 }
 
 stw_status stw_as_quantized(stw_context* context, const stw_tensor* bytes, int64_t bits,
                             int64_t width, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "as_quantized", {bytes, bits, width, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "as_quantized", bytes, bits, width, out);
   }
-  return api::run_operator(context, "as_quantized", {{out, "out"}}, [&](api::Arguments read) {
-    const auto bytes_in = read.tensor(bytes, "bytes");
-    return ops::as_quantized(read.context(), bytes_in, bits, width);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "as_quantized", {{out, "out"}}, [&](api::Arguments read) {
+        const auto bytes_in = read.tensor(bytes, "bytes");
+        return ops::as_quantized(read.context(), bytes_in, bits, width);
+      });
 }
 
 void stw_hash_grid_options_init(stw_hash_grid_options* options, int64_t struct_size) {
@@ -656,38 +701,40 @@ void stw_hash_grid_options_init(stw_hash_grid_options* options, int64_t struct_s
 stw_status stw_hash_grid_table(stw_context* context, stw_dtype dtype, int64_t dimensions,
                                int64_t features, const stw_hash_grid_options* options,
                                stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "hash_grid_table", {dtype, dimensions, features, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "hash_grid_table", dtype, dimensions, features, options, out);
   }
-  return api::run_operator(context, "hash_grid_table", {{out, "out"}}, [&](api::Arguments read) {
-    const auto options_in = read.options<ops::HashGridOptions>(options);
-    return ops::hash_grid_table(read.context(), dtype, dimensions, features, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "hash_grid_table", {{out, "out"}}, [&](api::Arguments read) {
+        const auto options_in = read.options<ops::HashGridOptions>(options);
+        return ops::hash_grid_table(read.context(), dtype, dimensions, features, options_in);
+      });
 }
 
 stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
                          const stw_tensor* coordinates, const stw_hash_grid_options* options,
                          stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "hash_grid", {table, coordinates, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "hash_grid", table, coordinates, options, out);
   }
-  return api::run_operator(context, "hash_grid", {{out, "out"}}, [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
-    const auto coordinates_in = read.tensor(coordinates, "coordinates");
-    const auto options_in = read.options<ops::HashGridOptions>(options);
-    return ops::hash_grid(read.context(), table_in, coordinates_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "hash_grid", {{out, "out"}}, [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        const auto coordinates_in = read.tensor(coordinates, "coordinates");
+        const auto options_in = read.options<ops::HashGridOptions>(options);
+        return ops::hash_grid(read.context(), table_in, coordinates_in, options_in);
+      });
 }
 
 stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
                               const stw_tensor* lengths, const stw_tensor* values,
                               const stw_tensor* offsets, stw_tensor** out, stw_tensor** opacity,
                               stw_tensor** weights) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "composite_rays",
-                        {densities, lengths, values, offsets, out, opacity, weights});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "composite_rays", densities, lengths, values, offsets, out,
+                        opacity, weights);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "composite_rays",
       {{out, "out"}, {opacity, "opacity", api::kOptional}, {weights, "weights", api::kOptional}},
       [&](api::Arguments read) {
@@ -701,133 +748,146 @@ stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
 }
 
 stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "square", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "square", data, out);
   }
-  return api::run_operator(context, "square", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::square(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "square", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::square(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sqrt", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sqrt", data, out);
   }
-  return api::run_operator(context, "sqrt", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::sqrt(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "sqrt", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::sqrt(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "reciprocal", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "reciprocal", data, out);
   }
-  return api::run_operator(context, "reciprocal", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::reciprocal(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "reciprocal", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::reciprocal(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "exp", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "exp", data, out);
   }
-  return api::run_operator(context, "exp", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::exp(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "exp", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::exp(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "expm1", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "expm1", data, out);
   }
-  return api::run_operator(context, "expm1", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::expm1(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "expm1", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::expm1(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "log", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "log", data, out);
   }
-  return api::run_operator(context, "log", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::log(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "log", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::log(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "log1p", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "log1p", data, out);
   }
-  return api::run_operator(context, "log1p", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::log1p(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "log1p", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::log1p(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sin", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sin", data, out);
   }
-  return api::run_operator(context, "sin", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::sin(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "sin", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::sin(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "cos", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "cos", data, out);
   }
-  return api::run_operator(context, "cos", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::cos(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "cos", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::cos(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "erf", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "erf", data, out);
   }
-  return api::run_operator(context, "erf", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::erf(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "erf", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::erf(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "floor", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "floor", data, out);
   }
-  return api::run_operator(context, "floor", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::floor(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "floor", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::floor(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "ceil", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "ceil", data, out);
   }
-  return api::run_operator(context, "ceil", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::ceil(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "ceil", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::ceil(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_round(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "round", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "round", data, out);
   }
-  return api::run_operator(context, "round", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::round(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "round", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::round(read.context(), data_in);
+                                             });
 }
 
 void stw_gather_options_init(stw_gather_options* options, int64_t struct_size) {
@@ -836,23 +896,24 @@ void stw_gather_options_init(stw_gather_options* options, int64_t struct_size) {
 
 stw_status stw_take(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                     int64_t axis, const stw_gather_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "take", {data, indices, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "take", data, indices, axis, options, out);
   }
-  return api::run_operator(context, "take", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto options_in = read.options<ops::GatherOptions>(options);
-    return ops::take(read.context(), data_in, indices_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "take", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto options_in = read.options<ops::GatherOptions>(options);
+        return ops::take(read.context(), data_in, indices_in, axis, options_in);
+      });
 }
 
 stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          int64_t axis, const stw_gather_options* options, stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "take_into", {data, indices, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "take_into", data, indices, axis, options, out);
   }
-  return api::run_operator(context, "take_into", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "take_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
@@ -863,24 +924,25 @@ stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw
 
 stw_status stw_gather_nd(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          const stw_gather_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "gather_nd", {data, indices, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "gather_nd", data, indices, options, out);
   }
-  return api::run_operator(context, "gather_nd", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto options_in = read.options<ops::GatherOptions>(options);
-    return ops::gather_nd(read.context(), data_in, indices_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "gather_nd", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto options_in = read.options<ops::GatherOptions>(options);
+        return ops::gather_nd(read.context(), data_in, indices_in, options_in);
+      });
 }
 
 stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
                               const stw_tensor* indices, const stw_gather_options* options,
                               stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "gather_nd_into", {data, indices, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "gather_nd_into", data, indices, options, out);
   }
-  return api::run_operator(context, "gather_nd_into", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "gather_nd_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
@@ -892,70 +954,75 @@ stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
 stw_status stw_take_along_axis(stw_context* context, const stw_tensor* data,
                                const stw_tensor* indices, int64_t axis,
                                const stw_gather_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "take_along_axis", {data, indices, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "take_along_axis", data, indices, axis, options, out);
   }
-  return api::run_operator(context, "take_along_axis", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto options_in = read.options<ops::GatherOptions>(options);
-    return ops::take_along_axis(read.context(), data_in, indices_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "take_along_axis", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto options_in = read.options<ops::GatherOptions>(options);
+        return ops::take_along_axis(read.context(), data_in, indices_in, axis, options_in);
+      });
 }
 
 stw_status stw_mask_select(stw_context* context, const stw_tensor* data, const stw_tensor* mask,
                            stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "mask_select", {data, mask, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "mask_select", data, mask, out);
   }
-  return api::run_operator(context, "mask_select", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto mask_in = read.tensor(mask, "mask");
-    return ops::mask_select(read.context(), data_in, mask_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "mask_select", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto mask_in = read.tensor(mask, "mask");
+        return ops::mask_select(read.context(), data_in, mask_in);
+      });
 }
 
 stw_status stw_nonzero(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "nonzero", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "nonzero", data, out);
   }
-  return api::run_operator(context, "nonzero", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::nonzero(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "nonzero", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::nonzero(read.context(), data_in);
+                                             });
 }
 
 stw_status stw_one_hot(stw_context* context, const stw_tensor* indices, int64_t classes,
                        stw_dtype dtype, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "one_hot", {indices, classes, dtype, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "one_hot", indices, classes, dtype, out);
   }
-  return api::run_operator(context, "one_hot", {{out, "out"}}, [&](api::Arguments read) {
-    const auto indices_in = read.indices(indices, "indices");
-    return ops::one_hot(read.context(), indices_in, classes, dtype);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "one_hot", {{out, "out"}}, [&](api::Arguments read) {
+        const auto indices_in = read.indices(indices, "indices");
+        return ops::one_hot(read.context(), indices_in, classes, dtype);
+      });
 }
 
 stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_tensor* counts,
                       int64_t axis, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "repeat", {data, counts, axis, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "repeat", data, counts, axis, out);
   }
-  return api::run_operator(context, "repeat", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto counts_in = read.tensor(counts, "counts");
-    return ops::repeat(read.context(), data_in, counts_in, axis);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "repeat", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto counts_in = read.tensor(counts, "counts");
+        return ops::repeat(read.context(), data_in, counts_in, axis);
+      });
 }
 
 stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
                             const stw_tensor* targets, int64_t nodes, stw_tensor** offsets,
                             stw_tensor** neighbors, stw_tensor** order) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "edges_to_csr",
-                        {sources, targets, nodes, offsets, neighbors, order});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "edges_to_csr", sources, targets, nodes, offsets, neighbors,
+                        order);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "edges_to_csr",
       {{offsets, "offsets"}, {neighbors, "neighbors"}, {order, "order", api::kOptional}},
       [&](api::Arguments read) {
@@ -968,109 +1035,117 @@ stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
 stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
                          const stw_tensor* offsets, const stw_tensor* neighbors,
                          const stw_tensor* weights, stw_reduce reduce, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "aggregate", {features, offsets, neighbors, weights, reduce, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "aggregate", features, offsets, neighbors, weights, reduce, out);
   }
-  return api::run_operator(context, "aggregate", {{out, "out"}}, [&](api::Arguments read) {
-    const auto features_in = read.tensor(features, "features");
-    const auto offsets_in = read.indices(offsets, "offsets");
-    const auto neighbors_in = read.indices(neighbors, "neighbors");
-    const auto weights_in = read.optional_tensor(weights, "weights");
-    return ops::aggregate(read.context(), features_in, offsets_in, neighbors_in, weights_in,
-                          reduce);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "aggregate", {{out, "out"}}, [&](api::Arguments read) {
+        const auto features_in = read.tensor(features, "features");
+        const auto offsets_in = read.indices(offsets, "offsets");
+        const auto neighbors_in = read.indices(neighbors, "neighbors");
+        const auto weights_in = read.optional_tensor(weights, "weights");
+        return ops::aggregate(read.context(), features_in, offsets_in, neighbors_in, weights_in,
+                              reduce);
+      });
 }
 
 stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64_t* shape,
                        int64_t ndim, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "reshape", {data, shape, ndim, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "reshape", data, shape, ndim, out);
   }
-  return api::run_operator(context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::reshape(read.context(), data_in, shape_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::reshape(read.context(), data_in, shape_in);
+      });
 }
 
 stw_status stw_transpose(stw_context* context, const stw_tensor* data, const int64_t* axes,
                          int64_t axis_count, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "transpose", {data, axes, axis_count, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "transpose", data, axes, axis_count, out);
   }
-  return api::run_operator(context, "transpose", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    return ops::transpose(read.context(), data_in, axes_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "transpose", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        return ops::transpose(read.context(), data_in, axes_in);
+      });
 }
 
 stw_status stw_slice(stw_context* context, const stw_tensor* data, int64_t axis, int64_t start,
                      int64_t stop, int64_t step, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "slice", {data, axis, start, stop, step, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "slice", data, axis, start, stop, step, out);
   }
-  return api::run_operator(context, "slice", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::slice(read.context(), data_in, axis, start, stop, step);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "slice", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        return ops::slice(read.context(), data_in, axis, start, stop, step);
+      });
 }
 
 stw_status stw_expand(stw_context* context, const stw_tensor* data, const int64_t* shape,
                       int64_t ndim, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "expand", {data, shape, ndim, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "expand", data, shape, ndim, out);
   }
-  return api::run_operator(context, "expand", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto shape_in = read.integers(shape, ndim, "shape");
-    return ops::expand(read.context(), data_in, shape_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "expand", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto shape_in = read.integers(shape, ndim, "shape");
+        return ops::expand(read.context(), data_in, shape_in);
+      });
 }
 
 stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t count, int64_t axis,
                       stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "concat", {parts, count, axis, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "concat", parts, count, axis, out);
   }
-  return api::run_operator(context, "concat", {{out, "out"}}, [&](api::Arguments read) {
-    const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
-    return ops::concat(read.context(), parts_in, axis);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "concat", {{out, "out"}}, [&](api::Arguments read) {
+        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
+        return ops::concat(read.context(), parts_in, axis);
+      });
 }
 
 stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t count, int64_t axis,
                      stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "stack", {parts, count, axis, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "stack", parts, count, axis, out);
   }
-  return api::run_operator(context, "stack", {{out, "out"}}, [&](api::Arguments read) {
-    const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
-    return ops::stack(read.context(), parts_in, axis);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "stack", {{out, "out"}}, [&](api::Arguments read) {
+        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
+        return ops::stack(read.context(), parts_in, axis);
+      });
 }
 
 stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
                      const int64_t* sizes, int64_t count, stw_tensor** parts) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "split", {data, axis, sizes, count, parts});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "split", data, axis, sizes, count, parts);
   }
-  return api::run_operator(context, "split", api::OutputList{parts, count, "parts"},
-                           [&](api::Arguments read) {
-                             const auto data_in = read.tensor(data, "data");
-                             const auto sizes_in = read.integer_list(sizes, count, "sizes");
-                             return ops::split(read.context(), data_in, axis, sizes_in);
-                           });
+  return api::run_operator<api::kKnownEager>(
+      context, "split", api::OutputList{parts, count, "parts"}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto sizes_in = read.integer_list(sizes, count, "sizes");
+        return ops::split(read.context(), data_in, axis, sizes_in);
+      });
 }
 
 stw_status stw_detach(stw_context* context, const stw_tensor* data, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "detach", {data, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "detach", data, out);
   }
-  return api::run_operator(context, "detach", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.foreign(data, "data");
-    return ops::detach(read.context(), data_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "detach", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.foreign(data, "data");
+                                               return ops::detach(read.context(), data_in);
+                                             });
 }
 
 void stw_loss_options_init(stw_loss_options* options, int64_t struct_size) {
@@ -1092,100 +1167,108 @@ void stw_cross_entropy_options_init(stw_cross_entropy_options* options, int64_t 
 stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
                             const stw_tensor* targets, const stw_loss_options* options,
                             stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "squared_loss", {predictions, targets, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "squared_loss", predictions, targets, options, out);
   }
-  return api::run_operator(context, "squared_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto predictions_in = read.tensor(predictions, "predictions");
-    const auto targets_in = read.tensor(targets, "targets");
-    const auto options_in = read.options<ops::LossOptions>(options);
-    return ops::squared_loss(read.context(), predictions_in, targets_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "squared_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto predictions_in = read.tensor(predictions, "predictions");
+        const auto targets_in = read.tensor(targets, "targets");
+        const auto options_in = read.options<ops::LossOptions>(options);
+        return ops::squared_loss(read.context(), predictions_in, targets_in, options_in);
+      });
 }
 
 stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions,
                              const stw_tensor* targets, const stw_loss_options* options,
                              stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "absolute_loss", {predictions, targets, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "absolute_loss", predictions, targets, options, out);
   }
-  return api::run_operator(context, "absolute_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto predictions_in = read.tensor(predictions, "predictions");
-    const auto targets_in = read.tensor(targets, "targets");
-    const auto options_in = read.options<ops::LossOptions>(options);
-    return ops::absolute_loss(read.context(), predictions_in, targets_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "absolute_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto predictions_in = read.tensor(predictions, "predictions");
+        const auto targets_in = read.tensor(targets, "targets");
+        const auto options_in = read.options<ops::LossOptions>(options);
+        return ops::absolute_loss(read.context(), predictions_in, targets_in, options_in);
+      });
 }
 
 stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
                           const stw_tensor* targets, const stw_huber_loss_options* options,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "huber_loss", {predictions, targets, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "huber_loss", predictions, targets, options, out);
   }
-  return api::run_operator(context, "huber_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto predictions_in = read.tensor(predictions, "predictions");
-    const auto targets_in = read.tensor(targets, "targets");
-    const auto options_in = read.options<ops::HuberLossOptions>(options);
-    return ops::huber_loss(read.context(), predictions_in, targets_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "huber_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto predictions_in = read.tensor(predictions, "predictions");
+        const auto targets_in = read.tensor(targets, "targets");
+        const auto options_in = read.options<ops::HuberLossOptions>(options);
+        return ops::huber_loss(read.context(), predictions_in, targets_in, options_in);
+      });
 }
 
 stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
                              const stw_tensor* targets, const stw_loss_options* options,
                              stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "logistic_loss", {logits, targets, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "logistic_loss", logits, targets, options, out);
   }
-  return api::run_operator(context, "logistic_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto logits_in = read.tensor(logits, "logits");
-    const auto targets_in = read.tensor(targets, "targets");
-    const auto options_in = read.options<ops::LossOptions>(options);
-    return ops::logistic_loss(read.context(), logits_in, targets_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "logistic_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto logits_in = read.tensor(logits, "logits");
+        const auto targets_in = read.tensor(targets, "targets");
+        const auto options_in = read.options<ops::LossOptions>(options);
+        return ops::logistic_loss(read.context(), logits_in, targets_in, options_in);
+      });
 }
 
 stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
                             const stw_tensor* targets, const stw_loss_options* options,
                             stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "poisson_loss", {log_rates, targets, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "poisson_loss", log_rates, targets, options, out);
   }
-  return api::run_operator(context, "poisson_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto log_rates_in = read.tensor(log_rates, "log_rates");
-    const auto targets_in = read.tensor(targets, "targets");
-    const auto options_in = read.options<ops::LossOptions>(options);
-    return ops::poisson_loss(read.context(), log_rates_in, targets_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "poisson_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto log_rates_in = read.tensor(log_rates, "log_rates");
+        const auto targets_in = read.tensor(targets, "targets");
+        const auto options_in = read.options<ops::LossOptions>(options);
+        return ops::poisson_loss(read.context(), log_rates_in, targets_in, options_in);
+      });
 }
 
 stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
                             const stw_tensor* negatives, const stw_ranking_loss_options* options,
                             stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "ranking_loss", {positives, negatives, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "ranking_loss", positives, negatives, options, out);
   }
-  return api::run_operator(context, "ranking_loss", {{out, "out"}}, [&](api::Arguments read) {
-    const auto positives_in = read.tensor(positives, "positives");
-    const auto negatives_in = read.tensor(negatives, "negatives");
-    const auto options_in = read.options<ops::RankingLossOptions>(options);
-    return ops::ranking_loss(read.context(), positives_in, negatives_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "ranking_loss", {{out, "out"}}, [&](api::Arguments read) {
+        const auto positives_in = read.tensor(positives, "positives");
+        const auto negatives_in = read.tensor(negatives, "negatives");
+        const auto options_in = read.options<ops::RankingLossOptions>(options);
+        return ops::ranking_loss(read.context(), positives_in, negatives_in, options_in);
+      });
 }
 
 stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
                              const stw_tensor* labels, const stw_tensor* class_weights,
                              const stw_cross_entropy_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "cross_entropy", {logits, labels, class_weights, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "cross_entropy", logits, labels, class_weights, options, out);
   }
-  return api::run_operator(context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
-    const auto logits_in = read.tensor(logits, "logits");
-    const auto labels_in = read.indices(labels, "labels");
-    const auto class_weights_in = read.optional_tensor(class_weights, "class_weights");
-    const auto options_in = read.options<ops::CrossEntropyOptions>(options);
-    return ops::cross_entropy(read.context(), logits_in, labels_in, class_weights_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
+        const auto logits_in = read.tensor(logits, "logits");
+        const auto labels_in = read.indices(labels, "labels");
+        const auto class_weights_in = read.optional_tensor(class_weights, "class_weights");
+        const auto options_in = read.options<ops::CrossEntropyOptions>(options);
+        return ops::cross_entropy(read.context(), logits_in, labels_in, class_weights_in,
+                                  options_in);
+      });
 }
 
 void stw_layer_norm_options_init(stw_layer_norm_options* options, int64_t struct_size) {
@@ -1198,51 +1281,55 @@ void stw_l2_normalize_options_init(stw_l2_normalize_options* options, int64_t st
 
 stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
                        stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "softmax", {data, axis, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "softmax", data, axis, out);
   }
-  return api::run_operator(context, "softmax", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::softmax(read.context(), data_in, axis);
-  });
+  return api::run_operator<api::kKnownEager>(context, "softmax", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.tensor(data, "data");
+                                               return ops::softmax(read.context(), data_in, axis);
+                                             });
 }
 
 stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t axis,
                            stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "log_softmax", {data, axis, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "log_softmax", data, axis, out);
   }
-  return api::run_operator(context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    return ops::log_softmax(read.context(), data_in, axis);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        return ops::log_softmax(read.context(), data_in, axis);
+      });
 }
 
 stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const stw_tensor* scale,
                           const stw_tensor* bias, const stw_layer_norm_options* options,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "layer_norm", {data, scale, bias, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "layer_norm", data, scale, bias, options, out);
   }
-  return api::run_operator(context, "layer_norm", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto scale_in = read.optional_tensor(scale, "scale");
-    const auto bias_in = read.optional_tensor(bias, "bias");
-    const auto options_in = read.options<ops::LayerNormOptions>(options);
-    return ops::layer_norm(read.context(), data_in, scale_in, bias_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "layer_norm", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto scale_in = read.optional_tensor(scale, "scale");
+        const auto bias_in = read.optional_tensor(bias, "bias");
+        const auto options_in = read.options<ops::LayerNormOptions>(options);
+        return ops::layer_norm(read.context(), data_in, scale_in, bias_in, options_in);
+      });
 }
 
 stw_status stw_l2_normalize(stw_context* context, const stw_tensor* data, int64_t axis,
                             const stw_l2_normalize_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "l2_normalize", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "l2_normalize", data, axis, options, out);
   }
-  return api::run_operator(context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::L2NormalizeOptions>(options);
-    return ops::l2_normalize(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::L2NormalizeOptions>(options);
+        return ops::l2_normalize(read.context(), data_in, axis, options_in);
+      });
 }
 
 void stw_sort_options_init(stw_sort_options* options, int64_t struct_size) {
@@ -1263,49 +1350,52 @@ void stw_searchsorted_options_init(stw_searchsorted_options* options, int64_t st
 
 stw_status stw_sort(stw_context* context, const stw_tensor* data, int64_t axis,
                     const stw_sort_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sort", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sort", data, axis, options, out);
   }
-  return api::run_operator(context, "sort", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::SortOptions>(options);
-    return ops::sort(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "sort", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::SortOptions>(options);
+        return ops::sort(read.context(), data_in, axis, options_in);
+      });
 }
 
 stw_status stw_argsort(stw_context* context, const stw_tensor* data, int64_t axis,
                        const stw_sort_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "argsort", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "argsort", data, axis, options, out);
   }
-  return api::run_operator(context, "argsort", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::SortOptions>(options);
-    return ops::argsort(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "argsort", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::SortOptions>(options);
+        return ops::argsort(read.context(), data_in, axis, options_in);
+      });
 }
 
 stw_status stw_rank(stw_context* context, const stw_tensor* data, int64_t axis,
                     const stw_sort_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "rank", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "rank", data, axis, options, out);
   }
-  return api::run_operator(context, "rank", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::SortOptions>(options);
-    return ops::rank(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "rank", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::SortOptions>(options);
+        return ops::rank(read.context(), data_in, axis, options_in);
+      });
 }
 
 stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_tensor* excluded,
                      const stw_tensor* excluded_offsets, int64_t k, int64_t axis,
                      const stw_top_k_options* options, stw_tensor** values,
                      stw_tensor** positions) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "top_k",
-                        {data, excluded, excluded_offsets, k, axis, options, values, positions});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "top_k", data, excluded, excluded_offsets, k, axis, options,
+                        values, positions);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "top_k",
       {{values, "values", api::kOptional}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
@@ -1321,67 +1411,71 @@ stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_ten
 
 stw_status stw_invert_permutation(stw_context* context, const stw_tensor* permutation,
                                   stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "invert_permutation", {permutation, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "invert_permutation", permutation, out);
   }
-  return api::run_operator(context, "invert_permutation", {{out, "out"}}, [&](api::Arguments read) {
-    const auto permutation_in = read.indices(permutation, "permutation");
-    return ops::invert_permutation(read.context(), permutation_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "invert_permutation", {{out, "out"}}, [&](api::Arguments read) {
+        const auto permutation_in = read.indices(permutation, "permutation");
+        return ops::invert_permutation(read.context(), permutation_in);
+      });
 }
 
 stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_tensor** values,
                       stw_tensor** inverse, stw_tensor** counts) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "unique", {data, values, inverse, counts});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "unique", data, values, inverse, counts);
   }
-  return api::run_operator(context, "unique",
-                           {{values, "values"},
-                            {inverse, "inverse", api::kOptional},
-                            {counts, "counts", api::kOptional}},
-                           [&](api::Arguments read) {
-                             const auto data_in = read.tensor(data, "data");
-                             return ops::unique(read.context(), data_in, inverse != nullptr,
-                                                counts != nullptr);
-                           });
+  return api::run_operator<api::kKnownEager>(
+      context, "unique",
+      {{values, "values"},
+       {inverse, "inverse", api::kOptional},
+       {counts, "counts", api::kOptional}},
+      [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        return ops::unique(read.context(), data_in, inverse != nullptr, counts != nullptr);
+      });
 }
 
 stw_status stw_bincount(stw_context* context, const stw_tensor* ids, const stw_tensor* weights,
                         int64_t bins, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "bincount", {ids, weights, bins, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "bincount", ids, weights, bins, out);
   }
-  return api::run_operator(context, "bincount", {{out, "out"}}, [&](api::Arguments read) {
-    const auto ids_in = read.indices(ids, "ids");
-    const auto weights_in = read.optional_tensor(weights, "weights");
-    return ops::bincount(read.context(), ids_in, weights_in, bins);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "bincount", {{out, "out"}}, [&](api::Arguments read) {
+        const auto ids_in = read.indices(ids, "ids");
+        const auto weights_in = read.optional_tensor(weights, "weights");
+        return ops::bincount(read.context(), ids_in, weights_in, bins);
+      });
 }
 
 stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_cumsum_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "cumsum", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "cumsum", data, axis, options, out);
   }
-  return api::run_operator(context, "cumsum", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::CumsumOptions>(options);
-    return ops::cumsum(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "cumsum", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::CumsumOptions>(options);
+        return ops::cumsum(read.context(), data_in, axis, options_in);
+      });
 }
 
 stw_status stw_searchsorted(stw_context* context, const stw_tensor* sorted,
                             const stw_tensor* values, const stw_searchsorted_options* options,
                             stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "searchsorted", {sorted, values, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "searchsorted", sorted, values, options, out);
   }
-  return api::run_operator(context, "searchsorted", {{out, "out"}}, [&](api::Arguments read) {
-    const auto sorted_in = read.tensor(sorted, "sorted");
-    const auto values_in = read.tensor(values, "values");
-    const auto options_in = read.options<ops::SearchsortedOptions>(options);
-    return ops::searchsorted(read.context(), sorted_in, values_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "searchsorted", {{out, "out"}}, [&](api::Arguments read) {
+        const auto sorted_in = read.tensor(sorted, "sorted");
+        const auto values_in = read.tensor(values, "values");
+        const auto options_in = read.options<ops::SearchsortedOptions>(options);
+        return ops::searchsorted(read.context(), sorted_in, values_in, options_in);
+      });
 }
 
 void stw_linear_options_init(stw_linear_options* options, int64_t struct_size) {
@@ -1394,37 +1488,39 @@ void stw_pairwise_dots_options_init(stw_pairwise_dots_options* options, int64_t 
 
 stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                       stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "matmul", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "matmul", a, b, out);
   }
-  return api::run_operator(context, "matmul", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::matmul(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "matmul", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::matmul(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
                       const stw_tensor* bias, const stw_linear_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "linear", {data, weight, bias, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "linear", data, weight, bias, options, out);
   }
-  return api::run_operator(context, "linear", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto weight_in = read.tensor(weight, "weight");
-    const auto bias_in = read.optional_tensor(bias, "bias");
-    const auto options_in = read.options<ops::LinearOptions>(options);
-    return ops::linear(read.context(), data_in, weight_in, bias_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "linear", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto weight_in = read.tensor(weight, "weight");
+        const auto bias_in = read.optional_tensor(bias, "bias");
+        const auto options_in = read.options<ops::LinearOptions>(options);
+        return ops::linear(read.context(), data_in, weight_in, bias_in, options_in);
+      });
 }
 
 stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const stw_tensor* weight,
                            const stw_tensor* bias, const stw_linear_options* options,
                            stw_tensor* out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "linear_into", {data, weight, bias, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "linear_into", data, weight, bias, options, out);
   }
-  return api::run_operator(context, "linear_into", [&](api::Arguments read) {
+  return api::run_operator<api::kKnownEager>(context, "linear_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto weight_in = read.tensor(weight, "weight");
     const auto bias_in = read.optional_tensor(bias, "bias");
@@ -1436,26 +1532,28 @@ stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const s
 
 stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                         stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "row_dots", {a, b, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "row_dots", a, b, out);
   }
-  return api::run_operator(context, "row_dots", {{out, "out"}}, [&](api::Arguments read) {
-    const auto a_in = read.tensor(a, "a");
-    const auto b_in = read.tensor(b, "b");
-    return ops::row_dots(read.context(), a_in, b_in);
-  });
+  return api::run_operator<api::kKnownEager>(context, "row_dots", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.tensor(a, "a");
+                                               const auto b_in = read.tensor(b, "b");
+                                               return ops::row_dots(read.context(), a_in, b_in);
+                                             });
 }
 
 stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
                              const stw_pairwise_dots_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "pairwise_dots", {data, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "pairwise_dots", data, options, out);
   }
-  return api::run_operator(context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
-    return ops::pairwise_dots(read.context(), data_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
+        return ops::pairwise_dots(read.context(), data_in, options_in);
+      });
 }
 
 void stw_reduction_options_init(stw_reduction_options* options, int64_t struct_size) {
@@ -1464,91 +1562,98 @@ void stw_reduction_options_init(stw_reduction_options* options, int64_t struct_s
 
 stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "sum", {data, axes, axis_count, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "sum", data, axes, axis_count, options, out);
   }
-  return api::run_operator(context, "sum", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::sum(read.context(), data_in, axes_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "sum", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::sum(read.context(), data_in, axes_in, options_in);
+      });
 }
 
 stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t* axes,
                     int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "mean", {data, axes, axis_count, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "mean", data, axes, axis_count, options, out);
   }
-  return api::run_operator(context, "mean", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::mean(read.context(), data_in, axes_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "mean", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::mean(read.context(), data_in, axes_in, options_in);
+      });
 }
 
 stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t* axes,
                     int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "prod", {data, axes, axis_count, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "prod", data, axes, axis_count, options, out);
   }
-  return api::run_operator(context, "prod", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::prod(read.context(), data_in, axes_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "prod", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::prod(read.context(), data_in, axes_in, options_in);
+      });
 }
 
 stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "min", {data, axes, axis_count, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "min", data, axes, axis_count, options, out);
   }
-  return api::run_operator(context, "min", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::min(read.context(), data_in, axes_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "min", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::min(read.context(), data_in, axes_in, options_in);
+      });
 }
 
 stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* axes,
                    int64_t axis_count, const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "max", {data, axes, axis_count, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "max", data, axes, axis_count, options, out);
   }
-  return api::run_operator(context, "max", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto axes_in = read.integers(axes, axis_count, "axes");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::max(read.context(), data_in, axes_in, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "max", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto axes_in = read.integers(axes, axis_count, "axes");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::max(read.context(), data_in, axes_in, options_in);
+      });
 }
 
 stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "argmin", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "argmin", data, axis, options, out);
   }
-  return api::run_operator(context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::argmin(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::argmin(read.context(), data_in, axis, options_in);
+      });
 }
 
 stw_status stw_argmax(stw_context* context, const stw_tensor* data, int64_t axis,
                       const stw_reduction_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "argmax", {data, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "argmax", data, axis, options, out);
   }
-  return api::run_operator(context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto options_in = read.options<ops::ReductionOptions>(options);
-    return ops::argmax(read.context(), data_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto options_in = read.options<ops::ReductionOptions>(options);
+        return ops::argmax(read.context(), data_in, axis, options_in);
+      });
 }
 
 void stw_scatter_options_init(stw_scatter_options* options, int64_t struct_size) {
@@ -1558,192 +1663,203 @@ void stw_scatter_options_init(stw_scatter_options* options, int64_t struct_size)
 stw_status stw_index_copy(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* source, int64_t axis,
                           const stw_scatter_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_copy", {data, indices, source, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_copy", data, indices, source, axis, options, out);
   }
-  return api::run_operator(context, "index_copy", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::index_copy(read.context(), data_in, indices_in, source_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_copy", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::index_copy(read.context(), data_in, indices_in, source_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* source, int64_t axis,
                                   const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_copy_inplace", {data, indices, source, axis, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_copy_inplace", data, indices, source, axis, options);
   }
-  return api::run_operator(context, "index_copy_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::index_copy_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_copy_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::index_copy_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_add(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                          const stw_tensor* source, int64_t axis, const stw_scatter_options* options,
                          stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_add", {data, indices, source, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_add", data, indices, source, axis, options, out);
   }
-  return api::run_operator(context, "index_add", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::index_add(read.context(), data_in, indices_in, source_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_add", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::index_add(read.context(), data_in, indices_in, source_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                  const stw_tensor* source, int64_t axis,
                                  const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_add_inplace", {data, indices, source, axis, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_add_inplace", data, indices, source, axis, options);
   }
-  return api::run_operator(context, "index_add_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::index_add_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_add_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::index_add_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_fill(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* value, int64_t axis, const stw_scatter_options* options,
                           stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_fill", {data, indices, value, axis, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_fill", data, indices, value, axis, options, out);
   }
-  return api::run_operator(context, "index_fill", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto value_in = read.tensor(value, "value");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::index_fill(read.context(), data_in, indices_in, value_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_fill", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto value_in = read.tensor(value, "value");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::index_fill(read.context(), data_in, indices_in, value_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* value, int64_t axis,
                                   const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_fill_inplace", {data, indices, value, axis, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_fill_inplace", data, indices, value, axis, options);
   }
-  return api::run_operator(context, "index_fill_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto value_in = read.tensor(value, "value");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::index_fill_inplace(read.context(), data_in, indices_in, value_in, axis, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_fill_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto value_in = read.tensor(value, "value");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::index_fill_inplace(read.context(), data_in, indices_in, value_in, axis, options_in);
+      });
 }
 
 stw_status stw_index_reduce(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                             const stw_tensor* source, int64_t axis, stw_reduce reduce,
                             const stw_scatter_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_reduce",
-                        {data, indices, source, axis, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_reduce", data, indices, source, axis, reduce, options, out);
   }
-  return api::run_operator(context, "index_reduce", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::index_reduce(read.context(), data_in, indices_in, source_in, axis, reduce,
-                             options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_reduce", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::index_reduce(read.context(), data_in, indices_in, source_in, axis, reduce,
+                                 options_in);
+      });
 }
 
 stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
                                     const stw_tensor* indices, const stw_tensor* source,
                                     int64_t axis, stw_reduce reduce,
                                     const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "index_reduce_inplace",
-                        {data, indices, source, axis, reduce, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "index_reduce_inplace", data, indices, source, axis, reduce,
+                        options);
   }
-  return api::run_operator(context, "index_reduce_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::index_reduce_inplace(read.context(), data_in, indices_in, source_in, axis, reduce,
-                              options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "index_reduce_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::index_reduce_inplace(read.context(), data_in, indices_in, source_in, axis, reduce,
+                                  options_in);
+      });
 }
 
 stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data, const stw_tensor* indices,
                           const stw_tensor* source, stw_reduce reduce,
                           const stw_scatter_options* options, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "scatter_nd", {data, indices, source, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "scatter_nd", data, indices, source, reduce, options, out);
   }
-  return api::run_operator(context, "scatter_nd", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::scatter_nd(read.context(), data_in, indices_in, source_in, reduce, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "scatter_nd", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::scatter_nd(read.context(), data_in, indices_in, source_in, reduce, options_in);
+      });
 }
 
 stw_status stw_scatter_nd_inplace(stw_context* context, stw_tensor* data, const stw_tensor* indices,
                                   const stw_tensor* source, stw_reduce reduce,
                                   const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "scatter_nd_inplace", {data, indices, source, reduce, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "scatter_nd_inplace", data, indices, source, reduce, options);
   }
-  return api::run_operator(context, "scatter_nd_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::scatter_nd_inplace(read.context(), data_in, indices_in, source_in, reduce, options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "scatter_nd_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::scatter_nd_inplace(read.context(), data_in, indices_in, source_in, reduce, options_in);
+      });
 }
 
 stw_status stw_scatter_along_axis(stw_context* context, const stw_tensor* data,
                                   const stw_tensor* indices, const stw_tensor* source, int64_t axis,
                                   stw_reduce reduce, const stw_scatter_options* options,
                                   stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "scatter_along_axis",
-                        {data, indices, source, axis, reduce, options, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "scatter_along_axis", data, indices, source, axis, reduce, options,
+                        out);
   }
-  return api::run_operator(context, "scatter_along_axis", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    return ops::scatter_along_axis(read.context(), data_in, indices_in, source_in, axis, reduce,
-                                   options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "scatter_along_axis", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        return ops::scatter_along_axis(read.context(), data_in, indices_in, source_in, axis, reduce,
+                                       options_in);
+      });
 }
 
 stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data,
                                           const stw_tensor* indices, const stw_tensor* source,
                                           int64_t axis, stw_reduce reduce,
                                           const stw_scatter_options* options) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "scatter_along_axis_inplace",
-                        {data, indices, source, axis, reduce, options});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "scatter_along_axis_inplace", data, indices, source, axis, reduce,
+                        options);
   }
-  return api::run_operator(context, "scatter_along_axis_inplace", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto indices_in = read.indices(indices, "indices");
-    const auto source_in = read.tensor(source, "source");
-    const auto options_in = read.options<ops::ScatterOptions>(options);
-    ops::scatter_along_axis_inplace(read.context(), data_in, indices_in, source_in, axis, reduce,
-                                    options_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "scatter_along_axis_inplace", [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto indices_in = read.indices(indices, "indices");
+        const auto source_in = read.tensor(source, "source");
+        const auto options_in = read.options<ops::ScatterOptions>(options);
+        ops::scatter_along_axis_inplace(read.context(), data_in, indices_in, source_in, axis,
+                                        reduce, options_in);
+      });
 }
 
 void stw_segment_options_init(stw_segment_options* options, int64_t struct_size) {
@@ -1752,25 +1868,25 @@ void stw_segment_options_init(stw_segment_options* options, int64_t struct_size)
 
 stw_status stw_group_by_id(stw_context* context, const stw_tensor* ids, int64_t segments,
                            stw_tensor** offsets, stw_tensor** order) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "group_by_id", {ids, segments, offsets, order});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "group_by_id", ids, segments, offsets, order);
   }
-  return api::run_operator(context, "group_by_id", {{offsets, "offsets"}, {order, "order"}},
-                           [&](api::Arguments read) {
-                             const auto ids_in = read.indices(ids, "ids");
-                             return ops::group_by_id(read.context(), ids_in, segments);
-                           });
+  return api::run_operator<api::kKnownEager>(
+      context, "group_by_id", {{offsets, "offsets"}, {order, "order"}}, [&](api::Arguments read) {
+        const auto ids_in = read.indices(ids, "ids");
+        return ops::group_by_id(read.context(), ids_in, segments);
+      });
 }
 
 stw_status stw_segment_reduce(stw_context* context, const stw_tensor* data,
                               const stw_tensor* offsets, const stw_tensor* order, stw_reduce reduce,
                               const stw_segment_options* options, stw_tensor** out,
                               stw_tensor** positions) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "segment_reduce",
-                        {data, offsets, order, reduce, options, out, positions});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "segment_reduce", data, offsets, order, reduce, options, out,
+                        positions);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
         const auto data_in = read.tensor(data, "data");
@@ -1786,11 +1902,11 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
                                        const stw_tensor* ids, int64_t segments, stw_reduce reduce,
                                        const stw_segment_options* options, stw_tensor** out,
                                        stw_tensor** positions) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "unsorted_segment_reduce",
-                        {data, ids, segments, reduce, options, out, positions});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "unsorted_segment_reduce", data, ids, segments, reduce, options,
+                        out, positions);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "unsorted_segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
         const auto data_in = read.tensor(data, "data");
@@ -1804,23 +1920,24 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
 stw_status stw_segment_softmax(stw_context* context, const stw_tensor* data,
                                const stw_tensor* offsets, const stw_tensor* order,
                                stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "segment_softmax", {data, offsets, order, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "segment_softmax", data, offsets, order, out);
   }
-  return api::run_operator(context, "segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto offsets_in = read.indices(offsets, "offsets");
-    const auto order_in = read.optional_indices(order, "order");
-    return ops::segment_softmax(read.context(), data_in, offsets_in, order_in);
-  });
+  return api::run_operator<api::kKnownEager>(
+      context, "segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.tensor(data, "data");
+        const auto offsets_in = read.indices(offsets, "offsets");
+        const auto order_in = read.optional_indices(order, "order");
+        return ops::segment_softmax(read.context(), data_in, offsets_in, order_in);
+      });
 }
 
 stw_status stw_unsorted_segment_softmax(stw_context* context, const stw_tensor* data,
                                         const stw_tensor* ids, int64_t segments, stw_tensor** out) {
-  if (api::is_capturing(context)) {
-    return api::capture(context, "unsorted_segment_softmax", {data, ids, segments, out});
+  if (!api::is_eager(context)) {
+    return api::capture(context, "unsorted_segment_softmax", data, ids, segments, out);
   }
-  return api::run_operator(
+  return api::run_operator<api::kKnownEager>(
       context, "unsorted_segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.tensor(data, "data");
         const auto ids_in = read.indices(ids, "ids");

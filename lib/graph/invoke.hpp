@@ -15,6 +15,8 @@ const Tensor& next_tensor(Call& call);
 std::span<const Tensor> next_tensors(Call& call);
 std::span<const int64_t> next_integers(Call& call);
 Shape next_shape(Call& call);
+// Takes over the only result.
+void give(Call& call, stw_tensor* result);
 
 template <class Type>
 decltype(auto) next_argument(Call& call) {
@@ -44,7 +46,7 @@ struct Invocation {
     if constexpr (std::is_void_v<Result>) {
       function(call.context, arguments...);
     } else if constexpr (std::is_same_v<Result, Tensor>) {
-      call.outputs[0] = function(call.context, arguments...);
+      give(call, function(call.context, arguments...).leak());
     } else {
       Result results = function(call.context, arguments...);
       std::move(results.begin(), results.begin() + call.outputs.size(), call.outputs.begin());

@@ -164,6 +164,10 @@ Shape next_shape(Call& call) {
   return shape;
 }
 
+void give(Call& call, stw_tensor* result) {
+  call.outputs[0] = Tensor(Ref<stw_tensor>::adopt(result));
+}
+
 Runner bind_strewn(const Node& node, int64_t /*opset*/) { return Binder(node).bind(); }
 
 const Operator* find_strewn_operator(std::string_view name) {

@@ -57,10 +57,10 @@ def _function(function: Function) -> str:
     return "\n".join(
         [
             f"{signature(function)} {{",
-            "if (api::is_capturing(context)) {",
-            f'return api::capture(context, "{function.name}", {{{words}}});',
+            "if (!api::is_eager(context)) {",
+            f'return api::capture(context, "{function.name}", {words});',
             "}",
-            f'return api::run_operator(context, "{function.name}", {outputs}',
+            f'return api::run_operator<api::kKnownEager>(context, "{function.name}", {outputs}',
             "[&](api::Arguments read) {",
             *(f"const auto {name}_in = {read};" for name, read in readings.items() if read),
             f"{'return ' if outputs else ''}ops::{function.name}({', '.join(passed)});",

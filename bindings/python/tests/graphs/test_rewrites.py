@@ -110,8 +110,9 @@ def test_a_bag_by_coordinates():
 @pytest.mark.parametrize("shape", [(3, 4, 1), (4, 1), (3, 4, 5)])
 def test_a_weighted_bag(shape):
     table, weights = normal(9, 5), normal(*shape)
-    model = lambda ids: sw.sum(weights * sw.take(table, ids), 1)  # noqa: E731
-    check(model, ["bag"], id_cases(), [table, weights])
+    check(
+        lambda ids: sw.sum(weights * sw.take(table, ids), 1), ["bag"], id_cases(), [table, weights]
+    )
 
 
 @pytest.mark.parametrize("reduce", ["sum", "mean"])
@@ -218,8 +219,23 @@ def test_bias_and_activation_join_the_product(activate, product, bias_shape, dty
     weight, bias = normal(4, 4, dtype=dtype), normal(*bias_shape, dtype=dtype)
     cases = [sw.random_normal(shape, dtype=dtype) for shape in ((2, 3, 4), (0, 3, 4), (1, 3, 5))]
     cases.append(sw.full((1, 3, 4), np.nan, dtype))
-    model = lambda x: activate(bias + product(x, weight))  # noqa: E731
-    check(model, ["fused_linear"], [{"x": x} for x in cases], [weight, bias])
+    cases = [{"x": x} for x in cases]
+    check(lambda x: activate(bias + product(x, weight)), ["fused_linear"], cases, [weight, bias])
+
+
+def test_a_fused_layer_and_joined_bags_write_their_result_once():
+    weight, ids = sw.full((1, 256), 1), sw.full((1024, 1), 0, "i64")
+
+    def layer(x):
+        return sw.relu(sw.matmul(x, weight) + weight)
+
+    def bags(x):
+        return sw.concat([sw.embedding_bag(sw.slice(weight, 128, axis=1), x) for _ in range(2)], 1)
+
+    for model, x in [(layer, sw.cast(ids, "f32")), (bags, ids)]:
+        graph = sw.capture(model, {"x": x})
+        assert peak_of(lambda x=x, model=model: model(x)) >= 2 * MEGABYTE
+        assert peak_of(lambda x=x, graph=graph: graph.run({"x": x})) < 1.25 * MEGABYTE
 
 
 def test_a_layer_takes_one_activation_and_no_residual():
@@ -233,8 +249,7 @@ def test_a_layer_takes_one_activation_and_no_residual():
 
 
 def scaled_graph(scale):
-    model = lambda x: x * sw.sum(sw.square(scale))  # noqa: E731
-    return sw.capture(model, {"x": [1.0]}, {"scale": scale})
+    return sw.capture(lambda x: x * sw.sum(sw.square(scale)), {"x": [1.0]}, {"scale": scale})
 
 
 def test_constants_fold_until_they_change():

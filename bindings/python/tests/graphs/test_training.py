@@ -129,8 +129,9 @@ def test_an_initializer_is_replaced_by_name():
 
 def test_a_quantised_table_can_replace_an_f32_one():
     table = sw.tensor([[0.0, 51.0, 255.0], [4.0, 4.0, 4.0]])
-    model = lambda ids: sw.sum(sw.embedding(table, ids), 1)  # noqa: E731
-    graph = sw.capture(model, {"ids": [[0]]}, {"table": table})
+    graph = sw.capture(
+        lambda ids: sw.sum(sw.embedding(table, ids), 1), {"ids": [[0]]}, {"table": table}
+    )
     graph.set_initializer("table", sw.quantize_rows(table, 8))
     assert graph.copy().run({"ids": [[0, 1]]})["output"].tolist() == [[4, 55, 259]]
     with pytest.raises(sw.DtypeError, match="only floating-point tensors have gradients"):
