@@ -115,4 +115,8 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(tmp_path):
         graph.save_bytes()
     with pytest.raises(sw.ArgumentError, match="lower most_inline_bytes"):
         graph.save(tmp_path / "model.onnx", most_inline_bytes=2**40)
+    with pytest.raises(sw.ArgumentError, match="no outputs"):
+        sw.capture(lambda x: sw.fill(x, 0), {"x": [1.0]}).save(tmp_path / "model.onnx")
+    with pytest.raises(sw.ArgumentError, match="reserved"):
+        sw.capture(lambda x: {"strewn.keys.a.b": -x}, {"x": [1.0]}).save(tmp_path / "model.onnx")
     assert names_in(tmp_path) == []

@@ -172,6 +172,44 @@ def test_a_graph_grows_with_its_key_map_and_is_saved_with_it(tmp_path):
         damaged.key_map("query.words")
 
 
+def test_a_capture_refuses_what_its_graph_could_not_repeat():
+    with pytest.raises(sw.ArgumentError, match="belongs to the capture"):
+        sw.capture(sw.KeyMap(int).find, {"keys": [1]})
+    with pytest.raises(sw.ArgumentError, match="capture"):
+        sw.capture(lambda ids: sw.drop_rows(sw.tensor(TABLE), [0]), IDS)
+
+
+def item_scores(opset):
+    return onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["": {opset}]>
+        scores (int64[n] ids) => (float[n, 3] scores) <float[3, 1] items = {{1, 2, 3}}> {{
+            rows = Gather(items, ids)
+            scores = Gemm<transB = 1>(rows, items)
+        }}""").SerializeToString()
+
+
+def test_extents_that_a_grown_table_has_outdated_are_not_saved():
+    graph = sw.Graph.load_bytes(item_scores(18))
+    graph.set_initializer("items", sw.add_rows(graph.initializer("items"), [[4]]))
+    scores = in_onnx_runtime(checked(graph), {"ids": np.array([3])})["scores"]
+    assert scores.tolist() == [[4, 8, 12, 16]]
+
+
+@pytest.mark.parametrize(
+    ("opset", "left"), [(11, {"max", "index_reduce"}), (13, {"index_reduce"}), (18, set())]
+)
+def test_calls_around_a_loaded_model_use_what_its_opset_has(opset, left):
+    model, inputs = sw.Graph.load_bytes(item_scores(opset)), {"ids": np.array([2, 0, 2])}
+
+    def best(ids):
+        tops = sw.max(model.run({"ids": ids})["scores"], 1)
+        return sw.index_reduce(tops, ids, tops, 0, "min")
+
+    graph = sw.capture(best, inputs)
+    saved = checked(graph)
+    assert own_operators(saved) == left
+    assert in_strewn(saved, inputs)["output"].tolist() == [3, 3, 9]
+
+
 def test_weights_that_another_program_changed_keep_the_operators():
     model = checked(bags())
     model.graph.initializer[0].raw_data = (TABLE * 2).tobytes()

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import export_cases
+import node_cases
 import numpy as np
 import onnx
 import pytest
@@ -78,6 +79,38 @@ def test_other_types_pass_the_checker_and_load_back(name, dtype):
     graph = captured(converted)
     inputs = inputs_for(call, 6, 1)
     assert_same_bits(in_strewn(checked(graph), inputs), in_strewn(graph, inputs))
+
+
+@pytest.mark.parametrize(
+    ("ids", "offsets"), [([0], [0, 0]), ([0], []), ([2, 0], None), ([0, 2], None)]
+)
+def test_empty_bags_and_batches_keep_their_shapes(ids, offsets):
+    tables = sw.full([4, 5], 1.0), export_cases.table(4)
+
+    def scores(**bags):
+        pooled = [
+            sw.embedding_bag(at, **bags, mode=mode) for at in tables for mode in export_cases.POOLS
+        ]
+        return sw.row_dots(sw.l2_normalize(sw.concat(pooled, 1)), sw.full([40], 1.0))
+
+    inputs = {"indices": np.zeros(ids, np.int64)}
+    if offsets is not None:
+        inputs["offsets"] = np.array(offsets, np.int64)
+    graph = sw.capture(scores, inputs)
+    assert_close(in_onnx_runtime(checked(graph), inputs), in_strewn(graph, inputs))
+
+
+def test_onnxs_own_node_tests_give_the_same_bits_after_a_save():
+    count = 0
+    for case in node_cases.cases_in(node_cases.DEBIAN):
+        if case.operators() <= node_cases.claimed() and case.has_our_types():
+            graph = sw.Graph.load_bytes(case.model.SerializeToString())
+            loaded = sw.Graph.load_bytes(graph.save_bytes())
+            inputs = next(case.arrays())[0]
+            if all(at.dtype.name != "bfloat16" for at in inputs.values()):
+                assert_same_bits(in_strewn(loaded, inputs), in_strewn(graph, inputs))
+                count += 1
+    assert count > 550
 
 
 def test_dropout_is_on_in_other_runtimes_too():

@@ -28,6 +28,28 @@ TEST_CASE_METHOD(Fixture, "a table follows its map of strings through a file") {
   CHECK(text(tables[0]) == "[[1,2],[2,3],[7,8],[8,9]]");
 }
 
+TEST_CASE_METHOD(Fixture, "a graph is saved with its key map") {
+  const KeyMap users(context, STW_KEYS_INTEGER);
+  users.add(context, i64({70, 80, 90}));
+  const Tensor ids = i64({0});
+  const Tensor weights = table();
+  Capture capture(context);
+  capture.input("ids", ids);
+  capture.output("rows", embedding(context, weights, ids));
+  const Graph graph = capture.end();
+  graph.set_key_map(context, "users", users);
+
+  const Bytes file = bytes(graph.save_bytes(context));
+  stw_graph* handle = nullptr;
+  context.check(stw_graph_load_bytes(context.get(), file.data(), std::ssize(file), &handle));
+  const Graph loaded = Graph::adopt(handle);
+  CHECK(loaded.key_map_names() == std::vector<std::string>{"users"});
+  const Tensor rows = loaded.key_map(context, "users").find(context, i64({90, 5}));
+  CHECK(text(loaded.run(context, {rows})[0]) == "[[7,8],[1,2]]");
+  CHECK(STATUS_OF(graph.save(context, "model.onnx", -1)) == STW_ERROR_ARGUMENT);
+  CHECK(stw_graph_save(context.get(), graph.get(), nullptr, nullptr) == STW_ERROR_ARGUMENT);
+}
+
 TEST_CASE_METHOD(Fixture, "lengths must divide the bytes of string keys exactly") {
   const KeyMap words(context, STW_KEYS_STRING);
   const Tensor abc = make(STW_U8, {3}, {97, 98, 99});

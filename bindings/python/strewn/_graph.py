@@ -62,7 +62,7 @@ class Graph(Resource):
     @classmethod
     def _open(cls, function: Function, *arguments: object) -> Self:
         graph = cls.__new__(cls)
-        graph._lock = RLock()  # for the metadata, whose text a change would free
+        graph._lock = RLock()  # for the metadata and the key maps, which a change would free
         graph._handle = handle = GraphHandle()
         call(function, *arguments, byref(handle))
         graph._input_types = {
@@ -155,7 +155,8 @@ class Graph(Resource):
 
     def copy(self) -> Self:
         """With initializers of its own on the context's device, to train while this one serves."""
-        return self._open(_api.stw_graph_copy, self._live())
+        with self._lock:
+            return self._open(_api.stw_graph_copy, self._live())
 
     def move(self) -> None:
         """Brings the initializers to the context's device."""

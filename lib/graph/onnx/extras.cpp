@@ -83,6 +83,8 @@ void drop_unused_values(Graph& graph) {
 }  // namespace
 
 Graph as_stored(const Graph& given) {
+  if (given.outputs.empty())
+    fail(STW_ERROR_ARGUMENT, "graph", "graph has no outputs, and an ONNX model needs one");
   require_free_of_prefix(given);
   forms::Standardized file = forms::standardize(given);
   Graph& graph = file.graph;

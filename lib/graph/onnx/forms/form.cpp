@@ -133,10 +133,11 @@ const std::vector<int64_t>& Form::integers(const char* name) const {
   return std::get<std::vector<int64_t>>(*node_.attributes.find(name));
 }
 
-Shape Form::shape(const char* name) const {
-  Shape shape;
-  for (const int64_t extent : integers(name)) shape.push_back(extent);
-  return shape;
+Axes Form::axes(const char* name) const {
+  Axes axes;
+  for (const int64_t axis : integers("axes"))
+    axes.push_back(resolve_axis(axis, Shape::filled(ndim(name), 1)));
+  return axes;
 }
 
 int64_t Form::axis(const char* name) const {

@@ -45,9 +45,9 @@ class Form {
   int64_t integer(const char* name) const;
   double real(const char* name) const;
   const std::vector<int64_t>& integers(const char* name) const;
-  Shape shape(const char* name) const;
-  // The attribute "axis", from 0, of the input `name`.
+  // The attributes "axis" and "axes", from 0, of the input `name`.
   int64_t axis(const char* name) const;
+  Axes axes(const char* name) const;
 
   int64_t base() const { return draft_.graph.index_base; }
   int64_t opset() const { return draft_.graph.opset; }

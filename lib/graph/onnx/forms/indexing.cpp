@@ -42,7 +42,8 @@ Indices coordinates(Form& form, int64_t first) {
   const Term given = form.input("indices");
   if (raises(form)) return {given};
   auto [within, outside] = by_mode(form, given, addressed(form, given, first));
-  return {within, outside ? less(0, sum(outside.cast(STW_I64), -1)) : outside};
+  return {within,
+          outside ? less(0, sum(outside.cast(STW_I64), form.ndim("indices") - 1)) : outside};
 }
 
 // `outside` lines up with the result once it has `trailing` more axes.
@@ -188,7 +189,8 @@ Term scatter_nd(Form& form, const char* source) {
   const Term size_from = form.add_node("Concat", sizes, {{"axis", int64_t{0}}});
 
   const Term from_start = where(less(given, 0), given + addressed(form, given, 0), given);
-  const Term starts = sum(from_start * size_from.take(count_to(depth) + 1), -1, kKeep);
+  const Term starts =
+      sum(from_start * size_from.take(count_to(depth) + 1), form.ndim("indices") - 1, kKeep);
   const Term places = starts + count_to(size_from.take(depth));
   const Term slice_shape = emit("Slice", {data.shape(), depth.unsqueeze(0), form.list({kEnd})});
   const Term values = form.input(source).expand(concat({given.shape(0, -1), slice_shape}));

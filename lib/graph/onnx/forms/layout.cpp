@@ -34,10 +34,8 @@ Term reshape(Form& form, const char* op) {
 }
 
 Term transpose(Form& form, const char* op) {
-  Axes order = form.shape("axes");
+  const Axes order = form.axes("data");
   if (order.ndim() == 0) return emit(op, {form.given("data")});
-  for (int64_t place = 0; place < order.ndim(); ++place)
-    order[place] = resolve_axis(order[place], order);
   return emit(op, {form.given("data")}, {{"perm", &order}});
 }
 

@@ -6,7 +6,7 @@ namespace stw::graph::onnx::forms {
 namespace {
 
 Term matmul(Form& form, const char* op) { return emit(op, {form[0], form[1]}); }
-Term row_dots(Form& form, const char* /*op*/) { return sum(form[0] * form[1], -1); }
+Term row_dots(Form& form, const char* /*op*/) { return sum(form[0] * form[1], form.result_ndim()); }
 
 Term linear(Form& form, const char* /*op*/) {
   const Term bias = form.input("bias");
@@ -45,8 +45,9 @@ Term layer_norm(Form& form, const char* op) {
   const double epsilon = form.real("epsilon");
   if (scale && bias && form.opset() >= 17 && form.working_type == STW_F32)
     return emit(op, {data, scale, bias}, {{"epsilon", epsilon}});
-  const Term centred = data - reduce("ReduceMean", data, {-1}, kKeep);
-  const Term variance = reduce("ReduceMean", centred * centred, {-1}, kKeep);
+  const Axes last = {form.ndim("data") - 1};
+  const Term centred = data - reduce("ReduceMean", data, last, kKeep);
+  const Term variance = reduce("ReduceMean", centred * centred, last, kKeep);
   Term out = centred / emit("Sqrt", {variance + epsilon});
   if (scale) out = out * scale;
   return bias ? out + bias : out;
@@ -54,7 +55,7 @@ Term layer_norm(Form& form, const char* op) {
 
 Term l2_normalize(Form& form, const char* /*op*/) {
   const Term data = form[0];
-  const Term norms = emit("Sqrt", {sum(data * data, form.integer("axis"), kKeep)});
+  const Term norms = emit("Sqrt", {sum(data * data, form.axis("data"), kKeep)});
   return data / emit("Max", {norms, form.real("epsilon")});
 }
 
@@ -98,7 +99,8 @@ Term cross_entropy(Form& form, const char* /*op*/) {
   const Term labels = where(is_ignored, 0, form[1]);
   Term losses = emit("GatherElements", {terms, labels.unsqueeze(-1)}, {last_axis}).take(0, -1);
   if (const double smoothing = form.real("smoothing"); smoothing != 0)
-    losses = losses * (1 - smoothing) + reduce("ReduceMean", terms, {-1}) * smoothing;
+    losses =
+        losses * (1 - smoothing) + reduce("ReduceMean", terms, {form.ndim("labels")}) * smoothing;
   losses = where(is_ignored, 0.0, losses);
   if (form.integer("reduce") != STW_REDUCE_MEAN) return reduced(form, losses);
   const Term shares = where(is_ignored, 0.0, weights ? weights.take(labels) : form.term(1.0));

@@ -6,13 +6,13 @@ namespace stw::graph::onnx::forms {
 namespace {
 
 Term reduction(Form& form, const char* op) {
-  return reduce(op, form[0], form.shape("axes"), form.integer("keep_axes") != 0);
+  return reduce(op, form[0], form.axes("data"), form.integer("keep_axes") != 0);
 }
 
 Term position_of_extreme(Form& form, const char* op) {
   const int64_t keep_axes = form.integer("keep_axes") != 0;
   return form.from_base(
-      emit(op, {form[0]}, {{"axis", form.integer("axis")}, {"keepdims", keep_axes}}));
+      emit(op, {form[0]}, {{"axis", form.axis("data")}, {"keepdims", keep_axes}}));
 }
 
 struct Sorted {
@@ -108,7 +108,7 @@ Term searchsorted(Form& form, const char* /*op*/) {
   const Term bounds = form.ndim("sorted") > 1 ? form[0].unsqueeze(-2) : form[0];
   const Term is_before =
       emit(form.integer("right") ? "LessOrEqual" : "Less", {bounds, form[1].unsqueeze(-1)});
-  return form.from_base(sum(is_before.cast(STW_I64), -1));
+  return form.from_base(sum(is_before.cast(STW_I64), form.result_ndim()));
 }
 
 // `ids` is 1-D, and `bins` has one element.

@@ -43,7 +43,7 @@ Term decode_float(Term bytes, int64_t size) {
   const double fraction_end = size == 4 ? 0x1p23 : 0x1p10;
   const double exponent_end = size == 4 ? 256 : 32;
   const Term places = bytes.form->list({1, 1 << 8, 1 << 16, 1 << 24}).slice(0, 0, size);
-  const Term bits = sum(bytes.cast(STW_F64) * places.cast(STW_F64), -1, kKeep);
+  const Term bits = emit("MatMul", {bytes.cast(STW_F64), places.cast(STW_F64).unsqueeze(1)});
   const Term top = emit("Floor", {bits / fraction_end});
   const Term sign = emit("Floor", {top / exponent_end});
   const Term exponent = top - sign * exponent_end;

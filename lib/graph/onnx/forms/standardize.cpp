@@ -38,11 +38,33 @@ std::vector<uint8_t> find_shared_changes(const Graph& graph, const Uses& uses) {
   return shared;
 }
 
+// After a table has gained or lost rows, what a file declared of the results may be wrong.
+void forget_outdated_extents(Graph& graph) {
+  const auto is_resized = [](const Value& value) {
+    const auto fits = [](const Extent& extent, int64_t size) { return extent.size == size; };
+    const Tensor& tensor = value.initializer;
+    if (!tensor || !value.shape || value.shape->empty()) return false;
+    return tensor.quantization().bits != 0
+               ? !fits(value.shape->front(), tensor.shape()[0])
+               : !std::ranges::equal(*value.shape, tensor.shape(), fits);
+  };
+  if (std::ranges::none_of(graph.values, is_resized)) return;
+  for (const Node& node : graph.nodes) {
+    for (const ValueId output : node.outputs) {
+      if (output == kAbsent) continue;
+      if (auto& shape = graph.values[output].shape) {
+        for (Extent& extent : *shape) extent.size = -1;
+      }
+    }
+  }
+}
+
 class Standardizer {
  public:
   explicit Standardizer(const Graph& given)
       : given_(given), uses_(given), shared_changes_(find_shared_changes(given, uses_)) {
     draft_.graph = given;
+    forget_outdated_extents(draft_.graph);
     draft_.graph.nodes.clear();
     const auto is_onnx = [](const Node& node) { return node.op->domain == Domain::kOnnx; };
     if (std::ranges::none_of(given.nodes, is_onnx)) draft_.graph.opset = kOwnOpset;

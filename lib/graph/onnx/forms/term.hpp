@@ -1,6 +1,6 @@
 // Arithmetic on the values of a graph that is being written: each call adds ONNX nodes to it.
 //
-//   const Term norms = emit("Sqrt", {sum(x * x, -1, kKeep)});
+//   const Term norms = emit("Sqrt", {sum(x * x, 1, kKeep)});
 #pragma once
 
 #include "graph/graph.hpp"
@@ -70,7 +70,8 @@ Term filled(const Operand& number, Term shape);
 
 // 0, 1, 2 and so on, up to a 0-d count.
 Term count_to(Term count);
-// With no axes, over all of them.
+// With no axes, over all of them. They count from the front, since ONNX Runtime overlooks a
+// negative axis of an empty tensor.
 Term reduce(const char* op, Term data, const Axes& axes, bool keep_axes = false);
 Term sum(Term data, int64_t axis, bool keep_axes = false);
 // `a / b`, and 0 where `b` is 0.
