@@ -57,14 +57,15 @@ Program::Program(const Graph& graph) {
 void Program::plan_releases() {
   std::vector<uint8_t> needed(first_argument_, false);
   for (const Slot output : outputs_) needed[output] = true;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+  for (size_t left = steps_.size(); left > 0; --left) {
+    Step& step = steps_[left - 1];
     const auto note_use = [&](Slot slot) {
       if (slot >= first_result_ && !std::exchange(needed[slot], true)) {
-        step->last_uses.push_back(slot);
+        step.last_uses.push_back(slot);
       }
     };
-    for (Slot result = 0; result < step->result_count; ++result) note_use(step->results + result);
-    for (const Slot operand : step->operands) note_use(operand);
+    for (Slot result = 0; result < step.result_count; ++result) note_use(step.results + result);
+    for (const Slot operand : step.operands) note_use(operand);
   }
 }
 

@@ -55,6 +55,9 @@ class Graph(Resource):
     """
 
     __slots__ = ("_input_types", "_lock", "_output_names")
+    _input_types: dict[str, int | None]
+    _lock: RLock
+    _output_names: list[str]
 
     def __init__(self) -> None:
         raise refusal(ArgumentError, "Graph", "is made by capture or load_graph, not by the class")

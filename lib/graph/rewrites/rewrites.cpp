@@ -53,12 +53,13 @@ void prune(Graph& graph) {
     }
   };
   need(graph.outputs);
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::any_of(node->outputs, is_needed) || node->op->mutated_input >= 0 ||
-        is_random(*node)) {
-      need(node->inputs);
+  for (size_t left = graph.nodes.size(); left > 0; --left) {
+    Node& node = graph.nodes[left - 1];
+    if (std::ranges::any_of(node.outputs, is_needed) || node.op->mutated_input >= 0 ||
+        is_random(node)) {
+      need(node.inputs);
     } else {
-      node->op = nullptr;
+      node.op = nullptr;
     }
   }
   erase_dropped(graph);
