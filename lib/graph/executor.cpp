@@ -11,7 +11,9 @@ namespace stw::graph {
 namespace {
 
 constexpr int kTimedRuns = 3;
-constexpr int kComparedRuns = 8;
+constexpr int kComparedRuns = 4;  // each way
+// A worker must have time to start or wake, which takes longer than several short runs.
+constexpr double kLeastSharingTrial = 2e-3;
 // The nodes of a longer run fill the pool themselves, and stages would hold more memory at once.
 constexpr double kLongestSharedRun = 5e-3;
 // A smaller gain is not worth the other cores' time.
@@ -78,16 +80,22 @@ void Executor::time_steps(Trial& trial, Context& context, std::span<const Tensor
 void Executor::compare(Trial& trial, Context& context, std::span<const Tensor> inputs,
                        std::span<Tensor> outputs) const {
   const Stopwatch watch;
-  if (trial.runs < kTimedRuns + kComparedRuns / 2) {
+  if (trial.runs < kTimedRuns + kComparedRuns) {
     program_.run(context, inputs, outputs);
     keep_best(trial.in_order, watch.seconds());
-  } else {
-    stages_.run(context, inputs, outputs, trial.shared);
-    keep_best(trial.side_by_side, watch.seconds());
+    ++trial.runs;
+    return;
   }
-  if (++trial.runs < kTimedRuns + kComparedRuns) return;
-  const bool pays = trial.side_by_side < kMostTimeRatio * trial.in_order;
-  trial.verdict = pays ? STW_SCHEDULE_SIDE_BY_SIDE : STW_SCHEDULE_IN_ORDER;
+  stages_.run(context, inputs, outputs, trial.shared);
+  const double seconds = watch.seconds();
+  keep_best(trial.side_by_side, seconds);
+  trial.spent_sharing += seconds;
+  if (++trial.runs < kTimedRuns + 2 * kComparedRuns) return;
+  if (trial.side_by_side < kMostTimeRatio * trial.in_order) {
+    trial.verdict = STW_SCHEDULE_SIDE_BY_SIDE;
+  } else if (trial.spent_sharing > kLeastSharingTrial) {
+    trial.verdict = STW_SCHEDULE_IN_ORDER;
+  }
 }
 
 void Executor::profile(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs,

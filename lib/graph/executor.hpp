@@ -29,6 +29,7 @@ class Executor {
     std::vector<double> step_seconds;
     Stages::Choice shared;
     double in_order = 0, side_by_side = 0;  // the best times
+    double spent_sharing = 0;
   };
 
   void time_steps(Trial& trial, Context& context, std::span<const Tensor> inputs,

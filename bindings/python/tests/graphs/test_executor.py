@@ -94,7 +94,7 @@ def test_every_schedule_has_the_eager_bits(seed):
     eager = outcome(lambda: program(**inputs))
     for schedule in SCHEDULES:
         graph.set_schedule(schedule)
-        for _ in range(13):  # past the runs in which the automatic one is tried
+        for _ in range(13):  # through each phase of the automatic one's trial
             same = outcome(lambda: graph.run(inputs)["output"]) == eager
             assert same, schedule
 
