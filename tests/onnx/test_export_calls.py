@@ -42,6 +42,7 @@ def test_a_right_list_is_used():
         ("2 abs <y >z", "used before it is defined"),
         ("2 abs <x >x", "defined twice"),
         ("2 abs <x <x >z", "too many inputs"),
+        ("2 copy < >z", "lacks the input data"),
         ("2 softmax <x >z", "lacks the attribute axis"),
         ("2 clip <x >z low=0 high=1e", '"1e" is no number'),
         ("2 @2", "no node 2"),
@@ -53,3 +54,10 @@ def test_a_right_list_is_used():
 def test_a_wrong_list_is_refused(calls, cause):
     with pytest.raises(sw.FormatError, match=f"its list of calls: .*{cause}"):
         with_calls(calls)
+
+
+@pytest.mark.parametrize("call", ["cast <x >z dtype=99", "concat >z axis=0"])
+def test_a_call_that_can_only_fail_does_so_after_a_save_too(call):
+    graph = with_calls(f"2 {call}")
+    with pytest.raises(sw.Error, match=r"dtype|parts"):
+        sw.Graph.load_bytes(graph.save_bytes()).run({"x": [1]})

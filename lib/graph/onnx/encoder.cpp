@@ -129,6 +129,7 @@ class GraphEncoder {
  private:
   Fields encode_node(const Node& node, const std::vector<std::string>& names) {
     std::vector<std::string> inputs;
+    inputs.reserve(node.inputs.size());
     for (const ValueId input : node.inputs) inputs.push_back(input == kAbsent ? "" : names[input]);
     const auto* count = std::get_if<int64_t>(node.attributes.find(kCapturedAttribute));
     const std::span<const std::string> captured = std::span(inputs).last(count ? *count : 0);

@@ -98,6 +98,11 @@ Term Form::input(const char* name, int64_t item) {
 
 Term Form::operator[](size_t position) { return input(input_parameters_.at(position)->name); }
 
+int64_t Form::list_length() const {
+  if (list_length_ == 0) throw NoStandardForm();
+  return list_length_;
+}
+
 int64_t Form::ndim(const char* name) const {
   const auto& shape = declared(name).shape;
   if (!shape) throw NoStandardForm();

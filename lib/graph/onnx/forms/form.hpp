@@ -37,7 +37,7 @@ class Form {
   Term given(const char* name, int64_t item = 0);
   // The node's first input or its second, as `input` gives them.
   Term operator[](size_t position);
-  int64_t list_length() const { return list_length_; }
+  int64_t list_length() const;
   int64_t ndim(const char* name) const;
   int64_t result_ndim() const;
   Quantization packing(const char* name, int64_t item = 0) const;

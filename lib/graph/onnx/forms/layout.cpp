@@ -69,6 +69,7 @@ Term join_parts(Form& form, const char* new_axis) {
 
 Term split(Form& form, const char* op) {
   const std::vector<int64_t>& sizes = form.integers("sizes");
+  if (sizes.empty()) throw NoStandardForm();
   const Term inputs[] = {form[0], form.list(sizes)};
   const Term first = form.add_node(op, inputs, {{"axis", form.integer("axis")}}, sizes.size());
   for (ValueId part = 1; part < std::ssize(sizes); ++part)

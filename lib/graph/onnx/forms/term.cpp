@@ -1,4 +1,5 @@
 #include "graph/onnx/forms/form.hpp"
+#include "ops/checks.hpp"
 
 namespace stw::graph::onnx::forms {
 
@@ -21,6 +22,7 @@ Term Term::extent(int64_t axis) const { return shape().take(axis); }
 Term Term::size() const { return emit("Size", {*this}); }
 
 Term Term::cast(stw_dtype dtype) const {
+  ops::require_dtype(dtype);
   return emit("Cast", {*this}, {{"to", int64_t{element_type_of(dtype)}}});
 }
 
