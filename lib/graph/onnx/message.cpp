@@ -24,6 +24,9 @@ std::string_view Message::bytes() {
 
 std::string Message::text() {
   std::string text(bytes());
+  // The check of UTF-8 would otherwise be half the time that a model takes to open.
+  if (std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) > 0; }))
+    return text;
   if (text.find('\0') != std::string::npos) refuse("a name holds a zero byte");
   io::require_utf8(text.c_str(), "a name");
   return text;

@@ -26,7 +26,7 @@ std::vector<Term> numbers_in(const Tensor& tensor) {
 
 // Keeps the terms, and gives their places.
 Tensor keep(Lowering& lowering, std::vector<Term> terms, const Shape& shape) {
-  const Tensor places = Tensor::allocate(nullptr, STW_I64, shape);
+  Tensor places = Tensor::allocate(nullptr, STW_I64, shape);
   int64_t* place = places.data<int64_t>();
   for (Term& term : terms) {
     *place++ = std::ssize(lowering.terms);

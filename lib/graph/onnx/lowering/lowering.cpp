@@ -13,8 +13,9 @@ constexpr int64_t kMostConstantElements = 1024;
 bool is_small(const Shape& shape) {
   int64_t count = 1;
   for (const int64_t extent : shape) {
-    if (extent < 0 || extent > kMostConstantElements || (count *= extent) > kMostConstantElements)
-      return false;
+    if (extent < 0 || extent > kMostConstantElements) return false;
+    count *= extent;
+    if (count > kMostConstantElements) return false;
   }
   return true;
 }
