@@ -50,8 +50,9 @@ class Arguments {
   explicit Arguments(stw_context& context) : context_(context) {}
   stw_context& context() const { return context_; }
 
-  // On any device.
+  // On any device. A capture would miss what the call does with it, so it refuses its own tensors.
   Lent foreign(const stw_tensor* handle, const char* name) const {
+    if (context_.capture) require_untraced(handle, name);
     return Lent(&object(handle, name));
   }
 
@@ -100,6 +101,7 @@ class Arguments {
 
  private:
   void require_device(const stw_tensor& tensor, const char* name) const;
+  void require_untraced(const stw_tensor* handle, const char* name) const;
   Tensor moved_indices(const stw_tensor* handle, const char* name) const;
 
   stw_context& context_;
@@ -130,9 +132,47 @@ stw_status run(stw_context* context, const char* function, Object** out, const B
   });
 }
 
-template <class Body>
+// An operator's entry point leaves a context that is not eager to `capture`, a wrong one included.
+inline bool is_eager(const stw_context* context) { return is_valid(context) && !context->capture; }
+
+// One argument of a C function.
+union Word {
+  Word(int64_t value) : integer(value) {}
+  Word(double value) : real(value) {}
+  Word(const void* value) : pointer(value) {}
+
+  int64_t integer;
+  double real;
+  const void* pointer;
+};
+
+// Runs an operator of the table, and adds it to the context's capture. `words` are the arguments
+// after the context.
+stw_status capture_call(stw_context* context, const char* function,
+                        std::initializer_list<Word> words);
+
+template <class... Words>
+[[gnu::noinline]] stw_status capture_words(stw_context* context, Words... words,
+                                           const char* function) {
+  return capture_call(context, function, {words...});
+}
+
+// The arguments stay in their registers, and entry points whose words are alike share their code.
+template <class... Types>
+stw_status capture(stw_context* context, const char* function, Types... arguments) {
+  return capture_words<std::conditional_t<std::is_pointer_v<Types>, const void*, Types>...>(
+      context, arguments..., function);
+}
+
+[[noreturn, gnu::cold]] void fail_in_capture();
+
+// For the operators of the table. A capture refuses any other call that launches kernels.
+constexpr bool kKnownEager = true;
+
+template <bool kEager = false, class Body>
 stw_status run_operator(stw_context* context, const char* function, const Body& body) {
   return run(context, function, [&](Arguments read) {
+    if (!kEager && context->capture) fail_in_capture();
     context->begin_operator();
     body(read);
   });
@@ -146,13 +186,13 @@ struct Output {
   bool optional = false;
 };
 
-template <size_t kCount, class Body>
+template <bool kEager = false, size_t kCount, class Body>
 stw_status run_operator(stw_context* context, const char* function, const Output (&outputs)[kCount],
                         const Body& body) {
   for (const Output& output : outputs) {
     if (output.place) *output.place = nullptr;
   }
-  return run_operator(context, function, [&](Arguments read) {
+  return run_operator<kEager>(context, function, [&](Arguments read) {
     for (const Output& output : outputs) {
       if (!output.optional) required(output.place, output.name);
     }
@@ -169,11 +209,11 @@ struct OutputList {
   const char* name;
 };
 
-template <class Body>
+template <bool kEager = false, class Body>
 stw_status run_operator(stw_context* context, const char* function, const OutputList& outputs,
                         const Body& body) {
   if (outputs.places) std::fill_n(outputs.places, outputs.count, nullptr);
-  return run_operator(context, function, [&](Arguments read) {
+  return run_operator<kEager>(context, function, [&](Arguments read) {
     if (outputs.count > 0) required(outputs.places, outputs.name);
     std::ranges::transform(body(read), outputs.places, &Tensor::leak);
   });

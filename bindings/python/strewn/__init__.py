@@ -11,8 +11,12 @@ from . import _api
 from . import optim as optim
 from ._archive import *
 from ._autograd import *
+from ._capture import *
 from ._context import *
 from ._errors import *
+from ._graph import *
+from ._key_map import *
+from ._onnx import *
 from ._operators.activation import *
 from ._operators.arithmetic import *
 from ._operators.comparison import *
@@ -30,6 +34,7 @@ from ._operators.product import *
 from ._operators.reduction import *
 from ._operators.scatter import *
 from ._operators.segment import *
+from ._rows import *
 from ._runtime import *
 from ._tensor import *
 

@@ -9,6 +9,14 @@ class GradOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("differentiable", INT))
 
 
+class GraphSaveOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("most_inline_bytes", INT))
+
+
+class KeyMapOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("reserved_rows", INT))
+
+
 class OptimizerOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", INT),
@@ -90,6 +98,91 @@ stw_tensor_to_legacy_dlpack = declare(
     "stw_tensor_to_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
 )
 
+# graph.h
+stw_graph_release = declare("stw_graph_release", None, POINTER)
+stw_graph_run = declare("stw_graph_run", STATUS, POINTER, POINTER, POINTER, INT, POINTER, INT)
+stw_graph_step = declare(
+    "stw_graph_step", STATUS, POINTER, POINTER, POINTER, POINTER, INT, POINTER, INT
+)
+stw_graph_set_schedule = declare("stw_graph_set_schedule", STATUS, POINTER, POINTER, INT)
+stw_graph_input_count = declare("stw_graph_input_count", INT, POINTER)
+stw_graph_input_name = declare("stw_graph_input_name", TEXT, POINTER, INT)
+stw_graph_output_count = declare("stw_graph_output_count", INT, POINTER)
+stw_graph_output_name = declare("stw_graph_output_name", TEXT, POINTER, INT)
+stw_graph_initializer_count = declare("stw_graph_initializer_count", INT, POINTER)
+stw_graph_initializer_name = declare("stw_graph_initializer_name", TEXT, POINTER, INT)
+stw_graph_dtype = declare("stw_graph_dtype", INT, POINTER, TEXT)
+stw_graph_ndim = declare("stw_graph_ndim", INT, POINTER, TEXT)
+stw_graph_extent = declare("stw_graph_extent", INT, POINTER, TEXT, INT)
+stw_graph_extent_name = declare("stw_graph_extent_name", TEXT, POINTER, TEXT, INT)
+stw_graph_initializer = declare("stw_graph_initializer", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_set_initializer = declare(
+    "stw_graph_set_initializer", STATUS, POINTER, POINTER, TEXT, POINTER
+)
+stw_graph_set_trainable = declare("stw_graph_set_trainable", STATUS, POINTER, POINTER, TEXT, INT)
+stw_graph_copy = declare("stw_graph_copy", STATUS, POINTER, POINTER, POINTER)
+stw_graph_move = declare("stw_graph_move", STATUS, POINTER, POINTER)
+stw_graph_set_metadata = declare("stw_graph_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
+stw_graph_metadata = declare("stw_graph_metadata", TEXT, POINTER, TEXT)
+stw_graph_metadata_key = declare("stw_graph_metadata_key", TEXT, POINTER, INT)
+stw_graph_set_key_map = declare("stw_graph_set_key_map", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_key_map = declare("stw_graph_key_map", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_key_map_name = declare("stw_graph_key_map_name", TEXT, POINTER, INT)
+stw_graph_node_count = declare("stw_graph_node_count", INT, POINTER)
+stw_graph_node_operator = declare("stw_graph_node_operator", TEXT, POINTER, INT)
+stw_graph_node_name = declare("stw_graph_node_name", TEXT, POINTER, INT)
+stw_graph_node_input = declare("stw_graph_node_input", TEXT, POINTER, INT, INT)
+stw_graph_node_output = declare("stw_graph_node_output", TEXT, POINTER, INT, INT)
+stw_graph_plan = declare("stw_graph_plan", STATUS, POINTER, POINTER, POINTER)
+stw_graph_profile = declare(
+    "stw_graph_profile", STATUS, POINTER, POINTER, POINTER, INT, POINTER, INT
+)
+
+# capture.h
+stw_capture_begin = declare("stw_capture_begin", STATUS, POINTER)
+stw_capture_input = declare("stw_capture_input", STATUS, POINTER, TEXT, POINTER, POINTER)
+stw_capture_parameter = declare("stw_capture_parameter", STATUS, POINTER, TEXT, POINTER)
+stw_capture_output = declare("stw_capture_output", STATUS, POINTER, TEXT, POINTER)
+stw_capture_end = declare("stw_capture_end", STATUS, POINTER, POINTER)
+stw_capture_cancel = declare("stw_capture_cancel", None, POINTER)
+stw_context_capturing = declare("stw_context_capturing", INT, POINTER)
+
+# key_map.h
+stw_key_map_create = declare("stw_key_map_create", STATUS, POINTER, INT, POINTER, POINTER)
+stw_key_map_copy = declare("stw_key_map_copy", STATUS, POINTER, POINTER, POINTER)
+stw_key_map_release = declare("stw_key_map_release", None, POINTER)
+stw_key_map_type = declare("stw_key_map_type", INT, POINTER)
+stw_key_map_reserved_rows = declare("stw_key_map_reserved_rows", INT, POINTER)
+stw_key_map_row_count = declare("stw_key_map_row_count", INT, POINTER)
+stw_key_map_set_unknown_row = declare("stw_key_map_set_unknown_row", STATUS, POINTER, POINTER, INT)
+stw_key_map_unknown_row = declare("stw_key_map_unknown_row", INT, POINTER, POINTER)
+stw_key_map_add = declare("stw_key_map_add", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_find = declare("stw_key_map_find", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_contains = declare(
+    "stw_key_map_contains", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+stw_key_map_keys = declare("stw_key_map_keys", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER)
+stw_key_map_save = declare("stw_key_map_save", STATUS, POINTER, POINTER, POINTER, TEXT)
+stw_key_map_load = declare("stw_key_map_load", STATUS, POINTER, POINTER, TEXT, POINTER)
+
+# rows.h
+stw_add_rows = declare(
+    "stw_add_rows",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_drop_rows = declare(
+    "stw_drop_rows", STATUS, POINTER, POINTER, INT, POINTER, POINTER, POINTER, POINTER
+)
+
 # optimizer.h
 stw_optimizer_options_init = declare("stw_optimizer_options_init", None, POINTER, INT, INT)
 stw_optimizer_create = declare(
@@ -115,17 +208,27 @@ stw_optimizer_load_state = declare(
     "stw_optimizer_load_state", STATUS, POINTER, POINTER, POINTER, TEXT
 )
 
+# onnx.h
+stw_graph_load = declare("stw_graph_load", STATUS, POINTER, TEXT, POINTER)
+stw_graph_load_bytes = declare("stw_graph_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
+stw_graph_map = declare("stw_graph_map", STATUS, POINTER, TEXT, POINTER)
+stw_graph_save = declare("stw_graph_save", STATUS, POINTER, POINTER, TEXT, POINTER)
+stw_graph_save_bytes = declare("stw_graph_save_bytes", STATUS, POINTER, POINTER, POINTER)
+
 # archive.h
 stw_archive_create = declare("stw_archive_create", STATUS, POINTER, POINTER)
 stw_archive_release = declare("stw_archive_release", None, POINTER)
 stw_archive_set_tensor = declare("stw_archive_set_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
 stw_archive_tensor = declare("stw_archive_tensor", STATUS, POINTER, POINTER, TEXT, POINTER)
 stw_archive_tensor_name = declare("stw_archive_tensor_name", TEXT, POINTER, INT)
+stw_archive_unreadable_name = declare("stw_archive_unreadable_name", TEXT, POINTER, INT)
+stw_archive_unreadable_cause = declare("stw_archive_unreadable_cause", TEXT, POINTER, TEXT)
+stw_archive_source_format = declare("stw_archive_source_format", INT, POINTER)
 stw_archive_set_metadata = declare("stw_archive_set_metadata", STATUS, POINTER, POINTER, TEXT, TEXT)
 stw_archive_metadata = declare("stw_archive_metadata", TEXT, POINTER, TEXT)
 stw_archive_metadata_key = declare("stw_archive_metadata_key", TEXT, POINTER, INT)
 stw_archive_save = declare("stw_archive_save", STATUS, POINTER, POINTER, TEXT)
-stw_archive_save_bytes = declare("stw_archive_save_bytes", STATUS, POINTER, POINTER, POINTER)
+stw_archive_save_bytes = declare("stw_archive_save_bytes", STATUS, POINTER, POINTER, INT, POINTER)
 stw_archive_load = declare("stw_archive_load", STATUS, POINTER, TEXT, POINTER)
 stw_archive_load_bytes = declare("stw_archive_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
 stw_archive_map = declare("stw_archive_map", STATUS, POINTER, TEXT, POINTER)

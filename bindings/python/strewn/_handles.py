@@ -35,6 +35,11 @@ class TensorHandle(Handle):
     _release = _api.stw_tensor_release
 
 
+class GraphHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_graph_release
+
+
 class OptimizerHandle(Handle):
     __slots__ = ()
     _release = _api.stw_optimizer_release
@@ -43,6 +48,11 @@ class OptimizerHandle(Handle):
 class ArchiveHandle(Handle):
     __slots__ = ()
     _release = _api.stw_archive_release
+
+
+class KeyMapHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_key_map_release
 
 
 class Resource:

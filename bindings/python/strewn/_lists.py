@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from ctypes import create_string_buffer
 from itertools import chain
 from typing import Any
 
@@ -77,7 +78,18 @@ def to_list(handle: Handle, shape: tuple[int, ...]) -> Any:
     wide = F64 if dtype in FLOAT_DTYPES else I64
     packed = array(_TYPECODES[wide], [0]) * math.prod(shape)
     call(_api.stw_tensor_read, handle, wide, packed.buffer_info()[0], len(packed))
-    level: list[Any] = list(map(bool, packed)) if dtype == BOOL else packed.tolist()
+    return nested(list(map(bool, packed)) if dtype == BOOL else packed.tolist(), shape)
+
+
+def to_bytes(handle: Handle) -> bytes:
+    """The elements of a u8 tensor."""
+    buffer = create_string_buffer(_api.stw_tensor_size(handle))
+    call(_api.stw_tensor_read, handle, U8, buffer, len(buffer))
+    return buffer.raw
+
+
+def nested(level: list[Any], shape: tuple[int, ...]) -> Any:
+    """Items in row-major order, as lists of lists."""
     for axis in reversed(range(len(shape))):
         extent = shape[axis]
         level = [level[i * extent : (i + 1) * extent] for i in range(math.prod(shape[:axis]))]
