@@ -101,13 +101,13 @@ void Executor::compare(Trial& trial, Context& context, std::span<const Tensor> i
 void Executor::profile(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs,
                        std::span<double> seconds) const {
   Frame frame(program_, context, inputs);
-  if (context.stream) context.stream->synchronize();
+  context.synchronize();
   for (size_t i = 0; i < seconds.size(); ++i) {
     const Program::Step& step = program_.steps()[i];
     const Stopwatch watch;
     frame.execute(step, context);
     frame.release(step.last_uses);
-    if (context.stream) context.stream->synchronize();
+    context.synchronize();
     seconds[i] = watch.seconds();
   }
   frame.finish(outputs);

@@ -24,12 +24,18 @@ constinit SpinLock lock;
 
 enum class Sharing : uint8_t { kAll, kReadOnly };
 
+// On top of a fault, a device would not write the copy.
+Tensor lasting_copy(Context& context, const Tensor& tensor) {
+  context.synchronize();
+  return ops::transfer(context, tensor);
+}
+
 Tensor placed(Context& context, const Tensor& tensor, Sharing sharing) {
   if (same_device(tensor.stream(), context.stream.get())) {
     if (sharing == Sharing::kAll) return tensor;
     if (tensor.storage().read_only() && !tensor.requires_grad()) return tensor.detached();
   }
-  Tensor copy = ops::transfer(context, tensor);
+  Tensor copy = lasting_copy(context, tensor);
   autograd::set_requires_grad(copy, tensor.requires_grad());
   return copy;
 }
@@ -160,7 +166,7 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
     fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");
   }
-  if (trainable && tensor.storage().read_only()) tensor = ops::transfer(context, tensor);
+  if (trainable && tensor.storage().read_only()) tensor = lasting_copy(context, tensor);
   autograd::set_requires_grad(tensor, trainable);
   replace(find_initializer(name), tensor);
 }

@@ -104,7 +104,7 @@ class Resize {
 
   Vector<Tensor> commit() {
     // A device drops the work that follows a fault, and says so only now.
-    if (context_.stream) context_.stream->synchronize();
+    context_.synchronize();
     for (size_t index = 0; index < successors_.size(); ++index) {
       const Tensor& table = tables_.tensors[index];
       if (const Parameter* entry = entry_of(table).first)

@@ -21,7 +21,7 @@ Runner bind_shortcut(const Node& fused, Shortcut shortcut) {
              Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
     bool placed = true;
     for (const Tensor& input : inputs) {
-      placed &= !input || same_device(input.stream(), context.stream.get());
+      placed &= !input || context.take_up(input.stream());
     }
     context.function = calls->steps()[0].function;  // for a device's late fault
     try {

@@ -23,10 +23,10 @@ bool fold(Context& context, Graph& graph, const Node& node) {
   Context own = context;
   own.recording = false;
   own.index_base = node.from_one ? 1 : 0;
-  if (own.stream) own.stream->synchronize();  // an earlier fault is the caller's
+  own.synchronize();  // an earlier fault is the caller's
   try {
     node.op->bind(node, graph.opset)(own, inputs, outputs);
-    if (own.stream) own.stream->synchronize();
+    own.synchronize();
   } catch (const Error&) {
     return false;
   }
