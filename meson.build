@@ -68,6 +68,9 @@ import('pkgconfig').generate(
   libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl', '-lz'],
 )
 
+if get_option('command')
+  subdir('tools/command')
+endif
 foreach part : ['examples', 'tests', 'benchmarks']
   if get_option(part)
     subdir(part)

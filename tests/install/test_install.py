@@ -72,6 +72,12 @@ def test_cpp_finds_the_version_and_the_modules_beside_the_library(installed, tmp
     assert sorted(products) == sorted(f"{name} 19 22 43 50" for name in ["cpu", *modules])
 
 
+def test_the_command_finds_the_library_and_the_modules_installed_with_it(installed):
+    (program,) = installed.folder.rglob("bin/strewn")
+    assert f"=> {program.parent}/../" in run("ldd", program)
+    assert run(program, "info") == run(BUILD / "tools/command/strewn", "info")
+
+
 def test_every_public_header_is_installed(installed):
     (umbrella,) = installed.folder.rglob("strewn.h")
     source, copy = (

@@ -1,0 +1,28 @@
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "benchmarks"))
+pytest.register_assert_rewrite("program")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Gives a PyTorch model by its name, and the path of its export."""
+    from workloads.exports import models
+
+    @cache
+    def export(name):
+        model = models.make(name, models.Size(rows=1000, width=16, hidden=16, length=6))
+        path = tmp_path_factory.mktemp("exports") / "model.onnx"
+        models.export(model, path)
+        return model, path
+
+    return export

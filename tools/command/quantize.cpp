@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "commands.hpp"
+#include "model.hpp"
+#include "tensors.hpp"
+#include "text.hpp"
+
+namespace command {
+namespace {
+
+using strewn::Archive, strewn::Context, strewn::Graph, strewn::Tensor;
+
+struct Weight {
+  std::string name;
+  Tensor tensor;
+  std::string obstacle;  // why its model cannot take it quantised, if it cannot
+};
+
+// Why the arguments do not choose it, or "".
+std::string reason_to_keep(const Weight& weight, const Arguments& arguments) {
+  const Tensor& tensor = weight.tensor;
+  if (tensor.quantized_bits() != 0) return "it is quantised already";
+  if (!is_floating(tensor.dtype()) || tensor.ndim() != 2 || tensor.size() == 0) {
+    return "it is no floating-point matrix";
+  }
+  if (!weight.obstacle.empty()) return weight.obstacle;
+  if (arguments.tables.empty() && tensor.shape()[0] < arguments.least_rows) {
+    return "it has fewer than " + std::to_string(arguments.least_rows) + " rows; see --min-rows";
+  }
+  return "";
+}
+
+double largest_error(const Context& context, const Tensor& table, const Tensor& packed) {
+  constexpr int64_t kPieceRows = 4096;  // a table may be larger than memory
+  double largest = 0;
+  for (int64_t first = 0; first < table.shape()[0]; first += kPieceRows) {
+    const int64_t last = std::min(first + kPieceRows, table.shape()[0]);
+    const Tensor decoded = strewn::dequantize_rows(
+        context, strewn::as_quantized(context, strewn::slice(context, packed, 0, first, last, 1),
+                                      packed.quantized_bits(), packed.quantized_width()));
+    const Tensor exact =
+        strewn::cast(context, strewn::slice(context, table, 0, first, last, 1), STW_F32);
+    const Tensor errors = strewn::abs(context, strewn::subtract(context, decoded, exact));
+    largest = std::max(largest, strewn::item<double>(context, strewn::max(context, errors, {})));
+  }
+  return largest;
+}
+
+Tensor packed_copy(const Context& context, const Weight& weight, int64_t bits) {
+  try {
+    return strewn::quantize_rows(context, weight.tensor, bits);
+  } catch (const strewn::Error& error) {
+    throw std::runtime_error("cannot quantise " + weight.name + ": " + error.what());
+  }
+}
+
+// Replaces the chosen tensors, and returns a row about each matrix.
+Rows quantize_chosen(const Context& context, std::vector<Weight>& weights,
+                     const Arguments& arguments) {
+  const std::set<std::string> named(arguments.tables.begin(), arguments.tables.end());
+  for (const std::string& name : named) {
+    const auto weight = std::ranges::find(weights, name, &Weight::name);
+    const std::string reason = weight == weights.end() ? "the file has no such tensor"
+                                                       : reason_to_keep(*weight, arguments);
+    if (!reason.empty())
+      throw std::runtime_error(("cannot quantise " + name).append(": ") + reason);
+  }
+  Rows rows;
+  bool any = false;
+  for (Weight& weight : weights) {
+    if (weight.tensor.ndim() != 2 || (!named.empty() && !named.contains(weight.name))) continue;
+    std::string reason = reason_to_keep(weight, arguments);
+    const Tensor packed = reason.empty() ? packed_copy(context, weight, arguments.bits) : Tensor();
+    if (packed && named.empty() && bytes_of(packed) >= bytes_of(weight.tensor)) {
+      reason = "its rows are too narrow to get smaller";
+    }
+    if (!reason.empty()) {
+      rows.push_back({weight.name, "kept: " + reason});
+      continue;
+    }
+    rows.push_back({weight.name, bytes_text(bytes_of(weight.tensor)) + " to " +
+                                     bytes_text(bytes_of(packed)) + ", largest error " +
+                                     number_text(largest_error(context, weight.tensor, packed))});
+    weight.tensor = packed;
+    any = true;
+  }
+  if (!any) {
+    print_rows(rows);
+    throw std::runtime_error(arguments.file + " has no table to quantise");
+  }
+  return rows;
+}
+
+Rows quantize_archive(const Context& context, const Arguments& arguments) {
+  const Archive archive = Archive::map(context, arguments.file);
+  std::vector<Weight> weights;
+  for (const std::string& name : archive.tensor_names()) {
+    weights.push_back({name, archive.tensor(context, name)});
+  }
+  Rows rows = quantize_chosen(context, weights, arguments);
+  for (const Weight& weight : weights) archive.set_tensor(context, weight.name, weight.tensor);
+  archive.save(context, arguments.output);
+  return rows;
+}
+
+Rows quantize_model(const Context& context, const Arguments& arguments) {
+  const Graph graph = open_model(context, arguments.file);
+  const std::set<std::string> tables = lookup_tables(context, graph);
+  std::vector<Weight> weights;
+  for (const std::string& name : graph.initializer_names()) {
+    const Tensor tensor = graph.initializer(context, name);
+    weights.push_back({name, tensor,
+                       !tables.contains(name) ? "the model does not use it for lookups alone"
+                       : tensor.dtype() != STW_F32
+                           ? "the model needs its rows in another type than f32"
+                           : ""});
+  }
+  Rows rows = quantize_chosen(context, weights, arguments);
+  for (const Weight& weight : weights) {
+    if (weight.tensor.quantized_bits() != 0)
+      graph.set_initializer(context, weight.name, weight.tensor);
+  }
+  graph.save(context, arguments.output);
+  return rows;
+}
+
+}  // namespace
+
+void quantize(const Context& context, const Arguments& arguments) {
+  const bool archive = is_archive(arguments.file);
+  if (archive != is_archive(arguments.output)) {
+    throw std::runtime_error(arguments.output +
+                             (archive ? " must end in .safetensors or .npz"
+                                      : " is named as an archive, which holds no graph"));
+  }
+  if (std::error_code absent;
+      std::filesystem::equivalent(arguments.file, arguments.output, absent)) {
+    throw std::runtime_error("quantising cannot be undone, so write to another file than " +
+                             arguments.file);
+  }
+  print_rows((archive ? quantize_archive : quantize_model)(context, arguments));
+}
+
+}  // namespace command
