@@ -26,6 +26,7 @@ examples:
   run.py --quick --verbose 'bag.*1Mx64'       with the time of every peer's formulation
   run.py --pass one-thread argsort top_k
   run.py --report
+  run.py --report '^exports:'                 rewrites that group's figures alone
   run.py --device cuda                        the GPU's cases, in one pass
 
 The exit status is 1 if a case fails or outputs differ. A missed target leaves it 0."""
@@ -72,7 +73,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--report",
         action="store_true",
-        help="run everything, then rewrite the figures and the chart of docs/performance.md",
+        help="run everything, then rewrite the figures and the chart of docs/performance.md;"
+        " with a FILTER that matches whole groups, only their figures",
     )
     parser.add_argument(
         "--device",
@@ -123,9 +125,9 @@ def main() -> int:
     arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    shortened = arguments.filters or arguments.alone or arguments.only or arguments.rounds < ROUNDS
+    shortened = arguments.alone or arguments.only or arguments.rounds < ROUNDS
     if arguments.report and shortened:
-        parser.error("--report needs the whole run: no FILTER, --alone, one pass or fewer rounds")
+        parser.error("--report needs whole runs: no --alone, one pass or fewer rounds")
     on_device = arguments.device != "cpu"
     if on_device and (arguments.report or arguments.only not in (None, DEFAULT)):
         parser.error("--report and the other passes are for the CPU, not for a --device")
@@ -150,6 +152,9 @@ def main() -> int:
     cases = [case for case in known if _matches(case, arguments.filters)]
     if not cases:
         parser.error("no case matches; --list shows their names")
+    groups = {case.group for case in cases}
+    if arguments.report and cases != [case for case in known if case.group in groups]:
+        parser.error("--report needs every case of the groups that FILTER matches")
     if arguments.list:
         print("\n".join(case.key for case in cases))
         return 0
@@ -167,7 +172,8 @@ def main() -> int:
     tally = verdicts.tally(known, results)
     console.print_summary(known, results, tally)
     if arguments.report:
-        page.rewrite(PAGE, CASES, results, settings)
+        rewrite = page.rewrite_groups if arguments.filters else page.rewrite
+        rewrite(PAGE, cases, results, settings)
     return 1 if tally.failed else 0
 
 

@@ -38,6 +38,8 @@ class Workload:
     calls: int = 1
     # Where a target names its peer: how the names of that peer's formulations start.
     rival: str = ""
+    # Whether a time from C is shown beside that from Python, which is comparable with the peers'.
+    shows_python: bool = False
 
 
 def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Settings], Measurement]:
@@ -62,8 +64,8 @@ def _measure(build: Callable[[], Workload], settings: Settings) -> Measurement:
         fewest_bytes=workload.fewest_bytes * workload.calls,
         peers={peer.contestant.name: peer.median * workload.calls for peer in rivals},
     )
-    # On a device most calls are short, so the time that is comparable with the peers' is shown too.
-    if from_c and workload.ours.wait:
+    # On a device most calls are short, so all of them show it.
+    if from_c and (workload.shows_python or workload.ours.wait):
         measurement.checks.append(Check("from Python", ours[0].median * workload.calls * 1e6, "µs"))
     for peer in others:
         microseconds = peer.median * workload.calls * 1e6

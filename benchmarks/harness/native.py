@@ -56,15 +56,16 @@ def copy_rate(threads: int) -> float:
 
 
 class _CalledFromC(Contestant):
-    def __init__(self, name: str, operands: tuple[Any, ...]) -> None:
+    def __init__(self, name: str, operands: tuple[Any, ...], graph: sw.Graph | None) -> None:
         super().__init__("Strewn from C", stage=lambda _: self._first_call, wait=wait_for_device())
         self._function = _module[f"bench_{name}"]
-        self._operands = operands  # keeps the handles below alive
+        self._operands = operands, graph  # keeps the handles below alive
         self._context = _thread.context  # for its device and stream
-        self._sets = (c_void_p * OPERAND_COUNT * set_count(operands))()
+        self._sets = (c_void_p * (OPERAND_COUNT + 1) * set_count(operands))()
         for number, handles in enumerate(self._sets):
             for place, tensor in enumerate(arguments(operands, number)):
                 handles[place] = tensor._live().value
+            handles[OPERAND_COUNT] = graph._live().value if graph else None
 
     def _failure(self) -> RuntimeError:
         return RuntimeError(_module.stw_error_message(self._context).decode())
@@ -86,6 +87,6 @@ class _CalledFromC(Contestant):
         return times
 
 
-def from_c(name: str, *operands: Any) -> Contestant:
+def from_c(name: str, *operands: Any, graph: sw.Graph | None = None) -> Contestant:
     """`bench_NAME` of native/timed_calls.cpp on tensors, or sets of them."""
-    return _CalledFromC(name, operands)
+    return _CalledFromC(name, operands, graph)

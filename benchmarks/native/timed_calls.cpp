@@ -5,9 +5,10 @@
 
 // The operands of one call, as the operator orders them. Unused ones are null.
 struct Operands {
-  const stw_tensor* data;
-  const stw_tensor* indices;
-  const stw_tensor* offsets;
+  stw_tensor* data;
+  stw_tensor* indices;
+  stw_tensor* offsets;
+  const stw_graph* graph;
 };
 
 using Call = stw_status (*)(stw_context*, const Operands*, stw_tensor**);
@@ -33,6 +34,12 @@ STW_API stw_status bench_argsort(stw_context* context, const Operands* in, stw_t
 STW_API stw_status bench_invert_permutation(stw_context* context, const Operands* in,
                                             stw_tensor** out) {
   return stw_invert_permutation(context, in->data, out);
+}
+
+// For a graph with one output, whose inputs are the operands in their order.
+STW_API stw_status bench_run_graph(stw_context* context, const Operands* in, stw_tensor** out) {
+  stw_tensor* const inputs[] = {in->data, in->indices, in->offsets};
+  return stw_graph_run(context, in->graph, inputs, stw_graph_input_count(in->graph), out, 1);
 }
 
 // Seconds for `count` calls and the release of their results, going round the `set_count` sets from

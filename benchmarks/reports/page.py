@@ -35,10 +35,7 @@ CASE_COLUMNS = (
 
 def rewrite(page: Path, cases: Sequence[Case], results: Results, settings: Settings) -> None:
     """Replaces what stands between the page's markers, and the chart beside it."""
-    before, _, rest = page.read_text().partition(START)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise SystemExit(f"{page} needs the line {START} and, below it, {END}")
+    before, _, after = _parts(page)
     image = page.with_suffix(".svg")
     blocks = [
         _conditions(cases, results, settings),
@@ -49,6 +46,34 @@ def rewrite(page: Path, cases: Sequence[Case], results: Results, settings: Setti
     ]
     chart.draw(image, cases, results)
     page.write_text(before + "\n\n".join([START, *blocks, END]) + after)
+
+
+def rewrite_groups(page: Path, cases: Sequence[Case], results: Results, settings: Settings) -> None:
+    """Replaces the sections of the groups of `cases`, or adds them before the last one."""
+    before, written, after = _parts(page)
+    opening, *sections = written.strip().split("\n\n### ")
+    for group, members in itertools.groupby(cases, lambda case: case.group):
+        in_group = list(members)
+        note = (
+            f"From a run of its own, `./dev bench --report --rounds {settings.rounds} '^{group}:'`,"
+            f" which the outcome and the chart above leave out:"
+            f" {verdicts.tally(in_group, results)}. {machine.hardware()}."
+        )
+        _, *tables = _groups(in_group, results)
+        titles = [section.partition("\n")[0] for section in sections]
+        place = titles.index(group) if group in titles else len(sections) - 1
+        sections[place : place + (group in titles)] = ["\n\n".join([group, note, *tables])]
+    written = "\n\n### ".join([opening, *sections])
+    page.write_text(before + "\n\n".join([START, written, END]) + after)
+
+
+def _parts(page: Path) -> tuple[str, str, str]:
+    """Before, between and after the markers."""
+    before, _, rest = page.read_text().partition(START)
+    between, end, after = rest.partition(END)
+    if not end:
+        raise SystemExit(f"{page} needs the line {START} and, below it, {END}")
+    return before, between, after
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -93,7 +118,8 @@ def _means(cases: Sequence[Case], results: Results) -> Iterator[str]:
 
 
 def _measurement(results: Results, pass_name: str, case: Case) -> Measurement:
-    return results[pass_name].measurements.get(case.key, Measurement())
+    measured = results[pass_name].measurements if pass_name in results else {}
+    return measured.get(case.key, Measurement())
 
 
 def _groups(cases: Sequence[Case], results: Results) -> Iterator[str]:

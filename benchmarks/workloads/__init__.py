@@ -12,6 +12,7 @@ from workloads import (
     small,
     step,
 )
+from workloads.exports import large_table, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
 from workloads.models import entities, graph, image, ratings
 from workloads.text import classifier
@@ -28,6 +29,8 @@ CASES = [
     *graph.CASES,
     *ratings.CASES,
     *entities.CASES,
+    *serving.CASES,
+    *large_table.CASES,
     *hash_grid.CASES,
     *products.CASES,
     *scaling.CASES,
