@@ -35,12 +35,12 @@ subdir('backends/onednn')
 module_settings = provider_settings
 subdir('backends/cuda')
 
-parts = [runtime, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
+parts = [runtime, seldom, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
 # The library is never unloaded, since its threads and fork handlers outlive any caller.
 libstrewn = shared_library(
   'strewn',
   link_whole: parts,
-  link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete'),
+  link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
   link_depends: export_map,
   dependencies: system_libraries,
   version: meson.project_version(),

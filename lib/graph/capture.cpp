@@ -1,5 +1,6 @@
 #include "graph/capture.hpp"
 
+#include "autograd/node.hpp"
 #include "graph/model.hpp"
 #include "graph/plan.hpp"
 #include "graph/uses.hpp"
@@ -15,6 +16,15 @@ bool has_nodes_of(const Graph& graph, Domain domain) {
 // The rank is the same in every run, and the extents need not be.
 Value like(const Tensor& result, std::string name) {
   return {std::move(name), result.dtype(), std::vector<Extent>(result.ndim())};
+}
+
+// The graph would keep its values, and never work them out again from the parameters that it
+// trains.
+void require_leaf(const Tensor& tensor) {
+  if (tensor.requires_grad() && !autograd::Node::of(tensor)->is_parameter()) {
+    fail(STW_ERROR_AUTOGRAD, "",
+         "a tensor was made from a parameter before the capture: make it inside, or detach it");
+  }
 }
 
 }  // namespace
@@ -59,6 +69,7 @@ void Capture::add_input(std::string_view name, const Tensor& example, std::vecto
 }
 
 void Capture::add_parameter(std::string_view name, const Tensor& tensor) {
+  require_leaf(tensor);
   add_source(name, tensor, {std::string(name), tensor.dtype(), {}, tensor});
 }
 
@@ -82,6 +93,7 @@ ValueId Capture::value_of(const Tensor& tensor) {
   if (const auto found = known_.find(tensor.get()); found != known_.end()) {
     return found->second.value;
   }
+  require_leaf(tensor);
   const char* name = tensor.requires_grad() ? "parameter" : "constant";
   const ValueId value = add_value({name, tensor.dtype(), {}, tensor});
   known_[tensor.get()] = {tensor, value, Origin::kConstant};
@@ -125,6 +137,9 @@ void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
                    std::span<Tensor> outputs) {
   prepare(context);
   node.inputs.resize(inputs.size());
+  for (const Tensor& input : inputs) {
+    if (input && !known_.contains(input.get())) require_leaf(input);
+  }
   if (const int8_t mutated = node.op->mutated_input; mutated >= 0) {
     require_own(mutated == kLastInput ? inputs.back() : inputs[mutated]);
   }

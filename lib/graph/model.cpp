@@ -6,6 +6,7 @@
 #include "core/spin.hpp"
 #include "core/system.hpp"
 #include "graph/plan.hpp"
+#include "graph/uses.hpp"
 #include "io/metadata.hpp"
 #include "ops/gradients.hpp"
 #include "ops/operators.hpp"
@@ -187,6 +188,7 @@ void Model::set_key_map(std::string_view name, io::Dictionary<Tensor> stored) {
 
 Graph Model::copy(Context& context) const {
   Graph graph = snapshot();
+  require_separable(graph);
   for (const ValueId value : initializers_) {
     Tensor& tensor = graph.values[value].initializer;
     tensor = placed(context, tensor, Sharing::kReadOnly);
@@ -197,6 +199,7 @@ Graph Model::copy(Context& context) const {
 void Model::move_to_device(Context& context) {
   require_given();
   std::vector<Tensor> moved = current_tensors();
+  require_separable(with_tensors(moved));
   for (Tensor& tensor : moved) tensor = placed(context, tensor, Sharing::kAll);
   for (size_t place = 0; place < moved.size(); ++place) replace(place, moved[place]);
 }
@@ -209,6 +212,7 @@ std::shared_ptr<const Plan> Model::plan(Context& context) const {
   guard.unlock();
   if (plan && plan->is_current(context)) return plan;
 
+  context.synchronize();  // planning would take an earlier fault for a node that cannot fold
   Graph graph = with_tensors(current_tensors());
   place_attributes(context, graph);
   plan = std::make_shared<const Plan>(context, graph, plan.get());

@@ -17,6 +17,23 @@ namespace {
        ", and the graph takes [", extents, "]");
 }
 
+// The tensors that ONNX nodes hold as attributes or in their subgraphs, and may hand out.
+void add_inner_constants(const Graph& graph, std::vector<const Storage*>& storages) {
+  for (const Node& node : graph.nodes) {
+    if (node.op->domain != Domain::kOnnx) continue;
+    for (const auto& entry : node.attributes.entries()) {
+      if (const auto* tensor = std::get_if<Tensor>(&entry.second))
+        storages.push_back(&tensor->storage());
+      const auto* body = std::get_if<std::shared_ptr<const Graph>>(&entry.second);
+      if (!body) continue;
+      for (const Value& value : (*body)->values) {
+        if (value.initializer) storages.push_back(&value.initializer.storage());
+      }
+      add_inner_constants(**body, storages);
+    }
+  }
+}
+
 }  // namespace
 
 void require_declared_shape(const Value& declared, const Tensor& tensor) {
@@ -45,22 +62,22 @@ std::vector<ValueId> Plan::unsteady_after(const Plan* previous) {
   return unsteady;
 }
 
-// A rewrite that builds on an initializer's values takes a reader away from it.
+// A rewrite may have built on the values of any initializer that is frozen and steady.
 void Plan::note_assumptions(const Graph& given) {
-  const Uses before(given);
-  const Uses after(graph_);
+  const Uses uses(given);
   for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
     const Tensor& tensor = value < std::ssize(given.values) ? given.values[value].initializer
                                                             : graph_.values[value].initializer;
     const Tensor& planned = graph_.values[value].initializer;
     if (value >= std::ssize(given.values) || !tensor) {
       if (planned && !planned.requires_grad()) folded_.push_back(&planned.storage());
-    } else if (before.reads(value) != after.reads(value) && !tensor.requires_grad() &&
-               !before.is_changed(value)) {
+    } else if (!tensor.requires_grad() && !uses.is_changed(value) &&
+               std::ranges::count(unsteady_, value) == 0) {
       assumptions_.push_back(
           {value, tensor, tensor.storage().version(), tensor.storage().borrowed()});
     }
   }
+  add_inner_constants(graph_, folded_);
   std::ranges::sort(folded_);
 }
 

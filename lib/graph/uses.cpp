@@ -22,6 +22,19 @@ ValueId mutated_value(const Node& node) {
                                               : node.inputs[node.op->mutated_input];
 }
 
+void require_separable(const Graph& graph) {
+  const Uses uses(graph);
+  std::unordered_map<const Storage*, const Value*> changed;
+  for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+    const Value& value = graph.values[id];
+    if (!value.initializer || !uses.is_changed(id)) continue;
+    const Value* first = changed.try_emplace(&value.initializer.storage(), &value).first->second;
+    if (first == &value) continue;
+    fail(STW_ERROR_ARGUMENT, "graph", "the initializers \"", first->name, "\" and \"", value.name,
+         "\" share memory that the graph changes: make the view inside the capture");
+  }
+}
+
 Uses::Uses(const Graph& graph) : values_(graph.values.size()) {
   for (int32_t place = 0; place < std::ssize(graph.nodes); ++place) {
     for (const ValueId input : graph.nodes[place].inputs) {

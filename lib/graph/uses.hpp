@@ -12,6 +12,9 @@ bool is_random(const Node& node);
 // The value that it changes in place, or kAbsent.
 ValueId mutated_value(const Node& node);
 
+// Refuses initializers that share memory which the graph changes, as their copies would not.
+void require_separable(const Graph& graph);
+
 class Uses {
  public:
   explicit Uses(const Graph& graph);

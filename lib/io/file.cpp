@@ -72,7 +72,7 @@ Ref<Storage> InputFile::map() const {
   return storage;
 }
 
-AtomicFile::AtomicFile(const char* path) : path_(path) {
+AtomicFile::AtomicFile(const char* path, const char* companion) : path_(path) {
   std::error_code error;
   const auto target =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
@@ -80,7 +80,7 @@ AtomicFile::AtomicFile(const char* path) : path_(path) {
   target_ = target;
   folder_ = target.parent_path();
   struct stat old {};
-  const bool exists = stat(target_.c_str(), &old) == 0;
+  const bool exists = stat(target_.c_str(), &old) == 0 || (companion && stat(companion, &old) == 0);
   if (exists && !S_ISREG(old.st_mode)) fail_not_regular("write", path_, old.st_mode);
 
   static std::atomic<int64_t> serial{0};

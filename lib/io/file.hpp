@@ -28,7 +28,8 @@ class InputFile {
 // Writes beside `path`, and takes its place only in `commit`. Otherwise it leaves nothing behind.
 class AtomicFile {
  public:
-  explicit AtomicFile(const char* path);
+  // It keeps the permissions of the file that it replaces, or else takes those of `companion`.
+  explicit AtomicFile(const char* path, const char* companion = nullptr);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();

@@ -6,6 +6,7 @@
 
 #include "graph/onnx/encoder.hpp"
 #include "graph/onnx/extras.hpp"
+#include "graph/uses.hpp"
 #include "io/file.hpp"
 #include "io/safetensors_header.hpp"
 #include "keys/key_set.hpp"
@@ -130,6 +131,7 @@ std::vector<fs::path> data_files_of(const fs::path& path, const fs::path& folder
 }  // namespace
 
 void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
+  require_separable(graph);
   io::AtomicFile model_file(path);
   const Graph stored = as_stored(graph);
   const fs::path folder = fs::path(path).parent_path() / ".";
@@ -137,18 +139,25 @@ void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
   for (const Value& value : stored.values)
     large_bytes = checked_count({large_bytes + (is_large(value) ? value.initializer.bytes() : 0)});
   std::optional<ExternalData> external;
-  if (large_bytes > most_inline_bytes) external.emplace(stored, fs::path(path).filename());
+  std::error_code ignored;
+  if (large_bytes > most_inline_bytes) {
+    if (fs::is_symlink(path, ignored)) {
+      fail(STW_ERROR_ARGUMENT, "path", path,
+           " is a link, and external data would lie beside only one of the model's names: save to "
+           "the file itself");
+    }
+    external.emplace(stored, fs::path(path).filename());
+  }
   lay_out_model(stored, external ? &*external : nullptr, "lower most_inline_bytes")
       .write_to(model_file);
 
   std::vector<fs::path> replaced = data_files_of(path, folder);
   fs::path added;
-  std::error_code ignored;
   if (external) {
     const fs::path data_path = folder / external->name;
     std::erase(replaced, data_path);
     if (!fs::exists(data_path, ignored)) added = data_path;
-    io::AtomicFile data_file(data_path.c_str());
+    io::AtomicFile data_file(data_path.c_str(), path);
     external->layout.write_to(data_file);
     data_file.commit();
   }
@@ -162,6 +171,7 @@ void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
 }
 
 Tensor save_bytes(const Graph& graph) {
+  require_separable(graph);
   const Layout layout = lay_out_model(as_stored(graph), nullptr, "save it to a file");
   Tensor out = Tensor::allocate(nullptr, STW_U8, {layout.size()});
   char* end = out.data<char>();
