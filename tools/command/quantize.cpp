@@ -18,6 +18,10 @@ struct Weight {
   std::string obstacle;  // why its model cannot take it quantised, if it cannot
 };
 
+[[noreturn]] void refuse(const std::string& name, const std::string& reason) {
+  throw std::runtime_error("cannot quantise " + name + ": " + reason);
+}
+
 // Why the arguments do not choose it, or "".
 std::string reason_to_keep(const Weight& weight, const Arguments& arguments) {
   const Tensor& tensor = weight.tensor;
@@ -52,7 +56,7 @@ Tensor packed_copy(const Context& context, const Weight& weight, int64_t bits) {
   try {
     return strewn::quantize_rows(context, weight.tensor, bits);
   } catch (const strewn::Error& error) {
-    throw std::runtime_error("cannot quantise " + weight.name + ": " + error.what());
+    refuse(weight.name, error.what());
   }
 }
 
@@ -64,8 +68,7 @@ Rows quantize_chosen(const Context& context, std::vector<Weight>& weights,
     const auto weight = std::ranges::find(weights, name, &Weight::name);
     const std::string reason = weight == weights.end() ? "the file has no such tensor"
                                                        : reason_to_keep(*weight, arguments);
-    if (!reason.empty())
-      throw std::runtime_error(("cannot quantise " + name).append(": ") + reason);
+    if (!reason.empty()) refuse(name, reason);
   }
   Rows rows;
   bool any = false;
