@@ -1,4 +1,4 @@
-"""A graph never goes on with values that are out of date, or that a caller or a fault has spoilt."""
+"""A graph never goes on with values that are stale, or that a caller or a fault has spoilt."""
 
 import numpy as np
 import pytest
