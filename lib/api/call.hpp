@@ -61,7 +61,7 @@ class Arguments {
   Lent outgoing(const stw_tensor* handle, const char* name) const {
     const Stream* home = object(handle, name).storage->stream();
     if (home && home != context_.stream.get()) context_.synchronize();
-    return Lent(handle);
+    return foreign(handle, name);
   }
 
   Lent tensor(const stw_tensor* handle, const char* name) const {
