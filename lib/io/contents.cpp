@@ -1,5 +1,7 @@
 #include "io/contents.hpp"
 
+#include <algorithm>
+
 #include "ops/operands.hpp"
 
 namespace stw::io {
@@ -18,6 +20,19 @@ void Contents::write(const std::function<void(const void*, int64_t)>& sink) cons
     sink(text.data(), std::ssize(text));
     if (values) sink(ops::packed_on_host(values, values.dtype()).data(), values.bytes());
   }
+}
+
+void Contents::write_to(AtomicFile& file) const {
+  write([&](const void* data, int64_t bytes) { file.write(data, bytes); });
+}
+
+Tensor Contents::as_tensor() const {
+  Tensor out = Tensor::allocate(nullptr, STW_U8, {size_});
+  char* end = out.data<char>();
+  write([&](const void* data, int64_t bytes) {
+    end = std::copy_n(static_cast<const char*>(data), bytes, end);
+  });
+  return out;
 }
 
 std::string little_endian(int64_t number, int bytes) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/tensor.hpp"
+#include "io/file.hpp"
 
 namespace stw::io {
 
@@ -17,6 +18,9 @@ class Contents {
 
   int64_t size() const { return size_; }
   void write(const std::function<void(const void* data, int64_t bytes)>& sink) const;
+  void write_to(AtomicFile& file) const;
+  // As a u8 vector on the host.
+  Tensor as_tensor() const;
 
  private:
   struct Part {

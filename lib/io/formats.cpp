@@ -84,18 +84,12 @@ Contents contents_of(const Archive& archive, stw_archive_format format) {
 void save(const Archive& archive, const char* path) {
   const Contents contents = contents_of(archive, format_named_by(path));
   AtomicFile file(path);
-  contents.write([&](const void* data, int64_t bytes) { file.write(data, bytes); });
+  contents.write_to(file);
   file.commit();
 }
 
 Tensor save_bytes(const Archive& archive, stw_archive_format format) {
-  const Contents contents = contents_of(archive, format);
-  Tensor out = Tensor::allocate(nullptr, STW_U8, {contents.size()});
-  char* at = out.data<char>();
-  contents.write([&](const void* data, int64_t bytes) {
-    at = std::copy_n(static_cast<const char*>(data), bytes, at);
-  });
-  return out;
+  return contents_of(archive, format).as_tensor();
 }
 
 Archive load(const char* path) { return read_file(path, false); }
