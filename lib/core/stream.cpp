@@ -18,6 +18,12 @@ std::mutex turns_mutex;
   system::on_fork([] { turns_mutex.lock(); }, unlock, unlock);
 }
 
+template <class Function, class... Arguments>
+void call(Function function, Arguments... arguments) {
+  stw_fault fault{};
+  if (const stw_status status = function(arguments..., &fault)) fail_for(status, fault);
+}
+
 }  // namespace
 
 // What a group of streams shares. The queue of `last` comes after every call that has returned.
@@ -50,9 +56,7 @@ Stream::Stream(const stw_backend& backend, int64_t device, void* native)
       name_(join({backend.name, ":", device})),
       turns_(std::make_shared<Turns>()) {
   turns_->last = this;
-  stw_fault fault{};
-  if (const stw_status status = backend_.open_stream(device, native, &handle_, &fault))
-    fail_for(status, fault);
+  call(backend_.open_stream, device, native, &handle_);
 }
 
 Stream::~Stream() {
@@ -73,11 +77,8 @@ void Stream::take_turns_with(Stream& other) {
   const std::lock_guard guard(turns_mutex);
   if (&turns() == &other.turns()) return;
   takes_turns_ = other.takes_turns_ = true;
-  stw_fault fault{};
   for (const Stream* last : {turns().last, other.turns().last}) {
-    if (!last || last == this) continue;
-    if (const stw_status status = backend_.follow(handle_, last->handle_, &fault))
-      fail_for(status, fault);
+    if (last && last != this) call(backend_.follow, handle_, last->handle_);
   }
   turns_->merged_into = other.turns_;
   turns().last = this;
@@ -107,9 +108,7 @@ void Stream::in_turn(const Work& work, const Subject& subject) {
 
 void* Stream::allocate(int64_t bytes) {
   void* data = nullptr;
-  stw_fault fault{};
-  if (const stw_status status = backend_.allocate(handle_, bytes, &data, &fault))
-    fail_for(status, fault);
+  call(backend_.allocate, handle_, bytes, &data);
   return data;
 }
 

@@ -10,6 +10,7 @@ namespace {
 constexpr int64_t kMostGrowthBytes = 16 << 20;
 
 // Gives the node's outputs their initializers, if it can. One that fails is left to fail each run.
+// `Model::plan` has reported any earlier fault.
 bool fold(Context& context, Graph& graph, const Node& node) {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs(node.outputs.size());
@@ -23,7 +24,6 @@ bool fold(Context& context, Graph& graph, const Node& node) {
   Context own = context;
   own.recording = false;
   own.index_base = node.from_one ? 1 : 0;
-  own.synchronize();  // an earlier fault is the caller's
   try {
     node.op->bind(node, graph.opset)(own, inputs, outputs);
     own.synchronize();
