@@ -1,11 +1,12 @@
-if not get_option('examples')
+# Without pytest, the examples' tests report a skip.
+if not get_option('examples') or not pytest.found()
   subdir_done()
 endif
 
 if 'cuda' in modules and get_option('b_sanitize') == 'none'
   test(
     'the compiled CUDA module',
-    find_program('pytest-3', 'pytest'),
+    pytest,
     args: ['-qrs', '-p', 'no:cacheprovider', files('test_module.py')],
     env: {'STREWN_BUILD_DIR': meson.project_build_root()},
     depends: [modules['cuda'], hello],
@@ -78,7 +79,7 @@ test('emulated device', device_tests, kwargs: on_emulator)
 test('emulated streams', emulated_tests, kwargs: on_emulator)
 test(
   'emulated examples',
-  find_program('pytest-3', 'pytest'),
+  pytest,
   args: ['-qrs', '-p', 'no:cacheprovider', files('../examples/test_devices.py')],
   kwargs: on_emulator + {'depends': [emulated_cuda, hello, text_classifier, neural_image, nerf, gcn, fashion_mnist]},
 )
