@@ -1,4 +1,6 @@
-"""Adds up test reports, Meson's (.json) and pytest's (.xml): `N passed, N failed, N skipped`."""
+"""Adds up test reports as `N passed, N failed, N skipped`.
+
+It reads Meson's logs (.json), JUnit (.xml), `go test -json` (.go) and that line itself (.txt)."""
 
 import json
 import re
@@ -52,10 +54,27 @@ def count_junit(report: Path) -> Counter[str]:
     return total
 
 
+def count_go(report: Path) -> Counter[str]:
+    """A package that fails with no failed test to show for it, as after a race, is a case itself."""
+    outcomes = dict(zip(("pass", "fail", "skip"), OUTCOMES, strict=True))
+    events = [json.loads(line) for line in report.read_text("utf-8").splitlines()]
+    ended = [event for event in events if event["Action"] in outcomes]
+    total = Counter(outcomes[event["Action"]] for event in ended if "Test" in event)
+    return total | Counter(failed=int(any(event["Action"] == "fail" for event in ended)))
+
+
+def count_line(report: Path) -> Counter[str]:
+    found = re.findall(r"(\d+) (passed|failed|skipped)", report.read_text("utf-8"))
+    return +Counter({outcome: int(number) for number, outcome in found})
+
+
+READERS = {".json": count_meson, ".xml": count_junit, ".go": count_go, ".txt": count_line}
+
+
 def main() -> int:
     total: Counter[str] = Counter()
     for report in map(Path, sys.argv[1:]):
-        counts = count_junit(report) if report.suffix == ".xml" else count_meson(report)
+        counts = READERS[report.suffix](report)
         if not counts:
             print(f"{report.stem} ran no test")
         total += counts or Counter(failed=1)

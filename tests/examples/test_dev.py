@@ -15,6 +15,7 @@ from support import ROOT, run, write
         ([], "usage: ./dev COMMAND"),
         (["tset"], "usage: ./dev COMMAND"),
         (["test", "core", "cobol"], "There is no test part 'cobol'"),
+        (["lint", "cobol"], "There is no lint part 'cobol'"),
         (["example"], "hello nerf neural-image text-classifier"),
         (["example", "common"], "hello nerf neural-image text-classifier"),
         (["example", "../tests"], "hello nerf neural-image text-classifier"),
@@ -57,8 +58,28 @@ def test_junit_cases_are_counted():
     assert count(report, 1) == "2 passed, 2 failed, 1 skipped"
 
 
-def test_a_report_of_no_test_is_a_failure():
-    assert count(write("log.json", ""), 1) == "0 passed, 1 failed, 0 skipped"
+@pytest.mark.parametrize(
+    ("tests", "package", "expected"),
+    [
+        (["run", "pass", "skip"], "pass", "1 passed, 0 failed, 1 skipped"),
+        (["pass", "fail", "fail"], "fail", "1 passed, 2 failed, 0 skipped"),
+        (["pass"], "fail", "1 passed, 1 failed, 0 skipped"),
+    ],
+)
+def test_go_events_are_counted(tests, package, expected):
+    events = [{"Action": action, "Test": "TestIt"} for action in tests] + [{"Action": package}]
+    report = write("log.go", "\n".join(map(json.dumps, events)))
+    assert count(report, int(package == "fail")) == expected
+
+
+def test_a_line_of_counts_is_taken_as_it_is():
+    line = "12 passed, 1 failed, 3 skipped"
+    assert count(write("log.txt", line), 1) == line
+
+
+@pytest.mark.parametrize("name", ["log.json", "log.go", "log.txt"])
+def test_a_report_of_no_test_is_a_failure(name):
+    assert count(write(name, ""), 1) == "0 passed, 1 failed, 0 skipped"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,77 @@
+# The library, its CPU backends, the command and the examples.
+# shellcheck shell=bash disable=SC2154
+
+test_packages=(catch2 python3-pytest python3-numpy python3-pil wordnet-base python3-imageio
+  dataset-fashion-mnist)
+
+test_core() {
+  need "${build_packages[@]}" "${test_packages[@]}"
+  configure build -Dtests=true
+  meson_tests build --no-suite cuda
+}
+
+# The core part tests the module on the system's oneDNN. Here a copy of the library finds one beside
+# it that was built on 3.x, whose folder also has the newer C++ runtime that it needs.
+test_onednn() {
+  local prefix=$environments/onednn
+  need "${build_packages[@]}" "${test_packages[@]}"
+  need_environment onednn onednn=3
+  configure build -Dtests=true
+  configure build-onednn -Donednn=enabled -Donednn_prefix="$prefix" -Dopenblas=disabled -Dexamples=false
+  ninja -C build-onednn libstrewn-onednn.so
+  ninja -C build
+  mkdir -p build-onednn/staged
+  cp build/libstrewn.so.0 build/libstrewn-openblas.so build-onednn/libstrewn-onednn.so build-onednn/staged
+  meson_tests build conformance runtime --test-args '[providers],[matmul],[linear],[softmax],[layer_norm],*NaN*,*softmax*' \
+    --wrapper "env LD_LIBRARY_PATH='$PWD/build-onednn/staged:$prefix/lib' STREWN_TEST_LOADS=libdnnl.so.3"
+}
+
+sanitized_tests() { # MESON_OPTION [MESON_TEST_OPTION...]
+  need "${build_packages[@]}" "${test_packages[@]}"
+  configure build-sanitize -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false "$1" \
+    -Db_sanitize=address,undefined -Dcpp_args="-g1 -fno-sanitize-recover=all $(vector_flags)"
+  # The leak checker can misjudge the bounds of a loaded module's thread-local storage, and crash.
+  ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "${@:2}"
+}
+
+test_sanitize() {
+  sanitized_tests -Dgpu_emulation=false
+}
+
+test_install() {
+  need python3-pytest
+  build
+  python_tests tests/install "$(command -v pytest-3 || echo pytest)"
+}
+
+lint_format() {
+  need git clang-format
+  each_file clang-format --dry-run --Werror -- '*.c' '*.h' '*.cpp' '*.hpp' '*.cuh'
+}
+
+lint_shell() {
+  need git shellcheck
+  each_file shellcheck -- dev .ci/run '*.sh'
+}
+
+lint_generated() {
+  need python3 clang-format
+  python3 tools/generate --check
+}
+
+lint_layers() {
+  need python3
+  python3 tools/check_layers.py
+}
+
+# The bindings' C files need their hosts' headers, so each binding's part checks its own.
+lint_tidy() {
+  need "${build_packages[@]}" "${test_packages[@]}" git clang-tidy-16 libomp-16-dev libboost-context-dev \
+    libclang-rt-16-dev
+  need_nvcc
+  configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dgpu_emulation=true \
+    -Doptimization=1 -Dcpp_args="$(vector_flags)"
+  ninja -C build-lint build.ninja
+  each_file -n1 -P"$(nproc)" clang-tidy-16 -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
+    -- '*.c' '*.cpp' ':!bindings'
+}

@@ -1,0 +1,27 @@
+# The Python binding, and the tests that are written with it.
+# shellcheck shell=bash disable=SC2154
+
+test_python() {
+  local folder
+  need_environment peers "${peer_packages[@]}"
+  need catch2 binutils
+  build -Dtests=true -Dbenchmarks=true
+  for folder in bindings/python/tests tests/command benchmarks/tests; do
+    python_tests "$folder" "$environments/peers/bin/python" -m pytest
+  done
+}
+
+test_onnx() {
+  need "${build_packages[@]}" "${test_packages[@]}" libonnx-testdata
+  need_environment peers "${peer_packages[@]}"
+  build -Dtests=true
+  python_tests tests/onnx "$environments/peers/bin/python" -m pytest
+}
+
+lint_python() {
+  local tools=$environments/lint/bin
+  need_environment lint python=3.12 ruff mypy numpy
+  "$tools/ruff" format --check
+  "$tools/ruff" check
+  "$tools/mypy"
+}
