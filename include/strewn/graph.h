@@ -40,6 +40,9 @@ STW_API stw_status stw_graph_step(stw_context* context, const stw_graph* graph,
                                   stw_optimizer* optimizer, stw_tensor* const* inputs,
                                   int64_t input_count, stw_tensor** outputs, int64_t output_count);
 
+/* The base that the graph's indices count from, 0 or 1. A null handle gives 0. */
+STW_API int64_t stw_graph_index_base(const stw_graph* graph);
+
 /* How independent nodes run on the CPU. The bits of the results are the same. */
 typedef int64_t stw_schedule;
 enum {

@@ -39,6 +39,10 @@ using stw::graph::name_at;
 using stw::graph::node_at;
 using stw::graph::value_named;
 
+int64_t stw_graph_index_base(const stw_graph* graph) {
+  return is_valid(graph) ? graph->graph().index_base : 0;
+}
+
 int64_t stw_graph_input_count(const stw_graph* graph) {
   return is_valid(graph) ? std::ssize(graph->graph().inputs) : 0;
 }

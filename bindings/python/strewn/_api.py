@@ -105,6 +105,7 @@ stw_graph_step = declare(
     "stw_graph_step", STATUS, POINTER, POINTER, POINTER, POINTER, INT, POINTER, INT
 )
 stw_graph_set_schedule = declare("stw_graph_set_schedule", STATUS, POINTER, POINTER, INT)
+stw_graph_index_base = declare("stw_graph_index_base", INT, POINTER)
 stw_graph_input_count = declare("stw_graph_input_count", INT, POINTER)
 stw_graph_input_name = declare("stw_graph_input_name", TEXT, POINTER, INT)
 stw_graph_output_count = declare("stw_graph_output_count", INT, POINTER)

@@ -118,6 +118,12 @@ class Graph(Resource):
         """How independent nodes run on the CPU. The bits of the results are the same."""
         call(_api.stw_graph_set_schedule, self._live(), choice(schedule, "schedule", _SCHEDULES))
 
+    @property
+    def index_base(self) -> int:
+        """What its indices count from: 1 for a graph that R or Julia captured, and otherwise 0."""
+        base: int = _api.stw_graph_index_base(self._live())
+        return base
+
     def inputs(self) -> dict[str, Declaration]:
         return {name: self._declaration(name.encode()) for name in self._input_types}
 

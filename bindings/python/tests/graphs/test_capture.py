@@ -162,6 +162,7 @@ def test_a_graph_keeps_its_index_base():
     sw.set_index_base(0)
     assert graph.run({"ids": [[1, 4]]})["output"].tolist() == [[8, 10]]
     assert sw.index_base() == 0
+    assert graph.index_base == 1
     with pytest.raises(sw.ArgumentError, match="counts indices from 1, and the capture from 0"):
         sw.capture(lambda ids: graph.run({"ids": ids}), {"ids": [[1]]})
 
