@@ -55,7 +55,7 @@ def count_junit(report: Path) -> Counter[str]:
 
 
 def count_go(report: Path) -> Counter[str]:
-    """A package that fails with no failed test to show for it, as after a race, is a case itself."""
+    """A package that fails with no failed test, as after a race, is a case itself."""
     outcomes = dict(zip(("pass", "fail", "skip"), OUTCOMES, strict=True))
     events = [json.loads(line) for line in report.read_text("utf-8").splitlines()]
     ended = [event for event in events if event["Action"] in outcomes]

@@ -11,6 +11,7 @@ import graph_table
 import internal_header
 import python_raw
 import reference
+import vectors
 from table import TableError, read_table
 from text import clang_format
 
@@ -23,6 +24,7 @@ WRITERS = (
     cpp_wrappers.files,
     python_raw.files,
     reference.files,
+    vectors.files,
 )
 
 
