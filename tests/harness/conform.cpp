@@ -11,6 +11,7 @@ constexpr int64_t kSmallTrials = 500;
 constexpr int64_t kTypesPerWidth = 4;
 constexpr int64_t kTrialsPerGraph = 11;  // a prime, so that every type has its turn
 constexpr int kMostReports = 3;
+constexpr int kSparsestSample = 20;  // leaves some 30 trials of each operator
 
 constexpr std::array kLargeSizes{
     Sizes{.rows = 150'001, .count = 140'003, .width = 1},
@@ -48,6 +49,12 @@ std::vector<Plan> plan_trials(std::span<const stw_dtype> types, Draw& draw) {
     first_type = !first_type;
   }
   return plans;
+}
+
+// Where a trial costs many times more, as under emulation, a sample of them runs.
+uint64_t one_trial_in() {
+  const char* setting = std::getenv("STREWN_TEST_ONE_IN");
+  return setting == nullptr ? 1 : std::clamp(std::stoi(setting), 1, kSparsestSample);
 }
 
 // A device has no use for threads, so there a second run shows that the bits repeat.
@@ -107,7 +114,9 @@ void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>
   int reports = 0;
   int64_t count = 0;
   for (const Plan& plan : plan_trials(types, seeds)) {
-    Trial trial(seeds.bits(), plan.dtype, plan.scale, plan.sizes);
+    const uint64_t trial_seed = seeds.bits();
+    if (trial_seed % one_trial_in() != 0) continue;
+    Trial trial(trial_seed, plan.dtype, plan.scale, plan.sizes);
     const Case example = draw_case(trial);
     std::string report = run_trial(trial, seeded(example));
     if (report.empty() && count++ % kTrialsPerGraph == 0) {
