@@ -5,7 +5,16 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'],
+  # Most of a file's time goes to the standard headers, so a target is compiled as one file. Names
+  # that are local to a file must therefore differ within a target. -Dunity=off rebuilds less.
+  default_options: [
+    'buildtype=release',
+    'c_std=c99',
+    'cpp_std=c++20',
+    'warning_level=2',
+    'unity=on',
+    'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -1,5 +1,5 @@
 # The slowest to compile come first.
-cpu_sources = files(
+simd_sources = files(
   'simd/pool.cpp',
   'simd/update.cpp',
   'simd/rows.cpp',
@@ -12,6 +12,8 @@ cpu_sources = files(
   'simd/sort.cpp',
   'simd/indices.cpp',
   'simd/targets.cpp',
+)
+cpu_sources = files(
   'backend.cpp',
   'create.cpp',
   'extremes.cpp',
@@ -54,9 +56,22 @@ else
   cpu_arguments += '-DHWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_SCALAR|HWY_EMU128))'
 endif
 
+# Each of these includes itself once for every instruction set, so they are compiled one by one.
+simd_routines = static_library(
+  'simd',
+  simd_sources,
+  cpp_args: cpu_arguments,
+  include_directories: contract_include,
+  implicit_include_directories: false,
+  dependencies: dependency('libhwy').partial_dependency(includes: true, compile_args: true),
+  override_options: compact + ['unity=off'],
+  gnu_symbol_visibility: 'inlineshidden',
+)
+
 cpu_backend = static_library(
   'cpu',
   cpu_sources,
+  link_whole: simd_routines,
   cpp_args: cpu_arguments,
   include_directories: contract_include,
   implicit_include_directories: false,

@@ -15,10 +15,10 @@ struct Candidate {
 };
 
 // Elements are passed over in blocks, unless one of them beats the k-th best so far.
-constexpr int64_t kBlock = 32;
+constexpr int64_t kKeysPerBlock = 32;
 
 // Candidates pile up to this many before the worse ones are thrown away.
-int64_t room_for(int64_t k) { return 2 * k + kBlock; }
+int64_t room_for(int64_t k) { return 2 * k + kKeysPerBlock; }
 
 template <class T>
 void pick(const stw_top_k_args& args, const T* row, const uint8_t* excluded, Candidate* best,
@@ -28,9 +28,9 @@ void pick(const stw_top_k_args& args, const T* row, const uint8_t* excluded, Can
   const int64_t k = args.k;
   int64_t count = 0;
   Key bar = ~Key{0};  // the worst key that can still be among the best
-  for (int64_t first = 0; first < args.ordering.length; first += kBlock) {
-    const int64_t length = std::min(kBlock, args.ordering.length - first);
-    Key keys[kBlock];
+  for (int64_t first = 0; first < args.ordering.length; first += kKeysPerBlock) {
+    const int64_t length = std::min(kKeysPerBlock, args.ordering.length - first);
+    Key keys[kKeysPerBlock];
     Key passed = 0;
     for (int64_t i = 0; i < length; ++i) {
       keys[i] = key_of(row[first + i]);

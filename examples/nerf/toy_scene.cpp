@@ -8,7 +8,7 @@ namespace nerf {
 namespace {
 
 constexpr int kViews = 49;
-constexpr int kSide = 160;
+constexpr int kViewSide = 160;
 constexpr float kFocalLength = 230;
 constexpr float kDistance = 4;
 constexpr float kPlateHeight = -0.5F;
@@ -88,8 +88,8 @@ Camera camera_number(int number) {
           .position = back * kDistance + Vector{0, 0, -0.3F},
           .focal_x = kFocalLength,
           .focal_y = kFocalLength,
-          .center_x = kSide / 2.F,
-          .center_y = kSide / 2.F};
+          .center_x = kViewSide / 2.F,
+          .center_y = kViewSide / 2.F};
 }
 
 }  // namespace
@@ -97,9 +97,9 @@ Camera camera_number(int number) {
 Scene trace_toy_scene() {
   Scene scene;
   for (int number = 0; number < kViews; ++number) {
-    View& view = scene.views.emplace_back(View{camera_number(number), {kSide, kSide, {}}});
-    for (int y = 0; y < kSide; ++y) {
-      for (int x = 0; x < kSide; ++x) {
+    View& view = scene.views.emplace_back(View{camera_number(number), {kViewSide, kViewSide, {}}});
+    for (int y = 0; y < kViewSide; ++y) {
+      for (int x = 0; x < kViewSide; ++x) {
         view.image.pixels.push_back(
             trace_pixel(view.camera, static_cast<float>(x), static_cast<float>(y)));
       }

@@ -25,7 +25,7 @@ Tensor weighted_extreme(Context& context, const Pooling& edges, stw_reduce reduc
                  table.dtype());
 }
 
-Tensor weighted_mean(Context& context, const Pooling& edges) {
+Tensor mean_over_edges(Context& context, const Pooling& edges) {
   const Tensor totals = pool(context, {&edges, 1}, {STW_REDUCE_SUM, edges.weights.dtype()});
   const Tensor& offsets = edges.segments.offsets;
   const auto column = [&](int64_t first) {
@@ -39,7 +39,7 @@ Tensor reduce_edges(Context& context, const Pooling& edges, stw_reduce reduce) {
   if (!edges.weights || reduce == STW_REDUCE_SUM) {
     return pool(context, {&edges, 1}, {reduce, edges.table.dtype()});
   }
-  return reduce == STW_REDUCE_MEAN ? weighted_mean(context, edges)
+  return reduce == STW_REDUCE_MEAN ? mean_over_edges(context, edges)
                                    : weighted_extreme(context, edges, reduce);
 }
 

@@ -46,12 +46,12 @@ int64_t padding_from_base(const Lookup& lookup, int64_t base) {
   return lookup.padding_index < 0 ? -1 : lookup.padding_index + base;
 }
 
-std::string describe(const Lookup& lookup, const Packing& packing) {
-  return tests::describe({{"reduce", lookup.reduce},
-                          {"padding", lookup.padding_index},
-                          {"scale_by_frequency", lookup.scale_by_frequency},
-                          {"include_last_offset", lookup.include_last_offset},
-                          {"bits", packing.bits}});
+std::string describe_lookup(const Lookup& lookup, const Packing& packing) {
+  return describe({{"reduce", lookup.reduce},
+                   {"padding", lookup.padding_index},
+                   {"scale_by_frequency", lookup.scale_by_frequency},
+                   {"include_last_offset", lookup.include_last_offset},
+                   {"bits", packing.bits}});
 }
 
 Case embedding_case(Trial& trial, bool quantized) {
@@ -59,7 +59,7 @@ Case embedding_case(Trial& trial, bool quantized) {
   const Lookup lookup = draw_lookup(trial, STW_REDUCE_NONE);
   const EmbeddingOptions options{padding_from_base(lookup, trial.base), lookup.scale_by_frequency};
   const Shape picked = trial.rows == 0 ? Shape{0} : trial.index_shape(2);
-  return {.settings = describe(lookup, packing),
+  return {.settings = describe_lookup(lookup, packing),
           .inputs = {draw_table(trial, packing, STW_REDUCE_NONE),
                      trial.ids(picked, trial.rows, trial.spread())},
           .expected =
@@ -93,7 +93,7 @@ class Bags {
       packings_.push_back(draw_packing(trial, quantized && (i == 0 || trial.one_in(2)), width));
       add_table(trial, bags);
     }
-    example_.settings = describe(lookup_, packings_[0]);
+    example_.settings = describe_lookup(lookup_, packings_[0]);
     example_.rounding = sum_of(std::max<int64_t>(longest_, 2) * 4,
                                quantized && !sums() ? stw_reduce{STW_REDUCE_MEAN} : reduce);
     example_.rounding.size *= 4;
@@ -235,7 +235,7 @@ TEST_CASE("renorm_rows", "[renorm_rows]") {
         trial.real(0.4, 0.8) * std::pow(static_cast<double>(trial.width + 1), 1 / options.order);
     const Shape picked = trial.rows == 0 ? Shape{0} : trial.index_shape(2);
     return Case{
-        .settings = tests::describe({{"max_norm", max_norm}, {"order", options.order}}),
+        .settings = describe({{"max_norm", max_norm}, {"order", options.order}}),
         .inputs = {trial.values(trial.dtype, {trial.rows, trial.width}),
                    trial.ids(picked, trial.rows, trial.spread())},
         .expected =
@@ -255,7 +255,7 @@ TEST_CASE("quantize_rows", "[quantize_rows]") {
     const Shape shape{trial.rows, std::max<int64_t>(trial.width, 1)};
     const double reach = std::array{1.0, 1.0, 300.0, 1e-4}[trial.below(4)];
     const double centre = trial.one_in(3) ? 1 : 0;
-    return Case{.settings = tests::describe({{"bits", bits}}),
+    return Case{.settings = describe({{"bits", bits}}),
                 .inputs = {trial.reals(trial.dtype, shape, centre - reach, centre + reach)},
                 .expected = [=](const Arrays& in) { return reference::quantize_rows(in[0], bits); },
                 .call = [=](const Operands& in) { return quantize_rows(in.context, in[0], bits); }};
@@ -265,7 +265,7 @@ TEST_CASE("quantize_rows", "[quantize_rows]") {
 TEST_CASE("dequantize_rows", "[dequantize_rows][as_quantized]") {
   conform(kQuantizedResult, [](Trial& trial) {
     const Packing packing = draw_packing(trial, true, std::max<int64_t>(trial.width, 1));
-    return Case{.settings = tests::describe({{"bits", packing.bits}, {"width", packing.width}}),
+    return Case{.settings = describe({{"bits", packing.bits}, {"width", packing.width}}),
                 .inputs = {draw_table(trial, packing, STW_REDUCE_NONE)},
                 .expected = [=](const Arrays& in) { return packing.decoded(in[0]); },
                 .call =

@@ -28,18 +28,18 @@ class Untouched {
   void* start_;
 };
 
-constexpr int64_t kRows = (1 << 21) + 1;
+constexpr int64_t kHugeRows = (1 << 21) + 1;
 constexpr int64_t kWidth = 1024;
-constexpr int64_t kLastRow = (kRows - 1) * kWidth;  // 2^31
+constexpr int64_t kLastRow = (kHugeRows - 1) * kWidth;  // 2^31
 
 TEST_CASE_METHOD(Fixture, "tensors beyond 2^31 elements work with i32 indices") {
-  const Untouched memory(kRows * kWidth);
+  const Untouched memory(kHugeRows * kWidth);
   auto* elements = memory.as<uint8_t>();
   elements[kLastRow] = 7;
   elements[kLastRow + kWidth - 1] = 9;
-  const Tensor data = borrow(context, STW_U8, {kRows, kWidth}, {}, elements);
-  const Tensor last = make(STW_I32, {1}, {kRows - 1});
-  const Tensor corner = make(STW_I32, {1, 2}, {kRows - 1, kWidth - 1});
+  const Tensor data = borrow(context, STW_U8, {kHugeRows, kWidth}, {}, elements);
+  const Tensor last = make(STW_I32, {1}, {kHugeRows - 1});
+  const Tensor corner = make(STW_I32, {1, 2}, {kHugeRows - 1, kWidth - 1});
   const auto ends = [&](const Tensor& row) {
     return text(slice(context, row, 1, 0, kWidth, kWidth - 1));
   };
@@ -60,12 +60,13 @@ TEST_CASE_METHOD(Fixture, "tensors beyond 2^31 elements work with i32 indices") 
 }
 
 TEST_CASE_METHOD(Fixture, "a table beyond 2^31 elements is pooled and trained") {
-  const Untouched memory(kRows * kWidth * sizeof(float));
+  const Untouched memory(kHugeRows * kWidth * sizeof(float));
   auto* elements = memory.as<float>();
   elements[kLastRow] = 3;
-  const Tensor data = learned(borrow(context, STW_F32, {kRows, kWidth}, {}, elements));
-  const Tensor pooled = embedding_bag(
-      context, data, make(STW_I32, {1, 3}, {kRows - 1, 0, kRows - 1}), {}, {}, STW_REDUCE_SUM);
+  const Tensor data = learned(borrow(context, STW_F32, {kHugeRows, kWidth}, {}, elements));
+  const Tensor pooled =
+      embedding_bag(context, data, make(STW_I32, {1, 3}, {kHugeRows - 1, 0, kHugeRows - 1}), {}, {},
+                    STW_REDUCE_SUM);
   CHECK(values(pooled)[0] == 6);
   context.check(stw_memory_set_limit(context.get(), 10 << 20));
   backward(context, pooled);

@@ -69,7 +69,7 @@ lint_tidy() {
   need "${build_packages[@]}" "${test_packages[@]}" git clang-tidy-16 libomp-16-dev libboost-context-dev \
     libclang-rt-16-dev
   need_nvcc
-  configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dgpu_emulation=true \
+  configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dunity=off -Dgpu_emulation=true \
     -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
   each_file -n1 -P"$(nproc)" clang-tidy-16 -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \

@@ -38,7 +38,7 @@ Runner bind_linear(const Node& node, int64_t /*opset*/) {
       });
 }
 
-constexpr Operator kLinear = {Domain::kFused, "fused_linear", bind_linear};
+constexpr Operator kFusedLinear = {Domain::kFused, "fused_linear", bind_linear};
 
 // One that has room for an activation, and for a bias if that is asked for.
 const Node* absorb_product(Pattern& pattern, ValueId value, bool with_bias) {
@@ -65,7 +65,7 @@ bool fuse_linear(Pattern& pattern) {
   const Node* sum = is_call_of(last, "add") ? &last : nullptr;
   if (activation_of(last) != STW_ACTIVATION_NONE) {
     if (const Node* product = absorb_product(pattern, last.inputs[0], false)) {
-      pattern.fuse(kLinear, {product->inputs[0], product->inputs[1], input_of(*product, 2)});
+      pattern.fuse(kFusedLinear, {product->inputs[0], product->inputs[1], input_of(*product, 2)});
       return true;
     }
     sum = pattern.absorb(last.inputs[0], {"add"});
@@ -74,7 +74,7 @@ bool fuse_linear(Pattern& pattern) {
     const ValueId bias = sum->inputs[1 - side];
     if (!may_be_bias(pattern, bias)) continue;
     if (const Node* product = absorb_product(pattern, sum->inputs[side], true)) {
-      pattern.fuse(kLinear, {product->inputs[0], product->inputs[1], bias});
+      pattern.fuse(kFusedLinear, {product->inputs[0], product->inputs[1], bias});
       return true;
     }
   }

@@ -69,7 +69,7 @@ Term dropout(Form& form, const char* op) {
   return emit(op, {form[0], form.number(rate, STW_F32), form.number(1, STW_BOOL)});
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kElementwiseRecipes[] = {
     {"abs", unary, "Abs"},
     {"add", binary, "Add"},
     {"ceil", unary, "Ceil"},
@@ -133,6 +133,6 @@ Term activate(Term data, stw_activation activation) {
   }
 }
 
-std::span<const Recipe> elementwise_recipes() { return kRecipes; }
+std::span<const Recipe> elementwise_recipes() { return kElementwiseRecipes; }
 
 }  // namespace stw::graph::onnx::forms

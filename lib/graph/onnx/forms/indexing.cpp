@@ -200,7 +200,7 @@ Term scatter_nd(Form& form, const char* source) {
       .reshape(data.shape());
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kIndexingRecipes[] = {
     {"gather_nd", gather_nd, "GatherND"},
     {"index_add", index_add, "source"},
     {"index_copy", index_copy, "source"},
@@ -251,6 +251,6 @@ Term scatter(Term data, Term indices, Term source, int64_t axis, stw_reduce redu
   }
 }
 
-std::span<const Recipe> indexing_recipes() { return kRecipes; }
+std::span<const Recipe> indexing_recipes() { return kIndexingRecipes; }
 
 }  // namespace stw::graph::onnx::forms

@@ -77,7 +77,7 @@ Term split(Form& form, const char* op) {
   return first;
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kLayoutRecipes[] = {
     {"as_quantized", same, "bytes"},
     {"cast", cast},
     {"concat", join_parts},
@@ -98,6 +98,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> layout_recipes() { return kRecipes; }
+std::span<const Recipe> layout_recipes() { return kLayoutRecipes; }
 
 }  // namespace stw::graph::onnx::forms

@@ -107,7 +107,7 @@ Term cross_entropy(Form& form, const char* /*op*/) {
   return ratio(reduce("ReduceSum", losses, {}), reduce("ReduceSum", shares, {}));
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kNetworkRecipes[] = {
     {"absolute_loss", absolute_loss, "Abs"},
     {"cross_entropy", cross_entropy},
     {"huber_loss", huber_loss},
@@ -127,6 +127,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> network_recipes() { return kRecipes; }
+std::span<const Recipe> network_recipes() { return kNetworkRecipes; }
 
 }  // namespace stw::graph::onnx::forms

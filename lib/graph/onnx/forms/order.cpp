@@ -145,7 +145,7 @@ Term edges_to_csr(Form& form, const char* segments) {
   return group_offsets(form, targets, segments);
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kOrderRecipes[] = {
     {"argmax", position_of_extreme, "ArgMax"},
     {"argmin", position_of_extreme, "ArgMin"},
     {"argsort", argsort},
@@ -168,6 +168,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> order_recipes() { return kRecipes; }
+std::span<const Recipe> order_recipes() { return kOrderRecipes; }
 
 }  // namespace stw::graph::onnx::forms

@@ -168,7 +168,7 @@ Term composite_rays(Form& form, const char* /*op*/) {
   return out;
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kPoolingRecipes[] = {
     {"aggregate", aggregate},
     {"composite_rays", composite_rays},
     {"dequantize_rows", dequantize_rows, "table"},
@@ -206,6 +206,6 @@ Term decode_rows(Term bytes, const Quantization& packing) {
   return codes * scale + bias;
 }
 
-std::span<const Recipe> pooling_recipes() { return kRecipes; }
+std::span<const Recipe> pooling_recipes() { return kPoolingRecipes; }
 
 }  // namespace stw::graph::onnx::forms

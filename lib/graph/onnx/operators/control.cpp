@@ -65,7 +65,7 @@ Tensor loop(const Call& call) {
   return call.outputs[0];
 }
 
-constexpr Definition kOperators[] = {
+constexpr Definition kControlOperators[] = {
     {"If #cond else_branch:graph! then_branch:graph!", branch, Kind::kOther, -1},
     {"Loop #trip_count? #cond? initial* body:graph!", loop, Kind::kOther, -1},
 };
@@ -107,6 +107,6 @@ void check_bodies(const Node& node) {
               1 + std::max(outputs, own - kLoopHead), SIZE_MAX);
 }
 
-std::span<const Definition> control_operators() { return kOperators; }
+std::span<const Definition> control_operators() { return kControlOperators; }
 
 }  // namespace stw::graph::onnx

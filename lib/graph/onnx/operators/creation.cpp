@@ -67,7 +67,7 @@ Tensor triangle(const Call& call) {
   return ops::choose(call.context, within(call.context, past, call.like(past, 0)), call[0], 0);
 }
 
-constexpr Definition kOperators[] = {
+constexpr Definition kCreationOperators[] = {
     {"Constant value:tensor value_int:int value_ints:ints value_float:float value_floats:floats",
      constant},
     {"ConstantOfShape #shape value:tensor", constant_of_shape},
@@ -84,6 +84,6 @@ Tensor constant_of(const Attributes& attributes) {
   return tensor_of(attributes.entries()[0].second);
 }
 
-std::span<const Definition> creation_operators() { return kOperators; }
+std::span<const Definition> creation_operators() { return kCreationOperators; }
 
 }  // namespace stw::graph::onnx

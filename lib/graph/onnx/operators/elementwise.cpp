@@ -72,7 +72,7 @@ Tensor power(const Call& call) {
                       dtype);
 }
 
-Tensor mean(const Call& call) {
+Tensor mean_of_inputs(const Call& call) {
   const Tensor total = fold_inputs(call, ops::add);
   return ops::divide(call.context, total,
                      call.like(total, static_cast<double>(call.inputs.size())));
@@ -172,7 +172,7 @@ constexpr Kind kMap = Kind::kLikeFirst;
 constexpr Kind kZip = Kind::kElementwise;
 constexpr Kind kTest = Kind::kPredicate;
 
-constexpr Definition kOperators[] = {
+constexpr Definition kElementwiseOperators[] = {
     {"Abs x", unary<ops::abs>, kMap},
     {"Add a b", folded<ops::add>, kZip},
     {"And a b", folded<ops::logical_and>, kTest},
@@ -200,7 +200,7 @@ constexpr Definition kOperators[] = {
     {"LessOrEqual a b", folded<ops::less_equal>, kTest},
     {"Log x", unary<ops::log>, kMap},
     {"Max inputs*", folded<ops::maximum>, kZip},
-    {"Mean inputs*", mean, kZip},
+    {"Mean inputs*", mean_of_inputs, kZip},
     {"Min inputs*", folded<ops::minimum>, kZip},
     {"Mod a b fmod:int", modulo, kZip},
     {"Mul a b", folded<ops::multiply>, kZip},
@@ -229,6 +229,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> elementwise_operators() { return kOperators; }
+std::span<const Definition> elementwise_operators() { return kElementwiseOperators; }
 
 }  // namespace stw::graph::onnx

@@ -134,7 +134,7 @@ Tensor one_hot(const Call& call) {
                     ops::slice(context, call[2], 0, 0, 1, 1));
 }
 
-constexpr Definition kOperators[] = {
+constexpr Definition kIndexingOperators[] = {
     {"Compress input condition axis:int", compress},
     {"Gather data indices axis:int", gather, Kind::kMovement},
     {"GatherElements data indices axis:int", gather_elements},
@@ -153,6 +153,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> indexing_operators() { return kOperators; }
+std::span<const Definition> indexing_operators() { return kIndexingOperators; }
 
 }  // namespace stw::graph::onnx

@@ -215,7 +215,7 @@ Tensor space_to_depth(const Call& call) {
 
 constexpr Kind kMoves = Kind::kMovement;
 
-constexpr Definition kOperators[] = {
+constexpr Definition kLayoutOperators[] = {
     {"CenterCropPad input #shape #axes?", center_crop_pad},
     {"Concat inputs* axis:int!", concat, kMoves},
     {"DepthToSpace input blocksize:int! mode:string", depth_to_space},
@@ -234,6 +234,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> layout_operators() { return kOperators; }
+std::span<const Definition> layout_operators() { return kLayoutOperators; }
 
 }  // namespace stw::graph::onnx

@@ -151,7 +151,7 @@ Tensor dropout(const Call& call) {
 
 constexpr Kind kSame = Kind::kLikeFirst;
 
-constexpr Definition kOperators[] = {
+constexpr Definition kNetworkOperators[] = {
     {"BatchNormalization x scale bias mean variance epsilon:float momentum:float training_mode:int",
      batch_norm, kSame, 3, 7},
     {"Dropout data #ratio? #training_mode? seed:int", dropout, kSame, 2, 7},
@@ -168,6 +168,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> network_operators() { return kOperators; }
+std::span<const Definition> network_operators() { return kNetworkOperators; }
 
 }  // namespace stw::graph::onnx

@@ -79,7 +79,7 @@ Tensor unique(const Call& call) {
   return ops::take(context, data, firsts, axis);
 }
 
-constexpr Definition kOperators[] = {
+constexpr Definition kOrderOperators[] = {
     {"ArgMax data axis:int keepdims:int select_last_index:int", argmax},
     {"ArgMin data axis:int keepdims:int select_last_index:int", argmin},
     {"CumSum x #axis exclusive:int reverse:int", cumsum, Kind::kLikeFirst},
@@ -89,6 +89,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> order_operators() { return kOperators; }
+std::span<const Definition> order_operators() { return kOrderOperators; }
 
 }  // namespace stw::graph::onnx

@@ -99,7 +99,7 @@ Tensor log_sum_exp(const Call& call) {
 #define STW_REDUCTION(name, run) \
   { name " data #axes? keepdims:int noop_with_empty_axes:int", run, Kind::kReduction }
 
-constexpr Definition kOperators[] = {
+constexpr Definition kReductionOperators[] = {
     STW_REDUCTION("ReduceL1", l1_norm),     STW_REDUCTION("ReduceL2", l2_norm),
     STW_REDUCTION("ReduceLogSum", log_sum), STW_REDUCTION("ReduceLogSumExp", log_sum_exp),
     STW_REDUCTION("ReduceMax", maximum),    STW_REDUCTION("ReduceMean", mean),
@@ -109,6 +109,6 @@ constexpr Definition kOperators[] = {
 
 }  // namespace
 
-std::span<const Definition> reduction_operators() { return kOperators; }
+std::span<const Definition> reduction_operators() { return kReductionOperators; }
 
 }  // namespace stw::graph::onnx
