@@ -189,7 +189,12 @@ void run(const stw_row_dots_args& args) {
           .b_rows = sources ? sources : own_positions,
           .out = advance(args.out, dtype, first),
       };
-      if (decode) {
+      if (args.bits == 8 && !args.indices.data) {  // a whole table, of which no row is dropped
+        const simd::Table tile = {tiles.data(worker), width * int64_t{sizeof(float)}};
+        simd::decode({dots.a, width, dots.a_rows, members, tile});
+        dots.a = tile;
+        dots.a_rows = counting;
+      } else if (decode) {
         reduce_runs({.from = dots.a,
                      .dtype = args.table.dtype,
                      .bits = args.bits,

@@ -5,13 +5,18 @@
 namespace stw::ops {
 namespace {
 
-// Of one shape, in f32 or f64.
+Tensor decoded(Context& context, const Tensor& rows) {
+  return rows.quantization().bits != 0 ? dequantize_rows(context, rows) : rows;
+}
+
+// Of one shape, in f32 or f64. `a` may be quantised.
 Tensor dots_of(Context& context, const Tensor& a, const Tensor& b) {
   const int64_t last = a.ndim() - 1;
-  Tensor out = context.allocate(a.dtype(), a.shape().part(0, last));
+  Tensor out = context.allocate(b.dtype(), a.shape().part(0, last));
   context.launch(
       stw_row_dots_args{.table = Rows(context, a, 0, last),
-                        .width = a.shape().back(),
+                        .bits = a.quantization().bits,
+                        .width = b.shape().back(),
                         .indices = {nullptr, STW_I64, out.size(), out.size(), kPositions},
                         .values = Rows(context, b, 0, last),
                         .out = out.data()});
@@ -20,10 +25,19 @@ Tensor dots_of(Context& context, const Tensor& a, const Tensor& b) {
       Context& context = back.context;
       const Tensor factors = reshape(context, back.incoming, back.incoming.shape() + Shape{1});
       if (back.wants(0)) back.give(0, multiply(context, b.get(), factors));
-      if (back.wants(1)) back.give(1, multiply(context, a.get(), factors));
+      if (back.wants(1)) back.give(1, multiply(context, decoded(context, a.get()), factors));
     });
   }
   return out;
+}
+
+Tensor quantized_dots(Context& context, const Tensor& table, const Tensor& b) {
+  const Shape rows = {table.shape()[0], table.quantization().width};
+  require_type(b, STW_F32, "b");
+  require_axes(b, "b");
+  require_shape(b, b.shape().with(b.ndim() - 1, rows.back()), "b");
+  if (broadcast(rows, b.shape()) != rows) return row_dots(context, decoded(context, table), b);
+  return dots_of(context, table, expand(context, b, rows));
 }
 
 // The places of the lower triangle in a flat square.
@@ -41,6 +55,7 @@ Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
 }  // namespace
 
 Tensor row_dots(Context& context, const Tensor& a, const Tensor& b) {
+  if (a.quantization().bits != 0) return quantized_dots(context, a, b);
   require_floating(a.dtype(), "a");
   require_type(b, a.dtype(), "b");
   require_axes(a, "a");

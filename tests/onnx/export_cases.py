@@ -331,6 +331,7 @@ def quantised(packed, ids, starts, square, weights):
         sw.embedding(sw.as_quantized(plain, packed.quantized_bits, 5), ids),
         sw.embedding_bag(packed, ids, starts, "mean", weights),
         sw.dequantize_rows(sw.detach(packed)),
+        sw.row_dots(packed, sw.sum(sw.embedding(packed, ids), 0)),
     ]
 
 

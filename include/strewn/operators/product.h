@@ -50,8 +50,8 @@ STW_API stw_status stw_linear_into(stw_context* context, const stw_tensor* data,
                                    const stw_tensor* weight, const stw_tensor* bias,
                                    const stw_linear_options* options, stw_tensor* out);
 
-/* The dot product of each row of `a` [..., width] with that of `b` [..., width], as [...], in
- * one floating-point type. The leading axes broadcast. */
+/* The dot products of the rows of `a` and `b` [..., width], as [...], in one floating-point
+ * type. The leading axes broadcast. `a` may be a quantised table, which counts as f32. */
 STW_API stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                                 stw_tensor** out);
 
