@@ -134,10 +134,12 @@ class Cache {
     uint64_t last_use = 0;
   };
 
+  // Calls that take turns, such as serving and learning, reuse blocks that are never live together.
+  // A host that states its budget lets the cache keep them all.
   int64_t cache_limit() const {
+    if (limit > 0) return std::min(limit - live, machine_share_);
     const int64_t extra = std::min(released_early.load(std::memory_order_relaxed), peak_since_trim);
-    const int64_t most = std::min(peak_since_trim + extra, machine_share_);
-    return limit > 0 ? std::min(most, limit - live) : most;
+    return std::min(peak_since_trim + extra, machine_share_);
   }
 
   // The size that was not used for longest. But a large block is not given up for a small excess

@@ -44,6 +44,19 @@ TEST_CASE_METHOD(Fixture, "the cache holds no more than the peak of live bytes")
   CHECK(stw_memory_count(STW_CACHED_BYTES) <= stw_memory_count(STW_PEAK_BYTES));
 }
 
+TEST_CASE_METHOD(Fixture, "under a limit, calls that take turns ask the system for no memory") {
+  stw_memory_trim();
+  const auto take_turns = [&] {
+    for (const int64_t size : {1 << 22, 1 << 20, 1 << 18}) full(context, STW_U8, {size}, 0);
+    return stw_memory_count(STW_SYSTEM_ALLOCATIONS);
+  };
+  context.check(stw_memory_set_limit(context.get(), live_bytes() + (6 << 20)));
+  const int64_t first = take_turns();
+  const int64_t second = take_turns();
+  context.check(stw_memory_set_limit(context.get(), 0));
+  CHECK(second == first);
+}
+
 TEST_CASE_METHOD(Fixture, "a warm training step asks the system for no memory") {
   set_threads(GENERATE(1, 3));
   const stw_algorithm algorithm = GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ADAM);
