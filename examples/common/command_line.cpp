@@ -18,6 +18,10 @@ void CommandLine::count(const char* name, int64_t& value, const char* help, int6
   if (value > 0) option->capture_default_str();
 }
 
+void CommandLine::flag(const char* name, bool& value, const char* help) {
+  app_->add_flag(name, value, help);
+}
+
 void CommandLine::length(const char* name, double& value, const char* help) {
   app_->add_option(name, value, help)->check([](const std::string& text) -> std::string {
     const double number = std::strtod(text.c_str(), nullptr);

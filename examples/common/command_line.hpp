@@ -27,6 +27,7 @@ class CommandLine {
   // A name without dashes is a positional argument. The value that a variable holds is its default.
   void path(const char* name, std::string& value, const char* help, bool required = false);
   void count(const char* name, int64_t& value, const char* help, int64_t most = 1'000'000);
+  void flag(const char* name, bool& value, const char* help);
   void length(const char* name, double& value, const char* help);
 
   // Parses, applies --seed, --threads and --device, and turns what `body` throws into a message.

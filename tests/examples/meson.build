@@ -9,13 +9,15 @@ endif
 
 chosen = get_option('b_sanitize') == 'none' ? [] : ['-m', 'not long']
 topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
+topics += ['edge_recommender', 'edge_trainer']
+programs = [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_recommender, edge_trainer]
 foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist', 'devices']
   test(
     'examples-' + topic,
     pytest,
     args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))] + chosen,
     env: {'STREWN_BUILD_DIR': meson.project_build_root()},
-    depends: [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, providers, mock_device],
+    depends: [programs, providers, mock_device],
     suite: 'examples',
     timeout: 300,
   )

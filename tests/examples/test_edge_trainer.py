@@ -1,0 +1,150 @@
+import csv
+import random
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from edge_device import ask, fields, top
+
+from support import DATA, example, refusal, table, write
+
+MOVIELENS = DATA / "movielens-latest-small"
+HEADER = ("user", "item", "rating", "timestamp")
+SMALL = ("--width", 16, "--epochs", 10)
+
+
+def rows():
+    """Each user likes one genre in six, and dislikes a few films of the others."""
+    draw = random.Random(0)
+    films = [
+        (user, f"{genre}-{film}", rating)
+        for user in range(100, 160)
+        for genre, count, rating in ((user % 6, 12, 4.5), (draw.randrange(6), 2, 1.0))
+        for film in draw.sample(range(20), count)
+    ]
+    times = draw.sample(range(10**9, 10**9 + 10**8), len(films))
+    return [(*film, time) for film, time in zip(films, times, strict=True)]
+
+
+ROWS = rows()
+
+
+def train(content, *options):
+    """What the trainer prints."""
+    path = write("ratings.csv", content)
+    return example("edge-trainer", path, "--model", "model", *SMALL, *options).stdout
+
+
+def model_of(content, *options):
+    train(content, *options, "--held-out", 1)
+    return Path("model").read_bytes()
+
+
+def hit_rates(output):
+    """Quantised, in f32, and of the most popular."""
+    return [float(rate) for rate in re.findall(r"([\d.]+)%", output.splitlines()[-1])]
+
+
+@pytest.mark.long
+@pytest.mark.skipif(not MOVIELENS.is_dir(), reason="STREWN_TEST_DATA has no MovieLens")
+def test_movielens_beats_the_most_popular_and_loses_under_a_point_at_8_bits():
+    options = ("--model", "model", "--titles", MOVIELENS / "movies.csv")
+    output = example("edge-trainer", MOVIELENS / "ratings.csv", *options).stdout
+    packed, exact, popular = hit_rates(output)
+    assert packed > popular + 2
+    assert abs(exact - packed) < 1
+    with open(MOVIELENS / "ratings.csv") as file:
+        ratings = sorted(csv.reader(file.readlines()[1:]), key=lambda row: int(row[3]))
+    assert popular == pytest.approx(most_popular_hit_rate(ratings, 4), abs=0.006)
+    star_wars = fields(ask("like 260", "like 1196", "top 3"))
+    assert any("Return of the Jedi" in title for _, _, title in star_wars)
+
+
+def most_popular_hit_rate(ratings, least):
+    """Of rows in order of time, worked out apart from the trainer."""
+    seen = {user: set() for user in sorted({row[0] for row in ratings})[4::5]}
+    likes = dict.fromkeys(sorted({row[1] for row in ratings}), 0)
+    for user, item, rating, _ in ratings:
+        likes[item] += user not in seen and float(rating) >= least
+    order, hits = sorted(likes, key=likes.get, reverse=True), []
+    for user, item, rating, _ in (row for row in ratings if row[0] in seen):
+        if float(rating) >= least and item not in seen[user]:
+            unseen = (other for other in order if other not in seen[user])
+            hits.append(item in [next(unseen) for _ in range(10)])
+        seen[user].add(item)
+    return 100 * sum(hits) / len(hits)
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+def test_the_device_finds_a_genre_in_the_model(bits):
+    packed, exact, popular = hit_rates(train(table(ROWS, HEADER), "--bits", bits))
+    ordered = sorted(ROWS, key=lambda row: row[3])
+    assert popular == pytest.approx(most_popular_hit_rate(ordered, 4), abs=0.006)
+    assert min(packed, exact) > 3 * popular
+    ask("like 2-0", "like 2-1", "like 2-2")
+    assert {film[0] for film in top(5)} == {"2"}
+
+
+def test_held_out_users_leave_no_trace_in_the_model():
+    swapped = [(user, item, 5.5 - r if user % 5 == 4 else r, time) for user, item, r, time in ROWS]
+    first = train(table(ROWS, HEADER), "--liked", 3), Path("model").read_bytes()
+    second = train(table(swapped, HEADER), "--liked", 3), Path("model").read_bytes()
+    assert hit_rates(first[0]) != hit_rates(second[0])
+    assert first[1] == second[1]
+
+
+def test_tables_as_people_save_them_give_the_clean_model():
+    def dated(time):
+        return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%d %H:%M:%S")
+
+    clean = model_of(table(ROWS, HEADER))
+    in_order = sorted(ROWS, key=lambda row: row[3])
+    for content, *options in [
+        ["\ufeff" + table(ROWS, ("userId", "movieId", "Rating", "TIME"), lineterminator="\r\n")],
+        ["Our ratings\n\n" + table(ROWS, HEADER, delimiter=";").replace(".", ",") + ";;;\n\n"],
+        [table([row[::-1] for row in ROWS[::-1]], HEADER[::-1], delimiter="\t")],
+        [table(ROWS, HEADER).replace(",", " , ")],
+        [table([(*row[:3], dated(row[3])) for row in ROWS], (*HEADER[:3], "date"))],
+        [table([row[:3] for row in in_order], HEADER[:3])],
+        [table(ROWS, "abcd"), *["--user", "a", "--item", "b", "--rating", "c", "--time", "d"]],
+    ]:
+        assert model_of(content, *options) == clean, content[:100]
+
+
+def test_without_ratings_every_row_is_a_like():
+    assert "48 users' 672 ratings" in train(table([row[:2] for row in ROWS], HEADER[:2]))
+    assert "48 users' 672 ratings" in train(table([(*row[:2], 0.1) for row in ROWS], HEADER[:3]))
+
+
+def test_titles_are_put_on_one_line_and_cut_between_characters():
+    titles = [("0-0", 'A "film",\n\tof sorts'), ("0-1", "x" + "é" * 50), ("unrated", "?")]
+    train(table(ROWS, HEADER), "--titles", write("titles.csv", table(titles, ("id", "Title"))))
+    shown = {film: title for film, _, title in fields(ask("like 0-5", "top 100")) if title}
+    assert shown == {"0-0": 'A "film", of sorts', "0-1": "x" + "é" * 39}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", [], "ratings.csv is empty"),
+        ("user,item\n", [], "ratings.csv has no ratings"),
+        ("who,what\n1,2\n", [], 'no column is named "user"; the columns are "who", "what"'),
+        ("user,what\n1,2\n", [], 'no column is named "item"'),
+        ("user,item\n1,2\n", ["--liked", 3], 'no column is named "rating"'),
+        ("user,item\n1,2\n,3\n", [], "line 3: the user is missing"),
+        (f"user,item\n1,{'x' * 129}\n", [], "has over 128 bytes"),
+        ("user,item,rating\n1,2,nan\n", [], 'line 2: "nan" is not a rating'),
+        ("user,item,date\n1,2,01/02/2026\n", [], "is not a number, or a date as 2026-12-31"),
+        ("user,item\n1,2\n", [], "too few likes"),
+        (table(ROWS, HEADER), ["--liked", 6], "too few likes"),
+        (table(ROWS, HEADER), ["--liked", "good"], "--liked takes a number"),
+        (table(ROWS, HEADER), ["--bits", 5], "--bits is 8 or 4"),
+        (table(ROWS, HEADER), ["--titles", "ratings.csv"], 'no column is named "title"'),
+        (table(ROWS, HEADER), ["--model", "./ratings.csv"], "the model would overwrite"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_is_named_and_writes_nothing(content, options, message):
+    assert message in refusal("edge-trainer", write("ratings.csv", content), *options)
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"ratings.csv": content}
