@@ -227,6 +227,29 @@ TEST_CASE("multi_embedding_bag", "[multi_embedding_bag]") {
   });
 }
 
+TEST_CASE("row_dots with a quantised table", "[row_dots][as_quantized]") {
+  conform(kQuantizedResult, [](Trial& trial) {
+    const Packing packing = draw_packing(trial, true, std::max<int64_t>(trial.width, 1));
+    const Shape shapes[] = {{packing.width}, {trial.rows, packing.width}, {2, 1, packing.width}};
+    return Case{.settings = tests::describe({{"bits", packing.bits}, {"width", packing.width}}),
+                .inputs = {draw_table(trial, packing, STW_REDUCE_NONE),
+                           trial.values(STW_F32, shapes[trial.below(3)])},
+                .expected =
+                    [=](const Arrays& in) {
+                      const Array terms = reference::combine(
+                          in[1], packing.decoded(in[0]), [](double a, double b) { return a * b; });
+                      return reference::reduce_axes(terms, {-1}, false, STW_REDUCE_SUM);
+                    },
+                .call =
+                    [=](const Operands& in) {
+                      return row_dots(in.context, packing.marked(in.context, in[0]), in[1]);
+                    },
+                .rounding = sum_of(packing.width + 1),
+                .differentiable = {1},
+                .has_f64_form = false};
+  });
+}
+
 TEST_CASE("renorm_rows", "[renorm_rows]") {
   conform(kFloatTypes, [](Trial& trial) {
     const RenormOptions options{std::array{2.0, 2.0, 1.0, 3.0, 0.5, kInfinity}[trial.below(6)]};

@@ -19,6 +19,15 @@ TEST_CASE_METHOD(DeviceFixture, "a 4-bit table of width 3 stays width 3") {
   CHECK(text(embedding(context, packed, i64({1}))) == "[[4,4,4]]");
 }
 
+TEST_CASE_METHOD(DeviceFixture, "row_dots scores a quantised table by its values, not its bytes") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {1, 2, 16, 4, 4, 4}), 4);
+  const Tensor user = f32({1, 0, -1});
+  CHECK(text(row_dots(context, packed, user)) == "[-15,0]");
+  CHECK_THAT(REPORT_OF(row_dots(context, packed, f32({1, 2, 3, 4, 5, 6}))), Contains("[3]"));
+  CHECK_THAT(REPORT_OF(row_dots(context, packed, i64({1, 0, -1}))), Contains("f32"));
+  CHECK_THAT(REPORT_OF(row_dots(context, user, packed)), Contains("u8"));
+}
+
 TEST_CASE_METHOD(DeviceFixture, "a row that cannot be packed is named") {
   const auto packing = [&](double value, int64_t bits) {
     return REPORT_OF(quantize_rows(context, f32({2, 2}, {1, 2, value, 3}), bits));
