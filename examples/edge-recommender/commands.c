@@ -88,7 +88,10 @@ static const char* add(session* self, char* rest) {
   if (problem) return problem;
   if (!*id || count == 0 || *rest) return "write add ID | SIMILAR, with 1 to 8 similar items";
   if (strpbrk(id, "\t\r")) return "an id holds no tab or line break";
+  const int64_t live_bytes = stw_memory_count(STW_LIVE_BYTES);
   problem = recommender_add(self->model, id, similar, count);
+  /* If the added items moved to larger blocks, the cache would keep the old ones for nothing. */
+  if (stw_memory_count(STW_LIVE_BYTES) > live_bytes) stw_memory_trim();
   return problem ? problem : note_change(self);
 }
 

@@ -65,7 +65,7 @@ const char* play_demo(recommender* self) {
   printf("\nPicking from %d songs and learning took %.2f ms a play. The list is now:\n",
          GENRES * SONGS_EACH, milliseconds);
   problem = print_top(self, 5);
-  if (!problem)
-    printf("%d%% of %d plays liked, against 20%% by chance\n", 100 * likes / PLAYS, PLAYS);
-  return problem;
+  if (problem) return problem;
+  printf("%d%% of %d plays liked, against 20%% by chance\n", 100 * likes / PLAYS, PLAYS);
+  return NULL;
 }

@@ -265,6 +265,10 @@ def mapped_model(process):
     return re.search(r" (\S+) \S+ \S+ \d+ +\S+/model\n(?:.*\n)+?Rss: +(\d+)", maps).groups()
 
 
+def peak_beyond_the_mapping(process):
+    return 1024 * (int(process_status(process)["VmHWM"]) - int(mapped_model(process)[1]))
+
+
 def work_done(process):
     """Clock ticks of CPU time, and how often the process was switched out."""
     ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
@@ -285,26 +289,32 @@ def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle():
         warm = counts(converse(process, "status"))["allocations"]
         assert counts(converse(process, *commands[20:], "status"))["allocations"] == warm
 
-        status = process_status(process)
-        permissions, mapped = mapped_model(process)
-        assert permissions == "r--s"
-        assert (int(status["VmHWM"]) - int(mapped)) * 1024 < 16_000_000
-        assert status["Threads"] == "1"
+        assert mapped_model(process)[0] == "r--s"
+        peak = peak_beyond_the_mapping(process)
+        assert peak < 16_000_000
+        assert process_status(process)["Threads"] == "1"
 
         while process_status(process)["State"] != "S":
             time.sleep(0.01)
         before = work_done(process)
         time.sleep(0.5)
         assert work_done(process) == before
+    with started(*RARELY) as process:
+        for first in range(1, 10000, 1111):
+            converse(process, "top", *(f"add {n}+ | 000001" for n in range(first, first + 1111)))
+        assert counts(converse(process, "top", "save", "status"))["added"] == 10000
+        assert peak_beyond_the_mapping(process) < peak + 5_000_000
     os.remove("model")
 
 
 def allocations(rounds):
     """Strewn's blocks, and the calls of malloc and its kin, which glibc's own profiler counts."""
-    commands = [line for said in feedback(rounds) for line in (said, "top")]
+    ids = [f"{n:04}" for n in range(2000)]  # so many that the list of seen items keeps growing
+    write_model(ids, [packed_row(row) for row in SONGS.values()] * 10, START)
+    commands = [line for said in feedback(rounds, ids) for line in (said, "top")]
     result = device(
         *("model", f"user {rounds}", *RARELY),
-        input="\n".join(["add new | pop 01", *commands, "status"]),
+        input="\n".join(["add new | 0001", *commands, "status"]),
         env={**os.environ, "LD_PRELOAD": "libmemusage.so"},
     )
     calls = re.findall(r"alloc\|\S* +(\d+)", result.stderr)
@@ -314,4 +324,4 @@ def allocations(rounds):
 
 @pytest.mark.long
 def test_once_warm_nothing_is_allocated_to_recommend_or_learn():
-    assert allocations(900) == allocations(300)
+    assert allocations(600) == allocations(20)
