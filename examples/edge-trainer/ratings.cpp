@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "numbers.hpp"
 #include "table.hpp"
 #include "text_file.hpp"
 #include "unicode.hpp"
@@ -52,29 +53,8 @@ std::string column_of(const Names& header, const std::string& chosen, const Name
   return "";
 }
 
-// With a decimal point, or a decimal comma.
-std::optional<double> number_in(std::string text) {
-  std::ranges::replace(text, ',', '.');
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
-  return number;
-}
-
-// A number that rises with time.
-std::optional<double> time_in(const std::string& text) {
-  unsigned year = 0, month = 0, day = 0, hour = 0, minute = 0;
-  double second = 0;
-  if (std::sscanf(text.c_str(), "%4u-%2u-%2u%*1[T ]%2u:%2u:%lf", &year, &month, &day, &hour,
-                  &minute, &second) < 3) {
-    return number_in(text);
-  }
-  if (month > 12 || day > 31 || !std::isfinite(second)) return std::nullopt;
-  return (((year * 12.0 + month) * 31 + day) * 24 + hour) * 3600 + minute * 60 + second;
-}
-
 std::string id_in(const Table& table, size_t column, const std::string& kind) {
-  std::string id = tidy(table.cell(column));
+  std::string id = without_point_zero(tidy(table.cell(column)));
   if (id.empty()) throw std::runtime_error(table.locate("the " + kind + " is missing"));
   if (id.size() > MOST_ID_BYTES) {
     throw std::runtime_error(table.locate("the " + kind + " " + excerpt(id) + " has over " +
@@ -98,7 +78,7 @@ Names read_titles(const Source& source, const Names& ids) {
               source.literal_quotes);
   Names titles(ids.size());
   while (table.next_row()) {
-    const std::string id = tidy(table.cell(0));
+    const std::string id = without_point_zero(tidy(table.cell(0)));
     const auto place = std::ranges::lower_bound(ids, id);
     if (place == ids.end() || *place != id) continue;
     const std::string title = tidy(table.cell(1));
@@ -139,9 +119,10 @@ Ratings read_ratings(Source source) {
   double total = 0, count = 0, highest = -HUGE_VAL;
   for (Table table(source.path, columns, source.literal_quotes); table.next_row(); ++count) {
     Row& row = users[id_in(table, 0, "user")].emplace_back(&items[id_in(table, 1, "item")], 0, 0);
-    if (!rating.empty()) row.rating = value_in(table, 2, number_in, "a rating");
+    if (!rating.empty()) row.rating = value_in(table, 2, number_in, "a rating, as 4.5 or 1200");
     if (!time.empty()) {
-      row.time = value_in(table, columns.size() - 1, time_in, "a number, or a date as 2026-12-31");
+      row.time = value_in(table, columns.size() - 1, time_in,
+                          "a number, or a date as 2026-12-31 or 2026-12-31 23:59");
     }
     total += row.rating;
     highest = std::max(highest, row.rating);

@@ -81,5 +81,5 @@ test(
   'emulated examples',
   pytest,
   args: ['-qrs', '-p', 'no:cacheprovider', files('../examples/test_devices.py')],
-  kwargs: on_emulator + {'depends': [emulated_cuda, hello, text_classifier, neural_image, nerf, gcn, fashion_mnist]},
+  kwargs: on_emulator + {'depends': [emulated_cuda, hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_trainer]},
 )

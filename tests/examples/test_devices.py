@@ -70,6 +70,12 @@ def test_gcn():
     assert_same_figures(2, "gcn", folder_of(graph()), "--seeds", 1, "--epochs", 5)
 
 
+def test_edge_trainer():
+    likes = [(user, (user + film) % 8) for user in range(10) for film in range(4)]
+    ratings = write("ratings.csv", table(likes, ("user", "item")))
+    assert_same_figures(2, "edge-trainer", ratings, "--width", 4, "--epochs", 1)
+
+
 def test_fashion_mnist():
     labels = [number % 4 for number in range(104)]
     pixels = [255 * (pixel == label) for label in labels for pixel in range(4)]
@@ -115,6 +121,7 @@ def test_the_text_classifier_serves_a_saved_model(model):
     "command",
     [
         "hello",
+        "edge-trainer ratings.csv",
         "gcn graph",
         "fashion-mnist",
         "neural-image",

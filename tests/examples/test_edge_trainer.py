@@ -1,7 +1,7 @@
 import csv
 import random
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -57,7 +57,7 @@ def test_movielens_beats_the_most_popular_and_loses_under_a_point_at_8_bits():
     with open(MOVIELENS / "ratings.csv") as file:
         ratings = sorted(csv.reader(file.readlines()[1:]), key=lambda row: int(row[3]))
     assert popular == pytest.approx(most_popular_hit_rate(ratings, 4), abs=0.006)
-    star_wars = fields(ask("like 260", "like 1196", "top 3"))
+    star_wars = fields(ask("like 260", "like 1196", "top"))
     assert any("Return of the Jedi" in title for _, _, title in star_wars)
 
 
@@ -96,7 +96,11 @@ def test_held_out_users_leave_no_trace_in_the_model():
 
 def test_tables_as_people_save_them_give_the_clean_model():
     def dated(time):
-        return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%d %H:%M:%S")
+        return datetime.fromtimestamp(time, UTC).strftime("%Y/%m/%d %H:%M:%S")
+
+    def zoned(place):
+        zone = timezone(timedelta(minutes=30 * (place % 41 - 20)))
+        return datetime.fromtimestamp(10**9 + place / 2, zone).isoformat()
 
     clean = model_of(table(ROWS, HEADER))
     in_order = sorted(ROWS, key=lambda row: row[3])
@@ -106,10 +110,17 @@ def test_tables_as_people_save_them_give_the_clean_model():
         [table([row[::-1] for row in ROWS[::-1]], HEADER[::-1], delimiter="\t")],
         [table(ROWS, HEADER).replace(",", " , ")],
         [table([(*row[:3], dated(row[3])) for row in ROWS], (*HEADER[:3], "date"))],
+        [table([(*row[:3], zoned(n)) for n, row in enumerate(in_order)][::-1], HEADER)],
         [table([row[:3] for row in in_order], HEADER[:3])],
         [table(ROWS, "abcd"), *["--user", "a", "--item", "b", "--rating", "c", "--time", "d"]],
     ]:
         assert model_of(content, *options) == clean, content[:100]
+
+
+def test_ids_that_a_data_frame_made_floats_are_whole_numbers():
+    numbered = [(user, int(item.replace("-", "")), *rest) for user, item, *rest in ROWS]
+    floats = [(float(user), float(item), *rest) for user, item, *rest in numbered]
+    assert model_of(table(floats, HEADER)) == model_of(table(numbered, HEADER))
 
 
 def test_without_ratings_every_row_is_a_like():
@@ -135,7 +146,11 @@ def test_titles_are_put_on_one_line_and_cut_between_characters():
         ("user,item\n1,2\n,3\n", [], "line 3: the user is missing"),
         (f"user,item\n1,{'x' * 129}\n", [], "has over 128 bytes"),
         ("user,item,rating\n1,2,nan\n", [], 'line 2: "nan" is not a rating'),
-        ("user,item,date\n1,2,01/02/2026\n", [], "is not a number, or a date as 2026-12-31"),
+        ('user,item,rating\n1,2,"1,200"\n', [], '"1,200" is not a rating, as 4.5 or 1200'),
+        *(
+            (f"user,item,date\n1,2,{date}\n", [], f'"{date}" is not a number, or a date as')
+            for date in ("01/02/2026", "01-02-26", "2026-02-30", "2026-01-02 1:00 PM")
+        ),
         ("user,item\n1,2\n", [], "too few likes"),
         (table(ROWS, HEADER), ["--liked", 6], "too few likes"),
         (table(ROWS, HEADER), ["--liked", "good"], "--liked takes a number"),
