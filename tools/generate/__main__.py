@@ -7,6 +7,9 @@ from pathlib import Path
 import c_headers
 import cpp_wrappers
 import entry_points
+import go_operators
+import go_options
+import go_raw
 import graph_table
 import internal_header
 import python_raw
@@ -22,6 +25,9 @@ WRITERS = (
     entry_points.files,
     graph_table.files,
     cpp_wrappers.files,
+    go_raw.files,
+    go_options.files,
+    go_operators.files,
     python_raw.files,
     reference.files,
     vectors.files,

@@ -1,0 +1,3 @@
+module strewn
+
+go 1.19
