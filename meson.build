@@ -18,16 +18,36 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+wasm = host_machine.system() == 'emscripten'
+windows = host_machine.system() == 'windows'
 # Fields that a designated initializer leaves out are meant to be zero.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 # GCC 12 can rewrite a loop's addresses as offsets from null, then take the loop for unreachable and
 # drop every call of its function. The f64 gradient of `hash_grid` shows it.
-add_project_arguments(cpp.get_supported_arguments('-fno-delete-null-pointer-checks'), language: 'cpp')
+if cpp.get_id() == 'gcc'
+  add_project_arguments('-fno-delete-null-pointer-checks', language: 'cpp')
+endif
+shared_headers = []
+if meson.is_cross_build()
+  subdir('cross')
+endif
 
 compact = get_option('optimization') == '3' ? ['optimization=2'] : []
+for_speed = {'override_options': compact, 'gnu_symbol_visibility': 'inlineshidden'}
+for_size = for_speed + {'override_options': ['optimization=s']}
+between_kernels = for_speed
+# A page downloads all of it, so there only the kernels are compiled for speed.
+if wasm
+  between_kernels = for_size
+  for_size += {'cpp_args': '-Oz'}
+endif
 
-threads = dependency('threads')
-system_libraries = [threads, dependency('dl'), dependency('zlib')]
+threads = wasm ? declare_dependency() : dependency('threads')
+zlib = dependency('zlib')
+system_libraries = [threads, zlib]
+if get_option('modules') and not windows
+  system_libraries += dependency('dl')
+endif
 public_include = include_directories('include')
 contract_include = include_directories('include', 'backends')
 export_map = meson.project_source_root() / 'lib/api/exports.map'
@@ -42,35 +62,42 @@ provider_settings = {}
 subdir('backends/openblas')
 subdir('backends/onednn')
 module_settings = provider_settings
-subdir('backends/cuda')
+if get_option('modules')
+  subdir('backends/cuda')
+endif
 
-parts = [runtime, seldom, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
-# The library is never unloaded, since its threads and fork handlers outlive any caller.
-libstrewn = shared_library(
-  'strewn',
-  link_whole: parts,
-  link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
-  link_depends: export_map,
-  dependencies: system_libraries,
-  version: meson.project_version(),
-  install: true,
-)
+parts = [runtime, system, seldom, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
 libstrewn_static = static_library('strewn', link_whole: parts, install: true)
-
-# Modules are defined here so that they lie beside the library in the build folder too.
-modules = {}
-providers = []
-foreach name, settings : module_settings
-  modules += {name: shared_module('strewn-' + name, kwargs: settings, link_args: export_arguments, install: true)}
-  providers += name in provider_settings ? modules[name] : []
-endforeach
-
-strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)
 strewn_static_dep = declare_dependency(
   link_with: libstrewn_static,
   include_directories: public_include,
   dependencies: system_libraries,
 )
+if get_option('default_library') == 'static'
+  libstrewn = libstrewn_static
+  strewn_dep = strewn_static_dep
+else
+  # The library is never unloaded, since its threads and fork handlers outlive any caller.
+  libstrewn = shared_library(
+    'strewn',
+    link_whole: parts,
+    link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
+    link_depends: export_map,
+    dependencies: system_libraries,
+    version: meson.project_version(),
+    install: true,
+  )
+  strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)
+endif
+
+# Modules are defined here so that they lie beside the library in the build folder too.
+modules = {}
+providers = []
+foreach name, settings : get_option('modules') ? module_settings : {}
+  modules += {name: shared_module('strewn-' + name, kwargs: settings, link_args: export_arguments, install: true)}
+  providers += name in provider_settings ? modules[name] : []
+endforeach
+
 meson.override_dependency('strewn', strewn_dep)
 
 install_subdir('include/strewn', install_dir: get_option('includedir'))

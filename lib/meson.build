@@ -1,3 +1,5 @@
+subdir('core/system')
+
 runtime_sources = files(
   'api/autograd.cpp',
   'api/call.cpp',
@@ -16,7 +18,6 @@ runtime_sources = files(
   'core/storage.cpp',
   'core/stream.cpp',
   'core/tensor.cpp',
-  'core/threads.cpp',
   'graph/frame.cpp',
   'graph/strewn_operator.cpp',
   'ops/activation.cpp',
@@ -58,8 +59,7 @@ runtime = static_library(
   runtime_sources,
   include_directories: contract_include,
   dependencies: threads,
-  override_options: compact,
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: between_kernels,
 )
 
 # All of graphs but the loop over their nodes is compiled for size.
@@ -83,8 +83,7 @@ planning = static_library(
   'graph/uses.cpp',
   include_directories: contract_include,
   dependencies: threads,
-  override_options: ['optimization=s'],
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_size,
 )
 
 # So is what no training step calls.
@@ -96,11 +95,9 @@ seldom = static_library(
   'core/error.cpp',
   'core/fault.cpp',
   'core/registry.cpp',
-  'core/system.cpp',
   'optim/optimizer.cpp',
   'optim/state.cpp',
   include_directories: contract_include,
   dependencies: threads,
-  override_options: ['optimization=s'],
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_size,
 )

@@ -46,7 +46,7 @@ cpu_sources = files(
 cpu_arguments = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
 # The loops are unrolled by hand. -O3 would add nothing but size and build time, and this much of its
 # vectoriser is all that the plain loops need.
-if get_option('optimization') in ['2', '3']
+if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
   cpu_arguments += cpp.get_supported_arguments('-fvect-cost-model=dynamic', '--param=vect-epilogues-nomask=0')
 endif
 if get_option('simd') == 'one' or host_machine.cpu_family() != 'x86_64'
@@ -64,8 +64,7 @@ simd_routines = static_library(
   include_directories: contract_include,
   implicit_include_directories: false,
   dependencies: dependency('libhwy').partial_dependency(includes: true, compile_args: true),
-  override_options: compact + ['unity=off'],
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_speed + {'override_options': compact + ['unity=off']},
 )
 
 cpu_backend = static_library(
@@ -76,6 +75,5 @@ cpu_backend = static_library(
   include_directories: contract_include,
   implicit_include_directories: false,
   dependencies: dependency('libhwy').partial_dependency(includes: true, compile_args: true),
-  override_options: compact,
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_speed,
 )

@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define STW_VISIBLE __attribute__((visibility("default")))
 #else
 #define STW_VISIBLE

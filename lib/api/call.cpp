@@ -1,5 +1,6 @@
 #include "api/call.hpp"
 
+#include "core/address_space.hpp"
 #include "ops/checks.hpp"
 #include "ops/operators.hpp"
 
@@ -45,7 +46,7 @@ Vector<Tensor> Arguments::list(stw_tensor* const* handles, int64_t count, const 
 Vector<Tensor> Arguments::optional_list(stw_tensor* const* handles, int64_t count, const char* name,
                                         Reader reader) const {
   ops::require_count(count, "count");
-  Vector<Tensor> tensors(static_cast<size_t>(count));
+  Vector<Tensor> tensors(checked_size(count));
   for (int64_t i = 0; handles && i < count; ++i) tensors[i] = (this->*reader)(handles[i], name);
   return tensors;
 }
@@ -63,7 +64,7 @@ Shape Arguments::integers(const int64_t* values, int64_t count, const char* name
 std::span<const int64_t> Arguments::integer_list(const int64_t* values, int64_t count,
                                                  const char* name) const {
   ops::require_count(count, "count");
-  return {count > 0 ? required(values, name) : values, static_cast<size_t>(count)};
+  return {count > 0 ? required(values, name) : values, checked_size(count)};
 }
 
 stw_status note_failure(stw_context& context) noexcept {
@@ -75,6 +76,8 @@ stw_status note_failure(stw_context& context) noexcept {
       noted = std::move(error);
     } catch (const std::bad_alloc&) {
       throw;
+    } catch (const std::length_error&) {  // a container that no address space holds
+      throw std::bad_alloc();
     } catch (const std::exception& other) {
       noted = {};
       noted.status = STW_ERROR_INTERNAL;

@@ -1,11 +1,11 @@
 #include "core/registry.hpp"
 
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 
 #include "core/error.hpp"
 #include "core/memory.hpp"
+#include "core/modules.hpp"
 #include "core/system.hpp"
 #include "core/threads.hpp"
 #include "cpu/cpu.hpp"
@@ -56,19 +56,6 @@ const stw_backend* find_known(std::string_view name) {
   return nullptr;
 }
 
-void load_beside_library(std::string_view name) {
-  const std::string& folder = system::library_folder();
-  const std::string file = join({"libstrewn-", name, ".so"});
-  const bool plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos;
-  std::error_code ignored;
-  if (!plain || folder.empty() || !std::filesystem::exists(folder + "/" + file, ignored)) {
-    fail(STW_ERROR_BACKEND, "", "there is no backend \"", name, "\": ", file,
-         " is not beside the library, in ", folder,
-         name == "cuda" ? ". It is built where the CUDA Toolkit's nvcc is on the PATH" : "");
-  }
-  load((folder + "/" + file).c_str());
-}
-
 }  // namespace
 
 const stw_backend& cpu() {
@@ -77,7 +64,7 @@ const stw_backend& cpu() {
 }
 
 const stw_backend& find(std::string_view name) {
-  if (!find_known(name)) load_beside_library(name);
+  if (!find_known(name)) load(modules::find(name).c_str());
   const stw_backend* backend = find_known(name);
   if (!backend) fail(STW_ERROR_BACKEND, "", "the module for \"", name, "\" has another name");
   return *backend;
@@ -122,13 +109,6 @@ void add(const stw_backend* backend) {
   ++backend_count;
 }
 
-void load(const char* path) {
-  if (!std::filesystem::path(path).is_absolute()) {
-    fail(STW_ERROR_ARGUMENT, "path", "the path of a backend must be absolute, and ", path,
-         " is not");
-  }
-  using Entry = const stw_backend* (*)();
-  add(reinterpret_cast<Entry>(system::load_symbol(path, STW_BACKEND_ENTRY))());
-}
+void load(const char* path) { add(modules::load(path)); }
 
 }  // namespace stw::registry

@@ -1,8 +1,7 @@
-// What the core asks of the operating system.
+// What the core asks of the operating system. `system/` has a folder for each kind.
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 namespace stw::system {
 
@@ -19,11 +18,5 @@ int64_t available_cores();
 bool start_thread(void* (*main)(void*), void* argument);
 
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
-
-// The folder that holds this library, as an absolute path; "" if it cannot be told.
-const std::string& library_folder();
-
-// Loads a module for good and finds a symbol in it. Throws an Error with the loader's words.
-void* load_symbol(const std::string& path, const char* symbol);
 
 }  // namespace stw::system

@@ -1,17 +1,18 @@
 #include "io/file.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <memory>
 
-#include "core/error.hpp"
+#include "core/address_space.hpp"
+#include "core/paths.hpp"
+#include "core/system/files.hpp"
 
 namespace stw::io {
 namespace {
+
+namespace fs = std::filesystem;
 
 // Some systems move no more than this in one call.
 constexpr int64_t kMostAtOnce = 1 << 30;
@@ -21,30 +22,29 @@ constexpr int64_t kMostAtOnce = 1 << 30;
        std::generic_category().message(code));
 }
 
-[[noreturn]] void fail_not_regular(const char* verb, const std::string& path, mode_t mode) {
-  if (S_ISDIR(mode)) fail_to(verb, path, EISDIR);
+[[noreturn]] void fail_not_regular(const char* verb, const std::string& path, bool is_folder) {
+  if (is_folder) fail_to(verb, path, EISDIR);
   fail(STW_ERROR_IO, "path", "cannot ", verb, " ", path, ": it is not a regular file");
 }
 
 struct Mapping {
-  void* data = MAP_FAILED;
+  void* data = nullptr;
   size_t bytes = 0;
 
   ~Mapping() {
-    if (data != MAP_FAILED) munmap(data, bytes);
+    if (data) system::unmap(data, bytes);
   }
 };
 
 }  // namespace
 
-// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 InputFile::InputFile(const char* path)
-    : path_(path), descriptor_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(path), descriptor_(system::open_to_read(as_path(path))) {
   if (descriptor_ < 0) fail_to("read", path_);
   struct stat status {};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(descriptor_);
-    fail_not_regular("read", path_, status.st_mode);
+    fail_not_regular("read", path_, S_ISDIR(status.st_mode));
   }
   size_ = status.st_size;
 }
@@ -53,49 +53,50 @@ InputFile::~InputFile() { close(descriptor_); }
 
 void InputFile::read(int64_t offset, int64_t bytes, void* to) const {
   for (int64_t done = 0; done < bytes;) {
-    const ssize_t got =
-        pread(descriptor_, static_cast<char*>(to) + done,
-              static_cast<size_t>(std::min(bytes - done, kMostAtOnce)), offset + done);
+    const int64_t got = system::read_at(descriptor_, offset + done,
+                                        static_cast<size_t>(std::min(bytes - done, kMostAtOnce)),
+                                        static_cast<char*>(to) + done);
     if (got < 0 && errno != EINTR) fail_to("read", path_);
     if (got == 0) fail(STW_ERROR_IO, "path", path_, " was cut short while it was read");
-    done += std::max<ssize_t>(got, 0);
+    done += std::max<int64_t>(got, 0);
   }
 }
 
 Ref<Storage> InputFile::map() const {
   auto mapping = std::make_unique<Mapping>();
-  mapping->bytes = static_cast<size_t>(size_);
-  mapping->data = mmap(nullptr, mapping->bytes, PROT_READ, MAP_SHARED, descriptor_, 0);
-  if (mapping->data == MAP_FAILED) fail_to("map", path_);
+  mapping->bytes = checked_size(size_);
+  mapping->data = system::map(descriptor_, mapping->bytes);
+  if (!mapping->data) fail_to("map", path_);
   Ref<Storage> storage = Storage::wrap(nullptr, mapping->data, true);
   storage->set_owner({[](void* owned) { delete static_cast<Mapping*>(owned); }, mapping.release()});
   return storage;
 }
 
 AtomicFile::AtomicFile(const char* path, const char* companion) : path_(path) {
+  if (path_.empty()) fail_to("write", path_, ENOENT);
   std::error_code error;
-  const auto target =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  if (error || path_.empty()) fail_to("write", path_, error ? error.value() : ENOENT);
-  target_ = target;
-  folder_ = target.parent_path();
-  struct stat old {};
-  const bool exists = stat(target_.c_str(), &old) == 0 || (companion && stat(companion, &old) == 0);
-  if (exists && !S_ISREG(old.st_mode)) fail_not_regular("write", path_, old.st_mode);
+  target_ = fs::weakly_canonical(fs::absolute(as_path(path), error), error);
+  if (error) fail_to("write", path_, error.default_error_condition().value());
+  fs::file_status old = fs::status(target_, error);
+  if (!fs::exists(old) && companion) old = fs::status(as_path(companion), error);
+  std::optional<fs::perms> permissions;
+  if (fs::exists(old)) {
+    if (!fs::is_regular_file(old)) fail_not_regular("write", path_, fs::is_directory(old));
+    permissions = old.permissions();
+  }
 
   static std::atomic<int64_t> serial{0};
   while (descriptor_ < 0) {
-    temporary_ = join({folder_, "/.strewn-", getpid(), "-", serial++, ".partial"});
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                       exists ? old.st_mode & 0777 : 0666);
+    temporary_ = target_.parent_path() / join({".strewn-", getpid(), "-", serial++, ".partial"});
+    descriptor_ = system::create(temporary_, permissions);
     if (descriptor_ < 0 && errno != EEXIST) fail_to("write", path_);
   }
-  if (exists) fchmod(descriptor_, old.st_mode & 0777);  // past the umask
 }
 
 AtomicFile::~AtomicFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
 }
 
 void AtomicFile::write(const void* data, int64_t bytes) {
@@ -108,14 +109,11 @@ void AtomicFile::write(const void* data, int64_t bytes) {
 }
 
 void AtomicFile::commit() {
-  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0 ||
-      rename(temporary_.c_str(), target_.c_str()) != 0) {
+  if (!system::flush(descriptor_) || close(std::exchange(descriptor_, -1)) != 0 ||
+      !system::move_over(temporary_, target_)) {
     fail_to("write", path_);
   }
   temporary_.clear();
-  // Makes the new name last too. The file is whole either way, so a failure here is not reported.
-  descriptor_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor_ >= 0) fsync(descriptor_);
 }
 
 }  // namespace stw::io

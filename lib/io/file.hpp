@@ -1,6 +1,7 @@
 // Files, with the system's own words in every error.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "core/storage.hpp"
@@ -38,10 +39,9 @@ class AtomicFile {
   void commit();
 
  private:
-  std::string path_;    // as the caller gave it
-  std::string target_;  // where its links lead
-  std::string folder_;
-  std::string temporary_;
+  std::string path_;              // as the caller gave it
+  std::filesystem::path target_;  // where its links lead
+  std::filesystem::path temporary_;
   int descriptor_ = -1;
 };
 

@@ -15,7 +15,6 @@ file_formats = static_library(
   'zip_reader.cpp',
   'zip_writer.cpp',
   include_directories: [contract_include, '..'],
-  dependencies: [dependency('nlohmann_json', include_type: 'system'), dependency('zlib')],
-  override_options: get_option('optimization') == '0' ? [] : ['optimization=s'],
-  gnu_symbol_visibility: 'inlineshidden',
+  dependencies: [dependency('nlohmann_json', include_type: 'system'), zlib],
+  kwargs: for_size,
 )

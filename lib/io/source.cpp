@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/address_space.hpp"
+
 namespace stw::io {
 namespace {
 
@@ -27,7 +29,7 @@ void swap_bytes(const Tensor& tensor) {
 }  // namespace
 
 std::string Source::text(int64_t offset, int64_t bytes) const {
-  std::string result(static_cast<size_t>(bytes), '\0');
+  std::string result(checked_size(bytes), '\0');
   read(offset, bytes, result.data());
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/address_space.hpp"
 #include "ops/internal.hpp"
 
 namespace stw::keys {
@@ -157,7 +158,7 @@ Vector<int64_t> kept_rows(const Tensor& dropped, int64_t rows, const KeyMap* map
   const int64_t first = map ? map->reserved_rows() : 0;
   const int64_t unknown = map ? map->unknown_row() : kNoRow;
   const Tensor positions = checked_rows(dropped, base + first, base + rows, base);
-  Vector<int64_t> kept(rows);
+  Vector<int64_t> kept(checked_size(rows));
   std::iota(kept.begin(), kept.end(), 0);
   for (int64_t i = 0; i < positions.size(); ++i) {
     const int64_t row = first + positions.data<int64_t>()[i];

@@ -1,5 +1,6 @@
 // Message passing over a graph in compressed sparse rows, which is a pooling.
 
+#include "core/address_space.hpp"
 #include "ops/pooling.hpp"
 #include "ops/selection.hpp"
 
@@ -45,7 +46,7 @@ Tensor reduce_edges(Context& context, const Pooling& edges, stw_reduce reduce) {
 
 Tensor reduce_heads(Context& context, Pooling edges, const Tensor& weights, stw_reduce reduce) {
   const int64_t heads = weights.shape()[1];
-  const Vector<int64_t> widths(static_cast<size_t>(heads), edges.width() / heads);
+  const Vector<int64_t> widths(checked_size(heads), edges.width() / heads);
   const Vector<int64_t> ones(widths.size(), 1);
   Vector<Tensor> parts = split(context, edges.table, 1, widths);
   const Vector<Tensor> columns = split(context, weights, 1, ones);

@@ -1,5 +1,6 @@
 // Dot products of rows.
 
+#include "core/address_space.hpp"
 #include "ops/selection.hpp"
 
 namespace stw::ops {
@@ -43,7 +44,7 @@ Tensor quantized_dots(Context& context, const Tensor& table, const Tensor& b) {
 // The places of the lower triangle in a flat square.
 Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
   Vector<int64_t> places;
-  places.reserve(static_cast<size_t>(side * (side + 1) / 2));
+  places.reserve(checked_size(side * (side + 1) / 2));
   for (int64_t row = 0; row < side; ++row) {
     for (int64_t column = 0; column < row + with_diagonal; ++column) {
       places.push_back(row * side + column);

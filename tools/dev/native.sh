@@ -73,5 +73,5 @@ lint_tidy() {
     -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
   each_file -n1 -P"$(nproc)" clang-tidy-16 -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
-    -- '*.c' '*.cpp' ':!bindings'
+    -- '*.c' '*.cpp' ':!bindings' ':!lib/core/system/'{wasm,windows}
 }

@@ -94,6 +94,25 @@ int64_t parse_integer(std::string_view word) {
   return integer;
 }
 
+// Reads what `exact_text` wrote. Clang's library has no from_chars for this, and strtod takes the
+// decimal point from the host's locale, so the point moves into the exponent.
+double parse_real(std::string_view word) {
+  std::string text(word);
+  const size_t point = word.find('.');
+  const size_t mark = word.find('e');
+  if (point < mark && mark != word.npos) {
+    const std::string_view fraction = word.substr(point + 1, mark - point - 1);
+    std::string_view exponent = word.substr(mark + 1);
+    if (exponent.starts_with('+')) exponent.remove_prefix(1);
+    const int64_t power = std::max<int64_t>(parse_integer(exponent), INT32_MIN);
+    text = join({word.substr(0, point), fraction, "e", power - std::ssize(fraction)});
+  }
+  char* end = nullptr;
+  const double real = std::strtod(text.c_str(), &end);
+  if (end != text.data() + text.size()) refuse("\"", word, "\" is no number");
+  return real;
+}
+
 Attribute parse_attribute(std::string_view word) {
   if (word.starts_with('[')) {
     std::vector<int64_t> list;
@@ -102,11 +121,7 @@ Attribute parse_attribute(std::string_view word) {
     return list;
   }
   if (word.find_first_of("en") == std::string_view::npos) return parse_integer(word);
-  double real = 0;
-  if (std::from_chars(word.data(), word.data() + word.size(), real).ptr !=
-      word.data() + word.size())
-    refuse("\"", word, "\" is no number");
-  return real;
+  return parse_real(word);
 }
 
 // Makes the checks of a node that the reader makes, since a checksum is no proof.

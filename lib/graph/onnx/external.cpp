@@ -1,7 +1,6 @@
 #include "graph/onnx/external.hpp"
 
-#include <filesystem>
-
+#include "core/paths.hpp"
 #include "graph/onnx/message.hpp"
 
 namespace stw::graph::onnx {
@@ -12,7 +11,7 @@ namespace fs = std::filesystem;
 fs::path resolved(const fs::path& path) {
   std::error_code error;
   fs::path target = fs::canonical(path, error);
-  if (error) fail(STW_ERROR_IO, "path", "cannot read ", path.native(), ": ", error.message());
+  if (error) fail(STW_ERROR_IO, "path", "cannot read ", as_text(path), ": ", error.message());
   return target;
 }
 
@@ -23,17 +22,18 @@ bool climbs(const fs::path& relative) { return !relative.empty() && *relative.be
 ExternalFiles::File& ExternalFiles::find(const std::string& location) {
   if (!model_) refuse("its data is in the file \"", location, "\": load the model by its path");
   if (location.empty()) refuse("its external data has no location");
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.is_absolute() || climbs(relative)) {
+  const fs::path relative = as_path(location).lexically_normal();
+  if (relative.has_root_path() || climbs(relative)) {
     refuse("its external data, \"", location, "\", is outside the model's folder");
   }
-  const fs::path folder = resolved(fs::path(model_).parent_path() / ".");
+  const fs::path folder = resolved(as_path(model_).parent_path() / ".");
   const fs::path target = resolved(folder / relative);
   if (climbs(target.lexically_relative(folder))) {
     refuse("its external data, \"", location, "\", is a link out of the model's folder");
   }
-  File& file = files_[target.native()];
-  if (file.path.empty()) file = {target.native(), io::InputFile(target.c_str()).size()};
+  const std::string path = as_text(target);
+  File& file = files_[path];
+  if (file.path.empty()) file = {path, io::InputFile(path.c_str()).size()};
   return file;
 }
 

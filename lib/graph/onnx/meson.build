@@ -1,4 +1,4 @@
-cpp.has_header('protozero/pbf_reader.hpp', required: true)
+cpp.has_header('protozero/pbf_reader.hpp', args: shared_headers, required: true)
 
 # Kernels do a model's work, so all of this is compiled for size.
 onnx_reading = static_library(
@@ -33,8 +33,7 @@ onnx_reading = static_library(
   'value_reader.cpp',
   include_directories: [contract_include, include_directories('../..')],
   dependencies: threads,
-  override_options: ['optimization=s'],
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_size,
 )
 
 onnx_writing = static_library(
@@ -55,6 +54,5 @@ onnx_writing = static_library(
   'writer.cpp',
   include_directories: [contract_include, include_directories('../..')],
   dependencies: threads,
-  override_options: ['optimization=s'],
-  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: for_size,
 )

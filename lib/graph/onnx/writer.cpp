@@ -1,9 +1,9 @@
 #include "graph/onnx/writer.hpp"
 
 #include <cinttypes>
-#include <filesystem>
 #include <optional>
 
+#include "core/paths.hpp"
 #include "graph/onnx/encoder.hpp"
 #include "graph/onnx/extras.hpp"
 #include "graph/uses.hpp"
@@ -78,18 +78,18 @@ io::Contents lay_out_model(const Graph& graph, const ExternalData* external, con
 
 // The files of external data that Strewn wrote for the model now at `path`, which names them.
 std::vector<fs::path> data_files_of(const fs::path& path, const fs::path& folder) {
-  const std::string prefix = path.filename().native() + '.';
+  const std::string prefix = as_text(path.filename()) + '.';
   std::vector<fs::path> files;
   std::error_code error;
   if (!fs::is_regular_file(path, error) || fs::is_empty(path, error)) return files;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    const std::string name = entry->path().filename();
+    const std::string name = as_text(entry->path().filename());
     if (!name.starts_with(prefix) || !name.ends_with(kDataSuffix) ||
         name.size() != prefix.size() + kChecksumDigits + kDataSuffix.size()) {
       continue;
     }
-    const io::InputFile model(path.c_str());
+    const io::InputFile model(as_text(path).c_str());
     const Ref<Storage> mapping = model.map();
     const std::string_view bytes(static_cast<const char*>(mapping->data()), model.size());
     if (bytes.find(name) != std::string_view::npos) files.push_back(entry->path());
@@ -103,30 +103,31 @@ void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
   require_separable(graph);
   io::AtomicFile model_file(path);
   const Graph stored = as_stored(graph);
-  const fs::path folder = fs::path(path).parent_path() / ".";
+  const fs::path place = as_path(path);
+  const fs::path folder = place.parent_path() / ".";
   int64_t large_bytes = 0;
   for (const Value& value : stored.values)
     large_bytes = checked_count({large_bytes + (is_large(value) ? value.initializer.bytes() : 0)});
   std::optional<ExternalData> external;
   std::error_code ignored;
   if (large_bytes > most_inline_bytes) {
-    if (fs::is_symlink(path, ignored)) {
+    if (fs::is_symlink(place, ignored)) {
       fail(STW_ERROR_ARGUMENT, "path", path,
            " is a link, and external data would lie beside only one of the model's names: save to "
            "the file itself");
     }
-    external.emplace(stored, fs::path(path).filename());
+    external.emplace(stored, as_text(place.filename()));
   }
   lay_out_model(stored, external ? &*external : nullptr, "lower most_inline_bytes")
       .write_to(model_file);
 
-  std::vector<fs::path> replaced = data_files_of(path, folder);
+  std::vector<fs::path> replaced = data_files_of(place, folder);
   fs::path added;
   if (external) {
-    const fs::path data_path = folder / external->name;
+    const fs::path data_path = folder / as_path(external->name);
     std::erase(replaced, data_path);
     if (!fs::exists(data_path, ignored)) added = data_path;
-    io::AtomicFile data_file(data_path.c_str(), path);
+    io::AtomicFile data_file(as_text(data_path).c_str(), path);
     external->contents.write_to(data_file);
     data_file.commit();
   }

@@ -67,37 +67,43 @@ class Translation {
     }
     static constexpr struct {
       char name[20];
-      bool (Translation::*rule)();
+      bool (*rule)(Translation&);
     } kRules[] = {
-        {"Cast", &Translation::cast},
-        {"CastLike", &Translation::cast},
-        {"Clip", &Translation::clip},
-        {"Concat", &Translation::concat},
-        {"Dropout", &Translation::dropout},
-        {"Gather", &Translation::gather},
-        {"GatherND", &Translation::gather_nd},
-        {"Gelu", &Translation::gelu},
-        {"Gemm", &Translation::gemm},
-        {"Identity", &Translation::identity},
-        {"LayerNormalization", &Translation::layer_norm},
-        {"LogSoftmax", &Translation::softmax},
-        {"Pow", &Translation::power},
-        {"ReduceMax", &Translation::reduction},
-        {"ReduceMean", &Translation::reduction},
-        {"ReduceMin", &Translation::reduction},
-        {"ReduceSum", &Translation::reduction},
-        {"Reshape", &Translation::reshape},
-        {"Softmax", &Translation::softmax},
-        {"TopK", &Translation::top_k},
-        {"Transpose", &Translation::transpose},
+        {"Cast", by<&Translation::cast>},
+        {"CastLike", by<&Translation::cast>},
+        {"Clip", by<&Translation::clip>},
+        {"Concat", by<&Translation::concat>},
+        {"Dropout", by<&Translation::dropout>},
+        {"Gather", by<&Translation::gather>},
+        {"GatherND", by<&Translation::gather_nd>},
+        {"Gelu", by<&Translation::gelu>},
+        {"Gemm", by<&Translation::gemm>},
+        {"Identity", by<&Translation::identity>},
+        {"LayerNormalization", by<&Translation::layer_norm>},
+        {"LogSoftmax", by<&Translation::softmax>},
+        {"Pow", by<&Translation::power>},
+        {"ReduceMax", by<&Translation::reduction>},
+        {"ReduceMean", by<&Translation::reduction>},
+        {"ReduceMin", by<&Translation::reduction>},
+        {"ReduceSum", by<&Translation::reduction>},
+        {"Reshape", by<&Translation::reshape>},
+        {"Softmax", by<&Translation::softmax>},
+        {"TopK", by<&Translation::top_k>},
+        {"Transpose", by<&Translation::transpose>},
     };
     for (const auto& [name, rule] : kRules) {
-      if (is(node_, name)) return (this->*rule)();
+      if (is(node_, name)) return rule(*this);
     }
     return false;
   }
 
  private:
+  // A table of pointers to members would make GCC warn about a virtual call that cannot happen.
+  template <bool (Translation::*kRule)()>
+  static bool by(Translation& translation) {
+    return (translation.*kRule)();
+  }
+
   ValueId in(size_t place) const {
     return place < node_.inputs.size() ? node_.inputs[place] : kAbsent;
   }

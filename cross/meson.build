@@ -1,0 +1,22 @@
+# These packages are headers alone, so the build machine's copies serve every target. They are linked
+# into the build folder one by one, which keeps that machine's other headers out of sight.
+header_packages = {
+  'libhwy': 'hwy',
+  'dlpack': 'dlpack',
+  'nlohmann_json': 'nlohmann',
+  'protozero': 'protozero',
+  'libxxhash': 'xxhash.h',
+  'catch2': 'catch2',
+  'CLI11': 'CLI',
+}
+foreach package, name : header_packages
+  foreach folder : get_option('header_folders')
+    if import('fs').exists(folder / name)
+      run_command('ln', '-sf', folder / name, meson.current_build_dir(), check: true)
+      meson.override_dependency(package, declare_dependency())
+      break
+    endif
+  endforeach
+endforeach
+shared_headers = ['-isystem', meson.current_build_dir()]
+add_project_arguments(shared_headers, language: 'cpp')

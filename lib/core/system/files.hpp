@@ -1,0 +1,25 @@
+// The calls on files that differ between systems. Each fails with -1, null or false, and sets
+// errno.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace stw::system {
+
+// Both give a descriptor that no child process inherits. `create` fails if the file exists.
+int open_to_read(const std::filesystem::path& path);
+int create(const std::filesystem::path& path, std::optional<std::filesystem::perms> permissions);
+
+// Returns how many bytes it read.
+int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to);
+
+// A read-only view of the file's start, which outlives the descriptor.
+void* map(int descriptor, size_t bytes);
+void unmap(void* data, size_t bytes);
+
+// Both return once the change would survive a power cut.
+bool flush(int descriptor);
+bool move_over(const std::filesystem::path& from, const std::filesystem::path& to);
+
+}  // namespace stw::system

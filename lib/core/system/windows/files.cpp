@@ -1,0 +1,64 @@
+#include "core/system/files.hpp"
+
+#include <fcntl.h>
+#include <io.h>
+#include <sys/stat.h>
+#include <windows.h>
+
+namespace stw::system {
+namespace {
+
+HANDLE handle_of(int descriptor) { return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)); }
+
+// Passes on a call's result, and turns its error into errno.
+template <class Result>
+Result with_errno(Result result) {
+  if (!result) {
+    const auto error = std::system_category().default_error_condition(GetLastError());
+    errno = error.category() == std::generic_category() ? error.value() : EIO;
+  }
+  return result;
+}
+
+}  // namespace
+
+int open_to_read(const std::filesystem::path& path) {
+  return _wopen(path.c_str(), _O_RDONLY | _O_BINARY | _O_NOINHERIT);
+}
+
+// A new file takes its access rights from its folder.
+int create(const std::filesystem::path& path,
+           std::optional<std::filesystem::perms> /*permissions*/) {
+  return _wopen(path.c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT,
+                _S_IREAD | _S_IWRITE);
+}
+
+int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to) {
+  OVERLAPPED place{};
+  place.Offset = static_cast<DWORD>(offset);
+  place.OffsetHigh = static_cast<DWORD>(offset >> 32);
+  DWORD got = 0;
+  const bool read = ReadFile(handle_of(descriptor), to, static_cast<DWORD>(bytes), &got, &place);
+  return with_errno(read || GetLastError() == ERROR_HANDLE_EOF) ? int64_t{got} : -1;
+}
+
+void* map(int descriptor, size_t bytes) {
+  HANDLE section =
+      with_errno(CreateFileMappingW(handle_of(descriptor), nullptr, PAGE_READONLY, 0, 0, nullptr));
+  if (!section) return nullptr;
+  void* data = with_errno(MapViewOfFile(section, FILE_MAP_READ, 0, 0, bytes));
+  CloseHandle(section);
+  return data;
+}
+
+void unmap(void* data, size_t /*bytes*/) { UnmapViewOfFile(data); }
+
+bool flush(int descriptor) { return _commit(descriptor) == 0; }
+
+// This fails while `to` is open or mapped.
+bool move_over(const std::filesystem::path& from, const std::filesystem::path& to) {
+  return with_errno(
+      MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
+}
+
+}  // namespace stw::system
