@@ -16,3 +16,6 @@ if 'onednn' in provider_settings and 'openblas' in provider_settings
     dependencies: [strewn_dep, openblas.as_system(), onednn, openmp],
   )
 endif
+
+# Run by workloads/bindings.py.
+executable('bench-from-c', 'bindings/bench.c', dependencies: strewn_dep)

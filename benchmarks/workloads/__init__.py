@@ -2,6 +2,7 @@
 
 from workloads import (
     bag,
+    bindings,
     footprint,
     hash_grid,
     index_copy,
@@ -31,6 +32,7 @@ CASES = [
     *entities.CASES,
     *serving.CASES,
     *large_table.CASES,
+    *bindings.CASES,
     *hash_grid.CASES,
     *products.CASES,
     *scaling.CASES,

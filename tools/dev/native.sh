@@ -39,8 +39,9 @@ test_sanitize() {
 }
 
 test_install() {
-  need python3-pytest
+  need python3-pytest python3-pip python3-setuptools python3-wheel git
   build
+  prepare_bindings
   python_tests tests/install "$(command -v pytest-3 || echo pytest)"
 }
 
@@ -64,14 +65,15 @@ lint_layers() {
   python3 tools/check_layers.py
 }
 
+# From version 21 on, clang-tidy passes over system headers, which makes it several times quicker.
 # The bindings' C files need their hosts' headers, so each binding's part checks its own.
 lint_tidy() {
-  need "${build_packages[@]}" "${test_packages[@]}" git clang-tidy-16 libomp-16-dev libboost-context-dev \
-    libclang-rt-16-dev
+  need "${build_packages[@]}" "${test_packages[@]}" git libboost-context-dev
+  need_environment tidy clang-tools=22
   need_nvcc
   configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dunity=off -Dgpu_emulation=true \
     -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
-  each_file -n1 -P"$(nproc)" clang-tidy-16 -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
-    -- '*.c' '*.cpp' ':!bindings' ':!lib/core/system/'{wasm,windows}
+  each_file -n1 -P"$(nproc)" "$environments/tidy/bin/clang-tidy" -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
+    -- '*.c' '*.cpp' ':!bindings'
 }

@@ -1,7 +1,7 @@
 # Runs parts of the tests or of the lint, and what the parts share.
 # shellcheck shell=bash disable=SC2154
 
-parts_of() { # test|lint
+parts_of() { # test|lint|programs
   compgen -A function "$1_" | cut -d_ -f2- | xargs
 }
 
@@ -54,4 +54,11 @@ each_file() { # XARGS_ARGUMENT... -- PATTERN...; on the files that git does not 
   local command=()
   while [[ $1 != -- ]]; do command+=("$1") && shift; done
   git ls-files -zco --exclude-standard "$@" | xargs -0 "${command[@]}"
+}
+
+# Writes a script that runs a command with the given settings, and with its own arguments added.
+launcher() { # FILE [NAME=VALUE...] COMMAND...
+  mkdir -p "${1%/*}"
+  printf '#!/usr/bin/env bash\nexec env %s"$@"\n' "$(printf '%q ' "${@:2}")" >"$1"
+  chmod +x "$1"
 }

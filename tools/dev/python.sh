@@ -11,6 +11,16 @@ test_python() {
   done
 }
 
+programs_python() {
+  local program
+  need_environment peers "${peer_packages[@]}"
+  build
+  for program in exchange bench; do
+    launcher "build/bindings/python/$program" "PYTHONPATH=$PWD/bindings/python" \
+      "$environments/peers/bin/python" "$PWD/bindings/python/programs/$program.py"
+  done
+}
+
 test_onnx() {
   need "${build_packages[@]}" "${test_packages[@]}" libonnx-testdata
   need_environment peers "${peer_packages[@]}"

@@ -9,7 +9,7 @@ from table import PEERS, Enum, Family, Operator, Options
 from text import NOTICE, blocks, bullets, clang_format, wrap
 
 LANGUAGES = """The signatures are C's. `strewn.hpp` has the same functions for C++, without
-the prefix, and [python.md](python.md) gives Python's names."""
+the prefix, and each binding's README gives its own names."""
 
 
 def files(families: list[Family]) -> dict[str, str]:

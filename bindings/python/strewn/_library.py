@@ -15,6 +15,7 @@ TEXT = c_char_p
 
 Function = Callable[..., Any]
 
+_OLDEST = "0.1.0"
 _FILE_NAME = {"darwin": "libstrewn.dylib", "win32": "libstrewn.dll"}.get(
     sys.platform, "libstrewn.so"
 )
@@ -45,3 +46,12 @@ def declare(name: str, result: Any, *arguments: Any) -> Function:
     function.restype = result
     function.argtypes = arguments
     return function
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
+_version: str = declare("stw_version", TEXT)().decode()
+if _numbers(_version) < _numbers(_OLDEST):
+    raise ImportError(f"{_path} is Strewn {_version}, and this package needs {_OLDEST}. {_ADVICE}")

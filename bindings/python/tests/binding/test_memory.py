@@ -1,6 +1,8 @@
 """Lifetimes, by the library's counters. conftest.py also checks every other test for leaks."""
 
 import gc
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -34,6 +36,20 @@ def test_a_tensor_is_freed_when_it_is_dropped():
     assert live()[1] >= size + 4000
     del tensor
     assert live() == (tensors, size)
+
+
+def test_5000_discarded_results_of_a_mebibyte_keep_the_process_under_500_mb():
+    # Unlike ru_maxrss, this peak is not inherited from the parent process.
+    program = """
+import strewn as sw
+table = sw.full((1024, 256), 1, requires_grad=True)
+ids = sw.tensor(list(range(1024)))
+for _ in range(5000):
+    sw.embedding(table, ids)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    kibibytes = int(subprocess.check_output([sys.executable, "-c", program]))
+    assert kibibytes * 1024 < 500e6
 
 
 def test_with_frees_at_once_and_later_use_is_refused():

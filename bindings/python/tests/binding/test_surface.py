@@ -84,5 +84,6 @@ def test_the_version_is_the_librarys():
 
 
 def test_the_manuals_examples_run_as_shown():
-    failed, attempted = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
+    manual = ROOT / "bindings/python/README.md"
+    failed, attempted = doctest.testfile(str(manual), module_relative=False)
     assert (failed, attempted > 0) == (0, True)
