@@ -27,6 +27,15 @@ add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 if cpp.get_id() == 'gcc'
   add_project_arguments('-fno-delete-null-pointer-checks', language: 'cpp')
 endif
+if windows
+  # GCC keeps AVX vectors on a stack that Windows aligns to only 16 bytes, and a whole target has
+  # more sections than a plain object file holds.
+  add_project_arguments(
+    cpp.get_supported_arguments('-Wa,-muse-unaligned-vector-move', '-Wa,-mbig-obj'),
+    '-D_FILE_OFFSET_BITS=64',
+    language: 'cpp',
+  )
+endif
 shared_headers = []
 if meson.is_cross_build()
   subdir('cross')

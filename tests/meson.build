@@ -1,6 +1,7 @@
 # The library keeps the build's options. The reference loops need some speed, and the cases none.
 tests_include = include_directories('.')
 catch_dep = dependency('catch2')
+posix = not wasm and not windows
 quick = ['optimization=0', 'debug=false']
 
 catch_main_dep = declare_dependency(
@@ -34,14 +35,24 @@ test_support = static_library(
   'support/files.cpp',
   'support/fixture.cpp',
   'support/numbers.cpp',
-  'support/process.cpp',
+  posix ? 'support/process.cpp' : [],
   cpp_pch: 'support/pch/precompiled.hpp',
   dependencies: [strewn_dep, catch_dep],
   include_directories: tests_include,
   override_options: ['optimization=1', 'debug=false'],
 )
 
+# Node gives a program its own files and, through this script, its environment.
+in_node = [
+  '-sNODERAWFS',
+  '-sALLOW_MEMORY_GROWTH',
+  '-sSTACK_SIZE=1MB',
+  '-sEXIT_RUNTIME',
+  '--pre-js=' + meson.current_source_dir() / 'platforms/environment.js',
+]
+
 test_program = {
+  'link_args': wasm ? in_node : [],
   'cpp_pch': 'support/pch/precompiled.hpp',
   'dependencies': [strewn_dep, catch_main_dep, system_libraries],
   'include_directories': tests_include,
@@ -82,8 +93,22 @@ conformance_tests = executable(
   'semantics/quantized.cpp',
   'semantics/repeated_indices.cpp',
   'semantics/sorting.cpp',
+  host_machine.cpu_family() in ['aarch64', 'wasm32'] ? 'platforms/vectors.cpp' : [],
   kwargs: test_program,
 )
+
+if wasm
+  system_tests = ['runtime/wasm/address_space.cpp']
+elif windows
+  system_tests = ['runtime/windows/saving.cpp']
+else
+  system_tests = [
+    'runtime/posix/huge_tensors.cpp',
+    'runtime/posix/processes.cpp',
+    'runtime/posix/providers.cpp',
+    'runtime/posix/saving.cpp',
+  ]
+endif
 
 runtime_tests = executable(
   'runtime_tests',
@@ -99,14 +124,13 @@ runtime_tests = executable(
   'runtime/graphs.cpp',
   'runtime/handles.cpp',
   'runtime/heap_count.cpp',
-  'runtime/huge_tensors.cpp',
   'runtime/key_maps.cpp',
   'runtime/memory.cpp',
   'runtime/optimizers.cpp',
-  'runtime/providers.cpp',
   'runtime/tensors.cpp',
-  'runtime/threads.cpp',
   'runtime/wrappers.cpp',
+  get_option('threads') ? 'runtime/threads.cpp' : [],
+  system_tests,
   kwargs: test_program,
 )
 
@@ -114,12 +138,18 @@ test_environment = {
   'STREWN_BUILD_DIR': meson.project_build_root(),
   'STREWN_TEST_PROVIDERS': ' '.join(provider_settings.keys()),
 }
-test('conformance', conformance_tests, env: test_environment, depends: providers, timeout: 600, priority: 1)
-test('runtime', runtime_tests, env: test_environment, depends: providers, timeout: 300,
-  workdir: meson.project_source_root())
+test('conformance', conformance_tests, env: test_environment, depends: providers, timeout: 600, priority: 1,
+  suite: 'library')
+test('runtime', runtime_tests, args: get_option('threads') ? [] : '~[threads]', env: test_environment,
+  depends: providers, timeout: 300, workdir: meson.project_source_root())
 
-foreach folder : ['packaging', 'device', 'examples', 'cuda']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('platforms')
+if get_option('modules')
+  subdir('device')
+endif
+subdir('packaging')
+# These run the built programs themselves.
+if not meson.is_cross_build() and get_option('modules')
+  subdir('examples')
+  subdir('cuda')
+endif

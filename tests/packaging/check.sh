@@ -16,6 +16,20 @@ c99() { # INCLUDE_FOLDER COMPILER...
   done
 }
 
+module_map() { # INCLUDE_FOLDER CLANG...
+  local cache
+  cache=$(mktemp -d)
+  "${@:2}" -std=c99 -Wall -Wextra -Werror -fsyntax-only -fmodules -fmodules-cache-path="$cache" \
+    -I "$1/strewn" -x c - <<'SOURCE'
+#pragma clang module import Strewn
+stw_status rows_of(stw_context* context, stw_tensor* table, stw_tensor* ids, stw_tensor** rows) {
+  if (stw_tensor_ndim(table) > STW_MAX_NDIM) return STW_ERROR_SHAPE;
+  return stw_embedding(context, table, ids, NULL, rows);
+}
+SOURCE
+  rm -r "$cache"
+}
+
 coverage() { # CONFORMANCE_TESTS OPERATOR_REFERENCE
   local documented tags
   documented=$(grep -oP '^### \K(?!stw_)[a-z0-9_]+$' "$2" | sort -u)
@@ -24,10 +38,10 @@ coverage() { # CONFORMANCE_TESTS OPERATOR_REFERENCE
   diff <(echo "$documented") <(echo "$tags")
 }
 
-size() { # LIBRARY MOST_BYTES
+size() { # LIBRARY MOST_BYTES [STRIP]
   local stripped bytes
   stripped=$(mktemp)
-  strip -o "$stripped" "$1"
+  "${3:-strip}" -o "$stripped" "$1"
   bytes=$(wc -c <"$stripped")
   rm "$stripped"
   echo "$bytes bytes"
@@ -37,6 +51,7 @@ size() { # LIBRARY MOST_BYTES
 case $1 in
   exports) exports "${@:2}" ;;
   c99) c99 "${@:2}" ;;
+  module_map) module_map "${@:2}" ;;
   coverage) coverage "${@:2}" ;;
   size) size "${@:2}" ;;
   *) exit 2 ;;

@@ -1,51 +1,8 @@
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <csignal>
-
+#include "runtime/saved_files.hpp"
 #include "support/draw.hpp"
-#include "support/files.hpp"
-#include "support/fixture.hpp"
-#include "support/process.hpp"
 
 namespace strewn::tests {
 namespace {
-
-enum class Way : uint8_t { kLoad, kMap, kBytes };
-
-class Files : public Fixture {
- public:
-  Archive open(Way way) const {
-    if (way == Way::kBytes) return Archive::load_bytes(context, read_file(path));
-    return way == Way::kLoad ? Archive::load(context, path) : Archive::map(context, path);
-  }
-
-  void save(const Tensor& only) const {
-    const Archive archive(context);
-    archive.set_tensor(context, "table", only);
-    archive.save(context, path);
-  }
-
-  Tensor saved(Way way = Way::kLoad) const {
-    const Archive archive = open(way);
-    return archive.tensor(context, archive.tensor_names().at(0));
-  }
-
-  TemporaryFolder folder;
-  std::string path = folder / "model.safetensors";
-};
-
-Way any_way() { return GENERATE(Way::kLoad, Way::kMap, Way::kBytes); }
-std::string any_file_name() { return GENERATE("model.safetensors", "model.npz", "model.npy"); }
-
-// Files of this process cannot grow past 1,000 bytes, as on a full disk.
-void fill_the_disk() {
-  const rlimit most{1000, 1000};
-  setrlimit(RLIMIT_FSIZE, &most);
-  const rlimit none{0, 0};
-  setrlimit(RLIMIT_CORE, &none);
-}
 
 TEST_CASE_METHOD(Files,
                  "unaligned data and empty tensors open by path, by mapping and from bytes") {
@@ -71,18 +28,6 @@ TEST_CASE_METHOD(Files,
       "data_offsets": [0, 2], "extra": {"shape": [9]}, "shape": [2], "dtype": "U8" } }  )";
   write_file(path, safetensors(header, {3, 4}));
   CHECK(text(saved()) == "[3,4]");
-}
-
-TEST_CASE_METHOD(Files, "a save follows a link, and keeps the file's permissions") {
-  using std::filesystem::perms;
-  save(table());
-  const std::string target = std::exchange(path, folder / "latest");
-  std::filesystem::permissions(target, perms::owner_read | perms::owner_write);
-  std::filesystem::create_symlink(target, path);
-  save(f32({9}));
-  CHECK(std::filesystem::is_symlink(path));
-  CHECK(std::filesystem::status(target).permissions() == (perms::owner_read | perms::owner_write));
-  CHECK(text(saved()) == "[9]");
 }
 
 TEST_CASE_METHOD(Files, "every type, shape and layout comes back bit for bit") {
@@ -158,13 +103,6 @@ TEST_CASE_METHOD(Files, "a missing entry, file or folder is named") {
   CHECK(folder.names() == std::vector<std::string>{"inner", "model.safetensors"});
 }
 
-TEST_CASE_METHOD(Files, "a named pipe is refused without waiting, and is not replaced") {
-  REQUIRE(mkfifo(path.c_str(), 0600) == 0);
-  CHECK_THAT(REPORT_OF(open(Way::kLoad)), Contains("regular file"));
-  CHECK_THAT(REPORT_OF(save(table())), Contains("regular file"));
-  CHECK(std::filesystem::is_fifo(path));
-}
-
 TEST_CASE_METHOD(Files, "a quantised table keeps its bits and width in a file") {
   save(quantize_rows(context, f32({1, 3}, {1, 2, 16}), 4));
   const Tensor packed = saved(any_way());
@@ -207,44 +145,31 @@ TEST_CASE_METHOD(Files, "a loaded tensor is writable, and its file stays as it w
   CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
 }
 
-TEST_CASE_METHOD(Files,
-                 "a mapped tensor is read-only, takes no memory and survives a save over it") {
+TEST_CASE_METHOD(Files, "a mapped tensor is read-only and takes no memory") {
   save(full(context, STW_F32, {1000, 1000}, 3));
   stw_memory_reset_peak();
   const int64_t before = stw_memory_count(STW_LIVE_BYTES);
   const Tensor mapped = saved(Way::kMap);
   CHECK(stw_memory_count(STW_PEAK_BYTES) - before < 20'000);
   CHECK(STATUS_OF(fill(context, mapped, 0)) == STW_ERROR_READ_ONLY);
-  save(slice(context, mapped, 0, 0, 1, 1));
   CHECK(text(sum(context, mapped, {})) == "3000000");
-  CHECK(text(sum(context, saved(), {})) == "3000");
 }
 
-TEST_CASE_METHOD(Files, "after a full disk the old file is whole, and nothing is left behind") {
-  const std::string name = any_file_name();
+TEST_CASE_METHOD(Files, "a path is UTF-8, for a model's external data too") {
+  const std::string name = "naïve 表 😀";
   path = folder / name;
   save(table());
-  CHECK(outcome_in_child([&] {
-          std::signal(SIGXFSZ, SIG_IGN);
-          fill_the_disk();
-          return STATUS_OF(save(full(context, STW_F32, {1000}, 0))) == STW_ERROR_IO;
-        }) == "true");
-  CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
-  CHECK(folder.names() == std::vector<std::string>{name});
-}
+  CHECK(folder.names() == std::vector{name});
+  CHECK(text(saved(GENERATE(Way::kLoad, Way::kMap))) == "[[1,2],[3,4],[5,6],[7,8]]");
 
-TEST_CASE_METHOD(Files, "after a kill in mid-save the old file is whole, and the next save works") {
-  path = folder / any_file_name();
-  save(table());
-  CHECK(outcome_in_child([&] {
-          std::signal(SIGXFSZ, [](int) { kill(getpid(), SIGKILL); });
-          fill_the_disk();
-          save(full(context, STW_F32, {1000}, 0));
-          return true;
-        }) == "signal 9");
-  CHECK(text(saved()) == "[[1,2],[3,4],[5,6],[7,8]]");
-  save(f32({9}));
-  CHECK(text(saved()) == "[9]");
+  const Tensor ids = i64({999});
+  const Tensor sevens = full(context, STW_F32, {1000, 1}, 7);
+  Capture capture(context);
+  capture.input("ids", ids);
+  capture.output("rows", embedding(context, sevens, ids));
+  capture.end().save(context, path, 0);
+  CHECK(folder.names().at(1).starts_with(name + "."));
+  CHECK(text(Graph::load(context, path).run(context, {ids})[0]) == "[[7]]");
 }
 
 }  // namespace

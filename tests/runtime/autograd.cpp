@@ -186,7 +186,7 @@ TEST_CASE_METHOD(Fixture, "a constant that is written in place joins the history
   CHECK(gradient(memory, source, f32({1, 10})) == "[21]");
 }
 
-TEST_CASE_METHOD(Fixture, "a long history is walked and freed on a small stack") {
+TEST_CASE_METHOD(Fixture, "a long history is walked and freed on a small stack", "[threads]") {
   constexpr size_t kStackBytes = 512 << 10;
   const Tensor x = learned(f32({1}));
   std::function<void()> work = [&] {

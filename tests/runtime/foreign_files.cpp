@@ -17,7 +17,7 @@ class ForeignFiles : public Fixture {
   }
 
   Tensor entry(const char* file, const char* name, bool mapped) const {
-    const std::string path = folder_ / (file + std::string(".safetensors"));
+    const std::string path = (folder_ / file).string() + ".safetensors";
     return (mapped ? Archive::map : Archive::load)(context, path).tensor(context, name);
   }
 

@@ -119,7 +119,8 @@ TEST_CASE_METHOD(GraphFixture, "a warm run and a warm step take no memory from t
   CHECK(allocations() == 0);
 }
 
-TEST_CASE_METHOD(GraphFixture, "contexts serve one graph while its table is replaced") {
+TEST_CASE_METHOD(GraphFixture, "contexts serve one graph while its table is replaced",
+                 "[threads]") {
   const Graph graph = bag_model();
   const Tensors inputs = {i64({1, 2}, {0, 3}), f32({1, 2}, {0, 0})};
   const Tensors tables = {table(), full(context, STW_F32, {4, 2}, 1)};

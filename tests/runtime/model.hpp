@@ -46,4 +46,15 @@ struct Model {
   Tensors parameters;
 };
 
+// Large enough for every stage to use the pool.
+inline Bytes train_from_seed(int64_t seed) {
+  const Context context;
+  context.set_seed(seed);
+  const Model model(context, STW_F32, 3000, 24);
+  const Optimizer optimizer(context, model.parameters, optimizer_options(STW_ADAM));
+  for (int step = 0; step < 4; ++step)
+    model.train(context, optimizer, Batch(context, 3000, 1500, 10));
+  return model.bits(context);
+}
+
 }  // namespace strewn::tests

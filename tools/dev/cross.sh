@@ -1,9 +1,15 @@
 # What the builds for other platforms share.
 # shellcheck shell=bash disable=SC2154
 
+need_cross_tests() { # DEBIAN_PACKAGE...
+  need "${build_packages[@]}" catch2 python3-pytest "$@"
+}
+
 # Configures build-PLATFORM from cross/PLATFORM.ini.
 configure_cross() { # PLATFORM [MESON_OPTION...]
   local folder=build-$1
+  # Meson finds ccache by itself only for this machine's compiler.
+  [[ ! -d /usr/lib/ccache ]] || PATH=/usr/lib/ccache:$PATH
   if [[ ! -f $folder/build.ninja ]]; then
     meson setup -Dtests=false --cross-file "cross/$1.ini" "$folder" "${@:2}"
   elif (($# > 1)); then
@@ -41,3 +47,15 @@ build_zlib() { # INCLUDE_FOLDER LIBRARY_FOLDER AR CC...
   )
   rm -r "$work"
 } >&2
+
+# Has this machine and the platform open each other's models.
+exchange_tests() { # PLATFORM COMMAND...; the command runs that platform's tests/platforms/exchange
+  configure build -Dtests=true
+  ninja -C build tests/platforms/exchange >&2
+  STREWN_FOREIGN_EXCHANGE=${*:2} pytest_as "$1-exchange" tests/platforms/test_exchange.py
+}
+
+pytest_as() { # REPORT_NAME FILE [PYTEST_OPTION...]
+  python_tests "$2" "$(command -v pytest-3 || echo pytest)" "${@:3}"
+  mv "$reports/${2//\//-}.xml" "$reports/$1.xml"
+}

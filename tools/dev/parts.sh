@@ -38,6 +38,10 @@ run_lint() { # [PART...]
 
 meson_tests() { # FOLDER [MESON_TEST_OPTION...]
   ninja -C "$1"
+  built_tests "$@"
+}
+
+built_tests() { # FOLDER [MESON_TEST_OPTION...]
   rm -f "$1"/meson-logs/testlog*.json
   meson test --print-errorlogs -C "$@" || true
   cp "$1"/meson-logs/testlog*.json "$(mktemp -p "$reports" --suffix .json)"

@@ -24,3 +24,11 @@ build_wasm() {
   configure_cross wasm "-Dheader_folders=$environments/wasm/include,/usr/include"
   ninja -C build-wasm libstrewn.a
 } >&2
+
+test_wasm() {
+  need_cross_tests nodejs
+  build_wasm
+  configure_cross wasm -Dtests=true
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} meson_tests build-wasm
+  exchange_tests wasm node "$PWD/build-wasm/tests/platforms/exchange.js"
+}

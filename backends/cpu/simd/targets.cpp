@@ -36,6 +36,7 @@ const char* name_of(int target) {
     case HWY_SSE4:
       return "sse4";
     default:
+      if (HWY_STATIC_TARGET == HWY_SCALAR || HWY_STATIC_TARGET == HWY_EMU128) return "baseline";
       return HWY_ARCH_ARM_A64 ? "neon" : HWY_ARCH_WASM ? "wasm" : "baseline";
   }
 }

@@ -1,0 +1,2 @@
+// Emscripten's programs otherwise start with an environment of their own.
+Module.preRun = () => Object.assign(ENV, process.env);
