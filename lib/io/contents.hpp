@@ -35,6 +35,9 @@ class Contents {
 // Where the formats start a table, so that its mapped rows start on a cache line.
 constexpr int64_t kDataAlignment = 64;
 
+// The bytes from `position` to the next such place.
+constexpr size_t padding_after(uint64_t position) { return -position % kDataAlignment; }
+
 // The low `bytes` of a number, the least significant first.
 std::string little_endian(int64_t number, int bytes);
 

@@ -72,7 +72,7 @@ Contents npy_tensor_contents(const Tensor& tensor, const std::string& name) {
   }
   constexpr int kLengthBytes = 2;
   std::string header = format_npy_header(tensor.dtype(), tensor.shape());
-  header.append(-(kLeadBytes + kLengthBytes + header.size() + 1) % kDataAlignment, ' ') += '\n';
+  header.append(padding_after(kLeadBytes + kLengthBytes + header.size() + 1), ' ') += '\n';
   Contents contents;
   contents.append(join({kNpySignature, std::string_view("\1\0", 2),
                         little_endian(std::ssize(header), kLengthBytes), header}),

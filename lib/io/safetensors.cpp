@@ -43,7 +43,7 @@ Contents safetensors_contents(const Archive& archive) {
     }
   }
   std::string json = format_header(header);
-  json.append(-(kLengthBytes + json.size()) % kDataAlignment, ' ');
+  json.append(padding_after(kLengthBytes + json.size()), ' ');
   if (std::ssize(json) > kMostHeaderBytes) {
     fail(STW_ERROR_ARGUMENT, "archive", "names and metadata take ", json.size(),
          " bytes, and the format allows ", kMostHeaderBytes);

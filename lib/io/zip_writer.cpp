@@ -43,9 +43,9 @@ void ZipWriter::add(const std::string& name, const Contents& member) {
 
   extra = extra_field(zip::kZip64Field, sizes);
   std::string padding = little_endian(kDataAlignment, 2);
-  const size_t unpadded_end = contents_.size() + sizeof(zip::LocalHeader) + name.size() +
-                              extra.size() + sizeof(zip::ExtraField) + padding.size();
-  extra += extra_field(zip::kAlignmentField, padding.append(-unpadded_end % kDataAlignment, '\0'));
+  const int64_t unpadded_end = contents_.size() + sizeof(zip::LocalHeader) + name.size() +
+                               extra.size() + sizeof(zip::ExtraField) + padding.size();
+  extra += extra_field(zip::kAlignmentField, padding.append(padding_after(unpadded_end), '\0'));
   description.extra_bytes = static_cast<uint16_t>(extra.size());
   contents_.append(join({bytes_of(zip::LocalHeader{.member = description}), name, extra}));
   contents_.append(member);
