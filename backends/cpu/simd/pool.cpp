@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/pool.cpp"
 #include <hwy/foreach_target.h>
 
+#include <span>
+
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -248,6 +250,21 @@ HWY_NOINLINE HWY_FLATTEN bool pool_tile(const Runs& runs, int64_t first_run, int
       .reduce(first_run, last_run);
 }
 
+// Touches the rows of as many runs from `first` as stay in the nearest cache, and gives their end.
+int64_t touch_runs(const Runs& runs, int64_t first, int64_t row_bytes) {
+  const int64_t start = runs.bounds[first];
+  const int64_t most = start + rows_ahead(row_bytes);
+  int64_t last = first + 1;
+  while (last < runs.count && runs.bounds[last + 1] <= most) ++last;
+  const Table from = runs.from;
+  const uint64_t limit = runs.limit;
+  const int64_t* rows = runs.rows + (start - runs.first_member);
+  for (const int64_t row : std::span(rows, runs.bounds[last] - start)) {
+    if (static_cast<uint64_t>(row) < limit) touch(from.row(row), row_bytes);
+  }
+  return last;
+}
+
 template <class Format, Mode kMode>
 bool pool_tiles(const Runs& runs) {
   // Eight vectors of totals, or of totals and winners, leave registers to spare on every target.
@@ -263,11 +280,12 @@ bool pool_tiles(const Runs& runs) {
   // Rows of several tiles are finished run by run, while memory still has their pages open.
   const int64_t at_once = all_cells > 2 * kMostHalf ? 1 : runs.count;
   bool took_all = all_cells > 0;
-  for (int64_t run = 0; run < runs.count; run += at_once) {
+  for (int64_t run = 0, last = 0; run < runs.count; run = last) {
+    last = kPrefetches ? run + at_once : touch_runs(runs, run, all_cells * Format::kCellBytes);
     for (int64_t first = 0; first < all_cells; first += 2 * kMostHalf) {
       const int64_t cells = std::min(2 * kMostHalf, all_cells - first);
       with_half_size<kMostHalf>(cells, [&]<int64_t kHalf>(Constant<kHalf>) {
-        took_all &= pool_tile<Format, kMode, 2 * kHalf>(runs, run, run + at_once, first, cells);
+        took_all &= pool_tile<Format, kMode, 2 * kHalf>(runs, run, last, first, cells);
       });
     }
   }

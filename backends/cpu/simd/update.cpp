@@ -28,6 +28,14 @@ struct Arrays {
     if (second.data) prefetch(second.row(row), second.stride);
   }
 
+  HWY_INLINE void touch_rows(const int64_t* rows, int64_t count) const {
+    for (int64_t i = 0; i < count; ++i) {
+      touch(parameter.row(rows[i]), row_bytes);
+      touch(first.row(rows[i]), first.stride);
+      touch(second.row(rows[i]), second.stride);
+    }
+  }
+
   int64_t row_bytes;
   Table parameter, first{}, second{};
   int64_t ahead = 0;
@@ -147,6 +155,7 @@ class Updater {
     const Arrays arrays(update_);
     const int64_t fetched_until = update_.dense ? 0 : gradient_.known_rows - arrays.ahead;
     const int64_t* rows = gradient_.rows;
+    if (!kPrefetches && !update_.dense) arrays.touch_rows(rows, gradient_.count);
     for (int64_t i = 0; i < gradient_.count; ++i) {
       if (i < fetched_until) arrays.fetch(rows[i + arrays.ahead]);
       visit(Row<T>{reinterpret_cast<T*>(arrays.parameter.row(rows[i])),

@@ -182,6 +182,14 @@ HWY_INLINE void prefetch(const char* row, int64_t bytes) {
   if (bytes > 16) __builtin_prefetch(row + bytes - 1);
 }
 
+// WebAssembly cannot prefetch. There, a loop that only reads a byte from each line of some valid
+// rows overlaps their misses, of which the processor would see few at once between the real work.
+constexpr bool kPrefetches = !HWY_ARCH_WASM;
+
+HWY_INLINE void touch(const char* row, int64_t bytes) {
+  for (const volatile char* at = row; at < row + bytes; at += kLine) static_cast<void>(+*at);
+}
+
 // How many rows ahead to prefetch. On Zen 5, skewed lookups kept gaining up to 16 KB or 128 rows,
 // and took half the time that they did at 16 rows.
 constexpr int64_t rows_ahead(int64_t row_bytes) {
