@@ -12,6 +12,8 @@ import go_options
 import go_raw
 import graph_table
 import internal_header
+import js_operators
+import js_raw
 import python_raw
 import reference
 import vectors
@@ -29,6 +31,8 @@ WRITERS = (
     go_options.files,
     go_operators.files,
     python_raw.files,
+    js_raw.files,
+    js_operators.files,
     reference.files,
     vectors.files,
 )

@@ -1,0 +1,9 @@
+#!/bin/sh
+# usage: link-wasm.sh LIBSTREWN.A
+# Links dist/strewn.wasm from a build with cross/wasm.ini. src/engine/wasm.ts is its only glue.
+set -eu
+here=$(dirname "$0")
+emcc -O2 -Wno-version-check -msimd128 -fwasm-exceptions -I"$here/../../../include" "$here/wasm.c" "$1" -lz \
+  -sDEFAULT_TO_CXX -sSTANDALONE_WASM --no-entry -sFILESYSTEM=0 \
+  -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=8MB -sSTACK_SIZE=1MB -Wl,--stack-first \
+  -sEXPORTED_FUNCTIONS=_strewn_call,_malloc,_free -o "$here/../dist/strewn.wasm"

@@ -1,0 +1,41 @@
+import * as read from "./arguments.js";
+import { check, context, operate, within } from "./call.js";
+import * as c from "./generated/functions.js";
+import { held, heldList } from "./operands.js";
+import { Layout } from "./options.js";
+import * as results from "./results.js";
+import { gradientFor, type Tensor, type TensorLike } from "./tensor.js";
+
+export interface GradOptions {
+  /** It has the output's shape. Default ones. */
+  outputGrad?: TensorLike | undefined;
+  /** Record the gradients too, for second derivatives. Default `false`. */
+  differentiable?: boolean | undefined;
+}
+const GRAD = new Layout(c.stw_grad_options_init, { differentiable: "flag" });
+
+/** The dense gradient of `output` by each input. Nothing becomes pending. */
+export function grad(output: Tensor, inputs: readonly Tensor[], options?: GradOptions): Tensor[] {
+  return operate("grad", () => {
+    const count = read.length(inputs, "inputs");
+    const slots = results.slots(count);
+    const status = c.stw_grad(
+      context(),
+      held(output, "output"),
+      heldList(inputs, "inputs"),
+      count,
+      gradientFor(output, options?.outputGrad),
+      GRAD.fill(options, ["outputGrad"]),
+      slots,
+    );
+    check(status);
+    return results.list(slots, count);
+  });
+}
+
+/** Drops a parameter's pending gradient, or all of the context's. */
+export function clearGrad(parameter?: Tensor): void {
+  within("clearGrad", () => {
+    check(c.stw_clear_grad(context(), parameter === undefined ? 0 : held(parameter, "parameter")));
+  });
+}

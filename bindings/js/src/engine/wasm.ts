@@ -1,0 +1,86 @@
+import { bytesOf, type Engine, type Pointer, SCRATCH_SIZE } from "./types.js";
+
+interface Exports {
+  memory: WebAssembly.Memory;
+  _initialize(): void;
+  strewn_call(frame: Pointer): void;
+  malloc(size: number): Pointer;
+  free(address: Pointer): void;
+}
+
+const MOST_BYTES = 2 ** 31;
+const ENOSYS = 52;
+
+/** The module has no files, so each of its system calls that `given` lacks fails. */
+function importsOf(
+  module: WebAssembly.Module,
+  given: WebAssembly.ModuleImports,
+): WebAssembly.Imports {
+  const imports: WebAssembly.Imports = {};
+  for (const { module: group, name } of WebAssembly.Module.imports(module)) {
+    (imports[group] ??= {})[name] = given[name] ?? (() => (group === "env" ? -ENOSYS : ENOSYS));
+  }
+  return imports;
+}
+
+export async function loadWasm(code: Uint8Array | ArrayBuffer): Promise<Engine> {
+  const module = await WebAssembly.compile(code as BufferSource);
+  const given = { emscripten_notify_memory_growth: followMemory, clock_time_get: readClock };
+  const instance = await WebAssembly.instantiate(module, importsOf(module, given));
+  const exports = instance.exports as unknown as Exports;
+  let heap = new Uint8Array(exports.memory.buffer);
+  exports._initialize();
+  const scratchAddress = exports.malloc(SCRATCH_SIZE);
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+  function followMemory(): void {
+    heap = new Uint8Array(exports.memory.buffer);
+    engine.scratch = new DataView(heap.buffer, scratchAddress, SCRATCH_SIZE);
+  }
+
+  function readClock(_clock: number, _precision: bigint, out: Pointer): number {
+    new DataView(heap.buffer).setBigUint64(out, BigInt(Math.round(performance.now() * 1e6)), true);
+    return 0;
+  }
+
+  function read(address: Pointer, bytes: Uint8Array): void {
+    bytes.set(heap.subarray(address, address + bytes.length));
+  }
+
+  const engine = {
+    name: "wasm" as const,
+    pointerSize: 4 as const,
+    scratchAddress,
+    scratch: new DataView(heap.buffer, scratchAddress, SCRATCH_SIZE),
+    call: exports.strewn_call.bind(undefined, scratchAddress),
+    // There is no other thread. The wait for a task lets a loop of these share the event loop.
+    async offload(frame: Pointer): Promise<void> {
+      await nextTask();
+      exports.strewn_call(frame);
+    },
+    lend(array: ArrayBufferView, onlyWritten = false): Pointer {
+      const address = array.byteLength < MOST_BYTES ? exports.malloc(array.byteLength) : 0;
+      if (address && array.byteLength && !onlyWritten) heap.set(bytesOf(array), address);
+      return address;
+    },
+    reclaim(address: Pointer, array?: ArrayBufferView): void {
+      if (array?.byteLength) read(address, bytesOf(array));
+      exports.free(address);
+    },
+    read,
+    text: (address: Pointer) => decoder.decode(heap.subarray(address, heap.indexOf(0, address))),
+  };
+  return engine;
+}
+
+/** Unlike a timer, a message is not delayed by milliseconds. */
+function nextTask(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}

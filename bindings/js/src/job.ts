@@ -1,0 +1,114 @@
+import { encoded } from "./arguments.js";
+import { context, lendOpenly, produce, refusal, within } from "./call.js";
+import { Context, currentContext, noGrad } from "./context.js";
+import { engine } from "./engine/index.js";
+import { lastError } from "./errors.js";
+import type { Pointer } from "./frame.js";
+import * as c from "./generated/functions.js";
+import { NUMBERS } from "./generated/numbers.js";
+import type { Access, Resource } from "./resource.js";
+import { keep } from "./scope.js";
+
+type Handles = BigUint64Array | Uint32Array;
+
+/** One C call off the event loop, with a context of its own and all that it must keep alive. */
+export class Job {
+  readonly #caller = currentContext();
+  readonly #seed = this.#caller.seed;
+  readonly #context = keep(new Context());
+  readonly #cleanups: (() => void)[] = [];
+
+  /** `prepare` runs at once, and gives the arguments of `callee` that follow the context. */
+  static async run(
+    name: string,
+    callee: keyof typeof NUMBERS,
+    prepare: (job: Job) => readonly number[],
+  ): Promise<void> {
+    const job = new Job();
+    try {
+      await job.#call(
+        callee,
+        within(name, () => job.#start(prepare)),
+      );
+    } finally {
+      for (const cleanup of job.#cleanups) cleanup();
+      job.#context.release();
+    }
+  }
+
+  #start(prepare: (job: Job) => readonly number[]): readonly number[] {
+    const caller = this.#caller;
+    if (caller.capturing)
+      throw refusal("argument", "this", "is asynchronous, and cannot be captured");
+    const { device, deterministic, provider, indexBase, seed } = caller;
+    Object.assign(this.#context, { device, deterministic, provider, indexBase, seed });
+    this.#context.recording = false;
+    const prepared = prepare(this);
+    caller.synchronize();
+    return prepared;
+  }
+
+  async #call(callee: keyof typeof NUMBERS, given: readonly number[]): Promise<void> {
+    const own = this.#context;
+    const handle = this.borrow(own, "context");
+    await offload(callee, [handle, ...given]);
+    if (own.device !== "cpu") await offload("stw_context_synchronize", [handle]);
+    // The caller's random state moves on as if it had made the call, unless it has moved itself.
+    if (!this.#caller.released && this.#caller.seed === this.#seed) this.#caller.seed = own.seed;
+  }
+
+  /** Runs `cleanup` when the call has ended, in any way. */
+  defer(cleanup: () => void): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  borrow(resource: Resource, argument: string, access: Access = "read"): Pointer {
+    const handle = resource.handle(argument, access);
+    this.defer(resource.borrow(access));
+    return handle;
+  }
+
+  /** The array holds what the call wrote to it once the job has ended. */
+  lend(array: ArrayBufferView): Pointer {
+    const address = lendOpenly(array, "an argument");
+    this.defer(() => {
+      engine.reclaim(address, array);
+    });
+    return address;
+  }
+
+  /** A copy of the tensor, which the caller's later changes do not reach. */
+  copy(tensor: Pointer): Pointer {
+    const copy = noGrad(() => produce((out) => c.stw_copy(context(), tensor, out)));
+    this.defer(() => {
+      c.stw_tensor_release(copy);
+    });
+    return copy;
+  }
+
+  text(value: unknown, argument: string): Pointer {
+    return this.lend(encoded(value, argument));
+  }
+}
+
+/** A C array of handles, to lend to a job. */
+export function handleArray(handles: readonly Pointer[]): Handles {
+  return engine.pointerSize === 8
+    ? BigUint64Array.from(handles, BigInt)
+    : Uint32Array.from(handles);
+}
+
+export function handlesIn(array: Handles): Pointer[] {
+  return Array.from<Pointer | bigint, Pointer>(array, Number);
+}
+
+async function offload(
+  callee: keyof typeof NUMBERS,
+  given: readonly [context: Pointer, ...number[]],
+): Promise<void> {
+  const frame = BigInt64Array.from([NUMBERS[callee], ...given], BigInt);
+  const address = lendOpenly(frame, "the call");
+  await engine.offload(address);
+  engine.reclaim(address, frame);
+  if (frame[0] !== 0n) throw lastError(given[0]);
+}

@@ -1,0 +1,149 @@
+import { Archive } from "./archive.js";
+import * as read from "./arguments.js";
+import { context, produce, within } from "./call.js";
+import type { Pointer } from "./frame.js";
+import * as constants from "./generated/constants.js";
+import * as c from "./generated/functions.js";
+import { heldList } from "./operands.js";
+import { Layout } from "./options.js";
+import { Adopted, instance, Resource } from "./resource.js";
+import type { Tensor } from "./tensor.js";
+
+const ALGORITHMS = {
+  sgd: constants.STW_SGD,
+  adagrad: constants.STW_ADAGRAD,
+  rowwise_adagrad: constants.STW_ROWWISE_ADAGRAD,
+  adam: constants.STW_ADAM,
+  adamw: constants.STW_ADAMW,
+};
+const SPARSE_RULES = {
+  lazy: constants.STW_SPARSE_LAZY,
+  row_steps: constants.STW_SPARSE_ROW_STEPS,
+  dense: constants.STW_SPARSE_DENSE,
+};
+
+export type Algorithm = keyof typeof ALGORITHMS;
+export type SparseRule = keyof typeof SPARSE_RULES;
+
+/** The settings of a group of parameters, with PyTorch's defaults. */
+export interface OptimizerOptions {
+  /** 0.01 for both Adagrads, otherwise 0.001. */
+  learningRate?: number | undefined;
+  /** 0.01 for AdamW, otherwise 0. */
+  weightDecay?: number | undefined;
+  /** Clamps each element of the merged gradient. The default, 0, does not. */
+  clipValue?: number | undefined;
+  /**
+   * What a row-sparse gradient does to other rows: nothing for "lazy", the default, and for
+   * "row_steps", with which Adam counts each row's steps; "dense" gives them a zero gradient.
+   */
+  sparseRule?: SparseRule | undefined;
+  /** SGD: 0. */
+  momentum?: number | undefined;
+  /** SGD: false. */
+  nesterov?: boolean | undefined;
+  /** Adagrad: 0. */
+  initialAccumulator?: number | undefined;
+  /** Adam: 0.9. */
+  beta1?: number | undefined;
+  /** Adam: 0.999. */
+  beta2?: number | undefined;
+  /** 1e-10 for both Adagrads, 1e-8 for both Adams. */
+  epsilon?: number | undefined;
+}
+
+function groupOptions(algorithm: Algorithm, options: OptimizerOptions = {}): Pointer {
+  const number = read.word(algorithm, "algorithm", ALGORITHMS);
+  const initialize = (struct: Pointer, size: number) => {
+    c.stw_optimizer_options_init(struct, size, number);
+  };
+  return new Layout(initialize, {
+    algorithm: ALGORITHMS,
+    learningRate: "real",
+    weightDecay: "real",
+    clipValue: "real",
+    sparseRule: SPARSE_RULES,
+    momentum: "real",
+    nesterov: "flag",
+    initialAccumulator: "real",
+    beta1: "real",
+    beta2: "real",
+    epsilon: "real",
+  }).fill({ ...read.record(options, "options"), algorithm });
+}
+
+/** Updates parameters from their pending gradients. Rows that no lookup touched cost nothing. */
+export class Optimizer extends Resource {
+  /** The parameters are group 0. They require gradients, and do not overlap. */
+  constructor(algorithm: Algorithm, parameters: readonly Tensor[], options?: OptimizerOptions) {
+    const handle = within("Optimizer", () => {
+      const list = heldList(parameters, "parameters");
+      const struct = groupOptions(algorithm, options);
+      return produce((out) =>
+        c.stw_optimizer_create(context(), list, parameters.length, struct, out),
+      );
+    });
+    super(new Adopted(handle), c.stw_optimizer_release);
+  }
+
+  /** Applies the pending gradients and clears them. */
+  step(): void {
+    this.change("step", (handle) => c.stw_optimizer_step(context(), handle));
+  }
+
+  addGroup(algorithm: Algorithm, parameters: readonly Tensor[], options?: OptimizerOptions): void {
+    this.change("addGroup", (handle) => {
+      const list = heldList(parameters, "parameters");
+      const struct = groupOptions(algorithm, options);
+      return c.stw_optimizer_add_group(context(), handle, list, parameters.length, struct);
+    });
+  }
+
+  get groupCount(): number {
+    return this.call("groupCount", c.stw_optimizer_group_count);
+  }
+
+  /** NaN for a group that does not exist. */
+  learningRate(group = 0): number {
+    return this.call("learningRate", (handle) =>
+      c.stw_optimizer_learning_rate(handle, read.integer(group, "group")),
+    );
+  }
+
+  /** Sets that of one group, or by default of all. */
+  setLearningRate(learningRate: number, group?: number): void {
+    for (const chosen of group === undefined ? Array(this.groupCount).keys() : [group]) {
+      this.change("setLearningRate", (handle) =>
+        c.stw_optimizer_set_learning_rate(
+          context(),
+          handle,
+          read.integer(chosen, "group"),
+          read.real(learningRate, "learningRate"),
+        ),
+      );
+    }
+  }
+
+  /** Scales all gradients together so that their L2 norm is at most `maxNorm`. 0 turns it off. */
+  setClipNorm(maxNorm: number): void {
+    this.change("setClipNorm", (handle) =>
+      c.stw_optimizer_set_clip_norm(context(), handle, read.real(maxNorm, "maxNorm")),
+    );
+  }
+
+  /** Puts the state into the archive, which shares it: save that before the next step. */
+  saveState(archive: Archive, prefix = "optimizer."): void {
+    this.change("saveState", (handle) => {
+      const target = instance(archive, "archive", Archive).handle("archive", "write");
+      return c.stw_optimizer_save_state(context(), handle, target, read.text(prefix, "prefix"));
+    });
+  }
+
+  /** Copies back the state of an optimizer with the same groups. Training goes on bit for bit. */
+  loadState(archive: Archive, prefix = "optimizer."): void {
+    this.change("loadState", (handle) => {
+      const source = instance(archive, "archive", Archive).handle("archive");
+      return c.stw_optimizer_load_state(context(), handle, source, read.text(prefix, "prefix"));
+    });
+  }
+}

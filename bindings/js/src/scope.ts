@@ -1,0 +1,45 @@
+import { refusal, within } from "./call.js";
+import { enterScope, leaveScope, watch } from "./lifetimes.js";
+import { instance, Resource } from "./resource.js";
+
+/** The value, and all that its properties, elements and entries hold at any depth. */
+function reachable(value: object): Set<unknown> {
+  const found = new Set<object>([value]);
+  for (const item of found) {
+    if (item instanceof Resource || ArrayBuffer.isView(item)) continue;
+    const inner: Iterable<unknown> =
+      item instanceof Map || item instanceof Set ? item.values() : Object.values(item);
+    for (const held of inner) if (typeof held === "object" && held) found.add(held);
+  }
+  return found;
+}
+
+/** Refuses an async function, whose work after its first `await` would miss the setting. */
+export function synchronous<T>(name: string, result: T): T {
+  if (!(result instanceof Promise)) return result;
+  // It may well fail too, for the same cause, and that must not end the process.
+  result.catch(() => undefined);
+  throw within(name, () => refusal("argument", "body", "gave a promise, and must be synchronous"));
+}
+
+/**
+ * Runs `body`, and releases what was made meanwhile, also if it throws. What it returns lives on,
+ * alone or inside arrays, maps and objects, and so does what it passes to `keep`.
+ */
+export function scope<T>(body: () => T): T {
+  const mark = enterScope();
+  let kept: Set<unknown> | undefined;
+  try {
+    const result = body();
+    if (typeof result === "object" && result) kept = reachable(synchronous("scope", result));
+    return result;
+  } finally {
+    leaveScope(mark, kept);
+  }
+}
+
+/** Lets the resource outlive every scope that is open. */
+export function keep<T extends Resource>(resource: T): T {
+  watch(within("keep", () => instance(resource, "resource", Resource)));
+  return resource;
+}

@@ -1,0 +1,220 @@
+import * as read from "./arguments.js";
+import { check, context, operate, produce, receive, refusal, temporary, within } from "./call.js";
+import type { Arrays, Dtype, TypedArray } from "./dtypes.js";
+import { ARRAYS, carrier, dtypeNamed, dtypeOfArray, DTYPES } from "./dtypes.js";
+import { engine } from "./engine/index.js";
+import { bytesOf } from "./engine/types.js";
+import { shown } from "./errors.js";
+import type { Pointer } from "./frame.js";
+import * as c from "./generated/functions.js";
+import { type List, nest, type NumberList, pack } from "./lists.js";
+import { Adopted, Resource } from "./resource.js";
+import { packed, upload } from "./uploads.js";
+
+/** What a call takes for a tensor. A typed array is a vector. All but a `Tensor` are copied. */
+export type TensorLike = Tensor | TypedArray | List;
+
+function integersAt(address: Pointer, count: number): number[] {
+  const values = new BigInt64Array(count);
+  engine.read(address, bytesOf(values));
+  return Array.from(values, Number);
+}
+
+function readInto<T extends TypedArray>(array: T, handle: Pointer, dtype: Dtype): T {
+  receive(array, (values) =>
+    c.stw_tensor_read(context(), handle, DTYPES[dtype], values, array.length),
+  );
+  return array;
+}
+
+/** An element type, a shape and strides over shared storage. `tensor` and operators make one. */
+export class Tensor extends Resource {
+  /** @internal */
+  constructor(adopted: Adopted) {
+    super(adopted, c.stw_tensor_release);
+  }
+
+  get dtype(): Dtype {
+    return dtypeNamed(this.call("dtype", c.stw_tensor_dtype)) ?? "f32";
+  }
+
+  get shape(): number[] {
+    return integersAt(this.call("shape", c.stw_tensor_shape), this.ndim);
+  }
+
+  /** In elements. They may be zero or negative. */
+  get strides(): number[] {
+    return integersAt(this.call("strides", c.stw_tensor_strides), this.ndim);
+  }
+
+  get ndim(): number {
+    return this.call("ndim", c.stw_tensor_ndim);
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return this.call("size", c.stw_tensor_size);
+  }
+
+  get device(): string {
+    return this.call("device", c.stw_tensor_device) ?? "";
+  }
+
+  get isReadOnly(): boolean {
+    return this.call("isReadOnly", c.stw_tensor_is_read_only) !== 0;
+  }
+
+  /** For a quantised table 8 or 4, and otherwise 0. */
+  get quantizedBits(): number {
+    return this.call("quantizedBits", c.stw_tensor_quantized_bits);
+  }
+
+  /** For a quantised table the width of its decoded rows, and otherwise 0. */
+  get quantizedWidth(): number {
+    return this.call("quantizedWidth", c.stw_tensor_quantized_width);
+  }
+
+  /** Setting it makes a floating-point tensor a parameter, or a constant again. */
+  get requiresGrad(): boolean {
+    return this.call("requiresGrad", c.stw_tensor_requires_grad) !== 0;
+  }
+
+  set requiresGrad(value: boolean) {
+    this.call("requiresGrad", (handle) => {
+      check(c.stw_tensor_set_requires_grad(context(), handle, read.flag(value, "requiresGrad")));
+    });
+  }
+
+  /** Adds this tensor's gradient to each parameter's pending one. `outputGrad` defaults to ones. */
+  backward(outputGrad?: TensorLike): void {
+    this.call("backward", (handle) => {
+      check(c.stw_backward(context(), handle, gradientFor(this, outputGrad)));
+    });
+  }
+
+  /** A new dense copy of this parameter's pending gradient, or null if it has none. */
+  grad(): Tensor | null {
+    return this.call("grad", (handle) => {
+      const gradient = produce((out) => c.stw_pending_grad(context(), handle, out));
+      return gradient ? adoptTensor(gradient) : null;
+    });
+  }
+
+  /** A row-major copy of the elements, converted as by `cast` if a type is given. */
+  toArray(): Arrays[Dtype];
+  toArray<D extends Dtype>(dtype: D): Arrays[D];
+  toArray(dtype?: Dtype): Arrays[Dtype] {
+    return this.call("toArray", (handle) => {
+      if (dtype !== undefined) read.dtype(dtype, "dtype");
+      const carried = carrier(dtype ?? this.dtype);
+      return readInto(new ARRAYS[carried](this.size), handle, carried);
+    });
+  }
+
+  /** `toArray` into the caller's array, which has one element for each of the tensor's. */
+  read<T extends TypedArray>(array: T): T {
+    return this.call("read", (handle) => {
+      const dtype = dtypeOfArray(array);
+      if (dtype) return readInto(array, handle, dtype);
+      throw refusal("argument", "array", `is ${shown(array)}, not a typed array that Strewn has`);
+    });
+  }
+
+  /** The elements as nested arrays of numbers. An i64 that no number holds exactly is an error. */
+  toList(): NumberList {
+    return this.call("toList", (handle) => nest(this.#numbers(handle), this.shape));
+  }
+
+  /** The only element, as `toList` gives it. */
+  item(): number {
+    return this.call("item", (handle) => {
+      if (this.size === 1) return this.#numbers(handle)[0] ?? NaN;
+      throw refusal("shape", "this", `has shape [${this.shape.join(", ")}], not one element`);
+    });
+  }
+
+  #numbers(handle: Pointer): Float64Array {
+    const numbers = readInto(new Float64Array(this.size), handle, "f64");
+    if (this.dtype === "i64" && !numbers.every(Number.isSafeInteger)) {
+      throw refusal("dtype", "this", "holds an integer beyond 2^53; toArray gives bigints");
+    }
+    return numbers;
+  }
+
+  override toString(): string {
+    return this.released ? "Tensor(released)" : `Tensor(${this.dtype} [${this.shape.join(", ")}])`;
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+}
+
+/** A tensor that takes over one reference to an `stw_tensor`. */
+export function adoptTensor(handle: Pointer): Tensor {
+  return new Tensor(new Adopted(handle));
+}
+
+/** A handle that lasts until the call ends. Numbers and lists take the type `like`. */
+export function operand(value: unknown, argument: string, like?: Dtype): Pointer {
+  if (value instanceof Tensor) return value.handle(argument);
+  return temporary(upload(packed(value, argument, like), argument));
+}
+
+/** The handle of an output's incoming gradient, or null for ones. */
+export function gradientFor(output: Tensor, outputGrad: TensorLike | undefined): Pointer {
+  if (outputGrad instanceof Tensor) return outputGrad.handle("outputGrad");
+  return outputGrad === undefined ? 0 : operand(outputGrad, "outputGrad", output.dtype);
+}
+
+export interface TensorOptions {
+  /** By default a typed array's own type. A list gives f32, or i64 for bigints, or bool. */
+  dtype?: Dtype | undefined;
+  /** The shape in which the values are laid out, row by row. */
+  shape?: readonly number[] | undefined;
+  requiresGrad?: boolean | undefined;
+}
+
+/** A tensor on the context's device with a copy of `data`. An integer type takes only what fits. */
+export function tensor(data: TypedArray | List, options?: TensorOptions): Tensor {
+  return operate("tensor", () => {
+    read.onlyKeys(options, ["dtype", "shape", "requiresGrad"]);
+    const { dtype, shape, requiresGrad } = options ?? {};
+    if (dtype !== undefined) read.dtype(dtype, "dtype");
+    const converts =
+      dtype !== undefined && ArrayBuffer.isView(data) && dtype !== dtypeOfArray(data);
+    const values = (converts ? pack : packed)(data, "data", dtype);
+    if (shape !== undefined) requireSize(shape, values.elements.length);
+    return created(upload(shape ? { ...values, shape } : values, "data"), requiresGrad);
+  });
+}
+
+function requireSize(shape: readonly number[], count: number): void {
+  const extents = read.array(shape, "shape").map((extent) => read.integer(extent, "shape"));
+  if (extents.reduce<number>((size, extent) => size * Number(extent), 1) !== count) {
+    throw refusal("shape", "shape", `is [${shape.join(", ")}], and data has ${count} values`);
+  }
+}
+
+/** `adoptTensor`, as a parameter if that was asked for. */
+export function created(handle: Pointer, requiresGrad: boolean | undefined): Tensor {
+  const result = adoptTensor(handle);
+  try {
+    if (requiresGrad !== undefined) result.requiresGrad = requiresGrad;
+  } catch (error) {
+    result.release();
+    throw error;
+  }
+  return result;
+}
+
+/** The bytes of the u8 tensor that `make` gives. */
+export function producedBytes(name: string, make: (out: Pointer) => number): Uint8Array {
+  return within(name, () => {
+    const handle = temporary(produce(make));
+    const bytes = new Uint8Array(c.stw_tensor_size(handle));
+    engine.read(c.stw_tensor_data(handle), bytes);
+    return bytes;
+  });
+}
