@@ -14,6 +14,8 @@ import graph_table
 import internal_header
 import js_operators
 import js_raw
+import julia_operators
+import julia_raw
 import python_raw
 import reference
 import vectors
@@ -33,6 +35,8 @@ WRITERS = (
     python_raw.files,
     js_raw.files,
     js_operators.files,
+    julia_raw.files,
+    julia_operators.files,
     reference.files,
     vectors.files,
 )

@@ -1,0 +1,55 @@
+# Dots call the elementwise operators at once, one after another, so nothing is fused.
+
+using Base.Broadcast: BroadcastStyle, Broadcasted, materialize
+
+struct TensorStyle <: BroadcastStyle end
+
+Base.broadcastable(tensor::Tensor) = tensor
+Base.BroadcastStyle(::Type{Tensor}) = TensorStyle()
+Base.BroadcastStyle(style::TensorStyle, ::Base.Broadcast.AbstractArrayStyle) = style
+
+function Base.broadcasted(::TensorStyle, f::F, arguments...) where {F}
+    return elementwise(f)(map(materialize, arguments)...)
+end
+
+function Base.broadcasted(::typeof(Base.literal_pow), ::typeof(^), base::Tensor, ::Val{p}) where {p}
+    return p == 2 ? squared(base) : power(base, p)
+end
+
+squared(tensor::Tensor) = eltype(tensor) <: Integer ? multiply(tensor, tensor) : square(tensor)
+
+"The operator that applies `f` to every element."
+function elementwise(f)
+    return refuse(:argument, :f, "is $f, which has no operator: write it with dots, or use `Array`")
+end
+
+elementwise(::Type{T}) where {T<:Element} = Base.Fix2(cast, T)
+elementwise(::typeof(+)) = (parts...) -> foldl(add, parts)
+elementwise(::typeof(*)) = (parts...) -> foldl(multiply, parts)
+elementwise(::typeof(-)) = (a, b=nothing) -> isnothing(b) ? negate(a) : subtract(a, b)
+
+for (f, operator) in (
+    :/ => :divide, :^ => :power, :fld => :floor_divide, :mod => :remainder, :clamp => :clip,
+    :min => :minimum, :max => :maximum, :inv => :reciprocal, :(==) => :equal, :!= => :not_equal,
+    :< => :less, :<= => :less_equal, :> => :greater, :>= => :greater_equal, :isnan => :is_nan,
+    :& => :logical_and, :| => :logical_or, :! => :logical_not, :ifelse => :where,
+    :identity => :copy,
+)
+    @eval elementwise(::typeof($f)) = Operators.$operator
+end
+
+for f in (:abs, :sign, :sqrt, :exp, :expm1, :log, :log1p, :sin, :cos, :tanh, :floor, :ceil, :round)
+    @eval elementwise(::typeof($f)) = Operators.$f
+end
+
+elementwise(::typeof(abs2)) = squared
+elementwise(operator::Operators.Elementwise) = operator
+
+# `.=` writes in place. It is never recorded.
+Base.materialize!(out::Tensor, source::TensorLike) = Operators.copy!(out, source)
+Base.materialize!(out::Tensor, source::Broadcasted) = Operators.copy!(out, materialize(source))
+Base.materialize!(out::AbstractArray, source::Tensor) = Operators.copy!(out, source)
+Base.materialize!(place::Place, source::TensorLike) = assign!(place, source)
+Base.materialize!(place::Place, source::Broadcasted) = assign!(place, materialize(source))
+
+assign!(place::Place, source::TensorLike) = setindex!(place.tensor, source, place.indices...)

@@ -1,0 +1,162 @@
+"""
+    Graph
+
+Operator calls with named inputs, outputs and initializers (its weights and constants), from
+[`capture`](@ref) or [`load_graph`](@ref). Tasks may share one.
+
+    graph(inputs...; index_base)
+    run(graph, inputs; index_base)
+
+The first form takes the inputs in their order, and gives the one output or a vector of them. The
+second takes a named tuple or a dictionary, and gives a `Dict`.
+
+A graph counts indices from its own [`index_base`](@ref). If that is not the task's and the graph
+has integer inputs, a run is refused unless `index_base` says that they already count from the
+graph's.
+"""
+struct Graph
+    handle::Handle
+    lock::ReentrantLock # for the metadata and the key maps, whose text a change would free
+    input_names::Vector{String}
+    output_names::Vector{String}
+    index_base::Int
+    takes_integers::Bool
+    is_random::Bool
+end
+
+handle_of(graph::Graph) = graph.handle
+graph_property(get::F, graph::Graph) where {F} = inspect(get, graph, :graph)
+exclusively(f, graph::Graph) = exclusively(f, graph, :graph)
+own_base(operand::Operand{Graph}) = operand.value.index_base
+index_base(graph::Graph) = graph.index_base
+
+function open_graph(f::Function, arguments...)
+    return Graph(produce_handle(Raw.stw_graph_release, f, arguments...))
+end
+
+function Graph(handle::Handle)
+    at = @atomic handle.pointer
+    input_names = listed_names(Raw.stw_graph_input_name, at)
+    output_names = listed_names(Raw.stw_graph_output_name, at)
+    may_index(name) = Raw.stw_graph_dtype(at, name) in (0, Raw.STW_I32, Raw.STW_U32, Raw.STW_I64)
+    draws(operator) = operator in Operators.RANDOM || operator == "Dropout"
+    return Graph(
+        handle, ReentrantLock(), input_names, output_names, Raw.stw_graph_index_base(at),
+        any(may_index, input_names), any(draws, listed_names(Raw.stw_graph_node_operator, at)),
+    )
+end
+
+"Calls a function that changes the graph, which is its first argument after the context."
+function change!(f::F, graph::Graph, arguments...) where {F}
+    exclusively(at -> call(f, at, arguments...), graph)
+    return graph
+end
+
+"""
+    load_graph(path; mapped=false)
+    load_graph(bytes)
+
+The [`Graph`](@ref) in an ONNX model, on the task's device. Sizes are the reverse of the file's, so
+a batch lies along the last dimension. `mapped` is as for [`Strewn.load`](@ref).
+"""
+function load_graph(path::AbstractString; mapped::Bool=false)
+    return move!(open_graph(mapped ? Raw.stw_graph_map : Raw.stw_graph_load, path))
+end
+
+function load_graph(bytes::Bytes)
+    return move!(open_graph(Raw.stw_graph_load_bytes, convert(Vector{UInt8}, bytes), length(bytes)))
+end
+
+function save(path::AbstractString, graph::Graph; most_inline_bytes::Integer=2^30)
+    change!(Raw.stw_graph_save, graph, path, options(Raw.stw_graph_save_options, most_inline_bytes))
+    return nothing
+end
+
+save_bytes(graph::Graph) = exclusively(at -> produce_bytes(Raw.stw_graph_save_bytes, at), graph)
+
+"With initializers of its own on the task's device, to be trained while the original serves."
+Base.copy(graph::Graph) = exclusively(at -> open_graph(Raw.stw_graph_copy, at), graph)
+
+"Brings the graph's initializers to the task's device."
+move!(graph::Graph) = change!(Raw.stw_graph_move, graph)
+
+"""
+    Strewn.set_schedule!(graph, schedule)
+
+How independent nodes run on the CPU: `:automatic`, `:in_order` or `:side_by_side`. The bits of the
+results are the same.
+"""
+function set_schedule!(graph::Graph, schedule::Symbol)
+    code = choice(schedule, (:automatic, :in_order, :side_by_side), :schedule)
+    return change!(Raw.stw_graph_set_schedule, graph, code)
+end
+
+function initializer_names(graph::Graph)
+    return graph_property(at -> listed_names(Raw.stw_graph_initializer_name, at), graph)
+end
+
+function initializer(graph::Graph, name::String)
+    return produce(Raw.stw_graph_initializer, Operand(graph, :graph), name)
+end
+
+"A `Dict` of the graph's own weights and constants. Later runs see what is written to them."
+function initializers(graph::Graph)
+    names = initializer_names(graph)
+    return Dict{String,Tensor}(name => initializer(graph, name) for name in names)
+end
+
+"The graph's trainable initializers, for an optimizer."
+function parameters(graph::Graph)
+    names = initializer_names(graph)
+    return filter(requires_grad, Tensor[initializer(graph, name) for name in names])
+end
+
+"""
+    set_initializer!(graph, name, tensor)
+
+Replaces an initializer by a tensor or array of its type, which the graph then shares. Runs in
+progress finish with the old one.
+"""
+function set_initializer!(graph::Graph, name::Name, tensor::TensorLike)
+    return change!(Raw.stw_graph_set_initializer, graph, String(name), Operand(tensor, :tensor))
+end
+
+"""
+    set_trainable!(graph, name, trainable=true)
+
+Sets whether an initializer requires gradients. No other task may run the graph meanwhile.
+"""
+function set_trainable!(graph::Graph, name::Name, trainable::Bool=true)
+    return change!(Raw.stw_graph_set_trainable, graph, String(name), trainable)
+end
+
+function metadata(graph::Graph)
+    return exclusively(graph) do at
+        listed_texts(Raw.stw_graph_metadata_key, Raw.stw_graph_metadata, at)
+    end
+end
+
+function set_metadata!(graph::Graph, key::Name, value::AbstractString)
+    return change!(Raw.stw_graph_set_metadata, graph, String(key), value)
+end
+
+"""
+    set_key_map!(graph, name, map)
+
+Stores a copy of the map as it is now, which is saved with the graph.
+"""
+function set_key_map!(graph::Graph, name::Name, map::KeyMap)
+    return change!(Raw.stw_graph_set_key_map, graph, String(name), Operand(map, :map))
+end
+
+"""
+    key_map(graph, name)
+
+Builds a new [`KeyMap`](@ref) from the stored one, so keep the result.
+"""
+function key_map(graph::Graph, name::Name)
+    return exclusively(at -> open_key_map(Raw.stw_graph_key_map, at, String(name)), graph)
+end
+
+"The names of the key maps that the graph stores."
+key_map_names(graph::Graph) = exclusively(at -> listed_names(Raw.stw_graph_key_map_name, at), graph)

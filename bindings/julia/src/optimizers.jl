@@ -1,0 +1,186 @@
+"""
+    Optimizer{algorithm}(parameters; learning_rate, settings...)
+
+Updates a tensor or a collection of them, which must require gradients. With a row-sparse gradient,
+a step costs what the columns that it touches cost. Formulas and defaults are PyTorch's.
+
+[`SGD`](@ref), [`Adagrad`](@ref), [`RowwiseAdagrad`](@ref), [`Adam`](@ref) and [`AdamW`](@ref) all
+take:
+
+- `weight_decay`
+- `clip_value`: clamps each element of the gradient.
+- `clip_norm`: scales the gradients of all groups together, to at most this L2 norm.
+- `sparse_rule`: untouched columns stay as they are with `:lazy`, the default. With `:row_steps`
+  Adam also counts each column's steps, and with `:dense` they are updated with a zero gradient.
+"""
+struct Optimizer{algorithm}
+    handle::Handle
+    lock::ReentrantLock
+end
+
+"Gradient descent: an [`Optimizer`](@ref) that also takes `momentum` and `nesterov`."
+const SGD = Optimizer{:sgd}
+"An [`Optimizer`](@ref) that also takes `initial_accumulator` and `epsilon`."
+const Adagrad = Optimizer{:adagrad}
+"[`Adagrad`](@ref) with one accumulator for each column of a table."
+const RowwiseAdagrad = Optimizer{:rowwise_adagrad}
+"An [`Optimizer`](@ref) that also takes `beta1`, `beta2` and `epsilon`."
+const Adam = Optimizer{:adam}
+"[`Adam`](@ref) with weight decay applied to the parameter, not to the gradient."
+const AdamW = Optimizer{:adamw}
+
+# Each one's own settings, in the order of their numbers in C, from 1.
+const ALGORITHMS = (
+    sgd=[:momentum, :nesterov],
+    adagrad=[:initial_accumulator, :epsilon],
+    rowwise_adagrad=[:initial_accumulator, :epsilon],
+    adam=[:beta1, :beta2, :epsilon],
+    adamw=[:beta1, :beta2, :epsilon],
+)
+const SHARED_SETTINGS = [:learning_rate, :weight_decay, :clip_value, :sparse_rule]
+const SPARSE_RULES = (:lazy, :row_steps, :dense)
+
+const Tensors = Union{Tensor,List,Named}
+
+handle_of(optimizer::Optimizer) = optimizer.handle
+exclusively(f, optimizer::Optimizer) = exclusively(f, optimizer, :optimizer)
+
+tensor_list(tensor::Tensor, ::Symbol) = [tensor]
+
+function tensor_list(@nospecialize(tensors::Tensors), name::Symbol)
+    items = Any[item for item in values(tensors)]
+    for item in items
+        item isa Tensor || refuse(:argument, name, "holds a $(typeof(item)), which is no Tensor")
+    end
+    return Vector{Tensor}(items)
+end
+
+function group_arguments(algorithm::Symbol, parameters::Vector{Tensor}, settings::Dict{Symbol,Any})
+    code = choice(algorithm, keys(ALGORITHMS), :algorithm) + 1
+    known = [SHARED_SETTINGS; ALGORITHMS[algorithm]]
+    for name in keys(settings)
+        name in known || refuse(:argument, name, "is not among $algorithm's: $(join(known, ", "))")
+    end
+    if haskey(settings, :sparse_rule)
+        settings[:sparse_rule] = choice(settings[:sparse_rule]::Symbol, SPARSE_RULES, :sparse_rule)
+    end
+    defaults = Ref{Raw.stw_optimizer_options}()
+    Raw.stw_optimizer_options_init(defaults, sizeof(defaults[]), code)
+    names = fieldnames(Raw.stw_optimizer_options)
+    fields = Any[get(settings, name, getfield(defaults[], name)) for name in names]
+    chosen = Ref(Raw.stw_optimizer_options(fields...))
+    return Operands(parameters, :parameters), length(parameters), chosen
+end
+
+function Optimizer{algorithm}(parameters::Tensors; clip_norm::Real=0, settings...) where {algorithm}
+    tensors = tensor_list(parameters, :parameters)
+    arguments = group_arguments(algorithm, tensors, Dict{Symbol,Any}(settings))
+    handle = produce_handle(Raw.stw_optimizer_release, Raw.stw_optimizer_create, arguments...)
+    return set_clip_norm!(Optimizer{algorithm}(handle, ReentrantLock()), clip_norm)
+end
+
+"Calls a function that changes the optimizer, which is its first argument after the context."
+function change!(f::F, optimizer::Optimizer, arguments...) where {F}
+    exclusively(at -> call(f, at, arguments...), optimizer)
+    return optimizer
+end
+
+"""
+    add_group!(optimizer, Algorithm, parameters; settings...)
+
+Adds parameters with an algorithm and settings of their own, such as
+`add_group!(optimizer, Adam, (weight, bias); learning_rate=0.01)`.
+"""
+function add_group!(
+    optimizer::Optimizer, ::Type{Optimizer{algorithm}}, parameters::Tensors; settings...,
+) where {algorithm}
+    tensors = tensor_list(parameters, :parameters)
+    arguments = group_arguments(algorithm, tensors, Dict{Symbol,Any}(settings))
+    return change!(Raw.stw_optimizer_add_group, optimizer, arguments...)
+end
+
+"How many groups of parameters the optimizer has."
+group_count(optimizer::Optimizer) = exclusively(Raw.stw_optimizer_group_count, optimizer)
+
+function group_number(optimizer::Optimizer, group::Integer)
+    groups = 1:group_count(optimizer)
+    return group in groups ? group - 1 : refuse(:argument, :group, "is $group, outside $groups")
+end
+
+"""
+    learning_rate(optimizer, group=1)
+
+The rate at which a group learns now.
+"""
+function learning_rate(optimizer::Optimizer, group::Integer=1)
+    number = group_number(optimizer, group)
+    return exclusively(at -> Raw.stw_optimizer_learning_rate(at, number), optimizer)
+end
+
+"""
+    set_learning_rate!(optimizer, rate, [group])
+
+Sets the rate of one group, or of all.
+"""
+function set_learning_rate!(optimizer::Optimizer, rate::Real, group::Integer)
+    number = group_number(optimizer, group)
+    return change!(Raw.stw_optimizer_set_learning_rate, optimizer, number, Float64(rate))
+end
+
+function set_learning_rate!(optimizer::Optimizer, rate::Real)
+    foreach(group -> set_learning_rate!(optimizer, rate, group), 1:group_count(optimizer))
+    return optimizer
+end
+
+"Sets the optimizer's `clip_norm`, which 0 turns off."
+function set_clip_norm!(optimizer::Optimizer, max_norm::Real)
+    return change!(Raw.stw_optimizer_set_clip_norm, optimizer, Float64(max_norm))
+end
+
+"""
+    step!(optimizer)
+    step!(f, optimizer)
+
+Applies the task's pending gradients, and clears them. The second form first calls
+[`backward!(f)`](@ref backward!), and returns the loss.
+
+```julia
+loss = step!(optimizer) do
+    cross_entropy(embedding(table, ids), labels)
+end
+```
+"""
+step!(optimizer::Optimizer) = change!(Raw.stw_optimizer_step, optimizer)
+
+function step!(f, optimizer::Optimizer)
+    loss = backward!(f)
+    step!(optimizer)
+    return loss
+end
+
+"""
+    save_state!(archive, optimizer; prefix="optimizer.")
+
+Puts the state and the learning rates into the archive, which shares them: save it before the next
+step.
+"""
+function save_state!(archive::Archive, optimizer::Optimizer; prefix::AbstractString="optimizer.")
+    exclusively(at -> change!(Raw.stw_optimizer_save_state, optimizer, at, prefix), archive)
+    return archive
+end
+
+"""
+    load_state!(optimizer, archive; prefix="optimizer.")
+
+Copies that state into an optimizer with the same groups. Training then goes on bit for bit.
+"""
+function load_state!(optimizer::Optimizer, archive::Archive; prefix::AbstractString="optimizer.")
+    return exclusively(at -> change!(Raw.stw_optimizer_load_state, optimizer, at, prefix), archive)
+end
+
+function Base.show(io::IO, optimizer::Optimizer{algorithm}) where {algorithm}
+    return show_object(io, "Optimizer{:$algorithm}", optimizer) do _
+        rates = [learning_rate(optimizer, group) for group in 1:group_count(optimizer)]
+        "learning_rate=" * join(rates, ", ")
+    end
+end

@@ -1,0 +1,108 @@
+"""
+    Tensor(values, [T]; requires_grad=false)
+
+A copy of an array, a number or a tensor on the task's device, converted as by `cast` if `T` is
+given. [`share`](@ref) makes one without a copy. `Array(tensor)` copies the elements back, and
+`tensor[]` gives the only one.
+
+A tensor is indexed, broadcast and multiplied like an array, but is no `AbstractArray`: a loop over
+its elements would be slow, and would lose its gradient. Its element type and size are values, not
+type parameters, so that a model compiles once.
+"""
+struct Tensor
+    handle::Handle
+end
+
+const TensorLike = Union{Tensor,AbstractArray,Number}
+const Writable = Union{Tensor,AbstractArray}
+const List = Union{Tuple,AbstractVector}
+
+handle_of(tensor::Tensor) = tensor.handle
+
+Tensor(caller::Caller, pointer::Pointer) = Tensor(adopt(caller, pointer, Raw.stw_tensor_release))
+
+function Tensor(values::TensorLike, T::Maybe{Type}=nothing; requires_grad::Bool=false)
+    tensor = copy_in(values)
+    if !isnothing(T) && type_code(T) != type_code(tensor)
+        original, tensor = tensor, cast(tensor, T)
+        release!(original)
+    end
+    return requires_grad ? requires_grad!(tensor) : tensor
+end
+
+copy_in(values::Union{Tensor,AbstractArray}) = transfer(values)
+copy_in(value::Number) = copy_in(fill(value))
+
+function copy_in(values::Array{T}) where {T}
+    return produce(Raw.stw_tensor_create, type_code(T, :values), shape(size(values))..., values)
+end
+
+tensor_property(get::F, tensor::Tensor) where {F} = inspect(get, tensor, :tensor)
+
+"The entries of an array that the library has for each axis, in the order of Julia's dimensions."
+function by_dimension(get::F, tensor::Tensor) where {F}
+    return tensor_property(tensor) do pointer
+        count, entries = Raw.stw_tensor_ndim(pointer), get(pointer)
+        ntuple(dim -> unsafe_load(entries, count + 1 - dim), count)::Dims
+    end
+end
+
+function extent(pointer::Pointer, dim::Integer)
+    count = Raw.stw_tensor_ndim(pointer)
+    return dim > count ? 1 : unsafe_load(Raw.stw_tensor_shape(pointer), count + 1 + axis(dim))
+end
+
+type_code(tensor::Tensor) = tensor_property(Raw.stw_tensor_dtype, tensor)
+
+Base.eltype(tensor::Tensor) = element_type(type_code(tensor))
+Base.ndims(tensor::Tensor) = tensor_property(Raw.stw_tensor_ndim, tensor)
+Base.length(tensor::Tensor) = tensor_property(Raw.stw_tensor_size, tensor)
+Base.isempty(tensor::Tensor) = length(tensor) == 0
+Base.size(tensor::Tensor) = by_dimension(Raw.stw_tensor_shape, tensor)
+Base.size(tensor::Tensor, dim::Integer) = tensor_property(at -> extent(at, dim), tensor)
+Base.axes(tensor::Tensor, dim::Integer) = Base.OneTo(size(tensor, dim))
+Base.strides(tensor::Tensor) = by_dimension(Raw.stw_tensor_strides, tensor)
+Base.pointer(tensor::Tensor) = tensor_property(Raw.stw_tensor_data, tensor)
+
+device(tensor::Tensor) = tensor_property(unsafe_string ∘ Raw.stw_tensor_device, tensor)
+
+"Whether in-place calls refuse the tensor, as they do one from a mapped file."
+is_read_only(tensor::Tensor) = tensor_property(Raw.stw_tensor_is_read_only, tensor) != 0
+
+"`(; bits, width)` for a quantised table, and otherwise `nothing`."
+function quantization(tensor::Tensor)
+    bits = tensor_property(Raw.stw_tensor_quantized_bits, tensor)
+    width = tensor_property(Raw.stw_tensor_quantized_width, tensor)
+    return bits == 0 ? nothing : (; bits, width)
+end
+
+function copy_out!(array::Array{T}, tensor::Tensor) where {T}
+    call(Raw.stw_tensor_read, Operand(tensor, :tensor), type_code(T), array, length(array))
+    return array
+end
+
+function to_array(::Type{Array{T,N}}, tensor::Tensor) where {T,N}
+    ndims(tensor) == N || refuse(:shape, :tensor, "has size $(size(tensor)), and must be $N-D")
+    return copy_out!(Array{T}(undef, ntuple(dim -> size(tensor, dim), Val(N))), tensor)
+end
+
+readable_type(tensor::Tensor) = eltype(tensor) == BFloat16 ? Float32 : eltype(tensor)
+
+(::Type{Array{T,N}})(tensor::Tensor) where {T,N} = to_array(Array{T,N}, tensor)
+(::Type{Array{T}})(tensor::Tensor) where {T} = Array{T,ndims(tensor)}(tensor)
+(::Type{Array{T,N} where T})(tensor::Tensor) where {N} = Array{readable_type(tensor),N}(tensor)
+Base.Array(tensor::Tensor) = Array{readable_type(tensor)}(tensor)
+Base.collect(tensor::Tensor) = Array(tensor)
+
+function only_element(::Type{T}, tensor::Tensor) where {T}
+    length(tensor) == 1 || refuse(:shape, :tensor, "has size $(size(tensor)), not one element")
+    element = Ref{T}()
+    call(Raw.stw_tensor_read, Operand(tensor, :tensor), type_code(T), element, 1)
+    return element[]
+end
+
+Base.only(tensor::Tensor) = only_element(readable_type(tensor), tensor)
+Base.getindex(tensor::Tensor) = only(tensor)
+Base.Float32(tensor::Tensor) = only_element(Float32, tensor)
+Base.Float64(tensor::Tensor) = only_element(Float64, tensor)
+Base.Int64(tensor::Tensor) = Int64(only(tensor))::Int64

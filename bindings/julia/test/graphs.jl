@@ -1,0 +1,65 @@
+function pooling_graph(table=Tensor(small_table(); requires_grad=true))
+    return capture((; ids=[1, 2], offsets=[1]); parameters=(; table)) do ids, offsets
+        (; bags=2 .* embedding_bag(table, ids, offsets) .+ Float32[0, 1])
+    end
+end
+
+@testset "a capture runs on other inputs, by place or by name" begin
+    graph = pooling_graph()
+    @test graph([4, 1, 1], [1, 2]) == [14 4; 17 9]
+    @test run(graph, (; offsets=[1], ids=[3]))["bags"] == [10; 13;;]
+    @test repr(graph) == "Graph(ids, offsets -> bags; index_base=1)"
+    @test status_of(() -> graph([1])) == status_of(() -> run(graph, (; id=[1]))) == :argument
+    @test failure(() -> graph([1, 5], [1])).position == 2
+end
+
+@testset "a graph is saved with its metadata and key maps" begin
+    graph, path = pooling_graph(), joinpath(mktempdir(), "model.onnx")
+    Strewn.set_metadata!(set_key_map!(graph, "words", KeyMap(["a"])), "by", "Julia")
+    Strewn.save(path, graph)
+    for loaded in (load_graph(path), load_graph(path; mapped=true), load_graph(read(path)))
+        @test loaded(key_map(loaded, "words")[["a"]], [1]) == [6; 9;;]
+        @test Strewn.metadata(loaded)["by"] == "Julia"
+        @test Strewn.key_map_names(loaded) == ["words"]
+    end
+end
+
+@testset "a graph that counts from 0 is never given Julia's indices by mistake" begin
+    table = Tensor(small_table())
+    graph = with_index_base(() -> capture(ids -> embedding(table, ids), (; ids=[0])), 0)
+    @test failure(() -> graph([1])).argument == "index_base"
+    @test graph([1]; index_base=0) == [3; 4;;]
+    @test failure(() -> graph([0, 4]; index_base=0)).position == 2
+end
+
+@testset "a graph lists its inputs, outputs and nodes" begin
+    graph = capture(x -> relu(x)', (; x=small_table()); sizes=(; x=(2, :)))
+    input = only(Strewn.inputs(graph))
+    @test (input.name, input.eltype, input.size[1]) == ("x", Float32, 2)
+    @test only(Strewn.outputs(graph)).name == "output"
+    @test [node.operator for node in Strewn.nodes(graph)] == ["relu", "transpose"]
+    @test first.(Strewn.profile(graph, (small_table(),))) == Strewn.plan(graph)
+    @test Strewn.set_schedule!(graph, :side_by_side)(Float32[-1; 1;;]) == [0 1]
+    @test status_of(() -> graph(ones(Float32, 3, 1))) == :shape
+end
+
+@testset "a copy is trained while the original serves" begin
+    table = Tensor(small_table())
+    graph = capture(ids -> (; loss=sum(table[:, ids])), (; ids=[1]); parameters=(; table))
+    trained = set_trainable!(copy(graph), "table")
+    optimizer = SGD(parameters(trained); learning_rate=1)
+    @test step!(trained, optimizer, (; ids=[2]))["loss"] == 7
+    @test (trained([2]), graph([2])) == (5, 7)
+    @test set_initializer!(graph, "table", initializers(trained)["table"])([2]) == 5
+end
+
+@testset "a graph's dropout follows Random.seed!" begin
+    graph = capture(x -> dropout(x, 0.5), (; x=ones(64)))
+    draws = map(seed -> (Random.seed!(seed); Array(graph(ones(64)))), (1, 1, 2))
+    @test draws[1] == draws[2] != draws[3]
+end
+
+@testset "a capture that reads a value fails, and ends" begin
+    @test status_of(() -> capture(x -> x .* sum(x)[], (; x=[1.0]))) == :argument
+    @test !Strewn.capturing()
+end

@@ -1,0 +1,20 @@
+"The table of the shared cases, with each of its four rows in a column."
+small_table() = Float32[1 3 5 7; 2 4 6 8]
+
+"What `f()` throws, or `nothing`."
+function failure(f)
+    try
+        f()
+    catch cause
+        return cause
+    end
+    return nothing
+end
+
+status_of(f) = failure(f).status
+message_of(f) = failure(f).message
+
+function live_tensors()
+    GC.gc()
+    return Strewn.memory_counters().live_tensors
+end

@@ -1,0 +1,49 @@
+# The Julia package.
+# shellcheck shell=bash disable=SC2154
+
+# Sets `julia` to a command with a depot of its own. The empty registry keeps Pkg off the network.
+need_julia() {
+  local depot=$PWD/build/julia
+  need_environment julia julia=1.12
+  build
+  mkdir -p "$depot/registries/Empty"
+  printf '%s\n' 'name = "Empty"' 'uuid = "00000000-0000-0000-0000-000000000001"' '[packages]' \
+    >"$depot/registries/Empty/Registry.toml"
+  julia=(env "JULIA_DEPOT_PATH=$depot:" JULIA_PKG_OFFLINE=true JULIA_PKG_SERVER=
+    "STREWN_LIBRARY=$PWD/build/libstrewn.so.0" "$environments/julia/bin/julia" --startup-file=no)
+}
+
+# Nearly all of the time goes to compiling, so nothing is optimised. A run that ends before it has
+# counted its cases counts as one failure.
+test_julia() {
+  need_julia
+  stage
+  echo "1 failed" | tee "$reports/julia.txt" >"$reports/julia-install.txt"
+  STREWN_TEST_REPORT=$reports/julia-install.txt \
+    "${julia[@]}" -O0 --compile=min bindings/julia/test/install.jl &
+  STREWN_TEST_REPORT=$reports/julia.txt "${julia[@]}" -O0 -e '
+    using Pkg
+    Pkg.activate(; temp=true)
+    Pkg.develop(; path="bindings/julia")
+    Pkg.test("Strewn"; julia_args=`-O0 --compile=min --threads=4 --check-bounds=auto`)' || true
+  wait
+}
+
+lint_julia() {
+  need_julia
+  "${julia[@]}" -O0 --depwarn=error --project=bindings/julia bindings/julia/test/lint.jl
+}
+
+programs_julia() {
+  local folder=build/bindings/julia program flags
+  need_julia
+  julia+=("--project=$PWD/bindings/julia")
+  mkdir -p "$folder"
+  for program in exchange bench; do
+    [[ $program == bench ]] && flags=() || flags=(-O0 --compile=min)
+    printf '#!/usr/bin/env bash\nexec %s "$@"\n' \
+      "$(printf '%q ' "${julia[@]}" "${flags[@]}" "$PWD/bindings/julia/programs/$program.jl")" >"$folder/$program"
+    chmod +x "$folder/$program"
+  done
+  "${julia[@]}" -e 'using Strewn' # precompiles it
+}
