@@ -17,6 +17,8 @@ import js_raw
 import julia_operators
 import julia_raw
 import python_raw
+import r_functions
+import r_shim
 import reference
 import vectors
 from table import TableError, read_table
@@ -37,6 +39,8 @@ WRITERS = (
     js_operators.files,
     julia_raw.files,
     julia_operators.files,
+    r_shim.files,
+    r_functions.files,
     reference.files,
     vectors.files,
 )
@@ -46,7 +50,7 @@ def generate() -> dict[Path, str]:
     families = read_table(ROOT / "lib/ops/table")
     files = {ROOT / name: text for write in WRITERS for name, text in write(families).items()}
     return {
-        path: clang_format(text, path) if path.suffix in (".h", ".hpp", ".cpp") else text
+        path: clang_format(text, path) if path.suffix in (".c", ".h", ".hpp", ".cpp") else text
         for path, text in files.items()
     }
 

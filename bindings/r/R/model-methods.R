@@ -1,0 +1,103 @@
+# Looking at a fitted model.
+
+coef.stw_model <- function(object, ...) object$coefficients
+
+nobs.stw_model <- function(object, ...) {
+  if (is.null(object$weights)) NROW(object$residuals) else sum(object$weights > 0)
+}
+
+print.stw_model <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
+  facts <- summary(x)
+  print_opening(facts)
+  levels <- paste0(rownames(facts$variables), " (", whole(facts$variables$levels), ")")
+  cat(strwrap(paste("Levels:", toString(levels)), exdent = 2), sep = "\n")
+  print_closing(facts, digits)
+  invisible(x)
+}
+
+summary.stw_model <- function(object, ...) {
+  is_factorization <- inherits(object, "stw_factorization")
+  facts <- list(
+    title = if (is_factorization) "Matrix factorisation" else "Entity embeddings",
+    call = object$call,
+    family = object$family,
+    observations = nobs(object),
+    na.action = object$na.action,
+    parameters = sum(rapply(object$coefficients, length)),
+    variables = do.call(rbind, by_name(names(object$variables), function(name) {
+      variable_summary(object, name, is_factorization)
+    })),
+    residuals = if (is.null(object$classes)) stats::quantile(object$residuals, names = FALSE),
+    epochs = length(object$loss),
+    error = object$error
+  )
+  structure(facts, class = "summary.stw_model")
+}
+
+variable_summary <- function(model, name, has_biases) {
+  counts <- model$variables[[name]]$counts
+  vectors <- level_vectors(model, name)
+  facts <- data.frame(
+    levels = length(counts),
+    median_count = stats::median(counts),
+    dimensions = ncol(vectors) %||% 0L,
+    mean_norm = if (is.null(vectors)) NA else mean(sqrt(rowSums(vectors^2)))
+  )
+  if (has_biases) facts$bias_sd <- stats::sd(model$coefficients$biases[[name]] %||% NA)
+  facts
+}
+
+level_vectors <- function(model, name) {
+  (model$coefficients$factors %||% model$coefficients$embeddings)[[name]]
+}
+
+print.summary.stw_model <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
+  print_opening(x)
+  if (!is.null(x$residuals)) {
+    cat("\nResiduals:\n")
+    print(stats::setNames(x$residuals, c("Min", "1Q", "Median", "3Q", "Max")), digits = digits)
+  }
+  cat("\nVariables:\n")
+  print(x$variables, digits = digits)
+  cat("\n")
+  print_closing(x, digits)
+  invisible(x)
+}
+
+print_opening <- function(facts) {
+  cat(facts$title, ", ", facts$family, "\nCall: ", sep = "")
+  print(facts$call)
+}
+
+print_closing <- function(facts, digits) {
+  cat(counted(facts$observations, "observation"), ", ", counted(facts$parameters, "parameter"), "\n", sep = "")
+  if (!is.null(facts$na.action)) cat("(", stats::naprint(facts$na.action), ")\n", sep = "")
+  error <- format(unname(facts$error), digits = digits)
+  cat("Training ", names(facts$error), " after ", counted(facts$epochs, "epoch"), ": ", error, "\n", sep = "")
+}
+
+plot.stw_model <- function(x, variable = NULL, labels = 30L, ...) {
+  if (is.null(variable)) {
+    curve <- cbind(epoch = seq_along(x$loss), `training loss` = x$loss)
+    return(plot_with(curve, list(type = "b"), ...))
+  }
+  vectors <- if (is.character(variable) && length(variable) == 1) level_vectors(x, variable)
+  if (is.null(vectors)) {
+    choices <- names(x$coefficients$factors %||% x$coefficients$embeddings)
+    refuse("plot", "variable", "is ", described(variable), ", not one of: ", toString(choices))
+  }
+  components <- cbind(stats::prcomp(vectors, rank. = 2)$x, 0)[, 1:2, drop = FALSE]
+  colnames(components) <- c("PC1", "PC2")
+  plot_with(components, list(main = variable, pch = 20, col = "grey60"), ...)
+  common <- utils::head(order(-x$variables[[variable]]$counts), labels)
+  if (length(common) > 0) {
+    graphics::text(components[common, , drop = FALSE], rownames(vectors)[common], xpd = TRUE, cex = 0.8)
+  }
+  invisible(components)
+}
+
+# The caller's graphical parameters take the place of these defaults.
+plot_with <- function(points, defaults, ...) {
+  do.call(plot, c(list(quote(points)), utils::modifyList(defaults, list(...))))
+  invisible(points)
+}

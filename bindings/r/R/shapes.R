@@ -1,0 +1,60 @@
+# R's ways with shapes, in which elements run down the columns. The library's run along the rows.
+
+flattened <- function(x) {
+  if (!is_tensor(x)) return(if (is.array(x)) `dim<-`(x, NULL) else x)
+  if (axis_count(x) == 1) x else stw_reshape(stw_transpose(x), -1L)
+}
+
+`dim<-.stw_tensor` <- function(x, value) {
+  if (is.null(value)) return(flattened(x))
+  if (!is.numeric(value) || !isTRUE(all(value >= 0) && prod(value) == length(x))) {
+    refuse("dim<-", "value", "must be extents whose product is ", whole(length(x)), kind = "shape")
+  }
+  stw_transpose(stw_reshape(stw_transpose(x), rev(value)))
+}
+
+# A tensor of one axis, repeated as R would to fill `shape`, or else ready to broadcast to that.
+recycled <- function(x, shape, operation, argument) {
+  count <- length(x)
+  if (count == shape[1]) {
+    return(if (length(shape) == 1) x else stw_reshape(x, c(-1L, rep(1L, length(shape) - 1))))
+  }
+  if (count == 1) return(x)
+  if (prod(shape) > 0 && (count == 0 || prod(shape) %% count != 0)) {
+    refuse(
+      operation, argument, "has ", counted(count, "element"), ", which cannot be recycled to fill ",
+      paste(whole(shape), collapse = " x "),
+      kind = "shape"
+    )
+  }
+  stw_take(x, array(seq_len(count), shape))
+}
+
+t.stw_tensor <- function(x) {
+  if (axis_count(x) > 2) refuse("t", "x", "has more than two axes: use aperm()", kind = "shape")
+  if (axis_count(x) == 2) stw_transpose(x) else stw_reshape(x, c(1L, -1L))
+}
+
+aperm.stw_tensor <- function(a, perm = NULL, ...) stw_transpose(a, perm)
+
+c.stw_tensor <- function(...) stw_concat(lapply(given(...), flattened))
+
+cbind.stw_tensor <- function(..., deparse.level = 1) bound(given(...), 2L, "cbind")
+
+rbind.stw_tensor <- function(..., deparse.level = 1) bound(given(...), 1L, "rbind")
+
+given <- function(...) Filter(Negate(is.null), list(...))
+
+# Joins matrices along `axis`, where a vector is one column or row.
+bound <- function(parts, axis, operation) {
+  dtype <- stw_dtype(Find(is_tensor, parts))
+  parts <- lapply(parts, as_tensor, dtype, operation, "...")
+  is_matrix <- vapply(parts, axis_count, 0L) > 1
+  extent <- if (any(is_matrix)) dim(parts[is_matrix][[1]])[-axis] else max(lengths(parts))
+  parts[!is_matrix] <- lapply(parts[!is_matrix], function(part) {
+    line <- recycled(flattened(part), extent, operation, "...")
+    if (length(line) != extent) line <- stw_expand(line, extent)
+    stw_reshape(line, replace(c(-1L, -1L), axis, 1L))
+  })
+  stw_concat(parts, axis)
+}

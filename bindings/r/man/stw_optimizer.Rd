@@ -1,0 +1,42 @@
+\name{stw_optimizer}
+\alias{stw_optimizer}
+\alias{stw_optimizer_add_group}
+\alias{stw_optimizer_step}
+\alias{stw_optimizer_set_clip_norm}
+\alias{stw_learning_rate}
+\alias{stw_learning_rate<-}
+\title{Optimizers}
+\description{
+A step applies the pending gradients and clears them. Rows of a table that were not looked up stay
+as they are, with their state. Formulas and defaults are PyTorch's. \code{\link{stw_save}} saves the
+state.
+}
+\usage{
+stw_optimizer(parameters, algorithm, learning_rate = NULL, ..., clip_norm = 0)
+stw_optimizer_add_group(optimizer, parameters, algorithm, learning_rate = NULL, ...)
+stw_optimizer_step(optimizer)
+stw_optimizer_set_clip_norm(optimizer, max_norm)
+stw_learning_rate(optimizer)
+stw_learning_rate(optimizer) <- value
+}
+\arguments{
+\item{parameters}{a tensor that requires gradients, or a list of them.}
+\item{algorithm}{\code{"sgd"}, \code{"adagrad"}, \code{"rowwise_adagrad"}, \code{"adam"} or
+\code{"adamw"}.}
+\item{learning_rate}{by default 0.01 for the Adagrads, and otherwise 0.001.}
+\item{\dots}{\code{weight_decay}, \code{clip_value} and \code{sparse_rule} (\code{"lazy"},
+\code{"row_steps"} or \code{"dense"}); for SGD \code{momentum} and \code{nesterov}; for Adagrad
+\code{initial_accumulator} and \code{epsilon}; for Adam \code{beta1}, \code{beta2} and
+\code{epsilon}.}
+\item{clip_norm, max_norm}{the most that the L2 norm of all gradients together may be. 0 is no
+limit.}
+\item{optimizer}{an optimizer.}
+\item{value}{one rate, or one for each group.}
+}
+\examples{
+table <- stw_full(c(3, 2), 0, requires_grad = TRUE)
+optimizer <- stw_optimizer(table, "adagrad", 0.1)
+stw_backward(table[2, ])
+stw_optimizer_step(optimizer)
+table
+}
