@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import timing
 from harness.cases import UnavailableError
 from harness.contestant import Contestant
 from harness.outputs import TOLERANCE, MismatchError
@@ -59,7 +60,7 @@ class Remote(Contestant):
         return [self._program.ask("time", self._call, start, calls) / calls for start in starts]
 
 
-def require_agreement(*contestants: Remote) -> None:
+def _require_agreement(*contestants: Remote) -> None:
     """Raises MismatchError unless their first two calls agree. The second shows a step's update."""
     for number in range(2):
         ours, *others = (contestant.stage(number)() for contestant in contestants)
@@ -69,3 +70,11 @@ def require_agreement(*contestants: Remote) -> None:
                     f"{contestant.name} gives the checksum {theirs} and {contestants[0].name}"
                     f" {ours} in call {number}"
                 )
+
+
+def medians(rounds: int, *contestants: Remote) -> list[float]:
+    """The seconds of each one's call, once all have agreed on its result."""
+    _require_agreement(*contestants)
+    runners = [timing.Runner(contestant) for contestant in contestants]
+    timing.race(runners, [], rounds)
+    return [runner.median for runner in runners]

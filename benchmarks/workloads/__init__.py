@@ -12,6 +12,7 @@ from workloads import (
     scaling,
     small,
     step,
+    wasm,
 )
 from workloads.exports import large_table, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
@@ -33,6 +34,7 @@ CASES = [
     *serving.CASES,
     *large_table.CASES,
     *bindings.CASES,
+    *wasm.CASES,
     *hash_grid.CASES,
     *products.CASES,
     *scaling.CASES,

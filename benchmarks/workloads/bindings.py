@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import strewn as sw
-from harness import inputs, remote, timing
+from harness import inputs, remote
 from harness.cases import DEFAULT, ONE_THREAD, Case, Check, Measurement, Settings
 from harness.inputs import COMPARED, SKEWED, Array, Sets, count_name
 from harness.remote import Remote
-from workloads.bag import SHAPES
+from workloads.bag import SHAPES, Bags
 from workloads.products import WITHIN_15_PER_CENT
 
 BAGS = SHAPES[0]
@@ -31,10 +31,6 @@ class Language:
     folder: str
     gather: str
     scatter_add: str
-
-    def program(self, settings: Settings) -> Path:
-        """Its `bench`."""
-        return settings.build / "bindings" / self.folder / "bench"
 
 
 LANGUAGES = (
@@ -54,27 +50,21 @@ def _saved(ids: Sets, **operands: Array) -> Iterator[Path]:
         yield path
 
 
-def _medians(rounds: int, *contestants: Remote) -> list[float]:
-    remote.require_agreement(*contestants)
-    runners = [timing.Runner(contestant) for contestant in contestants]
-    timing.race(runners, [], rounds)
-    return [runner.median for runner in runners]
-
-
-def _step(language: Language, distribution: str, settings: Settings) -> Measurement:
+def step_beside_c(program: str, bags: Bags, distribution: str, settings: Settings) -> Measurement:
+    """The step of a program in the build's `bindings` folder, with that of C as its peer."""
     operands = _saved(
-        BAGS.ids(distribution),
-        table=BAGS.table(),
-        offsets=BAGS.offsets().astype(np.int32),
-        gradient=inputs.values(BAGS.count, BAGS.width, low=0.5),
+        bags.ids(distribution),
+        table=bags.table(),
+        offsets=bags.offsets().astype(np.int32),
+        gradient=inputs.values(bags.count, bags.width, low=0.5),
     )
     with (
         operands as path,
-        remote.started(language.program(settings), path) as binding,
+        remote.started(settings.build / "bindings" / program, path) as binding,
         remote.started(settings.build / "benchmarks" / "bench-from-c", path) as in_c,
     ):
-        contestants = Remote(language.name, binding, "step"), Remote("C", in_c, "step")
-        ours, from_c = _medians(STEP_TURNS_A_ROUND * settings.rounds, *contestants)
+        contestants = Remote(program, binding, "step"), Remote("C", in_c, "step")
+        ours, from_c = remote.medians(STEP_TURNS_A_ROUND * settings.rounds, *contestants)
     return Measurement(ours, peers={"Strewn from C": from_c})
 
 
@@ -85,9 +75,10 @@ def _indexing(language: Language, call: str, settings: Settings) -> Measurement:
         values=inputs.gradient(IDS, WIDTH),
     )
     calls = [call, f"{call}_own", *(["gather_read"] if call == "gather" else [])]
-    with operands as path, remote.started(language.program(settings), path) as program:
+    bench = settings.build / "bindings" / language.folder / "bench"
+    with operands as path, remote.started(bench, path) as program:
         contestants = [Remote(name, program, name) for name in calls]
-        ours, own, *read = _medians(settings.rounds, *contestants)
+        ours, own, *read = remote.medians(settings.rounds, *contestants)
     return Measurement(
         ours,
         peers={getattr(language, call): own},
@@ -100,7 +91,7 @@ CASES = [
         Case(
             "bindings",
             f"{language.name}, Adagrad step, {BAGS}, {distribution}",
-            functools.partial(_step, language, distribution),
+            functools.partial(step_beside_c, f"{language.folder}/bench", BAGS, distribution),
             goal=WITHIN_15_PER_CENT,
             passes=(DEFAULT, ONE_THREAD),
         )

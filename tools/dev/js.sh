@@ -49,11 +49,8 @@ package_js() {
 } >&2
 
 js_program() { # NAME ENGINE SCRIPT
-  local program=build/bindings/js/$1
-  mkdir -p "${program%/*}"
-  printf '#!/usr/bin/env bash\nSTREWN_ENGINE=%s STREWN_LIBRARY=%q exec %q %q "$@"\n' \
-    "$2" "$PWD/build/libstrewn.so.0" "$(command -v node)" "$PWD/$3" >"$program"
-  chmod +x "$program"
+  launcher "build/bindings/js/$1" "STREWN_ENGINE=$2" "STREWN_LIBRARY=$PWD/build/libstrewn.so.0" \
+    "NODE_PATH=$environments/onnxruntime-web/node_modules" "$(command -v node)" "$PWD/bindings/js/programs/$3"
 }
 
 programs_js() {
@@ -61,9 +58,16 @@ programs_js() {
   need_node
   compile_js
   node bindings/js/native/build-addon.js
-  js_program exchange native bindings/js/programs/exchange.js
-  js_program bench native bindings/js/programs/bench.js
+  js_program exchange native exchange.js
+  js_program bench native bench.js
 } >&2
+
+prepare_wasm() {
+  build_js
+  npm install --prefix "$environments/onnxruntime-web" --ignore-scripts --no-audit --no-fund onnxruntime-web
+  js_program bench-wasm wasm bench.js
+  js_program serve-wasm wasm serve.js
+}
 
 node_tests() { # NAME FILE...
   node --test --test-concurrency 2 --test-reporter dot --test-reporter-destination stdout \

@@ -35,15 +35,10 @@ lint_julia() {
 }
 
 programs_julia() {
-  local folder=build/bindings/julia program flags
+  local programs=$PWD/bindings/julia/programs
   need_julia
   julia+=("--project=$PWD/bindings/julia")
-  mkdir -p "$folder"
-  for program in exchange bench; do
-    [[ $program == bench ]] && flags=() || flags=(-O0 --compile=min)
-    printf '#!/usr/bin/env bash\nexec %s "$@"\n' \
-      "$(printf '%q ' "${julia[@]}" "${flags[@]}" "$PWD/bindings/julia/programs/$program.jl")" >"$folder/$program"
-    chmod +x "$folder/$program"
-  done
+  launcher build/bindings/julia/exchange "${julia[@]}" -O0 --compile=min "$programs/exchange.jl"
+  launcher build/bindings/julia/bench "${julia[@]}" "$programs/bench.jl"
   "${julia[@]}" -e 'using Strewn' # precompiles it
 }

@@ -1,11 +1,11 @@
 # Runs parts of the tests or of the lint, and what the parts share.
 # shellcheck shell=bash disable=SC2154
 
-parts_of() { # test|lint|programs
+parts_of() { # test|lint|programs|package
   compgen -A function "$1_" | cut -d_ -f2- | xargs
 }
 
-require_parts() { # test|lint PART...
+require_parts() { # test|lint|package PART...
   local part
   for part in "${@:2}"; do
     declare -F "$1_$part" >/dev/null || fail "There is no $1 part '$part'. Choose from: $(parts_of "$1")"

@@ -38,9 +38,7 @@ programs_r() {
   mkdir -p "$r_folder/library"
   R CMD INSTALL --no-docs -l "$r_folder/library" "$STREWN_TARBALL" >&2
   for program in exchange bench; do
-    printf '#!/usr/bin/env bash\nR_LIBS=%q exec Rscript --vanilla %q "$@"\n' \
-      "$r_folder/library" "$PWD/bindings/r/programs/$program.R" >"$r_folder/$program"
-    chmod +x "$r_folder/$program"
+    launcher "$r_folder/$program" "R_LIBS=$r_folder/library" Rscript --vanilla "$PWD/bindings/r/programs/$program.R"
   done
 }
 
