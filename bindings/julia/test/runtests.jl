@@ -18,7 +18,7 @@ const TOPICS = [
 ]
 
 counted("Strewn") do
-    @testset verbose = false "$topic" for topic in (isempty(ARGS) ? TOPICS : ARGS)
+    @testset "$topic" for topic in (isempty(ARGS) ? TOPICS : ARGS)
         Random.seed!(1)
         include("$topic.jl")
     end

@@ -121,7 +121,7 @@ test("a git URL installs the addon, which runs the README's example", () => {
   git("init", "-b", "main");
   git("add", ".");
   git("commit", "-m", "Add the package");
-  const url = `git+${pathToFileURL(repository)}#main::path:bindings/js`;
+  const url = `git+${pathToFileURL(repository)}#${git("rev-parse", "main").trim()}::path:bindings/js`;
   const installed = install("git", "--prefer-offline", url);
   assertRuns(installed, "native");
   assertFails(installed, NO_LIBRARY, /"meson install"/);

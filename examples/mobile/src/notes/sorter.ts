@@ -108,7 +108,7 @@ export class Sorter {
     sw.scope(() => {
       this.table.requiresGrad = true;
       const answers = notes.map(({ label }) => this.labels.indexOf(label!));
-      sw.crossEntropy(this.#scores(notes), answers, { reduction: "sum" }).backward();
+      sw.crossEntropy(this.#scores(notes), answers, { reduce: "sum" }).backward();
       // Plain SGD has no state to keep.
       new sw.Optimizer("sgd", [this.table], { learningRate: LEARNING_RATE }).step();
     });
