@@ -117,6 +117,7 @@ import('pkgconfig').generate(
   libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl', '-lz'],
 )
 
+subdir('backends/mpi')
 if get_option('command')
   subdir('tools/command')
 endif

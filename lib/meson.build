@@ -92,6 +92,7 @@ seldom = static_library(
   'api/archive.cpp',
   'api/context.cpp',
   'api/runtime.cpp',
+  'api/services.cpp',
   'core/error.cpp',
   'core/fault.cpp',
   'core/registry.cpp',

@@ -153,3 +153,6 @@ if not meson.is_cross_build() and get_option('modules')
   subdir('examples')
   subdir('cuda')
 endif
+if mpi.found()
+  subdir('mpi')
+endif

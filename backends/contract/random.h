@@ -13,4 +13,7 @@ STW_PORTABLE static inline uint64_t stw_random_bits(uint64_t key, uint64_t eleme
   return bits ^ (bits >> 31);
 }
 
+/* The key of the stream that a context's seed stands for. */
+static inline uint64_t stw_random_key(int64_t seed) { return stw_random_bits((uint64_t)seed, 0); }
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
+#include <sstream>
 #include <stdexcept>
 #include <system_error>
 
@@ -60,12 +62,27 @@ Dataset read_training_files(const Arguments& arguments) {
   return data;
 }
 
-Model train_and_save(const strewn::Context& context, const Dataset& data,
+// All that a run must share with the one whose checkpoint it resumes.
+std::string recipe_of(const strewn::Context& context, const Dataset& data,
+                      const Arguments& arguments) {
+  const auto hash = [](const std::vector<int32_t>& values) {
+    return XXH3_64bits(values.data(), values.size() * sizeof(int32_t));
+  };
+  std::ostringstream recipe;
+  recipe << "texts " << hash(data.train.ids) << ", labels " << hash(data.train.labels)
+         << ", buckets " << arguments.hashing.buckets << ", width " << arguments.width << ", batch "
+         << arguments.schedule.batch_size << ", rate " << arguments.schedule.learning_rate
+         << ", seed " << context.seed();
+  return recipe.str();
+}
+
+Model train_and_save(const strewn::Context& context, Team& team, const Dataset& data,
                      const Arguments& arguments) {
   std::printf("training on %" PRId64 " texts with %" PRId64 " labels; %" PRId64 " held out\n",
               data.train.count(), data.labels.count(), data.test.count());
   std::fflush(stdout);
-  Model model = new_model(context, arguments.hashing.buckets, arguments.width, data.labels.count());
+  Model model =
+      new_model(context, team, arguments.hashing.buckets, arguments.width, data.labels.count());
   const double step_seconds =
       examples::seconds_of(context, [&] { train(context, model, data.train, arguments.schedule); });
   save_classifier(context, {arguments.hashing, data.labels, model}, arguments.model_path);
@@ -123,7 +140,11 @@ void run_train(const strewn::Context& context, const Arguments& arguments) {
   const examples::Stopwatch total;
   check_output(arguments.model_path, arguments);
   const Dataset data = read_training_files(arguments);
-  finish_training(context, train_and_save(context, data, arguments), data.test, total);
+  const auto team = arguments.distributed ? mpi_team(context, arguments.model_path + ".checkpoint",
+                                                     recipe_of(context, data, arguments))
+                                          : std::make_unique<Team>();
+  finish_training(context, train_and_save(context, *team, data, arguments), data.test, total);
+  team->finish(context);
 }
 
 void run_eval(const strewn::Context& context, const Arguments& arguments) {
@@ -185,7 +206,7 @@ void run_demo(const strewn::Context& context, const Arguments& arguments) {
   });
   std::printf("read %" PRId64 " WordNet definitions in %.3f s\n",
               data.train.count() + data.test.count(), total.seconds());
-  train_and_save(context, data, arguments);
+  train_and_save(context, Team::alone(), data, arguments);
 
   const examples::Stopwatch opening;
   const Classifier classifier = open_classifier(context, arguments.model_path);

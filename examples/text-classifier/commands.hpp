@@ -25,6 +25,7 @@ struct Arguments {
   int64_t width = 64;
   int64_t hold_out = 0;
   int64_t top = 1;
+  bool distributed = false;
 };
 
 void run_train(const strewn::Context& context, const Arguments& arguments);

@@ -1,6 +1,5 @@
 #include "hasher.hpp"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "unicode.hpp"

@@ -89,6 +89,8 @@ int run(int argc, char** argv) {
   CLI::App& train = add_command("train", "Train a model and save it", run_train);
   add_training_files(train, arguments);
   add_recipe(train, arguments);
+  train.add_flag("--distributed", arguments.distributed,
+                 "Share the work and the table among mpirun's ranks");
   CLI::App& eval = add_command("eval", "Measure a model's accuracy", run_eval);
   add_labelled_file(eval, arguments);
   CLI::App& predict = add_command("predict", "Classify texts", run_predict);

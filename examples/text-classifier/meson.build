@@ -7,10 +7,12 @@ text_classifier = executable(
   'main.cpp',
   'model.cpp',
   'model_file.cpp',
+  mpi.found() ? 'mpi_team.cpp' : 'no_mpi_team.cpp',
   'wordnet.cpp',
   'words.cpp',
+  cpp_args: '-DXXH_INLINE_ALL',
   dependencies: [
-    strewn_dep,
+    mpi.found() ? strewn_mpi_dep : strewn_dep,
     example_common_dep,
     cli11,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true),

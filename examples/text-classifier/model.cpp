@@ -23,21 +23,22 @@ strewn::Tensor view(const strewn::Context& context, const std::vector<T>& values
 }
 
 strewn::Tensor logits(const strewn::Context& context, const Model& model, const Bags& batch) {
-  const auto means = strewn::embedding_bag(context, model.table, view(context, batch.ids),
-                                           view(context, batch.offsets), {}, STW_REDUCE_MEAN,
-                                           {.include_last_offset = true});
+  const auto means = model.team->means(context, model.table, view(context, batch.ids),
+                                       view(context, batch.offsets));
   return strewn::linear(context, means, model.weight, model.bias);
 }
 
 }  // namespace
 
-Model new_model(const strewn::Context& context, int64_t buckets, int64_t width, int64_t labels) {
+Model new_model(const strewn::Context& context, Team& team, int64_t buckets, int64_t width,
+                int64_t labels) {
   const auto uniform = [&](const strewn::Shape& shape, double bound) {
     return strewn::parameter(context,
                              strewn::random_uniform(context, STW_F32, shape, -bound, bound));
   };
   const double scale = 1 / static_cast<double>(width);
-  return {.table = uniform({buckets, width}, scale),
+  return {.team = &team,
+          .table = strewn::parameter(context, team.new_table(context, buckets, width, scale)),
           .weight = uniform({labels, width}, std::sqrt(scale)),
           .bias = uniform({labels}, std::sqrt(scale))};
 }
@@ -46,10 +47,13 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
            const Schedule& schedule) {
   auto options = strewn::optimizer_options(STW_ADAGRAD);
   options.learning_rate = schedule.learning_rate;
-  const strewn::Optimizer optimizer(context, {model.table, model.weight, model.bias}, options);
+  const std::vector parameters = {model.table, model.weight, model.bias};
+  const strewn::Optimizer optimizer(context, parameters, options);
+  Team& team = *model.team;
 
   Bags batch;
-  for (int64_t epoch = 1; epoch <= schedule.epochs; ++epoch) {
+  for (int64_t epoch = team.resume(context, parameters, optimizer) + 1; epoch <= schedule.epochs;
+       ++epoch) {
     examples::ProgressBar bar(
         "epoch " + std::to_string(epoch) + "/" + std::to_string(schedule.epochs), texts.count());
     const auto order =
@@ -58,19 +62,24 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
     double loss_samples = 0;
     for (int64_t step = 0, done = 0; done < texts.count(); ++step) {
       const int64_t end = std::min(done + schedule.batch_size, texts.count());
-      for (batch.clear(); done < end; ++done) batch.copy_text(texts, order[done]);
+      batch.clear();
+      for (int64_t own = done + team.rank(); own < end; own += team.size())
+        batch.copy_text(texts, order[own]);
 
       const auto loss = strewn::cross_entropy(context, logits(context, model, batch),
                                               view(context, batch.labels), {});
-      strewn::backward(context, loss);
-      optimizer.step(context);
+      team.step(context, optimizer, loss,
+                static_cast<double>(batch.count()) / static_cast<double>(end - done));
+      done = end;
 
       if (step % kStepsPerLossSample == 0) {
         loss_sum = strewn::add(context, loss_sum, strewn::detach(context, loss));
         ++loss_samples;
       }
-      if (bar.is_due(done)) bar.draw(done, strewn::item<double>(context, loss_sum) / loss_samples);
+      if (team.rank() == 0 && bar.is_due(done))
+        bar.draw(done, strewn::item<double>(context, loss_sum) / loss_samples);
     }
+    team.end_epoch(context, parameters, optimizer, epoch);
   }
 }
 

@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "bags.hpp"
+#include "team.hpp"
 
 namespace classifier {
 
 struct Model {
-  strewn::Tensor table;   // [buckets, width]
+  Team* team = &Team::alone();
+  strewn::Tensor table;   // [buckets, width], or this process's share of the rows
   strewn::Tensor weight;  // [labels, width]
   strewn::Tensor bias;    // [labels]
 };
@@ -27,7 +29,8 @@ struct Ranking {
   std::vector<float> probabilities;
 };
 
-Model new_model(const strewn::Context& context, int64_t buckets, int64_t width, int64_t labels);
+Model new_model(const strewn::Context& context, Team& team, int64_t buckets, int64_t width,
+                int64_t labels);
 void train(const strewn::Context& context, const Model& model, const Bags& texts,
            const Schedule& schedule);
 Ranking rank_labels(const strewn::Context& context, const Model& model, const Bags& texts,

@@ -79,7 +79,7 @@ void save_classifier(const strewn::Context& context, const Classifier& classifie
   for (int64_t label = 0; label < classifier.labels.count(); ++label) {
     archive.set_metadata(context, label_key(label), classifier.labels.names()[label]);
   }
-  archive.save(context, path);
+  classifier.model.team->save(context, archive, path);
 }
 
 Classifier open_classifier(const strewn::Context& context, const std::string& path) {

@@ -39,7 +39,7 @@ class Context {
   }
 
   // The key of the next random operator's stream. It advances by `advance_seed`, after the launch.
-  uint64_t random_key() const { return stw_random_bits(static_cast<uint64_t>(seed), 0); }
+  uint64_t random_key() const { return stw_random_key(seed); }
   void advance_seed() { seed = static_cast<int64_t>(stw_random_bits(random_key(), ~uint64_t{1})); }
 
 #define STW_DECLARE_LAUNCH(name)                                                 \

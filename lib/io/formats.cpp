@@ -71,6 +71,17 @@ Archive read_file(const char* path, bool mapped) {
       "path");
 }
 
+Archive with_shards(Archive archive, const char* path, Part part) {
+  try {
+    const auto open = [](const char* shard) { return read_file(shard, true); };
+    if (is_shard_index(archive)) add_shards(archive, path, part, open);
+    return archive;
+  } catch (const Error& error) {
+    fail(is_refusal(error) ? stw_status{STW_ERROR_FORMAT} : error.status, "path",
+         "cannot read the checkpoint ", path, ": ", error.message);
+  }
+}
+
 Contents contents_of(const Archive& archive, stw_archive_format format) {
   if (const char* name = archive.unreadable.name(0)) {
     fail(STW_ERROR_ARGUMENT, "archive", "the member \"", name,
@@ -92,14 +103,21 @@ Tensor save_bytes(const Archive& archive, stw_archive_format format) {
   return contents_of(archive, format).as_tensor();
 }
 
-Archive load(const char* path) { return read_file(path, false); }
-Archive map(const char* path) { return read_file(path, true); }
+Archive load(const char* path, Part part) {
+  return with_shards(read_file(path, false), path, part);
+}
+Archive map(const char* path) { return with_shards(read_file(path, true), path, {}); }
 
 Archive load_bytes(const void* bytes, int64_t size) {
   const auto read = [&](int64_t offset, int64_t count, void* to) {
     std::copy_n(static_cast<const char*>(bytes) + offset, count, static_cast<char*>(to));
   };
-  return read_archive({size, read}, "the bytes", "bytes");
+  Archive archive = read_archive({size, read}, "the bytes", "bytes");
+  if (is_shard_index(archive)) {
+    fail(STW_ERROR_FORMAT, "bytes",
+         "the bytes are the index of a sharded checkpoint: open its path");
+  }
+  return archive;
 }
 
 }  // namespace stw::io

@@ -1,7 +1,7 @@
 // Archives to and from files and bytes, in any of the formats.
 #pragma once
 
-#include "io/archive.hpp"
+#include "io/shards.hpp"
 
 namespace stw::io {
 
@@ -9,8 +9,8 @@ namespace stw::io {
 void save(const Archive& archive, const char* path);
 Tensor save_bytes(const Archive& archive, stw_archive_format format);
 
-// The first bytes choose the format.
-Archive load(const char* path);
+// The first bytes choose the format. The index of a sharded checkpoint brings its shards along.
+Archive load(const char* path, Part part = {});
 Archive load_bytes(const void* bytes, int64_t size);
 Archive map(const char* path);
 

@@ -10,6 +10,7 @@ file_formats = static_library(
   'npz.cpp',
   'safetensors.cpp',
   'safetensors_header.cpp',
+  'shards.cpp',
   'source.cpp',
   'zip_directory.cpp',
   'zip_reader.cpp',

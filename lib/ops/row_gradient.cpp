@@ -125,4 +125,33 @@ Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype d
   return as_type(context, sum, dtype);
 }
 
+// The terms are renumbered for a table of only the rows that they touch. Its row 0 takes the
+// members that were dropped.
+[[gnu::cold]] std::array<Tensor, 2> merge(Context& context, const autograd::Gradient& gradient,
+                                          stw_dtype dtype, const Shape& shape) {
+  const RecordingScope unrecorded(context, false);
+  if (gradient.dense || shape.count(0, shape.ndim()) == 0)
+    return {Tensor(), densify(context, gradient, dtype, shape)};
+  autograd::Gradient compact = gradient;
+  Vector<Tensor> named = {constant(context, STW_I64, {1}, -1)};
+  for (RowGradient& term : compact.terms) {
+    if (term.rows != shape[0]) term = with_rows(context, term, shape[0]);
+    named.push_back(exact_row_numbers(context, member_rows(context, term, 0), term.rows));
+  }
+  const auto [rows, places, no_counts] = unique(context, concat(context, named, 0), true, false);
+  int64_t end = 1;
+  for (RowGradient& term : compact.terms) {
+    const int64_t start = std::exchange(end, end + term.indices.get().size());
+    term.indices = slice(context, places, 0, start, end, 1);
+    term.rule = kPositions;
+    term.rule.base = context.index_base;
+    term.rule.skip = 0;
+    term.rows = rows.size();
+    term.aligned = false;
+  }
+  const Tensor sums =
+      densify(context, compact, dtype, Shape{rows.size()}.append(shape, 1, shape.ndim()));
+  return {slice(context, rows, 0, 1, INT64_MAX, 1), slice(context, sums, 0, 1, INT64_MAX, 1)};
+}
+
 }  // namespace stw::ops

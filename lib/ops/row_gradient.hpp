@@ -26,4 +26,9 @@ void scale_by_frequency(Context& context, RowGradient& term);
 Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
                const Shape& shape);
 
+// The places on the first axis that the gradient touches, rising, and the sum for each. With a
+// dense part there are no places, and the sum is whole.
+std::array<Tensor, 2> merge(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
+                            const Shape& shape);
+
 }  // namespace stw::ops

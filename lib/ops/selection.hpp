@@ -50,6 +50,8 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
 
 // The rows that a selection names among `limit`, as flat positions.
 Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);
+// The same, with -1 for each one that is dropped.
+Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t limit);
 
 // gather.cpp
 

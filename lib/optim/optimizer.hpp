@@ -33,6 +33,7 @@ class Optimizer {
   std::span<const Group> groups() const { return groups_; }
   void set_learning_rate(int64_t group, double learning_rate);
   void set_clip_norm(double max_norm);
+  double clip_norm() const { return clip_norm_; }
 
   // The entry of that very handle and its group, or nulls.
   std::pair<const Parameter*, const Group*> find(const Tensor& tensor) const;

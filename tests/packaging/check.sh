@@ -2,9 +2,9 @@
 # Checks on the built files that need the system's tools. The first argument names the check.
 set -euo pipefail
 
-exports() { # LIBRARY INCLUDE_FOLDER
+exports() { # LIBRARY HEADER_OR_FOLDER...
   local declared exported
-  declared=$(grep -rhoP '^STW_API [^(]*\b\Kstw_\w+(?=\()' "$2" | sort)
+  declared=$(grep -rhoP '^STW_API [^(]*\b\Kstw_\w+(?=\()' "${@:2}" | sort)
   exported=$(nm --dynamic --defined-only --without-symbol-versions "$1" | awk '$2 != "A" { print $3 }' | sort)
   diff <(echo "$declared") <(echo "$exported")
 }

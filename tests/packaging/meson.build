@@ -17,7 +17,12 @@ if not posix or get_option('default_library') == 'static'
   subdir_done()
 endif
 
-test('only the functions of the headers are exported', check, args: ['exports', libstrewn, headers], suite: 'library')
+test(
+  'only the functions of the headers are exported',
+  check,
+  args: ['exports', libstrewn, headers, meson.project_source_root() / 'backends/contract/services.h'],
+  suite: 'library',
+)
 # Sanitizers and unoptimised code are larger, and nobody ships them.
 if get_option('b_sanitize') == 'none' and get_option('optimization') in ['2', '3', 's']
   megabytes = host_machine.cpu_family() == 'aarch64' ? 2 : 3

@@ -7,7 +7,7 @@ test_packages=(catch2 python3-pytest python3-numpy python3-pil wordnet-base pyth
 test_core() {
   need "${build_packages[@]}" "${test_packages[@]}"
   configure build -Dtests=true
-  meson_tests build --no-suite cuda
+  meson_tests build --no-suite cuda --no-suite mpi
 }
 
 # The core part tests the module on the system's oneDNN. Here a copy of the library finds one beside

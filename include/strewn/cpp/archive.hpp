@@ -23,6 +23,13 @@ class Archive {
     context.check(stw_archive_create(context.get(), handle_.output()));
   }
 
+  // Takes over a reference, such as the output of a C call.
+  static Archive adopt(stw_archive* owned) noexcept {
+    Archive archive;
+    *archive.handle_.output() = owned;
+    return archive;
+  }
+
   static Archive load(const Context& context, const std::string& path) {
     Archive archive;
     context.check(stw_archive_load(context.get(), path.c_str(), archive.handle_.output()));

@@ -17,6 +17,9 @@ class Context {
     if (status != STW_OK) throw Error(status, "context_create", "", stw_status_name(status));
   }
 
+  // Takes over a reference, such as the output of a C call.
+  static Context adopt(stw_context* owned) noexcept { return Context(owned); }
+
   stw_context* get() const noexcept { return handle_.get(); }
 
   // Throws if a C call on this context failed: `context.check(stw_set_num_threads(...))`.
@@ -51,6 +54,8 @@ class Context {
   std::string last_provider() const { return stw_context_last_provider(get()); }
 
  private:
+  explicit Context(stw_context* owned) noexcept { *handle_.output() = owned; }
+
   detail::Handle<stw_context, stw_context_retain, stw_context_release> handle_;
 };
 

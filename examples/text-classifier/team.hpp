@@ -1,0 +1,62 @@
+// The processes that train one model. This class is a process on its own.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <strewn/strewn.hpp>
+#include <string>
+#include <vector>
+
+namespace classifier {
+
+class Team {
+ public:
+  using Context = strewn::Context;
+  using Tensor = strewn::Tensor;
+
+  static Team& alone() {
+    static Team team;
+    return team;
+  }
+  virtual ~Team() = default;
+
+  virtual int64_t rank() const { return 0; }
+  virtual int64_t size() const { return 1; }
+
+  virtual Tensor new_table(const Context& context, int64_t rows, int64_t width, double bound) {
+    return strewn::random_uniform(context, STW_F32, {rows, width}, -bound, bound);
+  }
+
+  virtual Tensor means(const Context& context, const Tensor& table, const Tensor& ids,
+                       const Tensor& offsets) {
+    return strewn::embedding_bag(context, table, ids, offsets, {}, STW_REDUCE_MEAN,
+                                 {.include_last_offset = true});
+  }
+
+  // `loss` is the mean over this process's `share` of the batch.
+  virtual void step(const Context& context, const strewn::Optimizer& optimizer, const Tensor& loss,
+                    double /*share*/) {
+    strewn::backward(context, loss);
+    optimizer.step(context);
+  }
+
+  // Gives the number of epochs that an earlier run finished.
+  virtual int64_t resume(const Context& /*context*/, const std::vector<Tensor>& /*parameters*/,
+                         const strewn::Optimizer& /*optimizer*/) {
+    return 0;
+  }
+  virtual void end_epoch(const Context& /*context*/, const std::vector<Tensor>& /*parameters*/,
+                         const strewn::Optimizer& /*optimizer*/, int64_t /*epoch*/) {}
+
+  virtual void save(const Context& context, const strewn::Archive& archive,
+                    const std::string& path) {
+    archive.save(context, path);
+  }
+  virtual void finish(const Context& /*context*/) {}
+};
+
+// The ranks of `mpirun`, which keep a checkpoint of each epoch until they finish.
+std::unique_ptr<Team> mpi_team(const strewn::Context& context, const std::string& checkpoint,
+                               const std::string& recipe);
+
+}  // namespace classifier

@@ -1,0 +1,89 @@
+#include "io/shards.hpp"
+
+#include <cstring>
+
+#include "contract/shards.hpp"
+#include "io/source.hpp"
+
+namespace stw::io {
+namespace {
+
+shards::Index take_index(Archive& archive) {
+  const Tensor& tensor = archive.tensor(shards::kIndexName);
+  shards::Index index = {};
+  if (tensor.dtype() == STW_I64 && tensor.bytes() == sizeof index) {
+    std::memcpy(&index, tensor.data(), sizeof index);
+  }
+  if (index.version != shards::kVersion || index.count < 1) {
+    refuse("its \"", shards::kIndexName, "\" is damaged, or is from a later version");
+  }
+  archive.tensors.erase(shards::kIndexName);
+  return index;
+}
+
+Shape with_first_extent(const Shape& shape, int64_t rows) {
+  return Shape{rows}.append(shape, 1, shape.ndim());
+}
+
+// The tensor that `shard` has under the name of one of the first shard's.
+const Tensor& matching(const Archive& shard, const std::string& name, const Tensor& first) {
+  const Tensor* tensor = shard.tensors.find(name);
+  if (!tensor || tensor->ndim() == 0 || tensor->dtype() != first.dtype() ||
+      with_first_extent(tensor->shape(), 0) != with_first_extent(first.shape(), 0)) {
+    refuse("its shards disagree about \"", name, "\"");
+  }
+  return *tensor;
+}
+
+void copy_part(const Tensor& from, Part source, const Tensor& to, Part target) {
+  const int64_t rows = from.shape()[0];
+  const int64_t row_bytes = rows > 0 ? from.bytes() / rows : 0;
+  for (int64_t place = 0; row_bytes > 0 && place < rows; ++place) {
+    const int64_t row = source.number + place * source.count;
+    if (row % target.count != target.number) continue;
+    std::copy_n(from.data<char>() + place * row_bytes, row_bytes,
+                to.data<char>() + row / target.count * row_bytes);
+  }
+}
+
+}  // namespace
+
+bool is_shard_index(const Archive& archive) { return archive.tensors.find(shards::kIndexName); }
+
+// The shards are opened twice and one at a time, so that only one is ever in memory.
+void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(const char* path)) {
+  const shards::Index index = take_index(archive);
+  const auto open_shard = [&](int64_t number) {
+    return open(shards::file(path, index, number).c_str());
+  };
+  const Archive first = open_shard(0);
+  const auto& tables = first.tensors.entries();
+
+  std::vector<int64_t> rows(tables.size());
+  for (int64_t number = 0; number < index.count; ++number) {
+    const Archive shard = open_shard(number);
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const int64_t more = matching(shard, tables[i].first, tables[i].second).shape()[0];
+      if (__builtin_add_overflow(rows[i], more, &rows[i])) refuse("its shards have too many rows");
+    }
+  }
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const auto& [name, table] = tables[i];
+    const Shape shape =
+        with_first_extent(table.shape(), shards::rows_of(part.number, part.count, rows[i]));
+    archive.tensors.set(name, Tensor::allocate(nullptr, table.dtype(), shape));
+  }
+  for (int64_t number = 0; number < index.count; ++number) {
+    const Archive shard = open_shard(number);
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const auto& [name, table] = tables[i];
+      const Tensor& own = matching(shard, name, table);
+      if (own.shape()[0] != shards::rows_of(number, index.count, rows[i])) {
+        refuse("shard ", number, " has the wrong share of the rows of \"", name, "\"");
+      }
+      copy_part(own, {number, index.count}, archive.tensor(name), part);
+    }
+  }
+}
+
+}  // namespace stw::io

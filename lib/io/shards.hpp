@@ -1,0 +1,19 @@
+// Puts the tensors of a sharded checkpoint back together.
+#pragma once
+
+#include "io/archive.hpp"
+
+namespace stw::io {
+
+// Rows `number`, `number + count` and so on.
+struct Part {
+  int64_t number = 0;
+  int64_t count = 1;
+};
+
+bool is_shard_index(const Archive& archive);
+
+// Adds that part of each sharded tensor to the index that was read from `path`.
+void add_shards(Archive& index, const char* path, Part part, Archive (*open)(const char* path));
+
+}  // namespace stw::io

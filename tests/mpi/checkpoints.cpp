@@ -1,0 +1,107 @@
+#include <filesystem>
+
+#include "mpi/world.hpp"
+#include "support/failure.hpp"
+#include "support/files.hpp"
+
+namespace strewn::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+// All ranks run in one fresh folder.
+struct Saving : World {
+  Saving() {
+    archive.set_tensor(context, "table", shard);
+    archive.set_tensor(context, "bias", bias);
+    archive.set_metadata(context, "epoch", "3");
+    backward(context, add(context, job.embedding(context, shard, ids({0, 1, 9})), bias));
+    job.step(context, optimizer, STW_REDUCE_SUM);
+    job.save(context, archive, &optimizer, path);
+  }
+
+  void on_first_rank(const std::function<void()>& work) const {
+    job.broadcast(context, bias, 0);
+    if (rank == 0) work();
+    job.broadcast(context, bias, 0);
+  }
+
+  static std::vector<fs::path> shard_files() {
+    return {fs::directory_iterator("model.safetensors.shards"), {}};
+  }
+
+  const std::string path = "model.safetensors";
+  const Tensor shard = shard_of(random_normal(context, STW_F32, {10, 3}, 0, 1));
+  const Tensor bias = parameter(context, full(context, STW_F32, {3}, 1));
+  const Optimizer optimizer{context, {bias, shard}, optimizer_options(STW_ADAM)};
+  const Archive archive{context};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Saving, "a checkpoint opens as shards, or whole in one process") {
+  const Archive parts = job.load(context, path);
+  CHECK(distance(parts.tensor(context, "table"), shard) == 0);
+  for (const Archive& whole : {Archive::load(context, path), Archive::map(context, path)}) {
+    CHECK(whole.tensor_names() == parts.tensor_names());
+    CHECK(whole.metadata("epoch") == "3");
+    CHECK(distance(whole.tensor(context, "bias"), bias) == 0);
+    const Tensor table = whole.tensor(context, "table");
+    CHECK(distance(table, job.embedding(context, shard, range(context, STW_I64, 0, 10, 1))) == 0);
+    const std::string moment = "optimizer.0.1.first_moment";
+    CHECK(distance(own_rows(whole.tensor(context, moment)), parts.tensor(context, moment)) == 0);
+    const Optimizer alone(context, {bias, parameter(context, copy(context, table))},
+                          optimizer_options(STW_ADAM));
+    CHECK_NOTHROW(alone.load_state(context, whole, "optimizer."));
+  }
+  CHECK_THAT(REPORT_OF(Archive::load_bytes(context, read_file(path))),
+             Catch::Contains("open its path"));
+}
+
+TEST_CASE_METHOD(Saving, "a save removes the shards of earlier ones, and nothing else") {
+  on_first_rank([] { write_file("model.safetensors.shards/notes.txt", "mine"); });
+  job.save(context, archive, nullptr, path);
+  CHECK(std::ssize(shard_files()) == ranks + 1);
+  on_first_rank([] { CHECK(fs::remove("model.safetensors.shards/notes.txt")); });
+}
+
+TEST_CASE_METHOD(Saving, "a save that fails on one rank leaves the old checkpoint") {
+  const Tensor before = copy(context, detach(context, shard));
+  fill(context, detach(context, shard), 7);
+  if (rank == last) fs::current_path("model.safetensors.shards");
+  CHECK(STATUS_OF(job.save(context, archive, nullptr, ranks > 1 ? path : "absent/" + path)) ==
+        STW_ERROR_IO);
+  if (rank == last) fs::current_path("..");
+  CHECK(distance(job.load(context, path).tensor(context, "table"), before) == 0);
+  CHECK(std::ssize(shard_files()) == ranks);
+}
+
+TEST_CASE_METHOD(Saving, "a damaged checkpoint is refused with the cause") {
+  const auto rewrite = [&](const std::string& file, const char* name, const Tensor& tensor) {
+    const Archive changed(context);
+    changed.set_tensor(context, name, tensor);
+    changed.save(context, file);
+  };
+  const std::pair<std::function<void()>, const char*> damages[] = {
+      {[] { fs::remove(shard_files()[0]); }, "No such file"},
+      {[] { fs::resize_file(shard_files()[0], 20); }, "as safetensors"},
+      {[&] {
+         rewrite(shard_files()[0], "table", ids({1}));
+         rewrite(shard_files().back(), "table", full(context, STW_F32, {}, 0));
+       },
+       "its shards disagree"},
+      {[&] {
+         rewrite(path, "strewn.shards", ids({2, 0, 1}));
+       },
+       "later version"},
+      {[&] { rewrite(path, "strewn.shards", ids({1})); }, "is damaged"},
+  };
+  for (const auto& [damage, cause] : damages) {
+    on_first_rank(damage);
+    CHECK_THAT(REPORT_OF(Archive::load(context, path)), Catch::Contains(cause));
+    CHECK_THAT(REPORT_OF(job.load(context, path)), Catch::Contains(cause));
+    job.save(context, archive, &optimizer, path);
+  }
+}
+
+}  // namespace strewn::tests
