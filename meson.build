@@ -17,6 +17,9 @@ project(
   ],
 )
 
+# Every release keeps the ABI, so this stays as it is.
+soversion = '0'
+
 cpp = meson.get_compiler('cpp')
 wasm = host_machine.system() == 'emscripten'
 windows = host_machine.system() == 'windows'
@@ -59,8 +62,11 @@ if get_option('modules') and not windows
 endif
 public_include = include_directories('include')
 contract_include = include_directories('include', 'backends')
-export_map = meson.project_source_root() / 'lib/api/exports.map'
-export_arguments = cpp.get_supported_link_arguments('-Wl,--version-script=' + export_map)
+# Tried on the modules' list, since the others name functions that a trial program lacks.
+export_arguments = cpp.get_supported_link_arguments(
+  '-Wl,--version-script=' + meson.project_source_root() / 'backends/contract/exports.map',
+)
+has_version_scripts = export_arguments.length() > 0
 
 subdir('backends/cpu')
 subdir('lib')
@@ -87,13 +93,18 @@ if get_option('default_library') == 'static'
   strewn_dep = strewn_static_dep
 else
   # The library is never unloaded, since its threads and fork handlers outlive any caller.
+  export_map = meson.project_source_root() / 'lib/api/exports.map'
   libstrewn = shared_library(
     'strewn',
     link_whole: parts,
-    link_args: export_arguments + cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
+    link_args: [
+      has_version_scripts ? '-Wl,--version-script=' + export_map : [],
+      cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
+    ],
     link_depends: export_map,
     dependencies: system_libraries,
     version: meson.project_version(),
+    soversion: soversion,
     install: true,
   )
   strewn_dep = declare_dependency(link_with: libstrewn, include_directories: public_include)
@@ -109,15 +120,12 @@ endforeach
 
 meson.override_dependency('strewn', strewn_dep)
 
-install_subdir('include/strewn', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  name: 'strewn',
-  description: 'A small tensor runtime for models made of table lookups',
-  libraries: ['-L${libdir}', '-lstrewn'],
-  libraries_private: ['-lstdc++', '-lm', '-pthread', '-ldl', '-lz'],
-)
-
+subdir('packaging')
 subdir('backends/mpi')
+# A project that includes this one needs only the libraries.
+if meson.is_subproject()
+  subdir_done()
+endif
 if get_option('command')
   subdir('tools/command')
 endif

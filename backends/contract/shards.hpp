@@ -8,10 +8,8 @@ namespace stw::shards {
 
 // An i64 tensor of this name makes a safetensors file an index.
 constexpr const char* kIndexName = "strewn.shards";
-constexpr int64_t kVersion = 1;
 
 struct Index {
-  int64_t version;
   int64_t save;  // tells the shards of one save from those of the last
   int64_t count;
 };

@@ -87,7 +87,7 @@ void save(Call& call, const stw_archive* archive, const stw_optimizer* optimizer
   const Context& context = call.context;
   const bool is_first = call.job.rank == 0;
   std::optional<Contents> contents;
-  shards::Index index = {shards::kVersion, 0, call.job.rank_count};
+  shards::Index index = {0, call.job.rank_count};
   call.together([&] {
     if (!path || !*path) fail(STW_ERROR_ARGUMENT, "path", "path is null or empty");
     call.expect(path);
@@ -118,7 +118,7 @@ void save(Call& call, const stw_archive* archive, const stw_optimizer* optimizer
       }
     }
     contents->index.set_tensor(context, shards::kIndexName,
-                               strewn::tensor(context, STW_I64, {3}, &index));
+                               strewn::tensor(context, STW_I64, {2}, &index));
     contents->index.save(context, path);
     remove_other_saves(path, index.save);
   });

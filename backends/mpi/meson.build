@@ -18,9 +18,11 @@ libstrewn_mpi = library(
   cpp_args: ['-DOMPI_SKIP_MPICXX', '-DSTREWN_VERSION="@0@"'.format(meson.project_version())],
   include_directories: [contract_include, mpi_include],
   dependencies: [strewn_dep, mpi],
-  link_args: export_arguments,
+  link_args: has_version_scripts ? '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map' : [],
+  link_depends: 'exports.map',
   install_rpath: '$ORIGIN',
   version: meson.project_version(),
+  soversion: soversion,
   install: true,
   kwargs: for_speed,
 )

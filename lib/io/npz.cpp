@@ -1,5 +1,6 @@
 #include "io/npz.hpp"
 
+#include "io/format_version.hpp"
 #include "io/metadata.hpp"
 #include "io/npy.hpp"
 #include "io/safetensors_header.hpp"
@@ -11,6 +12,9 @@ namespace {
 
 constexpr std::string_view kExtension = ".npy";
 constexpr const char* kMetadataMember = "__metadata__.json";
+
+// The version follows this in the zip's comment, where NumPy does not take it for an array.
+std::string comment_start() { return join({kFormatKey, "="}); }
 
 std::string tensor_name(std::string_view member) {
   if (member.ends_with(kExtension)) member.remove_suffix(kExtension.size());
@@ -40,7 +44,9 @@ StoredMetadata read_metadata(const Source& member) {
 }  // namespace
 
 Archive read_npz(const Source& source) {
-  const std::vector<ZipEntry> entries = read_zip_directory(source);
+  const auto [entries, comment] = read_zip_directory(source);
+  if (const std::string start = comment_start(); comment.starts_with(start))
+    require_known_format(std::string_view(comment).substr(start.size()));
   ZipReader zip(source);
   Archive archive;
   StoredMetadata metadata;
@@ -78,7 +84,7 @@ Contents npz_contents(const Archive& archive) {
     }
     zip.add(kMetadataMember, json);
   }
-  return std::move(zip).finish();
+  return std::move(zip).finish(comment_start() + kFormatVersion);
 }
 
 }  // namespace stw::io

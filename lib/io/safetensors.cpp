@@ -1,5 +1,6 @@
 #include "io/safetensors.hpp"
 
+#include "io/format_version.hpp"
 #include "io/metadata.hpp"
 #include "io/safetensors_header.hpp"
 
@@ -19,6 +20,8 @@ Archive read_safetensors(const Source& source) {
     refuse("it is cut short: its header ends at byte ", data_start, " of ", source.size);
   }
   const Header header = parse_header(source.text(kLengthBytes, length), source.size - data_start);
+  if (const auto version = header.metadata.find(kFormatKey); version != header.metadata.end())
+    require_known_format(version->second);
 
   Archive archive;
   for (const auto& [name, entry] : header.tensors) {
@@ -32,6 +35,7 @@ Archive read_safetensors(const Source& source) {
 // whole cache lines, and then the widest types.
 Contents safetensors_contents(const Archive& archive) {
   Header header{.metadata = stored_metadata(archive)};
+  header.metadata[kFormatKey] = kFormatVersion;
   Contents data;
   for (const int64_t alignment : std::initializer_list<int64_t>{kDataAlignment, 8, 4, 2, 1}) {
     for (const auto& [name, tensor] : archive.tensors.entries()) {

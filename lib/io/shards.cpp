@@ -14,9 +14,7 @@ shards::Index take_index(Archive& archive) {
   if (tensor.dtype() == STW_I64 && tensor.bytes() == sizeof index) {
     std::memcpy(&index, tensor.data(), sizeof index);
   }
-  if (index.version != shards::kVersion || index.count < 1) {
-    refuse("its \"", shards::kIndexName, "\" is damaged, or is from a later version");
-  }
+  if (index.count < 1) refuse("its \"", shards::kIndexName, "\" is damaged");
   archive.tensors.erase(shards::kIndexName);
   return index;
 }

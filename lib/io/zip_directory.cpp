@@ -34,7 +34,7 @@ void require_within(const Source& zip, int64_t offset, int64_t bytes) {
 }
 
 // Only a comment follows the End. A zip64 file has its locator just before.
-zip::End64 read_end(const Source& zip) {
+zip::End64 read_end(const Source& zip, std::string& comment) {
   constexpr size_t kLocatorBytes = sizeof(zip::End64Locator);
   const auto tail_bytes =
       std::min<int64_t>(zip.size, kLocatorBytes + sizeof(zip::End) + UINT16_MAX);
@@ -43,18 +43,20 @@ zip::End64 read_end(const Source& zip) {
                         ? std::string::npos
                         : tail.rfind(signature<zip::End>(), tail.size() - sizeof(zip::End));
   if (at == std::string::npos) refuse("it is cut short or is no zip: no directory ends it");
-
-  std::string_view rest = std::string_view(tail).substr(at - std::min(at, kLocatorBytes));
-  if (at >= kLocatorBytes && rest.starts_with(signature<zip::End64Locator>())) {
-    zip::End64 end;
-    const int64_t offset = take<zip::End64Locator>(rest).offset;
-    require_within(zip, offset, sizeof end);
-    zip.read(offset, sizeof end, &end);
-    if (end.signature != zip::End64::kSignature) refuse("its zip64 end record is damaged");
-    return end;
-  }
-  rest = std::string_view(tail).substr(at);
+  std::string_view rest = std::string_view(tail).substr(at);
   const auto end = take<zip::End>(rest);
+  if (rest.size() < end.comment_bytes) refuse("it is cut short, in its comment");
+  comment = take(rest, end.comment_bytes);
+
+  rest = std::string_view(tail).substr(at - std::min(at, kLocatorBytes));
+  if (at >= kLocatorBytes && rest.starts_with(signature<zip::End64Locator>())) {
+    zip::End64 end64;
+    const int64_t offset = take<zip::End64Locator>(rest).offset;
+    require_within(zip, offset, sizeof end64);
+    zip.read(offset, sizeof end64, &end64);
+    if (end64.signature != zip::End64::kSignature) refuse("its zip64 end record is damaged");
+    return end64;
+  }
   return {.disk = end.disk,
           .count = end.count,
           .directory_bytes = end.directory_bytes,
@@ -110,8 +112,9 @@ bool starts_like_zip(std::string_view start) {
          start.starts_with(signature<zip::End>());
 }
 
-std::vector<ZipEntry> read_zip_directory(const Source& zip) {
-  const zip::End64 end = read_end(zip);
+ZipDirectory read_zip_directory(const Source& zip) {
+  std::string comment;
+  const zip::End64 end = read_end(zip, comment);
   const int64_t offset = end.directory_offset, bytes = end.directory_bytes, count = end.count;
   if (end.disk != 0) refuse("it is one part of a zip that was split into several files");
   require_within(zip, offset, bytes);
@@ -125,7 +128,7 @@ std::vector<ZipEntry> read_zip_directory(const Source& zip) {
     refuse("its directory lists ", entries.size(), " members, and should list ", count);
   }
   share_out_room(entries, offset);
-  return entries;
+  return {std::move(entries), std::move(comment)};
 }
 
 }  // namespace stw::io

@@ -16,9 +16,14 @@ struct ZipEntry {
   int64_t begin = 0, end = 0;
 };
 
+struct ZipDirectory {
+  // In the file's order. Sizes are not negative, and nothing else about them is checked.
+  std::vector<ZipEntry> entries;
+  std::string comment;
+};
+
 bool starts_like_zip(std::string_view start);
 
-// In the directory's order. Sizes are not negative, and nothing else about them is checked.
-std::vector<ZipEntry> read_zip_directory(const Source& zip);
+ZipDirectory read_zip_directory(const Source& zip);
 
 }  // namespace stw::io

@@ -51,8 +51,8 @@ void ZipWriter::add(const std::string& name, const Contents& member) {
   contents_.append(member);
 }
 
-Contents ZipWriter::finish() && {
-  zip::End end;
+Contents ZipWriter::finish(std::string_view comment) && {
+  zip::End end{.comment_bytes = static_cast<uint16_t>(comment.size())};
   if (count_ > 0) {  // NumPy knows an empty zip only by an End at its start
     const zip::End64 end64{.count_on_disk = count_,
                            .count = count_,
@@ -64,7 +64,7 @@ Contents ZipWriter::finish() && {
     end.count_on_disk = end.count = UINT16_MAX;
     end.directory_bytes = end.directory_offset = zip::kSeeZip64;
   }
-  contents_.append(std::string(bytes_of(end)));
+  contents_.append(join({bytes_of(end), comment}));
   return std::move(contents_);
 }
 

@@ -9,7 +9,7 @@ namespace stw::io {
 class ZipWriter {
  public:
   void add(const std::string& name, const Contents& member);
-  Contents finish() &&;
+  Contents finish(std::string_view comment) &&;
 
  private:
   Contents contents_;

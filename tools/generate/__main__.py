@@ -7,6 +7,7 @@ from pathlib import Path
 import c_headers
 import cpp_wrappers
 import entry_points
+import exports
 import go_operators
 import go_options
 import go_raw
@@ -29,6 +30,7 @@ WRITERS = (
     c_headers.files,
     internal_header.files,
     entry_points.files,
+    exports.files,
     graph_table.files,
     cpp_wrappers.files,
     go_raw.files,

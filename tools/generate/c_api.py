@@ -31,7 +31,7 @@ def read_headers(families: list[Family]) -> list[Header]:
     texts = {path.stem: path.read_text("utf-8") for path in sorted(HEADERS.glob("*.h"))}
     for name, text in c_headers.files(families).items():
         texts[name.removeprefix("include/strewn/").removesuffix(".h")] = text
-    headers = [_header(name, text) for name, text in texts.items()]
+    headers = [parse_header(name, text) for name, text in texts.items()]
     return [header for header in headers if header.constants or header.functions]
 
 
@@ -46,7 +46,7 @@ def _declaration(head: str, listed: str) -> Declaration:
     return Declaration(name, result, parameters)
 
 
-def _header(name: str, text: str) -> Header:
+def parse_header(name: str, text: str) -> Header:
     code = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
     constants = re.findall(r"\b(STW_\w+)(?: =)? (\d+)\b", code)
     structs = re.findall(r"typedef struct (\w+) \{(.*?);\s*\}", code, re.S)

@@ -1,11 +1,13 @@
 #include "graph/onnx/extras.hpp"
 
+#include <map>
 #include <unordered_map>
 
 #include "autograd/node.hpp"
 #include "graph/onnx/calls.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
+#include "io/format_version.hpp"
 
 namespace stw::graph::onnx {
 namespace {
@@ -25,16 +27,19 @@ void require_free_of_prefix(const Graph& graph) {
 }
 
 void take_key_maps(Graph& graph) {
-  for (Value& value : graph.values) {
-    std::string_view name = value.name;
-    if (!value.initializer || !name.starts_with(kKeyMapPrefix)) continue;
+  // Sorted first, since a dictionary is quick to fill only in order.
+  std::map<std::string_view, std::map<std::string_view, ValueId>> maps;
+  for (ValueId value = 0; value < std::ssize(graph.values); ++value) {
+    std::string_view name = graph.values[value].name;
+    if (!graph.values[value].initializer || !name.starts_with(kKeyMapPrefix)) continue;
     name.remove_prefix(kKeyMapPrefix.size());
     const size_t dot = name.rfind('.');
-    if (dot == std::string_view::npos) continue;
-    const auto* found = graph.key_maps.find(name.substr(0, dot));
-    auto tensors = found ? *found : io::Dictionary<Tensor>();
-    tensors.set(name.substr(dot + 1), value.initializer);
-    graph.key_maps.set(name.substr(0, dot), std::move(tensors));
+    if (dot != std::string_view::npos) maps[name.substr(0, dot)][name.substr(dot + 1)] = value;
+  }
+  for (const auto& [name, parts] : maps) {
+    io::Dictionary<Tensor> tensors;
+    for (const auto& [part, value] : parts) tensors.set(part, graph.values[value].initializer);
+    graph.key_maps.set(name, std::move(tensors));
   }
 }
 
@@ -90,6 +95,7 @@ Graph as_stored(const Graph& given) {
   Graph& graph = file.graph;
   if (const std::string calls = list_calls(given, file); !calls.empty())
     graph.metadata.set(kCallsKey, calls);
+  graph.metadata.set(io::kFormatKey, io::kFormatVersion);
   if (graph.index_base == 1) graph.metadata.set(kIndexBaseKey, "1");
   std::string trainable;
   for (const Value& value : graph.values) {

@@ -4,6 +4,7 @@
 #include "graph/onnx/graph_reader.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
+#include "io/format_version.hpp"
 #include "io/metadata.hpp"
 
 namespace stw::graph::onnx {
@@ -70,6 +71,9 @@ Model read_outline(std::string_view bytes) {
         break;
     }
   }
+  if (const std::string* version = model.metadata.find(io::kFormatKey))
+    io::require_known_format(*version);
+  model.metadata.erase(io::kFormatKey);
   if (!model.graph) refuse("it has no graph");
   if (!model.imports_opsets) refuse("it names no opset, so it may be cut short");
   return model;
