@@ -31,7 +31,7 @@ def files(families: list[Family]) -> dict[str, str]:
             *_versions("STREWN_MPI", _names(ROOT / "backends/mpi/include/strewn/mpi.h"), version),
             _node("STREWN_MPI_PRIVATE", set(), "  local:\n    *;\n"),
         ),
-        "tests/runtime/every_function.inc": blocks(NOTICE, "\n".join(map(_listed, functions))),
+        "tests/robustness/every_function.inc": blocks(NOTICE, "\n".join(map(_listed, functions))),
     }
 
 
