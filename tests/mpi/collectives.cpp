@@ -39,7 +39,7 @@ TEST_CASE_METHOD(World, "random shards are the rows of one process's table") {
 
 TEST_CASE_METHOD(World, "a sharded lookup gives the bits of the whole table's") {
   const int64_t base = GENERATE(0, 1);
-  const stw_dtype index_type = GENERATE(STW_I32, STW_U32, STW_I64);
+  const stw_dtype index_type = GENERATE(as<int64_t>(), STW_I32, STW_U32, STW_I64);
   context.set_index_base(base);
   const Tensor whole = random_normal(context, STW_F32, {GENERATE(3, 50), 6}, 0, 1);
   const Tensor shard = shard_of(whole);

@@ -44,8 +44,8 @@ stw_optimizer_options settings(stw_algorithm algorithm, stw_sparse_rule rule) {
 
 TEST_CASE_METHOD(World, "ranks reach the weights of one process on the same global batches") {
   const stw_algorithm algorithm =
-      GENERATE(STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW);
-  const stw_sparse_rule rule = GENERATE(STW_SPARSE_LAZY, STW_SPARSE_ROW_STEPS, STW_SPARSE_DENSE);
+      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW);
+  const stw_sparse_rule rule = GENERATE(as<int64_t>(), STW_SPARSE_LAZY, STW_SPARSE_ROW_STEPS, STW_SPARSE_DENSE);
   const bool sharded = GENERATE(true, false);
   const int64_t base = algorithm == STW_ADAM ? 1 : 0;
   CAPTURE(algorithm, rule, sharded);
@@ -85,7 +85,7 @@ TEST_CASE_METHOD(World, "ranks reach the weights of one process on the same glob
 }
 
 TEST_CASE_METHOD(World, "each kind of gradient is summed, whatever the other ranks have") {
-  const stw_dtype dtype = GENERATE(STW_F32, STW_F64, STW_F16);
+  const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_F64, STW_F16);
   const auto coordinates = [&](const Tensor& table) {
     return gather_nd(context, table, reshape(context, ids({3, 1, 0, 0}), {2, 2}));
   };

@@ -25,7 +25,7 @@ test_julia() {
     using Pkg
     Pkg.activate(; temp=true)
     Pkg.develop(; path="bindings/julia")
-    Pkg.test("Strewn"; julia_args=`-O0 --compile=min --threads=4 --check-bounds=auto`)' || true
+    Pkg.test("Strewn"; julia_args=`-O0 --threads=4 --check-bounds=auto`)' || true
   wait
 }
 
