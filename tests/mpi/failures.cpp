@@ -40,7 +40,7 @@ struct Training : World {
 }  // namespace
 
 TEST_CASE_METHOD(Training, "a bad index in a sharded lookup fails the step on every rank") {
-  const int64_t bad = GENERATE(8, -1, INT64_MIN);
+  const int64_t bad = GENERATE(as<int64_t>(), 8, -1, INT64_MIN);
   const Failure failure = FAILURE_OF(step(2, 2, rank == last ? bad : 2));
   CHECK(failure.status == STW_ERROR_INDEX);
   CHECK(failure.fields() ==

@@ -10,7 +10,7 @@ mpi_tests = executable(
 mpi_trainer = executable('trainer', 'trainer.c', dependencies: [strewn_mpi_dep, mpi])
 
 if get_option('examples') and pytest.found()
-  foreach topic : ['ranks', 'classifier']
+  foreach topic : ['ranks', 'classifier', 'manual']
     test(
       'mpi-' + topic,
       pytest,

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 BUILD = Path(os.environ["STREWN_BUILD_DIR"])
+MODULE = BUILD / "backends/mpi"
 SETTINGS = {
     "oob_tcp_if_include": "lo",
     "btl_tcp_if_include": "lo",

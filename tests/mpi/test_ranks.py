@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mpirun import BUILD, kill_a_rank, run, start, table_in
+from mpirun import BUILD, MODULE, kill_a_rank, run, start, table_in
 
 TRAINER = BUILD / "tests/mpi/trainer"
 SMALL = 20_000
@@ -26,7 +26,7 @@ def test_every_rank_passes_the_suite(ranks):
 
 def test_the_core_links_no_mpi():
     assert "libmpi" not in subprocess.check_output(["ldd", BUILD / "libstrewn.so"], text=True)
-    assert "libmpi" in subprocess.check_output(["ldd", BUILD / "libstrewn-mpi.so"], text=True)
+    assert "libmpi" in subprocess.check_output(["ldd", MODULE / "libstrewn-mpi.so"], text=True)
 
 
 @pytest.mark.parametrize("layout", ["sharded", "replicated"])

@@ -118,6 +118,7 @@ def _page(family: Family, enums: dict[str, Enum]) -> str:
     lines = [
         f"% {NOTICE}",
         f"\\name{{operators-{family.name}}}",
+        f"\\alias{{operators-{family.name}}}",
         *(f"\\alias{{stw_{function.name}}}" for function in listed),
         f"\\title{{{family.title}}}",
         "\\description{One family of operators. \\link{operators} has the rules that all share.}",
