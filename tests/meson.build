@@ -148,10 +148,25 @@ if get_option('modules')
   subdir('device')
 endif
 subdir('packaging')
-# These run the built programs themselves.
-if not meson.is_cross_build() and get_option('modules')
-  subdir('examples')
-  subdir('cuda')
+
+# The rest run the built programs themselves.
+if meson.is_cross_build() or not get_option('modules') or not get_option('examples')
+  subdir_done()
+endif
+pytest = find_program('pytest-3', 'pytest', required: false)
+pytest_options = ['-qrs', '-p', 'no:cacheprovider']
+if not pytest.found()
+  test('programs', find_program('sh'), args: ['-c', 'echo "SKIPPED: pytest is missing"; exit 77'])
+  subdir_done()
+endif
+
+subdir('examples')
+subdir('cuda')
+if host_machine.system() == 'linux' and get_option('threads') and get_option('default_library') != 'static'
+  subdir('robustness')
+  if get_option('b_sanitize') == 'none'
+    subdir('compatibility')
+  endif
 endif
 if mpi.found()
   subdir('mpi')

@@ -1,13 +1,8 @@
-# Without pytest, the examples' tests report a skip.
-if not get_option('examples') or not pytest.found()
-  subdir_done()
-endif
-
 if 'cuda' in modules and get_option('b_sanitize') == 'none'
   test(
     'the compiled CUDA module',
     pytest,
-    args: ['-qrs', '-p', 'no:cacheprovider', files('test_module.py')],
+    args: pytest_options + files('test_module.py'),
     env: {'STREWN_BUILD_DIR': meson.project_build_root()},
     depends: [modules['cuda'], hello],
     suite: 'cuda',
@@ -80,6 +75,6 @@ test('emulated streams', emulated_tests, kwargs: on_emulator)
 test(
   'emulated examples',
   pytest,
-  args: ['-qrs', '-p', 'no:cacheprovider', files('../examples/test_devices.py')],
+  args: pytest_options + files('../examples/test_devices.py'),
   kwargs: on_emulator + {'depends': [emulated_cuda, hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_trainer]},
 )

@@ -9,17 +9,15 @@ mpi_tests = executable(
 )
 mpi_trainer = executable('trainer', 'trainer.c', dependencies: [strewn_mpi_dep, mpi])
 
-if get_option('examples') and pytest.found()
-  foreach topic : ['ranks', 'classifier', 'manual']
-    test(
-      'mpi-' + topic,
-      pytest,
-      args: ['-qrs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(topic))],
-      env: {'STREWN_BUILD_DIR': meson.project_build_root()},
-      depends: [mpi_tests, mpi_trainer, text_classifier],
-      suite: 'mpi',
-      is_parallel: false,
-      timeout: 600,
-    )
-  endforeach
-endif
+foreach topic : ['ranks', 'classifier', 'manual']
+  test(
+    'mpi-' + topic,
+    pytest,
+    args: pytest_options + files('test_@0@.py'.format(topic)),
+    env: {'STREWN_BUILD_DIR': meson.project_build_root()},
+    depends: [mpi_tests, mpi_trainer, text_classifier],
+    suite: 'mpi',
+    is_parallel: false,
+    timeout: 600,
+  )
+endforeach

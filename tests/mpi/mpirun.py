@@ -71,7 +71,7 @@ def table_in(path):
     index = _tensors(path)
     if "table" in index:
         return index["table"]
-    _, save, count = index["strewn.shards"]
+    save, count = index["strewn.shards"]
     shards = [_tensors(f"{path}.shards/{save}-{rank}.safetensors")["table"] for rank in range(count)]
     table = np.empty_like(np.concatenate(shards))
     for rank, shard in enumerate(shards):

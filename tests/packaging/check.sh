@@ -9,11 +9,12 @@ exports() { # LIBRARY HEADER_OR_FOLDER...
   diff <(echo "$declared") <(echo "$exported")
 }
 
-c99() { # INCLUDE_FOLDER COMPILER...
-  local header
-  for header in "$1"/strewn/*.h "$1"/strewn/*/*.h; do
-    "${@:2}" -std=c99 -pedantic -Wall -Wextra -Wstrict-prototypes -Werror -fsyntax-only -x c "$header"
-  done
+headers() { # INCLUDE_FOLDER COMPILER...
+  local compile=("${@:2}" -I "$1" -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror -fsyntax-only)
+  local c_headers=("$1"/strewn/*.h "$1"/strewn/*/*.h "$1"/../backends/mpi/include/strewn/*.h)
+  "${compile[@]}" -std=c99 -Wstrict-prototypes -x c "${c_headers[@]}"
+  "${compile[@]}" -std=c++11 -x c++ "${c_headers[@]}"
+  "${compile[@]}" -std=c++20 -x c++ - <<<"#include \"$1/../backends/mpi/include/strewn/mpi.hpp\""
 }
 
 module_map() { # INCLUDE_FOLDER CLANG...
@@ -50,7 +51,7 @@ size() { # LIBRARY MOST_BYTES [STRIP]
 
 case $1 in
   exports) exports "${@:2}" ;;
-  c99) c99 "${@:2}" ;;
+  headers) headers "${@:2}" ;;
   module_map) module_map "${@:2}" ;;
   coverage) coverage "${@:2}" ;;
   size) size "${@:2}" ;;

@@ -6,7 +6,7 @@ if cc.get_id() in ['clang', 'emscripten']
   test('the module map gives the C API', check, args: ['module_map', headers] + cc.cmd_array())
 endif
 if not meson.is_cross_build()
-  test('each header compiles alone as C99', check, args: ['c99', headers] + cc.cmd_array())
+  test('each header compiles alone as C99 and as C++', check, args: ['headers', headers] + cc.cmd_array())
   test(
     'every operator has a conformance case',
     check,

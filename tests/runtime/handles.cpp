@@ -1,93 +1,17 @@
-// The conventions of the C API: null and wrong handles, outputs, and option structs.
+// The conventions of the C API: null handles, outputs, and option structs.
 #include <cmath>
 #include <cstddef>
 #include <cstring>
 #include <optional>
-#include <tuple>
 
 #include "support/fixture.hpp"
 
 namespace strewn::tests {
 namespace {
 
-// Calls a C function with each pointer argument null in turn, but for those in `optional`.
-template <class... Parameters>
-void check_nulls(const std::string& name, const Shape& optional,
-                 stw_status (*function)(stw_context*, Parameters...),
-                 std::type_identity_t<Parameters>... arguments) {
-  INFO(name);
-  CHECK(function(nullptr, arguments...) == STW_ERROR_ARGUMENT);
-  const std::array<bool, sizeof...(Parameters)> pointers{std::is_pointer_v<Parameters>...};
-  for (int64_t nulled = 0; nulled < std::ssize(pointers); ++nulled) {
-    if (!pointers[nulled] || std::ranges::count(optional, nulled) > 0) continue;
-    const Context context;
-    int64_t position = 0;
-    const auto pass = [&]<class Value>(Value value) {
-      return position++ == nulled ? Value{} : value;
-    };
-    const std::tuple<stw_context*, Parameters...> call{context.get(), pass(arguments)...};
-    CAPTURE(nulled);
-    CHECK(std::apply(function, call) == STW_ERROR_ARGUMENT);
-    CHECK_THAT(stw_error_message(context.get()),
-               Catch::Matchers::StartsWith(name + ": ") && Contains("null"));
-  }
-}
-#define CHECK_NULLS(name, optional, ...) check_nulls(#name, Shape optional, stw_##name, __VA_ARGS__)
-
-TEST_CASE_METHOD(Fixture, "a null argument is named") {
-  const Tensor data = table();
-  const Tensor ids = i64({0, 1, 1, 0});
-  const Tensor trained = learned(table());
-  const Optimizer wrapped = optimizer_for({trained}, STW_SGD, 1);
-  const Archive archive(context);
-  stw_tensor* t = data.get();
-  stw_tensor* i = ids.get();
-  stw_tensor* p = trained.get();
-  stw_tensor* out = nullptr;
-  stw_archive* opened = nullptr;
-  stw_optimizer* created = nullptr;
-  DLManagedTensorVersioned* lent = nullptr;
-  const int64_t extent = 8;
-  std::array<float, 8> buffer{};
-
-  CHECK_NULLS(tensor_create, (), STW_F32, &extent, 1, buffer.data(), &out);
-  CHECK_NULLS(tensor_read, (), t, STW_F32, buffer.data(), 8);
-  CHECK_NULLS(tensor_to_dlpack, (), t, &lent);
-  CHECK_NULLS(tensor_from_dlpack, ({1}), lent, &out);
-  CHECK_NULLS(tensor_set_requires_grad, (), t, 1);
-  CHECK_NULLS(full, (), STW_F32, &extent, 1, 0, &out);
-  CHECK_NULLS(fill, (), t, 0);
-  CHECK_NULLS(add, (), t, t, &out);
-  CHECK_NULLS(concat, (), &t, 1, 0, &out);
-  CHECK_NULLS(take, ({3}), t, i, 0, nullptr, &out);
-  CHECK_NULLS(take_into, ({3}), t, i, 0, nullptr, t);
-  CHECK_NULLS(index_add_inplace, ({4}), t, i, t, 0, nullptr);
-  CHECK_NULLS(embedding_bag, ({2, 3, 5}), t, i, i, nullptr, STW_REDUCE_SUM, nullptr, &out);
-  CHECK_NULLS(multi_embedding_bag, ({2, 3, 6}), &t, &i, &i, nullptr, 1, STW_REDUCE_SUM, nullptr,
-              &out);
-  CHECK_NULLS(group_by_id, (), i, 2, &out, &out);
-  CHECK_NULLS(backward, ({1}), p, nullptr);
-  CHECK_NULLS(grad, ({3, 4}), p, &p, 1, nullptr, nullptr, &out);
-  CHECK_NULLS(pending_grad, (), p, &out);
-  CHECK_NULLS(optimizer_create, ({2}), &p, 1, nullptr, &created);
-  CHECK_NULLS(optimizer_step, (), wrapped.get());
-  CHECK_NULLS(optimizer_save_state, (), wrapped.get(), archive.get(), "");
-  CHECK_NULLS(optimizer_load_state, (), wrapped.get(), archive.get(), "");
-  CHECK_NULLS(archive_create, (), &opened);
-  CHECK_NULLS(archive_set_tensor, (), archive.get(), "name", t);
-  CHECK_NULLS(archive_tensor, (), archive.get(), "name", &out);
-  CHECK_NULLS(archive_set_metadata, (), archive.get(), "key", "value");
-  CHECK_NULLS(archive_save, (), archive.get(), "");
-  CHECK_NULLS(archive_load, (), "", &opened);
-  CHECK_NULLS(archive_map, (), "", &opened);
-  CHECK_NULLS(archive_load_bytes, (), buffer.data(), 8, &opened);
-  CHECK_NULLS(context_set_device, ({1}), "cpu", nullptr);
-  CHECK_NULLS(backend_load, (), "");
-  CHECK_NULLS(backend_register, (), nullptr);
-  CHECK(stw_context_create(nullptr) == STW_ERROR_ARGUMENT);
-  CHECK_THAT(REPORT_OF(concat(context, {data, Tensor()}, 0)),
+TEST_CASE_METHOD(Fixture, "a null tensor in a list is named") {
+  CHECK_THAT(REPORT_OF(concat(context, {table(), Tensor()}, 0)),
              Contains("parts") && Contains("null"));
-  CHECK(text(data) == "[[1,2],[3,4],[5,6],[7,8]]");
 }
 
 TEST_CASE("properties of a null handle are empty, and releasing it does nothing") {
@@ -106,18 +30,6 @@ TEST_CASE("properties of a null handle are empty, and releasing it does nothing"
             stw_tensor_device(nullptr), stw_archive_tensor_name(nullptr, 0),
             stw_archive_metadata(nullptr, "key")} == std::vector<const void*>(6));
   CHECK(std::isnan(stw_optimizer_learning_rate(nullptr, 0)));
-}
-
-TEST_CASE_METHOD(Fixture, "a handle of another kind is refused") {
-  const Archive archive(context);
-  const Tensor data = table();
-  stw_tensor* out = nullptr;
-  CHECK(stw_relu(context.get(), reinterpret_cast<stw_tensor*>(archive.get()), &out) ==
-        STW_ERROR_ARGUMENT);
-  CHECK(stw_relu(reinterpret_cast<stw_context*>(data.get()), data.get(), &out) ==
-        STW_ERROR_ARGUMENT);
-  CHECK(stw_optimizer_step(context.get(), reinterpret_cast<stw_optimizer*>(data.get())) ==
-        STW_ERROR_ARGUMENT);
 }
 
 TEST_CASE_METHOD(Fixture, "a failed call sets every output to null") {

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 test_packages=(catch2 python3-pytest python3-numpy python3-pil wordnet-base python3-imageio
-  dataset-fashion-mnist)
+  dataset-fashion-mnist abigail-tools)
 
 test_core() {
   need "${build_packages[@]}" "${test_packages[@]}"

@@ -1,0 +1,8 @@
+test(
+  'compatibility',
+  pytest,
+  args: pytest_options + files('test_releases.py'),
+  env: test_environment,
+  depends: [libstrewn, text_classifier],
+  timeout: 120,
+)

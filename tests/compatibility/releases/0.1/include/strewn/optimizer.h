@@ -1,0 +1,89 @@
+/* Optimizers. A step merges each parameter's pending gradient by row and updates the parameter and
+ * its state in one pass. With a row-sparse gradient, other rows and their state stay as they are.
+ * Formulas and defaults are PyTorch's. State is f64 for f64 parameters, and f32 for the rest.
+ *
+ *   stw_optimizer_options options;
+ *   stw_optimizer_options_init(&options, sizeof options, STW_ADAGRAD);
+ *   stw_optimizer_create(context, &table, 1, &options, &optimizer);
+ */
+#ifndef STREWN_OPTIMIZER_H
+#define STREWN_OPTIMIZER_H
+
+#include "archive.h"
+#include "base.h"
+
+typedef struct stw_optimizer stw_optimizer;
+
+typedef int64_t stw_algorithm;
+enum {
+  STW_SGD = 1,
+  STW_ADAGRAD = 2,
+  STW_ROWWISE_ADAGRAD = 3, /* one accumulator a row, of the mean squared gradient */
+  STW_ADAM = 4,
+  STW_ADAMW = 5 /* Adam with weight decay applied to the parameter, not to the gradient */
+};
+
+/* What a row-sparse gradient does to the rows that it does not touch. */
+typedef int64_t stw_sparse_rule;
+enum {
+  STW_SPARSE_LAZY = 0,      /* nothing; Adam corrects its bias by the parameter's step count */
+  STW_SPARSE_ROW_STEPS = 1, /* nothing; Adam corrects its bias by each row's own step count */
+  STW_SPARSE_DENSE = 2      /* they are updated with a zero gradient, at the cost of the table */
+};
+
+/* The settings of one group of parameters. An algorithm ignores the fields of the others. */
+typedef struct stw_optimizer_options {
+  int64_t struct_size;
+  stw_algorithm algorithm;
+  double learning_rate;        /* 0.01 for both Adagrads, otherwise 0.001 */
+  double weight_decay;         /* 0.01 for AdamW, otherwise 0 */
+  double clip_value;           /* clamps each element of the merged gradient; 0, for no clamp */
+  stw_sparse_rule sparse_rule; /* STW_SPARSE_LAZY */
+  double momentum;             /* SGD: 0 */
+  stw_bool nesterov;           /* SGD: false */
+  double initial_accumulator;  /* Adagrad: 0 */
+  double beta1;                /* Adam: 0.9 */
+  double beta2;                /* Adam: 0.999 */
+  double epsilon;              /* 1e-10 for both Adagrads, 1e-8 for both Adams */
+} stw_optimizer_options;
+STW_API void stw_optimizer_options_init(stw_optimizer_options* options, int64_t struct_size,
+                                        stw_algorithm algorithm);
+
+/* An optimizer with `parameters` as group 0; null options mean SGD's defaults. It holds references
+ * to the parameters, which must be writable, require gradients and not overlap one another. */
+STW_API stw_status stw_optimizer_create(stw_context* context, stw_tensor* const* parameters,
+                                        int64_t count, const stw_optimizer_options* options,
+                                        stw_optimizer** out);
+STW_API void stw_optimizer_retain(stw_optimizer* optimizer);
+STW_API void stw_optimizer_release(stw_optimizer* optimizer);
+
+/* Adds the next group, which may use another algorithm. */
+STW_API stw_status stw_optimizer_add_group(stw_context* context, stw_optimizer* optimizer,
+                                           stw_tensor* const* parameters, int64_t count,
+                                           const stw_optimizer_options* options);
+STW_API int64_t stw_optimizer_group_count(const stw_optimizer* optimizer);
+
+STW_API stw_status stw_optimizer_set_learning_rate(stw_context* context, stw_optimizer* optimizer,
+                                                   int64_t group, double learning_rate);
+/* NaN for a null handle or an unknown group. */
+STW_API double stw_optimizer_learning_rate(const stw_optimizer* optimizer, int64_t group);
+
+/* Scales the gradients of all groups together so that their L2 norm is at most `max_norm`, before
+ * `clip_value` and weight decay. 0, the default, turns it off. */
+STW_API stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimizer* optimizer,
+                                               double max_norm);
+
+/* Applies the gradients pending in `context` and clears them. A parameter with none is left alone.
+ * After a failure, parameters, state and gradients are as they were. */
+STW_API stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer);
+
+/* Puts the state and the learning rates into `archive`, under names that start with `prefix`. The
+ * tensors are shared, not copied: save the archive before the next step. */
+STW_API stw_status stw_optimizer_save_state(stw_context* context, const stw_optimizer* optimizer,
+                                            stw_archive* archive, const char* prefix);
+/* Copies that state back into an optimizer with the same groups, algorithms and shapes. Training
+ * then goes on bit for bit. */
+STW_API stw_status stw_optimizer_load_state(stw_context* context, stw_optimizer* optimizer,
+                                            const stw_archive* archive, const char* prefix);
+
+#endif

@@ -1,0 +1,20 @@
+/* Strewn's whole C API. base.h gives the conventions. */
+#ifndef STREWN_STREWN_H
+#define STREWN_STREWN_H
+
+#include "archive.h"
+#include "autograd.h"
+#include "base.h"
+#include "capture.h"
+#include "context.h"
+#include "dlpack.h"
+#include "graph.h"
+#include "key_map.h"
+#include "onnx.h"
+#include "operators.h"
+#include "optimizer.h"
+#include "rows.h"
+#include "runtime.h"
+#include "tensor.h"
+
+#endif
