@@ -22,6 +22,7 @@ from support import (
 def test_labels_and_hashing_settings_are_in_the_file(clean_bytes):
     header, _ = split_archive(clean_bytes)
     assert header.pop("__metadata__") == {
+        "strewn.format": "1",
         "format": "strewn text classifier 1",
         "buckets": "4096",
         "char_grams": "false",

@@ -1,4 +1,4 @@
-"""Uses the installed library from C and C++, through pkg-config alone."""
+"""Uses the installed library from C, through pkg-config alone."""
 
 from pathlib import Path
 
@@ -27,13 +27,13 @@ def test_c_links_the_static_library(installed, greeting, tmp_path):
     assert run(tmp_path / "hello") == greeting
 
 
-def test_cpp_finds_the_version_and_the_modules_beside_the_library(installed, tmp_path):
-    source = Path(__file__).with_name("providers.cpp")
-    program = installed.link_shared(tmp_path / "providers", "c++", "-std=c++20", source)
+def test_c_finds_the_version_and_the_modules_beside_the_library(installed, tmp_path):
+    source = Path(__file__).parent / "consumer/providers.c"
+    program = installed.link_shared(tmp_path / "providers", "cc", "-std=c99", source)
     modules = [path.stem.removeprefix("libstrewn-") for path in BUILD.glob("libstrewn-*.so")]
     version, *products = run(program).splitlines()
     assert [version] == installed.pkg_config("--modversion")
-    assert sorted(products) == sorted(f"{name} 19 22 43 50" for name in ["cpu", *modules])
+    assert sorted(products) == sorted(f"{name} 7 10 15 22" for name in ["cpu", *modules])
 
 
 def test_the_command_finds_the_library_and_the_modules_installed_with_it(installed):

@@ -22,3 +22,8 @@ module_programs = [
   executable('multiply', 'multiply.cpp', dependencies: strewn_dep, override_options: quick),
 ]
 test('broken modules', pytest, args: pytest_options + files('test_modules.py'), env: test_environment, depends: module_programs)
+
+# A sanitizer needs more address space than the cap.
+if get_option('b_sanitize') == 'none'
+  test('bulk', pytest, args: pytest_options + files('test_bulk.py'), env: test_environment, depends: libstrewn, timeout: 300)
+endif

@@ -22,6 +22,26 @@ TEST_CASE_METHOD(Files,
   CHECK(archive.metadata("note") == "hello");
 }
 
+TEST_CASE_METHOD(Files, "a file has its format's version, and a later one asks for an upgrade") {
+  const std::string name = GENERATE("model.safetensors", "model.npz", "model.onnx");
+  path = folder / name;
+  const bool is_graph = name.ends_with(".onnx");
+  if (is_graph) {
+    Capture capture(context);
+    capture.output("table", table());
+    capture.end().save(context, path);
+  } else {
+    save(table());
+  }
+  std::string contents = read_file(path);
+  const size_t key = contents.find("strewn.format");
+  REQUIRE(key != std::string::npos);
+  contents[contents.find('1', key)] = '2';
+  write_file(path, contents);
+  CHECK_THAT(is_graph ? REPORT_OF(Graph::load(context, path)) : REPORT_OF(open(Way::kLoad)),
+             Contains("format error") && Contains("upgrade Strewn"));
+}
+
 TEST_CASE_METHOD(Files,
                  "spaces, any order of fields, unknown fields and null metadata are accepted") {
   const std::string header = R"({ "__metadata__": null, "table": {

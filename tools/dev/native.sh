@@ -38,8 +38,17 @@ test_sanitize() {
   sanitized_tests -Dgpu_emulation=false
 }
 
+# GCC's OpenMP is not instrumented, so oneDNN's module stays out.
+test_threads() {
+  need "${build_packages[@]}" "${test_packages[@]}"
+  configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
+    -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
+  TSAN_OPTIONS='halt_on_error=1 die_after_fork=0' STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} \
+    built_tests build-threads --timeout-multiplier 5 conformance runtime robustness
+}
+
 test_install() {
-  need python3-pytest python3-pip python3-setuptools python3-wheel git
+  need python3-pytest python3-pip python3-setuptools python3-wheel git cmake ccache
   build
   prepare_bindings
   python_tests tests/install "$(command -v pytest-3 || echo pytest)"

@@ -28,7 +28,8 @@ def test_the_package_reads_our_files(tmp_path):
     sw.save(path, tensors, METADATA)
     assert sw.Archive(tensors, METADATA).save_bytes() == path.read_bytes()
     with safetensors.safe_open(path, "pt") as file:
-        assert (file.metadata(), set(file.keys())) == (METADATA, set(expected))
+        assert file.metadata() == METADATA | {"strewn.format": "1"}
+        assert set(file.keys()) == set(expected)
         for name, (dtype, values) in expected.items():
             theirs = file.get_tensor(name)
             assert (theirs.dtype, theirs.shape) == (TORCH[dtype], values.shape)

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(consumer C)
+find_package(strewn 0.1 REQUIRED)
+foreach(name hello providers)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} strewn::strewn)
+endforeach()
