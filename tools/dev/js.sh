@@ -70,7 +70,7 @@ prepare_wasm() {
 }
 
 node_tests() { # NAME FILE...
-  node --test --test-concurrency 2 --test-reporter dot --test-reporter-destination stdout \
+  NO_COLOR=1 FORCE_COLOR=0 node --test --test-concurrency 2 --test-reporter dot --test-reporter-destination stdout \
     --test-reporter junit --test-reporter-destination "$reports/js-$1.xml" "${@:2}" || (($? == 1))
 }
 

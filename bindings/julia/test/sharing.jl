@@ -29,12 +29,13 @@ end
         return row, WeakRef(array)
     end
     row, array = Base.invokelatest(lent_row)
+    is_alive() = array.value isa Matrix # in a frame of its own, which then holds no reference
     GC.gc()
-    @test array.value isa Matrix
+    @test Base.invokelatest(is_alive)
     @test sum(row) == 1000
     release!(row)
     foreach(_ -> GC.gc(), 1:2)
-    @test isnothing(array.value)
+    @test !Base.invokelatest(is_alive)
 end
 
 @testset "a tensor outlasts the growth of its vector" begin

@@ -93,11 +93,11 @@ test("sorting notes", async (t) => {
     assert.deepEqual(await phone.filters(), filters);
   });
 
-  await t.test("removing the samples keeps the user's notes", async () => {
+  await t.test("removing the samples keeps what the user wrote or filed", async () => {
     await phone.add("My own");
     await phone.manage("Remove samples");
     await phone.says("Removed");
-    assert.deepEqual(await phone.filters(), ["To sort · 1"]);
+    assert.deepEqual(await phone.filters(), ["To sort · 1", "Garden · 2", "Shopping · 1"]);
   });
 
   await t.test("a damaged store is kept until it is erased", async () => {

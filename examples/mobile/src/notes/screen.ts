@@ -25,6 +25,7 @@ export function setUpNotes(): void {
   function run(work: () => Promise<unknown>): void {
     filing.close();
     managing.close();
+    status.textContent = "";
     void attempt(element("#notes-error"), work);
   }
 

@@ -14,9 +14,9 @@ function layer(inputs: number, outputs: number): sw.Tensor {
 
 /** The middle of each pixel, with the longer side scaled to [0, 1]. */
 function centersOf({ width, height }: ImageData): sw.Tensor {
-  const pixels = sw.range(0, width * height, 1, { dtype: "f32" });
+  const pixels = sw.range(0, width * height, 1, { dtype: "i32" });
   const places = sw.stack([sw.remainder(pixels, width), sw.floorDivide(pixels, width)], 1);
-  return sw.divide(sw.add(places, 0.5), Math.max(width, height));
+  return sw.divide(sw.add(sw.cast(places, "f32"), 0.5), Math.max(width, height));
 }
 
 /** Red, green and blue in [0, 1]. */

@@ -10,7 +10,7 @@ export function setUpPhoto(): () => void {
   const showOriginal = element<HTMLInputElement>("#show-original");
   const start = element("#start-photo");
   const alert = element("#photo-error");
-  let original: ImageData;
+  let original = samplePicture();
   let training: Promise<void> | undefined;
   let frame: Frame | undefined;
 
@@ -54,6 +54,6 @@ export function setUpPhoto(): () => void {
       train();
     }),
   );
-  void attempt(alert, () => load(samplePicture()));
+  void attempt(alert, () => load(original));
   return link.stop;
 }
