@@ -14,12 +14,14 @@ BUILT_IN_BACKEND = "backends/cpu"
 PUBLIC = "include"
 USERS = ("benchmarks", "bindings", "examples", "tools")
 
-SEARCH_PATH = ("lib", "backends", "include", ".")
+SEARCH_PATH = ("lib", "backends", "include", "backends/mpi/include", ".")
 SOURCES = (".c", ".h", ".cpp", ".hpp", ".cu", ".cuh", ".inc")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
 def layer_of(file: Path) -> str:
+    if PUBLIC in file.parts:  # a module may have public headers of its own
+        return PUBLIC
     return "/".join(file.parts[: 2 if file.parts[0] in ("lib", "backends") else 1])
 
 

@@ -55,6 +55,10 @@ else
   # All but AVX-512, AVX2, SSE4 and the baseline.
   cpu_arguments += '-DHWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_SCALAR|HWY_EMU128))'
 endif
+# NEON's vectors start unset, and GCC cannot see that only those of the corners in use are read.
+if host_machine.cpu_family() == 'aarch64'
+  cpu_arguments += cpp.get_supported_arguments('-Wno-maybe-uninitialized')
+endif
 
 # Each of these includes itself once for every instruction set, so they are compiled one by one.
 simd_routines = static_library(

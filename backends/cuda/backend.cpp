@@ -86,6 +86,8 @@ stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const 
     return run(stream, *static_cast<const stw_##name##_args*>(arguments));
       STW_FOR_EACH_KERNEL(STW_RUN_KERNEL)
 #undef STW_RUN_KERNEL
+      default:  // `supports` has refused it
+        return;
     }
   });
 }

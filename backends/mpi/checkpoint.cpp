@@ -2,6 +2,8 @@
 // and only after that do the old ones go.
 #include "checkpoint.hpp"
 
+#include <dirent.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -72,11 +74,14 @@ int64_t new_save_number() {
 // Also what an interrupted save left behind. A file that stays costs only space.
 void remove_other_saves(const std::string& path, int64_t save) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(shards::folder(path), ignored)) {
-    const std::string name = entry.path().filename();
+  const fs::path folder = shards::folder(path);
+  // GCC's directory_iterator ends the process when it runs out of memory.
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+    const std::string name = entry->d_name;
     const bool ours =
         name.ends_with(".partial") || (name.ends_with(".safetensors") && std::isdigit(name[0]));
-    if (ours && !name.starts_with(std::to_string(save) + "-")) fs::remove(entry, ignored);
+    if (ours && !name.starts_with(std::to_string(save) + "-")) fs::remove(folder / name, ignored);
   }
 }
 

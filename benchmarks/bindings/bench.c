@@ -1,4 +1,5 @@
-/* The training step from C, which the bindings' steps are held against. README.md has the protocol. */
+/* The training step from C, which the bindings' steps are held against. README.md has the protocol.
+ */
 #define _POSIX_C_SOURCE 200809L
 
 #include <stdio.h>

@@ -52,7 +52,9 @@ def _serving(batch: int, settings: Settings) -> Measurement:
             peers = [Remote("onnxruntime-web on one thread", first, "1")]
             if threads > 1:
                 peers.append(Remote("onnxruntime-web", second, str(threads)))
-            ours, *theirs = remote.medians(settings.rounds, Remote("Strewn", first, "strewn"), *peers)
+            ours, *theirs = remote.medians(
+                settings.rounds, Remote("Strewn", first, "strewn"), *peers
+            )
     return Measurement(ours, peers={p.name: time for p, time in zip(peers, theirs, strict=True)})
 
 

@@ -207,9 +207,9 @@ stw_status stw_capture_output(stw_context* context, const char* name, const stw_
 
 stw_status stw_capture_end(stw_context* context, stw_graph** out) {
   return api::run(context, "capture_end", out, [&](api::Arguments) {
-    stw::graph::Capture& capture = api::capture_of(context);
-    const auto ended = std::move(context->capture);
-    return api::graph_handle(std::move(capture).finish());
+    auto graph = api::graph_handle(stw::graph::Capture(api::capture_of(context)).finish());
+    context->capture.reset();
+    return graph;
   });
 }
 

@@ -125,6 +125,7 @@ stw_status stw_key_map_load(stw_context* context, const stw_archive* archive, co
                             stw_key_map** out) {
   return api::run(context, "key_map_load", out, [&](api::Arguments) {
     const stw::io::Archive& source = api::object(archive, "archive");
-    return api::handle_for(KeyMap::load(source.tensors, api::required(prefix, "prefix"), prefix));
+    api::required(prefix, "prefix");
+    return api::handle_for(KeyMap::load(source.tensors, prefix, prefix));
   });
 }

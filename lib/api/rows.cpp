@@ -28,10 +28,10 @@ stw_status stw_add_rows(stw_context* context, stw_tensor* const* tables, stw_ten
       return stw::keys::add_rows(
           *context, resized, read.list(values, count, "values", &api::Arguments::tensor), nullptr);
     }
+    const auto first_values =
+        read.optional_list(values, count, "values", &api::Arguments::optional_tensor);
     const auto batch = api::batch_for(read, map, keys, lengths);
-    return stw::keys::add_rows(
-        *context, resized,
-        read.optional_list(values, count, "values", &api::Arguments::optional_tensor), &batch);
+    return stw::keys::add_rows(*context, resized, first_values, &batch);
   });
 }
 

@@ -29,6 +29,35 @@ void require_leaf(const Tensor& tensor) {
 
 }  // namespace
 
+// Takes back all that a call has added, if it ends in an exception.
+class Capture::Undo {
+ public:
+  explicit Undo(Capture& capture, Context* context = nullptr)
+      : capture_(capture), context_(context), seed_(context ? context->seed : 0) {}
+  Undo(const Undo&) = delete;
+  Undo& operator=(const Undo&) = delete;
+
+  ~Undo() {
+    if (std::uncaught_exceptions() == exceptions_) return;
+    if (context_) context_->seed = seed_;
+    Graph& graph = capture_.graph_;
+    while (graph.nodes.size() > nodes_) graph.nodes.pop_back();
+    while (graph.outputs.size() > outputs_) graph.outputs.pop_back();
+    while (std::ssize(graph.values) > values_) graph.values.pop_back();
+    std::erase_if(capture_.known_,
+                  [&](const auto& entry) { return entry.second.value >= values_; });
+    std::erase_if(capture_.names_, [&](const auto& entry) { return entry.second >= values_; });
+  }
+
+ private:
+  Capture& capture_;
+  Context* context_;
+  decltype(Context::seed) seed_;
+  int exceptions_ = std::uncaught_exceptions();
+  size_t nodes_ = capture_.graph_.nodes.size(), outputs_ = capture_.graph_.outputs.size();
+  int64_t values_ = std::ssize(capture_.graph_.values);
+};
+
 Capture::Capture(const Context& context) : recording_(context.recording) {
   graph_.index_base = context.index_base;
 }
@@ -63,17 +92,20 @@ ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value v
 }
 
 void Capture::add_input(std::string_view name, const Tensor& example, std::vector<Extent> shape) {
+  const Undo undo(*this);
   Value value = {std::string(name), example.dtype(), std::move(shape)};
   require_declared_shape(value, example);
   graph_.inputs.push_back(add_source(name, example, std::move(value)));
 }
 
 void Capture::add_parameter(std::string_view name, const Tensor& tensor) {
+  const Undo undo(*this);
   require_leaf(tensor);
   add_source(name, tensor, {std::string(name), tensor.dtype(), {}, tensor});
 }
 
 void Capture::add_output(std::string_view name, const Tensor& tensor) {
+  const Undo undo(*this);
   require_free_name(name);
   ValueId value = value_of(tensor);
   const auto is_output = std::ranges::count(graph_.outputs, value) > 0;
@@ -83,9 +115,10 @@ void Capture::add_output(std::string_view name, const Tensor& tensor) {
     const ValueId source = std::exchange(value, add_value(like(tensor, {})));
     graph_.nodes.push_back({find_strewn_operator("copy"), {}, {source}, {value}});
   }
-  graph_.values[value].name = name;
-  names_.emplace(name, value);
+  std::string own_name(name);
   graph_.outputs.push_back(value);
+  names_.emplace(name, value);
+  graph_.values[value].name = std::move(own_name);
 }
 
 ValueId Capture::value_of(const Tensor& tensor) {
@@ -135,27 +168,26 @@ void Capture::add_result(Tensor& result, ValueId value, std::span<const Tensor> 
 
 void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
                    std::span<Tensor> outputs) {
+  const Undo undo(*this, &context);
   prepare(context);
-  node.inputs.resize(inputs.size());
-  for (const Tensor& input : inputs) {
-    if (input && !known_.contains(input.get())) require_leaf(input);
-  }
+  for (const Tensor& input : inputs) node.inputs.push_back(value_of(input));
   if (const int8_t mutated = node.op->mutated_input; mutated >= 0) {
     require_own(mutated == kLastInput ? inputs.back() : inputs[mutated]);
   }
-  node.op->bind(node, 0)(context, inputs, outputs);
-  for (size_t i = 0; i < inputs.size(); ++i) node.inputs[i] = value_of(inputs[i]);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (node.outputs[i] == kAbsent) continue;
-    node.outputs[i] = add_value(like(outputs[i], node.op->name));
-    add_result(outputs[i], node.outputs[i], inputs);
-  }
   node.unrecorded = recording_ && !context.recording;
-  graph_.nodes.push_back(std::move(node));
+  // The node comes first, so that nothing can fail after a change in place.
+  Node& added = graph_.nodes.emplace_back(std::move(node));
+  added.op->bind(added, 0)(context, inputs, outputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (added.outputs[i] == kAbsent) continue;
+    added.outputs[i] = add_value(like(outputs[i], added.op->name));
+    add_result(outputs[i], added.outputs[i], inputs);
+  }
 }
 
 void Capture::call(Context& context, const Model& model, std::span<const Tensor> inputs,
                    std::span<Tensor> outputs) {
+  const Undo undo(*this, &context);
   prepare(context);
   Graph joined = model.snapshot();
   if (joined.index_base != graph_.index_base && has_nodes_of(joined, Domain::kStrewn)) {

@@ -30,6 +30,7 @@ class Capture {
   Graph finish() &&;
 
  private:
+  class Undo;
   enum class Origin : uint8_t { kConstant, kViewOfConstant, kOwn };
 
   struct Known {

@@ -159,6 +159,18 @@ void require_coverage(const Header& header, int64_t data_bytes) {
   if (covered != data_bytes) refuse(data_bytes - covered, " bytes follow its last tensor");
 }
 
+// The library's objects and lists allocate in their destructors, and its converting constructor
+// cannot be unwound, so a lack of memory in either would end the process.
+std::string json_string(std::string_view text) {
+  json value(json::value_t::string);
+  value.get_ref<std::string&>() = text;
+  return value.dump();
+}
+
+void add_member(std::string& members, std::string_view name, const std::string& value) {
+  members += join({members.empty() ? "" : ",", json_string(name), ":", value});
+}
+
 }  // namespace
 
 Header parse_header(std::string_view json, int64_t data_bytes) {
@@ -169,20 +181,20 @@ Header parse_header(std::string_view json, int64_t data_bytes) {
 }
 
 std::string format_header(const Header& header) {
-  json object = json::object();
-  if (!header.metadata.empty()) object[kMetadataName] = header.metadata;
+  std::string metadata, entries;
+  for (const auto& [key, value] : header.metadata) add_member(metadata, key, json_string(value));
+  if (!metadata.empty()) add_member(entries, kMetadataName, join({"{", metadata, "}"}));
   for (const auto& [name, entry] : header.tensors) {
-    json& fields = object[name];
-    fields["dtype"] = kDtypeNames[entry.dtype - STW_F32];
-    fields["shape"] = std::vector(entry.shape.begin(), entry.shape.end());
-    fields["data_offsets"] = std::vector{entry.begin, entry.end};
+    add_member(entries, name,
+               join({R"({"dtype":")", kDtypeNames[entry.dtype - STW_F32], R"(","shape":)",
+                     entry.shape, R"(,"data_offsets":[)", entry.begin, ",", entry.end, "]}"}));
   }
-  return object.dump();
+  return join({"{", entries, "}"});
 }
 
 bool is_utf8(std::string_view text) {
   try {
-    static_cast<void>(json(text).dump());
+    json_string(text);
     return true;
   } catch (const json::type_error&) {
     return false;

@@ -6,13 +6,23 @@ import subprocess
 import pytest
 from surface import BUILD, LIBRARY, RELEASES, TODAY, client, constants, facade, run
 
-each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+each_release = pytest.mark.parametrize(
+    "release", sorted(RELEASES.iterdir()), ids=lambda path: path.name
+)
 
 
 def changes(description, library):
     allowed = RELEASES.with_name("allowed.abignore")
-    options = ["--no-added-syms", "--no-architecture", "--no-default-suppression", "--suppressions", allowed]
-    result = subprocess.run(["abidiff", *options, description, library], capture_output=True, text=True)
+    options = [
+        "--no-added-syms",
+        "--no-architecture",
+        "--no-default-suppression",
+        "--suppressions",
+        allowed,
+    ]
+    result = subprocess.run(
+        ["abidiff", *options, description, library], capture_output=True, text=True
+    )
     return result.stdout + result.stderr if result.returncode else None
 
 
@@ -73,3 +83,13 @@ def test_a_classifier_that_two_ranks_trained_still_predicts():
     model = RELEASES / "0.1/files/classifier.safetensors"
     lines = run(program, "predict", "--model", model, "red apple", "fast train").splitlines()
     assert [line.split("\t")[0] for line in lines[-2:]] == ["fruit", "vehicle"]
+
+
+def test_the_edge_recommender_remembers_its_user(tmp_path):
+    """The user liked 2 and 4, disliked 3, and added 99."""
+    program, files = BUILD / "examples/edge-recommender/edge-recommender", RELEASES / "0.1/files"
+    user = shutil.copy(files / "edge-user.safetensors", tmp_path)
+    lines = run(program, files / "edge-model.safetensors", user, input="top 30\n").splitlines()
+    items = [int(line.split("\t")[0]) for line in lines[:-1]]
+    assert set(items) == {99, *range(1, 21)} - {2, 3, 4}
+    assert all(item % 2 == 0 or item == 99 for item in items[:5])

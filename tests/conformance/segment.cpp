@@ -13,7 +13,7 @@ Shape data_shape(Trial& trial, int64_t count) {
 
 int64_t longest(const Segments& segments) {
   int64_t most = 1;
-  for (const auto& rows : segments) most = std::max(most, std::ssize(rows));
+  for (const auto& rows : segments) most = std::max<int64_t>(most, std::ssize(rows));
   return most;
 }
 

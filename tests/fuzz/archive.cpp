@@ -13,7 +13,8 @@ void exercise(const Context& context, std::span<const uint8_t> bytes) {
   }
   const Tensor saved = archive.save_bytes(context, archive.source_format());
   stw_archive* again = nullptr;
-  const stw_status status = stw_archive_load_bytes(context.get(), saved.data(), saved.size(), &again);
+  const stw_status status =
+      stw_archive_load_bytes(context.get(), saved.data(), saved.size(), &again);
   require(status == STW_OK || status == STW_ERROR_MEMORY, stw_error_message(context.get()));
   stw_archive_release(again);
 }

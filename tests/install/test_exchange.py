@@ -10,7 +10,11 @@ import pytest
 from installation import BUILD, ROOT, run
 
 LANGUAGES = sorted({path.parent.name for path in ROOT.glob("bindings/*/README.md")} - {"vectors"})
-TOPICS = (["oak", "fern", "Baum", "樹"], ["cod", "eel", "hareng-saur", "🐟"], ["ice", "Ice", "café"])
+TOPICS = (
+    ["oak", "fern", "Baum", "樹"],
+    ["cod", "eel", "hareng-saur", "🐟"],
+    ["ice", "Ice", "café"],
+)
 COMMON = ["the", "a", "7", "NA"]
 
 

@@ -8,7 +8,14 @@ from installation import BUILD, ROOT, STRICT, run
 
 # Unoptimised, since the time of these tests is the compiler's.
 OPTIONS = ["--buildtype=plain", "-Dunity=on", "-Dunity_size=100"]
-LEAN = ["simd=one", "cuda=disabled", "mpi=disabled", "tests=false", "examples=false", "command=false"]
+LEAN = [
+    "simd=one",
+    "cuda=disabled",
+    "mpi=disabled",
+    "tests=false",
+    "examples=false",
+    "command=false",
+]
 
 
 def unpack_tarball(source):
@@ -45,12 +52,16 @@ def prefix(work):
 def assert_it_loads_its_backends_and_trains(folder):
     products = run(folder / "providers").splitlines()[1:]
     assert sorted(products) == [f"{name} 7 10 15 22" for name in ("cpu", "onednn", "openblas")]
-    loss = [float(run(path).split()[0]) for path in (folder / "hello", BUILD / "examples/hello/hello")]
+    loss = [
+        float(run(path).split()[0]) for path in (folder / "hello", BUILD / "examples/hello/hello")
+    ]
     assert loss[0] == pytest.approx(loss[1], abs=1e-4)
 
 
 def test_pkg_config_finds_it(work, prefix, tmp_path):
-    flags = run("pkg-config", "--cflags", "--libs", "strewn", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "strewn", PKG_CONFIG_PATH=prefix / "lib/pkgconfig"
+    )
     for name in ("hello", "providers"):
         link = [*flags.split(), f"-Wl,-rpath,{prefix}/lib"]
         run("cc", "-std=c99", *STRICT, work / f"{name}.c", "-o", tmp_path / name, *link)

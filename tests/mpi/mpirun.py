@@ -61,7 +61,9 @@ def _tensors(path):
     header.pop("__metadata__", None)
     types = {"F32": np.float32, "F64": np.float64, "I64": np.int64}
     return {
-        name: np.frombuffer(data[end:][slice(*entry["data_offsets"])], types[entry["dtype"]]).reshape(entry["shape"])
+        name: np.frombuffer(
+            data[end:][slice(*entry["data_offsets"])], types[entry["dtype"]]
+        ).reshape(entry["shape"])
         for name, entry in header.items()
     }
 
@@ -72,7 +74,9 @@ def table_in(path):
     if "table" in index:
         return index["table"]
     save, count = index["strewn.shards"]
-    shards = [_tensors(f"{path}.shards/{save}-{rank}.safetensors")["table"] for rank in range(count)]
+    shards = [
+        _tensors(f"{path}.shards/{save}-{rank}.safetensors")["table"] for rank in range(count)
+    ]
     table = np.empty_like(np.concatenate(shards))
     for rank, shard in enumerate(shards):
         table[rank::count] = shard

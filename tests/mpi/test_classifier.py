@@ -7,7 +7,17 @@ import pytest
 from mpirun import BUILD, kill_a_rank, run, start, table_in
 
 CLASSIFIER = BUILD / "examples/text-classifier/text-classifier"
-TRAIN = [CLASSIFIER, "train", "texts.csv", "--hold-out", "10", "--buckets", "20001", "--width", "16"]
+TRAIN = [
+    CLASSIFIER,
+    "train",
+    "texts.csv",
+    "--hold-out",
+    "10",
+    "--buckets",
+    "20001",
+    "--width",
+    "16",
+]
 
 
 def alone(*command):
@@ -30,10 +40,17 @@ def test_one_more_flag_trains_a_model_that_one_process_serves(ranks):
     output = run(ranks, *TRAIN, "--model", "model", "--distributed")
     assert output.count("training on") == output.count("epoch 3/3") == 1
     assert expected > 35
-    served = accuracy(alone(CLASSIFIER, "eval", "texts.csv", "--hold-out", "10", "--model", "model"))
+    served = accuracy(
+        alone(CLASSIFIER, "eval", "texts.csv", "--hold-out", "10", "--model", "model")
+    )
     assert f"{served:.2f}% held-out accuracy" in output
     assert served == pytest.approx(expected, abs=1)
-    assert {path.name for path in Path().iterdir()} == {"texts.csv", "alone", "model", "model.shards"}
+    assert {path.name for path in Path().iterdir()} == {
+        "texts.csv",
+        "alone",
+        "model",
+        "model.shards",
+    }
 
 
 def test_the_same_command_resumes_a_killed_run():

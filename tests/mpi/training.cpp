@@ -45,7 +45,8 @@ stw_optimizer_options settings(stw_algorithm algorithm, stw_sparse_rule rule) {
 TEST_CASE_METHOD(World, "ranks reach the weights of one process on the same global batches") {
   const stw_algorithm algorithm =
       GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW);
-  const stw_sparse_rule rule = GENERATE(as<int64_t>(), STW_SPARSE_LAZY, STW_SPARSE_ROW_STEPS, STW_SPARSE_DENSE);
+  const stw_sparse_rule rule =
+      GENERATE(as<int64_t>(), STW_SPARSE_LAZY, STW_SPARSE_ROW_STEPS, STW_SPARSE_DENSE);
   const bool sharded = GENERATE(true, false);
   const int64_t base = algorithm == STW_ADAM ? 1 : 0;
   CAPTURE(algorithm, rule, sharded);

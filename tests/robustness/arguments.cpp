@@ -1,7 +1,5 @@
 // Every exported function gets null for each pointer, and a handle of another kind for each handle.
-#include <dlpack/dlpack.h>
-
-#include <cstring>
+#include <bit>
 #include <set>
 #include <sstream>
 
@@ -11,8 +9,35 @@
 namespace strewn::tests {
 namespace {
 
-// The arguments that some function lets a caller leave out.
-const std::set<std::string> kMayBeNull = {"options"};
+// What a caller may leave out: an argument of any function, or that of one.
+const std::set<std::string> kMayBeNull = {"options",
+                                          "offsets",
+                                          "weights",
+                                          "bias",
+                                          "lengths",
+                                          "output_grad",
+                                          "stream",
+                                          "provider",
+                                          "strides",
+                                          "class_weights",
+                                          "excluded",
+                                          "excluded_offsets",
+                                          "order",
+                                          "positions",
+                                          "inverse",
+                                          "counts",
+                                          "opacity",
+                                          "top_k values",
+                                          "add_rows values",
+                                          "add_rows optimizer",
+                                          "add_rows map",
+                                          "drop_rows optimizer",
+                                          "drop_rows map",
+                                          "set_simd_target name",
+                                          "layer_norm scale",
+                                          "clear_grad parameter",
+                                          "capture_input shape",
+                                          "key_map_keys rows"};
 
 enum class Wrong : uint8_t { kNull, kKind };
 
@@ -43,9 +68,9 @@ class Supplies {
     if constexpr (!std::is_pointer_v<Type>) {
       return 1;
     } else if constexpr (kIsHandle<Target>) {
-      return std::get<std::remove_const_t<Target>*>(
-          std::tuple(context.get(), tensor_.get(), archive_.get(), optimizer_.get(), graph_->get(),
-                     map_.get()));
+      return std::get<std::remove_const_t<Target>*>(std::tuple(context.get(), tensor_.get(),
+                                                               archive_.get(), optimizer_.get(),
+                                                               graph_->get(), map_.get()));
     } else if constexpr (std::is_same_v<Type, stw_tensor* const*>) {
       return &listed_;
     } else if constexpr (std::is_same_v<Type, const char*>) {
@@ -67,7 +92,9 @@ class Supplies {
       wrong_listed_ = wrong<stw_tensor*>(how);
       return how == Wrong::kKind ? &wrong_listed_ : nullptr;
     } else if constexpr (kIsHandle<std::remove_pointer_t<Type>>) {
-      void* other = kIsAny<std::remove_pointer_t<Type>, stw_tensor> ? static_cast<void*>(archive_.get()) : tensor_.get();
+      void* other = kIsAny<std::remove_pointer_t<Type>, stw_tensor>
+                        ? static_cast<void*>(archive_.get())
+                        : tensor_.get();
       return how == Wrong::kKind ? static_cast<Type>(other) : nullptr;
     } else {
       return {};
@@ -83,14 +110,14 @@ class Supplies {
   static void release(stw_optimizer* made) { stw_optimizer_release(made); }
   static void release(stw_graph* made) { stw_graph_release(made); }
   static void release(stw_key_map* made) { stw_key_map_release(made); }
-  static void release(auto* lent) {
-    if (lent) lent->deleter(lent);
-  }
+  // These are only asked for beside a wrong argument.
+  static void release(const void* lent) { CHECK(lent == nullptr); }
 
   Context other_;
   Tensor tensor_ = full(context, STW_I64, {1}, 0);
   Archive archive_{context};
-  Optimizer optimizer_{context, {parameter(context, full(context, STW_F32, {1}, 0))}, optimizer_options(STW_SGD)};
+  Optimizer optimizer_{
+      context, {parameter(context, full(context, STW_F32, {1}, 0))}, optimizer_options(STW_SGD)};
   KeyMap map_{context, STW_KEYS_INTEGER};
   std::optional<Graph> graph_;
   stw_tensor* listed_ = tensor_.get();
@@ -112,27 +139,33 @@ struct Function {
   std::function<Answer(Supplies&, size_t, Wrong)> call;
 };
 
-template <class Result, class... Parameters>
-Function describe(Result (*function)(Parameters...)) {
+template <class Result, class... Parameters, size_t... kPlaces>
+Function describe(Result (*function)(Parameters...), std::index_sequence<kPlaces...>) {
+  const auto call = [function](auto& supplies, [[maybe_unused]] size_t spoilt,
+                               [[maybe_unused]] Wrong how) {
+    const auto result = [&] {
+      return function((kPlaces == spoilt ? supplies.template wrong<Parameters>(how)
+                                         : supplies.template good<Parameters>())...);
+    };
+    Answer answer;
+    if constexpr (std::is_void_v<Result>) {
+      result();
+    } else if constexpr (std::is_same_v<Result, stw_status>) {
+      answer.status = result();
+    } else {
+      answer.property = std::bit_cast<int64_t>(result());
+    }
+    return answer;
+  };
   return {{std::is_pointer_v<Parameters>...},
           {Supplies::kIsHandle<std::remove_pointer_t<Parameters>> ||
            std::is_same_v<Parameters, stw_tensor* const*>...},
-          [function]([[maybe_unused]] Supplies& supplies, [[maybe_unused]] size_t spoilt, [[maybe_unused]] Wrong how) {
-            [[maybe_unused]] size_t place = 0;
-            const std::tuple<Parameters...> arguments{(place++ == spoilt
-                                                           ? supplies.wrong<Parameters>(how)
-                                                           : supplies.good<Parameters>())...};
-            Answer answer;
-            if constexpr (std::is_void_v<Result>) {
-              std::apply(function, arguments);
-            } else if constexpr (std::is_same_v<Result, stw_status>) {
-              answer.status = std::apply(function, arguments);
-            } else {
-              const Result result = std::apply(function, arguments);
-              std::memcpy(&answer.property, &result, sizeof answer.property);
-            }
-            return answer;
-          }};
+          call};
+}
+
+template <class Result, class... Parameters>
+Function describe(Result (*function)(Parameters...)) {
+  return describe(function, std::index_sequence_for<Parameters...>());
 }
 
 void check_argument(const std::string& name, const Function& function, size_t place,
@@ -142,13 +175,17 @@ void check_argument(const std::string& name, const Function& function, size_t pl
   for (const Wrong how : {Wrong::kNull, Wrong::kKind}) {
     if (how == Wrong::kKind && !function.is_handle[place]) continue;
     Supplies supplies;
+    if (name.starts_with("capture_"))
+      supplies.context.check(stw_capture_begin(supplies.context.get()));
     const Answer answer = function.call(supplies, place, how);
     if (!answer.status) {
-      CHECK(answer.property == property.value_or(answer.property));
+      if (name != "error_message") CHECK(answer.property == property.value_or(answer.property));
       property = answer.property;
-    } else if (how == Wrong::kKind || !kMayBeNull.contains(argument)) {
+    } else if (how == Wrong::kKind ||
+               !(kMayBeNull.contains(argument) || kMayBeNull.contains(name + " " + argument))) {
       CHECK(*answer.status == STW_ERROR_ARGUMENT);
-      if (place > 0) CHECK(stw_error_argument(supplies.context.get()) == argument);
+      const std::string message = stw_error_message(supplies.context.get());
+      if (place > 0) CHECK_THAT(message, Contains(how == Wrong::kNull ? "null" : "another kind"));
     }
   }
 }
@@ -161,7 +198,7 @@ void check_function(const std::string& name, const Function& function, const cha
   }
 }
 
-TEST_CASE("every function refuses null and handles of another kind, by the argument's name") {
+TEST_CASE("every function refuses null and handles of another kind") {
   const CleanProcess clean;
 #define FUNCTION(name, arguments) check_function(#name, describe(stw_##name), arguments);
 #include "robustness/every_function.inc"

@@ -120,7 +120,8 @@ TEST_CASE_METHOD(ControlGroups, "the default budget follows the container's CPU 
   for (const auto& [quota, expected] : {std::pair{"-1", cores}, {"20000", 1}}) {
     CHECK(budget_with({{"/proc/self/cgroup", "5:memory:/app\n3:cpu,cpuacct:/app\n"},
                        {"/sys/fs/cgroup/cpu,cpuacct/app/cpu.cfs_quota_us", quota},
-                       {"/sys/fs/cgroup/cpu,cpuacct/app/cpu.cfs_period_us", "100000"}}) == expected);
+                       {"/sys/fs/cgroup/cpu,cpuacct/app/cpu.cfs_period_us", "100000"}}) ==
+          expected);
   }
 }
 

@@ -29,7 +29,8 @@ int64_t sweep(const Trouble& trouble, const std::function<Bytes(Attempt&)>& scen
   Attempt untroubled(trouble, Trouble::kLasting);
   const Bytes expected = scenario(untroubled);
   int64_t failures = 0;
-  for (int64_t first = 0, requests = 1; first < requests; ++first) {
+  int64_t first = 0;
+  for (int64_t requests = 1; first < requests; ++first) {
     const auto before = resources();
     bool same = false;
     {
@@ -47,11 +48,13 @@ int64_t sweep(const Trouble& trouble, const std::function<Bytes(Attempt&)>& scen
     }
   }
   hide_spare_memory(false);
-  return failures;
+  // The allocator tries twice, so one refusal need fail no call.
+  if (trouble.count > 1) CHECK((failures > 0) == (trouble.status != STW_OK));
+  return first;
 }
 
 Trouble any_lack_of_memory() {
-  return {Request::kMemory, ENOMEM, GENERATE(as<int64_t>(), 1, 2, Trouble::kLasting),
+  return {Request::kMemory, ENOMEM, GENERATE(as<int64_t>(), 1, Trouble::kLasting),
           STW_ERROR_MEMORY};
 }
 

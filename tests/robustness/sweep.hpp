@@ -59,10 +59,10 @@ class Attempt {
 };
 
 // Each run must end in the result of an untroubled one, and leave no memory or open file behind.
-// Gives the number of runs in which a call failed.
+// Gives the number of runs.
 int64_t sweep(const Trouble& trouble, const std::function<Bytes(Attempt&)>& scenario);
 
-// Once; twice, which defeats a second try; and for good, which leaves none for the error's text.
+// Once, and for good, which defeats a second try and leaves none for the error's text.
 Trouble any_lack_of_memory();
 // A device's error, once; a full disk; a signal; and transfers that are cut short.
 Trouble any_file_trouble();

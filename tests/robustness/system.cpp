@@ -84,7 +84,7 @@ void* mmap64(void* at, size_t bytes, int access, int flags, int file, off64_t of
   return REAL(mmap64)(at, bytes, access, flags, file, offset);
 }
 
-long __sysconf(int name) noexcept;  // NOLINT(bugprone-reserved-identifier)
+long __sysconf(int name) noexcept;
 
 long sysconf(int name) noexcept {
   return name == _SC_PHYS_PAGES && spare_memory_hidden ? 0 : __sysconf(name);
@@ -114,7 +114,8 @@ ssize_t write(int file, const void* from, size_t bytes) {
   return REAL(write)(file, from, bytes);
 }
 
-int fsync(int file) { return refuses(Request::kFile) ? -1 : REAL(fsync)(file); }
+// No test cuts the power, so none waits for the disk.
+int fsync(int /*file*/) { return refuses(Request::kFile) ? -1 : 0; }
 
 // Linux closes the file even when it reports an error.
 int close(int file) {

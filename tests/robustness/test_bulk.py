@@ -52,7 +52,9 @@ def load(make, count):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(contents)
         command = [sys.executable, "-c", LOAD, LIBRARY, Path(folder, name)]
-        seconds, _, error = subprocess.check_output(command, text=True, preexec_fn=_cap).partition(" ")
+        seconds, _, error = subprocess.check_output(command, text=True, preexec_fn=_cap).partition(
+            " "
+        )
     return float(seconds), error.strip()
 
 
@@ -78,4 +80,6 @@ def test_a_file_past_a_limit_is_refused(make, count, cause):
 if __name__ == "__main__":
     for make, count in WITHIN_LIMITS.items():
         small, large = (min(load(make, size)[0] for _ in range(3)) for size in (count // 10, count))
-        print(f"{make.__name__:24} {count:>10,} {large:7.3f} s, {large / small:4.1f} times a tenth's")
+        print(
+            f"{make.__name__:24} {count:>10,} {large:7.3f} s, {large / small:4.1f} times a tenth's"
+        )

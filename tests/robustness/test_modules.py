@@ -16,7 +16,10 @@ HERE = BUILD / "tests/robustness"
     [
         (None, "libstrewn-openblas.so is not beside the library"),
         (b"not a library" * 100, "invalid ELF header"),
-        (HERE / "libbroken_module.so", "built for contract version 2, and this library has version 1"),
+        (
+            HERE / "libbroken_module.so",
+            "built for contract version 2, and this library has version 1",
+        ),
         (BUILD / "libstrewn.so.0", "is no Strewn backend"),
     ],
     ids=["missing", "damaged", "mismatched", "foreign"],

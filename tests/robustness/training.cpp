@@ -26,24 +26,26 @@ Bytes bits_with_state(const Context& context, const Model& model, const Optimize
 
 TEST_CASE_METHOD(Fixture, "a training step survives the failure of each allocation") {
   const auto [algorithm, bags] =
-      GENERATE(std::pair<stw_algorithm, int64_t>{STW_ADAM, 4}, std::pair<stw_algorithm, int64_t>{STW_ROWWISE_ADAGRAD, 1500});
+      GENERATE(std::pair<stw_algorithm, int64_t>{STW_ADAM, 4},
+               std::pair<stw_algorithm, int64_t>{STW_ROWWISE_ADAGRAD, 1500});
   set_threads(3);
-  const int64_t failures = sweep(any_lack_of_memory(), [algorithm = algorithm, bags = bags](Attempt& attempt) {
-    const Context& own = attempt.context;
-    const Model model(own, STW_F32, 300, 16);
-    const Optimizer optimizer(own, model.parameters, optimizer_options(algorithm));
-    optimizer.set_clip_norm(own, 0.1);
-    const Batch batch(own, 300, bags, 10);
-    const Tensor loss = attempt_loss(attempt, model, batch.ids, batch.labels);
-    for (int pass = 0; pass < 2; ++pass) attempt.call(stw_backward, loss.get(), nullptr);
-    attempt.call(stw_optimizer_step, optimizer.get());
-    return bits_with_state(own, model, optimizer);
-  });
-  CHECK(failures > 20);
+  const int64_t runs =
+      sweep(any_lack_of_memory(), [algorithm = algorithm, bags = bags](Attempt& attempt) {
+        const Context& own = attempt.context;
+        const Model model(own, STW_F32, 300, 16);
+        const Optimizer optimizer(own, model.parameters, optimizer_options(algorithm));
+        optimizer.set_clip_norm(own, 0.1);
+        const Batch batch(own, 300, bags, 10);
+        const Tensor loss = attempt_loss(attempt, model, batch.ids, batch.labels);
+        for (int pass = 0; pass < 2; ++pass) attempt.call(stw_backward, loss.get(), nullptr);
+        attempt.call(stw_optimizer_step, optimizer.get());
+        return bits_with_state(own, model, optimizer);
+      });
+  CHECK(runs > 20);
 }
 
 TEST_CASE_METHOD(Fixture, "a captured step survives the failure of each allocation") {
-  const int64_t failures = sweep(any_lack_of_memory(), [](Attempt& attempt) {
+  const int64_t runs = sweep(any_lack_of_memory(), [](Attempt& attempt) {
     const Context& own = attempt.context;
     const Model model(own, STW_F32, 30, 4);
     const Optimizer optimizer(own, model.parameters, optimizer_options(STW_ADAGRAD));
@@ -60,14 +62,14 @@ TEST_CASE_METHOD(Fixture, "a captured step survives the failure of each allocati
     stw_tensor_release(out);
     return bits_with_state(own, model, optimizer);
   });
-  CHECK(failures > 50);
+  CHECK(runs > 50);
 }
 
 TEST_CASE_METHOD(Fixture, "a table and its key map change together, whichever allocation fails") {
   const Tensor first_keys = i64({5, 7});
   const Tensor more_keys = range(context, STW_I64, 6, 40, 1);
   const Tensor dropped = i64({2, 9});
-  const int64_t failures = sweep(any_lack_of_memory(), [&](Attempt& attempt) {
+  const int64_t runs = sweep(any_lack_of_memory(), [&](Attempt& attempt) {
     const Context& own = attempt.context;
     const auto map = attempt.make<KeyMap>(stw_key_map_create, STW_KEYS_INTEGER, nullptr);
     attempt.call(stw_key_map_add, map.get(), first_keys.get(), nullptr);
@@ -84,7 +86,7 @@ TEST_CASE_METHOD(Fixture, "a table and its key map change together, whichever al
     optimizer.step(own);
     return bits_with_state(own, model, optimizer);
   });
-  CHECK(failures > 20);
+  CHECK(runs > 20);
 }
 
 TEST_CASE_METHOD(Fixture, "a call works alone when the system gives it no thread") {

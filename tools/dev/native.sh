@@ -78,16 +78,17 @@ lint_layers() {
 # The bindings' C files need their hosts' headers, so each binding's part checks its own.
 lint_tidy() {
   local units
-  need "${build_packages[@]}" "${test_packages[@]}" git libboost-context-dev
+  need "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" git libboost-context-dev
   need_environment tidy clang-tools=22 clang-22
   need_nvcc
   configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dgpu_emulation=true \
-    -Doptimization=1 -Dcpp_args="$(vector_flags)"
+    -Dmpi=enabled -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
   mapfile -t units < <(ninja -C build-lint -t inputs all | grep -e '-unity[0-9]*\.c\(pp\)\?$' | sed 's|^|build-lint/|')
   {
     printf '%s\n' "${units[@]}"
-    each_file printf '%s\n' -- '*.c' '*.cpp' ':!bindings' ':!lib/core/system/'{wasm,windows} ':!tests/runtime/'{wasm,windows} |
+    each_file printf '%s\n' -- '*.c' '*.cpp' ':!bindings' ':!lib/core/system/'{wasm,windows} \
+      ':!tests/runtime/'{wasm,windows} ':!tests/compatibility/releases' ':!tests/platforms/vectors.cpp' |
       grep -vxFf <(sed 's/^#include<\(.*\)>$/\1/' "${units[@]}" | xargs realpath --relative-to=.)
   } | xargs -n1 -P"$(nproc)" "$environments/tidy/bin/clang-tidy" -p build-lint --quiet \
     --extra-arg=-fno-caret-diagnostics

@@ -122,7 +122,9 @@ def _exports(families: list[Family]) -> str:
         for function in family.functions
         if not (family.name in NOT_EXPORTED_FAMILIES or _name(function) in TAKEN_NAMES)
     ]
-    return blocks(f"# {NOTICE}", statements("using .Operators:", names), statements("export", names))
+    return blocks(
+        f"# {NOTICE}", statements("using .Operators:", names), statements("export", names)
+    )
 
 
 def _words(enum: Enum) -> list[str]:
@@ -289,4 +291,6 @@ def _function(family: Family, plain: Function, function: Function, enums: dict[s
 
     bullets = [] if function.form else [_bullet(field, enums) for field in fields]
     doc = docstring(signature("", False, INDENT), _doc(family, plain, function), bullets)
-    return "\n".join([doc, signature("function ", True), *_body(family, plain.name, function), "end"])
+    return "\n".join(
+        [doc, signature("function ", True), *_body(family, plain.name, function), "end"]
+    )

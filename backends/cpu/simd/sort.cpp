@@ -49,6 +49,9 @@ struct Comparisons {
 template <int kVectors>
 class Network {
  public:
+  // An implicit one would lack the target's attributes, which those of NEON's vectors need.
+  HWY_INLINE Network() {}
+
   HWY_INLINE void sort(const uint64_t* keys, int64_t count, uint64_t* out) {
     constexpr uint64_t kAboveAll = uint64_t{2} << kSortKeyBits;
     STW_UNROLL

@@ -167,6 +167,7 @@ class Graph {
   // As they were captured or loaded.
   std::vector<Node> nodes() const {
     std::vector<Node> all;
+    all.reserve(static_cast<size_t>(stw_graph_node_count(get())));
     for (int64_t node = 0; node < stw_graph_node_count(get()); ++node) {
       all.push_back({stw_graph_node_operator(get(), node), stw_graph_node_name(get(), node),
                      list(stw_graph_node_input, node), list(stw_graph_node_output, node)});

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace stw::system {
 
@@ -17,6 +18,9 @@ int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to);
 // A read-only view of the file's start, which outlives the descriptor.
 void* map(int descriptor, size_t bytes);
 void unmap(void* data, size_t bytes);
+
+// The names in a folder; none if it cannot be read.
+std::vector<std::filesystem::path> list(const std::filesystem::path& folder);
 
 // Both return once the change would survive a power cut.
 bool flush(int descriptor);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/paths.hpp"
+#include "core/system/files.hpp"
 #include "graph/onnx/encoder.hpp"
 #include "graph/onnx/extras.hpp"
 #include "graph/uses.hpp"
@@ -82,9 +83,8 @@ std::vector<fs::path> data_files_of(const fs::path& path, const fs::path& folder
   std::vector<fs::path> files;
   std::error_code error;
   if (!fs::is_regular_file(path, error) || fs::is_empty(path, error)) return files;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = as_text(entry->path().filename());
+  for (const fs::path& file : system::list(folder)) {
+    const std::string name = as_text(file);
     if (!name.starts_with(prefix) || !name.ends_with(kDataSuffix) ||
         name.size() != prefix.size() + kChecksumDigits + kDataSuffix.size()) {
       continue;
@@ -92,7 +92,7 @@ std::vector<fs::path> data_files_of(const fs::path& path, const fs::path& folder
     const io::InputFile model(as_text(path).c_str());
     const Ref<Storage> mapping = model.map();
     const std::string_view bytes(static_cast<const char*>(mapping->data()), model.size());
-    if (bytes.find(name) != std::string_view::npos) files.push_back(entry->path());
+    if (bytes.find(name) != std::string_view::npos) files.push_back(folder / file);
   }
   return files;
 }
@@ -133,7 +133,7 @@ void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
   }
   try {
     model_file.commit();
-  } catch (const Error&) {
+  } catch (...) {
     fs::remove(added, ignored);
     throw;
   }

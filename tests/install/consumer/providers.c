@@ -10,7 +10,8 @@ int main(void) {
   stw_tensor *matrix, *product;
   float got[4];
   puts(stw_version());
-  if (stw_context_create(&context) || stw_tensor_create(context, STW_F32, shape, 2, values, &matrix))
+  if (stw_context_create(&context) ||
+      stw_tensor_create(context, STW_F32, shape, 2, values, &matrix))
     return 1;
   for (int64_t index = 0; (name = stw_backend_name(index)); ++index) {
     if (stw_context_set_provider(context, name) || stw_matmul(context, matrix, matrix, &product))

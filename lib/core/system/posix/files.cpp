@@ -1,11 +1,13 @@
 #include "core/system/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <memory>
 
 namespace stw::system {
 
@@ -32,12 +34,22 @@ void* map(int descriptor, size_t bytes) {
 
 void unmap(void* data, size_t bytes) { munmap(data, bytes); }
 
+// GCC's directory_iterator ends the process when it runs out of memory.
+std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  std::vector<std::filesystem::path> names;
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr)
+    names.emplace_back(entry->d_name);
+  return names;
+}
+
 bool flush(int descriptor) { return fsync(descriptor) == 0; }
 
 bool move_over(const std::filesystem::path& from, const std::filesystem::path& to) {
+  const std::filesystem::path parent = to.parent_path();  // nothing may throw after the move
   if (std::rename(from.c_str(), to.c_str()) != 0) return false;
   // The file is whole either way, so a folder that cannot be flushed is not reported.
-  if (const int folder = open_to_read(to.parent_path()); folder >= 0) {
+  if (const int folder = open_to_read(parent); folder >= 0) {
     flush(folder);
     close(folder);
   }

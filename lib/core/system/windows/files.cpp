@@ -53,6 +53,14 @@ void* map(int descriptor, size_t bytes) {
 
 void unmap(void* data, size_t /*bytes*/) { UnmapViewOfFile(data); }
 
+std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+    names.push_back(entry.path().filename());
+  return names;
+}
+
 bool flush(int descriptor) { return _commit(descriptor) == 0; }
 
 // This fails while `to` is open or mapped.

@@ -210,7 +210,8 @@ static void read_files(void) {
   read_graph("model.onnx");
   read_graph("external.onnx");
   const stw_status status = stw_take(context, pair, index, 0, NULL, &none);
-  printf("status %d in %s of %s\n", status, stw_error_argument(context), stw_error_function(context));
+  printf("status %d in %s of %s\n", status, stw_error_argument(context),
+         stw_error_function(context));
 }
 
 int main(int argc, char** argv) {
