@@ -1,6 +1,6 @@
 chosen = get_option('b_sanitize') == 'none' ? [] : ['-m', 'not long']
 topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
-topics += ['edge_recommender', 'edge_trainer']
+topics += ['edge_recommender', 'edge_trainer', 'manual']
 programs = [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_recommender, edge_trainer]
 foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist', 'devices']
   test(

@@ -1,10 +1,8 @@
 """Key maps, beside Python's dict."""
 
-import doctest
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -180,9 +178,3 @@ def test_any_damage_to_a_stored_map_is_refused(keys):
             sw.KeyMap.load(sw.Archive(tensors))
     with pytest.raises(sw.NotFoundError, match=r'no key map under "users\."'):
         sw.KeyMap.load(archive, "users.")
-
-
-def test_the_manuals_examples_run_as_shown():
-    manual = Path(__file__).resolve().parents[4] / "docs/keys.md"
-    failed, attempted = doctest.testfile(str(manual), module_relative=False)
-    assert (failed, attempted > 0) == (0, True)
