@@ -48,6 +48,7 @@ in_node = [
   '-sALLOW_MEMORY_GROWTH',
   '-sSTACK_SIZE=1MB',
   '-sEXIT_RUNTIME',
+  '-sEXPORTED_RUNTIME_METHODS=ENV',
   '--pre-js=' + meson.current_source_dir() / 'platforms/environment.js',
 ]
 

@@ -25,11 +25,12 @@ using Names = std::vector<std::string>;
 // Every title takes the room of the longest.
 constexpr size_t kMostTitleBytes = 80;
 
-const Names kUserNames = {"user", "userId", "user_id", "user id"};
-const Names kItemNames = {"item",  "itemId",  "item_id",  "item id",
-                          "movie", "movieId", "movie_id", "movie id"};
-const Names kRatingNames = {"rating", "ratings", "score", "stars"};
-const Names kTimeNames = {"timestamp", "time", "date"};
+Names user_names() { return {"user", "userId", "user_id", "user id"}; }
+Names item_names() {
+  return {"item", "itemId", "item_id", "item id", "movie", "movieId", "movie_id", "movie id"};
+}
+Names rating_names() { return {"rating", "ratings", "score", "stars"}; }
+Names time_names() { return {"timestamp", "time", "date"}; }
 
 // The names in the header, which is the first line that has one of `wanted`.
 Names header_of(const Source& source, const std::string& path, const Names& wanted) {
@@ -70,7 +71,7 @@ double value_in(const Table& table, size_t column, const auto& parse, const char
 
 Names read_titles(const Source& source, const Names& ids) {
   const Names header = header_of(source, source.titles_path, {"title"});
-  Names usual = kItemNames;
+  Names usual = item_names();
   usual.insert(usual.begin(), source.item);
   usual.emplace_back("id");
   const std::string item = column_of(header, "", usual);
@@ -101,14 +102,14 @@ struct Row {
 
 Ratings read_ratings(Source source) {
   const Names header =
-      header_of(source, source.path, source.user.empty() ? kUserNames : Names{source.user});
-  const std::string item = column_of(header, source.item, kItemNames);
-  const std::string rating = column_of(header, source.rating, kRatingNames);
-  const std::string time = column_of(header, source.time, kTimeNames);
-  source.item = item.empty() ? kItemNames[0] : item;
-  Names columns = {column_of(header, source.user, kUserNames), source.item};
+      header_of(source, source.path, source.user.empty() ? user_names() : Names{source.user});
+  const std::string item = column_of(header, source.item, item_names());
+  const std::string rating = column_of(header, source.rating, rating_names());
+  const std::string time = column_of(header, source.time, time_names());
+  source.item = item.empty() ? item_names()[0] : item;
+  Names columns = {column_of(header, source.user, user_names()), source.item};
   if (!rating.empty() || !source.least_liked.empty()) {
-    columns.push_back(rating.empty() ? kRatingNames[0] : rating);
+    columns.push_back(rating.empty() ? rating_names()[0] : rating);
   }
   if (!time.empty()) columns.push_back(time);
   if (rating.empty()) std::fputs("note: with no --rating column, every row is a like\n", stderr);

@@ -140,7 +140,8 @@ void write_scene(const std::string& folder, const Scene& scene) {
   }
   std::ofstream file(fs::path(folder) / "transforms.json");
   if (!(file << Json{{"aabb_scale", scene.bound / Scene().bound}, {"frames", frames}}.dump(1)
-             << std::endl))
+             << '\n'
+             << std::flush))
     throw std::runtime_error("cannot write in " + folder);
 }
 

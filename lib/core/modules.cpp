@@ -14,7 +14,13 @@ const fs::path& library_folder() {
 }
 
 // Resolved at load time, before the host can change its working directory.
-[[maybe_unused]] const fs::path& folder_at_load = library_folder();
+[[gnu::constructor]] void resolve_library_folder() {
+  try {
+    library_folder();
+  } catch (const std::exception&) {
+    return;  // the first search tries again
+  }
+}
 
 }  // namespace
 

@@ -84,7 +84,7 @@ def test_features_lays_texts_out_as_bags():
     classifier("features", train, "--test", test, "--output", "bags", "--buckets", 100000)
     tensors, metadata = read_archive("bags")
     a, b, pair, c, _ = tensors["train.ids"]
-    assert metadata == {"buckets": "100000", "label_count": "2"}
+    assert metadata == {"buckets": "100000", "label_count": "2", "strewn.format": "1"}
     assert len({a, b, pair, c} & set(range(100000))) == 4
     assert tensors == {
         "train.ids": [a, b, pair, c, a],

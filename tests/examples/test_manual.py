@@ -9,7 +9,11 @@ from support import BUILD, ROOT
 
 PAGES = [
     ROOT / "README.md",
-    *(page for folder in ("docs", "examples/*", "bindings/*", "tests") for page in ROOT.glob(f"{folder}/*.md")),
+    *(
+        page
+        for folder in ("docs", "examples/*", "bindings/*", "tests")
+        for page in ROOT.glob(f"{folder}/*.md")
+    ),
 ]
 PROGRAM = re.compile(r"^```(c|cpp)\n(.*?)^```\n\n```text\n(.*?)^```$", re.M | re.S)
 COMPILERS = {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++20"]}
@@ -23,7 +27,13 @@ def test_its_programs_print_what_follows_them(page, tmp_path):
     assert len(programs) == text.count("int main(") > 0
     for language, source, expected in programs:
         (tmp_path / f"main.{language}").write_text(source)
-        flags = ["-Wall", "-Werror", f"-I{ROOT}/include", BUILD / "libstrewn.so", f"-Wl,-rpath,{BUILD}"]
+        flags = [
+            "-Wall",
+            "-Werror",
+            f"-I{ROOT}/include",
+            BUILD / "libstrewn.so",
+            f"-Wl,-rpath,{BUILD}",
+        ]
         subprocess.check_call([*COMPILERS[language], f"main.{language}", *flags], cwd=tmp_path)
         assert subprocess.check_output("./a.out", cwd=tmp_path, text=True) == expected
 

@@ -1,4 +1,4 @@
-"""The module on 1, 2 and 4 ranks. With `pytest -s`, this prints the figures of docs/distributed.md."""
+"""The module on 1, 2 and 4 ranks. `pytest -s` prints the figures of docs/distributed.md."""
 
 import json
 import subprocess

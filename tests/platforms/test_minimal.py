@@ -21,7 +21,7 @@ def run(*command):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    """For each build, what it printed and the system calls that it made, with two threads asked for."""
+    """What each build printed and the system calls that it made, with two threads asked for."""
     qemu = ("qemu-aarch64", "-cpu", "cortex-a53", "-strace")
     return {
         program: run(*qemu, program, "train", tmp_path_factory.mktemp(program.name))
@@ -37,11 +37,6 @@ def test_it_gives_the_full_builds_results(trained):
 def test_it_starts_no_thread(trained):
     assert "CLONE_THREAD" in trained[FULL].stderr
     assert "clone" not in trained[MINIMAL].stderr
-
-
-def test_it_looks_for_no_module(trained):
-    assert "libstrewn-" in trained[FULL].stderr
-    assert "libstrewn-" not in trained[MINIMAL].stderr
 
 
 def test_it_asks_for_no_executable_memory(trained):

@@ -20,12 +20,12 @@ library, path = ctypes.CDLL(sys.argv[1]), sys.argv[2].encode()
 library.stw_error_message.restype = ctypes.c_char_p
 context, loaded = ctypes.c_void_p(), ctypes.c_void_p()
 library.stw_context_create(ctypes.byref(context))
-start = time.process_time()
+start = time.perf_counter()
 if not path.endswith(b".onnx"):
     library.stw_archive_load(context, path, ctypes.byref(loaded))
 elif library.stw_graph_load(context, path, ctypes.byref(loaded)) == 0:
     library.stw_graph_plan(context, loaded, ctypes.byref(ctypes.c_void_p()))
-print(time.process_time() - start, library.stw_error_message(context).decode())
+print(time.perf_counter() - start, library.stw_error_message(context).decode())
 """
 WITHIN_LIMITS = {
     bulk.safetensors_tensors: 200_000,
@@ -66,7 +66,7 @@ def test_a_file_within_the_limits_loads(make):
 @pytest.mark.parametrize(
     ("make", "count", "cause"),
     [
-        (bulk.safetensors_padding, 100_000_001, "limit"),
+        (bulk.safetensors_padding, 100_000_001, "at most 100000000"),
         (bulk.safetensors_nesting, 40_000_000, "deep"),
         (bulk.npy_padding, 1 << 20, "limit"),
         (bulk.npy_axes, 300_000, "8"),

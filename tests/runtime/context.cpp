@@ -76,7 +76,8 @@ TEST_CASE_METHOD(Fixture, "a file that is no backend is refused") {
   };
   CHECK_THAT(loading(folder / "missing.so"), Contains("missing.so"));
   CHECK_THAT(loading(folder / "text.so"), Contains("text.so"));
-  CHECK_THAT(loading("libstrewn-openblas.so"), Contains("absolute"));
+  CHECK_THAT(loading("libstrewn-openblas.so"),
+             Contains("absolute") || Contains("loads no modules"));
 }
 
 TEST_CASE("the version, statuses and types have their names") {

@@ -16,7 +16,7 @@ keep_static_build() { # NAME [MESON_OPTION...]
 }
 
 test_aarch64() {
-  local folder=$PWD/build-aarch64 qemu='qemu-aarch64 -cpu cortex-a53'
+  local folder=$PWD/build-aarch64 qemu='qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu'
   need_cross_tests g++-aarch64-linux-gnu qemu-user
   keep_static_build minimal -Dthreads=false -Dmodules=false
   keep_static_build full -Dthreads=true -Dmodules=true

@@ -21,6 +21,7 @@ test_julia() {
   echo "1 failed" | tee "$reports/julia.txt" >"$reports/julia-install.txt"
   STREWN_TEST_REPORT=$reports/julia-install.txt \
     "${julia[@]}" -O0 --compile=min bindings/julia/test/install.jl &
+  # shellcheck disable=SC2016
   STREWN_TEST_REPORT=$reports/julia.txt "${julia[@]}" -O0 -e '
     using Pkg
     Pkg.activate(; temp=true)

@@ -79,7 +79,7 @@ lint_layers() {
 lint_tidy() {
   local units
   need "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" git libboost-context-dev
-  need_environment tidy clang-tools=22 clang-22
+  need_environment tidy clang-tools=22 clang-22 llvm-openmp
   need_nvcc
   configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dgpu_emulation=true \
     -Dmpi=enabled -Doptimization=1 -Dcpp_args="$(vector_flags)"
@@ -91,5 +91,5 @@ lint_tidy() {
       ':!tests/runtime/'{wasm,windows} ':!tests/compatibility/releases' ':!tests/platforms/vectors.cpp' |
       grep -vxFf <(sed 's/^#include<\(.*\)>$/\1/' "${units[@]}" | xargs realpath --relative-to=.)
   } | xargs -n1 -P"$(nproc)" "$environments/tidy/bin/clang-tidy" -p build-lint --quiet \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-fno-caret-diagnostics --extra-arg="-idirafter$environments/tidy/include"
 }

@@ -1,6 +1,9 @@
 # The Python binding, and the tests that are written with it.
 # shellcheck shell=bash disable=SC2154
 
+peer_packages=(python=3.12 pytorch-cpu numpy jax onnxruntime onnx onnxscript safetensors pytest
+  matplotlib-base)
+
 test_python() {
   local folder
   need_environment peers "${peer_packages[@]}"

@@ -1,4 +1,4 @@
-"""The arguments of each operator in R, which its function, its routine and its manual page share."""
+"""Each operator's arguments in R, which its function, its routine and its manual page share."""
 
 from typing import NamedTuple
 

@@ -51,6 +51,15 @@ test("it matches new rows' columns by name, and quotes its answers", () => {
   assert.match(refused.stderr, /has no header row with "colour", "size"/);
 });
 
+test("labels that differ in case or a full stop are one, in the commonest spelling", () => {
+  const rows = `1,LOW\n1,low.\n${"1,low\n9,high\n".repeat(100)}`;
+  const trained = run("train", saved(`size,kind\n${rows}`), model, "--label", "kind");
+  assert.match(trained.stdout, /^Learnt 2 classes/);
+  const { stdout, stderr } = run("predict", saved("size,kind\n1,Low.\n"), model);
+  assert.match(stdout, /\nlow,/);
+  assert.equal(stderr, "100.0% of 1 labels are right\n");
+});
+
 test("it never saves a model over the data", () => {
   const absent = join(folder, "absent.csv");
   assert.match(run("train", saved("a,b\n1,x\n2,y\n"), absent, "--label", "b").stderr, /\.onnx/);
@@ -64,6 +73,7 @@ async function prices(text, mark) {
 test("files as people save them give the clean file's numbers", async () => {
   const files = [
     "item,price\na,1234.5\nb,-2\nc,\n",
+    "item,price\na,１２３４．５\nb,－２\nc,\n",
     '\ufeffitem, Price ,\r\n"a", "$1,234.50",\r\n,,\r\nb,−2,\r\nc,NA,',
     'Our "price" list\n\nITEM;PRICE\na;1.234,5\nITEM;PRICE\nb;-2\nc;?\n',
     "sep=\t\nitem\tprice\ra\t1 234,5\rb\t-2\rc\t\r",

@@ -1,4 +1,4 @@
-"""Times calls for the benchmarks, as benchmarks/bindings/README.md says. NumPy makes the own ones."""
+"""Times calls for the benchmarks, as benchmarks/bindings/README.md says."""
 
 import functools
 import sys

@@ -12,7 +12,7 @@ Ops.stw_tensor <- function(e1, e2) {
   binary_operator(.Generic)(operands[[1]], operands[[2]])
 }
 
-`%*%.stw_tensor` <- function(x, y) stw_matmul(x, y)
+`%*%.stw_tensor` <- function(x, y) stw_matmul(x, y) # nolint: object_name_linter.
 
 unary <- function(operation, x) {
   if (operation == "!") return(stw_logical_not(truths(x, operation, "x")))

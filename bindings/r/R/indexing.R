@@ -8,8 +8,12 @@
   for (axis in seq_along(indices)) {
     if (!is.null(indices[[axis]])) x <- stw_take(x, indices[[axis]], axis)
   }
+  if (drop) dropped(x) else x
+}
+
+dropped <- function(x) {
   shape <- shape_of(x)
-  if (drop && any(shape == 1)) stw_reshape(x, shape[shape != 1]) else x
+  if (any(shape == 1)) stw_reshape(x, shape[shape != 1]) else x
 }
 
 `[<-.stw_tensor` <- function(x, ..., value) {

@@ -23,7 +23,7 @@ namespace strewn {
 struct Keys {
   Keys() = default;
   Keys(Tensor integers) : keys(std::move(integers)) {}
-  Keys(Tensor bytes, Tensor lengths) : keys(std::move(bytes)), lengths(std::move(lengths)) {}
+  Keys(Tensor bytes, Tensor sizes) : keys(std::move(bytes)), lengths(std::move(sizes)) {}
 
   Tensor keys, lengths;
 };

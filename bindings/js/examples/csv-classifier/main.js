@@ -13,24 +13,32 @@ import { fold, readTable } from "./table.js";
 const USAGE = `usage: main.js train FILE MODEL --label COLUMN [--epochs N] [--decimal MARK]
        main.js predict FILE MODEL [--decimal MARK]`;
 
+/** Labels that differ only in case, spacing or a final full stop are one. @param {string} label */
+function classOf(label) {
+  return fold(label).replace(/(?<=[^.])\.$/, "");
+}
+
+/** @param {string[]} labels @returns {Map<string, string>} by class */
+function commonestSpellings(labels) {
+  const counts = new Map();
+  for (const label of labels.filter(classOf)) counts.set(label, (counts.get(label) ?? 0) + 1);
+  const rising = [...counts].toReversed().sort((a, b) => a[1] - b[1]);
+  return new Map(rising.map(([label]) => [classOf(label), label]));
+}
+
 /** @param {string} file @param {string} model @param {string} label @param {number} epochs
  * @param {Mark} [mark] */
 async function trainCommand(file, model, label, epochs, mark) {
   const table = await readTable(file, [label], 2);
   const answers = table.columns.get(label) ?? [];
-  const spellings = new Map(
-    answers
-      .filter(fold)
-      .toReversed()
-      .map((answer) => [fold(answer), answer]),
-  );
+  const spellings = commonestSpellings(answers);
   const folded = [...spellings.keys()].sort();
   if (folded.length < 2) throw new Error(`${file}: "${label}" needs two different values or more`);
   const numbers = new Map(folded.map((name, number) => [name, number]));
-  const labels = answers.flatMap((answer) => numbers.get(fold(answer)) ?? []);
+  const labels = answers.flatMap((answer) => numbers.get(classOf(answer)) ?? []);
 
   const columns = describe(table, label, mark);
-  const bags = bagsOf(table, columns, mark).filter((_, row) => fold(answers[row]));
+  const bags = bagsOf(table, columns, mark).filter((_, row) => classOf(answers[row]));
   const graph = train(bags, labels, folded.length, epochs);
   /** @type {Schema} */
   const schema = { label, classes: folded.map((name) => spellings.get(name) ?? name), columns };
@@ -57,9 +65,9 @@ async function predictCommand(file, model, mark) {
   const lines = guesses.map((guess, row) => `${quoted(guess)},${probabilities[row].toFixed(4)}`);
   console.log([`${quoted(label)},probability`, ...lines].join("\n"));
 
-  const answers = (table.columns.get(label) ?? []).map(fold);
+  const answers = (table.columns.get(label) ?? []).map(classOf);
   const known = answers.filter(Boolean).length;
-  const right = answers.filter((answer, row) => answer === fold(guesses[row])).length;
+  const right = answers.filter((answer, row) => answer === classOf(guesses[row])).length;
   if (known) console.error(`${((100 * right) / known).toFixed(1)}% of ${known} labels are right`);
 }
 

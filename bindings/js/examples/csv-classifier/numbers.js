@@ -9,7 +9,10 @@ const FORMS = {
 
 /** NaN for what is no number. @param {string} cell @param {Mark} mark */
 function numberIn(cell, mark) {
-  const bare = cell.replace(/[\s'’\p{Sc}]/gu, "").replace("−", "-");
+  const bare = cell
+    .normalize("NFKC")
+    .replace(/[\s'’\p{Sc}]/gu, "")
+    .replace("−", "-");
   if (!FORMS[mark].test(bare)) return NaN;
   return Number(bare.replaceAll(mark === "." ? "," : ".", "").replace(",", "."));
 }
