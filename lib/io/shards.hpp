@@ -14,6 +14,6 @@ struct Part {
 bool is_shard_index(const Archive& archive);
 
 // Adds that part of each sharded tensor to the index that was read from `path`.
-void add_shards(Archive& index, const char* path, Part part, Archive (*open)(const char* path));
+void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(const char* path));
 
 }  // namespace stw::io

@@ -23,7 +23,8 @@ std::string_view take(std::string_view& rest, size_t bytes) {
 template <class Record>
 Record take(std::string_view& rest) {
   Record record;
-  std::memcpy(&record, take(rest, sizeof record).data(), sizeof record);
+  const std::string_view bytes = take(rest, sizeof record);
+  std::memcpy(&record, bytes.data(), bytes.size());
   return record;
 }
 

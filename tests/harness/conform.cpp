@@ -36,6 +36,7 @@ std::vector<Plan> plan_trials(std::span<const stw_dtype> types, Draw& draw) {
     return types[type_count == 1 ? 0 : 1 + turn++ % (type_count - 1)];
   };
   std::vector<Plan> plans;
+  plans.reserve(kSmallTrials);
   for (int64_t i = 0; i < kSmallTrials; ++i)
     plans.push_back({types[i % type_count], Scale::kSmall, {}});
   for (const int64_t width : kWidths) {

@@ -21,8 +21,8 @@ constexpr std::array kWords{"cat", "naïve", "返金", "😀"};
 
 // Ids beyond 32 bits, as the platforms' `long` and `size_t` differ there.
 Tensor user_ids(const Context& context, int64_t count) {
-  std::vector<int64_t> ids;
-  for (int64_t user = 0; user < count; ++user) ids.push_back(user * 0x1'0000'0001 - 7);
+  std::vector<int64_t> ids(count);
+  for (int64_t user = 0; user < count; ++user) ids[user] = user * 0x1'0000'0001 - 7;
   return tensor(context, {count}, ids);
 }
 

@@ -130,7 +130,7 @@ TEST_CASE_METHOD(Lender, "an export describes a view, and keeps its storage aliv
   CHECK(view.device.device_type == kDLCPU);
   CHECK(Shape(view.shape, view.shape + view.ndim) == Shape{2, 2});
   CHECK(Shape(view.strides, view.strides + view.ndim) == Shape{-1, 3});
-  CHECK(static_cast<float*>(view.data) + view.byte_offset / sizeof(float) == &elements[2]);
+  CHECK(static_cast<void*>(static_cast<char*>(view.data) + view.byte_offset) == &elements[2]);
   CHECK(deletions == 0);
   lent->deleter(lent);
   CHECK(deletions == 1);

@@ -85,6 +85,8 @@ lint_tidy() {
     -Dmpi=enabled -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
   mapfile -t units < <(ninja -C build-lint -t inputs all | grep -e '-unity[0-9]*\.c\(pp\)\?$' | sed 's|^|build-lint/|')
+  # A unit lies in the build folder, and takes its settings from the folders above it.
+  cp tests/.clang-tidy build-lint/tests
   {
     printf '%s\n' "${units[@]}"
     each_file printf '%s\n' -- '*.c' '*.cpp' ':!bindings' ':!lib/core/system/'{wasm,windows} \

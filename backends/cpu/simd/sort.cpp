@@ -50,7 +50,7 @@ template <int kVectors>
 class Network {
  public:
   // An implicit one would lack the target's attributes, which those of NEON's vectors need.
-  HWY_INLINE Network() {}
+  HWY_INLINE Network() {}  // NOLINT(modernize-use-equals-default)
 
   HWY_INLINE void sort(const uint64_t* keys, int64_t count, uint64_t* out) {
     constexpr uint64_t kAboveAll = uint64_t{2} << kSortKeyBits;

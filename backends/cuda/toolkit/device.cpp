@@ -178,6 +178,7 @@ Device::Current::Current(const Device& device) {
   check_driver(driver().push(device.context_));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the driver
 Device::Current::~Current() {
   CUcontext popped = nullptr;
   driver().pop(&popped);

@@ -35,7 +35,7 @@ class Calls:
         return sw.take(self.table, ids)
 
     def gather_read(self, ids: Array) -> Array:
-        return np.from_dlpack(self.gather(ids))
+        return np.from_dlpack(self.gather(ids))  # type: ignore[arg-type]
 
     def gather_own(self, ids: Array) -> Array:
         return self.arrays["table"].take(ids, axis=0)

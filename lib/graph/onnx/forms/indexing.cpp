@@ -183,6 +183,7 @@ Term scatter_nd(Form& form, const char* source) {
   const auto [given, outside] = coordinates(form, 0);
   const Term depth = given.extent(-1);
   std::vector<Term> sizes;  // of the data from each axis on
+  sizes.reserve(STW_MAX_NDIM + 1);
   for (int64_t axis = 0; axis < form.ndim("data"); ++axis)
     sizes.push_back(reduce("ReduceProd", data.shape(axis, kEnd), {0}, kKeep));
   sizes.push_back(form.list({1}));

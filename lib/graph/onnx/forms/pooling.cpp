@@ -90,6 +90,7 @@ Term embedding_bag(Form& form, const char* table) { return bag(form, table, 0); 
 
 Term multi_embedding_bag(Form& form, const char* tables) {
   std::vector<Term> parts;
+  parts.reserve(static_cast<size_t>(form.list_length()));
   for (int64_t item = 0; item < form.list_length(); ++item)
     parts.push_back(bag(form, tables, item));
   return form.add_node("Concat", parts, {{"axis", int64_t{1}}});
