@@ -3,9 +3,11 @@ tests_include = include_directories('.')
 catch_dep = dependency('catch2')
 posix = not wasm and not windows
 quick = ['optimization=0', 'debug=false']
+# A sanitizer checks the library, and would spend most of its time on the loops that judge it.
+unchecked = get_option('b_sanitize') == 'none' ? [] : ['-fno-sanitize=all']
 
 catch_main_dep = declare_dependency(
-  link_with: static_library('catch_main', 'main.cpp', dependencies: catch_dep, override_options: quick),
+  link_with: static_library('catch_main', 'main.cpp', dependencies: catch_dep, cpp_args: unchecked, override_options: quick),
   dependencies: catch_dep,
 )
 
@@ -36,6 +38,7 @@ test_support = static_library(
   'support/fixture.cpp',
   'support/numbers.cpp',
   posix ? 'support/process.cpp' : [],
+  cpp_args: unchecked,
   cpp_pch: 'support/pch/precompiled.hpp',
   dependencies: [strewn_dep, catch_dep],
   include_directories: tests_include,
@@ -95,6 +98,7 @@ conformance_tests = executable(
   'semantics/repeated_indices.cpp',
   'semantics/sorting.cpp',
   host_machine.cpu_family() in ['aarch64', 'wasm32'] ? 'platforms/vectors.cpp' : [],
+  cpp_args: unchecked,
   kwargs: test_program,
 )
 

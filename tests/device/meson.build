@@ -13,7 +13,8 @@ device_environment = test_environment + {
 test(
   'conformance on a mock device',
   conformance_tests,
-  env: device_environment,
+  # Its kernels are the CPU's, which the full suite has checked.
+  env: device_environment + {'STREWN_TEST_ONE_IN': '5'},
   depends: mock_device,
   timeout: 600,
 )

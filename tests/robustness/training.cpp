@@ -89,7 +89,7 @@ TEST_CASE_METHOD(Fixture, "a table and its key map change together, whichever al
   CHECK(runs > 20);
 }
 
-TEST_CASE_METHOD(Fixture, "a call works alone when the system gives it no thread") {
+TEST_CASE_METHOD(Fixture, "a call works alone when the system gives it no thread", "[fork]") {
   set_threads(3);
   const Bytes expected = train_from_seed(1);
   const int64_t granted = GENERATE(0, 1);

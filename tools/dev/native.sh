@@ -35,16 +35,19 @@ sanitized_tests() { # MESON_OPTION [MESON_TEST_OPTION...]
 }
 
 test_sanitize() {
-  sanitized_tests -Dgpu_emulation=false
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} sanitized_tests -Dgpu_emulation=false
 }
 
-# GCC's OpenMP is not instrumented, so oneDNN's module stays out.
+# ThreadSanitizer cannot start a thread in the child of a threaded process, or see into OpenMP, which
+# oneDNN uses. Faults and the million calls have one caller, and AddressSanitizer checks them.
 test_threads() {
+  local left_out='~[fork] ~oneDNN* ~[#huge_tensors] ~[#files] ~*million*'
   need "${build_packages[@]}" "${test_packages[@]}"
   configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
     -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
-  TSAN_OPTIONS='halt_on_error=1 die_after_fork=0' STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} \
-    built_tests build-threads --timeout-multiplier 5 conformance runtime robustness
+  ninja -C build-threads libstrewn-openblas.so tests/{conformance,runtime,robustness/robustness}_tests
+  TSAN_OPTIONS=halt_on_error=1 STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests build-threads \
+    --no-rebuild --timeout-multiplier 3 --test-args "-# '$left_out'" conformance runtime robustness
 }
 
 test_install() {

@@ -26,8 +26,9 @@ TEST_CASE_METHOD(Fixture, "the default budget follows the affinity mask") {
         }) == "true");
 }
 
-TEST_CASE_METHOD(
-    Fixture, "small calls start no thread, and large ones keep to the budget on every provider") {
+TEST_CASE_METHOD(Fixture,
+                 "small calls start no thread, and large ones keep to the budget on every provider",
+                 "[fork]") {
   set_threads(3);
   CHECK(outcome_in_child([&] {
           take(context, table(), i64({1}), 0);
@@ -44,7 +45,7 @@ TEST_CASE_METHOD(
 }
 
 TEST_CASE_METHOD(Fixture, "a forked child works, though the parent was in mid-call",
-                 "[providers]") {
+                 "[providers][fork]") {
   set_threads(3);
   const Bytes expected = train_from_seed(1);
   // Each type goes to another provider.

@@ -79,7 +79,7 @@ TEST_CASE_METHOD(Providers, "oneDNN runs a softmax and a layer norm only when fo
   }
 }
 
-TEST_CASE_METHOD(Providers, "providers start no thread beyond the budget", "[providers]") {
+TEST_CASE_METHOD(Providers, "providers start no thread beyond the budget", "[providers][fork]") {
   const int64_t budget = GENERATE(1, 3);
   CHECK(outcome_in_child([&] {
           set_threads(budget);
@@ -89,7 +89,7 @@ TEST_CASE_METHOD(Providers, "providers start no thread beyond the budget", "[pro
         }) == "true");
 }
 
-TEST_CASE_METHOD(Providers, "providers leave the host's thread counts alone", "[providers]") {
+TEST_CASE_METHOD(Providers, "providers leave the host's thread counts alone", "[providers][fork]") {
   const auto [file, prefix] =
       GENERATE(std::array{"libgomp.so.1", "omp_"}, std::array{"libopenblas.so.0", "openblas_"});
   const std::string getter = prefix == std::string("omp_") ? "get_max_threads" : "get_num_threads";
