@@ -91,9 +91,11 @@ TEST_CASE_METHOD(Saving, "a damaged checkpoint is refused with the cause") {
        },
        "its shards disagree"},
       {[&] {
-         rewrite(path, "strewn.shards", ids({2, 0, 1}));
+         std::string index = read_file(path);
+         index.at(index.find('1', index.find("strewn.format"))) = '2';
+         write_file(path, index);
        },
-       "later version"},
+       "upgrade Strewn"},
       {[&] { rewrite(path, "strewn.shards", ids({1})); }, "is damaged"},
   };
   for (const auto& [damage, cause] : damages) {
