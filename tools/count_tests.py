@@ -37,6 +37,8 @@ def count_meson(report: Path) -> Counter[str]:
             print(notice)
         counts = count_cases(output)
         outcome = {"OK": "passed", "SKIP": "skipped"}.get(run["result"], "failed")
+        if "No tests ran" in output:  # Catch2 succeeds when its filter matches nothing
+            outcome = "failed"
         if not counts or (outcome != "passed" and not counts[outcome]):
             counts[outcome] += 1
         total += counts

@@ -6,7 +6,7 @@ from support import table, trained, write  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "long: a whole training run, too slow under sanitizers")
+    config.addinivalue_line("markers", "long: trains for too long under sanitizers")
 
 
 @pytest.fixture(autouse=True)

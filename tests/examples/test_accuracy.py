@@ -29,6 +29,7 @@ def test_wordnet_comes_out_whole():
     assert rows[1] == ["an entity that has physical existence", "noun.Tops"]
 
 
+@pytest.mark.long
 def test_the_demo_reaches_75_percent_and_its_saved_model_agrees():
     demo = classifier("demo", "--model", "wordnet")
     right, count = score(demo)
@@ -43,6 +44,7 @@ def test_the_demo_reaches_75_percent_and_its_saved_model_agrees():
     assert score(again) == (right, count)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not (DATA / "banking77").is_dir(), reason="STREWN_TEST_DATA has no banking77")
 def test_banking77_reaches_91_percent_and_its_saved_model_agrees():
     train, test = DATA / "banking77/train.csv", DATA / "banking77/test.csv"

@@ -36,6 +36,7 @@ def outcome(files, *options):
     return re.findall(r"loss (\S+)", result.stderr), re.findall(r"seed \d: (\S+)%", result.stdout)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not (DATA / "cora").is_dir(), reason="STREWN_TEST_DATA has no cora")
 def test_cora_is_within_half_a_point_of_the_paper():
     assert headline("gcn", DATA / "cora") == pytest.approx(81.5, abs=0.5)

@@ -49,6 +49,7 @@ def test_the_built_in_scene_is_learnt():
     assert psnr(target, rendering) == pytest.approx(reported, abs=0.1)
 
 
+@pytest.mark.long
 def test_a_saved_scene_reads_back_the_same(traced):
     example("nerf", traced, "--steps", 2, "--threads", 3)
     assert Path("nerf.png").read_bytes() == traced.with_name("nerf.png").read_bytes()
@@ -63,6 +64,7 @@ def test_a_saved_scene_keeps_its_cube_and_both_angles(frames):
     assert [saved["frames"][0][name] for name in ("fl_x", "fl_y")] == pytest.approx([30, 60])
 
 
+@pytest.mark.long
 def test_the_held_out_view_is_not_trained_on(frames):
     clean = rendered({"frames": frames})
     Image.new("RGB", (20, 20), "red").save("scene/" + frames[1]["file_path"])

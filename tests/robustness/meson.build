@@ -15,7 +15,7 @@ robustness_tests = executable(
   export_dynamic: true,
   kwargs: nested_test_program,
 )
-test('robustness', robustness_tests, depends: providers, timeout: 300)
+test('robustness', robustness_tests, depends: providers, timeout: 300, priority: 1)
 
 module_programs = [
   shared_module('broken_module', 'broken_module.c', include_directories: contract_include),

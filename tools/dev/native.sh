@@ -41,7 +41,7 @@ test_sanitize() {
 # ThreadSanitizer cannot start a thread in the child of a threaded process, or see into OpenMP, which
 # oneDNN uses. Faults and the million calls have one caller, and AddressSanitizer checks them.
 test_threads() {
-  local left_out='~[fork] ~oneDNN* ~[#huge_tensors] ~[#files] ~*million*'
+  local left_out='~"oneDNN*"~"*million*"~[fork]~[#huge_tensors]~[#files]'
   need "${build_packages[@]}" "${test_packages[@]}"
   configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
     -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
