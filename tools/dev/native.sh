@@ -26,30 +26,6 @@ test_onednn() {
     --wrapper "env LD_LIBRARY_PATH='$PWD/build-onednn/staged:$prefix/lib' STREWN_TEST_LOADS=libdnnl.so.3"
 }
 
-sanitized_tests() { # MESON_OPTION [MESON_TEST_OPTION...]
-  need "${build_packages[@]}" "${test_packages[@]}"
-  configure build-sanitize -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false "$1" \
-    -Db_sanitize=address,undefined -Dcpp_args="-g1 -fno-sanitize-recover=all $(vector_flags)"
-  # The leak checker can misjudge the bounds of a loaded module's thread-local storage, and crash.
-  ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "${@:2}"
-}
-
-test_sanitize() {
-  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} sanitized_tests -Dgpu_emulation=false
-}
-
-# ThreadSanitizer cannot start a thread in the child of a threaded process, or see into OpenMP, which
-# oneDNN uses. Faults and the million calls have one caller, and AddressSanitizer checks them.
-test_threads() {
-  local left_out='~"oneDNN*"~"*million*"~[fork]~[#huge_tensors]~[#files]'
-  need "${build_packages[@]}" "${test_packages[@]}"
-  configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
-    -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
-  ninja -C build-threads libstrewn-openblas.so tests/{conformance,runtime,robustness/robustness}_tests
-  TSAN_OPTIONS=halt_on_error=1 STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests build-threads \
-    --no-rebuild --timeout-multiplier 3 --test-args "-# '$left_out'" conformance runtime robustness
-}
-
 test_install() {
   need python3-pytest python3-pip python3-setuptools python3-wheel git cmake ccache
   build

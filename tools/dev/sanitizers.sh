@@ -1,0 +1,40 @@
+# The suites under AddressSanitizer with UBSan, and under ThreadSanitizer.
+# shellcheck shell=bash disable=SC2154
+
+configure_sanitize() { # MESON_OPTION
+  need "${build_packages[@]}" "${test_packages[@]}"
+  configure build-sanitize -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false "$1" \
+    -Db_sanitize=address,undefined -Dcpp_args="-g1 -fno-sanitize-recover=all $(vector_flags)"
+}
+
+sanitized_tests() { # MESON_OPTION [MESON_TEST_OPTION...]
+  configure_sanitize "$1"
+  # The leak checker can misjudge the bounds of a loaded module's thread-local storage, and crash.
+  ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "${@:2}"
+}
+
+test_sanitize() {
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} sanitized_tests -Dgpu_emulation=false
+}
+
+build_threads() { # [NINJA_OPTION...]
+  need "${build_packages[@]}" "${test_packages[@]}"
+  configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
+    -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
+  ninja -C build-threads "$@" libstrewn-openblas.so tests/{conformance,runtime,robustness/robustness}_tests
+}
+
+# ThreadSanitizer cannot start a thread in the child of a threaded process, or see into OpenMP, which
+# oneDNN uses. Faults and the million calls have one caller, and AddressSanitizer checks them.
+test_threads() {
+  local left_out='~"oneDNN*"~"*million*"~[fork]~[#huge_tensors]~[#files]'
+  build_threads
+  TSAN_OPTIONS=halt_on_error=1 STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests build-threads \
+    --no-rebuild --timeout-multiplier 3 --test-args "-# '$left_out'" conformance runtime robustness
+}
+
+prebuild() {
+  configure_sanitize -Dgpu_emulation=false
+  build_threads -j1
+  ninja -C build-sanitize -j1
+}
