@@ -1,9 +1,9 @@
 // A few steps of each algorithm against its formula, with every kind of gradient.
 #include <cmath>
 
+#include "harness/conform.hpp"
 #include "harness/expectation.hpp"
 #include "harness/layout.hpp"
-#include "harness/trial.hpp"
 #include "reference/optimizer.hpp"
 #include "support/fixture.hpp"
 
@@ -184,7 +184,8 @@ void check_algorithm(stw_algorithm algorithm) {
   Draw seeds(Catch::rngSeed() * 8 + algorithm);
   for (const int64_t width : kWidths) {
     for (const stw_dtype dtype : kFloatTypes) {
-      check_trial({seeds.bits(), dtype, Scale::kWide, {.width = width}}, algorithm);
+      const uint64_t seed = seeds.bits();
+      if (is_sampled(seed)) check_trial({seed, dtype, Scale::kWide, {.width = width}}, algorithm);
     }
   }
   for (const Sizes& sizes :

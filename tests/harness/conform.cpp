@@ -52,12 +52,6 @@ std::vector<Plan> plan_trials(std::span<const stw_dtype> types, Draw& draw) {
   return plans;
 }
 
-// Where a trial costs many times more, as under emulation, a sample of them runs.
-uint64_t one_trial_in() {
-  const char* setting = std::getenv("STREWN_TEST_ONE_IN");
-  return setting == nullptr ? 1 : std::clamp(std::stoi(setting), 1, kSparsestSample);
-}
-
 // A device has no use for threads, so there a second run shows that the bits repeat.
 Shape thread_counts(const Context& context, Scale scale, const Implementation& implementation) {
   if (scale != Scale::kLarge) return {2};
@@ -106,6 +100,11 @@ std::string run_trial(Trial& trial, const Case& example) {
 
 }  // namespace
 
+bool is_sampled(uint64_t seed) {
+  const char* one_in = std::getenv("STREWN_TEST_ONE_IN");
+  return one_in == nullptr || seed % std::clamp(std::stoi(one_in), 1, kSparsestSample) == 0;
+}
+
 void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>& draw_case) {
   const CleanProcess clean;
   uint64_t seed = Catch::rngSeed();
@@ -116,7 +115,7 @@ void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>
   int64_t count = 0;
   for (const Plan& plan : plan_trials(types, seeds)) {
     const uint64_t trial_seed = seeds.bits();
-    if (trial_seed % one_trial_in() != 0) continue;
+    if (!is_sampled(trial_seed)) continue;
     Trial trial(trial_seed, plan.dtype, plan.scale, plan.sizes);
     const Case example = draw_case(trial);
     std::string report = run_trial(trial, seeded(example));

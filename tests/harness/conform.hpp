@@ -23,4 +23,7 @@ namespace strewn::tests {
 // test's name and from --rng-seed.
 void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>& draw_case);
 
+// Where a trial costs many times more, as under emulation, one in STREWN_TEST_ONE_IN of them runs.
+bool is_sampled(uint64_t seed);
+
 }  // namespace strewn::tests

@@ -23,7 +23,8 @@ test_cuda() {
   need_nvcc
   need_environment cuobjdump cuda-cuobjdump cuda-nvdisasm
   # A kernel runs after its call has returned, so this finds one that reads the host's stack.
-  ASAN_OPTIONS=detect_stack_use_after_return=1 sanitized_tests -Dgpu_emulation=true --suite cuda
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-10} ASAN_OPTIONS=detect_stack_use_after_return=1 \
+    sanitized_tests -Dgpu_emulation=true --suite cuda
   configure build -Dtests=true -Dcuda=enabled
   PATH=$PATH:$environments/cuobjdump/bin meson_tests build --suite cuda
 }
