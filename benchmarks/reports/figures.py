@@ -43,12 +43,12 @@ def peer_time(measured: Measurement) -> str:
 def target(case: Case, pass_name: str, measured: Measurement) -> str:
     """The ratio to reach, with its verdict."""
     verdict = verdicts.judge(case, pass_name, measured)
-    return f"≥ {verdicts.goal(case, pass_name):g}× {verdict}" if verdict else ""
+    return f"≥ {verdicts.goal(case, pass_name):.3g}× {verdict}" if verdict else ""
 
 
 def mean_target(result: verdicts.MeanResult) -> str:
     """The mean to reach, with its verdict."""
-    return f"≥ {result.mean.goal:g}× {result.verdict}" if result.verdict else ""
+    return f"≥ {result.mean.goal:.3g}× {result.verdict}" if result.verdict else ""
 
 
 def _quantity(value: str, unit: str) -> str:
