@@ -13,6 +13,7 @@ OUTCOMES = ("passed", "failed", "skipped")
 CATCH_ALL_PASSED = re.compile(r"^All tests passed \(\d+ assertions? in (\d+) test cases?\)", re.M)
 # The closing line of Catch2 after a failure, or of pytest.
 SUMMARY = re.compile(r"^test cases:.*|^[= ]*\d+ (?:passed|failed|skipped|error).* in \d.*", re.M)
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 SKIP_NOTICE = re.compile(r"^SKIPPED\b.*", re.M)
 
 
@@ -32,7 +33,7 @@ def count_meson(report: Path) -> Counter[str]:
     total: Counter[str] = Counter()
     for line in report.read_text("utf-8").splitlines():
         run = json.loads(line)
-        output = run.get("stdout", "") + "\n" + run.get("stderr", "")
+        output = COLOUR.sub("", run.get("stdout", "") + "\n" + run.get("stderr", ""))
         for notice in SKIP_NOTICE.findall(output):
             print(notice)
         counts = count_cases(output)

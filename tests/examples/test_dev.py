@@ -40,6 +40,7 @@ def count(report, status):
         ("OK", "SKIPPED [1] a.py:3: no data\n4 passed, 1 skipped in 0.20s", (4, 0, 1)),
         ("FAIL", "1 failed, 4 passed, 2 errors in 0.20s", (4, 3, 0)),
         ("OK", "", (1, 0, 0)),
+        ("OK", "\x1b[1;32mAll tests passed\x1b[0m (9 assertions in 7 test cases)", (7, 0, 0)),
         ("OK", "No tests ran", (0, 1, 0)),
         ("SKIP", "SKIPPED: no tool", (0, 0, 1)),
         ("TIMEOUT", "", (0, 1, 0)),
