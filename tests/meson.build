@@ -149,13 +149,13 @@ test('runtime', runtime_tests, args: get_option('threads') ? [] : '~[threads]', 
   depends: providers, timeout: 300, workdir: meson.project_source_root())
 
 subdir('platforms')
-if get_option('modules')
+if posix and get_option('modules')
   subdir('device')
 endif
 subdir('packaging')
 
 # The rest run the built programs themselves.
-if meson.is_cross_build() or not get_option('modules') or not get_option('examples')
+if meson.is_cross_build() or not posix or not get_option('modules') or not get_option('examples')
   subdir_done()
 endif
 pytest = find_program('pytest-3', 'pytest', required: false)

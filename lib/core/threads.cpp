@@ -1,7 +1,6 @@
 #include "core/threads.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -9,6 +8,7 @@
 
 #include "core/spin.hpp"
 #include "core/system.hpp"
+#include "core/system/float_settings.hpp"
 
 namespace stw::threads {
 namespace {
@@ -28,8 +28,7 @@ class Pool {
 
   void run_and_release(int64_t count, int64_t workers, stw_task task, void* closure) {
     while (started_ < workers - 1 && system::start_thread(&Pool::thread_main, this)) ++started_;
-    job_ = {count, std::min(workers, kMostLanes), task, closure, {}};
-    std::fegetenv(&job_.float_settings);
+    job_ = {count, std::min(workers, kMostLanes), task, closure, system::float_settings()};
     for (int64_t lane = 0; lane < job_.lanes; ++lane) {
       lanes_[lane].next.store(lane_start(lane), std::memory_order_relaxed);
     }
@@ -60,7 +59,7 @@ class Pool {
     int64_t lanes;
     stw_task task;
     void* closure;
-    std::fenv_t float_settings;  // the caller's rounding and denormal modes decide the bits
+    system::FloatSettings float_settings;  // the caller's
   };
 
   static void* thread_main(void* pool) {
@@ -81,7 +80,7 @@ class Pool {
       // One that came too late stays ready for the next job. One beyond the budget goes to sleep.
       wanted = gate.seats == 0 || gate.seated < gate.seats;
       if (gate.seated < gate.seats) {
-        std::fesetenv(&job_.float_settings);
+        system::adopt(job_.float_settings);
         work(gate.seated + 1);
         finished_.fetch_add(1, std::memory_order_release);
       }

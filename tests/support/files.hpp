@@ -17,7 +17,8 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
-  std::string operator/(const std::string& name) const { return (path_ / name).string(); }
+  // The name is UTF-8, which a `path` would not assume on Windows.
+  std::string operator/(const std::string& name) const { return (path_ / "").string() + name; }
   std::vector<std::string> names() const;
 
  private:
