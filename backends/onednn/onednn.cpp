@@ -13,6 +13,7 @@ const stw_host* host = nullptr;
 namespace {
 
 bool native_bf16 = false;
+bool avx512 = false;
 
 // Calls `task(index)` on the pool.
 template <class Task>
@@ -112,6 +113,12 @@ stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
   });
 }
 
+// Without AVX-512, oneDNN reads a tile's operands where they lie. Steps in depth of a multiple of
+// 2 KB then all land in the same few sets of the cache, which halves its speed.
+bool thrashes_cache(const stw_matmul_args& args) {
+  return !avx512 && (args.a.column_stride % 512 == 0 || args.b.row_stride % 512 == 0);
+}
+
 stw_support supports(stw_kernel kernel, const void* arguments) {
   if (kernel == STW_KERNEL_normalize) {
     const auto& args = *static_cast<const stw_normalize_args*>(arguments);
@@ -128,7 +135,8 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
   const int64_t longest = std::max(
       {args.n, args.a.row_stride, args.a.column_stride, args.b.row_stride, args.b.column_stride});
   const bool sized = std::min({args.m, args.n, args.k}) > 0 && longest <= kLongestStride;
-  return typed && sized ? STW_PREFERRED : STW_UNSUPPORTED;
+  if (!typed || !sized) return STW_UNSUPPORTED;
+  return thrashes_cache(args) ? STW_SUPPORTED : STW_PREFERRED;
 }
 
 stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
@@ -140,7 +148,8 @@ stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
 
 void attach(const stw_host* lent) {
   host = lent;
-  native_bf16 = has_native_bf16();
+  native_bf16 = has_instructions(dnnl::cpu_isa::avx512_core_bf16);
+  avx512 = has_instructions(dnnl::cpu_isa::avx512_core);
   guard_against_fork();
 }
 

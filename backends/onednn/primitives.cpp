@@ -180,8 +180,8 @@ void run(const Recipe& recipe, const Operands& operands) {
   Loan(recipe)->run(operands);
 }
 
-bool has_native_bf16() {
-  const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+bool has_instructions(dnnl::cpu_isa set) {
+  const auto wanted = static_cast<unsigned>(set);
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
 }
 

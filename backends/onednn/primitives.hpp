@@ -37,8 +37,8 @@ struct Operands {
 // Throws a dnnl::error, or std::bad_alloc.
 void run(const Recipe& recipe, const Operands& operands);
 
-// Whether the CPU has instructions for products of bf16.
-bool has_native_bf16();
+// Whether oneDNN may use that set on this CPU.
+bool has_instructions(dnnl::cpu_isa set);
 
 void guard_against_fork();
 

@@ -14,6 +14,14 @@
 namespace strewn::tests {
 namespace {
 
+bool has_avx512() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bw");
+#else
+  return false;
+#endif
+}
+
 class Providers : public Fixture {
  public:
   // Those that the build made, so that one that fails to load is no silent loss.
@@ -65,6 +73,14 @@ TEST_CASE_METHOD(Providers, "shapes alone pick the provider of a product", "[pro
   CHECK(provider_of(255, 256, 256) == "cpu");
   CHECK(provider_of(4096, 256, 127) == "cpu");
   CHECK(provider_of(128, 128, 4096) == "cpu");
+}
+
+TEST_CASE_METHOD(Providers, "without AVX-512, oneDNN leaves strides that thrash the cache",
+                 "[providers]") {
+  if (!has("onednn")) return skip("the oneDNN module was not built");
+  const std::string next = has("openblas") ? "openblas" : "cpu";
+  CHECK(provider_of(256, 512, 256) == (has_avx512() ? "onednn" : next));
+  CHECK(provider_of(256, 520, 256) == "onednn");
 }
 
 TEST_CASE_METHOD(Providers, "oneDNN runs a softmax and a layer norm only when forced",
