@@ -40,6 +40,13 @@ class Corners {
   alignas(64) uint32_t entries[kMostCorners][kGridBlock];  // within the level
   alignas(64) T weights[kMostCorners][kGridBlock];
 
+  // The upper corner along the first axis is nearly always in the line of the lower one.
+  HWY_INLINE void fetch(int64_t point, int64_t corners, Table level) const {
+    _Pragma("GCC unroll 4") for (int64_t corner = 0; corner < corners; corner += 2) {
+      __builtin_prefetch(level.row(entries[corner][point]));
+    }
+  }
+
   bool all_inside() const { return !strays_; }
   bool has_cell(int64_t point) const { return !strays_ || !std::isnan(poison(point)); }
 

@@ -13,7 +13,11 @@ namespace {
 // Up to this size, prefetching a level's entries costs more than it saves.
 constexpr int64_t kCachedLevelBytes = 512 << 10;
 
-// The loops with a feature in each lane. `table` and `codes` start at the level and the block.
+// Asking for a whole block's entries at once overflows the queue of misses.
+constexpr int64_t kPointsAhead = 12;
+
+// The loops with a feature in each lane. `table` and `codes` start at the level and the block. They
+// prefetch the entries `ahead` points on, unless that is past the block.
 template <class T, int64_t kFeatures>
 struct Features {
   static constexpr hn::CappedTag<T, kFeatures> d{};
@@ -21,8 +25,9 @@ struct Features {
 
   // Corners go in pairs, which halves the chain of additions.
   static HWY_NOINLINE void encode(const Corners<T>& corners, int64_t points, const T* table,
-                                  T* codes, int64_t stride) {
+                                  T* codes, int64_t stride, int64_t ahead) {
     for_each_point(corners, points, [&](int64_t i, int64_t first, int64_t count) STW_INLINE {
+      if (i + ahead < points) corners.fetch(i + ahead, count, {table, kFeatures * sizeof(T)});
       const auto add = [&](int64_t corner, auto sum) STW_INLINE {
         const T* entry = table + corners.entries[corner][i] * kFeatures + first;
         return hn::MulAdd(hn::Set(d, corners.weights[corner][i]), load(d, entry), sum);
@@ -38,9 +43,10 @@ struct Features {
   }
 
   static HWY_NOINLINE void add_to_table(const Corners<T>& corners, int64_t points, T* table,
-                                        const T* codes, int64_t stride) {
+                                        const T* codes, int64_t stride, int64_t ahead) {
     const bool all_inside = corners.all_inside();
     for_each_point(corners, points, [&](int64_t i, int64_t first, int64_t count) STW_INLINE {
+      if (i + ahead < points) corners.fetch(i + ahead, count, {table, kFeatures * sizeof(T)});
       if (HWY_UNLIKELY(!all_inside && !corners.has_cell(i))) return;
       const auto code = load(d, codes + i * stride + first);
       _Pragma("GCC unroll 8") for (int64_t corner = 0; corner < count; ++corner) {
@@ -112,22 +118,22 @@ class Block {
         corners_(block) {}
 
   void run() {
-    if (args_.result != STW_GRID_CORNERS) fetch_entries();
+    const int64_t ahead = args_.result == STW_GRID_CORNERS ? kGridBlock : start_fetching();
     if (args_.result != STW_GRID_COORDINATES) corners_.weigh();
     if (args_.result == STW_GRID_CORNERS) return list_corners();
     const int64_t first = first_entry_ * args_.features;
     if (args_.result == STW_GRID_TABLE) {
       return with_features([&](auto loops) {
         loops.add_to_table(corners_, block_.count, static_cast<T*>(args_.out) + first, codes(),
-                           stride_);
+                           stride_, ahead);
       });
     }
     const T* table =
         is_half(args_.dtype) ? widen_entries() : static_cast<const T*>(args_.table) + first;
     if (args_.result == STW_GRID_COORDINATES) return add_to_coordinates(table);
     with_features([&](auto loops) {
-      loops.encode(corners_, block_.count, table, static_cast<T*>(args_.out) + first_code_,
-                   stride_);
+      loops.encode(corners_, block_.count, table, static_cast<T*>(args_.out) + first_code_, stride_,
+                   ahead);
     });
   }
 
@@ -139,18 +145,18 @@ class Block {
     with_loops<T>(args_.features, visit);
   }
 
-  // The upper corner along the first axis is nearly always in the line of the lower one. Asking
-  // only for the second-level cache lets more misses overlap.
-  HWY_INLINE void fetch_entries() const {
+  // Returns how many points need no more prefetching. Only the loops that go point by point through
+  // the level itself carry on from there.
+  HWY_INLINE int64_t start_fetching() const {
     const bool summed = args_.result == STW_GRID_TABLE;
     const int64_t bytes = args_.features * size_of(args_.dtype);
-    if (args_.levels[block_.level].entries * bytes <= kCachedLevelBytes) return;
+    if (args_.levels[block_.level].entries * bytes <= kCachedLevelBytes) return kGridBlock;
+    const bool by_points =
+        summed || (args_.result != STW_GRID_COORDINATES && !is_half(args_.dtype));
+    const int64_t points = std::min(block_.count, by_points ? kPointsAhead : kGridBlock);
     const Table table = {Table{summed ? args_.out : args_.table, bytes}.row(first_entry_), bytes};
-    for (int64_t corner = 0; corner < corners_.count(); corner += 2) {
-      for (int64_t i = 0; i < block_.count; ++i) {
-        __builtin_prefetch(table.row(corners_.entries[corner][i]), 0, 2);
-      }
-    }
+    for (int64_t i = 0; i < points; ++i) corners_.fetch(i, corners_.count(), table);
+    return points;
   }
 
   // Makes a small f32 table of the entries in use, and renumbers the corners to match.
