@@ -1,11 +1,9 @@
 // Kernels that rescale the rows of a table.
 
-#include <cstring>
-
 #include "cpu/groups.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/reduce.hpp"
 
 namespace stw::cpu {
 namespace {
@@ -32,38 +30,6 @@ void renorm_row(T* row, const stw_renorm_args& args) {
   for (int64_t i = 0; i < args.width; ++i) row[i] = cast<T>(widen(row[i]) * scale);
 }
 
-template <class Number>
-void write_trailer(uint8_t* at, Number scale, Number bias) {
-  const Number trailer[] = {scale, bias};
-  std::memcpy(at, trailer, sizeof trailer);
-}
-
-// Both follow PyTorch's arithmetic step by step, so that the bytes are the same. They return false
-// for a row that cannot be packed.
-bool pack_8_bits(const float* row, int64_t width, simd::Extent extent, uint8_t* out) {
-  const float range = extent.high - extent.low;
-  if (!std::isfinite(range)) return false;
-  simd::encode(row, width, extent.low, 255 / (range + 1e-8F), 255, out);
-  write_trailer(out + width, range / 255, extent.low);
-  return true;
-}
-
-bool pack_4_bits(const float* row, int64_t width, simd::Extent extent, uint8_t* codes,
-                 uint8_t* out) {
-  const Half bias = round_to_half(extent.low);
-  Half scale = round_to_half((extent.high - widen(bias)) / 15);
-  if (!std::isfinite(widen(bias)) || !std::isfinite(widen(scale))) return false;
-  if (widen(scale) == 0) scale = round_to_half(1);
-  simd::encode(row, width, widen(bias), 1 / widen(scale), 15, codes);
-  codes[width] = 0;
-  const int64_t bytes = quantized_code_bytes(4, width);
-  for (int64_t i = 0; i < bytes; ++i) {
-    out[i] = static_cast<uint8_t>(codes[2 * i] | codes[2 * i + 1] << 4);
-  }
-  write_trailer(out + bytes, scale, bias);
-  return true;
-}
-
 }  // namespace
 
 void run(const stw_renorm_args& args) {
@@ -85,23 +51,24 @@ void run(const stw_renorm_args& args) {
 void run(const stw_quantize_args& args) {
   const int64_t width = args.width;
   const int64_t workers = workers_for(args.rows * width * 8);
-  const Scratch<float> rows(width, workers);
-  const Scratch<uint8_t> codes(width + 1, workers);
-  parallel_ranges(args.rows, workers, [&](int64_t index, int64_t last, int64_t worker) {
-    for (; index < last; ++index) {
-      const char* stored = simd::table_of(args.table).row(index);
-      const float* row =
-          args.table.dtype == STW_F32 ? reinterpret_cast<const float*>(stored) : rows.data(worker);
-      if (args.table.dtype != STW_F32)
-        convert(stored, args.table.dtype, rows.data(worker), STW_F32, width);
-      const simd::Extent extent = simd::extent_of(row, width);
-      auto* out = reinterpret_cast<uint8_t*>(simd::table_of(args.out).row(index));
-      if (args.bits == 8 ? !pack_8_bits(row, width, extent, out)
-                         : !pack_4_bits(row, width, extent, codes.data(worker), out)) {
-        throw Failure{STW_ERROR_ARGUMENT,
-                      {.kind = STW_FAULT_UNPACKABLE, .argument = "table", .position = index}};
+  const bool widened = args.table.dtype != STW_F32;
+  const int64_t at_once = widened ? rows_per_tile(width, STW_F32) : args.rows;
+  const Scratch<float> tiles(widened ? at_once * width : 0, workers);
+  const simd::Table table = simd::table_of(args.table);
+  const simd::Table out = simd::table_of(args.out);
+  parallel_ranges(args.rows, workers, [&](int64_t start, int64_t last, int64_t worker) {
+    for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
+      const simd::Table from = widened ? simd::Table{tiles.data(worker), width * 4}
+                                       : simd::Table{table.row(first), table.stride};
+      for (int64_t i = 0; widened && i < count; ++i) {
+        convert(table.row(first + i), args.table.dtype, from.row(i), STW_F32, width);
       }
-    }
+      const int64_t done =
+          simd::encode({from, width, count, args.bits, {out.row(first), out.stride}});
+      if (done == count) return;
+      throw Failure{STW_ERROR_ARGUMENT,
+                    {.kind = STW_FAULT_UNPACKABLE, .argument = "table", .position = first + done}};
+    });
   });
 }
 

@@ -26,33 +26,95 @@ void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count
   convert_floats(from, static_cast<Bfloat*>(to), count);
 }
 
-Extent extent_of(const float* values, int64_t count) {
+// Both are NaN if a value is not finite, and 0 if there is none.
+struct Extent {
+  float low, high;
+};
+
+HWY_INLINE Extent extent_of(const float* values, int64_t count) {
   if (count == 0) return {0, 0};
   const hn::ScalableTag<float> d;
   auto low = hn::Set(d, values[0]);
   auto high = low;
-  auto poison = hn::Zero(d);  // turns NaN with the first value that is not finite
-  for (int64_t i = 0; i < count; i += kLanes<float>) {
-    const auto value = load_first(d, values + i, std::min(count - i, kLanes<float>), values[0]);
+  auto flaws = hn::Zero(d);  // NaN from the first value that is not finite
+  const auto take = [&](auto value) STW_INLINE {
     low = hn::Min(low, value);
     high = hn::Max(high, value);
-    poison = hn::MulAdd(value, hn::Zero(d), poison);
-  }
-  if (const float sum = sum_of(d, poison); std::isnan(sum)) return {sum, sum};
+    flaws = hn::Or(flaws, value - value);
+  };
+  int64_t i = 0;
+  for (; i + kLanes<float> <= count; i += kLanes<float>) take(load(d, values + i));
+  if (i < count) take(load_first(d, values + i, count - i, values[0]));
+  if (!hn::AllTrue(d, flaws == hn::Zero(d))) return {NAN, NAN};
   return {hn::GetLane(hn::MinOfLanes(d, low)), hn::GetLane(hn::MaxOfLanes(d, high))};
 }
 
-void encode(const float* values, int64_t count, float bias, float factor, float most,
-            uint8_t* codes) {
+// codes[i] = (values[i] - bias) * factor, rounded to even and clamped to [0, most].
+HWY_INLINE void encode_values(const float* values, int64_t count, float bias, float factor,
+                              float most, uint8_t* codes) {
   for_each_vector<float>(count, [&]<class D>(D d, int64_t i) STW_INLINE {
     const auto scaled = hn::Mul(hn::Sub(load(d, values + i), hn::Set(d, bias)), hn::Set(d, factor));
     const auto clamped = hn::Min(hn::Max(scaled, hn::Zero(d)), hn::Set(d, most));
-    // Adding 2^23 rounds to even, and leaves the code in the lowest bits.
-    const hn::Rebind<int32_t, D> words;
-    const auto sum = hn::BitCast(words, hn::Add(clamped, hn::Set(d, 0x1p23F)));
+    // Adding 2^23 rounds to even, and leaves the code in the lowest byte.
+    const auto sum = hn::BitCast(hn::Rebind<uint32_t, D>(), hn::Add(clamped, hn::Set(d, 0x1p23F)));
     const hn::Rebind<uint8_t, D> bytes;
-    hn::StoreU(hn::DemoteTo(bytes, hn::And(sum, hn::Set(words, 255))), bytes, codes + i);
+    hn::StoreU(hn::TruncateTo(bytes, sum), bytes, codes + i);
   });
+}
+
+// Both follow PyTorch's arithmetic step by step, so that the bytes are the same. They return false
+// for a row that cannot be packed.
+HWY_INLINE bool pack_8_bits(const float* row, int64_t width, Extent extent, uint8_t* out) {
+  const float range = extent.high - extent.low;
+  if (!std::isfinite(range)) return false;
+  encode_values(row, width, extent.low, 255 / (range + 1e-8F), 255, out);
+  const float trailer[] = {range / 255, extent.low};
+  std::memcpy(out + width, trailer, sizeof trailer);
+  return true;
+}
+
+HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Extent extent, uint8_t* out) {
+  const hn::CappedTag<float, 1> one;
+  const auto round_into = [&](Half& half, float value) STW_INLINE {
+    store(hn::Set(one, value), one, &half);
+    return hn::GetLane(load(one, &half));
+  };
+  Half trailer[2];
+  const float bias = round_into(trailer[1], extent.low);
+  float scale = round_into(trailer[0], (extent.high - bias) / 15);
+  if (!std::isfinite(bias) || !std::isfinite(scale)) return false;
+  if (scale == 0) scale = round_into(trailer[0], 1);
+  constexpr int64_t kAtOnce = 64;
+  for (int64_t first = 0; first < width; first += kAtOnce) {
+    uint8_t codes[kAtOnce] = {};
+    const int64_t count = std::min(kAtOnce, width - first);
+    encode_values(row + first, count, bias, 1 / scale, 15, codes);
+    for (int64_t i = 0; i < (count + 1) / 2; ++i) {
+      out[first / 2 + i] = static_cast<uint8_t>(codes[2 * i] | codes[2 * i + 1] << 4);
+    }
+  }
+  std::memcpy(out + quantized_code_bytes(4, width), trailer, sizeof trailer);
+  return true;
+}
+
+// The extents of several rows come first, so that no row waits for its own.
+int64_t encode(const Encoding& given) {
+  constexpr int64_t kAtOnce = 8;
+  const Encoding job = given;
+  const auto row = [&](int64_t i) { return reinterpret_cast<const float*>(job.from.row(i)); };
+  for (int64_t first = 0; first < job.count; first += kAtOnce) {
+    const int64_t last = std::min(first + kAtOnce, job.count);
+    Extent extents[kAtOnce];
+    for (int64_t i = first; i < last; ++i) extents[i - first] = extent_of(row(i), job.width);
+    for (int64_t i = first; i < last; ++i) {
+      auto* out = reinterpret_cast<uint8_t*>(job.out.row(i));
+      if (job.bits == 8 ? !pack_8_bits(row(i), job.width, extents[i - first], out)
+                        : !pack_4_bits(row(i), job.width, extents[i - first], out)) {
+        return i;
+      }
+    }
+  }
+  return job.count;
 }
 
 void decode(const Decoding& given) {
@@ -89,15 +151,7 @@ void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count
   STW_DISPATCH(round_to_halves)(from, to, dtype, count);
 }
 
-Extent extent_of(const float* values, int64_t count) {
-  return STW_DISPATCH(extent_of)(values, count);
-}
-
-void encode(const float* values, int64_t count, float bias, float factor, float most,
-            uint8_t* codes) {
-  STW_DISPATCH(encode)(values, count, bias, factor, most, codes);
-}
-
+int64_t encode(const Encoding& job) { return STW_DISPATCH(encode)(job); }
 void decode(const Decoding& job) { STW_DISPATCH(decode)(job); }
 
 }  // namespace stw::cpu::simd

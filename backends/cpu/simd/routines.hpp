@@ -160,14 +160,14 @@ double sum_of_squares(const void* values, stw_dtype dtype, int64_t count);
 void widen_halves(const void* from, stw_dtype dtype, float* to, int64_t count);
 void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count);
 
-// Both are NaN if a value is not finite, and 0 if there is none.
-struct Extent {
-  float low, high;
+// Quantises rows of f32.
+struct Encoding {
+  Table from;
+  int64_t width, count, bits;
+  Table out;
 };
-Extent extent_of(const float* values, int64_t count);
-// codes[i] = (values[i] - bias) * factor, rounded to even and clamped to [0, most].
-void encode(const float* values, int64_t count, float bias, float factor, float most,
-            uint8_t* codes);
+// Returns how many rows came before one that cannot be packed.
+int64_t encode(const Encoding& job);
 
 // Row i of `out` gets the values of 8-bit row rows[i]. None is dropped.
 struct Decoding {
