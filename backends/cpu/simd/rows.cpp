@@ -69,8 +69,29 @@ HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
 // Rows are prefetched only so far, since the hardware takes over within a long one.
 constexpr int64_t kLongestPrefetch = 1024;
 
+// Single elements of a table that fits in the nearer caches are not worth a prefetch each.
+constexpr int64_t kLargestNearTable = 256 << 10;
+
+template <int64_t kBytes>
+bool gather_near(const RowGather job) {
+  const auto* from = static_cast<const char*>(job.from.data);
+  char* out = static_cast<char*>(job.out);
+  _Pragma("GCC unroll 8") for (int64_t i = 0; i < job.count; ++i) {
+    const int64_t row = job.rows[i];
+    if (HWY_UNLIKELY(static_cast<uint64_t>(row) >= job.limit)) return false;
+    std::memcpy(out + i * kBytes, from + row * kBytes, kBytes);
+  }
+  return true;
+}
+
 bool gather_rows(const RowGather& job) {
   const Table from = job.from;
+  if (from.stride == job.row_bytes && (from.stride == 4 || from.stride == 8) &&
+      job.limit <= static_cast<uint64_t>(kLargestNearTable / from.stride)) {
+    const int64_t bytes = static_cast<int64_t>(job.limit) * from.stride;
+    if (bytes <= job.count * kLine) prefetch(from.row(0), bytes);
+    return from.stride == 4 ? gather_near<4>(job) : gather_near<8>(job);
+  }
   const int64_t* rows = job.rows;
   char* out = static_cast<char*>(job.out);
   bool whole = false;
