@@ -13,23 +13,54 @@ namespace {
 // Searches go step by step side by side, without branches, so that their cache misses overlap.
 constexpr int64_t kSideBySide = 32;
 
-template <class T>
-void search(const stw_search_args& args, const T* sorted, const T* values, int64_t count,
-            int64_t* out) {
-  const KeyMaker<T> key_of(args.sorted);
-  OrderKey<T> keys[kSideBySide];
+// `sorted_key(i)` is the key of element i of the sorted row.
+template <class Key, class SortedKey>
+void search(const stw_search_args& args, const SortedKey& sorted_key, const Key* keys,
+            int64_t count, int64_t* out) {
   int64_t places[kSideBySide] = {};
-  std::transform(values, values + count, keys, key_of);
   const auto narrow = [&](auto before) {
     for (int64_t length = args.sorted.length; length > 0; length /= 2) {
       const int64_t step = length - length / 2;
       for (int64_t i = 0; i < count; ++i) {
-        places[i] += -int64_t{before(key_of(sorted[places[i] + step - 1]), keys[i])} & step;
+        places[i] += -int64_t{before(sorted_key(places[i] + step - 1), keys[i])} & step;
       }
     }
   };
   args.right ? narrow(std::less_equal()) : narrow(std::less());
   for (int64_t i = 0; i < count; ++i) out[i] = places[i] + args.base;
+}
+
+template <class Key>
+[[gnu::noinline]] void search_keys(const stw_search_args& args, const Key* sorted, const Key* keys,
+                                   int64_t count, int64_t* out) {
+  search(
+      args, [sorted](int64_t i) { return sorted[i]; }, keys, count, out);
+}
+
+template <class T>
+void search_rows(const stw_search_args& args) {
+  using Key = OrderKey<T>;
+  const KeyMaker<T> key_of(args.sorted);
+  const auto* sorted = static_cast<const T*>(args.sorted.data);
+  const int64_t length = args.sorted.length;
+  // With more values than places, the sorted rows' keys are worth making once.
+  const bool keyed = args.count >= length;
+  const int64_t key_count = keyed ? args.sorted.rows * length : 0;
+  const Scratch<Key> sorted_keys(key_count);
+  std::transform(sorted, sorted + key_count, sorted_keys.data(), key_of);
+  const auto search_piece = [&](int64_t row, int64_t column, int64_t count) {
+    const T* values = static_cast<const T*>(args.values) + row * args.count + column;
+    int64_t* out = args.out + row * args.count + column;
+    Key keys[kSideBySide];
+    std::transform(values, values + count, keys, key_of);
+    if (keyed) return search_keys(args, &sorted_keys[row * length], keys, count, out);
+    search(
+        args, [&](int64_t i) { return key_of(sorted[row * length + i]); }, keys, count, out);
+  };
+  const int64_t total = args.sorted.rows * args.count;
+  parallel_ranges(total, workers_for(total * 256), [&](int64_t first, int64_t last, int64_t) {
+    for_each_row_piece(first, last, args.count, kSideBySide, search_piece);
+  });
 }
 
 // Writes the coordinates of the true ones among `count` elements from `first`, and returns the end.
@@ -56,18 +87,7 @@ int64_t* compact_piece(const stw_compact_args& args, int64_t first, int64_t coun
 }  // namespace
 
 void run(const stw_search_args& args) {
-  const stw_ordering& sorted = args.sorted;
-  const int64_t total = sorted.rows * args.count;
-  parallel_ranges(total, workers_for(total * 256), [&](int64_t first, int64_t last, int64_t) {
-    with_type(sorted.dtype, [&]<class T>(T) {
-      const auto search_piece = [&](int64_t row, int64_t column, int64_t count) {
-        const int64_t at = row * args.count + column;
-        search(args, static_cast<const T*>(sorted.data) + row * sorted.length,
-               static_cast<const T*>(args.values) + at, count, args.out + at);
-      };
-      for_each_row_piece(first, last, args.count, kSideBySide, search_piece);
-    });
-  });
+  with_type(args.sorted.dtype, [&]<class T>(T) { search_rows<T>(args); });
 }
 
 void run(const stw_compact_args& args) {
