@@ -20,6 +20,18 @@ constexpr int64_t kKeysPerBlock = 32;
 // Candidates pile up to this many before the worse ones are thrown away.
 int64_t room_for(int64_t k) { return 2 * k + kKeysPerBlock; }
 
+// Whether a whole block is worse than `bar`, which takes less work than its keys. No NaN is.
+template <class T>
+bool all_worse(const T* block, T bar, bool descending) {
+  int worse = 0;
+  if (descending) {
+    for (int64_t i = 0; i < kKeysPerBlock; ++i) worse += block[i] < bar ? 1 : 0;
+  } else {
+    for (int64_t i = 0; i < kKeysPerBlock; ++i) worse += block[i] > bar ? 1 : 0;
+  }
+  return worse == kKeysPerBlock;
+}
+
 template <class T>
 void pick(const stw_top_k_args& args, const T* row, const uint8_t* excluded, Candidate* best,
           int64_t* out) {
@@ -28,8 +40,15 @@ void pick(const stw_top_k_args& args, const T* row, const uint8_t* excluded, Can
   const int64_t k = args.k;
   int64_t count = 0;
   Key bar = ~Key{0};  // the worst key that can still be among the best
+  const T* kth_best = nullptr;
   for (int64_t first = 0; first < args.ordering.length; first += kKeysPerBlock) {
     const int64_t length = std::min(kKeysPerBlock, args.ordering.length - first);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (kth_best && length == kKeysPerBlock &&
+          all_worse(row + first, *kth_best, args.ordering.descending)) {
+        continue;
+      }
+    }
     Key keys[kKeysPerBlock];
     Key passed = 0;
     for (int64_t i = 0; i < length; ++i) {
@@ -46,6 +65,7 @@ void pick(const stw_top_k_args& args, const T* row, const uint8_t* excluded, Can
     count = k;
     if (best[k - 1].key == 0) break;
     bar = static_cast<Key>(best[k - 1].key - 1);
+    kth_best = row + best[k - 1].position;
   }
   if (count > k) std::nth_element(best, best + k, best + count);
   std::sort(best, best + std::min(k, count));
