@@ -1,9 +1,11 @@
 """The bag classifier over a table of 2 GiB: the time to open it, and what becomes resident."""
 
 import os
+import re
 import statistics
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +59,13 @@ def _write(model: Any, path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def _resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+def _resident_bytes() -> Counter[str]:
+    """By mapped file, so that pages which the system takes back from others hide no growth."""
+    sizes: Counter[str] = Counter()
+    mappings = Path("/proc/self/smaps").read_text()
+    for file, kib in re.findall(r"(?ms)^\w+-\w+(?: \S+){4} *(.*?)$.*?^Rss: +(\d+)", mappings):
+        sizes[file] += int(kib) << 10
+    return sizes
 
 
 def _residence(model: Any, path: Path, count: int) -> list[Check]:
@@ -69,7 +76,7 @@ def _residence(model: Any, path: Path, count: int) -> list[Check]:
     before, start = _resident_bytes(), time.perf_counter()
     graph = sw.load_graph(path, mapped=True)
     (scores,) = graph.run({"ids": ids, "offsets": [0]}).values()
-    seconds, grown = time.perf_counter() - start, _resident_bytes() - before
+    seconds, grown = time.perf_counter() - start, (_resident_bytes() - before).total()
     require_same(Contestant("NumPy", lambda _: lambda: expected), [scores.numpy()])
     most = MOST_OTHER_BYTES + count * MOST_BYTES_A_ROW
     return [
