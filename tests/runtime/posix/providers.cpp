@@ -75,7 +75,7 @@ TEST_CASE_METHOD(Providers, "shapes alone pick the provider of a product", "[pro
   CHECK(provider_of(128, 128, 4096) == "cpu");
 }
 
-TEST_CASE_METHOD(Providers, "without AVX-512, oneDNN leaves strides that thrash the cache",
+TEST_CASE_METHOD(Providers, "oneDNN without AVX-512 leaves strides that thrash the cache",
                  "[providers]") {
   if (!has("onednn")) return skip("the oneDNN module was not built");
   const std::string next = has("openblas") ? "openblas" : "cpu";
