@@ -30,6 +30,7 @@ void search(const stw_search_args& args, const SortedKey& sorted_key, const Key*
   for (int64_t i = 0; i < count; ++i) out[i] = places[i] + args.base;
 }
 
+// Out of line, so that types with keys of one size share its code.
 template <class Key>
 [[gnu::noinline]] void search_keys(const stw_search_args& args, const Key* sorted, const Key* keys,
                                    int64_t count, int64_t* out) {

@@ -74,6 +74,7 @@ HWY_INLINE bool pack_8_bits(const float* row, int64_t width, Extent extent, uint
 }
 
 HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Extent extent, uint8_t* out) {
+  // Unlike `round_to_half`, a vector of one lane converts in hardware where the CPU can.
   const hn::CappedTag<float, 1> one;
   const auto round_into = [&](Half& half, float value) STW_INLINE {
     store(hn::Set(one, value), one, &half);

@@ -89,6 +89,7 @@ bool gather_rows(const RowGather& job) {
   if (from.stride == job.row_bytes && (from.stride == 4 || from.stride == 8) &&
       job.limit <= static_cast<uint64_t>(kLargestNearTable / from.stride)) {
     const int64_t bytes = static_cast<int64_t>(job.limit) * from.stride;
+    // With as many rows as the table has cache lines, most of the lines will be read.
     if (bytes <= job.count * kLine) prefetch(from.row(0), bytes);
     return from.stride == 4 ? gather_near<4>(job) : gather_near<8>(job);
   }
