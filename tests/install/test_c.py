@@ -30,7 +30,8 @@ def test_c_links_the_static_library(installed, greeting, tmp_path):
 def test_c_finds_the_version_and_the_modules_beside_the_library(installed, tmp_path):
     source = Path(__file__).parent / "consumer/providers.c"
     program = installed.link_shared(tmp_path / "providers", "cc", "-std=c99", source)
-    modules = [path.stem.removeprefix("libstrewn-") for path in BUILD.glob("libstrewn-*.so")]
+    built = {path.stem.removeprefix("libstrewn-") for path in BUILD.glob("libstrewn-*.so")}
+    modules = built - {"cuda"}  # a device, which provides no products on the CPU
     version, *products = run(program).splitlines()
     assert [version] == installed.pkg_config("--modversion")
     assert sorted(products) == sorted(f"{name} 7 10 15 22" for name in ["cpu", *modules])
