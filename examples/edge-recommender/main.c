@@ -21,7 +21,7 @@ static bool report(const char* subject, const char* problem) {
 }
 
 /* Strewn stays within this budget, and keeps for reuse every block that fits. Ranking takes 5 bytes
- * an item, and the added items exist twice while they move. */
+ * an item, and the added vectors exist twice while they move. */
 static const char* set_budget(recommender* self) {
   const int64_t added = MOST_ADDED * (stw_tensor_size(self->start) + 8 + MOST_ID_BYTES);
   const int64_t bytes = stw_memory_count(STW_LIVE_BYTES) + 6 * shelf_size(&self->base) + 3 * added;

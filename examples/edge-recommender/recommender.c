@@ -20,6 +20,17 @@ const char* finish(recommender* self, bool failed) {
   return failed ? stw_error_message(self->context) : NULL;
 }
 
+void replace(stw_tensor** held, stw_tensor* next) {
+  stw_tensor_retain(next);
+  stw_tensor_release(*held);
+  *held = next;
+}
+
+bool borrow_added_ids(recommender* self, int64_t count, stw_tensor** out) {
+  const int64_t shape[] = {count, MOST_ID_BYTES};
+  return stw_tensor_borrow(self->context, STW_U8, shape, 2, NULL, self->added_ids, NULL, out);
+}
+
 item recommender_find(recommender* self, const char* id) {
   int64_t row = shelf_find(&self->base, id);
   if (row >= 0) return (item){&self->base, row, 0};
@@ -104,26 +115,24 @@ const char* recommender_add(recommender* self, const char* id, const item* simil
   if (shelf_size(&self->added) == MOST_ADDED) return "10000 items were added: train a new model";
 
   stw_context* context = self->context;
-  stw_tensor *vectors[MOST_SIMILAR], *grown[2];
+  stw_tensor* vectors[MOST_SIMILAR];
   for (int i = 0; i < count; ++i) {
     stw_tensor** vector = temporary(self);
     if (look_up(self, similar[i], vector)) return finish(self, true);
     vectors[i] = *vector;
   }
-  const int64_t first_axis = 0, id_shape[] = {1, MOST_ID_BYTES};
+  const int64_t first_axis = 0, row = shelf_size(&self->added);
   char padded[MOST_ID_BYTES + 1] = {0};
   memcpy(padded, id, strlen(id) + 1);
-  stw_tensor **all = temporary(self), **mean = temporary(self), **name = temporary(self);
+  memcpy(self->added_ids + row * MOST_ID_BYTES, padded, MOST_ID_BYTES);
+  stw_tensor **all = temporary(self), **mean = temporary(self), **ids = temporary(self),
+             **grown = temporary(self);
   if (stw_stack(context, vectors, count, 0, all) ||
-      stw_mean(context, *all, &first_axis, 1, NULL, mean) ||
-      stw_tensor_create(context, STW_U8, id_shape, 2, padded, name) ||
-      stw_add_rows(context, (stw_tensor*[]){self->added.vectors, self->added.ids},
-                   (stw_tensor*[]){*mean, *name}, 2, NULL, NULL, NULL, NULL, grown)) {
+      stw_mean(context, *all, &first_axis, 1, NULL, mean) || borrow_added_ids(self, row + 1, ids) ||
+      stw_add_rows(context, &self->added.vectors, mean, 1, NULL, NULL, NULL, NULL, grown)) {
     return finish(self, true);
   }
-  *temporary(self) = self->added.vectors;
-  *temporary(self) = self->added.ids;
-  self->added.vectors = grown[0];
-  self->added.ids = grown[1];
+  replace(&self->added.vectors, *grown);
+  replace(&self->added.ids, *ids);
   return finish(self, false);
 }

@@ -24,6 +24,7 @@ typedef struct recommender {
   stw_context* context;
   shelf base;        /* the model's items, which are never written */
   shelf added;       /* those that came later */
+  char* added_ids;   /* which `added.ids` borrows: room for them all, so that they never move */
   stw_tensor* start; /* [width]: the vector of a user of whom nothing is known */
   stw_tensor* taste; /* [width]: how this user differs, and all that is learned */
   stw_optimizer* optimizer;
@@ -52,7 +53,11 @@ const char* recommender_save(recommender* self, const char* path);
 /* Takes them up again, straight after opening. */
 const char* recommender_resume(recommender* self, const char* path);
 
-/* For both files. A slot for a tensor that lives until `finish`. */
+/* For both files. The first `count` of `added_ids`, as a tensor. True if that failed. */
+bool borrow_added_ids(recommender* self, int64_t count, stw_tensor** out);
+/* Makes `held` a new reference to `next`. */
+void replace(stw_tensor** held, stw_tensor* next);
+/* A slot for a tensor that lives until `finish`. */
 stw_tensor** temporary(recommender* self);
 /* Releases the temporaries, and gives the library's message if a call `failed`. */
 const char* finish(recommender* self, bool failed);

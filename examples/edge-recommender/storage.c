@@ -57,7 +57,8 @@ const char* recommender_open(recommender* self, stw_context* context, const stw_
   /* The system backs only the pages that come into use. */
   self->base.seen = malloc((size_t)shelf_size(&self->base) * sizeof *self->base.seen);
   self->added.seen = malloc(MOST_ADDED * sizeof *self->added.seen);
-  if (!self->base.seen || !self->added.seen) return "out of memory";
+  self->added_ids = malloc((size_t)MOST_ADDED * MOST_ID_BYTES);
+  if (!self->base.seen || !self->added.seen || !self->added_ids) return "out of memory";
 
   /* The decay lets old feedback fade, so that the list follows a change of mood. */
   stw_optimizer_options options;
@@ -66,19 +67,20 @@ const char* recommender_open(recommender* self, stw_context* context, const stw_
   options.weight_decay = 0.2;
   const int64_t width = stw_tensor_size(self->start);
   stw_tensor** no_rows = temporary(self);
-  return finish(
-      self, stw_full(context, STW_F32, (int64_t[]){0, width}, 2, 0, no_rows) ||
-                stw_quantize_rows(context, *no_rows, 8, &self->added.vectors) ||
-                stw_full(context, STW_U8, (int64_t[]){0, MOST_ID_BYTES}, 2, 0, &self->added.ids) ||
-                stw_full(context, STW_F32, &width, 1, 0, &self->taste) ||
-                stw_tensor_set_requires_grad(context, self->taste, 1) ||
-                stw_optimizer_create(context, &self->taste, 1, &options, &self->optimizer));
+  return finish(self,
+                stw_full(context, STW_F32, (int64_t[]){0, width}, 2, 0, no_rows) ||
+                    stw_quantize_rows(context, *no_rows, 8, &self->added.vectors) ||
+                    borrow_added_ids(self, 0, &self->added.ids) ||
+                    stw_full(context, STW_F32, &width, 1, 0, &self->taste) ||
+                    stw_tensor_set_requires_grad(context, self->taste, 1) ||
+                    stw_optimizer_create(context, &self->taste, 1, &options, &self->optimizer));
 }
 
 void recommender_close(recommender* self) {
   finish(self, false);
   shelf_release(&self->base);
   shelf_release(&self->added);
+  free(self->added_ids);
   stw_tensor_release(self->start);
   stw_tensor_release(self->taste);
   stw_optimizer_release(self->optimizer);
@@ -116,10 +118,8 @@ static stw_tensor* get(recommender* self, const stw_archive* state, const char* 
   return *slot;
 }
 
-static void replace(stw_tensor** held, stw_tensor* next) {
-  stw_tensor_retain(next);
-  stw_tensor_release(*held);
-  *held = next;
+static bool are_added_ids(const stw_tensor* ids, const shelf* of) {
+  return are_texts(ids, of) && stw_tensor_shape(ids)[1] == MOST_ID_BYTES;
 }
 
 static bool restore_seen(shelf* on, const stw_tensor* seen) {
@@ -148,17 +148,23 @@ static const char* restore(recommender* self, const stw_archive* state) {
   }
   shelf* added = &self->added;
   replace(&added->vectors, get(self, state, "added.vectors"));
-  replace(&added->ids, get(self, state, "added.ids"));
+  const stw_tensor* ids = get(self, state, "added.ids");
   if (!is_vector(taste, STW_F32, width) || !is_finite(taste) || !is_vector(count, STW_I64, 1) ||
-      !are_vectors(added->vectors, width, MOST_ADDED) || !are_texts(added->ids, added) ||
+      !are_vectors(added->vectors, width, MOST_ADDED) || !are_added_ids(ids, added) ||
       !restore_seen(&self->base, get(self, state, "seen")) ||
       !restore_seen(added, get(self, state, "added.seen"))) {
     return damaged;
   }
   self->feedback_count = *(const int64_t*)stw_tensor_data(count);
-  stw_tensor** values = temporary(self);
-  return finish(self, stw_detach(self->context, self->taste, values) ||
-                          stw_copy_into(self->context, taste, *values));
+  stw_tensor **values = temporary(self), **own_ids = temporary(self);
+  if (stw_tensor_read(self->context, ids, STW_U8, self->added_ids, stw_tensor_size(ids)) ||
+      borrow_added_ids(self, shelf_size(added), own_ids) ||
+      stw_detach(self->context, self->taste, values) ||
+      stw_copy_into(self->context, taste, *values)) {
+    return finish(self, true);
+  }
+  replace(&added->ids, *own_ids);
+  return finish(self, false);
 }
 
 const char* recommender_resume(recommender* self, const char* path) {
@@ -166,5 +172,6 @@ const char* recommender_resume(recommender* self, const char* path) {
   if (stw_archive_load(self->context, path, &state)) return finish(self, true);
   const char* problem = restore(self, state);
   stw_archive_release(state);
+  stw_memory_trim(); /* or the cache would keep the file's copy of the ids */
   return problem;
 }

@@ -234,6 +234,7 @@ def test_a_damaged_model_is_refused(change):
         {"seen": numbers("I64", [])},
         {"added.seen": numbers("I32", [0])},
         {"added.ids": texts(["one"])},
+        {"added.ids": ("U8", [0, 129], b"")},
         {"taste": numbers("F32", [float("inf")] * 7)},
         {"feedback_count": numbers("I64", [])},
     ],
@@ -259,14 +260,20 @@ def process_status(process):
     return {line.split(":")[0]: line.split()[1] for line in lines if len(line.split()) > 1}
 
 
-def mapped_model(process):
-    """The permissions of the model's mapping, and its resident kilobytes."""
-    maps = Path(f"/proc/{process.pid}/smaps").read_text()
-    return re.search(r" (\S+) \S+ \S+ \d+ +\S+/model\n(?:.*\n)+?Rss: +(\d+)", maps).groups()
+def permissions_of_model(process):
+    maps = Path(f"/proc/{process.pid}/maps").read_text()
+    return re.search(r" (\S+) \S+ \S+ \d+ +\S+/model\n", maps)[1]
+
+
+def read_whole_model(process, ids):
+    """Ranking reads every vector, and a page holds over 500 ids."""
+    converse(process, "top", *(f"skip {one}" for one in ids[::500]))
 
 
 def peak_beyond_the_mapping(process):
-    return 1024 * (int(process_status(process)["VmHWM"]) - int(mapped_model(process)[1]))
+    """Of a process that has read the whole model. The mapping's own count of resident pages will
+    not do: it falls, 2 MiB at a time, whenever the system moves or reclaims the file's pages."""
+    return 1024 * int(process_status(process)["VmHWM"]) - os.path.getsize("model")
 
 
 def work_done(process):
@@ -276,20 +283,23 @@ def work_done(process):
 
 
 @pytest.mark.long
-def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle():
+def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle(monkeypatch):
+    # Meson has malloc fill each block, which would count pages that the program never touches.
+    monkeypatch.delenv("MALLOC_PERTURB_", raising=False)
     draw = random.Random(3)
     rows = [packed_row([draw.uniform(-0.2, 0.2) for _ in range(64)]) for _ in range(1000)] * 1000
     rows[-2] = packed_row([1] * 64)
     ids = [f"{n:06}" for n in range(len(rows))]
     write_model(ids, rows, [0.1] * 64)
-    with started() as process:
+    with started(*RARELY) as process:
         assert converse(process, "top 1") == ["999998\t6.4000\t"]
-        commands = [line for said in feedback(30, ids) for line in (said, "top")]
-        converse(process, "add new | 000001", *commands[:20])
+        read_whole_model(process, ids)
+        commands = [line for said in feedback(30, ids) for line in (said, "save", "top")]
+        converse(process, "add new | 000001", *commands[:30])
         warm = counts(converse(process, "status"))["allocations"]
-        assert counts(converse(process, *commands[20:], "status"))["allocations"] == warm
+        assert counts(converse(process, *commands[30:], "status"))["allocations"] == warm
 
-        assert mapped_model(process)[0] == "r--s"
+        assert permissions_of_model(process) == "r--s"
         peak = peak_beyond_the_mapping(process)
         assert peak < 16_000_000
         assert process_status(process)["Threads"] == "1"
@@ -300,10 +310,16 @@ def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle():
         time.sleep(0.5)
         assert work_done(process) == before
     with started(*RARELY) as process:
-        for first in range(1, 10000, 1111):
-            converse(process, "top", *(f"add {n}+ | 000001" for n in range(first, first + 1111)))
+        read_whole_model(process, ids)
+        for first in range(0, 9990, 1110):
+            converse(process, "top", *(f"add {n}+ | 000001" for n in range(first, first + 1110)))
+        converse(process, "top", "save")
+        assert peak_beyond_the_mapping(process) < peak + 3_500_000
+    with started(*RARELY) as process:
+        read_whole_model(process, ids)
+        converse(process, *(f"add last {n} | 9989+" for n in range(9)))
         assert counts(converse(process, "top", "save", "status"))["added"] == 10000
-        assert peak_beyond_the_mapping(process) < peak + 5_000_000
+        assert peak_beyond_the_mapping(process) < peak + 3_500_000
     os.remove("model")
 
 
