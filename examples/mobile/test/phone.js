@@ -1,7 +1,7 @@
 // Serves the built site on loopback, and opens it in Chromium as a phone 360 pixels wide.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
@@ -130,8 +130,10 @@ export class Phone {
     return readFile(await download.path());
   }
 
+  /** Through a file on disk: Playwright takes half a minute to pass 50 MB from memory. */
   async pick(label, name, contents) {
-    const file = { name, mimeType: "application/octet-stream", buffer: Buffer.from(contents) };
+    const file = join(await mkdtemp(join(this.profile, "picked-")), name);
+    await writeFile(file, contents);
     await this.page.getByLabel(label).setInputFiles(file);
   }
 
