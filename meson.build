@@ -44,9 +44,10 @@ if meson.is_cross_build()
   subdir('cross')
 endif
 
+optimized = get_option('optimization') in ['2', '3', 's']
 compact = get_option('optimization') == '3' ? ['optimization=2'] : []
 for_speed = {'override_options': compact, 'gnu_symbol_visibility': 'inlineshidden'}
-for_size = for_speed + {'override_options': ['optimization=s']}
+for_size = for_speed + {'override_options': optimized ? ['optimization=s'] : []}
 between_kernels = for_speed
 # A page downloads all of it, so there only the kernels are compiled for speed.
 if wasm

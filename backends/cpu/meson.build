@@ -45,7 +45,7 @@ cpu_sources = files(
 # Contraction is off so that the source alone decides the bits of a result.
 cpu_arguments = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
 # Highway's own assertions would need its library.
-if get_option('optimization') not in ['2', '3', 's']
+if not optimized
   cpu_arguments += '-DHWY_IS_DEBUG_BUILD=0'
 endif
 # The loops are unrolled by hand. -O3 would add nothing but size and build time, and this much of its

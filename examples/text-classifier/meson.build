@@ -4,17 +4,22 @@ text_classifier = executable(
   'dataset.cpp',
   'hasher.cpp',
   'labels.cpp',
-  'main.cpp',
   'model.cpp',
   'model_file.cpp',
   mpi.found() ? 'mpi_team.cpp' : 'no_mpi_team.cpp',
   'wordnet.cpp',
   'words.cpp',
   cpp_args: '-DXXH_INLINE_ALL',
+  # Optimising the parser of arguments would double the time of the build.
+  link_with: static_library(
+    'classifier-main',
+    'main.cpp',
+    dependencies: [strewn_dep, example_common_dep, cli11],
+    override_options: ['optimization=0'],
+  ),
   dependencies: [
     mpi.found() ? strewn_mpi_dep : strewn_dep,
     example_common_dep,
-    cli11,
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   ],
 )
