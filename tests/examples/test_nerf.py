@@ -13,9 +13,10 @@ from support import example, headline, refusal, write
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
-    """The built-in scene's folder, beside the picture that two steps on it give."""
+    """The built-in scene's folder, beside the picture that two steps in a small cube give."""
     folder = tmp_path_factory.mktemp("traced")
-    example("nerf", "--steps", 2, "--save-scene", "scene", "--threads", 1, cwd=folder)
+    options = "--steps", 2, "--bound", 0.375, "--threads", 1
+    example("nerf", *options, "--save-scene", "scene", cwd=folder)
     return folder / "scene"
 
 
