@@ -3,13 +3,17 @@ tests_include = include_directories('.')
 catch_dep = dependency('catch2')
 posix = not wasm and not windows
 quick = ['optimization=0', 'debug=false']
+sanitized = get_option('b_sanitize') != 'none'
 # A sanitizer checks the library, and would spend most of its time on the loops that judge it.
-unchecked = get_option('b_sanitize') == 'none' ? [] : ['-fno-sanitize=all']
+unchecked = sanitized ? ['-fno-sanitize=all'] : []
 
-catch_main_dep = declare_dependency(
-  link_with: static_library('catch_main', 'main.cpp', dependencies: catch_dep, cpp_args: unchecked, override_options: quick),
-  dependencies: catch_dep,
-)
+# Catch2's `main` takes half a minute to compile, and Debian has it ready.
+catch_main = cpp.find_library('Catch2WithMain', required: false)
+if meson.is_cross_build() or not catch_main.found()
+  catch_main = declare_dependency(
+    link_with: static_library('catch_main', 'main.cpp', dependencies: catch_dep, cpp_args: unchecked, override_options: quick),
+  )
+endif
 
 test_support = static_library(
   'test_support',
@@ -39,7 +43,6 @@ test_support = static_library(
   'support/numbers.cpp',
   posix ? 'support/process.cpp' : [],
   cpp_args: unchecked,
-  cpp_pch: 'support/pch/precompiled.hpp',
   dependencies: [strewn_dep, catch_dep],
   include_directories: tests_include,
   override_options: ['optimization=1', 'debug=false'],
@@ -57,14 +60,11 @@ in_node = [
 
 test_program = {
   'link_args': wasm ? in_node : [],
-  'cpp_pch': 'support/pch/precompiled.hpp',
-  'dependencies': [strewn_dep, catch_main_dep, system_libraries],
+  'dependencies': [strewn_dep, catch_dep, catch_main, system_libraries],
   'include_directories': tests_include,
   'link_with': test_support,
   'override_options': quick,
 }
-
-nested_test_program = test_program + {'cpp_pch': '../support/pch/precompiled.hpp'}
 
 # What every backend must pass.
 conformance_tests = executable(
@@ -169,7 +169,7 @@ subdir('examples')
 subdir('cuda')
 if host_machine.system() == 'linux' and get_option('threads') and get_option('default_library') != 'static'
   subdir('robustness')
-  if get_option('b_sanitize') == 'none'
+  if not sanitized
     subdir('compatibility')
   endif
 endif

@@ -1,4 +1,4 @@
-if 'cuda' in modules and get_option('b_sanitize') == 'none'
+if 'cuda' in modules and not sanitized
   test(
     'the compiled CUDA module',
     pytest,
@@ -15,7 +15,7 @@ if not get_option('gpu_emulation')
 endif
 
 # AddressSanitizer's search for frames that have returned loses track of the threads' own stacks.
-own_stacks = get_option('b_sanitize') == 'none' ? [] : ['--param=asan-use-after-return=0']
+own_stacks = sanitized ? ['--param=asan-use-after-return=0'] : []
 emulated = {
   'cpp_args': cuda_headers + own_stacks + [
     '-fno-strict-aliasing',
@@ -32,7 +32,7 @@ emulator = shared_library(
   'emulator/devices.cpp',
   'emulator/memory.cpp',
   'emulator/streams.cpp',
-    kwargs: emulated,
+  kwargs: emulated,
   # The scheduler would take much of the time if it were checked too.
   link_whole: static_library(
     'scheduler',
@@ -54,7 +54,7 @@ emulated_tests = executable(
   'emulated_tests',
   'emulated.cpp',
   cpp_args: cuda_headers,
-  kwargs: nested_test_program + {
+  kwargs: test_program + {
     'include_directories': [tests_include, include_directories('emulator/include')],
     'link_with': [test_support, emulator],
   },

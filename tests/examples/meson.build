@@ -1,4 +1,4 @@
-chosen = get_option('b_sanitize') == 'none' ? [] : ['-m', 'not long']
+chosen = sanitized ? ['-m', 'not long'] : []
 topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
 topics += ['edge_recommender', 'edge_trainer', 'manual']
 programs = [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_recommender, edge_trainer]

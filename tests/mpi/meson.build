@@ -5,7 +5,7 @@ mpi_tests = executable(
   'failures.cpp',
   'training.cpp',
   'world.cpp',
-  kwargs: nested_test_program + {'dependencies': [strewn_mpi_dep, catch_main_dep]},
+  kwargs: test_program + {'dependencies': [strewn_mpi_dep, catch_dep, catch_main]},
 )
 mpi_trainer = executable('trainer', 'trainer.c', dependencies: [strewn_mpi_dep, mpi])
 

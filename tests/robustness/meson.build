@@ -13,7 +13,7 @@ robustness_tests = executable(
   'training.cpp',
   link_whole: system_stand_in,
   export_dynamic: true,
-  kwargs: nested_test_program,
+  kwargs: test_program,
 )
 test('robustness', robustness_tests, depends: providers, timeout: 300, priority: 1)
 
@@ -24,6 +24,6 @@ module_programs = [
 test('broken modules', pytest, args: pytest_options + files('test_modules.py'), env: test_environment, depends: module_programs)
 
 # A sanitizer needs more address space than the cap.
-if get_option('b_sanitize') == 'none'
+if not sanitized
   test('bulk', pytest, args: pytest_options + files('test_bulk.py'), env: test_environment, depends: libstrewn, timeout: 300)
 endif

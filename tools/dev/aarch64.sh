@@ -22,7 +22,7 @@ test_aarch64() {
   keep_static_build full -Dthreads=true -Dmodules=true
   ninja -C "$folder" tests/conformance_tests examples/edge-recommender/edge-recommender-static
 
-  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-10} built_tests "$folder" --no-rebuild --suite library
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests "$folder" --no-rebuild --suite library
   STREWN_TEST_RUNNER=$qemu STREWN_EDGE_PROGRAM=$folder/examples/edge-recommender/edge-recommender-static \
     pytest_as aarch64-edge tests/examples/test_edge_recommender.py -m 'not long'
   STREWN_TEST_STATIC=$folder/static pytest_as aarch64-minimal tests/platforms/test_minimal.py

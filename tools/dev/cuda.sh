@@ -22,9 +22,12 @@ test_cuda() {
   need libboost-context-dev binutils
   need_nvcc
   need_environment cuobjdump cuda-cuobjdump cuda-nvdisasm
+  configure build -Dtests=true -Dcuda=enabled
+  configure_sanitize -Dgpu_emulation=true
+  # Either half alone would leave a core idle for minutes.
+  PATH=$PATH:$environments/cuobjdump/bin meson_tests build --suite cuda &
   # A kernel runs after its call has returned, so this finds one that reads the host's stack.
   STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-10} ASAN_OPTIONS=detect_stack_use_after_return=1 \
-    sanitized_tests -Dgpu_emulation=true --suite cuda
-  configure build -Dtests=true -Dcuda=enabled
-  PATH=$PATH:$environments/cuobjdump/bin meson_tests build --suite cuda
+    sanitized_tests --suite cuda
+  wait $!
 }

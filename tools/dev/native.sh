@@ -60,7 +60,7 @@ lint_tidy() {
   need "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" git libboost-context-dev
   need_environment tidy clang-tools=22 clang-22 llvm-openmp
   need_nvcc
-  configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Db_pch=false -Dgpu_emulation=true \
+  configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Dgpu_emulation=true \
     -Dmpi=enabled -Doptimization=1 -Dcpp_args="$(vector_flags)"
   ninja -C build-lint build.ninja
   mapfile -t units < <(ninja -C build-lint -t inputs all | grep -e '-unity[0-9]*\.c\(pp\)\?$' | sed 's|^|build-lint/|')

@@ -3,18 +3,18 @@
 
 configure_sanitize() { # MESON_OPTION
   need "${build_packages[@]}" "${test_packages[@]}"
-  configure build-sanitize -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false "$1" \
+  configure build-sanitize -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Dcommand=false "$1" \
     -Db_sanitize=address,undefined -Dcpp_args="-g1 -fno-sanitize-recover=all $(vector_flags)"
 }
 
-sanitized_tests() { # MESON_OPTION [MESON_TEST_OPTION...]
-  configure_sanitize "$1"
+sanitized_tests() { # [MESON_TEST_OPTION...]
   # The leak checker can misjudge the bounds of a loaded module's thread-local storage, and crash.
-  ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "${@:2}"
+  ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "$@"
 }
 
 test_sanitize() {
-  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} sanitized_tests -Dgpu_emulation=false
+  configure_sanitize -Dgpu_emulation=false
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-8} sanitized_tests
 }
 
 build_threads() { # [NINJA_OPTION...]

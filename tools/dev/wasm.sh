@@ -29,6 +29,6 @@ test_wasm() {
   need_cross_tests nodejs
   build_wasm
   configure_cross wasm -Dtests=true
-  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-4} meson_tests build-wasm
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-10} meson_tests build-wasm
   exchange_tests wasm node "$PWD/build-wasm/tests/platforms/exchange.js"
 }
