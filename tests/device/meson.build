@@ -14,8 +14,9 @@ test(
   'conformance on a mock device',
   conformance_tests,
   # Its kernels are the CPU's, which the full suite has checked.
-  env: device_environment + {'STREWN_TEST_ONE_IN': sanitized ? '20' : '5'},
+  env: device_environment + {'STREWN_TEST_ONE_IN': '5'},
   depends: mock_device,
+  suite: 'mock',
   timeout: 600,
 )
 device_tests = executable('device_tests', 'late_faults.cpp', 'long_runs.cpp', 'transfers.cpp', kwargs: test_program)

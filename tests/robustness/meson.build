@@ -25,5 +25,6 @@ test('broken modules', pytest, args: pytest_options + files('test_modules.py'), 
 
 # A sanitizer needs more address space than the cap.
 if not sanitized
-  test('bulk', pytest, args: pytest_options + files('test_bulk.py'), env: test_environment, depends: libstrewn, timeout: 300)
+  test('bulk', pytest, args: pytest_options + files('test_bulk.py'), env: test_environment, depends: libstrewn, timeout: 300,
+    priority: 1)
 endif

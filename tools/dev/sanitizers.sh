@@ -12,29 +12,24 @@ sanitized_tests() { # [MESON_TEST_OPTION...]
   ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-} meson_tests build-sanitize --timeout-multiplier 5 "$@"
 }
 
+# The cuda part runs the conformance suite on a device under the same sanitizers.
 test_sanitize() {
   configure_sanitize -Dgpu_emulation=false
-  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-8} sanitized_tests
+  STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-8} sanitized_tests --no-suite mock
 }
 
-build_threads() { # [NINJA_OPTION...]
+build_threads() { # JOBS
   need "${build_packages[@]}" "${test_packages[@]}"
   configure build-threads -Dtests=true -Dsimd=one -Doptimization=1 -Db_lundef=false -Db_sanitize=thread \
     -Donednn=disabled -Dcpp_args="-g1 $(vector_flags)"
-  ninja -C build-threads "$@" libstrewn-openblas.so tests/{conformance,runtime,robustness/robustness}_tests
+  ninja -C build-threads -j"$1" libstrewn-openblas.so tests/{conformance,runtime,robustness/robustness}_tests
 }
 
 # ThreadSanitizer cannot start a thread in the child of a threaded process, or see into OpenMP, which
 # oneDNN uses. Faults and the million calls have one caller, and AddressSanitizer checks them.
 test_threads() {
   local left_out='~"oneDNN*"~"*million*"~[fork]~[#huge_tensors]~[#files]'
-  build_threads
+  build_threads "$(nproc)"
   TSAN_OPTIONS=halt_on_error=1 STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests build-threads \
     --no-rebuild --timeout-multiplier 3 --test-args "-# '$left_out'" conformance runtime robustness
-}
-
-prebuild() {
-  configure_sanitize -Dgpu_emulation=false
-  build_threads -j1
-  ninja -C build-sanitize -j1
 }
