@@ -2,7 +2,7 @@ project(
   'strewn',
   'c',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   # Most of a file's time goes to the standard headers, so a target is compiled as one file. Names

@@ -29,7 +29,7 @@
 #endif
 
 #define STW_VERSION_MAJOR 0
-#define STW_VERSION_MINOR 1
+#define STW_VERSION_MINOR 2
 #define STW_VERSION_PATCH 0
 
 /* The most axes that a tensor can have. */

@@ -75,7 +75,7 @@ def test_a_missing_library_is_named_with_the_remedy(packages, tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "cause"),
-    [("0.0.10", "is Strewn 0.0.10, and this package needs 0.1.0"), ("0.1.0", "lacks stw_")],
+    [("0.0.10", "is Strewn 0.0.10, and this package needs 0.2.0"), ("0.2.0", "lacks stw_")],
 )
 def test_an_old_library_is_named_with_the_remedy(version, cause, packages, tmp_path):
     source = tmp_path / "old.c"

@@ -15,7 +15,7 @@ TEXT = c_char_p
 
 Function = Callable[..., Any]
 
-_OLDEST = "0.1.0"
+_OLDEST = "0.2.0"
 _FILE_NAME = {"darwin": "libstrewn.dylib", "win32": "libstrewn.dll"}.get(
     sys.platform, "libstrewn.so"
 )

@@ -23,7 +23,7 @@ expect_runs <- function(...) {
 
 expect_remedy <- function(output, problem) {
   testthat::expect_identical(attr(output, "status"), 1L)
-  expected <- paste0("libstrewn 0.1.0 or later, ", problem, ".*meson install")
+  expected <- paste0("libstrewn 0.2.0 or later, ", problem, ".*meson install")
   testthat::expect_match(paste(output, collapse = "\n"), expected)
 }
 

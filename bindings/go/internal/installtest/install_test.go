@@ -85,7 +85,7 @@ func newProject(t *testing.T, source string) place {
 	p.check(err)
 	p.write("main.go", string(regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1]))
 	p.run("go", "mod", "init", "hello")
-	p.run("go", "mod", "edit", "-require=strewn@v0.1.0", "-replace=strewn="+source)
+	p.run("go", "mod", "edit", "-require=strewn@v0.2.0", "-replace=strewn="+source)
 	return p
 }
 
@@ -111,9 +111,9 @@ func TestFromAGitURLAndThenFromTheModuleZip(t *testing.T) {
 	origin.run("git", "init")
 	origin.run("git", "add", ".")
 	origin.run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Release")
-	origin.run("git", "tag", "bindings/go/v0.1.0")
+	origin.run("git", "tag", "bindings/go/v0.2.0")
 
-	const source = repository + ".git/bindings/go@v0.1.0"
+	const source = repository + ".git/bindings/go@v0.2.0"
 	fromGit := newProject(t, source).with("GOPROXY=direct", "GOINSECURE=strewn.invalid", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+origin.folder+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+repository)
 	fromGit.runExample()

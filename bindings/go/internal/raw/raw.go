@@ -8,8 +8,8 @@ package raw
 #cgo pkg-config: strewn
 #include <strewn/strewn.h>
 
-#if STW_VERSION_MAJOR != 0 || STW_VERSION_MINOR < 1
-#error "This module needs Strewn 0.1 or a later 0.x. Install that with 'meson install', and put the folder of its strewn.pc first on PKG_CONFIG_PATH."
+#if STW_VERSION_MAJOR != 0 || STW_VERSION_MINOR < 2
+#error "This module needs Strewn 0.2 or a later 0.x. Install that with 'meson install', and put the folder of its strewn.pc first on PKG_CONFIG_PATH."
 #endif
 
 static void release_tensors(stw_tensor* const* tensors, int64_t count) {
@@ -75,7 +75,7 @@ const (
 	FORMAT_NPY               = 2
 	FORMAT_NPZ               = 3
 	VERSION_MAJOR            = 0
-	VERSION_MINOR            = 1
+	VERSION_MINOR            = 2
 	VERSION_PATCH            = 0
 	MAX_NDIM                 = 8
 	OK                       = 0

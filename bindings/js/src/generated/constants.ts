@@ -8,7 +8,7 @@ export const STW_FORMAT_NPZ = 3;
 export const stw_grad_options = { struct_size: 0, differentiable: 8, sizeof: 16 } as const;
 
 export const STW_VERSION_MAJOR = 0;
-export const STW_VERSION_MINOR = 1;
+export const STW_VERSION_MINOR = 2;
 export const STW_VERSION_PATCH = 0;
 export const STW_MAX_NDIM = 8;
 export const STW_OK = 0;

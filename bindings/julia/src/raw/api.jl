@@ -57,7 +57,7 @@ end
 # base.h
 
 const STW_VERSION_MAJOR = 0
-const STW_VERSION_MINOR = 1
+const STW_VERSION_MINOR = 2
 const STW_VERSION_PATCH = 0
 const STW_MAX_NDIM = 8
 const STW_OK = 0
