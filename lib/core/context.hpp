@@ -11,6 +11,9 @@ namespace stw {
 class Context {
  public:
   bool recording = true;
+  // Set for the length of a graph's run that trains. Only the runners of nodes read it, to drop out
+  // and to update running statistics.
+  bool training = false;
   bool deterministic = true;
   int64_t index_base = 0;
   int64_t seed = 0;

@@ -24,6 +24,7 @@ Frame::Frame(const Program& program, Context& context, std::span<const Tensor> i
 Frame::~Frame() {
   std::destroy(slots_ + program_.first_result_, slots_ + program_.first_argument_);
   context_.recording = recording_;
+  context_.training = training_;
   context_.index_base = index_base_;
   context_.function = function_;
   context_.seed = seed_;
@@ -39,6 +40,7 @@ void Frame::execute(const Program::Step& step, Context& context) {
   Slot argument = step.arguments;
   for (const Slot operand : step.operands) lend(argument++, slots_[operand]);
   context.recording = recording_ && !step.unrecorded;
+  context.training = training_ && !step.unrecorded;
   context.index_base = step.from_one ? 1 : 0;
   context.function = step.function;
   try {

@@ -30,6 +30,7 @@ class Frame {
   const Program& program_;
   Context& context_;
   const bool recording_ = context_.recording;
+  const bool training_ = context_.training;
   const int64_t index_base_ = context_.index_base;
   const char* const function_ = context_.function;
   int64_t seed_ = context_.seed;

@@ -44,6 +44,20 @@ using Attribute = std::variant<int64_t, double, std::string, std::vector<int64_t
 using Runner =
     std::function<void(Context&, std::span<const Tensor> inputs, std::span<Tensor> outputs)>;
 
+// Sets whether nodes train or serve, for a scope.
+class TrainingScope {
+ public:
+  TrainingScope(Context& context, bool training)
+      : context_(context), before_(std::exchange(context.training, training)) {}
+  TrainingScope(const TrainingScope&) = delete;
+  TrainingScope& operator=(const TrainingScope&) = delete;
+  ~TrainingScope() { context_.training = before_; }
+
+ private:
+  Context& context_;
+  bool before_;
+};
+
 // A fused operator stands for several of Strewn's, and is found only in a plan.
 enum class Domain : uint8_t { kStrewn, kOnnx, kFused };
 

@@ -75,6 +75,8 @@ void Plan::note_assumptions(const Graph& given) {
                std::ranges::count(unsteady_, value) == 0) {
       assumptions_.push_back(
           {value, tensor, tensor.storage().version(), tensor.storage().borrowed()});
+    } else {
+      unfolded_.push_back(tensor);
     }
   }
   add_inner_constants(graph_, folded_);
@@ -89,6 +91,11 @@ bool Plan::Assumption::holds() const {
 bool Plan::is_current(const Context& context) const {
   return same_device(stream_.get(), context.stream.get()) &&
          std::ranges::all_of(assumptions_, &Assumption::holds);
+}
+
+bool Plan::trains(const Context& context, std::span<const Tensor> inputs) const {
+  return context.recording && (std::ranges::any_of(unfolded_, &Tensor::requires_grad) ||
+                               std::ranges::any_of(inputs, &Tensor::requires_grad));
 }
 
 // Languages without 64-bit integers can then give ids to a model that declares them.
@@ -111,6 +118,7 @@ void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tenso
     widened[i] = ops::cast(context, widened[i], STW_I64);
   }
   if (!widened.empty()) inputs = widened;
+  const TrainingScope mode(context, trains(context, inputs));
   seconds.empty() ? executor_.run(context, inputs, outputs, schedule)
                   : executor_.profile(context, inputs, outputs, seconds);
   // The caller may write to an output, and the next run must not see that.

@@ -30,6 +30,7 @@ class Plan {
 
   static std::vector<ValueId> unsteady_after(const Plan* previous);
   void note_assumptions(const Graph& given);
+  bool trains(const Context& context, std::span<const Tensor> inputs) const;
   bool needs_widening(const Value& declared, const Tensor& input) const;
 
   Ref<Stream> stream_;
@@ -37,6 +38,7 @@ class Plan {
   Graph graph_;
   Executor executor_;
   std::vector<Assumption> assumptions_;
+  std::vector<Tensor> unfolded_;        // the initializers that no assumption covers
   std::vector<const Storage*> folded_;  // sorted
   bool mutates_ = false;
 };
