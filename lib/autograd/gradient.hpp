@@ -1,6 +1,8 @@
 // A gradient as a sum that has not been worked out yet.
 #pragma once
 
+#include <span>
+
 #include "autograd/saved.hpp"
 #include "core/context.hpp"
 #include "core/memory.hpp"
@@ -37,6 +39,10 @@ struct Arithmetic {
   Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype,
                     const Shape& shape);
   RowGradient (*add_aligned)(Context& context, const RowGradient& a, const RowGradient& b);
+  // The sum of one or more terms of a table of that type and shape, as one term in the compute type
+  // that names each of their rows once. It shares no memory with them. Waits for the device.
+  RowGradient (*merge)(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
+                       const Shape& shape);
 };
 
 }  // namespace stw::autograd

@@ -5,7 +5,7 @@
 namespace stw::ops {
 namespace {
 
-constexpr autograd::Arithmetic kArithmetic = {add, copy, densify, add_aligned};
+constexpr autograd::Arithmetic kArithmetic = {add, copy, densify, add_aligned, merge_terms};
 
 Tensor seed_for(Context& context, const Tensor& output, const Tensor& output_grad) {
   require_floating(output.dtype(), "output");

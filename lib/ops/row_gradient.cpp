@@ -1,5 +1,7 @@
 #include "ops/row_gradient.hpp"
 
+#include <numeric>
+
 namespace stw::ops {
 namespace {
 
@@ -45,6 +47,97 @@ void add_term(Context& context, const RowGradient& term, const Tensor& sum, bool
                                   .any_order = !context.deterministic});
 }
 
+Tensor integer(Context& context, int64_t value) { return upload(context, STW_I64, {}, &value); }
+
+Tensor without_first(Context& context, const Tensor& tensor) {
+  return slice(context, tensor, 0, 1, INT64_MAX, 1);
+}
+
+// The row of each member, from 0, or -1 where it is dropped.
+Tensor member_positions(Context& context, const RowGradient& term) {
+  return exact_row_numbers(context, member_rows(context, term, 0), term.rows);
+}
+
+// Rows numbered anew for a table of only those that are named. Its row 0 takes dropped members.
+struct Compaction {
+  Compaction(Context& context, Vector<Tensor> positions) {
+    positions.push_back(constant(context, STW_I64, {1}, -1));
+    const auto [distinct, inverse, no_counts] =
+        unique(context, concat(context, positions, 0), true, false);
+    rows = distinct;
+    places = add_integer(context, inverse, -context.index_base);
+  }
+
+  Tensor rows;    // -1, then the named rows, rising
+  Tensor places;  // the new number of each position, in the order given
+};
+
+// The terms cut the table into rows alike.
+RowGradient sum_by_row(Context& context, Vector<RowGradient> terms, stw_dtype dtype) {
+  const int64_t rows = terms[0].rows;
+  const int64_t width = terms[0].values.get().shape()[1];
+  Vector<Tensor> named;
+  for (const RowGradient& term : terms) named.push_back(member_positions(context, term));
+  const Compaction compact(context, std::move(named));
+  int64_t end = 0;
+  for (RowGradient& term : terms) {
+    const int64_t start = std::exchange(end, end + term.indices.get().size());
+    term.indices = slice(context, compact.places, 0, start, end, 1);
+    term.rule = kPositions;
+    term.rule.skip = 0;
+    term.rows = compact.rows.size();
+    term.aligned = false;
+  }
+  const Tensor sums = densify(context, {{}, std::move(terms)}, dtype, {compact.rows.size(), width});
+  return {without_first(context, compact.rows), kPositions, rows, without_first(context, sums)};
+}
+
+// The same gradient with one row of values for each member, and no scales or winners.
+RowGradient plain(Context& context, const RowGradient& term) {
+  if (!term.sources && !term.scales && !term.winners) return term;
+  return sum_by_row(context, {term}, compute_type(term.values.get().dtype()));
+}
+
+// Cuts each row into `parts`.
+RowGradient split_rows(Context& context, const RowGradient& given, int64_t parts) {
+  if (parts == 1) return given;
+  const RowGradient term = plain(context, given);
+  const Tensor wide = reshape(context, member_positions(context, term), {-1, 1});
+  const Tensor narrow =
+      add(context, multiply(context, wide, integer(context, parts)), positions(context, parts));
+  const Tensor& values = term.values.get();
+  const Shape shape = {values.shape()[0], parts, values.shape()[1] / parts};
+  return {maximum(context, narrow, integer(context, -1)), kPositions, term.rows * parts,
+          Rows::matrix(context, reshape(context, values, shape), 2)};
+}
+
+// Makes one row of each `parts`. Members of one new row share it, so the values are never more
+// than the rows touched.
+RowGradient join_rows(Context& context, const RowGradient& given, int64_t parts) {
+  if (parts == 1) return given;
+  const RowGradient term = plain(context, given);
+  const Tensor ratio = integer(context, parts);
+  const Tensor narrow = member_positions(context, term);
+  const Compaction compact(context, {floor_divide(context, narrow, ratio)});
+  const Tensor places = slice(context, compact.places, 0, 0, narrow.size(), 1);
+  const Tensor slots =
+      add(context, multiply(context, places, ratio), remainder(context, narrow, ratio));
+  const Tensor values = as_compute_type(context, term.values.get());
+  const int64_t width = values.shape()[1];
+  const Shape shape = {compact.rows.size() * parts, width};
+  const Tensor sums = scatter_sum(context, shape, select_axis(context, shape, slots, 0), values);
+  return {without_first(context, compact.rows), kPositions, term.rows / parts,
+          without_first(context, reshape(context, sums, {compact.rows.size(), parts * width}))};
+}
+
+RowGradient merged(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
+                   int64_t rows) {
+  const RecordingScope unrecorded(context, false);
+  Vector<RowGradient> alike;
+  for (const RowGradient& term : terms) alike.push_back(with_rows(context, term, rows));
+  return sum_by_row(context, std::move(alike), dtype);
+}
+
 }  // namespace
 
 Tensor gradient_rows(Context& context, const Tensor& incoming, int64_t last) {
@@ -66,16 +159,9 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width) 
 }
 
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows) {
-  const int64_t parts = term.rows / rows;
-  const Tensor ratio = upload(context, STW_I64, {}, &parts);
-  const Tensor narrow = flat(context, term.indices.get());
-  const Tensor wide = map(context, STW_MAP_DIVIDE, STW_I64, {narrow, ratio}, STW_I64);
-  const Tensor part = subtract(context, narrow, multiply(context, wide, ratio));
-  const Tensor& values = term.values.get();
-  const Shape shape = {narrow.size(), parts, values.shape()[1]};
-  const Tensor spread =
-      scatter_sum(context, shape, select_axis(context, shape, part, 1, kPositions, 1), values);
-  return {wide, kPositions, rows, Rows::matrix(context, spread, 1)};
+  if (term.rows == rows) return term;
+  const int64_t finest = std::lcm(term.rows, rows);
+  return join_rows(context, split_rows(context, term, finest / term.rows), finest / rows);
 }
 
 RowGradient add_aligned(Context& context, const RowGradient& a, const RowGradient& b) {
@@ -118,40 +204,31 @@ Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype d
       const bool first = !sum;
       if (first) sum = context.allocate(sum_dtype, shape);
       RowGradient widened = term;
-      if (sum_dtype != dtype) widened.values = as_type(context, term.values.get(), sum_dtype);
+      if (!is_half(sum_dtype)) widened.values = as_type(context, term.values.get(), sum_dtype);
       add_term(context, widened, sum, first);
     }
   }
   return as_type(context, sum, dtype);
 }
 
-// The terms are renumbered for a table of only the rows that they touch. Its row 0 takes the
-// members that were dropped.
+RowGradient merge_terms(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
+                        const Shape& shape) {
+  if (shape.count() == 0) {
+    return {context.allocate(STW_I64, {0}), kPositions, terms[0].rows,
+            context.allocate(compute_type(dtype), terms[0].values.get().shape().with(0, 0))};
+  }
+  return merged(context, terms, compute_type(dtype),
+                std::ranges::min(terms, {}, &RowGradient::rows).rows);
+}
+
 [[gnu::cold]] std::array<Tensor, 2> merge(Context& context, const autograd::Gradient& gradient,
                                           stw_dtype dtype, const Shape& shape) {
   const RecordingScope unrecorded(context, false);
-  if (gradient.dense || shape.count(0, shape.ndim()) == 0)
+  if (gradient.dense || shape.count() == 0)
     return {Tensor(), densify(context, gradient, dtype, shape)};
-  autograd::Gradient compact = gradient;
-  Vector<Tensor> named = {constant(context, STW_I64, {1}, -1)};
-  for (RowGradient& term : compact.terms) {
-    if (term.rows != shape[0]) term = with_rows(context, term, shape[0]);
-    named.push_back(exact_row_numbers(context, member_rows(context, term, 0), term.rows));
-  }
-  const auto [rows, places, no_counts] = unique(context, concat(context, named, 0), true, false);
-  int64_t end = 1;
-  for (RowGradient& term : compact.terms) {
-    const int64_t start = std::exchange(end, end + term.indices.get().size());
-    term.indices = slice(context, places, 0, start, end, 1);
-    term.rule = kPositions;
-    term.rule.base = context.index_base;
-    term.rule.skip = 0;
-    term.rows = rows.size();
-    term.aligned = false;
-  }
-  const Tensor sums =
-      densify(context, compact, dtype, Shape{rows.size()}.append(shape, 1, shape.ndim()));
-  return {slice(context, rows, 0, 1, INT64_MAX, 1), slice(context, sums, 0, 1, INT64_MAX, 1)};
+  const RowGradient sum = merged(context, gradient.terms, dtype, shape[0]);
+  const Tensor& rows = sum.indices.get();
+  return {rows, reshape(context, sum.values.get(), shape.with(0, rows.size()))};
 }
 
 }  // namespace stw::ops

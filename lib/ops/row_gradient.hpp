@@ -14,7 +14,8 @@ Tensor gradient_rows(Context& context, const Tensor& incoming, int64_t last);
 // Unless it has no sources, its indices must not count from the end.
 Selection member_rows(Context& context, const RowGradient& term, int64_t width);
 
-// The same gradient with fewer and wider rows. The term is that of a gather at coordinates.
+// The same gradient, for the table cut into another number of rows. A new row is touched if any of
+// its elements was.
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows);
 
 RowGradient add_aligned(Context& context, const RowGradient& a, const RowGradient& b);
@@ -25,6 +26,10 @@ void scale_by_frequency(Context& context, RowGradient& term);
 // The sum, as a tensor. It may be the gradient's own dense part.
 Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
                const Shape& shape);
+
+// As `autograd::Arithmetic::merge`.
+RowGradient merge_terms(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
+                        const Shape& shape);
 
 // The places on the first axis that the gradient touches, rising, and the sum for each. With a
 // dense part there are no places, and the sum is whole.
