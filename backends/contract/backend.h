@@ -20,7 +20,7 @@
 
 #include "kernels.h"
 
-#define STW_CONTRACT_VERSION 1
+#define STW_CONTRACT_VERSION 2
 
 /* What a module exports: `const stw_backend* stw_backend_entry(void)`. */
 #define STW_BACKEND_ENTRY "stw_backend_entry"
@@ -55,7 +55,9 @@ enum {
   STW_FAULT_LAST,       /* a last offset that is not `high` */
   STW_FAULT_PAST_END,   /* an offset above `high` */
   STW_FAULT_REPEATED,   /* a value that a permutation already holds */
-  STW_FAULT_UNPACKABLE  /* a row, at `position`, that a scale and a bias cannot describe */
+  STW_FAULT_UNPACKABLE, /* a row, at `position`, that a scale and a bias cannot describe */
+  STW_FAULT_NOT_FINITE, /* the gradient of the parameter at `position` of group `value` */
+  STW_FAULT_OVERFLOW    /* likewise, for one that would make the parameter or its state infinite */
 };
 
 /* It arrives with no kind and no detail. A backend that gives a kind sets every field. */

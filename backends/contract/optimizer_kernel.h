@@ -1,5 +1,6 @@
 /* One optimizer step over all parameters. It is a single launch, so that it happens whole or not at
- * all, step counters included. */
+ * all, step counters included. It fails with STW_ERROR_AUTOGRAD if a merged gradient is not finite,
+ * or would make a parameter or its state overflow. step_rules.hpp has the details. */
 #ifndef STREWN_CONTRACT_OPTIMIZER_KERNEL_H
 #define STREWN_CONTRACT_OPTIMIZER_KERNEL_H
 
@@ -34,14 +35,17 @@ typedef struct stw_update {
   int64_t term_count;
   void* first;        /* the momentum, or Adam's first moment; or null */
   void* second;       /* Adagrad's accumulator, [rows] if row-wise, or Adam's second moment */
-  int64_t* steps;     /* Adam: the steps taken so far, which the kernel advances */
+  int64_t* steps;     /* Adam, f16 and bf16: the steps taken so far, which the kernel advances */
   int64_t* row_steps; /* the same for each row, or null */
+  int64_t group, position; /* in the optimizer, from 0: for faults, and to seed the rounding */
 } stw_update;
 
 typedef struct stw_step_args {
   const stw_update* updates;
   int64_t count;
-  double clip_norm; /* 0 for none; gradients are scaled by min(1, clip_norm / (norm + 1e-6)) */
+  double clip_norm;    /* 0 for none; gradients are scaled by min(1, clip_norm / (norm + 1e-6)) */
+  int64_t base;        /* for faults */
+  stw_bool check_only; /* fail as the step would, and change nothing */
 } stw_step_args;
 
 #endif

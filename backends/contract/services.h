@@ -21,6 +21,9 @@ STW_API stw_tensor* stw_module_parameter(const stw_optimizer* optimizer, int64_t
                                          int64_t index);
 STW_API double stw_module_clip_norm(const stw_optimizer* optimizer);
 
+/* Fails for bad gradients, and drops them, as `stw_optimizer_step` would. It applies nothing. */
+STW_API stw_status stw_module_check_step(stw_context* context, const stw_optimizer* optimizer);
+
 /* As `stw_archive_load`, with only rows part, part + parts and so on of each sharded tensor. */
 STW_API stw_status stw_module_load_part(stw_context* context, const char* path, int64_t part,
                                         int64_t parts, stw_archive** out);

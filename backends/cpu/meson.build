@@ -36,6 +36,7 @@ cpu_sources = files(
   'search.cpp',
   'sort.cpp',
   'step.cpp',
+  'step_checks.cpp',
   'strided.cpp',
   'sums.cpp',
   'tables.cpp',

@@ -1,10 +1,12 @@
 // An optimizer's step over all its parameters.
 
+#include <atomic>
 #include <memory>
 #include <numeric>
 
 #include "cpu/kernels.hpp"
 #include "cpu/merged_gradient.hpp"
+#include "cpu/step_checks.hpp"
 
 namespace stw::cpu {
 namespace {
@@ -32,7 +34,8 @@ class Step {
 
   int64_t task_count() const { return tasks_; }
 
-  // Calls `visit(task, gradient, rows, spare_tile)`. It can fail only before the first call.
+  // Calls `visit(task, gradient, rows, spare_tile)`. Of itself, it fails only before the first
+  // call.
   template <class Visit>
   void for_each_tile(const Visit& visit) const {
     const int64_t workers = workers_for(work_);
@@ -113,23 +116,74 @@ void update_reached(const stw_update& update, const int32_t* reached,
   }
 }
 
-double gradient_norm(const Step& step) {
+// Of all gradients, each multiplied by `unit`. Only f64 ones ever need another unit than 1.
+double gradient_norm(const Step& step, double unit) {
   const Scratch<double> squares(step.task_count());
   std::fill_n(squares.data(), step.task_count(), 0);
-  step.for_each_tile(
-      [&](int64_t task, const MergedGradient& gradient, const simd::GradientRows& rows, void*) {
-        const stw_dtype dtype = compute_type(gradient.update().parameter.dtype);
-        squares[task] += simd::sum_of_squares(rows.values, dtype, rows.count * rows.width);
-      });
+  step.for_each_tile([&](int64_t task, const MergedGradient& gradient,
+                         const simd::GradientRows& rows, void* spare) {
+    const stw_dtype dtype = compute_type(gradient.update().parameter.dtype);
+    const int64_t count = rows.count * rows.width;
+    if (unit == 1) {
+      squares[task] += simd::sum_of_squares(rows.values, dtype, count);
+    } else if (dtype == STW_F64) {
+      const auto* values = static_cast<const double*>(rows.values);
+      std::transform(values, values + count, static_cast<double*>(spare),
+                     [unit](double value) { return value * unit; });
+      squares[task] += simd::sum_of_squares(spare, dtype, count);
+    }
+  });
   return std::sqrt(std::accumulate(squares.data(), squares.data() + step.task_count(), 0.0));
+}
+
+double clipping_scale(const Step& step, double clip_norm) {
+  if (clip_norm == 0) return 1;
+  const double norm = gradient_norm(step, 1);
+  const double ratio = std::isinf(norm)
+                           ? clip_norm / gradient_norm(step, kHugeNormUnit) * kHugeNormUnit
+                           : clip_norm / (norm + 1e-6);
+  return std::min(ratio, 1.0);
+}
+
+[[noreturn]] void refuse_gradient(stw_fault_kind kind, const stw_update& update, int64_t base) {
+  throw Failure{STW_ERROR_AUTOGRAD, gradient_fault(kind, update.group, update.position, base)};
+}
+
+// Says whether any of the merged gradients is large enough to need a trial.
+bool require_finite_gradients(const Step& step, int64_t base) {
+  std::atomic<bool> any_large = false;
+  step.for_each_tile(
+      [&](int64_t, const MergedGradient& gradient, const simd::GradientRows& rows, void*) {
+        const stw_update& update = gradient.update();
+        const double largest = largest_magnitude(update, rows);
+        if (std::isinf(largest)) refuse_gradient(STW_FAULT_NOT_FINITE, update, base);
+        if (largest > safe_magnitude(update, 1)) any_large = true;
+      });
+  return any_large;
+}
+
+void require_no_overflow(const Step& step, double scale, int64_t base) {
+  step.for_each_tile(
+      [&](int64_t, const MergedGradient& gradient, const simd::GradientRows& rows, void*) {
+        const stw_update& update = gradient.update();
+        if (largest_magnitude(update, rows) * scale > safe_magnitude(update, 1) &&
+            would_overflow(update, rows, scale)) {
+          refuse_gradient(STW_FAULT_OVERFLOW, update, base);
+        }
+      });
 }
 
 }  // namespace
 
 void run(const stw_step_args& args) {
+  const bool safe = is_surely_safe(args);
+  if (safe && args.check_only) return;
   const Step step(args);
-  const double scale =
-      args.clip_norm > 0 ? std::min(args.clip_norm / (gradient_norm(step) + 1e-6), 1.0) : 1;
+  const bool needs_trial = !safe && require_finite_gradients(step, args.base);
+  const double scale = clipping_scale(step, args.clip_norm);
+  if (needs_trial) require_no_overflow(step, scale, args.base);
+  if (args.check_only) return;
+
   step.for_each_tile(
       [&](int64_t, const MergedGradient& gradient, const simd::GradientRows& rows, void* spare) {
         const stw_update& update = gradient.update();

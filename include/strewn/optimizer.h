@@ -2,6 +2,10 @@
  * its state in one pass. With a row-sparse gradient, other rows and their state stay as they are.
  * Formulas and defaults are PyTorch's. State is f64 for f64 parameters, and f32 for the rest.
  *
+ * Updates to f16 and bf16 round stochastically, so that small ones are right on average. The draws
+ * follow from the parameter's place in the optimizer, its step count and its gradient: a run
+ * repeats its bits, and the context's seed is neither read nor advanced.
+ *
  *   stw_optimizer_options options;
  *   stw_optimizer_options_init(&options, sizeof options, STW_ADAGRAD);
  *   stw_optimizer_create(context, &table, 1, &options, &optimizer);
@@ -74,15 +78,29 @@ STW_API stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimiz
                                                double max_norm);
 
 /* Applies the gradients pending in `context` and clears them. A parameter with none is left alone.
- * After a failure, parameters, state and gradients are as they were. */
+ * After a failure, parameters, state and step counts are as they were.
+ *
+ * A gradient that is not finite once its rows are merged fails the step with STW_ERROR_AUTOGRAD. So
+ * does one that, after clipping, would make a parameter or its state overflow; an f16 weight that
+ * only creeps up to 65504 stays there. The error's value is the group, and its position the
+ * parameter's in that group, both from the index base. All of this optimizer's gradients are then
+ * dropped, so training can go on with the next batch. Other failures leave them pending. A device
+ * reports a bad gradient at the next wait, like a bad index, and takes no step until then. */
 STW_API stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer);
 
-/* Puts the state and the learning rates into `archive`, under names that start with `prefix`. The
+/* Puts the state and all settings into `archive`, under names that start with `prefix`. The
  * tensors are shared, not copied: save the archive before the next step. */
 STW_API stw_status stw_optimizer_save_state(stw_context* context, const stw_optimizer* optimizer,
                                             stw_archive* archive, const char* prefix);
 /* Copies that state back into an optimizer with the same groups, algorithms and shapes. Training
- * then goes on bit for bit. */
+ * then goes on bit for bit:
+ *  - The learning rates and the clip norm become the saved ones. Set them afterwards to change
+ * them.
+ *  - Any other setting that is at its default becomes the saved one, unless that needs other state.
+ *    If it differs otherwise, STW_ERROR_FORMAT names it. To resume with other settings on purpose,
+ *    leave the tensor PREFIXsettings out of the archive.
+ *  - Parameters that hold the saved run's values, but in another order, are refused. So restore
+ *    them before the state. */
 STW_API stw_status stw_optimizer_load_state(stw_context* context, stw_optimizer* optimizer,
                                             const stw_archive* archive, const char* prefix);
 

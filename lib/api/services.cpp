@@ -42,6 +42,12 @@ double stw_module_clip_norm(const stw_optimizer* optimizer) {
   return api::is_valid(optimizer) ? optimizer->clip_norm() : 0;
 }
 
+stw_status stw_module_check_step(stw_context* context, const stw_optimizer* optimizer) {
+  return api::run_operator(context, "optimizer_step", [&](api::Arguments) {
+    api::object(optimizer, "optimizer").step(*context, context->pending_gradients(), true);
+  });
+}
+
 stw_status stw_module_load_part(stw_context* context, const char* path, int64_t part, int64_t parts,
                                 stw_archive** out) {
   return api::run(context, "archive_load", out, [&](api::Arguments) {

@@ -65,6 +65,15 @@ void fail_for(stw_status status, const stw_fault& fault, const Subject& subject)
                           " has a value that is not finite, or too large for these bits"});
     throw std::move(error);
   }
+  if (fault.kind == STW_FAULT_NOT_FINITE || fault.kind == STW_FAULT_OVERFLOW) {
+    error.value += fault.base;
+    error.message = join({"the gradient of parameter ", error.position, " of group ", error.value,
+                          fault.kind == STW_FAULT_NOT_FINITE
+                              ? " is not finite"
+                              : " is so large that the parameter or its state would overflow",
+                          ", so the step was not taken and its gradients were dropped"});
+    throw std::move(error);
+  }
   // A fault from an earlier call, or in the offsets, is not about this subject.
   const bool about_indices = fault.kind == STW_FAULT_RANGE || fault.kind == STW_FAULT_REPEATED;
   const Subject known = about_indices && !fault.function ? subject : Subject{};

@@ -7,22 +7,6 @@
 namespace stw {
 namespace {
 
-struct Addresses {
-  uintptr_t begin;
-  uintptr_t end;
-};
-
-Addresses addresses_of(const Tensor& tensor) {
-  const int64_t element = size_of(tensor.dtype());
-  const auto origin = reinterpret_cast<uintptr_t>(tensor.data());
-  Addresses range{origin, origin + static_cast<uintptr_t>(element)};
-  for (int64_t axis = 0; axis < tensor.ndim(); ++axis) {
-    const int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis] * element;
-    (reach < 0 ? range.begin : range.end) += static_cast<uintptr_t>(reach);
-  }
-  return range;
-}
-
 // Elements are distinct if each axis steps past all that the axes with smaller strides can reach.
 bool overlaps_itself(const Tensor& tensor) {
   const Shape& shape = tensor.shape();
@@ -40,8 +24,20 @@ bool overlaps_itself(const Tensor& tensor) {
 
 }  // namespace
 
+Addresses addresses_of(const Tensor& tensor) {
+  if (tensor.size() == 0) return {};
+  const int64_t element = size_of(tensor.dtype());
+  const auto origin = reinterpret_cast<uintptr_t>(tensor.data());
+  Addresses range{origin, origin + static_cast<uintptr_t>(element)};
+  for (int64_t axis = 0; axis < tensor.ndim(); ++axis) {
+    const int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis] * element;
+    (reach < 0 ? range.begin : range.end) += static_cast<uintptr_t>(reach);
+  }
+  return range;
+}
+
 bool overlaps(const Tensor& a, const Tensor& b) {
-  if (!a || !b || a.size() == 0 || b.size() == 0) return false;
+  if (!a || !b) return false;
   const Addresses first = addresses_of(a);
   const Addresses second = addresses_of(b);
   return first.begin < second.end && second.begin < first.end;

@@ -5,6 +5,13 @@
 
 namespace stw {
 
+// The bytes [begin, end) within which a tensor's elements lie. With no elements, both are 0.
+struct Addresses {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+};
+Addresses addresses_of(const Tensor& tensor);
+
 // Whether the address ranges meet. Interleaved views count as overlapping. Null overlaps nothing.
 bool overlaps(const Tensor& a, const Tensor& b);
 

@@ -8,14 +8,60 @@
 namespace stw::optim {
 namespace {
 
-bool is_adam(stw_algorithm algorithm) { return algorithm == STW_ADAM || algorithm == STW_ADAMW; }
-bool is_adagrad(stw_algorithm algorithm) {
-  return algorithm == STW_ADAGRAD || algorithm == STW_ROWWISE_ADAGRAD;
-}
-
 void require_beta(double beta, const char* name) {
   if (!(beta >= 0 && beta < 1))
     fail(STW_ERROR_ARGUMENT, name, name, " is ", beta, ", outside [0, 1)");
+}
+
+Parameter with_state(Context& context, const Tensor& tensor, const stw_optimizer_options& options) {
+  const stw_dtype dtype = compute_type(tensor.dtype());
+  const Shape& shape = tensor.shape();
+  const Shape rows = shape.part(0, std::min<int64_t>(shape.ndim(), 1));
+  Parameter parameter = {tensor};
+  // A 16-bit parameter draws its rounding from the number of the step.
+  if (is_adam(options.algorithm) || dtype != tensor.dtype())
+    parameter.steps = ops::full(context, STW_I64, {}, 0);
+  if (is_adam(options.algorithm)) {
+    parameter.first = ops::full(context, dtype, shape, 0);
+    parameter.second = ops::full(context, dtype, shape, 0);
+    if (options.sparse_rule == STW_SPARSE_ROW_STEPS) {
+      parameter.row_steps = ops::full(context, STW_I64, rows, 0);
+    }
+  } else if (is_adagrad(options.algorithm)) {
+    parameter.second = ops::full(context, dtype, options.algorithm == STW_ADAGRAD ? shape : rows,
+                                 options.initial_accumulator);
+  } else if (options.momentum != 0) {
+    parameter.first = ops::full(context, dtype, shape, 0);
+  }
+  return parameter;
+}
+
+std::pair<uintptr_t, uintptr_t> range_of(const Tensor& tensor) {
+  const auto [begin, end] = addresses_of(tensor);
+  return {begin, end};
+}
+
+// Moves the node, which needs no memory.
+template <class Key>
+void change_key(std::multiset<Key>& keys, const Key& from, const Key& to) noexcept {
+  auto node = keys.extract(keys.find(from));
+  node.value() = to;
+  keys.insert(std::move(node));
+}
+
+}  // namespace
+
+bool Optimizer::Index::holds(const Tensor& tensor) const {
+  const auto [begin, end] = range_of(tensor);
+  const auto next = ranges.lower_bound({end, 0});
+  return places.contains(tensor.get()) ||
+         (next != ranges.begin() && std::prev(next)->second > begin);
+}
+
+void require_setting(double value, const char* name) {
+  if (!(value >= 0) || std::isinf(value)) {
+    fail(STW_ERROR_ARGUMENT, name, name, " is ", value, ", and must be finite and not negative");
+  }
 }
 
 void require_options(const stw_optimizer_options& options) {
@@ -44,35 +90,6 @@ void require_options(const stw_optimizer_options& options) {
   }
 }
 
-Parameter with_state(Context& context, const Tensor& tensor, const stw_optimizer_options& options) {
-  const stw_dtype dtype = compute_type(tensor.dtype());
-  const Shape& shape = tensor.shape();
-  const Shape rows = shape.part(0, std::min<int64_t>(shape.ndim(), 1));
-  Parameter parameter = {tensor};
-  if (is_adam(options.algorithm)) {
-    parameter.first = ops::full(context, dtype, shape, 0);
-    parameter.second = ops::full(context, dtype, shape, 0);
-    parameter.steps = ops::full(context, STW_I64, {}, 0);
-    if (options.sparse_rule == STW_SPARSE_ROW_STEPS) {
-      parameter.row_steps = ops::full(context, STW_I64, rows, 0);
-    }
-  } else if (is_adagrad(options.algorithm)) {
-    parameter.second = ops::full(context, dtype, options.algorithm == STW_ADAGRAD ? shape : rows,
-                                 options.initial_accumulator);
-  } else if (options.momentum != 0) {
-    parameter.first = ops::full(context, dtype, shape, 0);
-  }
-  return parameter;
-}
-
-}  // namespace
-
-void require_setting(double value, const char* name) {
-  if (!(value >= 0) || std::isinf(value)) {
-    fail(STW_ERROR_ARGUMENT, name, name, " is ", value, ", and must be finite and not negative");
-  }
-}
-
 stw_optimizer_options default_options(stw_algorithm algorithm) {
   return {.struct_size = sizeof(stw_optimizer_options),
           .algorithm = algorithm,
@@ -92,7 +109,7 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
   context.synchronize();  // on top of a fault, the state would not be written
   require_options(options);
   Group group = {options, {}};
-  std::vector<const Storage*> storages = storages_;
+  Index added;
   for (const Tensor& tensor : parameters) {
     const size_t index = group.parameters.size();
     if (!tensor.requires_grad() || !autograd::Node::of(tensor)->is_parameter()) {
@@ -101,34 +118,33 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
                                   : "requires no gradients");
     }
     require_writable(tensor, "parameters");
-    const auto holds_it = [&](const Group& other) {
-      return std::ranges::any_of(other.parameters, [&](const Parameter& parameter) {
-        return parameter.tensor.history() == tensor.history() || overlaps(parameter.tensor, tensor);
-      });
-    };
-    if (holds_it(group) || std::ranges::any_of(groups_, holds_it)) {
+    if (added.holds(tensor) || index_.holds(tensor)) {
       fail(STW_ERROR_ARGUMENT, "parameters", "parameters[", index, "] overlaps another parameter");
     }
     group.parameters.push_back(with_state(context, tensor, options));
-    storages.push_back(&tensor.storage());
+    added.places[tensor.get()] = {groups_.size(), index};
+    added.ranges.insert(range_of(tensor));
+    added.storages.insert(&tensor.storage());
   }
-  std::ranges::sort(storages);
   groups_.push_back(std::move(group));
-  storages_ = std::move(storages);
+  index_.places.merge(added.places);
+  index_.ranges.merge(added.ranges);
+  index_.storages.merge(added.storages);
 }
 
 std::pair<const Parameter*, const Group*> Optimizer::find(const Tensor& tensor) const {
-  for (const Group& group : groups_) {
-    for (const Parameter& parameter : group.parameters) {
-      if (parameter.tensor.get() == tensor.get()) return {&parameter, &group};
-    }
-  }
-  return {};
+  const auto found = index_.places.find(tensor.get());
+  if (found == index_.places.end()) return {};
+  const auto [group, position] = found->second;
+  return {&groups_[group].parameters[position], &groups_[group]};
 }
 
 void Optimizer::replace(const Parameter& entry, Parameter parameter) noexcept {
-  *std::ranges::find(storages_, &entry.tensor.storage()) = &parameter.tensor.storage();
-  std::ranges::sort(storages_);
+  auto place = index_.places.extract(entry.tensor.get());
+  place.key() = parameter.tensor.get();
+  index_.places.insert(std::move(place));
+  change_key(index_.ranges, range_of(entry.tensor), range_of(parameter.tensor));
+  change_key<const Storage*>(index_.storages, &entry.tensor.storage(), &parameter.tensor.storage());
   const_cast<Parameter&>(entry) = std::move(parameter);
 }
 

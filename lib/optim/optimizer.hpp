@@ -4,6 +4,8 @@
 #include <strewn/optimizer.h>
 
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
 
 #include "autograd/pending.hpp"
@@ -11,6 +13,13 @@
 namespace stw::optim {
 
 stw_optimizer_options default_options(stw_algorithm algorithm);
+
+inline bool is_adam(stw_algorithm algorithm) {
+  return algorithm == STW_ADAM || algorithm == STW_ADAMW;
+}
+inline bool is_adagrad(stw_algorithm algorithm) {
+  return algorithm == STW_ADAGRAD || algorithm == STW_ROWWISE_ADAGRAD;
+}
 
 // The state that `stw_update` describes. What the algorithm does not need is null.
 struct Parameter {
@@ -40,21 +49,32 @@ class Optimizer {
   // Puts `parameter` in the place of an entry that `find` gave.
   void replace(const Parameter& entry, Parameter parameter) noexcept;
 
-  // step.cpp
-  void step(Context& context, autograd::PendingGradients& pending) const;
+  // step.cpp. With `check_only` it fails as the step would, and applies nothing.
+  void step(Context& context, autograd::PendingGradients& pending, bool check_only = false) const;
 
-  // state.cpp
+  // state.cpp. `find` fails with STW_ERROR_NOT_FOUND for a name that it lacks.
   std::vector<std::pair<std::string, Tensor>> state(const std::string& prefix) const;
   void load_state(Context& context, const std::string& prefix,
                   const std::function<Tensor(const std::string&)>& find);
 
  private:
+  // Ways to find a parameter in logarithmic time.
+  struct Index {
+    // Whether it has the tensor, or one that overlaps it.
+    bool holds(const Tensor& tensor) const;
+
+    std::map<const stw_tensor*, std::pair<size_t, size_t>> places;  // group and position
+    std::multiset<std::pair<uintptr_t, uintptr_t>> ranges;          // of addresses; none overlap
+    std::multiset<const Storage*> storages;
+  };
+
   std::vector<Group> groups_;
-  std::vector<const Storage*> storages_;  // of all parameters, sorted
+  Index index_;
   double clip_norm_ = 0;
 };
 
 // Refuses NaN, infinity and negative values.
 void require_setting(double value, const char* name);
+void require_options(const stw_optimizer_options& options);
 
 }  // namespace stw::optim

@@ -1,81 +1,158 @@
-// An optimizer's state as named tensors. PREFIXgroups holds each group's algorithm and its numbers
-// of parameters and of state tensors; PREFIXlearning_rates their rates; and PREFIXG.P.NAME the
-// state of parameter P of group G.
+// An optimizer's settings and state as named tensors, which docs/files.md lists.
 
 #include "ops/internal.hpp"
-#include "optim/optimizer.hpp"
+#include "optim/fingerprints.hpp"
+#include "optim/settings.hpp"
 
 namespace stw::optim {
 namespace {
 
-constexpr size_t kGroups = 0;
-constexpr size_t kLearningRates = 1;
-constexpr size_t kFirstOfParameters = 2;
+using Find = std::function<Tensor(const std::string&)>;
+
+constexpr int64_t kSettingCount = std::tuple_size_v<Settings>;
+
+// Each group's algorithm, and its numbers of parameters and of the algorithm's state tensors.
+Tensor layout_of(std::span<const Group> groups) {
+  Tensor layout = Tensor::allocate(nullptr, STW_I64, {std::ssize(groups), 3});
+  auto* next = layout.data<int64_t>();
+  for (const Group& group : groups) {
+    *next++ = group.options.algorithm;
+    *next++ = std::ssize(group.parameters);
+    *next++ = std::ssize(group.parameters) * state_count(group.options);
+  }
+  return layout;
+}
+
+// Calls `visit(name, tensor, is_optional)` on the state of every parameter. A step count that only
+// seeds the rounding is optional, since the saved parameter may have had a wider type.
+template <class Visit>
+void for_each_state(std::span<const Group> groups, const Visit& visit) {
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const bool adam = is_adam(groups[g].options.algorithm);
+    for (size_t p = 0; p < groups[g].parameters.size(); ++p) {
+      const Parameter& parameter = groups[g].parameters[p];
+      const auto offer = [&](const char* name, const Tensor& tensor, bool is_optional) {
+        if (tensor) visit(join({g, ".", p, ".", name}), tensor, is_optional);
+      };
+      offer(adam ? "first_moment" : "momentum", parameter.first, false);
+      offer(adam ? "second_moment" : "accumulator", parameter.second, false);
+      offer("steps", parameter.steps, !adam);
+      offer("row_steps", parameter.row_steps, false);
+    }
+  }
+}
+
+// The tensors under one prefix. An optional one that is absent comes back as null.
+struct Checkpoint {
+  Tensor tensor(const std::string& name, stw_dtype dtype, const Shape& shape,
+                bool is_optional) const {
+    const std::string full_name = prefix + name;
+    Tensor found;
+    try {
+      found = find(full_name);
+    } catch (const Error& error) {
+      if (is_optional && error.status == STW_ERROR_NOT_FOUND) return {};
+      throw;
+    }
+    ops::require_type(found, dtype, full_name.c_str());
+    ops::require_shape(found, shape, full_name.c_str());
+    return found;
+  }
+
+  Tensor on_host(const std::string& name, stw_dtype dtype, const Shape& shape,
+                 bool is_optional) const {
+    const Tensor found = tensor(name, dtype, shape, is_optional);
+    return found ? ops::packed_on_host(found, dtype) : Tensor();
+  }
+
+  const std::string& prefix;
+  const Find& find;
+};
+
+// The options with which each group continues the saved run.
+std::vector<stw_optimizer_options> options_from(const Checkpoint& saved,
+                                                std::span<const Group> groups, int64_t base) {
+  const int64_t count = std::ssize(groups);
+  const Tensor own_layout = layout_of(groups);
+  const Tensor layout = saved.on_host("groups", STW_I64, own_layout.shape(), false);
+  const Tensor rates = saved.on_host("learning_rates", STW_F64, {count}, false);
+  const Tensor settings = saved.on_host("settings", STW_F64, {count, kSettingCount}, true);
+  std::vector<stw_optimizer_options> all;
+  for (int64_t g = 0; g < count; ++g) {
+    const auto require_same = [&](int64_t column, const char* otherwise) {
+      if (layout.data<int64_t>()[3 * g + column] == own_layout.data<int64_t>()[3 * g + column])
+        return;
+      fail(STW_ERROR_FORMAT, "archive", "the state of group ", g + base, " under \"", saved.prefix,
+           "\" is for ", otherwise);
+    };
+    require_same(0, "another algorithm");
+    require_same(1, "another number of parameters");
+    stw_optimizer_options& options = all.emplace_back(groups[g].options);
+    if (settings) {
+      Settings row;
+      std::copy_n(settings.data<double>() + g * kSettingCount, kSettingCount, row.begin());
+      options = resumed_options(options, row, g + base);
+    }
+    require_same(2, "another momentum or sparse rule");
+    options.learning_rate = rates.data<double>()[g];
+    require_setting(options.learning_rate, "learning_rate");
+  }
+  return all;
+}
 
 }  // namespace
 
 std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& prefix) const {
   const int64_t count = std::ssize(groups_);
-  const Tensor layout = Tensor::allocate(nullptr, STW_I64, {count, 3});
   const Tensor rates = Tensor::allocate(nullptr, STW_F64, {count});
-  std::vector<std::pair<std::string, Tensor>> state = {{prefix + "groups", layout},
-                                                       {prefix + "learning_rates", rates}};
+  const Tensor settings = Tensor::allocate(nullptr, STW_F64, {count, kSettingCount});
   for (int64_t g = 0; g < count; ++g) {
-    const Group& group = groups_[g];
-    const int64_t before = std::ssize(state);
-    rates.data<double>()[g] = group.options.learning_rate;
-    for (size_t p = 0; p < group.parameters.size(); ++p) {
-      const Parameter& parameter = group.parameters[p];
-      const auto add = [&](const char* name, const Tensor& tensor) {
-        if (tensor) state.emplace_back(join({prefix, g, ".", p, ".", name}), tensor);
-      };
-      add(parameter.steps ? "first_moment" : "momentum", parameter.first);
-      add(parameter.steps ? "second_moment" : "accumulator", parameter.second);
-      add("steps", parameter.steps);
-      add("row_steps", parameter.row_steps);
-    }
-    const int64_t summary[] = {group.options.algorithm, std::ssize(group.parameters),
-                               std::ssize(state) - before};
-    std::ranges::copy(summary, layout.data<int64_t>() + 3 * g);
+    rates.data<double>()[g] = groups_[g].options.learning_rate;
+    std::ranges::copy(settings_of(groups_[g].options), settings.data<double>() + g * kSettingCount);
   }
-  return state;
+  const Tensor clip_norm = Tensor::allocate(nullptr, STW_F64, {});
+  *clip_norm.data<double>() = clip_norm_;
+
+  // In the order of their names, in which an archive adds them fastest.
+  std::map<std::string, Tensor> state = {{prefix + "groups", layout_of(groups_)},
+                                         {prefix + "learning_rates", rates},
+                                         {prefix + "settings", settings},
+                                         {prefix + "clip_norm", clip_norm},
+                                         {prefix + "fingerprints", fingerprints_of(groups_)}};
+  for_each_state(groups_, [&](const std::string& name, const Tensor& tensor, bool) {
+    state.emplace(prefix + name, tensor);
+  });
+  return {state.begin(), state.end()};
 }
 
-void Optimizer::load_state(Context& context, const std::string& prefix,
-                           const std::function<Tensor(const std::string&)>& find) {
-  context.synchronize();  // on top of a fault, only the rates would be restored
-  const auto own = state(prefix);
-  std::vector<Tensor> stored;
-  for (const auto& [name, tensor] : own) {
-    const Tensor found = find(name);
-    ops::require_type(found, tensor.dtype(), name.c_str());
-    ops::require_shape(found, tensor.shape(), name.c_str());
-    stored.push_back(!tensor.stream()                  ? ops::packed_on_host(found, found.dtype())
-                     : context.take_up(found.stream()) ? found
-                                                       : ops::transfer(context, found));
-    if (stored.size() != kGroups + 1) continue;
-    const Tensor layout = ops::packed_on_host(found, STW_I64);
-    if (!std::equal(layout.data<char>(), layout.data<char>() + layout.bytes(),
-                    tensor.data<char>())) {
-      fail(STW_ERROR_FORMAT, "archive", "the state under \"", prefix,
-           "\" is for other algorithms, settings or numbers of parameters");
-    }
-  }
-  const Tensor rates = ops::packed_on_host(stored[kLearningRates], STW_F64);
-  for (size_t g = 0; g < groups_.size(); ++g)
-    require_setting(rates.data<double>()[g], "learning_rate");
-  for (size_t i = kFirstOfParameters; i < own.size(); ++i) {
-    if (!context.take_up(own[i].second.stream())) {
-      fail(STW_ERROR_BACKEND, "optimizer", "the optimizer is on another device than the context");
-    }
-  }
+void Optimizer::load_state(Context& context, const std::string& prefix, const Find& find) {
+  context.synchronize();  // on top of a fault, only the settings would be restored
+  const Checkpoint saved = {prefix, find};
+  const auto options = options_from(saved, groups_, context.index_base);
+  const Tensor clip = saved.on_host("clip_norm", STW_F64, {}, true);
+  const double clip_norm = clip ? *clip.data<double>() : clip_norm_;
+  require_setting(clip_norm, "clip_norm");
+  const Tensor fingerprints = fingerprints_of(groups_);
+  if (const Tensor earlier = saved.on_host("fingerprints", STW_I64, fingerprints.shape(), true))
+    require_same_order(groups_, fingerprints, earlier, context.index_base);
 
-  for (size_t i = kFirstOfParameters; i < own.size(); ++i) {
-    if (stored[i].data() != own[i].second.data())
-      ops::copy_elements(context, stored[i], own[i].second);
+  std::vector<std::pair<Tensor, Tensor>> copies;
+  for_each_state(groups_, [&](const std::string& name, const Tensor& own, bool is_optional) {
+    if (!context.take_up(own.stream()))
+      fail(STW_ERROR_BACKEND, "optimizer", "the optimizer is on another device than the context");
+    Tensor found = saved.tensor(name, own.dtype(), own.shape(), is_optional);
+    if (!found) found = ops::full(context, own.dtype(), own.shape(), 0);
+    copies.emplace_back(!own.stream()                     ? ops::packed_on_host(found, own.dtype())
+                        : context.take_up(found.stream()) ? found
+                                                          : ops::transfer(context, found),
+                        own);
+  });
+
+  for (const auto& [from, to] : copies) {
+    if (from.data() != to.data()) ops::copy_elements(context, from, to);
   }
-  for (size_t g = 0; g < groups_.size(); ++g)
-    groups_[g].options.learning_rate = rates.data<double>()[g];
+  for (size_t g = 0; g < groups_.size(); ++g) groups_[g].options = options[g];
+  clip_norm_ = clip_norm;
 }
 
 }  // namespace stw::optim

@@ -22,11 +22,11 @@ int64_t row_axes(const Parameter& parameter, std::span<const RowGradient> terms,
 
 class Step {
  public:
-  Step(Context& context, std::span<const Storage* const> written)
+  Step(Context& context, const std::multiset<const Storage*>& written)
       : context_(context), written_(written) {}
 
   void add(const Parameter& parameter, const Gradient& gradient,
-           const stw_optimizer_options& options) {
+           const stw_optimizer_options& options, int64_t group, int64_t position) {
     const Tensor& tensor = parameter.tensor;
     if (!context_.take_up(tensor.stream())) {
       fail(STW_ERROR_BACKEND, "optimizer", "a parameter is on ", device_name(tensor.stream()),
@@ -50,7 +50,9 @@ class Step {
                          .first = parameter.first.data(),
                          .second = parameter.second.data(),
                          .steps = parameter.steps.data<int64_t>(),
-                         .row_steps = parameter.row_steps.data<int64_t>()};
+                         .row_steps = parameter.row_steps.data<int64_t>(),
+                         .group = group,
+                         .position = position};
     if (sparse) {
       add_terms(gradient.terms, update.rows);
       update.term_count = std::ssize(gradient.terms);
@@ -61,11 +63,21 @@ class Step {
     updates_.push_back(update);
   }
 
-  void run(double clip_norm, autograd::PendingGradients& pending) {
+  void run(double clip_norm, bool check_only, autograd::PendingGradients& pending) {
     const stw_row_gradient* terms = terms_.data();
     for (stw_update& update : updates_)
       update.terms = std::exchange(terms, terms + update.term_count);
-    context_.launch(stw_step_args{updates_.data(), std::ssize(updates_), clip_norm});
+    try {
+      context_.launch(stw_step_args{updates_.data(), std::ssize(updates_), clip_norm,
+                                    context_.index_base, check_only});
+    } catch (const Error& error) {
+      // Bad gradients would fail every later step too.
+      if (error.status == STW_ERROR_AUTOGRAD) {
+        for (const Target& target : targets_) pending.clear(target.parameter->tensor);
+      }
+      throw;
+    }
+    if (check_only) return;
     for (const auto& [parameter, copy] : targets_) {
       if (copy) ops::copy_elements(context_, copy, parameter->tensor);
       parameter->tensor.storage().mark_changed();
@@ -81,7 +93,7 @@ class Step {
 
   // Keeps an operand until the launch, as a copy if the step itself would change it.
   const Tensor& hold(const Tensor& operand) {
-    const bool written = operand && std::ranges::binary_search(written_, &operand.storage());
+    const bool written = operand && written_.contains(&operand.storage());
     return held_.emplace_back(written ? ops::copy(context_, operand) : operand);
   }
 
@@ -106,7 +118,7 @@ class Step {
   }
 
   Context& context_;
-  std::span<const Storage* const> written_;
+  const std::multiset<const Storage*>& written_;
   Vector<Target> targets_;
   Vector<stw_update> updates_;
   Vector<stw_row_gradient> terms_;
@@ -115,17 +127,19 @@ class Step {
 
 }  // namespace
 
-void Optimizer::step(Context& context, autograd::PendingGradients& pending) const {
+void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool check_only) const {
   const RecordingScope unrecorded(context, false);
-  Step step(context, storages_);
-  for (const Group& group : groups_) {
-    for (const Parameter& parameter : group.parameters) {
+  Step step(context, index_.storages);
+  for (int64_t g = 0; g < std::ssize(groups_); ++g) {
+    const Group& group = groups_[g];
+    for (int64_t p = 0; p < std::ssize(group.parameters); ++p) {
+      const Parameter& parameter = group.parameters[p];
       if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
       const Gradient* gradient = pending.find(parameter.tensor);
-      if (gradient) step.add(parameter, *gradient, group.options);
+      if (gradient) step.add(parameter, *gradient, group.options, g, p);
     }
   }
-  step.run(clip_norm_, pending);
+  step.run(clip_norm_, check_only, pending);
 }
 
 }  // namespace stw::optim

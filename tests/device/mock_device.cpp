@@ -1,6 +1,6 @@
 // A second device for tests. It forwards every kernel to the CPU's, but its memory can be touched
 // only while a kernel or a copy runs, so the core crashes if it reads device data itself. Like a
-// GPU, it holds back a bad index until the next wait, and does nothing meanwhile.
+// GPU, it holds back a bad index or gradient until the next wait, and does nothing meanwhile.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -69,6 +69,7 @@ bool refuse_after_fork(stw_fault* fault) {
 
 struct Stream {
   std::optional<stw_fault> pending;
+  stw_status status = STW_OK;  // of the pending fault
 };
 
 stw_status synchronize(void* handle, stw_fault* fault) {
@@ -76,7 +77,7 @@ stw_status synchronize(void* handle, stw_fault* fault) {
   if (!pending || !fault) return STW_OK;
   *fault = *pending;
   pending.reset();
-  return STW_ERROR_INDEX;
+  return static_cast<Stream*>(handle)->status;
 }
 
 stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_fault* fault) {
@@ -107,7 +108,9 @@ void free_block(void* /*stream*/, void* data) {
 stw_status copy(void* stream, stw_direction direction, void* to, const void* from, int64_t bytes,
                 stw_fault* fault) {
   if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
-  if (direction == STW_TO_HOST && synchronize(stream, fault) != STW_OK) return STW_ERROR_INDEX;
+  if (direction == STW_TO_HOST) {
+    if (const stw_status status = synchronize(stream, fault)) return status;
+  }
   return arena().with_access([&] {
     std::memcpy(to, from, static_cast<size_t>(bytes));
     return STW_OK;
@@ -120,7 +123,8 @@ stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const 
   if (pending) return STW_OK;
   const stw_status status = arena().with_access(
       [&] { return stw::cpu::kBackend.launch(nullptr, kernel, arguments, function, fault); });
-  if (status != STW_ERROR_INDEX) return status;
+  if (status != STW_ERROR_INDEX && status != STW_ERROR_AUTOGRAD) return status;
+  static_cast<Stream*>(handle)->status = status;
   fault->function = function;
   pending = *fault;
   return STW_OK;

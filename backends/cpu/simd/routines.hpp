@@ -154,6 +154,9 @@ struct GradientRows {
 void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count);
 void update_rows(const stw_update& update, const GradientRows& gradient, double scale);
 double sum_of_squares(const void* values, stw_dtype dtype, int64_t count);
+// Of floating-point rows with adjacent columns. A NaN counts as infinity.
+double largest_magnitude(const void* values, stw_dtype dtype, int64_t rows, int64_t width,
+                         int64_t row_stride);
 
 // conversions.cpp
 

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/update.cpp"
 #include <hwy/foreach_target.h>
 
+#include "contract/step_rules.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -54,7 +55,47 @@ struct Row {
   const Compute<T>* gradient;
   Compute<T>* first;
   Compute<T>* second;
+  int64_t start;  // the place of its first element in the packed parameter
 };
+
+// `rounding_draw` for the elements from `first` on.
+template <class D>
+HWY_INLINE auto rounding_draws(D /*d*/, uint32_t key, int64_t first, hn::Vec<D> gradient) {
+  const hn::RebindToUnsigned<D> words;
+  const auto strides = hn::Mul(hn::Iota(words, 0), hn::Set(words, kDrawStride));
+  const auto bits =
+      hn::Add(hn::Set(words, key + static_cast<uint32_t>(first) * kDrawStride), strides);
+  const auto mixed = hn::Xor(bits, hn::ShiftRight<16>(hn::Xor(bits, hn::BitCast(words, gradient))));
+  return hn::Mul(mixed, hn::Set(words, kDrawMultiplier));
+}
+
+// Stores `round_stochastically` of each lane.
+template <class D, class Draws, class T>
+HWY_INLINE void store_stochastically(hn::Vec<D> values, Draws draws, D d, T* to) {
+  const hn::RebindToUnsigned<D> words;
+  auto magnitude = hn::Abs(values);
+  auto offset = hn::Set(d, kMinNormalHalf);
+  if constexpr (std::is_same_v<T, Half>) {
+    offset = hn::IfThenElseZero(hn::Lt(magnitude, offset), offset);
+    magnitude = hn::Add(magnitude, offset);
+  }
+  const auto bits = hn::BitCast(words, magnitude);
+  const auto raised = hn::Add(bits, hn::ShiftRight<32 - kDroppedBits<T>>(draws));
+  const auto finite = hn::Lt(magnitude, hn::BitCast(d, hn::Set(words, kInfinityBits)));
+  const auto limit =
+      hn::IfThenElse(hn::RebindMask(words, finite), hn::Set(words, kMaxFiniteBits<T>), bits);
+  const auto limited = hn::Min(raised, limit);
+  if constexpr (std::is_same_v<T, Half>) {
+    const auto kept = hn::And(limited, hn::Set(words, ~0U << kDroppedBits<T>));
+    store(hn::CopySignToAbs(hn::Sub(hn::BitCast(d, kept), offset), values), d, to);
+  } else {
+    // Shifted with its sign, the upper half fits an i16.
+    const hn::Rebind<int16_t, D> halves;
+    const auto with_sign = hn::CopySignToAbs(hn::BitCast(d, limited), values);
+    const auto upper = hn::ShiftRight<16>(hn::BitCast(hn::RebindToSigned<D>(), with_sign));
+    hn::StoreU(hn::DemoteTo(halves, upper), halves, reinterpret_cast<int16_t*>(&to->bits));
+  }
+}
 
 template <class T>
 class Updater {
@@ -70,7 +111,8 @@ class Updater {
         decay_(options_.algorithm == STW_ADAMW ? 0 : real(options_.weight_decay)),
         adjusted_(scale_ != 1 || clip_ > 0 || decay_ != 0),
         rate_(real(options_.learning_rate)),
-        epsilon_(real(options_.epsilon)) {}
+        epsilon_(real(std::max(options_.epsilon, kMinEpsilon<Real>))),
+        key_(kIsHalf<T> ? rounding_key(update.group, update.position, *update.steps + 1) : 0) {}
 
   void sgd() const {
     const Real momentum = real(options_.momentum);
@@ -161,12 +203,12 @@ class Updater {
       visit(Row<T>{reinterpret_cast<T*>(arrays.parameter.row(rows[i])),
                    static_cast<const Real*>(gradient_.values) + i * width,
                    reinterpret_cast<Real*>(arrays.first.row(rows[i])),
-                   reinterpret_cast<Real*>(arrays.second.row(rows[i]))},
+                   reinterpret_cast<Real*>(arrays.second.row(rows[i])), rows[i] * update_.width},
             rows[i]);
     }
   }
 
-  // Clipping and weight decay. A NaN passes through the clamp.
+  // Clipping and weight decay.
   template <class D, class V>
   HWY_INLINE V adjust(D d, V gradient, V parameter) const {
     if (!adjusted_) return gradient;
@@ -183,8 +225,14 @@ class Updater {
   HWY_INLINE void update_row(const Row<T>& row, const Formula& formula) const {
     for_each_vector<Real>(gradient_.width, [&](auto d, int64_t i) STW_INLINE {
       const auto parameter = load(d, row.parameter + i);
-      const auto gradient = adjust(d, load(d, row.gradient + i), parameter);
-      store(formula(d, i, parameter, gradient), d, row.parameter + i);
+      const auto given = load(d, row.gradient + i);
+      const auto updated = formula(d, i, parameter, adjust(d, given, parameter));
+      if constexpr (kIsHalf<T>) {
+        store_stochastically(updated, rounding_draws(d, key_, row.start + i, given), d,
+                             row.parameter + i);
+      } else {
+        store(updated, d, row.parameter + i);
+      }
     });
   }
 
@@ -194,6 +242,7 @@ class Updater {
   Real scale_, clip_, decay_;
   bool adjusted_;
   Real rate_, epsilon_;
+  uint32_t key_;
 };
 
 template <class T>
@@ -234,6 +283,54 @@ double sum_of_squares(const void* values, stw_dtype dtype, int64_t count) {
   return total + sum_of(d, totals);
 }
 
+// Without their signs, floating-point numbers are ordered as their bits are, with NaN above all.
+template <class T, class Bits = hwy::SignedFromSize<sizeof(T)>>
+Bits largest_bits(const T* values, int64_t rows, int64_t width, int64_t row_stride) {
+  constexpr int64_t kStep = kLanes<Bits>;
+  const hn::ScalableTag<T> as_stored;
+  const hn::ScalableTag<Bits> d;
+  const auto unsigned_part = hn::Set(d, std::numeric_limits<Bits>::max());
+  auto even = hn::Zero(d);
+  auto odd = hn::Zero(d);
+  Bits largest = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    const T* from = values + row * row_stride;
+    const auto magnitudes = [&](int64_t i) STW_INLINE {
+      return hn::And(hn::BitCast(d, hn::LoadU(as_stored, from + i)), unsigned_part);
+    };
+    if (width < kStep) {
+      for (int64_t i = 0; i < width; ++i) {
+        Bits bits;
+        std::memcpy(&bits, from + i, sizeof bits);
+        largest = std::max<Bits>(largest, bits & std::numeric_limits<Bits>::max());
+      }
+      continue;
+    }
+    int64_t i = 0;
+    for (; i + 2 * kStep < width; i += 2 * kStep) {
+      even = hn::Max(even, magnitudes(i));
+      odd = hn::Max(odd, magnitudes(i + kStep));
+    }
+    // The last two vectors may overlap.
+    even = hn::Max(even, magnitudes(std::min(i, width - kStep)));
+    odd = hn::Max(odd, magnitudes(width - kStep));
+  }
+  Bits lanes[kStep];
+  hn::StoreU(hn::Max(even, odd), d, lanes);
+  for (const Bits lane : lanes) largest = std::max(largest, lane);
+  return largest;
+}
+
+double largest_magnitude(const void* values, stw_dtype dtype, int64_t rows, int64_t width,
+                         int64_t row_stride) {
+  return with_floating_type(dtype, [&]<class T>(T) {
+    using Lane = std::conditional_t<kIsHalf<T>, uint16_t, T>;
+    const auto bits = largest_bits(static_cast<const Lane*>(values), rows, width, row_stride);
+    const double largest = widen(std::bit_cast<T>(bits));
+    return std::isnan(largest) ? INFINITY : largest;
+  });
+}
+
 }  // namespace
 }  // namespace stw::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -251,6 +348,11 @@ void update_rows(const stw_update& update, const GradientRows& gradient, double 
 
 double sum_of_squares(const void* values, stw_dtype dtype, int64_t count) {
   return STW_DISPATCH(sum_of_squares)(values, dtype, count);
+}
+
+double largest_magnitude(const void* values, stw_dtype dtype, int64_t rows, int64_t width,
+                         int64_t row_stride) {
+  return STW_DISPATCH(largest_magnitude)(values, dtype, rows, width, row_stride);
 }
 
 }  // namespace stw::cpu::simd

@@ -126,7 +126,10 @@ class Optimizer(Resource):
         self._call(_api.stw_optimizer_set_clip_norm, real(max_norm, "max_norm"))
 
     def step(self) -> None:
-        """Applies the gradients pending in this context, and clears them."""
+        """Applies the gradients pending in this context, and clears them.
+
+        If one is not finite, it drops them all, changes nothing and raises `AutogradError`.
+        """
         self._call(_api.stw_optimizer_step)
 
     def save_state(self, archive: Archive, prefix: str = "optimizer.") -> None:
@@ -134,7 +137,11 @@ class Optimizer(Resource):
         self._call_with(_api.stw_optimizer_save_state, archive, prefix)
 
     def load_state(self, archive: Archive, prefix: str = "optimizer.") -> None:
-        """Copies back the state of an optimizer with the same groups, algorithms and shapes."""
+        """Copies back the state of an optimizer with the same groups, algorithms and shapes.
+
+        Rates, the clip norm and settings left at their defaults become the saved ones. Any other
+        setting that differs is an error.
+        """
         self._call_with(_api.stw_optimizer_load_state, archive, prefix)
 
     def _call_with(self, function: Function, archive: Archive, prefix: str) -> None:
