@@ -7,6 +7,7 @@
 #include "operands.hpp"
 #include "step.hpp"
 #include "tables.hpp"
+#include "threads.hpp"
 
 namespace stw::mpi {
 namespace {
@@ -31,6 +32,7 @@ stw_status collective(stw_context* context, stw_mpi_job* job, const char* functi
                       const Body& body) {
   return guarded(context, function, [&] {
     if (!is_job(job)) fail(STW_ERROR_ARGUMENT, "job", "job is null, or no job");
+    const Permit permit;
     stw_context_retain(context);
     Call call(Context::adopt(context), *job, function);
     body(call);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "failure.hpp"
+#include "threads.hpp"
 
 namespace stw::mpi {
 namespace {
@@ -15,13 +16,15 @@ bool is(int (*ask)(int*)) {
   return answer != 0;
 }
 
+}  // namespace
+
 void require_running() {
   if (!is(MPI_Initialized)) fail(STW_ERROR_BACKEND, "", "the host has not initialised MPI");
   if (is(MPI_Finalized))
     fail(STW_ERROR_BACKEND, "", "MPI has been finalised, and cannot start again");
 }
 
-}  // namespace
+bool is_main_thread() { return is(MPI_Is_thread_main); }
 
 void check(int code) {
   if (code == MPI_SUCCESS) return;
@@ -34,7 +37,7 @@ void check(int code) {
 MPI_Comm world() {
   if (!is(MPI_Initialized)) {
     int provided = 0;
-    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
+    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided));
     began_mpi = true;
   }
   require_running();
@@ -42,7 +45,7 @@ MPI_Comm world() {
 }
 
 MPI_Comm communicator_at(int64_t fortran_handle) {
-  require_running();
+  const Permit permit;
   const auto narrow = static_cast<MPI_Fint>(fortran_handle);
   MPI_Comm found = narrow == fortran_handle ? MPI_Comm_f2c(narrow) : MPI_COMM_NULL;
   int joins_two = 0;
@@ -55,7 +58,10 @@ MPI_Comm communicator_at(int64_t fortran_handle) {
 }
 
 void finalize() {
-  if (std::exchange(began_mpi, false) && !is(MPI_Finalized)) check(MPI_Finalize());
+  if (!began_mpi || is(MPI_Finalized)) return;
+  if (!is_main_thread())
+    fail(STW_ERROR_BACKEND, "", "MPI must be finalised by the thread that made the first job");
+  check(MPI_Finalize());
 }
 
 }  // namespace stw::mpi
@@ -68,6 +74,7 @@ stw_mpi_job::stw_mpi_job(MPI_Comm host) {
               "the MPI module is from Strewn " STREWN_VERSION ", and the library is ",
               stw_version());
   }
+  const mpi::Permit permit;
   mpi::check(MPI_Comm_dup(host, &communicator));
   mpi::check(MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN));
   mpi::check(MPI_Comm_rank(communicator, &rank));
@@ -75,9 +82,11 @@ stw_mpi_job::stw_mpi_job(MPI_Comm host) {
 }
 
 stw_mpi_job::~stw_mpi_job() {
-  int finalized = 0;
-  MPI_Finalized(&finalized);
-  if (!finalized) MPI_Comm_free(&communicator);
+  try {
+    const mpi::Permit permit;
+    MPI_Comm_free(&communicator);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): MPI frees the communicator when it ends
+  }
 }
 
 const mpi::Table* stw_mpi_job::table_of(const stw_tensor* shard) const {
@@ -87,7 +96,6 @@ const mpi::Table* stw_mpi_job::table_of(const stw_tensor* shard) const {
 }
 
 void stw_mpi_job::require_usable() const {
-  mpi::require_running();
   if (diverged) {
     mpi::fail(STW_ERROR_BACKEND, "job",
               "a step failed while it was applied, so the ranks may differ: load the last "

@@ -22,6 +22,10 @@ struct Table {
 // Throws what an MPI function's code stands for, unless that is success.
 void check(int code);
 
+void require_running();
+// Whether this thread initialised MPI.
+bool is_main_thread();
+
 // Initialises MPI if nobody has.
 MPI_Comm world();
 MPI_Comm communicator_at(int64_t fortran_handle);

@@ -15,6 +15,7 @@ libstrewn_mpi = library(
   'route.cpp',
   'step.cpp',
   'tables.cpp',
+  'threads.cpp',
   cpp_args: ['-DOMPI_SKIP_MPICXX', '-DSTREWN_VERSION="@0@"'.format(meson.project_version())],
   include_directories: [contract_include, mpi_include],
   dependencies: [strewn_dep, mpi],

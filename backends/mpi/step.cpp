@@ -48,6 +48,8 @@ class Step {
     }
     call_.together([&] {
       for (const Share& share : shares_) make_pending(share);
+      // Only its owner sees a bad gradient of a shard's row.
+      context_.check(stw_module_check_step(context_.get(), optimizer_));
     });
     // Only a lack of memory can fail the step now, and the ranks that had enough cannot undo
     // theirs.

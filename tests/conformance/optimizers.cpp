@@ -111,7 +111,9 @@ class Training {
       clip(gradient);
       learner.step(gradient, touched);
     }
-    const double error = (is_half(trial.dtype) ? 3 : 200) * epsilon(trial.dtype);
+    // In each step, stochastic rounding errs by up to a whole last place, and the reference by
+    // half.
+    const double error = (is_half(trial.dtype) ? 1.5 * kSteps : 200) * epsilon(trial.dtype);
     expected_ = {"the parameter",
                  layout_.buffer({trial.dtype, start_.shape, learner.values()}),
                  {error, error}};

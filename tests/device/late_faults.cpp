@@ -43,6 +43,17 @@ TEST_CASE_METHOD(Training,
   check_that_next_step_is_first();
 }
 
+TEST_CASE_METHOD(Training, "a bad gradient is reported at the next wait, like a bad index") {
+  backward(context, weights, full(context, STW_F32, {4, 2}, kNan));
+  optimizer.step(context);
+  backward_from({0});
+  optimizer.step(context);
+  CHECK_THROWS_WITH(
+      context.synchronize(),
+      Contains("optimizer_step: the gradient of parameter 0 of group 0 is not finite"));
+  check_that_next_step_is_first();
+}
+
 TEST_CASE_METHOD(Training, "an optimizer's state is neither made nor loaded on top of a fault") {
   const Archive archive(context);
   optimizer.save_state(context, archive, "");

@@ -58,6 +58,27 @@ TEST_CASE_METHOD(Training, "a bad index on one rank alone reaches the others whe
   check_that_only_the_next_step_counts();
 }
 
+TEST_CASE_METHOD(Training, "a NaN in one rank's gradient fails the step on every rank") {
+  const bool sharded = GENERATE(true, false);
+  const Tensor rows =
+      sharded ? job.embedding(context, shard, ids({3})) : embedding(context, replica, ids({3}));
+  backward(context, rows, full(context, STW_F32, {1, 1}, rank == 0 ? NAN : 1));
+  const Failure failure = FAILURE_OF(step(2, 2, 2));
+  CHECK(failure.status == STW_ERROR_AUTOGRAD);
+  CHECK(failure.position == (sharded ? 0 : 1));
+  check_that_only_the_next_step_counts();
+}
+
+TEST_CASE_METHOD(World, "16-bit replicas round alike, whatever each rank's seed") {
+  context.set_seed(rank);
+  const Tensor replica = parameter(context, full(context, STW_BF16, {2, 500}, 1));
+  const Optimizer optimizer(context, {replica}, optimizer_options(STW_SGD));
+  backward(context, replica);
+  job.step(context, optimizer, STW_REDUCE_MEAN);
+  CHECK(distance(replica, full(context, STW_BF16, {2, 500}, 1)) > 0);
+  CHECK(distance(replica, job.broadcast(context, replica, 0)) == 0);
+}
+
 TEST_CASE_METHOD(Training, "a host cancels a step for a cause of its own") {
   const Failure failure =
       rank == last ? Failure(job.cancel_step(context, "no batch")) : FAILURE_OF(step(2, 2, 2));

@@ -24,6 +24,22 @@ def test_every_rank_passes_the_suite(ranks):
     assert output.count("All tests passed") == ranks
 
 
+@pytest.mark.parametrize(
+    ("level", "from_another_thread", "at_once"),
+    [
+        (0, "is MPI_THREAD_SINGLE", "is MPI_THREAD_SINGLE"),
+        (1, "is MPI_THREAD_FUNNELED", "is MPI_THREAD_FUNNELED"),
+        (2, "ok", "one at a time"),
+        (3, "ok", "ok"),
+    ],
+)
+def test_calls_that_the_thread_level_forbids_are_refused(level, from_another_thread, at_once):
+    first, second, from_main = run(1, BUILD / "tests/mpi/thread_levels", level).splitlines()
+    assert from_another_thread in first
+    assert at_once in second
+    assert from_main == "ok"
+
+
 def test_the_core_links_no_mpi():
     assert "libmpi" not in subprocess.check_output(["ldd", BUILD / "libstrewn.so"], text=True)
     assert "libmpi" in subprocess.check_output(["ldd", MODULE / "libstrewn-mpi.so"], text=True)

@@ -82,5 +82,74 @@ TEST_CASE_METHOD(Fixture, "state that does not fit is refused, and none of it is
              Contains("other."));
 }
 
+class Resuming : public Fixture {
+ public:
+  Archive state_of(const Optimizer& optimizer, const std::string& without = "") const {
+    const Archive all(context);
+    optimizer.save_state(context, all, "");
+    Archive kept(context);
+    for (const std::string& name : all.tensor_names()) {
+      if (name != without) kept.set_tensor(context, name, all.tensor(context, name));
+    }
+    return reopened(context, kept);
+  }
+
+  Tensor first = learned(f32({1, 2})), second = learned(f32({3, 4}));
+  stw_optimizer_options options = optimizer_options(STW_ADAMW);
+};
+
+TEST_CASE_METHOD(Resuming,
+                 "rates, the clip norm and settings left at their defaults are restored") {
+  options.beta1 = options.weight_decay = options.clip_value = options.epsilon = 0.5;
+  options.sparse_rule = STW_SPARSE_DENSE;
+  const Optimizer saved(context, {first}, options);
+  saved.set_clip_norm(context, 0.25);
+  const Archive checkpoint = state_of(saved);
+  const Tensor twin = learned(f32({1, 2}));
+  const Optimizer resumed = optimizer_for({twin}, STW_ADAMW, 7);
+  resumed.set_clip_norm(context, 7);
+  resumed.load_state(context, checkpoint, "");
+  for (const Tensor& data : {first, twin}) backward(context, take(context, data, i64({0}), 0));
+  saved.step(context);
+  resumed.step(context);
+  CHECK(values(twin) == values(first));
+  CHECK(
+      (bytes(state_of(resumed).save_bytes(context)) == bytes(state_of(saved).save_bytes(context))));
+}
+
+TEST_CASE_METHOD(Resuming, "a setting that was chosen otherwise is named") {
+  const Optimizer saved(context, {first}, options);
+  options.momentum = 0.5;  // which AdamW ignores
+  options.beta2 = 0.5;
+  const Optimizer other(context, {first}, options);
+  CHECK_THAT(REPORT_OF(other.load_state(context, state_of(saved), "")),
+             Contains("beta2 of group 0 is 0.5, and was 0.999"));
+  CHECK_NOTHROW(other.load_state(context, state_of(saved, "settings"), ""));
+
+  options.sparse_rule = STW_SPARSE_ROW_STEPS;
+  CHECK_THAT(
+      REPORT_OF(other.load_state(context, state_of(Optimizer(context, {first}, options)), "")),
+      Contains("sparse_rule"));
+}
+
+TEST_CASE_METHOD(Resuming, "parameters in another order are refused, where the order matters") {
+  const auto loading = [&](stw_algorithm algorithm, const Tensors& parameters) {
+    const Archive checkpoint = state_of(optimizer_for({first, second}, algorithm, 1));
+    return FAILURE_OF(optimizer_for(parameters, algorithm, 1).load_state(context, checkpoint, ""));
+  };
+  CHECK_THAT(loading(STW_ADAM, {second, first}).message, Contains("another order"));
+  CHECK(loading(STW_SGD, {second, first}).status == STW_OK);
+  CHECK(loading(STW_ADAM, {second, learned(f32({0, 0}))}).status == STW_OK);
+}
+
+TEST_CASE_METHOD(Resuming, "a 16-bit parameter resumes from state with no count of steps") {
+  const Tensor narrow = learned(make(STW_BF16, {2}, {1, 2}));
+  const Optimizer optimizer = optimizer_for({narrow}, STW_ADAGRAD, 1);
+  backward(context, narrow);
+  optimizer.step(context);
+  optimizer.load_state(context, state_of(optimizer_for({first}, STW_ADAGRAD, 1)), "");
+  CHECK(text(state_of(optimizer).tensor(context, "0.0.steps")) == "0");
+}
+
 }  // namespace
 }  // namespace strewn::tests

@@ -130,6 +130,20 @@ TEST_CASE_METHOD(Fixture, "parameters must be writable, require gradients and no
   CHECK(optimizer.group_count() == 1);
 }
 
+TEST_CASE_METHOD(Fixture, "views of one storage are parameters unless they overlap") {
+  const Tensor buffer = full(context, STW_F32, {40}, 0);
+  const auto part = [&](int64_t first, int64_t last) {
+    return learned(slice(context, buffer, 0, first, last, 1));
+  };
+  const Optimizer optimizer = optimizer_for({part(20, 30), part(5, 5), part(0, 10)}, STW_SGD, 1);
+  const auto adding = [&](const Tensors& parameters) {
+    return STATUS_OF(optimizer.add_group(context, parameters, optimizer_options(STW_SGD)));
+  };
+  for (const Tensor& misfit : {part(9, 12), part(12, 21), part(22, 23), part(15, 35), part(0, 1)})
+    CHECK(adding({part(35, 40), misfit}) == STW_ERROR_ARGUMENT);
+  CHECK(adding({part(35, 40), part(10, 20), part(30, 35)}) == STW_OK);
+}
+
 TEST_CASE_METHOD(Fixture, "a setting out of range is named") {
   const Tensor data = learned(table());
   using Options = stw_optimizer_options;

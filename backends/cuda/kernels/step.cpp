@@ -1,7 +1,8 @@
-// An optimizer's step. All that can fail, a bad index or a lack of memory, comes before the first
-// write.
+// An optimizer's step. All that can fail, a bad index or gradient or a lack of memory, comes before
+// the first write.
 
 #include "cuda/kernels/groups.hpp"
+#include "cuda/kernels/step_checks.hpp"
 #include "cuda/kernels/team.hpp"
 #include "cuda/kernels/update.hpp"
 
@@ -63,51 +64,65 @@ __device__ Values<Format> total_of(const Gradient<Format>& gradient, const Run& 
   return total.values;
 }
 
-// The sum of the squares of each row's gradient. With `squares` it goes there as it is, at the
-// row's first member. Otherwise it is adjusted, and its mean joins the row's accumulator.
+// The sum of the squares of each row's gradient. With `squares` it goes there, in units of
+// 1 / `unit`, at the row's first member. Otherwise it is adjusted, and its mean joins the row's
+// accumulator.
 template <class Format>
 void sum_squares(Stream& stream, const Gradient<Format>& gradient, const stw_update& update,
-                 const double* scale, double* squares) {
+                 const double* scale, double* squares, double unit = 1) {
   using Real = typename Format::Real;
   const Update<Format> rule(update, scale, nullptr);
   auto* accumulators = static_cast<Real*>(update.second);
   const auto width = static_cast<double>(update.width);
-  for_each_row(
-      stream, gradient.members.pairs.count, gradient.lanes.count(),
-      [=] __device__(const Team& team, int64_t member) {
-        const Run run = gradient.members.run_from(member);
-        const double sum = team.sum(run.row < 0 ? 0 : gradient.lanes.count(), [&](int64_t number) {
-          const Lane lane = gradient.lanes[number];
-          Values<Format> values = total_of(gradient, run, lane);
-          if (!squares) values = rule.adjusted(values, rule.parameter(run.row, lane.column));
-          double part = 0;
-          unrolled<Format::kColumns>([&](int i) { part += double{values[i]} * values[i]; });
-          return part;
-        });
-        if (team.lane != 0) return;
-        if (squares) {
-          squares[member] = sum;
-        } else if (run.row >= 0) {
-          accumulators[run.row] += static_cast<Real>(sum / width);
-        }
-      });
+  for_each_row(stream, gradient.members.pairs.count, gradient.lanes.count(),
+               [=] __device__(const Team& team, int64_t member) {
+                 const Run run = gradient.members.run_from(member);
+                 const double sum =
+                     team.sum(run.row < 0 ? 0 : gradient.lanes.count(), [&](int64_t number) {
+                       const Lane lane = gradient.lanes[number];
+                       Values<Format> values = total_of(gradient, run, lane);
+                       if (!squares)
+                         values = rule.adjusted(values, rule.parameter(run.row, lane.column));
+                       double part = 0;
+                       unrolled<Format::kColumns>(
+                           [&](int i) { part += (unit * values[i]) * (unit * values[i]); });
+                       return part;
+                     });
+                 if (team.lane != 0) return;
+                 if (squares) {
+                   squares[member] = sum;
+                 } else if (run.row >= 0) {
+                   accumulators[run.row] += static_cast<Real>(sum / width);
+                 }
+               });
 }
 
-// The factor that brings the norm of all gradients down to `clip_norm`.
-const double* clipping_scale(Stream& stream, std::span<const Plan> plans, double clip_norm) {
+// Of all gradients, each multiplied by `unit`.
+double* squared_norm(Stream& stream, std::span<const Plan> plans, double unit) {
   int64_t members = 0;
   for (const Plan& plan : plans) members += plan.groups.pairs.count;
   double* squares = stream.scratch<double>(members);
   double* next = squares;
   for (const Plan& plan : plans) {
-    plan.with_gradient(
-        [&](const auto& gradient) { sum_squares(stream, gradient, *plan.update, nullptr, next); });
+    plan.with_gradient([&](const auto& gradient) {
+      sum_squares(stream, gradient, *plan.update, nullptr, next, unit);
+    });
     next += plan.groups.pairs.count;
   }
-  double* scale = stream.scratch<double>(1);
-  run(stream, stw_sum_args{STW_F64, 1, members, 1, 1, squares, scale});
+  double* total = stream.scratch<double>(1);
+  run(stream, stw_sum_args{STW_F64, 1, members, 1, 1, squares, total});
+  return total;
+}
+
+// The factor that brings the norm of all gradients down to `clip_norm`.
+const double* clipping_scale(Stream& stream, std::span<const Plan> plans, double clip_norm) {
+  const bool any_f64 = std::ranges::any_of(
+      plans, [](const Plan& plan) { return plan.update->parameter.dtype == STW_F64; });
+  const double* huge = any_f64 ? squared_norm(stream, plans, kHugeNormUnit) : nullptr;
+  double* scale = squared_norm(stream, plans, 1);
   for_each(stream, 1, [=] __device__(int64_t) {
-    const double ratio = clip_norm / (std::sqrt(*scale) + 1e-6);
+    const double ratio = huge && std::isinf(*scale) ? clip_norm / std::sqrt(*huge) * kHugeNormUnit
+                                                    : clip_norm / (std::sqrt(*scale) + 1e-6);
     *scale = ratio > 1 ? 1 : ratio;
   });
   return scale;
@@ -118,7 +133,7 @@ struct Counter {
   double beta1, beta2;
 };
 
-// Advances Adam's counters, many to a launch, and works out the corrections once for all threads.
+// Advances the counters, many to a launch, and works out Adam's corrections once for all threads.
 void count_steps(Stream& stream, std::span<const stw_update> updates, Corrections* corrections) {
   constexpr size_t kAtOnce = 32;
   for (size_t first = 0; first < updates.size(); first += kAtOnce) {
@@ -169,6 +184,13 @@ void run(Stream& stream, const stw_step_args& args) {
   }
   const double* scale =
       args.clip_norm > 0 ? clipping_scale(stream, plans, args.clip_norm) : nullptr;
+  const int* doubt = find_doubt(stream, args);
+  for (const Plan& plan : plans) {
+    plan.with_gradient([&](const auto& gradient) {
+      check_gradient(stream, gradient, *plan.update, doubt, scale, args.base);
+    });
+  }
+  if (args.check_only) return;
   Corrections* corrections = stream.scratch<Corrections>(args.count);
 
   stream.all_or_nothing([&] {

@@ -1,6 +1,7 @@
 // The optimizers' formulas, for one thread's columns of a parameter and its state.
 #pragma once
 
+#include "contract/step_rules.hpp"
 #include "cuda/kernels/formats.hpp"
 
 namespace stw::cuda {
@@ -29,7 +30,10 @@ class Update {
         width_(update.width),
         first_(static_cast<Real*>(update.first)),
         second_(static_cast<Real*>(update.second)),
+        steps_(update.steps),
         row_steps_(update.row_steps),
+        group_(update.group),
+        position_(update.position),
         scale_(scale),
         corrections_(corrections),
         clip_(real(options_.clip_value)),
@@ -38,7 +42,7 @@ class Update {
                        ? 1 - options_.learning_rate * options_.weight_decay
                        : 1)),
         rate_(real(options_.learning_rate)),
-        epsilon_(real(options_.epsilon)),
+        epsilon_(real(std::max(options_.epsilon, kMinEpsilon<Real>))),
         momentum_(real(options_.momentum)),
         rest1_(real(1 - options_.beta1)),
         beta2_(real(options_.beta2)),
@@ -48,7 +52,7 @@ class Update {
     return load<Real, kColumns>(parameter_.at(0, row, column), parameter_.dtype);
   }
 
-  // Clipping and weight decay. A NaN passes through the clamp.
+  // Clipping and weight decay.
   __device__ Row adjusted(Row gradient, const Row& parameter) const {
     const Real scale = scale_ ? real(*scale_) : 1;
     unrolled<kColumns>([&](int i) {
@@ -60,14 +64,61 @@ class Update {
     return gradient;
   }
 
-  // State that is kept by row must already be that of this step.
+  // The counts of steps, and state that is kept by row, must already be those of this step.
   __device__ void apply(int64_t row, int64_t column, const Row& given) const {
     const int64_t place = row * width_ + column;
-    const bool rowwise = options_.algorithm == STW_ROWWISE_ADAGRAD;
-    Row weights = parameter(row, column);
-    Row first = first_ ? read<Row>(first_ + place) : Row{};
-    Row second = second_ && !rowwise ? read<Row>(second_ + place) : Row{};
-    const Row gradient = adjusted(given, weights);
+    State state = read_state(row, column);
+    const auto corrections = [&] {
+      return row_steps_ ? correct(options_.beta1, options_.beta2, row_steps_[row]) : *corrections_;
+    };
+    update(state, adjusted(given, state.weights), corrections);
+    if constexpr (std::is_same_v<Real, float>) {
+      if (parameter_.dtype != STW_F32) round(state.weights, place, given);
+    }
+    store(parameter_.at(0, row, column), parameter_.dtype, state.weights);
+    if (first_) write(first_ + place, state.first);
+    if (second_ && !is_rowwise()) write(second_ + place, state.second);
+  }
+
+  // Whether the coming step would make one finite weight, or its state, infinite. A row's
+  // accumulator is taken to gain the most for its own sake, and the least for the weight's.
+  __device__ __noinline__ bool would_overflow(int64_t row, int64_t column, Real given) const {
+    const State before = read_state(row, column);
+    State after = before;
+    const Row gradient = adjusted({given}, before.weights);
+    const Real square = gradient[0] * gradient[0];
+    if (is_rowwise()) after.second[0] += square / static_cast<Real>(width_);
+    update(after, gradient, [&] {
+      return correct(options_.beta1, options_.beta2, (row_steps_ ? row_steps_[row] : *steps_) + 1);
+    });
+    if (is_rowwise()) after.second[0] = before.second[0] + square;
+    const bool fits = std::abs(after.weights[0]) < overflow_threshold(parameter_.dtype);
+    return (!fits && std::isfinite(before.weights[0])) ||
+           (!std::isfinite(after.first[0]) && std::isfinite(before.first[0])) ||
+           (!std::isfinite(after.second[0]) && std::isfinite(before.second[0]));
+  }
+
+ private:
+  // A row-wise accumulator stands in the first column of `second`.
+  struct State {
+    Row weights, first, second;
+  };
+
+  STW_PORTABLE static Real real(double value) { return static_cast<Real>(value); }
+
+  __device__ bool is_rowwise() const { return options_.algorithm == STW_ROWWISE_ADAGRAD; }
+
+  __device__ State read_state(int64_t row, int64_t column) const {
+    const int64_t place = row * width_ + column;
+    return {parameter(row, column), first_ ? read<Row>(first_ + place) : Row{},
+            is_rowwise() ? Row{second_[row]}
+            : second_    ? read<Row>(second_ + place)
+                         : Row{}};
+  }
+
+  template <class Correct>
+  __device__ void update(State& state, const Row& gradient, const Correct& find_corrections) const {
+    Row &weights = state.weights, &first = state.first, &second = state.second;
     if (options_.algorithm == STW_SGD) {
       unrolled<kColumns>([&](int i) {
         first[i] = first_ ? std::fma(momentum_, first[i], gradient[i]) : gradient[i];
@@ -80,12 +131,11 @@ class Update {
         second[i] = std::fma(gradient[i], gradient[i], second[i]);
         weights[i] = std::fma(-rate_, gradient[i] / (std::sqrt(second[i]) + epsilon_), weights[i]);
       });
-    } else if (rowwise) {
-      const Real rate = rate_ / (std::sqrt(second_[row]) + epsilon_);
+    } else if (is_rowwise()) {
+      const Real rate = rate_ / (std::sqrt(second[0]) + epsilon_);
       unrolled<kColumns>([&](int i) { weights[i] = std::fma(-rate, gradient[i], weights[i]); });
     } else {
-      const Corrections corrections =
-          row_steps_ ? correct(options_.beta1, options_.beta2, row_steps_[row]) : *corrections_;
+      const Corrections corrections = find_corrections();
       const Real rate = real(options_.learning_rate * corrections.first);
       unrolled<kColumns>([&](int i) {
         first[i] = std::fma(rest1_, gradient[i] - first[i], first[i]);
@@ -94,19 +144,24 @@ class Update {
         weights[i] = std::fma(-rate, first[i] / divisor, weights[i] * kept_);
       });
     }
-    store(parameter_.at(0, row, column), parameter_.dtype, weights);
-    if (first_) write(first_ + place, first);
-    if (second_ && !rowwise) write(second_ + place, second);
   }
 
- private:
-  STW_PORTABLE static Real real(double value) { return static_cast<Real>(value); }
+  // To numbers that the 16-bit parameter holds exactly.
+  __device__ void round(Row& weights, int64_t place, const Row& given) const {
+    const uint32_t key = rounding_key(group_, position_, *steps_);
+    unrolled<kColumns>([&](int i) {
+      const uint32_t draw = rounding_draw(key, place + i, given[i]);
+      weights[i] = parameter_.dtype == STW_F16 ? round_stochastically<Half>(weights[i], draw)
+                                               : round_stochastically<Bfloat>(weights[i], draw);
+    });
+  }
 
   stw_optimizer_options options_;
   Table parameter_;
   int64_t width_;
   Real *first_, *second_;
-  const int64_t* row_steps_;
+  const int64_t *steps_, *row_steps_;
+  int64_t group_, position_;
   const double* scale_;
   const Corrections* corrections_;
   Real clip_, decay_, kept_, rate_, epsilon_, momentum_, rest1_, beta2_, rest2_;

@@ -109,6 +109,8 @@ void Stream::wait_for_fault() {
   if (!seen->holds_fault()) return;
   set_bytes(equipment_->record, 0xff, sizeof *seen);
   const stw_fault fault = seen->fault();
+  if (fault.kind == STW_FAULT_NOT_FINITE || fault.kind == STW_FAULT_OVERFLOW)
+    throw Failure{STW_ERROR_AUTOGRAD, {}, fault};
   throw Failure{
       fault.kind == STW_FAULT_UNPACKABLE ? STW_ERROR_ARGUMENT : STW_ERROR_INDEX, {}, fault};
 }

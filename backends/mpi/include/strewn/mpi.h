@@ -7,7 +7,8 @@
  *
  * A call that takes a context and a job is *collective*: every rank makes it, in the same order. If
  * it fails on one rank, it fails on all with the same error, which names the first such rank. A job
- * serves one caller at a time, whose context is on the CPU. */
+ * serves one caller at a time, whose context is on the CPU. A call that MPI's thread level forbids
+ * fails with STW_ERROR_BACKEND, on its own rank alone, since it can tell no other. */
 #ifndef STREWN_MPI_H
 #define STREWN_MPI_H
 
@@ -15,7 +16,8 @@
 
 typedef struct stw_mpi_job stw_mpi_job;
 
-/* A job of all ranks. It initialises MPI, unless the host has. Every rank calls it. */
+/* A job of all ranks. It initialises MPI with MPI_THREAD_MULTIPLE, unless the host has
+ * initialised it. Every rank calls it. */
 STW_API stw_status stw_mpi_job_create(stw_context* context, stw_mpi_job** out);
 /* A job on a duplicate of the host's communicator, which is given as `MPI_Comm_c2f(communicator)`.
  */
@@ -25,7 +27,8 @@ STW_API void stw_mpi_job_retain(stw_mpi_job* job);
 STW_API void stw_mpi_job_release(stw_mpi_job* job);
 
 /* Finalises MPI if Strewn initialised it, and waits for the other ranks to do so. Call it after a
- * good run only: when a rank exits without it, `mpirun` ends the others. */
+ * good run only, from the thread that made the first job: when a rank exits without it, `mpirun`
+ * ends the others. */
 STW_API stw_status stw_mpi_finalize(stw_context* context);
 
 /* The caller's rank, from 0, and how many there are. A wrong handle gives -1 and 0. */
@@ -69,7 +72,8 @@ STW_API stw_status stw_mpi_embedding_bag(stw_context* context, stw_mpi_job* job,
                                          stw_tensor** out);
 
 /* `stw_optimizer_step` with the sum or the mean of all ranks' pending gradients. A failure of this
- * call or of a lookup drops the pending gradients on every rank. */
+ * call or of a lookup drops the pending gradients on every rank. A gradient that is not finite on
+ * one rank fails it on all, and changes nothing. */
 STW_API stw_status stw_mpi_step(stw_context* context, stw_mpi_job* job, stw_optimizer* optimizer,
                                 stw_reduce reduce);
 
