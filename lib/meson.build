@@ -50,6 +50,7 @@ runtime_sources = files(
   'ops/scatter_gradient.cpp',
   'ops/segment.cpp',
   'ops/selection.cpp',
+  'ops/view_gradient.cpp',
   'optim/step.cpp',
 )
 

@@ -36,7 +36,7 @@ typedef struct stw_locate_args {
 typedef int64_t stw_scatter_start;
 enum { STW_START_IN_PLACE = 0, STW_START_FROM_ZERO, STW_START_FROM_COPY };
 
-/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a device may
+/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a backend may
  * bracket a long run in a fixed way. Unless it is changed in place, `out` is packed. */
 typedef struct stw_scatter_args {
   stw_indices indices;

@@ -41,7 +41,7 @@ enum {
   STW_MAP_CEIL,
   STW_MAP_ROUND,
   STW_MAP_EXP,
-  STW_MAP_SHARE, /* exp(a), but 0 where `softmax` gives 0 */
+  STW_MAP_SHARE, /* exp(a), for an a that is not positive */
   STW_MAP_EXPM1,
   STW_MAP_LOG,
   STW_MAP_LOG1P,

@@ -22,6 +22,7 @@ cpu_sources = files(
   'hash_grid.cpp',
   'indices.cpp',
   'invert.cpp',
+  'long_sums.cpp',
   'map.cpp',
   'matmul.cpp',
   'merged_gradient.cpp',

@@ -4,6 +4,7 @@
 
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/long_sums.hpp"
 #include "cpu/reduce.hpp"
 
 namespace stw::cpu {
@@ -72,7 +73,7 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
     runs.rows = unchecked + bounds[first];
     runs.limit = static_cast<uint64_t>(pooling.indices.limit);
     runs.member_count = pooling.segments.members - bounds[first];
-    if (simd::pool_runs(runs)) return;
+    if (pool_without_drift(runs)) return;
     runs.member_count = members;
   }
   runs.rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/long_sums.hpp"
+
 namespace stw::cpu {
 namespace {
 
@@ -59,7 +61,7 @@ void reduce_by_columns(const simd::Runs& runs) {
 void reduce_runs(const simd::Runs& runs) {
   if (runs.column_stride != 1) return reduce_by_columns(runs);
   if (has_vector_routine(runs)) {
-    simd::pool_runs(runs);
+    pool_without_drift(runs);
     return;
   }
   with_type(runs.dtype, [&]<class T>(T) {

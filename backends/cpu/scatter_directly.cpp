@@ -1,7 +1,9 @@
 
 #include <cstring>
+#include <optional>
 
 #include "cpu/indices.hpp"
+#include "cpu/long_sums.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/scatter.hpp"
 
@@ -105,12 +107,13 @@ NarrowMover narrow_mover(const stw_scatter_args& args) {
 }
 
 // Does all that concerns rows [low, high) of one outer place.
-void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high) {
+void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high,
+                   std::optional<HotRows::Share> hot) {
   start_rows(args, outer, low, high);
   const NarrowMover mover = high - low == args.indices.limit ? narrow_mover(args) : nullptr;
   const int64_t* unchecked = unchecked_rows(args.indices);
   const int64_t members = members_with_source(args.sources, args.indices.count);
-  for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
+  const auto move_block = [&](int64_t first, int64_t count) {
     // Returns the rows that are left.
     const auto try_narrow = [&](const int64_t* rows) {
       if (!mover) return rows;
@@ -149,7 +152,12 @@ void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int
                .count = count,
                .row_bytes = args.width * size_of(args.out.dtype)},
               args.scales ? scales : nullptr);
+  };
+  for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
+    move_block(first, count);
+    if (hot) hot->sample(first, count);
   });
+  if (hot) hot->finish();
 }
 
 }  // namespace
@@ -170,10 +178,16 @@ void scatter_directly(const stw_scatter_args& args) {
   const int64_t share =
       round_up(divide_up(std::max<int64_t>(rows, 1), wanted), divide_up(64, row_bytes));
   const int64_t owners = std::max<int64_t>(divide_up(rows, share), 1);
-  parallel_ranges(args.outer * owners, workers, [&](int64_t task, int64_t last, int64_t) {
+  std::optional<HotRows> hot_rows;
+  if (HotRows::is_needed(args)) hot_rows.emplace(args, share, workers);
+  parallel_ranges(args.outer * owners, workers, [&](int64_t task, int64_t last, int64_t worker) {
     for (; task < last; ++task) {
+      const int64_t outer = task / owners;
       const int64_t low = task % owners * share;
-      scatter_owned(args, task / owners, low, std::min(low + share, rows));
+      const int64_t high = std::min(low + share, rows);
+      std::optional<HotRows::Share> hot;
+      if (hot_rows) hot.emplace(*hot_rows, worker, simd::table_of(args.out, outer), low, high);
+      scatter_owned(args, outer, low, high, hot);
     }
   });
 }

@@ -44,11 +44,12 @@ std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_
   return {matrix.row_stride, matrix.column_stride};
 }
 
-// The bias and the activation are part of the primitive. Its ReLU turns a NaN into 0, so Strewn's
-// own follows on each tile instead.
+// The bias and the activation are part of the primitive. Its ReLU turns a NaN into 0, and its
+// sigmoid has no subnormal results, so Strewn's own follow on each tile instead.
 stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
   const ProductTiles tiles(args);
-  const bool relu = args.activation == STW_ACTIVATION_RELU;
+  const bool own =
+      args.activation == STW_ACTIVATION_RELU || args.activation == STW_ACTIVATION_SIGMOID;
   return parallel(tiles.count(), fault, [&](int64_t index) {
     const ProductTile tile = tiles[index];
     run({.kind = Recipe::kProduct,
@@ -60,13 +61,13 @@ stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
          .b_strides = strides_of(tile.b, tile.k, tile.n),
          .out_stride = tile.out_stride,
          .biased = tile.bias != nullptr,
-         .activation = relu ? stw_activation{STW_ACTIVATION_NONE} : tile.activation},
+         .activation = own ? stw_activation{STW_ACTIVATION_NONE} : tile.activation},
         {tile.a.data, tile.out, tile.b.data, tile.bias});
-    if (relu) tile.activate(*host);
+    if (own) tile.activate(*host);
   });
 }
 
-// oneDNN has rules of its own for NaN, and for the shares that Strewn's softmax makes 0. Values
+// oneDNN has rules of its own for NaN, and makes subnormal shares 0. Values
 // within this bound meet neither.
 bool is_ordinary(const float* values, int64_t count) {
   constexpr float kBound = 34;

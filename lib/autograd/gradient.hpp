@@ -9,7 +9,8 @@
 
 namespace stw::autograd {
 
-// What a lookup owes its table, seen as [rows, width]; `stw_row_gradient` gives the meaning.
+// What a lookup owes its table, whose elements in row-major order are seen as [rows, width].
+// `stw_row_gradient` gives the meaning.
 struct RowGradient {
   Saved indices;  // packed
   stw_index_rule rule;
@@ -19,6 +20,7 @@ struct RowGradient {
   Saved scales;
   Saved winners;
   bool aligned = false;
+  bool sliced = false;  // it is the dense gradient of a slice, and no lookup's
 };
 
 struct Gradient {
@@ -29,6 +31,9 @@ struct Gradient {
     const auto found = std::ranges::find_if(terms, &RowGradient::aligned);
     return found == terms.end() ? nullptr : &*found;
   }
+  // Whether a step may leave out the rows that no term names. Slices alone are dense, as in
+  // PyTorch.
+  bool is_row_sparse() const { return !dense && !std::ranges::all_of(terms, &RowGradient::sliced); }
   bool empty() const { return !dense && terms.empty(); }
 };
 

@@ -26,6 +26,12 @@ class Node : public History, public Cached {
   int64_t depth() const { return depth_; }
   bool is_parameter() const { return inputs_.empty(); }
 
+  // A parameter, or a view or a cast of one: a row-sparse gradient can reach it as it is.
+  bool is_table() const {
+    return (is_parameter() || is_view()) && shape_.ndim() > 0 && shape_.count() > 0;
+  }
+  virtual bool is_view() const { return false; }  // of a table
+
   // For a parameter whose place a table with other rows has taken. Nothing may train it any more.
   void retire() { retired_.store(true, std::memory_order_relaxed); }
   void require_current() const {
@@ -37,6 +43,8 @@ class Node : public History, public Cached {
   void set_inputs(std::span<const Tensor> inputs);
 
   virtual void backward(Backward& /*back*/) const {}
+  // For a view: the rule for one term of a row-sparse gradient.
+  virtual void pass(Backward& /*back*/, const RowGradient& /*term*/) const {}
 
  private:
   void destroy_self() final;
@@ -54,19 +62,24 @@ class Node : public History, public Cached {
 // themselves recorded when second derivatives are wanted.
 class Backward {
  public:
-  // `sinks` has the sum for each input, or null where none is wanted.
+  // `sinks` has the sum for each input, or null where none is wanted. `for_step` says that the
+  // gradients are to wait for an optimizer, and not to be made dense at once.
   Backward(Context& context, const Arithmetic& arithmetic, Node& node, Tensor incoming,
-           std::span<Gradient* const> sinks)
+           std::span<Gradient* const> sinks, bool for_step)
       : context(context),
         incoming(std::move(incoming)),
         arithmetic_(arithmetic),
         node_(node),
-        sinks_(sinks) {}
+        sinks_(sinks),
+        for_step_(for_step) {}
 
   Context& context;
   const Tensor incoming;
 
   bool wants(size_t input) const { return sinks_[input] != nullptr; }
+  // Whether a row-sparse gradient of a wanted input would reach an optimizer as one.
+  bool keeps_sparse(size_t input) const { return for_step_ && node_.inputs()[input]->is_table(); }
+  const Shape& output_shape() const { return node_.shape(); }
   const Shape& input_shape(size_t input) const { return node_.inputs()[input]->shape(); }
   stw_dtype input_dtype(size_t input) const { return node_.inputs()[input]->dtype(); }
 
@@ -81,6 +94,7 @@ class Backward {
   const Arithmetic& arithmetic_;
   Node& node_;
   std::span<Gradient* const> sinks_;
+  bool for_step_;
 };
 
 template <class... Tensors>
@@ -103,6 +117,27 @@ void record(const Tensor& output, std::span<const Tensor> inputs, Rule rule) {
 template <class Rule>
 void record(const Tensor& output, std::initializer_list<Tensor> inputs, Rule rule) {
   record(output, std::span(inputs.begin(), inputs.size()), std::move(rule));
+}
+
+// For a view or a cast, which has a second rule: `pass(back, term)`, without `back.incoming`.
+template <class Rule, class Pass>
+void record_view(const Tensor& output, const Tensor& input, Rule rule, Pass pass) {
+  struct ViewNode final : Node {
+    ViewNode(const Tensor& output, const Tensor& input, Rule rule, Pass pass)
+        : Node(output),
+          rule(std::move(rule)),
+          term_rule(std::move(pass)),
+          of_table(of(input)->is_table()) {}
+    bool is_view() const override { return of_table; }
+    void backward(Backward& back) const override { rule(back); }
+    void pass(Backward& back, const RowGradient& term) const override { term_rule(back, term); }
+    Rule rule;
+    Pass term_rule;
+    bool of_table;
+  };
+  auto node = Ref<Node>::adopt(new ViewNode(output, input, std::move(rule), std::move(pass)));
+  node->set_inputs({&input, 1});
+  output.set_history(Ref<History>::adopt(node.leak()));
 }
 
 // Refuses the result of a recorded operator.

@@ -12,7 +12,7 @@ struct Visit {
 
 class Walk {
  public:
-  Walk(Node* root, std::span<const Tensor> targets) {
+  Walk(Node* root, std::span<const Tensor> targets) : for_step_(targets.empty()) {
     discover(root);
     // The list grows while it is read.
     for (size_t next = 0; next < order_.size();) {
@@ -36,9 +36,15 @@ class Walk {
       for (const Ref<Node>& input : node.inputs()) {
         sinks.push_back(input && at(*input).wanted ? &at(*input).gradient : nullptr);
       }
+      if (for_step_ && node.is_table()) {
+        Backward back(context, arithmetic, node, {}, sinks, for_step_);
+        for (const RowGradient& term : std::exchange(visit.gradient.terms, {}))
+          node.pass(back, term);
+        if (visit.gradient.empty()) continue;
+      }
       Tensor incoming = arithmetic.densify(context, visit.gradient, node.dtype(), node.shape());
       visit.gradient = {visit.target ? incoming : Tensor(), {}};
-      Backward back(context, arithmetic, node, std::move(incoming), sinks);
+      Backward back(context, arithmetic, node, std::move(incoming), sinks, for_step_);
       node.backward(back);
     }
   }
@@ -68,6 +74,7 @@ class Walk {
                                [&](const Ref<Node>& input) { return input && at(*input).wanted; });
   }
 
+  bool for_step_;
   HashMap<const Node*, Visit> visits_;
   Vector<Visit*> order_;
 };

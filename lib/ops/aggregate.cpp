@@ -20,8 +20,9 @@ Tensor weighted_extreme(Context& context, const Pooling& edges, stw_reduce reduc
   }
   const Tensor rows =
       rows_at(context, add_integer(context, edges.indices, -edges.rule.base), winners, -1);
-  const Tensor features = gather(context, as_compute_type(context, table),
-                                 select_along(context, table.shape(), rows, 0));
+  Selection won = select_along(context, table.shape(), rows, 0);
+  won.sparse = true;
+  const Tensor features = gather(context, as_compute_type(context, table), won);
   return as_type(context, multiply(context, features, rows_at(context, edges.weights, winners)),
                  table.dtype());
 }

@@ -12,8 +12,8 @@ Tensor binary(Context& context, const Formula& formula, const Tensor& a, const T
 }
 
 // An operand is saved only if the other one's gradient needs it.
-Saved saved_for(const Tensor& other, const Tensor& operand) {
-  return other.requires_grad() ? operand : Tensor();
+Saved saved_for(Context& context, const Tensor& other, const Tensor& operand) {
+  return keep(context, other.requires_grad() ? operand : Tensor());
 }
 
 Tensor integer_division(Context& context, stw_map_function function, const Tensor& a,
@@ -67,13 +67,14 @@ Tensor subtract(Context& context, const Tensor& a, const Tensor& b) {
 Tensor scaled_product(Context& context, double scale, const Tensor& a, const Tensor& b) {
   Tensor out = binary(context, {scale == 1 ? STW_MAP_MULTIPLY : STW_MAP_SCALED, scale}, a, b);
   if (wants_gradient(context, a, b)) {
-    record(out, {a, b}, [scale, a = saved_for(b, a), b = saved_for(a, b)](Backward& back) {
-      Context& context = back.context;
-      if (back.wants(0))
-        give_summed(back, 0, scaled_product(context, scale, back.incoming, b.get()));
-      if (back.wants(1))
-        give_summed(back, 1, scaled_product(context, scale, back.incoming, a.get()));
-    });
+    record(out, {a, b},
+           [scale, a = saved_for(context, b, a), b = saved_for(context, a, b)](Backward& back) {
+             Context& context = back.context;
+             if (back.wants(0))
+               give_summed(back, 0, scaled_product(context, scale, back.incoming, b.get()));
+             if (back.wants(1))
+               give_summed(back, 1, scaled_product(context, scale, back.incoming, a.get()));
+           });
   }
   return out;
 }
@@ -86,7 +87,7 @@ Tensor divide(Context& context, const Tensor& a, const Tensor& b) {
   require_floating(a.dtype(), "a");
   Tensor out = binary(context, STW_MAP_DIVIDE, a, b);
   if (wants_gradient(context, a, b)) {
-    record(out, {a, b}, [b = Saved(b), out = saved_for(b, out)](Backward& back) {
+    record(out, {a, b}, [b = keep(context, b), out = saved_for(context, b, out)](Backward& back) {
       Context& context = back.context;
       const Tensor share = divide(context, back.incoming, b.get());
       if (back.wants(0)) give_summed(back, 0, share);
@@ -108,7 +109,7 @@ Tensor power(Context& context, const Tensor& a, const Tensor& b) {
   require_floating(a.dtype(), "a");
   Tensor out = binary(context, STW_MAP_POWER, a, b);
   if (!wants_gradient(context, a, b)) return out;
-  record(out, {a, b}, [a = Saved(a), b = Saved(b)](Backward& back) {
+  record(out, {a, b}, [a = keep(context, a), b = keep(context, b)](Backward& back) {
     Context& context = back.context;
     const Tensor base = as_compute_type(context, a.get());
     const Tensor exponent = as_compute_type(context, b.get());

@@ -3,7 +3,7 @@
 
 #include "core/overlap.hpp"
 #include "ops/destination.hpp"
-#include "ops/internal.hpp"
+#include "ops/view_gradient.hpp"
 
 namespace stw::ops {
 namespace {
@@ -25,6 +25,8 @@ Tensor scalar(Context& context, stw_dtype dtype, double value) {
   fill_elements(context, out, value);
   return out;
 }
+
+Tensor integer(Context& context, int64_t value) { return upload(context, STW_I64, {}, &value); }
 
 Tensor constant(Context& context, stw_dtype dtype, const Shape& shape, double value) {
   return scalar(context, dtype, value).with_layout(shape, Strides::filled(shape.ndim(), 0));
@@ -166,9 +168,12 @@ Tensor cast(Context& context, const Tensor& data, stw_dtype dtype) {
   require_dtype(dtype);
   Tensor out = converted_copy(context, data, dtype);
   if (wants_gradient(context, data) && is_floating(dtype)) {
-    record(out, {data}, [](Backward& back) {
-      back.give(0, as_type(back.context, back.incoming, back.input_dtype(0)));
-    });
+    record_view(
+        out, data,
+        [](Backward& back) {
+          back.give(0, as_type(back.context, back.incoming, back.input_dtype(0)));
+        },
+        pass_cast);
   }
   return out;
 }

@@ -1,6 +1,7 @@
 // Dot products of rows.
 
 #include "core/address_space.hpp"
+#include "ops/pooling.hpp"
 #include "ops/selection.hpp"
 
 namespace stw::ops {
@@ -10,35 +11,115 @@ Tensor decoded(Context& context, const Tensor& rows) {
   return rows.quantization().bits != 0 ? dequantize_rows(context, rows) : rows;
 }
 
-// Of one shape, in f32 or f64. `a` may be quantised.
-Tensor dots_of(Context& context, const Tensor& a, const Tensor& b) {
-  const int64_t last = a.ndim() - 1;
-  Tensor out = context.allocate(b.dtype(), a.shape().part(0, last));
-  context.launch(
-      stw_row_dots_args{.table = Rows(context, a, 0, last),
-                        .bits = a.quantization().bits,
-                        .width = b.shape().back(),
-                        .indices = {nullptr, STW_I64, out.size(), out.size(), kPositions},
-                        .values = Rows(context, b, 0, last),
-                        .out = out.data()});
-  if (wants_gradient(context, a, b)) {
-    record(out, {a, b}, [a = Saved(a), b = Saved(b)](Backward& back) {
-      Context& context = back.context;
-      const Tensor factors = reshape(context, back.incoming, back.incoming.shape() + Shape{1});
-      if (back.wants(0)) back.give(0, multiply(context, b.get(), factors));
-      if (back.wants(1)) back.give(1, multiply(context, decoded(context, a.get()), factors));
-    });
-  }
-  return out;
+Tensor distinct_rows(const Tensor& rows) {
+  const Shape shape = without_repeats(rows).shape().with(rows.ndim() - 1, rows.shape().back());
+  return rows.with_layout(shape, rows.strides());
 }
 
-Tensor quantized_dots(Context& context, const Tensor& table, const Tensor& b) {
-  const Shape rows = {table.shape()[0], table.quantization().width};
-  require_type(b, STW_F32, "b");
-  require_axes(b, "b");
-  require_shape(b, b.shape().with(b.ndim() - 1, rows.back()), "b");
-  if (broadcast(rows, b.shape()) != rows) return row_dots(context, decoded(context, table), b);
-  return dots_of(context, table, expand(context, b, rows));
+// An operand as a table, and the row of it that each place of the result reads. Where an operand
+// is broadcast, its row numbers are repeated and not its rows.
+struct NumberedRows {
+  NumberedRows(Context& context, const Tensor& operand, const Shape& places) {
+    const bool whole = operand.quantization().bits != 0 || wants_gradient(context, operand);
+    const Tensor rows = whole ? operand : distinct_rows(operand);
+    const Shape own = rows.shape().part(0, rows.ndim() - 1);
+    table = as_shape(context, rows, {own.count(), rows.shape().back()});
+    numbers = expand(context, reshape(context, positions(context, own.count()), own), places);
+  }
+
+  Tensor table, numbers;
+};
+
+// In pieces, so that the lists of row numbers stay in cache. `out` is packed.
+void write_numbered_dots(Context& context, stw_row_dots_args args, int64_t a_count,
+                         const Tensor& a_rows, const Tensor& b_rows, const Tensor& out) {
+  constexpr int64_t kMaxPiece = 1 << 16;
+  if (out.size() <= kMaxPiece) {
+    const Tensor lists[] = {packed(context, a_rows), packed(context, b_rows)};
+    args.indices = indices_of(lists[0], a_count, kPositions);
+    args.sources = lists[1].data<int64_t>();
+    args.out = out.data();
+    return context.launch(args);
+  }
+  int64_t axis = 0;
+  while (out.shape()[axis] == 1) ++axis;
+  const int64_t step = std::max<int64_t>(kMaxPiece / out.strides()[axis], 1);
+  for (int64_t start = 0; start < out.shape()[axis]; start += step) {
+    const auto piece = [&](const Tensor& all) {
+      return slice(context, all, axis, start, start + step, 1);
+    };
+    write_numbered_dots(context, args, a_count, piece(a_rows), piece(b_rows), piece(out));
+  }
+}
+
+void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor& out) {
+  const RecordingScope unrecorded(context, false);
+  const int64_t last = out.ndim();
+  const auto spread = [&](const Tensor& operand) {
+    const Shape shape = out.shape() + Shape{operand.shape().back()};
+    return operand.shape() == shape ? operand : expand(context, operand, shape);
+  };
+  const auto in_order = [&](const Tensor& rows) {
+    return merged_stride(rows, 0, last) || distinct_rows(rows).size() == rows.size();
+  };
+  stw_row_dots_args args = {.bits = a.quantization().bits, .width = b.shape().back()};
+  if (const Tensor left = spread(a), right = spread(b); in_order(left) && in_order(right)) {
+    const Rows rows[] = {{context, left, 0, last}, {context, right, 0, last}};
+    args.table = rows[0];
+    args.values = rows[1];
+    args.indices = {nullptr, STW_I64, out.size(), out.size(), kPositions};
+    args.out = out.data();
+    return context.launch(args);
+  }
+  const NumberedRows left(context, a, out.shape());
+  const NumberedRows right(context, b, out.shape());
+  const Rows rows[] = {{context, left.table, 0, 1}, {context, right.table, 0, 1}};
+  args.table = rows[0];
+  args.values = rows[1];
+  write_numbered_dots(context, args, left.table.shape()[0], left.numbers, right.numbers, out);
+}
+
+// For the operand of that shape. Each of its rows gets a bag of the rows that it met, weighted by
+// the incoming gradient.
+Tensor dots_gradient(Context& context, const Shape& shape, const Tensor& other,
+                     const Tensor& incoming) {
+  const Shape& places = incoming.shape();
+  const Shape own =
+      Shape::filled(places.ndim() + 1 - shape.ndim(), 1) + shape.part(0, shape.ndim() - 1);
+  if (own == places) {
+    const Tensor factors = reshape(context, incoming, places + Shape{1});
+    return as_shape(context, multiply(context, decoded(context, other), factors), shape);
+  }
+  Axes kept, summed;
+  for (int64_t axis = 0; axis < places.ndim(); ++axis) {
+    (own[axis] == places[axis] ? kept : summed).push_back(axis);
+  }
+  const auto by_bag = [&](const Tensor& list) {
+    return as_packed(context, transpose(context, list, kept + summed));
+  };
+  const NumberedRows met(context, other, places);
+  const Pooling bags = {.table = met.table,
+                        .indices = by_bag(met.numbers),
+                        .segments = {{}, {.count = own.count(), .members = places.count()}},
+                        .weights = by_bag(incoming)};
+  return as_shape(context, pool(context, {&bags, 1}, {STW_REDUCE_SUM, incoming.dtype()}), shape);
+}
+
+// In f32 or f64, where `a` may be quantised. The operands' leading axes broadcast to `places`.
+Tensor dots_of(Context& context, const Tensor& a, const Tensor& b, const Shape& places) {
+  Tensor out = context.allocate(b.dtype(), places);
+  write_dots(context, a, b, out);
+  if (!wants_gradient(context, a, b)) return out;
+  const std::array others = {keep(context, a.requires_grad() ? b : Tensor()),
+                             keep(context, b.requires_grad() ? a : Tensor())};
+  record(out, {a, b}, [others](Backward& back) {
+    for (const size_t input : {0, 1}) {
+      if (!back.wants(input)) continue;
+      back.give(input, dots_gradient(back.context, back.input_shape(input), others[input].get(),
+                                     back.incoming));
+    }
+  });
+  return out;
 }
 
 // The places of the lower triangle in a flat square.
@@ -56,18 +137,21 @@ Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
 }  // namespace
 
 Tensor row_dots(Context& context, const Tensor& a, const Tensor& b) {
-  if (a.quantization().bits != 0) return quantized_dots(context, a, b);
-  require_floating(a.dtype(), "a");
-  require_type(b, a.dtype(), "b");
+  const bool quantized = a.quantization().bits != 0;
+  const stw_dtype dtype = quantized ? stw_dtype{STW_F32} : a.dtype();
+  require_floating(dtype, "a");
+  require_type(b, dtype, "b");
   require_axes(a, "a");
   require_axes(b, "b");
-  require_shape(b, b.shape().with(b.ndim() - 1, a.shape().back()), "b");
-  const Shape shape = broadcast(a.shape(), b.shape());
-  const auto operand = [&](const Tensor& given) {
-    const Tensor wide = as_compute_type(context, given);
-    return wide.shape() == shape ? wide : expand(context, wide, shape);
+  const Shape rows = quantized ? a.shape().with(1, a.quantization().width) : a.shape();
+  require_shape(b, b.shape().with(b.ndim() - 1, rows.back()), "b");
+  const Shape shape = broadcast(rows, b.shape());
+  const auto widened = [&](const Tensor& given) {
+    if (!is_half(given.dtype())) return given;
+    return as_compute_type(context, wants_gradient(context, given) ? given : distinct_rows(given));
   };
-  return as_type(context, dots_of(context, operand(a), operand(b)), a.dtype());
+  return as_type(context, dots_of(context, widened(a), widened(b), shape.part(0, shape.ndim() - 1)),
+                 dtype);
 }
 
 Tensor pairwise_dots(Context& context, const Tensor& data, const PairwiseDotsOptions& options) {

@@ -32,17 +32,18 @@ Tensor apply(Context& context, const Formula& formula, const Tensor& data,
   Tensor out = map(context, formula, data.dtype(), {data}, data.dtype());
   if (!wants_gradient(context, data)) return out;
   const Tensor choices[] = {{}, data, out};
-  record(out, {data}, [at = Saved(choices[derivative.at]), formula, derivative](Backward& back) {
-    const Tensor point = derivative.at == Derivative::kResult ? back.output(at) : at.get();
-    back.give(0, derivative.rule(back.context, point, back.incoming, formula));
-  });
+  record(out, {data},
+         [at = keep(context, choices[derivative.at]), formula, derivative](Backward& back) {
+           const Tensor point = derivative.at == Derivative::kResult ? back.output(at) : at.get();
+           back.give(0, derivative.rule(back.context, point, back.incoming, formula));
+         });
   return out;
 }
 
 Tensor gate(Context& context, const Formula& formula, const Tensor& at, const Tensor& data) {
   Tensor out = map(context, formula, data.dtype(), {at, data}, data.dtype());
   if (wants_gradient(context, data)) {
-    record(out, {data}, [at = Saved(at.detached()), formula](Backward& back) {
+    record(out, {data}, [at = keep(context, at.detached()), formula](Backward& back) {
       back.give(0, gate(back.context, formula, at.get(), back.incoming));
     });
   }
@@ -63,7 +64,7 @@ Tensor differs(Context& context, const Tensor& data, double value) {
 
 Tensor add_integer(Context& context, const Tensor& data, int64_t value) {
   if (value == 0) return as_type(context, data, STW_I64);
-  return map(context, STW_MAP_ADD, STW_I64, {data, upload(context, STW_I64, {}, &value)}, STW_I64);
+  return map(context, STW_MAP_ADD, STW_I64, {data, integer(context, value)}, STW_I64);
 }
 
 Tensor choose(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b) {
@@ -87,7 +88,7 @@ Tensor choose(Context& context, const Tensor& mask, const Tensor& a, double b) {
 Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, stw_dtype out_dtype) {
   Tensor out = map(context, STW_MAP_DIVIDE, data.dtype(), {data, divisor}, out_dtype);
   if (wants_gradient(context, data)) {
-    record(out, {data}, [divisor = Saved(divisor)](Backward& back) {
+    record(out, {data}, [divisor = keep(context, divisor)](Backward& back) {
       back.give(0, divide_by(back.context, back.incoming, divisor.get(), back.input_dtype(0)));
     });
   }

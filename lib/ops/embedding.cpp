@@ -214,13 +214,25 @@ void renorm_rows(Context& context, const Tensor& table, const Tensor& indices, d
   if (!(options.order > 0)) {
     fail(STW_ERROR_ARGUMENT, "order", "order is ", options.order, ", and must be positive");
   }
+  const Selection named =
+      select_axis(context, table.shape(), indices, 0, id_rule(context, "indices"));
+  const auto renorm = [&](const Tensor& rows, const Tensor& list, const stw_index_rule& rule) {
+    context.launch(
+        stw_renorm_args{Rows(context, rows, 0, 1), rows.shape()[1],
+                        indices_of(list, rows.shape()[0], rule), max_norm, options.order},
+        {&indices.shape(), &table.shape()});
+  };
+  // The kernel needs adjacent columns. Otherwise it works on a copy, of the rows if they are few.
   const bool direct = merged_stride(table, 1, 2) == 1;
+  if (!direct && indices.size() < table.shape()[0]) {
+    const RecordingScope unrecorded(context, false);
+    const Tensor rows = gather(context, table, named);
+    renorm(reshape(context, rows, {indices.size(), table.shape()[1]}),
+           positions(context, indices.size()), kPositions);
+    return index_copy_inplace(context, table, indices, rows, 0, {});
+  }
   const Tensor rows = direct ? table : packed(context, table);
-  context.launch(stw_renorm_args{Rows(context, rows, 0, 1), table.shape()[1],
-                                 indices_of(packed(context, indices), table.shape()[0],
-                                            id_rule(context, "indices")),
-                                 max_norm, options.order},
-                 {&indices.shape(), &table.shape()});
+  renorm(rows, named.indices, named.rule);
   if (!direct) copy_elements(context, rows, table);
   table.storage().mark_changed();
 }

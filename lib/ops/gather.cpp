@@ -4,6 +4,31 @@
 namespace stw::ops {
 namespace {
 
+// For a view that the kernel cannot step through. Its memory is taken for a table in which a row
+// starts at every element, and `args` gets the places there, which the result holds.
+[[gnu::cold]] Tensor aim_at_memory(Context& context, const Tensor& data, const Selection& selection,
+                                   stw_gather_args& args) {
+  const Shape& shape = data.shape();
+  const Strides& strides = data.strides();
+  int64_t last = selection.last;
+  while (!merged_stride(data, last, shape.ndim())) ++last;
+  int64_t lowest = 0;
+  int64_t highest = 0;
+  for (int64_t axis = 0; axis < last; ++axis) {
+    (strides[axis] < 0 ? lowest : highest) += strides[axis] * (shape[axis] - 1);
+  }
+  const Tensor rows = part_positions(context, all_row_numbers(context, selection, shape),
+                                     shape.count(selection.last, last));
+  Tensor places = strided_positions(context, rows, shape.part(0, last), strides, -lowest);
+  args.indices = indices_of(places, highest - lowest + 1, kPositions);
+  args.outer = 1;
+  args.width = shape.count(last, shape.ndim());
+  args.data = {data.data<char>() + lowest * size_of(data.dtype()), data.dtype(), 0, 1};
+  args.column_stride = merged_stride(data, last, shape.ndim()).value();
+  args.own_lists = 0;
+  return places;
+}
+
 // The fields of a Selection one by one, so that a plain `take` need not build one.
 [[gnu::always_inline]] inline Tensor gather_rows(Context& context, const Tensor& data,
                                                  int64_t first, int64_t last, const Tensor& indices,
@@ -23,14 +48,19 @@ namespace {
                           destination.is_direct(),
                           out.data(),
                           own_lists};
-  Tensor copy;
+  // Working out the place of an element costs about as much as copying this many.
+  constexpr int64_t kCopiesPerPlace = 8;
+  Tensor held;
   if (!data.is_packed()) {
     if (const std::optional<StridedRows> strided = strided_rows(data, first, last)) {
       args.data = strided->rows;
       args.column_stride = strided->column_stride;
+    } else if (out.size() < data.size() / kCopiesPerPlace) {
+      held = aim_at_memory(context, data, {first, last, indices, rule, out_shape, false, own_lists},
+                           args);
     } else {
-      copy = packed(context, data);
-      args.data.data = copy.data();
+      held = packed(context, data);
+      args.data.data = held.data();
     }
   }
   context.launch(args, {&indices.shape(), &shape, first});
@@ -56,7 +86,7 @@ Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int6
                        destination);
   }
   Selection selection = select_axis(context, data.shape(), indices, axis, rule, options.batch_dims);
-  selection.sparse = axis == 0;
+  selection.sparse = true;
   return gather(context, data, selection, options.fill_value, destination);
 }
 
@@ -64,7 +94,7 @@ Tensor gather_nd_to(Context& context, const Tensor& data, const Tensor& indices,
                     const GatherOptions& options, const Destination& destination) {
   Selection selection = select_coordinates(context, data.shape(), indices,
                                            take_rule(context, options.mode), options.batch_dims);
-  selection.sparse = options.batch_dims == 0 && selection.last > 0;
+  selection.sparse = selection.last > 0;
   require_fill(data, options);
   return gather(context, data, selection, options.fill_value, destination);
 }
@@ -83,14 +113,17 @@ Tensor true_coordinates(Context& context, const Tensor& mask, const Shape& shape
   record(out, {data}, [saved = SavedSelection(context, selection)](Backward& back) {
     const Selection selection = saved.get();
     const Shape& shape = back.input_shape(0);
-    if (!selection.sparse) {
+    if (!selection.sparse || (selection.first > 0 && !back.keeps_sparse(0))) {
       return back.give(0, scatter_sum(back.context, shape, selection, back.incoming));
     }
-    back.give(0, RowGradient{.indices = selection.indices,
-                             .rule = selection.rule,
-                             .rows = shape.count(0, selection.last),
-                             .values = gradient_rows(back.context, back.incoming,
-                                                     selection.indices_end(shape))});
+    const bool whole_rows = selection.first == 0;
+    back.give(
+        0, RowGradient{
+               .indices =
+                   whole_rows ? selection.indices : all_row_numbers(back.context, selection, shape),
+               .rule = whole_rows ? selection.rule : kPositions,
+               .rows = shape.count(0, selection.last),
+               .values = gradient_rows(back.context, back.incoming, selection.indices_end(shape))});
   });
 }
 
@@ -142,10 +175,10 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
     fail(STW_ERROR_ARGUMENT, "batch_dims", "batch_dims is ", options.batch_dims, ", and must be 0");
   }
   require_fill(data, options);
-  return gather(
-      context, data,
-      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode), true),
-      options.fill_value);
+  Selection selection =
+      select_along(context, data.shape(), indices, axis, take_rule(context, options.mode), true);
+  selection.sparse = true;
+  return gather(context, data, selection, options.fill_value);
 }
 
 Tensor mask_select(Context& context, const Tensor& data, const Tensor& mask) {

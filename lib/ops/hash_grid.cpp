@@ -106,10 +106,14 @@ Tensor derive(Context& context, const GridLayout& grid, Operand result, const Op
   launch(context, grid, result, in, out,
          result == kTable ? context.allocate(STW_I32, {grid.entries}) : Tensor());
   if (wants_gradient(context, in[kCodes], in[kCoordinates], in[kTable], in[kDirection])) {
-    record(out, in,
-           Rule{grid,
-                result,
-                {in[kCodes], keep(context, in[kCoordinates]), in[kTable], in[kDirection]}});
+    // The result is linear in the table, so only the other operands' gradients read it.
+    const bool reads_table = wants_gradient(context, in[kCodes], in[kCoordinates], in[kDirection]);
+    record(
+        out, in,
+        Rule{grid,
+             result,
+             {keep(context, in[kCodes]), keep(context, in[kCoordinates]),
+              keep(context, reads_table ? in[kTable] : Tensor()), keep(context, in[kDirection])}});
   }
   return out;
 }

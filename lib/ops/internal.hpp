@@ -11,12 +11,14 @@ namespace stw::ops {
 
 using autograd::Backward;
 using autograd::record;
+using autograd::record_view;
 using autograd::Saved;
 using autograd::wants_gradient;
 
 // creation.cpp
 
 Tensor scalar(Context& context, stw_dtype dtype, double value);
+Tensor integer(Context& context, int64_t value);  // an i64 scalar
 // A view in which every element is the one scalar.
 Tensor constant(Context& context, stw_dtype dtype, const Shape& shape, double value);
 // 0, 1, 2 and so on, as i64.

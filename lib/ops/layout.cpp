@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "ops/internal.hpp"
+#include "ops/view_gradient.hpp"
 
 namespace stw::ops {
 namespace {
@@ -36,37 +36,11 @@ std::optional<Strides> strides_of_view(const Tensor& data, const Shape& shape) {
   return strides;
 }
 
-struct Span {
-  int64_t axis, start, count, step;
-};
-
 Tensor view_of(const Tensor& data, const Span& span) {
   const int64_t stride = data.strides()[span.axis];
   const int64_t step = span.count > 1 ? span.step : 1;
   return data.with_layout(data.shape().with(span.axis, span.count),
                           data.strides().with(span.axis, stride * step), span.start * stride);
-}
-
-Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, const Span& span);
-
-Tensor cut(Context& context, const Tensor& data, const Span& span) {
-  Tensor out = view_of(data, span);
-  if (wants_gradient(context, data)) {
-    record(out, {data}, [span](Backward& back) {
-      back.give(0, pad_with_zeros(back.context, back.incoming, back.input_shape(0), span));
-    });
-  }
-  return out;
-}
-
-Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, const Span& span) {
-  Tensor out = full(context, part.dtype(), shape, 0);
-  copy_elements(context, part, view_of(out, span));
-  if (wants_gradient(context, part)) {
-    record(out, {part},
-           [span](Backward& back) { back.give(0, cut(back.context, back.incoming, span)); });
-  }
-  return out;
 }
 
 // By halves, since the gradient of each cut fills a tensor of the size that it was cut from.
@@ -82,15 +56,38 @@ void cut_apart(Context& context, const Tensor& data, int64_t axis, std::span<con
 
 }  // namespace
 
+Tensor cut(Context& context, const Tensor& data, const Span& span) {
+  Tensor out = view_of(data, span);
+  if (wants_gradient(context, data)) {
+    record_view(
+        out, data, [span](Backward& back) { give_sliced(back, span); },
+        [span](Backward& back, const RowGradient& term) { pass_sliced(back, term, span); });
+  }
+  return out;
+}
+
+Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, const Span& span) {
+  Tensor out = full(context, part.dtype(), shape, 0);
+  copy_elements(context, part, view_of(out, span));
+  if (wants_gradient(context, part)) {
+    record(out, {part},
+           [span](Backward& back) { back.give(0, cut(back.context, back.incoming, span)); });
+  }
+  return out;
+}
+
 Tensor reshape(Context& context, const Tensor& data, const Shape& shape) {
   const Shape full_shape = infer_extent(shape, data);
   const std::optional<Strides> strides = strides_of_view(data, full_shape);
   Tensor out = strides ? data.with_layout(full_shape, *strides)
                        : packed(context, data).with_layout(full_shape, packed_strides(full_shape));
   if (wants_gradient(context, data)) {
-    record(out, {data}, [](Backward& back) {
-      back.give(0, as_shape(back.context, back.incoming, back.input_shape(0)));
-    });
+    record_view(
+        out, data,
+        [](Backward& back) {
+          back.give(0, as_shape(back.context, back.incoming, back.input_shape(0)));
+        },
+        pass_reshaped);
   }
   return out;
 }
@@ -117,9 +114,14 @@ Tensor transpose(Context& context, const Tensor& data, const Axes& axes) {
   }
   Tensor out = data.with_layout(shape, strides);
   if (wants_gradient(context, data)) {
-    record(out, {data}, [inverse](Backward& back) {
-      back.give(0, transpose(back.context, back.incoming, inverse));
-    });
+    record_view(
+        out, data,
+        [inverse](Backward& back) {
+          back.give(0, transpose(back.context, back.incoming, inverse));
+        },
+        [inverse](Backward& back, const RowGradient& term) {
+          pass_transposed(back, term, inverse);
+        });
   }
   return out;
 }
@@ -153,7 +155,8 @@ Tensor broadcast_to(Context& context, const Tensor& data, const Shape& shape,
                     const char* argument) {
   Tensor out = data.with_layout(shape, broadcast_strides(data, shape, argument));
   if (wants_gradient(context, data)) {
-    record(out, {data}, [](Backward& back) { give_summed(back, 0, back.incoming); });
+    record_view(
+        out, data, [](Backward& back) { give_summed(back, 0, back.incoming); }, pass_broadcast);
   }
   return out;
 }

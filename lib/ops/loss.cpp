@@ -45,7 +45,7 @@ Tensor pointwise(Context& context, const Formula& loss, const Tensor& prediction
   if (!wants_gradient(context, predictions, targets)) return out;
   const double share = reduce == STW_REDUCE_MEAN ? 1 / static_cast<double>(targets.size()) : 1;
   record(out, {predictions, targets},
-         [loss, share, a = Saved(predictions), b = keep(context, targets)](Backward& back) {
+         [loss, share, a = keep(context, predictions), b = keep(context, targets)](Backward& back) {
            Context& context = back.context;
            const auto gradient = [&](double scale) {
              if (context.recording) {
@@ -86,7 +86,7 @@ Tensor fused_cross_entropy(Context& context, const Tensor& logits, const Tensor&
       {&labels.shape(), &logits.shape(), logits.ndim() - 1});
   if (!recorded) return loss;
   record(loss, {logits},
-         [logits = Saved(logits), saved = std::move(slopes), masses = std::move(masses),
+         [logits = keep(context, logits), saved = std::move(slopes), masses = std::move(masses),
           by_row](Backward& back) {
            Context& context = back.context;
            Tensor slopes = saved;

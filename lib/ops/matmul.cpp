@@ -41,25 +41,26 @@ Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor&
                                  packed(context, bias).data(), activation, out.data(),
                                  into ? 1 : 0});
   if (!wants_gradient(context, a.tensor, b.tensor, bias)) return out;
-  record(out, {a.tensor, b.tensor, bias},
-         [left = Saved(b.tensor.requires_grad() ? a.tensor : Tensor()), flip_a = a.transposed,
-          right = Saved(a.tensor.requires_grad() ? b.tensor : Tensor()), flip_b = b.transposed,
-          activation,
-          out = Saved(activation != STW_ACTIVATION_NONE ? out : Tensor())](Backward& back) {
-           Context& context = back.context;
-           const Tensor incoming =
-               out ? before_activation(context, activation, back.output(out), back.incoming)
-                   : back.incoming;
-           if (back.wants(0)) {
-             back.give(0, flip_a ? product(context, {right.get(), flip_b}, {incoming, true})
-                                 : product(context, {incoming}, {right.get(), !flip_b}));
-           }
-           if (back.wants(1)) {
-             back.give(1, flip_b ? product(context, {incoming, true}, {left.get(), flip_a})
-                                 : product(context, {left.get(), !flip_a}, {incoming}));
-           }
-           if (back.wants(2)) back.give(2, sum(context, incoming, {0}));
-         });
+  record(
+      out, {a.tensor, b.tensor, bias},
+      [left = keep(context, b.tensor.requires_grad() ? a.tensor : Tensor()), flip_a = a.transposed,
+       right = keep(context, a.tensor.requires_grad() ? b.tensor : Tensor()), flip_b = b.transposed,
+       activation,
+       out = Saved(activation != STW_ACTIVATION_NONE ? out : Tensor())](Backward& back) {
+        Context& context = back.context;
+        const Tensor incoming =
+            out ? before_activation(context, activation, back.output(out), back.incoming)
+                : back.incoming;
+        if (back.wants(0)) {
+          back.give(0, flip_a ? product(context, {right.get(), flip_b}, {incoming, true})
+                              : product(context, {incoming}, {right.get(), !flip_b}));
+        }
+        if (back.wants(1)) {
+          back.give(1, flip_b ? product(context, {incoming, true}, {left.get(), flip_a})
+                              : product(context, {left.get(), !flip_a}, {incoming}));
+        }
+        if (back.wants(2)) back.give(2, sum(context, incoming, {0}));
+      });
   return out;
 }
 

@@ -57,19 +57,20 @@ Tensor normalize_rows(Context& context, stw_normalization kind, const Tensor& da
                                    factors.data()};
   context.launch(args);
   if (!recorded) return out;
-  record(
-      out, {data},
-      [args, factors, data = Saved(is_norm ? data : Tensor()), out = Saved(out)](Backward& back) {
-        Context& context = back.context;
-        const Tensor result = back.output(out);
-        if (context.recording) {
-          return back.give(0, spelled_gradient(context, args, data.get(), result, back.incoming));
-        }
-        Tensor gradient = context.allocate(result.dtype(), result.shape());
-        context.launch(stw_normalize_gradient_args{args, packed(context, back.incoming).data(),
-                                                   gradient.data()});
-        back.give(0, std::move(gradient));
-      });
+  record(out, {data},
+         [args, factors, data = keep(context, is_norm ? data : Tensor()),
+          out = Saved(out)](Backward& back) {
+           Context& context = back.context;
+           const Tensor result = back.output(out);
+           if (context.recording) {
+             return back.give(0,
+                              spelled_gradient(context, args, data.get(), result, back.incoming));
+           }
+           Tensor gradient = context.allocate(result.dtype(), result.shape());
+           context.launch(stw_normalize_gradient_args{args, packed(context, back.incoming).data(),
+                                                      gradient.data()});
+           back.give(0, std::move(gradient));
+         });
   return out;
 }
 
@@ -88,11 +89,13 @@ Tensor scale_and_shift(Context& context, const Tensor& data, const Tensor& scale
   if (!scale) return bias ? add(context, data, bias) : data;
   if (!bias) return multiply(context, data, scale);
   Tensor out = map(context, STW_MAP_MULTIPLY_ADD, data.dtype(), {data, scale, bias}, data.dtype());
-  record(out, {data, scale, bias}, [data = Saved(data), scale = Saved(scale)](Backward& back) {
-    if (back.wants(0)) back.give(0, multiply(back.context, back.incoming, scale.get()));
-    if (back.wants(1)) give_summed(back, 1, multiply(back.context, back.incoming, data.get()));
-    if (back.wants(2)) give_summed(back, 2, back.incoming);
-  });
+  record(out, {data, scale, bias},
+         [data = keep(context, data), scale = keep(context, scale)](Backward& back) {
+           if (back.wants(0)) back.give(0, multiply(back.context, back.incoming, scale.get()));
+           if (back.wants(1))
+             give_summed(back, 1, multiply(back.context, back.incoming, data.get()));
+           if (back.wants(2)) give_summed(back, 2, back.incoming);
+         });
   return out;
 }
 

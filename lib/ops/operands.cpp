@@ -63,8 +63,21 @@ int64_t read_integer(const Tensor& tensor) {
   return *packed_on_host(tensor, STW_I64).data<int64_t>();
 }
 
+Tensor without_repeats(const Tensor& tensor) {
+  Shape shape = tensor.shape();
+  for (int64_t axis = 0; axis < shape.ndim() && tensor.size() > 0; ++axis) {
+    if (tensor.strides()[axis] == 0) shape[axis] = 1;
+  }
+  return tensor.with_layout(shape, tensor.strides());
+}
+
 autograd::Saved keep(Context& context, const Tensor& tensor) {
-  return tensor && tensor.storage().borrowed() ? copy(context, tensor) : tensor;
+  if (!tensor || !tensor.storage().borrowed()) return tensor;
+  const Tensor copy = converted_copy(context, without_repeats(tensor), tensor.dtype());
+  Tensor kept = copy.with_layout(tensor.shape(), broadcast_strides(copy, tensor.shape(), ""));
+  kept.set_quantization(tensor.quantization());
+  kept.set_history(Ref<History>::share(tensor.history()));
+  return kept;
 }
 
 std::optional<int64_t> merged_stride(const Tensor& tensor, int64_t first, int64_t last) {

@@ -25,7 +25,11 @@ Tensor upload(Context& context, stw_dtype dtype, const Shape& shape, const void*
 // The one element of an integer tensor. Waits for the device.
 int64_t read_integer(const Tensor& tensor);
 
-// For a gradient rule. Borrowed memory is copied, since its owner may refill it unseen.
+// A view in which each axis that is broadcast has one place.
+Tensor without_repeats(const Tensor& tensor);
+
+// How a gradient rule saves an operand, which may be null. Borrowed memory is copied, since its
+// owner may refill it unseen. So a rule that reads a few rows of a table keeps those rows alone.
 autograd::Saved keep(Context& context, const Tensor& tensor);
 
 // The one stride that steps through axes [first, last), if there is one.

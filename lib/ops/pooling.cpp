@@ -11,11 +11,34 @@ struct Traces {
   Tensor sizes;
 };
 
+// The gradient of the weights reads the members' rows. Where the table would have to be copied for
+// that, they are gathered instead.
+bool keeps_members(const Pooling& pooling) {
+  const Tensor& table = pooling.table;
+  return pooling.weights.requires_grad() && pooling.indices &&
+         pooling.indices.size() < table.shape()[0] &&
+         (table.storage().borrowed() || table.strides()[1] != 1);
+}
+
+Tensor rows_of_members(Context& context, const Pooling& pooling) {
+  const Tensor& table = pooling.table;
+  const RowGradient members = {.indices = pooling.indices,
+                               .rule = pooling.rule,
+                               .rows = table.shape()[0],
+                               .sources = label_segments(context, pooling.segments)};
+  Tensor rows = gather(context, table, member_rows(context, members, table.shape()[1]));
+  rows.set_quantization(table.quantization());
+  return rows;
+}
+
 // The gradient rule of one pooling. Its table is input `input`, and its weights the next.
 class PoolingRule {
  public:
   PoolingRule(Context& context, const Pooling& pooling, const Traces& traces, int64_t column)
-      : table_(pooling.weights.requires_grad() ? pooling.table : Tensor()),
+      : gathered_(keeps_members(pooling)),
+        table_(gathered_
+                   ? rows_of_members(context, pooling)
+                   : keep(context, pooling.weights.requires_grad() ? pooling.table : Tensor())),
         indices_(keep(context, pooling.indices)),
         offsets_(keep(context, pooling.segments.offsets)),
         weights_(keep(context, pooling.table.requires_grad() ? pooling.weights : Tensor())),
@@ -69,20 +92,27 @@ class PoolingRule {
     const stw_dtype dtype = compute_type(term.values.get().dtype());
     const Tensor values = as_type(context, term.values.get(), dtype);
     if (context.recording) {
-      const Tensor rows = gather(context, bits != 0 ? dequantize_rows(context, table) : table,
-                                 member_rows(context, term, width_));
+      Tensor rows = bits != 0 ? dequantize_rows(context, table) : table;
+      if (!gathered_) rows = gather(context, rows, member_rows(context, term, width_));
       return sum(context,
                  multiply(context, as_type(context, rows, dtype),
                           rows_at(context, values, term.sources.get())),
                  {1});
     }
+    // A dropped member's gradient is 0, even if the incoming one is not finite.
+    const Tensor rows =
+        !gathered_ ? term.indices.get()
+                   : choose(context, add_integer(context, member_positions(context, term), 1),
+                            positions(context, layout_.members), -1);
     Tensor dots = context.allocate(dtype, {layout_.members});
     context.launch(stw_row_dots_args{
-        Rows(context, table, 0, 1), bits, width_, indices_of(term.indices.get(), rows_, rule_),
+        Rows(context, table, 0, 1), bits, width_,
+        indices_of(rows, table.shape()[0], gathered_ ? kPositions : rule_),
         Rows(context, values, 0, 1), term.sources.get().data<int64_t>(), dots.data()});
     return dots;
   }
 
+  bool gathered_;  // whether `table_` has one row for each member
   Saved table_, indices_, offsets_, weights_, winners_, sizes_;
   stw_index_rule rule_;
   stw_segments layout_;

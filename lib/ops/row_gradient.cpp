@@ -47,15 +47,8 @@ void add_term(Context& context, const RowGradient& term, const Tensor& sum, bool
                                   .any_order = !context.deterministic});
 }
 
-Tensor integer(Context& context, int64_t value) { return upload(context, STW_I64, {}, &value); }
-
 Tensor without_first(Context& context, const Tensor& tensor) {
   return slice(context, tensor, 0, 1, INT64_MAX, 1);
-}
-
-// The row of each member, from 0, or -1 where it is dropped.
-Tensor member_positions(Context& context, const RowGradient& term) {
-  return exact_row_numbers(context, member_rows(context, term, 0), term.rows);
 }
 
 // Rows numbered anew for a table of only those that are named. Its row 0 takes dropped members.
@@ -76,6 +69,7 @@ struct Compaction {
 RowGradient sum_by_row(Context& context, Vector<RowGradient> terms, stw_dtype dtype) {
   const int64_t rows = terms[0].rows;
   const int64_t width = terms[0].values.get().shape()[1];
+  const bool sliced = std::ranges::all_of(terms, &RowGradient::sliced);
   Vector<Tensor> named;
   for (const RowGradient& term : terms) named.push_back(member_positions(context, term));
   const Compaction compact(context, std::move(named));
@@ -89,26 +83,24 @@ RowGradient sum_by_row(Context& context, Vector<RowGradient> terms, stw_dtype dt
     term.aligned = false;
   }
   const Tensor sums = densify(context, {{}, std::move(terms)}, dtype, {compact.rows.size(), width});
-  return {without_first(context, compact.rows), kPositions, rows, without_first(context, sums)};
-}
-
-// The same gradient with one row of values for each member, and no scales or winners.
-RowGradient plain(Context& context, const RowGradient& term) {
-  if (!term.sources && !term.scales && !term.winners) return term;
-  return sum_by_row(context, {term}, compute_type(term.values.get().dtype()));
+  return {.indices = without_first(context, compact.rows),
+          .rule = kPositions,
+          .rows = rows,
+          .values = without_first(context, sums),
+          .sliced = sliced};
 }
 
 // Cuts each row into `parts`.
 RowGradient split_rows(Context& context, const RowGradient& given, int64_t parts) {
   if (parts == 1) return given;
   const RowGradient term = plain(context, given);
-  const Tensor wide = reshape(context, member_positions(context, term), {-1, 1});
-  const Tensor narrow =
-      add(context, multiply(context, wide, integer(context, parts)), positions(context, parts));
   const Tensor& values = term.values.get();
   const Shape shape = {values.shape()[0], parts, values.shape()[1] / parts};
-  return {maximum(context, narrow, integer(context, -1)), kPositions, term.rows * parts,
-          Rows::matrix(context, reshape(context, values, shape), 2)};
+  return {.indices = part_positions(context, member_positions(context, term), parts),
+          .rule = kPositions,
+          .rows = term.rows * parts,
+          .values = Rows::matrix(context, reshape(context, values, shape), 2),
+          .sliced = term.sliced};
 }
 
 // Makes one row of each `parts`. Members of one new row share it, so the values are never more
@@ -126,8 +118,12 @@ RowGradient join_rows(Context& context, const RowGradient& given, int64_t parts)
   const int64_t width = values.shape()[1];
   const Shape shape = {compact.rows.size() * parts, width};
   const Tensor sums = scatter_sum(context, shape, select_axis(context, shape, slots, 0), values);
-  return {without_first(context, compact.rows), kPositions, term.rows / parts,
-          without_first(context, reshape(context, sums, {compact.rows.size(), parts * width}))};
+  return {.indices = without_first(context, compact.rows),
+          .rule = kPositions,
+          .rows = term.rows / parts,
+          .values =
+              without_first(context, reshape(context, sums, {compact.rows.size(), parts * width})),
+          .sliced = term.sliced};
 }
 
 RowGradient merged(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
@@ -156,6 +152,21 @@ Selection member_rows(Context& context, const RowGradient& term, int64_t width) 
     rule.skip = term.rule.skip;
   }
   return select_axis(context, {term.rows, width}, rows, 0, rule);
+}
+
+Tensor member_positions(Context& context, const RowGradient& term) {
+  return exact_row_numbers(context, member_rows(context, term, 0), term.rows);
+}
+
+int64_t row_axes(const Shape& shape, int64_t rows) {
+  int64_t axes = 1;
+  while (shape.count(0, axes) % rows != 0) ++axes;
+  return axes;
+}
+
+RowGradient plain(Context& context, const RowGradient& term) {
+  if (!term.sources && !term.scales && !term.winners) return term;
+  return sum_by_row(context, {term}, compute_type(term.values.get().dtype()));
 }
 
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows) {
@@ -224,7 +235,7 @@ RowGradient merge_terms(Context& context, std::span<const RowGradient> terms, st
 [[gnu::cold]] std::array<Tensor, 2> merge(Context& context, const autograd::Gradient& gradient,
                                           stw_dtype dtype, const Shape& shape) {
   const RecordingScope unrecorded(context, false);
-  if (gradient.dense || shape.count() == 0)
+  if (!gradient.is_row_sparse() || shape.count() == 0)
     return {Tensor(), densify(context, gradient, dtype, shape)};
   const RowGradient sum = merged(context, gradient.terms, dtype, shape[0]);
   const Tensor& rows = sum.indices.get();

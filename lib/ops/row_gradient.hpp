@@ -14,6 +14,15 @@ Tensor gradient_rows(Context& context, const Tensor& incoming, int64_t last);
 // Unless it has no sources, its indices must not count from the end.
 Selection member_rows(Context& context, const RowGradient& term, int64_t width);
 
+// The row of each member, from 0, or -1 where it is dropped.
+Tensor member_positions(Context& context, const RowGradient& term);
+
+// The fewest leading axes of a table whose places make up that many rows, each of whole places.
+int64_t row_axes(const Shape& shape, int64_t rows);
+
+// The same gradient with one row of values for each member, and no scales or winners.
+RowGradient plain(Context& context, const RowGradient& term);
+
 // The same gradient, for the table cut into another number of rows. A new row is touched if any of
 // its elements was.
 RowGradient with_rows(Context& context, const RowGradient& term, int64_t rows);
@@ -31,8 +40,8 @@ Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype d
 RowGradient merge_terms(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
                         const Shape& shape);
 
-// The places on the first axis that the gradient touches, rising, and the sum for each. With a
-// dense part there are no places, and the sum is whole.
+// The places on the first axis that the gradient touches, rising, and the sum for each. Unless
+// it is row-sparse there are no places, and the sum is whole.
 std::array<Tensor, 2> merge(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
                             const Shape& shape);
 

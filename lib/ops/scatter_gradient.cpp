@@ -177,8 +177,8 @@ void record_scatter(Context& context, const Tensor& out, const Tensor& before,
   const bool product = combination.reduce == STW_REDUCE_PROD;
   record(out, {before, source},
          [selection = SavedSelection(context, selection), combination, winners = Saved(winners),
-          before = Saved(product ? before : Tensor()),
-          source = Saved(product ? source : Tensor())](Backward& back) {
+          before = keep(context, product ? before : Tensor()),
+          source = keep(context, product ? source : Tensor())](Backward& back) {
            const ScatterGradient gradient(back, selection.get(), combination);
            switch (combination.reduce) {
              case STW_REDUCE_NONE:

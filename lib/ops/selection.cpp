@@ -57,6 +57,46 @@ Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t l
   return locate(context, selection.indices, selection.rule, {shape, {1}, {0}, {limit}, {1}}, {});
 }
 
+Tensor all_row_numbers(Context& context, const Selection& selection, const Shape& data) {
+  const int64_t outer = data.count(0, selection.first);
+  const int64_t rows = data.count(selection.first, selection.last);
+  const int64_t each = selection.indices.size() / (selection.own_lists ? outer : 1);
+  const Places places = {.shape = {outer, each},
+                         .strides = {selection.own_lists ? each : 0, 1},
+                         .steps = {rows, 0},
+                         .limits = {rows},
+                         .coordinate_steps = {1}};
+  const Subject subject = {&selection.indices.shape(), &data, selection.first};
+  return reshape(context, locate(context, selection.indices, selection.rule, places, subject),
+                 {outer * each});
+}
+
+Tensor part_positions(Context& context, const Tensor& rows, int64_t parts) {
+  const Places places = {.shape = {rows.size(), parts},
+                         .strides = {1, 0},
+                         .steps = {0, 1},
+                         .limits = {INT64_MAX},
+                         .coordinate_steps = {parts}};
+  return reshape(context, locate(context, rows, kPositions, places, {}), {rows.size() * parts});
+}
+
+// With q[i] as the position among the axes up to i, coordinate i is q[i] - q[i - 1] * shape[i]. So
+// the result is a sum over the q, in which axes that one stride steps through have no part.
+Tensor strided_positions(Context& context, const Tensor& places, const Shape& shape,
+                         const Strides& strides, int64_t offset) {
+  Tensor sum = integer(context, offset);
+  int64_t inner = 0;
+  for (int64_t axis = shape.ndim() - 1, divisor = 1; axis >= 0; divisor *= shape[axis--]) {
+    if (shape[axis] == 1) continue;
+    const int64_t factor = strides[axis] - std::exchange(inner, strides[axis] * shape[axis]);
+    if (factor == 0) continue;
+    const Tensor q =
+        divisor == 1 ? places : floor_divide(context, places, integer(context, divisor));
+    sum = add(context, sum, factor == 1 ? q : multiply(context, q, integer(context, factor)));
+  }
+  return choose(context, add_integer(context, places, 1), sum, places);
+}
+
 Selection select_axis(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                       const stw_index_rule& rule, int64_t batch_dims) {
   const Shape& named = indices.shape();

@@ -12,7 +12,7 @@ struct Selection {
   Tensor indices;               // packed
   stw_index_rule rule = kPositions;
   Shape shape;             // of what a gather gives
-  bool sparse = false;     // whether the data's gradient stays row-sparse
+  bool sparse = false;     // whether a table's gradient stays row-sparse
   bool own_lists = false;  // whether each outer place has its own part of the indices
 
   // Where the axes of `shape` that stand for the indices end.
@@ -52,6 +52,15 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
 Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);
 // The same, with -1 for each one that is dropped.
 Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t limit);
+// The same for every outer place of the data, whose axes up to the selection's last are the rows.
+Tensor all_row_numbers(Context& context, const Selection& selection, const Shape& data);
+
+// These two take and give flat lists of positions from 0, and keep each -1.
+// The positions of all their parts, once each row is cut into `parts`.
+Tensor part_positions(Context& context, const Tensor& rows, int64_t parts);
+// Where row-major positions in `shape` lie, for those strides and that offset.
+Tensor strided_positions(Context& context, const Tensor& places, const Shape& shape,
+                         const Strides& strides, int64_t offset);
 
 // gather.cpp
 

@@ -15,9 +15,7 @@ int64_t row_axes(const Parameter& parameter, std::span<const RowGradient> terms,
                  const stw_optimizer_options& options) {
   if (parameter.row_steps || options.algorithm == STW_ROWWISE_ADAGRAD) return 1;
   const int64_t rows = std::ranges::min(terms, {}, &RowGradient::rows).rows;
-  int64_t axes = 1;
-  while (parameter.tensor.shape().count(0, axes) != rows) ++axes;
-  return axes;
+  return ops::row_axes(parameter.tensor.shape(), rows);
 }
 
 class Step {
@@ -34,7 +32,7 @@ class Step {
     }
     const Shape& shape = tensor.shape();
     const bool sparse =
-        !gradient.dense && options.sparse_rule != STW_SPARSE_DENSE && tensor.size() > 0;
+        gradient.is_row_sparse() && options.sparse_rule != STW_SPARSE_DENSE && tensor.size() > 0;
     const int64_t axes =
         sparse ? row_axes(parameter, gradient.terms, options) : std::min<int64_t>(shape.ndim(), 1);
     const auto own_layout = ops::strided_rows(tensor, 0, axes);

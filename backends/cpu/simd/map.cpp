@@ -145,7 +145,7 @@ struct Formulas : Math<T> {
 
   static HWY_INLINE V gelu_slope(V x) {
     const V density =
-        M::exp(all(-0.5) * x * x) * all(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+        M::share(all(-0.5) * x * x) * all(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
     return hn::MulAdd(x, density, M::normal_mass(x));
   }
 

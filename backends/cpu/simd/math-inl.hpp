@@ -25,10 +25,29 @@ struct Math {
 
   static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
 
-  // Results near the subnormal range are 0: arithmetic on those is a hundred times slower.
-  static HWY_INLINE V exp(V x) { return exp_from(kSingle ? -86.5 : -708, x); }
-  // With room for a share of a softmax to be multiplied by small numbers.
-  static HWY_INLINE V share(V x) { return exp_from(kSingle ? -69 : -690, x); }
+  static HWY_INLINE V exp(V x) {
+    if constexpr (kSingle) {
+      // The power of two comes as two factors, since it may lie beyond f32 at either end.
+      const auto [twice, field] = exp_parts(hn::IfThenElse(hn::Gt(x, all(89)), all(89), x), 253);
+      const auto half = hn::ShiftRight<1>(field);
+      return twice * power_of_two(half) * power_of_two(hn::Sub(field, half));
+    } else {
+      const auto zero = hn::Lt(x, all(-746));
+      const V result = hn::IfThenZeroElse(zero, hn::Exp(d, hn::IfThenZeroElse(zero, x)));
+      return hn::IfThenElse(hn::Le(x, all(709.782712893)), result,
+                            x * all(std::numeric_limits<T>::max()));
+    }
+  }
+
+  // The same in fewer steps, where x is not positive.
+  static HWY_INLINE V share(V x) {
+    if constexpr (kSingle) {
+      const auto [twice, field] = exp_parts(x, 126 + 32);
+      return twice * power_of_two(field) * all(0x1p-32);
+    } else {
+      return exp(x);
+    }
+  }
 
   static HWY_INLINE V expm1(V x) {
     return within(40, x, std::expm1, [](V near) STW_INLINE { return hn::Expm1(d, near); });
@@ -63,12 +82,12 @@ struct Math {
   }
 
   static HWY_INLINE V sigmoid(V x) {
-    const V small = exp(hn::Neg(hn::Abs(x)));
+    const V small = share(hn::Neg(hn::Abs(x)));
     return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), small, all(1)), hn::Add(small, all(1)));
   }
 
   static HWY_NOINLINE V softplus(V x) {
-    return hn::Add(hn::IfThenZeroElse(hn::Lt(x, all(0)), x), log1p(exp(hn::Neg(hn::Abs(x)))));
+    return hn::Add(hn::IfThenZeroElse(hn::Lt(x, all(0)), x), log1p(share(hn::Neg(hn::Abs(x)))));
   }
 
   static HWY_INLINE V erf(V x) {
@@ -97,28 +116,32 @@ struct Math {
   }
 
  private:
-  static HWY_INLINE V exp_from(double least, V x) {
-    const auto tiny = hn::Lt(x, all(least));
-    if constexpr (kSingle) {
-      // Adding the first constant rounds x / ln 2 to n, and leaves the exponent field of 2^(n - 1)
-      // in the lowest bits. The polynomial is a Chebyshev fit of 2 (e^r - 1 - r) / r^2 on |r| <= ln
-      // 2 / 2.
-      constexpr double kFit[] = {0.00278523522, 0.0167263461, 0.0833331093, 0.333331541, 1};
-      const V shift = all(0x1.8p23 + 126);
-      const V held = hn::IfThenElse(hn::Gt(x, all(89)), all(89), hn::IfThenZeroElse(tiny, x));
-      const V shifted = hn::MulAdd(held, all(std::numbers::log2e), shift);
-      const V n = shifted - shift;
-      const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375),
-                                hn::NegMulAdd(n, all(0.693359375), held));
-      const V twice = hn::MulAdd(hn::MulAdd(polynomial(kFit, r), r, all(2)), r, all(2));
-      const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted);
-      return hn::IfThenZeroElse(tiny, twice * hn::BitCast(d, hn::ShiftLeft<23>(bits)));
-    } else {
-      const V result = hn::IfThenZeroElse(tiny, hn::Exp(d, hn::IfThenZeroElse(tiny, x)));
-      return hn::IfThenElse(hn::Le(x, all(709.782712893)), result,
-                            x * all(std::numeric_limits<T>::max()));
-    }
+  using Bits = hn::Vec<hn::RebindToUnsigned<hn::ScalableTag<T>>>;
+
+  // e^x is `twice` * 2^(n - 1), and the lowest bits of `field` are n + bias.
+  struct ExpParts {
+    V twice;
+    Bits field;
+  };
+
+  // A result that rounds to 0, such as that of a masked score, never passes through the subnormal
+  // numbers, on which arithmetic is a hundred times slower. Adding the first constant rounds
+  // x / ln 2 to n. The polynomial is a Chebyshev fit of 2 (e^r - 1 - r) / r^2 on |r| <= ln 2 / 2.
+  static HWY_INLINE ExpParts exp_parts(V x, double bias) {
+    constexpr double kFit[] = {0.00278523522, 0.0167263461, 0.0833331093, 0.333331541, 1};
+    const auto zero = hn::Lt(x, all(-104));
+    const V shift = all(0x1.8p23 + bias);
+    const V held = hn::IfThenZeroElse(zero, x);
+    const V shifted = hn::MulAdd(held, all(std::numbers::log2e), shift);
+    const V n = shifted - shift;
+    const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375),
+                              hn::NegMulAdd(n, all(0.693359375), held));
+    const V twice = hn::MulAdd(hn::MulAdd(polynomial(kFit, r), r, all(2)), r, all(2));
+    return {hn::IfThenZeroElse(zero, twice),
+            hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted)};
   }
+
+  static HWY_INLINE V power_of_two(Bits field) { return hn::BitCast(d, hn::ShiftLeft<23>(field)); }
 
   // Beyond the bound the C library takes over, in those lanes alone: a lane's bits must not depend
   // on its neighbours, which change with the number of threads.
@@ -153,7 +176,7 @@ struct Math {
                                0.343580465,    0.510791348};
     const V t = hn::Div(all(1), hn::MulAdd(hn::Abs(x), all(0.5), all(1)));
     const V fit = polynomial(kFit, hn::MulSub(t, all(2), all(1)));
-    return hn::Mul(hn::Mul(t, fit), exp(hn::Neg(hn::Mul(x, x))));
+    return hn::Mul(hn::Mul(t, fit), share(hn::Neg(hn::Mul(x, x))));
   }
 };
 

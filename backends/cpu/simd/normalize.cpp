@@ -30,10 +30,16 @@ class Passes : public Math<T> {
   template <class Formula>
   HWY_INLINE T sum(const Formula& formula, T* out = nullptr) const {
     V totals = all(0);
-    for (int64_t i = 0; i < whole_; i += kLanes<T>) {
-      const V terms = formula(Whole{i});
-      if (out) store(terms, d, out + i);
-      totals += terms;
+    // In blocks, so that the sum of a very long row does not drift.
+    constexpr int64_t kBlock = 512 * kLanes<T>;
+    for (int64_t i = 0; i < whole_;) {
+      V sums = all(0);
+      for (const int64_t end = std::min(i + kBlock, whole_); i < end; i += kLanes<T>) {
+        const V terms = formula(Whole{i});
+        if (out) store(terms, d, out + i);
+        sums += terms;
+      }
+      totals += sums;
     }
     if (whole_ < width_) {
       const V terms = formula(rest());

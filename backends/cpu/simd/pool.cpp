@@ -86,7 +86,7 @@ class Tile {
         first_cell_(first_cell),
         cells_(cells),
         ahead_(std::max<int64_t>(rows_ahead(runs.width / kPlanes * Format::kCellBytes), 12)),
-        trailer_(runs.width / kPlanes - first_cell),
+        trailer_((runs.width + runs.later_columns) / kPlanes - first_cell),
         sign_(runs.reduce == STW_REDUCE_MIN ? -1 : 1) {}
 
   HWY_INLINE bool reduce(int64_t first_run, int64_t last_run) const {

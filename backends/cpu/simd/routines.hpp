@@ -121,7 +121,8 @@ struct Runs {
   stw_dtype dtype;
   int64_t column_stride = 1;
   int64_t bits = 0;
-  int64_t width;  // even, at 4 bits
+  int64_t width;              // even, at 4 bits
+  int64_t later_columns = 0;  // between those and a quantised row's scale
   const int64_t* rows;
   uint64_t limit = INT64_MAX;
   const void* weights = nullptr;

@@ -13,9 +13,6 @@ struct Math {
   __device__ static T clip(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
   __device__ static T relu(T x) { return x <= 0 ? 0 : x; }
 
-  // As on the CPU, a share too small to count is 0.
-  __device__ static T share(T x) { return x < (sizeof(T) == 4 ? -69 : -690) ? 0 : std::exp(x); }
-
   __device__ static T sigmoid(T x) {
     const T small = std::exp(-std::abs(x));
     return (x < 0 ? small : 1) / (small + 1);
@@ -118,7 +115,7 @@ __device__ Pack<T, kCount> apply(stw_map_function function, T j, T k,
       STW_FORMULA(CEIL, std::ceil(a));
       STW_FORMULA(ROUND, std::rint(a));
       STW_FORMULA(EXP, std::exp(a));
-      STW_FORMULA(SHARE, M::share(a));
+      STW_FORMULA(SHARE, std::exp(a));
       STW_FORMULA(EXPM1, std::expm1(a));
       STW_FORMULA(LOG, std::log(a));
       STW_FORMULA(LOG1P, std::log1p(a));

@@ -15,7 +15,7 @@ struct Shares {
                            [&](int64_t i) { return row[i]; })),
         total(team.sum(width, [&](int64_t i) { return of(row[i]); })) {}
 
-  __device__ T of(T value) const { return Math<T>::share(value - most); }
+  __device__ T of(T value) const { return std::exp(value - most); }
 
   T most, total;
 };
@@ -71,8 +71,8 @@ void normalize_gradient(Stream& stream, const stw_normalize_gradient_args& args)
         T* out = static_cast<T*>(args.out) + row * width;
         if (forward.kind == STW_LOG_SOFTMAX) {
           const T all = total(team, incoming, width);
-          return team.share(
-              width, [&](int64_t i) { out[i] = incoming[i] - Math<T>::share(results[i]) * all; });
+          return team.share(width,
+                            [&](int64_t i) { out[i] = incoming[i] - std::exp(results[i]) * all; });
         }
         T along = dot(team, incoming, results, width);
         if (forward.kind == STW_SOFTMAX) {
