@@ -41,7 +41,8 @@ func (c *Context) FromDLPack(managed unsafe.Pointer) *Tensor {
 	return out
 }
 
-// FromLegacyDLPack is [Context.FromDLPack] for the older DLManagedTensor.
+// FromLegacyDLPack is [Context.FromDLPack] for the older DLManagedTensor. Another library's is
+// taken as read-only.
 func (c *Context) FromLegacyDLPack(managed unsafe.Pointer) *Tensor {
 	out := new(Tensor)
 	c.produce("tensor_from_legacy_dlpack", nil, func(context raw.Context) raw.Status {
@@ -61,6 +62,7 @@ func (c *Context) ToDLPack(t *Tensor) (unsafe.Pointer, error) {
 }
 
 // ToLegacyDLPack is [Context.ToDLPack] for the older DLManagedTensor, which cannot be read-only.
+// It holds a copy of a tensor that is read-only, broadcast or reversed.
 func (c *Context) ToLegacyDLPack(t *Tensor) (unsafe.Pointer, error) {
 	var managed raw.DLManagedTensor
 	err := c.call("tensor_to_legacy_dlpack", operands{t.as("tensor")}, func(context raw.Context) raw.Status {

@@ -1,5 +1,5 @@
 /* Exchange with other libraries through DLPack, with no copy. Include <dlpack/dlpack.h> for the
- * structs. The versioned form (DLPack 1) can mark memory read-only; the older form cannot.
+ * structs. The versioned form (DLPack 1) can mark memory read-only; the legacy form cannot.
  *
  *   struct DLManagedTensorVersioned* lent;
  *   stw_tensor_to_dlpack(context, tensor, &lent);
@@ -15,7 +15,8 @@ struct DLManagedTensorVersioned;
 
 /* On success the tensor owns `managed`, and its deleter runs on whichever thread releases the last
  * view. On failure the caller still owns it. Device memory must be ready for `stw_context_stream`,
- * and the last release waits for that stream. */
+ * and the last release waits for that stream. Another library's tensor in the legacy form is taken
+ * as read-only: to let Strewn write to it, give it in the versioned form. */
 STW_API stw_status stw_tensor_from_dlpack(stw_context* context,
                                           struct DLManagedTensorVersioned* managed,
                                           stw_tensor** out);
@@ -23,8 +24,11 @@ STW_API stw_status stw_tensor_from_legacy_dlpack(stw_context* context,
                                                  struct DLManagedTensor* managed, stw_tensor** out);
 
 /* The result keeps the storage alive until its deleter is called. From here on the storage counts
- * as borrowed, since the other side may write to it. The legacy form refuses read-only tensors.
- * Both wait for the device. */
+ * as borrowed, since the other side may write to it. Both wait for the device.
+ *
+ * The versioned form always shares, and marks a read-only tensor or a broadcast as read-only. The
+ * legacy form gives a copy of those, and of a view with a negative stride. So it is the one for a
+ * consumer that ignores the mark or cannot step backwards, such as PyTorch. */
 STW_API stw_status stw_tensor_to_dlpack(stw_context* context, const stw_tensor* tensor,
                                         struct DLManagedTensorVersioned** out);
 STW_API stw_status stw_tensor_to_legacy_dlpack(stw_context* context, const stw_tensor* tensor,

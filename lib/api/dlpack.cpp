@@ -1,9 +1,12 @@
 #include <dlpack/dlpack.h>
 #include <strewn/dlpack.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "api/call.hpp"
+#include "core/overlap.hpp"
+#include "ops/operands.hpp"
 
 // What DLPack added after version 0.6.
 #ifndef DLPACK_MAJOR_VERSION
@@ -58,6 +61,21 @@ Stream* stream_for(const Context& context, const DLDevice& device) {
   return stream;
 }
 
+// A write to a broadcast would change many of its elements at once.
+bool may_be_written(const Tensor& tensor) {
+  return !tensor.storage().read_only() && (tensor.is_packed() || !overlaps_itself(tensor));
+}
+
+// The legacy form cannot forbid writes, and many of its consumers cannot step backwards.
+Tensor for_legacy_consumer(const Tensor& tensor) {
+  const bool reversed =
+      std::ranges::any_of(tensor.strides(), [](int64_t step) { return step < 0; });
+  if (may_be_written(tensor) && !reversed) return tensor;
+  Context its_own;
+  its_own.stream = Ref<Stream>::share(tensor.stream());
+  return ops::converted_copy(its_own, tensor, tensor.dtype());
+}
+
 template <class Managed>
 struct Export {
   Tensor tensor;
@@ -69,7 +87,11 @@ struct Export {
 template <class Managed>
 Tensor import_tensor(Arguments read, Managed* managed) {
   required(managed, "managed");
-  bool read_only = false;
+  const Tensor* own = managed->deleter == Export<Managed>::release
+                          ? &static_cast<Export<Managed>*>(managed->manager_ctx)->tensor
+                          : nullptr;
+  // The legacy form does not say, and JAX lends its immutable arrays in it.
+  bool read_only = !own;
   if constexpr (kVersioned<Managed>) {
     if (managed->version.major != 1) {
       fail(STW_ERROR_ARGUMENT, "managed", "DLPack version ", managed->version.major, " is not 1");
@@ -81,12 +103,9 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   checked_count(shape);
   void* data = given.data ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
   // Strewn's own export shares its storage again, so that round trips build no chain of owners.
-  Storage* own = managed->deleter == Export<Managed>::release
-                     ? &static_cast<Export<Managed>*>(managed->manager_ctx)->tensor.storage()
-                     : nullptr;
-  const bool shared = own && own->read_only() == read_only;
+  const bool shared = own && may_be_written(*own) != read_only;
   const Ref<Storage> storage =
-      shared ? Ref<Storage>::share(own)
+      shared ? Ref<Storage>::share(&own->storage())
              : Storage::wrap(stream_for(read.context(), given.device), data, read_only);
   storage->mark_borrowed();
   Tensor tensor = Tensor::over(
@@ -101,11 +120,8 @@ Tensor import_tensor(Arguments read, Managed* managed) {
 }
 
 template <class Managed>
-Managed* export_tensor(const Tensor& tensor) {
-  Storage& storage = tensor.storage();
-  if (storage.read_only() && !kVersioned<Managed>) {
-    fail(STW_ERROR_READ_ONLY, "tensor", "tensor is read-only, which only versioned DLPack can say");
-  }
+Managed* export_tensor(const Tensor& source) {
+  const Tensor tensor = kVersioned<Managed> ? source : for_legacy_consumer(source);
   Stream* stream = tensor.stream();
   if (stream) stream->synchronize();
   auto* lent = new Export<Managed>{tensor.detached()};
@@ -122,9 +138,9 @@ Managed* export_tensor(const Tensor& tensor) {
       .strides = const_cast<int64_t*>(lent->tensor.strides().data())};
   if constexpr (kVersioned<Managed>) {
     managed.version = {1, 0};
-    managed.flags = storage.read_only() ? kReadOnlyFlag : 0;
+    managed.flags = may_be_written(tensor) ? 0 : kReadOnlyFlag;
   }
-  storage.mark_borrowed();
+  tensor.storage().mark_borrowed();
   return &managed;
 }
 

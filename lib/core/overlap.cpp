@@ -5,7 +5,6 @@
 #include "core/error.hpp"
 
 namespace stw {
-namespace {
 
 // Elements are distinct if each axis steps past all that the axes with smaller strides can reach.
 bool overlaps_itself(const Tensor& tensor) {
@@ -21,8 +20,6 @@ bool overlaps_itself(const Tensor& tensor) {
   }
   return false;
 }
-
-}  // namespace
 
 Addresses addresses_of(const Tensor& tensor) {
   if (tensor.size() == 0) return {};

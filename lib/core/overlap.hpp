@@ -15,6 +15,9 @@ Addresses addresses_of(const Tensor& tensor);
 // Whether the address ranges meet. Interleaved views count as overlapping. Null overlaps nothing.
 bool overlaps(const Tensor& a, const Tensor& b);
 
+// Whether two elements may share an address, as in a broadcast.
+bool overlaps_itself(const Tensor& tensor);
+
 // Refuses read-only storage, and a layout in which two elements may share an address.
 void require_writable(const Tensor& tensor, const char* argument);
 

@@ -59,7 +59,7 @@ class Lender : public Fixture {
 
 TEST_CASE_METHOD(Lender,
                  "an imported tensor shares memory, and its last view calls the deleter once") {
-  Tensor whole = GENERATE(false, true) ? imported(&legacy) : imported(&versioned);
+  Tensor whole = imported(&versioned);
   CHECK(text(whole) == "[[0,1,2],[3,4,5]]");
   Tensor row = slice(context, whole, 0, 1, 2, 1);
   whole = {};
@@ -67,6 +67,15 @@ TEST_CASE_METHOD(Lender,
   CHECK(elements == std::array<float, 8>{0, 1, 2, 9, 9, 9, 6, 7});
   CHECK(deletions == 0);
   row = {};
+  CHECK(deletions == 1);
+}
+
+TEST_CASE_METHOD(Lender, "another library's legacy tensor is shared, and never written") {
+  Tensor whole = imported(&legacy);
+  elements[0] = 9;
+  CHECK(STATUS_OF(fill(context, whole, 0)) == STW_ERROR_READ_ONLY);
+  CHECK(text(whole) == "[[9,1,2],[3,4,5]]");
+  whole = {};
   CHECK(deletions == 1);
 }
 
@@ -136,14 +145,28 @@ TEST_CASE_METHOD(Lender, "an export describes a view, and keeps its storage aliv
   CHECK(deletions == 1);
 }
 
-TEST_CASE_METHOD(Lender, "a read-only tensor is flagged, and refused by the legacy form") {
+TEST_CASE_METHOD(Lender, "a read-only tensor and a broadcast are flagged as read-only") {
   const Tensor constant = borrow(context, {8}, std::as_const(elements));
   CHECK(imported(exported(constant)).is_read_only());
-  DLManagedTensor* lent = &legacy;
-  CHECK(stw_tensor_to_legacy_dlpack(context.get(), constant.get(), &lent) == STW_ERROR_READ_ONLY);
-  CHECK(lent == nullptr);
-  REQUIRE(stw_tensor_to_legacy_dlpack(context.get(), table().get(), &lent) == STW_OK);
-  CHECK(text(imported(lent)) == "[[1,2],[3,4],[5,6],[7,8]]");
+  Versioned* lent = exported(expand(context, f32({1, 2}), {2, 2}));
+  CHECK(lent->flags == kReadOnly);
+  CHECK(text(imported(lent)) == "[[1,2],[1,2]]");
+}
+
+TEST_CASE_METHOD(Lender, "the legacy form shares only what any consumer may read and write") {
+  const auto is_shared = [&](const Tensor& source) {
+    DLManagedTensor* lent = nullptr;
+    context.check(stw_tensor_to_legacy_dlpack(context.get(), source.get(), &lent));
+    const Tensor back = imported(lent);
+    CHECK(text(back) == text(source));
+    CHECK_FALSE(back.is_read_only());
+    return stw_tensor_data(back.get()) == stw_tensor_data(source.get());
+  };
+  CHECK(is_shared(table()));
+  CHECK(is_shared(transpose(context, table(), {})));
+  CHECK_FALSE(is_shared(borrow(context, {8}, std::as_const(elements))));
+  CHECK_FALSE(is_shared(expand(context, f32({1, 2}), {2, 2})));
+  CHECK_FALSE(is_shared(slice(context, table(), 0, 2, 0, -1)));
 }
 
 TEST_CASE_METHOD(Lender, "exported indices count as borrowed, so recording copies them") {

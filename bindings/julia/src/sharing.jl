@@ -155,7 +155,8 @@ end
     Strewn.to_dlpack(tensor; legacy=false)
 
 A pointer to a `DLManagedTensorVersioned`, or with `legacy` a `DLManagedTensor`, that shares the
-tensor's memory until its deleter is called.
+tensor's memory until its deleter is called. The legacy form holds a copy of a tensor that is
+read-only, broadcast or reversed.
 """
 function to_dlpack(tensor::Tensor; legacy::Bool=false)
     export_tensor = legacy ? Raw.stw_tensor_to_legacy_dlpack : Raw.stw_tensor_to_dlpack
@@ -165,7 +166,8 @@ end
 """
     Strewn.from_dlpack(managed; legacy=false)
 
-A tensor that takes over such a pointer. Its dimensions are the reverse of DLPack's.
+A tensor that takes over such a pointer. Its dimensions are the reverse of DLPack's. Another
+library's legacy tensor is taken as read-only.
 """
 function from_dlpack(managed::Ptr; legacy::Bool=false)
     import_tensor = legacy ? Raw.stw_tensor_from_legacy_dlpack : Raw.stw_tensor_from_dlpack

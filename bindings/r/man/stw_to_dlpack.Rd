@@ -11,7 +11,8 @@ stw_from_dlpack(pointer)
 }
 \arguments{
 \item{x}{a tensor.}
-\item{legacy}{whether to give a \code{DLManagedTensor}, and not a \code{DLManagedTensorVersioned}.}
+\item{legacy}{whether to give a \code{DLManagedTensor}, and not a \code{DLManagedTensorVersioned}.
+It holds a copy of a tensor that is read-only, broadcast or reversed.}
 \item{pointer}{an external pointer to either, with the tag \code{dltensor} or
 \code{dltensor_versioned}. Whoever takes the tensor over clears the pointer.}
 }
