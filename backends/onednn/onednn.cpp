@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "contract/headroom.hpp"
 #include "contract/product_tiles.hpp"
 #include "onednn/primitives.hpp"
 
@@ -15,9 +16,13 @@ namespace {
 bool native_bf16 = false;
 bool avx512 = false;
 
-// Calls `task(index)` on the pool.
+// Calls `task(index)` on the pool. oneDNN crashes when it gets no memory for the code that it
+// generates, so without room for that the built-in kernel does the whole of the work.
 template <class Task>
-stw_status parallel(int64_t count, stw_fault* fault, const Task& task) {
+stw_status parallel(stw_kernel kernel, const void* arguments, int64_t count, stw_fault* fault,
+                    const Task& task) {
+  const Headroom room(std::min(count, host->num_threads()));
+  if (room.workers() == 0) return host->launch(kernel, arguments);
   struct Job {
     const Task& task;
     std::atomic<stw_status> status{STW_OK};
@@ -32,7 +37,7 @@ stw_status parallel(int64_t count, stw_fault* fault, const Task& task) {
       job.status = STW_ERROR_MEMORY;
     }
   };
-  host->run_tasks(count, host->num_threads(), run_one, &job);
+  host->run_tasks(count, room.workers(), run_one, &job);
   if (job.status == STW_ERROR_BACKEND) fault->detail = "oneDNN refused the call";
   return job.status;
 }
@@ -50,7 +55,7 @@ stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
   const ProductTiles tiles(args);
   const bool own =
       args.activation == STW_ACTIVATION_RELU || args.activation == STW_ACTIVATION_SIGMOID;
-  return parallel(tiles.count(), fault, [&](int64_t index) {
+  return parallel(STW_KERNEL_matmul, &args, tiles.count(), fault, [&](int64_t index) {
     const ProductTile tile = tiles[index];
     run({.kind = Recipe::kProduct,
          .dtype = tile.dtype,
@@ -94,7 +99,8 @@ void scale_and_shift(const stw_normalize_args& rows) {
 stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
   constexpr int64_t kElementsPerPiece = 1 << 14;
   const int64_t length = std::max<int64_t>(kElementsPerPiece / args.width, 1);
-  return parallel(divide_up(args.rows, length), fault, [&](int64_t index) {
+  const int64_t pieces = divide_up(args.rows, length);
+  return parallel(STW_KERNEL_normalize, &args, pieces, fault, [&](int64_t index) {
     stw_normalize_args piece = args;
     piece.rows = std::min(length, args.rows - index * length);
     piece.data = static_cast<const float*>(args.data) + index * length * args.width;
@@ -126,7 +132,7 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
     const bool able = args.dtype == STW_F32 &&
                       (args.kind == STW_SOFTMAX || args.kind == STW_LAYER_NORM) && !args.factors &&
                       args.width > 0 && args.width <= INT32_MAX / 4;
-    return able ? STW_SUPPORTED : STW_UNSUPPORTED;
+    return able && has_room(kLibraryBytes) ? STW_SUPPORTED : STW_UNSUPPORTED;
   }
   if (kernel != STW_KERNEL_matmul) return STW_UNSUPPORTED;
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
@@ -136,7 +142,7 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
   const int64_t longest = std::max(
       {args.n, args.a.row_stride, args.a.column_stride, args.b.row_stride, args.b.column_stride});
   const bool sized = std::min({args.m, args.n, args.k}) > 0 && longest <= kLongestStride;
-  if (!typed || !sized) return STW_UNSUPPORTED;
+  if (!typed || !sized || !has_room(kLibraryBytes)) return STW_UNSUPPORTED;
   return thrashes_cache(args) ? STW_SUPPORTED : STW_PREFERRED;
 }
 

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <list>
 #include <mutex>
+#include <optional>
+
+#include "contract/affinity.hpp"
 
 static_assert(DNNL_CPU_RUNTIME == DNNL_RUNTIME_OMP || DNNL_CPU_RUNTIME == DNNL_RUNTIME_SEQ,
               "only oneDNN's OpenMP and sequential builds can be kept to one thread");
@@ -176,6 +179,8 @@ class Loan {
 }  // namespace
 
 void run(const Recipe& recipe, const Operands& operands) {
+  std::optional<AffinityGuard> guard;
+  if (openmp_binds_threads()) guard.emplace();
   const OneThread one_thread;
   Loan(recipe)->run(operands);
 }

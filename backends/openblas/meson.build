@@ -11,14 +11,18 @@ if openblas.found()
     # For programs that may not load modules. They link OpenBLAS's archive too.
     openblas_static = static_library(
       'strewn-openblas',
+      'buffers.cpp',
       'openblas.cpp',
       include_directories: contract_include,
       dependencies: openblas_headers,
       gnu_symbol_visibility: 'inlineshidden',
       install: true,
     )
+    own_buffers = declare_dependency(
+      link_args: cpp.get_supported_link_arguments('-Wl,--wrap=blas_memory_alloc,--wrap=blas_memory_free'),
+    )
     provider_settings += {
-      'openblas': {'link_whole': openblas_static, 'dependencies': [openblas_archive, threads]},
+      'openblas': {'link_whole': openblas_static, 'dependencies': [openblas_archive, own_buffers, threads]},
     }
   endif
 endif

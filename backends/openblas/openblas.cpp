@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <climits>
 
+#include "contract/headroom.hpp"
 #include "contract/product_tiles.hpp"
+#include "openblas/buffers.hpp"
 
 // OpenBLAS's own constructor starts a thread for each core unless these are already set.
 extern "C" int blas_cpu_number;
@@ -51,16 +53,20 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
                                     args.b.row_stride, args.b.column_stride});
   if (stw::is_half(args.dtype) || largest > INT_MAX || std::min({args.m, args.n, args.k}) == 0)
     return STW_UNSUPPORTED;
-  return STW_PREFERRED;
+  return stw::has_room(stw::kLibraryBytes) ? STW_PREFERRED : STW_UNSUPPORTED;
 }
 
-stw_status launch(void* /*stream*/, stw_kernel /*kernel*/, const void* arguments,
+stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
                   const char* /*function*/, stw_fault* /*fault*/) {
-  // OpenBLAS has buffers for only so many callers at once.
+  // OpenBLAS's own allocator, which a static build uses, serves only so many callers at once.
   constexpr int64_t kMostWorkers = 64;
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
   stw::ProductTiles tiles(args);
-  host->run_tasks(tiles.count(), kMostWorkers,
+  // Its kernels for small tiles also call malloc, and do not check the result.
+  const stw::Headroom room(std::min({tiles.count(), host->num_threads(), kMostWorkers}));
+  const stw::openblas::BufferReservation buffers(room.workers());
+  if (buffers.count() == 0) return host->launch(kernel, arguments);
+  host->run_tasks(tiles.count(), buffers.count(),
                   args.dtype == STW_F32 ? multiply_tile<float, cblas_sgemm>
                                         : multiply_tile<double, cblas_dgemm>,
                   &tiles);

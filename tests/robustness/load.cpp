@@ -125,5 +125,31 @@ TEST_CASE_METHOD(ControlGroups, "the default budget follows the container's CPU 
   }
 }
 
+TEST_CASE_METHOD(ControlGroups, "a version 1 quota is found in every order and layout") {
+  const int64_t cores = budget_with({});
+  const auto budget = [&](const char* group, const std::string& folder, const char* mount = "") {
+    return budget_with({{"/proc/self/cgroup", std::string("5:cpuset:/\n") + group + "\n0::/\n"},
+                        {"/proc/self/mountinfo", mount},
+                        {folder + "/cpu.cfs_quota_us", "100000"},
+                        {folder + "/cpu.cfs_period_us", "100000"}});
+  };
+  for (const char* group : {"4:cpu:/app", "4:cpu,cpuacct:/app", "4:cpuacct,cpu:/app"}) {
+    for (const std::string name : {"cpu", "cpu,cpuacct", "cpuacct,cpu"}) {
+      CHECK(budget(group, "/sys/fs/cgroup/" + name + "/app") == 1);
+      CHECK(budget(group, "/sys/fs/cgroup/" + name) == 1);
+      CHECK(budget(group, "/sys/fs/cgroup/" + name + "/other") == cores);
+    }
+  }
+  CHECK(budget("4:cpuset,cpu:/a:b", "/cgroup/all in one/a:b",
+               "9 1 0:7 / /cgroup/all\\040in\\040one rw shared:3 - cgroup none rw,cpu,cpuset\n") ==
+        1);
+  // A container's mount shows its own group as the top.
+  const char* inside = "9 1 0:7 /docker/1f /cgroup/cpu rw - cgroup cgroup rw,cpuacct,cpu\n";
+  CHECK(budget("4:cpuacct,cpu:/docker/1f/job", "/cgroup/cpu/job", inside) == 1);
+  CHECK(budget("4:cpuacct,cpu:/docker/1f", "/cgroup/cpu", inside) == 1);
+  CHECK(budget("4:cpuacct,cpu:/docker/2e", "/cgroup/cpu", inside) == cores);
+  CHECK(budget("4:cpuacct:/app", "/sys/fs/cgroup/cpu/app") == cores);
+}
+
 }  // namespace
 }  // namespace strewn::tests

@@ -130,7 +130,8 @@ int rename(const char* from, const char* to) noexcept {
 
 FILE* fopen64(const char* path, const char* mode) {
   const char* root = control_groups;
-  if (!root || std::string_view(path).find("/cgroup") == std::string_view::npos)
+  const std::string_view name = path;
+  if (!root || (name.find("/cgroup") == name.npos && !name.ends_with("/mountinfo")))
     return REAL(fopen64)(path, mode);
   return REAL(fopen64)((root + std::string(path)).c_str(), mode);
 }

@@ -27,7 +27,7 @@ void inject(Fault* fault);
 // each of its allocations is a request.
 void hide_spare_memory(bool hidden);
 
-// Makes /proc/self/cgroup and /sys/fs/cgroup lie under `root`. Null ends it.
+// Makes /proc/self/mountinfo and each path with "/cgroup" lie under `root`. Null ends it.
 void move_control_groups(const char* root);
 
 // The blocks from `new` that have not been deleted.

@@ -11,6 +11,7 @@ system = static_library(
   (wasm ? 'wasm' : family) / 'memory.cpp',
   (wasm or windows ? 'none' : 'posix') / 'fork.cpp',
   get_option('threads') ? ['../threads.cpp', family / 'threads.cpp'] : 'none/threads.cpp',
+  get_option('threads') and not windows ? 'posix/cpu_quota.cpp' : [],
   get_option('modules') ? ['../modules.cpp', family / 'loader.cpp'] : 'none/modules.cpp',
   include_directories: [contract_include, include_directories('../..')],
   implicit_include_directories: false,

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "contract/affinity.hpp"
+#include "contract/headroom.hpp"
 #include "core/error.hpp"
 #include "core/system/loader.hpp"
 
@@ -20,6 +22,11 @@ std::filesystem::path library_path() {
 }
 
 void* load_symbol(const std::filesystem::path& path, const char* symbol) {
+  // A module's libraries take up to 64 MB, and their constructors abort if they then get no memory.
+  if (!has_room(2 * kLibraryBytes)) {
+    fail(STW_ERROR_MEMORY, "path", "too little address space is left to load a backend");
+  }
+  const AffinityGuard guard;
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!module) fail(STW_ERROR_BACKEND, "path", "cannot load a backend: ", dlerror());
   void* address = dlsym(module, symbol);

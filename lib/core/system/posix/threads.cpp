@@ -4,57 +4,74 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
+#include "contract/affinity.hpp"
 #include "core/system.hpp"
+#include "core/system/posix/cpu_quota.hpp"
+
+#ifdef __linux__
+// Null unless the host had an OpenMP runtime when this library was loaded.
+extern "C" {
+[[gnu::weak]] int omp_get_num_places();
+[[gnu::weak]] int omp_get_place_num_procs(int place);
+[[gnu::weak]] void omp_get_place_proc_ids(int place, int* ids);
+}
+#endif
 
 namespace stw::system {
 namespace {
 
-// The cores that one control group's quota pays for, rounded up; 0 if it has none.
-int64_t quota_cores(const std::filesystem::path& group) {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
-    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
-    std::ifstream(group / "cpu.cfs_period_us") >> period;
+#ifdef __linux__
+
+// Where OpenMP binds threads, the host's runtime narrows the main thread's mask to one place,
+// before this library is loaded or after. These are the cores that the process had until then.
+cpu_set_t unbound_cores;
+
+[[gnu::constructor]] void note_unbound_cores() {
+  if (!openmp_binds_threads()) return;
+  const AffinityGuard guard;
+  sched_getaffinity(getpid(), sizeof unbound_cores, &unbound_cores);
+  if (!omp_get_num_places) return;
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    int ids[CPU_SETSIZE];
+    const int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) continue;
+    omp_get_place_proc_ids(place, ids);
+    for (int i = 0; i < count; ++i) CPU_SET(ids[i], &unbound_cores);
   }
-  return quota > 0 && period > 0 ? (quota + period - 1) / period : 0;
 }
 
-// A quota on any group above this process binds it too. Lines read "id:controllers:path".
-int64_t apply_quotas(int64_t cores) {
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const size_t first = line.find(':');
-    const size_t second = line.find(':', first + 1);
-    if (second == std::string::npos) continue;
-    const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
-      continue;
-    const std::filesystem::path root = "/sys/fs/cgroup/" + controllers;
-    auto group = std::filesystem::path(line.substr(second + 1)).relative_path();
-    for (;; group = group.parent_path()) {
-      if (const int64_t quota = quota_cores(root / group)) cores = std::min(cores, quota);
-      if (group.empty()) break;
-    }
-  }
-  return cores;
+int64_t allowed_cores() {
+  if (const int count = CPU_COUNT(&unbound_cores)) return count;
+  cpu_set_t mask;
+  const bool known = sched_getaffinity(getpid(), sizeof mask, &mask) == 0;
+  return known ? CPU_COUNT(&mask) : int64_t{std::thread::hardware_concurrency()};
 }
+
+// A new thread has the mask of the one that starts it.
+int create_unbound(pthread_t* thread, void* (*main)(void*), void* argument) {
+  if (CPU_COUNT(&unbound_cores) == 0) return pthread_create(thread, nullptr, main, argument);
+  const AffinityGuard guard;
+  sched_setaffinity(0, sizeof unbound_cores, &unbound_cores);
+  return pthread_create(thread, nullptr, main, argument);
+}
+
+#else
+
+int64_t allowed_cores() { return std::thread::hardware_concurrency(); }
+
+int create_unbound(pthread_t* thread, void* (*main)(void*), void* argument) {
+  return pthread_create(thread, nullptr, main, argument);
+}
+
+#endif
 
 }  // namespace
 
-int64_t available_cores() {
-  int64_t cores = std::thread::hardware_concurrency();
-#ifdef __linux__
-  cpu_set_t mask;
-  if (sched_getaffinity(getpid(), sizeof mask, &mask) == 0) cores = CPU_COUNT(&mask);
-#endif
-  return std::max<int64_t>(1, apply_quotas(cores));
-}
+int64_t available_cores() { return std::max<int64_t>(1, std::min(allowed_cores(), quota_cores())); }
 
 bool start_thread(void* (*main)(void*), void* argument) {
   sigset_t all;
@@ -63,7 +80,7 @@ bool start_thread(void* (*main)(void*), void* argument) {
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  const bool started = pthread_create(&thread, nullptr, main, argument) == 0;
+  const bool started = create_unbound(&thread, main, argument) == 0;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (started) pthread_detach(thread);
   return started;
