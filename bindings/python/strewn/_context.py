@@ -1,15 +1,21 @@
 """The context that calls run on. Each thread has its own, unless it enters a `Context`."""
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Reversible
 from contextlib import contextmanager
-from ctypes import byref
+from ctypes import addressof
 from typing import Self
+from weakref import WeakSet
 
 from . import _api
-from ._errors import ArgumentError, OutOfMemoryError, last_error, refusal
+from ._decorators import Decorated, inside
+from ._errors import ArgumentError, last_error, refusal
 from ._handles import ContextHandle, TensorHandle
 from ._library import Function
+from ._locks import new_lock
+from ._scopes import Block, ContextState, active, override_recording
+from ._seeds import SeedSequence, derive, for_this_process
 from ._values import integer, text
 
 __all__ = [
@@ -34,63 +40,117 @@ __all__ = [
 _CUDA_LEGACY_STREAM = 1
 
 
-def _new_context() -> ContextHandle:
-    context = ContextHandle()
-    if _api.stw_context_create(byref(context)):
-        raise OutOfMemoryError("context_create: out of memory")
-    return context
+_states: WeakSet[ContextState] = WeakSet()
+_active_scope = active.get
+
+
+def _new_state(seed: int) -> ContextState:
+    state = ContextState()
+    _api.stw_context_set_seed(state.handle, seed)
+    _states.add(state)
+    return state
 
 
 class _Thread(threading.local):
     def __init__(self) -> None:
-        self.context = _new_context()
+        self.context: ContextState = _new_state(_process.seeds.for_this_thread())
 
 
-_thread = _Thread()
+class _Process:
+    """Where unseeded threads, contexts and children get their seeds."""
+
+    def __init__(self, seed: int) -> None:
+        self.seeds = SeedSequence(seed)
+
+    def before_fork(self) -> None:
+        self.seeds.forks += 1
+
+    def in_child(self) -> None:
+        self.seeds = SeedSequence(derive(self.seeds.root, "fork", self.seeds.forks))
+        for state in _states:
+            inherited = _api.stw_context_seed(state.handle)
+            _api.stw_context_set_seed(state.handle, derive(self.seeds.root, inherited))
+
+
+_process = _Process(for_this_process())
+_thread: _Thread = _Thread()
+_api.stw_context_set_seed(_thread.context.handle, _process.seeds.root)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_process.before_fork, after_in_child=_process.in_child)
 
 
 def call(function: Function, *arguments: object) -> None:
     """Calls a C function that takes a context and returns a status."""
-    context = _thread.context
-    if function(context, *arguments):
-        raise last_error(context)
+    scope = _active_scope()
+    state = scope.context or _thread.context
+    try:  # `with` would cost a small call 4% more
+        state.lock.acquire()
+        if state.override is not scope.override:
+            state.apply(scope.override)
+        if function(state.address, *arguments):
+            raise last_error(state.handle)
+    finally:
+        state.lock.release()
 
 
 def produce(function: Function, *arguments: object) -> TensorHandle:
     """`call`, for a function whose last argument receives a tensor."""
-    context = _thread.context
+    scope = _active_scope()
+    state = scope.context or _thread.context
     out = TensorHandle()
-    if function(context, *arguments, byref(out)):
-        raise last_error(context)
+    try:
+        state.lock.acquire()
+        if state.override is not scope.override:
+            state.apply(scope.override)
+        if function(state.address, *arguments, addressof(out)):
+            raise last_error(state.handle)
+    finally:
+        state.lock.release()
     return out
 
 
 def current() -> ContextHandle:
-    return _thread.context
+    """For the C functions that only read a setting."""
+    return (_active_scope().context or _thread.context).handle
 
 
 class Context:
     """A recording flag, seed, index base, device and pending gradients, apart from the thread's.
 
-    Calls inside `with context:` use it. A second thread that enters waits for the first to leave.
+    Calls inside `with context:` use it, and so do the asyncio tasks and `to_thread` calls that
+    start there. Another thread that enters waits for the first to leave.
     """
 
     def __init__(self) -> None:
-        self._handle = _new_context()
-        self._lock = threading.RLock()
-        self._outer: list[ContextHandle] = []
+        self._state = _new_state(_process.seeds.for_context())
+        self._turn = new_lock()
+        self._open: dict[Block, tuple[bool, SeedSequence]] = {}
 
     def __enter__(self) -> Self:
-        self._lock.acquire()
-        self._outer.append(_thread.context)
-        _thread.context = self._handle
+        # A thread that was started inside would wait for the very block that awaits it.
+        waits = self._open.keys().isdisjoint(_active_scope().blocks)
+        if waits:
+            self._turn.acquire()
+        self._open[Block(self._state)] = waits, _process.seeds
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if _thread.context is not self._handle:
-            raise RuntimeError("a Context must be left on the thread that entered it, in order")
-        _thread.context = self._outer.pop()
-        self._lock.release()
+        block = self._innermost(_active_scope().blocks) or self._innermost(self._open.copy())
+        if block is None:
+            raise RuntimeError("a Context must be left on the thread that entered it")
+        block.close()
+        waited, seeds = self._open.pop(block)
+        if _process.seeds.owner is self._state:
+            _process.seeds = seeds
+        if waited:
+            self._turn.release()
+
+    def _innermost(self, blocks: Reversible[Block]) -> Block | None:
+        here = threading.get_ident()
+        for block in reversed(blocks):
+            if block in self._open and block.thread == here:
+                return block
+        return None
 
 
 @contextmanager
@@ -104,24 +164,46 @@ def placed_on(wanted: str) -> Iterator[None]:
             yield
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
-    """Turns recording off, for a `with` block or a decorated function."""
-    was_recording = recording()
-    set_recording(False)
-    try:
-        yield
-    finally:
-        set_recording(was_recording)
+class no_grad:
+    """Turns recording off in this thread or asyncio task, for a `with` block.
+
+    It also decorates a function, a coroutine function or a generator function of either kind.
+    """
+
+    def __init__(self) -> None:
+        self._open: list[Block] = []
+
+    def __enter__(self) -> None:
+        self._open.append(Block(None))
+
+    def __exit__(self, *exception: object) -> None:
+        block = self._open[-1]
+        if len(self._open) > 1:  # several tasks are inside this one object
+            block = next((at for at in reversed(_active_scope().blocks) if at in self._open), block)
+        self._open.remove(block)
+        block.close()
+
+    def __call__(self, function: Decorated) -> Decorated:
+        return inside(no_grad, function)
 
 
 def set_recording(recording: bool) -> None:
-    call(_api.stw_context_set_recording, bool(recording))
+    """For the context; inside `no_grad`, only for the rest of that block."""
+    scope = _active_scope()
+    if scope.override is not None:
+        override_recording(bool(recording))
+        return
+    state = scope.context or _thread.context
+    with state.lock:
+        state.recording = bool(recording)
+        state.apply(None)
 
 
 def recording() -> bool:
     """Whether operators on tensors that require gradients are recorded."""
-    return bool(_api.stw_context_recording(_thread.context))
+    scope = _active_scope()
+    state = scope.context or _thread.context
+    return state.recording if scope.override is None else scope.override
 
 
 def set_index_base(base: int) -> None:
@@ -130,16 +212,20 @@ def set_index_base(base: int) -> None:
 
 
 def index_base() -> int:
-    return int(_api.stw_context_index_base(_thread.context))
+    return int(_api.stw_context_index_base(current()))
 
 
 def set_seed(seed: int) -> None:
-    call(_api.stw_context_set_seed, integer(seed, "seed"))
+    """On the main thread, it also decides the seeds of the threads, contexts and forks to come."""
+    number = integer(seed, "seed")
+    call(_api.stw_context_set_seed, number)
+    if threading.current_thread() is threading.main_thread():
+        _process.seeds = SeedSequence(number, _active_scope().context)
 
 
 def seed() -> int:
     """The random state. Setting it again repeats the numbers that follow."""
-    return int(_api.stw_context_seed(_thread.context))
+    return int(_api.stw_context_seed(current()))
 
 
 def set_device(device: str, stream: int | None = None) -> None:
@@ -158,12 +244,12 @@ def set_device(device: str, stream: int | None = None) -> None:
 
 
 def device() -> str:
-    return str(_api.stw_context_device(_thread.context), "utf-8")
+    return str(_api.stw_context_device(current()), "utf-8")
 
 
 def stream() -> int | None:
     """The address of the stream that work is queued on; None on the CPU."""
-    address: int | None = _api.stw_context_stream(_thread.context)
+    address: int | None = _api.stw_context_stream(current())
     return address
 
 
@@ -173,7 +259,7 @@ def set_deterministic(deterministic: bool) -> None:
 
 
 def deterministic() -> bool:
-    return bool(_api.stw_context_deterministic(_thread.context))
+    return bool(_api.stw_context_deterministic(current()))
 
 
 def synchronize() -> None:
@@ -188,4 +274,4 @@ def set_provider(provider: str | None) -> None:
 
 def last_provider() -> str:
     """The backend that did the main work of the last operator."""
-    return str(_api.stw_context_last_provider(_thread.context), "utf-8")
+    return str(_api.stw_context_last_provider(current()), "utf-8")

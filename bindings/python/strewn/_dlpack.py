@@ -18,19 +18,21 @@ from ctypes import (
     py_object,
     pythonapi,
 )
-from threading import Lock
 from typing import Any, NamedTuple
 
 from . import _api
 from ._context import call, placed_on, produce, stream
 from ._errors import Error, ExchangeError, refusal
-from ._handles import Handle
+from ._handles import Handle, TensorResource
 from ._library import Function
+from ._locks import new_lock
 from ._values import F32, integers
 
 CPU = (1, 0)
 _CUDA_TYPE = 2
-_COPIED_FLAG = 2
+_READ_ONLY_FLAG, _COPIED_FLAG = 1, 2
+# Their older releases lend only writable memory, in the form that cannot say so.
+_MUTABLE_PRODUCERS = frozenset(("numpy", "torch", "cupy"))
 
 # Prototypes of our own: those of ctypes.pythonapi are shared with every other package.
 _new = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", pythonapi))
@@ -101,13 +103,34 @@ def share(source: Any, name: str) -> Handle:
     # Renamed first, so that an interrupt can only leak the memory and never free it twice.
     _rename(capsule, form.used_name)
     try:
-        return produce(form.take, managed)
+        handle = produce(form.take, managed)
     except Error:
         _rename(capsule, form.name)
+        raise
+    return _made_writable(handle) if form is _LEGACY and _is_mutable(source) else handle
+
+
+def _is_mutable(source: object) -> bool:
+    packages = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
+    return not _MUTABLE_PRODUCERS.isdisjoint(packages)
+
+
+def _made_writable(handle: Handle) -> Handle:
+    """The same memory, by way of the form that can say that it is writable."""
+    managed = c_void_p()
+    call(_VERSIONED.lend, handle, byref(managed))
+    head = _VersionedHead.from_address(managed.value or 0)
+    head.flags &= ~_READ_ONLY_FLAG
+    try:
+        return produce(_VERSIONED.take, managed)
+    except Error:
+        head.deleter(managed)
         raise
 
 
 def _capsule_of(array: Any, name: str) -> object:
+    if isinstance(array, TensorResource):
+        return lend(array._live(name), versioned=True, copied=False)
     try:
         # A CUDA producer makes our stream wait for its own. No other kind may be given a stream.
         ours = stream()
@@ -144,7 +167,7 @@ def device_code(device: str) -> tuple[int, int]:
 # it would run while the consumer's exception is pending, and destroy it. So capsules have none, and
 # wait here until they are taken or dropped.
 _offered: deque[tuple[object, _Form]] = deque()
-_sweeping = Lock()
+_sweeping = new_lock()
 
 
 def lend(handle: Handle, versioned: bool, copied: bool) -> object:
@@ -165,6 +188,8 @@ def free_abandoned() -> None:
         return
     try:
         for _ in range(len(_offered)):
+            if not _offered:  # a deleter has run Python code that swept the rest
+                break
             offer = _offered.popleft()
             form = offer[1]
             dropped = sys.getrefcount(offer[0]) == 2  # the offer's, and this call's

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from . import _api
 from ._archive import Archive
-from ._context import _thread, call, produce
+from ._context import call, current, produce
 from ._errors import ArgumentError, refusal
 from ._handles import Handle, KeyMapHandle, Resource, TensorHandle
 from ._keys import Keys, integer_keys, string_keys, to_strings
@@ -63,7 +63,7 @@ class KeyMap(Resource):
     @property
     def unknown_row(self) -> int | None:
         """The row of every key that the map lacks. With None, such a key raises NotFoundError."""
-        row = int(_api.stw_key_map_unknown_row(_thread.context, self._live()))
+        row = int(_api.stw_key_map_unknown_row(current(), self._live()))
         return None if row == _NO_ROW else row
 
     @unknown_row.setter

@@ -11,7 +11,7 @@ from ._context import produce
 from ._errors import ArgumentError, DtypeError, ShapeError, refusal
 from ._handles import Handle, TensorResource
 from ._lists import MAX_NDIM, nested, to_bytes, to_list
-from ._operands import TensorLike, index_operand
+from ._operands import TensorLike, index_operand, type_name
 from ._tensor import shape_of
 from ._values import I64, INT64_MIN, U8, integers
 
@@ -25,7 +25,7 @@ def integer_keys(keys: Any) -> Handle:
     if isinstance(keys, TensorResource):
         return keys._live("keys")
     numpy = sys.modules.get("numpy")
-    if numpy and hasattr(keys, "__array__") and not hasattr(keys, "__dlpack__"):
+    if numpy and not isinstance(keys, numpy.ndarray) and _needs_numpy(keys):
         keys = numpy.asarray(keys)
     if numpy and isinstance(keys, numpy.ndarray):
         if keys.dtype.kind in "iu":
@@ -34,6 +34,11 @@ def integer_keys(keys: Any) -> Handle:
         return index_operand(keys, "keys")
     shape, items = _flattened(keys)
     return _integer_tensor(shape, map(_signed, items))
+
+
+def _needs_numpy(keys: object) -> bool:
+    shareable = hasattr(keys, "__dlpack__") and type_name(keys) != "uint64"
+    return hasattr(keys, "__array__") and not shareable
 
 
 def string_keys(keys: Any) -> tuple[Handle, Handle]:

@@ -45,6 +45,8 @@ def _whole(number: float, dtype: int) -> int:
 
 def _flatten(data: object, name: str) -> tuple[list[int], list[Any], set[type]]:
     """The shape of nested lists, their numbers in row-major order, and those numbers' types."""
+    if type(data) in NUMBERS:
+        return [], [data], {type(data)}
     shape: list[int] = []
     level: list[Any] = [data]
     while True:

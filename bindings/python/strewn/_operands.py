@@ -10,7 +10,7 @@ from ._context import device, placed_on, produce
 from ._errors import ArgumentError, DtypeError, ExchangeError, refusal
 from ._handles import Handle, TensorResource
 from ._lists import from_list
-from ._values import BOOL, F32, I64, LONG_DTYPE_NAMES
+from ._values import BOOL, F32, I64, INT64_MAX, LONG_DTYPE_NAMES
 
 
 class SupportsDLPack(Protocol):
@@ -24,6 +24,8 @@ class SupportsArray(Protocol):
 TensorLike = SupportsDLPack | SupportsArray | Sequence[Any] | float
 
 _PLAIN = (list, tuple, range, int, float)
+# Ids come in these types too, which Strewn lacks.
+_WIDENED = {"int16": "int32", "uint16": "int32", "uint64": "int64"}
 
 
 def is_plain(value: object) -> bool:
@@ -41,10 +43,19 @@ def operand(value: TensorLike, name: str, dtype: int | None = None, empty: int =
     if numpy and isinstance(value, numpy.ndarray):
         return _from_numpy(value, name)
     if hasattr(value, "__dlpack__"):
-        return _dlpack.share(value, name)
+        try:
+            return _dlpack.share(value, name)
+        except DtypeError:
+            if type_name(value) not in _WIDENED:
+                raise
     handle = _from_numpy(_as_numpy(value, name), name)
     # NumPy's scalars are numbers, which suit any device.
     return on_this_device(handle) if numpy and isinstance(value, numpy.generic) else handle
+
+
+def type_name(array: object) -> str:
+    """NumPy's name for the element type of any package's array."""
+    return str(getattr(array, "dtype", "")).removeprefix("torch.")
 
 
 def on_this_device(handle: Handle) -> Handle:
@@ -120,7 +131,7 @@ def destination(value: TensorLike, name: str) -> Handle:
 
 
 def several(values: Iterable[Any], name: str) -> list[Any]:
-    if not isinstance(values, Iterable):
+    if not isinstance(values, Iterable) or isinstance(values, TensorResource):
         raise refusal(ArgumentError, name, f"is a {type(values).__name__}, not a list")
     return list(values)
 
@@ -153,6 +164,10 @@ def _from_numpy(array: Any, name: str) -> Handle:
             return _dlpack.share(array, name)
     except (ExchangeError, DtypeError):
         pass
+    if array.dtype.name in _WIDENED:
+        if array.size and (largest := int(array.max())) > INT64_MAX:
+            raise refusal(DtypeError, name, f"has the number {largest}, which i64 cannot hold")
+        return _dlpack.share(array.astype(_WIDENED[array.dtype.name]), name)
     if array.dtype.name not in LONG_DTYPE_NAMES.values():
         raise refusal(DtypeError, name, f"has type {array.dtype.name}, which Strewn lacks")
     # Unaligned, byte-swapped, or of a kind that an older NumPy does not lend: read-only or bool.

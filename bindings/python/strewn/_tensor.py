@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
+from collections.abc import Iterator
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 from . import _api, _dlpack, _raw
 from ._context import call, placed_on, produce
-from ._errors import ArgumentError, ExchangeError, ShapeError, refusal
-from ._handles import Handle, TensorResource
+from ._errors import ArgumentError, DtypeError, ExchangeError, ShapeError, refusal
+from ._handles import Handle, TensorHandle
 from ._library import Function
 from ._lists import to_list
-from ._operands import TensorLike, destination, is_plain, operand, operand_pair, optional_like
-from ._values import BF16, DTYPE_NAMES, F32, LONG_DTYPE_NAMES, DtypeLike, dtype_code
+from ._operands import TensorLike, destination, is_plain, operand, optional_like
+from ._overloads import TensorOperators
+from ._values import (
+    BF16,
+    DTYPE_NAMES,
+    F32,
+    FLOAT_DTYPES,
+    LONG_DTYPE_NAMES,
+    DtypeLike,
+    dtype_code,
+    integers,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,14 +33,13 @@ __all__ = ["Tensor", "TensorLike", "from_dlpack", "tensor"]
 _MOST_ELEMENTS_SHOWN = 32
 
 
-class Tensor(TensorResource):
+class Tensor(TensorOperators):
     """An element type, a shape and strides over shared storage. `tensor` makes one."""
 
     __slots__ = ()
-    __array_priority__ = 1000  # so that `array + tensor` comes here
 
     def __init__(self, handle: Handle) -> None:
-        if not isinstance(handle, Handle):
+        if type(handle) is not TensorHandle:
             raise refusal(ArgumentError, "data", "goes to strewn.tensor, not to the class")
         self._handle = handle
 
@@ -130,22 +140,43 @@ class Tensor(TensorResource):
         *,
         stream: int | None = None,
         max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | EllipsisType | None = ...,
         copy: bool | None = None,
     ) -> object:
-        """Waits for the device, so that the memory is ready for whichever `stream` will use it."""
-        handle, own = self._live(), self.__dlpack_device__()
-        if dl_device not in (None, own, _dlpack.CPU):
+        """Waits for the device, so that the memory is ready for whichever `stream` will use it.
+
+        PyTorch writes to memory that is marked read-only, and aborts on a negative stride. So only
+        a consumer that passes `dl_device=None` and no stream, as NumPy does, shares such a tensor.
+        """
+        handle = self._live()
+        versioned = max_version is not None and max_version[0] >= 1
+        careful = versioned and dl_device is None and stream is None
+        to_host = dl_device not in (None, ...) and dl_device != (own := self.__dlpack_device__())
+        if to_host and dl_device != _dlpack.CPU:
             problem = f"is {dl_device}, neither the tensor's {own} nor the host"
             raise refusal(ExchangeError, "dl_device", problem)
-        to_host = dl_device not in (None, own)
         if to_host and copy is False:
             raise refusal(ExchangeError, "copy", f"is False, but the tensor is on {self.device}")
-        copied = to_host or bool(copy)
+        fragile = not careful and self._needs_care()
+        if fragile and copy is False:
+            problem = "is False, but the tensor is read-only, broadcast or reversed"
+            raise refusal(ExchangeError, "copy", problem)
+        copied = to_host or fragile or bool(copy)
         if copied:
             with placed_on("cpu" if to_host else self.device):
                 handle = produce(_raw.stw_transfer, handle)
-        return _dlpack.lend(handle, max_version is not None and max_version[0] >= 1, copied)
+        return _dlpack.lend(handle, versioned, copied)
+
+    def _needs_care(self) -> bool:
+        """Whether it is read-only or reversed, or two of its elements may share an address."""
+        if self.size == 0:
+            return min(self.strides) < 0
+        reach = 0
+        for stride, size in sorted(zip(self.strides, self.shape, strict=True)):
+            if stride < 0 or (size > 1 and stride <= reach):
+                return True
+            reach += (size - 1) * stride
+        return self.is_read_only
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _dlpack.device_code(self.device)
@@ -154,6 +185,12 @@ class Tensor(TensorResource):
         if not self.ndim:
             raise TypeError("a tensor with no axes has no length")
         return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        """A view of each row."""
+        handle, count, shape = self._live(), len(self), integers(self.shape[1:], "shape")
+        rows = (produce(_raw.stw_slice, handle, 0, row, row + 1, 1) for row in range(count))
+        return (Tensor(produce(_raw.stw_reshape, row, *shape)) for row in rows)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -164,6 +201,14 @@ class Tensor(TensorResource):
     def __float__(self) -> float:
         return float(self.item())
 
+    def __index__(self) -> int:
+        if _api.stw_tensor_dtype(self._live()) in FLOAT_DTYPES or self.size != 1:
+            raise refusal(DtypeError, "tensor", "is no index, which is one integer")
+        return int(self.item())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else str(self)
+
     def __repr__(self) -> str:
         if self._handle is None:
             return "Tensor(released)"
@@ -171,83 +216,6 @@ class Tensor(TensorResource):
         gradient = ", requires_grad=True" if self.requires_grad else ""
         place = "" if self.device == "cpu" else f", device={self.device!r}"
         return f"Tensor({shown}, dtype={self.dtype!r}{place}{gradient})"
-
-    def __neg__(self) -> Tensor:
-        return Tensor(produce(_raw.stw_negate, self._live()))
-
-    def __abs__(self) -> Tensor:
-        return Tensor(produce(_raw.stw_abs, self._live()))
-
-    def __add__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_add, self, other)
-
-    def __radd__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_add, other, self)
-
-    def __sub__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_subtract, self, other)
-
-    def __rsub__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_subtract, other, self)
-
-    def __mul__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_multiply, self, other)
-
-    def __rmul__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_multiply, other, self)
-
-    def __truediv__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_divide, self, other)
-
-    def __rtruediv__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_divide, other, self)
-
-    def __floordiv__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_floor_divide, self, other)
-
-    def __rfloordiv__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_floor_divide, other, self)
-
-    def __mod__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_remainder, self, other)
-
-    def __rmod__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_remainder, other, self)
-
-    def __pow__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_power, self, other)
-
-    def __rpow__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_power, other, self)
-
-    def __lt__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_less, self, other)
-
-    def __le__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_less_equal, self, other)
-
-    def __gt__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_greater, self, other)
-
-    def __ge__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_greater_equal, self, other)
-
-    def __matmul__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_matmul, self, other)
-
-    def __rmatmul__(self, other: TensorLike) -> Tensor:
-        return _arithmetic(_raw.stw_matmul, other, self)
-
-
-def _arithmetic(function: Function, a: TensorLike, b: TensorLike) -> Tensor:
-    return Tensor(produce(function, *operand_pair(_untyped(a), "a", _untyped(b), "b")))
-
-
-def _untyped(value: TensorLike) -> TensorLike:
-    """NumPy's scalars as Python's, so that they too take the tensor's type."""
-    if isinstance(value, Tensor) or not isinstance(value, Real):
-        return value
-    return int(value) if isinstance(value, Integral) else float(value)
 
 
 def shape_of(handle: Handle) -> tuple[int, ...]:

@@ -83,6 +83,27 @@ def test_integers_become_f32_where_only_floating_point_suits():
     assert_same(sw.take([10, 20, 30], [-1]), [30], "i64")
 
 
+@pytest.mark.parametrize("library", [np.array, torch.from_numpy])
+@pytest.mark.parametrize("dtype", ["int16", "uint16", "uint64"])
+def test_narrow_and_unsigned_ids_are_widened_exactly(dtype, library):
+    largest = min(np.iinfo(dtype).max, 2**63 - 1)
+    ids, offsets, extreme = (library(np.array(at, dtype)) for at in ([2, 0], [0, 1], [largest]))
+    assert sw.embedding_bag([[1], [2], [3]], ids, offsets).tolist() == [[3], [1]]
+    assert sw.tensor(extreme).tolist() == sw.KeyMap(int, extreme).keys() == [largest]
+    graph = sw.capture(lambda ids: sw.take([5, 6, 7], ids), {"ids": [0]})
+    assert graph.run({"ids": ids})["output"].tolist() == [7, 5]
+    with pytest.raises(sw.DtypeError):
+        sw.fill(ids, 0)  # a widened copy would take the write
+
+
+@pytest.mark.parametrize("library", [np.array, torch.from_numpy])
+def test_u64_beyond_i64_is_a_key_and_no_index(library):
+    huge = library(np.array([2**64 - 1], "uint64"))
+    assert sw.KeyMap(int, [5, 2**64 - 1]).find(huge).tolist() == [2]
+    with pytest.raises(sw.DtypeError, match=str(2**64 - 1)):
+        sw.take([1, 2], huge)
+
+
 def test_an_empty_list_serves_as_indices_or_a_mask():
     assert sw.take([[1.0, 2.0]], []).shape == (0, 2)
     assert sw.mask_select(sw.full((0, 2), 1), []).shape == (0, 2)

@@ -33,6 +33,7 @@ def test_gradients_add_up_until_they_are_dropped():
 
 def test_a_context_keeps_its_own_state():
     x, other = sw.tensor([1.0], requires_grad=True), sw.Context()
+    sw.set_seed(0)
     with other:
         (x * 2).backward()
         sw.set_seed(5)

@@ -76,9 +76,53 @@ def test_read_only_memory_stays_read_only():
     tensor = sw.from_dlpack(np.frombuffer(bytes(16)))
     assert tensor.is_read_only
     assert not np.from_dlpack(tensor).flags.writeable
-    with pytest.raises(BufferError):
-        tensor.__dlpack__()
+    assert sw.from_dlpack(tensor).is_read_only
     assert np.from_dlpack(tensor, copy=True).flags.writeable
+
+
+def test_a_producer_that_cannot_say_read_only_is_never_written():
+    array = np.ones(2)
+
+    class Immutable:
+        def __dlpack__(self, **_):
+            return array.__dlpack__()
+
+    for write in (lambda at: sw.fill(at, 9), lambda at: sw.take([9], [0, 0], out=at)):
+        for source in (Immutable(), sw.from_dlpack(Immutable()), array.__dlpack__()):
+            with pytest.raises(sw.ReadOnlyError):
+                write(source)
+    assert array.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("array", [np.ones(2), torch.ones(2)], ids=["numpy", "torch"])
+def test_older_releases_of_numpy_and_pytorch_are_still_written(array):
+    class Older(type(array)):
+        def __dlpack__(self):
+            return array.__dlpack__()
+
+    older = array.view(Older) if isinstance(array, np.ndarray) else array.as_subclass(Older)
+    sw.fill(older, 9)
+    assert array.tolist() == [9, 9]
+
+
+@pytest.mark.parametrize("kind", ["mapped", "broadcast", "reversed"])
+def test_pytorch_gets_a_copy_of_what_it_would_harm_and_numpy_a_view(kind, tmp_path):
+    sw.save(tmp_path / "table.npy", [[1.0, 2.0], [3.0, 4.0]])
+    table = sw.load(tmp_path / "table.npy", mapped=kind == "mapped")
+    if kind != "mapped":
+        table = sw.expand(table, [3, 2, 2]) if kind == "broadcast" else sw.slice(table, step=-1)
+    expected = table.tolist()
+    for source in (table, table.__dlpack__(), table.__dlpack__(max_version=(1, 0))):
+        twin = torch.from_dlpack(source)
+        assert twin.tolist() == expected
+        twin.zero_()
+    assert table.tolist() == expected
+    for keywords in ({}, {"device": "cpu"}):
+        with pytest.raises(BufferError):
+            torch.from_dlpack(table, copy=False, **keywords)
+    view = np.from_dlpack(table, copy=False)
+    assert np.shares_memory(view, np.from_dlpack(table))
+    assert view.flags.writeable == (kind == "reversed")
 
 
 def test_an_array_lives_as_long_as_any_view_of_it():

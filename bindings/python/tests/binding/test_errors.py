@@ -54,7 +54,7 @@ REFUSALS = {
     "take: axis does not fit in 64 bits": lambda: sw.take(W, [0], axis=2**64),
     "take: indices has a number that i64 cannot hold": lambda: sw.take(W, [2**64]),
     "take: data is a NoneType, not a tensor, an array or a list": lambda: sw.take(None, [0]),
-    "take: data has type int16, which Strewn lacks": lambda: sw.take(np.ones(1, "i2"), [0]),
+    "take: data has type complex64, which Strewn lacks": lambda: sw.take(np.ones(1, "c8"), [0]),
     "take: out is a list, not an array or an unused DLPack capsule": (
         lambda: sw.take(W, [0], out=[[0, 0]])
     ),

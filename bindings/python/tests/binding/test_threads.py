@@ -1,6 +1,6 @@
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import numpy as np
 import pytest
@@ -91,3 +91,26 @@ def test_a_forked_child_can_use_threads():
     assert large_sum() == 2_000_000
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(large_sum).get(timeout=60) == 2_000_000
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_enter_a_context_that_another_thread_was_in():
+    context, entered, forked = sw.Context(), Event(), Event()
+
+    def stay_inside():
+        with context:
+            entered.set()
+            forked.wait(60)
+
+    def enter():
+        with context:
+            sw.full(1, 0)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(stay_inside)
+        entered.wait(60)
+        child = multiprocessing.get_context("fork").Process(target=enter, daemon=True)
+        child.start()
+        forked.set()
+    child.join(60)
+    assert child.exitcode == 0
