@@ -3,8 +3,13 @@
 #include "checkpoint.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <optional>
 #include <random>
@@ -71,6 +76,58 @@ int64_t new_save_number() {
   return std::uniform_int_distribution<int64_t>()(source);
 }
 
+// The shards lie beside the file that a link leads to, so that either name opens the checkpoint.
+std::string without_links(fs::path path) {
+  constexpr int kMaxLinks = 40;  // as in Linux
+  std::error_code absent;
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, absent); ++links)
+    path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+// A shard gets the owner and permissions of the index that it replaces.
+void copy_rights(const std::string& path, const std::string& shard) {
+  struct stat index {};
+  if (stat(path.c_str(), &index) != 0) return;
+  const bool kept_group = chown(shard.c_str(), index.st_uid, index.st_gid) == 0 ||
+                          chown(shard.c_str(), static_cast<uid_t>(-1), index.st_gid) == 0;
+  chmod(shard.c_str(), index.st_mode & (kept_group ? 0777 : 0707 | index.st_mode << 3) & 0777);
+}
+
+// Makes jobs that save to one path take turns, or each would remove the other's new shards. It
+// locks a file, since network file systems do not pass on the lock of a folder.
+class SaveLock {
+ public:
+  explicit SaveLock(const std::string& path) : path_(shards::folder(path) + "/.lock") {
+    for (;;) {
+      descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+      if (descriptor_ < 0) return;
+      const bool locked = flock(descriptor_, LOCK_EX) == 0;
+      if (!locked && errno != EINTR) return;  // the file system has no locks
+      // The last holder has removed the file, unless it was killed.
+      struct stat held {};
+      struct stat named {};
+      if (locked && fstat(descriptor_, &held) == 0 && stat(path_.c_str(), &named) == 0 &&
+          held.st_ino == named.st_ino) {
+        return;
+      }
+      close(descriptor_);
+    }
+  }
+  SaveLock(const SaveLock&) = delete;
+  SaveLock& operator=(const SaveLock&) = delete;
+  ~SaveLock() {
+    if (descriptor_ < 0) return;
+    unlink(path_.c_str());
+    flock(descriptor_, LOCK_UN);
+    close(descriptor_);
+  }
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+};
+
 // Also what an interrupted save left behind. A file that stays costs only space.
 void remove_other_saves(const std::string& path, int64_t save) {
   std::error_code ignored;
@@ -85,47 +142,71 @@ void remove_other_saves(const std::string& path, int64_t save) {
   }
 }
 
+void commit(const Context& context, const Archive& archive, const std::string& path,
+            const shards::Index& index) {
+  for (int64_t rank = 0; rank < index.count; ++rank) {
+    if (!fs::exists(shards::file(path, index, rank))) {
+      fail(STW_ERROR_IO, "path", "the shard of rank ", rank, " is not in ", shards::folder(path),
+           ": the ranks must share that folder");
+    }
+  }
+  archive.set_tensor(context, shards::kIndexName, strewn::tensor(context, STW_I64, {2}, &index));
+  archive.save(context, path);
+}
+
 }  // namespace
 
 void save(Call& call, const stw_archive* archive, const stw_optimizer* optimizer,
-          const char* path) {
+          const char* given_path) {
   const Context& context = call.context;
   const bool is_first = call.job.rank == 0;
   std::optional<Contents> contents;
+  std::optional<SaveLock> lock;
+  std::string path, shard_path;
   shards::Index index = {0, call.job.rank_count};
   call.together([&] {
-    if (!path || !*path) fail(STW_ERROR_ARGUMENT, "path", "path is null or empty");
-    call.expect(path);
+    if (!given_path || !*given_path) fail(STW_ERROR_ARGUMENT, "path", "path is null or empty");
+    call.expect(given_path);
     if (stw_archive_tensor_count(archive) == 0)
       fail(STW_ERROR_ARGUMENT, "archive", "archive is null, no archive, or has no tensors");
+    if (const char* name = stw_archive_unreadable_name(archive, 0)) {
+      fail(STW_ERROR_ARGUMENT, "archive", "the member \"", name,
+           "\" could not be read, and this save would lose it; put the tensors in a new archive");
+    }
     stw_archive_retain(const_cast<stw_archive*>(archive));
     const Archive given = Archive::adopt(const_cast<stw_archive*>(archive));
     contents.emplace(call).add(given);
     if (optimizer) contents->add(optimizer);
-    if (is_first) fs::create_directory(shards::folder(path));
+    path = without_links(given_path);
+    if (is_first) {
+      fs::create_directory(shards::folder(path));
+      lock.emplace(path);
+    }
     index.save = new_save_number();
   });
   index.save = call.gather({&index.save, 1})[0];
 
   try {
-    call.together([&] { contents->shard.save(context, shards::file(path, index, call.job.rank)); });
+    call.together([&] {
+      shard_path = shards::file(path, index, call.job.rank);
+      contents->shard.save(context, shard_path);
+      copy_rights(path, shard_path);
+    });
   } catch (const Failure&) {
-    std::error_code ignored;
-    fs::remove(shards::file(path, index, call.job.rank), ignored);
+    unlink(shard_path.c_str());
     throw;
   }
   call.together([&] {
     if (!is_first) return;
-    for (int64_t rank = 0; rank < index.count; ++rank) {
-      if (!fs::exists(shards::file(path, index, rank))) {
-        fail(STW_ERROR_IO, "path", "the shard of rank ", rank, " is not in ", shards::folder(path),
-             ": the ranks must share that folder");
-      }
+    try {
+      commit(context, contents->index, path, index);
+    } catch (...) {
+      for (int64_t rank = 0; rank < index.count; ++rank)
+        unlink(shards::file(path, index, rank).c_str());
+      throw;
     }
-    contents->index.set_tensor(context, shards::kIndexName,
-                               strewn::tensor(context, STW_I64, {2}, &index));
-    contents->index.save(context, path);
     remove_other_saves(path, index.save);
+    lock.reset();
   });
 }
 

@@ -160,8 +160,8 @@ func (a *Archive) SetTensor(c *Context, name string, t *Tensor) error {
 	})
 }
 
-// Unreadable returns, by name, why members of an npz file could not be read. The archive cannot be
-// saved until each has been replaced.
+// Unreadable returns, by name, why members of the file could not be read. A save in the same
+// format keeps them.
 func (a *Archive) Unreadable() map[string]string {
 	return property(a.read(), func() map[string]string {
 		return listEntries(

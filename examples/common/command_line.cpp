@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <iostream>
 
+#include "unicode.hpp"
+
 namespace examples {
 
 CommandLine::CommandLine(const std::string& description) : app_(new CLI::App(description)) {}
@@ -48,7 +50,7 @@ int CommandLine::run(int argc, char** argv,
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
     return 0;
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << "error: " << printable(error.what()) << '\n';
     return 1;
   }
 }

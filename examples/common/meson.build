@@ -8,6 +8,7 @@ example_common_dep = declare_dependency(
     'example-common',
     'progress_bar.cpp',
     'record_reader.cpp',
+    'spreadsheet.cpp',
     'table.cpp',
     'table_header.cpp',
     'text_file.cpp',

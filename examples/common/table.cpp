@@ -33,9 +33,15 @@ Table::Table(std::string path, const std::vector<std::string>& columns, bool lit
       text_(read_text_file(path_)),
       header_(find_header(path_, text_, columns, quote_for(literal_quotes))),
       reader_(header_.separator, quote_for(literal_quotes)),
-      cursor_(header_.body) {}
+      cursor_(header_.body) {
+  while (cursor_.rest.ends_with("\n\n")) cursor_.rest.remove_suffix(1);
+  if (cursor_.rest == "\n") cursor_.rest = {};
+}
 
-bool Table::next_row() {
+bool Table::next_row() { return advance(false); }
+bool Table::next_record() { return advance(true); }
+
+bool Table::advance(bool keeps_empty) {
   while (!cursor_.rest.empty()) {
     const std::string_view before = cursor_.rest;
     line_ = cursor_.line;
@@ -44,12 +50,15 @@ bool Table::next_row() {
           locate("a quotation mark is not closed, or not doubled inside quotes; if the file "
                  "quotes no fields, pass --literal-quotes"));
     }
-    if (filled_width(reader_.fields()) > 0 && !repeats_header(reader_.fields(), header_.names)) {
-      const std::string_view row = before.substr(0, before.size() - cursor_.rest.size());
+    const std::string_view row = before.substr(0, before.size() - cursor_.rest.size());
+    if (filled_width(reader_.fields()) == 0) {
+      if (keeps_empty && (row != "\n" || header_.names.size() == 1)) return true;
+    } else if (!repeats_header(reader_.fields(), header_.names)) {
       check_width(row);
       check_joined_rows(row);
       return true;
     }
+    ++skipped_;
   }
   return false;
 }

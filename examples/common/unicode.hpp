@@ -27,6 +27,16 @@ bool is_blank(std::string_view text);
 // The start of a text, tidied and in quotation marks, for a message.
 std::string excerpt(std::string_view text);
 
+// Any bytes, with "?" for each control character, so that a message cannot steer the terminal.
+inline std::string printable(std::string message) {
+  for (size_t at = 0; at < message.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(message[at]);
+    const bool is_wide = byte == 0xC2 && (message[at + 1] & 0xE0) == 0x80;  // U+0080 to U+009F
+    if (is_wide || byte < ' ' || byte == 0x7F) message.replace(at, is_wide ? 2 : 1, "?");
+  }
+  return message;
+}
+
 struct Character {
   char32_t code;
   size_t bytes;

@@ -22,15 +22,30 @@ long parse_count(const char* digits, long most) {
   return *end == '\0' && count >= 1 && count <= most ? count : 0;
 }
 
+static bool is_control(const char* at, const char* end) {
+  const bool is_wide = at + 1 < end && (unsigned char)at[0] == 0xC2 && (at[1] & 0xE0) == 0x80;
+  return is_wide || iscntrl((unsigned char)*at);
+}
+
+/* With spaces for control characters, which would break an answer's lines or steer a terminal. */
+static void print_text(text shown, char after) {
+  const char* end = shown.bytes + shown.most_bytes;
+  for (const char* at = shown.bytes; at < end && *at; ++at) {
+    const bool replaced = is_control(at, end);
+    putchar(replaced ? ' ' : *at);
+    if (replaced && (unsigned char)*at == 0xC2) ++at;
+  }
+  putchar(after);
+}
+
 const char* print_top(recommender* self, int k) {
   item best[MOST_TOP];
   int count;
   const char* problem = recommender_top(self, k, best, &count);
   for (int i = 0; !problem && i < count; ++i) {
-    const text id = shelf_id(best[i].shelf, best[i].row);
-    const text title = shelf_title(best[i].shelf, best[i].row);
-    printf("%.*s\t%.4f\t%.*s\n", id.most_bytes, id.bytes, best[i].score, title.most_bytes,
-           title.bytes);
+    print_text(shelf_id(best[i].shelf, best[i].row), '\t');
+    printf("%.4f\t", best[i].score);
+    print_text(shelf_title(best[i].shelf, best[i].row), '\n');
   }
   return problem;
 }
@@ -87,7 +102,9 @@ static const char* add(session* self, char* rest) {
   }
   if (problem) return problem;
   if (!*id || count == 0 || *rest) return "write add ID | SIMILAR, with 1 to 8 similar items";
-  if (strpbrk(id, "\t\r")) return "an id holds no tab or line break";
+  for (const char *at = id, *end = id + strlen(id); at < end; ++at) {
+    if (is_control(at, end)) return "an id holds no tab, line break or other control character";
+  }
   const int64_t live_bytes = stw_memory_count(STW_LIVE_BYTES);
   problem = recommender_add(self->model, id, similar, count);
   /* If the added items moved to larger blocks, the cache would keep the old ones for nothing. */
@@ -144,7 +161,8 @@ bool serve(recommender* model, const char* checkpoint, long save_every) {
     if (!problem && !*verb) continue;
     if (!problem) problem = obey(&self, verb, cut(&rest, ""));
     if (problem) {
-      printf("error: %s\n", problem);
+      fputs("error: ", stdout);
+      print_text((text){.bytes = problem, .most_bytes = (int)strlen(problem)}, '\n');
     } else {
       puts("ok");
     }

@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "demo.h"
+#include "lock.h"
 
 static const char usage[] =
     "usage: edge-recommender [MODEL CHECKPOINT [--save-every N]]\n"
@@ -46,6 +47,14 @@ static bool open_checkpoint(recommender* self, const char* path) {
                 is_new ? recommender_save(self, path) : recommender_resume(self, path));
 }
 
+static bool run_session(recommender* self, const char* checkpoint, long save_every) {
+  checkpoint_lock lock;
+  const bool worked = report("checkpoint", lock_take(&lock, checkpoint)) &&
+                      open_checkpoint(self, checkpoint) && serve(self, checkpoint, save_every);
+  lock_release(&lock);
+  return worked;
+}
+
 /* The demo's model goes beside the program. */
 static bool run_demo(recommender* self, stw_context* context, const char* program) {
   char path[FILENAME_MAX];
@@ -69,10 +78,9 @@ int main(int argc, char** argv) {
     return EXIT_FAILURE;
   }
   recommender self = {0};
-  const bool worked = argc == 1 ? run_demo(&self, context, argv[0])
-                                : open_model(&self, context, argv[1]) &&
-                                      open_checkpoint(&self, argv[2]) &&
-                                      serve(&self, argv[2], save_every);
+  const bool worked =
+      argc == 1 ? run_demo(&self, context, argv[0])
+                : open_model(&self, context, argv[1]) && run_session(&self, argv[2], save_every);
   recommender_close(&self);
   stw_context_release(context);
   return worked ? EXIT_SUCCESS : EXIT_FAILURE;

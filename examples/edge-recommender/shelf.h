@@ -16,7 +16,7 @@ typedef struct shelf {
   int64_t seen_count;
 } shelf;
 
-/* It need not end in a zero byte: print it with "%.*s". */
+/* It ends at a zero byte, or after `most_bytes`. */
 typedef struct text {
   int most_bytes;
   const char* bytes;

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "numbers.hpp"
+#include "spreadsheet.hpp"
 #include "table.hpp"
 #include "text_file.hpp"
 #include "unicode.hpp"
@@ -54,8 +55,19 @@ std::string column_of(const Names& header, const std::string& chosen, const Name
   return "";
 }
 
+// Ids that a spreadsheet has rewritten would merge with each other, or match nothing.
+std::string intact_id(const Table& table, size_t column, const std::string& kind) {
+  const std::string id = tidy(table.cell(column));
+  const std::string damage = examples::is_short_date(id)
+                                 ? "was made a date by a spreadsheet; export it again from its "
+                                   "source, with that column as text"
+                                 : examples::damage_to(id);
+  if (damage.empty()) return without_point_zero(id);
+  throw std::runtime_error(table.locate("the " + kind + " " + excerpt(id) + " " + damage));
+}
+
 std::string id_in(const Table& table, size_t column, const std::string& kind) {
-  std::string id = without_point_zero(tidy(table.cell(column)));
+  std::string id = intact_id(table, column, kind);
   if (id.empty()) throw std::runtime_error(table.locate("the " + kind + " is missing"));
   if (id.size() > MOST_ID_BYTES) {
     throw std::runtime_error(table.locate("the " + kind + " " + excerpt(id) + " has over " +
@@ -79,7 +91,7 @@ Names read_titles(const Source& source, const Names& ids) {
               source.literal_quotes);
   Names titles(ids.size());
   while (table.next_row()) {
-    const std::string id = without_point_zero(tidy(table.cell(0)));
+    const std::string id = intact_id(table, 0, "item");
     const auto place = std::ranges::lower_bound(ids, id);
     if (place == ids.end() || *place != id) continue;
     const std::string title = tidy(table.cell(1));

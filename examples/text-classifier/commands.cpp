@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "model_file.hpp"
+#include "spreadsheet.hpp"
 #include "stopwatch.hpp"
 #include "table.hpp"
 #include "unicode.hpp"
@@ -38,8 +39,12 @@ constexpr std::array kDemoSentences{
 void check_output(const std::string& path, const Arguments& arguments) {
   namespace fs = std::filesystem;
   std::error_code absent;
-  if (fs::equivalent(path, arguments.data_path, absent) ||
-      fs::equivalent(path, arguments.test_path, absent)) {
+  const auto is_output = [&](const fs::path& input) { return fs::equivalent(path, input, absent); };
+  const auto dictionary = fs::directory_iterator(arguments.wordnet_folder, absent);
+  if (is_output(arguments.data_path) || is_output(arguments.test_path) ||
+      std::ranges::any_of(dictionary, [&](const fs::path& file) {
+        return file.stem() == "data" && is_output(file);
+      })) {
     throw std::runtime_error("cannot write " + path + ": it is an input file");
   }
   if (path.empty() || fs::is_directory(path)) {
@@ -127,7 +132,14 @@ std::vector<std::string> texts_to_classify(const Arguments& arguments) {
   if (!arguments.data_path.empty()) {
     const Columns& columns = arguments.columns;
     examples::Table table(arguments.data_path, {columns.text}, columns.literal_quotes);
-    while (table.next_row()) texts.push_back(table.cell(0));
+    while (table.next_record()) texts.push_back(table.cell(0));
+    if (const auto blank = std::ranges::count_if(texts, examples::is_blank); blank > 0) {
+      std::cerr << "note: " << blank << " of the texts are empty, and get the label of no words\n";
+    }
+    if (table.skipped() > 0) {
+      std::cerr << "note: " << table.skipped()
+                << " empty lines or repeated headers are no rows, and get no result\n";
+    }
   } else if (texts.empty()) {
     throw std::runtime_error("give the texts to classify, or a table of them with --file");
   }
@@ -162,8 +174,9 @@ void run_predict(const strewn::Context& context, const Arguments& arguments) {
   const int64_t top = std::min(arguments.top, classifier.labels.count());
   const Ranking ranking = classify(context, classifier, texts, top);
   for (int64_t place = 0; place < std::ssize(ranking.labels); ++place) {
-    std::printf("%s\t%.4f\t%s\n", classifier.labels.names()[ranking.labels[place]].c_str(),
-                ranking.probabilities[place], examples::tidy(texts[place / top]).c_str());
+    std::printf("%s\t%.4f\t%s\n",
+                examples::tsv_field(classifier.labels.names()[ranking.labels[place]]).c_str(),
+                ranking.probabilities[place], examples::tsv_field(texts[place / top]).c_str());
   }
 }
 

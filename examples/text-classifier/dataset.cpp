@@ -1,8 +1,12 @@
 #include "dataset.hpp"
 
+#include <cmath>
+#include <cstdlib>
 #include <iostream>
 #include <stdexcept>
+#include <unordered_set>
 
+#include "spreadsheet.hpp"
 #include "table.hpp"
 #include "unicode.hpp"
 
@@ -10,6 +14,37 @@ namespace classifier {
 
 // Every step scores every label. Far more than this is nearly always the wrong column.
 constexpr int64_t kMostLabels = 10'000;
+
+namespace {
+
+// Refuses labels that are missing values. "nan" and "inf" are such only among numbers: they are
+// also the codes of a language and of a part of speech.
+class LabelCheck {
+ public:
+  void add(const examples::Table& table, const std::string& spelling) {
+    if (!seen_.insert(spelling).second) return;
+    const std::string label = examples::tidy(spelling);
+    const std::string subject = "the label " + examples::excerpt(label) + " ";
+    if (const std::string damage = examples::damage_to(label); !damage.empty())
+      throw std::runtime_error(table.locate(subject + damage));
+    char* end = nullptr;
+    const double number = std::strtod(label.c_str(), &end);
+    all_numbers_ &= *end == '\0';
+    if (!std::isfinite(number) && not_finite_.empty())
+      not_finite_ = table.locate(subject + "is no finite number; fill it in or remove the row");
+  }
+
+  void finish() const {
+    if (all_numbers_ && !not_finite_.empty()) throw std::runtime_error(not_finite_);
+  }
+
+ private:
+  std::unordered_set<std::string> seen_;
+  bool all_numbers_ = true;
+  std::string not_finite_;
+};
+
+}  // namespace
 
 void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
   const bool held_out = hold_out > 0 && (train.count() + test.count() + 1) % hold_out == 0;
@@ -20,6 +55,7 @@ void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
 
 void Dataset::add_file(const std::string& path, const Columns& columns, int64_t hold_out) {
   examples::Table table(path, {columns.text, columns.label}, columns.literal_quotes);
+  LabelCheck check;
   int64_t rows = 0;
   int64_t blank_texts = 0;
   for (; table.next_row(); ++rows) {
@@ -28,6 +64,7 @@ void Dataset::add_file(const std::string& path, const Columns& columns, int64_t 
       throw std::runtime_error(
           table.locate("this row has no label in column " + examples::excerpt(columns.label)));
     }
+    check.add(table, spelling);
     if (examples::is_blank(table.cell(0))) ++blank_texts;
     add(table.cell(0), labels_fixed ? labels.find(spelling) : labels.find_or_add(spelling),
         hold_out);
@@ -37,6 +74,7 @@ void Dataset::add_file(const std::string& path, const Columns& columns, int64_t 
                                             " different labels, which is the limit"));
     }
   }
+  check.finish();
   if (rows == 0) throw std::runtime_error(path + " has no rows below its header");
   const std::string blank = path + ": column " + examples::excerpt(columns.text) + " is empty in ";
   if (blank_texts == rows) throw std::runtime_error(blank + "every row");

@@ -144,7 +144,7 @@ int main(int argc, char** argv) {
   try {
     return classifier::run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << "error: " << examples::printable(error.what()) << '\n';
     return 1;
   }
 }

@@ -33,9 +33,9 @@ STW_API int64_t stw_archive_tensor_count(const stw_archive* archive);
 /* Null past the last. Text from an archive is valid until the archive is changed or released. */
 STW_API const char* stw_archive_tensor_name(const stw_archive* archive, int64_t index);
 
-/* Members of an npz file that could not be read, such as strings. They are not counted or listed as
- * tensors. Asking for one is STW_ERROR_FORMAT, and the archive cannot be saved until each has been
- * replaced. Null past the last, and for any other name. */
+/* Members of the file that could not be read, such as strings or 8-bit floats. They are not counted
+ * or listed as tensors, and asking for one is STW_ERROR_FORMAT. A save in the same format keeps
+ * them; one that would lose them fails. Null past the last, and for any other name. */
 STW_API const char* stw_archive_unreadable_name(const stw_archive* archive, int64_t index);
 STW_API const char* stw_archive_unreadable_cause(const stw_archive* archive, const char* name);
 
@@ -51,20 +51,23 @@ STW_API int64_t stw_archive_metadata_count(const stw_archive* archive);
 STW_API const char* stw_archive_metadata_key(const stw_archive* archive, int64_t index);
 
 /* Writes npy or npz if the path ends in .npy or .npz, in any letter case, and otherwise
- * safetensors. The save is atomic: after a failure or a kill, the old file is whole. */
+ * safetensors. The save is atomic: after a failure or a kill, the old file is whole. It follows
+ * links, and keeps the file's owner and permissions. */
 STW_API stw_status stw_archive_save(stw_context* context, const stw_archive* archive,
                                     const char* path);
 /* The bytes of a file, as a u8 tensor in host memory. */
 STW_API stw_status stw_archive_save_bytes(stw_context* context, const stw_archive* archive,
                                           stw_archive_format format, stw_tensor** out);
 
-/* Read a file, or its bytes, into writable tensors in host memory. The contents tell the format. */
+/* Read a file, or its bytes, into writable tensors in host memory. The contents tell the format.
+ * A path may name the index of a sharded checkpoint, such as model.safetensors.index.json. 16-bit
+ * integers are read as i32, and u64 as i64. */
 STW_API stw_status stw_archive_load(stw_context* context, const char* path, stw_archive** out);
 STW_API stw_status stw_archive_load_bytes(stw_context* context, const void* bytes, int64_t size,
                                           stw_archive** out);
 
 /* Maps the file instead: opening costs the same at any size, and only the rows used are read. The
- * tensors are read-only; one that is deflated, big-endian or not aligned for its type is copied. If
+ * tensors are read-only; one that is deflated, big-endian, widened or not aligned is copied. If
  * another program truncates a mapped file, the system ends this process at its next read. Saving
  * over it is safe. */
 STW_API stw_status stw_archive_map(stw_context* context, const char* path, stw_archive** out);

@@ -35,7 +35,8 @@ STW_API void stw_graph_save_options_init(stw_graph_save_options* options, int64_
  * take standard forms wherever there is one, and Strewn loads them back as they were.
  *
  * The save is atomic, with external data too: after a failure or a kill, the old model is whole.
- * Afterwards the external data that Strewn wrote for the old model is removed. */
+ * Afterwards the external data that Strewn wrote for the old model is removed, unless another model
+ * in the folder uses it. A graph that could not be loaded again is refused. */
 STW_API stw_status stw_graph_save(stw_context* context, const stw_graph* graph, const char* path,
                                   const stw_graph_save_options* options);
 /* The bytes of a model with no external data, of less than 2 GiB, as a u8 tensor in host memory. */

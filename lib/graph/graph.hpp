@@ -17,6 +17,9 @@ namespace stw::graph {
 
 struct Graph;
 struct Node;
+namespace onnx {
+struct Leftovers;
+}
 
 // A place in the graph's values.
 using ValueId = int32_t;
@@ -93,7 +96,8 @@ struct Graph {
   int64_t opset = 0;       // of its ONNX nodes
   int64_t index_base = 0;  // of its Strewn nodes; ONNX's count from 0
   io::Dictionary<std::string> metadata;
-  io::Dictionary<io::Dictionary<Tensor>> key_maps;  // each as the tensors that it is stored as
+  io::Dictionary<io::Dictionary<Tensor>> key_maps;   // each as the tensors that it is stored as
+  std::shared_ptr<const onnx::Leftovers> leftovers;  // of its file, or null
 };
 
 // By the C function's name without its prefix; null if there is none.

@@ -3,6 +3,7 @@
 
 #include <strewn/archive.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -48,11 +49,14 @@ class Dictionary {
   std::vector<Entry> entries_;
 };
 
+struct Leftovers;
+
 struct Archive {
   Dictionary<Tensor> tensors;
   Dictionary<std::string> metadata;
-  Dictionary<std::string> unreadable;  // members of its file, each with the cause
-  stw_archive_format format = 0;       // of its file
+  Dictionary<std::string> unreadable;          // members of its file, each with the cause
+  stw_archive_format format = 0;               // of its file
+  std::shared_ptr<const Leftovers> leftovers;  // of its file, or null
 
   const Tensor& tensor(std::string_view name) const {
     const Tensor* found = tensors.find(name);

@@ -27,6 +27,26 @@ constexpr int64_t kMostAtOnce = 1 << 30;
   fail(STW_ERROR_IO, "path", "cannot ", verb, " ", path, ": it is not a regular file");
 }
 
+// The file that a write to `path` would reach, which need not exist.
+fs::path write_target(const std::string& path) {
+  std::error_code error;
+  const auto check = [&] {
+    if (error) fail_to("write", path, error.default_error_condition().value());
+  };
+  fs::path target = fs::absolute(as_path(path), error);
+  check();
+  // The system refuses links that form a loop, or that this user may not follow.
+  if (fs::status(target, error).type() != fs::file_type::not_found) check();
+  constexpr int kMaxLinks = 40;  // as in Linux
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(target, error); ++links) {
+    target = target.parent_path() / fs::read_symlink(target, error);
+    check();
+  }
+  target = fs::weakly_canonical(target, error);
+  check();
+  return target;
+}
+
 struct Mapping {
   void* data = nullptr;
   size_t bytes = 0;
@@ -51,6 +71,13 @@ InputFile::InputFile(const char* path)
 
 InputFile::~InputFile() { close(descriptor_); }
 
+bool InputFile::is_replaced() const {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(descriptor_, &opened) == 0 && stat(path_.c_str(), &named) == 0 &&
+         opened.st_ino != named.st_ino;
+}
+
 void InputFile::read(int64_t offset, int64_t bytes, void* to) const {
   for (int64_t done = 0; done < bytes;) {
     const int64_t got = system::read_at(descriptor_, offset + done,
@@ -74,21 +101,18 @@ Ref<Storage> InputFile::map() const {
 
 AtomicFile::AtomicFile(const char* path, const char* companion) : path_(path) {
   if (path_.empty()) fail_to("write", path_, ENOENT);
-  std::error_code error;
-  target_ = fs::weakly_canonical(fs::absolute(as_path(path), error), error);
-  if (error) fail_to("write", path_, error.default_error_condition().value());
-  fs::file_status old = fs::status(target_, error);
-  if (!fs::exists(old) && companion) old = fs::status(as_path(companion), error);
-  std::optional<fs::perms> permissions;
-  if (fs::exists(old)) {
-    if (!fs::is_regular_file(old)) fail_not_regular("write", path_, fs::is_directory(old));
-    permissions = old.permissions();
-  }
+  target_ = write_target(path_);
+  std::error_code absent;
+  const fs::file_status old = fs::status(target_, absent);
+  if (fs::exists(old) && !fs::is_regular_file(old))
+    fail_not_regular("write", path_, fs::is_directory(old));
+  const fs::path like =
+      companion && fs::exists(as_path(companion), absent) ? as_path(companion) : target_;
 
   static std::atomic<int64_t> serial{0};
   while (descriptor_ < 0) {
     temporary_ = target_.parent_path() / join({".strewn-", getpid(), "-", serial++, ".partial"});
-    descriptor_ = system::create(temporary_, permissions);
+    descriptor_ = system::create(temporary_, like);
     if (descriptor_ < 0 && errno != EEXIST) fail_to("write", path_);
   }
 }
@@ -108,12 +132,22 @@ void AtomicFile::write(const void* data, int64_t bytes) {
   }
 }
 
-void AtomicFile::commit() {
-  if (!system::flush(descriptor_) || close(std::exchange(descriptor_, -1)) != 0 ||
-      !system::move_over(temporary_, target_)) {
+void AtomicFile::finish() {
+  if (descriptor_ < 0) return;
+  if (!system::flush(descriptor_) || close(std::exchange(descriptor_, -1)) != 0)
     fail_to("write", path_);
-  }
+}
+
+void AtomicFile::commit() {
+  finish();
+  if (!system::move_over(temporary_, target_)) fail_to("write", path_);
   temporary_.clear();
+}
+
+FolderLock::FolderLock(const fs::path& folder) : descriptor_(system::lock_folder(folder)) {}
+
+FolderLock::~FolderLock() {
+  if (is_held()) system::unlock_folder(descriptor_);
 }
 
 }  // namespace stw::io

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "core/error.hpp"
 #include "core/storage.hpp"
 
 namespace stw::io {
@@ -16,6 +17,8 @@ class InputFile {
   ~InputFile();
 
   int64_t size() const { return size_; }
+  // Whether its path has come to name another file since it was opened.
+  bool is_replaced() const;
   void read(int64_t offset, int64_t bytes, void* to) const;
   // The whole file as read-only storage, which outlives this object. The file must not be empty.
   Ref<Storage> map() const;
@@ -26,23 +29,58 @@ class InputFile {
   int64_t size_ = 0;
 };
 
+// Gives `read(file)`, for a file that names others. A save removes those once it has replaced the
+// file, so a read that misses one then starts again.
+template <class Read>
+auto read_latest(const char* path, const Read& read) {
+  for (;;) {
+    const InputFile file(path);
+    try {
+      return read(file);
+    } catch (const Error& error) {
+      if (error.status != STW_ERROR_IO || !file.is_replaced()) throw;
+    }
+  }
+}
+
 // Writes beside `path`, and takes its place only in `commit`. Otherwise it leaves nothing behind.
 class AtomicFile {
  public:
-  // It keeps the permissions of the file that it replaces, or else takes those of `companion`.
+  // It follows links, and takes the owner and permissions of `companion` if that exists, or else
+  // keeps those of the file that it replaces.
   explicit AtomicFile(const char* path, const char* companion = nullptr);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
+  // Where the links of its path lead, and where it lies until `commit`.
+  const std::filesystem::path& target() const { return target_; }
+  const std::filesystem::path& temporary() const { return temporary_; }
+
   void write(const void* data, int64_t bytes);
+  // Ends the writing and waits for the disk. `commit` does so if it was not done.
+  void finish();
   void commit();
 
  private:
-  std::string path_;              // as the caller gave it
-  std::filesystem::path target_;  // where its links lead
-  std::filesystem::path temporary_;
+  std::string path_;  // as the caller gave it
+  std::filesystem::path target_, temporary_;
   int descriptor_ = -1;
+};
+
+// Makes the saves that change several files of a folder take turns, across threads and processes.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+  // False where the file system has no locks.
+  bool is_held() const { return descriptor_ >= 0; }
+
+ private:
+  int descriptor_;
 };
 
 }  // namespace stw::io

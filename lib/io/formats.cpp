@@ -4,10 +4,12 @@
 
 #include <cstring>
 
+#include "core/paths.hpp"
 #include "io/file.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/safetensors.hpp"
+#include "io/weight_map.hpp"
 #include "io/zip_directory.hpp"
 
 namespace stw::io {
@@ -63,61 +65,89 @@ Archive read_archive(const Source& source, const char* name, const char* argumen
   }
 }
 
-Archive read_file(const char* path, bool mapped) {
-  const InputFile file(path);
-  const auto read = [&](int64_t offset, int64_t bytes, void* to) { file.read(offset, bytes, to); };
-  return read_archive(
-      {file.size(), read, mapped, mapped && file.size() > 0 ? file.map() : Ref<Storage>()}, path,
-      "path");
+// Refuses a file whose members are all unreadable.
+Archive usable(Archive archive, const char* name, const char* argument) {
+  if (const char* member = archive.unreadable.name(0); member && !archive.tensors.name(0)) {
+    fail(STW_ERROR_FORMAT, argument, "cannot read ", name, " as ", format_with(archive.format).name,
+         ": no member can be read; \"", member, "\": ", *archive.unreadable.find(member));
+  }
+  return archive;
 }
 
-Archive with_shards(Archive archive, const char* path, Part part) {
+Source source_of(const InputFile& file, bool mapped) {
+  const auto read = [&file](int64_t offset, int64_t bytes, void* to) {
+    file.read(offset, bytes, to);
+  };
+  return {file.size(), read, mapped, mapped && file.size() > 0 ? file.map() : Ref<Storage>()};
+}
+
+Archive read_file(const char* path, bool mapped) {
+  return read_archive(source_of(InputFile(path), mapped), path, "path");
+}
+
+template <class Read>
+Archive read_checkpoint(const char* path, const Read& read) {
   try {
-    const auto open = [](const char* shard) { return read_file(shard, true); };
-    if (is_shard_index(archive)) add_shards(archive, path, part, open);
-    return archive;
+    return read();
   } catch (const Error& error) {
     fail(is_refusal(error) ? stw_status{STW_ERROR_FORMAT} : error.status, "path",
          "cannot read the checkpoint ", path, ": ", error.message);
   }
 }
 
-Contents contents_of(const Archive& archive, stw_archive_format format) {
-  if (const char* name = archive.unreadable.name(0)) {
-    fail(STW_ERROR_ARGUMENT, "archive", "the member \"", name,
-         "\" could not be read, and a save would lose it; put the tensors in a new archive");
+// With all the files that it names, if it is an index.
+Archive read_whole(const InputFile& file, const char* path, bool mapped, Part part) {
+  const Source source = source_of(file, mapped);
+  if (starts_like_json(source)) {
+    const auto open = [&](const char* shard) { return read_file(shard, mapped); };
+    return read_checkpoint(path, [&] { return read_weight_map(source, path, open); });
   }
-  return format_with(format).contents(archive);
+  Archive archive = read_archive(source, path, "path");
+  if (!is_shard_index(archive)) return archive;
+  return read_checkpoint(path, [&] {
+    add_shards(archive, path, part, [](const char* shard) { return read_file(shard, true); });
+    return std::move(archive);
+  });
+}
+
+Archive open_path(const char* path, bool mapped, Part part) {
+  const auto read = [&](const InputFile& file) { return read_whole(file, path, mapped, part); };
+  return usable(read_latest(path, read), path, "path");
 }
 
 }  // namespace
 
 void save(const Archive& archive, const char* path) {
-  const Contents contents = contents_of(archive, format_named_by(path));
+  if (std::string_view(path).ends_with(kWeightMapSuffix)) {
+    fail(STW_ERROR_ARGUMENT, "path", path, " is named as an index of shards, which Strewn reads ",
+         "but does not write; save to one .safetensors file");
+  }
+  const Contents contents = format_with(format_named_by(path)).contents(archive);
   AtomicFile file(path);
+  if (is_shard_index(archive)) require_shards(archive, as_text(file.target()).c_str());
   contents.write_to(file);
   file.commit();
 }
 
 Tensor save_bytes(const Archive& archive, stw_archive_format format) {
-  return contents_of(archive, format).as_tensor();
+  if (is_shard_index(archive)) require_shards(archive, nullptr);
+  return format_with(format).contents(archive).as_tensor();
 }
 
-Archive load(const char* path, Part part) {
-  return with_shards(read_file(path, false), path, part);
-}
-Archive map(const char* path) { return with_shards(read_file(path, true), path, {}); }
+Archive load(const char* path, Part part) { return open_path(path, false, part); }
+Archive map(const char* path) { return open_path(path, true, {}); }
 
 Archive load_bytes(const void* bytes, int64_t size) {
   const auto read = [&](int64_t offset, int64_t count, void* to) {
     std::copy_n(static_cast<const char*>(bytes) + offset, count, static_cast<char*>(to));
   };
-  Archive archive = read_archive({size, read}, "the bytes", "bytes");
-  if (is_shard_index(archive)) {
-    fail(STW_ERROR_FORMAT, "bytes",
-         "the bytes are the index of a sharded checkpoint: open its path");
+  const Source source{size, read};
+  if (!starts_like_json(source)) {
+    Archive archive = read_archive(source, "the bytes", "bytes");
+    if (!is_shard_index(archive)) return usable(std::move(archive), "the bytes", "bytes");
   }
-  return archive;
+  fail(STW_ERROR_FORMAT, "bytes",
+       "the bytes are JSON or the index of a sharded checkpoint: open its path");
 }
 
 }  // namespace stw::io

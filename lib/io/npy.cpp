@@ -1,5 +1,6 @@
 #include "io/npy.hpp"
 
+#include "io/leftovers.hpp"
 #include "io/npy_header.hpp"
 #include "ops/operands.hpp"
 
@@ -51,27 +52,36 @@ Shape reversed(const Shape& shape) {
 
 }  // namespace
 
-Tensor read_npy_tensor(const Source& source) {
+void read_npy_tensor(const Source& source, const std::string& name, Archive& archive,
+                     Leftovers& leftovers) {
   const auto [header, start] = read_header(source);
   const int64_t end = start + checked_count(header.shape) * size_of(header.dtype);
   require_bytes(source, end, "data");
   if (end < source.size) {
     refuse(source.size - end, " bytes follow its array of shape ", header.shape);
   }
-  Tensor tensor = source.tensor(start, header.dtype, header.shape, header.big_endian);
-  if (!header.fortran_order) return tensor;
-  // Lookups are fast on whole rows, so only a mapping keeps the file's order.
-  tensor = tensor.with_layout(header.shape, reversed(packed_strides(reversed(header.shape))));
-  return source.read_only ? tensor : ops::packed_on_host(tensor, header.dtype);
+  const bool is_widened = header.widened != Widened::kNo;
+  Tensor tensor = is_widened
+                      ? source.integers(start, header.widened, header.shape, header.big_endian)
+                      : source.tensor(start, header.dtype, header.shape, header.big_endian);
+  if (header.fortran_order) {
+    tensor = tensor.with_layout(header.shape, reversed(packed_strides(reversed(header.shape))));
+    // Lookups are fast on whole rows, so only a mapping keeps the file's order.
+    if (!source.read_only) tensor = ops::packed_on_host(tensor, tensor.dtype());
+  }
+  archive.tensors.set(name, std::move(tensor));
+  if (is_widened) leftovers.widened[name] = header.widened;
 }
 
-Contents npy_tensor_contents(const Tensor& tensor, const std::string& name) {
+Contents npy_tensor_contents(const Archive& archive, const std::string& name) {
+  const StoredTensor stored(archive, name);
+  const Tensor& tensor = stored.tensor;
   if (tensor.dtype() == STW_BF16) {
     fail(STW_ERROR_DTYPE, "archive", "tensor \"", name,
          "\" is bf16, which NumPy does not have; cast it to f32, or save as safetensors");
   }
   constexpr int kLengthBytes = 2;
-  std::string header = format_npy_header(tensor.dtype(), tensor.shape());
+  std::string header = format_npy_header(tensor.dtype(), stored.type, tensor.shape());
   header.append(padding_after(kLeadBytes + kLengthBytes + header.size() + 1), ' ') += '\n';
   Contents contents;
   contents.append(join({kNpySignature, std::string_view("\1\0", 2),
@@ -82,11 +92,14 @@ Contents npy_tensor_contents(const Tensor& tensor, const std::string& name) {
 
 Archive read_npy(const Source& source) {
   Archive archive;
-  archive.tensors.set(kTensorName, read_npy_tensor(source));
+  auto leftovers = std::make_shared<Leftovers>();
+  read_npy_tensor(source, kTensorName, archive, *leftovers);
+  archive.leftovers = std::move(leftovers);
   return archive;
 }
 
 Contents npy_contents(const Archive& archive) {
+  opaque_members(archive, STW_FORMAT_NPY);
   const auto& entries = archive.tensors.entries();
   if (entries.size() != 1) {
     fail(STW_ERROR_ARGUMENT, "archive", "an npy file holds one tensor, and not ", entries.size(),
@@ -97,7 +110,7 @@ Contents npy_contents(const Archive& archive) {
     fail(STW_ERROR_ARGUMENT, "archive",
          "an npy file holds no metadata and no quantisation; save as npz or safetensors");
   }
-  return npy_tensor_contents(tensor, name);
+  return npy_tensor_contents(archive, name);
 }
 
 }  // namespace stw::io

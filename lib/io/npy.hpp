@@ -9,10 +9,10 @@ namespace stw::io {
 
 constexpr std::string_view kNpySignature = "\x93NUMPY";
 
-// Reads the source once, from front to back.
-Tensor read_npy_tensor(const Source& source);
-// `name` is for messages.
-Contents npy_tensor_contents(const Tensor& tensor, const std::string& name);
+// Adds the tensor under `name`. Reads the source once, from front to back.
+void read_npy_tensor(const Source& source, const std::string& name, Archive& archive,
+                     Leftovers& leftovers);
+Contents npy_tensor_contents(const Archive& archive, const std::string& name);
 
 Archive read_npy(const Source& source);
 Contents npy_contents(const Archive& archive);

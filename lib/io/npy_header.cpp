@@ -11,6 +11,8 @@ namespace {
 // In the order of the types' values. NumPy has no bf16.
 constexpr const char* kTypeCodes[] = {"f4", "f8", "f2", nullptr, "i1",
                                       "u1", "i4", "u4", "i8",    "b1"};
+// In the order of `Widened`.
+constexpr const char* kWidenedCodes[] = {nullptr, "i2", "u2", "u8"};
 
 // The tokens of a Python literal, with any white space between them.
 class Tokens {
@@ -105,6 +107,11 @@ void read_type(Tokens& tokens, NpyHeader& header) {
     const char* known = kTypeCodes[header.dtype - STW_F32];
     if (known && code == known) return;
   }
+  for (const Widened type : {Widened::kI16, Widened::kU16, Widened::kU64}) {
+    header.dtype = bits_dtype(type);
+    header.widened = type;
+    if (code == kWidenedCodes[static_cast<int>(type)]) return;
+  }
   refuse_type(code);
 }
 
@@ -147,10 +154,12 @@ NpyHeader parse_npy_header(std::string_view text) {
   return header;
 }
 
-std::string format_npy_header(stw_dtype dtype, const Shape& shape) {
+std::string format_npy_header(stw_dtype dtype, Widened widened, const Shape& shape) {
+  const char* code = widened == Widened::kNo ? kTypeCodes[dtype - STW_F32]
+                                             : kWidenedCodes[static_cast<int>(widened)];
   std::string extents;
   for (const int64_t extent : shape) extents += join({extents.empty() ? "" : ", ", extent});
-  return join({"{'descr': '", size_of(dtype) == 1 ? "|" : "<", kTypeCodes[dtype - STW_F32],
+  return join({"{'descr': '", size_of(dtype) == 1 ? "|" : "<", code,
                "', 'fortran_order': False, 'shape': (", extents, shape.ndim() == 1 ? "," : "",
                "), }"});
 }

@@ -1,6 +1,7 @@
 #include "io/npz.hpp"
 
 #include "io/format_version.hpp"
+#include "io/leftovers.hpp"
 #include "io/metadata.hpp"
 #include "io/npy.hpp"
 #include "io/safetensors_header.hpp"
@@ -50,22 +51,24 @@ Archive read_npz(const Source& source) {
   ZipReader zip(source);
   Archive archive;
   StoredMetadata metadata;
+  auto leftovers = std::make_shared<Leftovers>();
   for (const auto& [name, entry] : by_tensor_name(entries)) {
     try {
       if (name == kMetadataName) refuse("its name is reserved");
       if (entry->name == kMetadataMember) {
         metadata = read_metadata(zip.open(*entry));
       } else {
-        archive.tensors.set(name, read_npy_tensor(zip.open(*entry)));
+        read_npy_tensor(zip.open(*entry), name, archive, *leftovers);
       }
     } catch (const Error& error) {
       if (!is_refusal(error)) throw;
       archive.unreadable.set(name, error.message);
+      if (entry->name == kMetadataMember) continue;  // a save writes its own
+      if (Tensor bytes = zip.stored_bytes(*entry))
+        leftovers->members[name] = {*entry, std::move(bytes)};
     }
   }
-  if (const char* name = archive.unreadable.name(0); name && !archive.tensors.name(0)) {
-    refuse("no member can be read; \"", name, "\": ", *archive.unreadable.find(name));
-  }
+  archive.leftovers = std::move(leftovers);
   restore_metadata(metadata, archive);
   return archive;
 }
@@ -73,8 +76,10 @@ Archive read_npz(const Source& source) {
 Contents npz_contents(const Archive& archive) {
   ZipWriter zip;
   for (const auto& [name, tensor] : archive.tensors.entries()) {
-    zip.add(join({name, kExtension}), npy_tensor_contents(tensor, name));
+    zip.add(join({name, kExtension}), npy_tensor_contents(archive, name));
   }
+  for (const auto& [name, member] : opaque_members(archive, STW_FORMAT_NPZ))
+    zip.add_stored(std::get<ZipEntry>(member->entry), member->bytes);
   if (const Header header{.metadata = stored_metadata(archive)}; !header.metadata.empty()) {
     Contents json;
     json.append(format_header(header));

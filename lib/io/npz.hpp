@@ -8,7 +8,7 @@
 
 namespace stw::io {
 
-// Lists the members that it refuses as unreadable, unless that leaves no tensor.
+// Lists the members that it refuses as unreadable.
 Archive read_npz(const Source& source);
 Contents npz_contents(const Archive& archive);
 

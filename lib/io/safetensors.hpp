@@ -7,6 +7,7 @@
 
 namespace stw::io {
 
+// Lists the tensors of types that Strewn lacks as unreadable.
 Archive read_safetensors(const Source& source);
 Contents safetensors_contents(const Archive& archive);
 

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "contract/dtype.hpp"
 #include "io/source.hpp"
 
 namespace stw::io {
@@ -13,6 +12,15 @@ using nlohmann::json;
 // In the order of the types' values.
 constexpr const char* kDtypeNames[] = {"F32", "F64", "F16", "BF16", "I8",
                                        "U8",  "I32", "U32", "I64",  "BOOL"};
+// In the order of `Widened`.
+constexpr const char* kWidenedNames[] = {nullptr, "I16", "U16", "U64"};
+constexpr size_t kMaxAxesInHeader = 64;  // as in NumPy and PyTorch
+
+std::string list_text(const std::vector<int64_t>& numbers) {
+  std::string text;
+  for (const int64_t number : numbers) text += join({text.empty() ? "" : ", ", number});
+  return join({"[", text, "]"});
+}
 
 // Takes the parser's events one by one, so that memory follows the entries and not the text.
 // Depth 1 is the header's own object, 2 a tensor or the metadata, and 3 a list of numbers.
@@ -26,7 +34,7 @@ class HeaderReader final : public json::json_sax_t {
   }
   bool start_array(size_t /*size*/) override {
     if (depth_ != 2 || !in_list_field()) value("a list");
-    if (depth_ == 2) numbers_ = {};
+    if (depth_ == 2) numbers_.clear();
     return descend();
   }
   bool end_object() override {
@@ -44,7 +52,7 @@ class HeaderReader final : public json::json_sax_t {
     if (depth_ == 2) field_ = text;
     if (depth_ != 1) return true;
     name_ = text;
-    dtype_ = 0;
+    type_.clear();
     shape_ = offsets_ = std::nullopt;
     return true;
   }
@@ -57,19 +65,15 @@ class HeaderReader final : public json::json_sax_t {
       return true;
     }
     if (depth_ != 2 || field_ != "dtype") return value("text");
-    const auto* known = std::ranges::find(kDtypeNames, text);
-    if (known == std::end(kDtypeNames)) {
-      refuse("tensor \"", name_, "\" has type ", text, ", which Strewn does not have");
-    }
-    dtype_ = STW_F32 + (known - kDtypeNames);
+    type_ = text;
     return true;
   }
 
   bool number_unsigned(uint64_t number) override {
     if (depth_ != 3 || !in_list_field()) return value("a number");
     if (number > INT64_MAX) return value("too large a number");
-    if (numbers_.ndim() == STW_MAX_NDIM) {
-      refuse("tensor \"", name_, "\" has more than ", STW_MAX_NDIM, " numbers in its ", field_);
+    if (numbers_.size() == kMaxAxesInHeader) {
+      refuse("tensor \"", name_, "\" has more than ", kMaxAxesInHeader, " numbers in its ", field_);
     }
     numbers_.push_back(static_cast<int64_t>(number));
     return true;
@@ -115,29 +119,19 @@ class HeaderReader final : public json::json_sax_t {
   }
 
   void add_tensor() {
-    if (dtype_ == 0 || !shape_ || !offsets_ || offsets_->ndim() != 2) {
+    if (type_.empty() || !shape_ || !offsets_ || offsets_->size() != 2) {
       refuse("tensor \"", name_, "\" lacks a dtype, a shape or two data_offsets");
     }
-    const TensorEntry entry = {dtype_, *shape_, (*offsets_)[0], (*offsets_)[1]};
-    int64_t bytes = 0;
-    try {
-      bytes = checked_count(entry.shape) * size_of(entry.dtype);
-    } catch (const Error& error) {
-      refuse("tensor \"", name_, "\" of ", error.message);
-    }
-    if (entry.end - entry.begin != bytes) {
-      refuse("tensor \"", name_, "\" of shape ", entry.shape, " needs ", bytes,
-             " bytes, and its data_offsets are ", *offsets_);
-    }
-    if (!header.tensors.emplace(name_, entry).second)
+    TensorEntry entry = {type_, std::move(*shape_), (*offsets_)[0], (*offsets_)[1]};
+    if (entry.end < entry.begin) refuse("tensor \"", name_, "\" ends before it begins");
+    if (!header.tensors.emplace(name_, std::move(entry)).second)
       refuse("tensor \"", name_, "\" appears twice");
   }
 
   int depth_ = 0;
-  std::string name_, field_;
-  stw_dtype dtype_ = 0;
-  Shape numbers_;
-  std::optional<Shape> shape_, offsets_;
+  std::string name_, field_, type_;
+  std::vector<int64_t> numbers_;
+  std::optional<std::vector<int64_t>> shape_, offsets_;
 };
 
 void require_coverage(const Header& header, int64_t data_bytes) {
@@ -173,6 +167,20 @@ void add_member(std::string& members, std::string_view name, const std::string& 
 
 }  // namespace
 
+StoredType type_named(std::string_view name) {
+  const auto* known = std::ranges::find(kDtypeNames, name);
+  if (known != std::end(kDtypeNames)) return {STW_F32 + (known - kDtypeNames)};
+  for (const Widened type : {Widened::kI16, Widened::kU16, Widened::kU64}) {
+    if (name == kWidenedNames[static_cast<int>(type)]) return {bits_dtype(type), type};
+  }
+  return {};
+}
+
+const char* type_name(StoredType type) {
+  return type.widened == Widened::kNo ? kDtypeNames[type.dtype - STW_F32]
+                                      : kWidenedNames[static_cast<int>(type.widened)];
+}
+
 Header parse_header(std::string_view json, int64_t data_bytes) {
   HeaderReader reader;
   json::sax_parse(json.data(), json.data() + json.size(), &reader);
@@ -185,9 +193,10 @@ std::string format_header(const Header& header) {
   for (const auto& [key, value] : header.metadata) add_member(metadata, key, json_string(value));
   if (!metadata.empty()) add_member(entries, kMetadataName, join({"{", metadata, "}"}));
   for (const auto& [name, entry] : header.tensors) {
-    add_member(entries, name,
-               join({R"({"dtype":")", kDtypeNames[entry.dtype - STW_F32], R"(","shape":)",
-                     entry.shape, R"(,"data_offsets":[)", entry.begin, ",", entry.end, "]}"}));
+    add_member(
+        entries, name,
+        join({R"({"dtype":)", json_string(entry.type), R"(,"shape":)", list_text(entry.shape),
+              R"(,"data_offsets":[)", entry.begin, ",", entry.end, "]}"}));
   }
   return join({"{", entries, "}"});
 }

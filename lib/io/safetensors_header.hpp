@@ -3,8 +3,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
-#include "core/shape.hpp"
+#include "io/widening.hpp"
 
 namespace stw::io {
 
@@ -13,10 +14,19 @@ constexpr int64_t kMostHeaderBytes = 100'000'000;
 constexpr const char* kMetadataName = "__metadata__";
 
 struct TensorEntry {
-  stw_dtype dtype = 0;
-  Shape shape;
+  std::string type;  // as the format names it. Strewn may lack it, or tensors of so many axes
+  std::vector<int64_t> shape;
   int64_t begin = 0, end = 0;  // within the data that follows the header
 };
+
+// A type of the format, as Strewn reads it.
+struct StoredType {
+  stw_dtype dtype = 0;  // 0 if Strewn lacks it, and that of the bits if it is widened
+  Widened widened = Widened::kNo;
+};
+
+StoredType type_named(std::string_view name);
+const char* type_name(StoredType type);
 
 struct Header {
   std::map<std::string, TensorEntry> tensors;

@@ -3,20 +3,36 @@
 #include <cstring>
 
 #include "contract/shards.hpp"
+#include "core/paths.hpp"
+#include "io/contents.hpp"
+#include "io/locations.hpp"
 #include "io/source.hpp"
 
 namespace stw::io {
 namespace {
 
-shards::Index take_index(Archive& archive) {
+shards::Index index_in(const Archive& archive) {
   const Tensor& tensor = archive.tensor(shards::kIndexName);
   shards::Index index = {};
   if (tensor.dtype() == STW_I64 && tensor.bytes() == sizeof index) {
-    std::memcpy(&index, tensor.data(), sizeof index);
+    Contents contents;
+    contents.append("", tensor);
+    std::memcpy(&index, contents.as_tensor().data(), sizeof index);
   }
   if (index.count < 1) refuse("its \"", shards::kIndexName, "\" is damaged");
-  archive.tensors.erase(shards::kIndexName);
   return index;
+}
+
+// The shards lie beside the index under the name that it was given, or else beside its real file.
+// Their folder may be a link to any place, since only files named as shards are read from it.
+std::string shard_path(const char* path, const shards::Index& index, int64_t number) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  fs::path file = as_path(shards::file(path, index, number));
+  if (!fs::exists(file, absent) && fs::is_symlink(as_path(path), absent))
+    file = as_path(shards::file(as_text(fs::canonical(as_path(path), absent)), index, number));
+  if (!fs::is_symlink(file, absent)) return as_text(file);
+  return locate(path, as_text(file.parent_path().filename() / file.filename()), "its shard");
 }
 
 Shape with_first_extent(const Shape& shape, int64_t rows) {
@@ -48,11 +64,28 @@ void copy_part(const Tensor& from, Part source, const Tensor& to, Part target) {
 
 bool is_shard_index(const Archive& archive) { return archive.tensors.find(shards::kIndexName); }
 
+void require_shards(const Archive& archive, const char* path) {
+  try {
+    const shards::Index index = index_in(archive);
+    std::error_code absent;
+    int64_t found = 0;
+    while (path && found < index.count &&
+           std::filesystem::exists(as_path(shards::file(path, index, found)), absent))
+      ++found;
+    if (found == index.count) return;
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+  }
+  fail(STW_ERROR_ARGUMENT, "archive", "the name \"", shards::kIndexName,
+       "\" is reserved for the index of a sharded checkpoint");
+}
+
 // The shards are opened twice and one at a time, so that only one is ever in memory.
 void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(const char* path)) {
-  const shards::Index index = take_index(archive);
+  const shards::Index index = index_in(archive);
+  archive.tensors.erase(shards::kIndexName);
   const auto open_shard = [&](int64_t number) {
-    return open(shards::file(path, index, number).c_str());
+    return open(shard_path(path, index, number).c_str());
   };
   const Archive first = open_shard(0);
   const auto& tables = first.tensors.entries();
@@ -60,6 +93,8 @@ void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(c
   std::vector<int64_t> rows(tables.size());
   for (int64_t number = 0; number < index.count; ++number) {
     const Archive shard = open_shard(number);
+    if (shard.tensors.entries().size() > tables.size() || shard.unreadable.name(0))
+      refuse("its shards disagree about their tensors");
     for (size_t i = 0; i < tables.size(); ++i) {
       const int64_t more = matching(shard, tables[i].first, tables[i].second).shape()[0];
       if (__builtin_add_overflow(rows[i], more, &rows[i])) refuse("its shards have too many rows");

@@ -12,6 +12,8 @@ struct Part {
 };
 
 bool is_shard_index(const Archive& archive);
+// Fails unless this index could be loaded from `path`, which is null for bytes.
+void require_shards(const Archive& archive, const char* path);
 
 // Adds that part of each sharded tensor to the index that was read from `path`.
 void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(const char* path));

@@ -48,6 +48,11 @@ Tensor Source::tensor(int64_t offset, stw_dtype dtype, const Shape& shape, bool 
   return read_only ? as_read_only(std::move(copy)) : copy;
 }
 
+Tensor Source::integers(int64_t offset, Widened type, const Shape& shape, bool big_endian) const {
+  Tensor values = widen(tensor(offset, bits_dtype(type), shape, big_endian), type);
+  return read_only && !values.storage().read_only() ? as_read_only(std::move(values)) : values;
+}
+
 std::string escaped(std::string_view bytes) {
   constexpr const char* kDigits = "0123456789abcdef";
   std::string text;

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/error.hpp"
-#include "core/tensor.hpp"
+#include "io/widening.hpp"
 
 namespace stw::io {
 
@@ -19,6 +19,8 @@ struct Source {
   std::string text(int64_t offset, int64_t bytes) const;
   // A packed tensor, which lies in the mapping if there is one and its alignment allows.
   Tensor tensor(int64_t offset, stw_dtype dtype, const Shape& shape, bool big_endian = false) const;
+  // Likewise, of a type that is widened.
+  Tensor integers(int64_t offset, Widened type, const Shape& shape, bool big_endian = false) const;
 };
 
 // A reader gives the cause alone, and its caller names the file.

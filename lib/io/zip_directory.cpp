@@ -7,9 +7,6 @@
 namespace stw::io {
 namespace {
 
-// As for the header of safetensors. It is room for a million members.
-constexpr int64_t kMostDirectoryBytes = 100'000'000;
-
 template <class Record>
 std::string_view signature() {
   return {reinterpret_cast<const char*>(&Record::kSignature), sizeof Record::kSignature};

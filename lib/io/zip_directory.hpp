@@ -7,6 +7,9 @@
 
 namespace stw::io {
 
+// As for the header of safetensors. It is room for a million members.
+constexpr int64_t kMostDirectoryBytes = 100'000'000;
+
 struct ZipEntry {
   std::string name;  // in any encoding
   uint16_t flags = 0, method = 0;

@@ -114,6 +114,16 @@ void ZipReader::charge_growth(const ZipEntry& entry) {
   spare_bytes_ -= excess;
 }
 
+Tensor ZipReader::stored_bytes(const ZipEntry& entry) const {
+  if (entry.flags & zip::kEncryptedFlag) return {};  // its key depends on headers that are not kept
+  try {
+    return zip_.tensor(data_start(zip_, entry), STW_U8, {entry.stored_size});
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    return {};
+  }
+}
+
 Source ZipReader::open(const ZipEntry& entry) {
   if (entry.flags & zip::kEncryptedFlag) refuse("it is encrypted");
   const bool stored = entry.method == zip::kStored;

@@ -11,6 +11,8 @@ class ZipReader {
 
   // The source must be read from front to back. Its last read checks the member's checksum.
   Source open(const ZipEntry& entry);
+  // The member as it lies in the zip, for another zip to take over. Null if none could.
+  Tensor stored_bytes(const ZipEntry& entry) const;
 
  private:
   // A deflated member may grow 100-fold, and the members of one file by this much more in all.

@@ -8,6 +8,8 @@ namespace stw::io::zip {
 
 constexpr uint16_t kStored = 0, kDeflated = 8;
 constexpr uint16_t kEncryptedFlag = 1, kUtf8Flag = 1 << 11;
+// The sizes follow the data, and are not in its header.
+constexpr uint16_t kDescriptorFlag = 1 << 3;
 // In a field of 32 bits: the value is in a record or an extra field of zip64.
 constexpr uint32_t kSeeZip64 = UINT32_MAX;
 constexpr uint16_t kZip64Version = 45, kZip64Field = 1;

@@ -28,18 +28,40 @@ uint32_t checksum_of(const Contents& member) {
 }  // namespace
 
 void ZipWriter::add(const std::string& name, const Contents& member) {
+  add_entry({.name = name,
+             .flags = zip::kUtf8Flag,
+             .method = zip::kStored,
+             .checksum = checksum_of(member),
+             .size = member.size()},
+            member);
+}
+
+void ZipWriter::add_stored(const ZipEntry& entry, const Tensor& bytes) {
+  Contents member;
+  member.append("", bytes);
+  add_entry(entry, member);
+}
+
+void ZipWriter::add_entry(const ZipEntry& entry, const Contents& member) {
+  const std::string& name = entry.name;
   if (name.size() > UINT16_MAX) {
     fail(STW_ERROR_ARGUMENT, "archive", "a member's name has ", name.size(),
          " bytes, and the format allows ", UINT16_MAX);
   }
-  zip::Description description{.checksum = checksum_of(member),
+  zip::Description description{.flags = static_cast<uint16_t>(entry.flags & ~zip::kDescriptorFlag),
+                               .method = entry.method,
+                               .checksum = entry.checksum,
                                .name_bytes = static_cast<uint16_t>(name.size())};
-  const std::string sizes = little_endian(member.size(), 8) + little_endian(member.size(), 8);
+  const std::string sizes = little_endian(entry.size, 8) + little_endian(member.size(), 8);
 
   std::string extra = extra_field(zip::kZip64Field, sizes + little_endian(contents_.size(), 8));
   description.extra_bytes = static_cast<uint16_t>(extra.size());
   directory_ += join({bytes_of(zip::DirectoryEntry{.member = description}), name, extra});
   ++count_;
+  if (std::ssize(directory_) > kMostDirectoryBytes) {
+    fail(STW_ERROR_ARGUMENT, "archive", "the list of members takes more than ", kMostDirectoryBytes,
+         " bytes, which is the limit of an npz");
+  }
 
   extra = extra_field(zip::kZip64Field, sizes);
   std::string padding = little_endian(kDataAlignment, 2);

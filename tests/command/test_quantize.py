@@ -58,7 +58,28 @@ def test_tables_can_be_chosen_by_name_or_by_rows():
         return [name for name, tensor in sw.load("out.npz").items() if tensor.quantized_bits]
 
     assert chosen("--table", "dense", "--table", "narrow") == ["dense", "narrow"]
-    assert chosen("--min-rows", 16) == ["dense", "table"]
+    assert chosen("--min-rows", 16) == ["table"]
+
+
+def test_by_default_only_lookup_tables_are_packed():
+    tables = ["bag.weight", "embed_tokens.weight", "emb_l.0.weight", "itemEmbedding", "users"]
+    others = ["fc.weight", "lm_head.weight", "user_tower.0.weight", "embed.dense.weight", "w1"]
+    others += ["members", "embed.2.weight", "table.0.0.first_moment", "table.exp_avg"]
+    matrices = dict.fromkeys(tables + others, WEIGHTS["table"][:1000])
+    sw.save("all.safetensors", matrices | {"embed.2.bias": np.zeros(1000)})
+    report = quantized("all.safetensors", "out.safetensors")
+    packed = {name for name, tensor in sw.load("out.safetensors").items() if tensor.quantized_bits}
+    assert packed == set(tables)
+    assert {report[name] for name in others} == {
+        "kept: its name is not that of a lookup table; see --table"
+    }
+
+
+def test_what_strewn_cannot_read_is_in_the_copy_too():
+    np.savez("mixed.npz", names=["a"], ids=np.uint16([7]), **WEIGHTS)
+    quantized("mixed.npz", "out.npz")
+    with np.load("out.npz") as saved:
+        assert (saved["names"].tolist(), saved["ids"].dtype) == (["a"], np.uint16)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +90,7 @@ def test_tables_can_be_chosen_by_name_or_by_rows():
         (["weights.npz", "out.npz", "--table", "Table"], "Table: the file has no such tensor"),
         (["weights.npz", "out.npz", "--table", "step"], "step: it is no floating-point matrix"),
         (["weights.npz", "out.npz", "--min-rows", 5001], "has no table to quantise"),
-        (["mixed.npz", "out.npz"], '"names" could not be read'),
+        (["mixed.npz", "out.safetensors"], '"names" could not be read'),
         (["nan.npy", "out.npz"], "cannot quantise arr_0"),
         (["model.onnx", "out.npz"], "holds no graph"),
     ],

@@ -80,7 +80,8 @@ def trained(content, *options):
 
 def predictions(model, *arguments):
     lines = classifier("predict", "--model", model, *arguments).stdout.splitlines()
-    return [(label, float(odds), text) for label, odds, text in (x.split("\t") for x in lines)]
+    rows = csv.reader(lines, delimiter="\t", strict=True)
+    return [(label, float(odds), text) for label, odds, text in rows]
 
 
 def split_archive(content):

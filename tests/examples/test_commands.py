@@ -44,6 +44,49 @@ def test_a_text_stays_one_field_of_one_line(model):
     assert text == "a b c [2J %s%n"
 
 
+def test_a_spreadsheet_takes_every_text_and_label_for_text():
+    rows = [('"Urgent: lost', "=cmd"), ("=1+1", "=cmd"), ("@home", "-1"), ("-2+3", "-1")]
+    model = write("model", trained(table(rows)))
+    found = predictions(model, "--file", "data.csv")
+    assert [(text, label) for label, _, text in found] == [
+        ('"Urgent: lost', "'=cmd"),
+        ("'=1+1", "'=cmd"),
+        ("'@home", "-1"),
+        ("'-2+3", "-1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('text\na\n""\nb\n""\n', ["a", "", "b", ""]),
+        ("text\n\na\n\nb\n\n\n", ["", "a", "", "b"]),
+        ("id,text\n1,a\n,\n3,\n\n4,b\n", ["a", "", "", "b"]),
+    ],
+)
+def test_every_row_gets_a_line_even_if_it_is_empty(model, content, texts):
+    source = write("rows.csv", content)
+    assert [text for _, _, text in predictions(model, "--file", source)] == texts
+    assert (
+        "2 of the texts are empty"
+        in classifier("predict", "--model", model, "--file", source).stderr
+    )
+
+
+@pytest.mark.parametrize("label", ["NaN", "nan", "-inf", "1e999", "#N/A", "9.78044E+12"])
+def test_a_label_that_is_a_missing_or_rounded_number_is_refused(label):
+    source = write("t.csv", table([("a", "0"), ("b", label), ("c", "1")]))
+    assert error_of("train", source, "--model", "m").startswith(
+        f't.csv, line 3: the label "{label}"'
+    )
+    assert not Path("m").exists()
+
+
+def test_nan_is_a_label_among_words():
+    model = write("model", trained(table([("hello", "eng"), ("li ho", "nan")])))
+    assert predictions(model, "li ho")[0][0] == "nan"
+
+
 def test_eval_counts_wrong_and_unseen_labels(model):
     rows = [*TICKETS, (TEXTS[0], "refund"), (TEXTS[0], "fraud")]
     result = classifier("eval", write("t.csv", table(rows)), "--model", model)
@@ -84,7 +127,13 @@ def test_features_lays_texts_out_as_bags():
     classifier("features", train, "--test", test, "--output", "bags", "--buckets", 100000)
     tensors, metadata = read_archive("bags")
     a, b, pair, c, _ = tensors["train.ids"]
-    assert metadata == {"buckets": "100000", "label_count": "2", "strewn.format": "1"}
+    assert metadata == {
+        "buckets": "100000",
+        "label_count": "2",
+        "format": "pt",
+        "strewn.added": "format",
+        "strewn.format": "1",
+    }
     assert len({a, b, pair, c} & set(range(100000))) == 4
     assert tensors == {
         "train.ids": [a, b, pair, c, a],

@@ -188,6 +188,25 @@ def test_feedback_that_could_not_be_saved_is_saved_later():
     assert counts(ask("status"))["feedback"] == 2
 
 
+def test_a_checkpoint_serves_one_process_at_a_time_under_any_name():
+    os.symlink("user", "link")
+    with started() as process:
+        converse(process, "like jazz 01")
+        for name in ("user", "link"):
+            assert "checkpoint: another process is using it" in refusal("model", name)
+        converse(process, "like jazz 02")
+    assert counts(ask("like jazz 03", "status", files=("model", "link")))["feedback"] == 3
+    assert sorted(os.listdir()) == ["link", "model", "user"]
+
+
+def test_control_characters_break_no_answer():
+    write_model(["a"], [packed_row(START)], START, titles=texts(["x\ty\nok\x1b[2J\x9bz"]))
+    lines = ask("top", "like \x1b[2J", "add \x1b | a", status=1)
+    assert fields(lines)[0][2] == "x y ok [2J z"
+    assert lines[2] == 'error: no item has the id " [2J"'
+    assert "control character" in lines[3]
+
+
 def refusal(*files):
     """The message for files that cannot be used, which stay as they were."""
     before = {path: path.read_bytes() for path in Path().iterdir()}

@@ -123,6 +123,16 @@ def test_ids_that_a_data_frame_made_floats_are_whole_numbers():
     assert model_of(table(floats, HEADER)) == model_of(table(numbered, HEADER))
 
 
+@pytest.mark.parametrize("column", ["user", "item"])
+@pytest.mark.parametrize(
+    "mangled", ["9.78044E+12", "9,78E+12", "1e+16", "9007199254740992.0", "1-Mar", "#N/A", "NaN"]
+)
+def test_ids_that_a_spreadsheet_rewrote_are_refused(column, mangled):
+    row = f"{mangled};7" if column == "user" else f"7;{mangled}"
+    source = write("ratings.csv", f"user;item\n12e45;9007199254740991.0\n{row}\n")
+    assert f'line 3: the {column} "{mangled}"' in refusal("edge-trainer", source)
+
+
 def test_without_ratings_every_row_is_a_like():
     assert "48 users' 672 ratings" in train(table([row[:2] for row in ROWS], HEADER[:2]))
     assert "48 users' 672 ratings" in train(table([(*row[:2], 0.1) for row in ROWS], HEADER[:3]))

@@ -1,4 +1,9 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <filesystem>
+#include <thread>
 
 #include "mpi/world.hpp"
 #include "support/failure.hpp"
@@ -65,6 +70,39 @@ TEST_CASE_METHOD(Saving, "a save removes the shards of earlier ones, and nothing
   on_first_rank([] { CHECK(fs::remove("model.safetensors.shards/notes.txt")); });
 }
 
+TEST_CASE_METHOD(Saving, "a save follows a link, and its shards get the index's permissions") {
+  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+  on_first_rank([&] {
+    fs::create_symlink(path, "latest");
+    fs::permissions(path, kPrivate);
+  });
+  fill(context, detach(context, shard), 7);
+  job.save(context, archive, nullptr, "latest");
+  for (const std::string& name : {path, std::string("latest")})
+    CHECK(distance(job.load(context, name).tensor(context, "table"), shard) == 0);
+  CHECK(std::ssize(shard_files()) == ranks);
+  for (const fs::path& file : shard_files()) CHECK(fs::status(file).permissions() == kPrivate);
+  on_first_rank([] { CHECK(fs::remove("latest")); });
+}
+
+TEST_CASE_METHOD(Saving, "a save waits for that of another job") {
+  std::jthread other;
+  bool untouched = true;
+  on_first_rank([&] {
+    const int lock = open("model.safetensors.shards/.lock", O_RDWR | O_CREAT, 0600);
+    REQUIRE(flock(lock, LOCK_EX) == 0);
+    other = std::jthread([&untouched, lock, before = shard_files()] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      untouched = shard_files() == before;
+      close(lock);
+    });
+  });
+  job.save(context, archive, nullptr, path);
+  other = {};
+  CHECK(untouched);
+  CHECK(std::ssize(shard_files()) == ranks);
+}
+
 TEST_CASE_METHOD(Saving, "a save that fails on one rank leaves the old checkpoint") {
   const Tensor before = copy(context, detach(context, shard));
   fill(context, detach(context, shard), 7);
@@ -96,7 +134,13 @@ TEST_CASE_METHOD(Saving, "a damaged checkpoint is refused with the cause") {
          write_file(path, index);
        },
        "upgrade Strewn"},
-      {[&] { rewrite(path, "strewn.shards", ids({1})); }, "is damaged"},
+      {[&] {
+         rewrite(path, "strewn.shard_", ids({1}));
+         std::string index = read_file(path);
+         index.at(index.find("strewn.shard_") + 12) = 's';
+         write_file(path, index);
+       },
+       "is damaged"},
   };
   for (const auto& [damage, cause] : damages) {
     on_first_rank(damage);

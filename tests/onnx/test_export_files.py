@@ -2,9 +2,11 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -70,6 +72,74 @@ def test_a_save_removes_only_the_data_of_the_model_that_it_replaces(tmp_path):
     assert (len(seen), seen[0] == seen[1], seen[1] == seen[2]) == (3, True, False)
     lookups().save(tmp_path / "model.onnx")
     assert names_in(tmp_path) == ["model.onnx", *others]
+
+
+def value_in(path):
+    return in_strewn(sw.load_graph(path), IDS)["from 4"][0]
+
+
+def data_in(folder):
+    return [name for name in names_in(folder) if name.endswith(".data")]
+
+
+@pytest.mark.parametrize("copy", [shutil.copy, os.link, os.rename])
+@pytest.mark.parametrize("name", ["best.onnx", "model.onnx.bak", "best"])
+def test_data_stays_for_as_long_as_a_copy_of_the_model_uses_it(tmp_path, copy, name):
+    path, best = tmp_path / "model.onnx", tmp_path / name
+    lookups(1).save(path, most_inline_bytes=0)
+    copy(path, best)
+    for value in (2, 3):
+        lookups(value).save(path, most_inline_bytes=0)
+        assert (value_in(path), value_in(best), len(data_in(tmp_path))) == (value, 1, 2)
+    best.unlink()
+    lookups(4).save(path, most_inline_bytes=0)
+    assert (value_in(path), len(data_in(tmp_path))) == (4, 1)
+
+
+def test_a_save_over_the_copy_spares_the_original_and_the_last_user_takes_the_data_along(tmp_path):
+    path, best = tmp_path / "model.onnx", tmp_path / "best.onnx"
+    lookups(1).save(path, most_inline_bytes=0)
+    shutil.copy(path, best)
+    lookups(2).save(best)
+    assert (value_in(path), value_in(best)) == (1, 2)
+    path.rename(best)
+    lookups(3).save(best)
+    assert names_in(tmp_path) == ["best.onnx"]
+
+
+def test_a_save_through_a_link_puts_the_data_beside_the_real_file(tmp_path):
+    (store := tmp_path / "store").mkdir()
+    (link := tmp_path / "latest.onnx").symlink_to("store/model.onnx")
+    for value in (1, 2):
+        lookups(value).save(link, most_inline_bytes=0)
+        assert (value_in(link), value_in(store / "model.onnx")) == (value, value)
+    assert (link.is_symlink(), data_in(tmp_path), len(data_in(store))) == (True, [], 1)
+    lookups().save(link)
+    assert names_in(store) == ["model.onnx"]
+
+
+def test_savers_and_loaders_at_once_always_find_a_whole_model(tmp_path):
+    path = tmp_path / "model.onnx"
+    lookups(1).save(path, most_inline_bytes=0)
+
+    def save(first):
+        graphs = [lookups(first), lookups(2)]
+        for turn in range(15):
+            graphs[turn % 2].save(path, most_inline_bytes=0)
+
+    with ThreadPoolExecutor() as pool:
+        savers = [pool.submit(save, first) for first in (1, 3, 4)]
+        while not all(saver.done() for saver in savers):
+            assert value_in(path) in (1, 2, 3, 4)
+    assert [saver.exception() for saver in savers] == [None] * 3
+    assert (value_in(path) in (1, 3, 4), len(names_in(tmp_path))) == (True, 2)
+
+
+def test_a_label_for_each_of_many_classes_comes_back():
+    graph, labels = lookups(), {f"label.{number:05}": "name" for number in range(10_001)}
+    for key, label in labels.items():
+        graph.set_metadata(key, label)
+    assert sw.Graph.load_bytes(graph.save_bytes()).metadata() == labels
 
 
 @pytest.mark.parametrize("most", [None, 0])

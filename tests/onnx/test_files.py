@@ -134,6 +134,25 @@ def test_links_within_the_folder_and_to_it_are_followed(tmp_path):
     check_lookup(sw.load_graph(tmp_path / "current/model.onnx"))
 
 
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_download_cache_links_both_files_into_one_store_and_no_further(tmp_path, mapped):
+    snapshot = tmp_path / "snapshots/main"
+    snapshot.mkdir(parents=True)
+    (snapshot / "m.onnx").symlink_to(saved(external("m.data"), tmp_path / "blobs"))
+    (tmp_path / "blobs/below").mkdir()
+    for place in ("blobs/data", "blobs/below/data", "private"):
+        (tmp_path / place).write_bytes(TABLE.tobytes())
+    (snapshot / "m.data").symlink_to("../../blobs/data")
+    check_lookup(sw.load_graph(snapshot / "m.onnx", mapped=mapped))
+
+    (tmp_path / "blobs/link").symlink_to("../private")
+    for target in ("private", "blobs/link", "blobs/below/data"):
+        (snapshot / "m.data").unlink()
+        (snapshot / "m.data").symlink_to(tmp_path / target)
+        with pytest.raises(sw.FormatError, match="a link out of the model's folder"):
+            sw.load_graph(snapshot / "m.onnx", mapped=mapped)
+
+
 @pytest.mark.parametrize(
     ("made", "cause"),
     [

@@ -99,7 +99,7 @@ def test_inconsistent_nodes(nodes, cause):
     ],
 )
 def test_a_tensor_that_does_not_fit_is_found_before_any_takes_memory(fields, cause):
-    made = model(f"{HEAD} {{ y = Relu(x) }}", first=floats(2**20))
+    made = model(f"{HEAD} {{ y = Add(x, bad) }}", first=floats(2**20))
     made.graph.initializer.add(name="bad", data_type=TensorProto.FLOAT, **fields)
     sw.set_memory_limit(sw.memory_counters().live_bytes + 2**20)
     refuses(made, cause)
@@ -174,8 +174,9 @@ def test_the_limits_on_attributes_and_metadata():
     many = ", ".join(f"a{number} = 1" for number in range(65))
     refuses(model(f"{HEAD} {{ y = Relu<{many}>(x) }}"), "more than 64 attributes")
     made = model(f"{HEAD} {{ y = Relu(x) }}")
-    helper.set_model_props(made, {str(number): "" for number in range(10_001)})
-    refuses(made, "more than 10000 metadata entries")
+    one = onnx.ModelProto(metadata_props=[{"key": "a"}]).SerializeToString()
+    made.MergeFromString(one * 1_000_001)
+    refuses(made, "more than 1000000 metadata entries")
 
 
 def test_the_limit_on_size(tmp_path):

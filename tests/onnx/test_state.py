@@ -53,7 +53,7 @@ def test_state_with_an_outside_view_is_neither_copied_nor_saved():
             separate()
 
 
-def test_external_data_keeps_the_permissions_and_is_not_saved_through_a_link(tmp_path):
+def test_external_data_keeps_the_permissions(tmp_path):
     table = sw.tensor(floats(100, 8))
     graph = sw.capture(lambda ids: sw.take(table, ids), {"ids": [0]}, {"table": table})
     path = tmp_path / "model.onnx"
@@ -61,9 +61,6 @@ def test_external_data_keeps_the_permissions_and_is_not_saved_through_a_link(tmp
     path.chmod(0o600)
     graph.save(path, most_inline_bytes=1)
     assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600, 0o600]
-    (tmp_path / "link.onnx").symlink_to(path)
-    with pytest.raises(sw.Error, match="is a link"):
-        graph.save(tmp_path / "link.onnx", most_inline_bytes=1)
 
 
 def test_planning_and_copying_report_a_pending_fault(second_device):

@@ -13,6 +13,8 @@ strewn_command = executable(
   'model.cpp',
   'quantize.cpp',
   'run.cpp',
+  'sources.cpp',
+  'table_names.cpp',
   'text.cpp',
   dependencies: [strewn_dep, cli11, dependency('nlohmann_json', include_type: 'system')],
   override_options: ['optimization=0'],

@@ -28,8 +28,12 @@ bool looks_up(const strewn::Graph::Node& node, size_t input) {
 bool is_archive(const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension();
   return std::ranges::any_of(
-      std::initializer_list<const char*>{".safetensors", ".npz", ".npy"},
+      std::initializer_list<const char*>{".safetensors", ".npz", ".npy", ".json"},
       [&](const char* known) { return strcasecmp(extension.c_str(), known) == 0; });
+}
+
+bool is_shard_index(const std::string& path) {
+  return strcasecmp(std::filesystem::path(path).extension().c_str(), ".json") == 0;
 }
 
 strewn::Graph open_model(const strewn::Context& context, const std::string& path, bool mapped) {

@@ -9,8 +9,9 @@ namespace command {
 
 using Declaration = strewn::Graph::Declaration;
 
-// By its extension: safetensors, npz or npy. Any other file is taken for ONNX.
+// By its extension: safetensors, npz, npy or an index of shards. Any other file is taken for ONNX.
 bool is_archive(const std::string& path);
+bool is_shard_index(const std::string& path);
 
 // On the context's device.
 strewn::Graph open_model(const strewn::Context& context, const std::string& path,

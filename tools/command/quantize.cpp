@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "commands.hpp"
 #include "model.hpp"
+#include "sources.hpp"
+#include "table_names.hpp"
 #include "tensors.hpp"
 #include "text.hpp"
 
@@ -16,6 +17,7 @@ struct Weight {
   std::string name;
   Tensor tensor;
   std::string obstacle;  // why its model cannot take it quantised, if it cannot
+  bool is_table = true;  // as far as the file tells
 };
 
 [[noreturn]] void refuse(const std::string& name, const std::string& reason) {
@@ -33,6 +35,8 @@ std::string reason_to_keep(const Weight& weight, const Arguments& arguments) {
   if (arguments.tables.empty() && tensor.shape()[0] < arguments.least_rows) {
     return "it has fewer than " + std::to_string(arguments.least_rows) + " rows; see --min-rows";
   }
+  if (arguments.tables.empty() && !weight.is_table)
+    return "its name is not that of a lookup table; see --table";
   return "";
 }
 
@@ -99,8 +103,10 @@ Rows quantize_chosen(const Context& context, std::vector<Weight>& weights,
 Rows quantize_archive(const Context& context, const Arguments& arguments) {
   const Archive archive = Archive::map(context, arguments.file);
   std::vector<Weight> weights;
-  for (const std::string& name : archive.tensor_names()) {
-    weights.push_back({name, archive.tensor(context, name)});
+  const std::vector<std::string> names = archive.tensor_names();
+  weights.reserve(names.size());
+  for (const std::string& name : names) {
+    weights.push_back({name, archive.tensor(context, name), "", is_named_as_table(name, names)});
   }
   Rows rows = quantize_chosen(context, weights, arguments);
   for (const Weight& weight : weights) archive.set_tensor(context, weight.name, weight.tensor);
@@ -133,16 +139,12 @@ Rows quantize_model(const Context& context, const Arguments& arguments) {
 
 void quantize(const Context& context, const Arguments& arguments) {
   const bool archive = is_archive(arguments.file);
-  if (archive != is_archive(arguments.output)) {
+  if (archive != is_archive(arguments.output) || is_shard_index(arguments.output)) {
     throw std::runtime_error(arguments.output +
                              (archive ? " must end in .safetensors or .npz"
                                       : " is named as an archive, which holds no graph"));
   }
-  if (std::error_code absent;
-      std::filesystem::equivalent(arguments.file, arguments.output, absent)) {
-    throw std::runtime_error("quantising cannot be undone, so write to another file than " +
-                             arguments.file);
-  }
+  require_apart(arguments.output, arguments.file);
   print_rows((archive ? quantize_archive : quantize_model)(context, arguments));
 }
 

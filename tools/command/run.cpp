@@ -4,10 +4,24 @@
 #include "inputs.hpp"
 #include "literal.hpp"
 #include "model.hpp"
+#include "sources.hpp"
 #include "text.hpp"
 
 namespace command {
 namespace {
+
+// A word is a file, or NAME=FILE, where both may hold "=".
+void require_new_output(const Arguments& arguments) {
+  if (!is_archive(arguments.output) || is_shard_index(arguments.output)) {
+    throw std::runtime_error(arguments.output + " must end in .npy, .npz or .safetensors");
+  }
+  require_apart(arguments.output, arguments.file);
+  for (const std::string& word : arguments.inputs) {
+    require_apart(arguments.output, word);
+    for (size_t at = word.find('='); at != word.npos; at = word.find('=', at + 1))
+      require_apart(arguments.output, word.substr(at + 1));
+  }
+}
 
 void require_all(const strewn::Graph& graph, const std::vector<strewn::Tensor>& inputs) {
   const std::vector<Declaration> declared = graph.inputs();
@@ -25,9 +39,7 @@ void require_all(const strewn::Graph& graph, const std::vector<strewn::Tensor>& 
 }  // namespace
 
 void run(const strewn::Context& context, const Arguments& arguments) {
-  if (!arguments.output.empty() && !is_archive(arguments.output)) {
-    throw std::runtime_error(arguments.output + " must end in .npy, .npz or .safetensors");
-  }
+  if (!arguments.output.empty()) require_new_output(arguments);
   const strewn::Graph graph = open_model(context, arguments.file);
   const std::vector<strewn::Tensor> inputs = read_inputs(context, graph, arguments.inputs);
   require_all(graph, inputs);

@@ -127,7 +127,7 @@ export class Archive extends Resource {
     );
   }
 
-  /** The members of an npz file that could not be read, each with the cause. */
+  /** The members of the file that could not be read, each with the cause. */
   unreadable(): Record<string, string> {
     return this.call("unreadable", (handle) =>
       byName(

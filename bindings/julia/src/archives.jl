@@ -81,7 +81,7 @@ function set_metadata!(archive::Archive, key::Name, value::AbstractString)
     return archive
 end
 
-"The members of an npz file that could not be read, such as strings, each with the cause."
+"The members of the file that could not be read, such as strings, each with the cause."
 function unreadable(archive::Archive)
     return exclusively(archive) do at
         listed_texts(Raw.stw_archive_unreadable_name, Raw.stw_archive_unreadable_cause, at)

@@ -82,7 +82,7 @@ class Archive(Resource):
             return {name: self.tensor(name) for name in names}
 
     def unreadable(self) -> dict[str, str]:
-        """The members of an npz file that could not be read, each with the cause."""
+        """The members of its file that could not be read, each with the cause."""
         return self._texts(_api.stw_archive_unreadable_name, _api.stw_archive_unreadable_cause)
 
     @property
@@ -120,14 +120,21 @@ class Archive(Resource):
 
 
 class _PartlyRead(dict[str, Tensor]):
-    """The tensors of an npz file, where asking for an unreadable member raises its cause."""
+    """The tensors of a file, where asking for an unreadable member raises its cause."""
 
     causes: Mapping[str, str]
+    source: bytes
 
     def __missing__(self, name: str) -> NoReturn:
         if name in self.causes:
             raise refusal(FormatError, "name", f"{name!r} cannot be read: {self.causes[name]}")
         raise KeyError(name)
+
+    def require_no_loss(self, path: FilePath) -> None:
+        lost = [name for name in self.causes if name not in self]
+        if lost and os.path.realpath(file_path(path)) == self.source:
+            problem = f"holds {lost[0]!r}, which was not loaded; sw.Archive.load and save keep it"
+            raise refusal(ArgumentError, "path", problem)
 
 
 def save(
@@ -141,14 +148,16 @@ def save(
             kind = type(tensors).__name__
             raise refusal(ArgumentError, "tensors", f"is a {kind}, not a dict, and path is no .npy")
         tensors = {_NPY_NAME: tensors}
+    if isinstance(tensors, _PartlyRead):
+        tensors.require_no_loss(path)
     Archive(tensors, metadata).save(path)
 
 
 def load(path: FilePath, *, mapped: bool = False) -> Any:
     """The dict of a safetensors or npz file, or the tensor of an npy file, on the context's device.
 
-    On the CPU, mapped tensors are read-only, and read as they are used. Members of an npz file that
-    cannot be read are left out with a warning.
+    The path may name an index of shards. On the CPU, mapped tensors are read-only, and read as they
+    are used. Members that cannot be read are left out with a warning.
     """
     archive = Archive.map(path) if mapped else Archive.load(path)
     tensors = {name: _placed(tensor) for name, tensor in archive.tensors().items()}
@@ -158,7 +167,7 @@ def load(path: FilePath, *, mapped: bool = False) -> Any:
         listed = "; ".join(f"{name!r}, since {cause}" for name, cause in causes.items())
         warnings.warn(f"{os.fsdecode(path)} was loaded without {listed}", stacklevel=2)
         tensors = _PartlyRead(tensors)
-        tensors.causes = causes
+        tensors.causes, tensors.source = causes, os.path.realpath(file_path(path))
     return tensors
 
 

@@ -3,14 +3,14 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 namespace stw::system {
 
-// Both give a descriptor that no child process inherits. `create` fails if the file exists.
+// Both give a descriptor that no child process inherits. `create` fails if the file exists. It
+// gives the new file the owner and the access rights of `like`, unless that is empty.
 int open_to_read(const std::filesystem::path& path);
-int create(const std::filesystem::path& path, std::optional<std::filesystem::perms> permissions);
+int create(const std::filesystem::path& path, const std::filesystem::path& like);
 
 // Returns how many bytes it read.
 int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to);
@@ -21,6 +21,10 @@ void unmap(void* data, size_t bytes);
 
 // The names in a folder; none if it cannot be read.
 std::vector<std::filesystem::path> list(const std::filesystem::path& folder);
+
+// Waits until no other thread or process holds the folder's lock, and gives a descriptor for it.
+int lock_folder(const std::filesystem::path& folder);
+void unlock_folder(int descriptor);
 
 // Both return once the change would survive a power cut.
 bool flush(int descriptor);

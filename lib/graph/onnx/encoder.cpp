@@ -2,12 +2,18 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "graph/onnx/leftovers.hpp"
+#include "graph/onnx/message.hpp"
 #include "graph/onnx/names.hpp"
 #include "graph/onnx/schema.hpp"
+#include "graph/onnx/value_reader.hpp"
 #include "ops/operands.hpp"
 
 namespace stw::graph::onnx {
 namespace {
+
+// Before it, every initializer had to be listed as an input.
+constexpr int64_t kFirstIrWithDefaults = 4;
 
 // One message. Any of the schema's enums names a field.
 class Fields {
@@ -44,15 +50,52 @@ class Fields {
   Fields& pad(Tag tag, size_t spaces) {
     return spaces > 0 ? text(tag, std::string(spaces, ' ')) : *this;
   }
+  // Whole fields. Of two with one number that is not repeated, readers take the later.
+  Fields& append(std::string_view fields) {
+    bytes += fields;
+    return *this;
+  }
 
   std::string bytes;
 };
+
+const Leftovers& leftovers_of(const Graph& graph) {
+  static const Leftovers none;
+  return graph.leftovers ? *graph.leftovers : none;
+}
+
+std::string_view fields_for(const Leftovers::FieldsByName& all, const std::string& name) {
+  const auto found = all.find(name);
+  return found == all.end() ? std::string_view() : found->second;
+}
+
+int32_t element_type_in_file(const Leftovers& leftovers, const std::string& name, stw_dtype dtype) {
+  const auto found = leftovers.widened.find(name);
+  return found == leftovers.widened.end() ? element_type_of(dtype)
+                                          : kWidenedTypes[static_cast<int>(found->second)];
+}
 
 Fields describe(const Tensor& tensor, const std::string& name) {
   Fields fields;
   for (const int64_t extent : tensor.shape()) fields.integer(TensorField::kDims, extent);
   fields.integer(TensorField::kDataType, element_type_of(tensor.dtype()));
   if (!name.empty()) fields.text(TensorField::kName, name);
+  return fields;
+}
+
+// Of the main graph. An opaque initializer has no type here, since its leftovers give that.
+Fields describe(const Graph& graph, const Value& value, size_t padding) {
+  const Leftovers& leftovers = leftovers_of(graph);
+  Fields fields;
+  if (!leftovers.opaque.contains(value.name)) {
+    for (const int64_t extent : value.initializer.shape())
+      fields.integer(TensorField::kDims, extent);
+    fields.integer(TensorField::kDataType,
+                   element_type_in_file(leftovers, value.name, value.initializer.dtype()));
+  }
+  fields.text(TensorField::kName, value.name)
+      .pad(TensorField::kDocumentation, padding)
+      .append(fields_for(leftovers.tensors, value.name));
   return fields;
 }
 
@@ -63,12 +106,13 @@ Fields whole(const Tensor& tensor, const std::string& name = "") {
   return fields;
 }
 
-Fields declaration(const Value& value, const std::string& name) {
+Fields declaration(const Value& value, const std::string& name, const Leftovers& leftovers) {
   Fields fields;
   fields.text(ValueInfoField::kName, name);
   if (value.dtype == 0) return fields;
   Fields type;
-  type.integer(TensorTypeField::kElementType, element_type_of(value.dtype));
+  type.integer(TensorTypeField::kElementType,
+               element_type_in_file(leftovers, value.name, value.dtype));
   if (value.shape) {
     Fields shape;
     for (const Extent& extent : *value.shape) {
@@ -86,9 +130,48 @@ Fields declaration(const Value& value, const std::string& name) {
   return fields;
 }
 
+// A file's own declarations, which may say more than Strewn reads of them.
+class OldDeclarations {
+ public:
+  explicit OldDeclarations(const Leftovers& leftovers) {
+    for (Message message(leftovers.declarations); message.next();) {
+      const std::string_view bytes = message.bytes();
+      all_.emplace(std::pair(field_of(bytes, ValueInfoField::kName), message.field<GraphField>()),
+                   bytes);
+    }
+  }
+
+  // Nothing if there is none, or if it is no longer true of the value.
+  std::string_view find(const Value& value, GraphField field) const {
+    const auto found = all_.find({value.name, field});
+    if (found == all_.end()) return {};
+    const Value old = read_value(found->second, "", true);
+    return old.dtype == value.dtype && has_shape(value, old) ? found->second : std::string_view();
+  }
+
+ private:
+  static bool has_shape(const Value& value, const Value& old) {
+    if (value.initializer) {
+      const auto fits = [](const Extent& extent, int64_t size) {
+        return extent.size < 0 || extent.size == size;
+      };
+      return !old.shape || std::ranges::equal(*old.shape, value.initializer.shape(), fits);
+    }
+    const auto same = [](const Extent& a, const Extent& b) {
+      return a.size == b.size && a.name == b.name;
+    };
+    return old.shape && value.shape ? std::ranges::equal(*old.shape, *value.shape, same)
+                                    : !old.shape && !value.shape;
+  }
+
+  std::map<std::pair<std::string_view, GraphField>, std::string_view> all_;
+};
+
 // A graph and its subgraphs, whose values all get different names.
 class GraphEncoder {
  public:
+  explicit GraphEncoder(const Leftovers& leftovers) : leftovers_(leftovers), old_(leftovers) {}
+
   // A subgraph's last inputs are not declared: they have the names of the values around it.
   Fields encode(const Graph& graph, std::span<const std::string> captured, bool is_subgraph) {
     const std::span<const ValueId> inputs(graph.inputs.data(),
@@ -103,14 +186,18 @@ class GraphEncoder {
     Fields fields;
     std::vector<uint8_t> is_inner(names.size(), false);
     for (const Node& node : graph.nodes) {
-      fields.message(GraphField::kNode, encode_node(node, names));
+      Fields encoded = encode_node(node, names);
+      if (!node.outputs.empty() && node.outputs[0] != kAbsent)
+        encoded.append(fields_for(leftovers_.nodes, graph.values[node.outputs[0]].name));
+      fields.message(GraphField::kNode, encoded);
       for (const ValueId output : node.outputs) {
         if (output != kAbsent) is_inner[output] = true;
       }
     }
-    fields.text(GraphField::kName, is_subgraph ? "body" : "main");
     const auto declare = [&](GraphField field, ValueId value) {
-      fields.message(field, declaration(graph.values[value], names[value]));
+      const Value& known = graph.values[value];
+      const std::string_view old = known.name == names[value] ? old_.find(known, field) : "";
+      fields.text(field, old.empty() ? declaration(known, names[value], leftovers_).bytes : old);
       is_inner[value] = false;
     };
     for (const ValueId input : inputs) declare(GraphField::kInput, input);
@@ -119,8 +206,22 @@ class GraphEncoder {
       const Value& known = graph.values[value];
       if (is_inner[value] && known.dtype != 0) declare(GraphField::kValueInfo, value);
       if (is_subgraph && known.initializer)
-        fields.message(GraphField::kInitializer, whole(known.initializer, names[value]));
+        fields.message(GraphField::kInitializer,
+                       whole(known.initializer, names[value])
+                           .append(fields_for(leftovers_.tensors, known.name)));
+      if (is_subgraph || !known.initializer) continue;
+      // An initializer that is an input too is that input's default, to other runtimes.
+      const bool has_defaults = leftovers_.ir_version >= kFirstIrWithDefaults;
+      if (has_defaults && !old_.find(known, GraphField::kInput).empty())
+        declare(GraphField::kInput, value);
+      if (!old_.find(known, GraphField::kValueInfo).empty()) declare(GraphField::kValueInfo, value);
     }
+    const std::string_view own =
+        is_subgraph ? fields_for(leftovers_.subgraphs, graph.values[graph.outputs.back()].name)
+                    : leftovers_.main_graph;
+    fields.append(own);
+    if (field_of(own, GraphField::kName).empty())
+      fields.text(GraphField::kName, is_subgraph ? "body" : "main");
     return fields;
   }
 
@@ -190,6 +291,8 @@ class GraphEncoder {
     return AttributeType::kGraph;
   }
 
+  const Leftovers& leftovers_;
+  const OldDeclarations old_;
   ValueNames names_, node_names_;
 };
 
@@ -202,14 +305,15 @@ int64_t ir_version_for(int64_t opset) {
 }  // namespace
 
 EncodedNodes encode_nodes(const Graph& graph) {
-  GraphEncoder encoder;
+  GraphEncoder encoder(leftovers_of(graph));
   return {encoder.encode(graph, {}, false).bytes, encoder.has_strewn_nodes};
 }
 
 std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t graph_bytes,
                               int64_t alignment) {
+  const Leftovers& leftovers = leftovers_of(graph);
   Fields model;
-  model.integer(ModelField::kIrVersion, ir_version_for(graph.opset))
+  model.integer(ModelField::kIrVersion, std::max(ir_version_for(graph.opset), leftovers.ir_version))
       .text(ModelField::kProducerName, "strewn")
       .text(ModelField::kProducerVersion, stw_version());
   const auto import = [&](std::string_view domain, int64_t version) {
@@ -223,16 +327,19 @@ std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t
     model.entry(ModelField::kMetadata, key, value);
   for (size_t spaces = 0;; ++spaces) {
     Fields end;
-    end.pad(ModelField::kDocumentation, spaces).open(ModelField::kGraph, graph_bytes);
+    end.pad(ModelField::kDocumentation, spaces)
+        .append(leftovers.model)
+        .open(ModelField::kGraph, graph_bytes);
     if ((model.bytes.size() + end.bytes.size()) % alignment == 0) return model.bytes + end.bytes;
   }
 }
 
-std::string encode_initializer_head(const Value& value, int64_t offset, int64_t alignment) {
+std::string encode_initializer_head(const Graph& graph, const Value& value, int64_t offset,
+                                    int64_t alignment) {
   const int64_t bytes = value.initializer.bytes();
   for (size_t spaces = 0;; ++spaces) {
-    Fields tensor = describe(value.initializer, value.name);
-    tensor.pad(TensorField::kDocumentation, spaces).open(TensorField::kRawData, bytes);
+    Fields tensor = describe(graph, value, spaces);
+    tensor.open(TensorField::kRawData, bytes);
     std::string head =
         Fields().open(GraphField::kInitializer, std::ssize(tensor.bytes) + bytes).bytes;
     head += tensor.bytes;
@@ -240,9 +347,9 @@ std::string encode_initializer_head(const Value& value, int64_t offset, int64_t 
   }
 }
 
-std::string encode_external_initializer(const Value& value, const std::string& location,
-                                        int64_t offset) {
-  Fields tensor = describe(value.initializer, value.name);
+std::string encode_external_initializer(const Graph& graph, const Value& value,
+                                        const std::string& location, int64_t offset) {
+  Fields tensor = describe(graph, value, 0);
   tensor.entry(TensorField::kExternalData, "location", location)
       .entry(TensorField::kExternalData, "offset", join({offset}))
       .entry(TensorField::kExternalData, "length", join({value.initializer.bytes()}))

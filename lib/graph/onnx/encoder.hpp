@@ -22,10 +22,11 @@ EncodedNodes encode_nodes(const Graph& graph);
 std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t graph_bytes,
                               int64_t alignment);
 // An initializer, as a field of a graph that has `offset` bytes so far, up to its elements.
-std::string encode_initializer_head(const Value& value, int64_t offset, int64_t alignment);
+std::string encode_initializer_head(const Graph& graph, const Value& value, int64_t offset,
+                                    int64_t alignment);
 
 // That field for an initializer that lies in another file.
-std::string encode_external_initializer(const Value& value, const std::string& location,
-                                        int64_t offset);
+std::string encode_external_initializer(const Graph& graph, const Value& value,
+                                        const std::string& location, int64_t offset);
 
 }  // namespace stw::graph::onnx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "io/file.hpp"
 
@@ -20,10 +21,15 @@ class ExternalFiles {
   explicit ExternalFiles(const char* model) : model_(model) {}
 
   File& find(const std::string& location);
+  // The file stays open until another is asked for, so a save that removes it does no harm.
+  const io::InputFile& open(const File& file);
 
  private:
   const char* model_;
   std::map<std::string, File> files_;  // by path, since many locations can name one file
+  std::map<std::string, File*> by_location_;
+  std::optional<io::InputFile> open_;
+  const File* opened_ = nullptr;
 };
 
 }  // namespace stw::graph::onnx

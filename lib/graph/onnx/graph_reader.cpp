@@ -122,6 +122,10 @@ class Scope {
     return captures_.back().inner;
   }
 
+  Value read_declaration(std::string_view bytes, const char* role) const {
+    return read_value(bytes, role, !outer_ && !reading_.exemptions.widened.empty());
+  }
+
   void declare(ValueId id, Value declared) {
     Value& value = graph_.values[id];
     if (value.initializer || value.dtype != 0) return;
@@ -130,6 +134,7 @@ class Scope {
   }
 
   void read_part(GraphField field, std::string_view bytes) {
+    if (reading_.exemptions.skips(bytes)) return;
     switch (field) {
       case GraphField::kInitializer:
         return read_initializer(bytes);
@@ -138,13 +143,13 @@ class Scope {
       case GraphField::kNode:
         return read_node(bytes);
       case GraphField::kValueInfo: {
-        Value declared = read_value(bytes, "value");
+        Value declared = read_declaration(bytes, "value");
         const auto found = names_.find(declared.name);
         if (found != names_.end()) declare(found->second, std::move(declared));
         return;
       }
       case GraphField::kOutput: {
-        Value declared = read_value(bytes, "output");
+        Value declared = read_declaration(bytes, "output");
         graph_.outputs.push_back(find(declared.name));
         return declare(graph_.outputs.back(), std::move(declared));
       }
@@ -161,7 +166,7 @@ class Scope {
   }
 
   void read_input(std::string_view bytes) {
-    Value value = read_value(bytes, "input");
+    Value value = read_declaration(bytes, "input");
     // Older files list their weights among the inputs.
     const auto found = names_.find(value.name);
     if (found != names_.end() && graph_.values[found->second].initializer) return;

@@ -4,8 +4,10 @@ cpp.has_header('protozero/pbf_reader.hpp', args: shared_headers, required: true)
 onnx_reading = static_library(
   'onnx_reading',
   '../../api/onnx.cpp',
+  'exemptions.cpp',
   'external.cpp',
   'graph_reader.cpp',
+  'leftovers.cpp',
   'lowering/arithmetic.cpp',
   'lowering/bag_pattern.cpp',
   'lowering/fusion.cpp',
@@ -40,6 +42,7 @@ onnx_writing = static_library(
   'onnx_writing',
   '../../api/graph_saving.cpp',
   'calls.cpp',
+  'data_files.cpp',
   'encoder.cpp',
   'extras.cpp',
   'forms/elementwise.cpp',

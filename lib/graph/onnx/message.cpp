@@ -7,6 +7,7 @@ namespace stw::graph::onnx {
 
 bool Message::next() {
   if (unread_) reader_.skip();
+  start_ = reader_.data().data();
   unread_ = reader_.next();
   return unread_;
 }
@@ -20,6 +21,11 @@ std::string_view Message::bytes() {
   expect(Wire::length_delimited);
   const protozero::data_view view = reader_.get_view();
   return {view.data(), view.size()};
+}
+
+std::string_view Message::whole() {
+  if (std::exchange(unread_, false)) reader_.skip();
+  return {start_, reader_.data().data()};
 }
 
 std::string Message::text() {

@@ -30,6 +30,8 @@ class Message {
   std::string text();  // UTF-8, with no zero byte
   int64_t integer();
   double real();
+  // The field with its tag, whether or not it was read, for another message to take over.
+  std::string_view whole();
 
   // The field's share of a repeated number, packed or not, as the bytes that encode it.
   std::string_view numbers(Wire wire);
@@ -38,11 +40,22 @@ class Message {
   void expect(Wire wire);
 
   protozero::pbf_reader reader_;
+  const char* start_ = nullptr;  // of the field in hand
   bool unread_ = false;
 };
 
 // Takes the first from what `numbers` gave.
 int64_t take_integer(std::string_view& numbers);
+
+// The last of the message's fields of that number, or nothing.
+template <class Field>
+std::string_view field_of(std::string_view bytes, Field field) {
+  std::string_view found;
+  for (Message message(bytes); message.next();) {
+    if (message.field<Field>() == field) found = message.bytes();
+  }
+  return found;
+}
 
 // A key and its value.
 std::pair<std::string, std::string> read_entry(std::string_view bytes);

@@ -2,6 +2,7 @@
 
 #include "graph/onnx/extras.hpp"
 #include "graph/onnx/graph_reader.hpp"
+#include "graph/onnx/leftovers.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
 #include "io/format_version.hpp"
@@ -11,7 +12,7 @@ namespace stw::graph::onnx {
 namespace {
 
 constexpr int64_t kMostBytes = INT32_MAX;  // as for any protobuf
-constexpr int64_t kMostMetadata = 10'000;
+constexpr int64_t kMostMetadata = 1'000'000;
 constexpr int64_t kNewestOpset = 26;
 
 struct Source {
@@ -52,6 +53,7 @@ void read_opset(std::string_view bytes, Model& model) {
 Model read_outline(std::string_view bytes) {
   Model model;
   int64_t entries = 0;
+  std::map<std::string, std::string> metadata;  // a dictionary is quick to fill only in order
   for (Message message(bytes); message.next();) {
     switch (message.field<ModelField>()) {
       case ModelField::kGraph:
@@ -63,14 +65,17 @@ Model read_outline(std::string_view bytes) {
       case ModelField::kMetadata: {
         if (++entries > kMostMetadata)
           refuse("it has more than ", kMostMetadata, " metadata entries");
-        auto [key, value] = read_entry(message.bytes());
-        model.metadata.set(key, std::move(value));
+        const std::string_view entry = message.bytes();
+        if (!is_text_entry(entry)) break;
+        auto [key, value] = read_entry(entry);
+        metadata[key] = std::move(value);
         break;
       }
       default:
         break;
     }
   }
+  for (auto& [key, value] : metadata) model.metadata.set(key, std::move(value));
   if (const std::string* version = model.metadata.find(io::kFormatKey))
     io::require_known_format(*version);
   model.metadata.erase(io::kFormatKey);
@@ -85,9 +90,10 @@ int64_t index_base_of(const Model& model) {
   return base && *base == "1" ? 1 : 0;
 }
 
-Graph read_pass(const Source& source, const Model& model, bool dry) {
-  TensorReader tensors(source.path, source.mapping, dry);
-  Graph graph = read_graph(model.graph.value(), {model.opset, index_base_of(model), dry}, tensors);
+Graph read_pass(const Source& source, const Model& model, const Exemptions& exemptions, bool dry) {
+  TensorReader tensors(source.path, source.mapping, dry, exemptions.widened);
+  Graph graph = read_graph(model.graph.value(),
+                           {model.opset, index_base_of(model), dry, exemptions}, tensors);
   for (const Value& value : graph.values) {
     const std::string* packing =
         value.initializer ? model.metadata.find(join({kQuantizedPrefix, value.name})) : nullptr;
@@ -98,7 +104,29 @@ Graph read_pass(const Source& source, const Model& model, bool dry) {
   for (const auto& [key, text] : model.metadata.entries()) {
     if (key != kIndexBaseKey && !key.starts_with(kQuantizedPrefix)) graph.metadata.set(key, text);
   }
+  if (!dry)
+    graph.leftovers =
+        std::make_shared<Leftovers>(find_leftovers(source.bytes, exemptions, tensors));
   return graph;
+}
+
+// Finds any fault before a tensor takes memory. Few models need exemptions, so they are looked for
+// only once the model has been refused without them.
+Exemptions check_model(const Source& source, const Model& model) {
+  const auto check = [&](const Exemptions& exemptions) {
+    require_operators(model.graph.value(), model.opset, exemptions);
+    read_pass(source, model, exemptions, true);
+  };
+  try {
+    check({});
+    return {};
+  } catch (const Error& error) {
+    if (error.status == STW_ERROR_MEMORY) throw;
+    Exemptions exemptions = find_exemptions(model.graph.value());
+    if (exemptions.empty()) throw;
+    check(exemptions);
+    return exemptions;
+  }
 }
 
 [[noreturn]] void refuse_source(const char* path, std::string_view cause) {
@@ -117,10 +145,7 @@ void require_size(const char* path, int64_t size) {
 Graph read_model(const Source& source) {
   try {
     const Model model = read_outline(source.bytes);
-    require_operators(model.graph.value(), model.opset);
-    // The first pass finds any fault before a tensor takes memory.
-    read_pass(source, model, true);
-    return from_stored(read_pass(source, model, false));
+    return from_stored(read_pass(source, model, check_model(source, model), false));
   } catch (const protozero::end_of_buffer_exception&) {
     refuse_source(source.path, "it is cut short, or of another kind: a field runs past its end");
   } catch (const protozero::exception&) {
@@ -134,11 +159,12 @@ Graph read_model(const Source& source) {
 }  // namespace
 
 Graph load(const char* path) {
-  const io::InputFile file(path);
-  require_size(path, file.size());
-  const Tensor bytes = Tensor::allocate(nullptr, STW_U8, {file.size()});
-  file.read(0, file.size(), bytes.data());
-  return read_model({path, {bytes.data<char>(), static_cast<size_t>(file.size())}});
+  return io::read_latest(path, [&](const io::InputFile& file) {
+    require_size(path, file.size());
+    const Tensor bytes = Tensor::allocate(nullptr, STW_U8, {file.size()});
+    file.read(0, file.size(), bytes.data());
+    return read_model({path, {bytes.data<char>(), static_cast<size_t>(file.size())}});
+  });
 }
 
 Graph load_bytes(const void* bytes, int64_t size) {
@@ -147,12 +173,18 @@ Graph load_bytes(const void* bytes, int64_t size) {
 }
 
 Graph map(const char* path) {
-  const io::InputFile file(path);
-  require_size(path, file.size());
-  const Ref<Storage> mapping = file.map();
-  return read_model({path,
-                     {static_cast<const char*>(mapping->data()), static_cast<size_t>(file.size())},
-                     mapping});
+  return io::read_latest(path, [&](const io::InputFile& file) {
+    require_size(path, file.size());
+    const Ref<Storage> mapping = file.map();
+    const auto* bytes = static_cast<const char*>(mapping->data());
+    return read_model({path, {bytes, static_cast<size_t>(file.size())}, mapping});
+  });
+}
+
+Graph view_bytes(const Tensor& bytes) {
+  return read_model({nullptr,
+                     {bytes.data<char>(), static_cast<size_t>(bytes.size())},
+                     Storage::wrap(nullptr, bytes.data(), true)});
 }
 
 }  // namespace stw::graph::onnx

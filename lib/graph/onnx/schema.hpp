@@ -6,6 +6,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "io/widening.hpp"
+
 namespace stw::graph::onnx {
 
 // A node of this domain is one of Strewn's operators, laid out as graph.hpp says. Its f64 tensor
@@ -84,8 +86,10 @@ enum class TensorField : uint32_t {
   kDocumentation = 12,
   kExternalData = 13,
   kDataLocation = 14,
+  kMetadata = 16,
 };
 constexpr int32_t kExternalLocation = 1;
+enum class SparseField : uint32_t { kValues = 1 };
 enum class ValueInfoField : uint32_t { kName = 1, kType = 2 };
 enum class TypeField : uint32_t {
   kTensor = 1,
@@ -104,6 +108,16 @@ constexpr stw_dtype kDtypes[] = {0,        STW_F32, STW_U8,  STW_I8,  0, 0, STW_
 
 constexpr stw_dtype dtype_of(int64_t element_type) {
   return element_type >= 0 && element_type < std::ssize(kDtypes) ? kDtypes[element_type] : 0;
+}
+
+// ONNX's number for each type that is widened, in the order of io::Widened.
+constexpr int32_t kWidenedTypes[] = {0, 5, 4, 13};
+
+constexpr io::Widened widened_of(int64_t element_type) {
+  for (const io::Widened type : {io::Widened::kI16, io::Widened::kU16, io::Widened::kU64}) {
+    if (kWidenedTypes[static_cast<int>(type)] == element_type) return type;
+  }
+  return io::Widened::kNo;
 }
 
 constexpr int32_t element_type_of(stw_dtype dtype) {

@@ -8,12 +8,11 @@
 namespace stw::graph::onnx {
 namespace {
 
-constexpr int64_t kMostNodes = 1'000'000;
-constexpr int64_t kMostDepth = 16;
 constexpr int64_t kMostListed = 1000;
 
 struct Survey {
   int64_t opset;
+  const Exemptions& exemptions;
   int64_t nodes = 0;
   io::Dictionary<std::string> missing;  // each with a remark
 
@@ -25,6 +24,7 @@ struct Survey {
   }
 
   void node(std::string_view bytes, int64_t depth) {
+    if (exemptions.skips(bytes)) return;
     if (++nodes > kMostNodes) refuse("it has more than ", kMostNodes, " nodes");
     std::string domain;
     std::string name;
@@ -64,8 +64,8 @@ const Operator* find_in_domain(std::string_view domain, std::string_view name, i
   return found && opset >= found->since ? found : nullptr;
 }
 
-void require_operators(std::string_view graph, int64_t opset) {
-  Survey survey{opset};
+void require_operators(std::string_view graph, int64_t opset, const Exemptions& exemptions) {
+  Survey survey{opset, exemptions};
   survey.graph(graph, 0);
   std::string list;
   for (const auto& [name, remark] : survey.missing.entries()) {

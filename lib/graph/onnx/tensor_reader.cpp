@@ -10,8 +10,10 @@
 namespace stw::graph::onnx {
 
 struct TensorReader::Header {
+  bool opaque = false;  // its type and shape do not matter
   std::string name;
-  stw_dtype dtype = 0;
+  int64_t element_type = 0;
+  stw_dtype dtype = 0;  // of the bits, if the type is widened
   Shape shape;
   int64_t bytes = 0;
   std::optional<std::string_view> raw;
@@ -57,8 +59,10 @@ int64_t parse_count(const std::string& key, const std::string& text) {
 }
 
 // Where a tensor of this type keeps its elements when they are not raw bytes.
-std::pair<TensorField, Message::Wire> number_field(stw_dtype dtype) {
-  switch (dtype) {
+std::pair<TensorField, Message::Wire> number_field(int64_t element_type) {
+  if (widened_of(element_type) == io::Widened::kU64)
+    return {TensorField::kUint64Data, Message::Wire::varint};
+  switch (dtype_of(element_type)) {
     case STW_F32:
       return {TensorField::kFloatData, Message::Wire::fixed32};
     case STW_F64:
@@ -73,8 +77,8 @@ std::pair<TensorField, Message::Wire> number_field(stw_dtype dtype) {
 }
 
 // Gives the bytes that the numbers take, and writes them if `to` is not null.
-int64_t decode_numbers(std::string_view bytes, stw_dtype dtype, char* to) {
-  const auto [field, wire] = number_field(dtype);
+int64_t decode_numbers(std::string_view bytes, int64_t element_type, stw_dtype dtype, char* to) {
+  const auto [field, wire] = number_field(element_type);
   int64_t done = 0;
   const auto put = [&](const void* from, int64_t count) {
     if (to) std::memcpy(to + done, from, count);
@@ -94,8 +98,7 @@ int64_t decode_numbers(std::string_view bytes, stw_dtype dtype, char* to) {
 
 }  // namespace
 
-stw_dtype supported_dtype(int64_t element_type) {
-  if (const stw_dtype dtype = dtype_of(element_type)) return dtype;
+const char* lacking_type_name(int64_t element_type) {
   static constexpr struct {
     int8_t first, last;
     char name[10];
@@ -103,20 +106,25 @@ stw_dtype supported_dtype(int64_t element_type) {
                 {14, 15, "complex"}, {17, 20, "float8"}, {21, 22, "4-bit"}, {23, 23, "float4"},
                 {24, 24, "float8"},  {25, 26, "2-bit"}};
   for (const auto& [first, last, name] : kNames) {
-    if (element_type >= first && element_type <= last) refuse("Strewn has no ", name, " type");
+    if (element_type >= first && element_type <= last) return name;
   }
+  return nullptr;
+}
+
+stw_dtype supported_dtype(int64_t element_type) {
+  if (const stw_dtype dtype = dtype_of(element_type)) return dtype;
+  if (const char* name = lacking_type_name(element_type)) refuse("Strewn has no ", name, " type");
   refuse("its element type, ", element_type, ", is none of ONNX's");
 }
 
 void TensorReader::read_header(std::string_view bytes, Header& header) {
-  int64_t element_type = 0;
   for (Message message(bytes); message.next();) {
     switch (message.field<TensorField>()) {
       case TensorField::kName:
         header.name = message.text();
         break;
       case TensorField::kDataType:
-        element_type = message.integer();
+        header.element_type = message.integer();
         break;
       case TensorField::kRawData:
         header.raw = message.bytes();
@@ -125,7 +133,8 @@ void TensorReader::read_header(std::string_view bytes, Header& header) {
         header.external = message.integer() == kExternalLocation;
         break;
       case TensorField::kDims:
-        for (std::string_view dims = message.numbers(Message::Wire::varint); !dims.empty();) {
+        for (std::string_view dims = message.numbers(Message::Wire::varint);
+             !header.opaque && !dims.empty();) {
           header.shape.push_back(take_integer(dims));
         }
         break;
@@ -140,8 +149,6 @@ void TensorReader::read_header(std::string_view bytes, Header& header) {
         break;
     }
   }
-  header.dtype = supported_dtype(element_type);
-  header.bytes = checked_count(header.shape) * size_of(header.dtype);
 }
 
 Tensor TensorReader::from_raw(const Header& header) const {
@@ -158,10 +165,10 @@ Tensor TensorReader::from_raw(const Header& header) const {
 }
 
 Tensor TensorReader::from_numbers(const Header& header, std::string_view bytes) const {
-  header.require_bytes(decode_numbers(bytes, header.dtype, nullptr));
+  header.require_bytes(decode_numbers(bytes, header.element_type, header.dtype, nullptr));
   if (dry_) return header.placeholder();
   Tensor tensor = header.allocate();
-  decode_numbers(bytes, header.dtype, tensor.data<char>());
+  decode_numbers(bytes, header.element_type, header.dtype, tensor.data<char>());
   return tensor;
 }
 
@@ -179,21 +186,48 @@ Tensor TensorReader::from_file(const Header& header) {
   }
   if (dry_) return header.placeholder();
   if (mapping_ && header.bytes > 0) {
-    if (!file.mapping) file.mapping = io::InputFile(file.path.c_str()).map();
+    if (!file.mapping) file.mapping = files_.open(file).map();
     if (Tensor mapped = header.lying_in(file.mapping, header.offset)) return mapped;
   }
   Tensor tensor = header.allocate();
-  io::InputFile(file.path.c_str()).read(header.offset, header.bytes, tensor.data());
+  files_.open(file).read(header.offset, header.bytes, tensor.data());
   return tensor;
+}
+
+Tensor TensorReader::read_data(const Header& header, std::string_view bytes) {
+  return header.external ? from_file(header)
+         : header.raw    ? from_raw(header)
+                         : from_numbers(header, bytes);
+}
+
+Tensor TensorReader::read_opaque(std::string_view bytes) {
+  Header header{.opaque = true, .dtype = STW_U8};
+  read_header(bytes, header);
+  if (header.external) {
+    const int64_t rest = files_.find(header.location).size - header.offset;
+    header.bytes = header.length.value_or(std::max<int64_t>(rest, 0));
+  } else if (header.raw) {
+    header.bytes = std::ssize(*header.raw);
+  } else {
+    return {};
+  }
+  header.shape = {header.bytes};
+  return read_data(header, bytes);
 }
 
 TensorReader::Named TensorReader::read(std::string_view bytes) {
   Header header;
   try {
     read_header(bytes, header);
-    return {header.name, header.external ? from_file(header)
-                         : header.raw    ? from_raw(header)
-                                         : from_numbers(header, bytes)};
+    const io::Widened type =
+        widened_.contains(header.name) ? widened_of(header.element_type) : io::Widened::kNo;
+    header.dtype =
+        type == io::Widened::kNo ? supported_dtype(header.element_type) : io::bits_dtype(type);
+    header.bytes = checked_count(header.shape) * size_of(header.dtype);
+    Tensor tensor = read_data(header, bytes);
+    if (type == io::Widened::kNo) return {header.name, std::move(tensor)};
+    header.dtype = io::wide_dtype(type);
+    return {header.name, dry_ ? header.placeholder() : io::widen(tensor, type)};
   } catch (Error& error) {
     error.message = join({"tensor \"", header.name, "\": ", error.message});
     throw;

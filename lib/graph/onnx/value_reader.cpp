@@ -24,7 +24,7 @@ std::vector<Extent> read_shape(std::string_view bytes) {
   return shape;
 }
 
-void read_type(std::string_view bytes, Value& value) {
+void read_type(std::string_view bytes, bool widens, Value& value) {
   for (Message message(bytes); message.next();) {
     switch (message.field<TypeField>()) {
       case TypeField::kSequence:
@@ -41,7 +41,10 @@ void read_type(std::string_view bytes, Value& value) {
             value.shape = read_shape(tensor.bytes());
           } else if (tensor.field<TensorTypeField>() == TensorTypeField::kElementType) {
             const int64_t element_type = tensor.integer();
-            value.dtype = element_type == 0 ? 0 : supported_dtype(element_type);
+            const io::Widened widened = widens ? widened_of(element_type) : io::Widened::kNo;
+            value.dtype = widened != io::Widened::kNo ? io::wide_dtype(widened)
+                          : element_type == 0         ? 0
+                                                      : supported_dtype(element_type);
           }
         }
         break;
@@ -53,7 +56,7 @@ void read_type(std::string_view bytes, Value& value) {
 
 }  // namespace
 
-Value read_value(std::string_view bytes, const char* role) {
+Value read_value(std::string_view bytes, const char* role, bool widens) {
   Value value;
   std::string_view type;
   for (Message message(bytes); message.next();) {
@@ -64,7 +67,7 @@ Value read_value(std::string_view bytes, const char* role) {
     }
   }
   try {
-    read_type(type, value);
+    read_type(type, widens, value);
   } catch (const Error& error) {
     refuse(role, " \"", value.name, "\": ", error.message);
   }

@@ -1,16 +1,15 @@
 #include "graph/onnx/writer.hpp"
 
-#include <cinttypes>
 #include <optional>
 
 #include "core/paths.hpp"
-#include "core/system/files.hpp"
+#include "graph/onnx/data_files.hpp"
 #include "graph/onnx/encoder.hpp"
 #include "graph/onnx/extras.hpp"
+#include "graph/onnx/leftovers.hpp"
+#include "graph/onnx/reader.hpp"
 #include "graph/uses.hpp"
 #include "io/contents.hpp"
-#include "io/safetensors_header.hpp"
-#include "keys/key_set.hpp"
 
 namespace stw::graph::onnx {
 namespace {
@@ -22,15 +21,31 @@ constexpr int64_t kMostFileBytes = std::numeric_limits<int32_t>::max();  // as f
 constexpr int64_t kLargeBytes = 1024;
 
 constexpr int64_t kPage = 4096;  // what ONNX asks of external data, so that each can be mapped
-constexpr std::string_view kDataSuffix = ".data";
-constexpr size_t kChecksumDigits = 16;
 
 bool is_large(const Value& value) {
   return value.initializer && value.initializer.bytes() >= kLargeBytes;
 }
 
-// The large initializers, in a file whose name holds its checksum. So the file of the model that a
-// save replaces stays whole until the new model is in place.
+// The graph as its file holds it, with the initializers that were widened or left unread.
+Graph as_written(const Graph& given) {
+  require_separable(given);
+  Graph graph = as_stored(given);
+  if (!graph.leftovers) return graph;
+  for (Value& value : graph.values) {
+    const auto widened = graph.leftovers->widened.find(value.name);
+    if (!value.initializer || widened == graph.leftovers->widened.end()) continue;
+    value.initializer = io::narrow(value.initializer, widened->second);
+    if (!value.initializer) {
+      fail(STW_ERROR_ARGUMENT, "graph", "\"", value.name,
+           "\" has a value that does not fit the type that the model declares for it");
+    }
+  }
+  for (const auto& [name, bytes] : graph.leftovers->opaque)
+    graph.values.push_back({name, 0, {}, bytes});
+  return graph;
+}
+
+// The large initializers.
 struct ExternalData {
   ExternalData(const Graph& graph, const std::string& model_name) {
     for (const Value& value : graph.values) {
@@ -38,13 +53,7 @@ struct ExternalData {
       offsets.push_back(contents.size() + gap);
       if (is_large(value)) contents.append(std::string(gap, '\0'), value.initializer);
     }
-    uint64_t sum = 0;
-    contents.write(
-        [&](const void* data, int64_t bytes) { sum = keys::checksum(data, bytes, sum); });
-    char digits[kChecksumDigits + 1];
-    std::snprintf(digits, sizeof digits, "%016" PRIx64, sum);
-    name = join({model_name, ".", digits, kDataSuffix});
-    io::require_utf8(name.c_str(), "path");
+    name = seal_data(contents, model_name);
   }
 
   io::Contents contents;
@@ -59,11 +68,12 @@ io::Contents lay_out_model(const Graph& graph, const ExternalData* external, con
   for (size_t i = 0; i < graph.values.size(); ++i) {
     const Value& value = graph.values[i];
     if (external && is_large(value)) {
-      contents.append(encode_external_initializer(value, external->name, external->offsets[i]));
+      contents.append(
+          encode_external_initializer(graph, value, external->name, external->offsets[i]));
     } else if (value.initializer) {
       const int64_t alignment =
           is_large(value) ? io::kDataAlignment : size_of(value.initializer.dtype());
-      contents.append(encode_initializer_head(value, contents.size(), alignment),
+      contents.append(encode_initializer_head(graph, value, contents.size(), alignment),
                       value.initializer);
     }
   }
@@ -77,72 +87,71 @@ io::Contents lay_out_model(const Graph& graph, const ExternalData* external, con
   return model;
 }
 
-// The files of external data that Strewn wrote for the model now at `path`, which names them.
-std::vector<fs::path> data_files_of(const fs::path& path, const fs::path& folder) {
-  const std::string prefix = as_text(path.filename()) + '.';
-  std::vector<fs::path> files;
-  std::error_code error;
-  if (!fs::is_regular_file(path, error) || fs::is_empty(path, error)) return files;
-  for (const fs::path& file : system::list(folder)) {
-    const std::string name = as_text(file);
-    if (!name.starts_with(prefix) || !name.ends_with(kDataSuffix) ||
-        name.size() != prefix.size() + kChecksumDigits + kDataSuffix.size()) {
-      continue;
-    }
-    const io::InputFile model(as_text(path).c_str());
-    const Ref<Storage> mapping = model.map();
-    const std::string_view bytes(static_cast<const char*>(mapping->data()), model.size());
-    if (bytes.find(name) != std::string_view::npos) files.push_back(folder / file);
+// The reader itself says whether the model is within its limits. It leaves the tensors unread.
+template <class Read>
+void require_loadable(const Read& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (error.status != STW_ERROR_FORMAT) throw;
+    constexpr std::string_view kLead = "as ONNX: ";
+    fail(STW_ERROR_ARGUMENT, "graph", "graph is not saved, since it could not be loaded again: ",
+         error.message.substr(error.message.find(kLead) + kLead.size()));
   }
-  return files;
+}
+
+// The save has succeeded by now, and a file that stays costs only space until the next.
+void remove_old_data(const fs::path& model, std::set<std::string>& names,
+                     const ExternalData* current, bool is_locked) noexcept {
+  try {
+    if (is_locked) add_earlier_data_files(model, names);
+    if (current) names.erase(current->name);
+    remove_unused(model.parent_path(), names);
+  } catch (const std::exception&) {
+    return;
+  }
 }
 
 }  // namespace
 
 void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
-  require_separable(graph);
+  const Graph written = as_written(graph);
   io::AtomicFile model_file(path);
-  const Graph stored = as_stored(graph);
-  const fs::path place = as_path(path);
-  const fs::path folder = place.parent_path() / ".";
+  const fs::path& place = model_file.target();
   int64_t large_bytes = 0;
-  for (const Value& value : stored.values)
+  for (const Value& value : written.values)
     large_bytes = checked_count({large_bytes + (is_large(value) ? value.initializer.bytes() : 0)});
-  std::optional<ExternalData> external;
-  std::error_code ignored;
-  if (large_bytes > most_inline_bytes) {
-    if (fs::is_symlink(place, ignored)) {
-      fail(STW_ERROR_ARGUMENT, "path", path,
-           " is a link, and external data would lie beside only one of the model's names: save to "
-           "the file itself");
-    }
-    external.emplace(stored, as_text(place.filename()));
-  }
-  lay_out_model(stored, external ? &*external : nullptr, "lower most_inline_bytes")
-      .write_to(model_file);
-
-  std::vector<fs::path> replaced = data_files_of(place, folder);
-  fs::path added;
+  std::optional<ExternalData> data;
+  if (large_bytes > most_inline_bytes) data.emplace(written, as_text(place.filename()));
+  const ExternalData* external = data ? &*data : nullptr;
+  lay_out_model(written, external, "lower most_inline_bytes").write_to(model_file);
+  model_file.finish();
+  std::optional<io::AtomicFile> data_file;
   if (external) {
-    const fs::path data_path = folder / as_path(external->name);
-    std::erase(replaced, data_path);
-    if (!fs::exists(data_path, ignored)) added = data_path;
-    io::AtomicFile data_file(as_text(data_path).c_str(), path);
-    external->contents.write_to(data_file);
-    data_file.commit();
+    data_file.emplace(as_text(place.parent_path() / as_path(external->name)).c_str(), path);
+    external->contents.write_to(*data_file);
+    data_file->finish();
   }
+
+  const io::FolderLock lock(place.parent_path());
+  std::set<std::string> old_data = data_files_of(place);
+  std::error_code ignored;
+  const bool adds_data = data_file && !fs::exists(data_file->target(), ignored);
+  if (data_file) data_file->commit();
   try {
+    require_loadable([&] { map(as_text(model_file.temporary()).c_str()); });
     model_file.commit();
   } catch (...) {
-    fs::remove(added, ignored);
+    if (adds_data) fs::remove(data_file->target(), ignored);
     throw;
   }
-  for (const fs::path& file : replaced) fs::remove(file, ignored);
+  remove_old_data(place, old_data, external, lock.is_held());
 }
 
 Tensor save_bytes(const Graph& graph) {
-  require_separable(graph);
-  return lay_out_model(as_stored(graph), nullptr, "save it to a file").as_tensor();
+  Tensor bytes = lay_out_model(as_written(graph), nullptr, "save it to a file").as_tensor();
+  require_loadable([&] { view_bytes(bytes); });
+  return bytes;
 }
 
 }  // namespace stw::graph::onnx

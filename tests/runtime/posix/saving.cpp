@@ -40,6 +40,45 @@ TEST_CASE_METHOD(Files, "a save follows a link, and keeps the file's permissions
   CHECK(text(saved()) == "[9]");
 }
 
+TEST_CASE_METHOD(Files, "a save follows links to a file that is not there yet, but not in a loop") {
+  std::filesystem::create_symlink("next", path);
+  std::filesystem::create_symlink("last", folder / "next");
+  save(f32({9}));
+  CHECK(std::filesystem::is_symlink(path));
+  path = folder / "last";
+  CHECK(text(saved()) == "[9]");
+
+  path = folder / "loop";
+  std::filesystem::create_symlink("loop", path);
+  CHECK(STATUS_OF(save(table())) == STW_ERROR_IO);
+  CHECK(std::filesystem::is_symlink(path));
+}
+
+TEST_CASE_METHOD(Files, "a save leaves the old contents under a hard link") {
+  save(f32({1}));
+  std::filesystem::create_hard_link(path, folder / "backup");
+  save(f32({2}));
+  path = folder / "backup";
+  CHECK(text(saved()) == "[1]");
+}
+
+TEST_CASE_METHOD(Files, "a save keeps the file's owner and group") {
+  save(table());
+  // Only root can give a file away. Others may still have a second group.
+  std::vector<gid_t> groups(static_cast<size_t>(getgroups(0, nullptr)));
+  REQUIRE(getgroups(static_cast<int>(groups.size()), groups.data()) >= 0);
+  const uid_t owner = geteuid() == 0 ? 1234 : geteuid();
+  const gid_t group = geteuid() == 0 ? 4321 : groups.empty() ? getegid() : groups.back();
+  REQUIRE(chown(path.c_str(), owner, group) == 0);
+  REQUIRE(chmod(path.c_str(), 0640) == 0);
+  save(f32({9}));
+  struct stat status {};
+  REQUIRE(stat(path.c_str(), &status) == 0);
+  CHECK(status.st_uid == owner);
+  CHECK(status.st_gid == group);
+  CHECK((status.st_mode & 0777) == 0640);
+}
+
 TEST_CASE_METHOD(Files, "a named pipe is refused without waiting, and is not replaced") {
   REQUIRE(mkfifo(path.c_str(), 0600) == 0);
   CHECK_THAT(REPORT_OF(open(Way::kLoad)), Contains("regular file"));

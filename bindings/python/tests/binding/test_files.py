@@ -28,7 +28,11 @@ def test_the_package_reads_our_files(tmp_path):
     sw.save(path, tensors, METADATA)
     assert sw.Archive(tensors, METADATA).save_bytes() == path.read_bytes()
     with safetensors.safe_open(path, "pt") as file:
-        assert file.metadata() == METADATA | {"strewn.format": "1"}
+        assert file.metadata() == METADATA | {
+            "strewn.format": "1",
+            "format": "pt",
+            "strewn.added": "format",
+        }
         assert set(file.keys()) == set(expected)
         for name, (dtype, values) in expected.items():
             theirs = file.get_tensor(name)
@@ -80,3 +84,27 @@ def test_a_quantised_table_keeps_its_width_and_is_plain_bytes_to_others(tmp_path
     loaded = sw.load(path, mapped=True)["table"]
     assert (loaded.quantized_bits, loaded.quantized_width) == (bits, 3)
     assert_same(loaded, safetensors.torch.load_file(path)["table"].numpy(), "u8")
+
+
+@pytest.mark.parametrize("metadata", [{}, {"format": "pt"}, {"format": "np"}])
+def test_the_format_key_is_the_users_or_is_added_unseen(tmp_path, metadata):
+    sw.save(path := tmp_path / "model.safetensors", {"x": [1.0]}, metadata)
+    with safetensors.safe_open(path, "pt") as file:
+        assert file.metadata()["format"] == metadata.get("format", "pt")
+    assert sw.Archive.load(path).metadata() == metadata
+
+
+def test_the_name_that_marks_an_index_of_shards_is_not_saved(tmp_path):
+    for values in ([1.5], [7, 2]):
+        with pytest.raises(sw.ArgumentError, match="reserved"):
+            sw.save(tmp_path / "model.npz", {"strewn.shards": values})
+        with pytest.raises(sw.ArgumentError, match="reserved"):
+            sw.Archive({"strewn.shards": values}).save_bytes()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_npz_with_a_longer_directory_than_can_be_read_is_not_saved():
+    one = sw.tensor([1.0])
+    archive = sw.Archive({f"{number:04}" + "x" * 65_000: one for number in range(1540)})
+    with pytest.raises(sw.ArgumentError, match="the limit of an npz"):
+        archive.save_bytes("npz")

@@ -216,7 +216,11 @@ def test_an_archive_is_not_saved_without_its_unreadable_members(tmp_path):
     np.savez(path, names=np.array(["a", "b"]), table=np.eye(2))
     archive = sw.Archive.load(path)
     with pytest.raises(sw.ArgumentError, match='"names" could not be read'):
-        archive.save(path)
+        archive.save(tmp_path / "mixed.safetensors")
+    with pytest.warns(UserWarning, match="names"):
+        tensors = sw.load(path)
+    with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
+        sw.save(path, tensors)
     assert np.load(path)["names"].tolist() == ["a", "b"]
     archive.set_tensor("names", [0, 1])
     archive.save(path)

@@ -2,24 +2,57 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
+#include <cerrno>
 #include <cstdio>
 #include <memory>
 
 namespace stw::system {
+namespace {
+
+// An access control list is how a service often gets to read one file.
+void copy_access_list([[maybe_unused]] const char* from, [[maybe_unused]] int to) {
+#ifdef __linux__
+  constexpr const char* kAttribute = "system.posix_acl_access";
+  char list[4096];
+  if (const ssize_t bytes = getxattr(from, kAttribute, list, sizeof list); bytes > 0) {
+    fsetxattr(to, kAttribute, list, static_cast<size_t>(bytes), 0);
+  } else {
+    fremovexattr(to, kAttribute);  // one that the folder passed on
+  }
+#endif
+}
+
+// Only root may give a file away. A group that takes the place of the old one gains no rights.
+void copy_rights(const char* from, const struct stat& status, int to) {
+  const bool kept_group = fchown(to, status.st_uid, status.st_gid) == 0 ||
+                          fchown(to, static_cast<uid_t>(-1), status.st_gid) == 0;
+  const mode_t mode = status.st_mode & 0777;
+  copy_access_list(from, to);
+  fchmod(to, kept_group ? mode : mode & (0707 | mode << 3));
+}
+
+}  // namespace
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
 int open_to_read(const std::filesystem::path& path) {
   return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-int create(const std::filesystem::path& path, std::optional<std::filesystem::perms> permissions) {
-  const mode_t mode = permissions ? static_cast<mode_t>(*permissions) & 0777 : 0666;
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (descriptor >= 0 && permissions) fchmod(descriptor, mode);  // past the umask
+int create(const std::filesystem::path& path, const std::filesystem::path& like) {
+  struct stat status {};
+  const bool inherits = stat(like.c_str(), &status) == 0;
+  const int descriptor =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, inherits ? 0600 : 0666);
+  if (descriptor >= 0 && inherits) copy_rights(like.c_str(), status, descriptor);
   return descriptor;
 }
 
@@ -41,6 +74,22 @@ std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
   while (const dirent* entry = stream ? readdir(stream.get()) : nullptr)
     names.emplace_back(entry->d_name);
   return names;
+}
+
+int lock_folder(const std::filesystem::path& folder) {
+  const int descriptor = open_to_read(folder);
+  while (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0) {
+    if (errno == EINTR) continue;
+    close(descriptor);
+    return -1;
+  }
+  return descriptor;
+}
+
+// Closing alone would leave the lock with any child that was forked meanwhile.
+void unlock_folder(int descriptor) {
+  flock(descriptor, LOCK_UN);
+  close(descriptor);
 }
 
 bool flush(int descriptor) { return fsync(descriptor) == 0; }

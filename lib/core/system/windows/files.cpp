@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <share.h>
 #include <sys/stat.h>
 #include <windows.h>
 
@@ -27,8 +28,7 @@ int open_to_read(const std::filesystem::path& path) {
 }
 
 // A new file takes its access rights from its folder.
-int create(const std::filesystem::path& path,
-           std::optional<std::filesystem::perms> /*permissions*/) {
+int create(const std::filesystem::path& path, const std::filesystem::path& /*like*/) {
   return _wopen(path.c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT,
                 _S_IREAD | _S_IWRITE);
 }
@@ -60,6 +60,21 @@ std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
     names.push_back(entry.path().filename());
   return names;
 }
+
+// The lock is a file that nobody else may open, and that goes when it is closed. A folder that may
+// not be written gives the same error as one that is locked, so the wait is bounded.
+int lock_folder(const std::filesystem::path& folder) {
+  constexpr int kPauseMilliseconds = 10, kMaxTries = 6000;
+  const std::filesystem::path path = folder / ".strewn-lock";
+  for (int tries = 1;; ++tries) {
+    const int descriptor = _wsopen(path.c_str(), _O_RDWR | _O_CREAT | _O_TEMPORARY | _O_NOINHERIT,
+                                   _SH_DENYRW, _S_IREAD | _S_IWRITE);
+    if (descriptor >= 0 || errno != EACCES || tries == kMaxTries) return descriptor;
+    Sleep(kPauseMilliseconds);
+  }
+}
+
+void unlock_folder(int descriptor) { _close(descriptor); }
 
 bool flush(int descriptor) { return _commit(descriptor) == 0; }
 

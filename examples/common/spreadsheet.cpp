@@ -1,0 +1,73 @@
+#include "spreadsheet.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "unicode.hpp"
+
+namespace examples {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kMissingMarks[] = {"NaN",     "#N/A",  "#NAME?",  "#NULL!", "#NUM!",
+                                              "#DIV/0!", "#REF!", "#VALUE!", "<NA>"};
+constexpr std::string_view kMonths[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(kDigits) == text.npos;
+}
+
+// Digits, with at most one decimal point or comma.
+bool is_decimal(std::string_view text) {
+  const size_t point = text.find_first_of(".,");
+  return is_digits(text.substr(0, point)) &&
+         (point == text.npos || is_digits(text.substr(point + 1)));
+}
+
+bool is_rounded(std::string_view value) {
+  if (value.starts_with('-')) value.remove_prefix(1);
+  const size_t mark = std::min(value.find("E+"), value.find("e+"));
+  if (mark != value.npos)
+    return is_decimal(value.substr(0, mark)) && is_digits(value.substr(mark + 2));
+  // A float holds every whole number only up to 2^53.
+  constexpr std::string_view kFirstInexact = "9007199254740992.0";
+  return value.ends_with(".0") && is_decimal(value) &&
+         std::pair(value.size(), value) >= std::pair(kFirstInexact.size(), kFirstInexact);
+}
+
+}  // namespace
+
+std::string damage_to(const std::string& value) {
+  if (is_rounded(value)) {
+    return "was rounded by a spreadsheet or a data frame; export it again from its source, with "
+           "that column as text";
+  }
+  const bool is_hidden = value.size() > 3 && value.find_first_not_of('#') == value.npos;
+  return is_hidden || std::ranges::count(kMissingMarks, value) > 0
+             ? "stands for a missing value; fill it in or remove the row"
+             : "";
+}
+
+bool is_short_date(const std::string& value) {
+  const size_t dash = value.find('-');
+  if (dash == value.npos) return false;
+  const auto fit = [](std::string_view month, std::string_view number) {
+    return number.size() <= 2 && is_digits(number) && std::ranges::count(kMonths, month) > 0;
+  };
+  const std::string_view left = std::string_view(value).substr(0, dash);
+  const std::string_view right = std::string_view(value).substr(dash + 1);
+  return fit(left, right) || fit(right, left);
+}
+
+std::string tsv_field(const std::string& text) {
+  std::string line = tidy(text);
+  if (line.find_first_of("=+-@") == 0)
+    return is_decimal(line.substr(1)) && line.find_first_of("+-") == 0 ? line : "'" + line;
+  if (!line.starts_with('"')) return line;
+  std::string quoted = "\"";
+  for (const char byte : line) quoted.append(byte == '"' ? 2 : 1, byte);
+  return quoted + '"';
+}
+
+}  // namespace examples

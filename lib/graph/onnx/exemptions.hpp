@@ -1,0 +1,29 @@
+// Lets a model load although it has types or operators that Strewn lacks, where no result depends
+// on that: what no output needs is left unread, and ids of 16 bits or of u64 are widened.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_set>
+
+#include "io/widening.hpp"
+
+namespace stw::graph::onnx {
+
+using WidenedValues = std::map<std::string, io::Widened, std::less<>>;
+
+struct Exemptions {
+  // `part` is a node, an initializer or a declaration, as it lies in the model's bytes.
+  bool skips(std::string_view part) const {
+    return !unread.empty() && unread.contains(part.data());
+  }
+  bool empty() const { return unread.empty() && widened.empty(); }
+
+  std::unordered_set<const char*> unread;
+  WidenedValues widened;
+};
+
+// Refuses a graph that computes with a widened value, since that would wrap around elsewhere.
+Exemptions find_exemptions(std::string_view graph);
+
+}  // namespace stw::graph::onnx
