@@ -23,6 +23,27 @@ STW_API stw_status stw_graph_load_bytes(stw_context* context, const void* bytes,
  * program truncates a mapped file, the system ends this process at its next read. */
 STW_API stw_status stw_graph_map(stw_context* context, const char* path, stw_graph** out);
 
+/* Fine-tuning an export. PyTorch's exporters drop `padding_idx`, merge equal parameters and copy
+ * shared ones. Loading undoes that as far as the file tells, and lists each choice in the graph's
+ * metadata, which a save keeps:
+ *
+ *   strewn.padding_row.TABLE   the row that lookups give no gradient
+ *   strewn.untied.NAME         the initializer that NAME was merged with, and now trains apart from
+ *   strewn.tied.NAME           the initializer that NAME is, or is the transpose of
+ *
+ * These functions give a graph with another choice, which shares the initializers of `graph`. */
+
+/* `row` counts from 0, and is -1 for none. A Gather must look up the table's rows. */
+STW_API stw_status stw_graph_with_padding_row(stw_context* context, const stw_graph* graph,
+                                              const char* table, int64_t row, stw_graph** out);
+/* Nodes read the initializer `source`, or its transpose, in place of the initializer `name`. A
+ * square one is transposed if the exporter folded just one of the two. */
+STW_API stw_status stw_graph_with_tied(stw_context* context, const stw_graph* graph,
+                                       const char* name, const char* source, stw_graph** out);
+/* The tied weight `name` becomes an initializer, which is trainable if its source is. */
+STW_API stw_status stw_graph_with_untied(stw_context* context, const stw_graph* graph,
+                                         const char* name, stw_graph** out);
+
 typedef struct stw_graph_save_options {
   int64_t struct_size;
   /* If the initializers of 1 KiB or more take more than this, they go to a second file beside the

@@ -50,7 +50,9 @@ Plan::Plan(Context& context, const Graph& given, const Plan* previous)
       graph_(rewrite(context, given, unsteady_)),
       executor_(graph_) {
   note_assumptions(given);
-  for (const Node& node : graph_.nodes) mutates_ |= mutated_value(node) != kAbsent;
+  // A fused node changes only running statistics, which are no inputs.
+  for (const Node& node : graph_.nodes)
+    mutates_ |= mutated_value(node) != kAbsent && node.op->domain != Domain::kFused;
 }
 
 std::vector<ValueId> Plan::unsteady_after(const Plan* previous) {

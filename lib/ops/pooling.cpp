@@ -49,6 +49,7 @@ class PoolingRule {
         rows_(pooling.table.shape()[0]),
         column_(column),
         width_(pooling.width()),
+        frozen_row_(pooling.frozen_row),
         sparse_(pooling.sparse),
         scale_by_frequency_(pooling.scale_by_frequency) {}
 
@@ -79,6 +80,7 @@ class PoolingRule {
     }
     if (!back.wants(input)) return;
     term.scales = weights_;
+    if (frozen_row_ >= 0) term.rule.skip = frozen_row_;
     if (scale_by_frequency_) scale_by_frequency(context, term);
     if (sparse_) return back.give(input, std::move(term));
     back.give(input,
@@ -116,7 +118,7 @@ class PoolingRule {
   Saved table_, indices_, offsets_, weights_, winners_, sizes_;
   stw_index_rule rule_;
   stw_segments layout_;
-  int64_t rows_, column_, width_;
+  int64_t rows_, column_, width_, frozen_row_;
   bool sparse_, scale_by_frequency_;
 };
 

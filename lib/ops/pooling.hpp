@@ -34,6 +34,7 @@ struct Pooling {
   Tensor weights;       // packed, in the compute type; or null. Recorded only in a sum
   bool sparse = false;  // whether the table's gradient stays row-sparse
   bool scale_by_frequency = false;
+  int64_t frozen_row = -1;  // from 0: it counts like any other, but gets no gradient
 
   int64_t width() const {
     return table.quantization().bits != 0 ? table.quantization().width : table.shape()[1];

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from building import agrees, assert_same, floats, integers, load, planned, run
+from building import agrees, assert_same, floats, integers, load, planned, run, run_reference
 
 import strewn as sw
 
@@ -44,7 +44,21 @@ def body_of(model):
 )
 def test_any_offsets_and_negative_ids_give_the_loops_results(mode, include_last_offset, offsets):
     model = bag(mode, include_last_offset=include_last_offset)
-    assert agrees(model, ids=integers([0, -1, 3, -4, 2]), offsets=integers(offsets)) == ["loop_bag"]
+    graph, inputs = load(model), {"ids": integers([0, -1, 3, -4, 2]), "offsets": integers(offsets)}
+    # The Loop's max of an empty bag is minus infinity, and PyTorch's is 0.
+    expected = np.nan_to_num(run_reference(model, inputs)[0], neginf=0)
+    assert_same(run(graph, inputs), [expected])
+    assert planned(graph) == ["loop_bag"]
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+@pytest.mark.parametrize("opset", [11, 13, 18])
+def test_an_empty_bag_is_zeros_and_gives_no_gradient(mode, opset):
+    graph = load(bag(mode, opset=opset))
+    graph.set_trainable("weight")
+    (out,) = graph.run({"ids": integers([1]), "offsets": integers([0, 0, 1])}).values()
+    assert out.tolist() == [[0, 0], [3, 4], [0, 0]]
+    assert sw.grad(out, [graph.initializer("weight")])[0].numpy()[:, 0].tolist() == [0, 1, 0, 0]
 
 
 @pytest.mark.parametrize("offsets", [[0, 1], [2, 0]])

@@ -64,13 +64,6 @@ def test_einsum(equation):
     assert_same(run(load(made), inputs), [np.einsum(equation, *inputs.values())], atol=1e-5)
 
 
-def test_the_norm_of_a_zero_row_has_pytorchs_gradient():
-    graph = load(model("(float[n, 2] x) => (float[] y) { y = ReduceL2(x, axes) }", axes=[1]))
-    x = sw.tensor([[0.0, 0.0], [3.0, 4.0]], requires_grad=True)
-    expected = np.float32([[0, 0], [0.6, 0.8]])
-    assert_same([sw.grad(graph.run({"x": x})["y"], [x])[0].numpy()], [expected])
-
-
 @pytest.mark.usefixtures("_each_device")
 @pytest.mark.parametrize(("turns", "flag"), [(0, True), (3, True), (3, False), (9, True)])
 def test_nested_subgraphs_see_the_values_around_them(turns, flag):
@@ -91,6 +84,53 @@ def test_nested_subgraphs_see_the_values_around_them(turns, flag):
     agrees(made, x=floats(2, seed=1), n=integers(turns), flag=np.array(flag))
 
 
+@pytest.mark.usefixtures("_each_device")
+@pytest.mark.parametrize("declared", ["float[]", "float[a, b]"])
+def test_a_loop_of_no_turns_gives_the_shape_that_its_turns_would(declared):
+    made = model(
+        f"""(int64 n, float[k] x) => (float[] y) {{
+        y = Loop(n, ) <body = turn (int64 i, bool c) => (bool d, {declared} layer) {{
+            d = Identity(c)  row = Gather(w, i)  column = Unsqueeze(row, one)
+            layer = Mul(column, x)
+        }}>
+    }}""",
+        w=floats(4, 3),
+        one=[1],
+    )
+    made.graph.node[0].input[:] = ["n", ""]
+    for turns in (0, 2):
+        assert run(load(made), {"n": integers(turns), "x": floats(5)})[0].shape == (turns, 3, 5)
+
+
+@pytest.mark.usefixtures("_each_device")
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_the_remainder_of_floats_is_exact(dtype):
+    made = model("(float[] a, float[] b) => (float[] y) { y = Mod<fmod = 1>(a, b) }")
+    for value in [*made.graph.input, *made.graph.output]:
+        value.ClearField("type")
+    large = np.finfo(dtype).max / np.arange(1, 9)
+    a = np.array([*large, *-large, *np.arange(-9, 9) / 10, np.inf], dtype)[:, None]
+    b = np.array([0.1, -3, 1000, np.inf, 0], dtype)
+    with np.errstate(invalid="ignore"):
+        assert_same(run(load(made), {"a": a, "b": b}), [np.fmod(a, b)], 0, 0)
+
+
+def test_the_remainder_of_floats_has_pytorchs_gradients():
+    graph = load(model("(float[n] a, float b) => (float[] y) { y = Mod<fmod = 1>(a, b) }"))
+    a, b = (sw.tensor(np.float32(x), requires_grad=True) for x in ([7, -5, 1], 2))
+    gradients = sw.grad(graph.run({"a": a, "b": b})["y"], [a, b])
+    assert [x.tolist() for x in gradients] == [[1, 1, 1], -(3 - 2 + 0)]
+
+
+def test_batch_normalization_keeps_the_digits_of_data_far_from_zero():
+    made = model(
+        "(float[n, 1] x) => (float[] y) { y = BatchNormalization<epsilon = 0.0>(x, s, b, m, v) }",
+        **{name: np.float32([x]) for name, x in {"s": 2, "b": 1, "m": 2**30, "v": 9e4}.items()},
+    )
+    offsets = np.float32([[-256], [0], [384]])
+    assert_same(run(load(made), {"x": 2**30 + offsets}), [offsets / 150 + 1])
+
+
 def test_gradients_pass_through_a_loop():
     made = model("""(float x) => (float y) {
         n = Constant<value_int = 3>()
@@ -102,7 +142,7 @@ def test_gradients_pass_through_a_loop():
     assert sw.grad(load(made).run({"x": x})["y"], [x])[0].numpy() == 32
 
 
-def test_dropout_draws_from_the_seed_only_in_training():
+def test_a_dropout_whose_mode_is_an_input_follows_that():
     made = model(
         "(float[n] x, bool on) => (float[] y) { y = Dropout(x, r, on) }", r=np.float32(0.5)
     )

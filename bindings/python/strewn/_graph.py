@@ -167,6 +167,25 @@ class Graph(Resource):
         with self._lock:
             return self._open(_api.stw_graph_copy, self._live())
 
+    def with_padding_row(self, table: str, row: int | None) -> Self:
+        """A graph that shares the initializers, whose lookups give that row no gradient."""
+        if row is not None and integer(row, "row") < 0:
+            raise refusal(ArgumentError, "row", f"is {row}, and must count from 0 or be None")
+        entry = text(table, "table"), -1 if row is None else integer(row, "row")
+        return self._revised(_api.stw_graph_with_padding_row, *entry)
+
+    def with_tied(self, name: str, source: str) -> Self:
+        """Likewise, with the initializer `source`, or its transpose, in the place of `name`."""
+        return self._revised(_api.stw_graph_with_tied, text(name, "name"), text(source, "source"))
+
+    def with_untied(self, name: str) -> Self:
+        """Likewise, with an initializer of its own for the tied weight `name`."""
+        return self._revised(_api.stw_graph_with_untied, text(name, "name"))
+
+    def _revised(self, function: Function, *arguments: object) -> Self:
+        with self._lock:
+            return self._open(function, self._live(), *arguments)
+
     def move(self) -> None:
         """Brings the initializers to the context's device."""
         call(_api.stw_graph_move, self._live())

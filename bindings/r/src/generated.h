@@ -258,6 +258,9 @@ SEXP r_key_map_load(SEXP archive, SEXP prefix);
 SEXP r_graph_load(SEXP path);
 SEXP r_graph_load_bytes(SEXP bytes);
 SEXP r_graph_map(SEXP path);
+SEXP r_graph_with_padding_row(SEXP graph, SEXP table, SEXP row);
+SEXP r_graph_with_tied(SEXP graph, SEXP name, SEXP source);
+SEXP r_graph_with_untied(SEXP graph, SEXP name);
 SEXP r_graph_save(SEXP graph, SEXP path, SEXP most_inline_bytes);
 SEXP r_graph_save_bytes(SEXP graph);
 SEXP r_optimizer_create(SEXP parameters, SEXP algorithm, SEXP learning_rate, SEXP weight_decay,

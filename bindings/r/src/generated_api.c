@@ -655,6 +655,35 @@ SEXP r_graph_map(SEXP path) {
   return end_call(new_handle(c_out, KIND_GRAPH));
 }
 
+SEXP r_graph_with_padding_row(SEXP graph, SEXP table, SEXP row) {
+  begin_work("graph_with_padding_row");
+  const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);
+  const char* c_table = as_text(table, "table");
+  int64_t c_row = as_whole(row, "row");
+  stw_graph* c_out = NULL;
+  CHECK(stw_graph_with_padding_row(context, c_graph, c_table, c_row, &c_out));
+  return end_call(new_handle(c_out, KIND_GRAPH));
+}
+
+SEXP r_graph_with_tied(SEXP graph, SEXP name, SEXP source) {
+  begin_work("graph_with_tied");
+  const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);
+  const char* c_name = as_text(name, "name");
+  const char* c_source = as_text(source, "source");
+  stw_graph* c_out = NULL;
+  CHECK(stw_graph_with_tied(context, c_graph, c_name, c_source, &c_out));
+  return end_call(new_handle(c_out, KIND_GRAPH));
+}
+
+SEXP r_graph_with_untied(SEXP graph, SEXP name) {
+  begin_work("graph_with_untied");
+  const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);
+  const char* c_name = as_text(name, "name");
+  stw_graph* c_out = NULL;
+  CHECK(stw_graph_with_untied(context, c_graph, c_name, &c_out));
+  return end_call(new_handle(c_out, KIND_GRAPH));
+}
+
 SEXP r_graph_save(SEXP graph, SEXP path, SEXP most_inline_bytes) {
   begin_call("graph_save");
   const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);

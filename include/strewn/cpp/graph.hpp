@@ -122,6 +122,30 @@ class Graph {
     return graph;
   }
 
+  // Graphs that share the initializers, with another choice for fine-tuning; see onnx.h.
+  [[nodiscard]] Graph with_padding_row(const Context& context, const std::string& table,
+                                       std::optional<int64_t> row) const {
+    Graph graph;
+    context.check(stw_graph_with_padding_row(context.get(), get(), table.c_str(), row.value_or(-1),
+                                             graph.handle_.output()));
+    return graph;
+  }
+
+  [[nodiscard]] Graph with_tied(const Context& context, const std::string& name,
+                                const std::string& source) const {
+    Graph graph;
+    context.check(stw_graph_with_tied(context.get(), get(), name.c_str(), source.c_str(),
+                                      graph.handle_.output()));
+    return graph;
+  }
+
+  [[nodiscard]] Graph with_untied(const Context& context, const std::string& name) const {
+    Graph graph;
+    context.check(
+        stw_graph_with_untied(context.get(), get(), name.c_str(), graph.handle_.output()));
+    return graph;
+  }
+
   void move(const Context& context) const { context.check(stw_graph_move(context.get(), get())); }
 
   void set_metadata(const Context& context, const std::string& key,

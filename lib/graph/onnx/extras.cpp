@@ -7,6 +7,7 @@
 #include "graph/onnx/calls.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
+#include "graph/onnx/weights/choices.hpp"
 #include "io/format_version.hpp"
 
 namespace stw::graph::onnx {
@@ -93,6 +94,7 @@ Graph as_stored(const Graph& given) {
   require_free_of_prefix(given);
   forms::Standardized file = forms::standardize(given);
   Graph& graph = file.graph;
+  store_padding_rows(graph);
   if (const std::string calls = list_calls(given, file); !calls.empty())
     graph.metadata.set(kCallsKey, calls);
   graph.metadata.set(io::kFormatKey, io::kFormatVersion);

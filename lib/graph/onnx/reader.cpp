@@ -5,6 +5,8 @@
 #include "graph/onnx/leftovers.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
+#include "graph/onnx/weights/choices.hpp"
+#include "graph/onnx/weights/recovery.hpp"
 #include "io/format_version.hpp"
 #include "io/metadata.hpp"
 
@@ -25,6 +27,8 @@ struct Model {
   std::optional<std::string_view> graph;
   int64_t opset = 0;
   bool imports_opsets = false;
+  std::string_view producer;
+  bool from_strewn = false;
   io::Dictionary<std::string> metadata;
 };
 
@@ -59,6 +63,9 @@ Model read_outline(std::string_view bytes) {
       case ModelField::kGraph:
         model.graph = message.bytes();
         break;
+      case ModelField::kProducerName:
+        model.producer = message.bytes();
+        break;
       case ModelField::kOpsetImport:
         read_opset(message.bytes(), model);
         break;
@@ -78,6 +85,7 @@ Model read_outline(std::string_view bytes) {
   for (auto& [key, value] : metadata) model.metadata.set(key, std::move(value));
   if (const std::string* version = model.metadata.find(io::kFormatKey))
     io::require_known_format(*version);
+  model.from_strewn = model.metadata.find(io::kFormatKey) != nullptr;
   model.metadata.erase(io::kFormatKey);
   if (!model.graph) refuse("it has no graph");
   if (!model.imports_opsets) refuse("it names no opset, so it may be cut short");
@@ -145,7 +153,11 @@ void require_size(const char* path, int64_t size) {
 Graph read_model(const Source& source) {
   try {
     const Model model = read_outline(source.bytes);
-    return from_stored(read_pass(source, model, check_model(source, model), false));
+    Graph graph = from_stored(read_pass(source, model, check_model(source, model), false));
+    if (!model.from_strewn) recover_weights(graph, model.graph.value(), model.producer);
+    apply_padding_rows(graph);
+    own_running_statistics(graph);
+    return graph;
   } catch (const protozero::end_of_buffer_exception&) {
     refuse_source(source.path, "it is cut short, or of another kind: a field runs past its end");
   } catch (const protozero::exception&) {

@@ -23,6 +23,10 @@ constexpr std::string_view kIndexBaseKey = "strewn.index_base";
 
 // In no file: of a node with subgraphs, how many of its last inputs they take from around it.
 constexpr std::string_view kCapturedAttribute = "captured";
+// In no file: of a Dropout, that its training_mode is fed to each run, and so holds in serving too.
+constexpr const char* kOnRequestAttribute = "on_request";
+// In no file: of a Gather, the row of its table that it gives no gradient.
+constexpr std::string_view kPaddingAttribute = "padding_index";
 
 enum class ModelField : uint32_t {
   kIrVersion = 1,
@@ -44,6 +48,7 @@ enum class GraphField : uint32_t {
   kOutput = 12,
   kValueInfo = 13,
   kSparseInitializer = 15,
+  kMetadata = 16,
 };
 enum class NodeField : uint32_t {
   kInput = 1,
@@ -52,6 +57,7 @@ enum class NodeField : uint32_t {
   kOperator = 4,
   kAttribute = 5,
   kDomain = 7,
+  kMetadata = 9,
 };
 enum class AttributeField : uint32_t {
   kName = 1,

@@ -64,7 +64,8 @@ class Bag {
                 : ops::Segments{{}, {.count = places.count(0, outer), .members = indices.size()}},
         .weights = ops::as_packed(context, weights),
         .sparse = true,
-        .scale_by_frequency = scale_by_frequency_};
+        .scale_by_frequency = scale_by_frequency_,
+        .frozen_row = padding_ == -1 ? -1 : padding_ - context.index_base};
     Tensor out = ops::pool(context, {&bag, 1}, {reduce_, dtype, fill_value_});
     if (offsets) return out;
     const Shape kept = Shape::filled(keep_axes_ ? places.ndim() - outer : 0, 1);
@@ -78,9 +79,8 @@ class Bag {
         (by_coordinates_ && indices.shape().back() != 1)) {
       return false;
     }
-    // The padding id gives a lookup its row but no gradient, and a cast rounds the gradient.
-    if (ops::wants_gradient(context, table))
-      return padding_ == -1 && is_full_precision(table.dtype());
+    // A cast rounds the gradient.
+    if (ops::wants_gradient(context, table) && !is_full_precision(table.dtype())) return false;
     const int64_t base = context.index_base;
     return (by_id_ || table.quantization().bits == 0) &&
            (padding_ == -1 || (padding_ >= base && padding_ - base < table.shape()[0]));

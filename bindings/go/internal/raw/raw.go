@@ -783,6 +783,18 @@ func GraphMap(context Context, path Text, out *Graph) Status {
 	return Status(C.stw_graph_map((*C.stw_context)(context), path.start, (**C.stw_graph)(unsafe.Pointer(out))))
 }
 
+func GraphWithPaddingRow(context Context, graph Graph, table Text, row int64, out *Graph) Status {
+	return Status(C.stw_graph_with_padding_row((*C.stw_context)(context), (*C.stw_graph)(graph), table.start, C.int64_t(row), (**C.stw_graph)(unsafe.Pointer(out))))
+}
+
+func GraphWithTied(context Context, graph Graph, name, source Text, out *Graph) Status {
+	return Status(C.stw_graph_with_tied((*C.stw_context)(context), (*C.stw_graph)(graph), name.start, source.start, (**C.stw_graph)(unsafe.Pointer(out))))
+}
+
+func GraphWithUntied(context Context, graph Graph, name Text, out *Graph) Status {
+	return Status(C.stw_graph_with_untied((*C.stw_context)(context), (*C.stw_graph)(graph), name.start, (**C.stw_graph)(unsafe.Pointer(out))))
+}
+
 func GraphSaveOptionsInit(options *GraphSaveOptions, structSize int64) {
 	C.stw_graph_save_options_init((*C.stw_graph_save_options)(unsafe.Pointer(options)), C.int64_t(structSize))
 }

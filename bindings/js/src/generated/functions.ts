@@ -1013,10 +1013,56 @@ export function stw_graph_map(context: Pointer, path: Pointer, out: Pointer): nu
   return integer();
 }
 
+export function stw_graph_with_padding_row(
+  context: Pointer,
+  graph: Pointer,
+  table: Pointer,
+  row: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, graph);
+  putInteger(3, table);
+  putInteger(4, row);
+  putInteger(5, out);
+  call(118);
+  return integer();
+}
+
+export function stw_graph_with_tied(
+  context: Pointer,
+  graph: Pointer,
+  name: Pointer,
+  source: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, graph);
+  putInteger(3, name);
+  putInteger(4, source);
+  putInteger(5, out);
+  call(119);
+  return integer();
+}
+
+export function stw_graph_with_untied(
+  context: Pointer,
+  graph: Pointer,
+  name: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, graph);
+  putInteger(3, name);
+  putInteger(4, out);
+  call(120);
+  return integer();
+}
+
 export function stw_graph_save_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(118);
+  call(121);
 }
 
 export function stw_graph_save(
@@ -1029,7 +1075,7 @@ export function stw_graph_save(
   putInteger(2, graph);
   putInteger(3, path);
   putInteger(4, options);
-  call(119);
+  call(122);
   return integer();
 }
 
@@ -1037,7 +1083,7 @@ export function stw_graph_save_bytes(context: Pointer, graph: Pointer, out: Poin
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(120);
+  call(123);
   return integer();
 }
 
@@ -1049,7 +1095,7 @@ export function stw_optimizer_options_init(
   putInteger(1, options);
   putInteger(2, structSize);
   putInteger(3, algorithm);
-  call(121);
+  call(124);
 }
 
 export function stw_optimizer_create(
@@ -1064,18 +1110,18 @@ export function stw_optimizer_create(
   putInteger(3, count);
   putInteger(4, options);
   putInteger(5, out);
-  call(122);
+  call(125);
   return integer();
 }
 
 export function stw_optimizer_retain(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(123);
+  call(126);
 }
 
 export function stw_optimizer_release(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(124);
+  call(127);
 }
 
 export function stw_optimizer_add_group(
@@ -1090,13 +1136,13 @@ export function stw_optimizer_add_group(
   putInteger(3, parameters);
   putInteger(4, count);
   putInteger(5, options);
-  call(125);
+  call(128);
   return integer();
 }
 
 export function stw_optimizer_group_count(optimizer: Pointer): number {
   putInteger(1, optimizer);
-  call(126);
+  call(129);
   return integer();
 }
 
@@ -1110,14 +1156,14 @@ export function stw_optimizer_set_learning_rate(
   putInteger(2, optimizer);
   putInteger(3, group);
   putReal(4, learningRate);
-  call(127);
+  call(130);
   return integer();
 }
 
 export function stw_optimizer_learning_rate(optimizer: Pointer, group: Integer): number {
   putInteger(1, optimizer);
   putInteger(2, group);
-  call(128);
+  call(131);
   return real();
 }
 
@@ -1129,14 +1175,14 @@ export function stw_optimizer_set_clip_norm(
   putInteger(1, context);
   putInteger(2, optimizer);
   putReal(3, maxNorm);
-  call(129);
+  call(132);
   return integer();
 }
 
 export function stw_optimizer_step(context: Pointer, optimizer: Pointer): number {
   putInteger(1, context);
   putInteger(2, optimizer);
-  call(130);
+  call(133);
   return integer();
 }
 
@@ -1150,7 +1196,7 @@ export function stw_optimizer_save_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(131);
+  call(134);
   return integer();
 }
 
@@ -1164,7 +1210,7 @@ export function stw_optimizer_load_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(132);
+  call(135);
   return integer();
 }
 
@@ -1188,7 +1234,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(133);
+  call(136);
   return integer();
 }
 
@@ -1208,83 +1254,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(134);
+  call(137);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(135);
+  call(138);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(136);
+  call(139);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(137);
+  call(140);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(138);
+  call(141);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(139);
+  call(142);
   return integer();
 }
 
 export function stw_memory_limit(): number {
-  call(140);
+  call(143);
   return integer();
 }
 
 export function stw_memory_trim(): void {
-  call(141);
+  call(144);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(142);
+  call(145);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(143);
+  call(146);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(144);
+  call(147);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(145);
+  call(148);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(146);
+  call(149);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(147);
+  call(150);
   return integer();
 }
 
@@ -1302,14 +1348,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(148);
+  call(151);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(149);
+  call(152);
 }
 
 export function stw_tensor_borrow(
@@ -1330,77 +1376,77 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(150);
+  call(153);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(151);
+  call(154);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(152);
+  call(155);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(153);
-  return integer();
-}
-
-export function stw_tensor_ndim(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(154);
-  return integer();
-}
-
-export function stw_tensor_shape(tensor: Pointer): Pointer {
-  putInteger(1, tensor);
-  call(155);
-  return integer();
-}
-
-export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(156);
   return integer();
 }
 
-export function stw_tensor_size(tensor: Pointer): number {
+export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(157);
   return integer();
 }
 
-export function stw_tensor_device(tensor: Pointer): string | null {
+export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(158);
-  return text();
+  return integer();
 }
 
-export function stw_tensor_is_read_only(tensor: Pointer): number {
+export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(159);
   return integer();
 }
 
-export function stw_tensor_quantized_bits(tensor: Pointer): number {
+export function stw_tensor_size(tensor: Pointer): number {
   putInteger(1, tensor);
   call(160);
   return integer();
 }
 
-export function stw_tensor_quantized_width(tensor: Pointer): number {
+export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
   call(161);
+  return text();
+}
+
+export function stw_tensor_is_read_only(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(162);
+  return integer();
+}
+
+export function stw_tensor_quantized_bits(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(163);
+  return integer();
+}
+
+export function stw_tensor_quantized_width(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(164);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(162);
+  call(165);
   return integer();
 }
 
@@ -1416,21 +1462,21 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(163);
+  call(166);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(164);
+  call(167);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(165);
+  call(168);
   return integer();
 }
 
@@ -1444,7 +1490,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(166);
+  call(169);
   return integer();
 }
 
@@ -1452,7 +1498,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(167);
+  call(170);
   return integer();
 }
 
@@ -1460,7 +1506,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(168);
+  call(171);
   return integer();
 }
 
@@ -1469,7 +1515,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(169);
+  call(172);
   return integer();
 }
 
@@ -1477,7 +1523,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(170);
+  call(173);
   return integer();
 }
 
@@ -1486,7 +1532,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(171);
+  call(174);
   return integer();
 }
 
@@ -1495,7 +1541,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(172);
+  call(175);
   return integer();
 }
 
@@ -1504,7 +1550,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(173);
+  call(176);
   return integer();
 }
 
@@ -1513,7 +1559,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(174);
+  call(177);
   return integer();
 }
 
@@ -1522,7 +1568,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(175);
+  call(178);
   return integer();
 }
 
@@ -1531,7 +1577,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(176);
+  call(179);
   return integer();
 }
 
@@ -1540,7 +1586,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(177);
+  call(180);
   return integer();
 }
 
@@ -1549,7 +1595,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(178);
+  call(181);
   return integer();
 }
 
@@ -1558,7 +1604,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(179);
+  call(182);
   return integer();
 }
 
@@ -1567,7 +1613,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(180);
+  call(183);
   return integer();
 }
 
@@ -1583,7 +1629,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(181);
+  call(184);
   return integer();
 }
 
@@ -1591,7 +1637,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(182);
+  call(185);
   return integer();
 }
 
@@ -1599,7 +1645,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(183);
+  call(186);
   return integer();
 }
 
@@ -1607,7 +1653,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(184);
+  call(187);
   return integer();
 }
 
@@ -1616,7 +1662,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(185);
+  call(188);
   return integer();
 }
 
@@ -1625,7 +1671,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(186);
+  call(189);
   return integer();
 }
 
@@ -1634,7 +1680,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(187);
+  call(190);
   return integer();
 }
 
@@ -1643,7 +1689,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(188);
+  call(191);
   return integer();
 }
 
@@ -1652,7 +1698,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(189);
+  call(192);
   return integer();
 }
 
@@ -1661,7 +1707,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(190);
+  call(193);
   return integer();
 }
 
@@ -1669,7 +1715,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(191);
+  call(194);
   return integer();
 }
 
@@ -1678,7 +1724,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(192);
+  call(195);
   return integer();
 }
 
@@ -1687,7 +1733,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(193);
+  call(196);
   return integer();
 }
 
@@ -1695,7 +1741,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(194);
+  call(197);
   return integer();
 }
 
@@ -1711,7 +1757,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(195);
+  call(198);
   return integer();
 }
 
@@ -1729,7 +1775,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(196);
+  call(199);
   return integer();
 }
 
@@ -1747,7 +1793,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(197);
+  call(200);
   return integer();
 }
 
@@ -1767,7 +1813,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(198);
+  call(201);
   return integer();
 }
 
@@ -1787,7 +1833,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(199);
+  call(202);
   return integer();
 }
 
@@ -1807,7 +1853,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(200);
+  call(203);
   return integer();
 }
 
@@ -1821,7 +1867,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(201);
+  call(204);
   return integer();
 }
 
@@ -1829,7 +1875,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(202);
+  call(205);
   return integer();
 }
 
@@ -1837,7 +1883,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(203);
+  call(206);
   return integer();
 }
 
@@ -1845,7 +1891,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(204);
+  call(207);
   return integer();
 }
 
@@ -1854,7 +1900,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(205);
+  call(208);
   return integer();
 }
 
@@ -1862,26 +1908,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(206);
+  call(209);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(207);
+  call(210);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(208);
+  call(211);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(209);
+  call(212);
 }
 
 export function stw_embedding(
@@ -1896,7 +1942,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(210);
+  call(213);
   return integer();
 }
 
@@ -1912,7 +1958,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(211);
+  call(214);
   return integer();
 }
 
@@ -1934,7 +1980,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(212);
+  call(215);
   return integer();
 }
 
@@ -1956,7 +2002,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(213);
+  call(216);
   return integer();
 }
 
@@ -1980,7 +2026,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(214);
+  call(217);
   return integer();
 }
 
@@ -2004,7 +2050,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(215);
+  call(218);
   return integer();
 }
 
@@ -2020,7 +2066,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(216);
+  call(219);
   return integer();
 }
 
@@ -2034,7 +2080,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(217);
+  call(220);
   return integer();
 }
 
@@ -2042,7 +2088,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(218);
+  call(221);
   return integer();
 }
 
@@ -2058,14 +2104,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(219);
+  call(222);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(220);
+  call(223);
 }
 
 export function stw_hash_grid_table(
@@ -2082,7 +2128,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(221);
+  call(224);
   return integer();
 }
 
@@ -2098,7 +2144,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(222);
+  call(225);
   return integer();
 }
 
@@ -2120,7 +2166,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(223);
+  call(226);
   return integer();
 }
 
@@ -2128,7 +2174,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(224);
+  call(227);
   return integer();
 }
 
@@ -2136,7 +2182,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(225);
+  call(228);
   return integer();
 }
 
@@ -2144,7 +2190,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(226);
+  call(229);
   return integer();
 }
 
@@ -2152,7 +2198,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(227);
+  call(230);
   return integer();
 }
 
@@ -2160,7 +2206,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(228);
+  call(231);
   return integer();
 }
 
@@ -2168,7 +2214,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(229);
+  call(232);
   return integer();
 }
 
@@ -2176,7 +2222,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(230);
+  call(233);
   return integer();
 }
 
@@ -2184,7 +2230,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(231);
+  call(234);
   return integer();
 }
 
@@ -2192,7 +2238,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(232);
+  call(235);
   return integer();
 }
 
@@ -2200,7 +2246,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(233);
+  call(236);
   return integer();
 }
 
@@ -2208,7 +2254,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(234);
+  call(237);
   return integer();
 }
 
@@ -2216,7 +2262,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(235);
+  call(238);
   return integer();
 }
 
@@ -2224,14 +2270,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(236);
+  call(239);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(237);
+  call(240);
 }
 
 export function stw_take(
@@ -2248,7 +2294,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(238);
+  call(241);
   return integer();
 }
 
@@ -2266,7 +2312,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(239);
+  call(242);
   return integer();
 }
 
@@ -2282,7 +2328,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(240);
+  call(243);
   return integer();
 }
 
@@ -2298,7 +2344,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(241);
+  call(244);
   return integer();
 }
 
@@ -2316,7 +2362,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(242);
+  call(245);
   return integer();
 }
 
@@ -2330,7 +2376,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(243);
+  call(246);
   return integer();
 }
 
@@ -2338,7 +2384,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(244);
+  call(247);
   return integer();
 }
 
@@ -2354,7 +2400,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(245);
+  call(248);
   return integer();
 }
 
@@ -2370,7 +2416,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(246);
+  call(249);
   return integer();
 }
 
@@ -2390,7 +2436,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(247);
+  call(250);
   return integer();
 }
 
@@ -2410,7 +2456,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(248);
+  call(251);
   return integer();
 }
 
@@ -2426,7 +2472,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(249);
+  call(252);
   return integer();
 }
 
@@ -2442,7 +2488,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(250);
+  call(253);
   return integer();
 }
 
@@ -2462,7 +2508,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(251);
+  call(254);
   return integer();
 }
 
@@ -2478,7 +2524,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(252);
+  call(255);
   return integer();
 }
 
@@ -2494,7 +2540,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(253);
+  call(256);
   return integer();
 }
 
@@ -2510,7 +2556,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(254);
+  call(257);
   return integer();
 }
 
@@ -2528,7 +2574,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(255);
+  call(258);
   return integer();
 }
 
@@ -2536,32 +2582,32 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(256);
+  call(259);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(257);
+  call(260);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(258);
+  call(261);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(259);
+  call(262);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(260);
+  call(263);
 }
 
 export function stw_squared_loss(
@@ -2576,7 +2622,7 @@ export function stw_squared_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(261);
+  call(264);
   return integer();
 }
 
@@ -2592,7 +2638,7 @@ export function stw_absolute_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(262);
+  call(265);
   return integer();
 }
 
@@ -2608,7 +2654,7 @@ export function stw_huber_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(263);
+  call(266);
   return integer();
 }
 
@@ -2624,7 +2670,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(264);
+  call(267);
   return integer();
 }
 
@@ -2640,7 +2686,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(265);
+  call(268);
   return integer();
 }
 
@@ -2656,7 +2702,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(266);
+  call(269);
   return integer();
 }
 
@@ -2674,20 +2720,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(267);
+  call(270);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(268);
+  call(271);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(269);
+  call(272);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2695,7 +2741,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(270);
+  call(273);
   return integer();
 }
 
@@ -2709,7 +2755,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(271);
+  call(274);
   return integer();
 }
 
@@ -2727,7 +2773,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(272);
+  call(275);
   return integer();
 }
 
@@ -2743,32 +2789,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(273);
+  call(276);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(274);
+  call(277);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(275);
+  call(278);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(276);
+  call(279);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(277);
+  call(280);
 }
 
 export function stw_sort(
@@ -2783,7 +2829,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(278);
+  call(281);
   return integer();
 }
 
@@ -2799,7 +2845,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(279);
+  call(282);
   return integer();
 }
 
@@ -2815,7 +2861,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(280);
+  call(283);
   return integer();
 }
 
@@ -2839,7 +2885,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(281);
+  call(284);
   return integer();
 }
 
@@ -2851,7 +2897,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(282);
+  call(285);
   return integer();
 }
 
@@ -2867,7 +2913,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(283);
+  call(286);
   return integer();
 }
 
@@ -2883,7 +2929,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(284);
+  call(287);
   return integer();
 }
 
@@ -2899,7 +2945,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(285);
+  call(288);
   return integer();
 }
 
@@ -2915,20 +2961,20 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(286);
+  call(289);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(287);
+  call(290);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(288);
+  call(291);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -2936,7 +2982,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(289);
+  call(292);
   return integer();
 }
 
@@ -2954,7 +3000,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(290);
+  call(293);
   return integer();
 }
 
@@ -2972,7 +3018,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(291);
+  call(294);
   return integer();
 }
 
@@ -2981,7 +3027,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(292);
+  call(295);
   return integer();
 }
 
@@ -2995,71 +3041,17 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(293);
+  call(296);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(294);
+  call(297);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(295);
-  return integer();
-}
-
-export function stw_mean(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(296);
-  return integer();
-}
-
-export function stw_prod(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(297);
-  return integer();
-}
-
-export function stw_min(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3077,7 +3069,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3095,6 +3087,60 @@ export function stw_max(
   return integer();
 }
 
+export function stw_prod(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(300);
+  return integer();
+}
+
+export function stw_min(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(301);
+  return integer();
+}
+
+export function stw_max(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(302);
+  return integer();
+}
+
 export function stw_argmin(
   context: Pointer,
   data: Pointer,
@@ -3107,7 +3153,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(300);
+  call(303);
   return integer();
 }
 
@@ -3123,14 +3169,14 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(301);
+  call(304);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(302);
+  call(305);
 }
 
 export function stw_index_copy(
@@ -3149,7 +3195,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(303);
+  call(306);
   return integer();
 }
 
@@ -3167,7 +3213,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(304);
+  call(307);
   return integer();
 }
 
@@ -3187,7 +3233,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(305);
+  call(308);
   return integer();
 }
 
@@ -3205,7 +3251,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(306);
+  call(309);
   return integer();
 }
 
@@ -3225,7 +3271,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(307);
+  call(310);
   return integer();
 }
 
@@ -3243,7 +3289,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(308);
+  call(311);
   return integer();
 }
 
@@ -3265,7 +3311,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(309);
+  call(312);
   return integer();
 }
 
@@ -3285,7 +3331,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(310);
+  call(313);
   return integer();
 }
 
@@ -3305,7 +3351,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(311);
+  call(314);
   return integer();
 }
 
@@ -3323,7 +3369,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(312);
+  call(315);
   return integer();
 }
 
@@ -3345,7 +3391,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(313);
+  call(316);
   return integer();
 }
 
@@ -3365,14 +3411,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(314);
+  call(317);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(315);
+  call(318);
 }
 
 export function stw_group_by_id(
@@ -3387,7 +3433,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(316);
+  call(319);
   return integer();
 }
 
@@ -3409,7 +3455,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(317);
+  call(320);
   return integer();
 }
 
@@ -3431,7 +3477,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(318);
+  call(321);
   return integer();
 }
 
@@ -3447,7 +3493,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(319);
+  call(322);
   return integer();
 }
 
@@ -3463,6 +3509,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(320);
+  call(323);
   return integer();
 }

@@ -236,6 +236,15 @@ end
 @bind stw_graph_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
 @bind stw_graph_load_bytes(context::Pointer, bytes::Pointer, size::Int64, out::Ptr{Pointer})::Int32
 @bind stw_graph_map(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_graph_with_padding_row(
+    context::Pointer, graph::Pointer, table::Cstring, row::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_graph_with_tied(
+    context::Pointer, graph::Pointer, name::Cstring, source::Cstring, out::Ptr{Pointer},
+)::Int32
+@bind stw_graph_with_untied(
+    context::Pointer, graph::Pointer, name::Cstring, out::Ptr{Pointer},
+)::Int32
 @bind stw_graph_save_options_init(options::Ptr{stw_graph_save_options}, struct_size::Int64)::Cvoid
 @bind stw_graph_save(
     context::Pointer, graph::Pointer, path::Cstring, options::Ptr{stw_graph_save_options},

@@ -8,22 +8,16 @@
 namespace stw::graph::onnx {
 namespace {
 
-// Whether it is the number, in a shape that adds no axes to `data`.
-bool is_scalar(Lowering& lowering, ValueId value, double number, ValueId data) {
-  return lowering.is_number(value, number) &&
-         lowering[value].ndim() <= std::max<int64_t>(lowering[data].ndim(), 0);
-}
-
 // Whether it is `1 + erf(data / sqrt(2))`.
 bool is_error_step(Lowering& lowering, ValueId value, ValueId data) {
   const Node* sum = lowering.made_by(value, "add");
   for (size_t side = 0; sum && side < 2; ++side) {
     const Node* erf = lowering.made_by(sum->inputs[side], "erf");
-    if (!erf || !is_scalar(lowering, sum->inputs[1 - side], 1, data)) continue;
+    if (!erf || !lowering.is_scalar(sum->inputs[1 - side], 1, data)) continue;
     const Node* quotient = lowering.made_by(erf->inputs[0], "divide");
     const Node* scaled = quotient ? quotient : lowering.made_by(erf->inputs[0], "multiply");
     return scaled && scaled->inputs[0] == data &&
-           is_scalar(lowering, scaled->inputs[1], std::numbers::sqrt2 / (quotient ? 1 : 2), data);
+           lowering.is_scalar(scaled->inputs[1], std::numbers::sqrt2 / (quotient ? 1 : 2), data);
   }
   return false;
 }
@@ -38,7 +32,7 @@ bool fuse_gelu(Lowering& lowering, const Node& node) {
       const ValueId data = factors[place % 3];
       const ValueId half = factors[(place + 1 + place / 3) % 3];
       const ValueId step = factors[(place + 2 - place / 3) % 3];
-      if (!is_scalar(lowering, half, 0.5, data) || !is_error_step(lowering, step, data)) continue;
+      if (!lowering.is_scalar(half, 0.5, data) || !is_error_step(lowering, step, data)) continue;
       lowering.emit("gelu", {data}, node.outputs[0]);
       return true;
     }

@@ -74,12 +74,7 @@ class Inference {
   }
 
  private:
-  bool among(std::string_view names) const {
-    while (!names.empty()) {
-      if (is(node_, take_word(names))) return true;
-    }
-    return false;
-  }
+  bool among(std::string_view names) const { return is_among(node_, names); }
   const Facts& input(size_t place) const { return lowering_.input(node_, place); }
   int64_t integer(const char* name, int64_t otherwise) const {
     return integer_of(node_.attributes, name, otherwise);

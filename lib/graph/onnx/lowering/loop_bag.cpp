@@ -1,7 +1,5 @@
 #include "graph/onnx/lowering/loop_bag.hpp"
 
-#include <cmath>
-
 #include "graph/onnx/operators/call.hpp"
 #include "ops/pooling.hpp"
 #include "ops/selection.hpp"
@@ -55,8 +53,7 @@ Runner bind_loop_bag(const Node& node, int64_t /*opset*/) {
         .weights = ops::as_packed(context, ops::as_compute_type(context, inputs[3])),
         .sparse = true};
     if (!are_regular(offsets, ids.size())) regularize(context, offsets, bag);
-    outputs[0] =
-        ops::pool(context, {&bag, 1}, {reduce, dtype, reduce == STW_REDUCE_MAX ? -INFINITY : 0});
+    outputs[0] = ops::pool(context, {&bag, 1}, {reduce, dtype});
   };
 }
 

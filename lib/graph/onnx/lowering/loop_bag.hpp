@@ -1,5 +1,5 @@
 // The bag that stands for PyTorch's Loop, with the Loop's rules: a negative id counts from the end,
-// offsets are clamped as a Slice's bounds are, and the max of an empty bag is minus infinity.
+// and offsets are clamped as a Slice's bounds are. An empty bag is zeros, as in PyTorch.
 #pragma once
 
 #include "graph/graph.hpp"

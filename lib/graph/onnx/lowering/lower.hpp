@@ -14,4 +14,8 @@ void lower(Graph& graph, std::span<const ValueId> unsteady);
 // For a subgraph, whose inputs may be anything.
 Graph lowered_body(const Graph& body);
 
+// The type and shape that a Loop's body would give an output in a turn with these inputs. What
+// cannot be worked out without running it is as the body declares.
+Value expected_output(const Graph& body, std::span<const Tensor> inputs, size_t output);
+
 }  // namespace stw::graph::onnx

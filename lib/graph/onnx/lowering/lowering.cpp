@@ -24,6 +24,7 @@ void learn(Facts& facts, const Tensor& tensor, bool steady) {
   const auto [bits, width] = tensor.quantization();
   facts.dtype = bits != 0 ? stw_dtype{STW_F32} : tensor.dtype();
   facts.shape = bits != 0 ? tensor.shape().with(1, width) : tensor.shape();
+  facts.frozen = steady;
   const bool constant = steady && bits == 0 && !facts.changed && is_small(tensor.shape());
   facts.constant = constant ? tensor : Tensor();
 }
@@ -36,6 +37,13 @@ Node constant_node(ValueId output, const Tensor& value) {
 }
 
 }  // namespace
+
+bool is_among(const Node& node, std::string_view names) {
+  while (!names.empty()) {
+    if (is(node, take_word(names))) return true;
+  }
+  return false;
+}
 
 int64_t Facts::extent(int64_t axis) const {
   return shape && axis >= -ndim() && axis < ndim() ? (*shape)[axis < 0 ? axis + ndim() : axis] : -1;
@@ -58,11 +66,13 @@ Lowering::Lowering(Graph& graph, std::span<const ValueId> unsteady)
 }
 
 void Lowering::run() {
+  find_attention(*this);
   for (Node& node : graph_.nodes) {
     for (ValueId& input : node.inputs) {
       if ((*this)[input].same_as != kAbsent) input = (*this)[input].same_as;
     }
     name_ = node.name;
+    unrecorded_ = node.unrecorded;
     if (node.op->domain == Domain::kOnnx) {
       lower_onnx(std::move(node));
     } else {
@@ -91,7 +101,7 @@ void Lowering::lower_onnx(Node node) {
     } else {
       infer(*this, node);
       replaced = (!has_bodies && fold(node)) || replace_bag_loop(*this, node) ||
-                 fuse(*this, node) || translate(*this, node);
+                 stabilize(*this, node) || fuse(*this, node) || translate(*this, node);
     }
   } catch (const Error& error) {
     // The node cannot work, and will say why when it runs.
@@ -209,6 +219,11 @@ bool Lowering::is_number(ValueId value, double number) {
          static_cast<float>(number_in(tensor, "")) == static_cast<float>(number);
 }
 
+bool Lowering::is_scalar(ValueId value, double number, ValueId data) {
+  return is_number(value, number) &&
+         (*this)[value].ndim() <= std::max<int64_t>((*this)[data].ndim(), 0);
+}
+
 const Node* Lowering::made_by(ValueId value, std::string_view name) {
   const Node* node = (*this)[value].producer;
   return node && is(*node, name) && !node->from_one && !node->unrecorded ? node : nullptr;
@@ -231,7 +246,7 @@ Node& Lowering::add(Node node) {
 }
 
 Node& Lowering::emit(const Operator* op, std::span<const ValueId> inputs, ValueId output) {
-  return add({op, name_, {inputs.begin(), inputs.end()}, {output}});
+  return add({op, name_, {inputs.begin(), inputs.end()}, {output}, {}, unrecorded_});
 }
 
 Node& Lowering::emit(const char* strewn_name, std::initializer_list<ValueId> inputs,
@@ -249,6 +264,7 @@ void lower(Graph& graph, std::span<const ValueId> unsteady) {
   const auto is_onnx = [](const Node& node) { return node.op->domain == Domain::kOnnx; };
   if (std::ranges::none_of(graph.nodes, is_onnx)) return;
   Lowering lowering(graph, unsteady);
+  lowering.outermost = true;
   for (const ValueId input : graph.inputs) {
     const Value& declared = graph.values[input];
     Facts& facts = lowering[input];
@@ -268,6 +284,25 @@ Graph lowered_body(const Graph& body) {
   graph.index_base = 0;
   Lowering(graph, {}).finish();
   return graph;
+}
+
+Value expected_output(const Graph& body, std::span<const Tensor> inputs, size_t output) {
+  Graph graph = body;
+  Lowering lowering(graph, {});
+  // The number of the turn is no constant, and no shape follows from the values of floats.
+  for (size_t i = 0; i < inputs.size(); ++i)
+    learn(lowering[graph.inputs[i]], inputs[i], i > 0 && !is_floating(inputs[i].dtype()));
+  lowering.run();
+  const Facts& facts = lowering[graph.outputs[output]];
+  Value expected = body.values[body.outputs[output]];
+  if (facts.dtype != 0) expected.dtype = facts.dtype;
+  if (!facts.shape) return expected;
+  if (!expected.shape || std::ssize(*expected.shape) != facts.ndim())
+    expected.shape.emplace(facts.ndim());
+  for (int64_t axis = 0; axis < facts.ndim(); ++axis) {
+    if (facts.extent(axis) >= 0) (*expected.shape)[axis].size = facts.extent(axis);
+  }
+  return expected;
 }
 
 }  // namespace stw::graph::onnx

@@ -17,7 +17,9 @@ struct Facts {
   ValueId same_as = kAbsent;  // an earlier value that its readers take in its place
   int32_t reads = 0;          // in the given graph
   bool output = false;
-  bool changed = false;  // in place, by some node
+  bool changed = false;      // in place, by some node
+  bool frozen = false;       // it is not trained for as long as the plan holds
+  bool weighs_rows = false;  // only a MatMul reads it, on the left, as it does attention's weights
 
   int64_t ndim() const { return shape ? shape->ndim() : -1; }
   // -1 if it is unknown, or there is no such axis.
@@ -45,6 +47,8 @@ class Lowering {
   static Tensor setting(const Node& node, size_t input);
   // Whether it is a constant with one element, which is `number` within the rounding of a float.
   bool is_number(ValueId value, double number);
+  // Likewise, in a shape that adds no axes to `data`.
+  bool is_scalar(ValueId value, double number, ValueId data);
 
   // The lowered node that makes the value, if it is a call of that operator; otherwise null.
   const Node* made_by(ValueId value, std::string_view name);
@@ -57,6 +61,7 @@ class Lowering {
   void forward(const Node& node, ValueId value);
 
   std::vector<Term> terms;
+  bool outermost = false;  // whether the graph is no subgraph
 
  private:
   void lower_onnx(Node node);
@@ -70,11 +75,14 @@ class Lowering {
   Graph& graph_;
   std::deque<Facts> facts_;
   std::deque<Node> nodes_;
-  std::string name_;
+  std::string name_;  // these two are of the node that is being lowered
+  bool unrecorded_ = false;
   std::vector<ValueId> extents_;  // for each value, the one that lists its terms at run time
 };
 
 inline bool is(const Node& node, std::string_view name) { return node.op->name == name; }
+// `names` has spaces between them.
+bool is_among(const Node& node, std::string_view names);
 
 // inference.cpp: the types and shapes of an ONNX node's outputs.
 void infer(Lowering& lowering, const Node& node);
@@ -89,8 +97,16 @@ std::vector<Term> terms_of_setting(Lowering& lowering, const Node& node, size_t 
 // Of a value whose number of axes is known, and an axis from 0.
 Term extent_term(Lowering& lowering, ValueId value, int64_t axis);
 
+// stable.cpp
+
+// Sets `weighs_rows`, before any node is lowered.
+void find_attention(Lowering& lowering);
+// In attention, a row that is wholly masked gets zeros, as in PyTorch.
+const Operator* softmax_for(const Facts& result);
+
 // These emit what stands for the node, or give false and emit nothing.
 bool translate(Lowering& lowering, const Node& node);
+bool stabilize(Lowering& lowering, const Node& node);
 bool fuse(Lowering& lowering, const Node& node);
 bool replace_bag_loop(Lowering& lowering, const Node& node);
 

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "graph/onnx/lowering/lowering.hpp"
+#include "graph/onnx/operators/batch_norm.hpp"
 #include "graph/onnx/operators/shapes.hpp"
+#include "graph/onnx/schema.hpp"
 
 namespace stw::graph::onnx {
 namespace {
@@ -44,7 +46,6 @@ constexpr Twin kTwins[] = {
     {"Sign", "sign"},
     {"Sin", "sin"},
     {"Softplus", "softplus"},
-    {"Sqrt", "sqrt"},
     {"Sub", "subtract"},
     {"Tanh", "tanh"},
     {"Where", "where"},
@@ -69,6 +70,7 @@ class Translation {
       char name[20];
       bool (*rule)(Translation&);
     } kRules[] = {
+        {"BatchNormalization", by<&Translation::batch_norm>},
         {"Cast", by<&Translation::cast>},
         {"CastLike", by<&Translation::cast>},
         {"Clip", by<&Translation::clip>},
@@ -138,11 +140,35 @@ class Translation {
     return true;
   }
 
+  bool is_initializer(ValueId value) const {
+    return value != kAbsent && lowering_.graph().values[value].initializer;
+  }
+
   bool dropout() {
     const Tensor training = Lowering::setting(node_, 2);
-    const bool serving =
-        in(2) == kAbsent && (!training || number_in(training, "training_mode") == 0);
-    return serving && !is_read(1) && identity();
+    const bool never = in(2) == kAbsent && (!training || number_in(training, "training_mode") == 0);
+    if (never && !is_read(1)) return identity();
+    Node& node = lowering_.emit(node_.op, node_.inputs, out());
+    if (is_read(1)) node.outputs = node_.outputs;
+    node.attributes = node_.attributes;
+    const bool fed = lowering_.outermost && in(2) != kAbsent && !is_initializer(in(2));
+    return with(node, kOnRequestAttribute, int64_t{fed});
+  }
+
+  // A graph that reads the new statistics, or that is fed the old ones, keeps them itself.
+  bool batch_norm() {
+    if (integer("training_mode", 0) == 0 || is_read(1) || is_read(2) || !lowering_.outermost ||
+        !is_initializer(in(3)) || !is_initializer(in(4))) {
+      return false;
+    }
+    const ValueId stores[][2] = {{lowering_.add_value(), in(3)}, {lowering_.add_value(), in(4)}};
+    Node& node = lowering_.emit(&kTrackedBatchNorm, node_.inputs, out());
+    node.attributes = node_.attributes;
+    for (const auto& store : stores) {
+      node.outputs.push_back(store[0]);
+      lowering_.emit(&kStoreStatistic, store, kAbsent);
+    }
+    return true;
   }
 
   bool cast() {
@@ -193,7 +219,7 @@ class Translation {
   bool select(int64_t axis) {
     const Tensor index = lowering_.constant(in(1));
     if (!index || index.ndim() != 0 || !is_index(index.dtype()) || data_.changed ||
-        lowering_.graph().values[in(0)].initializer || lowering_[out()].output) {
+        is_initializer(in(0)) || lowering_[out()].output) {
       return false;
     }
     const int64_t extent = data_.extent(axis);
@@ -210,6 +236,9 @@ class Translation {
   bool gather() {
     const int64_t axis = integer("axis", 0);
     if (lowering_.is_quantized(in(0))) return plainly("embedding");
+    const int64_t padding = integer_of(node_.attributes, kPaddingAttribute, -1);
+    if (padding >= 0 && padding < data_.extent(0) && !data_.frozen)
+      return with(as("embedding"), "padding_index", padding);
     // A value of which nothing is known may be a quantised table that a subgraph takes.
     return data_.dtype != 0 && (select(axis) || with(as("take"), "axis", axis));
   }
@@ -236,8 +265,10 @@ class Translation {
   bool softmax() {
     const bool one_axis = lowering_.graph().opset >= kFirstSoftmaxAlongOneAxis;
     const int64_t axis = integer("axis", one_axis ? -1 : 1);
+    const Operator* op =
+        is(node_, "Softmax") ? softmax_for(lowering_[out()]) : find_strewn_operator("log_softmax");
     return (one_axis || is_last(axis)) &&
-           with(as(is(node_, "Softmax") ? "softmax" : "log_softmax"), "axis", axis);
+           with(lowering_.emit(op, node_.inputs, out()), "axis", axis);
   }
 
   bool layer_norm() {

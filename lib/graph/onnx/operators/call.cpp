@@ -113,9 +113,25 @@ Tensor Call::placed(const Tensor& tensor) const {
   return context.take_up(tensor.stream()) ? tensor : ops::transfer(context, tensor);
 }
 
+Tensor Call::with_gradient_where(const Tensor& mask, const Tensor& data) const {
+  return ops::choose(context, mask, data, data.detached());
+}
+
+Tensor Call::root(const Tensor& data) const {
+  if (!ops::wants_gradient(context, data)) return ops::sqrt(context, data);
+  return ops::sqrt(context, with_gradient_where(ops::differs(context, data, 0), data));
+}
+
 Tensor Call::positions_along(int64_t axis, int64_t ndim, int64_t count) const {
   return ops::reshape(context, ops::positions(context, count),
                       Shape::filled(ndim, 1).with(axis, count));
+}
+
+Runner bind_call(Bound bound, Tensor (*run)(const Call& call)) {
+  return [run, bound = std::move(bound)](Context& context, std::span<const Tensor> inputs,
+                                         std::span<Tensor> outputs) {
+    outputs[0] = run({context, inputs, outputs, bound});
+  };
 }
 
 Shape named_axes(std::span<const int64_t> axes, const Shape& shape) {

@@ -71,9 +71,16 @@ struct Call {
   Tensor like(const Tensor& tensor, double value) const;
   // The tensor itself if it is on the context's device, and otherwise a copy there.
   Tensor placed(const Tensor& tensor) const;
+  // The values of `data`, which get no gradient where `mask` is false: not even one that is NaN.
+  Tensor with_gradient_where(const Tensor& mask, const Tensor& data) const;
+  // The square root, whose gradient at 0 is 0, as that of PyTorch's norms is.
+  Tensor root(const Tensor& data) const;
   // 0 to `count` - 1 along one of `ndim` axes.
   Tensor positions_along(int64_t axis, int64_t ndim, int64_t count) const;
 };
+
+// `run` returns the first output.
+Runner bind_call(Bound bound, Tensor (*run)(const Call& call));
 
 // For each axis of `shape`, whether `axes` names it. None may be named twice.
 Shape named_axes(std::span<const int64_t> axes, const Shape& shape);

@@ -30,12 +30,14 @@ Tensor branch(const Call& call) {
 }
 
 // What a Loop that never turns gives for the value that it would have stacked.
-Tensor no_layers(Context& context, const Value& declared) {
+Tensor no_layers(Context& context, const Graph& body, std::span<const Tensor> inputs,
+                 size_t output) {
+  const Value layer = expected_output(body, inputs, output);
   Shape shape = {0};
-  for (const Extent& extent : declared.shape.value_or(std::vector<Extent>())) {
+  for (const Extent& extent : layer.shape.value_or(std::vector<Extent>())) {
     shape.push_back(std::max<int64_t>(extent.size, 0));
   }
-  return context.allocate(declared.dtype != 0 ? declared.dtype : stw_dtype{STW_F32}, shape);
+  return context.allocate(layer.dtype != 0 ? layer.dtype : stw_dtype{STW_F32}, shape);
 }
 
 Tensor loop(const Call& call) {
@@ -48,6 +50,7 @@ Tensor loop(const Call& call) {
   Vector<Tensor> inputs(call.inputs.begin(), call.inputs.end());
   Vector<Tensor> outputs(body.outputs.size());
   Vector<Vector<Tensor>> layers(call.outputs.size());
+  inputs[0] = ops::scalar(context, STW_I64, 0);
   inputs[1] = ops::scalar(context, STW_BOOL, 1);
   bool going = !conditional || is_true(call.setting(1));
   for (int64_t turn = 0; going && turn < turns; ++turn) {
@@ -59,7 +62,7 @@ Tensor loop(const Call& call) {
   }
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     call.outputs[i] = i < carried         ? inputs[kLoopHead + i]
-                      : layers[i].empty() ? no_layers(context, body.values[body.outputs[1 + i]])
+                      : layers[i].empty() ? no_layers(context, body, inputs, 1 + i)
                                           : ops::stack(context, layers[i], 0);
   }
   return call.outputs[0];

@@ -25,10 +25,7 @@ Runner bind_node(const Node& node, int64_t opset) {
       bound.bodies.push_back(bind_body(**body));
     }
   }
-  return [run = op.run, bound = std::move(bound)](Context& context, std::span<const Tensor> inputs,
-                                                  std::span<Tensor> outputs) {
-    outputs[0] = run({context, inputs, outputs, bound});
-  };
+  return bind_call(std::move(bound), op.run);
 }
 
 Parameter parse_parameter(std::string_view word) {

@@ -46,30 +46,53 @@ Tensor divide(const Call& call) {
       call.context, ops::subtract(call.context, call[0], truncated_remainder(call)), call[1]);
 }
 
-Tensor modulo(const Call& call) {
+// C's fmod, on the host. It is exact, which no formula with a rounded quotient is.
+Tensor floating_remainder(const Call& call) {
   Context& context = call.context;
-  if (call.integer("fmod") == 0) return ops::remainder(context, call[0], call[1]);
-  if (!is_floating(call[0].dtype())) return truncated_remainder(call);
-  const Tensor a = ops::as_type(context, call[0], STW_F64);
-  const Tensor size = ops::abs(context, a);
-  const Tensor step = ops::abs(context, ops::as_type(context, call[1], STW_F64));
-  const Tensor whole =
-      ops::multiply(context, ops::floor(context, ops::divide(context, size, step)), step);
-  const Tensor left =
-      ops::multiply(context, ops::subtract(context, size, whole), ops::sign(context, a));
-  return ops::as_type(context, ops::where(context, ops::less(context, size, step), a, left),
-                      call[0].dtype());
+  const stw_dtype dtype = call[0].dtype();
+  ops::require_type(call[1], dtype, "b");
+  const Shape shape = broadcast(call[0].shape(), call[1].shape());
+  const auto on_host = [&](size_t input) {
+    return ops::packed_on_host(ops::expand(context, call[input].detached(), shape), STW_F64);
+  };
+  const Tensor a = on_host(0);
+  const Tensor b = on_host(1);
+  const Tensor left = Tensor::allocate(nullptr, STW_F64, shape);
+  std::transform(a.data<double>(), a.data<double>() + a.size(), b.data<double>(),
+                 left.data<double>(), [](double x, double y) { return std::fmod(x, y); });
+  Tensor out = ops::as_type(context, call.placed(left), dtype);
+  if (!ops::wants_gradient(context, call[0], call[1])) return out;
+  const Tensor removed = ops::subtract(context, out, call[0].detached());
+  const Tensor derivative = ops::round(context, ops::divide(context, removed, call[1].detached()));
+  ops::record(out, {call[0], call[1]}, [derivative = ops::Saved(derivative)](ops::Backward& back) {
+    if (back.wants(0)) ops::give_summed(back, 0, back.incoming);
+    if (back.wants(1))
+      ops::give_summed(back, 1, ops::multiply(back.context, back.incoming, derivative.get()));
+  });
+  return out;
 }
+
+Tensor modulo(const Call& call) {
+  if (call.integer("fmod") == 0) return ops::remainder(call.context, call[0], call[1]);
+  return is_floating(call[0].dtype()) ? floating_remainder(call) : truncated_remainder(call);
+}
+
+Tensor square_root(const Call& call) { return call.root(call[0]); }
 
 Tensor power(const Call& call) {
   Context& context = call.context;
   const stw_dtype dtype = call[0].dtype();
   const stw_dtype working =
       dtype == call[1].dtype() && is_floating(dtype) ? dtype : stw_dtype{STW_F64};
-  return ops::as_type(context,
-                      ops::power(context, ops::as_type(context, call[0], working),
-                                 ops::as_type(context, call[1], working)),
-                      dtype);
+  Tensor base = ops::as_type(context, call[0], working);
+  const Tensor exponent = ops::as_type(context, call[1], working);
+  if (ops::wants_gradient(context, base)) {
+    // Norms are exported as roots of sums, and PyTorch gives a zero vector's norm no gradient.
+    const Tensor no_root = ops::greater_equal(context, exponent, call.like(exponent, 1));
+    base = call.with_gradient_where(
+        ops::logical_or(context, ops::differs(context, base, 0), no_root), base);
+  }
+  return ops::as_type(context, ops::power(context, base, exponent), dtype);
 }
 
 Tensor mean_of_inputs(const Call& call) {
@@ -218,7 +241,7 @@ constexpr Definition kElementwiseOperators[] = {
     {"Sin x", unary<ops::sin>, kMap},
     {"Softplus x", unary<ops::softplus>, kMap},
     {"Softsign x", softsign, kMap},
-    {"Sqrt x", unary<ops::sqrt>, kMap},
+    {"Sqrt x", square_root, kMap},
     {"Sub a b", folded<ops::subtract>, kZip},
     {"Sum inputs*", folded<ops::add>, kZip},
     {"Swish x alpha:float", swish, kMap},

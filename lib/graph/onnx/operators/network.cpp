@@ -1,5 +1,6 @@
 // The layers of dense networks.
 
+#include "graph/onnx/operators/batch_norm.hpp"
 #include "graph/onnx/operators/definition.hpp"
 #include "graph/onnx/operators/shapes.hpp"
 #include "graph/onnx/schema.hpp"
@@ -85,43 +86,6 @@ Tensor rms_norm(const Call& call) {
   return ops::multiply(context, ops::as_type(context, normal, call[1].dtype()), call[1]);
 }
 
-Tensor batch_norm(const Call& call) {
-  Context& context = call.context;
-  const Tensor data = ops::as_compute_type(context, call[0]);
-  const int64_t channel = data.ndim() == 1 ? 0 : resolve_axis(1, data.shape());
-  const Shape lined_up =
-      Shape::filled(data.ndim(), 1).with(channel, data.ndim() == 1 ? 1 : data.shape()[1]);
-  const auto by_channel = [&](const Tensor& values) {
-    return ops::reshape(context, ops::as_type(context, values, data.dtype()), lined_up);
-  };
-  // Running statistics are not weights, so they get no gradient.
-  Tensor mean = by_channel(call[3].detached());
-  Tensor variance = by_channel(call[4].detached());
-  if (call.integer("training_mode")) {
-    Axes others;
-    for (int64_t axis = 0; axis < data.ndim(); ++axis) {
-      if (axis != 1) others.push_back(axis);
-    }
-    const auto update = [&](size_t output, Tensor& running, const Tensor& terms) {
-      const Tensor current = ops::mean(context, terms, others, {true});
-      const Tensor kept = ops::multiply(context, ops::subtract(context, running, current),
-                                        call.like(data, call.real("momentum", 0.9)));
-      const Tensor next = ops::reshape(context, ops::add(context, current, kept), {-1});
-      call.give(output, ops::as_type(context, next, call[3].dtype()));
-      running = current;
-    };
-    update(1, mean, data);
-    update(2, variance, ops::square(context, ops::subtract(context, data, mean)));
-  } else if (call.wants(1)) {
-    fail(STW_ERROR_ARGUMENT, "training_mode", "it gives statistics only with training_mode");
-  }
-  const Tensor scale = ops::multiply(context, by_channel(call[1]), inverse_root(call, variance));
-  const Tensor shift =
-      ops::subtract(context, by_channel(call[2]), ops::multiply(context, mean, scale));
-  return ops::as_type(context, ops::add(context, ops::multiply(context, data, scale), shift),
-                      call[0].dtype());
-}
-
 Tensor lp_norm(const Call& call) {
   Context& context = call.context;
   const int64_t axis = call.axis(call[0], -1);
@@ -139,11 +103,12 @@ Tensor lp_norm(const Call& call) {
 Tensor dropout(const Call& call) {
   Context& context = call.context;
   const Tensor& data = call[0];
-  const bool training = call.setting(2) && call.integer(2, "training_mode") != 0;
+  const bool training = (context.training || call.integer(kOnRequestAttribute)) &&
+                        call.setting(2) && call.integer(2, "training_mode") != 0;
   const double rate = !training ? 0 : call.setting(1) ? number_in(call.setting(1), "ratio") : 0.5;
   if (!call.wants(1)) return rate == 0 ? data : ops::dropout(context, data, rate);
-  const Tensor factors =
-      ops::dropout(context, ops::constant(context, data.dtype(), data.shape(), 1), rate);
+  const Tensor ones = ops::constant(context, data.dtype(), data.shape(), 1);
+  const Tensor factors = rate == 0 ? ops::copy(context, ones) : ops::dropout(context, ones, rate);
   constexpr int64_t kFirstWithBoolMask = 10;
   call.give(1, call.bound.opset < kFirstWithBoolMask ? factors : ops::differs(context, factors, 0));
   return ops::multiply(context, data, factors);

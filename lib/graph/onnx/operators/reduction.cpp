@@ -72,13 +72,7 @@ Tensor sum_of_squares(const Call& call) {
 }
 
 Tensor l2_norm(const Call& call) {
-  Context& context = call.context;
-  const Tensor squares = sum_of(call, ops::square(context, widened(call)));
-  if (!ops::wants_gradient(context, squares)) return in_own_type(call, ops::sqrt(context, squares));
-  // As in PyTorch, the gradient at 0 is 0, where the root's is infinite.
-  const Tensor nonzero = ops::differs(context, squares, 0);
-  const Tensor roots = ops::sqrt(context, ops::choose(context, nonzero, squares, 1));
-  return in_own_type(call, ops::choose(context, nonzero, roots, 0));
+  return in_own_type(call, call.root(sum_of(call, ops::square(call.context, widened(call)))));
 }
 
 Tensor log_sum(const Call& call) {

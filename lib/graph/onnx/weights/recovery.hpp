@@ -1,0 +1,16 @@
+// Gives a graph that another program exported the weights of the model that it came from, so that
+// it trains as that model would. Its results stay the same.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace stw::graph::onnx {
+
+// `bytes` are those that the graph was read from, and `producer` is the file's. Padding rows are
+// only listed, for `apply_padding_rows`.
+void recover_weights(Graph& graph, std::string_view bytes, std::string_view producer);
+
+// Copies the running statistics that lie in a mapped file, since training writes to them.
+void own_running_statistics(Graph& graph);
+
+}  // namespace stw::graph::onnx
