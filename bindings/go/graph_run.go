@@ -51,7 +51,7 @@ func (g *Graph) RunNamed(c *Context, inputs map[string]*Tensor) (map[string]*Ten
 	return named, nil
 }
 
-// Step is a whole training step: a run, the gradients of the first output, and a step of an optimizer
+// Step is a whole training step: a run, the gradients of the loss, and a step of an optimizer
 // of [Graph.Parameters]. After a failure no parameter has changed.
 func (g *Graph) Step(c *Context, optimizer *Optimizer, inputs ...*Tensor) ([]*Tensor, error) {
 	return g.execute(c, "graph_step", operands{g.read(), optimizer.held()}, inputs, func(context raw.Context, slots *raw.Tensor, count int64) raw.Status {

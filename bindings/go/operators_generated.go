@@ -473,8 +473,11 @@ func (c *Context) RenormRows(table, indices *Tensor, maxNorm float64, options ..
 
 // QuantizeRows: Packs a floating-point table [rows, width] of finite values to 8 or 4 bits with
 // a scale and a bias for each row. The result is a u8 tensor in PyTorch's layout that remembers
-// its bits and width, in files too. Embedding operators and [Context.RowDots] decode it; others
-// see its bytes.
+// its bits and width, in files too. Every operator reads it as the f32 table that it stands for.
+// Embedding operators, [Context.RowDots], and [Context.Take] and [Context.GatherND] of rows
+// decode only what they read. [Context.Copy], [Context.Detach], [Context.Transfer] and a
+// [Context.Slice] of rows stay quantised. Any other operator decodes the whole table first, and
+// none changes it in place. Its shape, reading its elements and DLPack show the bytes.
 func (c *Context) QuantizeRows(table *Tensor, bits int) *Tensor {
 	out := new(Tensor)
 	c.produce("quantize_rows", operands{table.as("table")}, func(context raw.Context) raw.Status {

@@ -62,6 +62,12 @@ func (t *Tensor) NDim() int { return int(tensorProperty(t, raw.TensorNDim)) }
 // Shape returns the extent of each axis. A tensor with no axes holds one element.
 func (t *Tensor) Shape() []int { return t.perAxis(raw.TensorShape) }
 
+// Extent returns the size of one axis, or 0 if there is none. A negative axis counts from the end.
+// A capture fixes that size alone, where [Tensor.Shape] and [Tensor.Size] fix all.
+func (t *Tensor) Extent(axis int) int {
+	return int(tensorProperty(t, func(tensor raw.Tensor) int64 { return raw.TensorExtent(tensor, int64(axis)) }))
+}
+
 // Strides returns the step along each axis, in elements. It may be zero or negative.
 func (t *Tensor) Strides() []int { return t.perAxis(raw.TensorStrides) }
 
@@ -87,5 +93,5 @@ func (t *Tensor) String() string {
 	if err := t.Err(); err != nil {
 		return fmt.Sprintf("no tensor (%v)", err)
 	}
-	return fmt.Sprintf("%v%v", t.DType(), t.Shape())
+	return fmt.Sprintf("%v%v", t.DType(), t.perAxis(raw.TensorPeekShape))
 }

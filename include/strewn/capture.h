@@ -8,9 +8,11 @@
  *   stw_capture_output(context, "rows", rows);
  *   stw_capture_end(context, &graph);
  *
- * - Any other tensor that a call reads becomes a constant. The graph shares it, and may not change
- * it.
- * - Arguments that are no tensors are fixed, so leave a varying extent to -1 or to broadcasting.
+ * - Any other tensor that a call reads becomes a constant, which the graph shares and may not
+ *   change.
+ * - Arguments that are no tensors are fixed, and so is every extent that is read from a tensor of
+ *   the capture: a run with another is an error. `stw_tensor_shape` reads all of a tensor's, and
+ *   `stw_tensor_extent` one. Leave a varying extent to -1 or to an operator.
  * - Reading, exporting or saving an input, a parameter or a result is an error, since the graph
  *   would not repeat what is done with the values. So are backward passes and optimizer steps:
  *   `stw_graph_step` adds those.

@@ -24,7 +24,9 @@ STW_API void stw_graph_release(stw_graph* graph);
  * u32 for i64. Indices count from the base that the graph was made with, whatever the context's.
  *
  * Random nodes draw from the context's seed. While the context records, outputs have gradients as
- * eager results do. During a capture, the graph joins it.
+ * eager results do. The run then trains, if an initializer is trainable or if an input of a
+ * captured graph requires gradients. Otherwise it serves, and dropout is the identity. Outputs have
+ * memory of their own. During a capture, the graph joins it.
  *
  * A failure names the node's operator, as the eager call would. It leaves the seed as it was, but
  * what earlier nodes changed in place stays changed. */
@@ -32,10 +34,12 @@ STW_API stw_status stw_graph_run(stw_context* context, const stw_graph* graph,
                                  stw_tensor* const* inputs, int64_t input_count,
                                  stw_tensor** outputs, int64_t output_count);
 
-/* A whole training step: a recorded run, the gradients of the first output, and a step of the
- * optimizer at its present learning rate and step count. Make the optimizer from the graph's
- * trainable initializers. Gradients that are pending in the context are neither used nor cleared.
- * The outputs have no history. After a failure no parameter has changed. */
+/* A whole training step: a recorded run, the gradients of the loss, and a step of the optimizer at
+ * its present learning rate and step count. The loss is the output named "loss", or else the scalar
+ * that has gradients; docs/graphs.md has the whole rule. Make the optimizer from the graph's
+ * trainable initializers, and again when one is replaced. Gradients that are pending in the context
+ * are neither used nor cleared. The outputs have no history. After a failure no parameter has
+ * changed. */
 STW_API stw_status stw_graph_step(stw_context* context, const stw_graph* graph,
                                   stw_optimizer* optimizer, stw_tensor* const* inputs,
                                   int64_t input_count, stw_tensor** outputs, int64_t output_count);
@@ -69,12 +73,14 @@ STW_API int64_t stw_graph_ndim(const stw_graph* graph, const char* name);
 STW_API int64_t stw_graph_extent(const stw_graph* graph, const char* name, int64_t axis);
 STW_API const char* stw_graph_extent_name(const stw_graph* graph, const char* name, int64_t axis);
 
-/* The graph's own tensor, or STW_ERROR_NOT_FOUND. Later runs see what is written to it. */
+/* The graph's own tensor, or STW_ERROR_NOT_FOUND. Later runs see what is written to it. One that a
+ * file marks as trainable is frozen in runs until this call asks for it. */
 STW_API stw_status stw_graph_initializer(stw_context* context, const stw_graph* graph,
                                          const char* name, stw_tensor** out);
 
 /* Replaces it by a tensor of the same type and number of axes, which the graph then shares. A
- * quantised table counts as f32. Runs in progress finish with the old one. */
+ * quantised table counts as f32. Runs in progress finish with the old one. Graphs that were
+ * captured around this one get the new one too. */
 STW_API stw_status stw_graph_set_initializer(stw_context* context, stw_graph* graph,
                                              const char* name, const stw_tensor* tensor);
 

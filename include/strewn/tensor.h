@@ -33,12 +33,18 @@ STW_API stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, cons
 STW_API void stw_tensor_retain(stw_tensor* tensor);
 STW_API void stw_tensor_release(stw_tensor* tensor);
 
-/* Properties. A null handle gives 0 or null. The arrays live as long as the tensor. */
+/* Properties. A null handle gives 0 or null. The arrays live as long as the tensor. In a capture,
+ * reading the shape, the strides or the size fixes all of the tensor's extents in the graph. */
 STW_API stw_dtype stw_tensor_dtype(const stw_tensor* tensor);
 STW_API int64_t stw_tensor_ndim(const stw_tensor* tensor);
 STW_API const int64_t* stw_tensor_shape(const stw_tensor* tensor);
 STW_API const int64_t* stw_tensor_strides(const stw_tensor* tensor);
 STW_API int64_t stw_tensor_size(const stw_tensor* tensor); /* the number of elements */
+/* Of one axis, which alone is fixed in a capture. A negative axis counts from the end, and one that
+ * does not exist gives 0. */
+STW_API int64_t stw_tensor_extent(const stw_tensor* tensor, int64_t axis);
+/* The shape for checks and messages, on which no call may depend: a capture fixes nothing. */
+STW_API const int64_t* stw_tensor_peek_shape(const stw_tensor* tensor);
 STW_API const char* stw_tensor_device(const stw_tensor* tensor);
 STW_API stw_bool stw_tensor_is_read_only(const stw_tensor* tensor);
 /* For a quantised table, 8 or 4, and the width of its decoded rows. Otherwise both are 0. */

@@ -2,7 +2,7 @@
 
 #include "core/address_space.hpp"
 #include "ops/checks.hpp"
-#include "ops/operators.hpp"
+#include "ops/quantized.hpp"
 
 namespace stw::api {
 
@@ -29,6 +29,15 @@ void Arguments::require_device(const stw_tensor& tensor, const char* name) const
     fail(STW_ERROR_BACKEND, name, name, " is on ", device_name(tensor.storage->stream()),
          ", and the context is on ", device_name(context_.stream.get()), ": transfer it first");
   }
+}
+
+Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
+  return ops::dequantize_rows(context_, tensor(handle, name));
+}
+
+Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
+  ops::require_unquantized(Lent(&object(handle, name)), name);
+  return tensor(handle, name);
 }
 
 Tensor Arguments::moved_indices(const stw_tensor* handle, const char* name) const {

@@ -70,6 +70,15 @@ class Arguments {
     return Lent(handle);
   }
 
+  // An operator's input, for which a quantised table stands for its f32 values.
+  Lent values(const stw_tensor* handle, const char* name) const {
+    if (object(handle, name).quantization.bits != 0) return Lent(decoded(handle, name));
+    return tensor(handle, name);
+  }
+
+  // One that an operator changes.
+  Lent destination(const stw_tensor* handle, const char* name) const;
+
   // Host indices are uploaded to the context's device.
   Lent indices(const stw_tensor* handle, const char* name) const {
     const bool ready =
@@ -79,6 +88,9 @@ class Arguments {
 
   Lent optional_tensor(const stw_tensor* handle, const char* name) const {
     return handle ? tensor(handle, name) : Lent(nullptr);
+  }
+  Lent optional_values(const stw_tensor* handle, const char* name) const {
+    return handle ? values(handle, name) : Lent(nullptr);
   }
   Lent optional_indices(const stw_tensor* handle, const char* name) const {
     return handle ? indices(handle, name) : Lent(nullptr);
@@ -102,6 +114,7 @@ class Arguments {
  private:
   void require_device(const stw_tensor& tensor, const char* name) const;
   void require_untraced(const stw_tensor* handle, const char* name) const;
+  Tensor decoded(const stw_tensor* handle, const char* name) const;
   Tensor moved_indices(const stw_tensor* handle, const char* name) const;
 
   stw_context& context_;

@@ -207,7 +207,10 @@ stw_status stw_capture_output(stw_context* context, const char* name, const stw_
 
 stw_status stw_capture_end(stw_context* context, stw_graph** out) {
   return api::run(context, "capture_end", out, [&](api::Arguments) {
-    auto graph = api::graph_handle(stw::graph::Capture(api::capture_of(context)).finish());
+    const stw::graph::Capture& capture = api::capture_of(context);
+    auto graph =
+        api::graph_handle(stw::graph::Capture(capture).finish(), stw_graph::Role::kCaptured);
+    for (const auto& [value, cell] : capture.followed()) graph->follow(value, cell);
     context->capture.reset();
     return graph;
   });

@@ -113,9 +113,7 @@ stw_status stw_graph_set_trainable(stw_context* context, stw_graph* graph, const
 
 stw_status stw_graph_copy(stw_context* context, const stw_graph* graph, stw_graph** out) {
   return api::run(context, "graph_copy", out, [&](api::Arguments) {
-    auto copy = api::graph_handle(api::object(graph, "graph").copy(*context));
-    copy->set_schedule(graph->schedule());
-    return copy;
+    return stw::Ref<stw_graph>::adopt(new stw_graph(*context, api::object(graph, "graph")));
   });
 }
 

@@ -7,6 +7,7 @@
 
 namespace api = stw::api;
 namespace onnx = stw::graph::onnx;
+using Role = stw::graph::Model::Role;
 
 namespace {
 
@@ -27,7 +28,7 @@ stw_status revise(stw_context* context, const char* function, const stw_graph* g
 
 stw_status stw_graph_load(stw_context* context, const char* path, stw_graph** out) {
   return api::run(context, "graph_load", out, [&](api::Arguments) {
-    return api::graph_handle(onnx::load(api::required(path, "path")));
+    return api::graph_handle(onnx::load(api::required(path, "path")), Role::kLoaded);
   });
 }
 
@@ -36,13 +37,13 @@ stw_status stw_graph_load_bytes(stw_context* context, const void* bytes, int64_t
   return api::run(context, "graph_load_bytes", out, [&](api::Arguments) {
     stw::ops::require_count(size, "size");
     if (size > 0) api::required(bytes, "bytes");
-    return api::graph_handle(onnx::load_bytes(bytes, size));
+    return api::graph_handle(onnx::load_bytes(bytes, size), Role::kLoaded);
   });
 }
 
 stw_status stw_graph_map(stw_context* context, const char* path, stw_graph** out) {
   return api::run(context, "graph_map", out, [&](api::Arguments) {
-    return api::graph_handle(onnx::map(api::required(path, "path")));
+    return api::graph_handle(onnx::map(api::required(path, "path")), Role::kLoaded);
   });
 }
 

@@ -18,7 +18,7 @@ stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** o
   }
   return api::run_operator<api::kKnownEager>(context, "relu", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::relu(read.context(), data_in);
                                              });
 }
@@ -30,7 +30,7 @@ stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double s
   }
   return api::run_operator<api::kKnownEager>(
       context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         return ops::leaky_relu(read.context(), data_in, slope);
       });
 }
@@ -41,7 +41,7 @@ stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor*
   }
   return api::run_operator<api::kKnownEager>(context, "sigmoid", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::sigmoid(read.context(), data_in);
                                              });
 }
@@ -52,7 +52,7 @@ stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** o
   }
   return api::run_operator<api::kKnownEager>(context, "tanh", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::tanh(read.context(), data_in);
                                              });
 }
@@ -64,7 +64,7 @@ stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu
   }
   return api::run_operator<api::kKnownEager>(
       context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::GeluOptions>(options);
         return ops::gelu(read.context(), data_in, options_in);
       });
@@ -76,7 +76,7 @@ stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor
   }
   return api::run_operator<api::kKnownEager>(context, "softplus", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::softplus(read.context(), data_in);
                                              });
 }
@@ -88,7 +88,7 @@ stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate
   }
   return api::run_operator<api::kKnownEager>(context, "dropout", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::dropout(read.context(), data_in, rate);
                                              });
 }
@@ -100,8 +100,8 @@ stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* 
   }
   return api::run_operator<api::kKnownEager>(context, "add", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::add(read.context(), a_in, b_in);
                                              });
 }
@@ -113,8 +113,8 @@ stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_ten
   }
   return api::run_operator<api::kKnownEager>(context, "subtract", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::subtract(read.context(), a_in, b_in);
                                              });
 }
@@ -126,8 +126,8 @@ stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_ten
   }
   return api::run_operator<api::kKnownEager>(context, "multiply", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::multiply(read.context(), a_in, b_in);
                                              });
 }
@@ -139,8 +139,8 @@ stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tenso
   }
   return api::run_operator<api::kKnownEager>(context, "divide", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::divide(read.context(), a_in, b_in);
                                              });
 }
@@ -152,8 +152,8 @@ stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw
   }
   return api::run_operator<api::kKnownEager>(context, "floor_divide", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::floor_divide(read.context(), a_in, b_in);
                                              });
 }
@@ -165,8 +165,8 @@ stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_te
   }
   return api::run_operator<api::kKnownEager>(context, "remainder", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::remainder(read.context(), a_in, b_in);
                                              });
 }
@@ -178,8 +178,8 @@ stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor
   }
   return api::run_operator<api::kKnownEager>(context, "power", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::power(read.context(), a_in, b_in);
                                              });
 }
@@ -191,8 +191,8 @@ stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tens
   }
   return api::run_operator<api::kKnownEager>(context, "minimum", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::minimum(read.context(), a_in, b_in);
                                              });
 }
@@ -204,8 +204,8 @@ stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tens
   }
   return api::run_operator<api::kKnownEager>(context, "maximum", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::maximum(read.context(), a_in, b_in);
                                              });
 }
@@ -217,7 +217,7 @@ stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, do
   }
   return api::run_operator<api::kKnownEager>(context, "clip", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::clip(read.context(), data_in, low, high);
                                              });
 }
@@ -228,7 +228,7 @@ stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor**
   }
   return api::run_operator<api::kKnownEager>(context, "negate", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::negate(read.context(), data_in);
                                              });
 }
@@ -239,7 +239,7 @@ stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "abs", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::abs(read.context(), data_in);
                                              });
 }
@@ -250,7 +250,7 @@ stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** o
   }
   return api::run_operator<api::kKnownEager>(context, "sign", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::sign(read.context(), data_in);
                                              });
 }
@@ -262,8 +262,8 @@ stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor
   }
   return api::run_operator<api::kKnownEager>(context, "equal", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::equal(read.context(), a_in, b_in);
                                              });
 }
@@ -275,8 +275,8 @@ stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_te
   }
   return api::run_operator<api::kKnownEager>(context, "not_equal", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::not_equal(read.context(), a_in, b_in);
                                              });
 }
@@ -288,8 +288,8 @@ stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor*
   }
   return api::run_operator<api::kKnownEager>(context, "less", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::less(read.context(), a_in, b_in);
                                              });
 }
@@ -301,8 +301,8 @@ stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_t
   }
   return api::run_operator<api::kKnownEager>(context, "less_equal", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::less_equal(read.context(), a_in, b_in);
                                              });
 }
@@ -314,8 +314,8 @@ stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tens
   }
   return api::run_operator<api::kKnownEager>(context, "greater", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::greater(read.context(), a_in, b_in);
                                              });
 }
@@ -327,8 +327,8 @@ stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
-        const auto a_in = read.tensor(a, "a");
-        const auto b_in = read.tensor(b, "b");
+        const auto a_in = read.values(a, "a");
+        const auto b_in = read.values(b, "b");
         return ops::greater_equal(read.context(), a_in, b_in);
       });
 }
@@ -339,7 +339,7 @@ stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor**
   }
   return api::run_operator<api::kKnownEager>(context, "is_nan", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::is_nan(read.context(), data_in);
                                              });
 }
@@ -351,8 +351,8 @@ stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_
   }
   return api::run_operator<api::kKnownEager>(context, "logical_and", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::logical_and(read.context(), a_in, b_in);
                                              });
 }
@@ -364,8 +364,8 @@ stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_t
   }
   return api::run_operator<api::kKnownEager>(context, "logical_or", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::logical_or(read.context(), a_in, b_in);
                                              });
 }
@@ -376,7 +376,7 @@ stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_ten
   }
   return api::run_operator<api::kKnownEager>(context, "logical_not", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::logical_not(read.context(), data_in);
                                              });
 }
@@ -388,9 +388,9 @@ stw_status stw_where(stw_context* context, const stw_tensor* condition, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "where", {{out, "out"}}, [&](api::Arguments read) {
-        const auto condition_in = read.tensor(condition, "condition");
-        const auto a_in = read.tensor(a, "a");
-        const auto b_in = read.tensor(b, "b");
+        const auto condition_in = read.values(condition, "condition");
+        const auto a_in = read.values(a, "a");
+        const auto b_in = read.values(b, "b");
         return ops::where(read.context(), condition_in, a_in, b_in);
       });
 }
@@ -468,7 +468,7 @@ stw_status stw_fill(stw_context* context, stw_tensor* data, double value) {
     return api::capture(context, "fill", data, value);
   }
   return api::run_operator<api::kKnownEager>(context, "fill", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
+    const auto data_in = read.destination(data, "data");
     ops::fill(read.context(), data_in, value);
   });
 }
@@ -490,7 +490,7 @@ stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tenso
   }
   return api::run_operator<api::kKnownEager>(context, "copy_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
-    const auto out_in = read.tensor(out, "out");
+    const auto out_in = read.destination(out, "out");
     ops::copy_into(read.context(), data_in, out_in);
   });
 }
@@ -502,7 +502,7 @@ stw_status stw_cast(stw_context* context, const stw_tensor* data, stw_dtype dtyp
   }
   return api::run_operator<api::kKnownEager>(context, "cast", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::cast(read.context(), data_in, dtype);
                                              });
 }
@@ -554,7 +554,7 @@ stw_status stw_embedding_into(stw_context* context, const stw_tensor* table,
     const auto table_in = read.tensor(table, "table");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::EmbeddingOptions>(options);
-    const auto out_in = read.tensor(out, "out");
+    const auto out_in = read.destination(out, "out");
     ops::embedding_into(read.context(), table_in, indices_in, options_in, out_in);
   });
 }
@@ -572,7 +572,7 @@ stw_status stw_embedding_bag(stw_context* context, const stw_tensor* table,
         const auto table_in = read.tensor(table, "table");
         const auto indices_in = read.indices(indices, "indices");
         const auto offsets_in = read.optional_indices(offsets, "offsets");
-        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto weights_in = read.optional_values(weights, "weights");
         const auto options_in = read.options<ops::BagOptions>(options);
         return ops::embedding_bag(read.context(), table_in, indices_in, offsets_in, weights_in,
                                   reduce, options_in);
@@ -592,9 +592,9 @@ stw_status stw_embedding_bag_into(stw_context* context, const stw_tensor* table,
         const auto table_in = read.tensor(table, "table");
         const auto indices_in = read.indices(indices, "indices");
         const auto offsets_in = read.optional_indices(offsets, "offsets");
-        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto weights_in = read.optional_values(weights, "weights");
         const auto options_in = read.options<ops::BagOptions>(options);
-        const auto out_in = read.tensor(out, "out");
+        const auto out_in = read.destination(out, "out");
         ops::embedding_bag_into(read.context(), table_in, indices_in, offsets_in, weights_in,
                                 reduce, options_in, out_in);
       });
@@ -615,7 +615,7 @@ stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* const* tabl
         const auto offsets_in =
             read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
         const auto weights_in =
-            read.optional_list(weights, count, "weights", &api::Arguments::optional_tensor);
+            read.optional_list(weights, count, "weights", &api::Arguments::optional_values);
         const auto options_in = read.options<ops::BagOptions>(options);
         return ops::multi_embedding_bag(read.context(), tables_in, indices_in, offsets_in,
                                         weights_in, reduce, options_in);
@@ -638,9 +638,9 @@ stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const*
         const auto offsets_in =
             read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
         const auto weights_in =
-            read.optional_list(weights, count, "weights", &api::Arguments::optional_tensor);
+            read.optional_list(weights, count, "weights", &api::Arguments::optional_values);
         const auto options_in = read.options<ops::BagOptions>(options);
-        const auto out_in = read.tensor(out, "out");
+        const auto out_in = read.destination(out, "out");
         ops::multi_embedding_bag_into(read.context(), tables_in, indices_in, offsets_in, weights_in,
                                       reduce, options_in, out_in);
       });
@@ -652,7 +652,7 @@ stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_te
     return api::capture(context, "renorm_rows", table, indices, max_norm, options);
   }
   return api::run_operator<api::kKnownEager>(context, "renorm_rows", [&](api::Arguments read) {
-    const auto table_in = read.tensor(table, "table");
+    const auto table_in = read.destination(table, "table");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::RenormOptions>(options);
     ops::renorm_rows(read.context(), table_in, indices_in, max_norm, options_in);
@@ -666,7 +666,7 @@ stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int6
   }
   return api::run_operator<api::kKnownEager>(
       context, "quantize_rows", {{out, "out"}}, [&](api::Arguments read) {
-        const auto table_in = read.tensor(table, "table");
+        const auto table_in = read.values(table, "table");
         return ops::quantize_rows(read.context(), table_in, bits);
       });
 }
@@ -719,8 +719,8 @@ stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
   }
   return api::run_operator<api::kKnownEager>(
       context, "hash_grid", {{out, "out"}}, [&](api::Arguments read) {
-        const auto table_in = read.tensor(table, "table");
-        const auto coordinates_in = read.tensor(coordinates, "coordinates");
+        const auto table_in = read.values(table, "table");
+        const auto coordinates_in = read.values(coordinates, "coordinates");
         const auto options_in = read.options<ops::HashGridOptions>(options);
         return ops::hash_grid(read.context(), table_in, coordinates_in, options_in);
       });
@@ -738,9 +738,9 @@ stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
       context, "composite_rays",
       {{out, "out"}, {opacity, "opacity", api::kOptional}, {weights, "weights", api::kOptional}},
       [&](api::Arguments read) {
-        const auto densities_in = read.tensor(densities, "densities");
-        const auto lengths_in = read.tensor(lengths, "lengths");
-        const auto values_in = read.tensor(values, "values");
+        const auto densities_in = read.values(densities, "densities");
+        const auto lengths_in = read.values(lengths, "lengths");
+        const auto values_in = read.values(values, "values");
         const auto offsets_in = read.indices(offsets, "offsets");
         return ops::composite_rays(read.context(), densities_in, lengths_in, values_in, offsets_in,
                                    opacity != nullptr, weights != nullptr);
@@ -753,7 +753,7 @@ stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor**
   }
   return api::run_operator<api::kKnownEager>(context, "square", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::square(read.context(), data_in);
                                              });
 }
@@ -764,7 +764,7 @@ stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** o
   }
   return api::run_operator<api::kKnownEager>(context, "sqrt", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::sqrt(read.context(), data_in);
                                              });
 }
@@ -775,7 +775,7 @@ stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tens
   }
   return api::run_operator<api::kKnownEager>(context, "reciprocal", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::reciprocal(read.context(), data_in);
                                              });
 }
@@ -786,7 +786,7 @@ stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "exp", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::exp(read.context(), data_in);
                                              });
 }
@@ -797,7 +797,7 @@ stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** 
   }
   return api::run_operator<api::kKnownEager>(context, "expm1", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::expm1(read.context(), data_in);
                                              });
 }
@@ -808,7 +808,7 @@ stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "log", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::log(read.context(), data_in);
                                              });
 }
@@ -819,7 +819,7 @@ stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** 
   }
   return api::run_operator<api::kKnownEager>(context, "log1p", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::log1p(read.context(), data_in);
                                              });
 }
@@ -830,7 +830,7 @@ stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "sin", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::sin(read.context(), data_in);
                                              });
 }
@@ -841,7 +841,7 @@ stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "cos", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::cos(read.context(), data_in);
                                              });
 }
@@ -852,7 +852,7 @@ stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** ou
   }
   return api::run_operator<api::kKnownEager>(context, "erf", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::erf(read.context(), data_in);
                                              });
 }
@@ -863,7 +863,7 @@ stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** 
   }
   return api::run_operator<api::kKnownEager>(context, "floor", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::floor(read.context(), data_in);
                                              });
 }
@@ -874,7 +874,7 @@ stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** o
   }
   return api::run_operator<api::kKnownEager>(context, "ceil", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::ceil(read.context(), data_in);
                                              });
 }
@@ -885,7 +885,7 @@ stw_status stw_round(stw_context* context, const stw_tensor* data, stw_tensor** 
   }
   return api::run_operator<api::kKnownEager>(context, "round", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::round(read.context(), data_in);
                                              });
 }
@@ -917,7 +917,7 @@ stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
-    const auto out_in = read.tensor(out, "out");
+    const auto out_in = read.destination(out, "out");
     ops::take_into(read.context(), data_in, indices_in, axis, options_in, out_in);
   });
 }
@@ -946,7 +946,7 @@ stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
     const auto data_in = read.tensor(data, "data");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
-    const auto out_in = read.tensor(out, "out");
+    const auto out_in = read.destination(out, "out");
     ops::gather_nd_into(read.context(), data_in, indices_in, options_in, out_in);
   });
 }
@@ -959,7 +959,7 @@ stw_status stw_take_along_axis(stw_context* context, const stw_tensor* data,
   }
   return api::run_operator<api::kKnownEager>(
       context, "take_along_axis", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
         const auto options_in = read.options<ops::GatherOptions>(options);
         return ops::take_along_axis(read.context(), data_in, indices_in, axis, options_in);
@@ -973,8 +973,8 @@ stw_status stw_mask_select(stw_context* context, const stw_tensor* data, const s
   }
   return api::run_operator<api::kKnownEager>(
       context, "mask_select", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
-        const auto mask_in = read.tensor(mask, "mask");
+        const auto data_in = read.values(data, "data");
+        const auto mask_in = read.values(mask, "mask");
         return ops::mask_select(read.context(), data_in, mask_in);
       });
 }
@@ -985,7 +985,7 @@ stw_status stw_nonzero(stw_context* context, const stw_tensor* data, stw_tensor*
   }
   return api::run_operator<api::kKnownEager>(context, "nonzero", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::nonzero(read.context(), data_in);
                                              });
 }
@@ -1009,8 +1009,8 @@ stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_te
   }
   return api::run_operator<api::kKnownEager>(
       context, "repeat", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
-        const auto counts_in = read.tensor(counts, "counts");
+        const auto data_in = read.values(data, "data");
+        const auto counts_in = read.values(counts, "counts");
         return ops::repeat(read.context(), data_in, counts_in, axis);
       });
 }
@@ -1040,10 +1040,10 @@ stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
   }
   return api::run_operator<api::kKnownEager>(
       context, "aggregate", {{out, "out"}}, [&](api::Arguments read) {
-        const auto features_in = read.tensor(features, "features");
+        const auto features_in = read.values(features, "features");
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto neighbors_in = read.indices(neighbors, "neighbors");
-        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto weights_in = read.optional_values(weights, "weights");
         return ops::aggregate(read.context(), features_in, offsets_in, neighbors_in, weights_in,
                               reduce);
       });
@@ -1056,7 +1056,7 @@ stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64
   }
   return api::run_operator<api::kKnownEager>(
       context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto shape_in = read.integers(shape, ndim, "shape");
         return ops::reshape(read.context(), data_in, shape_in);
       });
@@ -1069,7 +1069,7 @@ stw_status stw_transpose(stw_context* context, const stw_tensor* data, const int
   }
   return api::run_operator<api::kKnownEager>(
       context, "transpose", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         return ops::transpose(read.context(), data_in, axes_in);
       });
@@ -1094,7 +1094,7 @@ stw_status stw_expand(stw_context* context, const stw_tensor* data, const int64_
   }
   return api::run_operator<api::kKnownEager>(
       context, "expand", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto shape_in = read.integers(shape, ndim, "shape");
         return ops::expand(read.context(), data_in, shape_in);
       });
@@ -1107,7 +1107,7 @@ stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t co
   }
   return api::run_operator<api::kKnownEager>(
       context, "concat", {{out, "out"}}, [&](api::Arguments read) {
-        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
+        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::values);
         return ops::concat(read.context(), parts_in, axis);
       });
 }
@@ -1119,7 +1119,7 @@ stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t cou
   }
   return api::run_operator<api::kKnownEager>(
       context, "stack", {{out, "out"}}, [&](api::Arguments read) {
-        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::tensor);
+        const auto parts_in = read.list(parts, count, "parts", &api::Arguments::values);
         return ops::stack(read.context(), parts_in, axis);
       });
 }
@@ -1131,7 +1131,7 @@ stw_status stw_split(stw_context* context, const stw_tensor* data, int64_t axis,
   }
   return api::run_operator<api::kKnownEager>(
       context, "split", api::OutputList{parts, count, "parts"}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto sizes_in = read.integer_list(sizes, count, "sizes");
         return ops::split(read.context(), data_in, axis, sizes_in);
       });
@@ -1172,8 +1172,8 @@ stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
   }
   return api::run_operator<api::kKnownEager>(
       context, "squared_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto predictions_in = read.tensor(predictions, "predictions");
-        const auto targets_in = read.tensor(targets, "targets");
+        const auto predictions_in = read.values(predictions, "predictions");
+        const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
         return ops::squared_loss(read.context(), predictions_in, targets_in, options_in);
       });
@@ -1187,8 +1187,8 @@ stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions
   }
   return api::run_operator<api::kKnownEager>(
       context, "absolute_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto predictions_in = read.tensor(predictions, "predictions");
-        const auto targets_in = read.tensor(targets, "targets");
+        const auto predictions_in = read.values(predictions, "predictions");
+        const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
         return ops::absolute_loss(read.context(), predictions_in, targets_in, options_in);
       });
@@ -1202,8 +1202,8 @@ stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
   }
   return api::run_operator<api::kKnownEager>(
       context, "huber_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto predictions_in = read.tensor(predictions, "predictions");
-        const auto targets_in = read.tensor(targets, "targets");
+        const auto predictions_in = read.values(predictions, "predictions");
+        const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::HuberLossOptions>(options);
         return ops::huber_loss(read.context(), predictions_in, targets_in, options_in);
       });
@@ -1217,8 +1217,8 @@ stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
   }
   return api::run_operator<api::kKnownEager>(
       context, "logistic_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto logits_in = read.tensor(logits, "logits");
-        const auto targets_in = read.tensor(targets, "targets");
+        const auto logits_in = read.values(logits, "logits");
+        const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
         return ops::logistic_loss(read.context(), logits_in, targets_in, options_in);
       });
@@ -1232,8 +1232,8 @@ stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
   }
   return api::run_operator<api::kKnownEager>(
       context, "poisson_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto log_rates_in = read.tensor(log_rates, "log_rates");
-        const auto targets_in = read.tensor(targets, "targets");
+        const auto log_rates_in = read.values(log_rates, "log_rates");
+        const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
         return ops::poisson_loss(read.context(), log_rates_in, targets_in, options_in);
       });
@@ -1247,8 +1247,8 @@ stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
   }
   return api::run_operator<api::kKnownEager>(
       context, "ranking_loss", {{out, "out"}}, [&](api::Arguments read) {
-        const auto positives_in = read.tensor(positives, "positives");
-        const auto negatives_in = read.tensor(negatives, "negatives");
+        const auto positives_in = read.values(positives, "positives");
+        const auto negatives_in = read.values(negatives, "negatives");
         const auto options_in = read.options<ops::RankingLossOptions>(options);
         return ops::ranking_loss(read.context(), positives_in, negatives_in, options_in);
       });
@@ -1262,9 +1262,9 @@ stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
   }
   return api::run_operator<api::kKnownEager>(
       context, "cross_entropy", {{out, "out"}}, [&](api::Arguments read) {
-        const auto logits_in = read.tensor(logits, "logits");
+        const auto logits_in = read.values(logits, "logits");
         const auto labels_in = read.indices(labels, "labels");
-        const auto class_weights_in = read.optional_tensor(class_weights, "class_weights");
+        const auto class_weights_in = read.optional_values(class_weights, "class_weights");
         const auto options_in = read.options<ops::CrossEntropyOptions>(options);
         return ops::cross_entropy(read.context(), logits_in, labels_in, class_weights_in,
                                   options_in);
@@ -1286,7 +1286,7 @@ stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axi
   }
   return api::run_operator<api::kKnownEager>(context, "softmax", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto data_in = read.tensor(data, "data");
+                                               const auto data_in = read.values(data, "data");
                                                return ops::softmax(read.context(), data_in, axis);
                                              });
 }
@@ -1298,7 +1298,7 @@ stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t
   }
   return api::run_operator<api::kKnownEager>(
       context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         return ops::log_softmax(read.context(), data_in, axis);
       });
 }
@@ -1311,9 +1311,9 @@ stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "layer_norm", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
-        const auto scale_in = read.optional_tensor(scale, "scale");
-        const auto bias_in = read.optional_tensor(bias, "bias");
+        const auto data_in = read.values(data, "data");
+        const auto scale_in = read.optional_values(scale, "scale");
+        const auto bias_in = read.optional_values(bias, "bias");
         const auto options_in = read.options<ops::LayerNormOptions>(options);
         return ops::layer_norm(read.context(), data_in, scale_in, bias_in, options_in);
       });
@@ -1326,7 +1326,7 @@ stw_status stw_l2_normalize(stw_context* context, const stw_tensor* data, int64_
   }
   return api::run_operator<api::kKnownEager>(
       context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::L2NormalizeOptions>(options);
         return ops::l2_normalize(read.context(), data_in, axis, options_in);
       });
@@ -1355,7 +1355,7 @@ stw_status stw_sort(stw_context* context, const stw_tensor* data, int64_t axis,
   }
   return api::run_operator<api::kKnownEager>(
       context, "sort", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
         return ops::sort(read.context(), data_in, axis, options_in);
       });
@@ -1368,7 +1368,7 @@ stw_status stw_argsort(stw_context* context, const stw_tensor* data, int64_t axi
   }
   return api::run_operator<api::kKnownEager>(
       context, "argsort", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
         return ops::argsort(read.context(), data_in, axis, options_in);
       });
@@ -1381,7 +1381,7 @@ stw_status stw_rank(stw_context* context, const stw_tensor* data, int64_t axis,
   }
   return api::run_operator<api::kKnownEager>(
       context, "rank", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
         return ops::rank(read.context(), data_in, axis, options_in);
       });
@@ -1399,7 +1399,7 @@ stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_ten
       context, "top_k",
       {{values, "values", api::kOptional}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto excluded_in = read.optional_indices(excluded, "excluded");
         const auto excluded_offsets_in =
             read.optional_indices(excluded_offsets, "excluded_offsets");
@@ -1432,7 +1432,7 @@ stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_tensor**
        {inverse, "inverse", api::kOptional},
        {counts, "counts", api::kOptional}},
       [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         return ops::unique(read.context(), data_in, inverse != nullptr, counts != nullptr);
       });
 }
@@ -1445,7 +1445,7 @@ stw_status stw_bincount(stw_context* context, const stw_tensor* ids, const stw_t
   return api::run_operator<api::kKnownEager>(
       context, "bincount", {{out, "out"}}, [&](api::Arguments read) {
         const auto ids_in = read.indices(ids, "ids");
-        const auto weights_in = read.optional_tensor(weights, "weights");
+        const auto weights_in = read.optional_values(weights, "weights");
         return ops::bincount(read.context(), ids_in, weights_in, bins);
       });
 }
@@ -1457,7 +1457,7 @@ stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis
   }
   return api::run_operator<api::kKnownEager>(
       context, "cumsum", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::CumsumOptions>(options);
         return ops::cumsum(read.context(), data_in, axis, options_in);
       });
@@ -1471,8 +1471,8 @@ stw_status stw_searchsorted(stw_context* context, const stw_tensor* sorted,
   }
   return api::run_operator<api::kKnownEager>(
       context, "searchsorted", {{out, "out"}}, [&](api::Arguments read) {
-        const auto sorted_in = read.tensor(sorted, "sorted");
-        const auto values_in = read.tensor(values, "values");
+        const auto sorted_in = read.values(sorted, "sorted");
+        const auto values_in = read.values(values, "values");
         const auto options_in = read.options<ops::SearchsortedOptions>(options);
         return ops::searchsorted(read.context(), sorted_in, values_in, options_in);
       });
@@ -1493,8 +1493,8 @@ stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tenso
   }
   return api::run_operator<api::kKnownEager>(context, "matmul", {{out, "out"}},
                                              [&](api::Arguments read) {
-                                               const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::matmul(read.context(), a_in, b_in);
                                              });
 }
@@ -1506,9 +1506,9 @@ stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_te
   }
   return api::run_operator<api::kKnownEager>(
       context, "linear", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
-        const auto weight_in = read.tensor(weight, "weight");
-        const auto bias_in = read.optional_tensor(bias, "bias");
+        const auto data_in = read.values(data, "data");
+        const auto weight_in = read.values(weight, "weight");
+        const auto bias_in = read.optional_values(bias, "bias");
         const auto options_in = read.options<ops::LinearOptions>(options);
         return ops::linear(read.context(), data_in, weight_in, bias_in, options_in);
       });
@@ -1521,11 +1521,11 @@ stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const s
     return api::capture(context, "linear_into", data, weight, bias, options, out);
   }
   return api::run_operator<api::kKnownEager>(context, "linear_into", [&](api::Arguments read) {
-    const auto data_in = read.tensor(data, "data");
-    const auto weight_in = read.tensor(weight, "weight");
-    const auto bias_in = read.optional_tensor(bias, "bias");
+    const auto data_in = read.values(data, "data");
+    const auto weight_in = read.values(weight, "weight");
+    const auto bias_in = read.optional_values(bias, "bias");
     const auto options_in = read.options<ops::LinearOptions>(options);
-    const auto out_in = read.tensor(out, "out");
+    const auto out_in = read.destination(out, "out");
     ops::linear_into(read.context(), data_in, weight_in, bias_in, options_in, out_in);
   });
 }
@@ -1538,7 +1538,7 @@ stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_ten
   return api::run_operator<api::kKnownEager>(context, "row_dots", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto a_in = read.tensor(a, "a");
-                                               const auto b_in = read.tensor(b, "b");
+                                               const auto b_in = read.values(b, "b");
                                                return ops::row_dots(read.context(), a_in, b_in);
                                              });
 }
@@ -1550,7 +1550,7 @@ stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
   }
   return api::run_operator<api::kKnownEager>(
       context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
         return ops::pairwise_dots(read.context(), data_in, options_in);
       });
@@ -1567,7 +1567,7 @@ stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* 
   }
   return api::run_operator<api::kKnownEager>(
       context, "sum", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::sum(read.context(), data_in, axes_in, options_in);
@@ -1581,7 +1581,7 @@ stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t*
   }
   return api::run_operator<api::kKnownEager>(
       context, "mean", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::mean(read.context(), data_in, axes_in, options_in);
@@ -1595,7 +1595,7 @@ stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t*
   }
   return api::run_operator<api::kKnownEager>(
       context, "prod", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::prod(read.context(), data_in, axes_in, options_in);
@@ -1609,7 +1609,7 @@ stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* 
   }
   return api::run_operator<api::kKnownEager>(
       context, "min", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::min(read.context(), data_in, axes_in, options_in);
@@ -1623,7 +1623,7 @@ stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* 
   }
   return api::run_operator<api::kKnownEager>(
       context, "max", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::max(read.context(), data_in, axes_in, options_in);
@@ -1637,7 +1637,7 @@ stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis
   }
   return api::run_operator<api::kKnownEager>(
       context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::argmin(read.context(), data_in, axis, options_in);
       });
@@ -1650,7 +1650,7 @@ stw_status stw_argmax(stw_context* context, const stw_tensor* data, int64_t axis
   }
   return api::run_operator<api::kKnownEager>(
       context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::ReductionOptions>(options);
         return ops::argmax(read.context(), data_in, axis, options_in);
       });
@@ -1668,9 +1668,9 @@ stw_status stw_index_copy(stw_context* context, const stw_tensor* data, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_copy", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::index_copy(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
@@ -1684,9 +1684,9 @@ stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data, const 
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_copy_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::index_copy_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
@@ -1700,9 +1700,9 @@ stw_status stw_index_add(stw_context* context, const stw_tensor* data, const stw
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_add", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::index_add(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
@@ -1716,9 +1716,9 @@ stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data, const s
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_add_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::index_add_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
@@ -1732,9 +1732,9 @@ stw_status stw_index_fill(stw_context* context, const stw_tensor* data, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_fill", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto value_in = read.tensor(value, "value");
+        const auto value_in = read.values(value, "value");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::index_fill(read.context(), data_in, indices_in, value_in, axis, options_in);
       });
@@ -1748,9 +1748,9 @@ stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data, const 
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_fill_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto value_in = read.tensor(value, "value");
+        const auto value_in = read.values(value, "value");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::index_fill_inplace(read.context(), data_in, indices_in, value_in, axis, options_in);
       });
@@ -1764,9 +1764,9 @@ stw_status stw_index_reduce(stw_context* context, const stw_tensor* data, const 
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_reduce", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::index_reduce(read.context(), data_in, indices_in, source_in, axis, reduce,
                                  options_in);
@@ -1783,9 +1783,9 @@ stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
   }
   return api::run_operator<api::kKnownEager>(
       context, "index_reduce_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::index_reduce_inplace(read.context(), data_in, indices_in, source_in, axis, reduce,
                                   options_in);
@@ -1800,9 +1800,9 @@ stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "scatter_nd", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::scatter_nd(read.context(), data_in, indices_in, source_in, reduce, options_in);
       });
@@ -1816,9 +1816,9 @@ stw_status stw_scatter_nd_inplace(stw_context* context, stw_tensor* data, const 
   }
   return api::run_operator<api::kKnownEager>(
       context, "scatter_nd_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::scatter_nd_inplace(read.context(), data_in, indices_in, source_in, reduce, options_in);
       });
@@ -1834,9 +1834,9 @@ stw_status stw_scatter_along_axis(stw_context* context, const stw_tensor* data,
   }
   return api::run_operator<api::kKnownEager>(
       context, "scatter_along_axis", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         return ops::scatter_along_axis(read.context(), data_in, indices_in, source_in, axis, reduce,
                                        options_in);
@@ -1853,9 +1853,9 @@ stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data
   }
   return api::run_operator<api::kKnownEager>(
       context, "scatter_along_axis_inplace", [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.destination(data, "data");
         const auto indices_in = read.indices(indices, "indices");
-        const auto source_in = read.tensor(source, "source");
+        const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
         ops::scatter_along_axis_inplace(read.context(), data_in, indices_in, source_in, axis,
                                         reduce, options_in);
@@ -1889,7 +1889,7 @@ stw_status stw_segment_reduce(stw_context* context, const stw_tensor* data,
   return api::run_operator<api::kKnownEager>(
       context, "segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto order_in = read.optional_indices(order, "order");
         const auto options_in = read.options<ops::SegmentOptions>(options);
@@ -1909,7 +1909,7 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
   return api::run_operator<api::kKnownEager>(
       context, "unsorted_segment_reduce", {{out, "out"}, {positions, "positions", api::kOptional}},
       [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto ids_in = read.indices(ids, "ids");
         const auto options_in = read.options<ops::SegmentOptions>(options);
         return ops::unsorted_segment_reduce(read.context(), data_in, ids_in, segments, reduce,
@@ -1925,7 +1925,7 @@ stw_status stw_segment_softmax(stw_context* context, const stw_tensor* data,
   }
   return api::run_operator<api::kKnownEager>(
       context, "segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto order_in = read.optional_indices(order, "order");
         return ops::segment_softmax(read.context(), data_in, offsets_in, order_in);
@@ -1939,7 +1939,7 @@ stw_status stw_unsorted_segment_softmax(stw_context* context, const stw_tensor* 
   }
   return api::run_operator<api::kKnownEager>(
       context, "unsorted_segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto data_in = read.values(data, "data");
         const auto ids_in = read.indices(ids, "ids");
         return ops::unsorted_segment_softmax(read.context(), data_in, ids_in, segments);
       });

@@ -14,6 +14,17 @@ struct BorrowOptions {
   stw_bool read_only = 0;
 };
 
+constexpr uint8_t kAllAxes = UINT8_MAX;
+static_assert(STW_MAX_NDIM <= 8);
+
+// Whether the handle is valid. The flags are written only once, since threads share weights.
+bool note_read(const stw_tensor* tensor, uint8_t axes) {
+  if (!is_valid(tensor)) return false;
+  if ((tensor->axes_read.load(std::memory_order_relaxed) & axes) != axes)
+    tensor->axes_read.fetch_or(axes, std::memory_order_relaxed);
+  return true;
+}
+
 }  // namespace
 
 stw_status stw_tensor_create(stw_context* context, stw_dtype dtype, const int64_t* shape,
@@ -53,18 +64,32 @@ void stw_tensor_release(stw_tensor* tensor) { api::release(tensor); }
 stw_dtype stw_tensor_dtype(const stw_tensor* tensor) {
   return is_valid(tensor) ? tensor->dtype : 0;
 }
-int64_t stw_tensor_size(const stw_tensor* tensor) { return is_valid(tensor) ? tensor->size : 0; }
+int64_t stw_tensor_size(const stw_tensor* tensor) {
+  return note_read(tensor, kAllAxes) ? tensor->size : 0;
+}
 
 int64_t stw_tensor_ndim(const stw_tensor* tensor) {
   return is_valid(tensor) ? tensor->shape.ndim() : 0;
 }
 
 const int64_t* stw_tensor_shape(const stw_tensor* tensor) {
+  return note_read(tensor, kAllAxes) ? tensor->shape.data() : nullptr;
+}
+
+const int64_t* stw_tensor_peek_shape(const stw_tensor* tensor) {
   return is_valid(tensor) ? tensor->shape.data() : nullptr;
 }
 
+int64_t stw_tensor_extent(const stw_tensor* tensor, int64_t axis) {
+  const int64_t ndim = stw_tensor_ndim(tensor);
+  if (axis < -ndim || axis >= ndim) return 0;
+  if (axis < 0) axis += ndim;
+  note_read(tensor, static_cast<uint8_t>(1U << axis));
+  return tensor->shape[axis];
+}
+
 const int64_t* stw_tensor_strides(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->strides.data() : nullptr;
+  return note_read(tensor, kAllAxes) ? tensor->strides.data() : nullptr;
 }
 
 const char* stw_tensor_device(const stw_tensor* tensor) {

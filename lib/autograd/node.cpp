@@ -31,6 +31,16 @@ void Node::fail_retired() const {
        " was replaced when rows were added or dropped: train the new one");
 }
 
+void Node::require_not_bypassed(bool has_gradient) const {
+  if (!bypass_ || !bypass_->load(std::memory_order_relaxed)) return;
+  if (!has_gradient) {
+    fail(STW_ERROR_AUTOGRAD, "optimizer", "the parameter of shape ", shape_,
+         " has no gradient, since the loss came from a graph in which it was replaced, moved or "
+         "copied: make the optimizer from that graph's present parameters");
+  }
+  bypass_->store(false, std::memory_order_relaxed);
+}
+
 void Backward::give(size_t input, Tensor gradient) {
   Saved& sum = sinks_[input]->dense;
   sum = sum ? arithmetic_.add(context, sum.get(), gradient) : std::move(gradient);
@@ -65,7 +75,9 @@ void set_requires_grad(const Tensor& tensor, bool requires_grad) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");
   }
-  tensor.set_history(Ref<History>::adopt(requires_grad ? new Node(tensor) : nullptr));
+  auto node = Ref<Node>::adopt(requires_grad ? new Node(tensor) : nullptr);
+  if (node) node->bypass_ = std::make_shared<Bypass>(false);
+  tensor.set_history(Ref<History>::adopt(node.leak()));
 }
 
 }  // namespace stw::autograd

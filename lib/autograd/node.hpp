@@ -6,6 +6,7 @@
 //   }
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "autograd/gradient.hpp"
@@ -13,6 +14,10 @@
 namespace stw::autograd {
 
 class Backward;
+
+// Set when a backward pass goes through a graph in which another tensor has taken a parameter's
+// place.
+using Bypass = std::atomic<bool>;
 
 class Node : public History, public Cached {
  public:
@@ -38,6 +43,11 @@ class Node : public History, public Cached {
     if (retired_.load(std::memory_order_relaxed)) fail_retired();
   }
 
+  // Of a parameter.
+  const std::shared_ptr<Bypass>& bypass() const { return bypass_; }
+  // For an optimizer's step, which fails if the parameter was bypassed and has no gradient.
+  void require_not_bypassed(bool has_gradient) const;
+
   // Null for an input that requires no gradient.
   std::span<const Ref<Node>> inputs() const { return inputs_; }
   void set_inputs(std::span<const Tensor> inputs);
@@ -47,6 +57,8 @@ class Node : public History, public Cached {
   virtual void pass(Backward& /*back*/, const RowGradient& /*term*/) const {}
 
  private:
+  friend void set_requires_grad(const Tensor& tensor, bool requires_grad);
+
   void destroy_self() final;
   [[noreturn]] void fail_retired() const;
 
@@ -54,6 +66,7 @@ class Node : public History, public Cached {
   stw_dtype dtype_;
   int64_t depth_ = 0;
   Vector<Ref<Node>> inputs_;
+  std::shared_ptr<Bypass> bypass_;
   Node* next_to_destroy_ = nullptr;
   std::atomic<bool> retired_{false};
 };

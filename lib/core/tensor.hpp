@@ -40,6 +40,8 @@ struct stw_tensor final : stw::Handle {
   stw::Strides strides;
   int64_t size;
   bool packed = true;
+  // A bit for each axis whose size the C API has given out. A capture fixes those sizes.
+  mutable std::atomic<uint8_t> axes_read{0};
   stw::Quantization quantization;
   stw::Ref<stw::History> history;
 };

@@ -1,12 +1,18 @@
 #include "graph/capture.hpp"
 
-#include "autograd/node.hpp"
+#include "graph/extent_check.hpp"
 #include "graph/model.hpp"
 #include "graph/plan.hpp"
 #include "graph/uses.hpp"
 
 namespace stw::graph {
 namespace {
+
+// A sweep for tensors that the caller has let go visits all that are known. So one is due only
+// after work in proportion to those, counted in entries: so many for a tensor, and one for so many
+// bytes.
+constexpr int64_t kWorkOfTensor = 16;
+constexpr int64_t kBytesPerWork = 1024;
 
 bool has_nodes_of(const Graph& graph, Domain domain) {
   return std::ranges::any_of(graph.nodes,
@@ -47,6 +53,8 @@ class Capture::Undo {
     std::erase_if(capture_.known_,
                   [&](const auto& entry) { return entry.second.value >= values_; });
     std::erase_if(capture_.names_, [&](const auto& entry) { return entry.second >= values_; });
+    std::erase_if(capture_.followed_, [&](const auto& entry) { return entry.first >= values_; });
+    capture_.joined_outputs_.resize(joined_outputs_);
   }
 
  private:
@@ -55,6 +63,7 @@ class Capture::Undo {
   decltype(Context::seed) seed_;
   int exceptions_ = std::uncaught_exceptions();
   size_t nodes_ = capture_.graph_.nodes.size(), outputs_ = capture_.graph_.outputs.size();
+  size_t joined_outputs_ = capture_.joined_outputs_.size();
   int64_t values_ = std::ssize(capture_.graph_.values);
 };
 
@@ -79,6 +88,23 @@ ValueId Capture::add_value(Value value) {
   return static_cast<ValueId>(graph_.values.size() - 1);
 }
 
+void Capture::remember(const Tensor& tensor, ValueId value, Origin origin) {
+  if (known_.insert_or_assign(tensor.get(), Known{tensor, value, origin}).second)
+    tensor.get()->axes_read.store(0, std::memory_order_relaxed);
+  work_since_sweep_ += kWorkOfTensor + tensor.bytes() / kBytesPerWork;
+}
+
+// Whatever the caller has made of a size is part of the graph, and may hold for that size only.
+void Capture::fix_read_extents(const Known& known) {
+  const unsigned axes = known.tensor.get()->axes_read.load(std::memory_order_relaxed);
+  if (axes == 0) return;
+  auto& shape = graph_.values[known.value].shape;
+  if (!shape || std::ssize(*shape) != known.tensor.ndim()) shape.emplace(known.tensor.ndim());
+  for (int64_t axis = 0; axis < known.tensor.ndim(); ++axis) {
+    if ((axes >> axis & 1U) != 0) (*shape)[axis] = {logical_extent(known.tensor, axis), {}, true};
+  }
+}
+
 ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value value) {
   require_free_name(name);
   if (known_.contains(tensor.get())) {
@@ -87,7 +113,7 @@ ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value v
   }
   const ValueId id = add_value(std::move(value));
   names_.emplace(name, id);
-  known_[tensor.get()] = {tensor, id, Origin::kOwn};
+  remember(tensor, id, Origin::kOwn);
   return id;
 }
 
@@ -108,9 +134,8 @@ void Capture::add_output(std::string_view name, const Tensor& tensor) {
   const Undo undo(*this);
   require_free_name(name);
   ValueId value = value_of(tensor);
-  const auto is_output = std::ranges::count(graph_.outputs, value) > 0;
-  if (is_output || graph_.values[value].initializer ||
-      std::ranges::count(graph_.inputs, value) > 0) {
+  const auto named = names_.find(graph_.values[value].name);
+  if (graph_.values[value].initializer || (named != names_.end() && named->second == value)) {
     // A value has one name.
     const ValueId source = std::exchange(value, add_value(like(tensor, {})));
     graph_.nodes.push_back({find_strewn_operator("copy"), {}, {source}, {value}});
@@ -129,7 +154,7 @@ ValueId Capture::value_of(const Tensor& tensor) {
   require_leaf(tensor);
   const char* name = tensor.requires_grad() ? "parameter" : "constant";
   const ValueId value = add_value({name, tensor.dtype(), {}, tensor});
-  known_[tensor.get()] = {tensor, value, Origin::kConstant};
+  remember(tensor, value, Origin::kConstant);
   return value;
 }
 
@@ -152,7 +177,13 @@ void Capture::prepare(const Context& context) {
   if (context.index_base != graph_.index_base) {
     fail(STW_ERROR_ARGUMENT, "context", "the index base has changed since the capture began");
   }
-  std::erase_if(known_, [](const auto& entry) { return entry.second.tensor.is_sole_handle(); });
+  if (work_since_sweep_ < std::ssize(known_)) return;
+  work_since_sweep_ = 0;
+  std::erase_if(known_, [&](const auto& entry) {
+    if (!entry.second.tensor.is_sole_handle()) return false;
+    fix_read_extents(entry.second);
+    return true;
+  });
 }
 
 void Capture::add_result(Tensor& result, ValueId value, std::span<const Tensor> inputs) {
@@ -163,7 +194,7 @@ void Capture::add_result(Tensor& result, ValueId value, std::span<const Tensor> 
   const bool of_constant = std::ranges::any_of(inputs, [&](const Tensor& input) {
     return input && &input.storage() == &result.storage() && origin_of(input) != Origin::kOwn;
   });
-  known_[result.get()] = {result, value, of_constant ? Origin::kViewOfConstant : Origin::kOwn};
+  remember(result, value, of_constant ? Origin::kViewOfConstant : Origin::kOwn);
 }
 
 void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
@@ -177,6 +208,7 @@ void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
   node.unrecorded = recording_ && !context.recording;
   // The node comes first, so that nothing can fail after a change in place.
   Node& added = graph_.nodes.emplace_back(std::move(node));
+  const TrainingScope as_eager(context, true);
   added.op->bind(added, 0)(context, inputs, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (added.outputs[i] == kAbsent) continue;
@@ -185,58 +217,123 @@ void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
   }
 }
 
+void Capture::require_joinable(const Graph& joined) const {
+  if (joined.index_base != graph_.index_base && has_nodes_of(joined, Domain::kStrewn)) {
+    fail(STW_ERROR_ARGUMENT, "graph", "graph counts indices from ", joined.index_base,
+         ", and the capture from ", graph_.index_base);
+  }
+  if (has_nodes_of(joined, Domain::kOnnx) && joined.opset != graph_.opset &&
+      has_nodes_of(graph_, Domain::kOnnx)) {
+    fail(STW_ERROR_ARGUMENT, "graph", "graph has ONNX opset ", joined.opset,
+         ", and the capture already holds one of opset ", graph_.opset);
+  }
+}
+
+// Gives the value here for each of the joined graph's.
+std::vector<ValueId> Capture::join_values(const Model& model, const Graph& joined,
+                                          std::span<const Tensor> inputs) {
+  std::vector<ValueId> ids(joined.values.size(), kAbsent);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);
+    const Value& declared = joined.values[joined.inputs[i]];
+    // The extents that it declares are fixed here too.
+    for (size_t axis = 0; declared.shape && axis < declared.shape->size(); ++axis) {
+      if ((*declared.shape)[axis].size >= 0)
+        inputs[i].get()->axes_read |= static_cast<uint8_t>(1U << axis);
+    }
+    if (declared.dtype == 0 || declared.dtype == inputs[i].dtype()) continue;
+    const ValueId narrow = std::exchange(id, add_value({"cast", declared.dtype}));
+    graph_.nodes.push_back({find_strewn_operator("cast"), {}, {narrow}, {id}});
+    graph_.nodes.back().attributes.set("dtype", declared.dtype);
+  }
+  for (ValueId value = 0; value < std::ssize(ids); ++value) {
+    if (ids[value] != kAbsent) continue;
+    const Tensor& tensor = joined.values[value].initializer;
+    const auto found = known_.find(tensor.get());
+    ids[value] = found != known_.end() ? found->second.value : add_value(joined.values[value]);
+    if (tensor) remember(tensor, ids[value], Origin::kOwn);
+    if (tensor && graph_.values[ids[value]].initializer)
+      followed_.emplace(ids[value], model.cell_of(value));
+    if (found != known_.end() || !graph_.values.back().shape) continue;
+    // Its own checks are among its nodes.
+    for (Extent& extent : *graph_.values.back().shape) extent.read = false;
+  }
+  return ids;
+}
+
+// Nodes that surround other parts train with the whole graph.
+void Capture::join_nodes(std::vector<Node> nodes, std::span<const ValueId> ids, bool unrecorded,
+                         bool own_part) {
+  std::unordered_map<int64_t, int64_t> parts;
+  if (!own_part || std::ranges::any_of(nodes, [](const Node& node) { return node.part != 0; }))
+    parts[0] = 0;
+  for (Node& node : nodes) {
+    for (std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
+      for (ValueId& value : *values) value = value == kAbsent ? kAbsent : ids[value];
+    }
+    if (!parts.contains(node.part)) parts[node.part] = ++parts_;
+    node.part = parts[node.part];
+    node.unrecorded |= unrecorded;
+    graph_.nodes.push_back(std::move(node));
+  }
+}
+
 void Capture::call(Context& context, const Model& model, std::span<const Tensor> inputs,
                    std::span<Tensor> outputs) {
   const Undo undo(*this, &context);
   prepare(context);
   Graph joined = model.snapshot();
-  if (joined.index_base != graph_.index_base && has_nodes_of(joined, Domain::kStrewn)) {
-    fail(STW_ERROR_ARGUMENT, "graph", "graph counts indices from ", joined.index_base,
-         ", and the capture from ", graph_.index_base);
-  }
-  const bool has_onnx = has_nodes_of(joined, Domain::kOnnx);
-  if (has_onnx && joined.opset != graph_.opset && has_nodes_of(graph_, Domain::kOnnx)) {
-    fail(STW_ERROR_ARGUMENT, "graph", "graph has ONNX opset ", joined.opset,
-         ", and the capture already holds one of opset ", graph_.opset);
-  }
+  require_joinable(joined);
   const Uses uses(joined);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (uses.is_changed(joined.inputs[i])) require_own(inputs[i]);
   }
   model.run(context, inputs, outputs);
 
-  if (has_onnx) graph_.opset = joined.opset;
+  if (has_nodes_of(joined, Domain::kOnnx)) graph_.opset = joined.opset;
   for (const auto& [key, text] : joined.metadata.entries()) {
     if (!graph_.metadata.find(key)) graph_.metadata.set(key, text);
   }
   for (const auto& [name, stored] : joined.key_maps.entries()) {
     if (!graph_.key_maps.find(name)) graph_.key_maps.set(name, stored);
   }
-  std::vector<ValueId> ids(joined.values.size(), kAbsent);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);
-    const stw_dtype declared = joined.values[joined.inputs[i]].dtype;
-    if (declared == 0 || declared == inputs[i].dtype()) continue;
-    const ValueId narrow = std::exchange(id, add_value({"cast", declared}));
-    graph_.nodes.push_back({find_strewn_operator("cast"), {}, {narrow}, {id}});
-    graph_.nodes.back().attributes.set("dtype", declared);
-  }
-  for (size_t i = 0; i < ids.size(); ++i) {
-    if (ids[i] != kAbsent) continue;
-    const Tensor tensor = joined.values[i].initializer;
-    const auto found = known_.find(tensor.get());
-    ids[i] = found != known_.end() ? found->second.value : add_value(joined.values[i]);
-    if (tensor) known_[tensor.get()] = {tensor, ids[i], Origin::kOwn};
-  }
-  for (Node& node : joined.nodes) {
-    for (std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
-      for (ValueId& value : *values) value = value == kAbsent ? kAbsent : ids[value];
+  const std::vector<ValueId> ids = join_values(model, joined, inputs);
+  const bool unrecorded = recording_ && !context.recording;
+  join_nodes(std::move(joined.nodes), ids, unrecorded, !model.trains_for(inputs));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    ValueId value = ids[joined.outputs[i]];
+    if (uses.producer(joined.outputs[i]) < 0) {
+      const ValueId source = std::exchange(value, add_value(like(outputs[i], "copy")));
+      graph_.nodes.push_back({find_strewn_operator("copy"), {}, {source}, {value}, {}, unrecorded});
+    } else if (uses.is_outside(joined.outputs[i])) {
+      joined_outputs_.push_back(value);
     }
-    node.unrecorded |= recording_ && !context.recording;
-    graph_.nodes.push_back(std::move(node));
+    add_result(outputs[i], value, inputs);
   }
-  for (size_t i = 0; i < outputs.size(); ++i)
-    add_result(outputs[i], ids[joined.outputs[i]], inputs);
+}
+
+// Adds a check of each extent that was read, right after its value is made. And an output of a
+// joined graph has memory of its own, which takes a copy only if it is changed in place here.
+void Capture::complete_nodes() {
+  const Uses uses(graph_);
+  std::vector<uint8_t> copied(graph_.values.size(), false);
+  for (const ValueId value : joined_outputs_) copied[value] = uses.is_changed(value);
+  std::vector<Node> given = std::exchange(graph_.nodes, {});
+  for (ValueId value = 0; value < std::ssize(copied); ++value) {
+    if (graph_.values[value].initializer) add_extent_checks(graph_, value);
+  }
+  for (Node& node : given) {
+    const size_t place = graph_.nodes.size();
+    const std::vector<ValueId> outputs = graph_.nodes.emplace_back(std::move(node)).outputs;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i] == kAbsent) continue;
+      if (copied[outputs[i]]) {
+        const ValueId view = graph_.nodes[place].outputs[i] = add_value(graph_.values[outputs[i]]);
+        graph_.nodes.push_back({find_strewn_operator("copy"), {}, {view}, {outputs[i]}});
+      }
+      add_extent_checks(graph_, outputs[i]);
+    }
+  }
 }
 
 // The caller's names stay. Then initializers keep theirs, and then the rest, or they get a number.
@@ -251,6 +348,8 @@ void Capture::name_values() {
 }
 
 Graph Capture::finish() && {
+  for (const auto& entry : known_) fix_read_extents(entry.second);
+  complete_nodes();
   name_values();
   return std::move(graph_);
 }

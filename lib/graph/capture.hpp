@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "graph/graph.hpp"
+#include "graph/initializers.hpp"
 
 namespace stw::graph {
 
@@ -29,6 +30,10 @@ class Capture {
 
   Graph finish() &&;
 
+  using Cells = std::unordered_map<ValueId, std::shared_ptr<Initializers::Cell>>;
+  // The initializers that came with graphs that joined it.
+  const Cells& followed() const { return followed_; }
+
  private:
   class Undo;
   enum class Origin : uint8_t { kConstant, kViewOfConstant, kOwn };
@@ -40,6 +45,8 @@ class Capture {
   };
 
   void prepare(const Context& context);
+  void remember(const Tensor& tensor, ValueId value, Origin origin);
+  void fix_read_extents(const Known& known);
   void require_free_name(std::string_view name) const;
   void require_own(const Tensor& destination) const;
   Origin origin_of(const Tensor& tensor) const;
@@ -47,12 +54,22 @@ class Capture {
   ValueId add_source(std::string_view name, const Tensor& tensor, Value value);
   ValueId value_of(const Tensor& tensor);
   void add_result(Tensor& result, ValueId value, std::span<const Tensor> inputs);
+  void require_joinable(const Graph& joined) const;
+  std::vector<ValueId> join_values(const Model& model, const Graph& joined,
+                                   std::span<const Tensor> inputs);
+  void join_nodes(std::vector<Node> nodes, std::span<const ValueId> ids, bool unrecorded,
+                  bool own_part);
+  void complete_nodes();
   void name_values();
 
   Graph graph_;
   bool recording_;  // at the start
   std::unordered_map<const stw_tensor*, Known> known_;
   std::unordered_map<std::string, ValueId> names_;  // those that the caller gave
+  Cells followed_;
+  std::vector<ValueId> joined_outputs_;
+  int64_t parts_ = 0;
+  int64_t work_since_sweep_ = 0;  // of `known_`
 };
 
 }  // namespace stw::graph

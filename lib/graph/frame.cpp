@@ -40,7 +40,7 @@ void Frame::execute(const Program::Step& step, Context& context) {
   Slot argument = step.arguments;
   for (const Slot operand : step.operands) lend(argument++, slots_[operand]);
   context.recording = recording_ && !step.unrecorded;
-  context.training = training_ && !step.unrecorded;
+  context.training = training_ && !step.serves;
   context.index_base = step.from_one ? 1 : 0;
   context.function = step.function;
   try {

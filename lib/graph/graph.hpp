@@ -29,6 +29,7 @@ constexpr ValueId kAbsent = -1;  // an optional input or output that is left out
 struct Extent {
   int64_t size = -1;
   std::string name;
+  bool read = false;  // it is fixed because its capture read it
 };
 
 // The type and shape are what a file declares or a capture saw, and 0 or empty where unknown.
@@ -87,6 +88,10 @@ struct Node {
   io::Dictionary<Attribute> attributes;
   bool unrecorded = false;  // its capture had turned recording off
   bool from_one = false;    // its indices count from 1. A plan says so here, and not in the graph
+  // The nodes of a graph that joined a capture share a number above 0. They train only if they
+  // read a trainable initializer, as that graph would on its own.
+  int64_t part = 0;
+  bool serves = false;  // in a plan: its part has nothing to train
 };
 
 struct Graph {

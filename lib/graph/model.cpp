@@ -2,9 +2,6 @@
 
 #include <mutex>
 
-#include "autograd/node.hpp"
-#include "core/spin.hpp"
-#include "core/system.hpp"
 #include "graph/plan.hpp"
 #include "graph/uses.hpp"
 #include "io/metadata.hpp"
@@ -15,13 +12,7 @@
 namespace stw::graph {
 namespace {
 
-// One for all models, so that a fork can take it. It is held only to copy or swap references.
-constinit SpinLock lock;
-
-[[gnu::constructor]] void guard_against_fork() {
-  const auto unlock = [] { lock.unlock(); };
-  system::on_fork([] { lock.lock(); }, unlock, unlock);
-}
+using IfFollowed = Initializers::IfFollowed;
 
 enum class Sharing : uint8_t { kAll, kReadOnly };
 
@@ -80,75 +71,92 @@ bool has_gradient_for(const autograd::PendingGradients& pending,
 Model::Model(Graph graph, Role role)
     : graph_(std::move(graph)),
       role_(role),
+      loss_(graph_),
       metadata_(std::exchange(graph_.metadata, {})),
       key_maps_(std::exchange(graph_.key_maps, {})) {
   for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
-    if (!graph_.values[value].initializer) continue;
-    initializers_.push_back(value);
-    tensors_.push_back(std::exchange(graph_.values[value].initializer, {}));
+    names_.emplace(graph_.values[value].name, value);
+    Tensor tensor = std::exchange(graph_.values[value].initializer, {});
+    if (!tensor) continue;
+    const bool dormant = role == Role::kLoaded && tensor.requires_grad();
+    initialized_.push_back(value);
+    initializers_.add({std::move(tensor), dormant});
+  }
+}
+
+Model::Model(Context& context, const Model& original)
+    : Model(original.copied(context), original.role_) {
+  schedule_ = original.schedule();
+  for (size_t place = 0; place < initialized_.size(); ++place) {
+    replace(place, original.initializers_.at(place).succeeded_by(initializers_.at(place).tensor),
+            IfFollowed::kChangeBoth);
   }
 }
 
 void Model::require_given() const {
-  if (role_ != Role::kGiven) {
+  if (role_ == Role::kViewOfPlan) {
     fail(STW_ERROR_ARGUMENT, "graph",
          "graph only shows a plan: use the graph that it was planned from");
   }
 }
 
-std::vector<Tensor> Model::current_tensors() const {
-  std::vector<Tensor> tensors(initializers_.size());
-  const std::lock_guard guard(lock);
-  std::ranges::copy(tensors_, tensors.begin());
-  return tensors;
-}
-
-Graph Model::with_tensors(std::span<const Tensor> tensors) const {
+Graph Model::with_tensors(std::span<const Initializer> initializers) const {
   require_given();
   Graph graph = graph_;
-  for (size_t i = 0; i < tensors.size(); ++i)
-    graph.values[initializers_[i]].initializer = tensors[i];
+  for (size_t i = 0; i < initializers.size(); ++i)
+    graph.values[initialized_[i]].initializer = initializers[i].tensor;
   return graph;
 }
 
 Graph Model::snapshot() const {
-  Graph graph = with_tensors(current_tensors());
+  Graph graph = with_tensors(initializers_.all());
   graph.metadata = metadata_;
   graph.key_maps = key_maps_;
   return graph;
 }
 
 const Value* Model::find_value(std::string_view name) const {
-  const auto found = std::ranges::find(graph_.values, name, &Value::name);
-  return found == graph_.values.end() ? nullptr : &*found;
+  const auto found = names_.find(name);
+  return found == names_.end() ? nullptr : &graph_.values[found->second];
+}
+
+size_t Model::place_of(ValueId value) const {
+  return std::ranges::lower_bound(initialized_, value) - initialized_.begin();
 }
 
 size_t Model::find_initializer(std::string_view name) const {
-  for (size_t place = 0; place < initializers_.size(); ++place) {
-    if (graph_.values[initializers_[place]].name == name) return place;
-  }
-  fail(STW_ERROR_NOT_FOUND, "name", "the graph has no initializer \"", name, "\"");
+  const auto found = names_.find(name);
+  if (found == names_.end() || !std::ranges::binary_search(initialized_, found->second))
+    fail(STW_ERROR_NOT_FOUND, "name", "the graph has no initializer \"", name, "\"");
+  return place_of(found->second);
+}
+
+std::shared_ptr<Initializers::Cell> Model::cell_of(ValueId value) const {
+  return initializers_.cell(place_of(value));
+}
+
+void Model::follow(ValueId value, std::shared_ptr<Initializers::Cell> cell) {
+  initializers_.follow(place_of(value), std::move(cell));
 }
 
 Tensor Model::initializer(std::string_view name) const {
-  const size_t place = find_initializer(name);
-  const std::lock_guard guard(lock);
-  return tensors_[place];
+  return initializers_.wake(find_initializer(name));
 }
 
-// The old tensor and the old plan are released after the lock.
-void Model::replace(size_t place, Tensor tensor) {
+// The plan goes at once, since it holds the old tensor. It is released after the lock.
+void Model::replace(size_t place, Initializer initializer, IfFollowed if_followed) {
+  initializers_.set(place, std::move(initializer), if_followed);
   std::shared_ptr<const Plan> outdated;
-  const std::lock_guard guard(lock);
-  std::swap(tensors_[place], tensor);
+  const std::lock_guard guard(model_lock);
   outdated.swap(plan_);
-  ++revision_;
 }
 
 void Model::set_initializer(std::string_view name, const Tensor& tensor) {
   require_given();
   autograd::require_no_rule(tensor, "tensor");
-  const Tensor held = initializer(name);
+  const size_t place = find_initializer(name);
+  const Initializer old = initializers_.at(place);
+  const Tensor& held = old.tensor;
   if (type_of_rows(tensor) != type_of_rows(held)) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()), ", and \"", name,
          "\" is ", name_of(held.dtype()));
@@ -157,19 +165,25 @@ void Model::set_initializer(std::string_view name, const Tensor& tensor) {
     fail(STW_ERROR_SHAPE, "tensor", "tensor has shape ", tensor.shape(), ", and \"", name,
          "\" has ", held.ndim(), " axes");
   }
-  replace(find_initializer(name), tensor);
+  Initializer successor = old.succeeded_by(tensor);
+  successor.dormant = false;
+  replace(place, std::move(successor), IfFollowed::kStopFollowing);
 }
 
 void Model::set_trainable(Context& context, std::string_view name, bool trainable) {
   require_given();
-  Tensor tensor = initializer(name);
+  const size_t place = find_initializer(name);
+  Initializer marked = initializers_.at(place);
+  const Tensor tensor = marked.tensor;
   if (trainable && !is_floating(tensor.dtype())) {
     fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");
   }
-  if (trainable && tensor.storage().read_only()) tensor = lasting_copy(context, tensor);
-  autograd::set_requires_grad(tensor, trainable);
-  replace(find_initializer(name), tensor);
+  if (trainable && tensor.storage().read_only())
+    marked = marked.succeeded_by(lasting_copy(context, tensor));
+  autograd::set_requires_grad(marked.tensor, trainable);
+  marked.dormant = false;
+  replace(place, std::move(marked), IfFollowed::kChangeBoth);
 }
 
 void Model::set_metadata(std::string_view key, std::string_view value) {
@@ -186,10 +200,10 @@ void Model::set_key_map(std::string_view name, io::Dictionary<Tensor> stored) {
   key_maps_.set(name, std::move(stored));
 }
 
-Graph Model::copy(Context& context) const {
+Graph Model::copied(Context& context) const {
   Graph graph = snapshot();
   require_separable(graph);
-  for (const ValueId value : initializers_) {
+  for (const ValueId value : initialized_) {
     Tensor& tensor = graph.values[value].initializer;
     tensor = placed(context, tensor, Sharing::kReadOnly);
   }
@@ -198,33 +212,65 @@ Graph Model::copy(Context& context) const {
 
 void Model::move_to_device(Context& context) {
   require_given();
-  std::vector<Tensor> moved = current_tensors();
-  require_separable(with_tensors(moved));
-  for (Tensor& tensor : moved) tensor = placed(context, tensor, Sharing::kAll);
-  for (size_t place = 0; place < moved.size(); ++place) replace(place, moved[place]);
+  const std::vector<Initializer> before = initializers_.all();
+  require_separable(with_tensors(before));
+  std::vector<Initializer> moved;
+  moved.reserve(before.size());
+  for (const Initializer& initializer : before)
+    moved.push_back(initializer.succeeded_by(placed(context, initializer.tensor, Sharing::kAll)));
+  for (size_t place = 0; place < moved.size(); ++place) {
+    if (moved[place].tensor.get() != before[place].tensor.get())
+      replace(place, moved[place], IfFollowed::kStopFollowing);
+  }
+}
+
+std::shared_ptr<const Plan> Model::make_plan(Context& context, const Plan* previous) const {
+  context.synchronize();  // planning would take an earlier fault for a node that cannot fold
+  std::vector<Initializer> initializers = initializers_.all();
+  std::vector<Plan::Replacement> replacements;
+  for (size_t place = 0; place < initializers.size(); ++place) {
+    Initializer& initializer = initializers[place];
+    initializer.tensor = initializer.in_use();
+    if (initializer.predecessors)
+      replacements.push_back({initialized_[place], initializer.predecessors});
+  }
+  Graph graph = with_tensors(initializers);
+  place_attributes(context, graph);
+  return std::make_shared<const Plan>(context, graph, replacements, previous);
 }
 
 // Threads that find no plan each make one, and so none waits for another.
 std::shared_ptr<const Plan> Model::plan(Context& context) const {
-  std::unique_lock guard(lock);
+  const int64_t revision = Initializers::revision();
+  std::unique_lock guard(model_lock);
   std::shared_ptr<const Plan> plan = plan_;
-  const int64_t revision = revision_;
+  const int64_t planned = plan_revision_;
   guard.unlock();
-  if (plan && plan->is_current(context)) return plan;
+  if (plan && planned < revision && initializers_.changed_since(planned)) plan = nullptr;
+  const bool is_current = plan && plan->is_current(context);
+  if (is_current && planned >= revision) return plan;
 
-  context.synchronize();  // planning would take an earlier fault for a node that cannot fold
-  Graph graph = with_tensors(current_tensors());
-  place_attributes(context, graph);
-  plan = std::make_shared<const Plan>(context, graph, plan.get());
+  if (!is_current) plan = make_plan(context, plan.get());
   std::shared_ptr<const Plan> other = plan;
   guard.lock();
-  if (revision == revision_) plan_.swap(other);
+  if (revision >= plan_revision_) {
+    plan_.swap(other);
+    plan_revision_ = revision;
+  }
   guard.unlock();
   return plan;
 }
 
+// A loaded model has its weights in the file, so the gradient of an input is no sign of training.
+bool Model::trains_for(std::span<const Tensor> inputs) const {
+  return role_ == Role::kCaptured && std::ranges::any_of(inputs, &Tensor::requires_grad);
+}
+
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
-  plan(context)->run(context, inputs, outputs, schedule_);
+  const std::shared_ptr<const Plan> current = plan(context);
+  const TrainingScope mode(context,
+                           context.recording && (current->is_trainable() || trains_for(inputs)));
+  current->run(context, inputs, outputs, schedule_);
 }
 
 void Model::step(Context& context, const optim::Optimizer& optimizer,
@@ -232,13 +278,10 @@ void Model::step(Context& context, const optim::Optimizer& optimizer,
   const RecordingScope recorded(context, true);
   const int64_t seed = context.seed;
   try {
-    run(context, inputs, outputs);
-    if (outputs.empty() || !outputs[0].requires_grad()) {
-      fail(STW_ERROR_AUTOGRAD, "graph",
-           "the loss, which is the graph's first output, depends on nothing that is trainable");
-    }
+    const TrainingScope mode(context, true);
+    plan(context)->run(context, inputs, outputs, schedule_);
     autograd::PendingGradients pending;
-    ops::backward(context, pending, outputs[0], {});
+    ops::backward(context, pending, outputs[loss_.choose(outputs)], {});
     if (!has_gradient_for(pending, optimizer)) {
       fail(STW_ERROR_AUTOGRAD, "optimizer",
            "the loss depends on no parameter of the optimizer: make it from this graph's own");

@@ -4,7 +4,10 @@
 
 #include <strewn/graph.h>
 
-#include "graph/graph.hpp"
+#include <unordered_map>
+
+#include "graph/initializers.hpp"
+#include "graph/loss.hpp"
 
 namespace stw::optim {
 class Optimizer;
@@ -17,9 +20,11 @@ class Plan;
 class Model {
  public:
   // The view of a plan can be listed, and neither run nor changed.
-  enum class Role : uint8_t { kGiven, kViewOfPlan };
+  enum class Role : uint8_t { kCaptured, kLoaded, kViewOfPlan };
 
-  explicit Model(Graph graph, Role role = Role::kGiven);
+  Model(Graph graph, Role role);
+  // A copy with initializers of its own, on the context's device.
+  Model(Context& context, const Model& original);
 
   // Its nodes and names, which never change, with no initializers, metadata or key maps.
   const Graph& graph() const { return graph_; }
@@ -29,10 +34,15 @@ class Model {
   Graph snapshot() const;
 
   // The values that have initializers.
-  std::span<const ValueId> initializers() const { return initializers_; }
+  std::span<const ValueId> initializers() const { return initialized_; }
   // Null if there is none of that name.
   const Value* find_value(std::string_view name) const;
 
+  // For a graph that is captured around this one, and for that graph before it is used.
+  std::shared_ptr<Initializers::Cell> cell_of(ValueId value) const;
+  void follow(ValueId value, std::shared_ptr<Initializers::Cell> cell);
+
+  // A dormant one is trainable from now on.
   Tensor initializer(std::string_view name) const;
   void set_initializer(std::string_view name, const Tensor& tensor);
   void set_trainable(Context& context, std::string_view name, bool trainable);
@@ -41,33 +51,36 @@ class Model {
   void set_schedule(stw_schedule schedule) { schedule_ = schedule; }
   stw_schedule schedule() const { return schedule_; }
 
-  // With initializers of its own, on the context's device.
-  Graph copy(Context& context) const;
   void move_to_device(Context& context);
 
   std::shared_ptr<const Plan> plan(Context& context) const;
+  // Whether a recorded run with these inputs trains even if no initializer is trainable.
+  bool trains_for(std::span<const Tensor> inputs) const;
   void run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const;
-  // The first output is the loss.
   void step(Context& context, const optim::Optimizer& optimizer, std::span<const Tensor> inputs,
             std::span<Tensor> outputs) const;
 
  private:
+  size_t place_of(ValueId value) const;
   size_t find_initializer(std::string_view name) const;
   void require_given() const;
-  std::vector<Tensor> current_tensors() const;
-  Graph with_tensors(std::span<const Tensor> tensors) const;
-  void replace(size_t place, Tensor tensor);
+  Graph with_tensors(std::span<const Initializer> initializers) const;
+  Graph copied(Context& context) const;
+  void replace(size_t place, Initializer initializer, Initializers::IfFollowed if_followed);
+  std::shared_ptr<const Plan> make_plan(Context& context, const Plan* previous) const;
 
   Graph graph_;
   Role role_;
-  std::vector<ValueId> initializers_;
+  LossChoice loss_;
+  std::unordered_map<std::string_view, ValueId> names_;
+  std::vector<ValueId> initialized_;  // rising
+  Initializers initializers_;         // in that order
   io::Dictionary<std::string> metadata_;
   io::Dictionary<io::Dictionary<Tensor>> key_maps_;
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
-  // These three are under a lock.
-  std::vector<Tensor> tensors_;  // of the initializers
-  int64_t revision_ = 0;         // which rises when one is replaced
+  // These two are under the model lock.
   mutable std::shared_ptr<const Plan> plan_;
+  mutable int64_t plan_revision_ = 0;  // of the initializers, when the plan last fitted them
 };
 
 }  // namespace stw::graph

@@ -27,7 +27,7 @@ constexpr Parameter kArgsort[] = {{"data", kTensor},
                                   {"nan_last", kInteger, kOption, 0},
                                   {"out", kOutput}};
 constexpr Parameter kAsQuantized[] = {
-    {"bytes", kTensor}, {"bits", kInteger}, {"width", kInteger}, {"out", kOutput}};
+    {"bytes", kTable}, {"bits", kInteger}, {"width", kInteger}, {"out", kOutput}};
 constexpr Parameter kBincount[] = {
     {"ids", kIndices}, {"weights", kTensor, kOptional}, {"bins", kInteger}, {"out", kOutput}};
 constexpr Parameter kCast[] = {{"data", kTensor}, {"dtype", kInteger}, {"out", kOutput}};
@@ -38,7 +38,8 @@ constexpr Parameter kCompositeRays[] = {
     {"offsets", kIndices},          {"out", kOutput},     {"opacity", kOutput, kOptional},
     {"weights", kOutput, kOptional}};
 constexpr Parameter kConcat[] = {{"parts", kTensor, kList}, {"axis", kInteger}, {"out", kOutput}};
-constexpr Parameter kCopyInto[] = {{"data", kTensor}, {"out", kDestination}};
+constexpr Parameter kCopy[] = {{"data", kTable}, {"out", kOutput}};
+constexpr Parameter kCopyInto[] = {{"data", kTable}, {"out", kDestination}};
 constexpr Parameter kCrossEntropy[] = {{"logits", kTensor},
                                        {"labels", kIndices},
                                        {"class_weights", kTensor, kOptional},
@@ -51,18 +52,17 @@ constexpr Parameter kCumsum[] = {{"data", kTensor},
                                  {"exclusive", kInteger, kOption, 0},
                                  {"reverse", kInteger, kOption, 0},
                                  {"out", kOutput}};
-constexpr Parameter kDequantizeRows[] = {{"table", kTensor}, {"out", kOutput}};
-constexpr Parameter kDetach[] = {{"data", kForeign}, {"out", kOutput}};
+constexpr Parameter kDequantizeRows[] = {{"table", kTable}, {"out", kOutput}};
 constexpr Parameter kDropout[] = {{"data", kTensor}, {"rate", kFloat}, {"out", kOutput}};
 constexpr Parameter kEdgesToCsr[] = {{"sources", kIndices},  {"targets", kIndices},
                                      {"nodes", kInteger},    {"offsets", kOutput},
                                      {"neighbors", kOutput}, {"order", kOutput, kOptional}};
-constexpr Parameter kEmbedding[] = {{"table", kTensor},
+constexpr Parameter kEmbedding[] = {{"table", kTable},
                                     {"indices", kIndices},
                                     {"padding_index", kInteger, kOption, -1},
                                     {"scale_by_frequency", kInteger, kOption, 0},
                                     {"out", kOutput}};
-constexpr Parameter kEmbeddingBag[] = {{"table", kTensor},
+constexpr Parameter kEmbeddingBag[] = {{"table", kTable},
                                        {"indices", kIndices},
                                        {"offsets", kIndices, kOptional},
                                        {"weights", kTensor, kOptional},
@@ -71,7 +71,7 @@ constexpr Parameter kEmbeddingBag[] = {{"table", kTensor},
                                        {"scale_by_frequency", kInteger, kOption, 0},
                                        {"include_last_offset", kInteger, kOption, 0},
                                        {"out", kOutput}};
-constexpr Parameter kEmbeddingBagInto[] = {{"table", kTensor},
+constexpr Parameter kEmbeddingBagInto[] = {{"table", kTable},
                                            {"indices", kIndices},
                                            {"offsets", kIndices, kOptional},
                                            {"weights", kTensor, kOptional},
@@ -80,7 +80,7 @@ constexpr Parameter kEmbeddingBagInto[] = {{"table", kTensor},
                                            {"scale_by_frequency", kInteger, kOption, 0},
                                            {"include_last_offset", kInteger, kOption, 0},
                                            {"out", kDestination}};
-constexpr Parameter kEmbeddingInto[] = {{"table", kTensor},
+constexpr Parameter kEmbeddingInto[] = {{"table", kTable},
                                         {"indices", kIndices},
                                         {"padding_index", kInteger, kOption, -1},
                                         {"scale_by_frequency", kInteger, kOption, 0},
@@ -89,13 +89,13 @@ constexpr Parameter kExpand[] = {{"data", kTensor}, {"shape", kShape}, {"out", k
 constexpr Parameter kFill[] = {{"data", kDestination}, {"value", kFloat}};
 constexpr Parameter kFull[] = {
     {"dtype", kInteger}, {"shape", kShape}, {"value", kFloat}, {"out", kOutput}};
-constexpr Parameter kGatherNd[] = {{"data", kTensor},
+constexpr Parameter kGatherNd[] = {{"data", kTable},
                                    {"indices", kIndices},
                                    {"mode", kInteger, kOption, STW_INDEX_RAISE},
                                    {"fill_value", kFloat, kOption, 0},
                                    {"batch_dims", kInteger, kOption, 0},
                                    {"out", kOutput}};
-constexpr Parameter kGatherNdInto[] = {{"data", kTensor},
+constexpr Parameter kGatherNdInto[] = {{"data", kTable},
                                        {"indices", kIndices},
                                        {"mode", kInteger, kOption, STW_INDEX_RAISE},
                                        {"fill_value", kFloat, kOption, 0},
@@ -198,7 +198,7 @@ constexpr Parameter kLogisticLoss[] = {{"logits", kTensor},
 constexpr Parameter kMaskSelect[] = {{"data", kTensor}, {"mask", kTensor}, {"out", kOutput}};
 constexpr Parameter kMax[] = {
     {"data", kTensor}, {"axes", kShape}, {"keep_axes", kInteger, kOption, 0}, {"out", kOutput}};
-constexpr Parameter kMultiEmbeddingBag[] = {{"tables", kTensor, kList},
+constexpr Parameter kMultiEmbeddingBag[] = {{"tables", kTable, kList},
                                             {"indices", kIndices, kList},
                                             {"offsets", kIndices, kOptionalList},
                                             {"weights", kTensor, kOptionalList},
@@ -207,7 +207,7 @@ constexpr Parameter kMultiEmbeddingBag[] = {{"tables", kTensor, kList},
                                             {"scale_by_frequency", kInteger, kOption, 0},
                                             {"include_last_offset", kInteger, kOption, 0},
                                             {"out", kOutput}};
-constexpr Parameter kMultiEmbeddingBagInto[] = {{"tables", kTensor, kList},
+constexpr Parameter kMultiEmbeddingBagInto[] = {{"tables", kTable, kList},
                                                 {"indices", kIndices, kList},
                                                 {"offsets", kIndices, kOptionalList},
                                                 {"weights", kTensor, kOptionalList},
@@ -253,6 +253,7 @@ constexpr Parameter kRenormRows[] = {{"table", kDestination},
                                      {"order", kFloat, kOption, 2}};
 constexpr Parameter kRepeat[] = {
     {"data", kTensor}, {"counts", kTensor}, {"axis", kInteger}, {"out", kOutput}};
+constexpr Parameter kRowDots[] = {{"a", kTable}, {"b", kTensor}, {"out", kOutput}};
 constexpr Parameter kScatterNd[] = {{"data", kTensor},
                                     {"indices", kIndices},
                                     {"source", kTensor},
@@ -277,18 +278,25 @@ constexpr Parameter kSegmentReduce[] = {{"data", kTensor},
                                         {"positions", kOutput, kOptional}};
 constexpr Parameter kSegmentSoftmax[] = {
     {"data", kTensor}, {"offsets", kIndices}, {"order", kIndices, kOptional}, {"out", kOutput}};
-constexpr Parameter kSlice[] = {{"data", kTensor},  {"axis", kInteger}, {"start", kInteger},
+constexpr Parameter kSlice[] = {{"data", kTable},   {"axis", kInteger}, {"start", kInteger},
                                 {"stop", kInteger}, {"step", kInteger}, {"out", kOutput}};
 constexpr Parameter kSplit[] = {
     {"data", kTensor}, {"axis", kInteger}, {"sizes", kInteger, kList}, {"parts", kOutput, kList}};
-constexpr Parameter kTake[] = {{"data", kTensor},
+constexpr Parameter kTake[] = {{"data", kTable},
                                {"indices", kIndices},
                                {"axis", kInteger},
                                {"mode", kInteger, kOption, STW_INDEX_RAISE},
                                {"fill_value", kFloat, kOption, 0},
                                {"batch_dims", kInteger, kOption, 0},
                                {"out", kOutput}};
-constexpr Parameter kTakeInto[] = {{"data", kTensor},
+constexpr Parameter kTakeAlongAxis[] = {{"data", kTensor},
+                                        {"indices", kIndices},
+                                        {"axis", kInteger},
+                                        {"mode", kInteger, kOption, STW_INDEX_RAISE},
+                                        {"fill_value", kFloat, kOption, 0},
+                                        {"batch_dims", kInteger, kOption, 0},
+                                        {"out", kOutput}};
+constexpr Parameter kTakeInto[] = {{"data", kTable},
                                    {"indices", kIndices},
                                    {"axis", kInteger},
                                    {"mode", kInteger, kOption, STW_INDEX_RAISE},
@@ -304,6 +312,7 @@ constexpr Parameter kTopK[] = {{"data", kTensor},
                                {"nan_last", kInteger, kOption, 0},
                                {"values", kOutput, kOptional},
                                {"positions", kOutput, kOptional}};
+constexpr Parameter kTransfer[] = {{"data", kForeign}, {"out", kOutput}};
 constexpr Parameter kTranspose[] = {{"data", kTensor}, {"axes", kShape}, {"out", kOutput}};
 constexpr Parameter kUnique[] = {{"data", kTensor},
                                  {"values", kOutput},
@@ -338,7 +347,7 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "clip", bind_strewn}, kClip, invoke<ops::clip>},
     {{Domain::kStrewn, "composite_rays", bind_strewn}, kCompositeRays, invoke<ops::composite_rays>},
     {{Domain::kStrewn, "concat", bind_strewn}, kConcat, invoke<ops::concat>},
-    {{Domain::kStrewn, "copy", bind_strewn}, kAbs, invoke<ops::copy>},
+    {{Domain::kStrewn, "copy", bind_strewn}, kCopy, invoke<ops::copy>},
     {{Domain::kStrewn, "copy_into", bind_strewn, kLastInput}, kCopyInto, invoke<ops::copy_into>},
     {{Domain::kStrewn, "cos", bind_strewn}, kAbs, invoke<ops::cos>},
     {{Domain::kStrewn, "cross_entropy", bind_strewn}, kCrossEntropy, invoke<ops::cross_entropy>},
@@ -346,7 +355,7 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "dequantize_rows", bind_strewn},
      kDequantizeRows,
      invoke<ops::dequantize_rows>},
-    {{Domain::kStrewn, "detach", bind_strewn, -1, false, true}, kDetach, invoke<ops::detach>},
+    {{Domain::kStrewn, "detach", bind_strewn, -1, false, true}, kCopy, invoke<ops::detach>},
     {{Domain::kStrewn, "divide", bind_strewn}, kAdd, invoke<ops::divide>},
     {{Domain::kStrewn, "dropout", bind_strewn, -1, true, false}, kDropout, invoke<ops::dropout>},
     {{Domain::kStrewn, "edges_to_csr", bind_strewn}, kEdgesToCsr, invoke<ops::edges_to_csr>},
@@ -461,7 +470,7 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "repeat", bind_strewn}, kRepeat, invoke<ops::repeat>},
     {{Domain::kStrewn, "reshape", bind_strewn, -1, false, true}, kExpand, invoke<ops::reshape>},
     {{Domain::kStrewn, "round", bind_strewn}, kAbs, invoke<ops::round>},
-    {{Domain::kStrewn, "row_dots", bind_strewn}, kAdd, invoke<ops::row_dots>},
+    {{Domain::kStrewn, "row_dots", bind_strewn}, kRowDots, invoke<ops::row_dots>},
     {{Domain::kStrewn, "scatter_along_axis", bind_strewn},
      kIndexReduce,
      invoke<ops::scatter_along_axis>},
@@ -492,11 +501,13 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "subtract", bind_strewn}, kAdd, invoke<ops::subtract>},
     {{Domain::kStrewn, "sum", bind_strewn}, kMax, invoke<ops::sum>},
     {{Domain::kStrewn, "take", bind_strewn}, kTake, invoke<ops::take>},
-    {{Domain::kStrewn, "take_along_axis", bind_strewn}, kTake, invoke<ops::take_along_axis>},
+    {{Domain::kStrewn, "take_along_axis", bind_strewn},
+     kTakeAlongAxis,
+     invoke<ops::take_along_axis>},
     {{Domain::kStrewn, "take_into", bind_strewn, kLastInput}, kTakeInto, invoke<ops::take_into>},
     {{Domain::kStrewn, "tanh", bind_strewn}, kAbs, invoke<ops::tanh>},
     {{Domain::kStrewn, "top_k", bind_strewn}, kTopK, invoke<ops::top_k>},
-    {{Domain::kStrewn, "transfer", bind_strewn}, kDetach, invoke<ops::transfer>},
+    {{Domain::kStrewn, "transfer", bind_strewn}, kTransfer, invoke<ops::transfer>},
     {{Domain::kStrewn, "transpose", bind_strewn, -1, false, true},
      kTranspose,
      invoke<ops::transpose>},

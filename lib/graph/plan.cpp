@@ -1,5 +1,8 @@
 #include "graph/plan.hpp"
 
+#include <unordered_set>
+
+#include "graph/extent_check.hpp"
 #include "graph/rewrites/rewrites.hpp"
 #include "graph/uses.hpp"
 #include "ops/operators.hpp"
@@ -14,7 +17,8 @@ namespace {
     extents += extent.size >= 0 ? join({extent.size}) : extent.name.empty() ? "any" : extent.name;
   }
   fail(STW_ERROR_SHAPE, declared.name, "input \"", declared.name, "\" has shape ", tensor.shape(),
-       ", and the graph takes [", extents, "]");
+       ", and the graph takes [", extents, "]",
+       std::ranges::any_of(*declared.shape, &Extent::read) ? kReadInCapture : "");
 }
 
 // The tensors that ONNX nodes hold as attributes or in their subgraphs, and may hand out.
@@ -34,6 +38,36 @@ void add_inner_constants(const Graph& graph, std::vector<const Storage*>& storag
   }
 }
 
+Graph with_serving_parts_marked(Graph graph) {
+  std::unordered_set<int64_t> training = {0};
+  for (const Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != kAbsent && graph.values[input].initializer.requires_grad())
+        training.insert(node.part);
+    }
+  }
+  for (Node& node : graph.nodes) node.serves = !training.contains(node.part);
+  return graph;
+}
+
+// A broadcast or reversed view, which other libraries cannot all take or write.
+bool has_odd_strides(const Tensor& tensor) {
+  return !tensor.is_packed() &&
+         std::ranges::any_of(tensor.strides(), [](int64_t stride) { return stride <= 0; });
+}
+
+// The output, with a history that tells the parameters when a backward pass goes by without them.
+Tensor bypassing(const Tensor& output, std::shared_ptr<const Predecessors> parameters) {
+  Tensor alias = output.detached();
+  autograd::record(alias, {output}, [parameters = std::move(parameters)](autograd::Backward& back) {
+    for (const auto& parameter : *parameters) {
+      if (const auto bypass = parameter.lock()) bypass->store(true, std::memory_order_relaxed);
+    }
+    back.give(0, back.incoming);
+  });
+  return alias;
+}
+
 }  // namespace
 
 void require_declared_shape(const Value& declared, const Tensor& tensor) {
@@ -44,12 +78,14 @@ void require_declared_shape(const Value& declared, const Tensor& tensor) {
   if (!std::ranges::equal(*declared.shape, tensor.shape(), fits)) fail_shape(declared, tensor);
 }
 
-Plan::Plan(Context& context, const Graph& given, const Plan* previous)
+Plan::Plan(Context& context, const Graph& given, std::span<const Replacement> replacements,
+           const Plan* previous)
     : stream_(context.stream),
       unsteady_(unsteady_after(previous)),
-      graph_(rewrite(context, given, unsteady_)),
+      graph_(rewrite(context, with_serving_parts_marked(given), unsteady_)),
       executor_(graph_) {
   note_assumptions(given);
+  note_bypasses(given, replacements);
   // A fused node changes only running statistics, which are no inputs.
   for (const Node& node : graph_.nodes)
     mutates_ |= mutated_value(node) != kAbsent && node.op->domain != Domain::kFused;
@@ -61,28 +97,45 @@ std::vector<ValueId> Plan::unsteady_after(const Plan* previous) {
   for (const Assumption& assumption : previous->assumptions_) {
     if (!assumption.holds()) unsteady.push_back(assumption.value);
   }
+  std::ranges::sort(unsteady);
   return unsteady;
 }
 
-// A rewrite may have built on the values of any initializer that is frozen and steady.
+// Constant folding may have read any initializer that is frozen and has not changed before, so the
+// plan is stale once one of those changes.
 void Plan::note_assumptions(const Graph& given) {
   const Uses uses(given);
-  for (ValueId value = 0; value < std::ssize(graph_.values); ++value) {
-    const Tensor& tensor = value < std::ssize(given.values) ? given.values[value].initializer
-                                                            : graph_.values[value].initializer;
-    const Tensor& planned = graph_.values[value].initializer;
-    if (value >= std::ssize(given.values) || !tensor) {
-      if (planned && !planned.requires_grad()) folded_.push_back(&planned.storage());
-    } else if (!tensor.requires_grad() && !uses.is_changed(value) &&
-               std::ranges::count(unsteady_, value) == 0) {
+  for (ValueId value = 0; value < std::ssize(given.values); ++value) {
+    const Tensor& tensor = given.values[value].initializer;
+    if (!tensor) continue;
+    is_trainable_ |= tensor.requires_grad();
+    if (tensor.requires_grad() || uses.is_changed(value) ||
+        std::ranges::binary_search(unsteady_, value)) {
+      variables_.push_back({tensor, tensor.requires_grad()});
+    } else {
       assumptions_.push_back(
           {value, tensor, tensor.storage().version(), tensor.storage().borrowed()});
-    } else {
-      unfolded_.push_back(tensor);
     }
   }
-  add_inner_constants(graph_, folded_);
-  std::ranges::sort(folded_);
+  for (const Graph* graph : {&given, &std::as_const(graph_)}) {
+    for (const Value& value : graph->values) {
+      if (value.initializer) storages_.push_back(&value.initializer.storage());
+    }
+  }
+  add_inner_constants(graph_, storages_);
+  std::ranges::sort(storages_);
+}
+
+void Plan::note_bypasses(const Graph& given, std::span<const Replacement> replacements) {
+  if (replacements.empty()) return;
+  for (const ValueId output : given.outputs) {
+    const std::vector<uint8_t> sources = find_sources(given, output);
+    auto parameters = std::make_shared<Predecessors>();
+    for (const auto& [value, predecessors] : replacements) {
+      if (sources[value]) std::ranges::copy(*predecessors, std::back_inserter(*parameters));
+    }
+    bypassed_.push_back(std::move(parameters));
+  }
 }
 
 bool Plan::Assumption::holds() const {
@@ -92,15 +145,11 @@ bool Plan::Assumption::holds() const {
 
 bool Plan::is_current(const Context& context) const {
   return same_device(stream_.get(), context.stream.get()) &&
-         std::ranges::all_of(assumptions_, &Assumption::holds);
+         std::ranges::all_of(assumptions_, &Assumption::holds) &&
+         std::ranges::all_of(variables_, &Variable::holds);
 }
 
-bool Plan::trains(const Context& context, std::span<const Tensor> inputs) const {
-  return context.recording && (std::ranges::any_of(unfolded_, &Tensor::requires_grad) ||
-                               std::ranges::any_of(inputs, &Tensor::requires_grad));
-}
-
-// Languages without 64-bit integers can then give ids to a model that declares them.
+// Accept i32 for an i64 input: R has no 64-bit integers.
 bool Plan::needs_widening(const Value& declared, const Tensor& input) const {
   if (declared.dtype == 0 || input.dtype() == declared.dtype) return false;
   if (declared.dtype == STW_I64 && is_index(input.dtype()) && !mutates_) return true;
@@ -120,14 +169,39 @@ void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tenso
     widened[i] = ops::cast(context, widened[i], STW_I64);
   }
   if (!widened.empty()) inputs = widened;
-  const TrainingScope mode(context, trains(context, inputs));
   seconds.empty() ? executor_.run(context, inputs, outputs, schedule)
                   : executor_.profile(context, inputs, outputs, seconds);
-  // The caller may write to an output, and the next run must not see that.
-  for (Tensor& output : outputs) {
+  make_independent(context, inputs, outputs);
+  for (size_t i = 0; i < bypassed_.size(); ++i) {
+    if (!bypassed_[i]->empty() && autograd::wants_gradient(context, outputs[i]))
+      outputs[i] = bypassing(outputs[i], bypassed_[i]);
+  }
+}
+
+// The caller may write to an output, and must not change the model, an input or another output.
+void Plan::make_independent(Context& context, std::span<const Tensor> inputs,
+                            std::span<Tensor> outputs) const {
+  Vector<const Storage*> lent;  // of the inputs, sorted when it is first needed
+  HashMap<const Storage*, bool> handed_out;
+  const auto is_shared = [&](const Tensor& output) {
+    const Storage* storage = &output.storage();
+    if (output.is_sole_handle() && storage->is_unique()) return false;
+    if (lent.empty()) {
+      for (const Tensor& input : inputs) lent.push_back(&input.storage());
+      std::ranges::sort(lent);
+    }
+    return std::ranges::binary_search(storages_, storage) ||
+           std::ranges::binary_search(lent, storage) ||
+           (outputs.size() > 1 && !handed_out.emplace(storage, true).second);
+  };
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Tensor& output = outputs[i];
     if (!output) fail(STW_ERROR_FORMAT, "graph", "the graph leaves an output without a value");
-    if (std::ranges::binary_search(folded_, &output.storage())) {
-      output = ops::transfer(context, output);
+    if (output.quantization().bits != 0 && graph_.values[graph_.outputs[i]].dtype == STW_F32) {
+      output = ops::dequantize_rows(context, output);
+    } else if (has_odd_strides(output) || is_shared(output)) {
+      output = context.take_up(output.stream()) ? ops::copy(context, output)
+                                                : ops::transfer(context, output);
     }
   }
 }

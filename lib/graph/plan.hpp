@@ -3,15 +3,24 @@
 #pragma once
 
 #include "graph/executor.hpp"
+#include "graph/initializers.hpp"
 
 namespace stw::graph {
 
 class Plan {
  public:
+  struct Replacement {
+    ValueId value;
+    std::shared_ptr<const Predecessors> predecessors;
+  };
+
   // For the context's device. What changed under the `previous` plan, if any, is not folded again.
-  Plan(Context& context, const Graph& given, const Plan* previous);
+  Plan(Context& context, const Graph& given, std::span<const Replacement> replacements,
+       const Plan* previous);
 
   bool is_current(const Context& context) const;
+  // Whether an initializer is.
+  bool is_trainable() const { return is_trainable_; }
   const Graph& graph() const { return graph_; }
 
   // With `seconds`, which has a place for each node, it runs in order and takes their times.
@@ -28,18 +37,31 @@ class Plan {
     bool borrowed;
   };
 
+  // An initializer that no rewrite has read.
+  struct Variable {
+    bool holds() const { return tensor.requires_grad() == trainable; }
+
+    Tensor tensor;
+    bool trainable;
+  };
+
   static std::vector<ValueId> unsteady_after(const Plan* previous);
   void note_assumptions(const Graph& given);
-  bool trains(const Context& context, std::span<const Tensor> inputs) const;
+  void note_bypasses(const Graph& given, std::span<const Replacement> replacements);
+  void make_independent(Context& context, std::span<const Tensor> inputs,
+                        std::span<Tensor> outputs) const;
   bool needs_widening(const Value& declared, const Tensor& input) const;
 
   Ref<Stream> stream_;
-  std::vector<ValueId> unsteady_;
+  std::vector<ValueId> unsteady_;  // sorted
   Graph graph_;
   Executor executor_;
   std::vector<Assumption> assumptions_;
-  std::vector<Tensor> unfolded_;        // the initializers that no assumption covers
-  std::vector<const Storage*> folded_;  // sorted
+  std::vector<Variable> variables_;
+  std::vector<const Storage*> storages_;  // of all initializers and constants, sorted
+  // For each output, the parameters that it would have trained but for a replacement. Or empty.
+  std::vector<std::shared_ptr<const Predecessors>> bypassed_;
+  bool is_trainable_ = false;
   bool mutates_ = false;
 };
 

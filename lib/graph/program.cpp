@@ -31,6 +31,7 @@ Program::Program(const Graph& graph) {
     step.function = node.op->name;
     step.name = node.name;
     step.unrecorded = node.unrecorded;
+    step.serves = node.serves || node.unrecorded;
     step.from_one = node.from_one || (graph.index_base == 1 && node.op->domain != Domain::kOnnx);
     for (const ValueId input : node.inputs) {
       const Slot slot = step.operands.emplace_back(slot_of(input));

@@ -22,6 +22,7 @@ class Program {
     Slot results;
     int32_t result_count;
     bool unrecorded;
+    bool serves;
     bool from_one;
     const char* function;
     std::vector<Slot> last_uses;

@@ -1,6 +1,8 @@
+#include "graph/extent_check.hpp"
 #include "graph/invoke.hpp"
 #include "ops/checks.hpp"
 #include "ops/operators.hpp"
+#include "ops/quantized.hpp"
 
 namespace stw::graph {
 namespace {
@@ -16,6 +18,7 @@ struct BoundNode {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Tensor& input = inputs[i];
       if (input ? input.stream() != context.stream.get() ||
+                      (input.quantization().bits != 0 && parameters[i]->kind != Kind::kTable) ||
                       (parameters[i]->kind == Kind::kIndices && !is_index(input.dtype()))
                 : !parameters[i]->is_optional()) {
         return run_with_care(context, inputs, outputs);
@@ -34,9 +37,12 @@ struct BoundNode {
       if (!placed[i] && !parameter.is_optional()) fail(STW_ERROR_ARGUMENT, name, name, " is null");
       if (!placed[i] || parameter.kind == Kind::kForeign) continue;
       if (parameter.kind == Kind::kIndices) ops::require_index_type(placed[i].dtype(), name);
-      if (is_within_reach(context, placed[i], name)) continue;
-      if (parameter.kind == Kind::kDestination) fail_out_of_reach(context, placed[i], name);
-      placed[i] = ops::transfer(context, placed[i]);
+      if (parameter.kind == Kind::kDestination) ops::require_unquantized(placed[i], name);
+      if (!is_within_reach(context, placed[i], name)) {
+        if (parameter.kind == Kind::kDestination) fail_out_of_reach(context, placed[i], name);
+        placed[i] = ops::transfer(context, placed[i]);
+      }
+      if (parameter.kind == Kind::kTensor) placed[i] = ops::decoded(context, placed[i]);
     }
     Call call = {context, placed, outputs, words.data()};
     op->invoke(call);
@@ -168,9 +174,18 @@ void give(Call& call, stw_tensor* result) {
   call.outputs[0] = Tensor(Ref<stw_tensor>::adopt(result));
 }
 
-Runner bind_strewn(const Node& node, int64_t /*opset*/) { return Binder(node).bind(); }
+Runner bind_strewn(const Node& node, int64_t /*opset*/) {
+  BoundNode bound = Binder(node).bind();
+  if (node.op->name != std::string_view("dropout")) return bound;
+  const Node copy = {find_strewn_operator("copy"), node.name, node.inputs, node.outputs};
+  return [training = std::move(bound), serving = Binder(copy).bind()](
+             Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
+    (context.training ? training : serving)(context, inputs, outputs);
+  };
+}
 
 const Operator* find_strewn_operator(std::string_view name) {
+  if (name == extent_check().name) return &extent_check();
   const auto name_of = [](const Operator& op) { return std::string_view(op.name); };
   const std::span<const StrewnOperator> all = strewn_operators();
   const auto found = std::ranges::lower_bound(all, name, {}, name_of);

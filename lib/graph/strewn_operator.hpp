@@ -9,6 +9,7 @@ namespace stw::graph {
 struct Parameter {
   enum class Kind : uint8_t {
     kTensor,
+    kTable,  // which the operator takes as it is when it is quantised
     kIndices,
     kDestination,
     kForeign,

@@ -22,6 +22,19 @@ ValueId mutated_value(const Node& node) {
                                               : node.inputs[node.op->mutated_input];
 }
 
+std::vector<uint8_t> find_sources(const Graph& graph, ValueId result) {
+  std::vector<uint8_t> sources(graph.values.size(), false);
+  const auto is_source = [&](ValueId value) { return value != kAbsent && sources[value]; };
+  sources[result] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, is_source)) continue;
+    for (const ValueId input : node->inputs) {
+      if (input != kAbsent) sources[input] = true;
+    }
+  }
+  return sources;
+}
+
 void require_separable(const Graph& graph) {
   const Uses uses(graph);
   std::unordered_map<const Storage*, const Value*> changed;
@@ -37,6 +50,7 @@ void require_separable(const Graph& graph) {
 
 Uses::Uses(const Graph& graph) : values_(graph.values.size()) {
   for (int32_t place = 0; place < std::ssize(graph.nodes); ++place) {
+    if (graph.nodes[place].op->mutated_input >= 0) changes_.push_back(place);
     for (const ValueId input : graph.nodes[place].inputs) {
       if (input != kAbsent) ++values_[input].reads;
     }

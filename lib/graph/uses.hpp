@@ -12,6 +12,9 @@ bool is_random(const Node& node);
 // The value that it changes in place, or kAbsent.
 ValueId mutated_value(const Node& node);
 
+// For each value, whether `result` is computed from it, or is it.
+std::vector<uint8_t> find_sources(const Graph& graph, ValueId result);
+
 // Refuses initializers that share memory which the graph changes, as their copies would not.
 void require_separable(const Graph& graph);
 
@@ -30,6 +33,10 @@ class Uses {
   bool is_changed(ValueId value) const { return values_[storage(value)].changed; }
   // Whether that storage may be an input's or an initializer's, and so outlive the run.
   bool is_outside(ValueId value) const { return values_[storage(value)].outside; }
+  // Whether a node at one of the places [first, last) changes anything in place.
+  bool has_change_among(int32_t first, int32_t last) const {
+    return std::ranges::lower_bound(changes_, first) != std::ranges::lower_bound(changes_, last);
+  }
 
  private:
   struct Facts {
@@ -45,6 +52,7 @@ class Uses {
   void find_storages(const Graph& graph);
 
   std::vector<Facts> values_;
+  std::vector<int32_t> changes_;  // places of nodes
 };
 
 }  // namespace stw::graph

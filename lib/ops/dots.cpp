@@ -2,14 +2,11 @@
 
 #include "core/address_space.hpp"
 #include "ops/pooling.hpp"
+#include "ops/quantized.hpp"
 #include "ops/selection.hpp"
 
 namespace stw::ops {
 namespace {
-
-Tensor decoded(Context& context, const Tensor& rows) {
-  return rows.quantization().bits != 0 ? dequantize_rows(context, rows) : rows;
-}
 
 Tensor distinct_rows(const Tensor& rows) {
   const Shape shape = without_repeats(rows).shape().with(rows.ndim() - 1, rows.shape().back());

@@ -137,6 +137,8 @@ Tensor swap_axes(Context& context, const Tensor& data, int64_t a, int64_t b) {
 Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, int64_t stop,
              int64_t step) {
   axis = resolve_axis(axis, data.shape());
+  if (axis != 0 && data.quantization().bits != 0)
+    return slice(context, dequantize_rows(context, data), axis, start, stop, step);
   if (step == 0) fail(STW_ERROR_ARGUMENT, "step", "step must not be 0");
   const int64_t extent = data.shape()[axis];
   const int64_t lowest = step > 0 ? 0 : -1;

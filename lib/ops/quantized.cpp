@@ -1,5 +1,7 @@
 // Tables of 8 and 4 bits.
 
+#include "ops/quantized.hpp"
+
 #include "ops/pooling.hpp"
 
 namespace stw::ops {
@@ -32,6 +34,33 @@ Tensor dequantize_rows(Context& context, const Tensor& table) {
   const int64_t count = table.shape()[0];
   const Pooling rows = {.table = table, .segments = {{}, {.count = count, .members = count}}};
   return pool(context, {&rows, 1}, {STW_REDUCE_MAX, STW_F32});
+}
+
+Tensor decoded(Context& context, const Tensor& tensor) {
+  return tensor.quantization().bits != 0 ? dequantize_rows(context, tensor) : tensor;
+}
+
+void require_unquantized(const Tensor& destination, const char* argument) {
+  if (destination.quantization().bits == 0) return;
+  fail(STW_ERROR_DTYPE, argument, argument,
+       " is a quantised table, which cannot be changed in place: dequantize_rows gives its values");
+}
+
+Tensor take_decoded(Context& context, const Tensor& table, const Tensor& indices, int64_t axis,
+                    const GatherOptions& options) {
+  if (resolve_axis(axis, table.shape()) != 0 || options.batch_dims != 0)
+    return take(context, dequantize_rows(context, table), indices, axis, options);
+  const GatherOptions zero_outside = {.mode = options.mode};
+  const Tensor bytes = table.with_layout(table.shape(), table.strides());
+  const Tensor picked = reshape(context, take(context, bytes, indices, 0, zero_outside),
+                                {indices.size(), table.shape()[1]});
+  picked.set_quantization(table.quantization());
+  Tensor rows = reshape(context, dequantize_rows(context, picked),
+                        indices.shape() + Shape{table.quantization().width});
+  if (options.mode != STW_INDEX_FILL) return rows;
+  const Tensor inside = take(context, constant(context, STW_BOOL, {table.shape()[0], 1}, 1),
+                             indices, 0, zero_outside);
+  return where(context, inside, rows, scalar(context, STW_F32, options.fill_value));
 }
 
 Tensor as_quantized(Context& /*context*/, const Tensor& bytes, int64_t bits, int64_t width) {

@@ -134,6 +134,8 @@ void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool
       const Parameter& parameter = group.parameters[p];
       if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
       const Gradient* gradient = pending.find(parameter.tensor);
+      if (const autograd::Node* node = autograd::Node::of(parameter.tensor))
+        node->require_not_bypassed(gradient != nullptr);
       if (gradient) step.add(parameter, *gradient, group.options, g, p);
     }
   }

@@ -332,6 +332,11 @@ def quantised(packed, ids, starts, square, weights):
         sw.embedding_bag(packed, ids, starts, "mean", weights),
         sw.dequantize_rows(sw.detach(packed)),
         sw.row_dots(packed, sw.sum(sw.embedding(packed, ids), 0)),
+        sw.take(packed, square),
+        sw.take(packed, ids, mode="fill", fill_value=2),
+        sw.embedding(plain, ids),
+        sw.slice(packed, 1, axis=1),
+        sw.sum(packed, 1),
     ]
 
 

@@ -113,14 +113,18 @@ def test_onnxs_own_node_tests_give_the_same_bits_after_a_save():
     assert count > 550
 
 
-def test_dropout_is_on_in_other_runtimes_too():
-    graph = sw.capture(lambda x: sw.dropout(x, 0.25), {"x": [1.0]})
-    inputs = {"x": np.full(10_000, 3, np.float32)}
-    values, counts = np.unique(
-        in_onnx_runtime(checked(graph), inputs)["output"], return_counts=True
-    )
-    assert (values.tolist(), counts[0]) == (pytest.approx([0, 4]), pytest.approx(2500, abs=300))
-    assert_same_bits(in_strewn(checked(graph), inputs), in_strewn(graph, inputs))
+@pytest.mark.parametrize("rate", [0, 0.25, 1])
+def test_other_runtimes_serve_and_do_not_drop_out(rate):
+    graph = sw.capture(lambda x: sw.dropout(x, rate), {"x": [1.0]})
+    inputs = {"x": np.full(100, 3, np.float32)}
+    assert in_onnx_runtime(checked(graph), inputs)["output"].tolist() == [3] * 100
+
+
+def test_other_runtimes_check_a_size_that_the_capture_read():
+    graph = sw.capture(lambda x: x / len(-x), {"x": [1.0, 2.0]})
+    assert in_onnx_runtime(checked(graph), {"x": np.float32([2, 4])})["output"].tolist() == [1, 2]
+    with pytest.raises(Exception, match="cannot be reshaped"):
+        in_onnx_runtime(checked(graph), {"x": np.float32([1, 2, 3])})
 
 
 @pytest.mark.parametrize("name", OWN_CASES)

@@ -25,7 +25,14 @@ TEST_CASE_METHOD(DeviceFixture, "row_dots scores a quantised table by its values
   CHECK(text(row_dots(context, packed, user)) == "[-15,0]");
   CHECK_THAT(REPORT_OF(row_dots(context, packed, f32({1, 2, 3, 4, 5, 6}))), Contains("[3]"));
   CHECK_THAT(REPORT_OF(row_dots(context, packed, i64({1, 0, -1}))), Contains("f32"));
-  CHECK_THAT(REPORT_OF(row_dots(context, user, packed)), Contains("u8"));
+  CHECK(text(row_dots(context, user, packed)) == "[-15,0]");
+}
+
+TEST_CASE_METHOD(DeviceFixture, "other operators read a quantised table's values too") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {1, 2, 16, 4, 4, 4}), 4);
+  CHECK(text(take(context, packed, i64({-1, 0}), 0)) == "[[4,4,4],[1,2,16]]");
+  CHECK(text(transpose(context, packed, {})) == "[[1,4],[2,4],[16,4]]");
+  CHECK_THAT(REPORT_OF(fill(context, packed, 0)), Contains("quantised"));
 }
 
 TEST_CASE_METHOD(DeviceFixture, "a row that cannot be packed is named") {

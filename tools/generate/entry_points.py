@@ -30,7 +30,8 @@ def _reading(argument: Argument) -> str | None:
     if not argument.is_tensor:
         return f'read.integer_list({name}, count, "{name}")' if argument.is_list else None
     prefix = "optional_" if argument.optional else ""
-    reader = prefix + ("tensor" if argument.kind == "destination" else argument.kind)
+    decoded = argument.kind == "tensor" and not argument.quantized
+    reader = prefix + ("values" if decoded else argument.kind)
     if argument.is_list:
         return f'read.{prefix}list({name}, count, "{name}", &api::Arguments::{reader})'
     return f'read.{reader}({name}, "{name}")'
@@ -45,7 +46,7 @@ def _function(function: Function) -> str:
     if function.options:
         readings["options"] = f"read.options<ops::{function.options.class_name}>(options)"
     if function.form == "into":
-        readings["out"] = 'read.tensor(out, "out")'
+        readings["out"] = 'read.destination(out, "out")'
     passed = ["read.context()"]
     passed += [f"{name}_in" if reading else name for name, reading in readings.items()]
     passed += [f"{output.name} != nullptr" for output in function.outputs if output.optional]

@@ -38,7 +38,7 @@ def _parameter(name: str, kind: str, optional: bool = False, is_list: bool = Fal
 
 def _argument(argument: Argument) -> str:
     if argument.is_tensor:
-        kind = "k" + argument.kind.title()
+        kind = "kTable" if argument.quantized else "k" + argument.kind.title()
     else:
         kind = "kShape" if argument.is_array else _plain_kind(argument.kind)
     return _parameter(argument.name, kind, argument.optional, argument.is_list)

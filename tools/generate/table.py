@@ -52,6 +52,7 @@ class Argument:
     optional: bool
     is_list: bool
     ends_lists: bool  # the shared count follows it
+    quantized: bool  # the operator takes a quantised table as it is
 
     @property
     def is_tensor(self) -> bool:
@@ -148,18 +149,19 @@ def _options(name: str, fields: dict[str, Any]) -> Options:
     )
 
 
-def _arguments(entries: list[str]) -> list[Argument]:
+def _arguments(entries: list[str], quantized: str | None) -> list[Argument]:
     arguments = []
     for entry, following in zip(entries, [*entries[1:], ""], strict=True):
         name, _, kind = entry.partition(": ")
         is_list = "[]" in kind
         ends_lists = is_list and "[]" not in following
-        arguments.append(Argument(name, kind.rstrip("[]?"), "?" in kind, is_list, ends_lists))
+        form = "?" in kind, is_list, ends_lists
+        arguments.append(Argument(name, kind.rstrip("[]?"), *form, name == quantized))
     return arguments
 
 
 def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> Operator:
-    known = {"doc", "arguments", "options", "outputs", "form", "like", *TRAITS}
+    known = {"doc", "arguments", "options", "outputs", "form", "quantized", "like", *TRAITS}
     if unknown := entry.keys() - known:
         raise TableError(f"{name} has unknown key {min(unknown)!r}")
     if len(entry["like"]) != len(PEERS):
@@ -168,7 +170,7 @@ def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> 
         name,
         "",
         entry["doc"],
-        _arguments(entry["arguments"]),
+        _arguments(entry["arguments"], entry.get("quantized")),
         options[entry["options"]] if "options" in entry else None,
         [Output(at.rstrip("[]?"), "?" in at, "[]" in at) for at in entry.get("outputs", ["out"])],
         tuple(trait for trait in TRAITS if entry.get(trait)),

@@ -106,7 +106,7 @@ export class Graph<Output extends string = string> extends Resource {
     );
   }
 
-  /** A whole training step, which lowers the first output. It gives the outputs before the step. */
+  /** A whole training step, which lowers the loss. It gives the outputs before the step. */
   step(optimizer: Optimizer, inputs: Inputs): Record<Output, Tensor> {
     return this.call("step", (graph) => {
       const stepper = instance(optimizer, "optimizer", Optimizer).handle("optimizer", "write");

@@ -42,6 +42,11 @@ export class Tensor extends Resource {
     return integersAt(this.call("shape", c.stw_tensor_shape), this.ndim);
   }
 
+  /** The size of one axis. A capture fixes that size alone, where `shape` and `size` fix all. */
+  extent(axis: number): number {
+    return this.call("extent", (handle) => c.stw_tensor_extent(handle, read.integer(axis, "axis")));
+  }
+
   /** In elements. They may be zero or negative. */
   get strides(): number[] {
     return integersAt(this.call("strides", c.stw_tensor_strides), this.ndim);
@@ -142,7 +147,9 @@ export class Tensor extends Resource {
   }
 
   override toString(): string {
-    return this.released ? "Tensor(released)" : `Tensor(${this.dtype} [${this.shape.join(", ")}])`;
+    if (this.released) return "Tensor(released)";
+    const shape = integersAt(this.call("shape", c.stw_tensor_peek_shape), this.ndim);
+    return `Tensor(${this.dtype} [${shape.join(", ")}])`;
   }
 
   /** @internal */

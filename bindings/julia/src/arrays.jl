@@ -5,7 +5,7 @@ const PAIRS = ((Tensor, Tensor), (Tensor, AbstractArray), (AbstractArray, Tensor
 const WITH_NUMBER = ((Tensor, Number), (Number, Tensor))
 
 function require_same_size(a::TensorLike, b::TensorLike)
-    if any(dim -> size(a, dim) != size(b, dim), 1:max(ndims(a), ndims(b)))
+    if any(dim -> peeked_size(a, dim) != peeked_size(b, dim), 1:max(ndims(a), ndims(b)))
         refuse(:shape, :b, "has size $(size(b)), and a has $(size(a)): put a dot to broadcast")
     end
     return nothing

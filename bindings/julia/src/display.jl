@@ -4,7 +4,7 @@ const MOST_SHOWN = 1 << 20
 function Base.summary(io::IO, tensor::Tensor)
     is_released(tensor) && return print(io, "released Tensor")
     count = ndims(tensor)
-    extents = count == 0 ? "0-dimensional" : join(size(tensor), '×')
+    extents = count == 0 ? "0-dimensional" : join(peeked_size(tensor), '×')
     print(io, extents, count == 1 ? "-element" : "", " Tensor of ", nameof(eltype(tensor)))
     packing = quantization(tensor)
     isnothing(packing) || print(io, ", $(packing.width) wide at $(packing.bits) bits")

@@ -55,7 +55,7 @@ end
 """
     step!(graph, optimizer, inputs; index_base)
 
-A whole training step in one call, which lowers the graph's first output. Make the optimizer from
+A whole training step in one call, which lowers the graph's loss. Make the optimizer from
 [`parameters`](@ref). The inputs are named, or a tuple. It gives a `Dict` of the outputs before the
 step.
 """

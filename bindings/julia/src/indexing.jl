@@ -14,8 +14,8 @@ is_mask(index::Index) = !(index isa Step) && eltype(index) == Bool
 function require_indices(tensor::Tensor, indices::Tuple)
     fits(dim, index) =
         index isa Bool ? false :
-        index isa Step ? checkindex(Bool, axes(tensor, dim), index) :
-        !is_mask(index) || size(index) == (size(tensor, dim),)
+        index isa Step ? checkindex(Bool, 1:peeked_size(tensor, dim), index) :
+        !is_mask(index) || peeked_size(index) == (peeked_size(tensor, dim),)
     length(indices) == ndims(tensor) && all(splat(fits), pairs(indices)) && return nothing
     throw(BoundsError(tensor, indices))
 end
@@ -48,7 +48,7 @@ function picked(tensor::Tensor, indices::Tuple)
 end
 
 function Base.getindex(tensor::Tensor, head::Index, rest::Index...)
-    if isempty(rest) && is_mask(head) && size(head) == size(tensor)
+    if isempty(rest) && is_mask(head) && peeked_size(head) == peeked_size(tensor)
         return mask_select(tensor, head)
     end
     whole = isempty(rest) && ndims(tensor) != 1 ? vec(tensor) : tensor
@@ -65,13 +65,15 @@ end
 function Base.view(tensor::Tensor, indices::Step...)
     require_indices(tensor, indices)
     part = sliced(tensor, map(index -> index isa Integer ? (index:index) : index, indices))
-    kept = [size(part, dim) for (dim, index) in pairs(indices) if !(index isa Integer)]
-    return length(kept) == length(indices) && part !== tensor ? part : Operators.reshape(part, kept)
+    kept = findall(index -> !(index isa Integer), indices)
+    length(kept) == length(indices) && part !== tensor && return part
+    return Operators.reshape(part, Int[size(part, dim) for dim in kept])
 end
 
 "Assigns `source`, which broadcasts, at indices of which at most one is an array or a tensor."
 function Base.setindex!(tensor::Tensor, source::TensorLike, indices::Index...)
-    if length(indices) == 1 && is_mask(indices[1]) && size(indices[1]) == size(tensor)
+    is_one_mask = length(indices) == 1 && is_mask(indices[1])
+    if is_one_mask && peeked_size(indices[1]) == peeked_size(tensor)
         with_index_base(() -> scatter_nd!(tensor, nonzero(indices[1]), source), 1)
         return tensor
     end

@@ -49,8 +49,13 @@ end
 
 function extent(pointer::Pointer, dim::Integer)
     count = Raw.stw_tensor_ndim(pointer)
-    return dim > count ? 1 : unsafe_load(Raw.stw_tensor_shape(pointer), count + 1 + axis(dim))
+    return dim > count ? 1 : Raw.stw_tensor_extent(pointer, axis(dim))
 end
+
+"The size for checks and messages. Unlike `size`, it fixes nothing in a capture."
+peeked_size(tensor::Tensor) = by_dimension(Raw.stw_tensor_peek_shape, tensor)
+peeked_size(other) = size(other)
+peeked_size(any, dim::Integer) = get(peeked_size(any), dim, 1)
 
 type_code(tensor::Tensor) = tensor_property(Raw.stw_tensor_dtype, tensor)
 

@@ -54,7 +54,8 @@ end
 end
 
 @testset "a graph's dropout follows Random.seed!" begin
-    graph = capture(x -> dropout(x, 0.5), (; x=ones(64)))
+    weights = Tensor(ones(64); requires_grad=true)
+    graph = capture(x -> dropout(x .* weights, 0.5), (; x=ones(64)))
     draws = map(seed -> (Random.seed!(seed); Array(graph(ones(64)))), (1, 1, 2))
     @test draws[1] == draws[2] != draws[3]
 end

@@ -10,6 +10,7 @@ from ._graph import Graph
 from ._operands import TensorLike, operand, tensor_handles
 from ._tensor import Tensor
 from ._values import Integers, integers, text
+from ._watched_shape import watching
 
 __all__ = ["capture", "capturing"]
 
@@ -24,6 +25,7 @@ def capture(
 
     It returns a dict of outputs, or one tensor, which is named "output". `parameters` names weights
     and state. `shapes` fixes an input's extents, but for those that are -1; by default all vary.
+    A size that `function` reads, as with `len(ids)` or `x.shape[0]`, is fixed too.
     """
     parameters, shapes = parameters or {}, shapes or {}
     for argument, entries in (("inputs", inputs), ("parameters", parameters), ("shapes", shapes)):
@@ -39,7 +41,8 @@ def capture(
             call(_api.stw_capture_input, text(name, "name"), example._live(), extents)
         for name, tensor in parameters.items():
             call(_api.stw_capture_parameter, text(name, "name"), *tensor_handles([tensor], name))
-        results = function(**examples)
+        with watching():
+            results = function(**examples)
         if not isinstance(results, Mapping):
             results = {} if results is None else {"output": results}
         for name, tensor in results.items():

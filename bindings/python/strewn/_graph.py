@@ -90,7 +90,7 @@ class Graph(Resource):
         return self._run(_api.stw_graph_run, inputs)
 
     def step(self, optimizer: Optimizer, inputs: Mapping[str, TensorLike]) -> dict[str, Tensor]:
-        """A whole training step, which lowers the first output. It gives the outputs before it."""
+        """A whole training step, which lowers the loss. It gives the outputs before it."""
         if not isinstance(optimizer, Optimizer):
             problem = f"is a {type(optimizer).__name__}, not an Optimizer"
             raise refusal(ArgumentError, "optimizer", problem)
@@ -150,7 +150,7 @@ class Graph(Resource):
         return {name: self.initializer(name) for name in names}
 
     def parameters(self) -> list[Tensor]:
-        """The trainable initializers, for an optimizer."""
+        """The trainable initializers, for an optimizer. A loaded graph serves until this call."""
         return [tensor for tensor in self.initializers().values() if tensor.requires_grad]
 
     def set_initializer(self, name: str, tensor: TensorLike) -> None:

@@ -24,6 +24,7 @@ from ._values import (
     dtype_code,
     integers,
 )
+from ._watched_shape import WatchedShape, captures
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -54,7 +55,7 @@ class Tensor(TensorOperators):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return shape_of(self._live())
+        return WatchedShape.of(self._live()) if captures else shape_of(self._live())
 
     @property
     def strides(self) -> tuple[int, ...]:

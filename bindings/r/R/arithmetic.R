@@ -68,10 +68,11 @@ truths <- function(x, operation, argument) {
 aligned <- function(a, b, operation) {
   fills <- function(vector, other) {
     if (axis_count(vector) != 1) return(FALSE)
-    axis_count(other) > 1 || (length(vector) > 1 && length(other) > length(vector))
+    count <- peeked_length(vector)
+    axis_count(other) > 1 || (count > 1 && peeked_length(other) > count)
   }
-  if (fills(a, b)) a <- recycled(a, dim(b), operation, "e1")
-  if (fills(b, a)) b <- recycled(b, dim(a), operation, "e2")
+  if (fills(a, b)) a <- recycled(a, dim(b), operation, "e1", peeked_shape(b))
+  if (fills(b, a)) b <- recycled(b, dim(a), operation, "e2", peeked_shape(a))
   list(a, b)
 }
 

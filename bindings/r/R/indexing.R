@@ -60,7 +60,7 @@ subscripts <- function(...) {
 }
 
 positions_by_axis <- function(x, indices, operation) {
-  shape <- shape_of(x)
+  shape <- peeked_shape(x)
   if (length(indices) != length(shape)) {
     refuse(
       operation, "x", "has ", length(shape), " axes, and ", length(indices), " subscripts",
@@ -69,16 +69,18 @@ positions_by_axis <- function(x, indices, operation) {
   }
   for (axis in seq_along(indices)) {
     index <- indices[[axis]]
-    if (!is.null(index)) indices[[axis]] <- positions(index, shape[axis], operation)
+    if (is.null(index)) next
+    indices[[axis]] <- positions(index, extent_of(x, axis), operation, shape[axis])
   }
   indices
 }
 
-# A subscript as a vector of positions.
-positions <- function(index, extent, operation) {
+# A subscript as a vector of positions. `peeked` is `extent` too, which is evaluated only if the
+# result depends on it.
+positions <- function(index, extent, operation, peeked = extent) {
   index <- flattened(index)
   if (!is_mask(index)) return(index)
-  if (length(index) > extent || (is_tensor(index) && length(index) < extent)) {
+  if (peeked_length(index) > peeked || (is_tensor(index) && peeked_length(index) < peeked)) {
     refuse(
       operation, "indices", "has ", counted(length(index), "truth value"), " for ", whole(extent),
       kind = "shape"
@@ -95,7 +97,7 @@ positions <- function(index, extent, operation) {
 is_mask <- function(index) if (is_tensor(index)) stw_dtype(index) == "bool" else is.logical(index)
 
 is_coordinates <- function(index, x) {
-  length(dim(index)) == 2 && !is_mask(index) && ncol(index) == axis_count(x)
+  length(peeked_shape(index)) == 2 && !is_mask(index) && extent_of(index, 2L) == axis_count(x)
 }
 
 # A graph's extents vary from run to run, so only an axis that is picked by one number is dropped.
@@ -113,7 +115,7 @@ picked_in_capture <- function(x, indices) {
 elements <- function(x, index) {
   if (is.null(index)) return(x)
   if (is_coordinates(index, x)) return(stw_gather_nd(x, index))
-  stw_take(flattened(x), positions(index, length(x), "["))
+  stw_take(flattened(x), positions(index, length(x), "[", peeked_length(x)))
 }
 
 with_elements <- function(x, index, value) {

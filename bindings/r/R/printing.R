@@ -2,7 +2,7 @@
 
 format.stw_tensor <- function(x, ...) {
   heading(x, {
-    shape <- if (axis_count(x) == 0) "scalar" else paste(whole(shape_of(x)), collapse = " x ")
+    shape <- if (axis_count(x) == 0) "scalar" else paste(whole(peeked_shape(x)), collapse = " x ")
     packing <- stw_quantization(x)
     c(
       paste(stw_dtype(x), shape),

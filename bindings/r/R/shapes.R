@@ -14,11 +14,12 @@ flattened <- function(x) {
 }
 
 # A tensor of one axis, repeated as R would to fill `shape`, or else ready to broadcast to that.
-recycled <- function(x, shape, operation, argument) {
-  count <- length(x)
-  if (count == shape[1]) {
-    return(if (length(shape) == 1) x else stw_reshape(x, c(-1L, rep(1L, length(shape) - 1))))
+# `peeked` is that shape too. `shape` is evaluated only if the result depends on its sizes.
+recycled <- function(x, shape, operation, argument, peeked = shape) {
+  if (peeked_length(x) == peeked[1]) {
+    return(if (length(peeked) == 1) x else stw_reshape(x, c(-1L, rep(1L, length(peeked) - 1))))
   }
+  count <- length(x)
   if (count == 1) return(x)
   if (prod(shape) > 0 && (count == 0 || prod(shape) %% count != 0)) {
     refuse(
@@ -50,10 +51,17 @@ bound <- function(parts, axis, operation) {
   dtype <- stw_dtype(Find(is_tensor, parts))
   parts <- lapply(parts, as_tensor, dtype, operation, "...")
   is_matrix <- vapply(parts, axis_count, 0L) > 1
-  extent <- if (any(is_matrix)) dim(parts[is_matrix][[1]])[-axis] else max(lengths(parts))
+  matrix <- Find(function(part) axis_count(part) > 1, parts)
+  extent_by <- function(shape, count) {
+    if (is.null(matrix)) max(vapply(parts, count, 0)) else shape(matrix)[-axis]
+  }
   parts[!is_matrix] <- lapply(parts[!is_matrix], function(part) {
-    line <- recycled(flattened(part), extent, operation, "...")
-    if (length(line) != extent) line <- stw_expand(line, extent)
+    line <- flattened(part)
+    if (any(peeked_length(line) != extent_by(peeked_shape, peeked_length))) {
+      extent <- extent_by(dim, length)
+      line <- recycled(line, extent, operation, "...")
+      if (length(line) != extent) line <- stw_expand(line, extent)
+    }
     stw_reshape(line, replace(c(-1L, -1L), axis, 1L))
   })
   stw_concat(parts, axis)

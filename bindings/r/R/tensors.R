@@ -28,6 +28,14 @@ as_tensor <- function(value, dtype, operation, argument, scalar = FALSE) {
 
 shape_of <- function(x) .Call(C_tensor_shape, x)
 
+# For checks and messages. Unlike dim() and length(), these fix no size in a capture.
+peeked_shape <- function(x) if (is_tensor(x)) .Call(C_tensor_peek_shape, x) else dim(x)
+
+peeked_length <- function(x) if (is_tensor(x)) prod(peeked_shape(x)) else length(x)
+
+# A capture fixes this size alone.
+extent_of <- function(x, axis) if (is_tensor(x)) .Call(C_tensor_extent, x, axis - 1L) else dim(x)[axis]
+
 axis_count <- function(x) .Call(C_tensor_ndim, x)
 
 stw_dtype <- function(x) .Call(C_tensor_dtype, x)

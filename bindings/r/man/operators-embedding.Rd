@@ -85,8 +85,11 @@ whose norm is above \code{max_norm} by \code{max_norm / (norm + 1e-7)}, once how
 named. It is never recorded, and works on a parameter while the context records.}
 \item{\code{stw_quantize_rows}}{Packs a floating-point \code{table} [rows, width] of finite values
 to 8 or 4 bits with a scale and a bias for each row. The result is a u8 tensor in PyTorch's layout
-that remembers its bits and width, in files too. Embedding operators and \code{row_dots} decode it;
-others see its bytes.}
+that remembers its bits and width, in files too. Every operator reads it as the f32 table that it
+stands for. Embedding operators, \code{row_dots}, and \code{take} and \code{gather_nd} of rows
+decode only what they read. \code{copy}, \code{detach}, \code{transfer} and a \code{slice} of rows
+stay quantised. Any other operator decodes the whole table first, and none changes it in place. Its
+shape, reading its elements and DLPack show the bytes.}
 \item{\code{stw_dequantize_rows}}{The f32 table that a quantised table stands for.}
 \item{\code{stw_as_quantized}}{A view of u8 \code{bytes} [rows, bytes per row], packed elsewhere, as
 a quantised table. A row has \code{width + 8} bytes at 8 bits, and \code{ceil(width / 2) + 4} at 4

@@ -43,7 +43,8 @@ stw_graph_move(graph)
 \arguments{
 \item{graph}{a graph.}
 \item{inputs}{a named list of tensors, or of R's values, which take the declared types.}
-\item{optimizer}{one that holds \code{stw_graph_parameters(graph)}. A step lowers the first output.}
+\item{optimizer}{one that holds \code{stw_graph_parameters(graph)}. A step lowers the loss: the output of
+that name, or else the scalar that depends on the parameters.}
 \item{source, mapped}{as for \code{\link{stw_load}}.}
 \item{path}{the ONNX file to write.}
 \item{most_inline_bytes}{weights beyond this size go to a second file beside it.}

@@ -9,7 +9,11 @@ static int64_t settled_bytes; /* the fewest live since the last full collection 
 static int64_t device_bytes;  /* made since the last collection; the library counts only the host */
 
 void note_device_tensor(const stw_tensor* tensor) {
-  device_bytes += stw_tensor_size(tensor) * stw_dtype_size(stw_tensor_dtype(tensor));
+  int64_t bytes = stw_dtype_size(stw_tensor_dtype(tensor));
+  for (int64_t axis = 0; axis < stw_tensor_ndim(tensor); ++axis) {
+    bytes *= stw_tensor_peek_shape(tensor)[axis];
+  }
+  device_bytes += bytes;
 }
 
 static int64_t growth(void) { return stw_memory_count(STW_LIVE_BYTES) - settled_bytes; }

@@ -939,6 +939,13 @@ SEXP r_tensor_size(SEXP tensor) {
   return end_call(new_number(stw_tensor_size(c_tensor)));
 }
 
+SEXP r_tensor_extent(SEXP tensor, SEXP axis) {
+  begin_call("tensor_extent");
+  const stw_tensor* c_tensor = as_object(tensor, "tensor", KIND_TENSOR);
+  int64_t c_axis = as_whole(axis, "axis");
+  return end_call(new_number(stw_tensor_extent(c_tensor, c_axis)));
+}
+
 SEXP r_tensor_device(SEXP tensor) {
   begin_call("tensor_device");
   const stw_tensor* c_tensor = as_object(tensor, "tensor", KIND_TENSOR);

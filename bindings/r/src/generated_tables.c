@@ -351,6 +351,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(tensor_dtype, 1),
     ROUTINE(tensor_ndim, 1),
     ROUTINE(tensor_size, 1),
+    ROUTINE(tensor_extent, 2),
     ROUTINE(tensor_device, 1),
     ROUTINE(tensor_is_read_only, 1),
     ROUTINE(tensor_quantized_bits, 1),
@@ -381,6 +382,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(read_bytes, 1),
     ROUTINE(read_digits, 1),
     ROUTINE(tensor_shape, 1),
+    ROUTINE(tensor_peek_shape, 1),
     ROUTINE(tensor_strides, 1),
     {NULL, NULL, 0},
 };

@@ -82,6 +82,12 @@ SEXP r_tensor_shape(SEXP x) {
   return new_numbers(stw_tensor_shape(tensor), stw_tensor_ndim(tensor));
 }
 
+SEXP r_tensor_peek_shape(SEXP x) {
+  begin_call("dim");
+  const stw_tensor* tensor = as_object(x, "x", KIND_TENSOR);
+  return new_numbers(stw_tensor_peek_shape(tensor), stw_tensor_ndim(tensor));
+}
+
 SEXP r_tensor_strides(SEXP x) {
   begin_call("strides");
   const stw_tensor* tensor = as_object(x, "x", KIND_TENSOR);

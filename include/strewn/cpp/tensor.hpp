@@ -66,6 +66,8 @@ class Tensor {
   stw_dtype dtype() const { return stw_tensor_dtype(get()); }
   int64_t ndim() const { return stw_tensor_ndim(get()); }
   Shape shape() const { return per_axis(stw_tensor_shape(get())); }
+  int64_t extent(int64_t axis) const { return stw_tensor_extent(get(), axis); }
+  Shape peek_shape() const { return per_axis(stw_tensor_peek_shape(get())); }
   Strides strides() const { return per_axis(stw_tensor_strides(get())); }
   int64_t size() const { return stw_tensor_size(get()); }
   const void* data() const { return stw_tensor_data(get()); }

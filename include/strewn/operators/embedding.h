@@ -88,7 +88,11 @@ STW_API stw_status stw_renorm_rows(stw_context* context, stw_tensor* table,
 
 /* Packs a floating-point `table` [rows, width] of finite values to 8 or 4 bits with a scale and
  * a bias for each row. The result is a u8 tensor in PyTorch's layout that remembers its bits and
- * width, in files too. Embedding operators and `row_dots` decode it; others see its bytes. */
+ * width, in files too. Every operator reads it as the f32 table that it stands for. Embedding
+ * operators, `row_dots`, and `take` and `gather_nd` of rows decode only what they read. `copy`,
+ * `detach`, `transfer` and a `slice` of rows stay quantised. Any other operator decodes the
+ * whole table first, and none changes it in place. Its shape, reading its elements and DLPack
+ * show the bytes. */
 STW_API stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int64_t bits,
                                      stw_tensor** out);
 

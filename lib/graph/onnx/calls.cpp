@@ -13,6 +13,7 @@ namespace stw::graph::onnx {
 namespace {
 
 constexpr std::string_view kUnrecorded = "unrecorded";
+constexpr std::string_view kPart = "part:";
 
 // Always with an exponent or a word, which tells it from an integer.
 std::string exact_text(double number) {
@@ -151,6 +152,7 @@ class CallReader {
       reconnect(node.inputs, changes.inputs);
       reconnect(node.outputs, changes.outputs);
       node.unrecorded = changes.unrecorded;
+      node.part = changes.part;
     } else {
       node.op = find_strewn_operator(op);
       if (!node.op) refuse("Strewn has no operator ", op);
@@ -192,6 +194,8 @@ class CallReader {
       (word[0] == '<' ? node.inputs : node.outputs).push_back(find(word.substr(1)));
     } else if (word == kUnrecorded) {
       node.unrecorded = true;
+    } else if (word.starts_with(kPart)) {
+      node.part = parse_integer(word.substr(kPart.size()));
     } else {
       const std::string_view name = take_until('=', word);
       node.attributes.set(name, parse_attribute(word));
@@ -232,7 +236,7 @@ std::string list_calls(const Graph& given, const forms::Standardized& file) {
     const Node& node = given.nodes[place];
     const auto [count, own] = file.spans[place];
     const bool is_onnx = node.op->domain == Domain::kOnnx;
-    is_needed |= !is_onnx || count > 1 || node.unrecorded;
+    is_needed |= !is_onnx || count > 1 || node.unrecorded || node.part != 0;
     if (is_onnx) {
       const Node& stored = file.graph.nodes[first + own];
       lines += join({count, " @", own});
@@ -246,6 +250,7 @@ std::string list_calls(const Graph& given, const forms::Standardized& file) {
         add_attribute(lines, name, attribute);
     }
     if (node.unrecorded) (lines += ' ') += kUnrecorded;
+    if (node.part != 0) lines += join({" ", kPart, node.part});
     lines += '\n';
   }
   return is_needed ? join({checksum_of(file.graph, lines), "\n", lines}) : "";

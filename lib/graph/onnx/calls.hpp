@@ -2,9 +2,9 @@
 // runs the very operators that it saved, with their bits, gradients and errors.
 //
 // The first line is a checksum of the rest and of the file's nodes. Each further line takes the
-// next nodes: their number, the operator, then `<input`, `>output`, `attribute=value`, and
-// `unrecorded`. For the operator, `@2` is the third of those nodes itself. Its values then come
-// in pairs: one that it has in the file, and the one to take that place.
+// next nodes: their number, the operator, then `<input`, `>output`, `attribute=value`, `unrecorded`
+// and `part:N`. For the operator, `@2` is the third of those nodes itself. Its values then come in
+// pairs: one that it has in the file, and the one to take that place.
 //
 //   9 embedding_bag <table <ids <offsets < >pooled reduce=2
 #pragma once

@@ -100,12 +100,14 @@ Graph as_stored(const Graph& given) {
   graph.metadata.set(io::kFormatKey, io::kFormatVersion);
   if (graph.index_base == 1) graph.metadata.set(kIndexBaseKey, "1");
   std::string trainable;
+  std::map<std::string, std::string> packings;  // a dictionary is quick to fill only in order
   for (const Value& value : graph.values) {
     if (!value.initializer) continue;
     if (value.initializer.requires_grad()) trainable += as_word(value.name) + ' ';
     if (const auto [bits, width] = value.initializer.quantization(); bits != 0)
-      graph.metadata.set(join({kQuantizedPrefix, value.name}), join({bits, " ", width}));
+      packings[join({kQuantizedPrefix, value.name})] = join({bits, " ", width});
   }
+  for (const auto& [key, packing] : packings) graph.metadata.set(key, packing);
   if (!trainable.empty()) graph.metadata.set(kTrainableKey, trainable);
   for (const auto& [name, tensors] : graph.key_maps.entries()) {
     for (const auto& [part, tensor] : tensors.entries())

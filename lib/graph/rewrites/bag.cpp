@@ -41,7 +41,7 @@ class Bag {
     const Tensor& indices = operands[1];
     const Tensor& weights = operands[2];
     const Tensor& offsets = operands[3];
-    const bool decoded = by_id_ && table.quantization().bits != 0;
+    const bool decoded = table.quantization().bits != 0;
     const stw_dtype stored = decoded ? stw_dtype{STW_F32} : table.dtype();
     const stw_dtype dtype = cast_ != 0 ? cast_ : stored;
     if (!is_full_precision(dtype) || !is_floating(stored) || compute_type(stored) != dtype ||
@@ -82,8 +82,7 @@ class Bag {
     // A cast rounds the gradient.
     if (ops::wants_gradient(context, table) && !is_full_precision(table.dtype())) return false;
     const int64_t base = context.index_base;
-    return (by_id_ || table.quantization().bits == 0) &&
-           (padding_ == -1 || (padding_ >= base && padding_ - base < table.shape()[0]));
+    return padding_ == -1 || (padding_ >= base && padding_ - base < table.shape()[0]);
   }
 
   // -1 unless the reduced axes are the last ones of the places, and short enough together.
@@ -109,7 +108,7 @@ class Bag {
 };
 
 Runner bind_bag(const Node& node, int64_t /*opset*/) {
-  return bind_shortcut(node, Bag(replaced_calls(node)));
+  return bind_shortcut(node, Bag(replaced_calls(node)), 1);
 }
 
 constexpr Operator kBag = {Domain::kFused, "bag", bind_bag};
@@ -150,7 +149,8 @@ Runner bind_bags(const Node& node, int64_t /*opset*/) {
         if (!stacked) return out;
         return ops::reshape(context, out,
                             {out.shape()[0], static_cast<int64_t>(count), operands[0].shape()[1]});
-      });
+      },
+      calls.size() - 1);
 }
 
 constexpr Operator kBags = {Domain::kFused, "bags", bind_bags};

@@ -1,5 +1,7 @@
 #include "graph/rewrites/fusion.hpp"
 
+#include <unordered_map>
+
 #include "graph/program.hpp"
 
 namespace stw::graph {
@@ -15,17 +17,18 @@ const Graph& replaced_graph(const Node& fused) {
 
 std::span<const Node> replaced_calls(const Node& fused) { return replaced_graph(fused).nodes; }
 
-Runner bind_shortcut(const Node& fused, Shortcut shortcut) {
-  return [shortcut = std::move(shortcut),
+Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables) {
+  return [shortcut = std::move(shortcut), tables,
           calls = std::make_shared<const Program>(replaced_graph(fused))](
              Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
-    bool placed = true;
-    for (const Tensor& input : inputs) {
-      placed &= !input || context.take_up(input.stream());
+    bool suits = true;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      suits &= !inputs[i] || (context.take_up(inputs[i].stream()) &&
+                              (i < tables || inputs[i].quantization().bits == 0));
     }
     context.function = calls->steps()[0].function;  // for a device's late fault
     try {
-      if (placed) outputs[0] = shortcut(context, inputs);
+      if (suits) outputs[0] = shortcut(context, inputs);
     } catch (const Error&) {
       if (context.stream) throw;  // it may be an earlier call's, which is reported only once
     }
@@ -69,9 +72,7 @@ const Node* Pattern::absorb(ValueId value, std::initializer_list<std::string_vie
       node->unrecorded != last().unrecorded || node->from_one != last().from_one) {
     return nullptr;
   }
-  for (const Node* between = node; between != &last(); ++between) {
-    if (between->op && between->op->mutated_input >= 0) return nullptr;
-  }
+  if (uses_.has_change_among(uses_.producer(value), places_[0])) return nullptr;
   places_.push_back(uses_.producer(value));
   return node;
 }
@@ -80,20 +81,21 @@ Node& Pattern::fuse(const Operator& op, std::vector<ValueId> operands) {
   Node& fused = graph_.nodes[places_[0]];
   auto replaced = std::make_shared<Graph>();
   std::vector<ValueId> outer = operands;  // what each of its values stands for
-  while (replaced->inputs.size() < operands.size()) {
-    replaced->inputs.push_back(static_cast<ValueId>(replaced->inputs.size()));
+  std::unordered_map<ValueId, ValueId> inner = {{kAbsent, kAbsent}};
+  for (const ValueId operand : operands) {
+    const auto input = static_cast<ValueId>(replaced->inputs.size());
+    replaced->inputs.push_back(input);
+    inner.emplace(operand, input);
   }
   std::ranges::sort(places_);
   for (const int32_t place : places_) {
     Node& node = replaced->nodes.emplace_back(graph_.nodes[place]);
     graph_.nodes[place].op = nullptr;
     node.outputs.resize(1);
+    inner.emplace(node.outputs[0], static_cast<ValueId>(outer.size()));
     outer.push_back(node.outputs[0]);
     for (std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
-      for (ValueId& value : *values) {
-        if (value != kAbsent)
-          value = static_cast<ValueId>(std::ranges::find(outer, value) - outer.begin());
-      }
+      for (ValueId& value : *values) value = inner.at(value);
     }
   }
   replaced->outputs = replaced->nodes.back().outputs;

@@ -8,10 +8,10 @@
 namespace stw::graph {
 
 // Gives the result, or null to leave it to the replaced calls. Operands are on the context's
-// device.
+// device, and only the first `tables` of them may be quantised.
 using Shortcut = std::function<Tensor(Context&, std::span<const Tensor> operands)>;
 
-Runner bind_shortcut(const Node& fused, Shortcut shortcut);
+Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables = 0);
 
 // In their order.
 std::span<const Node> replaced_calls(const Node& fused);

@@ -1,5 +1,6 @@
 #include "graph/rewrites/rewrites.hpp"
 
+#include "graph/extent_check.hpp"
 #include "graph/onnx/lowering/lower.hpp"
 #include "graph/rewrites/fusion.hpp"
 
@@ -56,7 +57,7 @@ void prune(Graph& graph) {
   for (size_t left = graph.nodes.size(); left > 0; --left) {
     Node& node = graph.nodes[left - 1];
     if (std::ranges::any_of(node.outputs, is_needed) || node.op->mutated_input >= 0 ||
-        is_random(node)) {
+        is_random(node) || node.op == &extent_check()) {
       need(node.inputs);
     } else {
       node.op = nullptr;
@@ -73,12 +74,14 @@ void fold_constants(Context& context, Graph& graph, std::span<const ValueId> uns
   const auto is_unchanged = [&](ValueId value) {
     return value == kAbsent || !uses.is_changed(value);
   };
+  std::vector<uint8_t> varies(graph.values.size(), false);
+  for (const ValueId value : unsteady) varies[value] = true;
+  for (const ValueId input : graph.inputs) varies[input] = true;
   const auto is_constant = [&](ValueId value) {
     if (value == kAbsent) return true;
     const Tensor& tensor = graph.values[value].initializer;
     return tensor && !tensor.requires_grad() && is_unchanged(value) &&
-           !tensor.storage().borrowed() && std::ranges::count(unsteady, value) == 0 &&
-           std::ranges::count(graph.inputs, value) == 0;
+           !tensor.storage().borrowed() && !varies[value];
   };
   for (Node& node : graph.nodes) {
     if (std::ranges::all_of(node.inputs, is_constant) && !is_random(node) &&

@@ -6,10 +6,11 @@
 
 namespace stw::graph {
 
-// All of the following, for the context's device. `unsteady` initializers count as no constants.
+// All of the following, for the context's device. `unsteady` initializers, which are sorted, count
+// as no constants.
 Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady);
 
-// Drops nodes that no output needs, unless they change a tensor or the seed.
+// Drops nodes that no output needs, unless they change a tensor or the seed, or check an extent.
 void prune(Graph& graph);
 
 // Replaces each node that reads only constants by its results.

@@ -955,6 +955,14 @@ func TensorSize(tensor Tensor) int64 {
 	return int64(C.stw_tensor_size((*C.stw_tensor)(tensor)))
 }
 
+func TensorExtent(tensor Tensor, axis int64) int64 {
+	return int64(C.stw_tensor_extent((*C.stw_tensor)(tensor), C.int64_t(axis)))
+}
+
+func TensorPeekShape(tensor Tensor) *int64 {
+	return (*int64)(unsafe.Pointer(C.stw_tensor_peek_shape((*C.stw_tensor)(tensor))))
+}
+
 func TensorDevice(tensor Tensor) Text {
 	return Text{C.stw_tensor_device((*C.stw_tensor)(tensor))}
 }

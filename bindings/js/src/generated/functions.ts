@@ -1420,33 +1420,46 @@ export function stw_tensor_size(tensor: Pointer): number {
   return integer();
 }
 
-export function stw_tensor_device(tensor: Pointer): string | null {
+export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
+  putInteger(2, axis);
   call(161);
-  return text();
+  return integer();
 }
 
-export function stw_tensor_is_read_only(tensor: Pointer): number {
+export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(162);
   return integer();
 }
 
-export function stw_tensor_quantized_bits(tensor: Pointer): number {
+export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
   call(163);
-  return integer();
+  return text();
 }
 
-export function stw_tensor_quantized_width(tensor: Pointer): number {
+export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
   call(164);
   return integer();
 }
 
-export function stw_tensor_data(tensor: Pointer): Pointer {
+export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
   call(165);
+  return integer();
+}
+
+export function stw_tensor_quantized_width(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(166);
+  return integer();
+}
+
+export function stw_tensor_data(tensor: Pointer): Pointer {
+  putInteger(1, tensor);
+  call(167);
   return integer();
 }
 
@@ -1462,21 +1475,21 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(166);
+  call(168);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(167);
+  call(169);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(168);
+  call(170);
   return integer();
 }
 
@@ -1490,7 +1503,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(169);
+  call(171);
   return integer();
 }
 
@@ -1498,7 +1511,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(170);
+  call(172);
   return integer();
 }
 
@@ -1506,7 +1519,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(171);
+  call(173);
   return integer();
 }
 
@@ -1515,7 +1528,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(172);
+  call(174);
   return integer();
 }
 
@@ -1523,7 +1536,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(173);
+  call(175);
   return integer();
 }
 
@@ -1532,7 +1545,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(174);
+  call(176);
   return integer();
 }
 
@@ -1541,7 +1554,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(175);
+  call(177);
   return integer();
 }
 
@@ -1550,7 +1563,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(176);
+  call(178);
   return integer();
 }
 
@@ -1559,7 +1572,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(177);
+  call(179);
   return integer();
 }
 
@@ -1568,7 +1581,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(178);
+  call(180);
   return integer();
 }
 
@@ -1577,7 +1590,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(179);
+  call(181);
   return integer();
 }
 
@@ -1586,7 +1599,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(180);
+  call(182);
   return integer();
 }
 
@@ -1595,7 +1608,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(181);
+  call(183);
   return integer();
 }
 
@@ -1604,7 +1617,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(182);
+  call(184);
   return integer();
 }
 
@@ -1613,7 +1626,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(183);
+  call(185);
   return integer();
 }
 
@@ -1629,7 +1642,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(184);
+  call(186);
   return integer();
 }
 
@@ -1637,7 +1650,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(185);
+  call(187);
   return integer();
 }
 
@@ -1645,7 +1658,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(186);
+  call(188);
   return integer();
 }
 
@@ -1653,7 +1666,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(187);
+  call(189);
   return integer();
 }
 
@@ -1662,7 +1675,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(188);
+  call(190);
   return integer();
 }
 
@@ -1671,7 +1684,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(189);
+  call(191);
   return integer();
 }
 
@@ -1680,7 +1693,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(190);
+  call(192);
   return integer();
 }
 
@@ -1689,7 +1702,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(191);
+  call(193);
   return integer();
 }
 
@@ -1698,7 +1711,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(192);
+  call(194);
   return integer();
 }
 
@@ -1707,7 +1720,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(193);
+  call(195);
   return integer();
 }
 
@@ -1715,7 +1728,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(194);
+  call(196);
   return integer();
 }
 
@@ -1724,7 +1737,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(195);
+  call(197);
   return integer();
 }
 
@@ -1733,7 +1746,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(196);
+  call(198);
   return integer();
 }
 
@@ -1741,7 +1754,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(197);
+  call(199);
   return integer();
 }
 
@@ -1757,7 +1770,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(198);
+  call(200);
   return integer();
 }
 
@@ -1775,7 +1788,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(199);
+  call(201);
   return integer();
 }
 
@@ -1793,7 +1806,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(200);
+  call(202);
   return integer();
 }
 
@@ -1813,7 +1826,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(201);
+  call(203);
   return integer();
 }
 
@@ -1833,7 +1846,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(202);
+  call(204);
   return integer();
 }
 
@@ -1853,7 +1866,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(203);
+  call(205);
   return integer();
 }
 
@@ -1867,7 +1880,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(204);
+  call(206);
   return integer();
 }
 
@@ -1875,7 +1888,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(205);
+  call(207);
   return integer();
 }
 
@@ -1883,7 +1896,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(206);
+  call(208);
   return integer();
 }
 
@@ -1891,7 +1904,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(207);
+  call(209);
   return integer();
 }
 
@@ -1900,7 +1913,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(208);
+  call(210);
   return integer();
 }
 
@@ -1908,26 +1921,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(209);
+  call(211);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(210);
+  call(212);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(211);
+  call(213);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(212);
+  call(214);
 }
 
 export function stw_embedding(
@@ -1942,7 +1955,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(213);
+  call(215);
   return integer();
 }
 
@@ -1958,7 +1971,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(214);
+  call(216);
   return integer();
 }
 
@@ -1980,7 +1993,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(215);
+  call(217);
   return integer();
 }
 
@@ -2002,7 +2015,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(216);
+  call(218);
   return integer();
 }
 
@@ -2026,7 +2039,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(217);
+  call(219);
   return integer();
 }
 
@@ -2050,7 +2063,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(218);
+  call(220);
   return integer();
 }
 
@@ -2066,7 +2079,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(219);
+  call(221);
   return integer();
 }
 
@@ -2080,7 +2093,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(220);
+  call(222);
   return integer();
 }
 
@@ -2088,7 +2101,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(221);
+  call(223);
   return integer();
 }
 
@@ -2104,14 +2117,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(222);
+  call(224);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(223);
+  call(225);
 }
 
 export function stw_hash_grid_table(
@@ -2128,7 +2141,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(224);
+  call(226);
   return integer();
 }
 
@@ -2144,7 +2157,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(225);
+  call(227);
   return integer();
 }
 
@@ -2166,7 +2179,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(226);
+  call(228);
   return integer();
 }
 
@@ -2174,7 +2187,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(227);
+  call(229);
   return integer();
 }
 
@@ -2182,7 +2195,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(228);
+  call(230);
   return integer();
 }
 
@@ -2190,7 +2203,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(229);
+  call(231);
   return integer();
 }
 
@@ -2198,7 +2211,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(230);
+  call(232);
   return integer();
 }
 
@@ -2206,7 +2219,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(231);
+  call(233);
   return integer();
 }
 
@@ -2214,7 +2227,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(232);
+  call(234);
   return integer();
 }
 
@@ -2222,7 +2235,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(233);
+  call(235);
   return integer();
 }
 
@@ -2230,7 +2243,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(234);
+  call(236);
   return integer();
 }
 
@@ -2238,7 +2251,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(235);
+  call(237);
   return integer();
 }
 
@@ -2246,7 +2259,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(236);
+  call(238);
   return integer();
 }
 
@@ -2254,7 +2267,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(237);
+  call(239);
   return integer();
 }
 
@@ -2262,7 +2275,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(238);
+  call(240);
   return integer();
 }
 
@@ -2270,14 +2283,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(239);
+  call(241);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(240);
+  call(242);
 }
 
 export function stw_take(
@@ -2294,7 +2307,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(241);
+  call(243);
   return integer();
 }
 
@@ -2312,7 +2325,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(242);
+  call(244);
   return integer();
 }
 
@@ -2328,7 +2341,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(243);
+  call(245);
   return integer();
 }
 
@@ -2344,7 +2357,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(244);
+  call(246);
   return integer();
 }
 
@@ -2362,7 +2375,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(245);
+  call(247);
   return integer();
 }
 
@@ -2376,7 +2389,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(246);
+  call(248);
   return integer();
 }
 
@@ -2384,7 +2397,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(247);
+  call(249);
   return integer();
 }
 
@@ -2400,7 +2413,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(248);
+  call(250);
   return integer();
 }
 
@@ -2416,7 +2429,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(249);
+  call(251);
   return integer();
 }
 
@@ -2436,7 +2449,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(250);
+  call(252);
   return integer();
 }
 
@@ -2456,7 +2469,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(251);
+  call(253);
   return integer();
 }
 
@@ -2472,7 +2485,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(252);
+  call(254);
   return integer();
 }
 
@@ -2488,7 +2501,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(253);
+  call(255);
   return integer();
 }
 
@@ -2508,7 +2521,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(254);
+  call(256);
   return integer();
 }
 
@@ -2524,7 +2537,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(255);
+  call(257);
   return integer();
 }
 
@@ -2540,7 +2553,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(256);
+  call(258);
   return integer();
 }
 
@@ -2556,7 +2569,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(257);
+  call(259);
   return integer();
 }
 
@@ -2574,7 +2587,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(258);
+  call(260);
   return integer();
 }
 
@@ -2582,67 +2595,35 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(259);
+  call(261);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(260);
+  call(262);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(261);
+  call(263);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(262);
+  call(264);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(263);
+  call(265);
 }
 
 export function stw_squared_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(264);
-  return integer();
-}
-
-export function stw_absolute_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(265);
-  return integer();
-}
-
-export function stw_huber_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -2658,6 +2639,38 @@ export function stw_huber_loss(
   return integer();
 }
 
+export function stw_absolute_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(267);
+  return integer();
+}
+
+export function stw_huber_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(268);
+  return integer();
+}
+
 export function stw_logistic_loss(
   context: Pointer,
   logits: Pointer,
@@ -2670,7 +2683,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(267);
+  call(269);
   return integer();
 }
 
@@ -2686,7 +2699,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(268);
+  call(270);
   return integer();
 }
 
@@ -2702,7 +2715,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(269);
+  call(271);
   return integer();
 }
 
@@ -2720,20 +2733,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(270);
+  call(272);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(271);
+  call(273);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(272);
+  call(274);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2741,7 +2754,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(273);
+  call(275);
   return integer();
 }
 
@@ -2755,7 +2768,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(274);
+  call(276);
   return integer();
 }
 
@@ -2773,7 +2786,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(275);
+  call(277);
   return integer();
 }
 
@@ -2789,32 +2802,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(276);
+  call(278);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(277);
+  call(279);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(278);
+  call(280);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(279);
+  call(281);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(280);
+  call(282);
 }
 
 export function stw_sort(
@@ -2829,7 +2842,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(281);
+  call(283);
   return integer();
 }
 
@@ -2845,7 +2858,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(282);
+  call(284);
   return integer();
 }
 
@@ -2861,7 +2874,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(283);
+  call(285);
   return integer();
 }
 
@@ -2885,7 +2898,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(284);
+  call(286);
   return integer();
 }
 
@@ -2897,7 +2910,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(285);
+  call(287);
   return integer();
 }
 
@@ -2913,7 +2926,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(286);
+  call(288);
   return integer();
 }
 
@@ -2929,7 +2942,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(287);
+  call(289);
   return integer();
 }
 
@@ -2945,7 +2958,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(288);
+  call(290);
   return integer();
 }
 
@@ -2961,20 +2974,20 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(289);
+  call(291);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(290);
+  call(292);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(291);
+  call(293);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -2982,7 +2995,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(292);
+  call(294);
   return integer();
 }
 
@@ -3000,7 +3013,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(293);
+  call(295);
   return integer();
 }
 
@@ -3018,7 +3031,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(294);
+  call(296);
   return integer();
 }
 
@@ -3027,7 +3040,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(295);
+  call(297);
   return integer();
 }
 
@@ -3041,53 +3054,17 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(296);
+  call(298);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(297);
+  call(299);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(298);
-  return integer();
-}
-
-export function stw_mean(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(299);
-  return integer();
-}
-
-export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3105,7 +3082,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3123,7 +3100,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3141,6 +3118,42 @@ export function stw_max(
   return integer();
 }
 
+export function stw_min(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(303);
+  return integer();
+}
+
+export function stw_max(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(304);
+  return integer();
+}
+
 export function stw_argmin(
   context: Pointer,
   data: Pointer,
@@ -3153,7 +3166,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(303);
+  call(305);
   return integer();
 }
 
@@ -3169,55 +3182,17 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(304);
+  call(306);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(305);
+  call(307);
 }
 
 export function stw_index_copy(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  putInteger(7, out);
-  call(306);
-  return integer();
-}
-
-export function stw_index_copy_inplace(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  call(307);
-  return integer();
-}
-
-export function stw_index_add(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3237,7 +3212,7 @@ export function stw_index_add(
   return integer();
 }
 
-export function stw_index_add_inplace(
+export function stw_index_copy_inplace(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3252,6 +3227,44 @@ export function stw_index_add_inplace(
   putInteger(5, axis);
   putInteger(6, options);
   call(309);
+  return integer();
+}
+
+export function stw_index_add(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  putInteger(7, out);
+  call(310);
+  return integer();
+}
+
+export function stw_index_add_inplace(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  call(311);
   return integer();
 }
 
@@ -3271,7 +3284,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(310);
+  call(312);
   return integer();
 }
 
@@ -3289,7 +3302,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(311);
+  call(313);
   return integer();
 }
 
@@ -3311,7 +3324,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(312);
+  call(314);
   return integer();
 }
 
@@ -3331,7 +3344,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(313);
+  call(315);
   return integer();
 }
 
@@ -3351,7 +3364,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(314);
+  call(316);
   return integer();
 }
 
@@ -3369,7 +3382,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(315);
+  call(317);
   return integer();
 }
 
@@ -3391,7 +3404,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(316);
+  call(318);
   return integer();
 }
 
@@ -3411,14 +3424,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(317);
+  call(319);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(318);
+  call(320);
 }
 
 export function stw_group_by_id(
@@ -3433,7 +3446,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(319);
+  call(321);
   return integer();
 }
 
@@ -3455,7 +3468,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(320);
+  call(322);
   return integer();
 }
 
@@ -3477,7 +3490,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(321);
+  call(323);
   return integer();
 }
 
@@ -3493,7 +3506,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(322);
+  call(324);
   return integer();
 }
 
@@ -3509,6 +3522,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(323);
+  call(325);
   return integer();
 }

@@ -171,7 +171,10 @@ end
 
 Packs a floating-point `table` `(width, columns)` of finite values to 8 or 4 bits with a scale and a
 bias for each column. The result is a UInt8 tensor in PyTorch's layout that remembers its bits and
-width, in files too. Embedding operators and `row_dots` decode it; others see its bytes.
+width, in files too. Every operator reads it as the Float32 table that it stands for. Embedding
+operators, `row_dots`, and `take` and `gather_nd` of columns decode only what they read. `copy`,
+`detach`, `transfer` and a `slice` of columns stay quantised. Any other operator decodes the whole
+table first, and none changes it in place. Its size, reading its elements and DLPack show the bytes.
 """
 function quantize_rows(table::TensorLike, bits::Integer)
     return produce(Raw.stw_quantize_rows, Operand(table, :table), bits)

@@ -360,6 +360,8 @@ end
 @bind stw_tensor_shape(tensor::Pointer)::Ptr{Int64}
 @bind stw_tensor_strides(tensor::Pointer)::Ptr{Int64}
 @bind stw_tensor_size(tensor::Pointer)::Int64
+@bind stw_tensor_extent(tensor::Pointer, axis::Int64)::Int64
+@bind stw_tensor_peek_shape(tensor::Pointer)::Ptr{Int64}
 @bind stw_tensor_device(tensor::Pointer)::Cstring
 @bind stw_tensor_is_read_only(tensor::Pointer)::Int64
 @bind stw_tensor_quantized_bits(tensor::Pointer)::Int64

@@ -167,8 +167,9 @@ def test_a_graph_keeps_its_index_base():
         sw.capture(lambda ids: graph.run({"ids": ids}), {"ids": [[1]]})
 
 
+TRAINABLE = sw.full((64,), 1, requires_grad=True)
 RANDOM = {
-    "dropout": lambda: sw.dropout(sw.full((64,), 1), 0.5),
+    "dropout": lambda: sw.dropout(TRAINABLE, 0.5),
     "uniform": lambda: sw.random_uniform(8),
     "normal": lambda: sw.random_normal(8),
     "integers": lambda: sw.random_integers(8, 0, 1000),

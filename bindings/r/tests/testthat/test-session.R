@@ -18,7 +18,8 @@ test_that("set.seed repeats every draw, and each draw is new", {
 test_that("only a graph that draws advances R's random numbers", {
   inputs <- list(x = rep(1, 50))
   plain <- stw_capture(function(x) x + 1, inputs)
-  random <- stw_capture(function(x) stw_dropout(x), inputs)
+  weight <- stw_tensor(1, requires_grad = TRUE)
+  random <- stw_capture(function(x) stw_dropout(x * weight), inputs)
   run <- function(graph) as.vector(stw_graph_run(graph, inputs)$output)
   set.seed(1)
   first <- run(random)

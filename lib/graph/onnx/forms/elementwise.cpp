@@ -63,10 +63,10 @@ Term gelu(Form& form, const char* /*op*/) {
   return data * (emit("Tanh", {inner}) + 1.0) * 0.5;
 }
 
+// With no training mode, so other runtimes serve. Its ratio may not be 1.
 Term dropout(Form& form, const char* op) {
   const double rate = form.real("rate");
-  if (rate == 1) return filled(0.0, form[0].shape());
-  return emit(op, {form[0], form.number(rate, STW_F32), form.number(1, STW_BOOL)});
+  return rate == 1 ? form[0] : emit(op, {form[0], form.number(rate, STW_F32)});
 }
 
 constexpr Recipe kElementwiseRecipes[] = {

@@ -53,7 +53,8 @@ Form::Form(Draft& draft, const Node& node)
 
 size_t Form::position_of(const char* name, int64_t item) const {
   size_t position = 0;
-  while (std::string_view(input_parameters_.at(position)->name) != name) ++position;
+  while (std::string_view(input_parameters_.at(position)->name) != name)
+    position += input_parameters_[position]->is_list() ? list_length_ : 1;
   return position + item;
 }
 
@@ -75,6 +76,19 @@ const Value& Form::result() const {
 }
 
 Term Form::given(const char* name, int64_t item) {
+  const Term term = stored(name, item);
+  if (!term || packing(name, item).bits == 0) return term;
+  const stw_dtype before = working_type;
+  const Term rows = decode_rows(term, packing(name, item));
+  working_type = before;
+  return rows;
+}
+
+Term Form::passed_on(const char* name) {
+  return result().dtype == STW_U8 ? stored(name) : given(name);
+}
+
+Term Form::stored(const char* name, int64_t item) {
   const ValueId value = input_at(position_of(name, item));
   return {this, value == kAbsent ? kAbsent : draft_.latest[value]};
 }

@@ -35,6 +35,10 @@ class Form {
   Term input(const char* name, int64_t item = 0);
   // In its own type and from the graph's index base, for operators that only move elements.
   Term given(const char* name, int64_t item = 0);
+  // The same, but a quantised table stays bytes.
+  Term stored(const char* name, int64_t item = 0);
+  // The bytes of a quantised table if the node's result is one too, and otherwise as `given`.
+  Term passed_on(const char* name);
   // The node's first input or its second, as `input` gives them.
   Term operator[](size_t position);
   int64_t list_length() const;

@@ -55,6 +55,10 @@ Term with_fill(Form& form, Term picked, Term outside, int64_t trailing) {
 
 Term take(Form& form, const char* /*op*/) {
   const int64_t batch = form.integer("batch_dims");
+  if (const Quantization packing = form.packing("data");
+      packing.bits != 0 && batch == 0 && form.axis("data") == 0 && raises(form)) {
+    return decode_rows(form.stored("data").take(form.input("indices")), packing);
+  }
   const Term data = form.given("data");
   const auto [indices, outside] = along(form, form.input("indices"), form.integer("axis"));
   if (batch == 0 && !outside) return data.take(indices, form.integer("axis"));

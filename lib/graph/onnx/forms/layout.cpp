@@ -5,7 +5,7 @@
 namespace stw::graph::onnx::forms {
 namespace {
 
-Term same(Form& form, const char* input) { return form.given(input); }
+Term same(Form& form, const char* input) { return form.passed_on(input); }
 Term cast(Form& form, const char* /*op*/) { return form.given("data").cast(form.integer("dtype")); }
 
 Term copy_into(Form& form, const char* /*op*/) { return form[0].expand(form.given("out").shape()); }
@@ -45,7 +45,7 @@ Term slice(Form& form, const char* op) {
     return emit(op, {data, form.list({start}), form.list({stop}), form.list({form.integer("axis")}),
                      form.list({step})});
   };
-  const Term data = form.given("data");
+  const Term data = form.passed_on("data");
   const int64_t start = form.integer("start");
   const int64_t stop = form.integer("stop");
   const int64_t step = form.integer("step");
@@ -77,9 +77,20 @@ Term split(Form& form, const char* op) {
   return first;
 }
 
+// A reshape that fails for any other extent.
+Term check_extent(Form& form, const char* /*op*/) {
+  const int64_t axis = form.integer("axis");
+  const Quantization packing = form.packing("data");
+  const Term extent = packing.bits != 0 && axis == 1 ? form.list({packing.width})
+                                                     : form.stored("data").shape(axis, axis + 1);
+  form.working_type = STW_F32;
+  return emit("Reshape", {filled(0.0, extent), form.list({form.integer("extent")})});
+}
+
 constexpr Recipe kLayoutRecipes[] = {
     {"as_quantized", same, "bytes"},
     {"cast", cast},
+    {"check_extent", check_extent},
     {"concat", join_parts},
     {"copy", same, "data"},
     {"copy_into", copy_into},

@@ -8,9 +8,8 @@ namespace {
 Term matmul(Form& form, const char* op) { return emit(op, {form[0], form[1]}); }
 
 Term row_dots(Form& form, const char* /*op*/) {
-  const Quantization packing = form.packing("a");
-  if (packing.bits == 0 && form.declared("a").dtype == STW_U8) throw NoStandardForm();
-  const Term rows = packing.bits != 0 ? decode_rows(form.given("a"), packing) : form[0];
+  if (form.declared("a").dtype == STW_U8) throw NoStandardForm();  // it may be quantised, or not
+  const Term rows = form[0];
   return sum(rows * form[1], form.result_ndim());
 }
 

@@ -55,7 +55,7 @@ Term decode_float(Term bytes, int64_t size) {
 
 // It sets the working type to that of the rows.
 Term rows_of(Form& form, const char* table, int64_t item, Term ids) {
-  const Term stored = ids ? form.given(table, item).take(ids) : form.given(table, item);
+  const Term stored = ids ? form.stored(table, item).take(ids) : form.stored(table, item);
   const stw_dtype dtype = form.declared(table, item).dtype;
   if (const Quantization packing = form.packing(table, item); packing.bits != 0)
     return decode_rows(stored, packing);

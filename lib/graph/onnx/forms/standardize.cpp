@@ -74,7 +74,9 @@ class Standardizer {
                                                   : Quantization());
       value.name = draft_.names.claim(value.name);
       if (!value.initializer) continue;
-      value.dtype = value.initializer.dtype();
+      // Forms see the type of a quantised table's values, until `run` declares its bytes.
+      value.dtype =
+          draft_.packings.back().bits != 0 ? stw_dtype{STW_F32} : value.initializer.dtype();
       value.shape.emplace(value.initializer.ndim());
     }
   }
@@ -97,6 +99,9 @@ class Standardizer {
       }
       spans.push_back({std::ssize(nodes) - first, own - first});
       note_packing(node);
+    }
+    for (size_t value = 0; value < draft_.packings.size(); ++value) {
+      if (draft_.packings[value].bits != 0) draft_.graph.values[value].dtype = STW_U8;
     }
     // A value that was changed in place leaves its name to its last state.
     for (ValueId value = 0; value < std::ssize(draft_.latest); ++value)
@@ -159,14 +164,17 @@ class Standardizer {
 
   void note_packing(const Node& node) {
     if (node.outputs.empty() || node.outputs[0] == kAbsent) return;
+    stw_dtype& dtype = draft_.graph.values[node.outputs[0]].dtype;
+    if (dtype != STW_U8) return;
     Quantization& packing = draft_.packings[node.outputs[0]];
     if (is_call_of(node, "as_quantized")) {
       const Form form(draft_, node);
       packing = {form.integer("bits"), form.integer("width")};
     } else if (is_call_of(node, "copy") || is_call_of(node, "detach") ||
-               is_call_of(node, "transfer")) {
+               is_call_of(node, "transfer") || is_call_of(node, "slice")) {
       packing = draft_.packings[node.inputs[0]];
     }
+    if (packing.bits != 0) dtype = STW_F32;
   }
 
   const Graph& given_;

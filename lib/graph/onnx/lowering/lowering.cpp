@@ -59,7 +59,7 @@ Lowering::Lowering(Graph& graph, std::span<const ValueId> unsteady)
     if (const Tensor& tensor = graph.values[value].initializer) {
       learn(facts, tensor,
             !tensor.requires_grad() && !tensor.storage().borrowed() &&
-                std::ranges::count(unsteady, value) == 0);
+                !std::ranges::binary_search(unsteady, value));
     }
   }
   for (const ValueId output : graph.outputs) (*this)[output].output = true;
@@ -73,6 +73,7 @@ void Lowering::run() {
     }
     name_ = node.name;
     unrecorded_ = node.unrecorded;
+    serves_ = node.serves;
     if (node.op->domain == Domain::kOnnx) {
       lower_onnx(std::move(node));
     } else {
@@ -239,6 +240,8 @@ ValueId Lowering::add_value() {
 
 Node& Lowering::add(Node node) {
   Node& added = nodes_.emplace_back(std::move(node));
+  added.unrecorded = unrecorded_;
+  added.serves = serves_;
   for (const ValueId output : added.outputs) {
     if (output != kAbsent) (*this)[output].producer = &added;
   }

@@ -75,8 +75,9 @@ class Lowering {
   Graph& graph_;
   std::deque<Facts> facts_;
   std::deque<Node> nodes_;
-  std::string name_;  // these two are of the node that is being lowered
-  bool unrecorded_ = false;
+  // Of the node that is being lowered.
+  std::string name_;
+  bool unrecorded_ = false, serves_ = false;
   std::vector<ValueId> extents_;  // for each value, the one that lists its terms at run time
 };
 

@@ -130,7 +130,13 @@ Tensor Call::positions_along(int64_t axis, int64_t ndim, int64_t count) const {
 Runner bind_call(Bound bound, Tensor (*run)(const Call& call)) {
   return [run, bound = std::move(bound)](Context& context, std::span<const Tensor> inputs,
                                          std::span<Tensor> outputs) {
-    outputs[0] = run({context, inputs, outputs, bound});
+    Vector<Tensor> decoded;
+    for (size_t i = 0; i < inputs.size() && !bound.takes_tables; ++i) {
+      if (!inputs[i] || inputs[i].quantization().bits == 0) continue;
+      if (decoded.empty()) decoded.assign(inputs.begin(), inputs.end());
+      decoded[i] = ops::dequantize_rows(context, inputs[i]);
+    }
+    outputs[0] = run({context, decoded.empty() ? inputs : decoded, outputs, bound});
   };
 }
 

@@ -40,6 +40,7 @@ struct Bound {
   int64_t opset = 0;
   std::array<Tensor, kMostSettings> settings;  // inputs that an attribute stands in for
   std::vector<Runner> bodies;                  // its subgraphs, in the order of their names
+  bool takes_tables = false;  // if not, it gets a quantised table's values, and never its bytes
 };
 
 struct Call {

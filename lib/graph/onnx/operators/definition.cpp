@@ -25,6 +25,7 @@ Runner bind_node(const Node& node, int64_t opset) {
       bound.bodies.push_back(bind_body(**body));
     }
   }
+  bound.takes_tables = op.label == "Gather" || op.label == "Identity" || !bound.bodies.empty();
   return bind_call(std::move(bound), op.run);
 }
 

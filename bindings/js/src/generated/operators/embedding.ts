@@ -240,7 +240,11 @@ export function renormRows(
 /**
  * Packs a floating-point `table` [rows, width] of finite values to 8 or 4 bits with a scale and
  * a bias for each row. The result is a u8 tensor in PyTorch's layout that remembers its bits and
- * width, in files too. Embedding operators and `rowDots` decode it; others see its bytes.
+ * width, in files too. Every operator reads it as the f32 table that it stands for. Embedding
+ * operators, `rowDots`, and `take` and `gatherNd` of rows decode only what they read. `copy`,
+ * `detach`, `transfer` and a `slice` of rows stay quantised. Any other operator decodes the
+ * whole table first, and none changes it in place. Its shape, reading its elements and DLPack
+ * show the bytes.
  */
 export function quantizeRows(table: TensorLike, bits: Integer): Tensor {
   return operate("quantizeRows", () => {

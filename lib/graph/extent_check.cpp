@@ -1,0 +1,45 @@
+#include "graph/extent_check.hpp"
+
+#include "graph/invoke.hpp"
+
+namespace stw::graph {
+namespace {
+
+void check_extent(Context& /*context*/, const Tensor& data, int64_t axis, int64_t extent) {
+  const int64_t found = logical_extent(data, resolve_axis(axis, data.shape()));
+  if (found == extent) return;
+  fail(STW_ERROR_SHAPE, "", "a value of shape ", data.shape(), " has size ", found, " along axis ",
+       axis, ", and the graph takes ", extent, kReadInCapture);
+}
+
+// Only its standard form has a use for the output: an ONNX node must have one.
+constexpr Parameter kCheckExtentParameters[] = {{"data", Parameter::Kind::kForeign},
+                                                {"axis", Parameter::Kind::kInteger},
+                                                {"extent", Parameter::Kind::kInteger},
+                                                {"out", Parameter::Kind::kOutput}};
+
+constexpr StrewnOperator kCheckExtent = {
+    {Domain::kStrewn, "check_extent", bind_strewn}, kCheckExtentParameters, invoke<check_extent>};
+
+}  // namespace
+
+const Operator& extent_check() { return kCheckExtent; }
+
+int64_t logical_extent(const Tensor& tensor, int64_t axis) {
+  const auto [bits, width] = tensor.quantization();
+  return bits != 0 && axis == 1 ? width : tensor.shape()[axis];
+}
+
+void add_extent_checks(Graph& graph, ValueId value) {
+  const std::vector<Extent> shape = graph.values[value].shape.value_or(std::vector<Extent>());
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (!shape[axis].read) continue;
+    const auto unused = static_cast<ValueId>(graph.values.size());
+    graph.values.push_back({kCheckExtent.name, STW_F32, std::vector<Extent>(1)});
+    Node& check = graph.nodes.emplace_back(Node{&kCheckExtent, {}, {value}, {unused}});
+    check.attributes.set("axis", axis);
+    check.attributes.set("extent", shape[axis].size);
+  }
+}
+
+}  // namespace stw::graph

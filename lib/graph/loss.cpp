@@ -1,0 +1,75 @@
+#include "graph/loss.hpp"
+
+#include "core/error.hpp"
+#include "core/memory.hpp"
+#include "graph/uses.hpp"
+
+namespace stw::graph {
+namespace {
+
+constexpr std::string_view kLoss = "loss";
+
+std::string in_lower_case(std::string name) {
+  for (char& letter : name) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return name;
+}
+
+[[noreturn]] void fail_untrainable(const std::string& loss) {
+  fail(STW_ERROR_AUTOGRAD, "graph", loss,
+       " depends on nothing that is trainable: mark the weights, and make the optimizer from the "
+       "graph's own parameters");
+}
+
+}  // namespace
+
+LossChoice::LossChoice(const Graph& graph) {
+  if (graph.outputs.empty()) return;
+  const std::vector<uint8_t> sources = find_sources(graph, graph.outputs[0]);
+  for (const ValueId value : graph.outputs) {
+    const std::string name = in_lower_case(graph.values[value].name);
+    outputs_.push_back({graph.values[value].name, name == kLoss,
+                        name.find(kLoss) != std::string::npos, sources[value] != 0});
+  }
+}
+
+size_t LossChoice::choose(std::span<const Tensor> outputs) const {
+  if (outputs.size() == 1 && outputs[0].requires_grad()) return 0;
+  Vector<size_t> candidates;
+  for (size_t place = 0; place < outputs.size(); ++place) {
+    if (outputs[place].requires_grad()) {
+      candidates.push_back(place);
+    } else if (outputs_[place].is_named_loss && !(outputs_[place].feeds_first && place > 0)) {
+      fail_untrainable(join({"the output \"", outputs_[place].name, "\""}));
+    }
+  }
+  if (candidates.empty()) fail_untrainable("the loss");
+  // Keeps the candidates that pass, if any does.
+  const auto prefer = [&](const auto& passes) {
+    if (std::ranges::none_of(candidates, passes)) return false;
+    std::erase_if(candidates, std::not_fn(passes));
+    return true;
+  };
+  const bool first_is_trainable = candidates[0] == 0;
+  const bool by_name = prefer([&](size_t place) { return outputs_[place].mentions_loss; });
+  prefer([&](size_t place) { return outputs_[place].is_named_loss; });
+  // A total, of which the others are terms.
+  const auto feeds_first = [&](size_t place) { return outputs_[place].feeds_first; };
+  if (first_is_trainable && std::ranges::all_of(candidates, feeds_first)) return 0;
+
+  const bool scalar = prefer([&](size_t place) { return outputs[place].ndim() == 0; });
+  if (candidates[0] == 0 && scalar) return 0;
+  if (candidates.size() > 1 || !(by_name || scalar)) fail_ambiguous(candidates);
+  return candidates[0];
+}
+
+void LossChoice::fail_ambiguous(std::span<const size_t> candidates) const {
+  std::string names;
+  for (const size_t place : candidates)
+    names += join({names.empty() ? "\"" : " or \"", outputs_[place].name, "\""});
+  fail(STW_ERROR_ARGUMENT, "graph", "it is not clear that the loss is ", names,
+       ": name the output that a step should minimise \"loss\"");
+}
+
+}  // namespace stw::graph
