@@ -5,6 +5,7 @@
 #include "io/metadata.hpp"
 #include "io/safetensors_header.hpp"
 #include "ops/checks.hpp"
+#include "ops/snapshot.hpp"
 
 namespace api = stw::api;
 namespace io = stw::io;
@@ -33,11 +34,12 @@ void stw_archive_release(stw_archive* archive) { api::release(archive); }
 stw_status stw_archive_set_tensor(stw_context* context, stw_archive* archive, const char* name,
                                   const stw_tensor* tensor) {
   return api::run(context, "archive_set_tensor", [&](api::Arguments read) {
-    io::Archive& target = api::object(archive, "archive");
+    stw_archive& target = api::object(archive, "archive");
     if (std::string_view(text(name, "name")) == io::kMetadataName) {
       stw::fail(STW_ERROR_ARGUMENT, "name", "the name ", name, " is reserved");
     }
-    target.tensors.set(name, read.foreign(tensor, "tensor")->detached());
+    const stw::Tensor given = read.foreign(tensor, "tensor");
+    target.checkpoint.add(*context, target.tensors, name, given);
     target.unreadable.erase(name);
   });
 }
@@ -46,7 +48,10 @@ stw_status stw_archive_tensor(stw_context* context, const stw_archive* archive, 
                               stw_tensor** out) {
   return api::run(context, "archive_tensor", out, [&](api::Arguments) {
     const io::Archive& source = api::object(archive, "archive");
-    return source.tensor(api::required(name, "name")).detached();
+    const stw::Tensor& entry = source.tensor(api::required(name, "name"));
+    stw::Access access(*context);
+    access.share(entry).lock();
+    return stw::ops::snapshot(*context, entry, stw::Storage::Keeper::kNew);
   });
 }
 

@@ -29,22 +29,21 @@ stw_status stw_backward(stw_context* context, const stw_tensor* output,
                         const stw_tensor* output_grad) {
   return api::run_operator(context, "backward", [&](api::Arguments read) {
     const auto from = read.tensor(output, "output");
-    ops::backward(*context, context->pending_gradients(), from,
+    ops::backward(*context, context->pending, from,
                   read.optional_tensor(output_grad, "output_grad"));
   });
 }
 
 stw_status stw_pending_grad(stw_context* context, const stw_tensor* parameter, stw_tensor** out) {
   return api::run(context, "pending_grad", out, [&](api::Arguments read) {
-    return ops::pending_grad(*context, context->pending_gradients(),
-                             read.tensor(parameter, "parameter"));
+    return ops::pending_grad(*context, context->pending, read.tensor(parameter, "parameter"));
   });
 }
 
 stw_status stw_clear_grad(stw_context* context, const stw_tensor* parameter) {
   return api::run(context, "clear_grad", [&](api::Arguments read) {
-    parameter ? context->pending_gradients().clear(read.foreign(parameter, "parameter"))
-              : context->pending_gradients().clear();
+    parameter ? context->pending.clear(*context, read.foreign(parameter, "parameter"))
+              : context->pending.clear(*context);
   });
 }
 

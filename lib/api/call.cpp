@@ -2,6 +2,7 @@
 
 #include "core/address_space.hpp"
 #include "ops/checks.hpp"
+#include "ops/deferred_cast.hpp"
 #include "ops/quantized.hpp"
 
 namespace stw::api {
@@ -32,7 +33,22 @@ void Arguments::require_device(const stw_tensor& tensor, const char* name) const
 }
 
 Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
-  return ops::dequantize_rows(context_, tensor(handle, name));
+  const Lent table = tensor(handle, name);
+  Access access(context_);
+  access.read(table).lock();
+  return ops::dequantize_rows(context_, table);
+}
+
+Lent Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
+  Tensor stand_in = ops::with_rows_cast(context_, table, indices);
+  return stand_in ? Lent(std::move(stand_in)) : Lent(table.get());
+}
+
+Vector<Tensor> Arguments::rows_of(std::span<const Tensor> tables,
+                                  std::span<const Tensor> indices) const {
+  Vector<Tensor> read(tables.size());
+  for (size_t i = 0; i < read.size(); ++i) read[i] = rows_of(tables[i], indices[i]);
+  return read;
 }
 
 Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
@@ -42,8 +58,13 @@ Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
 
 Tensor Arguments::moved_indices(const stw_tensor* handle, const char* name) const {
   ops::require_index_type(handle->dtype, name);
-  if (!handle->storage->stream()) return ops::transfer(context_, Lent(handle));
-  return tensor(handle, name);
+  if (handle->storage->stream()) return tensor(handle, name);
+  const Lent host(handle);
+  Access access(context_);
+  access.read(host).lock();
+  Tensor moved = ops::transfer(context_, host);
+  moved.storage().set_numbering(handle->storage->numbering());
+  return moved;
 }
 
 Vector<Tensor> Arguments::list(stw_tensor* const* handles, int64_t count, const char* name,

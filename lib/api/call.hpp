@@ -76,6 +76,13 @@ class Arguments {
     return tensor(handle, name);
   }
 
+  // A table of which an operator reads only those places of an axis.
+  Lent rows_of(const Tensor& table, const Tensor& indices, int64_t axis = 0) const {
+    if (table.storage().is_deferred() && axis == 0) return deferred_table(table, indices);
+    return Lent(table.get());
+  }
+  Vector<Tensor> rows_of(std::span<const Tensor> tables, std::span<const Tensor> indices) const;
+
   // One that an operator changes.
   Lent destination(const stw_tensor* handle, const char* name) const;
 
@@ -115,6 +122,7 @@ class Arguments {
   void require_device(const stw_tensor& tensor, const char* name) const;
   void require_untraced(const stw_tensor* handle, const char* name) const;
   Tensor decoded(const stw_tensor* handle, const char* name) const;
+  Lent deferred_table(const Tensor& table, const Tensor& indices) const;
   Tensor moved_indices(const stw_tensor* handle, const char* name) const;
 
   stw_context& context_;

@@ -1,14 +1,35 @@
 #include <strewn/context.h>
 
 #include "api/call.hpp"
+#include "core/system.hpp"
 
 namespace api = stw::api;
 using api::is_valid;
 
+namespace {
+
+std::atomic<int64_t> contexts_made{0};
+// Tells a forked child from its parent and its siblings, which count their contexts alike.
+std::atomic<uint64_t> forks{0}, process_key{0};
+
+[[gnu::constructor]] void tell_forks_apart() {
+  stw::system::on_fork([] { ++forks; }, nullptr,
+                       [] { process_key = stw_random_bits(process_key + 1, forks); });
+}
+
+int64_t first_seed(int64_t serial) {
+  if (serial == 0 && process_key == 0) return 0;
+  return static_cast<int64_t>(stw_random_bits(~process_key, serial));
+}
+
+}  // namespace
+
 stw_status stw_context_create(stw_context** out) {
   if (!out) return STW_ERROR_ARGUMENT;
-  *out = new (std::nothrow) stw_context;
-  return *out ? STW_OK : STW_ERROR_MEMORY;
+  *out = new (std::nothrow) stw_context(contexts_made++);
+  if (!*out) return STW_ERROR_MEMORY;
+  (*out)->seed = first_seed((*out)->serial);
+  return STW_OK;
 }
 
 void stw_context_retain(stw_context* context) { api::retain(context); }
@@ -74,7 +95,9 @@ int64_t stw_context_seed(const stw_context* context) {
 
 stw_status stw_context_set_device(stw_context* context, const char* device, void* stream) {
   return api::run(context, "context_set_device", [&](api::Arguments) {
-    context->switch_to(stw::Stream::open(api::required(device, "device"), stream));
+    auto opened = stw::Stream::open(api::required(device, "device"), stream);
+    context->synchronize();
+    context->stream = std::move(opened);
   });
 }
 

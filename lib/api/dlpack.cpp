@@ -7,6 +7,7 @@
 #include "api/call.hpp"
 #include "core/overlap.hpp"
 #include "ops/operands.hpp"
+#include "ops/snapshot.hpp"
 
 // What DLPack added after version 0.6.
 #ifndef DLPACK_MAJOR_VERSION
@@ -78,6 +79,14 @@ Tensor for_legacy_consumer(const Tensor& tensor) {
 
 template <class Managed>
 struct Export {
+  // Someone else can now write to the memory, so snapshots cannot share it.
+  explicit Export(const Tensor& source) : tensor(source.detached()) {
+    tensor.storage().add_exports(1);
+  }
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+  ~Export() { tensor.storage().add_exports(-1); }
+
   Tensor tensor;
   Managed managed{};
 
@@ -120,11 +129,14 @@ Tensor import_tensor(Arguments read, Managed* managed) {
 }
 
 template <class Managed>
-Managed* export_tensor(const Tensor& source) {
+Managed* export_tensor(Context& context, const Tensor& source) {
+  Access access(context);
+  access.write(source).lock();
   const Tensor tensor = kVersioned<Managed> ? source : for_legacy_consumer(source);
+  if (may_be_written(tensor)) ops::before_change(tensor);
   Stream* stream = tensor.stream();
   if (stream) stream->synchronize();
-  auto* lent = new Export<Managed>{tensor.detached()};
+  auto* lent = new Export<Managed>(tensor);
   Managed& managed = lent->managed;
   managed.manager_ctx = lent;
   managed.deleter = Export<Managed>::release;
@@ -150,7 +162,7 @@ stw_status run_export(stw_context* context, const char* function, const stw_tens
   if (out) *out = nullptr;
   return run(context, function, [&](Arguments read) {
     required(out, "out");
-    *out = export_tensor<Managed>(read.outgoing(tensor, "tensor"));
+    *out = export_tensor<Managed>(*context, read.outgoing(tensor, "tensor"));
   });
 }
 

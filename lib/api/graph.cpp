@@ -147,6 +147,9 @@ stw_status stw_graph_profile(stw_context* context, const stw_graph* graph,
     require_count(count, plan->graph().nodes.size(), "count");
     if (count > 0) api::required(seconds, "seconds");
     stw::Vector<Tensor> results(plan->graph().outputs.size());
+    stw::Access access(*context);
+    plan->claim(access, given, false);
+    access.lock();
     plan->run(*context, given, results, STW_SCHEDULE_IN_ORDER,
               {seconds, static_cast<size_t>(count)});
   });

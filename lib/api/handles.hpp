@@ -7,6 +7,7 @@
 #include "core/context.hpp"
 #include "core/error.hpp"
 #include "io/archive.hpp"
+#include "keys/checkpoint.hpp"
 #include "optim/optimizer.hpp"
 
 namespace stw::graph {
@@ -15,27 +16,15 @@ class Capture;
 
 struct stw_context final : stw::Handle, stw::Context {
   static constexpr auto kTag = stw::HandleTag::kContext;
-  stw_context() : Handle(kTag) {}
+  explicit stw_context(int64_t place) : Handle(kTag), pending(place) {
+    serial = place;
+    locker = &own_locker;
+  }
   static void destroy(stw_context* context) { delete context; }
 
-  // A fault that a device reports late takes them with it, since they may rest on the failed call.
-  stw::autograd::PendingGradients& pending_gradients() {
-    const int64_t faults = stream ? stream->reported_faults() : 0;
-    if (std::exchange(known_faults, faults) != faults) pending.clear();
-    return pending;
-  }
-
-  // Waits for the old stream first.
-  void switch_to(stw::Ref<stw::Stream> opened) {
-    synchronize();
-    pending_gradients();
-    stream = std::move(opened);
-    known_faults = 0;
-  }
-
+  stw::Locker own_locker;
   std::shared_ptr<stw::graph::Capture> capture;  // null unless one is in progress
   stw::autograd::PendingGradients pending;
-  int64_t known_faults = 0;
   stw::Error error;
 };
 
@@ -43,6 +32,8 @@ struct stw_archive final : stw::Handle, stw::io::Archive {
   static constexpr auto kTag = stw::HandleTag::kArchive;
   explicit stw_archive(Archive archive) : Handle(kTag), Archive(std::move(archive)) {}
   static void destroy(stw_archive* archive) { delete archive; }
+
+  stw::keys::Checkpoint checkpoint;
 };
 
 struct stw_optimizer final : stw::Handle, stw::optim::Optimizer {
@@ -75,6 +66,13 @@ void retain(Object* handle) {
 template <class Object>
 void release(Object* handle) {
   if (is_valid(handle) && handle->drop()) Object::destroy(handle);
+}
+
+// A reference to it, for a layer that knows no handles.
+template <class Object>
+std::shared_ptr<const Object> shared(const Object& handle) {
+  handle.retain();
+  return {&handle, [](const Object* object) { release(const_cast<Object*>(object)); }};
 }
 
 // A pointer that may not be null.

@@ -21,14 +21,18 @@ stw::Tensor optional_foreign(api::Arguments read, const stw_tensor* handle, cons
 
 namespace stw::api {
 
-Ref<stw_key_map> handle_for(KeyMap::Contents contents) {
-  return Ref<stw_key_map>::adopt(new stw_key_map(std::move(contents)));
+Ref<stw_key_map> handle_for(KeyMap::Contents contents, std::shared_ptr<KeyMap::Lineage> lineage) {
+  return Ref<stw_key_map>::adopt(new stw_key_map(std::move(contents), std::move(lineage)));
 }
 
 keys::Batch batch_for(Arguments read, const stw_key_map* map, const stw_tensor* keys,
                       const stw_tensor* lengths) {
-  return {object(map, "map").type(), read.foreign(keys, "keys"),
-          optional_foreign(read, lengths, "lengths"), read.context().index_base};
+  const stw_key_type type = object(map, "map").type();
+  const auto given = read.foreign(keys, "keys");
+  const Tensor given_lengths = optional_foreign(read, lengths, "lengths");
+  Access access(read.context());
+  access.read(given).read(given_lengths).lock();
+  return {type, given, given_lengths, read.context().index_base};
 }
 
 }  // namespace stw::api
@@ -45,8 +49,9 @@ stw_status stw_key_map_create(stw_context* context, stw_key_type type,
 }
 
 stw_status stw_key_map_copy(stw_context* context, const stw_key_map* map, stw_key_map** out) {
-  return api::run(context, "key_map_copy", out,
-                  [&](api::Arguments) { return api::handle_for(api::object(map, "map").copy()); });
+  return api::run(context, "key_map_copy", out, [&](api::Arguments) {
+    return api::handle_for(api::object(map, "map").copy(*context));
+  });
 }
 
 void stw_key_map_retain(stw_key_map* map) { api::retain(map); }
@@ -76,7 +81,9 @@ stw_status stw_key_map_add(stw_context* context, stw_key_map* map, const stw_ten
                            const stw_tensor* lengths) {
   return api::run(context, "key_map_add", [&](api::Arguments read) {
     const auto batch = api::batch_for(read, map, keys, lengths);
-    KeyMap::Change change(*map);
+    stw::Access turn(*context);
+    turn.write(map->turn()).lock();
+    KeyMap::Change change(*context, *map);
     change.add(batch.list());
     change.commit();
   });
@@ -104,7 +111,10 @@ stw_status stw_key_map_keys(stw_context* context, const stw_key_map* map, const 
   if (lengths) *lengths = nullptr;
   return api::run(context, "key_map_keys", keys, [&](api::Arguments read) {
     if (api::object(map, "map").type() == STW_KEYS_STRING) api::required(lengths, "lengths");
-    auto found = map->keys(*context, optional_foreign(read, rows, "rows"));
+    const stw::Tensor given = optional_foreign(read, rows, "rows");
+    stw::Access access(*context);
+    access.read(given).lock();
+    auto found = map->keys(*context, given);
     if (lengths) *lengths = found[1].leak();
     return found[0];
   });
@@ -113,11 +123,10 @@ stw_status stw_key_map_keys(stw_context* context, const stw_key_map* map, const 
 stw_status stw_key_map_save(stw_context* context, const stw_key_map* map, stw_archive* archive,
                             const char* prefix) {
   return api::run(context, "key_map_save", [&](api::Arguments) {
-    const KeyMap& source = api::object(map, "map");
-    auto tensors = api::object(archive, "archive").tensors;
+    const std::shared_ptr<const KeyMap> source = api::shared(api::object(map, "map"));
+    stw_archive& target = api::object(archive, "archive");
     stw::io::require_utf8(api::required(prefix, "prefix"), "prefix");
-    source.save(tensors, prefix);
-    archive->tensors = std::move(tensors);
+    target.checkpoint.add(*context, target.tensors, prefix, source);
   });
 }
 
@@ -126,6 +135,6 @@ stw_status stw_key_map_load(stw_context* context, const stw_archive* archive, co
   return api::run(context, "key_map_load", out, [&](api::Arguments) {
     const stw::io::Archive& source = api::object(archive, "archive");
     api::required(prefix, "prefix");
-    return api::handle_for(KeyMap::load(source.tensors, prefix, prefix));
+    return api::handle_for(KeyMap::load(*context, source.tensors, prefix, prefix));
   });
 }

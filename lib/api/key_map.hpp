@@ -6,13 +6,16 @@
 
 struct stw_key_map final : stw::Handle, stw::keys::KeyMap {
   static constexpr auto kTag = stw::HandleTag::kKeyMap;
-  explicit stw_key_map(Contents contents) : Handle(kTag), KeyMap(std::move(contents)) {}
+  stw_key_map(Contents contents, std::shared_ptr<Lineage> lineage)
+      : Handle(kTag), KeyMap(std::move(contents), std::move(lineage)) {}
   static void destroy(stw_key_map* map) { delete map; }
 };
 
 namespace stw::api {
 
-Ref<stw_key_map> handle_for(keys::KeyMap::Contents contents);
+Ref<stw_key_map> handle_for(
+    keys::KeyMap::Contents contents,
+    std::shared_ptr<keys::KeyMap::Lineage> lineage = std::make_shared<keys::KeyMap::Lineage>());
 
 // It checks the map's handle too.
 keys::Batch batch_for(Arguments read, const stw_key_map* map, const stw_tensor* keys,

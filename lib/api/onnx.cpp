@@ -3,6 +3,7 @@
 #include "api/graph_handle.hpp"
 #include "graph/onnx/reader.hpp"
 #include "graph/onnx/weights/choices.hpp"
+#include "graph/uses.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
@@ -16,7 +17,10 @@ template <class Change>
 stw_status revise(stw_context* context, const char* function, const stw_graph* graph,
                   stw_graph** out, const Change& change) {
   return api::run(context, function, out, [&](api::Arguments) {
-    stw::graph::Graph revised = api::object(graph, "graph").snapshot();
+    const stw::graph::Graph given = api::object(graph, "graph").snapshot(*context);
+    stw::Access access(*context);
+    read_initializers(access, given).lock();
+    stw::graph::Graph revised = given;
     change(revised);
     auto handle = api::graph_handle(std::move(revised));
     handle->set_schedule(graph->schedule());

@@ -4,6 +4,7 @@
 #include "ops/operators.hpp"
 
 #include "api/call.hpp"
+#include "ops/deferred_cast.hpp"
 
 namespace api = stw::api;
 namespace ops = stw::ops;
@@ -19,6 +20,8 @@ stw_status stw_relu(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "relu", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::relu(read.context(), data_in);
                                              });
 }
@@ -31,6 +34,8 @@ stw_status stw_leaky_relu(stw_context* context, const stw_tensor* data, double s
   return api::run_operator<api::kKnownEager>(
       context, "leaky_relu", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::leaky_relu(read.context(), data_in, slope);
       });
 }
@@ -42,6 +47,8 @@ stw_status stw_sigmoid(stw_context* context, const stw_tensor* data, stw_tensor*
   return api::run_operator<api::kKnownEager>(context, "sigmoid", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::sigmoid(read.context(), data_in);
                                              });
 }
@@ -53,6 +60,8 @@ stw_status stw_tanh(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "tanh", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::tanh(read.context(), data_in);
                                              });
 }
@@ -66,6 +75,8 @@ stw_status stw_gelu(stw_context* context, const stw_tensor* data, const stw_gelu
       context, "gelu", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::GeluOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::gelu(read.context(), data_in, options_in);
       });
 }
@@ -77,6 +88,8 @@ stw_status stw_softplus(stw_context* context, const stw_tensor* data, stw_tensor
   return api::run_operator<api::kKnownEager>(context, "softplus", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::softplus(read.context(), data_in);
                                              });
 }
@@ -89,6 +102,8 @@ stw_status stw_dropout(stw_context* context, const stw_tensor* data, double rate
   return api::run_operator<api::kKnownEager>(context, "dropout", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::dropout(read.context(), data_in, rate);
                                              });
 }
@@ -102,6 +117,8 @@ stw_status stw_add(stw_context* context, const stw_tensor* a, const stw_tensor* 
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::add(read.context(), a_in, b_in);
                                              });
 }
@@ -115,6 +132,8 @@ stw_status stw_subtract(stw_context* context, const stw_tensor* a, const stw_ten
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::subtract(read.context(), a_in, b_in);
                                              });
 }
@@ -128,6 +147,8 @@ stw_status stw_multiply(stw_context* context, const stw_tensor* a, const stw_ten
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::multiply(read.context(), a_in, b_in);
                                              });
 }
@@ -141,6 +162,8 @@ stw_status stw_divide(stw_context* context, const stw_tensor* a, const stw_tenso
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::divide(read.context(), a_in, b_in);
                                              });
 }
@@ -154,6 +177,8 @@ stw_status stw_floor_divide(stw_context* context, const stw_tensor* a, const stw
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::floor_divide(read.context(), a_in, b_in);
                                              });
 }
@@ -167,6 +192,8 @@ stw_status stw_remainder(stw_context* context, const stw_tensor* a, const stw_te
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::remainder(read.context(), a_in, b_in);
                                              });
 }
@@ -180,6 +207,8 @@ stw_status stw_power(stw_context* context, const stw_tensor* a, const stw_tensor
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::power(read.context(), a_in, b_in);
                                              });
 }
@@ -193,6 +222,8 @@ stw_status stw_minimum(stw_context* context, const stw_tensor* a, const stw_tens
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::minimum(read.context(), a_in, b_in);
                                              });
 }
@@ -206,6 +237,8 @@ stw_status stw_maximum(stw_context* context, const stw_tensor* a, const stw_tens
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::maximum(read.context(), a_in, b_in);
                                              });
 }
@@ -218,6 +251,8 @@ stw_status stw_clip(stw_context* context, const stw_tensor* data, double low, do
   return api::run_operator<api::kKnownEager>(context, "clip", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::clip(read.context(), data_in, low, high);
                                              });
 }
@@ -229,6 +264,8 @@ stw_status stw_negate(stw_context* context, const stw_tensor* data, stw_tensor**
   return api::run_operator<api::kKnownEager>(context, "negate", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::negate(read.context(), data_in);
                                              });
 }
@@ -240,6 +277,8 @@ stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "abs", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::abs(read.context(), data_in);
                                              });
 }
@@ -251,6 +290,8 @@ stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "sign", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::sign(read.context(), data_in);
                                              });
 }
@@ -264,6 +305,8 @@ stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::equal(read.context(), a_in, b_in);
                                              });
 }
@@ -277,6 +320,8 @@ stw_status stw_not_equal(stw_context* context, const stw_tensor* a, const stw_te
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::not_equal(read.context(), a_in, b_in);
                                              });
 }
@@ -290,6 +335,8 @@ stw_status stw_less(stw_context* context, const stw_tensor* a, const stw_tensor*
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::less(read.context(), a_in, b_in);
                                              });
 }
@@ -303,6 +350,8 @@ stw_status stw_less_equal(stw_context* context, const stw_tensor* a, const stw_t
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::less_equal(read.context(), a_in, b_in);
                                              });
 }
@@ -316,6 +365,8 @@ stw_status stw_greater(stw_context* context, const stw_tensor* a, const stw_tens
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::greater(read.context(), a_in, b_in);
                                              });
 }
@@ -329,6 +380,8 @@ stw_status stw_greater_equal(stw_context* context, const stw_tensor* a, const st
       context, "greater_equal", {{out, "out"}}, [&](api::Arguments read) {
         const auto a_in = read.values(a, "a");
         const auto b_in = read.values(b, "b");
+        stw::Access access(read.context());
+        access.read(a_in).read(b_in).lock();
         return ops::greater_equal(read.context(), a_in, b_in);
       });
 }
@@ -340,6 +393,8 @@ stw_status stw_is_nan(stw_context* context, const stw_tensor* data, stw_tensor**
   return api::run_operator<api::kKnownEager>(context, "is_nan", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::is_nan(read.context(), data_in);
                                              });
 }
@@ -353,6 +408,8 @@ stw_status stw_logical_and(stw_context* context, const stw_tensor* a, const stw_
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::logical_and(read.context(), a_in, b_in);
                                              });
 }
@@ -366,6 +423,8 @@ stw_status stw_logical_or(stw_context* context, const stw_tensor* a, const stw_t
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::logical_or(read.context(), a_in, b_in);
                                              });
 }
@@ -377,6 +436,8 @@ stw_status stw_logical_not(stw_context* context, const stw_tensor* data, stw_ten
   return api::run_operator<api::kKnownEager>(context, "logical_not", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::logical_not(read.context(), data_in);
                                              });
 }
@@ -391,6 +452,8 @@ stw_status stw_where(stw_context* context, const stw_tensor* condition, const st
         const auto condition_in = read.values(condition, "condition");
         const auto a_in = read.values(a, "a");
         const auto b_in = read.values(b, "b");
+        stw::Access access(read.context());
+        access.read(condition_in).read(a_in).read(b_in).lock();
         return ops::where(read.context(), condition_in, a_in, b_in);
       });
 }
@@ -469,6 +532,8 @@ stw_status stw_fill(stw_context* context, stw_tensor* data, double value) {
   }
   return api::run_operator<api::kKnownEager>(context, "fill", [&](api::Arguments read) {
     const auto data_in = read.destination(data, "data");
+    stw::Access access(read.context());
+    access.write(data_in).lock();
     ops::fill(read.context(), data_in, value);
   });
 }
@@ -480,6 +545,8 @@ stw_status stw_copy(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "copy", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.tensor(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::copy(read.context(), data_in);
                                              });
 }
@@ -491,6 +558,8 @@ stw_status stw_copy_into(stw_context* context, const stw_tensor* data, stw_tenso
   return api::run_operator<api::kKnownEager>(context, "copy_into", [&](api::Arguments read) {
     const auto data_in = read.tensor(data, "data");
     const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(data_in).write(out_in).lock();
     ops::copy_into(read.context(), data_in, out_in);
   });
 }
@@ -500,11 +569,11 @@ stw_status stw_cast(stw_context* context, const stw_tensor* data, stw_dtype dtyp
   if (!api::is_eager(context)) {
     return api::capture(context, "cast", data, dtype, out);
   }
-  return api::run_operator<api::kKnownEager>(context, "cast", {{out, "out"}},
-                                             [&](api::Arguments read) {
-                                               const auto data_in = read.values(data, "data");
-                                               return ops::cast(read.context(), data_in, dtype);
-                                             });
+  return api::run_operator<api::kKnownEager>(
+      context, "cast", {{out, "out"}}, [&](api::Arguments read) {
+        const auto data_in = read.values(data, "data");
+        return ops::cast_when_needed(read.context(), data_in, dtype);
+      });
 }
 
 stw_status stw_transfer(stw_context* context, const stw_tensor* data, stw_tensor** out) {
@@ -514,6 +583,8 @@ stw_status stw_transfer(stw_context* context, const stw_tensor* data, stw_tensor
   return api::run_operator<api::kKnownEager>(context, "transfer", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.foreign(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::transfer(read.context(), data_in);
                                              });
 }
@@ -537,9 +608,12 @@ stw_status stw_embedding(stw_context* context, const stw_tensor* table, const st
   }
   return api::run_operator<api::kKnownEager>(
       context, "embedding", {{out, "out"}}, [&](api::Arguments read) {
-        const auto table_in = read.tensor(table, "table");
+        const auto whole = read.tensor(table, "table");
         const auto indices_in = read.indices(indices, "indices");
         const auto options_in = read.options<ops::EmbeddingOptions>(options);
+        const auto table_in = read.rows_of(whole, indices_in);
+        stw::Access access(read.context());
+        access.read(table_in).read(indices_in).lock();
         return ops::embedding(read.context(), table_in, indices_in, options_in);
       });
 }
@@ -555,6 +629,8 @@ stw_status stw_embedding_into(stw_context* context, const stw_tensor* table,
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::EmbeddingOptions>(options);
     const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(table_in).read(indices_in).write(out_in).lock();
     ops::embedding_into(read.context(), table_in, indices_in, options_in, out_in);
   });
 }
@@ -569,11 +645,14 @@ stw_status stw_embedding_bag(stw_context* context, const stw_tensor* table,
   }
   return api::run_operator<api::kKnownEager>(
       context, "embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
-        const auto table_in = read.tensor(table, "table");
+        const auto whole = read.tensor(table, "table");
         const auto indices_in = read.indices(indices, "indices");
         const auto offsets_in = read.optional_indices(offsets, "offsets");
         const auto weights_in = read.optional_values(weights, "weights");
         const auto options_in = read.options<ops::BagOptions>(options);
+        const auto table_in = read.rows_of(whole, indices_in);
+        stw::Access access(read.context());
+        access.read(table_in).read(indices_in).read(offsets_in).read(weights_in).lock();
         return ops::embedding_bag(read.context(), table_in, indices_in, offsets_in, weights_in,
                                   reduce, options_in);
       });
@@ -587,17 +666,19 @@ stw_status stw_embedding_bag_into(stw_context* context, const stw_tensor* table,
     return api::capture(context, "embedding_bag_into", table, indices, offsets, weights, reduce,
                         options, out);
   }
-  return api::run_operator<api::kKnownEager>(
-      context, "embedding_bag_into", [&](api::Arguments read) {
-        const auto table_in = read.tensor(table, "table");
-        const auto indices_in = read.indices(indices, "indices");
-        const auto offsets_in = read.optional_indices(offsets, "offsets");
-        const auto weights_in = read.optional_values(weights, "weights");
-        const auto options_in = read.options<ops::BagOptions>(options);
-        const auto out_in = read.destination(out, "out");
-        ops::embedding_bag_into(read.context(), table_in, indices_in, offsets_in, weights_in,
-                                reduce, options_in, out_in);
-      });
+  return api::run_operator<
+      api::kKnownEager>(context, "embedding_bag_into", [&](api::Arguments read) {
+    const auto table_in = read.tensor(table, "table");
+    const auto indices_in = read.indices(indices, "indices");
+    const auto offsets_in = read.optional_indices(offsets, "offsets");
+    const auto weights_in = read.optional_values(weights, "weights");
+    const auto options_in = read.options<ops::BagOptions>(options);
+    const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(table_in).read(indices_in).read(offsets_in).read(weights_in).write(out_in).lock();
+    ops::embedding_bag_into(read.context(), table_in, indices_in, offsets_in, weights_in, reduce,
+                            options_in, out_in);
+  });
 }
 
 stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* const* tables,
@@ -610,13 +691,16 @@ stw_status stw_multi_embedding_bag(stw_context* context, stw_tensor* const* tabl
   }
   return api::run_operator<api::kKnownEager>(
       context, "multi_embedding_bag", {{out, "out"}}, [&](api::Arguments read) {
-        const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
+        const auto whole = read.list(tables, count, "tables", &api::Arguments::tensor);
         const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
         const auto offsets_in =
             read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
         const auto weights_in =
             read.optional_list(weights, count, "weights", &api::Arguments::optional_values);
         const auto options_in = read.options<ops::BagOptions>(options);
+        const auto tables_in = read.rows_of(whole, indices_in);
+        stw::Access access(read.context());
+        access.read(tables_in).read(indices_in).read(offsets_in).read(weights_in).lock();
         return ops::multi_embedding_bag(read.context(), tables_in, indices_in, offsets_in,
                                         weights_in, reduce, options_in);
       });
@@ -631,19 +715,21 @@ stw_status stw_multi_embedding_bag_into(stw_context* context, stw_tensor* const*
     return api::capture(context, "multi_embedding_bag_into", tables, indices, offsets, weights,
                         count, reduce, options, out);
   }
-  return api::run_operator<api::kKnownEager>(
-      context, "multi_embedding_bag_into", [&](api::Arguments read) {
-        const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
-        const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
-        const auto offsets_in =
-            read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
-        const auto weights_in =
-            read.optional_list(weights, count, "weights", &api::Arguments::optional_values);
-        const auto options_in = read.options<ops::BagOptions>(options);
-        const auto out_in = read.destination(out, "out");
-        ops::multi_embedding_bag_into(read.context(), tables_in, indices_in, offsets_in, weights_in,
-                                      reduce, options_in, out_in);
-      });
+  return api::run_operator<
+      api::kKnownEager>(context, "multi_embedding_bag_into", [&](api::Arguments read) {
+    const auto tables_in = read.list(tables, count, "tables", &api::Arguments::tensor);
+    const auto indices_in = read.list(indices, count, "indices", &api::Arguments::indices);
+    const auto offsets_in =
+        read.optional_list(offsets, count, "offsets", &api::Arguments::optional_indices);
+    const auto weights_in =
+        read.optional_list(weights, count, "weights", &api::Arguments::optional_values);
+    const auto options_in = read.options<ops::BagOptions>(options);
+    const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(tables_in).read(indices_in).read(offsets_in).read(weights_in).write(out_in).lock();
+    ops::multi_embedding_bag_into(read.context(), tables_in, indices_in, offsets_in, weights_in,
+                                  reduce, options_in, out_in);
+  });
 }
 
 stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_tensor* indices,
@@ -655,6 +741,8 @@ stw_status stw_renorm_rows(stw_context* context, stw_tensor* table, const stw_te
     const auto table_in = read.destination(table, "table");
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::RenormOptions>(options);
+    stw::Access access(read.context());
+    access.write(table_in).read(indices_in).lock();
     ops::renorm_rows(read.context(), table_in, indices_in, max_norm, options_in);
   });
 }
@@ -667,6 +755,8 @@ stw_status stw_quantize_rows(stw_context* context, const stw_tensor* table, int6
   return api::run_operator<api::kKnownEager>(
       context, "quantize_rows", {{out, "out"}}, [&](api::Arguments read) {
         const auto table_in = read.values(table, "table");
+        stw::Access access(read.context());
+        access.read(table_in).lock();
         return ops::quantize_rows(read.context(), table_in, bits);
       });
 }
@@ -678,6 +768,8 @@ stw_status stw_dequantize_rows(stw_context* context, const stw_tensor* table, st
   return api::run_operator<api::kKnownEager>(
       context, "dequantize_rows", {{out, "out"}}, [&](api::Arguments read) {
         const auto table_in = read.tensor(table, "table");
+        stw::Access access(read.context());
+        access.read(table_in).lock();
         return ops::dequantize_rows(read.context(), table_in);
       });
 }
@@ -690,6 +782,8 @@ stw_status stw_as_quantized(stw_context* context, const stw_tensor* bytes, int64
   return api::run_operator<api::kKnownEager>(
       context, "as_quantized", {{out, "out"}}, [&](api::Arguments read) {
         const auto bytes_in = read.tensor(bytes, "bytes");
+        stw::Access access(read.context());
+        access.read(bytes_in).lock();
         return ops::as_quantized(read.context(), bytes_in, bits, width);
       });
 }
@@ -722,6 +816,8 @@ stw_status stw_hash_grid(stw_context* context, const stw_tensor* table,
         const auto table_in = read.values(table, "table");
         const auto coordinates_in = read.values(coordinates, "coordinates");
         const auto options_in = read.options<ops::HashGridOptions>(options);
+        stw::Access access(read.context());
+        access.read(table_in).read(coordinates_in).lock();
         return ops::hash_grid(read.context(), table_in, coordinates_in, options_in);
       });
 }
@@ -742,6 +838,8 @@ stw_status stw_composite_rays(stw_context* context, const stw_tensor* densities,
         const auto lengths_in = read.values(lengths, "lengths");
         const auto values_in = read.values(values, "values");
         const auto offsets_in = read.indices(offsets, "offsets");
+        stw::Access access(read.context());
+        access.read(densities_in).read(lengths_in).read(values_in).read(offsets_in).lock();
         return ops::composite_rays(read.context(), densities_in, lengths_in, values_in, offsets_in,
                                    opacity != nullptr, weights != nullptr);
       });
@@ -754,6 +852,8 @@ stw_status stw_square(stw_context* context, const stw_tensor* data, stw_tensor**
   return api::run_operator<api::kKnownEager>(context, "square", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::square(read.context(), data_in);
                                              });
 }
@@ -765,6 +865,8 @@ stw_status stw_sqrt(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "sqrt", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::sqrt(read.context(), data_in);
                                              });
 }
@@ -776,6 +878,8 @@ stw_status stw_reciprocal(stw_context* context, const stw_tensor* data, stw_tens
   return api::run_operator<api::kKnownEager>(context, "reciprocal", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::reciprocal(read.context(), data_in);
                                              });
 }
@@ -787,6 +891,8 @@ stw_status stw_exp(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "exp", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::exp(read.context(), data_in);
                                              });
 }
@@ -798,6 +904,8 @@ stw_status stw_expm1(stw_context* context, const stw_tensor* data, stw_tensor** 
   return api::run_operator<api::kKnownEager>(context, "expm1", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::expm1(read.context(), data_in);
                                              });
 }
@@ -809,6 +917,8 @@ stw_status stw_log(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "log", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::log(read.context(), data_in);
                                              });
 }
@@ -820,6 +930,8 @@ stw_status stw_log1p(stw_context* context, const stw_tensor* data, stw_tensor** 
   return api::run_operator<api::kKnownEager>(context, "log1p", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::log1p(read.context(), data_in);
                                              });
 }
@@ -831,6 +943,8 @@ stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "sin", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::sin(read.context(), data_in);
                                              });
 }
@@ -842,6 +956,8 @@ stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "cos", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::cos(read.context(), data_in);
                                              });
 }
@@ -853,6 +969,8 @@ stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** ou
   return api::run_operator<api::kKnownEager>(context, "erf", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::erf(read.context(), data_in);
                                              });
 }
@@ -864,6 +982,8 @@ stw_status stw_floor(stw_context* context, const stw_tensor* data, stw_tensor** 
   return api::run_operator<api::kKnownEager>(context, "floor", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::floor(read.context(), data_in);
                                              });
 }
@@ -875,6 +995,8 @@ stw_status stw_ceil(stw_context* context, const stw_tensor* data, stw_tensor** o
   return api::run_operator<api::kKnownEager>(context, "ceil", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::ceil(read.context(), data_in);
                                              });
 }
@@ -886,6 +1008,8 @@ stw_status stw_round(stw_context* context, const stw_tensor* data, stw_tensor** 
   return api::run_operator<api::kKnownEager>(context, "round", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::round(read.context(), data_in);
                                              });
 }
@@ -901,9 +1025,12 @@ stw_status stw_take(stw_context* context, const stw_tensor* data, const stw_tens
   }
   return api::run_operator<api::kKnownEager>(
       context, "take", {{out, "out"}}, [&](api::Arguments read) {
-        const auto data_in = read.tensor(data, "data");
+        const auto whole = read.tensor(data, "data");
         const auto indices_in = read.indices(indices, "indices");
         const auto options_in = read.options<ops::GatherOptions>(options);
+        const auto data_in = read.rows_of(whole, indices_in, axis);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).lock();
         return ops::take(read.context(), data_in, indices_in, axis, options_in);
       });
 }
@@ -918,6 +1045,8 @@ stw_status stw_take_into(stw_context* context, const stw_tensor* data, const stw
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
     const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(data_in).read(indices_in).write(out_in).lock();
     ops::take_into(read.context(), data_in, indices_in, axis, options_in, out_in);
   });
 }
@@ -932,6 +1061,8 @@ stw_status stw_gather_nd(stw_context* context, const stw_tensor* data, const stw
         const auto data_in = read.tensor(data, "data");
         const auto indices_in = read.indices(indices, "indices");
         const auto options_in = read.options<ops::GatherOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).lock();
         return ops::gather_nd(read.context(), data_in, indices_in, options_in);
       });
 }
@@ -947,6 +1078,8 @@ stw_status stw_gather_nd_into(stw_context* context, const stw_tensor* data,
     const auto indices_in = read.indices(indices, "indices");
     const auto options_in = read.options<ops::GatherOptions>(options);
     const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(data_in).read(indices_in).write(out_in).lock();
     ops::gather_nd_into(read.context(), data_in, indices_in, options_in, out_in);
   });
 }
@@ -962,6 +1095,8 @@ stw_status stw_take_along_axis(stw_context* context, const stw_tensor* data,
         const auto data_in = read.values(data, "data");
         const auto indices_in = read.indices(indices, "indices");
         const auto options_in = read.options<ops::GatherOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).lock();
         return ops::take_along_axis(read.context(), data_in, indices_in, axis, options_in);
       });
 }
@@ -975,6 +1110,8 @@ stw_status stw_mask_select(stw_context* context, const stw_tensor* data, const s
       context, "mask_select", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto mask_in = read.values(mask, "mask");
+        stw::Access access(read.context());
+        access.read(data_in).read(mask_in).lock();
         return ops::mask_select(read.context(), data_in, mask_in);
       });
 }
@@ -986,6 +1123,8 @@ stw_status stw_nonzero(stw_context* context, const stw_tensor* data, stw_tensor*
   return api::run_operator<api::kKnownEager>(context, "nonzero", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::nonzero(read.context(), data_in);
                                              });
 }
@@ -998,6 +1137,8 @@ stw_status stw_one_hot(stw_context* context, const stw_tensor* indices, int64_t 
   return api::run_operator<api::kKnownEager>(
       context, "one_hot", {{out, "out"}}, [&](api::Arguments read) {
         const auto indices_in = read.indices(indices, "indices");
+        stw::Access access(read.context());
+        access.read(indices_in).lock();
         return ops::one_hot(read.context(), indices_in, classes, dtype);
       });
 }
@@ -1011,6 +1152,8 @@ stw_status stw_repeat(stw_context* context, const stw_tensor* data, const stw_te
       context, "repeat", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto counts_in = read.values(counts, "counts");
+        stw::Access access(read.context());
+        access.read(data_in).read(counts_in).lock();
         return ops::repeat(read.context(), data_in, counts_in, axis);
       });
 }
@@ -1028,6 +1171,8 @@ stw_status stw_edges_to_csr(stw_context* context, const stw_tensor* sources,
       [&](api::Arguments read) {
         const auto sources_in = read.indices(sources, "sources");
         const auto targets_in = read.indices(targets, "targets");
+        stw::Access access(read.context());
+        access.read(sources_in).read(targets_in).lock();
         return ops::edges_to_csr(read.context(), sources_in, targets_in, nodes, order != nullptr);
       });
 }
@@ -1044,6 +1189,8 @@ stw_status stw_aggregate(stw_context* context, const stw_tensor* features,
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto neighbors_in = read.indices(neighbors, "neighbors");
         const auto weights_in = read.optional_values(weights, "weights");
+        stw::Access access(read.context());
+        access.read(features_in).read(offsets_in).read(neighbors_in).read(weights_in).lock();
         return ops::aggregate(read.context(), features_in, offsets_in, neighbors_in, weights_in,
                               reduce);
       });
@@ -1058,6 +1205,8 @@ stw_status stw_reshape(stw_context* context, const stw_tensor* data, const int64
       context, "reshape", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto shape_in = read.integers(shape, ndim, "shape");
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::reshape(read.context(), data_in, shape_in);
       });
 }
@@ -1108,6 +1257,8 @@ stw_status stw_concat(stw_context* context, stw_tensor* const* parts, int64_t co
   return api::run_operator<api::kKnownEager>(
       context, "concat", {{out, "out"}}, [&](api::Arguments read) {
         const auto parts_in = read.list(parts, count, "parts", &api::Arguments::values);
+        stw::Access access(read.context());
+        access.read(parts_in).lock();
         return ops::concat(read.context(), parts_in, axis);
       });
 }
@@ -1120,6 +1271,8 @@ stw_status stw_stack(stw_context* context, stw_tensor* const* parts, int64_t cou
   return api::run_operator<api::kKnownEager>(
       context, "stack", {{out, "out"}}, [&](api::Arguments read) {
         const auto parts_in = read.list(parts, count, "parts", &api::Arguments::values);
+        stw::Access access(read.context());
+        access.read(parts_in).lock();
         return ops::stack(read.context(), parts_in, axis);
       });
 }
@@ -1175,6 +1328,8 @@ stw_status stw_squared_loss(stw_context* context, const stw_tensor* predictions,
         const auto predictions_in = read.values(predictions, "predictions");
         const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
+        stw::Access access(read.context());
+        access.read(predictions_in).read(targets_in).lock();
         return ops::squared_loss(read.context(), predictions_in, targets_in, options_in);
       });
 }
@@ -1190,6 +1345,8 @@ stw_status stw_absolute_loss(stw_context* context, const stw_tensor* predictions
         const auto predictions_in = read.values(predictions, "predictions");
         const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
+        stw::Access access(read.context());
+        access.read(predictions_in).read(targets_in).lock();
         return ops::absolute_loss(read.context(), predictions_in, targets_in, options_in);
       });
 }
@@ -1205,6 +1362,8 @@ stw_status stw_huber_loss(stw_context* context, const stw_tensor* predictions,
         const auto predictions_in = read.values(predictions, "predictions");
         const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::HuberLossOptions>(options);
+        stw::Access access(read.context());
+        access.read(predictions_in).read(targets_in).lock();
         return ops::huber_loss(read.context(), predictions_in, targets_in, options_in);
       });
 }
@@ -1220,6 +1379,8 @@ stw_status stw_logistic_loss(stw_context* context, const stw_tensor* logits,
         const auto logits_in = read.values(logits, "logits");
         const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
+        stw::Access access(read.context());
+        access.read(logits_in).read(targets_in).lock();
         return ops::logistic_loss(read.context(), logits_in, targets_in, options_in);
       });
 }
@@ -1235,6 +1396,8 @@ stw_status stw_poisson_loss(stw_context* context, const stw_tensor* log_rates,
         const auto log_rates_in = read.values(log_rates, "log_rates");
         const auto targets_in = read.values(targets, "targets");
         const auto options_in = read.options<ops::LossOptions>(options);
+        stw::Access access(read.context());
+        access.read(log_rates_in).read(targets_in).lock();
         return ops::poisson_loss(read.context(), log_rates_in, targets_in, options_in);
       });
 }
@@ -1250,6 +1413,8 @@ stw_status stw_ranking_loss(stw_context* context, const stw_tensor* positives,
         const auto positives_in = read.values(positives, "positives");
         const auto negatives_in = read.values(negatives, "negatives");
         const auto options_in = read.options<ops::RankingLossOptions>(options);
+        stw::Access access(read.context());
+        access.read(positives_in).read(negatives_in).lock();
         return ops::ranking_loss(read.context(), positives_in, negatives_in, options_in);
       });
 }
@@ -1266,6 +1431,8 @@ stw_status stw_cross_entropy(stw_context* context, const stw_tensor* logits,
         const auto labels_in = read.indices(labels, "labels");
         const auto class_weights_in = read.optional_values(class_weights, "class_weights");
         const auto options_in = read.options<ops::CrossEntropyOptions>(options);
+        stw::Access access(read.context());
+        access.read(logits_in).read(labels_in).read(class_weights_in).lock();
         return ops::cross_entropy(read.context(), logits_in, labels_in, class_weights_in,
                                   options_in);
       });
@@ -1287,6 +1454,8 @@ stw_status stw_softmax(stw_context* context, const stw_tensor* data, int64_t axi
   return api::run_operator<api::kKnownEager>(context, "softmax", {{out, "out"}},
                                              [&](api::Arguments read) {
                                                const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
                                                return ops::softmax(read.context(), data_in, axis);
                                              });
 }
@@ -1299,6 +1468,8 @@ stw_status stw_log_softmax(stw_context* context, const stw_tensor* data, int64_t
   return api::run_operator<api::kKnownEager>(
       context, "log_softmax", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::log_softmax(read.context(), data_in, axis);
       });
 }
@@ -1315,6 +1486,8 @@ stw_status stw_layer_norm(stw_context* context, const stw_tensor* data, const st
         const auto scale_in = read.optional_values(scale, "scale");
         const auto bias_in = read.optional_values(bias, "bias");
         const auto options_in = read.options<ops::LayerNormOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(scale_in).read(bias_in).lock();
         return ops::layer_norm(read.context(), data_in, scale_in, bias_in, options_in);
       });
 }
@@ -1328,6 +1501,8 @@ stw_status stw_l2_normalize(stw_context* context, const stw_tensor* data, int64_
       context, "l2_normalize", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::L2NormalizeOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::l2_normalize(read.context(), data_in, axis, options_in);
       });
 }
@@ -1357,6 +1532,8 @@ stw_status stw_sort(stw_context* context, const stw_tensor* data, int64_t axis,
       context, "sort", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::sort(read.context(), data_in, axis, options_in);
       });
 }
@@ -1370,6 +1547,8 @@ stw_status stw_argsort(stw_context* context, const stw_tensor* data, int64_t axi
       context, "argsort", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::argsort(read.context(), data_in, axis, options_in);
       });
 }
@@ -1383,6 +1562,8 @@ stw_status stw_rank(stw_context* context, const stw_tensor* data, int64_t axis,
       context, "rank", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::SortOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::rank(read.context(), data_in, axis, options_in);
       });
 }
@@ -1404,6 +1585,8 @@ stw_status stw_top_k(stw_context* context, const stw_tensor* data, const stw_ten
         const auto excluded_offsets_in =
             read.optional_indices(excluded_offsets, "excluded_offsets");
         const auto options_in = read.options<ops::TopKOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(excluded_in).read(excluded_offsets_in).lock();
         return ops::top_k(read.context(), data_in, excluded_in, excluded_offsets_in, k, axis,
                           options_in, values != nullptr, positions != nullptr);
       });
@@ -1417,6 +1600,8 @@ stw_status stw_invert_permutation(stw_context* context, const stw_tensor* permut
   return api::run_operator<api::kKnownEager>(
       context, "invert_permutation", {{out, "out"}}, [&](api::Arguments read) {
         const auto permutation_in = read.indices(permutation, "permutation");
+        stw::Access access(read.context());
+        access.read(permutation_in).lock();
         return ops::invert_permutation(read.context(), permutation_in);
       });
 }
@@ -1433,6 +1618,8 @@ stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_tensor**
        {counts, "counts", api::kOptional}},
       [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::unique(read.context(), data_in, inverse != nullptr, counts != nullptr);
       });
 }
@@ -1446,6 +1633,8 @@ stw_status stw_bincount(stw_context* context, const stw_tensor* ids, const stw_t
       context, "bincount", {{out, "out"}}, [&](api::Arguments read) {
         const auto ids_in = read.indices(ids, "ids");
         const auto weights_in = read.optional_values(weights, "weights");
+        stw::Access access(read.context());
+        access.read(ids_in).read(weights_in).lock();
         return ops::bincount(read.context(), ids_in, weights_in, bins);
       });
 }
@@ -1459,6 +1648,8 @@ stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis
       context, "cumsum", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::CumsumOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::cumsum(read.context(), data_in, axis, options_in);
       });
 }
@@ -1474,6 +1665,8 @@ stw_status stw_searchsorted(stw_context* context, const stw_tensor* sorted,
         const auto sorted_in = read.values(sorted, "sorted");
         const auto values_in = read.values(values, "values");
         const auto options_in = read.options<ops::SearchsortedOptions>(options);
+        stw::Access access(read.context());
+        access.read(sorted_in).read(values_in).lock();
         return ops::searchsorted(read.context(), sorted_in, values_in, options_in);
       });
 }
@@ -1495,6 +1688,8 @@ stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tenso
                                              [&](api::Arguments read) {
                                                const auto a_in = read.values(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::matmul(read.context(), a_in, b_in);
                                              });
 }
@@ -1510,6 +1705,8 @@ stw_status stw_linear(stw_context* context, const stw_tensor* data, const stw_te
         const auto weight_in = read.values(weight, "weight");
         const auto bias_in = read.optional_values(bias, "bias");
         const auto options_in = read.options<ops::LinearOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(weight_in).read(bias_in).lock();
         return ops::linear(read.context(), data_in, weight_in, bias_in, options_in);
       });
 }
@@ -1526,6 +1723,8 @@ stw_status stw_linear_into(stw_context* context, const stw_tensor* data, const s
     const auto bias_in = read.optional_values(bias, "bias");
     const auto options_in = read.options<ops::LinearOptions>(options);
     const auto out_in = read.destination(out, "out");
+    stw::Access access(read.context());
+    access.read(data_in).read(weight_in).read(bias_in).write(out_in).lock();
     ops::linear_into(read.context(), data_in, weight_in, bias_in, options_in, out_in);
   });
 }
@@ -1539,6 +1738,8 @@ stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const stw_ten
                                              [&](api::Arguments read) {
                                                const auto a_in = read.tensor(a, "a");
                                                const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
                                                return ops::row_dots(read.context(), a_in, b_in);
                                              });
 }
@@ -1552,6 +1753,8 @@ stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
       context, "pairwise_dots", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::PairwiseDotsOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::pairwise_dots(read.context(), data_in, options_in);
       });
 }
@@ -1570,6 +1773,8 @@ stw_status stw_sum(stw_context* context, const stw_tensor* data, const int64_t* 
         const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::sum(read.context(), data_in, axes_in, options_in);
       });
 }
@@ -1584,6 +1789,8 @@ stw_status stw_mean(stw_context* context, const stw_tensor* data, const int64_t*
         const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::mean(read.context(), data_in, axes_in, options_in);
       });
 }
@@ -1598,6 +1805,8 @@ stw_status stw_prod(stw_context* context, const stw_tensor* data, const int64_t*
         const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::prod(read.context(), data_in, axes_in, options_in);
       });
 }
@@ -1612,6 +1821,8 @@ stw_status stw_min(stw_context* context, const stw_tensor* data, const int64_t* 
         const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::min(read.context(), data_in, axes_in, options_in);
       });
 }
@@ -1626,6 +1837,8 @@ stw_status stw_max(stw_context* context, const stw_tensor* data, const int64_t* 
         const auto data_in = read.values(data, "data");
         const auto axes_in = read.integers(axes, axis_count, "axes");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::max(read.context(), data_in, axes_in, options_in);
       });
 }
@@ -1639,6 +1852,8 @@ stw_status stw_argmin(stw_context* context, const stw_tensor* data, int64_t axis
       context, "argmin", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::argmin(read.context(), data_in, axis, options_in);
       });
 }
@@ -1652,6 +1867,8 @@ stw_status stw_argmax(stw_context* context, const stw_tensor* data, int64_t axis
       context, "argmax", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto options_in = read.options<ops::ReductionOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).lock();
         return ops::argmax(read.context(), data_in, axis, options_in);
       });
 }
@@ -1672,6 +1889,8 @@ stw_status stw_index_copy(stw_context* context, const stw_tensor* data, const st
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(source_in).lock();
         return ops::index_copy(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
 }
@@ -1688,6 +1907,8 @@ stw_status stw_index_copy_inplace(stw_context* context, stw_tensor* data, const 
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(source_in).lock();
         ops::index_copy_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
 }
@@ -1704,6 +1925,8 @@ stw_status stw_index_add(stw_context* context, const stw_tensor* data, const stw
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(source_in).lock();
         return ops::index_add(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
 }
@@ -1720,6 +1943,8 @@ stw_status stw_index_add_inplace(stw_context* context, stw_tensor* data, const s
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(source_in).lock();
         ops::index_add_inplace(read.context(), data_in, indices_in, source_in, axis, options_in);
       });
 }
@@ -1736,6 +1961,8 @@ stw_status stw_index_fill(stw_context* context, const stw_tensor* data, const st
         const auto indices_in = read.indices(indices, "indices");
         const auto value_in = read.values(value, "value");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(value_in).lock();
         return ops::index_fill(read.context(), data_in, indices_in, value_in, axis, options_in);
       });
 }
@@ -1752,6 +1979,8 @@ stw_status stw_index_fill_inplace(stw_context* context, stw_tensor* data, const 
         const auto indices_in = read.indices(indices, "indices");
         const auto value_in = read.values(value, "value");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(value_in).lock();
         ops::index_fill_inplace(read.context(), data_in, indices_in, value_in, axis, options_in);
       });
 }
@@ -1768,6 +1997,8 @@ stw_status stw_index_reduce(stw_context* context, const stw_tensor* data, const 
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(source_in).lock();
         return ops::index_reduce(read.context(), data_in, indices_in, source_in, axis, reduce,
                                  options_in);
       });
@@ -1787,6 +2018,8 @@ stw_status stw_index_reduce_inplace(stw_context* context, stw_tensor* data,
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(source_in).lock();
         ops::index_reduce_inplace(read.context(), data_in, indices_in, source_in, axis, reduce,
                                   options_in);
       });
@@ -1804,6 +2037,8 @@ stw_status stw_scatter_nd(stw_context* context, const stw_tensor* data, const st
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(source_in).lock();
         return ops::scatter_nd(read.context(), data_in, indices_in, source_in, reduce, options_in);
       });
 }
@@ -1820,6 +2055,8 @@ stw_status stw_scatter_nd_inplace(stw_context* context, stw_tensor* data, const 
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(source_in).lock();
         ops::scatter_nd_inplace(read.context(), data_in, indices_in, source_in, reduce, options_in);
       });
 }
@@ -1838,6 +2075,8 @@ stw_status stw_scatter_along_axis(stw_context* context, const stw_tensor* data,
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(indices_in).read(source_in).lock();
         return ops::scatter_along_axis(read.context(), data_in, indices_in, source_in, axis, reduce,
                                        options_in);
       });
@@ -1857,6 +2096,8 @@ stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data
         const auto indices_in = read.indices(indices, "indices");
         const auto source_in = read.values(source, "source");
         const auto options_in = read.options<ops::ScatterOptions>(options);
+        stw::Access access(read.context());
+        access.write(data_in).read(indices_in).read(source_in).lock();
         ops::scatter_along_axis_inplace(read.context(), data_in, indices_in, source_in, axis,
                                         reduce, options_in);
       });
@@ -1874,6 +2115,8 @@ stw_status stw_group_by_id(stw_context* context, const stw_tensor* ids, int64_t 
   return api::run_operator<api::kKnownEager>(
       context, "group_by_id", {{offsets, "offsets"}, {order, "order"}}, [&](api::Arguments read) {
         const auto ids_in = read.indices(ids, "ids");
+        stw::Access access(read.context());
+        access.read(ids_in).lock();
         return ops::group_by_id(read.context(), ids_in, segments);
       });
 }
@@ -1893,6 +2136,8 @@ stw_status stw_segment_reduce(stw_context* context, const stw_tensor* data,
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto order_in = read.optional_indices(order, "order");
         const auto options_in = read.options<ops::SegmentOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(offsets_in).read(order_in).lock();
         return ops::segment_reduce(read.context(), data_in, offsets_in, order_in, reduce,
                                    options_in, positions != nullptr);
       });
@@ -1912,6 +2157,8 @@ stw_status stw_unsorted_segment_reduce(stw_context* context, const stw_tensor* d
         const auto data_in = read.values(data, "data");
         const auto ids_in = read.indices(ids, "ids");
         const auto options_in = read.options<ops::SegmentOptions>(options);
+        stw::Access access(read.context());
+        access.read(data_in).read(ids_in).lock();
         return ops::unsorted_segment_reduce(read.context(), data_in, ids_in, segments, reduce,
                                             options_in, positions != nullptr);
       });
@@ -1928,6 +2175,8 @@ stw_status stw_segment_softmax(stw_context* context, const stw_tensor* data,
         const auto data_in = read.values(data, "data");
         const auto offsets_in = read.indices(offsets, "offsets");
         const auto order_in = read.optional_indices(order, "order");
+        stw::Access access(read.context());
+        access.read(data_in).read(offsets_in).read(order_in).lock();
         return ops::segment_softmax(read.context(), data_in, offsets_in, order_in);
       });
 }
@@ -1941,6 +2190,8 @@ stw_status stw_unsorted_segment_softmax(stw_context* context, const stw_tensor* 
       context, "unsorted_segment_softmax", {{out, "out"}}, [&](api::Arguments read) {
         const auto data_in = read.values(data, "data");
         const auto ids_in = read.indices(ids, "ids");
+        stw::Access access(read.context());
+        access.read(data_in).read(ids_in).lock();
         return ops::unsorted_segment_softmax(read.context(), data_in, ids_in, segments);
       });
 }

@@ -15,6 +15,14 @@ Fields& fields_of(stw_optimizer_options& options) {
   return *reinterpret_cast<Fields*>(&options.algorithm);
 }
 
+// Runs `change` on the optimizer, under its lock.
+template <class Change>
+void changing(stw_context* context, stw_optimizer* optimizer, const Change& change) {
+  stw::Access access(*context);
+  access.write(api::object(optimizer, "optimizer").guard()).lock();
+  change();
+}
+
 void add_group(api::Arguments read, stw_optimizer& optimizer, stw_tensor* const* parameters,
                int64_t count, const stw_optimizer_options* given) {
   const auto tensors = read.list(parameters, count, "parameters", &api::Arguments::tensor);
@@ -49,7 +57,7 @@ stw_status stw_optimizer_add_group(stw_context* context, stw_optimizer* optimize
                                    stw_tensor* const* parameters, int64_t count,
                                    const stw_optimizer_options* options) {
   return api::run(context, "optimizer_add_group", [&](api::Arguments read) {
-    add_group(read, api::object(optimizer, "optimizer"), parameters, count, options);
+    changing(context, optimizer, [&] { add_group(read, *optimizer, parameters, count, options); });
   });
 }
 
@@ -60,7 +68,7 @@ int64_t stw_optimizer_group_count(const stw_optimizer* optimizer) {
 stw_status stw_optimizer_set_learning_rate(stw_context* context, stw_optimizer* optimizer,
                                            int64_t group, double learning_rate) {
   return api::run(context, "optimizer_set_learning_rate", [&](api::Arguments) {
-    api::object(optimizer, "optimizer").set_learning_rate(group, learning_rate);
+    changing(context, optimizer, [&] { optimizer->set_learning_rate(group, learning_rate); });
   });
 }
 
@@ -72,33 +80,34 @@ double stw_optimizer_learning_rate(const stw_optimizer* optimizer, int64_t group
 stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimizer* optimizer,
                                        double max_norm) {
   return api::run(context, "optimizer_set_clip_norm", [&](api::Arguments) {
-    api::object(optimizer, "optimizer").set_clip_norm(max_norm);
+    changing(context, optimizer, [&] { optimizer->set_clip_norm(max_norm); });
   });
 }
 
 stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer) {
   return api::run_operator(context, "optimizer_step", [&](api::Arguments) {
-    api::object(optimizer, "optimizer").step(*context, context->pending_gradients());
+    changing(context, optimizer, [&] { optimizer->step(*context, context->pending); });
   });
 }
 
 stw_status stw_optimizer_save_state(stw_context* context, const stw_optimizer* optimizer,
                                     stw_archive* archive, const char* prefix) {
   return api::run(context, "optimizer_save_state", [&](api::Arguments) {
-    const optim::Optimizer& source = api::object(optimizer, "optimizer");
-    auto tensors = api::object(archive, "archive").tensors;
+    const std::shared_ptr<const optim::Optimizer> source =
+        api::shared(api::object(optimizer, "optimizer"));
+    stw_archive& target = api::object(archive, "archive");
     stw::io::require_utf8(api::required(prefix, "prefix"), "prefix");
-    for (const auto& [name, tensor] : source.state(prefix)) tensors.set(name, tensor.detached());
-    archive->tensors = std::move(tensors);
+    target.checkpoint.add(*context, target.tensors, prefix, source);
   });
 }
 
 stw_status stw_optimizer_load_state(stw_context* context, stw_optimizer* optimizer,
                                     const stw_archive* archive, const char* prefix) {
   return api::run(context, "optimizer_load_state", [&](api::Arguments) {
-    optim::Optimizer& target = api::object(optimizer, "optimizer");
-    const stw::io::Archive& source = api::object(archive, "archive");
-    target.load_state(*context, api::required(prefix, "prefix"),
-                      [&](const std::string& name) { return source.tensor(name); });
+    changing(context, optimizer, [&] {
+      const stw::io::Archive& source = api::object(archive, "archive");
+      optimizer->load_state(*context, api::required(prefix, "prefix"),
+                            [&](const std::string& name) { return source.tensor(name); });
+    });
   });
 }

@@ -8,11 +8,11 @@ namespace api = stw::api;
 
 namespace {
 
-stw::keys::Tables tables_of(stw_context& context, std::span<const stw::Tensor> tensors,
-                            stw_optimizer* optimizer, stw_key_map* map) {
+stw::keys::Tables tables_of(std::span<const stw::Tensor> tensors, stw_optimizer* optimizer,
+                            stw_key_map* map) {
   if (optimizer) api::object(optimizer, "optimizer");
   if (map) api::object(map, "map");
-  return {tensors, context.pending_gradients(), optimizer, map};
+  return {tensors, optimizer, map};
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ stw_status stw_add_rows(stw_context* context, stw_tensor* const* tables, stw_ten
   const api::OutputList outputs = {out, count, "out"};
   return api::run_operator(context, "add_rows", outputs, [&](api::Arguments read) {
     const auto tensors = read.list(tables, count, "tables", &api::Arguments::tensor);
-    const auto resized = tables_of(*context, tensors, optimizer, map);
+    const auto resized = tables_of(tensors, optimizer, map);
     if (!map && !keys) {
       return stw::keys::add_rows(
           *context, resized, read.list(values, count, "values", &api::Arguments::tensor), nullptr);
@@ -41,7 +41,7 @@ stw_status stw_drop_rows(stw_context* context, stw_tensor* const* tables, int64_
   const api::OutputList outputs = {out, count, "out"};
   return api::run_operator(context, "drop_rows", outputs, [&](api::Arguments read) {
     const auto tensors = read.list(tables, count, "tables", &api::Arguments::tensor);
-    return stw::keys::drop_rows(*context, tables_of(*context, tensors, optimizer, map),
+    return stw::keys::drop_rows(*context, tables_of(tensors, optimizer, map),
                                 read.foreign(rows, "rows"));
   });
 }

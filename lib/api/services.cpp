@@ -2,6 +2,7 @@
 
 #include "api/call.hpp"
 #include "io/formats.hpp"
+#include "ops/gradients.hpp"
 #include "ops/row_gradient.hpp"
 
 namespace api = stw::api;
@@ -26,7 +27,10 @@ stw_status stw_module_merged_grad(stw_context* context, const stw_tensor* parame
   const api::Output outputs[] = {{rows, "rows"}, {values, "values"}};
   return api::run_operator(context, "merged_grad", outputs, [&](api::Arguments read) {
     const auto table = read.tensor(parameter, "parameter");
-    const stw::autograd::Gradient* gradient = context->pending_gradients().find(table);
+    stw::Access access(*context);
+    stw::autograd::PendingGradients::claim(access, table);
+    access.lock();
+    const auto* gradient = stw::ops::collect_gradient(*context, context->pending, table);
     return gradient ? stw::ops::merge(*context, *gradient, table->dtype(), table->shape())
                     : std::array<stw::Tensor, 2>();
   });
@@ -44,7 +48,9 @@ double stw_module_clip_norm(const stw_optimizer* optimizer) {
 
 stw_status stw_module_check_step(stw_context* context, const stw_optimizer* optimizer) {
   return api::run_operator(context, "optimizer_step", [&](api::Arguments) {
-    api::object(optimizer, "optimizer").step(*context, context->pending_gradients(), true);
+    stw::Access access(*context);
+    access.write(api::object(optimizer, "optimizer").guard()).lock();
+    optimizer->step(*context, context->pending, true);
   });
 }
 

@@ -109,7 +109,13 @@ int64_t stw_tensor_quantized_width(const stw_tensor* tensor) {
 }
 
 const void* stw_tensor_data(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->data : nullptr;
+  if (!is_valid(tensor)) return nullptr;
+  try {
+    if (tensor->storage->is_deferred()) tensor->storage->fill();
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+  return tensor->data();
 }
 
 stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_dtype dtype,
@@ -122,6 +128,8 @@ stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_d
                 " has ", source->size(), " elements");
     }
     if (count > 0) api::required(values, "values");
+    stw::Access access(*context);
+    access.read(source).lock();
     const stw::Tensor host = ops::packed_on_host(source, dtype);
     if (count > 0) std::memmove(values, host.data(), static_cast<size_t>(host.bytes()));
   });

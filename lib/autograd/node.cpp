@@ -9,7 +9,15 @@ void Node::set_inputs(std::span<const Tensor> inputs) {
   for (const Tensor& input : inputs) {
     inputs_.push_back(Ref<Node>::share(of(input)));
     if (inputs_.back()) depth_ = std::max(depth_, inputs_.back()->depth_ + 1);
+    if (input && input.storage().trained())
+      weights_.push_back(Ref<Storage>::share(&input.storage()));
   }
+}
+
+void Node::make_leaf() {
+  static std::atomic<int64_t> made{0};
+  leaf_ = Ref<Leaf>::adopt(new Leaf);
+  leaf_->origin = made++;
 }
 
 // A loop, since recursion down a long history would overflow the host's stack. A node's inputs are
@@ -18,6 +26,7 @@ void Node::destroy_self() {
   for (Node* pending = this; pending;) {
     Node* node = std::exchange(pending, pending->next_to_destroy_);
     Vector<Ref<Node>> inputs = std::move(node->inputs_);
+    if (node->leaf_) node->leaf_->gone = true;
     delete node;
     for (Ref<Node>& reference : inputs) {
       Node* input = reference.leak();
@@ -32,13 +41,13 @@ void Node::fail_retired() const {
 }
 
 void Node::require_not_bypassed(bool has_gradient) const {
-  if (!bypass_ || !bypass_->load(std::memory_order_relaxed)) return;
+  if (!leaf_ || !leaf_->bypassed.load(std::memory_order_relaxed)) return;
   if (!has_gradient) {
     fail(STW_ERROR_AUTOGRAD, "optimizer", "the parameter of shape ", shape_,
          " has no gradient, since the loss came from a graph in which it was replaced, moved or "
          "copied: make the optimizer from that graph's present parameters");
   }
-  bypass_->store(false, std::memory_order_relaxed);
+  leaf_->bypassed.store(false, std::memory_order_relaxed);
 }
 
 void Backward::give(size_t input, Tensor gradient) {
@@ -75,8 +84,10 @@ void set_requires_grad(const Tensor& tensor, bool requires_grad) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()),
          ", and only floating-point tensors have gradients");
   }
-  auto node = Ref<Node>::adopt(requires_grad ? new Node(tensor) : nullptr);
-  if (node) node->bypass_ = std::make_shared<Bypass>(false);
+  if (!requires_grad) return tensor.set_history({});
+  auto node = Ref<Node>::adopt(new Node(tensor));
+  node->make_leaf();
+  tensor.storage().mark_trained();
   tensor.set_history(Ref<History>::adopt(node.leak()));
 }
 

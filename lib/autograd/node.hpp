@@ -6,18 +6,13 @@
 //   }
 #pragma once
 
-#include <memory>
 #include <span>
 
-#include "autograd/gradient.hpp"
+#include "autograd/leaf.hpp"
 
 namespace stw::autograd {
 
 class Backward;
-
-// Set when a backward pass goes through a graph in which another tensor has taken a parameter's
-// place.
-using Bypass = std::atomic<bool>;
 
 class Node : public History, public Cached {
  public:
@@ -37,28 +32,28 @@ class Node : public History, public Cached {
   }
   virtual bool is_view() const { return false; }  // of a table
 
-  // For a parameter whose place a table with other rows has taken. Nothing may train it any more.
-  void retire() { retired_.store(true, std::memory_order_relaxed); }
+  // Null unless it is a parameter's.
+  Leaf* leaf() const { return leaf_.get(); }
+  void make_leaf();
+  // Refuses a parameter whose place a table with other rows has taken.
   void require_current() const {
-    if (retired_.load(std::memory_order_relaxed)) fail_retired();
+    if (leaf_ && leaf_->replaced_by.load(std::memory_order_relaxed) >= 0) fail_retired();
   }
 
-  // Of a parameter.
-  const std::shared_ptr<Bypass>& bypass() const { return bypass_; }
   // For an optimizer's step, which fails if the parameter was bypassed and has no gradient.
   void require_not_bypassed(bool has_gradient) const;
 
   // Null for an input that requires no gradient.
   std::span<const Ref<Node>> inputs() const { return inputs_; }
   void set_inputs(std::span<const Tensor> inputs);
+  // The storages of those inputs that a step could change while the rule reads them.
+  std::span<const Ref<Storage>> weights() const { return weights_; }
 
   virtual void backward(Backward& /*back*/) const {}
   // For a view: the rule for one term of a row-sparse gradient.
   virtual void pass(Backward& /*back*/, const RowGradient& /*term*/) const {}
 
  private:
-  friend void set_requires_grad(const Tensor& tensor, bool requires_grad);
-
   void destroy_self() final;
   [[noreturn]] void fail_retired() const;
 
@@ -66,9 +61,9 @@ class Node : public History, public Cached {
   stw_dtype dtype_;
   int64_t depth_ = 0;
   Vector<Ref<Node>> inputs_;
-  std::shared_ptr<Bypass> bypass_;
   Node* next_to_destroy_ = nullptr;
-  std::atomic<bool> retired_{false};
+  Ref<Leaf> leaf_;
+  Vector<Ref<Storage>> weights_;
 };
 
 // What a gradient rule sees. Rules are written with operators, so they run on any backend and are
@@ -151,6 +146,11 @@ void record_view(const Tensor& output, const Tensor& input, Rule rule, Pass pass
   auto node = Ref<Node>::adopt(new ViewNode(output, input, std::move(rule), std::move(pass)));
   node->set_inputs({&input, 1});
   output.set_history(Ref<History>::adopt(node.leak()));
+}
+
+// Null unless the tensor is a parameter.
+inline Leaf* leaf_of(const Tensor& tensor) {
+  return tensor.requires_grad() ? Node::of(tensor)->leaf() : nullptr;
 }
 
 // Refuses the result of a recorded operator.

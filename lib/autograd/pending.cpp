@@ -5,8 +5,8 @@
 namespace stw::autograd {
 namespace {
 
-// A gradient that outlives its call holds neither borrowed memory nor history. Nor does it share a
-// parameter's memory, which another optimizer may change first.
+using Share = Leaf::Share;
+
 void make_lasting(Context& context, const Arithmetic& arithmetic, Saved& saved) {
   if (!saved) return;
   if (saved.get().storage().borrowed() || saved.get().requires_grad()) {
@@ -14,47 +14,196 @@ void make_lasting(Context& context, const Arithmetic& arithmetic, Saved& saved) 
   }
 }
 
+// The part of `sum += added` that can fail. It leaves the value of `sum` as it is.
+void prepare_sum(Context& context, const Arithmetic& arithmetic, Gradient& sum, Gradient& added) {
+  const size_t term_count = sum.terms.size() + added.terms.size();
+  if (term_count > sum.terms.capacity()) sum.terms.reserve(2 * term_count);
+  if (sum.dense && added.dense)
+    added.dense = arithmetic.add(context, sum.dense.get(), added.dense.get());
+  if (RowGradient* term = added.aligned_term(); term && sum.aligned_term())
+    *term = arithmetic.add_aligned(context, *sum.aligned_term(), *term);
+}
+
+void commit_sum(Gradient& sum, Gradient& added) noexcept {
+  if (added.dense) sum.dense = std::move(added.dense);
+  if (added.aligned_term()) std::erase_if(sum.terms, std::mem_fn(&RowGradient::aligned));
+  std::ranges::move(added.terms, std::back_inserter(sum.terms));
+}
+
+int64_t bytes_of(const RowGradient& term) {
+  constexpr int64_t kOverhead = 1024;  // about what its handles take
+  return kOverhead + term.indices.get().bytes() + term.values.get().bytes();
+}
+
+// Terms that no step takes are summed by row whenever they have doubled, so they cost no more than
+// a few times the rows that they touch. A few batches that are meant for one step stay as they are.
+void merge_if_piled_up(Context& context, const Arithmetic& arithmetic, const Node& node,
+                       Share& share) {
+  constexpr size_t kTermsWorthMerging = 32;
+  Vector<RowGradient>& terms = share.gradient.terms;
+  if (terms.size() < 2) return;
+  // An estimate, which takes the terms to be alike.
+  const int64_t bytes = (std::ssize(terms) - 1) * bytes_of(terms.back());
+  const int64_t table_bytes = node.shape().count() * size_of(node.dtype());
+  const bool piled_up = terms.size() >= kTermsWorthMerging ||
+                        bytes > std::max<int64_t>(2 * table_bytes, int64_t{16} << 20);
+  if (!piled_up || bytes < share.merged_bytes || table_bytes == 0) return;
+  RowGradient sum = arithmetic.merge(context, terms, node.dtype(), node.shape());
+  share.merged_bytes = bytes_of(sum);
+  terms.erase(terms.begin() + 1, terms.end());
+  terms[0] = std::move(sum);
+}
+
+// Adds `other` to `share`, and empties it.
+void take_over(Context& context, const Arithmetic& arithmetic, Share& share, Share& other) {
+  if (other.stream.get() != context.stream.get()) {
+    if (!context.take_up(other.stream.get())) {
+      fail(STW_ERROR_BACKEND, "", "another context has a gradient pending on ",
+           device_name(other.stream.get()), ", and this one is on ",
+           device_name(context.stream.get()));
+    }
+    other.stream->synchronize();
+  }
+  Gradient added = other.gradient;
+  prepare_sum(context, arithmetic, share.gradient, added);
+  commit_sum(share.gradient, added);
+  other.gradient = {};
+}
+
+// Keeps the shares of contexts that came and went from piling up too.
+void merge_orphans(Context& context, const Arithmetic& arithmetic, const Node& node) {
+  Share* first = nullptr;
+  for (Share& share : node.leaf()->shares) {
+    if (!share.owner->gone || !same_device(share.stream.get(), context.stream.get())) continue;
+    if (first) take_over(context, arithmetic, *first, share);
+    if (!first) first = &share;
+  }
+  if (first) merge_if_piled_up(context, arithmetic, node, *first);
+}
+
+void forget_spent_shares(Leaf& leaf) noexcept {
+  std::erase_if(leaf.shares,
+                [](const Share& share) { return share.gradient.empty() || share.is_void(); });
+}
+
 }  // namespace
 
-void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
-                           Vector<NodeGradient>&& gradients) {
-  // Nobody can ask for the gradient of a parameter that is gone.
-  std::erase_if(entries_, [](const auto& entry) { return entry.second.node->is_unique(); });
-
-  for (const NodeGradient& given : gradients) given.node->require_current();
-
-  // All that can fail comes first: copies, sums, and room for the new terms and entries.
+void make_lasting(Context& context, const Arithmetic& arithmetic,
+                  std::span<NodeGradient> gradients) {
   for (auto& [node, gradient] : gradients) {
+    node->require_current();
     make_lasting(context, arithmetic, gradient.dense);
     for (RowGradient& term : gradient.terms) {
       make_lasting(context, arithmetic, term.indices);
       make_lasting(context, arithmetic, term.values);
       make_lasting(context, arithmetic, term.scales);
     }
-    NodeGradient& entry = entries_[node.get()];
-    entry.node = node;
-    Gradient& sum = entry.gradient;
-    const size_t term_count = sum.terms.size() + gradient.terms.size();
-    if (term_count > sum.terms.capacity()) sum.terms.reserve(2 * term_count);
-    if (sum.dense && gradient.dense) {
-      gradient.dense = arithmetic.add(context, sum.dense.get(), gradient.dense.get());
-    }
-    if (RowGradient* term = gradient.aligned_term(); term && sum.aligned_term()) {
-      *term = arithmetic.add_aligned(context, *sum.aligned_term(), *term);
-    }
-  }
-  for (auto& [node, gradient] : gradients) {
-    Gradient& sum = entries_.find(node.get())->second.gradient;
-    if (gradient.dense) sum.dense = std::move(gradient.dense);
-    if (gradient.aligned_term()) std::erase_if(sum.terms, std::mem_fn(&RowGradient::aligned));
-    std::ranges::move(gradient.terms, std::back_inserter(sum.terms));
   }
 }
 
+PendingGradients::~PendingGradients() {
+  if (owner_) owner_->gone = true;
+}
+
+Share& PendingGradients::share_in(const Context& context, Leaf& leaf) {
+  if (!owner_) owner_ = Ref<Leaf::Owner>::adopt(new Leaf::Owner(rank_));
+  forget_spent_shares(leaf);
+  leaves_.try_emplace(&leaf, Ref<Leaf>::share(&leaf));
+  auto share = std::ranges::find_if(leaf.shares, [&](const Share& other) {
+    return other.owner.get() == owner_.get() || other.owner->rank > rank_;
+  });
+  if (share == leaf.shares.end() || share->owner.get() != owner_.get())
+    share = leaf.shares.insert(share, Share{owner_});
+  share->stream = context.stream;
+  share->faults = context.stream ? context.stream->reported_faults() : 0;
+  return *share;
+}
+
+void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
+                           Vector<NodeGradient>&& gradients) {
+  std::erase_if(leaves_, [](const auto& entry) { return entry.second->gone.load(); });
+  Access access(context);
+  for (const NodeGradient& given : gradients) access.write(given.node->leaf()->guard);
+  access.lock();
+
+  Vector<Gradient*> sums;
+  sums.reserve(gradients.size());
+  for (auto& [node, gradient] : gradients) {
+    node->require_current();
+    forget_spent_shares(*node->leaf());
+    merge_orphans(context, arithmetic, *node);
+    Share& share = share_in(context, *node->leaf());
+    merge_if_piled_up(context, arithmetic, *node, share);
+    prepare_sum(context, arithmetic, share.gradient, gradient);
+    sums.push_back(&share.gradient);
+  }
+  for (size_t i = 0; i < sums.size(); ++i) commit_sum(*sums[i], gradients[i].gradient);
+}
+
+void PendingGradients::claim(Access& access, const Tensor& parameter) {
+  if (const Leaf* leaf = leaf_of(parameter)) access.write(leaf->guard);
+}
+
+bool PendingGradients::any_for(const Tensor& parameter) {
+  Leaf* leaf = leaf_of(parameter);
+  if (leaf) forget_spent_shares(*leaf);
+  return leaf && !leaf->shares.empty();
+}
+
 const Gradient* PendingGradients::find(const Tensor& parameter) const {
-  const auto entry = entries_.find(Node::of(parameter));
-  if (entry == entries_.end() || entry->second.gradient.empty()) return nullptr;
-  return &entry->second.gradient;
+  if (!any_for(parameter)) return nullptr;
+  for (const Share& share : leaf_of(parameter)->shares) {
+    if (share.owner.get() == owner_.get()) return &share.gradient;
+  }
+  return nullptr;
+}
+
+const Gradient* PendingGradients::collect(Context& context, const Arithmetic& arithmetic,
+                                          const Tensor& parameter) {
+  if (!any_for(parameter)) return nullptr;
+  Leaf& leaf = *leaf_of(parameter);
+  if (leaf.shares.size() > 1 || leaf.shares[0].owner.get() != owner_.get()) {
+    Share& own = share_in(context, leaf);
+    for (Share& other : leaf.shares) {
+      if (&other != &own) take_over(context, arithmetic, own, other);
+    }
+  }
+  return find(parameter);
+}
+
+void PendingGradients::drop(Leaf& leaf) noexcept {
+  std::erase_if(leaf.shares, [&](const Share& share) { return share.owner.get() == owner_.get(); });
+}
+
+// With the last gradient goes the memory that held them.
+void PendingGradients::drop(const Tensor& parameter) noexcept {
+  Leaf* leaf = leaf_of(parameter);
+  if (!leaf) return;
+  drop(*leaf);
+  std::erase_if(leaf->shares, [](const Share& share) { return share.owner->gone.load(); });
+  if (leaf->shares.empty()) leaf->shares = Vector<Share>();
+  leaves_.erase(leaf);
+  if (!leaves_.empty()) return;
+  leaves_ = decltype(leaves_)();
+  owner_ = {};
+}
+
+void PendingGradients::clear(Context& context, const Tensor& parameter) {
+  Access access(context);
+  claim(access, parameter);
+  access.lock();
+  drop(parameter);
+}
+
+void PendingGradients::clear(Context& context) {
+  for (const auto& [key, leaf] : leaves_) {
+    Access access(context);
+    access.write(leaf->guard).lock();
+    drop(*leaf);
+    if (leaf->shares.empty()) leaf->shares = Vector<Share>();
+  }
+  leaves_ = decltype(leaves_)();
+  owner_ = {};
 }
 
 }  // namespace stw::autograd

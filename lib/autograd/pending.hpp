@@ -1,27 +1,51 @@
-// The gradients that wait in a context for an optimizer's step.
+// The gradients that wait for an optimizer's step. They lie with their parameter, in a share for
+// each context: a context sees and clears its own, and a step takes them all.
 #pragma once
 
 #include "autograd/walk.hpp"
+#include "core/access.hpp"
 
 namespace stw::autograd {
 
+// One context's shares.
 class PendingGradients {
  public:
-  // Adds all of them or, after a failure, none.
+  // Shares are summed in the order of their `rank`, so that timing does not change the bits.
+  explicit PendingGradients(int64_t rank) : rank_(rank) {}
+  PendingGradients(const PendingGradients&) = delete;
+  PendingGradients& operator=(const PendingGradients&) = delete;
+  // Its shares stay, for a step on another context.
+  ~PendingGradients();
+
+  // Adds all of them or, after a failure, none. They must be lasting.
   void add(Context& context, const Arithmetic& arithmetic, Vector<NodeGradient>&& gradients);
+  // Whether it has been given one since the parameter's last step here. Another may have taken it.
+  bool has_added(const Tensor& parameter) const { return leaves_.contains(leaf_of(parameter)); }
+  // With those of contexts that are gone.
+  void clear(Context& context, const Tensor& parameter);
+  void clear(Context& context);
 
-  // Null if the parameter has none.
+  // The rest need the lock that this asks for. Any tensor may be given as `parameter`.
+  static void claim(Access& access, const Tensor& parameter);
+  static bool any_for(const Tensor& parameter);
+  // Null if it has no share.
   const Gradient* find(const Tensor& parameter) const;
-
-  // With the last gradient goes the memory that held them.
-  void clear(const Tensor& parameter) {
-    entries_.erase(Node::of(parameter));
-    if (entries_.empty()) clear();
-  }
-  void clear() { entries_ = decltype(entries_)(); }
+  // Likewise, once it has taken over those of all other contexts.
+  const Gradient* collect(Context& context, const Arithmetic& arithmetic, const Tensor& parameter);
+  void drop(const Tensor& parameter) noexcept;
 
  private:
-  HashMap<const Node*, NodeGradient> entries_;
+  Leaf::Share& share_in(const Context& context, Leaf& leaf);
+  void drop(Leaf& leaf) noexcept;
+
+  int64_t rank_;
+  Ref<Leaf::Owner> owner_;  // made with the first share
+  HashMap<const Leaf*, Ref<Leaf>> leaves_;
 };
+
+// Makes gradients that can outlive their call. They hold neither borrowed memory nor history. Nor
+// do they share a parameter's memory, which another optimizer may change first.
+void make_lasting(Context& context, const Arithmetic& arithmetic,
+                  std::span<NodeGradient> gradients);
 
 }  // namespace stw::autograd

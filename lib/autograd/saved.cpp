@@ -21,6 +21,7 @@ const Tensor& Saved::get() const {
     fail(STW_ERROR_AUTOGRAD, "", "a tensor of type ", name_of(tensor_.dtype()), " and shape ",
          tensor_.shape(), " was changed in place after it was saved for a gradient");
   }
+  if (tensor_ && tensor_.storage().is_deferred()) tensor_.storage().fill();
   return tensor_;
 }
 

@@ -81,10 +81,15 @@ class Walk {
 
 }  // namespace
 
-Vector<NodeGradient> walk(Context& context, const Arithmetic& arithmetic, const Tensor& output,
-                          const Tensor& seed, std::span<const Tensor> targets) {
+Vector<NodeGradient> walk(Context& context, Access& access, const Arithmetic& arithmetic,
+                          const Tensor& output, const Tensor& seed,
+                          std::span<const Tensor> targets) {
   Walk walk(Node::of(output), targets);
   if (output.requires_grad()) walk.at(*Node::of(output)).gradient.dense = seed;
+  for (const Visit* visit : walk.visits()) {
+    for (const Ref<Storage>& weight : visit->node->weights()) access.read(*weight);
+  }
+  access.read(seed).lock();
   walk.run(context, arithmetic);
 
   Vector<NodeGradient> results;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autograd/node.hpp"
+#include "core/access.hpp"
 
 namespace stw::autograd {
 
@@ -11,8 +12,9 @@ struct NodeGradient {
 };
 
 // The gradients of `output`, given `seed`: for each of `targets` in order, or if there are none,
-// for every parameter that gets one.
-Vector<NodeGradient> walk(Context& context, const Arithmetic& arithmetic, const Tensor& output,
-                          const Tensor& seed, std::span<const Tensor> targets);
+// for every parameter that gets one. It adds the weights on the way to `access`, and locks that.
+Vector<NodeGradient> walk(Context& context, Access& access, const Arithmetic& arithmetic,
+                          const Tensor& output, const Tensor& seed,
+                          std::span<const Tensor> targets);
 
 }  // namespace stw::autograd

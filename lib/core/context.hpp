@@ -20,7 +20,17 @@ class Context {
   Ref<Stream> stream;  // null on the CPU
   const stw_backend* forced_provider = nullptr;
   const stw_backend* last_provider = &registry::cpu();
+  int64_t serial = 0;   // its place among the contexts that the process has made
+  int64_t changes = 0;  // its steps, and its calls that added or dropped rows
+  static inline std::atomic<int64_t> all_changes{0};  // those of all contexts
+  Locker* locker = nullptr;   // null in a context that only works on its own tensors
   const char* function = "";  // the API call in progress
+
+  // While the call still holds its locks.
+  void count_change() {
+    ++changes;
+    ++all_changes;
+  }
 
   void begin_operator() { last_provider = cpu_; }
 
@@ -38,7 +48,9 @@ class Context {
   }
 
   Tensor allocate(stw_dtype dtype, const Shape& shape) const {
-    return Tensor::allocate(stream.get(), dtype, shape);
+    Tensor tensor = Tensor::allocate(stream.get(), dtype, shape);
+    tensor.storage().guard().assign(locker);
+    return tensor;
   }
 
   // The key of the next random operator's stream. It advances by `advance_seed`, after the launch.

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/locker.hpp"
 #include "core/memory.hpp"
 #include "core/modules.hpp"
 #include "core/system.hpp"
@@ -105,6 +106,7 @@ void add(const stw_backend* backend) {
     fail(STW_ERROR_BACKEND, "backend", "there can be at most ", kMostBackends, " backends");
   }
   backend->attach(&kHost);
+  Locker::precede_fork_handlers();
   backends[backend_count] = backend;
   ++backend_count;
 }

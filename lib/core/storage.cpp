@@ -19,18 +19,12 @@ Ref<Storage> Storage::create_inline(void* block, size_t object_bytes) {
 
 Ref<Storage> Storage::allocate(Stream* stream, int64_t bytes) {
   Ref<Storage> storage = create(sizeof(Storage), stream);
+  storage->bytes_ = bytes;
   bytes = std::max<int64_t>(bytes, 1);
   const stw_block block =
       stream ? stw_block{stream->allocate(bytes), bytes} : memory::allocate(bytes);
   storage->data_ = block.data;
   storage->capacity_ = block.capacity;
-  return storage;
-}
-
-Ref<Storage> Storage::allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare) {
-  Ref<Storage> storage = allocate(stream, bytes + spare);
-  storage->spare_start_ = bytes;
-  storage->spare_end_ = bytes + spare;
   return storage;
 }
 
@@ -46,12 +40,37 @@ Storage::~Storage() {
     if (stream_) stream_->drain();  // the owner may reuse the memory at once
     owner_.release(owner_.object);
   }
-  if (capacity_ == 0) return;
-  if (stream_) {
-    stream_->free(data_, borrowed());
-  } else {
-    memory::release({data_, capacity_});
+  delete note_.load(std::memory_order_relaxed);
+  if (capacity_ != 0) release({data_, capacity_}, borrowed());
+  if (Block* block = block_.load(std::memory_order_relaxed)) leave(*Ref<Block>::adopt(block));
+}
+
+void Storage::release(const stw_block& block, bool lent) const noexcept {
+  stream_ ? stream_->free(block.data, lent) : memory::release(block);
+}
+
+void Storage::set_note(std::unique_ptr<const Note> note) noexcept {
+  const Note* none = nullptr;
+  if (note_.compare_exchange_strong(none, note.get())) static_cast<void>(note.release());
+}
+
+void Storage::defer(std::unique_ptr<Filler> filler) {
+  filler_ = std::move(filler);
+  deferred_ = true;
+}
+
+void Storage::fill() {
+  const std::lock_guard guard(Locker::fill_mutex);
+  if (!is_deferred()) return;
+  if (filler_) {
+    filler_->fill(data_);
+    filler_.reset();
+    deferred_ = false;
+    return;
   }
+  const Ref<Storage> own = allocate_with_spare(nullptr, bytes_, 0);
+  read(0, bytes_, own->data_);
+  take_block_of(*own);
 }
 
 size_t Storage::dismantle(Storage* storage) {

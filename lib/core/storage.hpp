@@ -1,10 +1,30 @@
 // The memory behind a tensor and its views.
 #pragma once
 
+#include <functional>
+#include <span>
+
+#include "core/locker.hpp"
+#include "core/memory.hpp"
 #include "core/ref.hpp"
 #include "core/stream.hpp"
 
 namespace stw {
+
+class Context;
+
+// Which rows of which key map a table has, or some indices name. Dropping rows starts another
+// generation.
+struct alignas(8) Numbering {
+  bool contradicts(const Numbering& other) const {
+    return map == other.map && generation != other.generation;
+  }
+
+  uint32_t map = 0;  // 0 for none
+  uint32_t generation : 30 = 0;
+  uint32_t is_table : 1 = 0;
+  uint32_t replaced : 1 = 0;  // a table with more or fewer rows has taken its place
+};
 
 class Storage : public Counted {
  public:
@@ -12,6 +32,18 @@ class Storage : public Counted {
   struct Owner {
     void (*release)(void* object) = nullptr;
     void* object = nullptr;
+  };
+
+  // Works out a storage's contents when they are first needed.
+  class Filler {
+   public:
+    virtual ~Filler() = default;
+    virtual void fill(void* data) const = 0;
+  };
+
+  // What a higher layer knows of it.
+  struct Note {
+    virtual ~Note() = default;
   };
 
   // Up to this much host data lies in the storage object's own block, which saves an allocation.
@@ -25,10 +57,9 @@ class Storage : public Counted {
   static size_t dismantle(Storage* storage);
   // Memory from elsewhere. It has no owner at first, so that a failed import releases nothing.
   static Ref<Storage> wrap(Stream* stream, void* data, bool read_only);
-  // With `spare` more bytes after those, which `claim` hands out.
-  static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
   static void destroy(Storage* storage);
 
+  // It stays as it is while the storage is locked, and for good unless the storage is shared.
   void* data() const { return data_; }
   Stream* stream() const { return stream_.get(); }
   bool read_only() const { return read_only_; }
@@ -38,30 +69,110 @@ class Storage : public Counted {
   int64_t version() const { return version_.load(std::memory_order_relaxed); }
   void mark_changed() { version_.fetch_add(1, std::memory_order_relaxed); }
 
-  // Whether someone else can write to it, which the version does not show.
+  // Whether someone else can write to it, or once could, which the version does not show.
   bool borrowed() const { return borrowed_.load(std::memory_order_relaxed); }
   void mark_borrowed() { borrowed_.store(true, std::memory_order_relaxed); }
+  // Counts the arrays of other libraries that lie over it now.
+  void add_exports(int32_t count) { exports_.fetch_add(count); }
 
-  // Takes bytes [used, wanted), if they are spare. Of two tensors that end at `used`, one succeeds.
-  bool claim(int64_t used, int64_t wanted) {
-    return wanted <= spare_end_ && spare_start_.compare_exchange_strong(used, wanted);
+  // Whether it is or was a parameter's, which a step may be changing.
+  bool trained() const { return trained_.load(std::memory_order_relaxed); }
+  void mark_trained() { trained_.store(true, std::memory_order_relaxed); }
+
+  Numbering numbering() const { return numbering_.load(std::memory_order_relaxed); }
+  void set_numbering(Numbering numbering) {
+    numbering_.store(numbering, std::memory_order_relaxed);
   }
 
+  // It keeps the first that it is given.
+  const Note* note() const { return note_.load(std::memory_order_acquire); }
+  void set_note(std::unique_ptr<const Note> note) noexcept;
+
+  // Its lock, which is another one once it has begun to share its block, or has left one.
+  Guard& guard() {
+    Block* block = block_.load(std::memory_order_acquire);
+    return block ? block->guard : guard_;
+  }
+
+  // Whether its memory lacks its contents, until `fill` puts them there.
+  bool is_deferred() const { return deferred_.load(std::memory_order_acquire); }
+  void defer(std::unique_ptr<Filler> filler);
+  void fill();
+  // Calls `use(filler, bytes)`, unless it has been filled or has no filler.
+  template <class Use>
+  void while_deferred(const Use& use) {
+    const std::lock_guard guard(Locker::fill_mutex);
+    if (filler_) use(*filler_, bytes_);
+  }
+
+  // Copy on write, in versions.cpp. Storages can be versions of one block of memory. The newest
+  // changes it in place, after it has logged the old bytes for the others.
+
+  // With `spare` more bytes, for `extended`.
+  static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
+  // The bytes that a snapshot would share; 0 if someone else can write them.
+  int64_t shareable_bytes() const { return exports_.load() > 0 ? 0 : bytes_; }
+  bool has_versions() const { return block_.load(std::memory_order_acquire) != nullptr; }
+
+  // A new storage with the same contents. The keeper of the block keeps its address when either
+  // changes. The caller holds this one's lock, to write unless it has versions.
+  enum class Keeper : uint8_t { kThis, kNew };
+  Ref<Storage> snapshot(Keeper keeper);
+  // Likewise one of `bytes`, which keeps the block; or null, if there is no room after this one.
+  Ref<Storage> extended(int64_t bytes);
+
+  // Whether it must move to memory of its own before it is written.
+  bool must_move() const;
+  void move(Context& context);
+  // Whether a write must be announced to `preserve`: `width` bytes from each of `starts`.
+  bool has_older_versions() const;
+  void preserve(std::span<const int64_t> starts, int64_t width);
+
+  // Copies from a snapshot on the host, which needs no lock and is not filled by it.
+  void read(int64_t start, int64_t bytes, void* out) const;
+  // Likewise, with no copy where nothing has changed. Steps wait for it.
+  void visit(int64_t start, int64_t bytes, const std::function<void(const void*)>& use) const;
+
  private:
+  struct Version;
+  struct Block final : Counted, Cached {
+    static void destroy(Block* block) { delete block; }
+    Version* version_of(const Storage* storage) const;
+
+    Guard guard;
+    stw_block memory{};
+    int64_t bytes = 0;  // that a version can have
+    Version* newest = nullptr;
+    std::atomic<int64_t> versions{0};
+    bool lent = false;  // another library has seen it
+    Ref<Block> left;    // the storage's earlier one, for whose guard a caller may still be waiting
+  };
+
   Storage(size_t object_bytes, Stream* stream)
-      : stream_(Ref<Stream>::share(stream)), object_bytes_(object_bytes) {}
+      : stream_(Ref<Stream>::share(stream)), object_bytes_(static_cast<uint16_t>(object_bytes)) {}
   static Ref<Storage> create(size_t object_bytes, Stream* stream);
   ~Storage();
+  void release(const stw_block& block, bool lent) const noexcept;
+
+  void start_versions(int64_t room);
+  Ref<Storage> add_version(int64_t bytes, Keeper keeper);
+  void take_block_of(Storage& other) noexcept;
+  void leave(Block& block) noexcept;
 
   void* data_ = nullptr;
+  int64_t bytes_ = 0;     // of a block of its own, or of its version of one
   int64_t capacity_ = 0;  // of a block that this storage must free
   Ref<Stream> stream_;
   Owner owner_;
-  size_t object_bytes_;
-  std::atomic<int64_t> spare_start_{-1};
-  int64_t spare_end_ = -1;
   std::atomic<int64_t> version_{0};
-  std::atomic<bool> borrowed_{false};
+  Guard guard_;
+  std::atomic<Block*> block_{nullptr};  // a reference
+  std::unique_ptr<Filler> filler_;
+  std::atomic<const Note*> note_{nullptr};  // its own
+  std::atomic<Numbering> numbering_{};
+  std::atomic<int32_t> exports_{0};
+  uint16_t object_bytes_;
+  std::atomic<bool> borrowed_{false}, trained_{false}, deferred_{false};
   bool read_only_ = false;
 };
 

@@ -3,9 +3,9 @@
 #include "core/error.hpp"
 #include "core/memory.hpp"
 
-stw_tensor::stw_tensor(stw::Ref<stw::Storage> storage, char* data, stw_dtype dtype,
+stw_tensor::stw_tensor(stw::Ref<stw::Storage> storage, intptr_t start, stw_dtype dtype,
                        const stw::Shape& shape, int64_t size)
-    : Handle(kTag), storage(std::move(storage)), data(data), dtype(dtype), size(size) {
+    : Handle(kTag), storage(std::move(storage)), start(start), dtype(dtype), size(size) {
   // Axis by axis: copying a whole Shape that was only just written stalls on those writes.
   this->shape.append(shape, 0, shape.ndim());
   strides.append(shape, 0, shape.ndim());
@@ -27,17 +27,17 @@ void stw_tensor::destroy(stw_tensor* tensor) {
 namespace stw {
 namespace {
 
-Ref<stw_tensor> create(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
+Ref<stw_tensor> create(Ref<Storage> storage, intptr_t start, stw_dtype dtype, const Shape& shape,
                        int64_t size) {
   void* space = memory::allocate_object(sizeof(stw_tensor), memory::Object::kTensor);
-  return Ref<stw_tensor>::adopt(
-      new (space) stw_tensor(std::move(storage), static_cast<char*>(data), dtype, shape, size));
+  return Ref<stw_tensor>::adopt(new (space)
+                                    stw_tensor(std::move(storage), start, dtype, shape, size));
 }
 
 // Strides that no element depends on keep their packed values, so that no code has to excuse them.
-Tensor create_strided(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
+Tensor create_strided(Ref<Storage> storage, intptr_t start, stw_dtype dtype, const Shape& shape,
                       const Strides& strides) {
-  Ref<stw_tensor> tensor = create(std::move(storage), data, dtype, shape, checked_count(shape));
+  Ref<stw_tensor> tensor = create(std::move(storage), start, dtype, shape, checked_count(shape));
   for (int64_t axis = 0; axis < shape.ndim() && tensor->size > 0; ++axis) {
     if (shape[axis] == 1 || tensor->strides[axis] == strides[axis]) continue;
     tensor->strides[axis] = strides[axis];
@@ -54,13 +54,10 @@ Tensor Tensor::allocate(Stream* stream, stw_dtype dtype, const Shape& shape) {
   if (!stream && bytes <= Storage::kMostInlineBytes) {
     const size_t object_bytes = Storage::kInlineOffset + static_cast<size_t>(bytes);
     const memory::Pair blocks = memory::allocate_pair(sizeof(stw_tensor), object_bytes);
-    char* data = static_cast<char*>(blocks.other) + Storage::kInlineOffset;
     return Tensor(Ref<stw_tensor>::adopt(new (blocks.tensor) stw_tensor(
-        Storage::create_inline(blocks.other, object_bytes), data, dtype, shape, size)));
+        Storage::create_inline(blocks.other, object_bytes), 0, dtype, shape, size)));
   }
-  Ref<Storage> storage = Storage::allocate(stream, bytes);
-  void* data = storage->data();
-  return Tensor(create(std::move(storage), data, dtype, shape, size));
+  return Tensor(create(Storage::allocate(stream, bytes), 0, dtype, shape, size));
 }
 
 Tensor Tensor::over(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
@@ -82,17 +79,19 @@ Tensor Tensor::over(Ref<Storage> storage, void* data, stw_dtype dtype, const Sha
       fail(STW_ERROR_SHAPE, "strides", "strides ", strides, " reach beyond any memory");
     }
   }
-  return create_strided(std::move(storage), data, dtype, shape, strides);
+  const auto start =
+      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(storage->data());
+  return create_strided(std::move(storage), static_cast<intptr_t>(start), dtype, shape, strides);
 }
 
 Tensor Tensor::with_layout(const Shape& shape, const Strides& strides, int64_t offset) const {
   const bool empty = checked_count(shape) == 0;
-  char* first = empty ? object_->data : object_->data + offset * size_of(dtype());
+  const auto first = static_cast<intptr_t>(start() + (empty ? 0 : offset * size_of(dtype())));
   return create_strided(object_->storage, first, dtype(), shape, strides);
 }
 
-Tensor Tensor::detached() const {
-  Ref<stw_tensor> alias = create(object_->storage, object_->data, dtype(), shape(), size());
+Tensor Tensor::in(Ref<Storage> storage) const {
+  Ref<stw_tensor> alias = create(std::move(storage), object_->start, dtype(), shape(), size());
   alias->strides = strides();
   alias->packed = is_packed();
   alias->quantization = quantization();

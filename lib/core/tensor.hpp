@@ -29,12 +29,17 @@ struct Quantization {
 struct stw_tensor final : stw::Handle {
   static constexpr auto kTag = stw::HandleTag::kTensor;
 
-  stw_tensor(stw::Ref<stw::Storage> storage, char* data, stw_dtype dtype, const stw::Shape& shape,
-             int64_t size);
+  stw_tensor(stw::Ref<stw::Storage> storage, intptr_t start, stw_dtype dtype,
+             const stw::Shape& shape, int64_t size);
   static void destroy(stw_tensor* tensor);
 
+  void* data() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): memory from elsewhere may start anywhere
+    return reinterpret_cast<void*>(reinterpret_cast<intptr_t>(storage->data()) + start);
+  }
+
   stw::Ref<stw::Storage> storage;
-  char* data;
+  intptr_t start;  // in bytes, from the storage's data
   stw_dtype dtype;
   stw::Shape shape;
   stw::Strides strides;
@@ -73,12 +78,13 @@ class Tensor {
   int64_t bytes() const { return size() * size_of(dtype()); }
   bool is_packed() const { return object_->packed; }
   Storage& storage() const { return *object_->storage; }
+  int64_t start() const { return object_->start; }
   Stream* stream() const { return storage().stream(); }
 
   // Null for a null tensor, which is how kernels are told that an operand is absent.
   template <class T = void>
   T* data() const {
-    return object_ ? reinterpret_cast<T*>(object_->data) : nullptr;
+    return object_ ? static_cast<T*>(object_->data()) : nullptr;
   }
   stw_view view() const { return {data(), dtype(), strides().data()}; }
 
@@ -91,7 +97,9 @@ class Tensor {
 
   // New handles on the same storage, with no history. `offset` counts elements.
   Tensor with_layout(const Shape& shape, const Strides& strides, int64_t offset = 0) const;
-  Tensor detached() const;
+  Tensor detached() const { return in(object_->storage); }
+  // Likewise on another version of its storage.
+  Tensor in(Ref<Storage> storage) const;
 
  private:
   Ref<stw_tensor> object_;

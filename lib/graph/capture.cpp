@@ -209,6 +209,10 @@ void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
   // The node comes first, so that nothing can fail after a change in place.
   Node& added = graph_.nodes.emplace_back(std::move(node));
   const TrainingScope as_eager(context, true);
+  Access access(context);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    added.inputs[i] == mutated_value(added) ? access.write(inputs[i]) : access.read(inputs[i]);
+  access.lock();
   added.op->bind(added, 0)(context, inputs, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (added.outputs[i] == kAbsent) continue;
@@ -282,7 +286,7 @@ void Capture::call(Context& context, const Model& model, std::span<const Tensor>
                    std::span<Tensor> outputs) {
   const Undo undo(*this, &context);
   prepare(context);
-  Graph joined = model.snapshot();
+  Graph joined = model.snapshot(context);
   require_joinable(joined);
   const Uses uses(joined);
   for (size_t i = 0; i < inputs.size(); ++i) {

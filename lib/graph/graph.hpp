@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/context.hpp"
-#include "io/archive.hpp"
+#include "keys/kept_map.hpp"
 
 namespace stw::graph {
 
@@ -101,7 +101,7 @@ struct Graph {
   int64_t opset = 0;       // of its ONNX nodes
   int64_t index_base = 0;  // of its Strewn nodes; ONNX's count from 0
   io::Dictionary<std::string> metadata;
-  io::Dictionary<io::Dictionary<Tensor>> key_maps;   // each as the tensors that it is stored as
+  io::Dictionary<keys::KeptMap> key_maps;
   std::shared_ptr<const onnx::Leftovers> leftovers;  // of its file, or null
 };
 

@@ -19,17 +19,22 @@ constinit std::atomic<int64_t> latest_revision{0};
 
 }  // namespace
 
-Initializer Initializer::succeeded_by(Tensor successor) const {
-  const auto bypass_of = [](const Tensor& parameter) {
-    return parameter.requires_grad() ? autograd::Node::of(parameter)->bypass() : nullptr;
-  };
+Initializer Initializer::succeeded_by(Tensor successor, Successor kind) const {
   Predecessors earlier = predecessors ? *predecessors : Predecessors();
-  if (!dormant) earlier.emplace_back(bypass_of(tensor));
-  std::erase_if(earlier, [own = bypass_of(successor)](const auto& predecessor) {
-    return predecessor.expired() || predecessor.lock() == own;
+  if (!dormant) earlier.push_back(Ref<autograd::Leaf>::share(autograd::leaf_of(tensor)));
+  std::erase_if(earlier, [own = autograd::leaf_of(successor)](const auto& leaf) {
+    return !leaf || leaf->gone || leaf.get() == own;
   });
-  return {std::move(successor), dormant,
-          earlier.empty() ? nullptr : std::make_shared<const Predecessors>(std::move(earlier))};
+  Initializer next = {std::move(successor), dormant};
+  if (!earlier.empty())
+    next.predecessors = std::make_shared<const Predecessors>(std::move(earlier));
+  if (keys::TableKeys::of(next.tensor)) return next;
+  if (const auto* own = keys::TableKeys::of(tensor)) {
+    next.keys = keys::InheritedKeys::from(own->moment, kind == Successor::kCopy);
+  } else if (keys) {
+    next.keys = kind == Successor::kCopy ? keys : keys::InheritedKeys::from(keys->moment, false);
+  }
+  return next;
 }
 
 int64_t Initializers::revision() { return latest_revision.load(); }

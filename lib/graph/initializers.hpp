@@ -7,6 +7,7 @@
 
 #include "autograd/node.hpp"
 #include "core/spin.hpp"
+#include "keys/kept_map.hpp"
 
 namespace stw::graph {
 
@@ -14,18 +15,20 @@ namespace stw::graph {
 extern SpinLock model_lock;
 
 // The parameters whose place an initializer has taken. An optimizer may still hold them.
-using Predecessors = std::vector<std::weak_ptr<autograd::Bypass>>;
+using Predecessors = std::vector<Ref<autograd::Leaf>>;
 
 struct Initializer {
   // As a run uses it.
   Tensor in_use() const { return dormant ? tensor.detached() : tensor; }
   // What takes its place, here or in a copy of the graph.
-  Initializer succeeded_by(Tensor successor) const;
+  enum class Successor : uint8_t { kCopy, kAnyTensor };
+  Initializer succeeded_by(Tensor successor, Successor kind = Successor::kCopy) const;
 
   Tensor tensor;
   // Trainable according to its file, but frozen until someone asks for it.
   bool dormant = false;
   std::shared_ptr<const Predecessors> predecessors;  // or null
+  std::shared_ptr<const keys::InheritedKeys> keys;   // or null
 };
 
 class Initializers {

@@ -58,12 +58,11 @@ stw_dtype type_of_rows(const Tensor& tensor) {
 
 bool has_gradient_for(const autograd::PendingGradients& pending,
                       const optim::Optimizer& optimizer) {
-  for (const optim::Group& group : optimizer.groups()) {
-    for (const optim::Parameter& parameter : group.parameters) {
-      if (pending.find(parameter.tensor)) return true;
-    }
-  }
-  return false;
+  bool found = false;
+  optimizer.for_each_parameter([&](const optim::Parameter& parameter) {
+    found = found || pending.has_added(parameter.tensor);
+  });
+  return found;
 }
 
 }  // namespace
@@ -108,10 +107,30 @@ Graph Model::with_tensors(std::span<const Initializer> initializers) const {
   return graph;
 }
 
-Graph Model::snapshot() const {
-  Graph graph = with_tensors(initializers_.all());
+io::Dictionary<keys::KeptMap> Model::maps_for(Context& context,
+                                              std::span<const Initializer> initializers) const {
+  std::vector<keys::KeptMap::Table> tables;
+  for (size_t place = 0; place < initializers.size(); ++place) {
+    const Initializer& table = initializers[place];
+    if (table.keys || keys::TableKeys::of(table.tensor))
+      tables.push_back({graph_.values[initialized_[place]].name, table.tensor, table.keys.get()});
+  }
+  io::Dictionary<keys::KeptMap> maps;
+  Access access(context);
+  access.read(maps_guard_).lock();
+  for (const auto& [name, map] : key_maps_.entries()) maps.set(name, map.following(tables));
+  return maps;
+}
+
+io::Dictionary<keys::KeptMap> Model::key_maps(Context& context) const {
+  return maps_for(context, initializers_.all());
+}
+
+Graph Model::snapshot(Context& context) const {
+  const std::vector<Initializer> initializers = initializers_.all();
+  Graph graph = with_tensors(initializers);
   graph.metadata = metadata_;
-  graph.key_maps = key_maps_;
+  graph.key_maps = maps_for(context, initializers);
   return graph;
 }
 
@@ -165,7 +184,7 @@ void Model::set_initializer(std::string_view name, const Tensor& tensor) {
     fail(STW_ERROR_SHAPE, "tensor", "tensor has shape ", tensor.shape(), ", and \"", name,
          "\" has ", held.ndim(), " axes");
   }
-  Initializer successor = old.succeeded_by(tensor);
+  Initializer successor = old.succeeded_by(tensor, Initializer::Successor::kAnyTensor);
   successor.dormant = false;
   replace(place, std::move(successor), IfFollowed::kStopFollowing);
 }
@@ -195,14 +214,19 @@ void Model::set_metadata(std::string_view key, std::string_view value) {
   metadata_.set(key, std::string(value));
 }
 
-void Model::set_key_map(std::string_view name, io::Dictionary<Tensor> stored) {
+void Model::set_key_map(Context& context, std::string_view name, keys::KeptMap map) {
   require_given();
-  key_maps_.set(name, std::move(stored));
+  Access access(context);
+  access.write(maps_guard_).lock();
+  key_maps_.set(name, std::move(map));
 }
 
 Graph Model::copied(Context& context) const {
-  Graph graph = snapshot();
-  require_separable(graph);
+  const Graph original = snapshot(context);
+  require_separable(original);
+  Access access(context);
+  read_initializers(access, original).lock();
+  Graph graph = original;
   for (const ValueId value : initialized_) {
     Tensor& tensor = graph.values[value].initializer;
     tensor = placed(context, tensor, Sharing::kReadOnly);
@@ -213,7 +237,10 @@ Graph Model::copied(Context& context) const {
 void Model::move_to_device(Context& context) {
   require_given();
   const std::vector<Initializer> before = initializers_.all();
-  require_separable(with_tensors(before));
+  const Graph original = with_tensors(before);
+  require_separable(original);
+  Access access(context);
+  read_initializers(access, original).lock();
   std::vector<Initializer> moved;
   moved.reserve(before.size());
   for (const Initializer& initializer : before)
@@ -235,22 +262,25 @@ std::shared_ptr<const Plan> Model::make_plan(Context& context, const Plan* previ
       replacements.push_back({initialized_[place], initializer.predecessors});
   }
   Graph graph = with_tensors(initializers);
+  Access access(context);
+  read_initializers(access, graph).lock();
   place_attributes(context, graph);
   return std::make_shared<const Plan>(context, graph, replacements, previous);
 }
 
-// Threads that find no plan each make one, and so none waits for another.
-std::shared_ptr<const Plan> Model::plan(Context& context) const {
+// Threads that find no plan each make one, and so none waits for another. `outdated` is one that
+// has been found to be no longer current.
+std::shared_ptr<const Plan> Model::latest_plan(Context& context, const Plan* outdated) const {
   const int64_t revision = Initializers::revision();
   std::unique_lock guard(model_lock);
   std::shared_ptr<const Plan> plan = plan_;
   const int64_t planned = plan_revision_;
   guard.unlock();
   if (plan && planned < revision && initializers_.changed_since(planned)) plan = nullptr;
-  const bool is_current = plan && plan->is_current(context);
-  if (is_current && planned >= revision) return plan;
+  const bool may_fit = plan && plan.get() != outdated;
+  if (may_fit && planned >= revision) return plan;
 
-  if (!is_current) plan = make_plan(context, plan.get());
+  if (!may_fit) plan = make_plan(context, plan.get());
   std::shared_ptr<const Plan> other = plan;
   guard.lock();
   if (revision >= plan_revision_) {
@@ -261,26 +291,39 @@ std::shared_ptr<const Plan> Model::plan(Context& context) const {
   return plan;
 }
 
+std::shared_ptr<const Plan> Model::plan(Context& context) const {
+  std::shared_ptr<const Plan> plan = latest_plan(context, nullptr);
+  while (!plan->is_current(context)) plan = latest_plan(context, plan.get());
+  return plan;
+}
+
 // A loaded model has its weights in the file, so the gradient of an input is no sign of training.
 bool Model::trains_for(std::span<const Tensor> inputs) const {
   return role_ == Role::kCaptured && std::ranges::any_of(inputs, &Tensor::requires_grad);
 }
 
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
-  const std::shared_ptr<const Plan> current = plan(context);
-  const TrainingScope mode(context,
-                           context.recording && (current->is_trainable() || trains_for(inputs)));
-  current->run(context, inputs, outputs, schedule_);
+  for (std::shared_ptr<const Plan> plan;;) {
+    plan = latest_plan(context, plan.get());
+    const TrainingScope mode(context,
+                             context.recording && (plan->is_trainable() || trains_for(inputs)));
+    Access access(context);
+    plan->claim(access, inputs, context.training);
+    access.lock();
+    if (plan->is_current(context)) return plan->run(context, inputs, outputs, schedule_);
+  }
 }
 
+// Steps with one optimizer take turns, since one would change what the other's backward pass needs.
 void Model::step(Context& context, const optim::Optimizer& optimizer,
                  std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
   const RecordingScope recorded(context, true);
   const int64_t seed = context.seed;
+  Access turn(context);
+  turn.write(optimizer.guard()).lock();
+  autograd::PendingGradients pending(context.serial);
   try {
-    const TrainingScope mode(context, true);
-    plan(context)->run(context, inputs, outputs, schedule_);
-    autograd::PendingGradients pending;
+    run(context, inputs, outputs);
     ops::backward(context, pending, outputs[loss_.choose(outputs)], {});
     if (!has_gradient_for(pending, optimizer)) {
       fail(STW_ERROR_AUTOGRAD, "optimizer",
@@ -290,8 +333,10 @@ void Model::step(Context& context, const optim::Optimizer& optimizer,
     optimizer.step(context, pending);
   } catch (const std::exception&) {
     context.seed = seed;
+    pending.clear(context);
     throw;
   }
+  pending.clear(context);  // those of parameters that the optimizer lacks
 }
 
 }  // namespace stw::graph

@@ -29,9 +29,11 @@ class Model {
   // Its nodes and names, which never change, with no initializers, metadata or key maps.
   const Graph& graph() const { return graph_; }
   const io::Dictionary<std::string>& metadata() const { return metadata_; }
-  const io::Dictionary<io::Dictionary<Tensor>>& key_maps() const { return key_maps_; }
+  const char* key_map_name(int64_t index) const { return key_maps_.name(index); }
+  // In step with the tables that it has now.
+  io::Dictionary<keys::KeptMap> key_maps(Context& context) const;
   // All of it, sharing the initializers as they are now, to save or to build on.
-  Graph snapshot() const;
+  Graph snapshot(Context& context) const;
 
   // The values that have initializers.
   std::span<const ValueId> initializers() const { return initialized_; }
@@ -47,7 +49,7 @@ class Model {
   void set_initializer(std::string_view name, const Tensor& tensor);
   void set_trainable(Context& context, std::string_view name, bool trainable);
   void set_metadata(std::string_view key, std::string_view value);
-  void set_key_map(std::string_view name, io::Dictionary<Tensor> stored);
+  void set_key_map(Context& context, std::string_view name, keys::KeptMap map);
   void set_schedule(stw_schedule schedule) { schedule_ = schedule; }
   stw_schedule schedule() const { return schedule_; }
 
@@ -65,9 +67,12 @@ class Model {
   size_t find_initializer(std::string_view name) const;
   void require_given() const;
   Graph with_tensors(std::span<const Initializer> initializers) const;
+  io::Dictionary<keys::KeptMap> maps_for(Context& context,
+                                         std::span<const Initializer> initializers) const;
   Graph copied(Context& context) const;
   void replace(size_t place, Initializer initializer, Initializers::IfFollowed if_followed);
   std::shared_ptr<const Plan> make_plan(Context& context, const Plan* previous) const;
+  std::shared_ptr<const Plan> latest_plan(Context& context, const Plan* outdated) const;
 
   Graph graph_;
   Role role_;
@@ -76,7 +81,8 @@ class Model {
   std::vector<ValueId> initialized_;  // rising
   Initializers initializers_;         // in that order
   io::Dictionary<std::string> metadata_;
-  io::Dictionary<io::Dictionary<Tensor>> key_maps_;
+  Guard maps_guard_;
+  io::Dictionary<keys::KeptMap> key_maps_;  // as they were given
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
   // These two are under the model lock.
   mutable std::shared_ptr<const Plan> plan_;

@@ -60,9 +60,7 @@ bool has_odd_strides(const Tensor& tensor) {
 Tensor bypassing(const Tensor& output, std::shared_ptr<const Predecessors> parameters) {
   Tensor alias = output.detached();
   autograd::record(alias, {output}, [parameters = std::move(parameters)](autograd::Backward& back) {
-    for (const auto& parameter : *parameters) {
-      if (const auto bypass = parameter.lock()) bypass->store(true, std::memory_order_relaxed);
-    }
+    for (const auto& leaf : *parameters) leaf->bypassed.store(true, std::memory_order_relaxed);
     back.give(0, back.incoming);
   });
   return alias;
@@ -86,9 +84,34 @@ Plan::Plan(Context& context, const Graph& given, std::span<const Replacement> re
       executor_(graph_) {
   note_assumptions(given);
   note_bypasses(given, replacements);
-  // A fused node changes only running statistics, which are no inputs.
-  for (const Node& node : graph_.nodes)
-    mutates_ |= mutated_value(node) != kAbsent && node.op->domain != Domain::kFused;
+  note_changes(given);
+}
+
+// A fused node changes only running statistics, which are no inputs.
+void Plan::note_changes(const Graph& given) {
+  for (const Node& node : graph_.nodes) {
+    const ValueId value = mutated_value(node);
+    if (value == kAbsent) continue;
+    if (node.op->domain == Domain::kFused) {
+      statistics_.push_back(graph_.values[value].initializer);
+    } else {
+      mutates_ = true;
+    }
+  }
+  const Uses uses(given);
+  for (ValueId value = 0; value < std::ssize(given.values); ++value) {
+    if (const Tensor& tensor = given.values[value].initializer)
+      (uses.is_changed(value) ? written_ : read_).push_back(tensor);
+  }
+  for (const ValueId input : given.inputs) writes_input_.push_back(uses.is_changed(input));
+}
+
+void Plan::claim(Access& access, std::span<const Tensor> inputs, bool training) const {
+  access.read(read_);
+  for (const Tensor& tensor : written_) access.write(tensor);
+  for (size_t i = 0; training && i < statistics_.size(); ++i) access.write(statistics_[i]);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    writes_input_[i] ? access.write(inputs[i]) : access.read(inputs[i]);
 }
 
 std::vector<ValueId> Plan::unsteady_after(const Plan* previous) {

@@ -18,6 +18,8 @@ class Plan {
   Plan(Context& context, const Graph& given, std::span<const Replacement> replacements,
        const Plan* previous);
 
+  // Asks for the locks of a run. Under those, a plan that is current stays so.
+  void claim(Access& access, std::span<const Tensor> inputs, bool training) const;
   bool is_current(const Context& context) const;
   // Whether an initializer is.
   bool is_trainable() const { return is_trainable_; }
@@ -47,6 +49,7 @@ class Plan {
 
   static std::vector<ValueId> unsteady_after(const Plan* previous);
   void note_assumptions(const Graph& given);
+  void note_changes(const Graph& given);
   void note_bypasses(const Graph& given, std::span<const Replacement> replacements);
   void make_independent(Context& context, std::span<const Tensor> inputs,
                         std::span<Tensor> outputs) const;
@@ -61,6 +64,8 @@ class Plan {
   std::vector<const Storage*> storages_;  // of all initializers and constants, sorted
   // For each output, the parameters that it would have trained but for a replacement. Or empty.
   std::vector<std::shared_ptr<const Predecessors>> bypassed_;
+  std::vector<Tensor> read_, written_, statistics_;  // the last are written only in training
+  std::vector<uint8_t> writes_input_;
   bool is_trainable_ = false;
   bool mutates_ = false;
 };

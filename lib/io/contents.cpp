@@ -6,6 +6,26 @@
 
 namespace stw::io {
 
+namespace {
+
+// In pieces, so that a step beside the save waits for no more than the copying of one.
+void write_values(const Tensor& values, const std::function<void(const void*, int64_t)>& sink) {
+  constexpr int64_t kPieceBytes = 256 << 10;
+  const bool may_change = !values.stream() && values.storage().shareable_bytes() > 0;
+  const Tensor packed =
+      may_change && values.is_packed() ? Tensor() : ops::packed_on_host(values, values.dtype());
+  const Tensor piece =
+      packed ? Tensor()
+             : Tensor::allocate(nullptr, STW_U8, {std::min(kPieceBytes, values.bytes())});
+  for (int64_t done = 0; done < values.bytes(); done += kPieceBytes) {
+    const int64_t bytes = std::min(kPieceBytes, values.bytes() - done);
+    if (piece) values.storage().read(values.start() + done, bytes, piece.data());
+    sink(piece ? piece.data() : packed.data<char>() + done, bytes);
+  }
+}
+
+}  // namespace
+
 void Contents::append(std::string text, Tensor values) {
   size_ = checked_count({size_ + std::ssize(text) + (values ? values.bytes() : 0)});
   parts_.push_back({std::move(text), std::move(values)});
@@ -18,7 +38,7 @@ void Contents::append(const Contents& other) {
 void Contents::write(const std::function<void(const void*, int64_t)>& sink) const {
   for (const auto& [text, values] : parts_) {
     sink(text.data(), std::ssize(text));
-    if (values) sink(ops::packed_on_host(values, values.dtype()).data(), values.bytes());
+    if (values) write_values(values, sink);
   }
 }
 

@@ -11,6 +11,8 @@ key_libraries = [
     '../api/key_map.cpp',
     '../api/rows.cpp',
     'batch.cpp',
+    'checkpoint.cpp',
+    'kept_map.cpp',
     'key_map.cpp',
     'rows.cpp',
     'stored.cpp',

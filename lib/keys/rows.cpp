@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/address_space.hpp"
+#include "keys/kept_map.hpp"
 #include "ops/internal.hpp"
 
 namespace stw::keys {
@@ -23,16 +24,18 @@ Tensor table_in(const Ref<Storage>& storage, const Tensor& table, int64_t rows) 
   return out;
 }
 
-// A new handle on the table's rows and `count` more, which `values` broadcasts to.
+// The table's rows and `count` more, which `values` broadcasts to. Where there is room, the table
+// becomes a snapshot of the result.
 Tensor extended(Context& context, const Tensor& table, int64_t count, const Tensor& values) {
   const int64_t rows = table.shape()[0];
   const auto bytes_of = [&](int64_t row_count) {
     return checked_count(table.shape().with(0, row_count)) * size_of(table.dtype());
   };
   const int64_t bytes = bytes_of(rows + count);
-  auto storage = Ref<Storage>::share(&table.storage());
-  const bool starts_storage = table.is_packed() && table.data() == storage->data();
-  if (!starts_storage || !storage->claim(table.bytes(), bytes)) {
+  const bool fills_storage =
+      table.is_packed() && table.bytes() == table.storage().shareable_bytes();
+  Ref<Storage> storage = fills_storage ? table.storage().extended(bytes) : Ref<Storage>();
+  if (!storage) {
     const int64_t spare = std::max((rows + count) / kRowsPerSpareRow, kFewestSpareRows);
     storage = Storage::allocate_with_spare(context.stream.get(), bytes, bytes_of(spare));
     ops::copy_elements(context, table, table_in(storage, table, rows));
@@ -77,11 +80,13 @@ Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t gi
 // One change to tables, their state and their map. Nothing shows before `commit`.
 class Resize {
  public:
-  Resize(Context& context, const Tables& tables)
-      : context_(context), unrecorded_(context, false), tables_(tables) {
-    if (tables.map) map_change.emplace(*tables.map);
+  // `operands` are the call's other tensors.
+  Resize(Context& context, const Tables& tables, std::span<const Tensor> operands)
+      : context_(context), unrecorded_(context, false), tables_(tables), owners_(context) {
     if (!tables.map && tables.tensors.empty())
       fail(STW_ERROR_ARGUMENT, "tables", "there are no tables, and no key map");
+    lock(operands);
+    if (tables.map) map_change.emplace(context, *tables.map);
     for (const Tensor& table : tables.tensors) ops::require_axes(table, "tables");
     rows = tables.map ? tables.map->row_count() : tables.tensors[0].shape()[0];
     for (size_t index = 0; index < tables.tensors.size(); ++index) admit(index);
@@ -91,6 +96,8 @@ class Resize {
   void add(Tensor successor, const std::function<Tensor(const Tensor&, double)>& resized) {
     const Tensor& table = tables_.tensors[successors_.size()];
     autograd::set_requires_grad(successor, table.requires_grad());
+    if (table.requires_grad())
+      autograd::Node::of(successor)->leaf()->origin = autograd::Node::of(table)->leaf()->origin;
     Parameter parameter = {successor};
     if (const auto [entry, group] = entry_of(table); entry) {
       if (entry->first) parameter.first = resized(entry->first, 0);
@@ -106,13 +113,14 @@ class Resize {
   Vector<Tensor> commit() {
     // A device drops the work that follows a fault, and says so only now.
     context_.synchronize();
+    if (map_change) commit_map();
+    context_.count_change();
     for (size_t index = 0; index < successors_.size(); ++index) {
       const Tensor& table = tables_.tensors[index];
       if (const Parameter* entry = entry_of(table).first)
         tables_.optimizer->replace(*entry, std::move(parameters_[index]));
-      if (table.requires_grad()) autograd::Node::of(table)->retire();
+      if (table.requires_grad()) autograd::Node::of(table)->leaf()->replaced_by = context_.serial;
     }
-    if (map_change) map_change->commit();
     return std::move(successors_);
   }
 
@@ -120,6 +128,49 @@ class Resize {
   int64_t rows = 0;
 
  private:
+  // Lookups go on meanwhile, since the old tables are only read.
+  void lock(std::span<const Tensor> operands) {
+    if (tables_.optimizer) owners_.write(tables_.optimizer->guard());
+    if (tables_.map) owners_.write(tables_.map->turn());
+    owners_.lock();
+    gradients_.emplace(context_);
+    for (const Tensor& table : tables_.tensors)
+      autograd::PendingGradients::claim(*gradients_, table);
+    gradients_->lock();
+    tensors_.emplace(context_).read(tables_.tensors).read(operands);
+    for (const Tensor& table : tables_.tensors) {
+      const Parameter* entry = entry_of(table).first;
+      if (!entry) continue;
+      for (const Tensor* state : entry->state()) {
+        if (*state) tensors_->read(old_state_.emplace_back(*state));
+      }
+    }
+    tensors_->lock();
+  }
+
+  // The tables learn whose rows they have before a lookup can find the new ones.
+  void commit_map() {
+    std::vector<std::unique_ptr<TableKeys>> notes(2 * successors_.size());
+    for (auto& note : notes) note = std::make_unique<TableKeys>();
+    const auto label = [&](const Tensor& table) {
+      if (table.storage().numbering().is_table) return;
+      notes.back()->moment = map_change->map_now();
+      Numbering numbering = notes.back()->moment.numbering();
+      numbering.is_table = true;
+      table.storage().set_numbering(numbering);
+      table.storage().set_note(std::move(notes.back()));
+      notes.pop_back();
+    };
+    std::ranges::for_each(tables_.tensors, label);
+    map_change->commit();
+    std::ranges::for_each(successors_, label);
+    for (const Tensor& table : tables_.tensors) {
+      Numbering old = table.storage().numbering();
+      old.replaced = true;
+      table.storage().set_numbering(old);
+    }
+  }
+
   std::pair<const Parameter*, const optim::Group*> entry_of(const Tensor& table) const {
     if (!tables_.optimizer) return {};
     return tables_.optimizer->find(table);
@@ -142,13 +193,16 @@ class Resize {
     autograd::Node::of(table)->require_current();
     if (tables_.optimizer && !entry_of(table).first)
       refuse(STW_ERROR_ARGUMENT, "requires gradients, and is no parameter of the optimizer");
-    if (tables_.pending.find(table))
+    if (autograd::PendingGradients::any_for(table))
       refuse(STW_ERROR_AUTOGRAD, "has a gradient pending: step, or clear it, first");
   }
 
   Context& context_;
   RecordingScope unrecorded_;
   const Tables& tables_;
+  Vector<Tensor> old_state_;  // which must outlive its locks
+  Access owners_;
+  std::optional<Access> gradients_, tensors_;
   Vector<Tensor> successors_;
   Vector<Parameter> parameters_;
 };
@@ -176,7 +230,7 @@ Vector<int64_t> kept_rows(const Tensor& dropped, int64_t rows, const KeyMap* map
 
 Vector<Tensor> add_rows(Context& context, const Tables& tables, std::span<const Tensor> values,
                         const Batch* batch) {
-  Resize resize(context, tables);
+  Resize resize(context, tables, values);
   Tensor chosen;
   if (batch && resize.map_change) {
     chosen = on_device(context, resize.map_change->add(batch->list()));
@@ -205,7 +259,9 @@ Vector<Tensor> add_rows(Context& context, const Tables& tables, std::span<const 
 }
 
 Vector<Tensor> drop_rows(Context& context, const Tables& tables, const Tensor& rows) {
-  Resize resize(context, tables);
+  Resize resize(context, tables, {&rows, 1});
+  if (resize.map_change)
+    require_same_rows(rows.storage().numbering(), resize.map_change->map_now().numbering());
   const Vector<int64_t> kept = kept_rows(rows, resize.rows, tables.map, context.index_base);
   if (rows.size() == 0) return {tables.tensors.begin(), tables.tensors.end()};
 

@@ -9,7 +9,6 @@ namespace stw::keys {
 // All that has the same rows.
 struct Tables {
   std::span<const Tensor> tensors;
-  const autograd::PendingGradients& pending;
   optim::Optimizer* optimizer;  // may be null
   KeyMap* map;                  // likewise
 };

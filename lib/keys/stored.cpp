@@ -45,24 +45,35 @@ KeyMap::Contents read(const Tensor& fields, const Tensor* keys, const Tensor* le
 
 }  // namespace
 
-void KeyMap::save(io::Dictionary<Tensor>& tensors, const std::string& prefix) const {
+void KeyMap::Moment::save(Context& context, io::Dictionary<Tensor>& tensors,
+                          const std::string& prefix) const {
   const Tensor fields = Tensor::allocate(nullptr, STW_I64, {kHeaderFields});
   Header& header = *fields.data<Header>();
-  const auto lock = lock_to_read();
-  header = {type(), reserved_rows(), contents_.unknown_row};
-  header.checksum = checksum_of(header, contents_.keys.list());
-  const auto [keys, lengths] = to_tensors(contents_.keys.list(), {});
+  header = {contents->type, contents->reserved_rows, unknown_row < rows ? unknown_row : kNoRow};
+  Access access(context);
+  access.read(lineage->keys).lock();
+  KeyList list = contents->keys.list();
+  list.count = rows - contents->reserved_rows;
+  header.checksum = checksum_of(header, list);
+  const auto [keys, lengths] = to_tensors(list, {});
   tensors.set(prefix + "header", fields);
   tensors.set(prefix + "keys", keys);
   if (lengths) tensors.set(prefix + "lengths", lengths);
 }
 
-KeyMap::Contents KeyMap::load(const io::Dictionary<Tensor>& tensors, const std::string& prefix,
-                              std::string_view name) {
+KeyMap::Contents KeyMap::load(Context& context, const io::Dictionary<Tensor>& tensors,
+                              const std::string& prefix, std::string_view name) {
   const Tensor* header = tensors.find(prefix + "header");
   if (!header) fail(STW_ERROR_NOT_FOUND, "prefix", "there is no key map under \"", name, "\"");
+  const Tensor* keys = tensors.find(prefix + "keys");
+  const Tensor* lengths = tensors.find(prefix + "lengths");
+  Access access(context);
+  for (const Tensor* tensor : {header, keys, lengths}) {
+    if (tensor) access.read(*tensor);
+  }
+  access.lock();
   try {
-    return read(*header, tensors.find(prefix + "keys"), tensors.find(prefix + "lengths"));
+    return read(*header, keys, lengths);
   } catch (const Error& error) {
     if (error.status == STW_ERROR_MEMORY || error.status == STW_ERROR_BACKEND) throw;
     fail(STW_ERROR_FORMAT, "", "the key map under \"", name, "\" is damaged: ", error.message);

@@ -3,6 +3,7 @@
 
 #include "core/overlap.hpp"
 #include "ops/destination.hpp"
+#include "ops/snapshot.hpp"
 #include "ops/view_gradient.hpp"
 
 namespace stw::ops {
@@ -146,6 +147,7 @@ void fill(Context& context, const Tensor& data, double value) {
   require_writable(data, "data");
   require_representable(data.dtype(), value, "value");
   if (context.recording) autograd::require_no_rule(data, "data");
+  before_change(data);
   fill_elements(context, data, value);
   data.storage().mark_changed();
 }
@@ -167,15 +169,18 @@ void copy_into(Context& context, const Tensor& data, const Tensor& out) {
 Tensor cast(Context& context, const Tensor& data, stw_dtype dtype) {
   require_dtype(dtype);
   Tensor out = converted_copy(context, data, dtype);
-  if (wants_gradient(context, data) && is_floating(dtype)) {
-    record_view(
-        out, data,
-        [](Backward& back) {
-          back.give(0, as_type(back.context, back.incoming, back.input_dtype(0)));
-        },
-        pass_cast);
-  }
+  if (is_floating(dtype)) record_cast(context, out, data);
   return out;
+}
+
+void record_cast(const Context& context, const Tensor& out, const Tensor& data) {
+  if (!wants_gradient(context, data)) return;
+  record_view(
+      out, data,
+      [](Backward& back) {
+        back.give(0, as_type(back.context, back.incoming, back.input_dtype(0)));
+      },
+      pass_cast);
 }
 
 Tensor transfer(Context& context, const Tensor& data) {

@@ -4,6 +4,7 @@
 #include "core/overlap.hpp"
 #include "ops/checks.hpp"
 #include "ops/operands.hpp"
+#include "ops/snapshot.hpp"
 
 namespace stw::ops {
 
@@ -15,6 +16,7 @@ Destination::Destination(const Context& context, const Tensor& out,
     fail(STW_ERROR_AUTOGRAD, "out", "out requires gradients: turn recording off to write into it");
   }
   for (const Tensor& input : inputs) admit(context, input);
+  before_change(out);
 }
 
 void Destination::admit(const Context& context, const Tensor& input) {

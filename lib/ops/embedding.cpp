@@ -5,6 +5,7 @@
 #include "core/overlap.hpp"
 #include "ops/pooling.hpp"
 #include "ops/row_gradient.hpp"
+#include "ops/snapshot.hpp"
 
 namespace stw::ops {
 namespace {
@@ -232,6 +233,7 @@ void renorm_rows(Context& context, const Tensor& table, const Tensor& indices, d
     return index_copy_inplace(context, table, indices, rows, 0, {});
   }
   const Tensor rows = direct ? table : packed(context, table);
+  before_change(table, indices_of(named.indices, table.shape()[0], named.rule));
   renorm(rows, named.indices, named.rule);
   if (!direct) copy_elements(context, rows, table);
   table.storage().mark_changed();

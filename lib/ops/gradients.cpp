@@ -32,7 +32,13 @@ void backward(Context& context, autograd::PendingGradients& pending, const Tenso
   }
   const RecordingScope unrecorded(context, false);
   const Tensor seed = seed_for(context, output, output_grad);
-  pending.add(context, kArithmetic, autograd::walk(context, kArithmetic, output, seed, {}));
+  Vector<autograd::NodeGradient> gradients;
+  {
+    Access access(context);
+    gradients = autograd::walk(context, access, kArithmetic, output, seed, {});
+    autograd::make_lasting(context, kArithmetic, gradients);
+  }
+  pending.add(context, kArithmetic, std::move(gradients));
 }
 
 Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tensor> inputs,
@@ -46,7 +52,9 @@ Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tens
   const Tensor seed = seed_for(context, output, output_grad);
   Vector<Tensor> results;
   if (inputs.empty()) return results;
-  for (auto& [node, gradient] : autograd::walk(context, kArithmetic, output, seed, inputs)) {
+  Access access(context);
+  for (auto& [node, gradient] :
+       autograd::walk(context, access, kArithmetic, output, seed, inputs)) {
     Tensor dense = densify(context, gradient, node->dtype(), node->shape());
     gradient = {};
     results.push_back(differentiable ? std::move(dense) : dense.detached());
@@ -55,8 +63,17 @@ Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tens
   return results;
 }
 
+const autograd::Gradient* collect_gradient(Context& context, autograd::PendingGradients& pending,
+                                           const Tensor& parameter) {
+  const RecordingScope unrecorded(context, false);
+  return pending.collect(context, kArithmetic, parameter);
+}
+
 Tensor pending_grad(Context& context, const autograd::PendingGradients& pending,
                     const Tensor& parameter) {
+  Access access(context);
+  autograd::PendingGradients::claim(access, parameter);
+  access.lock();
   const autograd::Gradient* gradient = pending.find(parameter);
   if (!gradient) return {};
   const RecordingScope unrecorded(context, false);

@@ -16,4 +16,8 @@ Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tens
 Tensor pending_grad(Context& context, const autograd::PendingGradients& pending,
                     const Tensor& parameter);
 
+// What all contexts have pending for a parameter, whose gradients the caller has locked; or null.
+const autograd::Gradient* collect_gradient(Context& context, autograd::PendingGradients& pending,
+                                           const Tensor& parameter);
+
 }  // namespace stw::ops

@@ -1,5 +1,6 @@
 #include "core/overlap.hpp"
 #include "ops/selection.hpp"
+#include "ops/snapshot.hpp"
 
 namespace stw::ops {
 namespace {
@@ -45,8 +46,10 @@ class Launch {
     if (!strided || (strided->column_stride != 1 && (args_.outer != 1 || args_.winners))) {
       const Tensor result = context_.allocate(data.dtype(), data.shape());
       write_new(result, data);
+      before_change(data);
       return copy_elements(context_, result, data);
     }
+    args_.outer == 1 ? before_change(data, args_.indices) : before_change(data);
     args_.out = strided->rows;
     if (strided->column_stride != 1) {
       // Each column is a table of its own, one element wide.

@@ -15,6 +15,9 @@ struct Span {
 Tensor cut(Context& context, const Tensor& data, const Span& span);
 Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, const Span& span);
 
+// Gives `out` the history of a cast of `data`, if that is wanted. In creation.cpp.
+void record_cast(const Context& context, const Tensor& out, const Tensor& data);
+
 void pass_reshaped(Backward& back, const RowGradient& term);
 void pass_cast(Backward& back, const RowGradient& term);
 void pass_sliced(Backward& back, const RowGradient& term, const Span& span);

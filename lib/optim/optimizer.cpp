@@ -109,6 +109,10 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
   context.synchronize();  // on top of a fault, the state would not be written
   require_options(options);
   Group group = {options, {}};
+  // To write, which gives a snapshot an address of its own.
+  Access access(context);
+  for (const Tensor& tensor : parameters) access.write(tensor);
+  access.lock();
   Index added;
   for (const Tensor& tensor : parameters) {
     const size_t index = group.parameters.size();
@@ -122,7 +126,7 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
       fail(STW_ERROR_ARGUMENT, "parameters", "parameters[", index, "] overlaps another parameter");
     }
     group.parameters.push_back(with_state(context, tensor, options));
-    added.places[tensor.get()] = {groups_.size(), index};
+    added.places[tensor.get()] = {groups_.size(), index, range_of(tensor)};
     added.ranges.insert(range_of(tensor));
     added.storages.insert(&tensor.storage());
   }
@@ -135,15 +139,16 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
 std::pair<const Parameter*, const Group*> Optimizer::find(const Tensor& tensor) const {
   const auto found = index_.places.find(tensor.get());
   if (found == index_.places.end()) return {};
-  const auto [group, position] = found->second;
+  const auto [group, position, range] = found->second;
   return {&groups_[group].parameters[position], &groups_[group]};
 }
 
 void Optimizer::replace(const Parameter& entry, Parameter parameter) noexcept {
   auto place = index_.places.extract(entry.tensor.get());
   place.key() = parameter.tensor.get();
+  const auto range = range_of(parameter.tensor);
+  change_key(index_.ranges, std::exchange(place.mapped().range, range), range);
   index_.places.insert(std::move(place));
-  change_key(index_.ranges, range_of(entry.tensor), range_of(parameter.tensor));
   change_key<const Storage*>(index_.storages, &entry.tensor.storage(), &parameter.tensor.storage());
   const_cast<Parameter&>(entry) = std::move(parameter);
 }

@@ -25,6 +25,8 @@ inline bool is_adagrad(stw_algorithm algorithm) {
 struct Parameter {
   Tensor tensor;
   Tensor first, second, steps, row_steps;
+
+  std::array<const Tensor*, 4> state() const { return {&first, &second, &steps, &row_steps}; }
 };
 
 struct Group {
@@ -35,8 +37,15 @@ struct Group {
 // What the elements of `second` start from. The rest of the state starts from 0.
 double initial_second(const stw_optimizer_options& options);
 
+// The caller holds its lock: to write for a call that changes it or takes a step, else to read.
 class Optimizer {
  public:
+  const Guard& guard() const { return guard_; }
+  template <class Visit>
+  void for_each_parameter(const Visit& visit) const {
+    for (const Group& group : groups_) std::ranges::for_each(group.parameters, visit);
+  }
+
   void add_group(Context& context, std::span<const Tensor> parameters,
                  const stw_optimizer_options& options);
   std::span<const Group> groups() const { return groups_; }
@@ -53,7 +62,10 @@ class Optimizer {
   void step(Context& context, autograd::PendingGradients& pending, bool check_only = false) const;
 
   // state.cpp. `find` fails with STW_ERROR_NOT_FOUND for a name that it lacks.
-  std::vector<std::pair<std::string, Tensor>> state(const std::string& prefix) const;
+  void share_state(Access& access) const;
+  // Snapshots, under the locks that `share_state` asked for.
+  std::vector<std::pair<std::string, Tensor>> state(Context& context,
+                                                    const std::string& prefix) const;
   void load_state(Context& context, const std::string& prefix,
                   const std::function<Tensor(const std::string&)>& find);
 
@@ -63,11 +75,16 @@ class Optimizer {
     // Whether it has the tensor, or one that overlaps it.
     bool holds(const Tensor& tensor) const;
 
-    std::map<const stw_tensor*, std::pair<size_t, size_t>> places;  // group and position
-    std::multiset<std::pair<uintptr_t, uintptr_t>> ranges;          // of addresses; none overlap
+    struct Place {
+      size_t group, position;
+      std::pair<uintptr_t, uintptr_t> range;  // as it was when the tensor came
+    };
+    std::map<const stw_tensor*, Place> places;
+    std::multiset<std::pair<uintptr_t, uintptr_t>> ranges;  // of addresses; none overlap
     std::multiset<const Storage*> storages;
   };
 
+  Guard guard_;
   std::vector<Group> groups_;
   Index index_;
   double clip_norm_ = 0;

@@ -1,6 +1,7 @@
 // An optimizer's settings and state as named tensors, which docs/files.md lists.
 
 #include "ops/internal.hpp"
+#include "ops/snapshot.hpp"
 #include "optim/fingerprints.hpp"
 #include "optim/settings.hpp"
 
@@ -44,16 +45,20 @@ void for_each_state(std::span<const Group> groups, const Visit& visit) {
 
 // The tensors under one prefix. An optional one that is absent comes back as null.
 struct Checkpoint {
+  Tensor find_if_there(const std::string& name) const {
+    try {
+      return find(prefix + name);
+    } catch (const Error& error) {
+      if (error.status != STW_ERROR_NOT_FOUND) throw;
+      return {};
+    }
+  }
+
   Tensor tensor(const std::string& name, stw_dtype dtype, const Shape& shape,
                 bool is_optional) const {
     const std::string full_name = prefix + name;
-    Tensor found;
-    try {
-      found = find(full_name);
-    } catch (const Error& error) {
-      if (is_optional && error.status == STW_ERROR_NOT_FOUND) return {};
-      throw;
-    }
+    Tensor found = is_optional ? find_if_there(name) : find(full_name);
+    if (!found) return {};
     ops::require_type(found, dtype, full_name.c_str());
     ops::require_shape(found, shape, full_name.c_str());
     return found;
@@ -102,7 +107,15 @@ std::vector<stw_optimizer_options> options_from(const Checkpoint& saved,
 
 }  // namespace
 
-std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& prefix) const {
+void Optimizer::share_state(Access& access) const {
+  for_each_parameter([&](const Parameter& parameter) {
+    access.read(parameter.tensor);
+    for (const Tensor* tensor : parameter.state()) access.share(*tensor);
+  });
+}
+
+std::vector<std::pair<std::string, Tensor>> Optimizer::state(Context& context,
+                                                             const std::string& prefix) const {
   const int64_t count = std::ssize(groups_);
   const Tensor rates = Tensor::allocate(nullptr, STW_F64, {count});
   const Tensor settings = Tensor::allocate(nullptr, STW_F64, {count, kSettingCount});
@@ -120,7 +133,7 @@ std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& 
                                          {prefix + "clip_norm", clip_norm},
                                          {prefix + "fingerprints", fingerprints_of(groups_)}};
   for_each_state(groups_, [&](const std::string& name, const Tensor& tensor, bool) {
-    state.emplace(prefix + name, tensor);
+    state.emplace(prefix + name, ops::snapshot(context, tensor));
   });
   return {state.begin(), state.end()};
 }
@@ -128,6 +141,16 @@ std::vector<std::pair<std::string, Tensor>> Optimizer::state(const std::string& 
 void Optimizer::load_state(Context& context, const std::string& prefix, const Find& find) {
   context.synchronize();  // on top of a fault, only the settings would be restored
   const Checkpoint saved = {prefix, find};
+  Access access(context);
+  for_each_parameter([&](const Parameter& parameter) { access.read(parameter.tensor); });
+  for_each_state(groups_, [&](const std::string& name, const Tensor& own, bool) {
+    access.write(own);
+    if (const Tensor found = saved.find_if_there(name)) access.read(found.storage());
+  });
+  for (const char* name : {"groups", "learning_rates", "settings", "fingerprints"}) {
+    if (const Tensor found = saved.find_if_there(name)) access.read(found.storage());
+  }
+  access.lock();
   const auto options = options_from(saved, groups_, context.index_base);
   const Tensor clip = saved.on_host("clip_norm", STW_F64, {}, true);
   const double clip_norm = clip ? *clip.data<double>() : clip_norm_;
@@ -148,9 +171,10 @@ void Optimizer::load_state(Context& context, const std::string& prefix, const Fi
                         own);
   });
 
-  for (const auto& [from, to] : copies) {
-    if (from.data() != to.data()) ops::copy_elements(context, from, to);
-  }
+  std::erase_if(copies, [](const auto& copy) { return copy.first.data() == copy.second.data(); });
+  for (const auto& [from, to] : copies) ops::before_change(to);
+  for (const auto& [from, to] : copies) ops::copy_elements(context, from, to);
+  context.count_change();
   for (size_t g = 0; g < groups_.size(); ++g) groups_[g].options = options[g];
   clip_norm_ = clip_norm;
 }

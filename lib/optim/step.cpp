@@ -1,6 +1,8 @@
 // Turns pending gradients into the one launch of a step.
 
+#include "ops/gradients.hpp"
 #include "ops/row_gradient.hpp"
+#include "ops/snapshot.hpp"
 #include "optim/optimizer.hpp"
 
 namespace stw::optim {
@@ -65,21 +67,24 @@ class Step {
     const stw_row_gradient* terms = terms_.data();
     for (stw_update& update : updates_)
       update.terms = std::exchange(terms, terms + update.term_count);
+    for (size_t i = 0; !check_only && i < targets_.size(); ++i)
+      announce(*targets_[i].parameter, updates_[i]);
     try {
       context_.launch(stw_step_args{updates_.data(), std::ssize(updates_), clip_norm,
                                     context_.index_base, check_only});
     } catch (const Error& error) {
       // Bad gradients would fail every later step too.
       if (error.status == STW_ERROR_AUTOGRAD) {
-        for (const Target& target : targets_) pending.clear(target.parameter->tensor);
+        for (const Target& target : targets_) pending.drop(target.parameter->tensor);
       }
       throw;
     }
     if (check_only) return;
+    context_.count_change();
     for (const auto& [parameter, copy] : targets_) {
       if (copy) ops::copy_elements(context_, copy, parameter->tensor);
       parameter->tensor.storage().mark_changed();
-      pending.clear(parameter->tensor);
+      pending.drop(parameter->tensor);
     }
   }
 
@@ -88,6 +93,17 @@ class Step {
     const Parameter* parameter;
     Tensor copy;  // packed, where the kernel cannot write the parameter's own layout
   };
+
+  // Snapshots keep the rows that the update names, or all of them.
+  static void announce(const Parameter& parameter, const stw_update& update) {
+    for (const Tensor* tensor :
+         {&parameter.tensor, &parameter.first, &parameter.second, &parameter.row_steps}) {
+      if (!*tensor) continue;
+      if (update.term_count == 0) ops::before_change(*tensor);
+      for (const stw_row_gradient& term : std::span(update.terms, update.terms + update.term_count))
+        ops::before_change(*tensor, term.indices);
+    }
+  }
 
   // Keeps an operand until the launch, as a copy if the step itself would change it.
   const Tensor& hold(const Tensor& operand) {
@@ -127,12 +143,26 @@ class Step {
 
 void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool check_only) const {
   const RecordingScope unrecorded(context, false);
+  Access gradients(context);
+  for_each_parameter([&](const Parameter& parameter) {
+    autograd::PendingGradients::claim(gradients, parameter.tensor);
+  });
+  gradients.lock();
+
+  Access tensors(context);
+  for_each_parameter([&](const Parameter& parameter) {
+    if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
+    if (!ops::collect_gradient(context, pending, parameter.tensor)) return;
+    tensors.write(parameter.tensor);
+    for (const Tensor* state : parameter.state()) tensors.write(*state);
+  });
+  tensors.lock();
+
   Step step(context, index_.storages);
   for (int64_t g = 0; g < std::ssize(groups_); ++g) {
     const Group& group = groups_[g];
     for (int64_t p = 0; p < std::ssize(group.parameters); ++p) {
       const Parameter& parameter = group.parameters[p];
-      if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
       const Gradient* gradient = pending.find(parameter.tensor);
       if (const autograd::Node* node = autograd::Node::of(parameter.tensor))
         node->require_not_bypassed(gradient != nullptr);

@@ -4,12 +4,17 @@ from c_types import init_signature, parameters, signature
 from table import Argument, Family, Function, Options, Output
 from text import NOTICE, blocks
 
+# Views that never read an element, and so take no lock.
+UNLOCKED = ("transpose", "slice", "expand", "split", "detach")
+# What an entry point calls in place of an operator. It takes its own locks.
+DEFERRED = {"cast": "cast_when_needed"}
+
 
 def files(families: list[Family]) -> dict[str, str]:
     parts = [
         f"// The C entry points of the operators.\n// {NOTICE}",
         '#include "ops/operators.hpp"',
-        '#include "api/call.hpp"',
+        '#include "api/call.hpp"\n#include "ops/deferred_cast.hpp"',
         "namespace api = stw::api;\nnamespace ops = stw::ops;",
     ]
     for family in families:
@@ -41,6 +46,27 @@ def _output(output: Output) -> str:
     return f'{{{output.name}, "{output.name}"{", api::kOptional" if output.optional else ""}}}'
 
 
+def _claims(function: Function) -> list[str]:
+    """The locks that a call takes on its tensors."""
+    if function.name in (*UNLOCKED, *DEFERRED):
+        return []
+    claims = [
+        f".{'write' if argument.kind == 'destination' else 'read'}({argument.name}_in)"
+        for argument in function.arguments
+        if argument.is_tensor
+    ]
+    return [*claims, ".write(out_in)"] if function.form == "into" else claims
+
+
+def _locals(function: Function, readings: dict[str, str | None]) -> list[str]:
+    values = {f"{name}_in": reading for name, reading in readings.items() if reading}
+    if "lookup" in function.traits:
+        table = f"{function.arguments[0].name}_in"
+        values = {("whole" if name == table else name): value for name, value in values.items()}
+        values[table] = f"read.rows_of(whole, indices_in{', axis' if 'axis' in readings else ''})"
+    return [f"const auto {name} = {value};" for name, value in values.items()]
+
+
 def _function(function: Function) -> str:
     readings = {argument.name: _reading(argument) for argument in function.arguments}
     if function.options:
@@ -54,6 +80,8 @@ def _function(function: Function) -> str:
     if function.gives_list:
         place = function.outputs[0].name
         outputs = f'api::OutputList{{{place}, count, "{place}"}}, '
+    claims = "".join(_claims(function))
+    callee = DEFERRED.get(function.name, function.name)
     words = ", ".join(parameter.name for parameter in parameters(function)[1:])
     return "\n".join(
         [
@@ -63,8 +91,9 @@ def _function(function: Function) -> str:
             "}",
             f'return api::run_operator<api::kKnownEager>(context, "{function.name}", {outputs}',
             "[&](api::Arguments read) {",
-            *(f"const auto {name}_in = {read};" for name, read in readings.items() if read),
-            f"{'return ' if outputs else ''}ops::{function.name}({', '.join(passed)});",
+            *_locals(function, readings),
+            *(["stw::Access access(read.context());", f"access{claims}.lock();"] if claims else []),
+            f"{'return ' if outputs else ''}ops::{callee}({', '.join(passed)});",
             "});",
             "}",
         ]

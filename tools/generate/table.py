@@ -8,7 +8,7 @@ from typing import Any
 TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
 ARRAY_KINDS = ("shape", "axes")
 PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
-TRAITS = ("random", "view")
+TRAITS = ("random", "view", "lookup")
 PEERS = ("NumPy", "PyTorch", "MXNet", "ONNX")
 
 

@@ -40,7 +40,7 @@ void take_key_maps(Graph& graph) {
   for (const auto& [name, parts] : maps) {
     io::Dictionary<Tensor> tensors;
     for (const auto& [part, value] : parts) tensors.set(part, graph.values[value].initializer);
-    graph.key_maps.set(name, std::move(tensors));
+    graph.key_maps.set(name, keys::KeptMap(std::move(tensors)));
   }
 }
 
@@ -88,7 +88,7 @@ void drop_unused_values(Graph& graph) {
 
 }  // namespace
 
-Graph as_stored(const Graph& given) {
+Graph as_stored(Context& context, const Graph& given) {
   if (given.outputs.empty())
     fail(STW_ERROR_ARGUMENT, "graph", "graph has no outputs, and an ONNX model needs one");
   require_free_of_prefix(given);
@@ -109,7 +109,8 @@ Graph as_stored(const Graph& given) {
   }
   for (const auto& [key, packing] : packings) graph.metadata.set(key, packing);
   if (!trainable.empty()) graph.metadata.set(kTrainableKey, trainable);
-  for (const auto& [name, tensors] : graph.key_maps.entries()) {
+  for (const auto& [name, map] : graph.key_maps.entries()) {
+    const io::Dictionary<Tensor> tensors = map.stored(context, name);
     for (const auto& [part, tensor] : tensors.entries())
       graph.values.push_back({join({kKeyMapPrefix, name, ".", part}), tensor.dtype(), {}, tensor});
   }

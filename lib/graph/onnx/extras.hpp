@@ -7,7 +7,7 @@
 namespace stw::graph::onnx {
 
 // The graph as its file holds it, with all of that in metadata and in unused initializers.
-Graph as_stored(const Graph& given);
+Graph as_stored(Context& context, const Graph& given);
 
 // The reverse, for a graph that the reader gave. One from another program stays as it is.
 Graph from_stored(Graph stored);

@@ -10,6 +10,7 @@
 #include "graph/onnx/reader.hpp"
 #include "graph/uses.hpp"
 #include "io/contents.hpp"
+#include "ops/snapshot.hpp"
 
 namespace stw::graph::onnx {
 namespace {
@@ -27,9 +28,9 @@ bool is_large(const Value& value) {
 }
 
 // The graph as its file holds it, with the initializers that were widened or left unread.
-Graph as_written(const Graph& given) {
+Graph as_written(Context& context, const Graph& given) {
   require_separable(given);
-  Graph graph = as_stored(given);
+  Graph graph = as_stored(context, given);
   if (!graph.leftovers) return graph;
   for (Value& value : graph.values) {
     const auto widened = graph.leftovers->widened.find(value.name);
@@ -42,6 +43,23 @@ Graph as_written(const Graph& given) {
   }
   for (const auto& [name, bytes] : graph.leftovers->opaque)
     graph.values.push_back({name, 0, {}, bytes});
+  return graph;
+}
+
+// The same, with the weights of one moment, so that training can go on while they are written.
+Graph frozen_for_file(Context& context, const Graph& given) {
+  std::set<const Storage*> weights;
+  Access access(context);
+  for (const Value& value : given.values) {
+    access.share(value.initializer);
+    if (value.initializer) weights.insert(&value.initializer.storage());
+  }
+  access.lock();
+  Graph graph = as_written(context, given);
+  for (Value& value : graph.values) {
+    if (value.initializer && weights.contains(&value.initializer.storage()))
+      value.initializer = ops::snapshot(context, value.initializer);
+  }
   return graph;
 }
 
@@ -114,8 +132,8 @@ void remove_old_data(const fs::path& model, std::set<std::string>& names,
 
 }  // namespace
 
-void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
-  const Graph written = as_written(graph);
+void save(Context& context, const Graph& graph, const char* path, int64_t most_inline_bytes) {
+  const Graph written = frozen_for_file(context, graph);
   io::AtomicFile model_file(path);
   const fs::path& place = model_file.target();
   int64_t large_bytes = 0;
@@ -148,8 +166,9 @@ void save(const Graph& graph, const char* path, int64_t most_inline_bytes) {
   remove_old_data(place, old_data, external, lock.is_held());
 }
 
-Tensor save_bytes(const Graph& graph) {
-  Tensor bytes = lay_out_model(as_written(graph), nullptr, "save it to a file").as_tensor();
+Tensor save_bytes(Context& context, const Graph& graph) {
+  Tensor bytes =
+      lay_out_model(frozen_for_file(context, graph), nullptr, "save it to a file").as_tensor();
   require_loadable([&] { view_bytes(bytes); });
   return bytes;
 }

@@ -1,0 +1,96 @@
+#include "core/access.hpp"
+
+#include "core/error.hpp"
+
+namespace stw {
+namespace {
+
+// A claim's note is its storage's address, with the use in its low bits.
+constexpr uintptr_t kUseBits = 3;
+
+Storage* storage_of(const Locker::Claim& claim) {
+  return reinterpret_cast<Storage*>(claim.note & ~kUseBits);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace
+
+void Access::aim(Locker::Claim& claim) {
+  Storage& storage = *storage_of(claim);
+  const auto use = claim.note & kUseBits;
+  // A first snapshot gives the storage another lock, which nobody may be relying on.
+  const bool write = use == kShare ? !storage.has_versions() && !storage.read_only() : use != kRead;
+  claim.set(storage.guard(), write);
+}
+
+Access& Access::add(Storage& storage, Use use) {
+  Locker::Claim& claim = locker_.push();
+  claim.note = reinterpret_cast<uintptr_t>(&storage) | use;
+  aim(claim);
+  return *this;
+}
+
+Access& Access::add(const Guard& guard, bool write) {
+  Locker::Claim& claim = locker_.push();
+  claim.note = 0;
+  claim.set(guard, write);
+  return *this;
+}
+
+Access& Access::read(std::span<const Tensor> tensors) {
+  for (const Tensor& tensor : tensors) read(tensor);
+  return *this;
+}
+
+void Access::lock() {
+  locker_.lock(first_);
+  for (size_t i = first_; i < locker_.size(); ++i) {
+    const Locker::Claim& claim = locker_[i];
+    Storage* storage = storage_of(claim);
+    if (storage && (storage->is_deferred() || &storage->guard() != claim.guard() ||
+                    storage->numbering().map != 0 || (claim.writes() && storage->has_versions()))) {
+      return settle();
+    }
+  }
+}
+
+void Access::settle() {
+  for (bool settled = false; !settled;) {
+    settled = true;
+    for (size_t i = first_; settled && i < locker_.size(); ++i) {
+      const Locker::Claim& claim = locker_[i];
+      Storage* storage = storage_of(claim);
+      if (!storage) continue;
+      const auto use = claim.note & kUseBits;
+      if (storage->is_deferred()) storage->fill();
+      if (use == kWrite && &storage->guard() == claim.guard() && storage->must_move())
+        storage->move(context_);
+      settled = &storage->guard() == claim.guard();
+    }
+    if (settled) break;
+    locker_.unlock(first_);
+    for (size_t i = first_; i < locker_.size(); ++i) {
+      if (storage_of(locker_[i])) aim(locker_[i]);
+    }
+    locker_.lock(first_);
+  }
+  const auto numbering_at = [&](size_t i) {
+    const Storage* storage = storage_of(locker_[i]);
+    return storage ? storage->numbering() : Numbering();
+  };
+  for (size_t i = first_; i < locker_.size(); ++i) {
+    const Numbering rows = numbering_at(i);
+    for (size_t j = first_; rows.map != 0 && !rows.is_table && j < locker_.size(); ++j) {
+      if (const Numbering table = numbering_at(j); table.is_table) require_same_rows(rows, table);
+    }
+  }
+}
+
+void require_same_rows(Numbering rows, Numbering table) {
+  if (rows.contradicts(table)) {
+    fail(STW_ERROR_ARGUMENT, "",
+         "the rows that a key map found and the table are from either side of a drop_rows: find "
+         "the keys again, and use the table that it gave");
+  }
+}
+
+}  // namespace stw

@@ -1,0 +1,58 @@
+// The locks that a call holds while it works, so that it sees whole steps and makes whole ones.
+//
+//   Access access(context);
+//   access.read(ids).write(table).lock();
+//
+// A call that needs several takes them in this order, and those of one line together:
+//   1. an optimizer, and the turn to change a key map
+//   2. pending gradients
+//   3. tensors
+//   4. a key map's keys
+#pragma once
+
+#include "core/context.hpp"
+
+namespace stw {
+
+class Access {
+ public:
+  explicit Access(Context& context)
+      : context_(context), locker_(*context.locker), first_(locker_.size()) {}
+  Access(const Access&) = delete;
+  Access& operator=(const Access&) = delete;
+  ~Access() {
+    locker_.unlock(first_);
+    locker_.pop(first_);
+  }
+
+  // Null tensors are left out. What is named must outlive the Access.
+  Access& read(const Tensor& tensor) { return tensor ? add(tensor.storage(), kRead) : *this; }
+  Access& read(Storage& storage) { return add(storage, kRead); }
+  Access& read(std::span<const Tensor> tensors);
+  Access& write(const Tensor& tensor) { return tensor ? add(tensor.storage(), kWrite) : *this; }
+  // To read it, and to take a snapshot of it.
+  Access& share(const Tensor& tensor) { return tensor ? add(tensor.storage(), kShare) : *this; }
+
+  Access& read(const Guard& guard) { return add(guard, false); }
+  Access& write(const Guard& guard) { return add(guard, true); }
+
+  // Waits for them all. Then each storage has its contents, and one to be written may be.
+  // It refuses rows of a key map beside a table from the other side of a drop.
+  void lock();
+
+ private:
+  enum Use : uint8_t { kRead, kWrite, kShare };
+
+  Access& add(Storage& storage, Use use);
+  Access& add(const Guard& guard, bool write);
+  static void aim(Locker::Claim& claim);
+  void settle();
+
+  Context& context_;
+  Locker& locker_;
+  const size_t first_;
+};
+
+void require_same_rows(Numbering rows, Numbering table);
+
+}  // namespace stw

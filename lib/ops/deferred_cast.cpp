@@ -1,0 +1,105 @@
+#include "ops/deferred_cast.hpp"
+
+#include "core/access.hpp"
+#include "ops/snapshot.hpp"
+#include "ops/view_gradient.hpp"
+
+namespace stw::ops {
+namespace {
+
+// Converts `count` adjacent elements on the host.
+void convert(const void* from, stw_dtype from_type, void* to, stw_dtype to_type, int64_t count) {
+  const int64_t stride = 1;
+  Context().launch(stw_copy_args{
+      1, &count, {const_cast<void*>(from), from_type, &stride}, {to, to_type, &stride}});
+}
+
+class PendingCast final : public Storage::Filler {
+ public:
+  PendingCast(Tensor source, stw_dtype dtype) : source_(std::move(source)), dtype_(dtype) {}
+
+  void fill(void* data) const override {
+    source_.storage().visit(source_.start(), source_.bytes(), [&](const void* values) {
+      convert(values, source_.dtype(), data, dtype_, source_.size());
+    });
+  }
+
+  // A row converted on its own costs several of those converted together.
+  bool may_convert(int64_t elements) const {
+    constexpr int64_t kShareOfTable = 8;
+    return (converted_ += elements) * kShareOfTable <= source_.size();
+  }
+
+  // `width` elements from each of `starts`.
+  void fill_rows(std::span<const int64_t> starts, int64_t width, void* data) const {
+    const int64_t from_size = size_of(source_.dtype()), to_size = size_of(dtype_);
+    const Tensor given = Tensor::allocate(nullptr, source_.dtype(), {std::ssize(starts), width});
+    const Tensor rows = Tensor::allocate(nullptr, dtype_, given.shape());
+    for (int64_t i = 0; i < std::ssize(starts); ++i) {
+      source_.storage().read(source_.start() + starts[i] * from_size, width * from_size,
+                             given.data<char>() + i * width * from_size);
+    }
+    convert(given.data(), given.dtype(), rows.data(), dtype_, given.size());
+    for (int64_t i = 0; i < std::ssize(starts); ++i) {
+      std::copy_n(rows.data<char>() + i * width * to_size, width * to_size,
+                  static_cast<char*>(data) + starts[i] * to_size);
+    }
+  }
+
+ private:
+  Tensor source_;  // a snapshot
+  stw_dtype dtype_;
+  mutable int64_t converted_ = 0;
+};
+
+bool is_large_table(const Context& context, const Tensor& data) {
+  constexpr int64_t kLeastElements = 1 << 18;
+  return data.size() >= kLeastElements && data.ndim() >= 2 && data.is_packed() &&
+         is_floating(data.dtype()) && !context.stream &&
+         (!data.requires_grad() || autograd::Node::of(data)->is_table());
+}
+
+}  // namespace
+
+Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype) {
+  require_dtype(dtype);
+  const bool worth_it = is_large_table(context, data) && is_floating(dtype);
+  Access access(context);
+  (worth_it ? access.share(data) : access.read(data)).lock();
+  if (!worth_it || !snapshot_shares(data)) return cast(context, data, dtype);
+  Tensor out = context.allocate(dtype, data.shape());
+  out.storage().defer(std::make_unique<PendingCast>(snapshot(context, data), dtype));
+  record_cast(context, out, data);
+  return out;
+}
+
+Tensor with_rows_cast(Context& context, const Tensor& table, const Tensor& indices) {
+  if (table.ndim() == 0 || table.size() == 0) return {};
+  const int64_t rows = table.shape()[0], width = table.size() / rows;
+  const int64_t row_stride = table.strides()[0];
+  if (merged_stride(table, 1, table.ndim()) != 1 || row_stride < width) return {};
+
+  Vector<int64_t> starts;
+  {
+    Access access(context);
+    access.read(indices).lock();
+    const Tensor list = packed(context, indices);
+    const stw_indices named = indices_of(list, rows, id_rule(context, "indices"));
+    for (int64_t i = 0; i < named.count; ++i) {
+      const int64_t row = row_named(named, i);
+      if (row < 0) return {};  // the operator has its own rule for it
+      starts.push_back(table.start() / size_of(table.dtype()) + row * row_stride);
+    }
+  }
+  Tensor stand_in;
+  table.storage().while_deferred([&](const Storage::Filler& filler, int64_t bytes) {
+    const auto& pending = static_cast<const PendingCast&>(filler);
+    if (!pending.may_convert(std::ssize(starts) * width)) return;
+    stand_in = table.in(Storage::allocate(nullptr, bytes));
+    pending.fill_rows(starts, width, stand_in.storage().data());
+    stand_in.set_history(Ref<History>::share(table.history()));
+  });
+  return stand_in;
+}
+
+}  // namespace stw::ops

@@ -1,0 +1,16 @@
+// The cast of a large table is put off, so that a lookup in it converts only the rows that it
+// reads. Any other use converts it all, in `Access::lock`. So only entry points may call these.
+#pragma once
+
+#include "core/context.hpp"
+
+namespace stw::ops {
+
+// `cast`, which takes its own locks.
+Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype);
+
+// Stands for a table whose cast is put off, in one lookup of those rows. Null where it is time to
+// convert them all.
+Tensor with_rows_cast(Context& context, const Tensor& table, const Tensor& indices);
+
+}  // namespace stw::ops
