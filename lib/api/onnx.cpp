@@ -22,8 +22,8 @@ stw_status revise(stw_context* context, const char* function, const stw_graph* g
     read_initializers(access, given).lock();
     stw::graph::Graph revised = given;
     change(revised);
-    auto handle = api::graph_handle(std::move(revised));
-    handle->set_schedule(graph->schedule());
+    auto handle = api::graph_handle(std::move(revised), graph->role());
+    handle->take_settings_of(*graph);
     return handle;
   });
 }

@@ -92,6 +92,16 @@ Model::Model(Context& context, const Model& original)
   }
 }
 
+void Model::take_settings_of(const Model& original) {
+  schedule_ = original.schedule();
+  for (size_t place = 0; place < original.initialized_.size(); ++place) {
+    const Value* own = find_value(original.graph_.values[original.initialized_[place]].name);
+    const auto value = own ? static_cast<ValueId>(own - graph_.values.data()) : kAbsent;
+    if (!original.initializers_.at(place).dormant && std::ranges::binary_search(initialized_, value))
+      initializers_.wake(place_of(value));
+  }
+}
+
 void Model::require_given() const {
   if (role_ == Role::kViewOfPlan) {
     fail(STW_ERROR_ARGUMENT, "graph",

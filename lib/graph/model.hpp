@@ -52,6 +52,9 @@ class Model {
   void set_key_map(Context& context, std::string_view name, keys::KeptMap map);
   void set_schedule(stw_schedule schedule) { schedule_ = schedule; }
   stw_schedule schedule() const { return schedule_; }
+  Role role() const { return role_; }
+  // For a new revision of a model: its schedule, and which initializers have been asked for.
+  void take_settings_of(const Model& original);
 
   void move_to_device(Context& context);
 

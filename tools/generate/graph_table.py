@@ -61,6 +61,6 @@ def _entry(function: Function, parameters: str) -> str:
         fields.append("kLastInput")
     elif "destination" in kinds:
         fields.append(str(kinds.index("destination")))
-    elif function.traits:
+    elif {"random", "view"} & set(function.traits):
         fields += ["-1", *(str(trait in function.traits).lower() for trait in ("random", "view"))]
     return f"{{{{{', '.join(fields)}}}, {parameters}, invoke<ops::{function.name}>}},"

@@ -45,7 +45,7 @@ const Node* lookup(Lowering& lowering, ValueId value) {
 }
 
 // In the values of the graph around the Loop.
-struct Parts {
+struct BagParts {
   ValueId table = kAbsent, ids = kAbsent, bounds = kAbsent, ends = kAbsent, weights = kAbsent;
   stw_reduce reduce = STW_REDUCE_NONE;
 };
@@ -63,10 +63,10 @@ class Body {
     lowering_.run();
   }
 
-  std::optional<Parts> parts() {
+  std::optional<BagParts> parts() {
     const ValueId going = source_of(graph_.outputs[0]);
     if (going != graph_.inputs[1] && !lowering_.is_number(going, 1)) return {};
-    Parts parts;
+    BagParts parts;
     ValueId rows = reduced_rows(source_of(graph_.outputs[1]), parts.reduce);
     const Node* weights = nullptr;
     if (const Node* product = lowering_.made_by(rows, "multiply")) {
@@ -157,7 +157,7 @@ bool replace_bag_loop(Lowering& lowering, const Node& node) {
       !std::ranges::all_of(body.nodes, is_onnx)) {
     return false;
   }
-  const std::optional<Parts> parts = Body(lowering, node, body).parts();
+  const std::optional<BagParts> parts = Body(lowering, node, body).parts();
   if (!parts) return false;
   const auto [table, ids, bounds, ends, weights, reduce] = *parts;
   if (!lowering[table].is_float() || lowering[table].ndim() != 2 || !is_index_list(lowering[ids]) ||
