@@ -160,7 +160,7 @@ const Gradient* PendingGradients::find(const Tensor& parameter) const {
 
 const Gradient* PendingGradients::collect(Context& context, const Arithmetic& arithmetic,
                                           const Tensor& parameter) {
-  if (!any_for(parameter)) return nullptr;
+  if (company_ == kAlone || !any_for(parameter)) return find(parameter);
   Leaf& leaf = *leaf_of(parameter);
   if (leaf.shares.size() > 1 || leaf.shares[0].owner.get() != owner_.get()) {
     Share& own = share_in(context, leaf);
@@ -180,7 +180,8 @@ void PendingGradients::drop(const Tensor& parameter) noexcept {
   Leaf* leaf = leaf_of(parameter);
   if (!leaf) return;
   drop(*leaf);
-  std::erase_if(leaf->shares, [](const Share& share) { return share.owner->gone.load(); });
+  if (company_ == kWithOthers)
+    std::erase_if(leaf->shares, [](const Share& share) { return share.owner->gone.load(); });
   if (leaf->shares.empty()) leaf->shares = Vector<Share>();
   leaves_.erase(leaf);
   if (!leaves_.empty()) return;

@@ -11,7 +11,10 @@ namespace stw::autograd {
 class PendingGradients {
  public:
   // Shares are summed in the order of their `rank`, so that timing does not change the bits.
-  explicit PendingGradients(int64_t rank) : rank_(rank) {}
+  // One that works alone leaves the others' shares as they are.
+  enum Company : uint8_t { kWithOthers, kAlone };
+  explicit PendingGradients(int64_t rank, Company company = kWithOthers)
+      : rank_(rank), company_(company) {}
   PendingGradients(const PendingGradients&) = delete;
   PendingGradients& operator=(const PendingGradients&) = delete;
   // Its shares stay, for a step on another context.
@@ -39,6 +42,7 @@ class PendingGradients {
   void drop(Leaf& leaf) noexcept;
 
   int64_t rank_;
+  Company company_;
   Ref<Leaf::Owner> owner_;  // made with the first share
   HashMap<const Leaf*, Ref<Leaf>> leaves_;
 };

@@ -97,7 +97,8 @@ void Model::take_settings_of(const Model& original) {
   for (size_t place = 0; place < original.initialized_.size(); ++place) {
     const Value* own = find_value(original.graph_.values[original.initialized_[place]].name);
     const auto value = own ? static_cast<ValueId>(own - graph_.values.data()) : kAbsent;
-    if (!original.initializers_.at(place).dormant && std::ranges::binary_search(initialized_, value))
+    if (!original.initializers_.at(place).dormant &&
+        std::ranges::binary_search(initialized_, value))
       initializers_.wake(place_of(value));
   }
 }
@@ -261,9 +262,10 @@ void Model::move_to_device(Context& context) {
   }
 }
 
-std::shared_ptr<const Plan> Model::make_plan(Context& context, const Plan* previous) const {
+std::shared_ptr<const Plan> Model::make_plan(Context& context,
+                                             std::vector<Initializer> initializers,
+                                             const Plan* previous) const {
   context.synchronize();  // planning would take an earlier fault for a node that cannot fold
-  std::vector<Initializer> initializers = initializers_.all();
   std::vector<Plan::Replacement> replacements;
   for (size_t place = 0; place < initializers.size(); ++place) {
     Initializer& initializer = initializers[place];
@@ -272,39 +274,57 @@ std::shared_ptr<const Plan> Model::make_plan(Context& context, const Plan* previ
       replacements.push_back({initialized_[place], initializer.predecessors});
   }
   Graph graph = with_tensors(initializers);
-  Access access(context);
-  read_initializers(access, graph).lock();
   place_attributes(context, graph);
   return std::make_shared<const Plan>(context, graph, replacements, previous);
 }
 
-// Threads that find no plan each make one, and so none waits for another. `outdated` is one that
-// has been found to be no longer current.
-std::shared_ptr<const Plan> Model::latest_plan(Context& context, const Plan* outdated) const {
-  const int64_t revision = Initializers::revision();
-  std::unique_lock guard(model_lock);
-  std::shared_ptr<const Plan> plan = plan_;
-  const int64_t planned = plan_revision_;
-  guard.unlock();
-  if (plan && planned < revision && initializers_.changed_since(planned)) plan = nullptr;
-  const bool may_fit = plan && plan.get() != outdated;
-  if (may_fit && planned >= revision) return plan;
+// The one that it replaces is released after the lock.
+void Model::keep_plan(std::shared_ptr<const Plan> plan, int64_t revision) const {
+  const std::lock_guard guard(model_lock);
+  if (revision < plan_revision_) return;
+  plan_.swap(plan);
+  plan_revision_ = revision;
+}
 
-  if (!may_fit) plan = make_plan(context, plan.get());
-  std::shared_ptr<const Plan> other = plan;
-  guard.lock();
-  if (revision >= plan_revision_) {
-    plan_.swap(other);
-    plan_revision_ = revision;
+// A plan is checked under its locks, since until then a step may follow a replacement and leave it
+// with one table from before and one from after. Threads that find no plan each make one, and use
+// it under the same locks, so that frequent replacements cannot starve them.
+template <class Use>
+void Model::with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const {
+  for (;;) {
+    std::unique_lock guard(model_lock);
+    std::shared_ptr<const Plan> plan = plan_;
+    const int64_t planned = plan_revision_;
+    guard.unlock();
+    if (plan) {
+      Access access(context);
+      plan->claim(access, inputs, trains(context, *plan, inputs));
+      access.lock();
+      const int64_t revision = Initializers::revision();
+      const bool same_tensors = planned == revision || !initializers_.changed_since(planned);
+      if (same_tensors && plan->is_current(context)) {
+        if (planned != revision) keep_plan(plan, revision);
+        return use(plan);
+      }
+    }
+
+    const int64_t revision = Initializers::revision();
+    const bool same_tensors = !initializers_.changed_since(planned);
+    const std::vector<Initializer> initializers = initializers_.all();
+    Access access(context);
+    for (const Initializer& initializer : initializers) access.read(initializer.tensor);
+    access.read(inputs).lock();
+    if (initializers_.changed_since(revision)) continue;
+    plan = make_plan(context, initializers, same_tensors ? plan.get() : nullptr);
+    keep_plan(plan, revision);
+    if (!plan->writes(trains(context, *plan, inputs))) return use(plan);
   }
-  guard.unlock();
-  return plan;
 }
 
 std::shared_ptr<const Plan> Model::plan(Context& context) const {
-  std::shared_ptr<const Plan> plan = latest_plan(context, nullptr);
-  while (!plan->is_current(context)) plan = latest_plan(context, plan.get());
-  return plan;
+  std::shared_ptr<const Plan> found;
+  with_plan(context, {}, [&](const std::shared_ptr<const Plan>& plan) { found = plan; });
+  return found;
 }
 
 // A loaded model has its weights in the file, so the gradient of an input is no sign of training.
@@ -312,16 +332,15 @@ bool Model::trains_for(std::span<const Tensor> inputs) const {
   return role_ == Role::kCaptured && std::ranges::any_of(inputs, &Tensor::requires_grad);
 }
 
+bool Model::trains(const Context& context, const Plan& plan, std::span<const Tensor> inputs) const {
+  return context.recording && (plan.is_trainable() || trains_for(inputs));
+}
+
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
-  for (std::shared_ptr<const Plan> plan;;) {
-    plan = latest_plan(context, plan.get());
-    const TrainingScope mode(context,
-                             context.recording && (plan->is_trainable() || trains_for(inputs)));
-    Access access(context);
-    plan->claim(access, inputs, context.training);
-    access.lock();
-    if (plan->is_current(context)) return plan->run(context, inputs, outputs, schedule_);
-  }
+  with_plan(context, inputs, [&](const std::shared_ptr<const Plan>& plan) {
+    const TrainingScope mode(context, trains(context, *plan, inputs));
+    plan->run(context, inputs, outputs, schedule_);
+  });
 }
 
 // Steps with one optimizer take turns, since one would change what the other's backward pass needs.
@@ -331,7 +350,7 @@ void Model::step(Context& context, const optim::Optimizer& optimizer,
   const int64_t seed = context.seed;
   Access turn(context);
   turn.write(optimizer.guard()).lock();
-  autograd::PendingGradients pending(context.serial);
+  autograd::PendingGradients pending(context.serial, autograd::PendingGradients::kAlone);
   try {
     run(context, inputs, outputs);
     ops::backward(context, pending, outputs[loss_.choose(outputs)], {});

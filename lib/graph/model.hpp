@@ -74,8 +74,12 @@ class Model {
                                          std::span<const Initializer> initializers) const;
   Graph copied(Context& context) const;
   void replace(size_t place, Initializer initializer, Initializers::IfFollowed if_followed);
-  std::shared_ptr<const Plan> make_plan(Context& context, const Plan* previous) const;
-  std::shared_ptr<const Plan> latest_plan(Context& context, const Plan* outdated) const;
+  std::shared_ptr<const Plan> make_plan(Context& context, std::vector<Initializer> initializers,
+                                        const Plan* previous) const;
+  void keep_plan(std::shared_ptr<const Plan> plan, int64_t revision) const;
+  template <class Use>
+  void with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const;
+  bool trains(const Context& context, const Plan& plan, std::span<const Tensor> inputs) const;
 
   Graph graph_;
   Role role_;

@@ -20,6 +20,8 @@ class Plan {
 
   // Asks for the locks of a run. Under those, a plan that is current stays so.
   void claim(Access& access, std::span<const Tensor> inputs, bool training) const;
+  // Whether any of those is for writing.
+  bool writes(bool training) const { return mutates_ || (training && !statistics_.empty()); }
   bool is_current(const Context& context) const;
   // Whether an initializer is.
   bool is_trainable() const { return is_trainable_; }

@@ -17,7 +17,7 @@ RANDOM = np.random.default_rng(0)
 WEIGHTS = {
     "counts": np.ones((2000, 16), np.int32),
     "dense": RANDOM.standard_normal((16, 16), np.float32),
-    "narrow": RANDOM.standard_normal((2000, 1), np.float32),
+    "narrow_table": RANDOM.standard_normal((2000, 1), np.float32),
     "step": np.float32([3]),
     "table": RANDOM.standard_normal((5000, 16), np.float32),
 }
@@ -45,7 +45,7 @@ def test_an_archives_large_tables_are_quantised_and_all_else_is_kept(bits, size,
     assert report == {
         "counts": "kept: it is no floating-point matrix",
         "dense": "kept: it has fewer than 1000 rows; see --min-rows",
-        "narrow": "kept: its rows are too narrow to get smaller",
+        "narrow_table": "kept: its rows are too narrow to get smaller",
         "table": f"320 kB to {size}, largest error {error:.3g}",
     }
 
@@ -57,7 +57,7 @@ def test_tables_can_be_chosen_by_name_or_by_rows():
         quantized(*options, "weights.npz", "-o", "out.npz")
         return [name for name, tensor in sw.load("out.npz").items() if tensor.quantized_bits]
 
-    assert chosen("--table", "dense", "--table", "narrow") == ["dense", "narrow"]
+    assert chosen("--table", "dense", "--table", "narrow_table") == ["dense", "narrow_table"]
     assert chosen("--min-rows", 16) == ["table"]
 
 

@@ -15,7 +15,9 @@ Graph capture_form(const Form& form, const Operands& operands) {
     examples.tensors.push_back(operand ? transfer(context, operand) : operand);
   }
   const int64_t seed = context.seed();
+  const Tensor weight = parameter(context, full(context, STW_F32, {}, 0));
   Capture capture(context);
+  capture.parameter("so that it trains", weight);
   for (size_t i = 0; i < examples.tensors.size(); ++i) {
     if (examples.tensors[i]) capture.input("input " + std::to_string(i), examples.tensors[i]);
   }
@@ -49,6 +51,16 @@ Form captured(const Form& form) {
 Case through_graphs(Case example) {
   example.settings += " (in a graph)";
   if (example.call) example.call = captured(example.call);
+  if (example.seed) {
+    // A graph drops out only in a run that records.
+    example.call = [call = example.call](const Operands& operands) {
+      const bool recording = operands.context.recording();
+      operands.context.set_recording(true);
+      const Results<Tensor> results = call(operands);
+      operands.context.set_recording(recording);
+      return results;
+    };
+  }
   if (example.in_place) {
     example.in_place = captured([in_place = example.in_place](const Operands& operands) {
       in_place(operands);

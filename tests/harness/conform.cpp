@@ -113,9 +113,12 @@ void conform(std::span<const stw_dtype> types, const std::function<Case(Trial&)>
   Draw seeds(seed);
   int reports = 0;
   int64_t count = 0;
-  for (const Plan& plan : plan_trials(types, seeds)) {
+  const std::vector<Plan> plans = plan_trials(types, seeds);
+  // Only large trials use threads, so every sample has one.
+  const Plan& always = plans[plans.size() - 1 - seed % kLargeSizes.size()];
+  for (const Plan& plan : plans) {
     const uint64_t trial_seed = seeds.bits();
-    if (!is_sampled(trial_seed)) continue;
+    if (&plan != &always && !is_sampled(trial_seed)) continue;
     Trial trial(trial_seed, plan.dtype, plan.scale, plan.sizes);
     const Case example = draw_case(trial);
     std::string report = run_trial(trial, seeded(example));

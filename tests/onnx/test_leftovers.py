@@ -39,6 +39,8 @@ def test_notes_functions_and_defaults_are_written_back():
         unused=floats(3),
     )
     graph, branch = made.graph, made.graph.node[1].attribute[1].g
+    for node in (*graph.node, *branch.node):
+        node.ClearField("domain")  # the parser spells the default out
     annotate(made, graph, *graph.node, *graph.input, *graph.output, *graph.value_info)
     annotate(*graph.initializer, branch, *branch.node)
     graph.input[0].type.tensor_type.shape.dim[0].denotation = "DATA_BATCH"
@@ -85,6 +87,8 @@ def with_unread_parts():
         deep=floats(*[1] * 9),
         counts=np.uint64([2**64 - 1]),
     )
+    for node in made.graph.node:
+        node.ClearField("domain")  # the parser spells the default out
     values = numpy_helper.from_array(floats(1), "sparse")
     places = numpy_helper.from_array(integers([2]))
     made.graph.sparse_initializer.append(helper.make_sparse_tensor(values, places, [9]))

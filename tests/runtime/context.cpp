@@ -1,17 +1,33 @@
+#include <set>
+
 #include "support/files.hpp"
 #include "support/fixture.hpp"
 
 namespace strewn::tests {
 namespace {
 
-TEST_CASE_METHOD(Fixture,
-                 "a new context is on the CPU, recording, with base 0, seed 0 and no error") {
+TEST_CASE_METHOD(Fixture, "a new context is on the CPU, recording, with base 0 and no error") {
   CHECK(context.device() == "cpu");
   CHECK(context.recording());
   CHECK(context.index_base() == 0);
-  CHECK(context.seed() == 0);
   CHECK(Error(context.get()).status() == STW_OK);
   CHECK(std::string(stw_error_message(context.get())).empty());
+}
+
+TEST_CASE("contexts with no seed draw different numbers, and those with one seed the same") {
+  const auto draws = [](const Context& own) {
+    return read<int64_t>(own, random_integers(own, STW_I64, {4}, 0, 1'000'000'000));
+  };
+  std::set<std::vector<int64_t>> unseeded, seeded;
+  for (int i = 0; i < 50; ++i) {
+    const Context own;
+    unseeded.insert(draws(own));
+    unseeded.insert(draws(own));
+    own.set_seed(7);
+    seeded.insert(draws(own));
+  }
+  CHECK(unseeded.size() == 100);
+  CHECK(seeded.size() == 1);
 }
 
 TEST_CASE_METHOD(Fixture,

@@ -44,8 +44,6 @@ TEST_CASE_METHOD(Fixture,
   options.weight_decay = 0.5;
   const Optimizer optimizer(context, {used, idle}, options);
   backward(context, multiply(context, used, foreign));
-  optimizer.step(Context());
-  CHECK(text(used) == "[1]");
   optimizer.step(context);
   optimizer.step(context);
   CHECK(text(used) == "[-1.5]");

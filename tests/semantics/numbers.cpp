@@ -116,5 +116,23 @@ TEST_CASE_METHOD(DeviceFixture, "a softmax takes huge and masked logits") {
   }
 }
 
+TEST_CASE_METHOD(DeviceFixture, "a sum of a million equal terms does not drift") {
+  constexpr int64_t kCount = 1'000'000;
+  const Tensor one = learned(f32({1, 1}, {0.1})), slots = full(context, STW_I32, {kCount}, 0);
+  const Tensor terms = full(context, STW_F32, {kCount, 1}, 0.1);
+  for (const Tensor& total : {embedding_bag(context, one, slots, i64({0}), {}, STW_REDUCE_SUM),
+                              aggregate(context, one, i64({0, kCount}), slots, {}, STW_REDUCE_SUM),
+                              unsorted_segment_reduce(context, terms, slots, 1, STW_REDUCE_SUM).out,
+                              index_add(context, f32({1, 1}, {0}), slots, terms, 0),
+                              grad(context, embedding(context, one, slots), {one}, terms)[0]}) {
+    CHECK(values(total)[0] == Approx(100'000).epsilon(1e-4));
+  }
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a softmax keeps a chance that only a subnormal can hold") {
+  const Tensor logs = log(context, softmax(context, f32({0, -95}), 0));
+  CHECK(values(logs)[1] == Approx(-95).epsilon(1e-4));
+}
+
 }  // namespace
 }  // namespace strewn::tests

@@ -19,12 +19,12 @@ TEST_CASE_METHOD(DeviceFixture, "a position filled twice counts once") {
   CHECK(gradient(filled, value, f32({4, 5, 6})) == "4");
 }
 
-// In index order, each 1e8 swallows the ones before it. A GPU adds a long run in blocks.
+// Each 1e8 swallows the ones before it, so the result shows where a long run is cut into blocks.
 TEST_CASE_METHOD(DeviceFixture, "sums have one fixed order, whatever the thread count") {
   const Tensor terms = reshape(context, expand(context, f32({1e8, 1, -1e8, 1}), {25'000, 4}), {-1});
   const Tensor slot = full(context, STW_I32, {100'000}, 0);
-  const Values total =
-      context.device() == "cpu" ? Values{1} : values(index_add(context, f32({0}), slot, terms, 0));
+  set_threads(1);
+  const Values total = values(index_add(context, f32({0}), slot, terms, 0));
   set_threads(GENERATE(1, 2, 8));
   CHECK(values(index_add(context, f32({0}), slot, terms, 0)) == total);
   CHECK(values(unsorted_segment_reduce(context, terms, slot, 1, STW_REDUCE_SUM).out) == total);

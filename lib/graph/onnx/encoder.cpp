@@ -135,9 +135,9 @@ class OldDeclarations {
  public:
   explicit OldDeclarations(const Leftovers& leftovers) {
     for (Message message(leftovers.declarations); message.next();) {
+      const auto field = message.field<GraphField>();
       const std::string_view bytes = message.bytes();
-      all_.emplace(std::pair(field_of(bytes, ValueInfoField::kName), message.field<GraphField>()),
-                   bytes);
+      all_.emplace(std::pair(field_of(bytes, ValueInfoField::kName), field), bytes);
     }
   }
 

@@ -143,10 +143,11 @@ class Exempter {
     if (std::ranges::count(kPassing, op) > 0) {
       for (const std::string_view output : fields_of(node, NodeField::kOutput))
         found_.widened.emplace(output, type);
-    } else if (std::ranges::count(kConsuming, op) == 0) {
-      refuse("a node of ", io::escaped(op), " computes with \"", io::escaped(*read),
-             "\", and Strewn has no ", lacking_type_name(kWidenedTypes[static_cast<int>(type)]),
-             " type for that: cast it first");
+    } else if (std::ranges::count(kConsuming, op) == 0 && found_.misuse.empty()) {
+      found_.misuse =
+          join({"a node of ", io::escaped(op), " computes with \"", io::escaped(*read),
+                "\", and Strewn has no ", lacking_type_name(kWidenedTypes[static_cast<int>(type)]),
+                " type for that: cast it first"});
     }
   }
 

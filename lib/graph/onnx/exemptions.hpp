@@ -21,9 +21,11 @@ struct Exemptions {
 
   std::unordered_set<const char*> unread;
   WidenedValues widened;
+  // Why the graph must be refused all the same: it computes with a widened value, which would wrap
+  // around elsewhere.
+  std::string misuse;
 };
 
-// Refuses a graph that computes with a widened value, since that would wrap around elsewhere.
 Exemptions find_exemptions(std::string_view graph);
 
 }  // namespace stw::graph::onnx

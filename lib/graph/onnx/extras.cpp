@@ -86,6 +86,16 @@ void drop_unused_values(Graph& graph) {
   }
 }
 
+// Another runtime would trust the declaration, and drop the node that checks it.
+void undeclare_checked_extents(Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    for (const ValueId output : node.outputs) {
+      if (output == kAbsent || !graph.values[output].shape) continue;
+      std::ranges::replace_if(*graph.values[output].shape, &Extent::read, Extent());
+    }
+  }
+}
+
 }  // namespace
 
 Graph as_stored(Context& context, const Graph& given) {
@@ -95,6 +105,7 @@ Graph as_stored(Context& context, const Graph& given) {
   forms::Standardized file = forms::standardize(given);
   Graph& graph = file.graph;
   store_padding_rows(graph);
+  undeclare_checked_extents(graph);
   if (const std::string calls = list_calls(given, file); !calls.empty())
     graph.metadata.set(kCallsKey, calls);
   graph.metadata.set(io::kFormatKey, io::kFormatVersion);

@@ -123,6 +123,7 @@ Graph read_pass(const Source& source, const Model& model, const Exemptions& exem
 Exemptions check_model(const Source& source, const Model& model) {
   const auto check = [&](const Exemptions& exemptions) {
     require_operators(model.graph.value(), model.opset, exemptions);
+    if (!exemptions.misuse.empty()) refuse(exemptions.misuse);
     read_pass(source, model, exemptions, true);
   };
   try {

@@ -72,5 +72,35 @@ TEST_CASE_METHOD(Fixture, "a forked child works, though the parent was in mid-ca
   }
 }
 
+TEST_CASE_METHOD(Fixture, "a forked child finds whole steps and no lock held", "[fork]") {
+  const Tensor table = learned(full(context, STW_F32, {2000, 16}, 0));
+  const Tensor rows = range(context, STW_I64, 0, 2000, 1);
+  const Optimizer optimizer = optimizer_for({table}, STW_SGD, 1);
+  const KeyMap map(context, STW_KEYS_INTEGER);
+  const auto learn = [&](const Context& own) {
+    map.add(own, random_integers(own, STW_I64, {100}, 0, 100'000));
+    backward(own, embedding(own, table, rows));
+    optimizer.step(own);
+  };
+  const auto sees_whole_step = [&](const Context& own) {
+    map.find(own, rows);
+    const auto all = read<float>(own, table);
+    return std::ranges::count(all, all[0]) == std::ssize(all);
+  };
+  const auto keep_on = [](const auto& work) {
+    return std::jthread([&work](const std::stop_token& stop) {
+      for (const Context own; !stop.stop_requested();) work(own);
+    });
+  };
+  const std::jthread trainer = keep_on(learn), reader = keep_on(sees_whole_step);
+  for (int round = 0; round < 20; ++round) {
+    REQUIRE(outcome_in_child([&] {
+              const bool whole = sees_whole_step(context);
+              learn(context);
+              return whole && sees_whole_step(context);
+            }) == "true");
+  }
+}
+
 }  // namespace
 }  // namespace strewn::tests

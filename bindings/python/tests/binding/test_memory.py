@@ -105,12 +105,14 @@ def test_small_cached_blocks_do_not_push_out_a_large_one():
     assert sw.memory_counters().system_allocations == warm
 
 
-def test_a_context_takes_its_pending_gradients_with_it():
-    table = sw.full((10, 4), 0, requires_grad=True)
+def test_a_gradient_outlives_its_context_and_goes_with_its_parameter():
     before = live()
+    table = sw.full((10, 4), 0, requires_grad=True)
+    with_table = live()
     with sw.Context():
         sw.embedding(table, [1, 2]).backward()
-        assert live() != before
+    assert live() != with_table
+    del table
     assert live() == before
 
 

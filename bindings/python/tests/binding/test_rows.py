@@ -60,7 +60,10 @@ def test_rows_that_come_and_go_train_as_if_they_had_always_been_there(device, al
     assert len(ids) > 100
     assert gone.isdisjoint(ids.keys())
     for table, reference in zip(tables, whole, strict=True):
-        assert table.tolist() == sw.take(reference, [0, *ids.keys()]).tolist()
+        # Stochastic rounding draws by a row's place, which differs.
+        slack = 0.05 if dtype == "bf16" else 0
+        expected = sw.take(reference, [0, *ids.keys()]).tolist()
+        np.testing.assert_allclose(table.tolist(), expected, rtol=slack, atol=slack)
 
 
 def test_known_and_repeated_keys_keep_their_rows(device):
