@@ -7,6 +7,9 @@ shared_module(
   dependencies: [strewn_dep, dependency('threads')],
 )
 
+# Loaded by harness/jobs.py.
+shared_module('strewn-safety', 'native/safety.cpp', dependencies: [strewn_dep, dependency('threads')])
+
 # Run by workloads/products.py.
 if 'onednn' in provider_settings and 'openblas' in provider_settings
   executable(

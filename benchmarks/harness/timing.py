@@ -72,14 +72,16 @@ class Runner:
         shortest = self.contestant.shortest_sample
         return self._calls * math.ceil(shortest / (self.median * self._calls))
 
-    def take_turn(self) -> None:
-        """A short burst, less its start, in which workers wake and caches refill."""
+    def take_turn(self) -> float:
+        """The median of a short burst, less its start, in which workers wake and caches refill."""
         calls = self._sample_calls
         fewest = 1 if self.median > LONG_CALL else 3
         samples = max(fewest, round(TURN / (self.median * calls)))
         discarded = 0 if self.median > VERY_LONG_CALL else math.ceil(samples / 3)
-        self._samples += self._time(discarded + samples, calls)[discarded:]
+        turn = self._time(discarded + samples, calls)[discarded:]
+        self._samples += turn
         self._rest()
+        return statistics.median(turn)
 
     def _time(self, samples: int, calls: int) -> list[float]:
         first = self._next_call

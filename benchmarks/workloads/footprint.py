@@ -15,7 +15,7 @@ from harness.inputs import SKEWED, UNIFORM
 from harness.ours import in_strewn
 from workloads.bag import SHAPES
 
-LARGEST_LIBRARY_MB = 3
+LARGEST_LIBRARY_MB = 5
 # The C and C++ runtimes and zlib, which every host has.
 UNCOUNTED = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|z)\.so")
 

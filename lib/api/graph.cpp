@@ -28,13 +28,27 @@ void require_count(int64_t count, size_t wanted, const char* argument) {
   }
 }
 
-stw::Vector<Tensor> read_inputs(const Model& model, stw_tensor* const* inputs, int64_t count) {
+// The inputs or the outputs of a run. A few need no allocation, which would show in a short run.
+class Operands {
+ public:
+  explicit Operands(size_t count) : count_(count) {
+    if (count > few_.size()) many_.resize(count);
+  }
+  std::span<Tensor> all() { return {many_.empty() ? few_.data() : many_.data(), count_}; }
+
+ private:
+  size_t count_;
+  std::array<Tensor, 4> few_;
+  stw::Vector<Tensor> many_;
+};
+
+Operands read_inputs(const Model& model, stw_tensor* const* inputs, int64_t count) {
   const stw::graph::Graph& graph = model.graph();
   require_count(count, graph.inputs.size(), "input_count");
-  stw::Vector<Tensor> tensors(graph.inputs.size());
+  Operands tensors(graph.inputs.size());
   for (int64_t i = 0; i < count; ++i) {
     const char* name = graph.values[graph.inputs[i]].name.c_str();
-    tensors[i] = api::Lent(&api::object(api::required(inputs, "inputs")[i], name));
+    tensors.all()[i] = api::Lent(&api::object(api::required(inputs, "inputs")[i], name));
   }
   return tensors;
 }
@@ -46,13 +60,13 @@ stw_status run_graph(stw_context* context, const char* function, const stw_graph
   if (outputs) std::fill_n(outputs, output_count, nullptr);
   return api::run(context, function, [&](api::Arguments) {
     const Model& model = api::object(graph, "graph");
-    const stw::Vector<Tensor> given = read_inputs(model, inputs, input_count);
+    Operands given = read_inputs(model, inputs, input_count);
     require_count(output_count, model.graph().outputs.size(), "output_count");
     if (output_count > 0) api::required(outputs, "outputs");
-    stw::Vector<Tensor> results(output_count);
+    Operands results(output_count);
     context->begin_operator();
-    body(model, given, results);
-    std::ranges::transform(results, outputs, &Tensor::leak);
+    body(model, given.all(), results.all());
+    std::ranges::transform(results.all(), outputs, &Tensor::leak);
   });
 }
 
@@ -64,7 +78,7 @@ void stw_graph_release(stw_graph* graph) { api::release(graph); }
 stw_status stw_graph_run(stw_context* context, const stw_graph* graph, stw_tensor* const* inputs,
                          int64_t input_count, stw_tensor** outputs, int64_t output_count) {
   return run_graph(context, "graph_run", graph, inputs, input_count, outputs, output_count,
-                   [&](const Model& model, const auto& given, auto& results) {
+                   [&](const Model& model, auto given, auto results) {
                      context->capture ? context->capture->call(*context, model, given, results)
                                       : model.run(*context, given, results);
                    });
@@ -74,7 +88,7 @@ stw_status stw_graph_step(stw_context* context, const stw_graph* graph, stw_opti
                           stw_tensor* const* inputs, int64_t input_count, stw_tensor** outputs,
                           int64_t output_count) {
   return run_graph(context, "graph_step", graph, inputs, input_count, outputs, output_count,
-                   [&](const Model& model, const auto& given, auto& results) {
+                   [&](const Model& model, auto given, auto results) {
                      if (context->capture) api::fail_in_capture();
                      model.step(*context, api::object(optimizer, "optimizer"), given, results);
                    });
@@ -99,7 +113,7 @@ stw_status stw_graph_set_initializer(stw_context* context, stw_graph* graph, con
                                      const stw_tensor* tensor) {
   return api::run(context, "graph_set_initializer", [&](api::Arguments read) {
     api::object(graph, "graph")
-        .set_initializer(api::required(name, "name"), read.foreign(tensor, "tensor"));
+        .set_initializer(*context, api::required(name, "name"), read.foreign(tensor, "tensor"));
   });
 }
 
@@ -142,15 +156,15 @@ stw_status stw_graph_profile(stw_context* context, const stw_graph* graph,
                              int64_t count) {
   return api::run_operator(context, "graph_profile", [&](api::Arguments) {
     const Model& model = api::object(graph, "graph");
-    const stw::Vector<Tensor> given = read_inputs(model, inputs, input_count);
+    Operands given = read_inputs(model, inputs, input_count);
     const auto plan = model.plan(*context);
     require_count(count, plan->graph().nodes.size(), "count");
     if (count > 0) api::required(seconds, "seconds");
     stw::Vector<Tensor> results(plan->graph().outputs.size());
     stw::Access access(*context);
-    plan->claim(access, given, false);
+    plan->claim(access, given.all(), false);
     access.lock();
-    plan->run(*context, given, results, STW_SCHEDULE_IN_ORDER,
+    plan->run(*context, given.all(), results, STW_SCHEDULE_IN_ORDER,
               {seconds, static_cast<size_t>(count)});
   });
 }

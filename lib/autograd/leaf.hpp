@@ -30,7 +30,7 @@ struct Leaf final : Counted, Cached {
   static void destroy(Leaf* leaf) { delete leaf; }
 
   Guard guard;
-  Vector<Share> shares;           // under that lock, by rank
+  std::vector<Share> shares;      // under that lock, by rank
   std::atomic<bool> gone{false};  // its node is, so nobody can ask for its gradient
 
   // The same for all the tables that took one another's place as rows came and went.

@@ -182,7 +182,6 @@ void PendingGradients::drop(const Tensor& parameter) noexcept {
   drop(*leaf);
   if (company_ == kWithOthers)
     std::erase_if(leaf->shares, [](const Share& share) { return share.owner->gone.load(); });
-  if (leaf->shares.empty()) leaf->shares = Vector<Share>();
   leaves_.erase(leaf);
   if (!leaves_.empty()) return;
   leaves_ = decltype(leaves_)();
@@ -201,7 +200,6 @@ void PendingGradients::clear(Context& context) {
     Access access(context);
     access.write(leaf->guard).lock();
     drop(*leaf);
-    if (leaf->shares.empty()) leaf->shares = Vector<Share>();
   }
   leaves_ = decltype(leaves_)();
   owner_ = {};

@@ -10,15 +10,52 @@ struct Visit {
   Gradient gradient;
 };
 
+// A Visit for each node, in the order of discovery. Adding one may move them all.
+class Visits {
+ public:
+  Visits() : places_(kFewestPlaces, kNone) { all.reserve(kFewestPlaces / 4); }
+
+  Visit& operator[](const Node& node) { return all[place_of(&node)]; }
+
+  void discover(Node* node) {
+    if (!node || place_of(node) != kNone) return;
+    all.push_back({node});
+    place_of(node) = all.size() - 1;
+    if (2 * all.size() <= places_.size()) return;
+    places_.assign(4 * places_.size(), kNone);
+    for (size_t i = 0; i < all.size(); ++i) place_of(all[i].node) = i;
+  }
+
+  Vector<Visit> all;
+
+ private:
+  static constexpr size_t kFewestPlaces = 64, kNone = SIZE_MAX;
+
+  size_t& place_of(const Node* node) {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    for (auto slot = static_cast<size_t>(reinterpret_cast<uintptr_t>(node) * kGoldenRatio >> 32);;
+         ++slot) {
+      size_t& place = places_[slot & (places_.size() - 1)];
+      if (place == kNone || all[place].node == node) return place;
+    }
+  }
+
+  Vector<size_t> places_;  // a hash table
+};
+
 class Walk {
  public:
   Walk(Node* root, std::span<const Tensor> targets) : for_step_(targets.empty()) {
-    discover(root);
+    visits_.discover(root);
     // The list grows while it is read.
-    for (size_t next = 0; next < order_.size();) {
-      for (const Ref<Node>& input : order_[next++]->node->inputs()) discover(input.get());
+    for (size_t next = 0; next < visits_.all.size();) {
+      for (const Ref<Node>& input : visits_.all[next++].node->inputs())
+        visits_.discover(input.get());
     }
-    for (const Tensor& target : targets) discover(Node::of(target))->target = true;
+    for (const Tensor& target : targets) {
+      visits_.discover(Node::of(target));
+      at(*Node::of(target)).target = true;
+    }
     sort_inputs_first();
     for (Visit* visit : order_) {
       visit->target |= targets.empty() && visit->node->is_parameter();
@@ -49,24 +86,16 @@ class Walk {
     }
   }
 
-  Visit& at(const Node& node) { return visits_.find(&node)->second; }
+  Visit& at(const Node& node) { return visits_[node]; }
   std::span<Visit* const> visits() const { return order_; }
 
  private:
-  Visit* discover(Node* node) {
-    if (!node) return nullptr;
-    Visit& visit = visits_[node];
-    if (!std::exchange(visit.node, node)) order_.push_back(&visit);
-    return &visit;
-  }
-
   // Ties keep their order of discovery, so that gradients are always summed in the same order.
   void sort_inputs_first() {
-    Vector<std::pair<int64_t, size_t>> keys(order_.size());
-    for (size_t i = 0; i < order_.size(); ++i) keys[i] = {order_[i]->node->depth(), i};
-    std::sort(keys.begin(), keys.end());
-    const Vector<Visit*> discovered = order_;
-    for (size_t i = 0; i < order_.size(); ++i) order_[i] = discovered[keys[i].second];
+    order_.reserve(visits_.all.size());
+    for (Visit& visit : visits_.all) order_.push_back(&visit);
+    std::ranges::sort(order_, {},
+                      [](Visit* visit) { return std::pair(visit->node->depth(), visit); });
   }
 
   bool leads_to_target(const Node& node) {
@@ -75,7 +104,7 @@ class Walk {
   }
 
   bool for_step_;
-  HashMap<const Node*, Visit> visits_;
+  Visits visits_;
   Vector<Visit*> order_;
 };
 

@@ -5,7 +5,6 @@
 namespace stw {
 namespace {
 
-// A claim's note is its storage's address, with the use in its low bits.
 constexpr uintptr_t kUseBits = 3;
 
 Storage* storage_of(const Locker::Claim& claim) {
@@ -22,10 +21,10 @@ void Access::aim(Locker::Claim& claim) {
   claim.set(storage.guard(), write);
 }
 
-Access& Access::add(Storage& storage, Use use) {
-  Locker::Claim& claim = locker_.push();
-  claim.note = reinterpret_cast<uintptr_t>(&storage) | use;
-  aim(claim);
+Access& Access::share(const Tensor& tensor) {
+  if (!tensor) return *this;
+  add(tensor.storage(), kShare);
+  aim(locker_[locker_.size() - 1]);
   return *this;
 }
 

@@ -5,7 +5,7 @@
 //
 // A call that needs several takes them in this order, and those of one line together:
 //   1. an optimizer, and the turn to change a key map
-//   2. pending gradients
+//   2. pending gradients, or a graph's plan
 //   3. tensors
 //   4. a key map's keys
 #pragma once
@@ -31,7 +31,7 @@ class Access {
   Access& read(std::span<const Tensor> tensors);
   Access& write(const Tensor& tensor) { return tensor ? add(tensor.storage(), kWrite) : *this; }
   // To read it, and to take a snapshot of it.
-  Access& share(const Tensor& tensor) { return tensor ? add(tensor.storage(), kShare) : *this; }
+  Access& share(const Tensor& tensor);
 
   Access& read(const Guard& guard) { return add(guard, false); }
   Access& write(const Guard& guard) { return add(guard, true); }
@@ -43,7 +43,13 @@ class Access {
  private:
   enum Use : uint8_t { kRead, kWrite, kShare };
 
-  Access& add(Storage& storage, Use use);
+  // A claim's note is its storage's address, with the use in its low bits.
+  Access& add(Storage& storage, Use use) {
+    Locker::Claim& claim = locker_.push();
+    claim.note = reinterpret_cast<uintptr_t>(&storage) | use;
+    claim.set(storage.guard(), use == kWrite);
+    return *this;
+  }
   Access& add(const Guard& guard, bool write);
   static void aim(Locker::Claim& claim);
   void settle();

@@ -1,45 +1,16 @@
 #include "core/memory.hpp"
 
-#include <bit>
 #include <mutex>
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/spin.hpp"
+#include "core/shelves.hpp"
 #include "core/system.hpp"
-
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
-#endif
 
 namespace stw::memory {
 namespace {
 
-// Sizes rise by 64 bytes up to 1 KiB, and then by eighths of a power of two.
-constexpr int64_t kGranule = 64;
-constexpr int kClassesPerDoubling = 8;
-constexpr int kClassCount = 448;
-constexpr int64_t kSmallBytes = 64 << 10;
-
-int class_of(int64_t bytes) {
-  const auto last = static_cast<uint64_t>(std::max<int64_t>(bytes, 1) - 1) / kGranule;
-  const int shift = std::max(0, static_cast<int>(std::bit_width(last)) - 4);
-  return shift * kClassesPerDoubling + static_cast<int>(last >> shift);
-}
-
-int64_t capacity_of(int size_class) {
-  const int shift = std::max(0, size_class / kClassesPerDoubling - 1);
-  return (kGranule * (size_class - shift * kClassesPerDoubling + 1)) << shift;
-}
-
-// A cached block holds its own link.
-struct FreeBlock {
-  FreeBlock* next;
-  int64_t capacity;
-};
+constinit Shelves shelves;
 
 void release_to_system(FreeBlock* block) {
   while (block) {
@@ -57,7 +28,7 @@ class Cache {
   stw_block allocate(int64_t bytes, int slack, Object object) {
     const int first = class_of(bytes);
     const int last = std::min(first + slack, kClassCount - 1);
-    std::unique_lock guard(lock);
+    std::unique_lock guard = enter();
     for (int size_class = first; size_class <= last; ++size_class) {
       if (FreeBlock* block = pop(size_class)) {
         const int64_t capacity = block->capacity;
@@ -73,7 +44,7 @@ class Cache {
 
   // Null if the cache lacks either.
   Pair try_allocate_pair(int tensor_class, int other_class) {
-    const std::lock_guard guard(lock);
+    const std::unique_lock guard = enter();
     FreeBlock* first = lists_[tensor_class].head;
     if (!first || !(other_class == tensor_class ? first->next : lists_[other_class].head))
       return {};
@@ -91,12 +62,10 @@ class Cache {
     std::unique_lock guard(lock);
     for (const auto& [data, size_class] : blocks) {
       const int64_t capacity = capacity_of(size_class);
-      ASAN_POISON_MEMORY_REGION(data, capacity);
-      ASAN_UNPOISON_MEMORY_REGION(data, sizeof(FreeBlock));
       live -= capacity;
       cached += capacity;
       FreeList& list = lists_[size_class];
-      list.head = new (data) FreeBlock{list.head, capacity};
+      list.head = FreeBlock::link(data, capacity, list.head);
       list.last_use = ++clock_;
     }
     tensors -= object == Object::kTensor;
@@ -133,6 +102,15 @@ class Cache {
     FreeBlock* head = nullptr;
     uint64_t last_use = 0;
   };
+
+  // A limit must count exactly, so under one the shelves stay empty.
+  std::unique_lock<SpinLock> enter() {
+    if (lock.try_lock()) [[likely]]
+      return {lock, std::adopt_lock};
+    lock.lock();
+    if (limit == 0 && !shelves.in_use.load(std::memory_order_relaxed)) shelves.in_use = true;
+    return {lock, std::adopt_lock};
+  }
 
   // Calls that take turns, such as serving and learning, reuse blocks that are never live together.
   // A host that states its budget lets the cache keep them all.
@@ -208,9 +186,48 @@ class Cache {
 // It has no destructor, so finalizers that run during exit can still release tensors.
 constinit Cache cache;
 
+struct AllLocks {
+  static void lock() {
+    for (Shelf& shelf : shelves.all) shelf.lock.lock();
+    cache.lock.lock();
+  }
+  static void unlock() {
+    cache.lock.unlock();
+    for (Shelf& shelf : shelves.all) shelf.lock.unlock();
+  }
+};
+
 [[gnu::constructor]] void guard_against_fork() {
-  const auto unlock = [] { cache.lock.unlock(); };
-  system::on_fork([] { cache.lock.lock(); }, unlock, unlock);
+  system::on_fork(AllLocks::lock, AllLocks::unlock, AllLocks::unlock);
+}
+
+bool is_shelved(int64_t bytes) {
+  return shelves.in_use.load(std::memory_order_relaxed) && bytes <= kSmallBytes;
+}
+
+void return_to_cache(Shelf& shelf) {
+  shelf.empty([](void* data, int size_class) {
+    cache.release({{data, size_class}}, Object::kOther);
+  });
+}
+
+void put_shelves_away() {
+  shelves.in_use = false;
+  std::ranges::for_each(shelves.all, return_to_cache);
+}
+
+stw_block take(int64_t bytes, int slack, Object object) {
+  void* data =
+      is_shelved(bytes) ? shelves.own().take(class_of(bytes), object == Object::kTensor) : nullptr;
+  if (!data) return cache.allocate(bytes, slack, object);
+  ASAN_UNPOISON_MEMORY_REGION(data, bytes);
+  return {data, capacity_of(class_of(bytes))};
+}
+
+void give_back(void* data, int64_t bytes, Object object) {
+  if (!is_shelved(bytes)) return cache.release({{data, class_of(bytes)}}, object);
+  Shelf& shelf = shelves.own();
+  if (!shelf.put(data, class_of(bytes), object == Object::kTensor)) return_to_cache(shelf);
 }
 
 }  // namespace
@@ -218,24 +235,26 @@ constinit Cache cache;
 stw_block allocate(int64_t bytes) {
   constexpr int64_t kMostBytes = int64_t{1} << 59;
   if (bytes < 0 || bytes > kMostBytes) fail(STW_ERROR_MEMORY, "", "no system has that much memory");
-  return cache.allocate(bytes, kClassesPerDoubling, Object::kOther);
+  return take(bytes, kClassesPerDoubling, Object::kOther);
 }
 
 void release(const stw_block& block) noexcept {
-  cache.release({{block.data, class_of(block.capacity)}}, Object::kOther);
+  give_back(block.data, block.capacity, Object::kOther);
 }
 
 void* allocate_object(size_t bytes, Object object) {
-  return cache.allocate(static_cast<int64_t>(bytes), 0, object).data;
+  return take(static_cast<int64_t>(bytes), 0, object).data;
 }
 
 void release_object(void* data, size_t bytes, Object object) noexcept {
-  cache.release({{data, class_of(static_cast<int64_t>(bytes))}}, object);
+  give_back(data, static_cast<int64_t>(bytes), object);
 }
 
 Pair allocate_pair(size_t tensor_bytes, size_t other_bytes) {
-  const Pair pair = cache.try_allocate_pair(class_of(static_cast<int64_t>(tensor_bytes)),
-                                            class_of(static_cast<int64_t>(other_bytes)));
+  const Pair pair = is_shelved(0)
+                        ? Pair()
+                        : cache.try_allocate_pair(class_of(static_cast<int64_t>(tensor_bytes)),
+                                                  class_of(static_cast<int64_t>(other_bytes)));
   if (pair.tensor) {
     ASAN_UNPOISON_MEMORY_REGION(pair.tensor, tensor_bytes);
     ASAN_UNPOISON_MEMORY_REGION(pair.other, other_bytes);
@@ -251,22 +270,31 @@ Pair allocate_pair(size_t tensor_bytes, size_t other_bytes) {
 }
 
 void release_pair(Pair pair, size_t tensor_bytes, size_t other_bytes) noexcept {
+  if (is_shelved(0)) {
+    release_object(pair.tensor, tensor_bytes, Object::kTensor);
+    return release_object(pair.other, other_bytes);
+  }
   cache.release({{pair.tensor, class_of(static_cast<int64_t>(tensor_bytes))},
                  {pair.other, class_of(static_cast<int64_t>(other_bytes))}},
                 Object::kTensor);
 }
 
 int64_t count(stw_memory_counter counter) {
+  int64_t shelved = 0, tensors = 0;
+  for (const Shelf& shelf : shelves.all) {
+    shelved += shelf.bytes();
+    tensors += shelf.tensors();
+  }
   const std::lock_guard guard(cache.lock);
   switch (counter) {
     case STW_LIVE_BYTES:
-      return cache.live;
+      return cache.live - shelved;
     case STW_PEAK_BYTES:
       return cache.peak;
     case STW_CACHED_BYTES:
-      return cache.cached;
+      return cache.cached + shelved;
     case STW_LIVE_TENSORS:
-      return cache.tensors;
+      return cache.tensors + tensors;
     case STW_SYSTEM_ALLOCATIONS:
       return cache.system_allocations;
     default:
@@ -275,11 +303,13 @@ int64_t count(stw_memory_counter counter) {
 }
 
 void reset_peak() {
+  put_shelves_away();
   const std::lock_guard guard(cache.lock);
   cache.peak = cache.live;
 }
 
 void set_limit(int64_t bytes) {
+  put_shelves_away();
   std::unique_lock guard(cache.lock);
   cache.limit = bytes;
   if (bytes > 0) cache.shrink(guard, bytes - cache.live);
@@ -291,6 +321,7 @@ int64_t limit() {
 }
 
 void trim() {
+  put_shelves_away();
   std::unique_lock guard(cache.lock);
   cache.peak_since_trim = cache.live;
   cache.released_early = 0;

@@ -31,8 +31,9 @@ void spin_until(Done done) {
 // One atomic write for a lock and unlock, where a mutex takes two: it shows in the smallest calls.
 class SpinLock {
  public:
+  bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
   void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) {
+    while (!try_lock()) {
       spin_until([&] { return !held_.load(std::memory_order_relaxed); });
     }
   }

@@ -2,14 +2,15 @@
 
 #include <mutex>
 
+#include "core/spin.hpp"
 #include "core/system.hpp"
 
 namespace stw::graph {
 
-constinit SpinLock model_lock;
-
 namespace {
 
+// One for all models, so that a fork can take it. It is held only to copy or swap references.
+constinit SpinLock model_lock;
 constinit std::atomic<int64_t> latest_revision{0};
 
 [[gnu::constructor]] void guard_against_fork() {

@@ -6,13 +6,9 @@
 #include <vector>
 
 #include "autograd/node.hpp"
-#include "core/spin.hpp"
 #include "keys/kept_map.hpp"
 
 namespace stw::graph {
-
-// One for all models, so that a fork can take it. It is held only to copy or swap references.
-extern SpinLock model_lock;
 
 // The parameters whose place an initializer has taken. An optimizer may still hold them.
 using Predecessors = std::vector<Ref<autograd::Leaf>>;

@@ -1,6 +1,6 @@
 #include "graph/model.hpp"
 
-#include <mutex>
+#include <exception>
 
 #include "graph/plan.hpp"
 #include "graph/uses.hpp"
@@ -87,7 +87,8 @@ Model::Model(Context& context, const Model& original)
     : Model(original.copied(context), original.role_) {
   schedule_ = original.schedule();
   for (size_t place = 0; place < initialized_.size(); ++place) {
-    replace(place, original.initializers_.at(place).succeeded_by(initializers_.at(place).tensor),
+    replace(context, place,
+            original.initializers_.at(place).succeeded_by(initializers_.at(place).tensor),
             IfFollowed::kChangeBoth);
   }
 }
@@ -173,15 +174,14 @@ Tensor Model::initializer(std::string_view name) const {
   return initializers_.wake(find_initializer(name));
 }
 
-// The plan goes at once, since it holds the old tensor. It is released after the lock.
-void Model::replace(size_t place, Initializer initializer, IfFollowed if_followed) {
+// The plan goes at once, since it holds the old tensor.
+void Model::replace(Context& context, size_t place, Initializer initializer,
+                    IfFollowed if_followed) {
   initializers_.set(place, std::move(initializer), if_followed);
-  std::shared_ptr<const Plan> outdated;
-  const std::lock_guard guard(model_lock);
-  outdated.swap(plan_);
+  keep_plan(context, nullptr, Initializers::revision());
 }
 
-void Model::set_initializer(std::string_view name, const Tensor& tensor) {
+void Model::set_initializer(Context& context, std::string_view name, const Tensor& tensor) {
   require_given();
   autograd::require_no_rule(tensor, "tensor");
   const size_t place = find_initializer(name);
@@ -197,7 +197,7 @@ void Model::set_initializer(std::string_view name, const Tensor& tensor) {
   }
   Initializer successor = old.succeeded_by(tensor, Initializer::Successor::kAnyTensor);
   successor.dormant = false;
-  replace(place, std::move(successor), IfFollowed::kStopFollowing);
+  replace(context, place, std::move(successor), IfFollowed::kStopFollowing);
 }
 
 void Model::set_trainable(Context& context, std::string_view name, bool trainable) {
@@ -213,7 +213,7 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
     marked = marked.succeeded_by(lasting_copy(context, tensor));
   autograd::set_requires_grad(marked.tensor, trainable);
   marked.dormant = false;
-  replace(place, std::move(marked), IfFollowed::kChangeBoth);
+  replace(context, place, std::move(marked), IfFollowed::kChangeBoth);
 }
 
 void Model::set_metadata(std::string_view key, std::string_view value) {
@@ -250,15 +250,17 @@ void Model::move_to_device(Context& context) {
   const std::vector<Initializer> before = initializers_.all();
   const Graph original = with_tensors(before);
   require_separable(original);
-  Access access(context);
-  read_initializers(access, original).lock();
   std::vector<Initializer> moved;
   moved.reserve(before.size());
-  for (const Initializer& initializer : before)
-    moved.push_back(initializer.succeeded_by(placed(context, initializer.tensor, Sharing::kAll)));
+  {
+    Access access(context);
+    read_initializers(access, original).lock();
+    for (const Initializer& initializer : before)
+      moved.push_back(initializer.succeeded_by(placed(context, initializer.tensor, Sharing::kAll)));
+  }
   for (size_t place = 0; place < moved.size(); ++place) {
     if (moved[place].tensor.get() != before[place].tensor.get())
-      replace(place, moved[place], IfFollowed::kStopFollowing);
+      replace(context, place, moved[place], IfFollowed::kStopFollowing);
   }
 }
 
@@ -278,46 +280,74 @@ std::shared_ptr<const Plan> Model::make_plan(Context& context,
   return std::make_shared<const Plan>(context, graph, replacements, previous);
 }
 
-// The one that it replaces is released after the lock.
-void Model::keep_plan(std::shared_ptr<const Plan> plan, int64_t revision) const {
-  const std::lock_guard guard(model_lock);
+// It waits for the runs in progress. The one that it replaces is released after the lock.
+void Model::keep_plan(Context& context, std::shared_ptr<const Plan> plan, int64_t revision) const {
+  Access access(context);
+  access.write(plan_guard_).lock();
   if (revision < plan_revision_) return;
   plan_.swap(plan);
   plan_revision_ = revision;
 }
 
 // A plan is checked under its locks, since until then a step may follow a replacement and leave it
-// with one table from before and one from after. Threads that find no plan each make one, and use
-// it under the same locks, so that frequent replacements cannot starve them.
+// with one table from before and one from after. If it no longer holds though the initializers are
+// the same, it becomes `previous`.
 template <class Use>
-void Model::with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const {
-  for (;;) {
-    std::unique_lock guard(model_lock);
-    std::shared_ptr<const Plan> plan = plan_;
-    const int64_t planned = plan_revision_;
-    guard.unlock();
-    if (plan) {
-      Access access(context);
-      plan->claim(access, inputs, trains(context, *plan, inputs));
-      access.lock();
-      const int64_t revision = Initializers::revision();
-      const bool same_tensors = planned == revision || !initializers_.changed_since(planned);
-      if (same_tensors && plan->is_current(context)) {
-        if (planned != revision) keep_plan(plan, revision);
-        return use(plan);
-      }
-    }
+bool Model::with_kept_plan(Context& context, std::span<const Tensor> inputs, const Use& use,
+                           std::shared_ptr<const Plan>& previous) const {
+  Access kept(context);
+  kept.read(plan_guard_).lock();
+  if (!plan_) return false;
+  Access access(context);
+  plan_->claim(access, inputs, trains(context, *plan_, inputs));
+  access.lock();
+  const int64_t revision = Initializers::revision();
+  if (const int64_t planned = plan_revision_; planned != revision) {
+    if (initializers_.changed_since(planned)) return false;
+    plan_revision_ = revision;
+  }
+  if (!plan_->is_current(context)) {
+    previous = plan_;
+    return false;
+  }
+  use(plan_);
+  return true;
+}
 
-    const int64_t revision = Initializers::revision();
-    const bool same_tensors = !initializers_.changed_since(planned);
-    const std::vector<Initializer> initializers = initializers_.all();
+// It plans and runs under the same locks, so that frequent replacements cannot starve it.
+template <class Use>
+bool Model::with_new_plan(Context& context, std::span<const Tensor> inputs, const Use& use,
+                          const Plan* previous) const {
+  const int64_t revision = Initializers::revision();
+  const std::vector<Initializer> initializers = initializers_.all();
+  std::shared_ptr<const Plan> plan;
+  std::exception_ptr failure;
+  bool used = false;
+  {
     Access access(context);
     for (const Initializer& initializer : initializers) access.read(initializer.tensor);
     access.read(inputs).lock();
-    if (initializers_.changed_since(revision)) continue;
-    plan = make_plan(context, initializers, same_tensors ? plan.get() : nullptr);
-    keep_plan(plan, revision);
-    if (!plan->writes(trains(context, *plan, inputs))) return use(plan);
+    if (initializers_.changed_since(revision)) return false;
+    plan = make_plan(context, initializers, previous);
+    used = !plan->writes(trains(context, *plan, inputs));
+    try {
+      if (used) use(plan);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+  keep_plan(context, std::move(plan), revision);
+  if (failure) std::rethrow_exception(failure);
+  return used;
+}
+
+// Threads that find no plan each make one, and so none waits for another's.
+template <class Use>
+void Model::with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const {
+  for (bool used = false; !used;) {
+    std::shared_ptr<const Plan> previous;
+    used = with_kept_plan(context, inputs, use, previous) ||
+           with_new_plan(context, inputs, use, previous.get());
   }
 }
 

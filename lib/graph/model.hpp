@@ -46,7 +46,7 @@ class Model {
 
   // A dormant one is trainable from now on.
   Tensor initializer(std::string_view name) const;
-  void set_initializer(std::string_view name, const Tensor& tensor);
+  void set_initializer(Context& context, std::string_view name, const Tensor& tensor);
   void set_trainable(Context& context, std::string_view name, bool trainable);
   void set_metadata(std::string_view key, std::string_view value);
   void set_key_map(Context& context, std::string_view name, keys::KeptMap map);
@@ -73,10 +73,18 @@ class Model {
   io::Dictionary<keys::KeptMap> maps_for(Context& context,
                                          std::span<const Initializer> initializers) const;
   Graph copied(Context& context) const;
-  void replace(size_t place, Initializer initializer, Initializers::IfFollowed if_followed);
+  void replace(Context& context, size_t place, Initializer initializer,
+               Initializers::IfFollowed if_followed);
   std::shared_ptr<const Plan> make_plan(Context& context, std::vector<Initializer> initializers,
                                         const Plan* previous) const;
-  void keep_plan(std::shared_ptr<const Plan> plan, int64_t revision) const;
+  void keep_plan(Context& context, std::shared_ptr<const Plan> plan, int64_t revision) const;
+  // These call `use(plan)` under the locks of a run. The first two may fail to, and say so.
+  template <class Use>
+  bool with_kept_plan(Context& context, std::span<const Tensor> inputs, const Use& use,
+                      std::shared_ptr<const Plan>& previous) const;
+  template <class Use>
+  bool with_new_plan(Context& context, std::span<const Tensor> inputs, const Use& use,
+                     const Plan* previous) const;
   template <class Use>
   void with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const;
   bool trains(const Context& context, const Plan& plan, std::span<const Tensor> inputs) const;
@@ -91,9 +99,10 @@ class Model {
   Guard maps_guard_;
   io::Dictionary<keys::KeptMap> key_maps_;  // as they were given
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
-  // These two are under the model lock.
+  Guard plan_guard_;
   mutable std::shared_ptr<const Plan> plan_;
-  mutable int64_t plan_revision_ = 0;  // of the initializers, when the plan last fitted them
+  mutable std::atomic<int64_t> plan_revision_{
+      0};  // of the initializers, when the plan last fitted them
 };
 
 }  // namespace stw::graph

@@ -204,6 +204,11 @@ void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tenso
 // The caller may write to an output, and must not change the model, an input or another output.
 void Plan::make_independent(Context& context, std::span<const Tensor> inputs,
                             std::span<Tensor> outputs) const {
+  const auto is_plain = [](const Tensor& output) {
+    return output && output.is_sole_handle() && output.storage().is_unique() &&
+           output.is_packed() && output.quantization().bits == 0;
+  };
+  if (std::ranges::all_of(outputs, is_plain)) return;
   Vector<const Storage*> lent;  // of the inputs, sorted when it is first needed
   HashMap<const Storage*, bool> handed_out;
   const auto is_shared = [&](const Tensor& output) {

@@ -100,6 +100,7 @@ TEST_CASE_METHOD(GraphFixture,
 }
 
 TEST_CASE_METHOD(GraphFixture, "a warm run and a warm step take no memory from the system") {
+  stw_memory_trim();  // a cache that other tests have filled would give blocks back
   const Graph graph = bag_model();
   const Optimizer optimizer = optimizer_for({weights}, STW_ADAM, 0.1);
   const Tensor ids = i64({2, 2}, {0, 1, 2, 3});

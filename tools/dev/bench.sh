@@ -18,3 +18,13 @@ prepare_bindings() {
   local part
   for part in $(parts_of programs); do ("programs_$part"); done
 }
+
+# The library of version 0.1, which has none of the checks whose cost that group measures.
+prepare_safety() {
+  local commit=288a9642456d89b42266a10770618cf185f506b3
+  git cat-file -e "$commit" 2>/dev/null || return 0
+  [[ -d build-0.1 ]] || git archive --prefix build-0.1/ "$commit" | tar -x
+  cd build-0.1 || exit
+  configure build -Dexamples=false -Dcommand=false -Dcuda=disabled
+  ninja -C build libstrewn.so.0.1.0
+}

@@ -1,0 +1,80 @@
+// Small free blocks that threads keep apart, so that those which serve at once do not queue for the
+// allocator's lock. The allocator counts them as live, and takes them off when it is asked.
+#pragma once
+
+#include <mutex>
+#include <utility>
+
+#include "core/size_classes.hpp"
+#include "core/spin.hpp"
+
+namespace stw::memory {
+
+class alignas(128) Shelf {
+ public:
+  static constexpr int kClasses = class_of(kSmallBytes) + 1;
+
+  // Null if it has none. `tensors` is 1 for a tensor's object, and otherwise 0.
+  void* take(int size_class, int64_t tensors) {
+    const std::lock_guard guard(lock);
+    FreeBlock* block = heads_[size_class];
+    if (!block) return nullptr;
+    heads_[size_class] = block->next;
+    count(-block->capacity, tensors);
+    return block;
+  }
+
+  // False once it is full, and should be emptied.
+  bool put(void* data, int size_class, int64_t tensors) {
+    constexpr int64_t kMostBytes = 4 * kSmallBytes;
+    const std::lock_guard guard(lock);
+    heads_[size_class] = FreeBlock::link(data, capacity_of(size_class), heads_[size_class]);
+    count(capacity_of(size_class), -tensors);
+    return bytes() <= kMostBytes;
+  }
+
+  // Calls `visit(data, size_class)` with each, under its lock.
+  template <class Visit>
+  void empty(const Visit& visit) {
+    const std::lock_guard guard(lock);
+    for (int size_class = 0; bytes() > 0; ++size_class) {
+      while (FreeBlock* block = heads_[size_class]) {
+        heads_[size_class] = block->next;
+        count(-block->capacity, 0);
+        visit(block, size_class);
+      }
+    }
+  }
+
+  // These take no lock. A tensor may be made on one shelf and go to another, so only a sum counts.
+  int64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  int64_t tensors() const { return tensors_.load(std::memory_order_relaxed); }
+
+  SpinLock lock;
+
+ private:
+  void count(int64_t more_bytes, int64_t more_tensors) {
+    bytes_.store(bytes() + more_bytes, std::memory_order_relaxed);
+    tensors_.store(tensors() + more_tensors, std::memory_order_relaxed);
+  }
+
+  std::atomic<int64_t> bytes_{0}, tensors_{0};
+  FreeBlock* heads_[kClasses] = {};
+};
+
+struct Shelves {
+  static constexpr int kBits = 6;
+
+  // The library keeps nothing for a thread, so it tells them apart by where their stacks lie.
+  Shelf& own() {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const uint64_t stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >> 17;
+    return all[stack * kGoldenRatio >> (64 - kBits)];
+  }
+
+  // Set once two threads have met at the allocator's lock. Until then its peak is exact.
+  alignas(128) std::atomic<bool> in_use{false};
+  Shelf all[1 << kBits];
+};
+
+}  // namespace stw::memory
