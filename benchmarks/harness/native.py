@@ -11,7 +11,7 @@ import strewn as sw
 from harness import inputs
 from harness.contestant import Contestant, arguments, set_count
 from harness.ours import wait_for_device
-from strewn._context import _thread
+from strewn._context import current
 from strewn._handles import TensorHandle, handle_array
 
 # Several times any last-level cache that a few cores share.
@@ -60,7 +60,7 @@ class _CalledFromC(Contestant):
         super().__init__("Strewn from C", stage=lambda _: self._first_call, wait=wait_for_device())
         self._function = _module[f"bench_{name}"]
         self._operands = operands, graph  # keeps the handles below alive
-        self._context = _thread.context  # for its device and stream
+        self._context = current()  # for its device and stream
         self._sets = (c_void_p * (OPERAND_COUNT + 1) * set_count(operands))()
         for number, handles in enumerate(self._sets):
             for place, tensor in enumerate(arguments(operands, number)):
