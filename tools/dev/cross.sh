@@ -56,6 +56,6 @@ exchange_tests() { # PLATFORM COMMAND...; the command runs that platform's tests
 }
 
 pytest_as() { # REPORT_NAME FILE [PYTEST_OPTION...]
-  python_tests "$2" "$(command -v pytest-3 || echo pytest)" "${@:3}"
+  python_tests "$2" "$pytest" "${@:3}"
   mv "$reports/${2//\//-}.xml" "$reports/$1.xml"
 }

@@ -31,7 +31,7 @@ check_cuda_module() {
   ninja -C build examples/hello/hello
   for file in libstrewn.so.0 examples/hello/hello; do install -D "build/$file" "build-cuda/$file"; done
   python_tests tests/cuda/test_module.py env "STREWN_BUILD_DIR=$PWD/build-cuda" \
-    "PATH=$PATH:$environments/cuobjdump/bin" "$(command -v pytest-3 || echo pytest)"
+    "PATH=$PATH:$environments/cuobjdump/bin" "$pytest"
 }
 
 test_cuda() {

@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2154
 
 enter_go_module() {
-  need "${build_packages[@]}" golang-go git jq
+  need "${build_packages[@]}" git jq
+  command -v go >/dev/null || need golang-go
   stage
   cd bindings/go || return
 }
@@ -12,7 +13,7 @@ test_go() {
   enter_go_module
   output=$(go test -race -count=1 -timeout=5m -json ./...) || true
   grep '^{' <<<"$output" >"$events" || true
-  # A package that does not compile is reported in plain text.
+  # Before Go 1.24, a package that does not compile is reported in plain text.
   if grep -v '^{' <<<"$output"; then echo '1 failed' >"$reports/go-build.txt"; fi
   jq -j '.Output // empty | select(test("^ *(=== |--- PASS|PASS$|[?] )") | not)' "$events"
 }
@@ -23,10 +24,11 @@ programs_go() {
   go build -buildvcs=false -ldflags="-r '$LD_LIBRARY_PATH'" -o "$folder" ./internal/exchange ./internal/bench
 }
 
+# staticcheck cannot read the packages of a Go that is newer than itself. This one knows Go 1.26.
 lint_go() {
-  need go-staticcheck
+  need_environment staticcheck staticcheck=2026.1
   enter_go_module
   gofmt -d . | (! grep .)
   go vet ./...
-  go-staticcheck ./...
+  "$environments/staticcheck/bin/staticcheck" ./...
 }

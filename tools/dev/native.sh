@@ -30,7 +30,7 @@ test_install() {
   need python3-pytest python3-pip python3-setuptools python3-wheel git cmake ccache
   build
   prepare_bindings
-  python_tests tests/install "$(command -v pytest-3 || echo pytest)"
+  python_tests tests/install "$pytest"
 }
 
 lint_format() {

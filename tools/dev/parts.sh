@@ -1,5 +1,9 @@
 # Runs parts of the tests or of the lint, and what the parts share.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
+
+# Debian's pytest sees Debian's Python packages, whichever Python comes first on the PATH.
+pytest=pytest-3
+command -v apt-get >/dev/null || pytest=pytest
 
 parts_of() { # test|lint|programs|package
   compgen -A function "$1_" | cut -d_ -f2- | xargs

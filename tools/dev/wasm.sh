@@ -26,7 +26,8 @@ build_wasm() {
 } >&2
 
 test_wasm() {
-  need_cross_tests nodejs
+  need_cross_tests
+  need_node
   build_wasm
   configure_cross wasm -Dtests=true
   STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-10} meson_tests build-wasm
