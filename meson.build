@@ -82,7 +82,8 @@ if get_option('modules')
   subdir('backends/cuda')
 endif
 
-parts = [runtime, system, seldom, planning, onnx_reading, onnx_writing, cpu_backend, file_formats, key_libraries]
+core_parts = [runtime, system, seldom, planning, cpu_backend, file_formats, key_libraries]
+parts = core_parts + [onnx_reading, onnx_writing]
 libstrewn_static = static_library('strewn', link_whole: parts, install: true)
 strewn_static_dep = declare_dependency(
   link_with: libstrewn_static,
@@ -95,13 +96,14 @@ if get_option('default_library') == 'static'
 else
   # The library is never unloaded, since its threads and fork handlers outlive any caller.
   export_map = meson.project_source_root() / 'lib/api/exports.map'
+  library_arguments = [
+    has_version_scripts ? '-Wl,--version-script=' + export_map : [],
+    cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
+  ]
   libstrewn = shared_library(
     'strewn',
     link_whole: parts,
-    link_args: [
-      has_version_scripts ? '-Wl,--version-script=' + export_map : [],
-      cpp.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,--gc-sections'),
-    ],
+    link_args: library_arguments,
     link_depends: export_map,
     dependencies: system_libraries,
     version: meson.project_version(),

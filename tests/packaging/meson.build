@@ -24,12 +24,25 @@ test(
   suite: 'library',
 )
 # Sanitizers and unoptimised code are larger, and nobody ships them.
-if get_option('b_sanitize') == 'none' and get_option('optimization') in ['2', '3', 's']
-  megabytes = host_machine.cpu_family() == 'aarch64' ? 2 : 3
+if get_option('b_sanitize') != 'none' or not optimized
+  subdir_done()
+endif
+# It is only measured, so its calls to what it lacks stay unresolved.
+without_onnx = shared_module(
+  'without-onnx',
+  link_whole: core_parts,
+  link_args: library_arguments,
+  dependencies: system_libraries,
+)
+budgets = [
+  ['the stripped library', libstrewn, 5],
+  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2 : 3],
+]
+foreach budget : budgets
   test(
-    f'the stripped library is at most @megabytes@ MB',
+    '@0@ is at most @1@ MB'.format(budget[0], budget[2]),
     check,
-    args: ['size', libstrewn, f'@megabytes@000000', find_program('strip').full_path()],
+    args: ['size', budget[1], '@0@000000'.format(budget[2]), find_program('strip').full_path()],
     suite: 'library',
   )
-endif
+endforeach

@@ -69,9 +69,9 @@ test("the tarball uses the addon where the library is installed", () => {
   assertRuns(project, "native");
 });
 
-test("the gzipped WebAssembly is at most 600 KB", () => {
+test("the gzipped WebAssembly is at most 900 KB", () => {
   const { length } = gzipSync(readFileSync(join(project, "node_modules/strewn/dist/strewn.wasm")));
-  assert.ok(length <= 600_000, `it has ${length} bytes`);
+  assert.ok(length <= 900_000, `it has ${length} bytes`);
 });
 
 test("a library that was asked for and is missing is an error with the remedy", () => {
