@@ -1,5 +1,6 @@
 /* An archive is a set of named tensors with text metadata: a safetensors, npz or npy file.
- * Both are listed in the byte order of their names. Many contexts may read one archive at once.
+ * Both are listed in the byte order of their names. Many contexts may read or save one archive at
+ * once, while none changes it.
  *
  *   stw_archive_create(context, &archive);
  *   stw_archive_set_tensor(context, archive, "table", table);
@@ -23,10 +24,15 @@ STW_API stw_status stw_archive_create(stw_context* context, stw_archive** out);
 STW_API void stw_archive_retain(stw_archive* archive);
 STW_API void stw_archive_release(stw_archive* archive);
 
-/* Adds or replaces an entry. The archive shares the tensor's storage. */
+/* Adds or replaces an entry, with the values that the tensor has now. A large one is copied only
+ * where it later changes; borrowed or exported memory is copied at once.
+ *
+ * Parameters, optimizers and key maps that one context gives in a row hold one moment: if another
+ * context steps in between, the earlier ones are taken again. Give them in that order. */
 STW_API stw_status stw_archive_set_tensor(stw_context* context, stw_archive* archive,
                                           const char* name, const stw_tensor* tensor);
-/* A tensor that outlives the archive and requires no gradient, or STW_ERROR_NOT_FOUND. */
+/* A tensor that outlives the archive and requires no gradient, or STW_ERROR_NOT_FOUND. Writing to
+ * it leaves the archive as it is. */
 STW_API stw_status stw_archive_tensor(stw_context* context, const stw_archive* archive,
                                       const char* name, stw_tensor** out);
 STW_API int64_t stw_archive_tensor_count(const stw_archive* archive);

@@ -1,7 +1,7 @@
 /* A context holds all that belongs to one caller: the last error, the recording flag, the random
- * state, the index base, the device with its stream, and pending gradients. Nothing is
- * thread-local. A context serves one caller at a time, from any thread, and is cheap to make. Any
- * number of contexts may read one tensor at once.
+ * state, the index base, the device with its stream, and its part of the pending gradients. Nothing
+ * is thread-local. A context serves one caller at a time, from any thread, and is cheap to make.
+ * Contexts may share tensors: a call sees all of another's step or change in place, or none of it.
  *
  *   stw_context* context;
  *   if (stw_context_create(&context) != STW_OK) return 1;
@@ -12,7 +12,8 @@
 
 #include "base.h"
 
-/* A new context: on the CPU, recording, with index base 0 and seed 0. */
+/* A new context: on the CPU, recording, with index base 0. The process's first has seed 0. Each
+ * later one, in a forked child too, has its own, which follows from the order of their making. */
 STW_API stw_status stw_context_create(stw_context** out);
 STW_API void stw_context_retain(stw_context* context);
 STW_API void stw_context_release(stw_context* context);
@@ -63,9 +64,9 @@ STW_API void* stw_context_stream(const stw_context* context);
 STW_API stw_status stw_context_set_deterministic(stw_context* context, stw_bool deterministic);
 STW_API stw_bool stw_context_deterministic(const stw_context* context);
 
-/* Waits for the context's stream, and reports a bad index that the device met meanwhile, as reading
- * a tensor also does. From the failed call until then, nothing was changed in place and new tensors
- * hold no meaningful values. The context's pending gradients are dropped. */
+/* Waits for the context's stream, and reports a bad index or gradient that the device met
+ * meanwhile, as reading a tensor also does. From the failed call until then, nothing was changed in
+ * place and new tensors hold no meaningful values. The context's pending gradients are dropped. */
 STW_API stw_status stw_context_synchronize(stw_context* context);
 
 /* Forces a CPU provider, "cpu", "onednn" or "openblas", for every kernel that it has. Null restores

@@ -24,7 +24,8 @@ STW_API stw_status stw_tensor_from_legacy_dlpack(stw_context* context,
                                                  struct DLManagedTensor* managed, stw_tensor** out);
 
 /* The result keeps the storage alive until its deleter is called. From here on the storage counts
- * as borrowed, since the other side may write to it. Both wait for the device.
+ * as borrowed, since the other side may write to it. Both wait for the device. The other side's
+ * reads and writes take no lock, so they may meet half of another context's step.
  *
  * The versioned form always shares, and marks a read-only tensor or a broadcast as read-only. The
  * legacy form gives a copy of those, and of a view with a negative stride. So it is the one for a

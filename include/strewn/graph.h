@@ -1,6 +1,6 @@
 /* A graph is a list of operator calls with named inputs, outputs and initializers (its weights and
  * constants). It comes from a capture or from a file, and runs in one call. Many contexts may run
- * one graph at once.
+ * one graph at once, also while it trains: a run or a save sees whole steps.
  *
  *   stw_tensor* inputs[] = {ids, offsets};
  *   stw_graph_run(context, graph, inputs, 2, &scores, 1);
@@ -37,9 +37,9 @@ STW_API stw_status stw_graph_run(stw_context* context, const stw_graph* graph,
 /* A whole training step: a recorded run, the gradients of the loss, and a step of the optimizer at
  * its present learning rate and step count. The loss is the output named "loss", or else the scalar
  * that has gradients; docs/graphs.md has the whole rule. Make the optimizer from the graph's
- * trainable initializers, and again when one is replaced. Gradients that are pending in the context
- * are neither used nor cleared. The outputs have no history. After a failure no parameter has
- * changed. */
+ * trainable initializers, and again when one is replaced. Pending gradients are neither used nor
+ * cleared, and steps with one optimizer take turns. The outputs have no history. After a failure no
+ * parameter has changed. */
 STW_API stw_status stw_graph_step(stw_context* context, const stw_graph* graph,
                                   stw_optimizer* optimizer, stw_tensor* const* inputs,
                                   int64_t input_count, stw_tensor** outputs, int64_t output_count);
@@ -96,7 +96,8 @@ STW_API stw_status stw_graph_copy(stw_context* context, const stw_graph* graph, 
 /* Replaces each initializer that is elsewhere by a copy on the context's device. */
 STW_API stw_status stw_graph_move(stw_context* context, stw_graph* graph);
 
-/* Metadata, as in an archive. Its text is valid until it is changed or the graph is released. */
+/* Metadata, as in an archive. Its text is valid until it is changed or the graph is released. While
+ * it is set, no other context may read it, or save or copy the graph. */
 
 STW_API stw_status stw_graph_set_metadata(stw_context* context, stw_graph* graph, const char* key,
                                           const char* value);
@@ -105,8 +106,9 @@ STW_API const char* stw_graph_metadata_key(const stw_graph* graph, int64_t index
 
 /* Key maps, which are saved with the graph. A run takes rows, so look its keys up first. */
 
-/* Stores a copy of the map as it is now, in place of any of that name. Other contexts may run
- * the graph meanwhile, but not save it, copy it or read its maps. */
+/* Stores the map, in place of any of that name. The stored map follows the graph's tables: the keys
+ * of `stw_add_rows` and `stw_drop_rows` come and go when the graph is given the new tables, and a
+ * save is refused while it has only some of them. No other change to `map` reaches it. */
 STW_API stw_status stw_graph_set_key_map(stw_context* context, stw_graph* graph, const char* name,
                                          const stw_key_map* map);
 /* Builds a new map from it, as `stw_key_map_load` does, so keep the result. */

@@ -52,8 +52,8 @@ typedef struct stw_graph_save_options {
 } stw_graph_save_options;
 STW_API void stw_graph_save_options_init(stw_graph_save_options* options, int64_t struct_size);
 
-/* Writes an ONNX model, with the initializers as they are now, on any device. Strewn's operators
- * take standard forms wherever there is one, and Strewn loads them back as they were.
+/* Writes an ONNX model, with the initializers and key maps of one moment, on any device. Strewn's
+ * operators take standard forms wherever there is one, and Strewn loads them back as they were.
  *
  * The save is atomic, with external data too: after a failure or a kill, the old model is whole.
  * Afterwards the external data that Strewn wrote for the old model is removed, unless another model

@@ -1,6 +1,7 @@
 /* Optimizers. A step merges each parameter's pending gradient by row and updates the parameter and
  * its state in one pass. With a row-sparse gradient, other rows and their state stay as they are.
  * Formulas and defaults are PyTorch's. State is f64 for f64 parameters, and f32 for the rest.
+ * Contexts may share an optimizer: the calls that take a context take turns.
  *
  * Updates to f16 and bf16 round stochastically, so that small ones are right on average. The draws
  * follow from the parameter's place in the optimizer, its step count and its gradient: a run
@@ -77,8 +78,8 @@ STW_API double stw_optimizer_learning_rate(const stw_optimizer* optimizer, int64
 STW_API stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimizer* optimizer,
                                                double max_norm);
 
-/* Applies the gradients pending in `context` and clears them. A parameter with none is left alone.
- * After a failure, parameters, state and step counts are as they were.
+/* Applies the pending gradients of all contexts and clears them. A parameter with none is left
+ * alone. After a failure, parameters, state and step counts are as they were.
  *
  * A gradient that is not finite once its rows are merged fails the step with STW_ERROR_AUTOGRAD. So
  * does one that, after clipping, would make a parameter or its state overflow; an f16 weight that
@@ -88,14 +89,13 @@ STW_API stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimiz
  * reports a bad gradient at the next wait, like a bad index, and takes no step until then. */
 STW_API stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer);
 
-/* Puts the state and all settings into `archive`, under names that start with `prefix`. The
- * tensors are shared, not copied: save the archive before the next step. */
+/* Puts the state and all settings into `archive`, under names that start with `prefix`. As with
+ * `stw_archive_set_tensor`, later steps do not reach it. */
 STW_API stw_status stw_optimizer_save_state(stw_context* context, const stw_optimizer* optimizer,
                                             stw_archive* archive, const char* prefix);
 /* Copies that state back into an optimizer with the same groups, algorithms and shapes. Training
  * then goes on bit for bit:
- *  - The learning rates and the clip norm become the saved ones. Set them afterwards to change
- * them.
+ *  - The learning rates and the clip norm become the saved ones. To change them, set them later.
  *  - Any other setting that is at its default becomes the saved one, unless that needs other state.
  *    If it differs otherwise, STW_ERROR_FORMAT names it. To resume with other settings on purpose,
  *    leave the tensor PREFIXsettings out of the archive.

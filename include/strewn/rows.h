@@ -6,11 +6,10 @@
  * the optimizer holds the new tables in place of the old, and the map's rows follow the tables'.
  *
  * When no row comes or goes, `out` has the same tables again. Otherwise a new table is packed and
- * writable, and is quantised or requires gradients if the old one did. A
- * table that requires gradients must be in the optimizer, if one is given, and have no gradient
- * pending. An old table and its views can still be read, and may or may not share memory
- * with the new one; a backward pass
- * that reaches it, or a step of another optimizer that holds it, is an error.
+ * writable, and is quantised or requires gradients if the old one did. A table that requires
+ * gradients must be in the optimizer, if one is given, and have no gradient pending in any context.
+ * An old table and its views keep their values. A backward pass that reaches it, or a step of
+ * another optimizer that holds it, is an error.
  *
  *   stw_add_rows(context, &table, &first_values, 1, optimizer, users, new_ids, NULL, &grown);
  *   stw_tensor_release(table);
@@ -36,7 +35,8 @@ STW_API stw_status stw_add_rows(stw_context* context, stw_tensor* const* tables,
 
 /* Drops `rows`, which count from the index base and may repeat, at the cost of a copy of the
  * tables. The others close up, in their order. A map's reserved rows and its unknown row cannot be
- * dropped. With a map, `count` may be 0. */
+ * dropped. With a map, `count` may be 0. Rows that the map found before the drop are refused by the
+ * new tables, and those that it finds afterwards by the old. */
 STW_API stw_status stw_drop_rows(stw_context* context, stw_tensor* const* tables, int64_t count,
                                  stw_optimizer* optimizer, stw_key_map* map, const stw_tensor* rows,
                                  stw_tensor** out);

@@ -15,7 +15,8 @@
 STW_API stw_status stw_set_num_threads(stw_context* context, int64_t count);
 STW_API int64_t stw_num_threads(void);
 
-/* Counters of host memory. Bytes are whole blocks; borrowed and mapped memory is not counted. */
+/* Counters of host memory. Bytes are whole blocks; borrowed and mapped memory is not counted. Once
+ * threads have allocated at the same time, the peak is approximate, unless there is a limit. */
 typedef int64_t stw_memory_counter;
 enum {
   STW_LIVE_BYTES = 0,        /* in use now */

@@ -24,8 +24,8 @@ STW_API void stw_borrow_options_init(stw_borrow_options* options, int64_t struct
  * aligned for its type, and `strides` is null for a packed array. The memory must outlive the
  * tensor and its views; to be told when they are gone, lend it through DLPack instead.
  *
- * Recording copies borrowed indices, offsets and weights, so those buffers can be refilled at once.
- * Other borrowed operands must stay as they are until the backward pass. */
+ * Recording copies the borrowed operands that a gradient needs, so a buffer can be refilled as soon
+ * as the call returns. The owner's writes take no lock: make none while a call uses the tensor. */
 STW_API stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, const int64_t* shape,
                                      int64_t ndim, const int64_t* strides, const void* values,
                                      const stw_borrow_options* options, stw_tensor** out);
@@ -52,7 +52,12 @@ STW_API int64_t stw_tensor_quantized_bits(const stw_tensor* tensor);
 STW_API int64_t stw_tensor_quantized_width(const stw_tensor* tensor);
 
 /* The address of the element at index zero, on the tensor's device, for reading only. To write,
- * use an in-place operator, borrowed memory or DLPack. */
+ * use an in-place operator, borrowed memory or DLPack. Reads take no lock, so beside a trainer use
+ * `stw_tensor_read`. Null if memory runs out.
+ *
+ * The address lasts as long as the tensor, unless that is copy-on-write: one from an archive, a
+ * table that `stw_add_rows` replaced and, on a device, one that an archive holds or that
+ * `stw_add_rows` gave. Ask again for those after any step or change in place. */
 STW_API const void* stw_tensor_data(const stw_tensor* tensor);
 
 /* Copies the elements, converted to `dtype` as by `stw_cast`, into a packed host array of `count`

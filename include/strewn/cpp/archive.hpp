@@ -69,7 +69,7 @@ class Archive {
 
   std::vector<std::string> tensor_names() const { return list(stw_archive_tensor_name); }
 
-  // Members of an npz file that could not be read.
+  // Members of its file that could not be read.
   std::vector<std::string> unreadable_names() const { return list(stw_archive_unreadable_name); }
 
   std::optional<std::string> unreadable_cause(const std::string& name) const {

@@ -39,7 +39,7 @@ inline std::vector<Tensor> grad(const Context& context, const Tensor& output,
   return gradients;
 }
 
-// A null tensor if nothing is pending.
+// A null tensor if this context has added none.
 inline Tensor pending_grad(const Context& context, const Tensor& parameter) {
   stw_tensor* out = nullptr;
   context.check(stw_pending_grad(context.get(), parameter.get(), &out));
