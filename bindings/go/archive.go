@@ -54,7 +54,7 @@ func makeArchive(c *Context, function string, held operands, body func(raw.Conte
 	}, &a.handle))
 }
 
-// NewArchive returns an archive that shares the tensors, of which there may be none.
+// NewArchive returns an archive of the tensors as they are now. There may be none.
 func NewArchive(c *Context, tensors map[string]*Tensor) (*Archive, error) {
 	a, err := makeArchive(c, "archive_create", nil, raw.ArchiveCreate)
 	if err != nil {
@@ -153,7 +153,7 @@ func (a *Archive) Tensors(c *Context) map[string]*Tensor {
 	return tensors
 }
 
-// SetTensor adds or replaces an entry, which shares the tensor's memory.
+// SetTensor adds or replaces an entry, with the values that the tensor has now.
 func (a *Archive) SetTensor(c *Context, name string, t *Tensor) error {
 	return c.call("archive_set_tensor", operands{a.changed(), text("name", name), t.as("tensor")}, func(context raw.Context) raw.Status {
 		return raw.ArchiveSetTensor(context, a.native(), raw.NewText(name), t.native())

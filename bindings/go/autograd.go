@@ -40,14 +40,14 @@ func (c *Context) NoGrad(work func() error) (err error) {
 }
 
 // Backward adds the gradient of output to the pending gradient of each parameter that it depends on.
-// Those belong to this context, and a table's stays row-sparse. A nil outputGrad means ones.
+// A step on any context applies it, and a table's stays row-sparse. A nil outputGrad means ones.
 func (c *Context) Backward(output, outputGrad *Tensor) error {
 	return c.call("backward", operands{output.as("output"), outputGrad.orNil("output_grad")}, func(context raw.Context) raw.Status {
 		return raw.Backward(context, output.native(), outputGrad.native())
 	})
 }
 
-// PendingGrad returns a dense copy of a parameter's pending gradient, or nil if it has none.
+// PendingGrad returns a dense copy of this context's part of a pending gradient, or nil.
 func (c *Context) PendingGrad(parameter *Tensor) *Tensor {
 	out := new(Tensor)
 	c.produce("pending_grad", operands{parameter.as("parameter")}, func(context raw.Context) raw.Status {
@@ -59,7 +59,7 @@ func (c *Context) PendingGrad(parameter *Tensor) *Tensor {
 	return out
 }
 
-// ClearGrad drops a parameter's pending gradient or, for nil, all of the context's.
+// ClearGrad drops this context's part of a parameter's pending gradient or, for nil, of all.
 func (c *Context) ClearGrad(parameter *Tensor) error {
 	return c.call("clear_grad", operands{parameter.orNil("parameter")}, func(context raw.Context) raw.Status {
 		return raw.ClearGrad(context, parameter.native())

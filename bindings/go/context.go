@@ -8,9 +8,8 @@ import (
 	"strewn/internal/raw"
 )
 
-// A Context holds what belongs to one caller: pending gradients, the recording flag, the random
-// state, the index base and the device. It is cheap to make. Goroutines that share one take turns,
-// and share all of that.
+// A Context holds what belongs to one caller: the recording flag, the random state, the index base
+// and the device. It is cheap to make. Goroutines that share one take turns, and share all of that.
 type Context struct {
 	shared *sharedContext
 	scope  *scope // nil outside a scope
@@ -23,7 +22,7 @@ type sharedContext struct {
 	scratch []raw.Tensor // for the end of a scope
 }
 
-// NewContext returns a context on the CPU that records, with seed 0 and index base 0.
+// NewContext returns a context on the CPU that records, with index base 0 and a seed of its own.
 func NewContext() (*Context, error) {
 	shared, err := newSharedContext()
 	if err != nil {
@@ -51,7 +50,7 @@ func (s *sharedContext) close() {
 	s.native = nil
 }
 
-// Close drops the pending gradients. What the context made stays open. In a scope, Close ends just
+// Close leaves what the context made open, and its gradients pending. In a scope, Close ends just
 // that scope, early. The error is always nil.
 func (c *Context) Close() error {
 	if c.scope != nil {

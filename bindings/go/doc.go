@@ -3,8 +3,8 @@
 // # Contexts
 //
 // Every operator is a method of a [Context], which holds what belongs to one caller. Give each
-// goroutine its own: [Scope] makes one for the length of a function. Any number of them may read
-// the same tensors, graphs, key maps and archives at once.
+// goroutine its own: [Scope] makes one for the length of a function. Any number of them may use
+// the same tensors, graphs, key maps and archives at once, also while one of them trains.
 //
 // # Errors
 //

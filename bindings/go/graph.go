@@ -9,8 +9,7 @@ import (
 // A Graph is a list of operator calls with named inputs, outputs and initializers, which are its
 // weights and constants. It comes from an ONNX file or from [Context.Capture].
 //
-// It is safe for use by many goroutines, each with its own context, while nothing writes its
-// initializers in place as training does.
+// It is safe for use by many goroutines, each with its own context. A run sees whole steps.
 type Graph struct {
 	handle
 	mutex sync.RWMutex
@@ -135,7 +134,7 @@ func (g *Graph) KeyMap(c *Context, name string) (*KeyMap, error) {
 	})
 }
 
-// SetKeyMap stores a copy of the map as it is now, to be saved with the graph.
+// SetKeyMap stores the map, to be saved with the graph. It gains and loses keys with its tables.
 func (g *Graph) SetKeyMap(c *Context, name string, m *KeyMap) error {
 	return c.call("graph_set_key_map", operands{g.changed(), text("name", name), m.held()}, func(context raw.Context) raw.Status {
 		return raw.GraphSetKeyMap(context, g.native(), raw.NewText(name), m.native())

@@ -6,8 +6,8 @@ import (
 	"strewn/internal/raw"
 )
 
-// An Optimizer updates parameters from the gradients that are pending in a context. A step costs what
-// the rows that were looked up cost. Goroutines that share one take turns.
+// An Optimizer updates parameters from their pending gradients. A step costs what the rows that
+// were looked up cost. Goroutines that share one take turns.
 type Optimizer struct {
 	handle
 	mutex sync.Mutex
@@ -76,9 +76,8 @@ func (o *Optimizer) SetClipNorm(c *Context, maxNorm float64) error {
 	})
 }
 
-// Step applies the gradients that are pending in c, and clears them. After a failure, parameters,
-// state and gradients are as they were. It writes the parameters in place, so keep other goroutines
-// from reading them meanwhile.
+// Step applies the pending gradients of all contexts, and clears them. After a failure, parameters
+// and state are as they were. A gradient that is not finite fails it, and then all are dropped.
 func (o *Optimizer) Step(c *Context) error {
 	return c.call("optimizer_step", operands{o.held()}, func(context raw.Context) raw.Status {
 		return raw.OptimizerStep(context, o.native())
@@ -93,8 +92,8 @@ func (o *Optimizer) Minimize(c *Context, loss *Tensor) error {
 	return o.Step(c)
 }
 
-// SaveState puts the state and the learning rates into the archive, under names that start with
-// prefix. The tensors are shared, so save the archive before the next step.
+// SaveState puts the state and the settings, as they are now, into the archive, under names that
+// start with prefix.
 func (o *Optimizer) SaveState(c *Context, archive *Archive, prefix string) error {
 	held := operands{o.held(), archive.changed(), text("prefix", prefix)}
 	return c.call("optimizer_save_state", held, func(context raw.Context) raw.Status {

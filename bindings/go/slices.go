@@ -66,7 +66,7 @@ func Item[T Element](c *Context, t *Tensor) (T, error) {
 }
 
 // View lends read the elements of a packed tensor of T on the CPU, with no copy. It must neither
-// change the slice nor keep it.
+// change the slice nor keep it. It takes no lock, so beside a trainer use [Read].
 func View[T Element](t *Tensor, read func(values []T)) error {
 	held := operands{t.as("tensor")}
 	if err := held.enter("view"); err != nil {

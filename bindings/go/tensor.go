@@ -11,7 +11,7 @@ import (
 const MaxNDim = raw.MAX_NDIM
 
 // A Tensor is an element type, a shape and strides over the library's memory, or else the error of
-// the call that was to make it. Many goroutines may read one, while none changes it.
+// the call that was to make it. Many goroutines may use one at once.
 type Tensor struct{ handle }
 
 func (t *Tensor) base() *handle {

@@ -24,7 +24,7 @@ function formatFor(path: string): ArchiveFormat {
 
 /** Named tensors with text metadata: a safetensors, npz or npy file. */
 export class Archive extends Resource {
-  /** The archive shares the tensors' storage. */
+  /** The archive holds the values that the tensors have now. */
   constructor(tensors?: Record<string, TensorLike>, metadata?: Record<string, string>);
   /** @internal */
   constructor(adopted: Adopted);

@@ -33,7 +33,7 @@ export function grad(output: Tensor, inputs: readonly Tensor[], options?: GradOp
   });
 }
 
-/** Drops a parameter's pending gradient, or all of the context's. */
+/** Drops the current context's part of a parameter's pending gradient, or of all. */
 export function clearGrad(parameter?: Tensor): void {
   within("clearGrad", () => {
     check(c.stw_clear_grad(context(), parameter === undefined ? 0 : held(parameter, "parameter")));

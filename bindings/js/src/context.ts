@@ -13,13 +13,13 @@ function create(): Pointer {
 }
 
 /**
- * What belongs to one caller: the recording flag, the random state, the index base, the device and
- * pending gradients. Calls use `currentContext()`, and most programs need no other.
+ * What belongs to one caller: the recording flag, the random state, the index base and the
+ * device. Calls use `currentContext()`, and most programs need no other.
  */
 export class Context extends Resource {
   #provider: string | null = null;
 
-  /** On the CPU, recording, with index base 0 and seed 0. */
+  /** On the CPU, recording, with index base 0 and a seed of its own. */
   constructor() {
     super(new Adopted(within("Context", create)), c.stw_context_release);
   }

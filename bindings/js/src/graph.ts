@@ -303,7 +303,7 @@ export class Graph<Output extends string = string> extends Resource {
     );
   }
 
-  /** Stores a copy of the map as it is now, which is saved with the graph. */
+  /** Stores the map, to be saved with the graph. It gains and loses keys with its tables. */
   setKeyMap(name: string, keyMap: KeyMap): void {
     this.change("setKeyMap", (graph) => {
       const map = instance(keyMap, "keyMap", KeyMap).handle("keyMap");

@@ -86,7 +86,7 @@ export class Optimizer extends Resource {
     super(new Adopted(handle), c.stw_optimizer_release);
   }
 
-  /** Applies the pending gradients and clears them. */
+  /** Applies the pending gradients of all contexts, and clears them. */
   step(): void {
     this.change("step", (handle) => c.stw_optimizer_step(context(), handle));
   }
@@ -131,7 +131,7 @@ export class Optimizer extends Resource {
     );
   }
 
-  /** Puts the state into the archive, which shares it: save that before the next step. */
+  /** Puts the state and the settings, as they are now, into the archive. */
   saveState(archive: Archive, prefix = "optimizer."): void {
     this.change("saveState", (handle) => {
       const target = instance(archive, "archive", Archive).handle("archive", "write");

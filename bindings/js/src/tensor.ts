@@ -97,7 +97,7 @@ export class Tensor extends Resource {
     });
   }
 
-  /** A new dense copy of this parameter's pending gradient, or null if it has none. */
+  /** A new dense copy of the current context's part of the pending gradient, or null. */
   grad(): Tensor | null {
     return this.call("grad", (handle) => {
       const gradient = produce((out) => c.stw_pending_grad(context(), handle, out));

@@ -6,8 +6,8 @@ const FORMATS = (:safetensors, :npy, :npz)
 """
     Archive(tensors=(;); metadata=(;))
 
-A dictionary of tensors with text metadata: what a safetensors, npz or npy file holds. It shares the
-tensors and arrays that are put in it. A file has C's shapes, so a `(width, rows)` table is
+A dictionary of tensors with text metadata: what a safetensors, npz or npy file holds. It keeps the
+values that it is given. A file has C's shapes, so a `(width, rows)` table is
 `[rows, width]` to NumPy and PyTorch.
 """
 struct Archive <: AbstractDict{String,Tensor}

@@ -1,7 +1,7 @@
 """
     Context(; device="cpu")
 
-Holds the pending gradients, the device, the index base and whether calls are recorded. Each task
+Holds the device, the index base and whether calls are recorded. Each task
 has one of its own. Make another to carry these from task to task with [`with_context`](@ref).
 """
 mutable struct Context

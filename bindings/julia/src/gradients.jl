@@ -117,8 +117,8 @@ end
     backward!(output, output_grad=nothing)
     backward!(f)
 
-Adds the gradient of `output` to the pending gradient of each parameter that it depends on. Those
-belong to the task's context, and a table's stays row-sparse. A missing `output_grad` is ones.
+Adds the gradient of `output` to the pending gradient of each parameter that it depends on. A step
+on any task applies it, and a table's stays row-sparse. A missing `output_grad` is ones.
 
 The second form takes the loss from `f()`, in a [`scope`](@ref), and returns it without its history.
 """
@@ -136,7 +136,7 @@ function backward!(f)
     end
 end
 
-"A dense copy of the parameter's pending gradient, or `nothing`."
+"A dense copy of the task's part of the parameter's pending gradient, or `nothing`."
 function pending_grad(parameter::Tensor)
     pointer = call_for_pointer(Raw.stw_pending_grad, Operand(parameter, :parameter))
     return pointer == C_NULL ? nothing : Tensor(current_caller(), pointer)
@@ -145,7 +145,7 @@ end
 """
     clear_grad!([parameter])
 
-Drops the parameter's pending gradient, or all of the task's.
+Drops the task's part of the parameter's pending gradient, or of all.
 """
 function clear_grad!(parameter::Maybe{Tensor}=nothing)
     return call(Raw.stw_clear_grad, Operand(parameter, :parameter))

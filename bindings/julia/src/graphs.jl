@@ -143,7 +143,7 @@ end
 """
     set_key_map!(graph, name, map)
 
-Stores a copy of the map as it is now, which is saved with the graph.
+Stores the map, to be saved with the graph. It gains and loses keys with its tables.
 """
 function set_key_map!(graph::Graph, name::Name, map::KeyMap)
     return change!(Raw.stw_graph_set_key_map, graph, String(name), Operand(map, :map))

@@ -141,7 +141,7 @@ end
     step!(optimizer)
     step!(f, optimizer)
 
-Applies the task's pending gradients, and clears them. The second form first calls
+Applies the pending gradients of all tasks, and clears them. The second form first calls
 [`backward!(f)`](@ref backward!), and returns the loss.
 
 ```julia
@@ -161,8 +161,7 @@ end
 """
     save_state!(archive, optimizer; prefix="optimizer.")
 
-Puts the state and the learning rates into the archive, which shares them: save it before the next
-step.
+Puts the state and the settings, as they are now, into the archive.
 """
 function save_state!(archive::Archive, optimizer::Optimizer; prefix::AbstractString="optimizer.")
     exclusively(at -> change!(Raw.stw_optimizer_save_state, optimizer, at, prefix), archive)

@@ -120,8 +120,8 @@ A tensor over the memory of a strided array, or an `Array` over that of a packed
 copy. Either sees what is written to the other, and the memory lasts for as long as either, or
 anything that the library made from it, is in use.
 
-Julia's writes go unnoticed: an array that a gradient needs must stay as it is until the backward
-pass. Indices, offsets and weights may be refilled at once.
+Julia's reads and writes take no lock. Recording copies an array that a gradient needs, so it may be
+refilled at once.
 """
 function share(array::AbstractArray; requires_grad::Bool=false)
     caller = current_caller()

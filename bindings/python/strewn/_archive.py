@@ -24,7 +24,7 @@ _NPY_NAME = "arr_0"
 
 
 class Archive(Resource):
-    """Named tensors with text metadata: what a file holds. It shares their storage.
+    """Named tensors with text metadata: what a file holds. Later steps do not change them.
 
     Those read from a file or from bytes are in host memory, whatever the context's device.
     """

@@ -34,5 +34,5 @@ def grad(
 
 
 def clear_grad() -> None:
-    """Drops every gradient pending in this context."""
+    """Drops every pending gradient that this context added."""
     call(_api.stw_clear_grad, None)

@@ -115,7 +115,7 @@ def current() -> ContextHandle:
 
 
 class Context:
-    """A recording flag, seed, index base, device and pending gradients, apart from the thread's.
+    """A recording flag, seed, index base and device, apart from the thread's.
 
     Calls inside `with context:` use it, and so do the asyncio tasks and `to_thread` calls that
     start there. Another thread that enters waits for the first to leave.

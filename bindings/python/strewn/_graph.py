@@ -202,7 +202,7 @@ class Graph(Resource):
             return {key: _api.stw_graph_metadata(handle, key.encode()).decode() for key in keys}
 
     def set_key_map(self, name: str, key_map: KeyMap) -> None:
-        """Stores a copy of the map as it is now, which is saved with the graph."""
+        """Stores the map, to be saved with the graph. It gains and loses keys with its tables."""
         if not isinstance(key_map, KeyMap):
             raise refusal(ArgumentError, "key_map", f"is a {type(key_map).__name__}, not a KeyMap")
         with self._lock:

@@ -95,7 +95,7 @@ class Tensor(TensorOperators):
 
     @property
     def grad(self) -> Tensor | None:
-        """A dense copy of the gradient pending in this context. Assign None to drop it."""
+        """A dense copy of this context's part of the pending gradient. Assign None to drop it."""
         gradient = produce(_api.stw_pending_grad, self._live())
         return Tensor(gradient) if gradient else None
 

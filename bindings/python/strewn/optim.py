@@ -51,7 +51,7 @@ class Optimizer(Resource):
         clip_norm: float = 0,
         **settings: Unpack[Settings],
     ) -> None:
-        self._lock = RLock()  # the library's optimizer serves one caller at a time
+        self._lock = RLock()  # the library's getters take no lock
         self._handle = OptimizerHandle()
         self._first_lr, self._first_settings = lr, settings
         handles = handle_array(tensor_handles(params, "params"))
@@ -126,14 +126,14 @@ class Optimizer(Resource):
         self._call(_api.stw_optimizer_set_clip_norm, real(max_norm, "max_norm"))
 
     def step(self) -> None:
-        """Applies the gradients pending in this context, and clears them.
+        """Applies the pending gradients of all contexts, and clears them.
 
         If one is not finite, it drops them all, changes nothing and raises `AutogradError`.
         """
         self._call(_api.stw_optimizer_step)
 
     def save_state(self, archive: Archive, prefix: str = "optimizer.") -> None:
-        """Shares the state with `archive`, which must be saved before the next step."""
+        """Puts the state and the settings, as they are now, into `archive`."""
         self._call_with(_api.stw_optimizer_save_state, archive, prefix)
 
     def load_state(self, archive: Archive, prefix: str = "optimizer.") -> None:

@@ -12,7 +12,7 @@
 \alias{stw_with_seed}
 \title{Contexts and devices}
 \description{
-A context holds the device, the recording flag and the pending gradients. The package starts with
+A context holds the device and the recording flag. The package starts with
 one on the CPU. The other functions apply to the one in use.
 }
 \usage{

@@ -7,9 +7,9 @@
 \alias{stw_learning_rate<-}
 \title{Optimizers}
 \description{
-A step applies the pending gradients and clears them. Rows of a table that were not looked up stay
-as they are, with their state. Formulas and defaults are PyTorch's. \code{\link{stw_save}} saves the
-state.
+A step applies the pending gradients of all contexts and clears them. Rows of a table that were not
+looked up stay as they are, with their state. Formulas and defaults are PyTorch's.
+\code{\link{stw_save}} saves the state.
 }
 \usage{
 stw_optimizer(parameters, algorithm, learning_rate = NULL, ..., clip_norm = 0)
