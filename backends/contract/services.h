@@ -28,4 +28,8 @@ STW_API stw_status stw_module_check_step(stw_context* context, const stw_optimiz
 STW_API stw_status stw_module_load_part(stw_context* context, const char* path, int64_t part,
                                         int64_t parts, stw_archive** out);
 
+/* Whether an entry was loaded as one of `parts` parts, or was given as `shard`. */
+STW_API stw_bool stw_module_is_part(const stw_archive* archive, const char* name, int64_t parts,
+                                    const stw_tensor* shard);
+
 #endif

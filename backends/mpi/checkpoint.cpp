@@ -36,10 +36,11 @@ class Contents {
     for (const std::string& key : archive.metadata_keys())
       index.set_metadata(context_, key, *archive.metadata(key));
     for (const std::string& name : archive.tensor_names()) {
-      const Tensor tensor = archive.tensor(context_, name);
-      add(name, tensor, std::ranges::any_of(call_.job.tables, [&](const Table& table) {
-            return table.shard.data() == tensor.data() && table.shard.shape() == tensor.shape();
-          }));
+      const auto is_shard_of = [&](const Table& table) {
+        return stw_module_is_part(archive.get(), name.c_str(), call_.job.rank_count,
+                                  table.shard.get()) != 0;
+      };
+      add(name, archive.tensor(context_, name), std::ranges::any_of(call_.job.tables, is_shard_of));
     }
   }
 

@@ -39,7 +39,9 @@ stw_status stw_archive_set_tensor(stw_context* context, stw_archive* archive, co
       stw::fail(STW_ERROR_ARGUMENT, "name", "the name ", name, " is reserved");
     }
     const stw::Tensor given = read.foreign(tensor, "tensor");
+    if (!target.origins.find(name)) target.origins.set(name, {});
     target.checkpoint.add(*context, target.tensors, name, given);
+    target.origins.set(name, {&given.storage(), given.start()});
     target.unreadable.erase(name);
   });
 }

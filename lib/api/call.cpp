@@ -40,7 +40,7 @@ Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
 }
 
 Lent Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
-  Tensor stand_in = ops::with_rows_cast(context_, table, indices);
+  Tensor stand_in = ops::with_only_rows(context_, table, indices);
   return stand_in ? Lent(std::move(stand_in)) : Lent(table.get());
 }
 
@@ -53,6 +53,7 @@ Vector<Tensor> Arguments::rows_of(std::span<const Tensor> tables,
 
 Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
   ops::require_unquantized(Lent(&object(handle, name)), name);
+  if (handle->storage->learns()) ++context_.changes;
   return tensor(handle, name);
 }
 

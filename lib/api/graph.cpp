@@ -140,7 +140,7 @@ stw_status stw_graph_set_metadata(stw_context* context, stw_graph* graph, const 
                                   const char* value) {
   return api::run(context, "graph_set_metadata", [&](api::Arguments) {
     api::object(graph, "graph")
-        .set_metadata(api::required_text(key, "key"), api::required_text(value, "value"));
+        .set_metadata(*context, api::required_text(key, "key"), api::required_text(value, "value"));
   });
 }
 

@@ -14,6 +14,11 @@ struct SaveOptions {
   int64_t most_inline_bytes = int64_t{1} << 30;
 };
 
+stw::graph::Graph for_file(stw::Context& context, const stw_graph* graph) {
+  return api::object(graph, "graph")
+      .at_one_moment(context, std::bind_front(onnx::for_file, std::ref(context)));
+}
+
 }  // namespace
 
 stw_status stw_graph_set_key_map(stw_context* context, stw_graph* graph, const char* name,
@@ -48,13 +53,11 @@ stw_status stw_graph_save(stw_context* context, const stw_graph* graph, const ch
   return api::run(context, "graph_save", [&](api::Arguments read) {
     const int64_t most_inline_bytes = read.options<SaveOptions>(options).most_inline_bytes;
     stw::ops::require_count(most_inline_bytes, "most_inline_bytes");
-    onnx::save(*context, api::object(graph, "graph").snapshot(*context),
-               api::required(path, "path"), most_inline_bytes);
+    onnx::save(for_file(*context, graph), api::required(path, "path"), most_inline_bytes);
   });
 }
 
 stw_status stw_graph_save_bytes(stw_context* context, const stw_graph* graph, stw_tensor** out) {
-  return api::run(context, "graph_save_bytes", out, [&](api::Arguments) {
-    return onnx::save_bytes(*context, api::object(graph, "graph").snapshot(*context));
-  });
+  return api::run(context, "graph_save_bytes", out,
+                  [&](api::Arguments) { return onnx::save_bytes(for_file(*context, graph)); });
 }

@@ -3,7 +3,6 @@
 #include "api/graph_handle.hpp"
 #include "graph/onnx/reader.hpp"
 #include "graph/onnx/weights/choices.hpp"
-#include "graph/uses.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
@@ -17,11 +16,10 @@ template <class Change>
 stw_status revise(stw_context* context, const char* function, const stw_graph* graph,
                   stw_graph** out, const Change& change) {
   return api::run(context, function, out, [&](api::Arguments) {
-    const stw::graph::Graph given = api::object(graph, "graph").snapshot(*context);
-    stw::Access access(*context);
-    read_initializers(access, given).lock();
-    stw::graph::Graph revised = given;
-    change(revised);
+    auto revised = api::object(graph, "graph").at_one_moment(*context, [&](stw::graph::Graph own) {
+      change(own);
+      return own;
+    });
     auto handle = api::graph_handle(std::move(revised), graph->role());
     handle->take_settings_of(*graph);
     return handle;

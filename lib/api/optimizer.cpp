@@ -21,6 +21,7 @@ void changing(stw_context* context, stw_optimizer* optimizer, const Change& chan
   stw::Access access(*context);
   access.write(api::object(optimizer, "optimizer").guard()).lock();
   change();
+  ++context->changes;
 }
 
 void add_group(api::Arguments read, stw_optimizer& optimizer, stw_tensor* const* parameters,

@@ -61,3 +61,11 @@ stw_status stw_module_load_part(stw_context* context, const char* path, int64_t 
         new stw_archive(stw::io::load(api::required(path, "path"), {part, parts})));
   });
 }
+
+stw_bool stw_module_is_part(const stw_archive* archive, const char* name, int64_t parts,
+                            const stw_tensor* shard) {
+  const stw::io::Origin* origin = archive->origins.find(name);
+  if (!origin || origin->parts == parts) return origin != nullptr;
+  return origin->storage == shard->storage.get() && origin->start == shard->start &&
+         archive->tensors.find(name)->shape() == shard->shape;
+}

@@ -110,8 +110,16 @@ int64_t stw_tensor_quantized_width(const stw_tensor* tensor) {
 
 const void* stw_tensor_data(const stw_tensor* tensor) {
   if (!is_valid(tensor)) return nullptr;
+  stw::Storage& storage = *tensor->storage;
   try {
-    if (tensor->storage->is_deferred()) tensor->storage->fill();
+    // A snapshot needs memory of its own before anyone can read it without a lock.
+    if (storage.is_deferred() || storage.must_move()) {
+      stw::Locker locker;
+      stw::Context own;
+      own.locker = &locker;
+      stw::Access(own).write(api::Lent(tensor)).lock();
+    }
+    storage.pin();
   } catch (const std::exception&) {
     return nullptr;
   }

@@ -8,10 +8,11 @@ namespace stw::autograd {
 struct Leaf final : Counted, Cached {
   // Stands for a context, and outlives it.
   struct Owner final : Counted, Cached {
-    explicit Owner(int64_t rank) : rank(rank) {}
+    Owner(int64_t rank, bool alone) : rank(rank), alone(alone) {}
     static void destroy(Owner* owner) { delete owner; }
 
     const int64_t rank;
+    const bool alone;  // no other step may take its shares
     std::atomic<bool> gone{false};
   };
 

@@ -9,7 +9,7 @@ void Node::set_inputs(std::span<const Tensor> inputs) {
   for (const Tensor& input : inputs) {
     inputs_.push_back(Ref<Node>::share(of(input)));
     if (inputs_.back()) depth_ = std::max(depth_, inputs_.back()->depth_ + 1);
-    if (input && input.storage().trained())
+    if (input && (input.storage().trained() || input.storage().has_versions()))
       weights_.push_back(Ref<Storage>::share(&input.storage()));
   }
 }

@@ -106,7 +106,7 @@ PendingGradients::~PendingGradients() {
 }
 
 Share& PendingGradients::share_in(const Context& context, Leaf& leaf) {
-  if (!owner_) owner_ = Ref<Leaf::Owner>::adopt(new Leaf::Owner(rank_));
+  if (!owner_) owner_ = Ref<Leaf::Owner>::adopt(new Leaf::Owner(rank_, company_ == kAlone));
   forget_spent_shares(leaf);
   leaves_.try_emplace(&leaf, Ref<Leaf>::share(&leaf));
   auto share = std::ranges::find_if(leaf.shares, [&](const Share& other) {
@@ -165,7 +165,7 @@ const Gradient* PendingGradients::collect(Context& context, const Arithmetic& ar
   if (leaf.shares.size() > 1 || leaf.shares[0].owner.get() != owner_.get()) {
     Share& own = share_in(context, leaf);
     for (Share& other : leaf.shares) {
-      if (&other != &own) take_over(context, arithmetic, own, other);
+      if (&other != &own && !other.owner->alone) take_over(context, arithmetic, own, other);
     }
   }
   return find(parameter);

@@ -11,7 +11,7 @@ namespace stw::autograd {
 class PendingGradients {
  public:
   // Shares are summed in the order of their `rank`, so that timing does not change the bits.
-  // One that works alone leaves the others' shares as they are.
+  // One that works alone leaves the others' shares as they are, and they leave its own.
   enum Company : uint8_t { kWithOthers, kAlone };
   explicit PendingGradients(int64_t rank, Company company = kWithOthers)
       : rank_(rank), company_(company) {}

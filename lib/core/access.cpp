@@ -16,8 +16,8 @@ Storage* storage_of(const Locker::Claim& claim) {
 void Access::aim(Locker::Claim& claim) {
   Storage& storage = *storage_of(claim);
   const auto use = claim.note & kUseBits;
-  // A first snapshot gives the storage another lock, which nobody may be relying on.
-  const bool write = use == kShare ? !storage.has_versions() && !storage.read_only() : use != kRead;
+  // Its first version gives the storage another lock, which nobody may be relying on.
+  const bool write = use == kShare ? storage.lacks_versions() : use != kRead;
   claim.set(storage.guard(), write);
 }
 
@@ -45,11 +45,20 @@ void Access::lock() {
   for (size_t i = first_; i < locker_.size(); ++i) {
     const Locker::Claim& claim = locker_[i];
     Storage* storage = storage_of(claim);
-    if (storage && (storage->is_deferred() || &storage->guard() != claim.guard() ||
-                    storage->numbering().map != 0 || (claim.writes() && storage->has_versions()))) {
+    if (storage &&
+        (storage->is_deferred() || &storage->guard() != claim.guard() ||
+         storage->numbering().map != 0 ||
+         (claim.writes() && (storage->has_versions() || (claim.note & kUseBits) == kShare)))) {
       return settle();
     }
   }
+}
+
+bool Access::will_write(const Guard* guard) const {
+  for (size_t i = first_; i < locker_.size(); ++i) {
+    if (locker_[i].guard() == guard && (locker_[i].note & kUseBits) == kWrite) return true;
+  }
+  return false;
 }
 
 void Access::settle() {
@@ -61,8 +70,12 @@ void Access::settle() {
       if (!storage) continue;
       const auto use = claim.note & kUseBits;
       if (storage->is_deferred()) storage->fill();
-      if (use == kWrite && &storage->guard() == claim.guard() && storage->must_move())
-        storage->move(context_);
+      if (&storage->guard() == claim.guard()) {
+        // One that is only read moves too, if this very call would change its block.
+        if (storage->must_move() && (use == kWrite || will_write(claim.guard())))
+          storage->move(context_);
+        if (use == kShare && storage->lacks_versions()) storage->start_versions();
+      }
       settled = &storage->guard() == claim.guard();
     }
     if (settled) break;

@@ -52,6 +52,7 @@ class Access {
   }
   Access& add(const Guard& guard, bool write);
   static void aim(Locker::Claim& claim);
+  bool will_write(const Guard* guard) const;
   void settle();
 
   Context& context_;

@@ -21,7 +21,7 @@ class Context {
   const stw_backend* forced_provider = nullptr;
   const stw_backend* last_provider = &registry::cpu();
   int64_t serial = 0;   // its place among the contexts that the process has made
-  int64_t changes = 0;  // its steps, and its calls that added or dropped rows
+  int64_t changes = 0;  // its calls that changed a model: steps, writes, new rows and keys
   static inline std::atomic<int64_t> all_changes{0};  // those of all contexts
   Locker* locker = nullptr;   // null in a context that only works on its own tensors
   const char* function = "";  // the API call in progress

@@ -52,8 +52,10 @@ struct Locker::Room {
     });
   }
 
-  // A call that holds a lock already goes on, since the fork may be waiting for it.
-  static bool waits_for_fork(const Locker& locker) { return forking && locker.first_wanted_ == 0; }
+  // A call that holds a lock already goes on, as long as the fork may be waiting for it.
+  bool waits_for_fork(const Locker& locker) const {
+    return writers_stopped || (forking && locker.first_wanted_ == 0);
+  }
 
   bool is_turn_of(const Locker& locker) const {
     const Claims wanted = wanted_by(locker);
@@ -115,6 +117,7 @@ struct Locker::Room {
       return none_holds(
           [](const Locker& other) { return std::ranges::any_of(held_by(other), &Claim::writes); });
     });
+    writers_stopped = true;
   }
 
   void before_fork() {
@@ -127,7 +130,7 @@ struct Locker::Room {
   void after_fork() {
     versions_mutex.unlock();
     fill_mutex.unlock();
-    forking = false;
+    forking = writers_stopped = false;
     notify();
     mutex.unlock();
   }
@@ -147,6 +150,7 @@ struct Locker::Room {
   std::condition_variable wakeup;
   std::atomic<uint64_t> changes{0};
   std::thread::id forker;
+  bool writers_stopped = false;
   Locker* lockers = nullptr;
   Locker* queue = nullptr;
 };

@@ -42,7 +42,12 @@ Storage::~Storage() {
   }
   delete note_.load(std::memory_order_relaxed);
   if (capacity_ != 0) release({data_, capacity_}, borrowed());
-  if (Block* block = block_.load(std::memory_order_relaxed)) leave(*Ref<Block>::adopt(block));
+  const auto block = Ref<Block>::adopt(block_.load(std::memory_order_relaxed));
+  if (!block) return;
+  leave(*block);
+  for (const Block* later = block.get(); later->left; later = later->left.get()) {
+    if (later->left_is_held) leave(*later->left);
+  }
 }
 
 void Storage::release(const stw_block& block, bool lent) const noexcept {

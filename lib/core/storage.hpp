@@ -84,6 +84,9 @@ class Storage : public Counted {
     numbering_.store(numbering, std::memory_order_relaxed);
   }
 
+  // Whether it is part of a model: a parameter's, or a key map's table.
+  bool learns() const { return trained() || numbering().is_table; }
+
   // It keeps the first that it is given.
   const Note* note() const { return note_.load(std::memory_order_acquire); }
   void set_note(std::unique_ptr<const Note> note) noexcept;
@@ -98,11 +101,11 @@ class Storage : public Counted {
   bool is_deferred() const { return deferred_.load(std::memory_order_acquire); }
   void defer(std::unique_ptr<Filler> filler);
   void fill();
-  // Calls `use(filler, bytes)`, unless it has been filled or has no filler.
+  // Calls `use(filler, bytes)`, unless it has been filled. A snapshot has no filler.
   template <class Use>
   void while_deferred(const Use& use) {
     const std::lock_guard guard(Locker::fill_mutex);
-    if (filler_) use(*filler_, bytes_);
+    if (is_deferred()) use(filler_.get(), bytes_);
   }
 
   // Copy on write, in versions.cpp. Storages can be versions of one block of memory. The newest
@@ -110,12 +113,20 @@ class Storage : public Counted {
 
   // With `spare` more bytes, for `extended`.
   static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
-  // The bytes that a snapshot would share; 0 if someone else can write them.
-  int64_t shareable_bytes() const { return exports_.load() > 0 ? 0 : bytes_; }
+  // The bytes that a snapshot would share; 0 if someone else can write them, or a write would take
+  // them from an address that is known.
+  int64_t shareable_bytes() const {
+    return exports_.load() > 0 || (stream_ && pinned_) ? 0 : bytes_;
+  }
   bool has_versions() const { return block_.load(std::memory_order_acquire) != nullptr; }
+  // Whether it has none, and is large enough for them. Copying less costs less than keeping track.
+  bool lacks_versions() const { return bytes_ >= (16 << 10) && !has_versions(); }
+  void start_versions(int64_t spare = 0);
+  // Its address is about to be known outside, so the memory there must last as long as it does.
+  void pin() { pinned_ = true; }
 
-  // A new storage with the same contents. The keeper of the block keeps its address when either
-  // changes. The caller holds this one's lock, to write unless it has versions.
+  // A new storage with the contents of one that has versions. The keeper of the block keeps its
+  // address when either changes. The caller holds this one's lock.
   enum class Keeper : uint8_t { kThis, kNew };
   Ref<Storage> snapshot(Keeper keeper);
   // Likewise one of `bytes`, which keeps the block; or null, if there is no room after this one.
@@ -130,6 +141,7 @@ class Storage : public Counted {
 
   // Copies from a snapshot on the host, which needs no lock and is not filled by it.
   void read(int64_t start, int64_t bytes, void* out) const;
+  int64_t bytes_read() const;  // by that, so far
   // Likewise, with no copy where nothing has changed. Steps wait for it.
   void visit(int64_t start, int64_t bytes, const std::function<void(const void*)>& use) const;
 
@@ -146,6 +158,7 @@ class Storage : public Counted {
     std::atomic<int64_t> versions{0};
     bool lent = false;  // another library has seen it
     Ref<Block> left;    // the storage's earlier one, for whose guard a caller may still be waiting
+    bool left_is_held = false;  // the storage is still a version of that one too
   };
 
   Storage(size_t object_bytes, Stream* stream)
@@ -154,7 +167,6 @@ class Storage : public Counted {
   ~Storage();
   void release(const stw_block& block, bool lent) const noexcept;
 
-  void start_versions(int64_t room);
   Ref<Storage> add_version(int64_t bytes, Keeper keeper);
   void take_block_of(Storage& other) noexcept;
   void leave(Block& block) noexcept;
@@ -172,7 +184,7 @@ class Storage : public Counted {
   std::atomic<Numbering> numbering_{};
   std::atomic<int32_t> exports_{0};
   uint16_t object_bytes_;
-  std::atomic<bool> borrowed_{false}, trained_{false}, deferred_{false};
+  std::atomic<bool> borrowed_{false}, trained_{false}, deferred_{false}, pinned_{false};
   bool read_only_ = false;
 };
 

@@ -18,6 +18,7 @@ struct Storage::Version : Cached {
   Version* older = nullptr;
   Version* newer = nullptr;
   UndoLog log;
+  mutable int64_t bytes_read = 0;
 };
 
 Storage::Version* Storage::Block::version_of(const Storage* storage) const {
@@ -26,13 +27,13 @@ Storage::Version* Storage::Block::version_of(const Storage* storage) const {
   return version;
 }
 
-void Storage::start_versions(int64_t room) {
+void Storage::start_versions(int64_t spare) {
   auto version = std::make_unique<Version>(bytes_);
   auto* block = new Block;
   const std::lock_guard guard(Locker::versions_mutex);
   version->storage = this;
   block->memory = {data_, std::exchange(capacity_, 0)};
-  block->bytes = room;
+  block->bytes = bytes_ + spare;
   block->newest = version.release();
   block->versions = 1;
   block_ = block;
@@ -41,7 +42,7 @@ void Storage::start_versions(int64_t room) {
 Ref<Storage> Storage::allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare) {
   Ref<Storage> storage = allocate(stream, bytes + spare);
   storage->bytes_ = bytes;
-  storage->start_versions(bytes + spare);
+  storage->start_versions(spare);
   return storage;
 }
 
@@ -66,10 +67,7 @@ Ref<Storage> Storage::add_version(int64_t bytes, Keeper keeper) {
   return added;
 }
 
-Ref<Storage> Storage::snapshot(Keeper keeper) {
-  if (!has_versions()) start_versions(bytes_);
-  return add_version(bytes_, keeper);
-}
+Ref<Storage> Storage::snapshot(Keeper keeper) { return add_version(bytes_, keeper); }
 
 Ref<Storage> Storage::extended(int64_t bytes) {
   const Block* block = block_;
@@ -119,7 +117,8 @@ void Storage::take_block_of(Storage& other) noexcept {
     block_ = block;
     deferred_ = false;
   }
-  leave(*old);
+  block->left_is_held = pinned_;
+  if (!block->left_is_held) leave(*old);
 }
 
 bool Storage::has_older_versions() const {
@@ -165,6 +164,7 @@ void Storage::read(int64_t start, int64_t bytes, void* out) const {
     char* to = static_cast<char*>(out) + (begin - start);
     const std::lock_guard guard(Locker::versions_mutex);
     const Version* own = has_versions() ? block_.load()->version_of(this) : nullptr;
+    if (own) own->bytes_read += end - begin;
     for (int64_t page = begin / UndoLog::kPageBytes; page * UndoLog::kPageBytes < end; ++page) {
       uint64_t blocks = UndoLog::blocks_of(page, begin, end);
       for (const Version* version = own; version && blocks != 0; version = version->newer)
@@ -176,6 +176,11 @@ void Storage::read(int64_t start, int64_t bytes, void* out) const {
       });
     }
   }
+}
+
+int64_t Storage::bytes_read() const {
+  const std::lock_guard guard(Locker::versions_mutex);
+  return block_.load()->version_of(this)->bytes_read;
 }
 
 void Storage::visit(int64_t start, int64_t bytes,

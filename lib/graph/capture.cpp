@@ -204,6 +204,7 @@ void Capture::call(Context& context, Node node, std::span<const Tensor> inputs,
   for (const Tensor& input : inputs) node.inputs.push_back(value_of(input));
   if (const int8_t mutated = node.op->mutated_input; mutated >= 0) {
     require_own(mutated == kLastInput ? inputs.back() : inputs[mutated]);
+    ++context.changes;
   }
   node.unrecorded = recording_ && !context.recording;
   // The node comes first, so that nothing can fail after a change in place.

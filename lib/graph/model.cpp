@@ -129,7 +129,7 @@ io::Dictionary<keys::KeptMap> Model::maps_for(Context& context,
   }
   io::Dictionary<keys::KeptMap> maps;
   Access access(context);
-  access.read(maps_guard_).lock();
+  access.read(notes_guard_).lock();
   for (const auto& [name, map] : key_maps_.entries()) maps.set(name, map.following(tables));
   return maps;
 }
@@ -138,12 +138,26 @@ io::Dictionary<keys::KeptMap> Model::key_maps(Context& context) const {
   return maps_for(context, initializers_.all());
 }
 
-Graph Model::snapshot(Context& context) const {
-  const std::vector<Initializer> initializers = initializers_.all();
+Graph Model::whole(Context& context, std::span<const Initializer> initializers) const {
   Graph graph = with_tensors(initializers);
-  graph.metadata = metadata_;
   graph.key_maps = maps_for(context, initializers);
+  Access access(context);
+  access.read(notes_guard_).lock();
+  graph.metadata = metadata_;
   return graph;
+}
+
+Graph Model::snapshot(Context& context) const { return whole(context, initializers_.all()); }
+
+Graph Model::at_one_moment(Context& context, const std::function<Graph(Graph)>& derive) const {
+  for (;;) {
+    const int64_t revision = Initializers::revision();
+    const std::vector<Initializer> initializers = initializers_.all();
+    Access access(context);
+    for (const Initializer& initializer : initializers) access.share(initializer.tensor);
+    access.lock();
+    if (!initializers_.changed_since(revision)) return derive(whole(context, initializers));
+  }
 }
 
 const Value* Model::find_value(std::string_view name) const {
@@ -216,45 +230,45 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
   replace(context, place, std::move(marked), IfFollowed::kChangeBoth);
 }
 
-void Model::set_metadata(std::string_view key, std::string_view value) {
+void Model::set_metadata(Context& context, std::string_view key, std::string_view value) {
   require_given();
   if (key.starts_with(io::kReservedPrefix)) {
     fail(STW_ERROR_ARGUMENT, "key", "key \"", key, "\" starts with \"", io::kReservedPrefix,
          "\", which is reserved");
   }
+  Access access(context);
+  access.write(notes_guard_).lock();
   metadata_.set(key, std::string(value));
 }
 
 void Model::set_key_map(Context& context, std::string_view name, keys::KeptMap map) {
   require_given();
   Access access(context);
-  access.write(maps_guard_).lock();
+  access.write(notes_guard_).lock();
   key_maps_.set(name, std::move(map));
 }
 
 Graph Model::copied(Context& context) const {
-  const Graph original = snapshot(context);
-  require_separable(original);
-  Access access(context);
-  read_initializers(access, original).lock();
-  Graph graph = original;
-  for (const ValueId value : initialized_) {
-    Tensor& tensor = graph.values[value].initializer;
-    tensor = placed(context, tensor, Sharing::kReadOnly);
-  }
-  return graph;
+  return at_one_moment(context, [&](Graph graph) {
+    require_separable(graph);
+    for (const ValueId value : initialized_) {
+      Tensor& tensor = graph.values[value].initializer;
+      tensor = placed(context, tensor, Sharing::kReadOnly);
+    }
+    return graph;
+  });
 }
 
 void Model::move_to_device(Context& context) {
   require_given();
   const std::vector<Initializer> before = initializers_.all();
-  const Graph original = with_tensors(before);
-  require_separable(original);
+  require_separable(with_tensors(before));
   std::vector<Initializer> moved;
   moved.reserve(before.size());
   {
     Access access(context);
-    read_initializers(access, original).lock();
+    for (const Initializer& initializer : before) access.read(initializer.tensor);
+    access.lock();
     for (const Initializer& initializer : before)
       moved.push_back(initializer.succeeded_by(placed(context, initializer.tensor, Sharing::kAll)));
   }
@@ -369,6 +383,7 @@ bool Model::trains(const Context& context, const Plan& plan, std::span<const Ten
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
   with_plan(context, inputs, [&](const std::shared_ptr<const Plan>& plan) {
     const TrainingScope mode(context, trains(context, *plan, inputs));
+    if (plan->writes(context.training)) ++context.changes;
     plan->run(context, inputs, outputs, schedule_);
   });
 }

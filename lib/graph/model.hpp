@@ -34,6 +34,8 @@ class Model {
   io::Dictionary<keys::KeptMap> key_maps(Context& context) const;
   // All of it, sharing the initializers as they are now, to save or to build on.
   Graph snapshot(Context& context) const;
+  // What `derive` makes of that, while its weights stay at one whole step. It may take snapshots.
+  Graph at_one_moment(Context& context, const std::function<Graph(Graph)>& derive) const;
 
   // The values that have initializers.
   std::span<const ValueId> initializers() const { return initialized_; }
@@ -48,7 +50,7 @@ class Model {
   Tensor initializer(std::string_view name) const;
   void set_initializer(Context& context, std::string_view name, const Tensor& tensor);
   void set_trainable(Context& context, std::string_view name, bool trainable);
-  void set_metadata(std::string_view key, std::string_view value);
+  void set_metadata(Context& context, std::string_view key, std::string_view value);
   void set_key_map(Context& context, std::string_view name, keys::KeptMap map);
   void set_schedule(stw_schedule schedule) { schedule_ = schedule; }
   stw_schedule schedule() const { return schedule_; }
@@ -72,6 +74,7 @@ class Model {
   Graph with_tensors(std::span<const Initializer> initializers) const;
   io::Dictionary<keys::KeptMap> maps_for(Context& context,
                                          std::span<const Initializer> initializers) const;
+  Graph whole(Context& context, std::span<const Initializer> initializers) const;
   Graph copied(Context& context) const;
   void replace(Context& context, size_t place, Initializer initializer,
                Initializers::IfFollowed if_followed);
@@ -95,8 +98,8 @@ class Model {
   std::unordered_map<std::string_view, ValueId> names_;
   std::vector<ValueId> initialized_;  // rising
   Initializers initializers_;         // in that order
+  Guard notes_guard_;                 // of the next two
   io::Dictionary<std::string> metadata_;
-  Guard maps_guard_;
   io::Dictionary<keys::KeptMap> key_maps_;  // as they were given
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
   Guard plan_guard_;

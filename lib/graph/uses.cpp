@@ -35,11 +35,6 @@ std::vector<uint8_t> find_sources(const Graph& graph, ValueId result) {
   return sources;
 }
 
-Access& read_initializers(Access& access, const Graph& graph) {
-  for (const Value& value : graph.values) access.read(value.initializer);
-  return access;
-}
-
 void require_separable(const Graph& graph) {
   const Uses uses(graph);
   std::unordered_map<const Storage*, const Value*> changed;

@@ -15,8 +15,6 @@ ValueId mutated_value(const Node& node);
 // For each value, whether `result` is computed from it, or is it.
 std::vector<uint8_t> find_sources(const Graph& graph, ValueId result);
 
-Access& read_initializers(Access& access, const Graph& graph);
-
 // Refuses initializers that share memory which the graph changes, as their copies would not.
 void require_separable(const Graph& graph);
 

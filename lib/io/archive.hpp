@@ -51,12 +51,21 @@ class Dictionary {
 
 struct Leftovers;
 
+// Where an entry's values came from. The storage is only compared.
+struct Origin {
+  const Storage* storage = nullptr;
+  int64_t start = 0;
+  int64_t parts = 0;  // above 0 for one of that many parts of a sharded tensor
+};
+
 struct Archive {
   Dictionary<Tensor> tensors;
   Dictionary<std::string> metadata;
   Dictionary<std::string> unreadable;          // members of its file, each with the cause
   stw_archive_format format = 0;               // of its file
   std::shared_ptr<const Leftovers> leftovers;  // of its file, or null
+
+  Dictionary<Origin> origins;
 
   const Tensor& tensor(std::string_view name) const {
     const Tensor* found = tensors.find(name);

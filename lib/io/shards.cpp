@@ -105,6 +105,7 @@ void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(c
     const Shape shape =
         with_first_extent(table.shape(), shards::rows_of(part.number, part.count, rows[i]));
     archive.tensors.set(name, Tensor::allocate(nullptr, table.dtype(), shape));
+    archive.origins.set(name, {.parts = part.count});
   }
   for (int64_t number = 0; number < index.count; ++number) {
     const Archive shard = open_shard(number);

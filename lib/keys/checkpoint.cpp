@@ -119,19 +119,20 @@ class Checkpoint::Retake {
 // The usual case, at the cost of that tensor alone: nothing has changed since the last part.
 bool Checkpoint::add_alone(Context& context, io::Dictionary<Tensor>& tensors, const Part& part) {
   const Tensor* tensor = std::get_if<Tensor>(&part.source);
-  if (!tensor || tensors.find(part.name) || tensor->storage().numbering().is_table ||
-      is_replaced_by_another(context, *tensor)) {
-    return false;
-  }
+  if (!tensor || tensors.find(part.name) || is_replaced_by_another(context, *tensor)) return false;
+  const auto is_map = [](const Part& other) {
+    return std::holds_alternative<SharedMap>(other.source);
+  };
+  if (tensor->storage().numbering().is_table && std::ranges::any_of(parts_, is_map)) return false;
   Access access(context);
   access.share(*tensor).lock();
-  const bool trained = tensor->storage().trained();
+  const bool learns = tensor->storage().learns();
   const int64_t changes = Context::all_changes;
-  if (trained && !parts_.empty() && changes != all_changes_) return false;
+  if (learns && !parts_.empty() && changes != all_changes_) return false;
   Part kept = part;
   parts_.reserve(std::bit_ceil(parts_.size() + 1));
   tensors.set(part.name, ops::snapshot(context, *tensor));
-  if (!trained) return true;
+  if (!learns) return true;
   parts_.push_back(std::move(kept));
   all_changes_ = changes;
   return true;
@@ -150,9 +151,7 @@ void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const st
     return part.name == name && part.source.index() == source.index();
   });
   const Tensor* tensor = std::get_if<Tensor>(&source);
-  const bool learns =
-      !tensor || tensor->storage().trained() || tensor->storage().numbering().is_table;
-  if (!learns) {
+  if (tensor && !tensor->storage().learns()) {
     Access access(context);
     access.share(*tensor).lock();
     tensors.set(name, ops::snapshot(context, *tensor));

@@ -71,6 +71,7 @@ void KeyMap::set_unknown_row(Context& context, int64_t row) {
   }
   Access access(context);
   access.write(lineage_->keys).lock();
+  context.count_change();
   unknown_row_ = contents_->unknown_row = row == kNoRow ? kNoRow : row - base;
 }
 
@@ -159,6 +160,7 @@ void KeyMap::Change::commit() {
   } else {
     known.insert(added_.list());
   }
+  context_.count_change();
   map_.row_count_ = map_.contents_->row_count();
   map_.unknown_row_ = map_.contents_->unknown_row;
 }

@@ -170,6 +170,8 @@ Tensor cast(Context& context, const Tensor& data, stw_dtype dtype) {
   require_dtype(dtype);
   Tensor out = converted_copy(context, data, dtype);
   if (is_floating(dtype)) record_cast(context, out, data);
+  if (const Numbering rows = data.storage().numbering(); !rows.is_table)
+    out.storage().set_numbering(rows);
   return out;
 }
 

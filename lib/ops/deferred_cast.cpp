@@ -24,14 +24,11 @@ class PendingCast final : public Storage::Filler {
     });
   }
 
-  // A row converted on its own costs several of those converted together.
-  bool may_convert(int64_t elements) const {
-    constexpr int64_t kShareOfTable = 8;
-    return (converted_ += elements) * kShareOfTable <= source_.size();
-  }
+  int64_t converted() const { return converted_; }
 
   // `width` elements from each of `starts`.
   void fill_rows(std::span<const int64_t> starts, int64_t width, void* data) const {
+    converted_ += std::ssize(starts) * width;
     const int64_t from_size = size_of(source_.dtype()), to_size = size_of(dtype_);
     const Tensor given = Tensor::allocate(nullptr, source_.dtype(), {std::ssize(starts), width});
     const Tensor rows = Tensor::allocate(nullptr, dtype_, given.shape());
@@ -73,7 +70,7 @@ Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype) {
   return out;
 }
 
-Tensor with_rows_cast(Context& context, const Tensor& table, const Tensor& indices) {
+Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indices) {
   if (table.ndim() == 0 || table.size() == 0) return {};
   const int64_t rows = table.shape()[0], width = table.size() / rows;
   const int64_t row_stride = table.strides()[0];
@@ -92,12 +89,21 @@ Tensor with_rows_cast(Context& context, const Tensor& table, const Tensor& indic
     }
   }
   Tensor stand_in;
-  table.storage().while_deferred([&](const Storage::Filler& filler, int64_t bytes) {
-    const auto& pending = static_cast<const PendingCast&>(filler);
-    if (!pending.may_convert(std::ssize(starts) * width)) return;
+  Storage& storage = table.storage();
+  storage.while_deferred([&](const Storage::Filler* filler, int64_t bytes) {
+    // A row on its own costs several of those that are made together.
+    constexpr int64_t kShareOfTable = 8;
+    const auto* cast = static_cast<const PendingCast*>(filler);
+    const int64_t size = size_of(table.dtype());
+    const int64_t earlier = cast ? cast->converted() : storage.bytes_read() / size;
+    if ((earlier + std::ssize(starts) * width) * kShareOfTable > bytes / size) return;
     stand_in = table.in(Storage::allocate(nullptr, bytes));
-    pending.fill_rows(starts, width, stand_in.storage().data());
     stand_in.set_history(Ref<History>::share(table.history()));
+    stand_in.storage().set_numbering(storage.numbering());
+    char* data = static_cast<char*>(stand_in.storage().data());
+    if (cast) return cast->fill_rows(starts, width, data);
+    for (const int64_t start : starts)
+      storage.read(start * size, width * size, data + start * size);
   });
   return stand_in;
 }

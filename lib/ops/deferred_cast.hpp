@@ -9,8 +9,8 @@ namespace stw::ops {
 // `cast`, which takes its own locks.
 Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype);
 
-// Stands for a table whose cast is put off, in one lookup of those rows. Null where it is time to
-// convert them all.
-Tensor with_rows_cast(Context& context, const Tensor& table, const Tensor& indices);
+// Stands for a deferred table, such a cast or a snapshot, in one lookup of those rows. Null where
+// it is time to fill it all.
+Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indices);
 
 }  // namespace stw::ops

@@ -5,7 +5,12 @@
 namespace stw::ops {
 namespace {
 
-constexpr autograd::Arithmetic kArithmetic = {add, copy, densify, add_aligned, merge_terms};
+// A sum of 16-bit gradients stays in f32 until `densify` rounds it.
+Tensor accumulate(Context& context, const Tensor& sum, const Tensor& term) {
+  return add(context, as_compute_type(context, sum), as_compute_type(context, term));
+}
+
+constexpr autograd::Arithmetic kArithmetic = {accumulate, copy, densify, add_aligned, merge_terms};
 
 Tensor seed_for(Context& context, const Tensor& output, const Tensor& output_grad) {
   require_floating(output.dtype(), "output");

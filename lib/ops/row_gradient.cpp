@@ -196,7 +196,8 @@ void scale_by_frequency(Context& context, RowGradient& term) {
 Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype dtype,
                const Shape& shape) {
   if (gradient.terms.empty()) {
-    return gradient.dense ? gradient.dense.get() : full(context, dtype, shape, 0);
+    return gradient.dense ? as_type(context, gradient.dense.get(), dtype)
+                          : full(context, dtype, shape, 0);
   }
   // Sixteen-bit sums are rounded once, at the end.
   const bool one_launch = gradient.terms.size() == 1 && !gradient.dense && !context.recording &&

@@ -15,12 +15,10 @@ int64_t row_named(const stw_indices& indices, int64_t position) {
 }
 
 bool snapshot_shares(const Tensor& tensor) {
-  // Copying less than this costs less than keeping track of it.
-  constexpr int64_t kLeastSharedBytes = 16 << 10;
   const Storage& storage = tensor.storage();
   if (storage.read_only()) return !storage.borrowed();
   const int64_t shared = storage.shareable_bytes();
-  return shared >= kLeastSharedBytes && tensor.is_packed() && 2 * tensor.bytes() >= shared;
+  return storage.has_versions() && shared > 0 && tensor.is_packed() && 2 * tensor.bytes() >= shared;
 }
 
 Tensor snapshot(Context& context, const Tensor& tensor, Storage::Keeper keeper) {

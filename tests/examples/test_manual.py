@@ -9,6 +9,7 @@ from support import BUILD, ROOT
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *(
         page
         for folder in ("docs", "examples/*", "bindings/*", "tests")

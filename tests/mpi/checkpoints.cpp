@@ -17,11 +17,11 @@ namespace fs = std::filesystem;
 // All ranks run in one fresh folder.
 struct Saving : World {
   Saving() {
+    backward(context, add(context, job.embedding(context, shard, ids({0, 1, 9})), bias));
+    job.step(context, optimizer, STW_REDUCE_SUM);
     archive.set_tensor(context, "table", shard);
     archive.set_tensor(context, "bias", bias);
     archive.set_metadata(context, "epoch", "3");
-    backward(context, add(context, job.embedding(context, shard, ids({0, 1, 9})), bias));
-    job.step(context, optimizer, STW_REDUCE_SUM);
     job.save(context, archive, &optimizer, path);
   }
 
@@ -61,6 +61,12 @@ TEST_CASE_METHOD(Saving, "a checkpoint opens as shards, or whole in one process"
   }
   CHECK_THAT(REPORT_OF(Archive::load_bytes(context, read_file(path))),
              Catch::Contains("open its path"));
+}
+
+TEST_CASE_METHOD(Saving, "a loaded checkpoint is saved again with the rows of all ranks") {
+  const Tensor whole = Archive::load(context, path).tensor(context, "table");
+  job.save(context, job.load(context, path), nullptr, path);
+  CHECK(distance(Archive::load(context, path).tensor(context, "table"), whole) == 0);
 }
 
 TEST_CASE_METHOD(Saving, "a save removes the shards of earlier ones, and nothing else") {

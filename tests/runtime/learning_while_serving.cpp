@@ -72,6 +72,7 @@ class Service {
   }
 
   float save_graph(const Context& context, const std::string& path) const {
+    if (run(context, graph_.copy(context), kFirstRows) < 0) return -1;
     graph_.save(context, path);
     const Graph file = Graph::load(context, path);
     const int64_t rows = file.key_map(context, "keys").row_count();
@@ -184,21 +185,26 @@ TEST_CASE_METHOD(Fixture, "8 readers and a saver see whole steps while a trainer
 }
 
 TEST_CASE_METHOD(Fixture, "threads that step one graph with one optimizer lose no step") {
-  const Tensor weight = learned(f32({0}));
+  const Tensor weight = learned(f32({0})), other = learned(f32({0}));
   Capture capture(context);
-  capture.output("loss", sum(context, multiply(context, weight, f32({1})), {}));
+  capture.output("loss", sum(context, add(context, weight, other), {}));
   const Graph graph = capture.end();
+  const Optimizer bystander = optimizer_for({other}, STW_SGD, 1);
   const Optimizer optimizer = optimizer_for({weight}, STW_SGD, 1);
   {
     std::vector<std::jthread> threads(4);
     std::ranges::generate(threads, [&] {
       return std::jthread([&] {
         const Context own;
-        for (int step = 0; step < 200; ++step) graph.step(own, optimizer, {});
+        for (int step = 0; step < 200; ++step) {
+          graph.step(own, optimizer, {});
+          bystander.step(own);
+        }
       });
     });
   }
   CHECK(text(weight) == "[-800]");
+  CHECK(text(other) == "[0]");
 }
 
 }  // namespace

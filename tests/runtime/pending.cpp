@@ -54,5 +54,15 @@ TEST_CASE_METHOD(Fixture, "a step refuses a table that was replaced without its 
   clear_grad(context);
 }
 
+TEST_CASE_METHOD(Fixture, "dense gradients of 16 bits are summed in f32") {
+  const Tensor weight = learned(full(context, STW_BF16, {}, 0));
+  Tensor total = weight;
+  for (int i = 1; i < 1024; ++i) total = add(context, total, weight);
+  CHECK(gradient(total, weight) == "1024");
+  for (int i = 0; i < 1024; ++i) backward(context, weight);
+  CHECK(text(pending_grad(context, weight)) == "1024");
+  clear_grad(context);
+}
+
 }  // namespace
 }  // namespace strewn::tests

@@ -137,6 +137,7 @@ TEST_CASE_METHOD(SnapshotFixture, "rows from before a drop are refused by the ta
   const Tensor stale = map.find(context, i64({10}));
   const Tensor table = drop_rows(context, {old}, stale, nullptr, map)[0];
   CHECK_THAT(REPORT_OF(embedding(context, table, stale)), Contains("either side of a drop_rows"));
+  CHECK(STATUS_OF(embedding(context, table, cast(context, stale, STW_I32))) == STW_ERROR_ARGUMENT);
   CHECK(text(embedding(context, old, stale)) == "[[1]]");
   CHECK(text(embedding(context, table, map.find(context, i64({20})))) == "[[2]]");
 }
@@ -159,6 +160,58 @@ TEST_CASE_METHOD(SnapshotFixture,
         values(slice(context, rows, 2, 3, 9, 1)));
   CHECK(STATUS_OF(embedding(context, wide, i64({10'000}))) == STW_ERROR_INDEX);
   CHECK((values(wide) == all));
+}
+
+TEST_CASE_METHOD(SnapshotFixture, "a change of the giver's own leaves earlier parts as they are") {
+  const Tensor table = random_table(2000, 8);
+  const Bytes before = bytes(table);
+  const KeyMap map(context, STW_KEYS_INTEGER);
+  const Archive archive = archive_of(table);
+  const NoGrad unrecorded(context);
+  fill(context, table, 0);
+  map.save(context, archive, "old.");
+  map.add(context, i64({5}));
+  map.save(context, archive, "new.");
+  CHECK((bytes(archive.tensor(context, "table")) == before));
+  CHECK(KeyMap::load(context, archive, "old.").row_count() == 1);
+  CHECK(KeyMap::load(context, archive, "new.").row_count() == 2);
+}
+
+TEST_CASE_METHOD(SnapshotFixture, "a graph that writes a tensor does not change its snapshot") {
+  const Tensor written = f32({1}), other = f32({1});
+  Capture capture(context);
+  capture.input("written", written);
+  capture.input("other", other);
+  fill(context, written, 2);
+  capture.output("mean", mean(context, other, {}));
+  const Tensor live = full(context, STW_F32, {10'000}, 1);
+  const Graph graph = capture.end();
+  const Tensor kept = archive_of(live).tensor(context, "table");
+  CHECK(text(graph.run(context, {live, kept})[0]) == "1");
+}
+
+TEST_CASE_METHOD(SnapshotFixture, "a tensor's address holds its values, though it shared memory") {
+  const Archive archive = archive_of(full(context, STW_F32, {10'000}, 1));
+  Tensor first = archive.tensor(context, "table");
+  const Tensor second = archive.tensor(context, "table");
+  const auto* address = static_cast<const float*>(stw_tensor_data(second.get()));
+  fill(context, std::exchange(first, {}), 2);
+  CHECK(address[0] == 1);
+  fill(context, second, 3);
+  CHECK(address[0] == 3);
+}
+
+TEST_CASE_METHOD(SnapshotFixture, "a lookup in a table that was replaced does not copy it") {
+  const Tensor row = f32({1, 2}, {2, 2});
+  const Tensor old = add_rows(context, {full(context, STW_F32, {100'000, 2}, 1)}, {row})[0];
+  const void* address = stw_tensor_data(old.get());
+  const Tensor grown = add_rows(context, {old}, {row})[0];
+  REQUIRE(stw_tensor_data(grown.get()) == address);
+  index_add_inplace(context, grown, i64({7}), row, 0);
+  const int64_t live = stw_memory_count(STW_LIVE_BYTES);
+  CHECK(text(embedding(context, old, i64({7, 100'000}))) == "[[1,1],[2,2]]");
+  CHECK(stw_memory_count(STW_LIVE_BYTES) == live);
+  CHECK(text(mean(context, slice(context, old, 0, 0, 8, 1), {})) == "1");
 }
 
 }  // namespace

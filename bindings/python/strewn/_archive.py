@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Mapping
 from ctypes import byref, create_string_buffer
-from threading import RLock
 from typing import Any, NoReturn, Self
 
 from . import _api
@@ -13,6 +12,7 @@ from ._context import call, produce
 from ._errors import ArgumentError, FormatError, refusal
 from ._handles import ArchiveHandle, Resource
 from ._library import Function
+from ._locks import new_lock
 from ._operands import TensorLike, on_this_device, operand
 from ._tensor import Tensor
 from ._values import U8, FilePath, choice, file_path, listed_names, text
@@ -46,7 +46,7 @@ class Archive(Resource):
             self.set_metadata(key, value)
 
     def _open(self, function: Function, *arguments: object) -> Self:
-        self._lock = RLock()  # a change would pull the entries from under another thread's call
+        self._lock = new_lock()  # a change would pull the entries from under another thread's call
         self._handle = ArchiveHandle()
         call(function, *arguments, byref(self._handle))
         return self

@@ -11,6 +11,7 @@ from ._errors import ArgumentError, refusal
 from ._handles import GraphHandle, Handle, Resource, TensorHandle, handle_array
 from ._key_map import KeyMap
 from ._library import Function
+from ._locks import new_lock
 from ._lists import to_bytes
 from ._operands import TensorLike, operand
 from ._tensor import Tensor
@@ -65,7 +66,7 @@ class Graph(Resource):
     @classmethod
     def _open(cls, function: Function, *arguments: object) -> Self:
         graph = cls.__new__(cls)
-        graph._lock = RLock()  # for the metadata and the key maps, which a change would free
+        graph._lock = new_lock()  # for the metadata and the key maps, which a change would free
         graph._handle = handle = GraphHandle()
         call(function, *arguments, byref(handle))
         graph._input_types = {

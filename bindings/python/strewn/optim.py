@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from ctypes import byref, sizeof
-from threading import RLock
 from typing import Any, ClassVar, Literal, TypedDict, Unpack
 
 from . import _api
@@ -11,6 +10,7 @@ from ._context import call
 from ._errors import ArgumentError, refusal
 from ._handles import OptimizerHandle, Resource, handle_array
 from ._library import Function
+from ._locks import new_lock
 from ._operands import several, tensor_handles
 from ._tensor import Tensor
 from ._values import choice, integer, real, text
@@ -51,7 +51,7 @@ class Optimizer(Resource):
         clip_norm: float = 0,
         **settings: Unpack[Settings],
     ) -> None:
-        self._lock = RLock()  # the library's getters take no lock
+        self._lock = new_lock()  # the library's getters take no lock
         self._handle = OptimizerHandle()
         self._first_lr, self._first_settings = lr, settings
         handles = handle_array(tensor_handles(params, "params"))

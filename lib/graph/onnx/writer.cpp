@@ -46,23 +46,6 @@ Graph as_written(Context& context, const Graph& given) {
   return graph;
 }
 
-// The same, with the weights of one moment, so that training can go on while they are written.
-Graph frozen_for_file(Context& context, const Graph& given) {
-  std::set<const Storage*> weights;
-  Access access(context);
-  for (const Value& value : given.values) {
-    access.share(value.initializer);
-    if (value.initializer) weights.insert(&value.initializer.storage());
-  }
-  access.lock();
-  Graph graph = as_written(context, given);
-  for (Value& value : graph.values) {
-    if (value.initializer && weights.contains(&value.initializer.storage()))
-      value.initializer = ops::snapshot(context, value.initializer);
-  }
-  return graph;
-}
-
 // The large initializers.
 struct ExternalData {
   ExternalData(const Graph& graph, const std::string& model_name) {
@@ -132,8 +115,20 @@ void remove_old_data(const fs::path& model, std::set<std::string>& names,
 
 }  // namespace
 
-void save(Context& context, const Graph& graph, const char* path, int64_t most_inline_bytes) {
-  const Graph written = frozen_for_file(context, graph);
+Graph for_file(Context& context, const Graph& given) {
+  std::set<const Storage*> weights;
+  for (const Value& value : given.values) {
+    if (value.initializer) weights.insert(&value.initializer.storage());
+  }
+  Graph graph = as_written(context, given);
+  for (Value& value : graph.values) {
+    if (value.initializer && weights.contains(&value.initializer.storage()))
+      value.initializer = ops::snapshot(context, value.initializer);
+  }
+  return graph;
+}
+
+void save(const Graph& written, const char* path, int64_t most_inline_bytes) {
   io::AtomicFile model_file(path);
   const fs::path& place = model_file.target();
   int64_t large_bytes = 0;
@@ -166,9 +161,8 @@ void save(Context& context, const Graph& graph, const char* path, int64_t most_i
   remove_old_data(place, old_data, external, lock.is_held());
 }
 
-Tensor save_bytes(Context& context, const Graph& graph) {
-  Tensor bytes =
-      lay_out_model(frozen_for_file(context, graph), nullptr, "save it to a file").as_tensor();
+Tensor save_bytes(const Graph& written) {
+  Tensor bytes = lay_out_model(written, nullptr, "save it to a file").as_tensor();
   require_loadable([&] { view_bytes(bytes); });
   return bytes;
 }

@@ -8,7 +8,9 @@ import pytest
 DOCS = Path(__file__).resolve().parents[4] / "docs"
 
 
-@pytest.mark.parametrize("page", ["files.md", "graphs.md", "keys.md", "onnx.md"])
+@pytest.mark.parametrize(
+    "page", ["files.md", "graphs.md", "keys.md", "learning-while-serving.md", "onnx.md"]
+)
 def test_the_examples_run_as_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testfile(str(DOCS / page), module_relative=False)
