@@ -85,6 +85,7 @@ planning = static_library(
   'graph/plan.cpp',
   'graph/program.cpp',
   'graph/rewrites/bag.cpp',
+  'graph/rewrites/casts.cpp',
   'graph/rewrites/fusion.cpp',
   'graph/rewrites/indices.cpp',
   'graph/rewrites/linear.cpp',

@@ -30,6 +30,7 @@ STW_API stw_status stw_pending_grad(stw_context* context, const stw_tensor* para
                                     stw_tensor** out);
 
 /* Drops this context's part of a parameter's pending gradient, and those of released contexts.
+ * If it has none, it drops the parts of contexts that have never taken a step.
  * With a null `parameter`, it drops this context's own part of every parameter's. */
 STW_API stw_status stw_clear_grad(stw_context* context, const stw_tensor* parameter);
 

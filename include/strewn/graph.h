@@ -74,7 +74,8 @@ STW_API int64_t stw_graph_extent(const stw_graph* graph, const char* name, int64
 STW_API const char* stw_graph_extent_name(const stw_graph* graph, const char* name, int64_t axis);
 
 /* The graph's own tensor, or STW_ERROR_NOT_FOUND. Later runs see what is written to it. One that a
- * file marks as trainable is frozen in runs until this call asks for it. */
+ * file marks as trainable is frozen in runs until this call asks for it. It makes them drop out
+ * and update statistics only once it has an optimizer, or `stw_graph_set_trainable` marks it. */
 STW_API stw_status stw_graph_initializer(stw_context* context, const stw_graph* graph,
                                          const char* name, stw_tensor** out);
 

@@ -14,11 +14,7 @@ void Node::set_inputs(std::span<const Tensor> inputs) {
   }
 }
 
-void Node::make_leaf() {
-  static std::atomic<int64_t> made{0};
-  leaf_ = Ref<Leaf>::adopt(new Leaf);
-  leaf_->origin = made++;
-}
+void Node::make_leaf() { leaf_ = Ref<Leaf>::adopt(new Leaf(shape_)); }
 
 // A loop, since recursion down a long history would overflow the host's stack. A node's inputs are
 // held until its rule is gone, so the tensors that the rule saved free no node themselves.

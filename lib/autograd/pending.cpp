@@ -107,6 +107,7 @@ PendingGradients::~PendingGradients() {
 
 Share& PendingGradients::share_in(const Context& context, Leaf& leaf) {
   if (!owner_) owner_ = Ref<Leaf::Owner>::adopt(new Leaf::Owner(rank_, company_ == kAlone));
+  owner_->steps.store(steps_, std::memory_order_relaxed);
   forget_spent_shares(leaf);
   leaves_.try_emplace(&leaf, Ref<Leaf>::share(&leaf));
   auto share = std::ranges::find_if(leaf.shares, [&](const Share& other) {
@@ -138,6 +139,22 @@ void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
     sums.push_back(&share.gradient);
   }
   for (size_t i = 0; i < sums.size(); ++i) commit_sum(*sums[i], gradients[i].gradient);
+}
+
+const Leaf* PendingGradients::find_stray(int64_t serial, const Shape& shape) const {
+  for (const auto& [leaf, reference] : leaves_) {
+    if (leaf->has_optimizer || leaf->gone || leaf->serial < serial) continue;
+    const Shape& own = leaf->shape;
+    if (own.ndim() > 0 && own.ndim() == shape.ndim() && own[0] >= shape[0] &&
+        own.with(0, 0) == shape.with(0, 0))
+      return leaf;
+  }
+  return nullptr;
+}
+
+void PendingGradients::note_step() {
+  steps_ = true;
+  if (owner_) owner_->steps.store(true, std::memory_order_relaxed);
 }
 
 void PendingGradients::claim(Access& access, const Tensor& parameter) {
@@ -192,6 +209,10 @@ void PendingGradients::clear(Context& context, const Tensor& parameter) {
   Access access(context);
   claim(access, parameter);
   access.lock();
+  if (any_for(parameter) && !find(parameter)) {
+    std::erase_if(leaf_of(parameter)->shares,
+                  [](const Share& share) { return !share.owner->steps && !share.owner->alone; });
+  }
   drop(parameter);
 }
 

@@ -24,7 +24,15 @@ class PendingGradients {
   void add(Context& context, const Arithmetic& arithmetic, Vector<NodeGradient>&& gradients);
   // Whether it has been given one since the parameter's last step here. Another may have taken it.
   bool has_added(const Tensor& parameter) const { return leaves_.contains(leaf_of(parameter)); }
-  // With those of contexts that are gone.
+  // One that no optimizer has, that was made at or after `serial`, and that could have taken the
+  // place of a table of that shape. Null if it has given a gradient to none.
+  const Leaf* find_stray(int64_t serial, const Shape& shape) const;
+  bool has_strays() const {
+    return std::ranges::any_of(leaves_,
+                               [](const auto& entry) { return !entry.first->has_optimizer; });
+  }
+  void note_step();
+  // With those of contexts that are gone or, if it has none itself, of workers.
   void clear(Context& context, const Tensor& parameter);
   void clear(Context& context);
 
@@ -43,6 +51,7 @@ class PendingGradients {
 
   int64_t rank_;
   Company company_;
+  bool steps_ = false;
   Ref<Leaf::Owner> owner_;  // made with the first share
   HashMap<const Leaf*, Ref<Leaf>> leaves_;
 };

@@ -117,7 +117,7 @@ class Cache {
   int64_t cache_limit() const {
     if (limit > 0) return std::min(limit - live, machine_share_);
     const int64_t extra = std::min(released_early.load(std::memory_order_relaxed), peak_since_trim);
-    return std::min(peak_since_trim + extra, machine_share_);
+    return std::min(peak_since_trim + extra + kSmallBytes, machine_share_);
   }
 
   // The size that was not used for longest. But a large block is not given up for a small excess

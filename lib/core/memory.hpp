@@ -34,8 +34,8 @@ void reset_peak();
 void set_limit(int64_t bytes);
 int64_t limit();
 void trim();
-// With no limit, the cache holds at most the peak of live bytes. A graph lowers that peak by
-// releasing values early, which this makes up for, to at most twice the peak.
+// With no limit, the cache holds at most the peak of live bytes and 64 KiB. A graph lowers that
+// peak by releasing values early, which this makes up for, to at most twice the peak.
 void allow_for_early_releases(int64_t bytes);
 
 }  // namespace memory

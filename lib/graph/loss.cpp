@@ -16,6 +16,25 @@ std::string in_lower_case(std::string name) {
   return name;
 }
 
+bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [&](auto word) { return name.find(word) != std::string::npos; });
+}
+
+// For each value, whether a loss operator is among its sources.
+std::vector<uint8_t> find_results_of_losses(const Graph& graph) {
+  std::vector<uint8_t> found(graph.values.size(), false);
+  for (const Node& node : graph.nodes) {
+    const bool is_one =
+        mentions_any(in_lower_case(node.op->name), {kLoss, "entropy"}) ||
+        std::ranges::any_of(node.inputs, [&](ValueId at) { return at != kAbsent && found[at]; });
+    for (const ValueId output : node.outputs) {
+      if (output != kAbsent) found[output] = is_one;
+    }
+  }
+  return found;
+}
+
 [[noreturn]] void fail_untrainable(const std::string& loss) {
   fail(STW_ERROR_AUTOGRAD, "graph", loss,
        " depends on nothing that is trainable: mark the weights, and make the optimizer from the "
@@ -27,10 +46,14 @@ std::string in_lower_case(std::string name) {
 LossChoice::LossChoice(const Graph& graph) {
   if (graph.outputs.empty()) return;
   const std::vector<uint8_t> sources = find_sources(graph, graph.outputs[0]);
+  const std::vector<uint8_t> of_losses = find_results_of_losses(graph);
   for (const ValueId value : graph.outputs) {
     const std::string name = in_lower_case(graph.values[value].name);
-    outputs_.push_back({graph.values[value].name, name == kLoss,
-                        name.find(kLoss) != std::string::npos, sources[value] != 0});
+    outputs_.push_back({graph.values[value].name, name == kLoss, mentions_any(name, {kLoss}),
+                        mentions_any(name, {"total"}),
+                        of_losses[value] != 0 ||
+                            mentions_any(name, {"mse", "mae", "nll", "error", "cost", "objective"}),
+                        sources[value] != 0});
   }
 }
 
@@ -59,7 +82,9 @@ size_t LossChoice::choose(std::span<const Tensor> outputs) const {
   if (first_is_trainable && std::ranges::all_of(candidates, feeds_first)) return 0;
 
   const bool scalar = prefer([&](size_t place) { return outputs[place].ndim() == 0; });
-  if (candidates[0] == 0 && scalar) return 0;
+  if (by_name) prefer([&](size_t place) { return outputs_[place].is_total; });
+  if (scalar && !by_name) prefer([&](size_t place) { return outputs_[place].looks_like_loss; });
+  if (candidates[0] == 0 && scalar && !by_name) return 0;
   if (candidates.size() > 1 || !(by_name || scalar)) fail_ambiguous(candidates);
   return candidates[0];
 }

@@ -18,7 +18,9 @@ class LossChoice {
     std::string_view name;
     bool is_named_loss;
     bool mentions_loss;
-    bool feeds_first;  // the first output is computed from it, or is it
+    bool is_total;         // by its name
+    bool looks_like_loss;  // by another name for one, or by the operators that it comes from
+    bool feeds_first;      // the first output is computed from it, or is it
   };
 
   [[noreturn]] void fail_ambiguous(std::span<const size_t> candidates) const;

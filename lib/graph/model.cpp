@@ -78,6 +78,7 @@ Model::Model(Graph graph, Role role)
     Tensor tensor = std::exchange(graph_.values[value].initializer, {});
     if (!tensor) continue;
     const bool dormant = role == Role::kLoaded && tensor.requires_grad();
+    if (dormant) autograd::leaf_of(tensor)->loaded = true;
     initialized_.push_back(value);
     initializers_.add({std::move(tensor), dormant});
   }
@@ -226,6 +227,7 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
   if (trainable && tensor.storage().read_only())
     marked = marked.succeeded_by(lasting_copy(context, tensor));
   autograd::set_requires_grad(marked.tensor, trainable);
+  if (trainable) autograd::leaf_of(marked.tensor)->marked = true;
   marked.dormant = false;
   replace(context, place, std::move(marked), IfFollowed::kChangeBoth);
 }

@@ -131,7 +131,6 @@ void Plan::note_assumptions(const Graph& given) {
   for (ValueId value = 0; value < std::ssize(given.values); ++value) {
     const Tensor& tensor = given.values[value].initializer;
     if (!tensor) continue;
-    is_trainable_ |= tensor.requires_grad();
     if (tensor.requires_grad() || uses.is_changed(value) ||
         std::ranges::binary_search(unsteady_, value)) {
       variables_.push_back({tensor, tensor.requires_grad()});
@@ -164,6 +163,13 @@ void Plan::note_bypasses(const Graph& given, std::span<const Replacement> replac
 bool Plan::Assumption::holds() const {
   return !tensor.requires_grad() && tensor.storage().version() == version &&
          tensor.storage().borrowed() == borrowed;
+}
+
+bool Plan::is_trainable() const {
+  return std::ranges::any_of(variables_, [](const Variable& variable) {
+    const autograd::Leaf* leaf = autograd::leaf_of(variable.tensor);
+    return leaf && !leaf->is_idle();
+  });
 }
 
 bool Plan::is_current(const Context& context) const {

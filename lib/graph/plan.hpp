@@ -23,8 +23,8 @@ class Plan {
   // Whether any of those is for writing.
   bool writes(bool training) const { return mutates_ || (training && !statistics_.empty()); }
   bool is_current(const Context& context) const;
-  // Whether an initializer is.
-  bool is_trainable() const { return is_trainable_; }
+  // Whether an initializer is, and is meant to be trained.
+  bool is_trainable() const;
   const Graph& graph() const { return graph_; }
 
   // With `seconds`, which has a place for each node, it runs in order and takes their times.
@@ -68,7 +68,6 @@ class Plan {
   std::vector<std::shared_ptr<const Predecessors>> bypassed_;
   std::vector<Tensor> read_, written_, statistics_;  // the last are written only in training
   std::vector<uint8_t> writes_input_;
-  bool is_trainable_ = false;
   bool mutates_ = false;
 };
 

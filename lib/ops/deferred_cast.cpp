@@ -1,11 +1,16 @@
 #include "ops/deferred_cast.hpp"
 
 #include "core/access.hpp"
+#include "ops/quantized.hpp"
+#include "ops/selection.hpp"
 #include "ops/snapshot.hpp"
 #include "ops/view_gradient.hpp"
 
 namespace stw::ops {
 namespace {
+
+// A row on its own costs several of those that are made together.
+constexpr int64_t kShareOfTable = 8;
 
 // Converts `count` adjacent elements on the host.
 void convert(const void* from, stw_dtype from_type, void* to, stw_dtype to_type, int64_t count) {
@@ -51,9 +56,8 @@ class PendingCast final : public Storage::Filler {
 
 bool is_large_table(const Context& context, const Tensor& data) {
   constexpr int64_t kLeastElements = 1 << 18;
-  return data.size() >= kLeastElements && data.ndim() >= 2 && data.is_packed() &&
-         is_floating(data.dtype()) && !context.stream &&
-         (!data.requires_grad() || autograd::Node::of(data)->is_table());
+  return data.size() >= kLeastElements && data.is_packed() && is_floating(data.dtype()) &&
+         !context.stream && (!data.requires_grad() || autograd::Node::of(data)->is_table());
 }
 
 }  // namespace
@@ -70,29 +74,47 @@ Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype) {
   return out;
 }
 
+Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, stw_dtype dtype) {
+  const bool few = !context.stream && !indices.stream() && is_floating(table.dtype()) &&
+                   is_floating(dtype) && table.ndim() > 0 && is_index(indices.dtype()) &&
+                   indices.size() * kShareOfTable < table.shape()[0];
+  if (!few) return cast(context, decoded(context, table), dtype);
+  Tensor out = context.allocate(dtype, table.shape());
+  try {
+    const RecordingScope unrecorded(context, false);
+    const Tensor list = reshape(context, indices, {indices.size()});
+    index_copy_inplace(context, out, list, cast(context, take(context, table, list, 0), dtype), 0,
+                       {});
+  } catch (const Error& error) {
+    if (error.status != STW_ERROR_INDEX) throw;
+    return cast(context, table, dtype);  // the lookup has its own rule and message
+  }
+  record_cast(context, out, table);
+  return out;
+}
+
 Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indices) {
   if (table.ndim() == 0 || table.size() == 0) return {};
   const int64_t rows = table.shape()[0], width = table.size() / rows;
   const int64_t row_stride = table.strides()[0];
   if (merged_stride(table, 1, table.ndim()) != 1 || row_stride < width) return {};
 
-  Vector<int64_t> starts;
+  // The first row is where `clip` sends a negative index.
+  Vector<int64_t> starts = {table.start() / size_of(table.dtype())};
   {
     Access access(context);
     access.read(indices).lock();
     const Tensor list = packed(context, indices);
-    const stw_indices named = indices_of(list, rows, id_rule(context, "indices"));
+    const stw_indices named = indices_of(list, rows, take_rule(context, STW_INDEX_RAISE));
     for (int64_t i = 0; i < named.count; ++i) {
       const int64_t row = row_named(named, i);
       if (row < 0) return {};  // the operator has its own rule for it
-      starts.push_back(table.start() / size_of(table.dtype()) + row * row_stride);
+      starts.push_back(starts[0] + row * row_stride);
     }
   }
   Tensor stand_in;
   Storage& storage = table.storage();
   storage.while_deferred([&](const Storage::Filler* filler, int64_t bytes) {
-    // A row on its own costs several of those that are made together.
-    constexpr int64_t kShareOfTable = 8;
     const auto* cast = static_cast<const PendingCast*>(filler);
     const int64_t size = size_of(table.dtype());
     const int64_t earlier = cast ? cast->converted() : storage.bytes_read() / size;

@@ -1,6 +1,7 @@
 #include "ops/pooling.hpp"
 #include "ops/quantized.hpp"
 #include "ops/row_gradient.hpp"
+#include "ops/view_gradient.hpp"
 
 namespace stw::ops {
 namespace {
@@ -88,7 +89,9 @@ Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int6
                        destination);
   }
   Selection selection = select_axis(context, data.shape(), indices, axis, rule, options.batch_dims);
-  selection.sparse = true;
+  selection.sparse =
+      axis == 0 ||
+      is_worth_listing(selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
   return gather(context, data, selection, options.fill_value, destination);
 }
 
@@ -186,7 +189,8 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
   require_fill(data, options);
   Selection selection =
       select_along(context, data.shape(), indices, axis, take_rule(context, options.mode), true);
-  selection.sparse = true;
+  selection.sparse =
+      is_worth_listing(selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
   return gather(context, data, selection, options.fill_value);
 }
 

@@ -3,9 +3,6 @@
 namespace stw::ops {
 namespace {
 
-// Listing a table's elements one by one costs about this many times as much as a dense pass.
-constexpr int64_t kListingCost = 16;
-
 // A term whose rows are the view's first `axes` axes. A rule renumbers the rows, and treats what
 // lies within one as it would treat a dense gradient.
 class ViewTerm {
@@ -91,7 +88,10 @@ void pass_transposed(Backward& back, const RowGradient& term, const Axes& invers
   const int64_t given_axes = row_axes(view, term.rows);
   int64_t axes = given_axes;
   while (std::ranges::max(inverse.part(0, axes)) >= axes) ++axes;
-  if (term.sliced && axes > given_axes && term.indices.get().size() > term.rows / kListingCost) {
+  const int64_t listed = term.indices.get().size();
+  if (axes > given_axes &&
+      (term.sliced ? listed > term.rows / kListingCost
+                   : !is_worth_listing(listed * view.count(given_axes, axes), view))) {
     const Tensor dense = densify(back.context, {{}, {term}}, back.input_dtype(0), view);
     return back.give(0, transpose(back.context, dense, inverse));
   }
@@ -136,7 +136,8 @@ void give_sliced(Backward& back, const Span& span) {
   const Shape& shape = back.input_shape(0);
   const bool few = span.count <= shape[span.axis] / kListingCost;
   const bool of_rows = shape.count(0, span.axis) == 1 || span.axis < shape.ndim() - 1;
-  if (!back.keeps_sparse(0) || !(few || of_rows)) {
+  const int64_t rows = back.output_shape().count(0, span.axis + 1);
+  if (!back.keeps_sparse(0) || !(few || of_rows) || !is_worth_listing(rows, shape)) {
     return back.give(0, pad_with_zeros(context, back.incoming, shape, span));
   }
   if (span.count == 0) {
@@ -146,7 +147,6 @@ void give_sliced(Backward& back, const Span& span) {
                                     .values = context.allocate(back.input_dtype(0), {0, 1}),
                                     .sliced = true});
   }
-  const int64_t rows = back.output_shape().count(0, span.axis + 1);
   pass_sliced(back,
               {.indices = positions(context, rows),
                .rule = kPositions,

@@ -6,6 +6,15 @@
 
 namespace stw::ops {
 
+// Listing a table's elements one by one costs about this many times as much as a dense pass.
+constexpr int64_t kListingCost = 16;
+
+// Whether that many pieces of a table's rows still make a row-sparse gradient.
+inline bool is_worth_listing(int64_t pieces, const Shape& table) {
+  constexpr int64_t kAlwaysCheap = 1 << 14;
+  return pieces <= std::max(kAlwaysCheap, table.count() / kListingCost);
+}
+
 // Places `start`, `start + step` and so on, along an axis.
 struct Span {
   int64_t axis, start, count, step;

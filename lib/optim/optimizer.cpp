@@ -131,6 +131,8 @@ void Optimizer::add_group(Context& context, std::span<const Tensor> parameters,
     added.storages.insert(&tensor.storage());
   }
   groups_.push_back(std::move(group));
+  for (const Tensor& tensor : parameters) autograd::leaf_of(tensor)->has_optimizer = true;
+  leaves_before_ = autograd::Leaf::made;
   index_.places.merge(added.places);
   index_.ranges.merge(added.ranges);
   index_.storages.merge(added.storages);
@@ -150,6 +152,7 @@ void Optimizer::replace(const Parameter& entry, Parameter parameter) noexcept {
   change_key(index_.ranges, std::exchange(place.mapped().range, range), range);
   index_.places.insert(std::move(place));
   change_key<const Storage*>(index_.storages, &entry.tensor.storage(), &parameter.tensor.storage());
+  if (autograd::Leaf* leaf = autograd::leaf_of(parameter.tensor)) leaf->has_optimizer = true;
   const_cast<Parameter&>(entry) = std::move(parameter);
 }
 

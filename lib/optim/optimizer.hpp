@@ -84,10 +84,13 @@ class Optimizer {
     std::multiset<const Storage*> storages;
   };
 
+  void require_not_replaced(const autograd::PendingGradients& pending) const;
+
   Guard guard_;
   std::vector<Group> groups_;
   Index index_;
   double clip_norm_ = 0;
+  int64_t leaves_before_ = 0;  // made in the process when it got its last group
 };
 
 // Refuses NaN, infinity and negative values.

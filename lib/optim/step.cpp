@@ -141,6 +141,22 @@ class Step {
 
 }  // namespace
 
+// A table that was loaded or built anew gets the gradients, and the optimizer still has the old
+// one.
+void Optimizer::require_not_replaced(const autograd::PendingGradients& pending) const {
+  if (!pending.has_strays()) return;
+  for_each_parameter([&](const Parameter& parameter) {
+    const Tensor& tensor = parameter.tensor;
+    if (!tensor.requires_grad() || pending.find(tensor)) return;
+    if (const autograd::Leaf* stray = pending.find_stray(leaves_before_, tensor.shape())) {
+      fail(STW_ERROR_AUTOGRAD, "optimizer", "the parameter of shape ", tensor.shape(),
+           " has no gradient, and a newer one of shape ", stray->shape,
+           " has a gradient and no optimizer: make the optimizer from the new one, or clear that "
+           "gradient");
+    }
+  });
+}
+
 void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool check_only) const {
   const RecordingScope unrecorded(context, false);
   Access gradients(context);
@@ -151,7 +167,10 @@ void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool
 
   Access tensors(context);
   for_each_parameter([&](const Parameter& parameter) {
-    if (parameter.tensor.requires_grad()) autograd::Node::of(parameter.tensor)->require_current();
+    if (autograd::Leaf* leaf = autograd::leaf_of(parameter.tensor)) {
+      autograd::Node::of(parameter.tensor)->require_current();
+      if (!leaf->has_optimizer) leaf->has_optimizer = true;  // it was frozen for a while
+    }
     if (!ops::collect_gradient(context, pending, parameter.tensor)) return;
     tensors.write(parameter.tensor);
     for (const Tensor* state : parameter.state()) tensors.write(*state);
@@ -169,6 +188,8 @@ void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool
       if (gradient) step.add(parameter, *gradient, group.options, g, p);
     }
   }
+  require_not_replaced(pending);
+  pending.note_step();
   step.run(clip_norm_, check_only, pending);
 }
 

@@ -143,5 +143,49 @@ TEST_CASE_METHOD(GraphFixture, "contexts serve one graph while its table is repl
   CHECK(text(graph.run(context, inputs)[1]) == "[[2,2]]");
 }
 
+TEST_CASE_METHOD(Fixture, "a step finds the total, or the error, after other scalars") {
+  using Names = std::pair<const char*, const char*>;
+  const auto [first, second] =
+      GENERATE(Names("data_loss", "total_loss"), Names("mean_score", "mse"));
+  const Tensor weight = learned(f32({1}));
+  Capture capture(context);
+  const Tensor part = sum(context, weight, {});
+  capture.output(first, part);
+  capture.output(second, add(context, part, part));
+  capture.end().step(context, optimizer_for({weight}, STW_SGD, 1), {});
+  CHECK(text(weight) == "[-1]");
+}
+
+TEST_CASE_METHOD(Fixture, "a look at a loaded model's weight does not make it drop out") {
+  const Tensor ones = learned(full(context, STW_F32, {64}, 1));
+  Capture capture(context);
+  capture.parameter("ones", ones);
+  capture.output("least", min(context, dropout(context, ones, 0.5), {}));
+  const auto file = read<uint8_t>(context, capture.end().save_bytes(context));
+  const Graph graph = Graph::load_bytes(context, file.data(), std::ssize(file));
+  const Tensor weight = graph.initializer(context, "ones");
+  CHECK(text(graph.run(context, {})[0]) == "1");
+  const Optimizer optimizer = optimizer_for({weight}, STW_SGD, 1);
+  CHECK(text(graph.run(context, {})[0]) == "0");
+}
+
+TEST_CASE_METHOD(Fixture, "a graph casts only the rows that its lookups read") {
+  const Tensor half = learned(reshape(context, range(context, STW_F16, 0, 200, 1), {100, 2}));
+  const Tensor ids = i64({1, 2}, {99, 3});
+  Capture capture(context);
+  capture.input("ids", ids);
+  const Tensor wide = cast(context, half, STW_F32);
+  const Tensor bag = embedding_bag(context, wide, ids, {}, {}, STW_REDUCE_SUM);
+  capture.output("loss", add(context, take(context, wide, ids, 0), bag));
+  const Graph graph = capture.end();
+  CHECK(std::ranges::count(graph.plan(context), "cast_rows", &Graph::Node::op) == 2);
+  CHECK_THAT(REPORT_OF(graph.run(context, {i64({1, 1}, {100})})),
+             Contains("embedding_bag: indices"));
+  const Tensors outputs =
+      graph.step(context, optimizer_for({half}, STW_SGD, 1), {i64({1, 2}, {5, 7})});
+  CHECK(text(outputs[0]) == "[[[34,37],[38,41]]]");
+  CHECK(text(slice(context, half, 0, 5, 8, 1)) == "[[7,8],[12,13],[11,12]]");
+}
+
 }  // namespace
 }  // namespace strewn::tests

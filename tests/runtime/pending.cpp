@@ -64,5 +64,27 @@ TEST_CASE_METHOD(Fixture, "dense gradients of 16 bits are summed in f32") {
   clear_grad(context);
 }
 
+TEST_CASE_METHOD(Fixture, "a step refuses to miss a table that was made anew") {
+  const Tensor bias = learned(f32({0, 0}));
+  const Optimizer optimizer = optimizer_for({learned(table()), bias}, STW_SGD, 1);
+  const Tensor anew = learned(concat(context, {table(), table()}, 0));
+  backward(context, add(context, embedding(context, anew, i64({7})), bias));
+  CHECK_THAT(REPORT_OF(optimizer.step(context)), Contains("a gradient and no optimizer"));
+  CHECK(text(bias) == "[0,0]");
+  const Optimizer another = optimizer_for({anew}, STW_SGD, 1);
+  optimizer.step(context);
+  another.step(context);
+  CHECK(text(bias) == "[-1,-1]");
+}
+
+TEST_CASE_METHOD(Fixture, "the context that steps can discard a worker's batch") {
+  const Tensor data = learned(f32({1}));
+  const Context worker;
+  backward(worker, data);
+  clear_grad(context, data);
+  optimizer_for({data}, STW_SGD, 1).step(context);
+  CHECK(text(data) == "[1]");
+}
+
 }  // namespace
 }  // namespace strewn::tests

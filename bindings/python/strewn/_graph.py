@@ -152,7 +152,11 @@ class Graph(Resource):
 
     def parameters(self) -> list[Tensor]:
         """The trainable initializers, for an optimizer. A loaded graph serves until this call."""
-        return [tensor for tensor in self.initializers().values() if tensor.requires_grad]
+        found = {name: at for name, at in self.initializers().items() if at.requires_grad}
+        for name, tensor in found.items():
+            if not tensor.is_read_only:
+                self.set_trainable(name)
+        return list(found.values())
 
     def set_initializer(self, name: str, tensor: TensorLike) -> None:
         """Replaces it by a tensor of the same type and number of axes, which the graph shares."""

@@ -102,7 +102,9 @@ class Graph {
     std::vector<Tensor> tensors;
     for (const std::string& name : initializer_names()) {
       const Tensor tensor = initializer(context, name);
-      if (tensor.requires_grad()) tensors.push_back(tensor);
+      if (!tensor.requires_grad()) continue;
+      if (stw_tensor_is_read_only(tensor.get()) == 0) set_trainable(context, name);
+      tensors.push_back(tensor);
     }
     return tensors;
   }

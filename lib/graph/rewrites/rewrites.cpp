@@ -98,6 +98,7 @@ void fuse(Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (node.op->domain == Domain::kStrewn) node.op->bind(node, graph.opset);
   }
+  narrow_casts(graph);
   const Uses uses(graph);
   for (auto place = static_cast<int32_t>(graph.nodes.size()) - 1; place >= 0; --place) {
     const Node& node = graph.nodes[place];

@@ -16,6 +16,9 @@ void prune(Graph& graph);
 // Replaces each node that reads only constants by its results.
 void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady);
 
+// Gives each lookup in a cast of a table a cast of its own rows. In casts.cpp.
+void narrow_casts(Graph& graph);
+
 // Replaces slow spellings by fused nodes.
 void fuse(Graph& graph);
 
