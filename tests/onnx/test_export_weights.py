@@ -184,6 +184,87 @@ def test_a_padded_table_keeps_its_sparse_gradient():
     assert np.flatnonzero(changed).tolist() == [1, 2, 4]
 
 
+def test_a_padding_row_is_found_in_the_middle_of_a_large_table_and_with_either_sign():
+    large = nn.Embedding(10_000, 32, padding_idx=5000)
+    large.weight.data.neg_()
+    assert loaded(large).metadata() == {"strewn.padding_row.weight": "5000"}
+
+
+def noted(name):
+    """A module whose training depends on what dynamo only notes."""
+    torch.manual_seed(0)
+    layer, zeroed = nn.TransformerEncoderLayer(4, 2, 8, 0.0, batch_first=True), nn.Linear(4, 4)
+    nn.init.zeros_(zeroed.bias)
+    items = nn.Embedding(5, 4, padding_idx=0, scale_grad_by_freq=name == "frequency")
+    forward, parts = {
+        "cloned layers": (
+            lambda self, rows, _: self.stack(rows),
+            {"stack": nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)},
+        ),
+        "one layer twice": (
+            lambda self, rows, _: self.layer(self.layer(rows)),
+            {"layer": layer, "unused": nn.Linear(4, 4)},
+        ),
+        "zero biases": (
+            lambda self, rows, _: self.b(self.a(rows.sum(1)).tanh()),
+            {"a": zeroed, "b": copy.deepcopy(zeroed)},
+        ),
+        "transpose": (lambda self, rows, _: rows @ self.items.weight.T, {}),
+        "two lookups": (
+            lambda self, rows, ids: rows + nn.functional.embedding(ids // 2, self.items.weight),
+            {},
+        ),
+        "frequency": (lambda self, rows, _: rows, {}),
+        "detach": (lambda self, rows, _: rows * rows.detach() + rows.tanh().detach().exp(), {}),
+        "detached transpose": (lambda self, rows, _: rows @ self.items.weight.T.detach(), {}),
+    }[name]
+    return Module(lambda self, ids: forward(self, self.items(ids), ids), items=items, **parts)
+
+
+@pytest.mark.parametrize(
+    ("name", "exporter"),
+    [
+        ("cloned layers", "dynamo"),
+        ("one layer twice", "dynamo"),
+        ("zero biases", "dynamo"),
+        ("transpose", "dynamo"),
+        ("two lookups", "dynamo"),
+        ("frequency", "dynamo"),
+        ("detach", "dynamo"),
+        ("detach", "dynamo, unoptimised"),
+        ("detached transpose", "dynamo"),
+    ],
+)
+def test_what_dynamo_notes_holds_in_training_and_after_a_save(name, exporter):
+    module = noted(name)
+    graph = loaded(module, exporter=exporter)
+    assert_trains_alike(module, graph, IDS)
+    again = saved_and_loaded(graph)
+    assert again.metadata() == graph.metadata()
+    onnx.checker.check_model(graph.save_bytes(), full_check=True)
+    assert_trains_alike(module, again, IDS)
+
+
+def test_a_folded_slice_of_a_table_is_listed_as_untied():
+    module = Module(
+        lambda self, ids: self.items(ids) @ self.items.weight[1:].T, items=nn.Embedding(5, 2)
+    )
+    ((key, source),) = loaded(module, exporter="dynamo").metadata().items()
+    assert (key.startswith("strewn.untied."), source) == (True, "items.weight")
+
+
+def test_a_module_named_as_anothers_second_call_trains_apart():
+    torch.manual_seed(0)
+    layer = nn.Linear(3, 3)
+    module = Module(
+        lambda self, ids: self.fc_1(self.fc(self.fc(self.items(ids))).tanh()),
+        items=nn.Embedding(5, 3),
+        fc=layer,
+        fc_1=copy.deepcopy(layer),
+    )
+    assert_trains_alike(module, loaded(module), IDS)
+
+
 def test_graphs_from_elsewhere_keep_their_zero_rows_and_identities():
     table = floats(5, 2) * np.float32([[0], [1], [1], [1], [1]])
     text = "(int64[n, m] ids) => (float[] y) { read = Identity(weight)  y = Gather(read, ids) }"

@@ -104,7 +104,7 @@ Graph as_stored(Context& context, const Graph& given) {
   require_free_of_prefix(given);
   forms::Standardized file = forms::standardize(given);
   Graph& graph = file.graph;
-  store_padding_rows(graph);
+  store_lookup_choices(graph);
   undeclare_checked_extents(graph);
   if (const std::string calls = list_calls(given, file); !calls.empty())
     graph.metadata.set(kCallsKey, calls);

@@ -36,6 +36,8 @@ onnx_reading = static_library(
   'tensor_reader.cpp',
   'value_reader.cpp',
   'weights/choices.cpp',
+  'weights/detaches.cpp',
+  'weights/linear_layers.cpp',
   'weights/origins.cpp',
   'weights/recovery.cpp',
   include_directories: [contract_include, include_directories('../..')],

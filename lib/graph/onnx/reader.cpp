@@ -156,7 +156,7 @@ Graph read_model(const Source& source) {
     const Model model = read_outline(source.bytes);
     Graph graph = from_stored(read_pass(source, model, check_model(source, model), false));
     if (!model.from_strewn) recover_weights(graph, model.graph.value(), model.producer);
-    apply_padding_rows(graph);
+    apply_lookup_choices(graph);
     own_running_statistics(graph);
     return graph;
   } catch (const protozero::end_of_buffer_exception&) {

@@ -27,6 +27,8 @@ constexpr std::string_view kCapturedAttribute = "captured";
 constexpr const char* kOnRequestAttribute = "on_request";
 // In no file: of a Gather, the row of its table that it gives no gradient.
 constexpr std::string_view kPaddingAttribute = "padding_index";
+// In no file: of a Gather, that a row's gradient is divided by the times that it is looked up.
+constexpr std::string_view kFrequencyAttribute = "scale_by_frequency";
 
 enum class ModelField : uint32_t {
   kIrVersion = 1,
@@ -96,7 +98,7 @@ enum class TensorField : uint32_t {
 };
 constexpr int32_t kExternalLocation = 1;
 enum class SparseField : uint32_t { kValues = 1 };
-enum class ValueInfoField : uint32_t { kName = 1, kType = 2 };
+enum class ValueInfoField : uint32_t { kName = 1, kType = 2, kMetadata = 4 };
 enum class TypeField : uint32_t {
   kTensor = 1,
   kSequence = 4,

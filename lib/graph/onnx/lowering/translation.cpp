@@ -136,6 +136,9 @@ class Translation {
   }
 
   bool identity() {
+    const bool may_train =
+        (data_.dtype == 0 || data_.is_float()) && !data_.constant && !lowering_.is_quantized(in(0));
+    if (node_.unrecorded && may_train) return plainly("detach");
     lowering_.forward(node_, in(0));
     return true;
   }
@@ -237,8 +240,13 @@ class Translation {
     const int64_t axis = integer("axis", 0);
     if (lowering_.is_quantized(in(0))) return plainly("embedding");
     const int64_t padding = integer_of(node_.attributes, kPaddingAttribute, -1);
-    if (padding >= 0 && padding < data_.extent(0) && !data_.frozen)
-      return with(as("embedding"), "padding_index", padding);
+    const bool padded = padding >= 0 && padding < data_.extent(0);
+    const int64_t scaled = integer_of(node_.attributes, kFrequencyAttribute, 0);
+    if ((padded || scaled != 0) && !data_.frozen) {
+      Node& lookup = as("embedding");
+      return (!padded || with(lookup, "padding_index", padding)) &&
+             (scaled == 0 || with(lookup, "scale_by_frequency", scaled));
+    }
     // A value of which nothing is known may be a quantised table that a subgraph takes.
     return data_.dtype != 0 && (select(axis) || with(as("take"), "axis", axis));
   }

@@ -1,10 +1,12 @@
 #include "graph/onnx/weights/choices.hpp"
 
 #include <charconv>
+#include <unordered_map>
 
 #include "graph/onnx/lowering/lowering.hpp"
 #include "graph/onnx/message.hpp"
 #include "graph/onnx/schema.hpp"
+#include "graph/onnx/weights/origins.hpp"
 
 namespace stw::graph::onnx {
 namespace {
@@ -23,8 +25,12 @@ ValueId initializer_named(const Graph& graph, std::string_view name, const char*
   return value;
 }
 
-std::string padding_key(const Graph& graph, const Node& lookup) {
-  return join({kPaddingPrefix, graph.values[lookup.inputs[0]].name});
+std::string key_of(std::string_view prefix, const Graph& graph, ValueId value) {
+  return join({prefix, value == kAbsent ? "" : graph.values[value].name.c_str()});
+}
+
+int64_t padding_of(const Node& lookup) {
+  return integer_of(lookup.attributes, kPaddingAttribute, -1);
 }
 
 }  // namespace
@@ -37,32 +43,61 @@ bool is_folded_name(std::string_view name) {
   return name.starts_with("onnx::") || name.starts_with("val_");
 }
 
-void apply_padding_rows(Graph& graph) {
+bool is_transpose_name(std::string_view name) {
+  const std::string_view call = without_number(name);
+  return call == "t" || call == "permute" || call == "transpose" || call == "numpy_t";
+}
+
+void apply_lookup_choices(Graph& graph) {
   for (Node& node : graph.nodes) {
     if (!is_lookup(node)) continue;
+    if (graph.metadata.find(key_of(kFrequencyPrefix, graph, node.outputs[0])))
+      node.attributes.set(kFrequencyAttribute, int64_t{1});
     node.attributes.erase(kPaddingAttribute);
-    const std::string* text = graph.metadata.find(padding_key(graph, node));
+    std::string key = key_of(kLookupPaddingPrefix, graph, node.outputs[0]);
+    if (!graph.metadata.find(key)) key = key_of(kPaddingPrefix, graph, node.inputs[0]);
+    const std::string* text = graph.metadata.find(key);
     if (!text) continue;
     int64_t row = -1;
     const char* end = text->data() + text->size();
     if (std::from_chars(text->data(), end, row).ptr != end || row < 0)
-      refuse("its ", padding_key(graph, node), " is \"", *text, "\", which is no row");
+      refuse("its ", key, " is \"", *text, "\", which is no row");
     node.attributes.set(kPaddingAttribute, row);
   }
 }
 
-void store_padding_rows(Graph& graph) {
-  io::Dictionary<std::string> metadata;
-  for (const auto& [key, text] : graph.metadata.entries()) {
-    if (!key.starts_with(kPaddingPrefix)) metadata.set(key, text);
+void list_lookup_choices(Graph& graph) {
+  std::unordered_map<ValueId, int64_t> common;  // each table's row; -1 if its lookups differ
+  for (const Node& node : graph.nodes) {
+    if (!is_lookup(node)) continue;
+    int64_t& row = common.emplace(node.inputs[0], padding_of(node)).first->second;
+    if (row != padding_of(node)) row = -1;
   }
   for (Node& node : graph.nodes) {
-    const int64_t row = is_lookup(node) ? integer_of(node.attributes, kPaddingAttribute, -1) : -1;
-    if (row < 0) continue;
-    metadata.set(padding_key(graph, node), join({row}));
+    if (!is_lookup(node)) continue;
+    if (const int64_t row = padding_of(node); row >= 0) {
+      graph.metadata.set(common[node.inputs[0]] == row
+                             ? key_of(kPaddingPrefix, graph, node.inputs[0])
+                             : key_of(kLookupPaddingPrefix, graph, node.outputs[0]),
+                         join({row}));
+    }
+    if (node.attributes.find(kFrequencyAttribute))
+      graph.metadata.set(key_of(kFrequencyPrefix, graph, node.outputs[0]), "1");
     node.attributes.erase(kPaddingAttribute);
+    node.attributes.erase(kFrequencyAttribute);
+  }
+}
+
+void store_lookup_choices(Graph& graph) {
+  io::Dictionary<std::string> metadata;
+  for (const auto& [key, text] : graph.metadata.entries()) {
+    if (!key.starts_with(kPaddingPrefix) && !key.starts_with(kLookupPaddingPrefix) &&
+        !key.starts_with(kFrequencyPrefix)) {
+      metadata.set(key, text);
+    }
   }
   graph.metadata = std::move(metadata);
+  list_lookup_choices(graph);
 }
 
 void set_padding_row(Graph& graph, std::string_view table, int64_t row) {
@@ -76,10 +111,11 @@ void set_padding_row(Graph& graph, std::string_view table, int64_t row) {
          "\" is no table of two axes whose rows a Gather looks up");
   }
   ops::require_among(row, -1, tensor.shape()[0] - 1, "row");
-  store_padding_rows(graph);
-  const std::string key = join({kPaddingPrefix, table});
-  row < 0 ? graph.metadata.erase(key) : graph.metadata.set(key, join({row}));
-  apply_padding_rows(graph);
+  for (Node& node : graph.nodes) {
+    if (reads_it(node)) node.attributes.set(kPaddingAttribute, row);
+  }
+  store_lookup_choices(graph);
+  apply_lookup_choices(graph);
 }
 
 Node tie(Graph& graph, ValueId value, ValueId source, bool transposed) {
@@ -114,8 +150,11 @@ void tie_weight(Graph& graph, std::string_view name, std::string_view source) {
   ops::require_type(shared, weight.dtype(), "source");
   const Shape& shape = weight.shape();
   const bool fits_transposed = shape.ndim() == 2 && shared.shape() == Shape{shape[1], shape[0]};
-  const bool transposed = fits_transposed && (shared.shape() != shape ||
-                                              is_folded_name(name) != is_folded_name(source));
+  const auto is_turned = [](std::string_view text) {
+    return is_folded_name(text) || is_transpose_name(text);
+  };
+  const bool transposed =
+      fits_transposed && (shared.shape() != shape || is_turned(name) != is_turned(source));
   if (!transposed) ops::require_shape(shared, shape, "source");
   graph.nodes.insert(graph.nodes.begin(), tie(graph, value, other, transposed));
 }

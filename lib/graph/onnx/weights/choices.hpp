@@ -11,18 +11,26 @@ namespace stw::graph::onnx {
 constexpr std::string_view kPaddingPrefix = "strewn.padding_row.";
 constexpr std::string_view kTiedPrefix = "strewn.tied.";
 constexpr std::string_view kUntiedPrefix = "strewn.untied.";
+// These are followed by the name of a lookup's result. The first is for a table whose lookups do
+// not all have one padding row.
+constexpr std::string_view kLookupPaddingPrefix = "strewn.lookup_padding_row.";
+constexpr std::string_view kFrequencyPrefix = "strewn.scale_by_frequency.";
 
 // Whether it is a Gather along the first axis.
 bool is_lookup(const Node& node);
 // Whether the name is one that PyTorch's exporters give to what they folded from a parameter.
 bool is_folded_name(std::string_view name);
+// Whether it is what dynamo calls the result of `.T` and its kin.
+bool is_transpose_name(std::string_view name);
 
-// A Gather holds its padding row as an attribute, which stays with it when a capture renames the
-// table. These set the attributes from the metadata, and move them back into it for a file.
-void apply_padding_rows(Graph& graph);
-void store_padding_rows(Graph& graph);
+// A Gather holds its padding row and its scaling as attributes, which stay with it when a capture
+// renames the table. The first sets them from the metadata. The second moves them into it, and the
+// third does so in place of what it listed, for a file.
+void apply_lookup_choices(Graph& graph);
+void list_lookup_choices(Graph& graph);
+void store_lookup_choices(Graph& graph);
 
-// A row of -1 is none.
+// For all the table's lookups. A row of -1 is none.
 void set_padding_row(Graph& graph, std::string_view table, int64_t row);
 
 // Gives the node that makes `value` from the initializer `source`, and lists the tie. The caller

@@ -35,25 +35,57 @@ std::string_view text_after(std::string_view mark, std::string_view text) {
 }
 
 // From lines such as: p_items_weight: PARAMETER target='items.weight'
-Placeholders read_placeholders(std::string_view signature) {
+Placeholders read_placeholders(std::string_view signature, Origins& origins) {
   Placeholders names;
   while (!signature.empty()) {
     std::string_view line = take_until('\n', signature);
     const std::string_view placeholder = take_until(':', line);
     if (!line.starts_with(" PARAMETER") && !line.starts_with(" BUFFER")) continue;
     line = text_after("target='", line);
-    if (!line.empty()) names.emplace(placeholder, take_until('\'', line));
+    if (line.empty()) continue;
+    const std::string_view name = take_until('\'', line);
+    names.emplace(placeholder, name);
+    origins.parameters.emplace(name);
+    origins.declared.push_back(name);
   }
   return names;
 }
 
-Origin read_origin(std::string_view call, const Placeholders& names) {
+// From a list such as: ['', 'layers', 'layers.0']
+std::vector<std::string_view> read_list(std::string_view list) {
+  std::vector<std::string_view> items;
+  for (take_until('\'', list); !list.empty(); take_until('\'', list))
+    items.push_back(take_until('\'', list));
+  return items;
+}
+
+void read_folding(std::string_view declaration, Origins& origins) {
+  std::vector<std::string_view> sources =
+      read_list(note_of<ValueInfoField>(declaration, "pkg.onnxscript.optimizer.folded_from"));
+  std::erase_if(sources,
+                [&](auto name) { return !origins.parameters.contains(std::string(name)); });
+  for (Message message(declaration); !sources.empty() && message.next();) {
+    if (message.field<ValueInfoField>() == ValueInfoField::kName)
+      origins.folded_from.emplace(message.bytes(), sources);
+  }
+}
+
+Origin read_origin(std::string_view node, const Placeholders& names) {
+  const std::string_view call = note_of<NodeField>(node, "pkg.torch.onnx.fx_node");
   const std::string_view function = text_after("[target=torch.ops.aten.", call);
   Origin origin = {!call.empty(), function.starts_with("linear.")};
+  origin.detaches = function.starts_with("detach.");
+  origin.call = call;
+  const auto scopes = read_list(note_of<NodeField>(node, "pkg.torch.onnx.name_scopes"));
+  if (scopes.size() > 1) origin.module = scopes[scopes.size() - 2];
   std::string_view arguments = text_after("(args = (", call);
   arguments = take_until(')', arguments);
   for (int64_t place = 0; !arguments.empty(); ++place) {
     const std::string_view argument = take_until(',', arguments);
+    std::string_view name = text_after("%", argument);
+    origin.arguments.push_back(take_until(']', name));
+    if (place == 3 && function.starts_with("embedding."))
+      origin.scales_by_frequency = argument == " True";
     if (const auto found = names.find(text_after("%", argument)); found != names.end())
       origin.parameters.emplace_back(found->second);
     if (place == 2 && function.starts_with("embedding.")) {
@@ -66,15 +98,20 @@ Origin read_origin(std::string_view call, const Placeholders& names) {
 
 }  // namespace
 
+std::string_view without_number(std::string_view name) {
+  const size_t mark = name.find_last_not_of("0123456789");
+  const bool numbered = mark != std::string_view::npos && name[mark] == '_';
+  return numbered ? name.substr(0, mark) : name;
+}
+
 Origins read_origins(std::string_view graph) {
-  const Placeholders names = read_placeholders(
-      note_of<GraphField>(graph, "pkg.torch.export.ExportedProgram.graph_signature"));
   Origins origins;
-  for (const auto& entry : names) origins.parameters.emplace(entry.second);
+  const Placeholders names = read_placeholders(
+      note_of<GraphField>(graph, "pkg.torch.export.ExportedProgram.graph_signature"), origins);
   for (Message message(graph); message.next();) {
-    if (message.field<GraphField>() != GraphField::kNode) continue;
-    origins.nodes.push_back(
-        read_origin(note_of<NodeField>(message.bytes(), "pkg.torch.onnx.fx_node"), names));
+    const auto field = message.field<GraphField>();
+    if (field == GraphField::kNode) origins.nodes.push_back(read_origin(message.bytes(), names));
+    if (field == GraphField::kValueInfo && !names.empty()) read_folding(message.bytes(), origins);
   }
   return origins;
 }

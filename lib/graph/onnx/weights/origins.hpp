@@ -6,6 +6,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -16,12 +17,24 @@ struct Origin {
   bool linear = false;                  // whether the call is that of a Linear layer
   std::vector<std::string> parameters;  // among its arguments, by their names in the module
   int64_t padding_row = -1;             // of an Embedding
+  bool scales_by_frequency = false;     // likewise
+  bool detaches = false;
+  // These lie in the file's bytes.
+  std::string_view call;                    // the whole note, which the nodes of one call share
+  std::vector<std::string_view> arguments;  // the name of each; empty for a number or the like
+  std::string_view module;                  // such as "layers.0.self_attn"
 };
 
 struct Origins {
   std::vector<Origin> nodes;  // one for each node of the graph
   std::unordered_set<std::string> parameters;
+  std::vector<std::string_view> declared;  // the same, in the module's order
+  // For each constant that the exporter worked out, the parameters that went into it.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> folded_from;
 };
+
+// "fc" for "fc_1": both exporters number a name that comes again.
+std::string_view without_number(std::string_view name);
 
 // From the bytes of a graph that has been read.
 Origins read_origins(std::string_view graph);

@@ -5,15 +5,18 @@
 
 #include "graph/onnx/lowering/lowering.hpp"
 #include "graph/onnx/names.hpp"
+#include "graph/onnx/schema.hpp"
 #include "graph/onnx/weights/choices.hpp"
+#include "graph/onnx/weights/detaches.hpp"
+#include "graph/onnx/weights/linear_layers.hpp"
 #include "graph/onnx/weights/origins.hpp"
 #include "graph/uses.hpp"
 
 namespace stw::graph::onnx {
 namespace {
 
-// A larger table is searched for its padding row only at its two ends, where vocabularies keep
-// their special tokens, so that mapping it does not read it.
+// A larger mapped table is searched for its padding row only at its two ends, where vocabularies
+// keep their special tokens, so that mapping it does not read it.
 constexpr int64_t kMaxSearchedBytes = 1 << 20;
 constexpr int64_t kSearchedEndRows = 1024;
 
@@ -45,18 +48,26 @@ std::string fingerprint(const Tensor& matrix) {
   return print.append(matrix.data<char>() + matrix.bytes() - size, size);
 }
 
+// Of floats of `size` bytes, which have their sign in the last one's top bit.
+bool are_zeros(std::string_view bytes, size_t size) {
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] != 0 && (bytes[i] != '\x80' || (i + 1) % size != 0)) return false;
+  }
+  return true;
+}
+
 // A table's only row of zeros. Of several it is row 0, unless most of the table is still zero.
 int64_t guess_padding_row(const Tensor& table) {
   const int64_t rows = table.shape()[0];
   const int64_t row_bytes = table.bytes() / rows;
-  const bool whole = table.bytes() <= kMaxSearchedBytes;
+  const bool whole = table.bytes() <= kMaxSearchedBytes || !table.storage().read_only();
   int64_t first = -1;
   int64_t zeros = 0;
   int64_t searched = 0;
   for (int64_t row = 0; row < rows; ++row, ++searched) {
     if (!whole && row == kSearchedEndRows) row = std::max(row, rows - kSearchedEndRows);
     const std::string_view bytes(table.data<char>() + row * row_bytes, row_bytes);
-    if (bytes.find_first_not_of('\0') == std::string_view::npos && zeros++ == 0) first = row;
+    if (are_zeros(bytes, size_of(table.dtype())) && zeros++ == 0) first = row;
   }
   if (zeros == 1) return rows > 1 ? first : -1;
   return first == 0 && 2 * zeros < searched ? 0 : -1;
@@ -65,13 +76,6 @@ int64_t guess_padding_row(const Tensor& table) {
 // The module's part of a node's name, as "/encoder/fc" is of "/encoder/fc/MatMul".
 std::string_view module_of(const Node& node) {
   return std::string_view(node.name).substr(0, node.name.rfind('/'));
-}
-
-// TorchScript names the second call of a module "fc_1".
-std::string_view first_call_of(std::string_view module) {
-  const size_t mark = module.find_last_not_of("0123456789");
-  const bool numbered = mark != std::string_view::npos && module[mark] == '_';
-  return numbered ? module.substr(0, mark) : module;
 }
 
 class Recovery {
@@ -116,11 +120,11 @@ class Recovery {
     const auto count = static_cast<ValueId>(graph_.values.size());
     std::vector<ValueId> folded;
     for (ValueId value = 0; value < count; ++value) {
-      if (is_matrix(graph_.values[value]) && is_folded(value) && is_inner(value))
+      if (is_matrix(graph_.values[value]) && may_be_transpose(value) && is_inner(value))
         folded.push_back(value);
     }
     for (ValueId value = 0; value < count && !folded.empty(); ++value) {
-      if (is_matrix(graph_.values[value]) && !is_folded(value))
+      if (is_matrix(graph_.values[value]) && !may_be_transpose(value))
         named.emplace(fingerprint(graph_.values[value].initializer), value);
     }
     for (const ValueId value : folded) {
@@ -129,18 +133,44 @@ class Recovery {
       if (found == named.end()) continue;
       const Value& source = graph_.values[found->second];
       const Origin& origin = origins_.nodes[readers_[value]];
-      if (origin.known && std::ranges::count(origin.parameters, source.name) == 0) continue;
+      // A reader's note names a Linear layer's weight, and the value's own note any other.
+      const bool of_layer = origin.known && is_folded(value);
+      const auto noted = origins_.folded_from.find(graph_.values[value].name);
+      const bool is_noted = !of_layer && noted != origins_.folded_from.end();
+      if ((of_layer && std::ranges::count(origin.parameters, source.name) == 0) ||
+          (is_noted && std::ranges::count(noted->second, std::string_view(source.name)) == 0)) {
+        continue;
+      }
+      const bool is_certain = of_layer || (is_noted && is_transpose_name(noted->first));
       const Tensor turned = ops::transpose(host_, source.initializer, {});
       if (turned.shape() == weight.shape() && are_equal(turned, weight) &&
-          (origin.known || !is_uniform(weight))) {
+          (is_certain || !is_uniform(weight))) {
         ties_.push_back(tie(graph_, value, found->second, true));
+      }
+    }
+  }
+
+  // Dynamo does not note how it worked out any other constant, such as a slice of a table.
+  void list_folded_copies() {
+    if (origins_.folded_from.empty()) return;
+    std::unordered_set<std::string_view> weights;
+    for (const Value& value : graph_.values) {
+      if (holds_floats(value)) weights.insert(value.name);
+    }
+    for (const Value& value : graph_.values) {
+      const auto noted = origins_.folded_from.find(value.name);
+      if (!holds_floats(value) || noted == origins_.folded_from.end()) continue;
+      for (const std::string_view source : noted->second) {
+        if (weights.contains(source))
+          graph_.metadata.set(join({kUntiedPrefix, value.name}), std::string(source));
       }
     }
   }
 
   // TorchScript keeps one of several equal parameters, and writes each other one as an Identity of
   // it. A parameter that modules share has one name, and needs none. A folded weight is written
-  // anew for each call of its module, and those stay one.
+  // anew for each call of its module, and those stay one. The second call of "fc" is named
+  // "fc_1", as another module may be, so a layer is known by its bias if it has one.
   void split_identities() {
     std::map<std::pair<ValueId, std::string_view>, ValueId> of_module;
     std::vector<std::pair<int32_t, size_t>> merges;  // the first reader, and the Identity
@@ -154,8 +184,11 @@ class Recovery {
     if (merges.empty()) return;
     for (const Node& node : graph_.nodes) {
       for (const ValueId input : node.inputs) {
-        if (input != kAbsent && !is(node, "Identity") && holds_floats(graph_.values[input]))
+        if (input != kAbsent && !is(node, "Identity") && holds_floats(graph_.values[input])) {
           of_module.emplace(std::pair(input, module_of(node)), input);
+          if (const std::string_view bias = bias_after(node); !bias.empty())
+            of_module.emplace(std::pair(input, bias), input);
+        }
       }
     }
     std::ranges::sort(merges);
@@ -164,14 +197,17 @@ class Recovery {
       const ValueId value = graph_.nodes[place].outputs[0];
       const Tensor weight = graph_.values[source].initializer;
       const std::string_view module = module_of(graph_.nodes[reader]);
-      auto same = of_module.find({source, first_call_of(module)});
-      if (first_call_of(module) == module && is_folded(value) && is_uniform(weight))
+      const std::string_view bias = bias_after(graph_.nodes[reader]);
+      auto same = of_module.find({source, bias.empty() ? without_number(module) : bias});
+      if (bias.empty() && without_number(module) == module && is_folded(value) &&
+          is_uniform(weight))
         same = of_module.end();
       if (is_folded(value) && same != of_module.end()) {
         ties_.push_back(tie(graph_, value, same->second, false));
       } else {
         untie(host_, graph_, value, source, weight);
         of_module.emplace(std::pair(source, module), value);
+        if (!bias.empty()) of_module.emplace(std::pair(source, bias), value);
       }
       dropped_[place] = true;
     }
@@ -180,6 +216,7 @@ class Recovery {
   // Dynamo has the readers of equal parameters read one initializer.
   void split_by_origin() {
     if (origins_.parameters.empty()) return;
+    find_linear_layers(graph_, origins_);
     ValueNames names;
     for (const Value& value : graph_.values) names.claim(value.name);
     std::unordered_map<std::string, ValueId> weights;  // of each parameter
@@ -204,27 +241,39 @@ class Recovery {
         if (copy != sources.end() && copy->second == source) *input = entry->second;
       }
     }
+    restore_biases(graph_, origins_);
   }
 
   // Dynamo notes an Embedding's padding_idx. TorchScript leaves only the zeros that it starts with.
-  void list_padding_rows() {
-    std::unordered_set<ValueId> searched;
+  void choose_for_lookups() {
+    std::unordered_map<ValueId, int64_t> guesses;
     for (size_t place = 0; place < graph_.nodes.size(); ++place) {
       const Node& node = graph_.nodes[place];
-      if (!is_lookup(node) || !is_matrix(graph_.values[node.inputs[0]])) continue;
-      const Value& table = graph_.values[node.inputs[0]];
-      const Origin& origin = origins_.nodes[place];
+      if (origins_.nodes[place].known || !reads_table(node) || guesses.contains(node.inputs[0]))
+        continue;
       const int32_t maker = uses_.producer(node.inputs[1]);
-      const bool fixed = maker >= 0 && is(graph_.nodes[maker], "Constant");
-      if (!origin.known && (fixed || !searched.insert(node.inputs[0]).second)) continue;
-      const int64_t row = origin.known ? origin.padding_row : guess_padding_row(table.initializer);
-      if (row >= 0) graph_.metadata.set(join({kPaddingPrefix, table.name}), join({row}));
+      if (maker < 0 || !is(graph_.nodes[maker], "Constant"))
+        guesses[node.inputs[0]] = guess_padding_row(graph_.values[node.inputs[0]].initializer);
     }
+    for (size_t place = 0; place < graph_.nodes.size(); ++place) {
+      Node& node = graph_.nodes[place];
+      const Origin& origin = origins_.nodes[place];
+      if (!reads_table(node)) continue;
+      const auto guess = guesses.find(node.inputs[0]);
+      const bool guessed = !origin.known && guess != guesses.end();
+      node.attributes.set(kPaddingAttribute, guessed ? guess->second : origin.padding_row);
+      if (origin.scales_by_frequency) node.attributes.set(kFrequencyAttribute, int64_t{1});
+    }
+    list_lookup_choices(graph_);
   }
 
   void finish() && {
+    std::vector<std::pair<size_t, Node>> detaches = restore_detaches(graph_, origins_);
+    auto next = detaches.begin();
     std::vector<Node> nodes = std::move(ties_);
     for (size_t place = 0; place < graph_.nodes.size(); ++place) {
+      for (; next != detaches.end() && next->first == place; ++next)
+        nodes.push_back(std::move(next->second));
       if (!dropped_[place]) nodes.push_back(std::move(graph_.nodes[place]));
     }
     graph_.nodes = std::move(nodes);
@@ -234,6 +283,27 @@ class Recovery {
   // Whether a node reads it, and it is no output of the graph.
   bool is_inner(ValueId value) const { return value != kAbsent && readers_[value] >= 0; }
   bool is_folded(ValueId value) const { return is_folded_name(graph_.values[value].name); }
+
+  bool may_be_transpose(ValueId value) const {
+    const std::string& name = graph_.values[value].name;
+    return is_folded(value) || (!origins_.declared.empty() && !origins_.parameters.contains(name) &&
+                                (is_transpose_name(name) || without_number(name) == "detach"));
+  }
+
+  bool reads_table(const Node& node) const {
+    return is_lookup(node) && is_matrix(graph_.values[node.inputs[0]]);
+  }
+
+  // The name of the bias that is added to a MatMul's result; empty if there is none.
+  std::string_view bias_after(const Node& node) const {
+    if (!is(node, "MatMul") || !is_inner(node.outputs[0])) return {};
+    const Node& sum = graph_.nodes[readers_[node.outputs[0]]];
+    if (!is(sum, "Add") || module_of(sum) != module_of(node)) return {};
+    for (const ValueId input : sum.inputs) {
+      if (graph_.values[input].name.ends_with("bias")) return graph_.values[input].name;
+    }
+    return {};
+  }
 
   bool is_bias(ValueId value) const {
     const Node& reader = graph_.nodes[readers_[value]];
@@ -283,9 +353,10 @@ void recover_weights(Graph& graph, std::string_view bytes, std::string_view prod
   if (!from_pytorch || std::ranges::none_of(graph.values, holds_floats)) recovery.lift_constants();
   if (from_pytorch) {
     recovery.tie_folded_transposes();
+    recovery.list_folded_copies();
     recovery.split_identities();
     recovery.split_by_origin();
-    recovery.list_padding_rows();
+    recovery.choose_for_lookups();
   }
   std::move(recovery).finish();
 }

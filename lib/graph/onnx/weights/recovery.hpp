@@ -7,7 +7,7 @@
 namespace stw::graph::onnx {
 
 // `bytes` are those that the graph was read from, and `producer` is the file's. Padding rows are
-// only listed, for `apply_padding_rows`.
+// only listed, for `apply_lookup_choices`.
 void recover_weights(Graph& graph, std::string_view bytes, std::string_view producer);
 
 // Copies the running statistics that lie in a mapped file, since training writes to them.
