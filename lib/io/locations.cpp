@@ -29,7 +29,7 @@ std::string locate(const char* owner, const std::string& location, const char* r
   const fs::path home = resolved(as_path(owner)).parent_path();
   fs::path folder = resolved(as_path(owner).parent_path() / ".");
   std::error_code absent;
-  if (!fs::exists(folder / relative, absent) && fs::exists(home / relative, absent)) folder = home;
+  if (fs::exists(home / relative, absent)) folder = home;
   const fs::path target = resolved(folder / relative);
   if (climbs(target.lexically_relative(folder)) && target.parent_path() != home)
     refuse(role, ", \"", location, "\", is a link out of the model's folder");

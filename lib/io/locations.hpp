@@ -6,7 +6,7 @@
 namespace stw::io {
 
 // The file at `location`, with no links left in its path. It lies in the folder of `owner` or below
-// it. If `owner` is a link, the folder of its real file is searched next, and a link may also lead
+// it. If `owner` is a link, the folder of its real file is searched first, and a link may also lead
 // to a file right beside that one, as in the Hugging Face cache. `role` starts a refusal.
 std::string locate(const char* owner, const std::string& location, const char* role);
 

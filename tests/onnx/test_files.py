@@ -134,6 +134,13 @@ def test_links_within_the_folder_and_to_it_are_followed(tmp_path):
     check_lookup(sw.load_graph(tmp_path / "current/model.onnx"))
 
 
+def test_a_link_to_a_model_gets_that_models_data(tmp_path):
+    (tmp_path / "latest.onnx").symlink_to(saved(external("data"), tmp_path / "v1"))
+    (tmp_path / "v1/data").write_bytes(TABLE.tobytes())
+    (tmp_path / "data").write_bytes((TABLE + 1).tobytes())
+    check_lookup(sw.load_graph(tmp_path / "latest.onnx"))
+
+
 @pytest.mark.parametrize("mapped", [False, True])
 def test_a_download_cache_links_both_files_into_one_store_and_no_further(tmp_path, mapped):
     snapshot = tmp_path / "snapshots/main"

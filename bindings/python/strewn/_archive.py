@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 from . import _api
 from ._context import call, produce
-from ._errors import ArgumentError, FormatError, refusal
+from ._errors import ArgumentError, FileError, FormatError, refusal
 from ._handles import ArchiveHandle, Resource
 from ._library import Function
 from ._locks import new_lock
@@ -21,6 +21,7 @@ __all__ = ["Archive", "load", "save"]
 
 _FORMATS = {"safetensors": 1, "npy": 2, "npz": 3}
 _NPY_NAME = "arr_0"
+_partly_read: set[bytes] = set()  # the real paths of files that were opened without some member
 
 
 class Archive(Resource):
@@ -52,13 +53,20 @@ class Archive(Resource):
         return self
 
     @classmethod
+    def _from_file(cls, function: Function, path: bytes) -> Self:
+        archive = cls.__new__(cls)._open(function, path)
+        if archive.unreadable():
+            _partly_read.add(os.path.realpath(path))
+        return archive
+
+    @classmethod
     def load(cls, path: FilePath) -> Self:
-        return cls.__new__(cls)._open(_api.stw_archive_load, file_path(path))
+        return cls._from_file(_api.stw_archive_load, file_path(path))
 
     @classmethod
     def map(cls, path: FilePath) -> Self:
         """Maps the file, so that only the rows used are read. The tensors are read-only."""
-        return cls.__new__(cls)._open(_api.stw_archive_map, file_path(path))
+        return cls._from_file(_api.stw_archive_map, file_path(path))
 
     @classmethod
     def load_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
@@ -108,7 +116,20 @@ class Archive(Resource):
     def save(self, path: FilePath) -> None:
         """Writes .npy, .npz or otherwise safetensors. After a failure, the old file is whole."""
         with self._lock:
+            self._require_no_loss(file_path(path))
             call(_api.stw_archive_save, self._live(), file_path(path))
+
+    def _require_no_loss(self, path: bytes) -> None:
+        if not _partly_read or os.path.realpath(path) not in _partly_read:
+            return
+        try:
+            members = Archive.map(path).unreadable()
+        except (FileError, FormatError):
+            return  # it has been removed or replaced since
+        kept = {*listed_names(_api.stw_archive_tensor_name, self._live()), *self.unreadable()}
+        if lost := [name for name in members if name not in kept]:
+            problem = f"holds {lost[0]!r}, which was not loaded; sw.Archive.load and save keep it"
+            raise refusal(ArgumentError, "path", problem)
 
     def save_bytes(self, format: str = "safetensors") -> bytes:
         code = choice(format, "format", _FORMATS)
@@ -123,18 +144,11 @@ class _PartlyRead(dict[str, Tensor]):
     """The tensors of a file, where asking for an unreadable member raises its cause."""
 
     causes: Mapping[str, str]
-    source: bytes
 
     def __missing__(self, name: str) -> NoReturn:
         if name in self.causes:
             raise refusal(FormatError, "name", f"{name!r} cannot be read: {self.causes[name]}")
         raise KeyError(name)
-
-    def require_no_loss(self, path: FilePath) -> None:
-        lost = [name for name in self.causes if name not in self]
-        if lost and os.path.realpath(file_path(path)) == self.source:
-            problem = f"holds {lost[0]!r}, which was not loaded; sw.Archive.load and save keep it"
-            raise refusal(ArgumentError, "path", problem)
 
 
 def save(
@@ -148,8 +162,6 @@ def save(
             kind = type(tensors).__name__
             raise refusal(ArgumentError, "tensors", f"is a {kind}, not a dict, and path is no .npy")
         tensors = {_NPY_NAME: tensors}
-    if isinstance(tensors, _PartlyRead):
-        tensors.require_no_loss(path)
     Archive(tensors, metadata).save(path)
 
 
@@ -167,7 +179,7 @@ def load(path: FilePath, *, mapped: bool = False) -> Any:
         listed = "; ".join(f"{name!r}, since {cause}" for name, cause in causes.items())
         warnings.warn(f"{os.fsdecode(path)} was loaded without {listed}", stacklevel=2)
         tensors = _PartlyRead(tensors)
-        tensors.causes, tensors.source = causes, os.path.realpath(file_path(path))
+        tensors.causes = causes
     return tensors
 
 

@@ -219,12 +219,19 @@ def test_an_archive_is_not_saved_without_its_unreadable_members(tmp_path):
         archive.save(tmp_path / "mixed.safetensors")
     with pytest.warns(UserWarning, match="names"):
         tensors = sw.load(path)
-    with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
-        sw.save(path, tensors)
+    for derived in (tensors, {**tensors, "table": [1.0]}, archive.tensors()):
+        with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
+            sw.save(path, derived)
+        with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
+            sw.Archive(derived).save(path)
     assert np.load(path)["names"].tolist() == ["a", "b"]
     archive.set_tensor("names", [0, 1])
     archive.save(path)
     assert np.load(path)["names"].tolist() == [0, 1]
+    sw.save(path, tensors)
+    path.unlink()
+    sw.save(path, tensors)
+    assert list(np.load(path)) == ["table"]
 
 
 @pytest.mark.skipif(not (DATA / "npy-npz").is_dir(), reason="STREWN_TEST_DATA has no npy-npz")
