@@ -65,6 +65,8 @@ def test_by_default_only_lookup_tables_are_packed():
     tables = ["bag.weight", "embed_tokens.weight", "emb_l.0.weight", "itemEmbedding", "users"]
     others = ["fc.weight", "lm_head.weight", "user_tower.0.weight", "embed.dense.weight", "w1"]
     others += ["members", "embed.2.weight", "table.0.0.first_moment", "table.exp_avg"]
+    others += ["embedding.m", "embedding.v", "embedding.state", "embedding.ema", "bag.weight.z"]
+    tables += ["state_embedding.weight", "emb_v"]
     matrices = dict.fromkeys(tables + others, WEIGHTS["table"][:1000])
     sw.save("all.safetensors", matrices | {"embed.2.bias": np.zeros(1000)})
     report = quantized("all.safetensors", "out.safetensors")
