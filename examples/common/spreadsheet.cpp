@@ -1,6 +1,9 @@
 #include "spreadsheet.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <stdexcept>
 #include <string_view>
 
 #include "unicode.hpp"
@@ -11,6 +14,7 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kMissingMarks[] = {"NaN",     "#N/A",  "#NAME?",  "#NULL!", "#NUM!",
                                               "#DIV/0!", "#REF!", "#VALUE!", "<NA>"};
+constexpr std::string_view kMissingWords[] = {"NA", "N/A", "NULL", "None", "nil", "\\N"};
 constexpr std::string_view kMonths[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                         "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
@@ -38,8 +42,45 @@ bool is_rounded(std::string_view value) {
 
 }  // namespace
 
+std::string written_out(const std::string& value) {
+  // R does this to a round number, where it is shorter. More digits are a sign of rounding.
+  const size_t mark = value.find("e+");
+  if (mark == value.npos || mark > 5 || value.size() != mark + 4 || !is_rounded(value) ||
+      value[0] < '1' || (mark > 1 && value[1] != '.')) {
+    return value;
+  }
+  const size_t length = std::stoul(value.substr(mark + 2)) + 1;
+  if (length <= value.size() || length > (mark == 1 ? 15U : 10U)) return value;
+  std::string digits = value.substr(0, mark);
+  std::erase(digits, '.');
+  digits.resize(length, '0');
+  return digits;
+}
+
+void GapCheck::add(const Table& table, const std::string& kind, const std::string& value) {
+  if (has_words_) return;
+  char* end = nullptr;
+  const double number = std::strtod(value.c_str(), &end);
+  const bool is_number = *end == '\0';
+  if (is_decimal(value) || (is_number && std::isfinite(number))) {
+    has_numbers_ = true;
+  } else if (!is_number && std::ranges::none_of(kMissingWords, [&](std::string_view word) {
+               return name_key(std::string(word)) == name_key(value);
+             })) {
+    has_words_ = true;
+  } else if (first_gap_.empty()) {
+    first_gap_ =
+        table.locate("the " + kind + " " + excerpt(value) +
+                     " is no finite number, as the others are; fill it in or remove the row");
+  }
+}
+
+void GapCheck::finish() const {
+  if (has_numbers_ && !has_words_ && !first_gap_.empty()) throw std::runtime_error(first_gap_);
+}
+
 std::string damage_to(const std::string& value) {
-  if (is_rounded(value)) {
+  if (is_rounded(written_out(value))) {
     return "was rounded by a spreadsheet or a data frame; export it again from its source, with "
            "that column as text";
   }

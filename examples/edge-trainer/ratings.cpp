@@ -62,17 +62,19 @@ std::string intact_id(const Table& table, size_t column, const std::string& kind
                                  ? "was made a date by a spreadsheet; export it again from its "
                                    "source, with that column as text"
                                  : examples::damage_to(id);
-  if (damage.empty()) return without_point_zero(id);
+  if (damage.empty()) return without_point_zero(examples::written_out(id));
   throw std::runtime_error(table.locate("the " + kind + " " + excerpt(id) + " " + damage));
 }
 
-std::string id_in(const Table& table, size_t column, const std::string& kind) {
+std::string id_in(const Table& table, size_t column, const std::string& kind,
+                  examples::GapCheck& gaps) {
   std::string id = intact_id(table, column, kind);
   if (id.empty()) throw std::runtime_error(table.locate("the " + kind + " is missing"));
   if (id.size() > MOST_ID_BYTES) {
     throw std::runtime_error(table.locate("the " + kind + " " + excerpt(id) + " has over " +
                                           std::to_string(MOST_ID_BYTES) + " bytes"));
   }
+  gaps.add(table, kind, id);
   return id;
 }
 
@@ -129,9 +131,11 @@ Ratings read_ratings(Source source) {
 
   std::map<std::string, int32_t> items;
   std::map<std::string, std::vector<Row>> users;
+  examples::GapCheck user_gaps, item_gaps;
   double total = 0, count = 0, highest = -HUGE_VAL;
   for (Table table(source.path, columns, source.literal_quotes); table.next_row(); ++count) {
-    Row& row = users[id_in(table, 0, "user")].emplace_back(&items[id_in(table, 1, "item")], 0, 0);
+    Row& row = users[id_in(table, 0, "user", user_gaps)].emplace_back(
+        &items[id_in(table, 1, "item", item_gaps)], 0, 0);
     if (!rating.empty()) row.rating = value_in(table, 2, number_in, "a rating, as 4.5 or 1200");
     if (!time.empty()) {
       row.time = value_in(table, columns.size() - 1, time_in,
@@ -140,6 +144,8 @@ Ratings read_ratings(Source source) {
     total += row.rating;
     highest = std::max(highest, row.rating);
   }
+  user_gaps.finish();
+  item_gaps.finish();
   if (count == 0) throw std::runtime_error(source.path + " has no ratings");
 
   Ratings ratings;

@@ -1,7 +1,5 @@
 #include "dataset.hpp"
 
-#include <cmath>
-#include <cstdlib>
 #include <iostream>
 #include <stdexcept>
 #include <unordered_set>
@@ -17,8 +15,7 @@ constexpr int64_t kMostLabels = 10'000;
 
 namespace {
 
-// Refuses labels that are missing values. "nan" and "inf" are such only among numbers: they are
-// also the codes of a language and of a part of speech.
+// Refuses labels that are missing or rounded values.
 class LabelCheck {
  public:
   void add(const examples::Table& table, const std::string& spelling) {
@@ -27,21 +24,14 @@ class LabelCheck {
     const std::string subject = "the label " + examples::excerpt(label) + " ";
     if (const std::string damage = examples::damage_to(label); !damage.empty())
       throw std::runtime_error(table.locate(subject + damage));
-    char* end = nullptr;
-    const double number = std::strtod(label.c_str(), &end);
-    all_numbers_ &= *end == '\0';
-    if (!std::isfinite(number) && not_finite_.empty())
-      not_finite_ = table.locate(subject + "is no finite number; fill it in or remove the row");
+    gaps_.add(table, "label", label);
   }
 
-  void finish() const {
-    if (all_numbers_ && !not_finite_.empty()) throw std::runtime_error(not_finite_);
-  }
+  void finish() const { gaps_.finish(); }
 
  private:
   std::unordered_set<std::string> seen_;
-  bool all_numbers_ = true;
-  std::string not_finite_;
+  examples::GapCheck gaps_;
 };
 
 }  // namespace

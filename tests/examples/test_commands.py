@@ -73,7 +73,9 @@ def test_every_row_gets_a_line_even_if_it_is_empty(model, content, texts):
     )
 
 
-@pytest.mark.parametrize("label", ["NaN", "nan", "-inf", "1e999", "#N/A", "9.78044E+12"])
+@pytest.mark.parametrize(
+    "label", ["NaN", "nan", "NA", "NULL", "None", "-inf", "1e999", "#N/A", "9.78044E+12"]
+)
 def test_a_label_that_is_a_missing_or_rounded_number_is_refused(label):
     source = write("t.csv", table([("a", "0"), ("b", label), ("c", "1")]))
     assert error_of("train", source, "--model", "m").startswith(

@@ -125,12 +125,31 @@ def test_ids_that_a_data_frame_made_floats_are_whole_numbers():
 
 @pytest.mark.parametrize("column", ["user", "item"])
 @pytest.mark.parametrize(
-    "mangled", ["9.78044E+12", "9,78E+12", "1e+16", "9007199254740992.0", "1-Mar", "#N/A", "NaN"]
+    "mangled",
+    ["9.78044E+12", "9,78E+12", "1e+16", "9.78e+12", "9007199254740992.0", "1-Mar", "#N/A", "NaN"],
 )
 def test_ids_that_a_spreadsheet_rewrote_are_refused(column, mangled):
     row = f"{mangled};7" if column == "user" else f"7;{mangled}"
     source = write("ratings.csv", f"user;item\n12e45;9007199254740991.0\n{row}\n")
     assert f'line 3: the {column} "{mangled}"' in refusal("edge-trainer", source)
+
+
+@pytest.mark.parametrize("gap", ["NA", "NULL", "nan", "None"])
+def test_a_missing_id_among_numbers_is_refused_and_among_words_is_a_name(gap):
+    for column, row in {"user": f"{gap},7", "item": f"7,{gap}"}.items():
+        source = write("ratings.csv", f"user,item\n1,2\n{row}\n")
+        assert f'line 3: the {column} "{gap}"' in refusal("edge-trainer", source)
+    renamed = [(user, gap if item == "0-0" else item, *rest) for user, item, *rest in ROWS]
+    assert "48 users'" in train(table(renamed, HEADER))
+
+
+def test_round_ids_as_r_writes_them_are_whole_numbers():
+    def model_with(names):
+        rows = [(user, names.get(item, item), *rest) for user, item, *rest in ROWS]
+        return model_of(table(rows, HEADER))
+
+    plain = model_with({"0-0": "100000", "0-1": "12000000"})
+    assert model_with({"0-0": "1e+05", "0-1": "1.2e+07"}) == plain
 
 
 def test_without_ratings_every_row_is_a_like():
