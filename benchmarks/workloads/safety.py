@@ -64,7 +64,9 @@ def _cost(
         prepare(job)
         job.time_samples(0, inputs.SET_COUNT, 1)
         runners.append(timing.Runner(job))
-    turns = [[runner.take_turn() for runner in runners] for _ in range(TURNS_A_ROUND * settings.rounds)]
+    turns = [
+        [runner.take_turn() for runner in runners] for _ in range(TURNS_A_ROUND * settings.rounds)
+    ]
     extra = statistics.median(now / before for now, before in turns) - 1
     checks = [
         Check("version 0.1", 1e6 * runners[1].median, "µs"),
@@ -152,6 +154,9 @@ CASES = [
     ),
     _case(f"take, {SMALLEST}", _cost, SMALLEST, 15, _as_it_is),
     _case(f"take, {BATCH}", _cost, BATCH, 2, _as_it_is),
-    *(_case(f"readers, {lookups}", _two_readers, lookups) for lookups in (SMALLEST, REQUEST, BATCH)),
+    *(
+        _case(f"readers, {lookups}", _two_readers, lookups)
+        for lookups in (SMALLEST, REQUEST, BATCH)
+    ),
     _case("saving 1M×64 with Adam's state while it trains", _save_while_training),
 ]

@@ -1,6 +1,7 @@
 #include "keys/checkpoint.hpp"
 
 #include <map>
+#include <set>
 
 #include "ops/snapshot.hpp"
 
@@ -138,9 +139,54 @@ bool Checkpoint::add_alone(Context& context, io::Dictionary<Tensor>& tensors, co
   return true;
 }
 
+void Checkpoint::end_moment() {
+  const auto is_state = [](const Part& part) {
+    return std::holds_alternative<SharedOptimizer>(part.source);
+  };
+  if (std::ranges::none_of(parts_, is_state))
+    stateless_.insert(stateless_.end(), parts_.begin(), parts_.end());
+  parts_.clear();
+}
+
+// The latest entry of each parameter that `parts` lack, and of the key maps of those.
+void Checkpoint::recall_parameters(Context& context, const optim::Optimizer& optimizer,
+                                   std::vector<Part>& parts) const {
+  std::map<int64_t, Tensor> missing;  // by origin
+  {
+    Access access(context);
+    access.read(optimizer.guard()).lock();
+    optimizer.for_each_parameter([&](const optim::Parameter& parameter) {
+      if (const auto* leaf = leaf_of(parameter.tensor)) missing[leaf->origin] = parameter.tensor;
+    });
+  }
+  const auto take = [&](const Part& part) {
+    const Tensor* tensor = std::get_if<Tensor>(&part.source);
+    const autograd::Leaf* leaf = tensor ? leaf_of(*tensor) : nullptr;
+    const auto found = leaf ? missing.extract(leaf->origin) : decltype(missing)::node_type();
+    return found ? found.mapped() : Tensor();
+  };
+  for (const Part& part : parts) take(part);
+  std::set<uint32_t> maps;
+  for (auto part = stateless_.rbegin(); part != stateless_.rend(); ++part) {
+    if (const Tensor current = take(*part)) {
+      parts.push_back({part->name, current});
+      maps.insert(current.storage().numbering().map);
+    }
+  }
+  const auto take_map = [&](const Part& part) {
+    const auto* map = std::get_if<SharedMap>(&part.source);
+    return map && maps.erase((*map)->now(context).numbering().map) > 0;
+  };
+  for (const Part& part : parts) take_map(part);
+  std::copy_if(stateless_.rbegin(), stateless_.rend(), std::back_inserter(parts), take_map);
+}
+
 void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const std::string& name,
                      const Source& source) {
-  if (giver_ != context.serial || giver_changes_ != context.changes) parts_.clear();
+  if (giver_ != context.serial || giver_changes_ != context.changes) end_moment();
+  std::erase_if(stateless_, [&](const Part& part) {
+    return part.name == name && part.source.index() == source.index();
+  });
   giver_ = context.serial;
   giver_changes_ = context.changes;
   const Part added = {name, source};
@@ -160,10 +206,19 @@ void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const st
   }
   const auto is_it = [&](const Part& part) { return are_same_thing(part.source, source); };
   if (Context::all_changes != all_changes_ && std::ranges::any_of(parts_, is_it)) parts.clear();
+  if (const auto* optimizer = std::get_if<SharedOptimizer>(&source);
+      optimizer && !stateless_.empty())
+    recall_parameters(context, **optimizer, parts);
   parts.push_back(added);
   io::Dictionary<Tensor> taken = tensors;
   all_changes_ = Retake(context, parts).into(taken);
   tensors = std::move(taken);
+  if (std::holds_alternative<SharedOptimizer>(source)) {
+    std::erase_if(stateless_, [&](const Part& old) {
+      return std::ranges::any_of(
+          parts, [&](const Part& part) { return are_same_thing(part.source, old.source); });
+    });
+  }
   parts_ = std::move(parts);
 }
 

@@ -2,7 +2,9 @@
 //
 // Each part is a snapshot. If another context steps between two of the calls, the earlier tables,
 // optimizers and key maps are taken again with the new one. A step of the giver's own, or a part
-// that is given a second time, starts a new moment and leaves the earlier parts as they are.
+// that is given a second time, starts a new moment and leaves the earlier parts as they are. But
+// an optimizer's state is no use without its parameters, so if the archive has only older values
+// of one, given with no state, those are taken again with it.
 #pragma once
 
 #include <variant>
@@ -31,7 +33,12 @@ class Checkpoint {
 
   bool add_alone(Context& context, io::Dictionary<Tensor>& tensors, const Part& part);
 
-  std::vector<Part> parts_;  // of the latest moment
+  void end_moment();
+  void recall_parameters(Context& context, const optim::Optimizer& optimizer,
+                         std::vector<Part>& parts) const;
+
+  std::vector<Part> parts_;      // of the latest moment
+  std::vector<Part> stateless_;  // of earlier ones that had no optimizer, oldest first
   int64_t giver_ = -1, giver_changes_ = 0;
   int64_t all_changes_ = 0;  // in the process, at that moment
 };

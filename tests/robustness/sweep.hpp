@@ -26,7 +26,9 @@ struct Trouble {
 class Attempt {
  public:
   Attempt(const Trouble& trouble, int64_t first)
-      : fault{trouble.kind, first, trouble.count, trouble.error}, status_(trouble.status) {}
+      : fault{trouble.kind, first, trouble.count, trouble.error}, status_(trouble.status) {
+    context.set_seed(0);
+  }
 
   // A call that fails is made again with no fault, so a partial change shows in the end result.
   template <class... Parameters, class... Arguments>

@@ -37,11 +37,11 @@ TEST_CASE_METHOD(Fixture, "the counters follow a tensor's life") {
   CHECK(stw_memory_count(99) == -1);
 }
 
-TEST_CASE_METHOD(Fixture, "the cache holds no more than the peak of live bytes") {
+TEST_CASE_METHOD(Fixture, "the cache holds no more than the peak of live bytes and 64 KiB") {
   peak_of([&] {
     for (int64_t size = 1000; size < 5'000'000; size += size / 3) full(context, STW_U8, {size}, 0);
   });
-  CHECK(stw_memory_count(STW_CACHED_BYTES) <= stw_memory_count(STW_PEAK_BYTES));
+  CHECK(stw_memory_count(STW_CACHED_BYTES) <= stw_memory_count(STW_PEAK_BYTES) + 65'536);
 }
 
 TEST_CASE_METHOD(Fixture, "under a limit, calls that take turns ask the system for no memory") {

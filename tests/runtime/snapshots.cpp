@@ -214,5 +214,19 @@ TEST_CASE_METHOD(SnapshotFixture, "a lookup in a table that was replaced does no
   CHECK(text(mean(context, slice(context, old, 0, 0, 8, 1), {})) == "1");
 }
 
+TEST_CASE_METHOD(SnapshotFixture, "an optimizer's state never stands beside only older weights") {
+  const Tensor table = random_table(2000, 8);
+  const Optimizer optimizer = optimizer_for({table}, STW_ADAM, 0.1);
+  const Archive archive(context);
+  archive.set_tensor(context, "best", table);
+  const Bytes best = bytes(table);
+  train(table, optimizer, i64({1}));
+  archive.set_tensor(context, "last", table);
+  train(table, optimizer, i64({2}));
+  optimizer.save_state(context, archive, "optimizer.");
+  CHECK((bytes(archive.tensor(context, "best")) == best));
+  CHECK((bytes(archive.tensor(context, "last")) == bytes(table)));
+}
+
 }  // namespace
 }  // namespace strewn::tests

@@ -29,7 +29,7 @@ class Guarded : public DeviceFixture {
   }
 };
 
-TEST_CASE_METHOD(Guarded, "a run with a NaN label equals the run without that batch", "[steps]") {
+TEST_CASE_METHOD(Guarded, "a run with a NaN label equals the run without that batch") {
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_BF16);
   stw_optimizer_options options = optimizer_options(
       GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAMW));
@@ -54,7 +54,7 @@ TEST_CASE_METHOD(Guarded, "a run with a NaN label equals the run without that ba
   CHECK((run(true) == run(false)));
 }
 
-TEST_CASE_METHOD(Guarded, "the error names the parameter, from the index base", "[steps]") {
+TEST_CASE_METHOD(Guarded, "the error names the parameter, from the index base") {
   const int64_t base = GENERATE(0, 1);
   context.set_index_base(base);
   const Tensors all = {ones(STW_F32, {1}), ones(STW_F32, {1}), ones(STW_F32, {1}),
@@ -73,7 +73,7 @@ TEST_CASE_METHOD(Guarded, "the error names the parameter, from the index base", 
   CHECK(text(pending_grad(context, all[0])) == "null");
 }
 
-TEST_CASE_METHOD(Guarded, "a bad number is found wherever it lies", "[steps]") {
+TEST_CASE_METHOD(Guarded, "a bad number is found wherever it lies") {
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_F64, STW_F16, STW_BF16);
   const auto [rows, width] = GENERATE(
       Catch::Generators::table<int64_t, int64_t>({{1, 1}, {3, 7}, {2, 33}, {3, 72}, {3, 20'000}}));
@@ -94,8 +94,7 @@ TEST_CASE_METHOD(Guarded, "a bad number is found wherever it lies", "[steps]") {
   CHECK((values(data) == Values(rows * width, 1)));
 }
 
-TEST_CASE_METHOD(Guarded, "bad weights of a bag and bad points of a grid fail the step",
-                 "[steps]") {
+TEST_CASE_METHOD(Guarded, "bad weights of a bag and bad points of a grid fail the step") {
   const Tensor data = learned(hash_grid_table(context, STW_F32, 2, 2, {.levels = 1}));
   const Optimizer optimizer = optimizer_for({data}, STW_ADAM, 1);
   const Bytes before = everything(optimizer, {data});
@@ -115,7 +114,7 @@ TEST_CASE_METHOD(Guarded, "bad weights of a bag and bad points of a grid fail th
   CHECK((everything(optimizer, {data}) == before));
 }
 
-TEST_CASE_METHOD(Guarded, "a NaN that no row gets fails no step", "[steps]") {
+TEST_CASE_METHOD(Guarded, "a NaN that no row gets fails no step") {
   const Tensor data = learned(table());
   const Optimizer optimizer = optimizer_for({data}, STW_SGD, 1);
   optimizer.set_clip_norm(context, GENERATE(0, 100));
@@ -134,7 +133,7 @@ TEST_CASE_METHOD(Guarded, "a NaN that no row gets fails no step", "[steps]") {
   CHECK(text(data) == "[[1,2],[2,3],[5,6],[7,8]]");
 }
 
-TEST_CASE_METHOD(Guarded, "finite gradients that would overflow fail the step", "[steps]") {
+TEST_CASE_METHOD(Guarded, "finite gradients that would overflow fail the step") {
   struct Case {
     stw_dtype dtype;
     stw_algorithm algorithm;
@@ -161,8 +160,7 @@ TEST_CASE_METHOD(Guarded, "finite gradients that would overflow fail the step", 
   }
 }
 
-TEST_CASE_METHOD(Guarded, "a huge gradient that fits, cancels or is clipped is applied",
-                 "[steps]") {
+TEST_CASE_METHOD(Guarded, "a huge gradient that fits, cancels or is clipped is applied") {
   const auto [dtype, huge] = GENERATE(
       Catch::Generators::table<stw_dtype, double>({{STW_F32, 0x1p120}, {STW_F64, 0x1p1000}}));
   const Tensor data = ones(dtype, {2, 1});
@@ -184,7 +182,7 @@ TEST_CASE_METHOD(Guarded, "a huge gradient that fits, cancels or is clipped is a
   CHECK(largest_difference(values(data), {0.5, 1}) < 1e-6);
 }
 
-TEST_CASE_METHOD(Guarded, "an epsilon of 0 makes no NaN of a zero gradient", "[steps]") {
+TEST_CASE_METHOD(Guarded, "an epsilon of 0 makes no NaN of a zero gradient") {
   stw_optimizer_options options =
       optimizer_options(GENERATE(as<int64_t>(), STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM));
   options.epsilon = 0;

@@ -7,7 +7,7 @@
 namespace strewn::tests {
 namespace {
 
-TEST_CASE_METHOD(DeviceFixture, "updates below the last bit add up, in every element", "[steps]") {
+TEST_CASE_METHOD(DeviceFixture, "updates below the last bit add up, in every element") {
   constexpr int64_t kWidth = 250, kSteps = 128;
   // The last start is subnormal.
   const auto [dtype, start, gap] = GENERATE(Catch::Generators::table<stw_dtype, double, double>(
@@ -33,8 +33,7 @@ TEST_CASE_METHOD(DeviceFixture, "updates below the last bit add up, in every ele
   CHECK(context.seed() == seed);
 }
 
-TEST_CASE_METHOD(DeviceFixture, "rounding has the same bits on every backend and layout",
-                 "[steps]") {
+TEST_CASE_METHOD(DeviceFixture, "rounding has the same bits on every backend and layout") {
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F16, STW_BF16);
   const int64_t width = GENERATE(7, 64);
   const auto train = [&](const Context& own, bool transposed, bool sparse) {
@@ -61,7 +60,7 @@ TEST_CASE_METHOD(DeviceFixture, "rounding has the same bits on every backend and
   }
 }
 
-TEST_CASE_METHOD(DeviceFixture, "rounding neither makes nor loses an infinity", "[steps]") {
+TEST_CASE_METHOD(DeviceFixture, "rounding neither makes nor loses an infinity") {
   const Tensor data = learned(make(STW_F16, {3}, {65504, -INFINITY, kNan}));
   const Optimizer optimizer = optimizer_for({data}, STW_SGD, 1);
   for (int step = 0; step < 20; ++step) {

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 
 # Debian's pytest sees Debian's Python packages, whichever Python comes first on the PATH.
-pytest=pytest-3
+pytest='pytest-3'
 command -v apt-get >/dev/null || pytest=pytest
 
 parts_of() { # test|lint|programs|package

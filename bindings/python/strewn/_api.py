@@ -122,7 +122,9 @@ stw_graph_initializer = declare("stw_graph_initializer", STATUS, POINTER, POINTE
 stw_graph_set_initializer = declare(
     "stw_graph_set_initializer", STATUS, POINTER, POINTER, TEXT, POINTER
 )
-stw_graph_with_padding_row = declare("stw_graph_with_padding_row", STATUS, POINTER, POINTER, TEXT, INT, POINTER)
+stw_graph_with_padding_row = declare(
+    "stw_graph_with_padding_row", STATUS, POINTER, POINTER, TEXT, INT, POINTER
+)
 stw_graph_with_tied = declare("stw_graph_with_tied", STATUS, POINTER, POINTER, TEXT, TEXT, POINTER)
 stw_graph_with_untied = declare("stw_graph_with_untied", STATUS, POINTER, POINTER, TEXT, POINTER)
 stw_graph_set_trainable = declare("stw_graph_set_trainable", STATUS, POINTER, POINTER, TEXT, INT)

@@ -11,8 +11,8 @@ from ._errors import ArgumentError, refusal
 from ._handles import GraphHandle, Handle, Resource, TensorHandle, handle_array
 from ._key_map import KeyMap
 from ._library import Function
-from ._locks import new_lock
 from ._lists import to_bytes
+from ._locks import new_lock
 from ._operands import TensorLike, operand
 from ._tensor import Tensor
 from ._values import (
