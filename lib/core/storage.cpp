@@ -55,8 +55,8 @@ void Storage::release(const stw_block& block, bool lent) const noexcept {
 }
 
 void Storage::set_note(std::unique_ptr<const Note> note) noexcept {
-  const Note* none = nullptr;
-  if (note_.compare_exchange_strong(none, note.get())) static_cast<void>(note.release());
+  const Note *none = nullptr, *given = note.release();
+  if (!note_.compare_exchange_strong(none, given)) delete given;
 }
 
 void Storage::defer(std::unique_ptr<Filler> filler) {

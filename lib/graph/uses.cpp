@@ -1,5 +1,6 @@
 #include "graph/uses.hpp"
 
+#include <ranges>
 #include <unordered_map>
 
 namespace stw::graph {
@@ -26,9 +27,9 @@ std::vector<uint8_t> find_sources(const Graph& graph, ValueId result) {
   std::vector<uint8_t> sources(graph.values.size(), false);
   const auto is_source = [&](ValueId value) { return value != kAbsent && sources[value]; };
   sources[result] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, is_source)) continue;
-    for (const ValueId input : node->inputs) {
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, is_source)) continue;
+    for (const ValueId input : node.inputs) {
       if (input != kAbsent) sources[input] = true;
     }
   }

@@ -1,6 +1,7 @@
 #include "keys/checkpoint.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "ops/snapshot.hpp"
@@ -167,9 +168,9 @@ void Checkpoint::recall_parameters(Context& context, const optim::Optimizer& opt
   };
   for (const Part& part : parts) take(part);
   std::set<uint32_t> maps;
-  for (auto part = stateless_.rbegin(); part != stateless_.rend(); ++part) {
-    if (const Tensor current = take(*part)) {
-      parts.push_back({part->name, current});
+  for (const Part& part : std::views::reverse(stateless_)) {
+    if (const Tensor current = take(part)) {
+      parts.push_back({part.name, current});
       maps.insert(current.storage().numbering().map);
     }
   }

@@ -1,4 +1,4 @@
-"""An export in training mode drops out and keeps statistics when it trains, and otherwise serves."""
+"""An export in training mode drops out and keeps statistics when it trains, or else serves."""
 
 import copy
 

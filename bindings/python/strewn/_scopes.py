@@ -60,7 +60,8 @@ class Scope:
 
 
 _scopes: set[ref[Scope]] = set()
-active = ContextVar("strewn.scope", default=Scope({}))
+_OUTSIDE = Scope({})  # it has no block to close, so it never changes
+active = ContextVar("strewn.scope", default=_OUTSIDE)
 
 
 class Block:

@@ -48,7 +48,7 @@ void narrow_casts(Graph& graph) {
   for (const Node& node : graph.nodes) {
     const Node* cast = cast_behind(node);
     if (cast) {
-      graph.values.push_back(Value(graph.values[node.inputs[0]]));
+      graph.values.push_back(graph.values[node.inputs[0]]);
       Node& rows = nodes.emplace_back(*cast);
       rows.op = &kCastRows;
       rows.inputs.push_back(node.inputs[1]);

@@ -54,7 +54,7 @@ def test_the_gradient_of_an_input_trains_a_captured_graph_and_no_loaded_one():
     "ask",
     [
         sw.Graph.parameters,
-        lambda graph: graph.initializer("table"),
+        lambda graph: sw.optim.SGD([graph.initializer("table")], 1),
         lambda graph: graph.set_trainable("table"),
     ],
 )
