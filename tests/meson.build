@@ -15,8 +15,7 @@ if meson.is_cross_build() or not catch_main.found()
   )
 endif
 
-test_support = static_library(
-  'test_support',
+support_sources = files(
   'harness/captured.cpp',
   'harness/case.cpp',
   'harness/conform.cpp',
@@ -41,34 +40,11 @@ test_support = static_library(
   'support/files.cpp',
   'support/fixture.cpp',
   'support/numbers.cpp',
-  posix ? 'support/process.cpp' : [],
-  cpp_args: unchecked,
-  dependencies: [strewn_dep, catch_dep],
-  include_directories: tests_include,
-  override_options: ['optimization=1', 'debug=false'],
 )
-
-# Node gives a program its own files and, through this script, its environment.
-in_node = [
-  '-sNODERAWFS',
-  '-sALLOW_MEMORY_GROWTH',
-  '-sSTACK_SIZE=1MB',
-  '-sEXIT_RUNTIME',
-  '-sEXPORTED_RUNTIME_METHODS=ENV',
-  '--pre-js=' + meson.current_source_dir() / 'platforms/environment.js',
-]
-
-test_program = {
-  'link_args': wasm ? in_node : [],
-  'dependencies': [strewn_dep, catch_dep, catch_main, system_libraries],
-  'include_directories': tests_include,
-  'link_with': test_support,
-  'override_options': quick,
-}
+support_sources += posix ? files('support/process.cpp') : []
 
 # What every backend must pass.
-conformance_tests = executable(
-  'conformance_tests',
+case_sources = files(
   'conformance/arithmetic.cpp',
   'conformance/beyond_cache.cpp',
   'conformance/creation.cpp',
@@ -100,9 +76,46 @@ conformance_tests = executable(
   'semantics/sorting.cpp',
   'semantics/stochastic_rounding.cpp',
   'semantics/table_views.cpp',
-  host_machine.cpu_family() in ['aarch64', 'wasm32'] ? 'platforms/vectors.cpp' : [],
-  cpp_args: unchecked,
-  kwargs: test_program,
+)
+case_sources += host_machine.cpu_family() in ['aarch64', 'wasm32'] ? files('platforms/vectors.cpp') : []
+
+# No sanitizer checks these two, so a sanitized build can take those of a plain one.
+plain = get_option('plain_build')
+if plain == ''
+  judge = {'cpp_args': unchecked, 'dependencies': [strewn_dep, catch_dep], 'include_directories': tests_include}
+  test_support = declare_dependency(
+    link_with: static_library('test_support', support_sources, kwargs: judge, override_options: ['optimization=1', 'debug=false']),
+  )
+  conformance_cases = declare_dependency(
+    link_whole: static_library('conformance_cases', case_sources, kwargs: judge, override_options: quick),
+  )
+else
+  test_support = cpp.find_library('test_support', dirs: plain / 'tests', static: true)
+  plain_cases = plain / 'tests/libconformance_cases.a'
+  conformance_cases = declare_dependency(link_args: f'-Wl,--whole-archive,@plain_cases@,--no-whole-archive')
+endif
+
+# Node gives a program its own files and, through this script, its environment.
+in_node = [
+  '-sNODERAWFS',
+  '-sALLOW_MEMORY_GROWTH',
+  '-sSTACK_SIZE=1MB',
+  '-sEXIT_RUNTIME',
+  '-sEXPORTED_RUNTIME_METHODS=ENV',
+  '--pre-js=' + meson.current_source_dir() / 'platforms/environment.js',
+]
+
+test_program = {
+  'link_args': wasm ? in_node : [],
+  'dependencies': [test_support, strewn_dep, catch_dep, catch_main, system_libraries],
+  'include_directories': tests_include,
+  'override_options': quick,
+}
+
+conformance_tests = executable(
+  'conformance_tests',
+  link_depends: plain == '' ? [] : plain_cases,
+  kwargs: test_program + {'dependencies': [conformance_cases] + test_program['dependencies']},
 )
 
 if wasm

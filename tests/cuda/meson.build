@@ -56,7 +56,7 @@ emulated_tests = executable(
   cpp_args: cuda_headers,
   kwargs: test_program + {
     'include_directories': [tests_include, include_directories('emulator/include')],
-    'link_with': [test_support, emulator],
+    'link_with': emulator,
   },
 )
 

@@ -5,7 +5,7 @@ mpi_tests = executable(
   'failures.cpp',
   'training.cpp',
   'world.cpp',
-  kwargs: test_program + {'dependencies': [strewn_mpi_dep, catch_dep, catch_main]},
+  kwargs: test_program + {'dependencies': [test_support, strewn_mpi_dep, catch_dep, catch_main]},
 )
 mpi_trainer = executable('trainer', 'trainer.c', dependencies: [strewn_mpi_dep, mpi])
 mpi_thread_levels = executable('thread_levels', 'thread_levels.c', dependencies: [strewn_mpi_dep, mpi, dependency('threads')])

@@ -94,6 +94,10 @@ def test_every_other_case_is_refused_with_all_that_it_lacks(root):
             with pytest.raises(sw.FormatError) as refusal:
                 load(case.model)
             assert str(refusal.value).endswith(f"that Strewn lacks: {', '.join(missing)}")
+        elif not case.has_our_types() and re.match("test_(equal|greater|less).*int", case.name):
+            # Such integers are widened, which a comparison cannot tell.
+            for inputs, expected in case.arrays():
+                check(case.model, inputs, expected)
         elif not case.has_our_types():
             with pytest.raises(sw.FormatError, match=r"Strewn has (no \S+ type|only tensors)"):
                 load(case.model)

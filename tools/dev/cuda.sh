@@ -38,7 +38,7 @@ test_cuda() {
   need libboost-context-dev binutils
   need_nvcc
   need_environment cuobjdump cuda-cuobjdump cuda-nvdisasm
-  configure build
+  need_plain_tests
   configure_sanitize -Dgpu_emulation=true
   # Either half alone would leave a core idle.
   check_cuda_module &
