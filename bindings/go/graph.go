@@ -57,6 +57,29 @@ func (g *Graph) Copy(c *Context) (*Graph, error) {
 	})
 }
 
+// WithPaddingRow returns a graph that shares the initializers of an export, and whose lookups give
+// that row of the table no gradient. The row counts from 0, and is -1 for none.
+func (g *Graph) WithPaddingRow(c *Context, table string, row int) (*Graph, error) {
+	return makeGraph(c, "graph_with_padding_row", operands{g.read(), text("table", table)}, func(context raw.Context, out *raw.Graph) raw.Status {
+		return raw.GraphWithPaddingRow(context, g.native(), raw.NewText(table), int64(row), out)
+	})
+}
+
+// WithTied is like [Graph.WithPaddingRow], and puts the initializer source, or its transpose, in the
+// place of name.
+func (g *Graph) WithTied(c *Context, name, source string) (*Graph, error) {
+	return makeGraph(c, "graph_with_tied", operands{g.read(), text("name", name), text("source", source)}, func(context raw.Context, out *raw.Graph) raw.Status {
+		return raw.GraphWithTied(context, g.native(), raw.NewText(name), raw.NewText(source), out)
+	})
+}
+
+// WithUntied is like [Graph.WithPaddingRow], and gives a tied weight an initializer of its own.
+func (g *Graph) WithUntied(c *Context, name string) (*Graph, error) {
+	return makeGraph(c, "graph_with_untied", operands{g.read(), text("name", name)}, func(context raw.Context, out *raw.Graph) raw.Status {
+		return raw.GraphWithUntied(context, g.native(), raw.NewText(name), out)
+	})
+}
+
 // Move brings the initializers to the context's device.
 func (g *Graph) Move(c *Context) error {
 	return c.call("graph_move", operands{g.changed()}, func(context raw.Context) raw.Status {

@@ -91,3 +91,11 @@ func TestAGraphIsSavedWithItsKeysMetadataAndIndexBase(t *testing.T) {
 		holds(t, c, must(loaded.Run(c, c.Reshape(rows, 1, 2)))[0], 2, 3)
 	}
 }
+
+func TestOnlyAnExportTakesAnotherChoiceForFineTuning(t *testing.T) {
+	c := newContext(t)
+	graph := newMeans(c, newTable(c))
+	fails(t, errorOf(graph.WithPaddingRow(c, "table", 0)), strewn.ErrArgument)
+	fails(t, errorOf(graph.WithTied(c, "table", "table")), strewn.ErrArgument)
+	fails(t, errorOf(graph.WithUntied(c, "absent")), strewn.ErrNotFound)
+}

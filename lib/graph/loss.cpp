@@ -59,11 +59,16 @@ LossChoice::LossChoice(const Graph& graph) {
 
 size_t LossChoice::choose(std::span<const Tensor> outputs) const {
   if (outputs.size() == 1 && outputs[0].requires_grad()) return 0;
+  // A frozen term of the first output, or a detached copy of it.
+  const auto is_only_reported = [&](size_t place) {
+    return place > 0 &&
+           (outputs_[place].feeds_first || (outputs_[0].looks_like_loss && outputs[0].ndim() == 0));
+  };
   Vector<size_t> candidates;
   for (size_t place = 0; place < outputs.size(); ++place) {
     if (outputs[place].requires_grad()) {
       candidates.push_back(place);
-    } else if (outputs_[place].is_named_loss && !(outputs_[place].feeds_first && place > 0)) {
+    } else if (outputs_[place].is_named_loss && !is_only_reported(place)) {
       fail_untrainable(join({"the output \"", outputs_[place].name, "\""}));
     }
   }

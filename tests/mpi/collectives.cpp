@@ -28,6 +28,7 @@ TEST_CASE_METHOD(World, "random shards are the rows of one process's table") {
   for (const stw_dtype dtype : {STW_F32, STW_F64, STW_F16, STW_BF16}) {
     const Context alone;
     context.set_seed(0);
+    alone.set_seed(0);
     CHECK(distance(job.random_uniform(context, dtype, 11, 5, -1, 2),
                    own_rows(random_uniform(alone, dtype, {11, 5}, -1, 2))) == 0);
     const Tensor normal = job.random_normal(context, dtype, 3, 7, 1, 0.5);

@@ -7,6 +7,8 @@
 namespace strewn::tests {
 
 struct World {
+  World() { context.set_seed(0); }
+
   Tensor ids(const std::vector<int64_t>& values) const {
     return tensor(context, {std::ssize(values)}, values);
   }

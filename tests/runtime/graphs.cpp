@@ -187,5 +187,15 @@ TEST_CASE_METHOD(Fixture, "a graph casts only the rows that its lookups read") {
   CHECK(text(slice(context, half, 0, 5, 8, 1)) == "[[7,8],[12,13],[11,12]]");
 }
 
+TEST_CASE_METHOD(Fixture, "a step lowers an objective whose loss is only reported") {
+  const Tensor weight = learned(f32({1}));
+  Capture capture(context);
+  const Tensor objective = sum(context, weight, {});
+  capture.output("objective", objective);
+  capture.output("loss", detach(context, objective));
+  capture.end().step(context, optimizer_for({weight}, STW_SGD, 1), {});
+  CHECK(text(weight) == "[0]");
+}
+
 }  // namespace
 }  // namespace strewn::tests

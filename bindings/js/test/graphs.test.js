@@ -104,3 +104,9 @@ test("the event loop turns during a loop of asynchronous steps", async () => {
   while (!stopped && ++steps < 100_000) await graph.stepAsync(optimizer, { ids: [0] });
   assert.ok(stopped);
 });
+
+test("only an export takes another choice for fine-tuning", () => {
+  assert.throws(() => lookup().withPaddingRow("table", 0), /Gather/);
+  assert.throws(() => lookup().withTied("table", "table"), /captured/);
+  assert.throws(() => lookup().withUntied("absent"), /absent/);
+});

@@ -24,6 +24,7 @@ public device, set_device!, stream, synchronize, set_deterministic!, determinist
 public set_provider!, last_provider, seed!, seed, recording, capturing, group_count
 public save, save!, save_bytes, load, metadata, set_metadata!, unreadable, source_format
 public reserved_rows, key_map_names, inputs, outputs, nodes, plan, profile, move!, set_schedule!
+public with_padding_row, with_tied, with_untied
 public version, num_threads, set_num_threads, memory_counters, reset_peak_memory, memory_limit
 public set_memory_limit, trim_memory, simd_target, simd_targets, set_simd_target
 public backends, load_backend, register_backend

@@ -75,7 +75,29 @@ end
 save_bytes(graph::Graph) = exclusively(at -> produce_bytes(Raw.stw_graph_save_bytes, at), graph)
 
 "With initializers of its own on the task's device, to be trained while the original serves."
-Base.copy(graph::Graph) = exclusively(at -> open_graph(Raw.stw_graph_copy, at), graph)
+Base.copy(graph::Graph) = revised(Raw.stw_graph_copy, graph)
+
+function revised(f::Function, graph::Graph, arguments...)
+    return exclusively(at -> open_graph(f, at, arguments...), graph)
+end
+
+"""
+    Strewn.with_padding_row(graph, table, row)
+
+A graph that shares the initializers of an export, and whose lookups give that row no gradient. It
+counts from 0, as in the file, and is `nothing` for none.
+"""
+function with_padding_row(graph::Graph, table::String, row::Union{Integer,Nothing})
+    return revised(Raw.stw_graph_with_padding_row, graph, table, Int64(something(row, -1)))
+end
+
+"Like [`with_padding_row`](@ref), with `source`, or its transpose, in the place of `name`."
+function with_tied(graph::Graph, name::String, source::String)
+    return revised(Raw.stw_graph_with_tied, graph, name, source)
+end
+
+"Like [`with_padding_row`](@ref), with an initializer of its own for the tied weight `name`."
+with_untied(graph::Graph, name::String) = revised(Raw.stw_graph_with_untied, graph, name)
 
 "Brings the graph's initializers to the task's device."
 move!(graph::Graph) = change!(Raw.stw_graph_move, graph)

@@ -64,3 +64,10 @@ end
     @test status_of(() -> capture(x -> x .* sum(x)[], (; x=[1.0]))) == :argument
     @test !Strewn.capturing()
 end
+
+@testset "only an export takes another choice for fine-tuning" begin
+    graph = pooling_graph()
+    @test status_of(() -> Strewn.with_padding_row(graph, "table", 0)) == :argument
+    @test status_of(() -> Strewn.with_tied(graph, "table", "table")) == :argument
+    @test status_of(() -> Strewn.with_untied(graph, "absent")) == :not_found
+end

@@ -34,6 +34,14 @@ stw_graph_set_trainable <- function(graph, names, trainable = TRUE) {
 
 stw_graph_copy <- function(graph) .Call(C_graph_copy, graph)
 
+stw_graph_with_padding_row <- function(graph, table, row) {
+  .Call(C_graph_with_padding_row, graph, table, row %||% -1)
+}
+
+stw_graph_with_tied <- function(graph, name, source) .Call(C_graph_with_tied, graph, name, source)
+
+stw_graph_with_untied <- function(graph, name) .Call(C_graph_with_untied, graph, name)
+
 stw_graph_move <- function(graph) {
   .Call(C_graph_move, graph)
   invisible(graph)

@@ -132,7 +132,8 @@ func TestFromAFolderAndThenWithAnOlderLibrary(t *testing.T) {
 
 	old := newPlace(t)
 	old.write("old.c", `const char* stw_version(void) { return "0.0.1"; }`)
-	old.write("old.map", "STREWN_0.1 { global: stw_version; };") // every release has this symbol version
+	// Without these symbol versions, the loader would refuse it first.
+	old.write("old.map", "STREWN_0.1 { global: stw_version; }; STREWN_0.2 {};")
 	old.run("cc", "-shared", "-fPIC", "-Wl,--version-script=old.map", "old.c", "-o", "libstrewn.so.0")
 	p.with("LD_LIBRARY_PATH="+old.folder).failsWith([]string{"libstrewn is 0.0.1, and this program needs 0.", "meson install"}, "./hello")
 }

@@ -82,3 +82,9 @@ test_that("nodes are listed as captured, as planned and as timed", {
   expect_identical(nrow(profile), 1L)
   expect_gt(profile$seconds, 0)
 })
+
+test_that("only an export takes another choice for fine-tuning", {
+  expect_refusal(stw_graph_with_padding_row(bag_model(), "table", 0), "argument", "Gather")
+  expect_refusal(stw_graph_with_tied(bag_model(), "table", "table"), "argument", "graph_with_tied")
+  expect_refusal(stw_graph_with_untied(bag_model(), "absent"), "not_found", "absent")
+})
