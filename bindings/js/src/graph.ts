@@ -265,12 +265,12 @@ export class Graph<Output extends string = string> extends Resource {
 
   /** A graph with initializers of its own, which can be trained while this one serves. */
   copy(): Graph<Output> {
-    return this.derive("copy", (graph, out) => c.stw_graph_copy(context(), graph, out));
+    return this.#derive("copy", (graph, out) => c.stw_graph_copy(context(), graph, out));
   }
 
   /** A graph that shares an export's initializers, whose lookups give that row no gradient. */
   withPaddingRow(table: string, row: number | null): Graph<Output> {
-    return this.derive("withPaddingRow", (graph, out) => {
+    return this.#derive("withPaddingRow", (graph, out) => {
       const place = read.integer(row ?? -1, "row");
       return c.stw_graph_with_padding_row(context(), graph, read.text(table, "table"), place, out);
     });
@@ -278,7 +278,7 @@ export class Graph<Output extends string = string> extends Resource {
 
   /** Likewise, with the initializer `source`, or its transpose, in the place of `name`. */
   withTied(name: string, source: string): Graph<Output> {
-    return this.derive("withTied", (graph, out) => {
+    return this.#derive("withTied", (graph, out) => {
       const [tied, kept] = [read.text(name, "name"), read.text(source, "source")];
       return c.stw_graph_with_tied(context(), graph, tied, kept, out);
     });
@@ -286,12 +286,12 @@ export class Graph<Output extends string = string> extends Resource {
 
   /** Likewise, with an initializer of its own for the tied weight `name`. */
   withUntied(name: string): Graph<Output> {
-    return this.derive("withUntied", (graph, out) =>
+    return this.#derive("withUntied", (graph, out) =>
       c.stw_graph_with_untied(context(), graph, read.text(name, "name"), out),
     );
   }
 
-  private derive(name: string, make: (graph: Pointer, out: Pointer) => number): Graph<Output> {
+  #derive(name: string, make: (graph: Pointer, out: Pointer) => number): Graph<Output> {
     return this.call(
       name,
       (graph) => new Graph<Output>(new Adopted(produce((out) => make(graph, out)))),

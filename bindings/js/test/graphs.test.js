@@ -107,6 +107,6 @@ test("the event loop turns during a loop of asynchronous steps", async () => {
 
 test("only an export takes another choice for fine-tuning", () => {
   assert.throws(() => lookup().withPaddingRow("table", 0), /Gather/);
-  assert.throws(() => lookup().withTied("table", "table"), /captured/);
+  assert.throws(() => lookup().withTied("table", "table"), /the weight itself/);
   assert.throws(() => lookup().withUntied("absent"), /absent/);
 });
