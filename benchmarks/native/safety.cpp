@@ -1,5 +1,6 @@
 // Calls whose cost shows what the safety checks take. It uses only the C API of version 0.1, so
 // that it can be loaded a second time over that library.
+#include <sched.h>
 #include <strewn/strewn.h>
 
 #include <algorithm>
@@ -46,6 +47,17 @@ bool calls(stw_context* context, const Job& job, int64_t first, int64_t count) {
     if (++set == job.ids.size()) set = 0;
   }
   return true;
+}
+
+// The system can leave a new thread on its parent's core for longer than a turn lasts.
+void move_to_core(int64_t place) {
+  cpu_set_t allowed, one;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CPU_ZERO(&one);
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed) && place-- == 0) CPU_SET(core, &one);
+  }
+  sched_setaffinity(0, sizeof one, &one);
 }
 
 }  // namespace
@@ -112,6 +124,7 @@ STW_API double bench_jobs_time(Job* const* jobs, int64_t job_count, int64_t coun
     threads.reserve(job_count);
     for (int64_t i = 0; i < job_count; ++i) {
       threads.emplace_back([&, i] {
+        move_to_core(i);
         const Job own = {.table = jobs[0]->table, .ids = jobs[i]->ids, .graph = jobs[0]->graph};
         done[i] = calls(jobs[i]->context, own, 0, count) ? 1 : 0;
       });

@@ -20,7 +20,7 @@ from harness.jobs import Job
 # As in <strewn/optimizer.h>.
 ALGORITHMS = {"SGD": 1, "Adagrad": 2, "Adam": 4}
 
-TURNS_A_ROUND = 8
+TURNS_A_ROUND = 16
 THREAD_SECONDS = 0.05
 LEAST_SPEEDUP = 1.8
 

@@ -20,14 +20,14 @@ char* UndoLog::allocate(int64_t bytes) {
   constexpr int64_t kSmallestChunk = 4 << 10;
   constexpr size_t kDoublings = 8;
   bytes += -bytes & int64_t{alignof(Run) - 1};
-  if (chunks_.empty() || used_ + bytes > chunks_.back().capacity) {
-    const int64_t size = kSmallestChunk << std::min(chunks_.size(), kDoublings);
+  if (bytes > room_) {
+    const int64_t size = std::max(bytes, kSmallestChunk << std::min(chunks_.size(), kDoublings));
     chunks_.reserve(std::bit_ceil(chunks_.size() + 1));
-    chunks_.push_back(memory::allocate(std::max(size, bytes)));
-    used_ = 0;
+    chunks_.push_back(memory::allocate(size));
+    room_ = size;
   }
-  used_ += bytes;
-  return static_cast<char*>(chunks_.back().data) + used_ - bytes;
+  room_ -= bytes;
+  return static_cast<char*>(chunks_.back().data) + room_;
 }
 
 void UndoLog::keep_in_page(const char* from, int64_t begin, int64_t end) {

@@ -63,7 +63,7 @@ class UndoLog {
   int64_t bytes_;
   Vector<Page> pages_;  // empty until something is kept
   Vector<stw_block> chunks_;
-  int64_t used_ = 0;  // of the last chunk
+  int64_t room_ = 0;  // at the start of the last chunk
 };
 
 }  // namespace stw

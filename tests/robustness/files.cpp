@@ -79,16 +79,24 @@ class Saving : public Fixture {
 
   void sweep_saves(const Trouble& trouble) const {
     CAPTURE(name);
+    fresh.save(path);
+    CHECK(!stored().empty());
+    const auto after = folder_contents();
+    old.save(path);
+    const auto before = folder_contents();
     const int64_t runs = sweep(trouble, [&](Attempt& attempt) {
       for (const std::string& file : folder.names()) std::filesystem::remove(folder / file);
-      old.save(path);
-      const auto before = folder_contents();
+      for (const auto& [file, contents] : before) write_file(folder / file, contents);
       attempt.after_failure = [&] {
         if (folder_contents() != before)
           FAIL("the folder changed when request " << attempt.fault.first << " failed");
       };
       fresh.save(attempt, path);
-      return stored();
+      for (const auto& [file, contents] : after) {
+        if (read_file(folder / file) != contents)
+          FAIL(file << " is wrong after request " << attempt.fault.first << " failed");
+      }
+      return Bytes();
     });
     CHECK(runs > 3);
   }

@@ -116,8 +116,8 @@ TEST_CASE_METHOD(DeviceFixture, "a softmax takes huge and masked logits") {
   }
 }
 
-TEST_CASE_METHOD(DeviceFixture, "a sum of a million equal terms does not drift") {
-  constexpr int64_t kCount = 1'000'000;
+TEST_CASE_METHOD(DeviceFixture, "a long sum of equal terms does not drift") {
+  constexpr int64_t kCount = 100'000;  // added one by one in f32, they are off by 1.4e-4
   const Tensor one = learned(f32({1, 1}, {0.1})), slots = full(context, STW_I32, {kCount}, 0);
   const Tensor terms = full(context, STW_F32, {kCount, 1}, 0.1);
   for (const Tensor& total : {embedding_bag(context, one, slots, i64({0}), {}, STW_REDUCE_SUM),
@@ -125,7 +125,7 @@ TEST_CASE_METHOD(DeviceFixture, "a sum of a million equal terms does not drift")
                               unsorted_segment_reduce(context, terms, slots, 1, STW_REDUCE_SUM).out,
                               index_add(context, f32({1, 1}, {0}), slots, terms, 0),
                               grad(context, embedding(context, one, slots), {one}, terms)[0]}) {
-    CHECK(values(total)[0] == Approx(100'000).epsilon(1e-4));
+    CHECK(values(total)[0] == Approx(10'000).epsilon(4e-5));
   }
 }
 
