@@ -19,6 +19,11 @@ bool is_replaced_by_another(const Context& context, const Tensor& tensor) {
   return replacer >= 0 && replacer != context.serial;
 }
 
+// Any other would only keep memory from its owner.
+bool may_become_parameter(const Tensor& tensor) {
+  return is_floating(tensor.dtype()) && tensor.is_packed() && !tensor.storage().borrowed();
+}
+
 bool are_same_thing(const Checkpoint::Source& a, const Checkpoint::Source& b) {
   if (a.index() != b.index()) return false;
   if (const auto* optimizer = std::get_if<SharedOptimizer>(&a))
@@ -134,7 +139,10 @@ bool Checkpoint::add_alone(Context& context, io::Dictionary<Tensor>& tensors, co
   Part kept = part;
   parts_.reserve(std::bit_ceil(parts_.size() + 1));
   tensors.set(part.name, ops::snapshot(context, *tensor));
-  if (!learns) return true;
+  if (!learns) {
+    if (may_become_parameter(*tensor)) stateless_.push_back(std::move(kept));
+    return true;
+  }
   parts_.push_back(std::move(kept));
   all_changes_ = changes;
   return true;
@@ -185,23 +193,26 @@ void Checkpoint::recall_parameters(Context& context, const optim::Optimizer& opt
 void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const std::string& name,
                      const Source& source) {
   if (giver_ != context.serial || giver_changes_ != context.changes) end_moment();
-  std::erase_if(stateless_, [&](const Part& part) {
+  const auto is_replaced = [&](const Part& part) {
     return part.name == name && part.source.index() == source.index();
-  });
+  };
+  if (!std::holds_alternative<Tensor>(source) || tensors.find(name))
+    std::erase_if(stateless_, is_replaced);
+  stateless_.reserve(std::bit_ceil(stateless_.size() + 1));
   giver_ = context.serial;
   giver_changes_ = context.changes;
   const Part added = {name, source};
   if (add_alone(context, tensors, added)) return;
 
   std::vector<Part> parts = parts_;
-  std::erase_if(parts, [&](const Part& part) {
-    return part.name == name && part.source.index() == source.index();
-  });
+  std::erase_if(parts, is_replaced);
   const Tensor* tensor = std::get_if<Tensor>(&source);
   if (tensor && !tensor->storage().learns()) {
+    Part kept = added;
     Access access(context);
     access.share(*tensor).lock();
     tensors.set(name, ops::snapshot(context, *tensor));
+    if (may_become_parameter(*tensor)) stateless_.push_back(std::move(kept));
     parts_ = std::move(parts);
     return;
   }
