@@ -63,7 +63,8 @@ class Step {
     updates_.push_back(update);
   }
 
-  void run(double clip_norm, bool check_only, autograd::PendingGradients& pending) {
+  void run(double clip_norm, bool check_only, autograd::PendingGradients& pending,
+           bool& bad_batch) {
     const stw_row_gradient* terms = terms_.data();
     for (stw_update& update : updates_)
       update.terms = std::exchange(terms, terms + update.term_count);
@@ -76,6 +77,7 @@ class Step {
       // Bad gradients would fail every later step too.
       if (error.status == STW_ERROR_AUTOGRAD) {
         for (const Target& target : targets_) pending.drop(target.parameter->tensor);
+        bad_batch = true;
       }
       throw;
     }
@@ -158,39 +160,46 @@ void Optimizer::require_not_replaced(const autograd::PendingGradients& pending) 
 }
 
 void Optimizer::step(Context& context, autograd::PendingGradients& pending, bool check_only) const {
-  const RecordingScope unrecorded(context, false);
-  Access gradients(context);
-  for_each_parameter([&](const Parameter& parameter) {
-    autograd::PendingGradients::claim(gradients, parameter.tensor);
-  });
-  gradients.lock();
+  bool bad_batch = false;
+  try {
+    const RecordingScope unrecorded(context, false);
+    Access gradients(context);
+    for_each_parameter([&](const Parameter& parameter) {
+      autograd::PendingGradients::claim(gradients, parameter.tensor);
+    });
+    gradients.lock();
 
-  Access tensors(context);
-  for_each_parameter([&](const Parameter& parameter) {
-    if (autograd::Leaf* leaf = autograd::leaf_of(parameter.tensor)) {
-      autograd::Node::of(parameter.tensor)->require_current();
-      if (!leaf->has_optimizer) leaf->has_optimizer = true;  // it was frozen for a while
-    }
-    if (!ops::collect_gradient(context, pending, parameter.tensor)) return;
-    tensors.write(parameter.tensor);
-    for (const Tensor* state : parameter.state()) tensors.write(*state);
-  });
-  tensors.lock();
+    Access tensors(context);
+    for_each_parameter([&](const Parameter& parameter) {
+      if (autograd::Leaf* leaf = autograd::leaf_of(parameter.tensor)) {
+        autograd::Node::of(parameter.tensor)->require_current();
+        if (!leaf->has_optimizer) leaf->has_optimizer = true;  // it was frozen for a while
+      }
+      if (!ops::collect_gradient(context, pending, parameter.tensor)) return;
+      tensors.write(parameter.tensor);
+      for (const Tensor* state : parameter.state()) tensors.write(*state);
+    });
+    tensors.lock();
 
-  Step step(context, index_.storages);
-  for (int64_t g = 0; g < std::ssize(groups_); ++g) {
-    const Group& group = groups_[g];
-    for (int64_t p = 0; p < std::ssize(group.parameters); ++p) {
-      const Parameter& parameter = group.parameters[p];
-      const Gradient* gradient = pending.find(parameter.tensor);
-      if (const autograd::Node* node = autograd::Node::of(parameter.tensor))
-        node->require_not_bypassed(gradient != nullptr);
-      if (gradient) step.add(parameter, *gradient, group.options, g, p);
+    Step step(context, index_.storages);
+    for (int64_t g = 0; g < std::ssize(groups_); ++g) {
+      const Group& group = groups_[g];
+      for (int64_t p = 0; p < std::ssize(group.parameters); ++p) {
+        const Parameter& parameter = group.parameters[p];
+        const Gradient* gradient = pending.find(parameter.tensor);
+        if (const autograd::Node* node = autograd::Node::of(parameter.tensor))
+          node->require_not_bypassed(gradient != nullptr);
+        if (gradient) step.add(parameter, *gradient, group.options, g, p);
+      }
     }
+    require_not_replaced(pending);
+    pending.note_step();
+    step.run(clip_norm_, check_only, pending, bad_batch);
+  } catch (const Error&) {
+    // It has spoilt the gradients that wait for other optimizers too.
+    if (bad_batch) pending.clear(context);
+    throw;
   }
-  require_not_replaced(pending);
-  pending.note_step();
-  step.run(clip_norm_, check_only, pending);
 }
 
 }  // namespace stw::optim

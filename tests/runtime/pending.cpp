@@ -86,5 +86,17 @@ TEST_CASE_METHOD(Fixture, "the context that steps can discard a worker's batch")
   CHECK(text(data) == "[1]");
 }
 
+TEST_CASE_METHOD(Fixture, "a bad batch is dropped for all the optimizers that it reached") {
+  const Tensor first = learned(f32({1})), second = learned(f32({1}));
+  const Optimizer one = optimizer_for({first}, STW_SGD, 1);
+  const Optimizer other = optimizer_for({second}, STW_SGD, 1);
+  backward(context, add(context, first, second), f32({kInfinity}));
+  CHECK(STATUS_OF(one.step(context)) == STW_ERROR_AUTOGRAD);
+  backward(context, add(context, first, second));
+  other.step(context);
+  one.step(context);
+  CHECK(text(concat(context, {first, second}, 0)) == "[0,0]");
+}
+
 }  // namespace
 }  // namespace strewn::tests
