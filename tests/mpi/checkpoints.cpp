@@ -83,6 +83,7 @@ TEST_CASE_METHOD(Saving, "a save follows a link, and its shards get the index's 
     fs::permissions(path, kPrivate);
   });
   fill(context, detach(context, shard), 7);
+  archive.set_tensor(context, "table", shard);
   job.save(context, archive, nullptr, "latest");
   for (const std::string& name : {path, std::string("latest")})
     CHECK(distance(job.load(context, name).tensor(context, "table"), shard) == 0);
@@ -112,6 +113,7 @@ TEST_CASE_METHOD(Saving, "a save waits for that of another job") {
 TEST_CASE_METHOD(Saving, "a save that fails on one rank leaves the old checkpoint") {
   const Tensor before = copy(context, detach(context, shard));
   fill(context, detach(context, shard), 7);
+  archive.set_tensor(context, "table", shard);
   if (rank == last) fs::current_path("model.safetensors.shards");
   CHECK(STATUS_OF(job.save(context, archive, nullptr, ranks > 1 ? path : "absent/" + path)) ==
         STW_ERROR_IO);

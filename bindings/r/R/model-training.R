@@ -90,7 +90,11 @@ train <- function(model, parameters, columns, settings, algorithm, ...) {
   loss <- numeric()
   for (epoch in seq_len(settings$epochs)) {
     is_last <- epoch == settings$epochs
-    loss[epoch] <- run_epoch(graph, optimizer, sample.int(count), settings, is_last) / count
+    # The graph is the package's own, so a step is refused only for its numbers.
+    loss[epoch] <- tryCatch(
+      run_epoch(graph, optimizer, sample.int(count), settings, is_last) / count,
+      stw_autograd_error = function(refusal) Inf
+    )
     if (!is.finite(loss[epoch])) {
       refuse(settings$operation, "learning_rate", "is too high: the loss is no longer finite")
     }
