@@ -42,7 +42,8 @@ const int64_t* plain_rows(const stw_indices& indices, int64_t first, int64_t cou
 }
 
 bool rows_or_none(const int64_t* rows, int64_t count, int64_t limit) {
-  return all_plain<false>(rows, count, {.limit = limit + 1, .rule = {.base = -1, .skip = -1}},
+  const int64_t with_none = std::min<int64_t>(limit, INT64_MAX - 1) + 1;
+  return all_plain<false>(rows, count, {.limit = with_none, .rule = {.base = -1, .skip = -1}},
                           nullptr);
 }
 

@@ -72,6 +72,8 @@ TEST_CASE_METHOD(Fixture, "a forked child works, though the parent was in mid-ca
   }
 }
 
+// Its threads allocate, and a sanitizer's heap does not survive a fork.
+#ifndef __SANITIZE_ADDRESS__
 TEST_CASE_METHOD(Fixture, "a forked child finds whole steps and no lock held", "[fork]") {
   const Tensor table = learned(full(context, STW_F32, {2000, 16}, 0));
   const Tensor rows = range(context, STW_I64, 0, 2000, 1);
@@ -101,6 +103,7 @@ TEST_CASE_METHOD(Fixture, "a forked child finds whole steps and no lock held", "
             }) == "true");
   }
 }
+#endif
 
 }  // namespace
 }  // namespace strewn::tests
