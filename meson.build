@@ -48,10 +48,6 @@ optimized = get_option('optimization') in ['2', '3', 's']
 compact = get_option('optimization') == '3' ? ['optimization=2'] : []
 for_speed = {'override_options': compact, 'gnu_symbol_visibility': 'inlineshidden'}
 for_size = for_speed + {'override_options': optimized ? ['optimization=s'] : []}
-# Optimising instrumented code takes far longer than the tests spend in these parts.
-if get_option('b_sanitize') != 'none'
-  for_size += {'override_options': ['optimization=0']}
-endif
 between_kernels = for_speed
 # A page downloads all of it, so there only the kernels are compiled for speed.
 if wasm
