@@ -84,9 +84,10 @@ STW_API stw_status stw_optimizer_set_clip_norm(stw_context* context, stw_optimiz
  * A gradient that is not finite once its rows are merged fails the step with STW_ERROR_AUTOGRAD. So
  * does one that, after clipping, would make a parameter or its state overflow; an f16 weight that
  * only creeps up to 65504 stays there. The error's value is the group, and its position the
- * parameter's in that group, both from the index base. All of this optimizer's gradients are then
- * dropped, so training can go on with the next batch. Other failures leave them pending. A device
- * reports a bad gradient at the next wait, like a bad index, and takes no step until then. */
+ * parameter's in that group, both from the index base. All of this optimizer's gradients, and the
+ * context's own for other optimizers, are then dropped, so training can go on with the next batch.
+ * Other failures leave them pending. A device reports a bad gradient at the next wait, like a bad
+ * index, and takes no step until then. */
 STW_API stw_status stw_optimizer_step(stw_context* context, stw_optimizer* optimizer);
 
 /* Puts the state and all settings into `archive`, under names that start with `prefix`. As with
