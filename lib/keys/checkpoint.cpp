@@ -133,16 +133,11 @@ bool Checkpoint::add_alone(Context& context, io::Dictionary<Tensor>& tensors, co
   if (tensor->storage().numbering().is_table && std::ranges::any_of(parts_, is_map)) return false;
   Access access(context);
   access.share(*tensor).lock();
-  const bool learns = tensor->storage().learns();
   const int64_t changes = Context::all_changes;
-  if (learns && !parts_.empty() && changes != all_changes_) return false;
+  if (!parts_.empty() && changes != all_changes_) return false;
   Part kept = part;
   parts_.reserve(std::bit_ceil(parts_.size() + 1));
   tensors.set(part.name, ops::snapshot(context, *tensor));
-  if (!learns) {
-    if (may_become_parameter(*tensor)) stateless_.push_back(std::move(kept));
-    return true;
-  }
   parts_.push_back(std::move(kept));
   all_changes_ = changes;
   return true;
@@ -202,20 +197,21 @@ void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const st
   giver_ = context.serial;
   giver_changes_ = context.changes;
   const Part added = {name, source};
-  if (add_alone(context, tensors, added)) return;
-
-  std::vector<Part> parts = parts_;
-  std::erase_if(parts, is_replaced);
-  const Tensor* tensor = std::get_if<Tensor>(&source);
-  if (tensor && !tensor->storage().learns()) {
+  if (const Tensor* tensor = std::get_if<Tensor>(&source); tensor && !tensor->storage().learns()) {
+    // No step changes it, so it is part of no moment.
+    const bool replaces = tensors.find(name) != nullptr;
     Part kept = added;
     Access access(context);
     access.share(*tensor).lock();
     tensors.set(name, ops::snapshot(context, *tensor));
     if (may_become_parameter(*tensor)) stateless_.push_back(std::move(kept));
-    parts_ = std::move(parts);
+    if (replaces) std::erase_if(parts_, is_replaced);
     return;
   }
+  if (add_alone(context, tensors, added)) return;
+
+  std::vector<Part> parts = parts_;
+  std::erase_if(parts, is_replaced);
   const auto is_it = [&](const Part& part) { return are_same_thing(part.source, source); };
   if (Context::all_changes != all_changes_ && std::ranges::any_of(parts_, is_it)) parts.clear();
   if (const auto* optimizer = std::get_if<SharedOptimizer>(&source);
