@@ -135,7 +135,8 @@ func (a *Archive) Names() []string {
 	})
 }
 
-// Tensor returns a tensor that shares an entry's memory, or that carries [ErrNotFound].
+// Tensor returns an entry, or a tensor that carries [ErrNotFound]. Writing to it leaves the archive as
+// it is.
 func (a *Archive) Tensor(c *Context, name string) *Tensor {
 	out := new(Tensor)
 	c.produce("archive_tensor", operands{a.read(), text("name", name)}, func(context raw.Context) raw.Status {

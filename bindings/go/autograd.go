@@ -59,7 +59,8 @@ func (c *Context) PendingGrad(parameter *Tensor) *Tensor {
 	return out
 }
 
-// ClearGrad drops this context's part of a parameter's pending gradient or, for nil, of all.
+// ClearGrad drops a parameter's pending gradient: the parts of this context and of closed ones or, if
+// this one has none, of all that have never stepped. For nil, it drops this context's part of all.
 func (c *Context) ClearGrad(parameter *Tensor) error {
 	return c.call("clear_grad", operands{parameter.orNil("parameter")}, func(context raw.Context) raw.Status {
 		return raw.ClearGrad(context, parameter.native())

@@ -52,7 +52,7 @@ func collectIfGrown() {
 // collect returns once the finalizers have begun to run. Their order is not defined.
 func collect() {
 	done := make(chan struct{})
-	runtime.SetFinalizer(new(handle), func(*handle) { close(done) })
+	runtime.SetFinalizer(new(watcher), func(*watcher) { close(done) })
 	runtime.GC()
 	timer := time.NewTimer(longestWait)
 	defer timer.Stop()

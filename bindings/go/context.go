@@ -3,6 +3,7 @@ package strewn
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"strewn/internal/raw"
@@ -22,7 +23,8 @@ type sharedContext struct {
 	scratch []raw.Tensor // for the end of a scope
 }
 
-// NewContext returns a context on the CPU that records, with index base 0 and a seed of its own.
+// NewContext returns a context on the CPU that records, with index base 0 and a seed of its own. The
+// seed follows from how many contexts the program has made before, and is 0 for the first.
 func NewContext() (*Context, error) {
 	shared, err := newSharedContext()
 	if err != nil {
@@ -36,11 +38,34 @@ func newSharedContext() (*sharedContext, error) {
 	if err := checkLibrary(); err != nil {
 		return nil, err
 	}
+	if spare.Load() != nil {
+		if shared := spare.Swap(nil); shared != nil {
+			return shared, nil
+		}
+	}
 	shared := new(sharedContext)
 	if result := raw.ContextCreate(&shared.native); result != raw.OK {
 		return nil, refusal(status(result), "context_create", "context", "could not be made")
 	}
 	return shared, nil
+}
+
+// spare is a context that is as good as new, and the next to be given out.
+var spare atomic.Pointer[sharedContext]
+
+// withSpareContext is [Scope] for this package's own calls, which draw no random numbers. It uses up
+// no seed, so a setting or a line of logging does not change the numbers that a program draws.
+func withSpareContext(work func(c *Context) error) error {
+	shared, err := newSharedContext()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if !spare.CompareAndSwap(nil, shared) {
+			shared.close()
+		}
+	}()
+	return (&Context{shared: shared}).Scope(work)
 }
 
 func (s *sharedContext) close() {

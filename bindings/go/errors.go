@@ -19,7 +19,7 @@ var (
 	ErrIO       error = status(raw.ERROR_IO)        // the system could not read or write a file
 	ErrFormat   error = status(raw.ERROR_FORMAT)    // a file that is damaged, or of another kind
 	ErrReadOnly error = status(raw.ERROR_READ_ONLY) // a write to read-only storage
-	ErrAutograd error = status(raw.ERROR_AUTOGRAD)  // a gradient that cannot be recorded or computed
+	ErrAutograd error = status(raw.ERROR_AUTOGRAD)  // a gradient that cannot be recorded, computed or applied
 	ErrBackend  error = status(raw.ERROR_BACKEND)   // a failing backend, or a tensor on another device
 	ErrNotFound error = status(raw.ERROR_NOT_FOUND) // no entry of that name
 	ErrInternal error = status(raw.ERROR_INTERNAL)  // a fault in Strewn itself
@@ -40,7 +40,8 @@ type Error struct {
 	Argument string // "indices", or "" where no single one is at fault
 
 	// For ErrIndex: the bad value, its row-major position in the argument, and the size that it was
-	// checked against. Otherwise 0, -1 and 0.
+	// checked against. For a step that refuses a gradient: the group, and the parameter's position in
+	// it. Otherwise 0, -1 and 0.
 	Value, Position, Limit int64
 
 	cause error

@@ -12,7 +12,10 @@ import (
 // It is safe for use by many goroutines, each with its own context. A run sees whole steps.
 type Graph struct {
 	handle
-	mutex sync.RWMutex
+	// For the few changes that the library does not guard. They are apart so that a change which waits
+	// for a save does not hold up the runs behind it. A call that needs both takes notes first.
+	notes sync.RWMutex // metadata, key maps and what is trainable, which a save or a copy reads
+	runs  sync.RWMutex
 }
 
 func (g *Graph) base() *handle {
@@ -22,20 +25,20 @@ func (g *Graph) base() *handle {
 	return &g.handle
 }
 
-func (g *Graph) read() operand {
-	if g == nil {
-		return required("graph", nil)
-	}
-	return operand{name: "graph", handle: &g.handle, lock: g.mutex.RLocker()}
-}
+func (g *Graph) held() operand { return required("graph", g.base()) }
 
-func (g *Graph) changed() operand {
-	held := g.read()
+func (g *Graph) under(lock func() sync.Locker) operand {
+	held := g.held()
 	if g != nil {
-		held.lock = &g.mutex
+		held.lock = lock()
 	}
 	return held
 }
+
+func (g *Graph) running() operand { return g.under(func() sync.Locker { return g.runs.RLocker() }) }
+func (g *Graph) stopped() operand { return g.under(func() sync.Locker { return &g.runs }) }
+func (g *Graph) read() operand    { return g.under(func() sync.Locker { return g.notes.RLocker() }) }
+func (g *Graph) changed() operand { return g.under(func() sync.Locker { return &g.notes }) }
 
 func (g *Graph) native() raw.Graph { return raw.Graph(g.base().native()) }
 
@@ -82,7 +85,7 @@ func (g *Graph) WithUntied(c *Context, name string) (*Graph, error) {
 
 // Move brings the initializers to the context's device.
 func (g *Graph) Move(c *Context) error {
-	return c.call("graph_move", operands{g.changed()}, func(context raw.Context) raw.Status {
+	return c.call("graph_move", operands{g.changed(), g.stopped()}, func(context raw.Context) raw.Status {
 		return raw.GraphMove(context, g.native())
 	})
 }
@@ -91,7 +94,7 @@ func (g *Graph) Move(c *Context) error {
 // is written to it.
 func (g *Graph) Initializer(c *Context, name string) *Tensor {
 	out := new(Tensor)
-	c.produce("graph_initializer", operands{g.read(), text("name", name)}, func(context raw.Context) raw.Status {
+	c.produce("graph_initializer", operands{g.running(), text("name", name)}, func(context raw.Context) raw.Status {
 		return raw.GraphInitializer(context, g.native(), raw.NewText(name), out.slot())
 	}, out)
 	return out
@@ -100,22 +103,23 @@ func (g *Graph) Initializer(c *Context, name string) *Tensor {
 // SetInitializer replaces it by a tensor of the same type and number of axes, which the graph then
 // shares. Runs in progress finish with the old one.
 func (g *Graph) SetInitializer(c *Context, name string, t *Tensor) error {
-	return c.call("graph_set_initializer", operands{g.read(), text("name", name), t.as("tensor")}, func(context raw.Context) raw.Status {
+	return c.call("graph_set_initializer", operands{g.running(), text("name", name), t.as("tensor")}, func(context raw.Context) raw.Status {
 		return raw.GraphSetInitializer(context, g.native(), raw.NewText(name), t.native())
 	})
 }
 
-// SetTrainable sets whether an initializer requires gradients, once runs in progress have ended. A
-// read-only one is first replaced by a copy.
+// SetTrainable sets whether an initializer requires gradients, once runs and saves in progress have
+// ended. A read-only one is first replaced by a copy.
 func (g *Graph) SetTrainable(c *Context, name string, trainable bool) error {
-	return c.call("graph_set_trainable", operands{g.changed(), text("name", name)}, func(context raw.Context) raw.Status {
+	return c.call("graph_set_trainable", operands{g.changed(), g.stopped(), text("name", name)}, func(context raw.Context) raw.Status {
 		return raw.GraphSetTrainable(context, g.native(), raw.NewText(name), trainable)
 	})
 }
 
-// Parameters returns the trainable initializers, for an optimizer.
+// Parameters returns the trainable initializers, for an optimizer. A loaded graph serves until this
+// call. After it, a run trains unless recording is off.
 func (g *Graph) Parameters(c *Context) (parameters []*Tensor, err error) {
-	if err := c.call("graph_initializer", operands{g.read()}, succeed); err != nil {
+	if err := c.call("graph_initializer", operands{g.held()}, succeed); err != nil {
 		return nil, err
 	}
 	for _, name := range g.InitializerNames() {
@@ -123,11 +127,16 @@ func (g *Graph) Parameters(c *Context) (parameters []*Tensor, err error) {
 		if err := initializer.Err(); err != nil {
 			return nil, err
 		}
-		if initializer.RequiresGrad() {
-			parameters = append(parameters, initializer)
-		} else {
+		if !initializer.RequiresGrad() {
 			initializer.Close()
+			continue
 		}
+		if !initializer.IsReadOnly() {
+			if err := g.SetTrainable(c, name, true); err != nil {
+				return nil, err
+			}
+		}
+		parameters = append(parameters, initializer)
 	}
 	return parameters, nil
 }
@@ -152,7 +161,7 @@ func (g *Graph) SetMetadata(c *Context, key, value string) error {
 
 // KeyMap builds the map that the graph stores under that name, so keep the result.
 func (g *Graph) KeyMap(c *Context, name string) (*KeyMap, error) {
-	return makeKeyMap(c, "graph_key_map", operands{g.read(), text("name", name)}, func(context raw.Context, out *raw.KeyMap) raw.Status {
+	return makeKeyMap(c, "graph_key_map", operands{g.held(), text("name", name)}, func(context raw.Context, out *raw.KeyMap) raw.Status {
 		return raw.GraphKeyMap(context, g.native(), raw.NewText(name), out)
 	})
 }
@@ -167,12 +176,12 @@ func (g *Graph) SetKeyMap(c *Context, name string, m *KeyMap) error {
 // IndexBase returns what the graph's indices count from, whatever the context's: 1 if it was made in
 // R or Julia, and otherwise 0. Offsets and returned positions count from it too.
 func (g *Graph) IndexBase() int {
-	return property(g.read(), func() int { return int(raw.GraphIndexBase(g.native())) })
+	return property(g.held(), func() int { return int(raw.GraphIndexBase(g.native())) })
 }
 
 // Rows is [KeyMap.Find] for an input of this graph: the rows count from the graph's index base.
 func (g *Graph) Rows(c *Context, m *KeyMap, keys Keys) *Tensor {
-	if err := c.call("graph_index_base", operands{g.read()}, succeed); err != nil {
+	if err := c.call("graph_index_base", operands{g.held()}, succeed); err != nil {
 		return failed(err)
 	}
 	rows, shift := m.Find(c, keys), g.IndexBase()-c.IndexBase()

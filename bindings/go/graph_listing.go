@@ -19,13 +19,13 @@ type Node struct {
 }
 
 func (g *Graph) names(at func(raw.Graph, int64) raw.Text) []string {
-	return property(g.read(), func() []string {
+	return property(g.held(), func() []string {
 		return listNames(func(i int64) raw.Text { return at(g.native(), i) })
 	})
 }
 
 func (g *Graph) describe(name string) ValueInfo {
-	return property(g.read(), func() ValueInfo {
+	return property(g.held(), func() ValueInfo {
 		graph, key := g.native(), raw.NewText(name)
 		value := ValueInfo{Name: name, DType: DType(raw.GraphDType(graph, key))}
 		if ndim := raw.GraphNDim(graph, key); ndim >= 0 {
@@ -49,11 +49,13 @@ func (g *Graph) Outputs() []ValueInfo { return convert(g.names(raw.GraphOutputNa
 func (g *Graph) InitializerNames() []string { return g.names(raw.GraphInitializerName) }
 
 // KeyMapNames lists the key maps that are stored with the graph.
-func (g *Graph) KeyMapNames() []string { return g.names(raw.GraphKeyMapName) }
+func (g *Graph) KeyMapNames() []string {
+	return property(g.read(), func() []string { return g.names(raw.GraphKeyMapName) })
+}
 
 // Nodes lists the calls as they were given, in an order in which they can run.
 func (g *Graph) Nodes() []Node {
-	return property(g.read(), func() []Node {
+	return property(g.held(), func() []Node {
 		graph := g.native()
 		nodes := make([]Node, raw.GraphNodeCount(graph))
 		for i := range nodes {

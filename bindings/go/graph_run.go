@@ -8,7 +8,7 @@ import (
 
 // execute is never tried twice, since a failed run may have changed state in place.
 func (g *Graph) execute(c *Context, function string, held operands, inputs []*Tensor, body func(context raw.Context, slots *raw.Tensor, count int64) raw.Status) ([]*Tensor, error) {
-	outputs := newTensorList(property(g.read(), func() int { return int(raw.GraphOutputCount(g.native())) }))
+	outputs := newTensorList(property(g.held(), func() int { return int(raw.GraphOutputCount(g.native())) }))
 	collected, err := c.callOnce(function, held.list("inputs", inputs, len(inputs)), func(context raw.Context) raw.Status {
 		return outputs.fill(func(slots *raw.Tensor) raw.Status { return body(context, slots, int64(len(outputs.tensors))) })
 	}, outputs.handles)
@@ -19,9 +19,12 @@ func (g *Graph) execute(c *Context, function string, held operands, inputs []*Te
 }
 
 // Run takes inputs in the order of [Graph.Inputs], and returns outputs in that of [Graph.Outputs].
-// Indices count from [Graph.IndexBase]. While the context records, the outputs have gradients.
+// Indices count from [Graph.IndexBase].
+//
+// While the context records and an initializer is trainable, the run trains: it drops out, updates
+// running statistics, and gives outputs with gradients. To serve such a graph, turn recording off.
 func (g *Graph) Run(c *Context, inputs ...*Tensor) ([]*Tensor, error) {
-	return g.execute(c, "graph_run", operands{g.read()}, inputs, func(context raw.Context, slots *raw.Tensor, count int64) raw.Status {
+	return g.execute(c, "graph_run", operands{g.running()}, inputs, func(context raw.Context, slots *raw.Tensor, count int64) raw.Status {
 		return raw.GraphRun(context, g.native(), natives(inputs), int64(len(inputs)), slots, count)
 	})
 }
@@ -54,7 +57,7 @@ func (g *Graph) RunNamed(c *Context, inputs map[string]*Tensor) (map[string]*Ten
 // Step is a whole training step: a run, the gradients of the loss, and a step of an optimizer
 // of [Graph.Parameters]. After a failure no parameter has changed.
 func (g *Graph) Step(c *Context, optimizer *Optimizer, inputs ...*Tensor) ([]*Tensor, error) {
-	return g.execute(c, "graph_step", operands{g.read(), optimizer.held()}, inputs, func(context raw.Context, slots *raw.Tensor, count int64) raw.Status {
+	return g.execute(c, "graph_step", operands{g.running(), optimizer.held()}, inputs, func(context raw.Context, slots *raw.Tensor, count int64) raw.Status {
 		return raw.GraphStep(context, g.native(), optimizer.native(), natives(inputs), int64(len(inputs)), slots, count)
 	})
 }
@@ -71,7 +74,7 @@ const (
 
 // SetSchedule replaces ScheduleAutomatic, which a graph starts with.
 func (g *Graph) SetSchedule(c *Context, schedule Schedule) error {
-	return c.call("graph_set_schedule", operands{g.changed()}, func(context raw.Context) raw.Status {
+	return c.call("graph_set_schedule", operands{g.held()}, func(context raw.Context) raw.Status {
 		return raw.GraphSetSchedule(context, g.native(), int64(schedule))
 	})
 }
@@ -79,7 +82,7 @@ func (g *Graph) SetSchedule(c *Context, schedule Schedule) error {
 // Plan returns the nodes that would now run on this context, after the rewrites. It also moves that
 // work ahead of the first run.
 func (g *Graph) Plan(c *Context) ([]Node, error) {
-	plan, err := makeGraph(c, "graph_plan", operands{g.read()}, func(context raw.Context, out *raw.Graph) raw.Status {
+	plan, err := makeGraph(c, "graph_plan", operands{g.running()}, func(context raw.Context, out *raw.Graph) raw.Status {
 		return raw.GraphPlan(context, g.native(), out)
 	})
 	if err != nil {
@@ -102,7 +105,7 @@ func (g *Graph) Profile(c *Context, inputs ...*Tensor) ([]Timing, error) {
 		return nil, err
 	}
 	seconds := make([]float64, len(nodes))
-	_, err = c.callOnce("graph_profile", operands{g.read()}.list("inputs", inputs, len(inputs)), func(context raw.Context) raw.Status {
+	_, err = c.callOnce("graph_profile", operands{g.running()}.list("inputs", inputs, len(inputs)), func(context raw.Context) raw.Status {
 		return raw.GraphProfile(context, g.native(), natives(inputs), int64(len(inputs)), seconds, int64(len(seconds)))
 	}, nil)
 	timings := make([]Timing, len(nodes))

@@ -2,6 +2,7 @@ package strewn_test
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -98,4 +99,46 @@ func TestOnlyAnExportTakesAnotherChoiceForFineTuning(t *testing.T) {
 	fails(t, errorOf(graph.WithPaddingRow(c, "table", 0)), strewn.ErrArgument)
 	fails(t, errorOf(graph.WithTied(c, "table", "table")), strewn.ErrArgument)
 	fails(t, errorOf(graph.WithUntied(c, "absent")), strewn.ErrNotFound)
+}
+
+// The model scores three words by a lookup in table.weight, times the transpose of head.weight.
+func TestEachChoiceForFineTuningChangesWhatIsLearned(t *testing.T) {
+	c := newContext(t)
+	graph := must(strewn.LoadGraph(c, exports+"words.onnx"))
+	for name, value := range map[string]float64{"table.weight": 1, "head.weight": 2} {
+		check(t, c.Fill(graph.Initializer(c, name), value))
+		check(t, graph.SetTrainable(c, name, true))
+	}
+	gradient := func(graph *strewn.Graph, name string) *strewn.Tensor {
+		weight := graph.Initializer(c, name)
+		return c.Grad(must(graph.Run(c, ids(c, 0, 1)))[0], list(weight), nil)[0]
+	}
+	holds(t, c, gradient(graph, "table.weight"), 6, 6, 6, 6, 0, 0)
+	padded := must(graph.WithPaddingRow(c, "table.weight", 0))
+	holds(t, c, gradient(padded, "table.weight"), 0, 0, 6, 6, 0, 0)
+	holds(t, c, gradient(must(padded.WithPaddingRow(c, "table.weight", -1)), "table.weight"), 6, 6, 6, 6, 0, 0)
+	tied := must(graph.WithTied(c, "head.weight", "table.weight"))
+	holds(t, c, gradient(tied, "table.weight"), 5, 5, 5, 5, 2, 2)
+	untied := must(tied.WithUntied(c, "head.weight"))
+	holds(t, c, gradient(untied, "table.weight"), 3, 3, 3, 3, 0, 0)
+	holds(t, c, gradient(untied, "head.weight"), 2, 2, 2, 2, 2, 2)
+}
+
+func TestACaptureFixesTheSizesThatItReadsAndNoOthers(t *testing.T) {
+	c := newContext(t)
+	declared := func(read func(x *strewn.Tensor)) []int {
+		return must(c.Capture(func(capture *strewn.Capture) error {
+			x := capture.Input("x", newTable(c))
+			read(x)
+			capture.Output("y", c.Negate(x))
+			return nil
+		})).Inputs()[0].Shape
+	}
+	equal(t, declared(func(x *strewn.Tensor) { x.Extent(0) }), []int{4, -1})
+	equal(t, declared(func(x *strewn.Tensor) { x.Shape() }), []int{4, 2})
+	equal(t, declared(func(x *strewn.Tensor) { x.Size() }), []int{4, 2})
+	equal(t, declared(func(x *strewn.Tensor) {
+		equal(t, fmt.Sprintf("%v %.0f", x, c.Sum(x, nil)), "f32[4 2] 36")
+		fails(t, errorOf(strewn.Values[float32](c, x)), strewn.ErrArgument)
+	}), []int{-1, -1})
 }

@@ -12,13 +12,18 @@ type Object interface {
 	base() *handle
 }
 
-// A handle is the first field of each Object, as its finalizer requires. The zero value is closed.
+// A handle is what each Object is made of. The zero value is closed.
 type handle struct {
 	pointer unsafe.Pointer // filled by the call that makes the object
 	kind    objectKind
 	ref     *reference // nil until that call has succeeded
+	watcher *watcher   // nil while only a scope will close it
 	err     error      // why a tensor could not be made
 }
+
+// A watcher has the finalizer of a handle and its copies. A handle cannot have one itself, since a
+// decoder may put it in the middle of a struct or a slice.
+type watcher struct{ ref *reference }
 
 func (h *handle) native() unsafe.Pointer {
 	if h == nil {
@@ -28,14 +33,16 @@ func (h *handle) native() unsafe.Pointer {
 }
 
 // watch has the collector close h once the program has discarded it.
-func (h *handle) watch() { runtime.SetFinalizer(h, (*handle).close) }
-
-func (h *handle) unwatch() { runtime.SetFinalizer(h, nil) }
+func (h *handle) watch() {
+	if h.watcher == nil {
+		h.watcher = &watcher{h.ref}
+		runtime.SetFinalizer(h.watcher, func(w *watcher) { w.ref.close() })
+	}
+}
 
 func (h *handle) close() error {
-	if h != nil && h.ref.shut() {
-		h.unwatch()
-		h.ref.destroy()
+	if h != nil {
+		h.ref.close()
 	}
 	return nil
 }

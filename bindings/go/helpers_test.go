@@ -9,6 +9,9 @@ import (
 	"strewn"
 )
 
+// exports is where the models are that PyTorch exported.
+const exports = "cmd/strewn-serve/testdata/"
+
 // newContext gives a context that ends with the test.
 func newContext(t *testing.T) *strewn.Context {
 	t.Helper()

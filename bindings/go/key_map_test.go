@@ -57,3 +57,32 @@ func TestRowsComeAndGoWithTheirKeysAndState(t *testing.T) {
 	holds(t, c, must(c.AddRows(bare, nil, ids(c, 2, 3)))[0], 1, 2, 3)
 	fails(t, errorOf(c.AddRows(bare, nil, ids(c, 2), ids(c, 3))), strewn.ErrArgument)
 }
+
+func TestNewTablesLiveAsLongAsThoseThatTheyReplace(t *testing.T) {
+	c := newContext(t)
+	var tables strewn.Tables
+	growAndTrain := func(c *strewn.Context) error {
+		tables = strewn.Tables{Tensors: list(c.Parameter(c.Full(strewn.F32, []int{1, 1}, 0)))}
+		tables.KeyMap = must(strewn.NewKeyMap(c, strewn.KeysString))
+		tables.Optimizer = must(strewn.NewOptimizer(c, strewn.SGD, tables.Tensors, strewn.LearningRate(1)))
+		check(t, c.Scope(func(c *strewn.Context) error {
+			return c.Scope(func(c *strewn.Context) (err error) {
+				tables.Tensors = must(c.AddRows(tables, strewn.Strings{"ana", "bo"}))
+				tables.Tensors, err = c.DropRows(tables, ids(c, 1))
+				return err
+			})
+		}))
+		check(t, tables.Optimizer.Minimize(c, c.Embedding(tables.Tensors[0], ids(c, 1))))
+		holds(t, c, tables.Tensors[0], 0, -1)
+		return nil
+	}
+	check(t, c.Scope(growAndTrain))
+	fails(t, tables.Tensors[0].Err(), strewn.ErrClosed)
+
+	check(t, growAndTrain(c))
+	check(t, strewn.Scope(func(c *strewn.Context) (err error) {
+		tables.Tensors, err = c.AddRows(tables, strewn.Strings{"cy"})
+		return err
+	}))
+	holds(t, c, tables.Tensors[0], 0, -1, 0)
+}

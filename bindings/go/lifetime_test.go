@@ -166,3 +166,34 @@ func TestTheMemoryLimitCollectsBeforeItFails(t *testing.T) {
 	check(t, discardMebibytes(c, 100))
 	fails(t, c.Full(strewn.U8, []int{32 << 20}, 0).Err(), strewn.ErrMemory)
 }
+
+func TestWhatAScopeGaveToAnObjectStaysWithThatObject(t *testing.T) {
+	c := newContext(t)
+	graph, archive := newMeans(c, c.Full(strewn.F32, []int{4, 2}, 0)), must(strewn.NewArchive(c, nil))
+	optimizer := must(strewn.NewOptimizer(c, strewn.SGD, list(c.Parameter(newTable(c)))))
+	check(t, strewn.Scope(func(c *strewn.Context) error {
+		table := c.Parameter(newTable(c))
+		check(t, graph.SetInitializer(c, "table", table))
+		check(t, graph.SetKeyMap(c, "words", must(strewn.NewKeyMap(c, strewn.KeysString))))
+		check(t, archive.SetTensor(c, "table", table))
+		return optimizer.AddGroup(c, strewn.SGD, list(table), strewn.LearningRate(1))
+	}))
+	must(graph.Step(c, optimizer, strewn.NewTensor(c, []int{0, 0}, 1, 2)))
+	holds(t, c, runMeans(c, graph, 0, 0), 0, 1)
+	holds(t, c, archive.Tensor(c, "table"), 1, 2, 3, 4, 5, 6, 7, 8)
+	equal(t, must(graph.KeyMap(c, "words")).RowCount(), 1)
+}
+
+func TestWhatScopesKeepAndTheProgramDiscardsIsCollected(t *testing.T) {
+	strewn.TrimMemory()
+	strewn.ResetPeakMemory()
+	for i := 0; i < 100; i++ {
+		check(t, strewn.Scope(func(c *strewn.Context) error {
+			c.Keep(c.Full(strewn.U8, []int{4 << 20}, 1))
+			return nil
+		}))
+	}
+	if peak := strewn.ReadMemoryStats().PeakBytes; peak > 250<<20 {
+		t.Errorf("%d of 400 MiB were live at once", peak>>20)
+	}
+}

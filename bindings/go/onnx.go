@@ -39,8 +39,8 @@ type MostInlineBytes int64
 
 func (v MostInlineBytes) setGraphSave(o *raw.GraphSaveOptions) { o.MostInlineBytes = int64(v) }
 
-// Save writes an ONNX model with the initializers as they are now. After a failure or a kill, the old
-// model is whole.
+// Save writes an ONNX model with the initializers of one moment, while other contexts go on running
+// and training it. After a failure or a kill, the old model is whole.
 func (g *Graph) Save(c *Context, path string, options ...GraphSaveOption) error {
 	return c.call("graph_save", operands{g.read(), text("path", path)}, func(context raw.Context) raw.Status {
 		settings := new(raw.GraphSaveOptions)

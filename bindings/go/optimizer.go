@@ -10,7 +10,7 @@ import (
 // were looked up cost. Goroutines that share one take turns.
 type Optimizer struct {
 	handle
-	mutex sync.Mutex
+	settings sync.Mutex // the library reads groups and rates with no lock of its own
 }
 
 func (o *Optimizer) base() *handle {
@@ -20,11 +20,15 @@ func (o *Optimizer) base() *handle {
 	return &o.handle
 }
 
-func (o *Optimizer) held() operand {
-	if o == nil {
-		return required("optimizer", nil)
+func (o *Optimizer) held() operand { return required("optimizer", o.base()) }
+
+// locked is for the calls that read or change its groups and rates.
+func (o *Optimizer) locked() operand {
+	held := o.held()
+	if o != nil {
+		held.lock = &o.settings
 	}
-	return operand{name: "optimizer", handle: &o.handle, lock: &o.mutex}
+	return held
 }
 
 func (o *Optimizer) native() raw.Optimizer { return raw.Optimizer(o.base().native()) }
@@ -44,7 +48,7 @@ func (o *Optimizer) Close() error { return o.base().close() }
 
 // AddGroup adds the next group, with settings of its own.
 func (o *Optimizer) AddGroup(c *Context, algorithm Algorithm, parameters []*Tensor, options ...OptimizerOption) error {
-	held := operands{o.held()}.list("parameters", parameters, len(parameters))
+	held := operands{o.locked()}.list("parameters", parameters, len(parameters))
 	return c.call("optimizer_add_group", held, func(context raw.Context) raw.Status {
 		return raw.OptimizerAddGroup(context, o.native(), natives(parameters), int64(len(parameters)),
 			optimizerOptions(algorithm, options))
@@ -53,17 +57,17 @@ func (o *Optimizer) AddGroup(c *Context, algorithm Algorithm, parameters []*Tens
 
 // GroupCount returns the number of groups.
 func (o *Optimizer) GroupCount() int {
-	return property(o.held(), func() int { return int(raw.OptimizerGroupCount(o.native())) })
+	return property(o.locked(), func() int { return int(raw.OptimizerGroupCount(o.native())) })
 }
 
 // LearningRate returns a group's rate, or NaN if there is no such group.
 func (o *Optimizer) LearningRate(group int) float64 {
-	return property(o.held(), func() float64 { return raw.OptimizerLearningRate(o.native(), int64(group)) })
+	return property(o.locked(), func() float64 { return raw.OptimizerLearningRate(o.native(), int64(group)) })
 }
 
 // SetLearningRate changes a group's rate from the next step on.
 func (o *Optimizer) SetLearningRate(c *Context, group int, rate float64) error {
-	return c.call("optimizer_set_learning_rate", operands{o.held()}, func(context raw.Context) raw.Status {
+	return c.call("optimizer_set_learning_rate", operands{o.locked()}, func(context raw.Context) raw.Status {
 		return raw.OptimizerSetLearningRate(context, o.native(), int64(group), rate)
 	})
 }
@@ -77,7 +81,8 @@ func (o *Optimizer) SetClipNorm(c *Context, maxNorm float64) error {
 }
 
 // Step applies the pending gradients of all contexts, and clears them. After a failure, parameters
-// and state are as they were. A gradient that is not finite fails it, and then all are dropped.
+// and state are as they were. A gradient that is not finite, or would overflow, gives [ErrAutograd].
+// The batch is then dropped, so go on with the next.
 func (o *Optimizer) Step(c *Context) error {
 	return c.call("optimizer_step", operands{o.held()}, func(context raw.Context) raw.Status {
 		return raw.OptimizerStep(context, o.native())
@@ -102,8 +107,10 @@ func (o *Optimizer) SaveState(c *Context, archive *Archive, prefix string) error
 }
 
 // LoadState copies that state back into an optimizer with the same groups, algorithms and shapes.
+// Rates, the clip norm and settings left at their defaults become the saved ones. Any other setting
+// that differs gives [ErrFormat].
 func (o *Optimizer) LoadState(c *Context, archive *Archive, prefix string) error {
-	held := operands{o.held(), archive.read(), text("prefix", prefix)}
+	held := operands{o.locked(), archive.read(), text("prefix", prefix)}
 	return c.call("optimizer_load_state", held, func(context raw.Context) raw.Status {
 		return raw.OptimizerLoadState(context, o.native(), archive.native(), raw.NewText(prefix))
 	})

@@ -70,6 +70,12 @@ func (r *reference) shut() bool {
 	return wasOpen && pins == 0
 }
 
+func (r *reference) close() {
+	if r.shut() {
+		r.destroy()
+	}
+}
+
 func (r *reference) destroy() {
 	switch r.kind {
 	case tensorKind:

@@ -33,7 +33,7 @@ func checkLibrary() error {
 
 // configure changes the whole process, with a context that only receives the error.
 func configure(function string, argument operand, body func(raw.Context) raw.Status) error {
-	return Scope(func(c *Context) error { return c.call(function, operands{argument}, body) })
+	return withSpareContext(func(c *Context) error { return c.call(function, operands{argument}, body) })
 }
 
 // NumThreads returns how many threads one operator may use.

@@ -23,7 +23,7 @@ type scopedContext struct {
 }
 
 // Scope calls work with a new context, which it closes afterwards with all that it made. That suits
-// one request of a server.
+// one request of a server. Like any new context, it draws random numbers of its own.
 func Scope(work func(c *Context) error) error {
 	shared, err := newSharedContext()
 	if err != nil {
@@ -34,7 +34,7 @@ func Scope(work func(c *Context) error) error {
 }
 
 // Scope calls work with a context that is c in all but one thing: what it makes is closed when work
-// returns or panics. That suits one step of training.
+// returns or panics. That suits one step of training. Its random numbers go on from those of c.
 func (c *Context) Scope(work func(c *Context) error) error {
 	inner := &scopedContext{scope: scope{outer: c.scope, tidyAt: leastToTidy}}
 	inner.scope.owned = inner.room[:0]
@@ -46,16 +46,21 @@ func (c *Context) Scope(work func(c *Context) error) error {
 // Keep lets objects that this scope made outlive it. They pass to the scope around it, or else to the
 // caller. Other objects are left as they are.
 func (c *Context) Keep(objects ...Object) {
-	if c.scope == nil {
+	for _, object := range objects {
+		c.handOver(object.base(), func() *scope { return c.scope.outer })
+	}
+}
+
+// handOver passes h, if this scope owns it, to the scope that heir finds under the context's lock.
+func (c *Context) handOver(h *handle, heir func() *scope) {
+	if h == nil || c.scope == nil {
 		return
 	}
 	c.shared.Lock()
-	defer c.shared.Unlock()
-	for _, object := range objects {
-		if h := object.base(); h != nil && c.scope.disown(h.ref) {
-			h.unwatch()
-			c.scope.outer.adopt(h)
-		}
+	watched := c.scope.disown(h.ref) && heir().adopt(h)
+	c.shared.Unlock()
+	if watched {
+		collectIfGrown()
 	}
 }
 
@@ -87,14 +92,29 @@ func (s *scope) own(r *reference) {
 	s.owned = append(s.owned, r)
 }
 
-func (s *scope) disown(r *reference) bool {
-	for i := len(s.owned) - 1; i >= 0; i-- {
-		if s.owned[i] == r {
-			s.owned = append(s.owned[:i], s.owned[i+1:]...)
-			return true
-		}
+// find gives the place of r among what the scope owns, or -1. The latest are the likeliest.
+func (s *scope) find(r *reference) int {
+	i := len(s.owned) - 1
+	for i >= 0 && s.owned[i] != r {
+		i--
 	}
-	return false
+	return i
+}
+
+func (s *scope) disown(r *reference) bool {
+	i := s.find(r)
+	if i >= 0 {
+		s.owned = append(s.owned[:i], s.owned[i+1:]...)
+	}
+	return i >= 0
+}
+
+// ownerOf returns s or the scope around it that owns r, or else nil.
+func (s *scope) ownerOf(r *reference) *scope {
+	for s != nil && s.find(r) < 0 {
+		s = s.outer
+	}
+	return s
 }
 
 func (c *Context) endScope() {

@@ -46,8 +46,16 @@ func (c *Context) create(dtype DType, shape []int64, values unsafe.Pointer) *Ten
 
 // Values returns a copy of the elements in row-major order, converted to T as by [Context.Cast].
 func Values[T Element](c *Context, t *Tensor) ([]T, error) {
-	values := make([]T, t.Size())
+	values := make([]T, sizeOf(t.peekShape()))
 	return valid(values, Read(c, t, values))
+}
+
+func sizeOf(shape []int) int {
+	size := 1
+	for _, extent := range shape {
+		size *= extent
+	}
+	return size
 }
 
 // Read is [Values] into the caller's slice, whose length must be the tensor's size.
@@ -66,7 +74,8 @@ func Item[T Element](c *Context, t *Tensor) (T, error) {
 }
 
 // View lends read the elements of a packed tensor of T on the CPU, with no copy. It must neither
-// change the slice nor keep it. It takes no lock, so beside a trainer use [Read].
+// change the slice nor keep it. It takes no lock and no context, so beside a trainer or in a capture
+// use [Read].
 func View[T Element](t *Tensor, read func(values []T)) error {
 	held := operands{t.as("tensor")}
 	if err := held.enter("view"); err != nil {

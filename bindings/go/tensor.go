@@ -1,7 +1,6 @@
 package strewn
 
 import (
-	"fmt"
 	"unsafe"
 
 	"strewn/internal/raw"
@@ -62,6 +61,9 @@ func (t *Tensor) NDim() int { return int(tensorProperty(t, raw.TensorNDim)) }
 // Shape returns the extent of each axis. A tensor with no axes holds one element.
 func (t *Tensor) Shape() []int { return t.perAxis(raw.TensorShape) }
 
+// peekShape is for messages and buffers: a capture fixes nothing.
+func (t *Tensor) peekShape() []int { return t.perAxis(raw.TensorPeekShape) }
+
 // Extent returns the size of one axis, or 0 if there is none. A negative axis counts from the end.
 // A capture fixes that size alone, where [Tensor.Shape] and [Tensor.Size] fix all.
 func (t *Tensor) Extent(axis int) int {
@@ -87,11 +89,3 @@ func (t *Tensor) QuantizedBits() int { return int(tensorProperty(t, raw.TensorQu
 
 // QuantizedWidth returns the width of a quantised table's decoded rows, and otherwise 0.
 func (t *Tensor) QuantizedWidth() int { return int(tensorProperty(t, raw.TensorQuantizedWidth)) }
-
-// String gives the type and the shape, as "f32[4 2]". [Values] gives the elements.
-func (t *Tensor) String() string {
-	if err := t.Err(); err != nil {
-		return fmt.Sprintf("no tensor (%v)", err)
-	}
-	return fmt.Sprintf("%v%v", t.DType(), t.perAxis(raw.TensorPeekShape))
-}

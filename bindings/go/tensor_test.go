@@ -107,3 +107,21 @@ func TestDLPackSharesMemory(t *testing.T) {
 	source.Close()
 	holds(t, c, c.Add(current, legacy), 10, 10)
 }
+
+func TestOnlyViewsShareMemory(t *testing.T) {
+	c := newContext(t)
+	table := newTable(c)
+	archive := must(strewn.NewArchive(c, map[string]*strewn.Tensor{"table": table}))
+	for _, own := range list(
+		c.Copy(table), c.Cast(table, strewn.F32), c.Transfer(table), c.Concat(list(table), 0), c.Dropout(table, 0),
+		c.Take(table, strewn.Scalar(c, 0), 0), archive.Tensor(c, "table"),
+	) {
+		check(t, c.Fill(own, 0))
+	}
+	must(strewn.Values[float32](c, table))[0], table.Shape()[0] = 0, 0
+	holds(t, c, c.Add(table, archive.Tensor(c, "table")), 2, 4, 6, 8, 10, 12, 14, 16)
+	for i, view := range list(c.Reshape(table, -1), c.Transpose(table), c.Slice(table, 0, 0, 4, 1), c.Split(table, 0, 4)[0], c.Detach(table)) {
+		check(t, c.Fill(view, float64(i)))
+		holds(t, c, c.Mean(table, nil), float64(i))
+	}
+}

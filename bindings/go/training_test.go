@@ -1,6 +1,8 @@
 package strewn_test
 
 import (
+	"errors"
+	"math"
 	"testing"
 
 	"strewn"
@@ -90,4 +92,40 @@ func TestTrainingResumesFromACheckpoint(t *testing.T) {
 	check(t, optimizer.LoadState(c, loaded, "adam."))
 	step()
 	equal(t, must(strewn.Values[float32](c, resumed)), must(strewn.Values[float32](c, table)))
+}
+
+func TestAStepAppliesTheGradientsOfOtherGoroutinesAndEndedScopes(t *testing.T) {
+	c := newContext(t)
+	table := c.Parameter(c.Full(strewn.F32, []int{2, 1}, 0))
+	optimizer := must(strewn.NewOptimizer(c, strewn.SGD, list(table), strewn.LearningRate(1)))
+	together(t, func(c *strewn.Context, _ int) error { return c.Backward(c.Embedding(table, ids(c, 1)), nil) })
+	check(t, optimizer.Step(c))
+	holds(t, c, table, 0, -goroutines*rounds)
+}
+
+func TestABadBatchFailsItsStepAndTheNextOneWorks(t *testing.T) {
+	c := newContext(t)
+	a, b := c.Parameter(strewn.Scalar(c, 1.0)), c.Parameter(strewn.Scalar(c, 2.0))
+	optimizer := must(strewn.NewOptimizer(c, strewn.SGD, list(a, b), strewn.LearningRate(1)))
+	train := func(x float64) error { return optimizer.Minimize(c, c.Add(a, c.Multiply(b, strewn.Scalar(c, x)))) }
+	for _, x := range []float64{math.NaN(), math.Inf(1)} {
+		err, failure := train(x), new(strewn.Error)
+		fails(t, err, strewn.ErrAutograd)
+		equal(t, errors.As(err, &failure), true)
+		equal(t, []int64{failure.Value, failure.Position}, []int64{0, 1})
+	}
+	check(t, train(3))
+	holds(t, c, c.Stack(list(a, b), 0), 0, -1)
+}
+
+func TestAnOptimizerRefusesAReplacedTableAndOtherSettings(t *testing.T) {
+	c := newContext(t)
+	table := c.Parameter(newTable(c))
+	graph, optimizer := newMeans(c, table), must(strewn.NewOptimizer(c, strewn.Adam, list(table), strewn.Beta1(0.5)))
+	archive := must(strewn.NewArchive(c, nil))
+	check(t, optimizer.SaveState(c, archive, ""))
+	other := must(strewn.NewOptimizer(c, strewn.Adam, list(table), strewn.Beta1(0.6)))
+	fails(t, other.LoadState(c, archive, ""), strewn.ErrFormat)
+	check(t, graph.SetInitializer(c, "table", c.Parameter(newTable(c))))
+	fails(t, optimizer.Minimize(c, runMeans(c, graph, 0, 1)), strewn.ErrAutograd)
 }

@@ -18,6 +18,13 @@ var integerRanges = map[strewn.DType][2]int64{
 	strewn.I64: {math.MinInt64, math.MaxInt64},
 }
 
+var largestFloats = map[strewn.DType]float64{
+	strewn.F16:  65504,
+	strewn.BF16: 0x1.fep127,
+	strewn.F32:  math.MaxFloat32,
+	strewn.F64:  math.MaxFloat64,
+}
+
 // fromJSON makes a tensor of nested arrays. A value that the type cannot hold is refused, so that no id
 // turns into another.
 func fromJSON(c *strewn.Context, name string, value any, dtype strewn.DType, allowNegative bool) (*strewn.Tensor, error) {
@@ -40,7 +47,7 @@ func fromJSON(c *strewn.Context, name string, value any, dtype strewn.DType, all
 		return readArray(c, name, value, dtype, "a number that fits "+dtype.String(), func(element any) (float64, bool) {
 			number, _ := element.(json.Number)
 			parsed, err := strconv.ParseFloat(string(number), floatBits(dtype))
-			return parsed, err == nil
+			return parsed, err == nil && math.Abs(parsed) <= largestFloats[dtype]
 		})
 	}
 }
@@ -51,6 +58,8 @@ func floatBits(dtype strewn.DType) int {
 	}
 	return 32
 }
+
+func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
 // readInteger also takes 3.0, as far as a float64 holds every integer.
 func readInteger(element any) (int64, bool) {
@@ -118,7 +127,7 @@ func toJSON(c *strewn.Context, t *strewn.Tensor) (json.RawMessage, error) {
 		return writeArray(c, t, strconv.AppendBool)
 	case dtype.IsFloat():
 		return writeArray(c, t, func(text []byte, value float64) []byte {
-			if math.IsNaN(value) || math.IsInf(value, 0) {
+			if !isFinite(value) {
 				return append(text, "null"...)
 			}
 			return strconv.AppendFloat(text, value, 'g', -1, floatBits(dtype))

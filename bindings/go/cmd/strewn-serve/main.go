@@ -16,7 +16,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -35,6 +34,7 @@ type settings struct {
 	loss                lossFunction
 	algorithm           strewn.Algorithm
 	learningRate        float64
+	clipNorm, maxLoss   float64
 	trained             []string
 }
 
@@ -47,6 +47,8 @@ func parseSettings(flags *flag.FlagSet, arguments []string) (s settings, err err
 	flags.Int64Var(&s.maxMemoryBytes, "max-memory-bytes", 0, "the most that all tensors may take, or 0 for no limit")
 	flags.BoolVar(&s.allowNegative, "allow-negative", false, "take negative integers, which a lookup counts from the end")
 	flags.Float64Var(&s.learningRate, "learning-rate", 0.01, "the optimizer's rate")
+	flags.Float64Var(&s.clipNorm, "clip-norm", 5, "the largest norm of a step's gradient, or 0 for no limit")
+	flags.Float64Var(&s.maxLoss, "max-loss", 0, "refuse feedback with a greater loss (default 1000, and 1e6 for squared)")
 	flags.Func("train", "the `weights` to train, separated by commas (default all)", func(list string) error {
 		s.trained = append(s.trained, strings.Split(list, ",")...)
 		return nil
@@ -61,17 +63,22 @@ func parseSettings(flags *flag.FlagSet, arguments []string) (s settings, err err
 		return s, err
 	}
 	s.modelPath, s.loss, s.algorithm = flags.Arg(0), losses[*loss], algorithms[*algorithm]
+	if s.maxLoss == 0 {
+		s.maxLoss = s.loss.defaultMax
+	}
 	switch {
 	case flags.NArg() != 1:
 		err = errors.New("give one model, after the flags; -help lists those")
-	case s.loss == nil:
+	case s.loss.compute == nil:
 		err = fmt.Errorf("-loss is %q, not cross-entropy, logistic or squared", *loss)
 	case s.algorithm == 0:
 		err = fmt.Errorf("-optimizer is %q, not sgd, adagrad or adam", *algorithm)
 	case s.maxRequestBytes <= 0:
 		err = errors.New("-max-request-bytes must be positive")
-	case s.savePath != "": // found now, and not at shutdown with all that was learned at stake
-		_, err = os.Stat(filepath.Dir(s.savePath))
+	case !(s.maxLoss > 0):
+		err = errors.New("-max-loss must be positive")
+	case s.savePath != "":
+		err = checkSavePath(s.savePath)
 	}
 	return s, err
 }
@@ -102,7 +109,7 @@ func serve(ctx context.Context, s settings, listening func(net.Addr)) error {
 		defer cancel()
 		err = server.Shutdown(deadline)
 	}
-	if saving := service.saveIfLearned(); saving != nil {
+	if saving := service.stopAndSave(); saving != nil {
 		return saving
 	}
 	return err
@@ -113,7 +120,11 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	return serve(ctx, s, func(address net.Addr) { log.Printf("serving %s at http://%v", s.modelPath, address) })
 }

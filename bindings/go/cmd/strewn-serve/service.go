@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"net/http"
 	"runtime"
 	"sync"
@@ -9,23 +8,34 @@ import (
 	"strewn"
 )
 
-// A service shares one model among all requests. Predictions run side by side, and wait only for the
-// optimizer's step, which costs the rows that it touches, or for the exchange of two pointers.
+// A service shares one model among all requests. Its locks are taken in the order of their fields.
 type service struct {
 	settings
-	turns    chan struct{} // bounds how many predictions have tensors at once
-	changing sync.Mutex    // held for the whole of a feedback, a reload or a save
-	weights  sync.RWMutex  // held for writing, within changing, while the fields below change
-	model    *model
-	version  int // goes up with every change of the weights
+	turns chan struct{} // bounds how many predictions have tensors at once
+
+	files sync.Mutex // held for a save or a reload, so that an older model never replaces a newer
+	saved int        // the latest version with nothing to lose
+
+	changing sync.Mutex // held for a feedback or a reload
+	stopping bool
+
+	// The library keeps steps whole. This lock ties a prediction to the number of its version, and hides
+	// a step until it has passed its check. It is held for writing, within changing.
+	weights sync.RWMutex
+	model   *model
+	version int // goes up with every change of the weights
 }
 
 func newService(s settings) (*service, error) {
 	loaded, err := loadModel(s)
-	return &service{settings: s, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), model: loaded, version: 1}, err
+	return &service{settings: s, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), model: loaded, version: 1, saved: 1}, err
 }
 
-func (s *service) close() { s.model.close() }
+func (s *service) close() {
+	s.weights.RLock()
+	defer s.weights.RUnlock()
+	s.model.close()
+}
 
 // change makes a new version of the weights, if write succeeds.
 func (s *service) change(write func() error) error {
@@ -50,16 +60,22 @@ type prediction struct {
 func (s *service) predict(request question) (reply prediction, err error) {
 	s.turns <- struct{}{}
 	defer func() { <-s.turns }()
-	s.weights.RLock()
-	defer s.weights.RUnlock()
-	reply = prediction{map[string]any{}, s.version}
-	err = strewn.Scope(func(c *strewn.Context) error {
-		if err := c.SetRecording(false); err != nil {
-			return err
+	reply.Outputs = map[string]any{}
+	var declared []strewn.ValueInfo
+	run := func(c *strewn.Context) ([]*strewn.Tensor, error) {
+		s.weights.RLock()
+		defer s.weights.RUnlock()
+		reply.Version, declared = s.version, s.model.outputs
+		inputs, err := s.model.readInputs(c, request.Inputs)
+		if err != nil {
+			return nil, err
 		}
-		outputs, err := s.model.run(c, request.Inputs)
+		return predictWith(c, s.model.graph, inputs)
+	}
+	err = strewn.Scope(func(c *strewn.Context) error {
+		outputs, err := run(c)
 		for i := 0; err == nil && i < len(outputs); i++ {
-			reply.Outputs[s.model.outputs[i].Name], err = toJSON(c, outputs[i])
+			reply.Outputs[declared[i].Name], err = toJSON(c, outputs[i])
 		}
 		return err
 	})
@@ -79,28 +95,16 @@ type lesson struct {
 func (s *service) learn(request feedback) (reply lesson, err error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	if s.model.optimizer == nil {
-		return reply, refuse(http.StatusConflict, "the model has no weights to train")
+	if s.stopping {
+		return reply, refuse(http.StatusServiceUnavailable, "the service is stopping")
 	}
 	err = strewn.Scope(func(c *strewn.Context) error {
-		outputs, err := s.model.run(c, request.Inputs)
+		inputs, err := s.model.readInputs(c, request.Inputs)
 		if err != nil {
 			return err
 		}
-		loss, err := s.loss(c, outputs[0], request.Targets)
-		if err != nil {
-			return err
-		}
-		if reply.Loss, err = strewn.Item[float64](c, loss); err != nil {
-			return err
-		}
-		if math.IsNaN(reply.Loss) || math.IsInf(reply.Loss, 0) {
-			return badRequest("the loss is %v, so nothing was learned", reply.Loss)
-		}
-		if err := c.Backward(loss, nil); err != nil {
-			return err
-		}
-		return s.change(func() error { return s.model.step(c) })
+		reply.Loss, err = s.model.trainer.learn(c, inputs, request.Targets, s.change)
+		return err
 	})
 	reply.Version = s.version
 	return reply, err
@@ -111,7 +115,10 @@ type versionOnly struct {
 }
 
 // reload reads the model's file again while the old model serves. If that fails, the old one stays.
+// Feedback waits, and goes to the new one.
 func (s *service) reload() (versionOnly, error) {
+	s.files.Lock()
+	defer s.files.Unlock()
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	spare, err := loadModel(s.settings)
@@ -123,25 +130,8 @@ func (s *service) reload() (versionOnly, error) {
 		return nil
 	})
 	spare.close()
+	s.saved = s.version
 	return versionOnly{s.version}, err
-}
-
-func (s *service) save() (versionOnly, error) {
-	if s.savePath == "" {
-		return versionOnly{}, refuse(http.StatusConflict, "start the service with -save FILE to save")
-	}
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	return versionOnly{s.version}, s.model.save(s.savePath)
-}
-
-func (s *service) saveIfLearned() error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if s.savePath == "" || !s.model.unsaved {
-		return nil
-	}
-	return s.model.save(s.savePath)
 }
 
 type declaration struct {
@@ -160,7 +150,7 @@ type description struct {
 func (s *service) describe() description {
 	s.weights.RLock()
 	defer s.weights.RUnlock()
-	return description{declare(s.model.inputs), declare(s.model.outputs), s.model.trained, s.version}
+	return description{declare(s.model.inputs), declare(s.model.outputs), s.model.trainer.weights, s.version}
 }
 
 func declare(values []strewn.ValueInfo) []declaration {

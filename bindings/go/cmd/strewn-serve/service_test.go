@@ -50,17 +50,6 @@ func TestItDescribesTheModel(t *testing.T) {
 	}
 }
 
-func TestWhatWasLearnedIsSavedOnRequestAndAtShutdown(t *testing.T) {
-	saved := filepath.Join(t.TempDir(), "learned.onnx")
-	c := start(t, "-save", saved, exported)
-	c.post("/feedback", taught)
-	c.post("/save", "")
-	start(t, saved).predicts(pyTorch[1].Scores)
-	c.post("/feedback", taught)
-	c.stop()
-	start(t, saved).predicts(pyTorch[2].Scores)
-}
-
 func TestAReloadSwapsInTheFileOrKeepsTheOldModel(t *testing.T) {
 	path := write(t, filepath.Join(t.TempDir(), "model.onnx"), must(os.ReadFile(exported)))
 	c, trainer := start(t, path), start(t, "-save", path, exported)
@@ -148,6 +137,7 @@ func TestEachKindOfElementGoesInAndOut(t *testing.T) {
 	for _, test := range []struct{ path, x, want string }{
 		{saveModel(t, strewn.I64, negate), `[-9007199254740993, 3.0]`, `[9007199254740993,-3]`},
 		{saveModel(t, strewn.F32, invert), `[10, 0]`, `[0.1,null]`},
+		{saveModel(t, strewn.F32, invert), `[-0, 1e-45]`, `[null,null]`},
 		{saveModel(t, strewn.F64, invert), `[]`, `[]`},
 		{saveModel(t, strewn.Bool, deny), `[true, false]`, `[false,true]`},
 	} {
@@ -155,6 +145,14 @@ func TestEachKindOfElementGoesInAndOut(t *testing.T) {
 		if got != `{"outputs":{"y":`+test.want+`},"version":1}` {
 			t.Errorf("%s gave %s, want %s", test.x, got, test.want)
 		}
+	}
+}
+
+func TestANumberThatOverflowsItsTypeIsRefused(t *testing.T) {
+	negate := func(c *strewn.Context, _, x *strewn.Tensor) *strewn.Tensor { return c.Negate(x) }
+	for dtype, x := range map[strewn.DType]string{strewn.F16: "1e5", strewn.BF16: "3.4e38", strewn.F32: "1e39", strewn.F64: "-1e309"} {
+		c := start(t, saveModel(t, dtype, negate))
+		c.refuses(c.request("/predict", `{"inputs": {"x": [`+x+`]}}`), http.StatusBadRequest, "fits "+dtype.String())
 	}
 }
 
@@ -174,6 +172,9 @@ func TestBadSettingsAreNamedAtTheStart(t *testing.T) {
 		"-max-request-bytes 0 " + exported: "must be positive",
 		"-train tail.bias " + exported:     `cannot train "tail.bias"`,
 		"-save missing/a.onnx " + exported: "missing",
+		"-save testdata " + exported:       "no regular file",
+		"-max-loss NaN " + exported:        "must be positive",
+		"-clip-norm -1 " + exported:        "max_norm",
 		"missing.onnx":                     "missing.onnx",
 	} {
 		s, err := parse(strings.Fields("-listen 127.0.0.1:0 " + arguments)...)

@@ -1,6 +1,7 @@
-"""Writes model.onnx as PyTorch exports it, and in expected.json what PyTorch makes of one batch."""
+"""Writes the tests' models as PyTorch exports them, and what PyTorch makes of the classifier."""
 
 import json
+from collections import OrderedDict
 from pathlib import Path
 
 import torch
@@ -45,3 +46,23 @@ for _ in range(3):
     loss.backward()
     optimizer.step()
 (FOLDER / "expected.json").write_text(json.dumps(steps) + "\n", "utf-8")
+
+
+def export_layers(name: str, example: Tensor, **layers: nn.Module) -> None:
+    torch.onnx.export(
+        nn.Sequential(OrderedDict(layers)),
+        (example,),
+        FOLDER / name,
+        input_names=["x"],
+        output_names=["scores"],
+        dynamic_axes={"x": {0: "batch"}, "scores": {0: "batch"}},
+        training=torch.onnx.TrainingMode.TRAINING,
+        dynamo=False,
+        do_constant_folding=False,
+    )
+
+
+export_layers("normalized.onnx", torch.randn(4, 2), norm=nn.BatchNorm1d(2), drop=nn.Dropout())
+export_layers(
+    "words.onnx", torch.tensor([1]), table=nn.Embedding(3, 2), head=nn.Linear(2, 3, bias=False)
+)
