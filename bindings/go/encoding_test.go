@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"testing"
 
@@ -87,6 +88,8 @@ func TestWhatJSONCannotHoldIsAnError(t *testing.T) {
 		must(strewn.NewKeyMap(c, strewn.KeysString)), must(strewn.NewOptimizer(c, strewn.SGD, list(table))),
 	} {
 		fails(t, errorOf(json.Marshal(object)), strewn.ErrArgument)
+		_, isTensor := object.(*strewn.Tensor)
+		equal(t, gob.NewEncoder(io.Discard).Encode(object) == nil, isTensor)
 	}
 	for _, through := range encodings {
 		fails(t, through(c.Take(table, ids(c, 9), 0), new(strewn.Tensor)), strewn.ErrIndex)

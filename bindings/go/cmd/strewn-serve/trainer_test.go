@@ -38,10 +38,13 @@ func scorerInputs(x string, repeats int) string {
 	return fmt.Sprintf(`{"inputs": {"x": [[%s]], "ids": [[0%s]]}`, x, strings.Repeat(",0", repeats-1))
 }
 
-// saveRoots gives the square root of a weight that Adagrad's first step can take below 0.
+// saveRoots gives the square root of a weight that Adagrad's first step can take below 0. Its table
+// takes 1 MiB, so a checkpoint of it is copy-on-write.
 func saveRoots(t *testing.T) string {
+	weights := make([]float32, 1<<18)
+	weights[0] = 0.0025
 	return saveCapture(t, func(c *strewn.Context, capture *strewn.Capture) {
-		table := capture.Parameter("table", strewn.NewTensor(c, []float32{0.0025, 0}, 2, 1))
+		table := capture.Parameter("table", strewn.NewTensor(c, weights, len(weights), 1))
 		capture.Output("scores", c.Sqrt(c.Embedding(table, capture.Input("x", strewn.NewTensor(c, []int{0})))))
 	})
 }
@@ -121,6 +124,18 @@ func TestAStepToNaNIsTakenBack(t *testing.T) {
 	c.refuses(c.request("/feedback", `{"inputs": {"x": [0, 1]}, "targets": [1, 1]}`), http.StatusBadRequest, `the gradient of "table" is not finite`)
 	c.refuses(c.request("/feedback", `{"inputs": {"x": []}, "targets": []}`), http.StatusBadRequest, "empty")
 	c.learnsAs(start(t, "-loss", "squared", path), aboveZero, `{"inputs": {"x": [0]}}`)
+}
+
+func TestAModelWhoseStepCannotBeTakenBackIsNeitherTrainedNorSaved(t *testing.T) {
+	c := start(t, "-loss", "squared", "-save", filepath.Join(t.TempDir(), "learned.onnx"), saveRoots(t))
+	strewn.TrimMemory()
+	must(0, strewn.SetMemoryLimit(strewn.ReadMemoryStats().LiveBytes+1<<19))
+	c.refuses(c.request("/feedback", belowZero), http.StatusInternalServerError, "reload the model")
+	must(0, strewn.SetMemoryLimit(0))
+	c.refuses(c.request("/feedback", aboveZero), http.StatusInternalServerError, "reload the model")
+	c.refuses(c.request("/save", ""), http.StatusInternalServerError, "reload the model")
+	c.post("/reload", "")
+	c.post("/feedback", aboveZero)
 }
 
 func TestFeedbackDropsOutAndUpdatesStatisticsAndPredictionsDoNeither(t *testing.T) {
