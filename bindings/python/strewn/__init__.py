@@ -8,6 +8,7 @@ Arguments may be tensors, arrays (shared, in their own type) or lists (f32, i64 
 """
 
 from . import _api
+from . import _pickling as _pickling
 from . import optim as optim
 from ._archive import *
 from ._autograd import *

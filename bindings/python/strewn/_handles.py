@@ -12,6 +12,8 @@ from . import _api
 from ._errors import ArgumentError, refusal
 from ._library import Function
 
+_NOT_PICKLED = "only tensors can be pickled or copied; use Graph.save_bytes, or an Archive"
+
 
 class Handle(c_void_p):
     __slots__ = ()
@@ -22,7 +24,7 @@ class Handle(c_void_p):
 
     def __reduce__(self) -> NoReturn:
         # ctypes would copy the address, and each copy would release the one reference.
-        raise ArgumentError("only tensors can be pickled or copied; save the rest as an Archive")
+        raise ArgumentError(_NOT_PICKLED)
 
 
 class ContextHandle(Handle):
@@ -70,6 +72,10 @@ class Resource:
 
     def __exit__(self, *exception: object) -> None:
         self.release()
+
+    def __reduce__(self) -> NoReturn:
+        # Also for `copy.copy`, whose result would change together with the original.
+        raise ArgumentError(_NOT_PICKLED)
 
     def _live(self, name: str = "") -> Handle:
         handle = self._handle

@@ -92,6 +92,8 @@ class KeyMap(Resource):
     def copy(self) -> Self:
         return self.__new__(type(self))._open(_api.stw_key_map_copy, self._live())
 
+    __copy__ = copy
+
     def save(self, archive: Archive, prefix: str = "keys.") -> None:
         """Puts a copy of the map into `archive`, as tensors whose names start with `prefix`."""
         with _checked(archive)._lock:

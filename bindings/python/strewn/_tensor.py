@@ -227,7 +227,7 @@ def tensor(data: TensorLike, requires_grad: bool = False, *, dtype: DtypeLike = 
     """A copy of `data` on the context's device, with no history. `dtype` converts it."""
     code = None if dtype is None else dtype_code(dtype)
     handle = operand(data, "data", code or (F32 if requires_grad else None))
-    if not is_plain(data):
+    if not is_plain(data) or _api.stw_tensor_requires_grad(handle):
         handle = produce(_raw.stw_transfer, handle)
         if code not in (None, _api.stw_tensor_dtype(handle)):
             handle = produce(_raw.stw_cast, handle, code)

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from ctypes import Array, Structure, byref, c_int64, sizeof
 from typing import Any, SupportsFloat, SupportsIndex
 
-from ._errors import ArgumentError, DtypeError, refusal
+from . import _api
+from ._errors import ArgumentError, AutogradError, DtypeError, refusal
+from ._handles import TensorResource
 from ._library import Function
 
 INT64_MIN = -(2**63)
@@ -47,6 +49,9 @@ def integers(values: Integers, name: str) -> tuple[Array[c_int64], int]:
 
 
 def real(value: SupportsFloat, name: str) -> float:
+    if isinstance(value, TensorResource) and _api.stw_tensor_requires_grad(value._live(name)):
+        problem = "is a plain number, which would get no gradient: use a tensor operand, or item()"
+        raise refusal(AutogradError, name, problem)
     try:
         return value.__float__()
     except (AttributeError, TypeError, OverflowError):

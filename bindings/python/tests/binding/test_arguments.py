@@ -166,8 +166,49 @@ def test_copying_and_pickling_carry_a_tensors_values(duplicate):
     assert duplicate(sw.quantize_rows([[1, 2, 3]], 4)).quantized_width == 3
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickle.dumps])
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
+)
+def test_copying_and_pickling_keep_tied_weights_tied(duplicate):
+    table = sw.tensor([[1, 2]], requires_grad=True)
+    graph = sw.capture(lambda ids: sw.embedding(table, ids), {"ids": [0]}, {"table": table})
+    first, same, tied = duplicate((table, table, graph.initializer("table")))
+    later = duplicate(table)
+    assert first is same
+    tied.backward()
+    sw.optim.SGD([first], lr=1).step()
+    assert [at.tolist() for at in (first, tied, table, later)] == [[[0, 1]]] * 2 + [[[1, 2]]] * 2
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
 def test_no_handle_is_ever_duplicated(duplicate):
-    for holder in (sw.Context(), sw.Archive(), sw.optim.SGD(sw.tensor([1], True))):
-        with pytest.raises((sw.ArgumentError, TypeError), match="pickle"):
+    graph = sw.capture(lambda x: -x, {"x": [1]})
+    for holder in (graph, sw.Archive(), sw.optim.SGD(sw.tensor([1], True))):
+        with pytest.raises(sw.ArgumentError, match="only tensors can be pickled"):
             duplicate(holder)
+    with pytest.raises(sw.ArgumentError, match="only tensors can be pickled"):
+        pickle.dumps(sw.Context())
+
+
+def test_a_copied_key_map_has_keys_of_its_own():
+    original = sw.KeyMap(str, ["a"])
+    twin = copy.copy(original)
+    twin.add(["b"])
+    assert (original.keys(), twin.keys()) == (["a"], ["a", "b"])
+
+
+def test_tensors_in_a_list_keep_their_gradients():
+    x = sw.tensor([1, 2], requires_grad=True)
+    losses = [sw.sum(x * x), sw.sum(x)]
+    assert_same(sw.grad(sw.mean(losses) + sw.sum(x), x)[0], [2.5, 3.5], "f32")
+    mixed = sw.tensor([[1, 2], [3, 4], [5, 6]], dtype="f64") * [x, np.ones(2), (7, losses[1])]
+    assert_same(mixed, [[1, 4], [3, 4], [35, 18]], "f64")
+    assert_same(sw.grad(mixed, x)[0], [7, 8], "f32")
+    assert not sw.tensor(losses).requires_grad
+
+
+def test_a_tensor_with_gradients_is_not_taken_for_a_plain_number():
+    slope = sw.tensor(0.5, requires_grad=True)
+    with pytest.raises(sw.AutogradError, match="slope is a plain number"):
+        sw.leaky_relu([-1.0], slope)
+    assert_same(sw.leaky_relu([-1.0], sw.detach(slope)), [-0.5], "f32")
