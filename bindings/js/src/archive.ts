@@ -61,7 +61,7 @@ export class Archive extends Resource {
    * tensors as they are until it has ended.
    */
   async save(path: string): Promise<void> {
-    if (!opensFiles) return writeFile(path, (name) => this.saveBytes(formatFor(name)));
+    if (!opensFiles()) return writeFile(path, (name) => this.saveBytes(formatFor(name)));
     return Job.run("save", "stw_archive_save", (job) => [
       job.borrow(this, "this"),
       job.text(path, "path"),

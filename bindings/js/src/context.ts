@@ -1,5 +1,6 @@
 import * as read from "./arguments.js";
 import { activate, addressOf, check, context, pointerAt, reserve, within } from "./call.js";
+import { host } from "./engine/index.js";
 import { lastError, StrewnError } from "./errors.js";
 import { exactResult, type Integer, type Pointer, SLOT_SIZE } from "./frame.js";
 import * as c from "./generated/functions.js";
@@ -22,6 +23,7 @@ export class Context extends Resource {
   /** On the CPU, recording, with index base 0 and a seed of its own. */
   constructor() {
     super(new Adopted(within("Context", create)), c.stw_context_release);
+    if (host.seedOffset) this.seed = BigInt.asIntN(64, this.seed + host.seedOffset);
   }
 
   /** Runs `body`, which is synchronous, with this as the current context. */
@@ -135,8 +137,13 @@ class FirstContext extends Context {
   }
 }
 
-let current: Context = keep(new FirstContext());
-activate(current.handle());
+let current: Context;
+
+/** @internal */
+export function startFirstContext(): void {
+  current = keep(new FirstContext());
+  activate(current.handle());
+}
 
 function setCurrent(chosen: Context): void {
   current = chosen;

@@ -24,7 +24,9 @@ export interface Loader<T> {
   fromBytes(bytes: Uint8Array): T;
 }
 
-export const opensFiles = engine.name === "native";
+export function opensFiles(): boolean {
+  return engine.name === "native";
+}
 
 async function throughHost<T>(name: string, path: string, work: Promise<T>): Promise<T> {
   try {
@@ -47,7 +49,7 @@ export async function loadFile<T>(
     read.onlyKeys(options, ["mapped"]);
     return read.flag(options?.mapped ?? false, "mapped");
   });
-  if (!opensFiles)
+  if (!opensFiles())
     return loader.fromBytes(await throughHost(loader.name, path, host.readFile(path)));
   const out = handleArray([0]);
   const callee = mapped ? loader.map : loader.load;

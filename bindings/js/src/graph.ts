@@ -84,7 +84,7 @@ export class Graph<Output extends string = string> extends Resource {
       const given = options?.mostInlineBytes;
       return given === undefined ? undefined : BigInt(read.integer(given, "mostInlineBytes"));
     });
-    if (!opensFiles) return writeFile(path, () => this.saveBytes());
+    if (!opensFiles()) return writeFile(path, () => this.saveBytes());
     const size = BigInt(constants.stw_graph_save_options.sizeof);
     return Job.run("save", "stw_graph_save", (job) => [
       job.borrow(this, "this"),

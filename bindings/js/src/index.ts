@@ -1,20 +1,9 @@
-export { Archive, type ArchiveFormat, load, save } from "./archive.js";
-export { clearGrad, grad, type GradOptions } from "./autograd.js";
-export { capture, type CaptureOptions } from "./capture.js";
-export { Context, currentContext, noGrad, setSeed } from "./context.js";
-export type { Arrays, Dtype, TypedArray } from "./dtypes.js";
-export { type ErrorCode, StrewnError } from "./errors.js";
-export type { LoadOptions } from "./files.js";
-export type { Integer } from "./frame.js";
-export * from "./generated/operators.js";
-export type { Declaration, GraphNode } from "./graph-listing.js";
-export { Graph, type GraphSaveOptions, type Inputs, type Schedule } from "./graph.js";
-export { KeyMap, type KeyMapOptions } from "./key-map.js";
-export type { KeyList, Keys, KeyType } from "./keys.js";
-export type { List, NumberList } from "./lists.js";
-export { type Algorithm, Optimizer, type OptimizerOptions, type SparseRule } from "./optimizer.js";
-export { Resource } from "./resource.js";
-export { addRows, type AddRowsOptions, dropRows, type RowOptions } from "./rows.js";
-export * from "./runtime.js";
-export { keep, scope } from "./scope.js";
-export { Tensor, tensor, type TensorLike, type TensorOptions } from "./tensor.js";
+// The entry point that fetches strewn.wasm: for a page with no bundler, and for a bundler that is
+// given the condition "strewn-wasm-file". package.json chooses among this and those in entries/.
+import { fetchWasm } from "./engine/fetched.js";
+import { host } from "./engine/web.js";
+import { start } from "./start.js";
+
+export * from "./api.js";
+
+start(host, await fetchWasm());

@@ -68,7 +68,7 @@ function ageAfterThisRun(): void {
   });
 }
 
-function releaseAll(): void {
+export function releaseAll(): void {
   age();
   for (const lease of old) {
     const owner = lease.watched?.deref();
@@ -76,8 +76,6 @@ function releaseAll(): void {
     else end(lease);
   }
 }
-
-host.atThreadExit?.(releaseAll);
 
 /** Releases what has no owner left, where the host can tell now. True if there was any. */
 export function collect(): boolean {

@@ -2,7 +2,7 @@
  * The C API as it is, with numbers for pointers. Nothing is checked, and a wrong pointer crashes
  * the process as it would in C. `engine.lend` gives the address of a typed array.
  */
-import "./context.js";
+import "strewn";
 
 export { context } from "./call.js";
 export { engine } from "./engine/index.js";

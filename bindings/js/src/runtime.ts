@@ -1,17 +1,10 @@
 // What the whole process shares: threads, memory, instruction sets and backends.
 import * as read from "./arguments.js";
 import { check, context, within } from "./call.js";
-import { engine as loaded } from "./engine/index.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
 import { collect } from "./lifetimes.js";
 import { listed } from "./names.js";
-
-/** What runs the calls: the addon over the installed library, or the WebAssembly build. */
-export const engine: "native" | "wasm" = loaded.name;
-
-/** That of the library, as "major.minor.patch". */
-export const version: string = c.stw_version() ?? "";
 
 export function numThreads(): number {
   return c.stw_num_threads();

@@ -95,7 +95,7 @@ test("scopes refuse an async function, whose later work they would miss", () => 
 test("a worker computes, and leaves no memory behind", async () => {
   const before = liveTensors();
   const code = `
-    import * as sw from "${new URL("../dist/index.js", import.meta.url)}";
+    import * as sw from "${import.meta.resolve("strewn")}";
     import { parentPort } from "node:worker_threads";
     globalThis.model = sw.full(100, 2);
     parentPort.postMessage([sw.engine, sw.sum(model).item()]);`;

@@ -1,6 +1,10 @@
+// The host and the engine that the entry point chose.
 import type { Engine, Host } from "./types.js";
 
-const inNode = typeof process === "object" && "release" in process;
+export let host: Host;
+export let engine: Engine;
 
-export const host: Host = (inNode ? await import("./node.js") : await import("./web.js")).host;
-export const engine: Engine = await host.loadEngine();
+export function install(chosenHost: Host, chosenEngine: Engine): void {
+  host = chosenHost;
+  engine = chosenEngine;
+}

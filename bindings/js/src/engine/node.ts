@@ -1,50 +1,26 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { open, readFile, rename, rm } from "node:fs/promises";
+import cluster from "node:cluster";
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
 import { createContext, runInContext, runInNewContext } from "node:vm";
-import { isMainThread } from "node:worker_threads";
+import { isMainThread, threadId } from "node:worker_threads";
 
-import { loadNative } from "./native.js";
+import { realPath, writeFile } from "./node-files.js";
 import type { Engine, Host } from "./types.js";
-import { loadWasm } from "./wasm.js";
 
-const WASM = new URL("../strewn.wasm", import.meta.url);
-
-async function loadEngine(): Promise<Engine> {
+/** The only engine that the environment allows, if any, and the library's path or "". */
+export function engineSettings(): { required: Engine["name"] | undefined; library: string } {
   const { STREWN_ENGINE: chosen = "", STREWN_LIBRARY: library = "" } = process.env;
-  if (!["", "native", "wasm"].includes(chosen)) {
-    throw new Error(`STREWN_ENGINE is "${chosen}", and must be "native" or "wasm"`);
-  }
-  if (chosen !== "wasm") {
-    try {
-      return loadNative(library);
-    } catch (error) {
-      if (chosen || library || !existsSync(WASM)) throw error;
-      const { message } = error as Error;
-      // Most users have no native library. One that is there but does not suit deserves a word.
-      if (/is version|is too old/.test(message)) {
-        process.emitWarning(`${message} The WebAssembly build runs instead.`);
-      }
-    }
-  }
-  return loadWasm(await readFile(WASM));
+  if (chosen === "native" || chosen === "wasm") return { required: chosen, library };
+  if (chosen) throw new Error(`STREWN_ENGINE is "${chosen}", and must be "native" or "wasm"`);
+  return { required: library ? "native" : undefined, library };
 }
 
-async function writeFile(path: string, bytes: Uint8Array): Promise<void> {
-  const partial = `${path}.${randomUUID()}.partial`;
-  const file = await open(partial, "wx");
-  try {
-    try {
-      await file.writeFile(bytes);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
-  }
+// Threads and a cluster's processes are numbered in the order of their start, so a program repeats.
+function seedOffset(): bigint {
+  if (isMainThread && !cluster.worker) return 0n;
+  const place = `${cluster.worker?.id ?? 0} ${threadId}`;
+  return createHash("sha256").update(place).digest().readBigInt64LE();
 }
 
 /** A realm that has V8's `gc` and a microtask queue of its own. The flag is left as it was. */
@@ -70,4 +46,4 @@ function atThreadExit(cleanup: () => void): void {
   if (!isMainThread) process.once("exit", cleanup);
 }
 
-export const host: Host = { loadEngine, readFile, writeFile, collectGarbage, atThreadExit };
+export const host: Host = { seedOffset: seedOffset(), readFile, writeFile, realPath, collectGarbage, atThreadExit };

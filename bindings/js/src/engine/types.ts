@@ -29,10 +29,16 @@ export interface Engine {
 
 /** What differs between Node.js and a browser. */
 export interface Host {
-  loadEngine(): Promise<Engine>;
+  /**
+   * Added to each new context's seed; 0 but in a worker. The library tells apart only the contexts
+   * of one process, or of one WebAssembly instance.
+   */
+  readonly seedOffset: bigint;
   readFile(path: string): Promise<Uint8Array>;
   /** Atomic: after a failure or a kill, the old file is whole. */
   writeFile(path: string, bytes: Uint8Array): Promise<void>;
+  /** One name for a file, however it is reached. */
+  realPath(path: string): Promise<string>;
   /** Clears each `WeakRef` whose target is unreachable, even within one synchronous run. */
   collectGarbage?: () => void;
   /** Calls `cleanup` when this thread ends, if the library's memory outlives it. */

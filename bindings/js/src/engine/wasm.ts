@@ -11,23 +11,39 @@ interface Exports {
 const MOST_BYTES = 2 ** 31;
 const ENOSYS = 52;
 
-/** The module has no files, so each of its system calls that `given` lacks fails. */
-function importsOf(
-  module: WebAssembly.Module,
-  given: WebAssembly.ModuleImports,
-): WebAssembly.Imports {
+/** What the module calls back. Its imports are bound before there is an engine to fill these in. */
+interface Callbacks {
+  emscripten_notify_memory_growth?: () => void;
+  clock_time_get?: (clock: number, precision: bigint, out: Pointer) => number;
+}
+
+/** The module has no files, so each of its system calls that `callbacks` lacks fails. */
+function importsOf(module: WebAssembly.Module, callbacks: Callbacks): WebAssembly.Imports {
   const imports: WebAssembly.Imports = {};
   for (const { module: group, name } of WebAssembly.Module.imports(module)) {
-    (imports[group] ??= {})[name] = given[name] ?? (() => (group === "env" ? -ENOSYS : ENOSYS));
+    (imports[group] ??= {})[name] = (...given: [number, bigint, Pointer]) =>
+      callbacks[name as keyof Callbacks]?.(...given) ?? (group === "env" ? -ENOSYS : ENOSYS);
   }
   return imports;
 }
 
-export async function loadWasm(code: Uint8Array | ArrayBuffer): Promise<Engine> {
-  const module = await WebAssembly.compile(code as BufferSource);
-  const given = { emscripten_notify_memory_growth: followMemory, clock_time_get: readClock };
-  const instance = await WebAssembly.instantiate(module, importsOf(module, given));
+export function loadWasm(code: BufferSource): Engine {
+  const module = new WebAssembly.Module(code);
+  const callbacks = {};
+  return engineOf(new WebAssembly.Instance(module, importsOf(module, callbacks)), callbacks);
+}
+
+/** For browsers that compile no large module on a page's own thread. */
+export async function loadWasmAsync(code: BufferSource): Promise<Engine> {
+  const module = await WebAssembly.compile(code);
+  const callbacks = {};
+  return engineOf(await WebAssembly.instantiate(module, importsOf(module, callbacks)), callbacks);
+}
+
+function engineOf(instance: WebAssembly.Instance, callbacks: Callbacks): Engine {
   const exports = instance.exports as unknown as Exports;
+  callbacks.emscripten_notify_memory_growth = followMemory;
+  callbacks.clock_time_get = readClock;
   let heap = new Uint8Array(exports.memory.buffer);
   exports._initialize();
   const scratchAddress = exports.malloc(SCRATCH_SIZE);

@@ -1,16 +1,18 @@
 import type { Host } from "./types.js";
-import { loadWasm } from "./wasm.js";
 
 function noFiles(): Promise<never> {
   return Promise.reject(new Error("a browser has no paths; use loadBytes and saveBytes"));
 }
 
+// Nothing numbers a browser's workers, so only chance can tell one from the next.
+function seedOffset(): bigint {
+  if (!("WorkerGlobalScope" in globalThis)) return 0n;
+  return crypto.getRandomValues(new BigInt64Array(1))[0] ?? 0n;
+}
+
 export const host: Host = {
-  async loadEngine() {
-    const response = await fetch(new URL("../strewn.wasm", import.meta.url));
-    if (!response.ok) throw new Error(`cannot fetch ${response.url}: ${response.statusText}`);
-    return loadWasm(await response.arrayBuffer());
-  },
+  seedOffset: seedOffset(),
   readFile: noFiles,
   writeFile: noFiles,
+  realPath: noFiles,
 };

@@ -1,0 +1,22 @@
+// The public names. Each entry point exports them, and starts an engine.
+export { Archive, type ArchiveFormat, load, save } from "./archive.js";
+export { clearGrad, grad, type GradOptions } from "./autograd.js";
+export { capture, type CaptureOptions } from "./capture.js";
+export { Context, currentContext, noGrad, setSeed } from "./context.js";
+export type { Arrays, Dtype, TypedArray } from "./dtypes.js";
+export { type ErrorCode, StrewnError } from "./errors.js";
+export type { LoadOptions } from "./files.js";
+export type { Integer } from "./frame.js";
+export * from "./generated/operators.js";
+export type { Declaration, GraphNode } from "./graph-listing.js";
+export { Graph, type GraphSaveOptions, type Inputs, type Schedule } from "./graph.js";
+export { KeyMap, type KeyMapOptions } from "./key-map.js";
+export type { KeyList, Keys, KeyType } from "./keys.js";
+export type { List, NumberList } from "./lists.js";
+export { type Algorithm, Optimizer, type OptimizerOptions, type SparseRule } from "./optimizer.js";
+export { Resource } from "./resource.js";
+export { addRows, type AddRowsOptions, dropRows, type RowOptions } from "./rows.js";
+export * from "./runtime.js";
+export { keep, scope } from "./scope.js";
+export { engine, version } from "./start.js";
+export { Tensor, tensor, type TensorLike, type TensorOptions } from "./tensor.js";
