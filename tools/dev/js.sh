@@ -34,7 +34,7 @@ build_js() {
   build_wasm
   compile_js
   node bindings/js/native/build-addon.js
-  if is_stale $dist/strewn.wasm build-wasm/libstrewn.a bindings/js/native; then
+  if is_stale $dist/strewn-wasm.js build-wasm/libstrewn.a bindings/js/native; then
     bindings/js/native/link-wasm.sh build-wasm/libstrewn.a
   fi
 } >&2
@@ -76,9 +76,10 @@ node_tests() { # NAME FILE...
 
 test_js() {
   local engine
-  need git
+  need git chromium
   stage
   package_js
+  need_modules bindings/js/test/package
   for engine in native wasm; do STREWN_ENGINE=$engine node_tests $engine bindings/js/test/*.test.js; done
   node_tests package bindings/js/test/package/*.test.js
 }
@@ -91,6 +92,7 @@ lint_js() {
   compile_js
   cd bindings/js || exit
   tsc -p tsconfig.programs.json
+  tsc -p tsconfig.types.json
   prettier --check --log-level warn .
   CFLAGS=-Werror node native/build-addon.js
   wait $!

@@ -171,6 +171,8 @@ def _parameters(function: Function, family: str) -> list[tuple[str, str]]:
         parameters[-1] = ("axis", f" = {DEFAULT_AXES[family]}")
     elif required[-1].name == "step":
         parameters[-1] = (parameters[-1][0], " = 1")
+    elif function.gives_list:
+        parameters[-1] = (f"{required[-1].name}: Sizes", "")
     return [("out: Tensor", ""), *parameters] if function.form == "into" else parameters
 
 
@@ -240,7 +242,7 @@ def _result(function: Function) -> tuple[str, str]:
     if not names:
         return "void", ""
     if function.gives_list:
-        return "Tensor[]", f"results.list(slots, read.count({function.arguments[-1].name}))"
+        return "results.OneForEach<Sizes>", f"results.list(slots, {function.arguments[-1].name})"
     if _creates(function):
         return "Tensor", "results.created(slots, options?.requiresGrad)"
     if len(names) == 1:
@@ -296,10 +298,12 @@ def _function(function: Function, family: str) -> str:
         if function.form != "into":
             lines += [_interface(options + base, settings), ""]
     lines.append(documentation(_doc(function)))
+    # A list of results is as long as that of the sizes, so that it can be destructured.
+    generic = f"<const Sizes extends {_type(function.arguments[-1])}>" * function.gives_list
 
     def head(last: str, result: str, end: str) -> str:
         listed = [*parameters, last] if options else parameters
-        return bracketed(f"export function {name}(", listed, f"): {result}{end}")
+        return bracketed(f"export function {name}{generic}(", listed, f"): {result}{end}")
 
     result = _result(function)[0]
     if _hides_outputs(function):

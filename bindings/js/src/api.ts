@@ -1,15 +1,16 @@
 // The public names. Each entry point exports them, and starts an engine.
-export { Archive, type ArchiveFormat, load, save } from "./archive.js";
+export { Archive, type ArchiveFormat } from "./archive.js";
 export { clearGrad, grad, type GradOptions } from "./autograd.js";
 export { capture, type CaptureOptions } from "./capture.js";
 export { Context, currentContext, noGrad, setSeed } from "./context.js";
-export type { Arrays, Dtype, TypedArray } from "./dtypes.js";
+export type { Arrays, Bytes, Dtype, TypedArray } from "./dtypes.js";
 export { type ErrorCode, StrewnError } from "./errors.js";
 export type { LoadOptions } from "./files.js";
 export type { Integer } from "./frame.js";
 export * from "./generated/operators.js";
 export type { Declaration, GraphNode } from "./graph-listing.js";
-export { Graph, type GraphSaveOptions, type Inputs, type Schedule } from "./graph.js";
+export type { Inputs, Schedule } from "./graph-runner.js";
+export { Graph, type GraphSaveOptions } from "./graph.js";
 export { KeyMap, type KeyMapOptions } from "./key-map.js";
 export type { KeyList, Keys, KeyType } from "./keys.js";
 export type { List, NumberList } from "./lists.js";
@@ -19,4 +20,5 @@ export { addRows, type AddRowsOptions, dropRows, type RowOptions } from "./rows.
 export * from "./runtime.js";
 export { keep, scope } from "./scope.js";
 export { engine, version } from "./start.js";
+export { load, save } from "./tensor-files.js";
 export { Tensor, tensor, type TensorLike, type TensorOptions } from "./tensor.js";

@@ -1,12 +1,21 @@
 import * as read from "./arguments.js";
 import { context, lend, operate, produce, within } from "./call.js";
-import { type Loader, loadFile, type LoadOptions, opensFiles, writeFile } from "./files.js";
+import type { Bytes } from "./dtypes.js";
+import {
+  type Loader,
+  loadFile,
+  type LoadOptions,
+  opensFiles,
+  savedPath,
+  writeFile,
+} from "./files.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
 import { Job } from "./job.js";
 import { byName, listed } from "./names.js";
 import { Adopted, Resource } from "./resource.js";
 import { adoptTensor, operand, producedBytes, type Tensor, type TensorLike } from "./tensor.js";
+import { notePartlyRead, requireNothingLost } from "./unreadable.js";
 
 const FORMATS = {
   safetensors: constants.STW_FORMAT_SAFETENSORS,
@@ -42,8 +51,10 @@ export class Archive extends Resource {
   }
 
   /** Reads a file, whose contents tell its format. An npy file's tensor is named "arr_0". */
-  static load(path: string, options?: LoadOptions): Promise<Archive> {
-    return loadFile(LOADER, path, options);
+  static async load(path: string, options?: LoadOptions): Promise<Archive> {
+    const archive = await loadFile(LOADER, path, options);
+    if (!opensFiles() && Object.keys(archive.unreadable()).length > 0) await notePartlyRead(path);
+    return archive;
   }
 
   static loadBytes(bytes: Uint8Array | ArrayBuffer): Archive {
@@ -57,21 +68,33 @@ export class Archive extends Resource {
   }
 
   /**
-   * Writes npy or npz if the path ends so, and otherwise safetensors. The save is atomic. Leave the
-   * tensors as they are until it has ended.
+   * Writes npy or npz if the path ends so, and otherwise safetensors. The save is atomic, and is
+   * refused if it would drop an unreadable member from a file that was loaded.
    */
   async save(path: string): Promise<void> {
-    if (!opensFiles()) return writeFile(path, (name) => this.saveBytes(formatFor(name)));
+    if (!opensFiles()) return this.#saveThroughHost(path);
     return Job.run("save", "stw_archive_save", (job) => [
-      job.borrow(this, "this"),
+      job.borrow(this, "this", "save"),
       job.text(path, "path"),
     ]);
   }
 
-  saveBytes(format: ArchiveFormat = "safetensors"): Uint8Array {
+  async #saveThroughHost(path: string): Promise<void> {
+    const bytes = this.saveBytes(formatFor(savedPath(path)));
+    const kept = new Set([...this.names(), ...Object.keys(this.unreadable())]);
+    await requireNothingLost(path, kept, (old) => Archive.loadBytes(old));
+    await writeFile(path, bytes);
+  }
+
+  saveBytes(format: ArchiveFormat = "safetensors"): Bytes {
     return producedBytes("saveBytes", (out) =>
       c.stw_archive_save_bytes(context(), this.handle(), read.word(format, "format", FORMATS), out),
     );
+  }
+
+  /** @internal */
+  protected override get wayOut(): string {
+    return "tensors and saveBytes give them";
   }
 
   /** The format that it was read from, or null. */
@@ -101,8 +124,13 @@ export class Archive extends Resource {
 
   /** Adds or replaces an entry. */
   setTensor(name: string, tensor: TensorLike): void {
-    this.change("setTensor", (handle) =>
-      c.stw_archive_set_tensor(context(), handle, read.text(name, "name"), operand(tensor, name)),
+    this.change("setTensor", () =>
+      c.stw_archive_set_tensor(
+        context(),
+        this.idleHandle(),
+        read.text(name, "name"),
+        operand(tensor, name),
+      ),
     );
   }
 
@@ -117,10 +145,10 @@ export class Archive extends Resource {
 
   /** Adds or replaces an entry. Keys that start with "strewn." are reserved. */
   setMetadata(key: string, value: string): void {
-    this.change("setMetadata", (handle) =>
+    this.change("setMetadata", () =>
       c.stw_archive_set_metadata(
         context(),
-        handle,
+        this.idleHandle(),
         read.text(key, "key"),
         read.text(value, "value"),
       ),
@@ -152,27 +180,3 @@ const LOADER: Loader<Archive> = {
   adopt: (handle) => new Archive(new Adopted(handle)),
   fromBytes: (bytes) => Archive.loadBytes(bytes),
 };
-
-/** `Archive.save` for these tensors. */
-export async function save(
-  path: string,
-  tensors: Record<string, TensorLike>,
-  metadata?: Record<string, string>,
-): Promise<void> {
-  const archive = new Archive(tensors, metadata);
-  try {
-    await archive.save(path);
-  } finally {
-    archive.release();
-  }
-}
-
-/** The tensors of `Archive.load`. */
-export async function load(path: string, options?: LoadOptions): Promise<Record<string, Tensor>> {
-  const archive = await Archive.load(path, options);
-  try {
-    return archive.tensors();
-  } finally {
-    archive.release();
-  }
-}

@@ -4,6 +4,7 @@ import { DTYPES } from "./dtypes.js";
 import { bytesOf } from "./engine/types.js";
 import { shown } from "./errors.js";
 import { type Integer, type Pointer, SLOT_SIZE, storeInteger } from "./frame.js";
+import { Resource } from "./resource.js";
 
 const MOST = 2n ** 63n - 1n;
 const encoder = new TextEncoder();
@@ -84,7 +85,8 @@ export function bytes(value: unknown, argument: string): Uint8Array {
 }
 
 export function record(value: unknown, argument: string): Record<string, unknown> {
-  const plain = Object.prototype.toString.call(value) === "[object Object]";
+  const plain =
+    Object.prototype.toString.call(value) === "[object Object]" && !(value instanceof Resource);
   return plain ? (value as Record<string, unknown>) : wrong(value, argument, "a plain object");
 }
 

@@ -1,6 +1,7 @@
 import * as read from "./arguments.js";
-import { check, context, operate, within } from "./call.js";
+import { check, context, operate, refusal, within } from "./call.js";
 import * as c from "./generated/functions.js";
+import { forgetConversions } from "./lost-gradients.js";
 import { held, heldList } from "./operands.js";
 import { Layout } from "./options.js";
 import * as results from "./results.js";
@@ -14,11 +15,23 @@ export interface GradOptions {
 }
 const GRAD = new Layout(c.stw_grad_options_init, { differentiable: "flag" });
 
-/** The dense gradient of `output` by each input. Nothing becomes pending. */
-export function grad(output: Tensor, inputs: readonly Tensor[], options?: GradOptions): Tensor[] {
+/** The dense gradient of `output`, which was recorded, by each input. Nothing becomes pending. */
+export function grad<const Inputs extends readonly Tensor[]>(
+  output: Tensor,
+  inputs: Inputs,
+  options?: GradOptions,
+): results.OneForEach<Inputs> {
   return operate("grad", () => {
     const count = read.length(inputs, "inputs");
     const slots = results.slots(count);
+    if (!c.stw_tensor_requires_grad(held(output, "output"))) {
+      const causes = "from values that were read, under noGrad or by an asynchronous call";
+      throw refusal(
+        "autograd",
+        "output",
+        `has no gradients: it is constant, or was made ${causes}`,
+      );
+    }
     const status = c.stw_grad(
       context(),
       held(output, "output"),
@@ -29,7 +42,8 @@ export function grad(output: Tensor, inputs: readonly Tensor[], options?: GradOp
       slots,
     );
     check(status);
-    return results.list(slots, count);
+    forgetConversions(output);
+    return results.list(slots, inputs);
   });
 }
 

@@ -4,16 +4,16 @@ import { shown } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { Graph } from "./graph.js";
-import { byName } from "./names.js";
+import { byName, type Named } from "./names.js";
 import { held } from "./operands.js";
 import { Adopted } from "./resource.js";
-import { scope, synchronous } from "./scope.js";
+import { scope, synchronously } from "./scope.js";
 import { adoptTensor, Tensor, type TensorLike } from "./tensor.js";
 import { packed, upload } from "./uploads.js";
 
-export interface CaptureOptions<Input extends string> {
+export interface CaptureOptions<Input extends string, Weights = Record<string, Tensor>> {
   /** Weights and state by name, which the graph shares. Other tensors become constants. */
-  parameters?: Readonly<Record<string, Tensor>> | undefined;
+  parameters?: Named<Weights, Tensor> | undefined;
   /** Fixes an input's extents, but for those that are -1. By default all vary. */
   shapes?: Readonly<Partial<Record<Input, readonly number[]>>> | undefined;
 }
@@ -30,7 +30,10 @@ function extents(shape: unknown, name: string, { ndim }: Tensor): Pointer {
   throw refusal("shape", "shapes", `must give ${shown(name)} the ${ndim} axes of its example`);
 }
 
-function declare(examples: Record<string, Tensor>, options: CaptureOptions<string> = {}): void {
+function declare(
+  examples: Record<string, Tensor>,
+  options: CaptureOptions<string, unknown> = {},
+): void {
   const shapes = new Map(Object.entries(read.record(options.shapes ?? {}, "shapes")));
   for (const [name, tensor] of Object.entries(examples)) {
     const shape = extents(shapes.get(name), name, tensor);
@@ -52,10 +55,10 @@ function declare(examples: Record<string, Tensor>, options: CaptureOptions<strin
  * scope, and returns the outputs by name. An example fixes its input's type, so give ids as typed
  * arrays or tensors.
  */
-export function capture<Input extends string, Output extends string>(
+export function capture<Input extends string, Output extends string, Weights>(
   body: (inputs: Record<Input, Tensor>) => Record<Output, Tensor>,
   inputs: Readonly<Record<Input, TensorLike>>,
-  options?: CaptureOptions<Input>,
+  options?: CaptureOptions<Input, Weights>,
 ): Graph<Output> {
   return scope(() =>
     within("capture", () => {
@@ -65,7 +68,7 @@ export function capture<Input extends string, Output extends string>(
       check(c.stw_capture_begin(context()));
       try {
         declare(examples, options);
-        const outputs: unknown = synchronous("capture", body(examples));
+        const outputs: unknown = synchronously("capture", () => body(examples));
         if (outputs instanceof Tensor) {
           throw refusal("argument", "body", "gave a tensor, and must name it: { output: tensor }");
         }

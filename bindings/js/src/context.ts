@@ -5,7 +5,7 @@ import { lastError, StrewnError } from "./errors.js";
 import { exactResult, type Integer, type Pointer, SLOT_SIZE } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { Adopted, Resource } from "./resource.js";
-import { keep, synchronous } from "./scope.js";
+import { keep, synchronously } from "./scope.js";
 
 function create(): Pointer {
   const out = addressOf(reserve(SLOT_SIZE, "out"));
@@ -31,15 +31,20 @@ export class Context extends Resource {
     const outer = current;
     const outerHandle = context();
     activate(this.call("use", (handle) => handle));
-    const giveBack = this.borrow("read");
+    const giveBack = this.borrow("run");
     setCurrent(this);
     try {
-      return synchronous("use", body());
+      return synchronously("use", body);
     } finally {
       setCurrent(outer);
       activate(outerHandle);
       giveBack();
     }
+  }
+
+  /** @internal */
+  protected override get wayOut(): string {
+    return "read its seed and its other settings";
   }
 
   #set(name: string, change: (handle: Pointer) => number): void {
@@ -164,7 +169,7 @@ export function noGrad<T>(body: () => T): T {
   const recording = c.stw_context_recording(handle);
   check(c.stw_context_set_recording(handle, 0));
   try {
-    return synchronous("noGrad", body());
+    return synchronously("noGrad", body);
   } finally {
     c.stw_context_set_recording(handle, recording);
   }

@@ -1,5 +1,5 @@
 /** The typed array for each element type. JavaScript has none for 16-bit floats. */
-export interface Arrays {
+interface AnyArrays {
   f32: Float32Array;
   f64: Float64Array;
   f16: Float32Array;
@@ -12,10 +12,15 @@ export interface Arrays {
   bool: Uint8Array;
 }
 
-export type Dtype = keyof Arrays;
+export type Dtype = keyof AnyArrays;
+
+/** Those that calls give. Like a slice, each has a plain buffer, as `Blob` and transfers demand. */
+export type Arrays = { [D in Dtype]: ReturnType<AnyArrays[D]["slice"]> };
+
+export type Bytes = Arrays["u8"];
 
 /** The arrays that can stand for a tensor. */
-export type TypedArray = Arrays[Dtype] | Uint8ClampedArray;
+export type TypedArray = AnyArrays[Dtype] | Uint8ClampedArray;
 
 // In the order of `stw_dtype`, from 1.
 export const ARRAYS = {

@@ -27,9 +27,15 @@ export class StrewnError extends Error {
   function = "";
   /** The argument at fault, or "" where no single one is. */
   argument = "";
-  /** For the code "index", the bad value. It is a bigint only beyond 2^53. */
+  /**
+   * For the code "index", the bad value, which is a bigint only beyond 2^53. For a step whose
+   * gradient is not finite, the parameter's group.
+   */
   value: Integer = 0;
-  /** For the code "index", the value's row-major position in the argument. Otherwise -1. */
+  /**
+   * For the code "index", the value's row-major position in the argument. For such a step, the
+   * parameter's place in its group. Otherwise -1.
+   */
   position = -1;
   /** For the code "index", the size that the value was checked against. */
   limit = 0;

@@ -28,7 +28,11 @@ export function opensFiles(): boolean {
   return engine.name === "native";
 }
 
-async function throughHost<T>(name: string, path: string, work: Promise<T>): Promise<T> {
+export function savedPath(path: unknown): string {
+  return within("save", () => read.string(path, "path"));
+}
+
+export async function throughHost<T>(name: string, path: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (cause) {
@@ -57,8 +61,6 @@ export async function loadFile<T>(
   return loader.adopt(handlesIn(out)[0] ?? 0);
 }
 
-/** Saves through the host what `contents` gives for the path. */
-export function writeFile(path: string, contents: (path: string) => Uint8Array): Promise<void> {
-  const bytes = contents(within("save", () => read.string(path, "path")));
-  return throughHost("save", path, host.writeFile(path, bytes));
+export function writeFile(path: string, bytes: Uint8Array): Promise<void> {
+  return throughHost("save", path, host.writeFile(savedPath(path), bytes));
 }

@@ -1,44 +1,20 @@
 import * as read from "./arguments.js";
-import {
-  check,
-  context,
-  lend,
-  operate,
-  pointers,
-  produce,
-  receive,
-  refusal,
-  within,
-} from "./call.js";
+import { check, context, lend, operate, produce, within } from "./call.js";
 import { currentContext } from "./context.js";
-import type { Dtype } from "./dtypes.js";
-import { shown } from "./errors.js";
+import type { Bytes } from "./dtypes.js";
 import { type Loader, loadFile, type LoadOptions, opensFiles, writeFile } from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
-import { type Declaration, declarations, type GraphNode, nodesOf } from "./graph-listing.js";
-import { handleArray, handlesIn, Job } from "./job.js";
+import { GraphRunner } from "./graph-runner.js";
+import { Job } from "./job.js";
 import { KeyMap, producedKeyMap } from "./key-map.js";
 import type { Keys, KeyType } from "./keys.js";
 import { byName, listed } from "./names.js";
 import { held } from "./operands.js";
-import { Optimizer } from "./optimizer.js";
-import { Adopted, instance, Resource } from "./resource.js";
-import * as results from "./results.js";
+import { Adopted, instance } from "./resource.js";
 import { scope } from "./scope.js";
-import { adoptTensor, operand, producedBytes, type Tensor, type TensorLike } from "./tensor.js";
-
-const SCHEDULES = {
-  automatic: constants.STW_SCHEDULE_AUTOMATIC,
-  in_order: constants.STW_SCHEDULE_IN_ORDER,
-  side_by_side: constants.STW_SCHEDULE_SIDE_BY_SIDE,
-};
-
-export type Schedule = keyof typeof SCHEDULES;
-
-/** By name. Numbers and lists take the types that the graph declares. */
-export type Inputs = Readonly<Record<string, TensorLike>>;
+import { adoptTensor, producedBytes, type Tensor } from "./tensor.js";
 
 export interface GraphSaveOptions {
   /** Larger initializers go to a second file. Default 1 GiB. WebAssembly writes one file. */
@@ -46,120 +22,51 @@ export interface GraphSaveOptions {
 }
 
 /** Operator calls with named inputs, outputs and initializers. `capture` and `load` make one. */
-export class Graph<Output extends string = string> extends Resource {
-  readonly #inputNames: readonly string[];
-  readonly #inputTypes: readonly (Dtype | undefined)[];
-  readonly #outputNames: readonly Output[];
-
-  /** @internal */
-  constructor(adopted: Adopted) {
-    super(adopted, c.stw_graph_release);
-    const { handle } = adopted;
-    this.#inputNames = listed((place) => c.stw_graph_input_name(handle, place));
-    this.#outputNames = listed((place) => c.stw_graph_output_name(handle, place)) as Output[];
-    const declared = this.inputs();
-    this.#inputTypes = this.#inputNames.map((name) => declared[name]?.dtype ?? undefined);
-  }
-
+export class Graph<Output extends string = string> extends GraphRunner<Output> {
   /** Reads an ONNX file, and on the native engine any external data in its folder. */
-  static async load(path: string, options?: LoadOptions): Promise<Graph> {
-    return loadFile(LOADER, path, options);
+  static async load<Output extends string = string>(
+    path: string,
+    options?: LoadOptions,
+  ): Promise<Graph<Output>> {
+    return loadFile(loader<Output>(), path, options);
   }
 
   /** From the bytes of an ONNX model that has no external data. */
-  static loadBytes(bytes: Uint8Array | ArrayBuffer): Graph {
+  static loadBytes<Output extends string = string>(bytes: Uint8Array | ArrayBuffer): Graph<Output> {
     return operate("Graph.loadBytes", () => {
       const whole = read.bytes(bytes, "bytes");
       const address = lend(whole, "bytes");
-      return LOADER.adopt(
+      return loader<Output>().adopt(
         produce((out) => c.stw_graph_load_bytes(context(), address, whole.length, out)),
       );
     });
   }
 
-  /** Writes an ONNX file, atomically. Leave the initializers as they are until it has ended. */
+  /** Writes an ONNX file, atomically. Beside steps, it holds the weights of one moment. */
   async save(path: string, options?: GraphSaveOptions): Promise<void> {
     const most = within("save", () => {
       read.onlyKeys(options, ["mostInlineBytes"]);
       const given = options?.mostInlineBytes;
       return given === undefined ? undefined : BigInt(read.integer(given, "mostInlineBytes"));
     });
-    if (!opensFiles()) return writeFile(path, () => this.saveBytes());
+    if (!opensFiles()) return writeFile(path, this.saveBytes());
     const size = BigInt(constants.stw_graph_save_options.sizeof);
     return Job.run("save", "stw_graph_save", (job) => [
-      job.borrow(this, "this"),
+      job.borrow(this, "this", "save"),
       job.text(path, "path"),
       most === undefined ? 0 : job.lend(BigInt64Array.of(size, most)),
     ]);
   }
 
-  saveBytes(): Uint8Array {
+  saveBytes(): Bytes {
     return producedBytes("saveBytes", (out) =>
       c.stw_graph_save_bytes(context(), this.handle(), out),
     );
   }
 
-  /** The outputs by name. During a capture, the graph joins it. */
-  run(inputs: Inputs): Record<Output, Tensor> {
-    return this.call("run", (graph) =>
-      this.#run(inputs, (...rest) => c.stw_graph_run(context(), graph, ...rest)),
-    );
-  }
-
-  /** A whole training step, which lowers the loss. It gives the outputs before the step. */
-  step(optimizer: Optimizer, inputs: Inputs): Record<Output, Tensor> {
-    return this.call("step", (graph) => {
-      const stepper = instance(optimizer, "optimizer", Optimizer).handle("optimizer", "write");
-      return this.#run(inputs, (...rest) => c.stw_graph_step(context(), graph, stepper, ...rest));
-    });
-  }
-
-  /** `run` off the event loop, on copies of the inputs. The outputs have no gradients. */
-  runAsync(inputs: Inputs): Promise<Record<Output, Tensor>> {
-    return this.#runJob("runAsync", "stw_graph_run", inputs, () => []);
-  }
-
-  /** `step` off the event loop. Leave the parameters alone until it has ended. */
-  stepAsync(optimizer: Optimizer, inputs: Inputs): Promise<Record<Output, Tensor>> {
-    return this.#runJob("stepAsync", "stw_graph_step", inputs, (job) => [
-      job.borrow(instance(optimizer, "optimizer", Optimizer), "optimizer", "write"),
-    ]);
-  }
-
-  #operands(inputs: Inputs): Pointer[] {
-    const names = this.#inputNames;
-    const given = Object.keys(read.record(inputs, "inputs"));
-    if (given.length !== names.length || !given.every((name) => names.includes(name))) {
-      const [has, takes] = [given, names].map((list) => list.map(shown).join(", "));
-      throw refusal("argument", "inputs", `has [${has}], and the graph takes [${takes}]`);
-    }
-    return names.map((name, place) => operand(inputs[name], name, this.#inputTypes[place]));
-  }
-
-  #run(
-    inputs: Inputs,
-    run: (inputs: Pointer, inputCount: number, outputs: Pointer, outputCount: number) => number,
-  ): Record<Output, Tensor> {
-    const operands = pointers(this.#operands(inputs), "inputs");
-    const slots = results.slots(this.#outputNames.length);
-    check(run(operands, this.#inputNames.length, slots, this.#outputNames.length));
-    return results.named(slots, this.#outputNames);
-  }
-
-  async #runJob(
-    name: string,
-    callee: "stw_graph_run" | "stw_graph_step",
-    inputs: Inputs,
-    others: (job: Job) => Pointer[],
-  ): Promise<Record<Output, Tensor>> {
-    const outputs = handleArray(this.#outputNames.map(() => 0));
-    await Job.run(name, callee, (job) => {
-      const handles = [job.borrow(this, "this"), ...others(job)];
-      const copies = handleArray(this.#operands(inputs).map((input) => job.copy(input)));
-      return [...handles, job.lend(copies), copies.length, job.lend(outputs), outputs.length];
-    });
-    const entries = handlesIn(outputs).map((out, at) => [this.#outputNames[at], adoptTensor(out)]);
-    return Object.fromEntries(entries) as Record<Output, Tensor>;
+  /** @internal */
+  protected override get wayOut(): string {
+    return "initializers, nodes and saveBytes give them";
   }
 
   /** What its indices count from: 1 for a graph that R or Julia captured, and otherwise 0. */
@@ -181,49 +88,6 @@ export class Graph<Output extends string = string> extends Resource {
     }
   }
 
-  inputs(): Record<string, Declaration> {
-    return this.call("inputs", (graph) => declarations(graph, this.#inputNames));
-  }
-
-  outputs(): Record<Output, Declaration> {
-    return this.call("outputs", (graph) => declarations(graph, this.#outputNames));
-  }
-
-  /** In an order in which they can run. */
-  nodes(): GraphNode[] {
-    return this.call("nodes", nodesOf);
-  }
-
-  /** The nodes as they would now run, after the rewrites. */
-  plan(): GraphNode[] {
-    return this.call("plan", (graph) => {
-      const plan = produce((out) => c.stw_graph_plan(context(), graph, out));
-      const nodes = nodesOf(plan);
-      c.stw_graph_release(plan);
-      return nodes;
-    });
-  }
-
-  /** Runs the graph in order, and gives each node of its plan with the seconds that it took. */
-  profile(inputs: Inputs): (GraphNode & { seconds: number })[] {
-    return this.call("profile", (graph) => {
-      const nodes = this.plan();
-      const operands = pointers(this.#operands(inputs), "inputs");
-      const seconds = new Float64Array(nodes.length);
-      receive(seconds, (out) =>
-        c.stw_graph_profile(context(), graph, operands, this.#inputNames.length, out, nodes.length),
-      );
-      return nodes.map((node, place) => ({ ...node, seconds: seconds[place] ?? NaN }));
-    });
-  }
-
-  /** How independent nodes run on the CPU. The bits of the results are the same. */
-  setSchedule(schedule: Schedule): void {
-    this.change("setSchedule", (graph) =>
-      c.stw_graph_set_schedule(context(), graph, read.word(schedule, "schedule", SCHEDULES)),
-    );
-  }
-
   /** The graph's own tensor: later runs see what is written to it. */
   initializer(name: string): Tensor {
     return this.call("initializer", (graph) =>
@@ -242,9 +106,14 @@ export class Graph<Output extends string = string> extends Resource {
     );
   }
 
-  /** The trainable initializers, for an optimizer. */
+  /** The trainable initializers, for an optimizer. A loaded graph only serves until this call. */
   parameters(): Tensor[] {
-    return scope(() => Object.values(this.initializers()).filter((each) => each.requiresGrad));
+    return scope(() => {
+      const found = Object.entries(this.initializers()).filter(([, each]) => each.requiresGrad);
+      // Beside an asynchronous call none may be marked, and their optimizer does it instead.
+      for (const [name, each] of found) if (!each.isReadOnly && !this.busy) this.setTrainable(name);
+      return found.map(([, each]) => each);
+    });
   }
 
   /** Replaces one by a tensor that the graph then shares. Runs in progress keep the old one. */
@@ -257,9 +126,9 @@ export class Graph<Output extends string = string> extends Resource {
 
   /** Sets whether an initializer requires gradients. A mapped one is first replaced by a copy. */
   setTrainable(name: string, trainable = true): void {
-    this.change("setTrainable", (graph) => {
+    this.change("setTrainable", () => {
       const flag = read.flag(trainable, "trainable");
-      return c.stw_graph_set_trainable(context(), graph, read.text(name, "name"), flag);
+      return c.stw_graph_set_trainable(context(), this.idleHandle(), read.text(name, "name"), flag);
     });
   }
 
@@ -313,19 +182,23 @@ export class Graph<Output extends string = string> extends Resource {
   }
 
   setMetadata(key: string, value: string): void {
-    this.change("setMetadata", (graph) =>
-      c.stw_graph_set_metadata(context(), graph, read.text(key, "key"), read.text(value, "value")),
-    );
+    this.change("setMetadata", () => {
+      const entry = [read.text(key, "key"), read.text(value, "value")] as const;
+      return c.stw_graph_set_metadata(context(), this.idleHandle("this", "save"), ...entry);
+    });
   }
 
   keyMapNames(): string[] {
     return this.call("keyMapNames", (graph) => listed((at) => c.stw_graph_key_map_name(graph, at)));
   }
 
-  /** Builds a new map from the one that is stored under `name`, so keep the result. */
-  keyMap(name: string): KeyMap {
+  /** Builds a new map from the stored one, so keep the result. `type` is as in `KeyMap.load`. */
+  keyMap<Type extends KeyType = KeyType>(name: string, type?: Type): KeyMap<Type> {
     return this.call("keyMap", (graph) =>
-      producedKeyMap((out) => c.stw_graph_key_map(context(), graph, read.text(name, "name"), out)),
+      producedKeyMap(
+        (out) => c.stw_graph_key_map(context(), graph, read.text(name, "name"), out),
+        type,
+      ),
     );
   }
 
@@ -338,14 +211,16 @@ export class Graph<Output extends string = string> extends Resource {
   }
 }
 
-const LOADER: Loader<Graph> = {
-  name: "Graph.load",
-  load: "stw_graph_load",
-  map: "stw_graph_map",
-  adopt(handle) {
-    const graph = new Graph(new Adopted(handle));
-    graph.move();
-    return graph;
-  },
-  fromBytes: (bytes) => Graph.loadBytes(bytes),
-};
+function loader<Output extends string>(): Loader<Graph<Output>> {
+  return {
+    name: "Graph.load",
+    load: "stw_graph_load",
+    map: "stw_graph_map",
+    adopt(handle) {
+      const graph = new Graph<Output>(new Adopted(handle));
+      graph.move();
+      return graph;
+    },
+    fromBytes: (bytes) => Graph.loadBytes(bytes),
+  };
+}

@@ -6,15 +6,19 @@ import { lastError } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { NUMBERS } from "./generated/numbers.js";
-import type { Access, Resource } from "./resource.js";
+import type { Resource, Use } from "./resource.js";
 import { keep } from "./scope.js";
 
 type Handles = BigUint64Array | Uint32Array;
 
+// Any seed is a good one. This step is odd, and far from the small seeds that people choose.
+const SEED_STRIDE = 0x2545f4914f6cdd1dn;
+/** For each context, the job that last took its seed, while that runs. */
+const lastSeeded = new WeakMap<Context, Job>();
+
 /** One C call off the event loop, with a context of its own and all that it must keep alive. */
 export class Job {
   readonly #caller = currentContext();
-  readonly #seed = this.#caller.seed;
   readonly #context = keep(new Context());
   readonly #cleanups: (() => void)[] = [];
 
@@ -40,8 +44,8 @@ export class Job {
     const caller = this.#caller;
     if (caller.capturing)
       throw refusal("argument", "this", "is asynchronous, and cannot be captured");
-    const { device, deterministic, provider, indexBase, seed } = caller;
-    Object.assign(this.#context, { device, deterministic, provider, indexBase, seed });
+    const { device, deterministic, provider, indexBase } = caller;
+    Object.assign(this.#context, { device, deterministic, provider, indexBase });
     this.#context.recording = false;
     const prepared = prepare(this);
     caller.synchronize();
@@ -53,8 +57,25 @@ export class Job {
     const handle = this.borrow(own, "context");
     await offload(callee, [handle, ...given]);
     if (own.device !== "cpu") await offload("stw_context_synchronize", [handle]);
-    // The caller's random state moves on as if it had made the call, unless it has moved itself.
-    if (!this.#caller.released && this.#caller.seed === this.#seed) this.#caller.seed = own.seed;
+  }
+
+  /**
+   * The job draws what the caller would have drawn, and the caller goes on from another seed, so
+   * that nothing which starts meanwhile repeats those numbers. If nothing does start, the caller
+   * ends up as if it had made the call itself.
+   */
+  takeSeed(): void {
+    const caller = this.#caller;
+    const own = this.#context;
+    own.seed = caller.seed;
+    const meanwhile = BigInt.asIntN(64, own.seed + SEED_STRIDE);
+    caller.seed = meanwhile;
+    lastSeeded.set(caller, this);
+    this.defer(() => {
+      if (lastSeeded.get(caller) !== this) return;
+      lastSeeded.delete(caller);
+      if (!caller.released && caller.seed === meanwhile) caller.seed = own.seed;
+    });
   }
 
   /** Runs `cleanup` when the call has ended, in any way. */
@@ -62,9 +83,9 @@ export class Job {
     this.#cleanups.push(cleanup);
   }
 
-  borrow(resource: Resource, argument: string, access: Access = "read"): Pointer {
-    const handle = resource.handle(argument, access);
-    this.defer(resource.borrow(access));
+  borrow(resource: Resource, argument: string, use: Use = "run"): Pointer {
+    const handle = resource.handle(argument);
+    this.defer(resource.borrow(use));
     return handle;
   }
 

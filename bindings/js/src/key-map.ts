@@ -1,6 +1,7 @@
 import { Archive } from "./archive.js";
 import * as read from "./arguments.js";
-import { check, context, produce, within } from "./call.js";
+import { check, context, produce, refusal, within } from "./call.js";
+import { shown } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import { STW_KEYS_INTEGER, STW_KEYS_STRING } from "./generated/constants.js";
 import * as c from "./generated/functions.js";
@@ -28,9 +29,16 @@ function create(type: unknown, options: unknown): Adopted {
   });
 }
 
-/** The map that `make` writes at the address that it is given. */
-export function producedKeyMap<Type extends KeyType>(make: (out: Pointer) => number): KeyMap<Type> {
-  return new KeyMap<Type>(new Adopted(produce(make)));
+/** The map that `make` writes at the address that it is given, which must be of any given `type`. */
+export function producedKeyMap<Type extends KeyType>(
+  make: (out: Pointer) => number,
+  type?: Type,
+): KeyMap<Type> {
+  const map = new KeyMap<Type>(new Adopted(produce(make)));
+  const stored = map.type;
+  if (type === undefined || type === stored) return map;
+  map.release();
+  throw refusal("dtype", "type", `is ${shown(type)}, and the map has ${stored} keys`);
 }
 
 /** Gives each of a set of ids, 64-bit integers or strings, a row of a table. */
@@ -43,21 +51,30 @@ export class KeyMap<Type extends KeyType = KeyType> extends Resource {
     if (keys !== undefined) this.add(keys);
   }
 
-  /** The map that `save` put under this prefix. */
-  static load(archive: Archive, prefix: string): KeyMap {
+  /** The map that `save` put under this prefix. Keys of another type than `type` are an error. */
+  static load<Type extends KeyType = KeyType>(
+    archive: Archive,
+    prefix: string,
+    type?: Type,
+  ): KeyMap<Type> {
     return within("KeyMap.load", () => {
       const source = instance(archive, "archive", Archive).handle("archive");
       const start = read.text(prefix, "prefix");
-      return producedKeyMap((out) => c.stw_key_map_load(context(), source, start, out));
+      return producedKeyMap((out) => c.stw_key_map_load(context(), source, start, out), type);
     });
   }
 
   /** Puts a copy into the archive, as tensors whose names start with `prefix`. */
   save(archive: Archive, prefix: string): void {
     this.call("save", (handle) => {
-      const target = instance(archive, "archive", Archive).handle("archive", "write");
+      const target = instance(archive, "archive", Archive).idleHandle("archive");
       check(c.stw_key_map_save(context(), handle, target, read.text(prefix, "prefix")));
     });
+  }
+
+  /** @internal */
+  protected override get wayOut(): string {
+    return "keys lists them, and save puts them into an archive";
   }
 
   copy(): KeyMap<Type> {

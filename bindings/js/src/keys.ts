@@ -1,5 +1,6 @@
 // Keys as the C API takes them: integers in one tensor, or strings as their bytes and lengths.
 import { refusal } from "./call.js";
+import type { Arrays } from "./dtypes.js";
 import { shown } from "./errors.js";
 import type { Integer, Pointer } from "./frame.js";
 import { operand, type Tensor, type TensorLike } from "./tensor.js";
@@ -12,7 +13,7 @@ export interface Keys {
 
 /** How the keys of each type of map are given back. */
 export interface KeyList {
-  integer: BigInt64Array;
+  integer: Arrays["i64"];
   string: string[];
 }
 

@@ -13,6 +13,8 @@ export interface Lease {
   handle: Pointer;
   readonly free: (handle: Pointer) => void;
   watched: WeakRef<Owner> | undefined;
+  /** Which of the open scopes releases it, counted from the outermost. 0 is none. */
+  depth: number;
 }
 
 export interface Owner {
@@ -28,11 +30,17 @@ const LEAST_HANDLES = 100_000;
 
 const young: Owner[] = [];
 const old = new Set<Lease>();
+/** Made in the open scopes. No scope releases a follower that leaves its leader alive. */
+const ties: { follower: Lease; leader: Lease }[] = [];
 const finalizers = new FinalizationRegistry(end);
 let scopeDepth = 0;
 let ageingQueued = false;
 let mostBytes = LEAST_BYTES;
 let mostHandles = LEAST_HANDLES;
+
+export function newLease(handle: Pointer, free: (handle: Pointer) => void): Lease {
+  return { handle, free, watched: undefined, depth: scopeDepth };
+}
 
 export function end(lease: Lease): void {
   const { handle } = lease;
@@ -49,6 +57,7 @@ export function end(lease: Lease): void {
 export function watch(owner: Owner): void {
   const { lease } = owner;
   if (!lease.handle || lease.watched) return;
+  lease.depth = 0;
   lease.watched = new WeakRef(owner);
   old.add(lease);
   finalizers.register(owner, lease, lease);
@@ -102,22 +111,39 @@ export function track(owner: Owner): void {
   if (scopeDepth === 0) relieve();
 }
 
-/** Gives the mark that `leaveScope` takes. */
-export function enterScope(): number {
+/** Lets `followers` outlive every scope that `leader` outlives. */
+export function tie(followers: readonly Owner[], leader: Owner | undefined): void {
+  if (scopeDepth === 0 || !leader) return;
+  for (const { lease } of followers) ties.push({ follower: lease, leader: leader.lease });
+}
+
+/** Where a scope's own owners and ties start. */
+export interface Mark {
+  readonly owners: number;
+  readonly ties: number;
+}
+
+export function enterScope(): Mark {
   scopeDepth += 1;
-  return young.length;
+  return { owners: young.length, ties: ties.length };
 }
 
 /** Releases the owners that were made since `mark`. Those in `kept` pass to the outer scope. */
-export function leaveScope(mark: number, kept: ReadonlySet<unknown> | undefined): void {
-  let count = mark;
-  for (let place = mark; place < young.length; place++) {
-    const owner = young[place];
-    if (!owner || owner.lease.watched) continue;
-    if (kept?.has(owner)) young[count++] = owner;
-    else owner.release();
+export function leaveScope(mark: Mark, kept: ReadonlySet<unknown> | undefined): void {
+  const outer = scopeDepth - 1;
+  const made = young.splice(mark.owners);
+  for (const owner of made) {
+    if (kept?.has(owner)) owner.lease.depth = Math.min(owner.lease.depth, outer);
   }
-  while (young.length > count) young.pop();
-  scopeDepth -= 1;
-  if (scopeDepth === 0 && count > mark) relieve();
+  for (const each of ties.splice(mark.ties)) {
+    const { follower, leader } = each;
+    follower.depth = Math.min(follower.depth, leader.depth);
+    if (follower.depth > 0 && follower.depth <= outer) ties.push(each);
+  }
+  for (const owner of made) {
+    if (owner.lease.depth > outer) owner.release();
+    else if (!owner.lease.watched) young.push(owner);
+  }
+  scopeDepth = outer;
+  if (outer === 0 && young.length > mark.owners) relieve();
 }

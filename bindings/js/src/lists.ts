@@ -4,12 +4,23 @@ import { ARRAYS, type Dtype, type TypedArray } from "./dtypes.js";
 import { shown } from "./errors.js";
 import { STW_MAX_NDIM } from "./generated/constants.js";
 
-type Scalar = number | bigint | boolean;
+export type Scalar = number | bigint | boolean;
 
 /** A number, or arrays of them to any depth. Typed arrays may be the innermost. */
 export type List = Scalar | readonly (List | TypedArray)[];
 
-export type NumberList = number | NumberList[];
+export type Nested<Element> = Element | Nested<Element>[];
+
+export type NumberList = Nested<number>;
+
+/** By the number of axes. */
+export interface Lists {
+  0: number;
+  1: number[];
+  2: number[][];
+  3: number[][][];
+  4: number[][][][];
+}
 
 export interface Packed {
   readonly dtype: Dtype;
@@ -78,11 +89,11 @@ export function pack(list: unknown, argument: string, wanted: Dtype | undefined)
   return { dtype, shape, elements };
 }
 
-export function nest(values: Float64Array, shape: readonly number[]): NumberList {
+export function nest<T>(values: ArrayLike<T>, shape: readonly number[]): Nested<T> {
   let next = 0;
-  function build(axis: number): NumberList {
+  function build(axis: number): Nested<T> {
     const length = shape[axis];
-    if (length === undefined) return values[next++] ?? NaN;
+    if (length === undefined) return values[next++] as T;
     return Array.from({ length }, () => build(axis + 1));
   }
   return build(0);

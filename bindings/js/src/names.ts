@@ -1,3 +1,6 @@
+/** An object with any names, whose values are all a `Value`. Unlike a record, it fits interfaces. */
+export type Named<Given, Value> = { readonly [Name in keyof Given]: Value };
+
 /** What a C function gives for 0, 1, 2 and so on, up to its first null. */
 export function listed(nameAt: (index: number) => string | null): string[] {
   const names: string[] = [];

@@ -4,6 +4,7 @@ import { context, produce, within } from "./call.js";
 import type { Pointer } from "./frame.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
+import { tie } from "./lifetimes.js";
 import { heldList } from "./operands.js";
 import { Layout } from "./options.js";
 import { Adopted, instance, Resource } from "./resource.js";
@@ -84,9 +85,18 @@ export class Optimizer extends Resource {
       );
     });
     super(new Adopted(handle), c.stw_optimizer_release);
+    tie(parameters, this);
   }
 
-  /** Applies the pending gradients of all contexts, and clears them. */
+  /** @internal */
+  protected override get wayOut(): string {
+    return "saveState puts them into an archive";
+  }
+
+  /**
+   * Applies the pending gradients of all contexts, and clears them. If one is not finite, it drops
+   * them, changes nothing and throws the code "autograd", so training can go on with the next batch.
+   */
   step(): void {
     this.change("step", (handle) => c.stw_optimizer_step(context(), handle));
   }
@@ -97,6 +107,7 @@ export class Optimizer extends Resource {
       const struct = groupOptions(algorithm, options);
       return c.stw_optimizer_add_group(context(), handle, list, parameters.length, struct);
     });
+    tie(parameters, this);
   }
 
   get groupCount(): number {
@@ -134,7 +145,7 @@ export class Optimizer extends Resource {
   /** Puts the state and the settings, as they are now, into the archive. */
   saveState(archive: Archive, prefix = "optimizer."): void {
     this.change("saveState", (handle) => {
-      const target = instance(archive, "archive", Archive).handle("archive", "write");
+      const target = instance(archive, "archive", Archive).idleHandle("archive");
       return c.stw_optimizer_save_state(context(), handle, target, read.text(prefix, "prefix"));
     });
   }

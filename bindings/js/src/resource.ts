@@ -2,29 +2,38 @@
 import { check, refusal, within } from "./call.js";
 import { shown } from "./errors.js";
 import type { Pointer } from "./frame.js";
-import { end, type Lease, track } from "./lifetimes.js";
+import { end, type Lease, newLease, track } from "./lifetimes.js";
 
 /** A handle on its way into a constructor. Callers cannot make one, and so cannot forge a handle. */
 export class Adopted {
   constructor(readonly handle: Pointer) {}
 }
 
-/** Whether a call only reads an object, or changes it. */
-export type Access = "read" | "write";
+/** What an asynchronous call does with an object. */
+export type Use = "run" | "save";
+
+const UNCLONEABLE =
+  "Strewn's objects stay in their thread: send toArray() or saveBytes() in place of this one";
 
 /** What holds an object of the library. It is released by hand, by a scope or by the collector. */
 export abstract class Resource implements Disposable {
   readonly #lease: Lease;
   #released = false;
-  /** How many asynchronous calls read it, or -1 while one changes it. */
-  #borrowers = 0;
+  /** One for each call in progress that holds it. */
+  readonly #uses: Use[] = [];
+  /**
+   * Without a property, `structuredClone` would give `{}`, and deep comparisons would find all
+   * tensors equal. A symbol cannot be cloned, and the error shows its text.
+   * @internal
+   */
+  readonly identity = Symbol(UNCLONEABLE);
 
   /** @internal */
   protected constructor(adopted: Adopted, free: (handle: Pointer) => void) {
     if (!(adopted instanceof Adopted)) {
       throw within(new.target.name, () => refusal("argument", "new", "cannot make one"));
     }
-    this.#lease = { handle: adopted.handle, free, watched: undefined };
+    this.#lease = newLease(adopted.handle, free);
     track(this);
   }
 
@@ -40,7 +49,7 @@ export abstract class Resource implements Disposable {
   /** Gives up this reference. Later use is an error, and releasing twice is harmless. */
   release(): void {
     this.#released = true;
-    if (this.#borrowers === 0) end(this.#lease);
+    if (this.#uses.length === 0) end(this.#lease);
   }
 
   [Symbol.dispose](): void {
@@ -48,23 +57,64 @@ export abstract class Resource implements Disposable {
   }
 
   /** @internal */
-  handle(argument = "this", access: Access = "read"): Pointer {
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `[${this.constructor.name}${this.#released ? ", released" : ""}]`;
+  }
+
+  /** Only a tensor has a form in JSON. */
+  toJSON(): unknown {
+    throw this.#opaque("JSON.stringify");
+  }
+
+  /**
+   * Without this, `Array.from` and the constructors of typed arrays would find no elements.
+   * @internal
+   */
+  [Symbol.iterator](): never {
+    throw this.#opaque("iteration");
+  }
+
+  #opaque(name: string): Error {
+    const problem = `is ${shown(this)}, whose contents the library holds; ${this.wayOut}`;
+    return within(name, () => refusal("argument", "this", problem));
+  }
+
+  /**
+   * How to get at the contents, for messages.
+   * @internal
+   */
+  protected abstract get wayOut(): string;
+
+  /** @internal */
+  handle(argument = "this"): Pointer {
     if (this.#released) throw refusal("argument", argument, "was released");
-    if (this.#borrowers !== 0 && (this.#borrowers < 0 || access === "write")) {
-      throw refusal("argument", argument, "is in use by an asynchronous call; await that first");
-    }
     return this.#lease.handle;
   }
 
   /**
-   * Holds off the release, and conflicting calls, until the function that it gives is called.
+   * `handle`, for a change that must not meet an asynchronous call, or one with that use.
    * @internal
    */
-  borrow(access: Access): () => void {
-    const change = access === "read" ? 1 : -1;
-    this.#borrowers += change;
+  idleHandle(argument = "this", use?: Use): Pointer {
+    if (use ? this.#uses.includes(use) : this.busy) {
+      throw refusal("argument", argument, "is in use by an asynchronous call; await that first");
+    }
+    return this.handle(argument);
+  }
+
+  /** @internal */
+  protected get busy(): boolean {
+    return this.#uses.length > 0;
+  }
+
+  /**
+   * Holds off the release until the function that it gives is called.
+   * @internal
+   */
+  borrow(use: Use): () => void {
+    this.#uses.push(use);
     return () => {
-      this.#borrowers -= change;
+      this.#uses.splice(this.#uses.lastIndexOf(use), 1);
       if (this.#released) this.release();
     };
   }
@@ -83,7 +133,7 @@ export abstract class Resource implements Disposable {
    */
   protected change(name: string, body: (handle: Pointer) => number): void {
     within(name, () => {
-      check(body(this.handle("this", "write")));
+      check(body(this.handle()));
     });
   }
 }

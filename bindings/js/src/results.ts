@@ -20,8 +20,14 @@ export function created(first: Pointer, requiresGrad: boolean | undefined): Tens
   return createdFrom(pointerAt(first, 0), requiresGrad);
 }
 
-export function list(first: Pointer, count: number): Tensor[] {
-  return Array.from({ length: count }, (_, place) => one(first, place));
+/** A tensor for each entry of a list, or for a lone value. A tuple gives a tuple. */
+export type OneForEach<Given> = Given extends readonly unknown[]
+  ? { -readonly [Place in keyof Given]: Tensor }
+  : [Tensor];
+
+export function list<Given>(first: Pointer, given: Given): OneForEach<Given> {
+  const length = Array.isArray(given) ? given.length : 1;
+  return Array.from({ length }, (_, place) => one(first, place)) as OneForEach<Given>;
 }
 
 export function named<Name extends string>(

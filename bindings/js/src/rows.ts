@@ -5,6 +5,7 @@ import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { KeyMap } from "./key-map.js";
 import { type KeyOperands, keyOperands, type Keys, type KeyType } from "./keys.js";
+import { tie } from "./lifetimes.js";
 import { heldList, optional, sharedDtype } from "./operands.js";
 import { Optimizer } from "./optimizer.js";
 import { instance } from "./resource.js";
@@ -17,9 +18,10 @@ export interface RowOptions {
   keyMap?: KeyMap | undefined;
 }
 
-export interface AddRowsOptions extends RowOptions {
+export interface AddRowsOptions<Type extends KeyType = KeyType> extends RowOptions {
+  keyMap?: KeyMap<Type> | undefined;
   /** With a map: there is a new row for each of these that it lacks. */
-  keys?: Keys[KeyType] | undefined;
+  keys?: Keys[Type] | undefined;
   /**
    * One entry for each table. With a map, a first row for each key given or one for all, and by
    * default zeros. Without a map, the new rows.
@@ -27,12 +29,10 @@ export interface AddRowsOptions extends RowOptions {
   values?: readonly (TensorLike | null)[] | undefined;
 }
 
-type Tables<Given extends readonly Tensor[]> = { -readonly [Place in keyof Given]: Tensor };
-
 function followers({ optimizer, keyMap }: RowOptions): [optimizer: Pointer, map: Pointer] {
   return [
-    optimizer ? instance(optimizer, "optimizer", Optimizer).handle("optimizer", "write") : 0,
-    keyMap ? instance(keyMap, "keyMap", KeyMap).handle("keyMap", "write") : 0,
+    optimizer ? instance(optimizer, "optimizer", Optimizer).idleHandle("optimizer") : 0,
+    keyMap ? instance(keyMap, "keyMap", KeyMap).handle("keyMap") : 0,
   ];
 }
 
@@ -53,11 +53,24 @@ function newKeys({ keyMap, keys }: AddRowsOptions): KeyOperands {
   return keyOperands(keyMap.type, keys);
 }
 
-/** New tables with more rows, which take the place of the old ones in the optimizer. */
-export function addRows<const Given extends readonly Tensor[]>(
+/** The new tables. A scope releases one only with the old table, the optimizer and the map. */
+function successors<Given extends readonly Tensor[]>(
+  slots: Pointer,
   tables: Given,
-  options: AddRowsOptions,
-): Tables<Given> {
+  { optimizer, keyMap }: RowOptions,
+): results.OneForEach<Given> {
+  const made = results.list(slots, tables);
+  made.forEach((table, place) => tie([table], tables[place]));
+  tie(made, optimizer);
+  tie(made, keyMap);
+  return made;
+}
+
+/** New tables with more rows, which take the place of the old ones in the optimizer. */
+export function addRows<const Given extends readonly Tensor[], Type extends KeyType = KeyType>(
+  tables: Given,
+  options: AddRowsOptions<Type>,
+): results.OneForEach<Given> {
   return operate("addRows", () => {
     read.onlyKeys(read.record(options, "options"), ["optimizer", "keyMap", "keys", "values"]);
     const list = heldList(tables, "tables");
@@ -65,7 +78,7 @@ export function addRows<const Given extends readonly Tensor[]>(
     const slots = results.slots(tables.length);
     const rest = [...followers(options), ...newKeys(options), slots] as const;
     check(c.stw_add_rows(context(), list, values, tables.length, ...rest));
-    return results.list(slots, tables.length) as Tables<Given>;
+    return successors(slots, tables, options);
   });
 }
 
@@ -74,13 +87,13 @@ export function dropRows<const Given extends readonly Tensor[]>(
   tables: Given,
   rows: TensorLike,
   options: RowOptions = {},
-): Tables<Given> {
+): results.OneForEach<Given> {
   return operate("dropRows", () => {
     read.onlyKeys(options, ["optimizer", "keyMap"]);
     const list = heldList(tables, "tables");
     const dropped = operand(rows, "rows", "i64");
     const slots = results.slots(tables.length);
     check(c.stw_drop_rows(context(), list, tables.length, ...followers(options), dropped, slots));
-    return results.list(slots, tables.length) as Tables<Given>;
+    return successors(slots, tables, options);
   });
 }

@@ -14,24 +14,36 @@ function reachable(value: object): Set<unknown> {
   return found;
 }
 
-/** Refuses an async function, whose work after its first `await` would miss the setting. */
-export function synchronous<T>(name: string, result: T): T {
-  if (!(result instanceof Promise)) return result;
-  // It may well fail too, for the same cause, and that must not end the process.
-  result.catch(() => undefined);
-  throw within(name, () => refusal("argument", "body", "gave a promise, and must be synchronous"));
+const detachedPromises = new WeakSet<Promise<unknown>>();
+
+/** Marks the promise of a call that has already taken all it needs from the scope and the context. */
+export function detached<T>(promise: Promise<T>): Promise<T> {
+  detachedPromises.add(promise);
+  return promise;
+}
+
+/** Calls `body`, but refuses work that goes on after an `await`, where it would miss the setting. */
+export function synchronously<T>(name: string, body: () => T): T {
+  if (Object.prototype.toString.call(body) !== "[object AsyncFunction]") {
+    const result = body();
+    if (!(result instanceof Promise) || detachedPromises.has(result)) return result;
+    // It may well fail too, for the same cause, and that must not end the process.
+    result.catch(() => undefined);
+  }
+  throw within(name, () => refusal("argument", "body", "gives a promise, and must be synchronous"));
 }
 
 /**
  * Runs `body`, and releases what was made meanwhile, also if it throws. What it returns lives on,
- * alone or inside arrays, maps and objects, and so does what it passes to `keep`.
+ * alone or inside arrays, maps and objects, and so does what it passes to `keep`. So do the
+ * parameters of an optimizer that lives on, and a table that replaces one that does.
  */
 export function scope<T>(body: () => T): T {
   const mark = enterScope();
   let kept: Set<unknown> | undefined;
   try {
-    const result = body();
-    if (typeof result === "object" && result) kept = reachable(synchronous("scope", result));
+    const result = synchronously("scope", body);
+    if (typeof result === "object" && result) kept = reachable(result);
     return result;
   } finally {
     leaveScope(mark, kept);

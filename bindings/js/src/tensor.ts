@@ -1,31 +1,22 @@
 import * as read from "./arguments.js";
-import { check, context, operate, produce, receive, refusal, temporary, within } from "./call.js";
-import type { Arrays, Dtype, TypedArray } from "./dtypes.js";
-import { ARRAYS, carrier, dtypeNamed, dtypeOfArray, DTYPES } from "./dtypes.js";
+import { check, context, operate, produce, refusal, temporary, within } from "./call.js";
+import * as downloads from "./downloads.js";
+import type { Arrays, Bytes, Dtype, TypedArray } from "./dtypes.js";
+import { ARRAYS, carrier, dtypeOfArray } from "./dtypes.js";
 import { engine } from "./engine/index.js";
-import { bytesOf } from "./engine/types.js";
-import { shown } from "./errors.js";
+import { shown, StrewnError } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
-import { type List, nest, type NumberList, pack } from "./lists.js";
+import { type List, type Lists, nest, type Nested, type NumberList, pack } from "./lists.js";
+import { forgetConversions, noteConversion } from "./lost-gradients.js";
 import { Adopted, Resource } from "./resource.js";
 import { packed, upload } from "./uploads.js";
 
 /** What a call takes for a tensor. A typed array is a vector. All but a `Tensor` are copied. */
 export type TensorLike = Tensor | TypedArray | List;
 
-function integersAt(address: Pointer, count: number): number[] {
-  const values = new BigInt64Array(count);
-  engine.read(address, bytesOf(values));
-  return Array.from(values, Number);
-}
-
-function readInto<T extends TypedArray>(array: T, handle: Pointer, dtype: Dtype): T {
-  receive(array, (values) =>
-    c.stw_tensor_read(context(), handle, DTYPES[dtype], values, array.length),
-  );
-  return array;
-}
+/** `console.log` shows the values of a tensor up to this size. */
+const MOST_SHOWN = 1000;
 
 /** An element type, a shape and strides over shared storage. `tensor` and operators make one. */
 export class Tensor extends Resource {
@@ -35,11 +26,11 @@ export class Tensor extends Resource {
   }
 
   get dtype(): Dtype {
-    return dtypeNamed(this.call("dtype", c.stw_tensor_dtype)) ?? "f32";
+    return this.call("dtype", downloads.dtypeOf);
   }
 
   get shape(): number[] {
-    return integersAt(this.call("shape", c.stw_tensor_shape), this.ndim);
+    return this.call("shape", (handle) => downloads.perAxis(handle, c.stw_tensor_shape));
   }
 
   /** The size of one axis. A capture fixes that size alone, where `shape` and `size` fix all. */
@@ -49,7 +40,7 @@ export class Tensor extends Resource {
 
   /** In elements. They may be zero or negative. */
   get strides(): number[] {
-    return integersAt(this.call("strides", c.stw_tensor_strides), this.ndim);
+    return this.call("strides", (handle) => downloads.perAxis(handle, c.stw_tensor_strides));
   }
 
   get ndim(): number {
@@ -94,6 +85,7 @@ export class Tensor extends Resource {
   backward(outputGrad?: TensorLike): void {
     this.call("backward", (handle) => {
       check(c.stw_backward(context(), handle, gradientFor(this, outputGrad)));
+      forgetConversions(this);
     });
   }
 
@@ -112,7 +104,7 @@ export class Tensor extends Resource {
     return this.call("toArray", (handle) => {
       if (dtype !== undefined) read.dtype(dtype, "dtype");
       const carried = carrier(dtype ?? this.dtype);
-      return readInto(new ARRAYS[carried](this.size), handle, carried);
+      return downloads.readInto(new ARRAYS[carried](downloads.peekSize(handle)), handle, carried);
     });
   }
 
@@ -120,41 +112,75 @@ export class Tensor extends Resource {
   read<T extends TypedArray>(array: T): T {
     return this.call("read", (handle) => {
       const dtype = dtypeOfArray(array);
-      if (dtype) return readInto(array, handle, dtype);
+      if (dtype) return downloads.readInto(array, handle, dtype);
       throw refusal("argument", "array", `is ${shown(array)}, not a typed array that Strewn has`);
     });
   }
 
-  /** The elements as nested arrays of numbers. An i64 that no number holds exactly is an error. */
-  toList(): NumberList {
-    return this.call("toList", (handle) => nest(this.#numbers(handle), this.shape));
-  }
-
-  /** The only element, as `toList` gives it. */
-  item(): number {
-    return this.call("item", (handle) => {
-      if (this.size === 1) return this.#numbers(handle)[0] ?? NaN;
-      throw refusal("shape", "this", `has shape [${this.shape.join(", ")}], not one element`);
+  /**
+   * The elements as nested arrays of numbers. An i64 that no number holds exactly is an error, and
+   * so is another number of axes than `ndim`, which gives the result its type.
+   */
+  toList<Expected extends NumberList = NumberList>(): Expected;
+  toList<Axes extends keyof Lists>(ndim: Axes): Lists[Axes];
+  toList(ndim?: number): NumberList {
+    return this.call("toList", (handle) => {
+      const shape = downloads.peekShape(handle);
+      if (ndim === undefined || read.integer(ndim, "ndim") === shape.length) {
+        return nest(downloads.numbers(handle), shape);
+      }
+      throw refusal("shape", "ndim", `is ${ndim}, and the shape is [${shape.join(", ")}]`);
     });
   }
 
-  #numbers(handle: Pointer): Float64Array {
-    const numbers = readInto(new Float64Array(this.size), handle, "f64");
-    if (this.dtype === "i64" && !numbers.every(Number.isSafeInteger)) {
-      throw refusal("dtype", "this", "holds an integer beyond 2^53; toArray gives bigints");
-    }
-    return numbers;
+  /** The only element, as `toList` gives it. It is a constant, through which no gradient flows. */
+  item(): number {
+    return this.call("item", (handle) => {
+      downloads.requireOneElement(handle);
+      forgetConversions(this);
+      return downloads.numbers(handle)[0] ?? NaN;
+    });
   }
 
+  /** As `toList`, but with booleans for bool. `tensor` takes the result. */
+  override toJSON(): Nested<number | boolean> {
+    return this.call("JSON.stringify", downloads.plainValues);
+  }
+
+  /** To `<`, `+`, `Number` and templates, a tensor is its only element. Several are an error. */
+  [Symbol.toPrimitive](hint: string): number | bigint | boolean {
+    return this.call(hint === "string" ? "String" : "Number", (handle) => {
+      const value = downloads.onlyElement(handle);
+      if (hint !== "string" && this.requiresGrad) noteConversion(this, Number(value));
+      return value;
+    });
+  }
+
+  /** The type and the shape. */
   override toString(): string {
     if (this.released) return "Tensor(released)";
-    const shape = integersAt(this.call("shape", c.stw_tensor_peek_shape), this.ndim);
-    return `Tensor(${this.dtype} [${shape.join(", ")}])`;
+    return `Tensor(${this.dtype} [${downloads.peekShape(this.handle()).join(", ")}])`;
   }
 
   /** @internal */
-  [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return this.toString();
+  [Symbol.for("nodejs.util.inspect.custom")](
+    _depth: number,
+    options: object,
+    inspect: (value: unknown, options: object) => string,
+  ): string {
+    try {
+      if (downloads.peekSize(this.handle()) > MOST_SHOWN) return this.toString();
+      return `${this.toString()} ${inspect(this.toJSON(), { ...options, depth: null })}`;
+    } catch (error) {
+      // Printing works also where the values cannot be read, as in a capture.
+      if (error instanceof StrewnError) return this.toString();
+      throw error;
+    }
+  }
+
+  /** @internal */
+  protected override get wayOut(): string {
+    return "toList and toArray give its values, and split its rows";
   }
 }
 
@@ -189,6 +215,7 @@ export function tensor(data: TypedArray | List, options?: TensorOptions): Tensor
     read.onlyKeys(options, ["dtype", "shape", "requiresGrad"]);
     const { dtype, shape, requiresGrad } = options ?? {};
     if (dtype !== undefined) read.dtype(dtype, "dtype");
+    if (data instanceof Tensor) throw refusal("argument", "data", "is a tensor: use copy or cast");
     const converts =
       dtype !== undefined && ArrayBuffer.isView(data) && dtype !== dtypeOfArray(data);
     const values = (converts ? pack : packed)(data, "data", dtype);
@@ -217,7 +244,7 @@ export function created(handle: Pointer, requiresGrad: boolean | undefined): Ten
 }
 
 /** The bytes of the u8 tensor that `make` gives. */
-export function producedBytes(name: string, make: (out: Pointer) => number): Uint8Array {
+export function producedBytes(name: string, make: (out: Pointer) => number): Bytes {
   return within(name, () => {
     const handle = temporary(produce(make));
     const bytes = new Uint8Array(c.stw_tensor_size(handle));

@@ -1,5 +1,15 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -53,6 +63,63 @@ test("missing and damaged files are errors", async () => {
       await assert.rejects(load(path), { code: "format" });
     }
   }
+});
+
+test("a save follows a link, and keeps a private file private", async () => {
+  const [link, real] = [join(folder, "latest"), join(folder, "private")];
+  symlinkSync("private", link);
+  await sw.save(link, { epoch: 1 });
+  chmodSync(real, 0o640);
+  await sw.save(link, { epoch: 2 });
+  assert.deepEqual([lstatSync(link).isSymbolicLink(), statSync(real).mode & 0o777], [true, 0o640]);
+  assert.equal((await sw.load(real)).epoch.item(), 2);
+});
+
+test("a tensor or an archive in place of named tensors is refused, and empties no file", async () => {
+  const path = join(folder, "named");
+  await sw.save(path, { W });
+  for (const given of [sw.tensor(W), new sw.Archive({ W })]) {
+    await assert.rejects(sw.save(path, given), { code: "argument", message: /a plain object/ });
+  }
+  assert.deepEqual((await sw.load(path)).W.toList(), W);
+});
+
+/** A safetensors file with the tensor "good", and "odd", which is of a type that Strewn lacks. */
+function partlyReadable(name) {
+  const header = JSON.stringify({
+    good: { dtype: "U8", shape: [1], data_offsets: [0, 1] },
+    odd: { dtype: "F8_E4M3", shape: [1], data_offsets: [1, 2] },
+  });
+  const parts = [BigUint64Array.of(BigInt(header.length)).buffer, header, [7, 8]];
+  const path = join(folder, name);
+  writeFileSync(path, Buffer.concat(parts.map((part) => Buffer.from(part))));
+  return path;
+}
+
+test("load tells of an unreadable member, and an archive keeps it", async (t) => {
+  const path = partlyReadable("kept");
+  const warn = t.mock.method(console, "warn", () => {});
+  const tensors = await sw.load(path);
+  assert.match(warn.mock.calls[0].arguments[0], /"odd" was left out/);
+  assertRefused(() => tensors.odd, "format", /F8_E4M3/);
+  const archive = await sw.Archive.load(path);
+  archive.setTensor("good", 9);
+  await archive.save(path);
+  const again = await sw.Archive.load(path);
+  assert.deepEqual([again.tensor("good").item(), Object.keys(again.unreadable())], [9, ["odd"]]);
+  assert.throws(() => again.saveBytes("npz"), { name: "StrewnError", message: /odd/ });
+});
+
+test("a save that would drop an unreadable member is refused, until the file is removed", async () => {
+  const [path, link] = [partlyReadable("guarded"), join(folder, "guarded-link")];
+  symlinkSync(path, link);
+  const before = readFileSync(path);
+  const tensors = (await sw.Archive.load(path)).tensors();
+  await assert.rejects(sw.save(link, tensors), { name: "StrewnError", message: /odd/ });
+  assert.deepEqual(readFileSync(path), before);
+  rmSync(path);
+  await sw.save(path, tensors);
+  assert.deepEqual(Object.keys(await sw.load(path)), ["good"]);
 });
 
 test("a failed save leaves no file behind", async () => {

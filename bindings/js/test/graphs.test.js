@@ -1,17 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { inspect } from "node:util";
 
 import * as sw from "strewn";
 
+import { descent, lookup } from "./models.js";
 import { assertRefused, W } from "./support.js";
-
-function lookup() {
-  const table = sw.tensor(W, { requiresGrad: true });
-  const body = ({ ids }) => ({ total: sw.sum(sw.embedding(table, ids)) });
-  return sw.capture(body, { ids: BigInt64Array.of(0n) }, { parameters: { table } });
-}
-
-const descent = (graph) => new sw.Optimizer("sgd", graph.parameters(), { learningRate: 1 });
 
 test("a captured graph runs on other inputs, and lists itself", () => {
   const graph = lookup();
@@ -64,49 +58,48 @@ test("a graph keeps its metadata, key maps and index base as ONNX", () => {
   assert.deepEqual(graph.run({ ids }).rows.toList(), [W[2]]);
 });
 
-test("asynchronous runs share a graph, and one bad id fails one of them", async () => {
+test("a size that a capture reads is fixed, and printing or a refused read fixes none", () => {
+  const captured = (body) => sw.capture(({ x }) => ({ y: body(x) }), { x: W });
+  const mean = captured((x) => sw.divide(sw.sum(x, 0), x.extent(0)));
+  assert.deepEqual(mean.inputs().x.shape, [4, -1]);
+  assert.deepEqual(mean.run({ x: [[1], [2], [3], [6]] }).y.toList(), [3]);
+  assert.throws(() => mean.run({ x: [[1, 2]] }), { code: "shape" });
+  for (const property of ["shape", "size", "strides"]) {
+    const graph = captured((x) => sw.add(x, Number(x[property][0] ?? 0)));
+    assert.deepEqual(graph.inputs().x.shape, [4, 2]);
+  }
+  const printed = captured((x) => {
+    assert.equal(inspect(x), "Tensor(f32 [4, 2])");
+    for (const read of [Number, JSON.stringify, (it) => it.toList(), (it) => it.toArray()]) {
+      assert.throws(() => read(x), sw.StrewnError);
+    }
+    assertRefused(() => sw.sum(x) < 100, "argument", /capture/);
+    return sw.abs(x);
+  });
+  assert.deepEqual(printed.inputs().x.shape, [-1, -1]);
+});
+
+test("a graph drops out while it trains, and a loaded one trains once it is asked to", async () => {
+  const weight = sw.full(64, 1, { requiresGrad: true });
+  const body = ({ x }) => ({ y: sw.dropout(sw.multiply(x, weight), 0.5) });
+  const graph = sw.capture(body, { x: 1 }, { parameters: { weight } });
+  const values = ({ y }) => [...new Set(y.toList())].sort();
+  assert.deepEqual(values(graph.run({ x: 1 })), [0, 2]);
+  assert.deepEqual(values(sw.noGrad(() => graph.run({ x: 1 }))), [1]);
+  assert.deepEqual(values(await graph.runAsync({ x: 1 })), [1]);
+
+  const loaded = sw.Graph.loadBytes(graph.saveBytes());
+  const served = loaded.run({ x: 1 });
+  assert.deepEqual([values(served), served.y.requiresGrad], [[1], false]);
+  const [parameter] = loaded.parameters();
+  const trained = loaded.run({ x: 1 });
+  assert.deepEqual(values(trained), [0, 2]);
+  assert.deepEqual(sw.grad(trained.y, [parameter])[0].toList(), trained.y.toList());
+});
+
+test("a stored key map is of the type that was asked for", () => {
   const graph = lookup();
-  const ids = Int32Array.of(0);
-  const runs = [0, 4, 3].map((id) => graph.runAsync({ ids: ids.fill(id) }));
-  graph.release();
-  const [first, bad, last] = await Promise.allSettled(runs);
-  assert.deepEqual(
-    [first.value.total.item(), bad.reason.value, last.value.total.item()],
-    [3, 4, 15],
-  );
-});
-
-test("an asynchronous step holds its optimizer until it ends", async () => {
-  const graph = lookup();
-  const optimizer = descent(graph);
-  const step = graph.stepAsync(optimizer, { ids: [0] });
-  assertRefused(() => optimizer.step(), "argument", /await that first/);
-  assertRefused(() => graph.setTrainable("table", false), "argument", /await that first/);
-  assert.equal((await step).total.item(), 3);
-  assert.equal((await graph.stepAsync(optimizer, { ids: [0] })).total.item(), 1);
-});
-
-test("an asynchronous run draws what a plain one would", async () => {
-  const graph = sw.capture(({ x }) => ({ y: sw.add(x, sw.randomUniform(2, 0, 1)) }), { x: 0 });
-  const draws = async (run) => {
-    sw.setSeed(5);
-    return [(await run({ x: 0 })).y.toList(), (await run({ x: 0 })).y.toList()];
-  };
-  assert.deepEqual(await draws((x) => graph.runAsync(x)), await draws((x) => graph.run(x)));
-});
-
-test("the event loop turns during a loop of asynchronous steps", async () => {
-  const graph = lookup();
-  const optimizer = descent(graph);
-  let stopped = false;
-  setTimeout(() => (stopped = true));
-  let steps = 0;
-  while (!stopped && ++steps < 100_000) await graph.stepAsync(optimizer, { ids: [0] });
-  assert.ok(stopped);
-});
-
-test("only an export takes another choice for fine-tuning", () => {
-  assert.throws(() => lookup().withPaddingRow("table", 0), /Gather/);
-  assert.throws(() => lookup().withTied("table", "table"), /the weight itself/);
-  assert.throws(() => lookup().withUntied("absent"), /absent/);
+  graph.setKeyMap("words", new sw.KeyMap("string", ["a"]));
+  assert.deepEqual(graph.keyMap("words", "string").keys(), ["a"]);
+  assertRefused(() => graph.keyMap("words", "integer"), "dtype", /the map has string keys/);
 });

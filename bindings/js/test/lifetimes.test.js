@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 
 import * as sw from "strewn";
 
-import { assertRefused, W } from "./support.js";
+import { assertRefused, inWorker, W } from "./support.js";
 
 function liveTensors() {
   sw.trimMemory();
@@ -64,20 +62,6 @@ test("a view and a recorded result outlive their sources", () => {
   assert.deepEqual(sw.grad(loss, [table])[0].toList()[1], [6, 8]);
 });
 
-test("a scope releases all but what it returns or keeps", () => {
-  let dropped, kept, passed;
-  const { model } = sw.scope(() => {
-    passed = sw.scope(() => {
-      dropped = sw.tensor(1);
-      kept = sw.keep(sw.tensor(2));
-      return sw.tensor(3);
-    });
-    assert.deepEqual([dropped.released, passed.item()], [true, 3]);
-    return { model: new Map([["layers", [sw.tensor(4)]]]) };
-  });
-  assert.deepEqual([passed.released, kept.item(), model.get("layers")[0].item()], [true, 2, 4]);
-});
-
 test("a failure leaves no tensor behind", () => {
   const before = liveTensors();
   assert.throws(() => sw.scope(() => sw.take(sw.tensor(W), [4])), { code: "index" });
@@ -86,21 +70,12 @@ test("a failure leaves no tensor behind", () => {
   assert.equal(sw.memoryCounters().liveTensors, before);
 });
 
-test("scopes refuse an async function, whose later work they would miss", () => {
-  for (const run of [sw.scope, sw.noGrad, (body) => new sw.Context().use(body)]) {
-    assertRefused(() => run(async () => {}), "argument", /must be synchronous/);
-  }
-});
-
 test("a worker computes, and leaves no memory behind", async () => {
   const before = liveTensors();
-  const code = `
-    import * as sw from "${import.meta.resolve("strewn")}";
-    import { parentPort } from "node:worker_threads";
+  const answer = await inWorker(() => {
     globalThis.model = sw.full(100, 2);
-    parentPort.postMessage([sw.engine, sw.sum(model).item()]);`;
-  const worker = new Worker(new URL(`data:text/javascript,${encodeURIComponent(code)}`));
-  const [[answer]] = await Promise.all([once(worker, "message"), once(worker, "exit")]);
+    return [sw.engine, sw.sum(globalThis.model).item()];
+  });
   assert.deepEqual(answer, [sw.engine, 200]);
   assert.equal(liveTensors(), before);
 });

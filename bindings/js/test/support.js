@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
+import { Worker } from "node:worker_threads";
 
 export const W = [
   [1, 2],
@@ -22,6 +24,18 @@ export function assertClose(actual, expected, tolerance = 1e-4) {
 
 export function assertRefused(call, code, message) {
   assert.throws(call, { name: "StrewnError", code, message });
+}
+
+/** What `task(workerData)` gives in a worker, once that has ended. Of this scope it sees only `sw`. */
+export async function inWorker(task, workerData) {
+  const code = `
+    import * as sw from "${import.meta.resolve("strewn")}";
+    import { parentPort, workerData } from "node:worker_threads";
+    parentPort.postMessage((${task})(workerData));`;
+  const url = new URL(`data:text/javascript,${encodeURIComponent(code)}`);
+  const worker = new Worker(url, { workerData });
+  const [[answer]] = await Promise.all([once(worker, "message"), once(worker, "exit")]);
+  return answer;
 }
 
 export function scratchFolder() {

@@ -30,6 +30,27 @@ test("a tensor is a copy, and so is what it gives", () => {
   assert.deepEqual(tensor.toList(), [1, 2]);
 });
 
+test("only the layout operators give views", () => {
+  const sharesMemory = (make) => {
+    const source = sw.tensor([1, 2]);
+    sw.fill(make(source), 0);
+    return source.toList().includes(0);
+  };
+  const views = [sw.transpose, sw.detach, (x) => sw.slice(x, 0, 0, 1), (x) => sw.reshape(x, -1)];
+  const copies = [
+    sw.copy,
+    sw.transfer,
+    (x) => sw.cast(x, "f32"),
+    (x) => sw.concat([x]),
+    (x) => sw.dropout(x, 0),
+    (x) => new sw.Archive({ x }).tensor("x"),
+    (x) => sw.capture(({ x }) => ({ y: sw.detach(x) }), { x }).run({ x }).y,
+  ];
+  for (const make of [...views, ...copies]) {
+    assert.equal(sharesMemory(make), views.includes(make), String(make));
+  }
+});
+
 test("lists give f32, i64 or bool, or take the other operands' type", () => {
   assert.deepEqual(
     [1, 1n, true].map((value) => sw.tensor([value]).dtype),
@@ -54,7 +75,7 @@ test("a view is read in its own order, into a new array or the caller's", () => 
   assert.deepEqual([...pixels], [9, 1, 3, 2, 4]);
   assert.throws(() => view.read(pixels), sw.StrewnError);
   assert.deepEqual([...pixels], [9, 1, 3, 2, 4]);
-  assert.equal(inspect(view), "Tensor(i32 [2, 2])");
+  assert.equal(inspect(view), "Tensor(i32 [2, 2]) [ [ 1, 3 ], [ 2, 4 ] ]");
 });
 
 test("arrays stay whole when WebAssembly's memory grows in a call", () => {
@@ -78,6 +99,8 @@ test("bad values and arguments are named", () => {
     [() => sw.tensor([1], { dtype: "toString" }), "argument", /not one of "f32"/],
     [() => sw.tensor([2n ** 60n]).item(), "dtype", /beyond 2\^53/],
     [() => sw.tensor(W).item(), "shape", /not one element/],
+    [() => sw.tensor(W).toList(1), "shape", /ndim is 1, and the shape is \[4, 2\]/],
+    [() => sw.tensor(sw.tensor(W)), "argument", /use copy or cast/],
     [() => sw.take(W, [0.5]), "dtype", /^take: indices has 0.5 at position 0/],
     [() => sw.take(W, [NaN]), "dtype", /indices has NaN/],
     [() => sw.take(W, undefined), "argument", /indices is undefined/],

@@ -3,9 +3,8 @@ import { test } from "node:test";
 
 import * as sw from "strewn";
 
+import { descent, lookup, parameter } from "./models.js";
 import { assertClose, assertRefused, W } from "./support.js";
-
-const parameter = (values) => sw.tensor(values, { requiresGrad: true });
 
 test("gradients are pending until they are cleared", () => {
   const table = parameter(W);
@@ -69,6 +68,49 @@ test("training goes on bit for bit from a checkpoint", () => {
   const second = start(Object.assign(loaded.tensor("table"), { requiresGrad: true }));
   second[1].loadState(loaded);
   assert.deepEqual(step(second), step(first));
+});
+
+test("a step with a bad gradient names the parameter, and the next one works", async () => {
+  const [first, second] = [parameter(1), parameter(1)];
+  const optimizer = new sw.Optimizer("sgd", [first, second], { learningRate: 1 });
+  const body = ({ x }) => ({ loss: sw.add(first, sw.multiply(second, x)) });
+  const graph = sw.capture(body, { x: 0 }, { parameters: { first, second } });
+  const eager = (_, inputs) => (body(inputs).loss.backward(), optimizer.step());
+  for (const step of [eager, graph.step, graph.stepAsync]) {
+    const fields = { name: "StrewnError", code: "autograd", value: 0, position: 1 };
+    await assert.rejects(async () => step.call(graph, optimizer, { x: NaN }), fields);
+    await step.call(graph, optimizer, { x: 2 });
+  }
+  assert.deepEqual([first.item(), second.item()], [-2, -5]);
+});
+
+test("a step applies the gradients of other contexts, released ones too", () => {
+  const weight = parameter(0);
+  const optimizer = new sw.Optimizer("sgd", [weight], { learningRate: 1 });
+  for (const size of [1, 2]) sw.scope(() => new sw.Context().use(() => weight.backward(size)));
+  optimizer.step();
+  assert.equal(weight.item(), -3);
+});
+
+test("what would train or resume the wrong thing is a typed error", () => {
+  const table = parameter(W);
+  const optimizer = new sw.Optimizer("adam", [table], { beta1: 0.5 });
+  const archive = new sw.Archive({ table });
+  optimizer.saveState(archive);
+  const other = new sw.Optimizer("adam", [parameter(W)], { beta1: 0.6 });
+  assertRefused(() => other.loadState(archive), "format", /beta1/);
+
+  table.backward();
+  assertRefused(
+    () => sw.addRows([table], { optimizer, values: [[[0, 0]]] }),
+    "autograd",
+    /pending/,
+  );
+
+  const graph = lookup();
+  const stale = descent(graph);
+  graph.setInitializer("table", parameter(W));
+  assertRefused(() => graph.step(stale, { ids: [0] }), "autograd", /optimizer/);
 });
 
 test("a map of strings holds any text", () => {

@@ -46,4 +46,11 @@ function atThreadExit(cleanup: () => void): void {
   if (!isMainThread) process.once("exit", cleanup);
 }
 
-export const host: Host = { seedOffset: seedOffset(), readFile, writeFile, realPath, collectGarbage, atThreadExit };
+export const host: Host = {
+  seedOffset: seedOffset(),
+  readFile,
+  writeFile,
+  realPath,
+  collectGarbage,
+  atThreadExit,
+};

@@ -1,17 +1,16 @@
 // The package as users get it, outside the checkout.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 
 import { scratchFolder } from "../support.js";
+import { execute, install, installTarball, ROOT, version } from "./projects.js";
 
-const ROOT = fileURLToPath(new URL("../../../..", import.meta.url));
 const read = (...path) => readFileSync(join(...path), "utf8");
-const { version } = JSON.parse(read(ROOT, "bindings/js/package.json"));
 const [, EXAMPLE, PRINTED] = read(ROOT, "bindings/js/README.md").match(
   /```js\n(.*?\/\/ prints (.*?)\n)```/s,
 );
@@ -19,16 +18,8 @@ const ADDON = `node_modules/strewn/dist/strewn-${process.platform}-${process.arc
 const NO_LIBRARY = { LD_LIBRARY_PATH: "" };
 const folder = scratchFolder();
 
-function execute(cwd, program, ...words) {
-  return execFileSync(program, words, { cwd, encoding: "utf8", stdio: "pipe" });
-}
-
-function install(name, ...words) {
-  const project = join(folder, name);
-  mkdirSync(project);
-  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+function withExample(project) {
   writeFileSync(join(project, "example.js"), `${EXAMPLE}console.log(sw.engine);`);
-  execute(project, "npm", "install", "--no-audit", "--no-update-notifier", ...words);
   return project;
 }
 
@@ -58,8 +49,7 @@ function oldLibrary(claimed) {
   return place;
 }
 
-const tarball = join(ROOT, `build/bindings/js/strewn-${version}.tgz`);
-const project = install("tarball", "--offline", "--ignore-scripts", tarball);
+const project = withExample(installTarball());
 
 test("the tarball runs the README's example with no library, compiler or download", () => {
   assertRuns(project, "wasm", { ...NO_LIBRARY, PATH: "" });
@@ -69,9 +59,11 @@ test("the tarball uses the addon where the library is installed", () => {
   assertRuns(project, "native");
 });
 
-test("the gzipped WebAssembly is at most 900 KB", () => {
-  const { length } = gzipSync(readFileSync(join(project, "node_modules/strewn/dist/strewn.wasm")));
-  assert.ok(length <= 900_000, `it has ${length} bytes`);
+test("the gzipped WebAssembly is at most 900 KB, as a file and as a script", () => {
+  for (const name of ["strewn.wasm", "strewn-wasm.js"]) {
+    const { length } = gzipSync(readFileSync(join(project, "node_modules/strewn/dist", name)));
+    assert.ok(length <= 900_000, `${name} has ${length} bytes`);
+  }
 });
 
 test("a library that was asked for and is missing is an error with the remedy", () => {
@@ -122,7 +114,7 @@ test("a git URL installs the addon, which runs the README's example", () => {
   git("add", ".");
   git("commit", "-m", "Add the package");
   const url = `git+${pathToFileURL(repository)}#${git("rev-parse", "main").trim()}::path:bindings/js`;
-  const installed = install("git", "--prefer-offline", url);
+  const installed = withExample(install("--prefer-offline", url));
   assertRuns(installed, "native");
   assertFails(installed, NO_LIBRARY, /"meson install"/);
 });

@@ -128,7 +128,11 @@ export function stack(parts: readonly TensorLike[], axis = 0): Tensor {
  * Cuts `data` along an axis into `count` views, whose extents `sizes` sum to that of the axis.
  * `parts` has room for `count` handles.
  */
-export function split(data: TensorLike, axis: number, sizes: number | readonly number[]): Tensor[] {
+export function split<const Sizes extends number | readonly number[]>(
+  data: TensorLike,
+  axis: number,
+  sizes: Sizes,
+): results.OneForEach<Sizes> {
   return operate("split", () => {
     const slots = results.slots(read.count(sizes));
     const status = c.stw_split(
@@ -140,7 +144,7 @@ export function split(data: TensorLike, axis: number, sizes: number | readonly n
       slots,
     );
     check(status);
-    return results.list(slots, read.count(sizes));
+    return results.list(slots, sizes);
   });
 }
 
