@@ -1,7 +1,6 @@
 import * as read from "./arguments.js";
 import { check, context, operate, refusal, within } from "./call.js";
 import * as c from "./generated/functions.js";
-import { forgetConversions } from "./lost-gradients.js";
 import { held, heldList } from "./operands.js";
 import { Layout } from "./options.js";
 import * as results from "./results.js";
@@ -42,7 +41,7 @@ export function grad<const Inputs extends readonly Tensor[]>(
       slots,
     );
     check(status);
-    forgetConversions(output);
+    output.settle();
     return results.list(slots, inputs);
   });
 }

@@ -18,13 +18,9 @@ export function perAxis(tensor: Pointer, property: (tensor: Pointer) => Pointer)
   return Array.from(values, Number);
 }
 
-/** A capture fixes no size for this, so it is for messages and for reads, which a capture refuses. */
+/** For messages: a capture fixes no size for it. */
 export function peekShape(tensor: Pointer): number[] {
   return perAxis(tensor, c.stw_tensor_peek_shape);
-}
-
-export function peekSize(tensor: Pointer): number {
-  return peekShape(tensor).reduce((size, extent) => size * extent, 1);
 }
 
 export function readInto<T extends TypedArray>(array: T, tensor: Pointer, dtype: Dtype): T {
@@ -36,7 +32,7 @@ export function readInto<T extends TypedArray>(array: T, tensor: Pointer, dtype:
 
 /** All elements. An i64 that no number holds exactly is an error. */
 export function numbers(tensor: Pointer): Float64Array {
-  const values = readInto(new Float64Array(peekSize(tensor)), tensor, "f64");
+  const values = readInto(new Float64Array(c.stw_tensor_size(tensor)), tensor, "f64");
   if (dtypeOf(tensor) === "i64" && !values.every(Number.isSafeInteger)) {
     throw refusal("dtype", "this", "holds an integer beyond 2^53; toArray gives bigints");
   }
@@ -49,14 +45,14 @@ export function plainValues(tensor: Pointer): Nested<number | boolean> {
     throw refusal("dtype", "this", "is quantised; dequantizeRows gives its values");
   }
   const values = numbers(tensor);
-  const shape = peekShape(tensor);
+  const shape = perAxis(tensor, c.stw_tensor_shape);
   return dtypeOf(tensor) === "bool"
     ? nest(Array.from(values, Boolean), shape)
     : nest(values, shape);
 }
 
 export function requireOneElement(tensor: Pointer): void {
-  if (peekSize(tensor) === 1) return;
+  if (c.stw_tensor_size(tensor) === 1) return;
   const shape = peekShape(tensor).join(", ");
   throw refusal("shape", "this", `has shape [${shape}], not one element; toList gives them all`);
 }

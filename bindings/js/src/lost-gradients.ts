@@ -13,8 +13,6 @@ const FACTOR_DIGITS = 4;
 const ROUND_DIGITS = 6;
 
 const givenOut: number[] = [];
-/** Tensors whose numbers may serve as constants. */
-const exempt = new WeakSet<object>();
 
 function hasAtMost(digits: number, value: number): boolean {
   const rounded = Number(value.toPrecision(digits));
@@ -28,22 +26,20 @@ function isMadeFrom(operand: number, source: number): boolean {
   return hasAtMost(FACTOR_DIGITS, operand / source) || hasAtMost(FACTOR_DIGITS, source / operand);
 }
 
-/** JavaScript has converted `tensor`, which requires gradients, to `value`. */
-export function noteConversion(tensor: object, value: number): void {
-  if (exempt.has(tensor) || !stw_context_recording(context())) return;
+/** JavaScript has converted a tensor that requires gradients to `value`. */
+export function noteConversion(value: number): void {
+  if (!stw_context_recording(context())) return;
   if (givenOut.push(value) > MOST_REMEMBERED) givenOut.shift();
 }
 
-/** The gradients of `tensor` have been taken, or `item` has asked for it as a constant. */
-export function forgetConversions(tensor: object): void {
-  exempt.add(tensor);
+export function forgetConversions(): void {
   givenOut.length = 0;
 }
 
 export function requireNoLostGradient(operand: number, argument: string): void {
   if (!givenOut.some((source) => isMadeFrom(operand, source))) return;
   if (!stw_context_recording(context())) return;
-  givenOut.length = 0;
+  forgetConversions();
   throw refusal(
     "autograd",
     argument,

@@ -1,4 +1,5 @@
-import { refusal, within } from "./call.js";
+import { context, refusal, within } from "./call.js";
+import { stw_context_capturing } from "./generated/functions.js";
 import { enterScope, leaveScope, watch } from "./lifetimes.js";
 import { instance, Resource } from "./resource.js";
 
@@ -18,19 +19,21 @@ const detachedPromises = new WeakSet<Promise<unknown>>();
 
 /** Marks the promise of a call that has already taken all it needs from the scope and the context. */
 export function detached<T>(promise: Promise<T>): Promise<T> {
-  detachedPromises.add(promise);
+  if (!stw_context_capturing(context())) detachedPromises.add(promise);
   return promise;
 }
 
-/** Calls `body`, but refuses work that goes on after an `await`, where it would miss the setting. */
+/** Calls `body`, but refuses one that goes on after an `await` or a `yield`, and misses the setting. */
 export function synchronously<T>(name: string, body: () => T): T {
-  if (Object.prototype.toString.call(body) !== "[object AsyncFunction]") {
+  if (Object.prototype.toString.call(body) === "[object Function]") {
     const result = body();
     if (!(result instanceof Promise) || detachedPromises.has(result)) return result;
     // It may well fail too, for the same cause, and that must not end the process.
     result.catch(() => undefined);
   }
-  throw within(name, () => refusal("argument", "body", "gives a promise, and must be synchronous"));
+  throw within(name, () =>
+    refusal("argument", "body", "must be synchronous: a plain function, with no promise"),
+  );
 }
 
 /**

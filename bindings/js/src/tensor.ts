@@ -20,6 +20,9 @@ const MOST_SHOWN = 1000;
 
 /** An element type, a shape and strides over shared storage. `tensor` and operators make one. */
 export class Tensor extends Resource {
+  /** Whether its number may serve as a constant: see lost-gradients.ts. */
+  #settled = false;
+
   /** @internal */
   constructor(adopted: Adopted) {
     super(adopted, c.stw_tensor_release);
@@ -85,7 +88,7 @@ export class Tensor extends Resource {
   backward(outputGrad?: TensorLike): void {
     this.call("backward", (handle) => {
       check(c.stw_backward(context(), handle, gradientFor(this, outputGrad)));
-      forgetConversions(this);
+      this.settle();
     });
   }
 
@@ -104,7 +107,7 @@ export class Tensor extends Resource {
     return this.call("toArray", (handle) => {
       if (dtype !== undefined) read.dtype(dtype, "dtype");
       const carried = carrier(dtype ?? this.dtype);
-      return downloads.readInto(new ARRAYS[carried](downloads.peekSize(handle)), handle, carried);
+      return downloads.readInto(new ARRAYS[carried](this.size), handle, carried);
     });
   }
 
@@ -125,7 +128,7 @@ export class Tensor extends Resource {
   toList<Axes extends keyof Lists>(ndim: Axes): Lists[Axes];
   toList(ndim?: number): NumberList {
     return this.call("toList", (handle) => {
-      const shape = downloads.peekShape(handle);
+      const { shape } = this;
       if (ndim === undefined || read.integer(ndim, "ndim") === shape.length) {
         return nest(downloads.numbers(handle), shape);
       }
@@ -137,7 +140,7 @@ export class Tensor extends Resource {
   item(): number {
     return this.call("item", (handle) => {
       downloads.requireOneElement(handle);
-      forgetConversions(this);
+      this.settle();
       return downloads.numbers(handle)[0] ?? NaN;
     });
   }
@@ -151,9 +154,18 @@ export class Tensor extends Resource {
   [Symbol.toPrimitive](hint: string): number | bigint | boolean {
     return this.call(hint === "string" ? "String" : "Number", (handle) => {
       const value = downloads.onlyElement(handle);
-      if (hint !== "string" && this.requiresGrad) noteConversion(this, Number(value));
+      if (hint !== "string" && !this.#settled && this.requiresGrad) noteConversion(Number(value));
       return value;
     });
+  }
+
+  /**
+   * Its gradients have been taken, or `item` has asked for it as a constant.
+   * @internal
+   */
+  settle(): void {
+    this.#settled = true;
+    forgetConversions();
   }
 
   /** The type and the shape. */
@@ -168,12 +180,13 @@ export class Tensor extends Resource {
     options: object,
     inspect: (value: unknown, options: object) => string,
   ): string {
+    // A capture would refuse the values, and fix the size.
+    const unread = this.released || c.stw_context_capturing(context()) || this.size > MOST_SHOWN;
+    if (unread) return this.toString();
     try {
-      if (downloads.peekSize(this.handle()) > MOST_SHOWN) return this.toString();
       return `${this.toString()} ${inspect(this.toJSON(), { ...options, depth: null })}`;
     } catch (error) {
-      // Printing works also where the values cannot be read, as in a capture.
-      if (error instanceof StrewnError) return this.toString();
+      if (error instanceof StrewnError && error.code === "dtype") return this.toString();
       throw error;
     }
   }

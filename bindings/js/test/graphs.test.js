@@ -58,7 +58,7 @@ test("a graph keeps its metadata, key maps and index base as ONNX", () => {
   assert.deepEqual(graph.run({ ids }).rows.toList(), [W[2]]);
 });
 
-test("a size that a capture reads is fixed, and printing or a refused read fixes none", () => {
+test("a size that a capture reads is fixed, and printing fixes none", () => {
   const captured = (body) => sw.capture(({ x }) => ({ y: body(x) }), { x: W });
   const mean = captured((x) => sw.divide(sw.sum(x, 0), x.extent(0)));
   assert.deepEqual(mean.inputs().x.shape, [4, -1]);
@@ -70,13 +70,16 @@ test("a size that a capture reads is fixed, and printing or a refused read fixes
   }
   const printed = captured((x) => {
     assert.equal(inspect(x), "Tensor(f32 [4, 2])");
-    for (const read of [Number, JSON.stringify, (it) => it.toList(), (it) => it.toArray()]) {
-      assert.throws(() => read(x), sw.StrewnError);
-    }
-    assertRefused(() => sw.sum(x) < 100, "argument", /capture/);
     return sw.abs(x);
   });
   assert.deepEqual(printed.inputs().x.shape, [-1, -1]);
+});
+
+test("a capture refuses a branch on a value, and any other read", () => {
+  for (const read of [(x) => x < 100, (x) => `${x}`, JSON.stringify, (x) => x.toArray()]) {
+    const body = ({ x }) => (read(sw.sum(x)), { x });
+    assertRefused(() => sw.capture(body, { x: W }), "argument", /capture/);
+  }
 });
 
 test("a graph drops out while it trains, and a loaded one trains once it is asked to", async () => {

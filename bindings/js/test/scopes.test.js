@@ -90,8 +90,11 @@ test("scopes refuse work after an await, which they would miss", () => {
     let started = false;
     assertRefused(() => block(async () => (started = true)), "argument", /must be synchronous/);
     assertRefused(() => block(() => Promise.resolve()), "argument", /must be synchronous/);
+    assertRefused(() => block(function* () {}), "argument", /must be synchronous/);
     assert.equal(started, false);
   }
+  const body = ({ ids }) => lookup().runAsync({ ids });
+  assertRefused(() => sw.capture(body, { ids: [0n] }), "argument", /must be synchronous/);
 });
 
 test("a scope may give an asynchronous run, whose graph and inputs it releases", async () => {
