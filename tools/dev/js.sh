@@ -32,11 +32,13 @@ build_js() {
   local dist=bindings/js/dist
   need_node
   build_wasm
-  compile_js
+  mkdir -p $dist
+  compile_js &
   node bindings/js/native/build-addon.js
   if is_stale $dist/strewn-wasm.js build-wasm/libstrewn.a bindings/js/native; then
     bindings/js/native/link-wasm.sh build-wasm/libstrewn.a
   fi
+  wait $!
 } >&2
 
 # Packs build/bindings/js/strewn-VERSION.tgz.

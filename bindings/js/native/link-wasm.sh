@@ -8,5 +8,5 @@ emcc -O2 -Wno-version-check -msimd128 -fwasm-exceptions -I"$here/../../../includ
   -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=8MB -sSTACK_SIZE=1MB -Wl,--stack-first \
   -sEXPORTED_FUNCTIONS=_strewn_call,_malloc,_free -o "$here/../dist/strewn.wasm"
 # The copy for bundlers. Gzip finds the repeats in hexadecimal that base64 hides, and saves a sixth.
-node -e 'fs.writeFileSync(process.argv[2], `export default "${fs.readFileSync(process.argv[1], "hex")}";\n`)' \
-  "$here/../dist/strewn.wasm" "$here/../dist/strewn-wasm.js"
+node -p 'util.format("export default %j;", fs.readFileSync(0, "hex"))' \
+  <"$here/../dist/strewn.wasm" >"$here/../dist/strewn-wasm.js"

@@ -1,5 +1,6 @@
 import * as read from "./arguments.js";
 import { context, lend, operate, produce, within } from "./call.js";
+import { producedBytes } from "./downloads.js";
 import type { Bytes } from "./dtypes.js";
 import {
   type Loader,
@@ -14,7 +15,7 @@ import * as c from "./generated/functions.js";
 import { Job } from "./job.js";
 import { byName, listed } from "./names.js";
 import { Adopted, Resource } from "./resource.js";
-import { adoptTensor, operand, producedBytes, type Tensor, type TensorLike } from "./tensor.js";
+import { adoptTensor, operand, type Tensor, type TensorLike } from "./tensor.js";
 import { notePartlyRead, requireNothingLost } from "./unreadable.js";
 
 const FORMATS = {

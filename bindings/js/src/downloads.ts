@@ -1,6 +1,6 @@
 // Copies a tensor's shape and elements into JavaScript's values.
-import { context, receive, refusal } from "./call.js";
-import { type Dtype, dtypeNamed, DTYPES, type TypedArray } from "./dtypes.js";
+import { context, produce, receive, refusal, temporary, within } from "./call.js";
+import { type Bytes, type Dtype, dtypeNamed, DTYPES, type TypedArray } from "./dtypes.js";
 import { engine } from "./engine/index.js";
 import { bytesOf } from "./engine/types.js";
 import type { Pointer } from "./frame.js";
@@ -65,4 +65,14 @@ export function onlyElement(tensor: Pointer): Scalar {
   if (dtype === "bool") return value !== 0;
   if (dtype !== "i64" || Number.isSafeInteger(value)) return value;
   return readInto(new BigInt64Array(1), tensor, "i64")[0] ?? 0n;
+}
+
+/** The bytes of the u8 tensor that `make` gives. */
+export function producedBytes(name: string, make: (out: Pointer) => number): Bytes {
+  return within(name, () => {
+    const handle = temporary(produce(make));
+    const bytes = new Uint8Array(c.stw_tensor_size(handle));
+    engine.read(c.stw_tensor_data(handle), bytes);
+    return bytes;
+  });
 }

@@ -1,6 +1,7 @@
 import * as read from "./arguments.js";
 import { check, context, lend, operate, produce, within } from "./call.js";
 import { currentContext } from "./context.js";
+import { producedBytes } from "./downloads.js";
 import type { Bytes } from "./dtypes.js";
 import { type Loader, loadFile, type LoadOptions, opensFiles, writeFile } from "./files.js";
 import type { Pointer } from "./frame.js";
@@ -14,7 +15,7 @@ import { byName, listed } from "./names.js";
 import { held } from "./operands.js";
 import { Adopted, instance } from "./resource.js";
 import { scope } from "./scope.js";
-import { adoptTensor, producedBytes, type Tensor } from "./tensor.js";
+import { adoptTensor, type Tensor } from "./tensor.js";
 
 export interface GraphSaveOptions {
   /** Larger initializers go to a second file. Default 1 GiB. WebAssembly writes one file. */

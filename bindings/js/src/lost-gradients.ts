@@ -36,7 +36,8 @@ export function forgetConversions(): void {
   givenOut.length = 0;
 }
 
-export function requireNoLostGradient(operand: number, argument: string): void {
+export function requireNoLostGradient(operand: unknown, argument: string): void {
+  if (typeof operand !== "number") return;
   if (!givenOut.some((source) => isMadeFrom(operand, source))) return;
   if (!stw_context_recording(context())) return;
   forgetConversions();

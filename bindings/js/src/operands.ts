@@ -3,10 +3,14 @@ import { array } from "./arguments.js";
 import { pointers, refusal } from "./call.js";
 import { type Dtype, dtypeOfArray } from "./dtypes.js";
 import type { Pointer } from "./frame.js";
+import { requireNoLostGradient } from "./lost-gradients.js";
 import { instance } from "./resource.js";
 import { operand, Tensor } from "./tensor.js";
 
-export { operand as one };
+export function one(value: unknown, argument: string, like?: Dtype): Pointer {
+  requireNoLostGradient(value, argument);
+  return operand(value, argument, like);
+}
 
 /** The type that numbers and lists take among these operands: that of the first which has one. */
 export function sharedDtype(values: readonly unknown[]): Dtype | undefined {
@@ -27,7 +31,7 @@ export function listedDtype(...lists: unknown[]): Dtype | undefined {
 }
 
 export function optional(value: unknown, argument: string, like?: Dtype): Pointer {
-  return value === undefined || value === null ? 0 : operand(value, argument, like);
+  return value === undefined || value === null ? 0 : one(value, argument, like);
 }
 
 /** A tensor that the call changes or keeps, for which a copy of an array would not do. */
@@ -43,7 +47,7 @@ export function heldList(values: unknown, argument: string): Pointer {
   );
 }
 
-function listOf(convert: typeof operand) {
+function listOf(convert: typeof one) {
   return (values: unknown, argument: string, like: Dtype | undefined, count: number): Pointer => {
     const entries = array(values, argument);
     if (entries.length !== count) {
@@ -57,7 +61,7 @@ function listOf(convert: typeof operand) {
 }
 
 /** A C array of `count` operands. */
-export const list = listOf(operand);
+export const list = listOf(one);
 
 const listWithGaps = listOf(optional);
 

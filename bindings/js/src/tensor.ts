@@ -1,14 +1,13 @@
 import * as read from "./arguments.js";
-import { check, context, operate, produce, refusal, temporary, within } from "./call.js";
+import { check, context, operate, produce, refusal, temporary } from "./call.js";
 import * as downloads from "./downloads.js";
-import type { Arrays, Bytes, Dtype, TypedArray } from "./dtypes.js";
+import type { Arrays, Dtype, TypedArray } from "./dtypes.js";
 import { ARRAYS, carrier, dtypeOfArray } from "./dtypes.js";
-import { engine } from "./engine/index.js";
 import { shown, StrewnError } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { type List, type Lists, nest, type Nested, type NumberList, pack } from "./lists.js";
-import { forgetConversions, noteConversion } from "./lost-gradients.js";
+import { forgetConversions, noteConversion, requireNoLostGradient } from "./lost-gradients.js";
 import { Adopted, Resource } from "./resource.js";
 import { packed, upload } from "./uploads.js";
 
@@ -229,6 +228,7 @@ export function tensor(data: TypedArray | List, options?: TensorOptions): Tensor
     const { dtype, shape, requiresGrad } = options ?? {};
     if (dtype !== undefined) read.dtype(dtype, "dtype");
     if (data instanceof Tensor) throw refusal("argument", "data", "is a tensor: use copy or cast");
+    requireNoLostGradient(data, "data");
     const converts =
       dtype !== undefined && ArrayBuffer.isView(data) && dtype !== dtypeOfArray(data);
     const values = (converts ? pack : packed)(data, "data", dtype);
@@ -254,14 +254,4 @@ export function created(handle: Pointer, requiresGrad: boolean | undefined): Ten
     throw error;
   }
   return result;
-}
-
-/** The bytes of the u8 tensor that `make` gives. */
-export function producedBytes(name: string, make: (out: Pointer) => number): Bytes {
-  return within(name, () => {
-    const handle = temporary(produce(make));
-    const bytes = new Uint8Array(c.stw_tensor_size(handle));
-    engine.read(c.stw_tensor_data(handle), bytes);
-    return bytes;
-  });
 }

@@ -6,7 +6,6 @@ import { shown } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { isScalar, pack, type Packed } from "./lists.js";
-import { requireNoLostGradient } from "./lost-gradients.js";
 
 export function cast(tensor: Pointer, dtype: Dtype): Pointer {
   return produce((out) => c.stw_cast(context(), tensor, DTYPES[dtype], out));
@@ -19,7 +18,6 @@ export function packed(value: unknown, argument: string, like: Dtype | undefined
   if (ArrayBuffer.isView(value)) {
     throw refusal("dtype", argument, `is ${shown(value)}, whose element type Strewn lacks`);
   }
-  if (typeof value === "number") requireNoLostGradient(value, argument);
   if (Array.isArray(value) || isScalar(value)) return pack(value, argument, like);
   throw refusal("argument", argument, `is ${shown(value)}, not a tensor, an array or a number`);
 }

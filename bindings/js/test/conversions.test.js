@@ -100,6 +100,9 @@ test("a term that JavaScript's arithmetic has cut from its gradient is refused",
     const term = scaled(sw.sum(sw.square(weight)));
     assertRefused(() => sw.add(sw.sum(weight), term), "autograd", /without its gradient/);
   }
+  assertRefused(() => sw.tensor(+sw.max(weight)), "autograd", /without its gradient/);
+  const best = +sw.sum(weight);
+  assert.equal(new sw.Archive({ best }).tensor("best").item(), best);
   const cut = sw.sum(weight.toList().map((value) => value ** 2));
   assertRefused(() => sw.grad(cut, [weight]), "autograd", /values that were read/);
 });

@@ -93,7 +93,8 @@ test("scopes refuse work after an await, which they would miss", () => {
     assertRefused(() => block(function* () {}), "argument", /must be synchronous/);
     assert.equal(started, false);
   }
-  const body = ({ ids }) => lookup().runAsync({ ids });
+  const graph = lookup();
+  const body = ({ ids }) => graph.runAsync({ ids });
   assertRefused(() => sw.capture(body, { ids: [0n] }), "argument", /must be synchronous/);
 });
 
