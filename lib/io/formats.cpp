@@ -8,6 +8,7 @@
 #include "io/file.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
+#include "io/partly_read.hpp"
 #include "io/safetensors.hpp"
 #include "io/weight_map.hpp"
 #include "io/zip_directory.hpp"
@@ -112,7 +113,29 @@ Archive read_whole(const InputFile& file, const char* path, bool mapped, Part pa
 
 Archive open_path(const char* path, bool mapped, Part part) {
   const auto read = [&](const InputFile& file) { return read_whole(file, path, mapped, part); };
-  return usable(read_latest(path, read), path, "path");
+  Archive archive = usable(read_latest(path, read), path, "path");
+  if (archive.unreadable.name(0)) note_partly_read(path);
+  return archive;
+}
+
+// None if the file has since been removed, or replaced by one that is no archive.
+Dictionary<std::string> unreadable_in(const char* path) {
+  try {
+    return read_file(path, true).unreadable;
+  } catch (const Error& error) {
+    if (error.status != STW_ERROR_IO && error.status != STW_ERROR_FORMAT) throw;
+    return {};
+  }
+}
+
+void require_no_member_lost(const Archive& archive, const char* path) {
+  if (!was_partly_read(path)) return;
+  const Dictionary<std::string> members = unreadable_in(path);
+  for (const auto& [name, cause] : members.entries()) {
+    if (archive.tensors.find(name) || archive.unreadable.find(name)) continue;
+    fail(STW_ERROR_ARGUMENT, "path", path, " holds \"", name, "\", which was not loaded and would ",
+         "be lost: save to another path, or save the archive that was opened");
+  }
 }
 
 }  // namespace
@@ -123,6 +146,7 @@ void save(const Archive& archive, const char* path) {
          "but does not write; save to one .safetensors file");
   }
   const Contents contents = format_with(format_named_by(path)).contents(archive);
+  require_no_member_lost(archive, path);
   AtomicFile file(path);
   if (is_shard_index(archive)) require_shards(archive, as_text(file.target()).c_str());
   contents.write_to(file);

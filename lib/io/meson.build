@@ -10,6 +10,7 @@ file_formats = static_library(
   'npy.cpp',
   'npy_header.cpp',
   'npz.cpp',
+  'partly_read.cpp',
   'safetensors.cpp',
   'safetensors_header.cpp',
   'shards.cpp',

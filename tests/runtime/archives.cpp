@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Files, "bytes come in the format that is asked for") {
   CHECK(STATUS_OF(archive.save_bytes(context, 4)) == STW_ERROR_ARGUMENT);
 }
 
-TEST_CASE_METHOD(Files, "an unreadable member of an npz is listed apart from the tensors") {
+TEST_CASE_METHOD(Files, "an unreadable member of an npz is listed apart, and no save drops it") {
   const Archive whole(context);
   for (const char* name : {"first", "second"}) whole.set_tensor(context, name, table());
   whole.save(context, folder / "whole.npz");
@@ -155,6 +155,14 @@ TEST_CASE_METHOD(Files, "an unreadable member of an npz is listed apart from the
   CHECK(archive.unreadable_cause("first") == "it holds strings (S4), and not numbers");
   CHECK(!archive.unreadable_cause("second"));
   CHECK(STATUS_OF(archive.tensor(context, "first")) == STW_ERROR_FORMAT);
+
+  const Archive readable_part(context);
+  readable_part.set_tensor(context, "second", archive.tensor(context, "second"));
+  CHECK(STATUS_OF(readable_part.save(context, path)) == STW_ERROR_ARGUMENT);
+  CHECK(read_file(path) == contents);
+  readable_part.set_tensor(context, "first", table());
+  readable_part.save(context, path);
+  CHECK(open(any_way()).tensor_names().size() == 2);
 }
 
 TEST_CASE_METHOD(Files, "a loaded tensor is writable, and its file stays as it was") {

@@ -1,6 +1,5 @@
 """safetensors, npz and npy files."""
 
-import copyreg
 import os
 import warnings
 from collections.abc import Mapping
@@ -21,7 +20,6 @@ __all__ = ["Archive", "load", "save"]
 
 _FORMATS = {"safetensors": 1, "npy": 2, "npz": 3}
 _NPY_NAME = "arr_0"
-_partly_read: set[bytes] = set()  # the real paths of files that were opened without some member
 
 
 class Archive(Resource):
@@ -53,20 +51,13 @@ class Archive(Resource):
         return self
 
     @classmethod
-    def _from_file(cls, function: Function, path: bytes) -> Self:
-        archive = cls.__new__(cls)._open(function, path)
-        if archive.unreadable():
-            _partly_read.add(os.path.realpath(path))
-        return archive
-
-    @classmethod
     def load(cls, path: FilePath) -> Self:
-        return cls._from_file(_api.stw_archive_load, file_path(path))
+        return cls.__new__(cls)._open(_api.stw_archive_load, file_path(path))
 
     @classmethod
     def map(cls, path: FilePath) -> Self:
         """Maps the file, so that only the rows used are read. The tensors are read-only."""
-        return cls._from_file(_api.stw_archive_map, file_path(path))
+        return cls.__new__(cls)._open(_api.stw_archive_map, file_path(path))
 
     @classmethod
     def load_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
@@ -116,20 +107,7 @@ class Archive(Resource):
     def save(self, path: FilePath) -> None:
         """Writes .npy, .npz or otherwise safetensors. After a failure, the old file is whole."""
         with self._lock:
-            self._require_no_loss(file_path(path))
             call(_api.stw_archive_save, self._live(), file_path(path))
-
-    def _require_no_loss(self, path: bytes) -> None:
-        if not _partly_read or os.path.realpath(path) not in _partly_read:
-            return
-        try:
-            members = Archive.map(path).unreadable()
-        except (FileError, FormatError):
-            return  # it has been removed or replaced since
-        kept = {*listed_names(_api.stw_archive_tensor_name, self._live()), *self.unreadable()}
-        if lost := [name for name in members if name not in kept]:
-            problem = f"holds {lost[0]!r}, which was not loaded; sw.Archive.load and save keep it"
-            raise refusal(ArgumentError, "path", problem)
 
     def save_bytes(self, format: str = "safetensors") -> bytes:
         code = choice(format, "format", _FORMATS)
@@ -195,6 +173,3 @@ def _unpickled(data: bytes, requires_grad: bool) -> Tensor:
 
 def _pickled(tensor: Tensor) -> tuple[Function, tuple[bytes, bool]]:
     return _unpickled, (Archive({"tensor": tensor}).save_bytes(), tensor.requires_grad)
-
-
-copyreg.pickle(Tensor, _pickled)

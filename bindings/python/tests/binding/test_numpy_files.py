@@ -220,9 +220,9 @@ def test_an_archive_is_not_saved_without_its_unreadable_members(tmp_path):
     with pytest.warns(UserWarning, match="names"):
         tensors = sw.load(path)
     for derived in (tensors, {**tensors, "table": [1.0]}, archive.tensors()):
-        with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
+        with pytest.raises(sw.ArgumentError, match='"names", which was not loaded'):
             sw.save(path, derived)
-        with pytest.raises(sw.ArgumentError, match="'names', which was not loaded"):
+        with pytest.raises(sw.ArgumentError, match='"names", which was not loaded'):
             sw.Archive(derived).save(path)
     assert np.load(path)["names"].tolist() == ["a", "b"]
     archive.set_tensor("names", [0, 1])
