@@ -13,12 +13,12 @@ need_julia() {
     "STREWN_LIBRARY=$PWD/build/libstrewn.so.0" "$environments/julia/bin/julia" --startup-file=no)
 }
 
-# Nearly all of the time goes to compiling, so nothing is optimised. A run that ends before it has
-# counted its cases counts as one failure.
+# Nearly all of the time goes to compiling, so nothing is optimised, and some topics are
+# interpreted. A run that ends before it has counted its cases counts as one failure.
 test_julia() {
   need_julia
   stage
-  echo "1 failed" | tee "$reports/julia.txt" >"$reports/julia-install.txt"
+  echo "1 failed" | tee "$reports"/julia{,-interpreted}.txt >"$reports/julia-install.txt"
   STREWN_TEST_REPORT=$reports/julia-install.txt \
     "${julia[@]}" -O0 --compile=min bindings/julia/test/install.jl &
   # shellcheck disable=SC2016
@@ -26,7 +26,10 @@ test_julia() {
     using Pkg
     Pkg.activate(; temp=true)
     Pkg.develop(; path="bindings/julia")
-    Pkg.test("Strewn"; julia_args=`-O0 --threads=4 --check-bounds=auto`)' || true
+    flags = `-O0 --threads=4 --check-bounds=auto`
+    Pkg.test("Strewn"; julia_args=flags, test_args=["compiled"])' || true
+  STREWN_TEST_REPORT=$reports/julia-interpreted.txt "${julia[@]}" -O0 --compile=min --threads=4 \
+    --project=bindings/julia bindings/julia/test/runtests.jl interpreted || true
   wait
 }
 

@@ -12,6 +12,8 @@ FOLDER = "bindings/julia/src/operators"
 # Reversing the dimensions changes their arguments or results, so mirrored.jl has them.
 BY_HAND = ("matmul", "nonzero", "slice")
 TAKE_COORDINATES = ("gather_nd", "scatter_nd")
+# Their results remember the tensor whose memory they share.
+VIEWS = ("expand", "reshape", "transpose")
 ELEMENTWISE_FAMILIES = ("activation", "arithmetic", "comparison", "functions")
 # Julia spells these with dots, or has a function of that name.
 NOT_EXPORTED_FAMILIES = ("arithmetic", "comparison", "functions", "reduction")
@@ -51,7 +53,7 @@ DOCS = {
     "of floating-point `data` `(width, columns, ...)`, as `(pairs, ...)`, in the order (2, 1), "
     "(3, 1), (3, 2), (4, 1) and so on.",
     "reshape": "The same elements in another size, of which one extent may be `:` to take the "
-    "rest. The result is a view where the strides allow it, and otherwise a copy.",
+    "rest. The result is a view where the strides allow it, and otherwise a read-only copy.",
     "split": "Cuts `data` along `dims` into views, whose extents `sizes` sum to its own.",
     "take_along_axis": "Picks one element for each index: along dimension 1, `out[i, j] = "
     "data[indices[i, j], j]`. Both have the same number of dimensions, and the others broadcast.",
@@ -185,6 +187,8 @@ def _operand(operator: str, argument: Argument, function: Function) -> str:
         return f"Destination({name}, :{name})"
     if argument.kind == "indices" and operator in TAKE_COORDINATES:
         return f"Coordinates({name})"
+    if operator == "transfer":  # it is never recorded
+        return f"Operand(readable({name}), :{name})"
     values = [
         item.name
         for item in function.arguments
@@ -243,7 +247,8 @@ def _body(family: Family, operator: str, function: Function) -> list[str]:
         count = next(item.name for item in function.arguments if item.is_list)
         return [*lines, line("return produce_list(", [f"length({count})", *passed])]
     if len(function.outputs) == 1:
-        return [*lines, line("return produce(", passed)]
+        producer = "produce_view" if operator in VIEWS else "produce"
+        return [*lines, line(f"return {producer}(", passed)]
     names = ", ".join(f":{item.name}" for item in function.outputs)
     if asked := _asked_outputs(family, function):
         lines.append(line("arguments = (", passed))

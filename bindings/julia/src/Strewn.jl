@@ -6,6 +6,7 @@ table of size `(width, rows)` holds each of its rows in a column. Indices and `d
 """
 module Strewn
 
+using Base.ScopedValues: ScopedValue, with
 using LinearAlgebra: LinearAlgebra, Adjoint, Transpose
 using Serialization: Serialization, AbstractSerializer
 
@@ -35,20 +36,25 @@ using .Raw: Pointer
 include("errors.jl")
 include("handles.jl")
 include("context.jl")
+include("walk.jl")
 include("scopes.jl")
 include("collector.jl")
 include("element_types.jl")
 include("tensor.jl")
+include("reading.jl")
 include("sharing.jl")
 include("arguments.jl")
 include("calls.jl")
 include("messages.jl")
+include("views.jl")
 
 include("operators/Operators.jl")
 include("operators/exports.jl")
 using .Operators: add, subtract, multiply, divide, power, negate, square, take!
 
 include("arrays.jl")
+include("joins.jl")
+include("reductions.jl")
 include("indexing.jl")
 include("broadcasting.jl")
 include("scalars.jl")
@@ -56,14 +62,17 @@ include("display.jl")
 
 include("gradients.jl")
 include("archives.jl")
+include("parameters.jl")
 include("optimizers.jl")
 include("key_maps.jl")
 include("rows.jl")
 include("graphs.jl")
+include("initializers.jl")
 include("graph_listing.jl")
 include("graph_runs.jl")
 include("capture.jl")
 include("copies.jl")
+include("serialization.jl")
 include("runtime.jl")
 
 end

@@ -8,7 +8,8 @@ const FORMATS = (:safetensors, :npy, :npz)
 
 A dictionary of tensors with text metadata: what a safetensors, npz or npy file holds. It keeps the
 values that it is given. A file has C's shapes, so a `(width, rows)` table is
-`[rows, width]` to NumPy and PyTorch.
+`[rows, width]` to NumPy and PyTorch. One that is made from another archive has all of that one's
+metadata and [unreadable](@ref Strewn.unreadable) members.
 """
 struct Archive <: AbstractDict{String,Tensor}
     handle::Handle
@@ -22,11 +23,26 @@ function open_archive(f::Function, arguments...)
     return Archive(produce_handle(Raw.stw_archive_release, f, arguments...), ReentrantLock())
 end
 
-function Archive(tensors::Named=(;); metadata::Named=(;))
+function filled_archive(tensors::Named)
     archive = open_archive(Raw.stw_archive_create)
     for (name, tensor) in pairs(tensors)
         archive[name] = tensor
     end
+    return archive
+end
+
+filled_archive(archive::Archive) = load(whole_bytes(archive))
+
+"Bytes with the metadata and the unreadable members too, which only their own format holds."
+function whole_bytes(archive::Archive)
+    format = isempty(unreadable(archive)) ? :safetensors : source_format(archive)
+    return save_bytes(archive; format)
+end
+
+Base.copy(archive::Archive) = Archive(archive)
+
+function Archive(tensors::Named=(;); metadata::Named=(;))
+    archive = filled_archive(tensors)
     for (key, value) in pairs(metadata)
         set_metadata!(archive, key, value)
     end
@@ -110,7 +126,7 @@ end
 
 """
     Strewn.save(path, tensors; metadata=(;))
-    Strewn.save(path, archive)
+    Strewn.save(path, archive; metadata=(;))
     Strewn.save(path, graph; most_inline_bytes=2^30)
 
 Saves atomically. Tensors, by name or one alone, go to an npy or npz file if the path ends so, and

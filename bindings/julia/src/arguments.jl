@@ -75,7 +75,7 @@ function lower_number(caller::Caller, value::Number, code::Int)
 end
 
 "An argument that the library writes, and that must therefore not be copied."
-Destination(tensor::Tensor, name::Symbol) = Operand(tensor, name)
+Destination(tensor::Tensor, name::Symbol) = Operand(writable(tensor, name), name)
 Destination(array::AbstractArray, name::Symbol) = Operand(shareable(array, name), name)
 
 "A list of operands, or `nothing`."

@@ -24,8 +24,8 @@ function elementwise(f)
 end
 
 elementwise(::Type{T}) where {T<:Element} = Base.Fix2(cast, T)
-elementwise(::typeof(+)) = (parts...) -> foldl(add, parts)
-elementwise(::typeof(*)) = (parts...) -> foldl(multiply, parts)
+elementwise(::typeof(+)) = (a, rest...) -> isempty(rest) ? copy(a) : foldl(add, rest; init=a)
+elementwise(::typeof(*)) = (a, rest...) -> isempty(rest) ? copy(a) : foldl(multiply, rest; init=a)
 elementwise(::typeof(-)) = (a, b=nothing) -> isnothing(b) ? negate(a) : subtract(a, b)
 
 for (f, operator) in (
@@ -43,6 +43,9 @@ for f in (:abs, :sign, :sqrt, :exp, :expm1, :log, :log1p, :sin, :cos, :tanh, :fl
 end
 
 elementwise(::typeof(abs2)) = squared
+elementwise(::typeof(iszero)) = tensor -> tensor .== 0
+elementwise(::typeof(isinf)) = tensor -> abs.(float(tensor)) .== Inf
+elementwise(::typeof(isfinite)) = tensor -> abs.(float(tensor)) .< Inf
 elementwise(operator::Operators.Elementwise) = operator
 
 # `.=` writes in place. It is never recorded.

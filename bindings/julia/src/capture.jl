@@ -8,8 +8,8 @@ Calls `f` once on the examples in the named tuple `inputs`, and gives its operat
 [`Graph`](@ref). `f` returns a named tuple of outputs, or one tensor, which is named `"output"`.
 
 `parameters` names the weights and the state, which the graph shares. Every extent of an input may
-vary, unless `sizes` fixes some, as in `(; features=(8, :))`. All that is no tensor is fixed, and
-`f` may not read a tensor's values.
+vary, unless `sizes` fixes some, as in `(; features=(8, :))`, or `f` reads it, as `size(x, 2)` does.
+All that is no tensor is fixed, and `f` may not read a tensor's values.
 
 ```julia
 model = capture((; ids=[1, 2]); parameters=(; table)) do ids
@@ -28,10 +28,12 @@ function capture(f, inputs::NamedTuple; parameters::Named=(;), sizes::NamedTuple
             capture_input(String(name), example, get(sizes, name, nothing))
         end
         capture_named(Raw.stw_capture_parameter, parameters, :parameters)
-        results = f(examples...)
+        results = announced(() -> f(examples...), CAPTURE_IN_PROGRESS)
         outputs = results isa Named ? results : isnothing(results) ? (;) : (; output=results)
         capture_named(Raw.stw_capture_output, outputs, :outputs)
-        return open_graph(Raw.stw_capture_end)
+        graph = open_graph(Raw.stw_capture_end)
+        foreach(name -> note_exposed!(graph, name; marked=true), initializer_names(graph))
+        return graph
     finally
         context_property(Raw.stw_capture_cancel)
     end

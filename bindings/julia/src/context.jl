@@ -1,19 +1,18 @@
 """
     Context(; device="cpu")
 
-Holds the device, the index base and whether calls are recorded. Each task
-has one of its own. Make another to carry these from task to task with [`with_context`](@ref).
+Holds the device, the index base and whether calls are recorded. Each task has one of its own. Make
+another to carry these from task to task with [`with_context`](@ref).
 """
 mutable struct Context
     pointer::Pointer
     seeded::Bool # by `seed!`; otherwise the task's random numbers give the seeds
-    differentiating::Int # how many calls such as `gradient` are running their function
     @atomic in_use::Bool
 
     function Context(; device::AbstractString="cpu")
         out = Ref(C_NULL)
         Raw.stw_context_create(out) == Raw.STW_OK || throw(OutOfMemoryError())
-        context = finalizer(free, new(out[], false, 0, false))
+        context = finalizer(free, new(out[], false, false))
         check(context, Raw.stw_context_set_index_base(context.pointer, 1))
         if device != "cpu"
             check(context, Raw.stw_context_set_device(context.pointer, device, C_NULL))
@@ -36,8 +35,36 @@ mutable struct Caller
     open_scopes::Int
 end
 
+# What a task that starts now takes over from this one.
+const INHERITED = ScopedValue((; recording=1, index_base=1))
+
+"Calls `f()`, and gives the tasks that it starts the present settings of this one."
+function passing_on_settings(f)
+    recording = context_property(Raw.stw_context_recording)
+    return with(f, INHERITED => (; recording, index_base=index_base()))
+end
+
+# Each is true while that function runs. The tasks that it starts see so too, and may outlast it.
+const LOSS_IN_PROGRESS = ScopedValue(Threads.Atomic{Bool}(false))
+const CAPTURE_IN_PROGRESS = ScopedValue(Threads.Atomic{Bool}(false))
+
+function announced(f, flag::ScopedValue)
+    in_progress = Threads.Atomic{Bool}(true)
+    try
+        return with(f, flag => in_progress)
+    finally
+        in_progress[] = false
+    end
+end
+
 @noinline function new_caller()
-    return task_local_storage(:StrewnCaller, Caller(Context(), [], [], 0))::Caller
+    if CAPTURE_IN_PROGRESS[][]
+        refuse(:argument, :f, "started a task, whose calls the capture would miss")
+    end
+    context, settings = Context(), INHERITED[]
+    check(context, Raw.stw_context_set_recording(context.pointer, settings.recording))
+    check(context, Raw.stw_context_set_index_base(context.pointer, settings.index_base))
+    return task_local_storage(:StrewnCaller, Caller(context, [], [], 0))::Caller
 end
 
 function current_caller()
@@ -62,7 +89,7 @@ function with_context(f, context::Context)
     (@atomicswap context.in_use = true) && refuse(:argument, :context, "is in use")
     caller.context = context
     try
-        return f()
+        return passing_on_settings(f)
     finally
         caller.context = before
         @atomic context.in_use = false
@@ -74,7 +101,7 @@ function with_setting(f, get::Function, set::Function, value::Integer)
     before == value && return f()
     call(set, value)
     try
-        return f()
+        return passing_on_settings(f)
     finally
         call(set, before)
     end
@@ -94,7 +121,7 @@ index_base() = context_property(Raw.stw_context_index_base)
 
 Calls `f()` with the operators' indices, offsets and positions counted from `base`, 0 or 1. That
 suits ids from another program, and graphs that are captured for one. `dims` and `t[i]` stay
-Julia's.
+Julia's. Tasks that `f` starts count likewise.
 """
 function with_index_base(f, base::Integer)
     return with_setting(f, Raw.stw_context_index_base, Raw.stw_context_set_index_base, base)

@@ -13,12 +13,22 @@ function Base.summary(io::IO, tensor::Tensor)
     return nothing
 end
 
-Base.show(io::IO, tensor::Tensor) = summary(io, tensor)
+is_shown(tensor::Tensor) = !is_released(tensor) && !capturing() && 0 < length(tensor) <= MOST_SHOWN
+is_shown_number(tensor::Tensor) = is_shown(tensor) && ndims(tensor) == 0
+
+function Base.show(io::IO, tensor::Tensor)
+    summary(io, tensor)
+    return is_shown_number(tensor) ? print(io, ": ", constant_number(tensor)) : nothing
+end
+
+function Base.print(io::IO, tensor::Tensor)
+    return is_shown_number(tensor) ? print(io, constant_number(tensor)) : show(io, tensor)
+end
 
 function Base.show(io::IO, mime::MIME"text/plain", tensor::Tensor)
     summary(io, tensor)
-    (is_released(tensor) || capturing() || !(0 < length(tensor) <= MOST_SHOWN)) && return nothing
-    array = Array(tensor)
+    is_shown(tensor) || return nothing
+    array = constant_array(tensor)
     return print(io, ':', chopprefix(repr(mime, array; context=io), summary(array) * ':'))
 end
 

@@ -21,23 +21,19 @@ end
 """
     no_grad(f)
 
-Calls `f()` and records nothing, for serving or to change a parameter by hand. Tasks that `f` starts
-have contexts of their own, which record.
+Calls `f()` and records nothing, for serving or to change a parameter by hand. Nor do the tasks that
+`f` starts.
 """
 no_grad(f) = with_recording(f, false)
 
 "Whether a function is running whose result will be differentiated."
-differentiating() = current_context().differentiating > 0 && recording()
+differentiating() = LOSS_IN_PROGRESS[][] && recording()
+
+carries_gradient(tensor::Tensor) = differentiating() && requires_grad(tensor)
 
 "Calls `f` for a loss to differentiate."
 function recorded_loss(f, arguments...)
-    context = current_context()
-    context.differentiating += 1
-    loss = try
-        with_recording(() -> f(arguments...), true)
-    finally
-        context.differentiating -= 1
-    end
+    loss = announced(() -> with_recording(() -> f(arguments...), true), LOSS_IN_PROGRESS)
     if !(loss isa Tensor && length(loss) == 1)
         refuse(:autograd, :f, "gave a $(summary(loss)), and must give a tensor of one element")
     end
@@ -71,14 +67,23 @@ as_variable(array::AbstractArray) = requires_grad!(Operators.detach(array))
 as_variable(value::Real) = Tensor(float(value); requires_grad=true)
 
 function as_variable(other)
-    return refuse(:argument, :arguments, "holds a $(typeof(other)), which has no gradient")
+    return refuse(
+        :argument, :arguments,
+        "holds a $(typeof(other)), which has no gradient. For a model in a struct, use " *
+        "`grad(loss, parameters(model))`",
+    )
 end
 
-"The same tuples, named tuples and vectors of tensors, around what `f` gives for each member."
+"The same tuples, named tuples, vectors and dictionaries, around what `f` gives for each member."
 map_nested(f, member) = f(member)
+map_nested(f, numbers::AbstractVector{<:Number}) = f(numbers)
 
-function map_nested(f, members::Union{Tuple,NamedTuple,AbstractVector{Tensor}})
+function map_nested(f, members::Union{Tuple,NamedTuple,AbstractVector})
     return map(member -> map_nested(f, member), members)
+end
+
+function map_nested(f, members::AbstractDict)
+    return Dict(key => map_nested(f, member) for (key, member) in members)
 end
 
 """
@@ -90,17 +95,20 @@ function value_and_gradient(f, arguments...; differentiable::Bool=differentiatin
     listed = Tensor[]
     variables = map_nested(argument -> last(push!(listed, as_variable(argument))), arguments)
     value = recorded_loss(f, variables...)
-    gradients = grad(value, listed; differentiable)
-    return (; value, gradient=map_nested(_ -> popfirst!(gradients), variables))
+    gradients = IdDict{Tensor,Tensor}(zip(listed, grad(value, listed; differentiable)))
+    return (; value, gradient=map_nested(variable -> gradients[variable], variables))
 end
 
 """
     gradient(f, arguments...; differentiable)
 
 A tuple with the dense gradient of `f(arguments...)` by each argument. `f` gets tensors for arrays
-and numbers, and gives a tensor of one element. An argument may be a model in a tuple, a named tuple
-or a vector of tensors, and its gradient has that form too. To train a large table use
+and numbers, and gives a tensor of one element. An argument may be a model in nested tuples, named
+tuples, vectors and dictionaries, and its gradient has that form too. To train a large table use
 [`step!`](@ref), which keeps its gradient row-sparse.
+
+Inside `f`, an array or a number that is read from a tensor would have no gradient, so that is an
+error. Read `detach(tensor)` for a constant. Printing and comparing need no `detach`.
 
 A `differentiable` gradient is recorded in turn, for second derivatives. That is the default inside
 the function of another `gradient`, of `backward!` or of `step!`.
@@ -143,10 +151,19 @@ function pending_grad(parameter::Tensor)
 end
 
 """
-    clear_grad!([parameter])
+    clear_grad!(model)
+    clear_grad!()
 
-Drops the task's part of the parameter's pending gradient, or of all.
+Drops the pending gradients of a tensor, or of the [`parameters`](@ref) of a model or an optimizer:
+this task's, and those of workers, which are tasks that have never taken a step. The second form
+drops only this task's own, for all parameters.
 """
-function clear_grad!(parameter::Maybe{Tensor}=nothing)
-    return call(Raw.stw_clear_grad, Operand(parameter, :parameter))
+clear_grad!(::Nothing=nothing) = call(Raw.stw_clear_grad, C_NULL)
+
+# The library drops the workers' parts only when this task has none left.
+function clear_grad!(model)
+    for parameter in parameters(model), _ in (:own, :workers)
+        call(Raw.stw_clear_grad, Operand(parameter, :parameter))
+    end
+    return nothing
 end

@@ -28,6 +28,7 @@ function run_arguments(graph::Graph, inputs::Union{Tuple,Named}, base::Integer)
     given = in_order(graph, inputs)
     graph.takes_integers && base != graph.index_base && refuse_base(graph, base)
     graph.is_random && draw_seed()
+    capturing() && foreach(name -> note_exposed!(graph, name), initializer_names(graph))
     return Operands(given, :inputs), length(given)
 end
 
@@ -64,7 +65,7 @@ function step!(
     index_base::Integer=index_base(),
 )
     arguments = run_arguments(graph, inputs, index_base)
-    outputs = exclusively(at -> run_outputs(Raw.stw_graph_step, graph, at, arguments...), optimizer)
+    outputs = run_outputs(Raw.stw_graph_step, graph, Operand(optimizer, :optimizer), arguments...)
     return by_name(graph, outputs)
 end
 

@@ -13,6 +13,10 @@ second takes a named tuple or a dictionary, and gives a `Dict`.
 A graph counts indices from its own [`index_base`](@ref). If that is not the task's and the graph
 has integer inputs, a run is refused unless `index_base` says that they already count from the
 graph's.
+
+A run trains, with dropout and the statistics of its batch, if it is recorded and the graph has
+trainable weights. Otherwise it serves. A loaded graph has none until [`parameters`](@ref) or
+[`set_trainable!`](@ref) is called.
 """
 struct Graph
     handle::Handle
@@ -22,6 +26,9 @@ struct Graph
     index_base::Int
     takes_integers::Bool
     is_random::Bool
+    # The initializers that other objects may share, and whether each is marked for training. The
+    # rest are left alone, since asking for one makes a loaded graph keep history.
+    exposed::Base.Lockable{Dict{String,Bool},ReentrantLock}
 end
 
 handle_of(graph::Graph) = graph.handle
@@ -43,6 +50,7 @@ function Graph(handle::Handle)
     return Graph(
         handle, ReentrantLock(), input_names, output_names, Raw.stw_graph_index_base(at),
         any(may_index, input_names), any(draws, listed_names(Raw.stw_graph_node_operator, at)),
+        Base.Lockable(Dict{String,Bool}()),
     )
 end
 
@@ -78,7 +86,12 @@ save_bytes(graph::Graph) = exclusively(at -> produce_bytes(Raw.stw_graph_save_by
 Base.copy(graph::Graph) = revised(Raw.stw_graph_copy, graph)
 
 function revised(f::Function, graph::Graph, arguments...)
-    return exclusively(at -> open_graph(f, at, arguments...), graph)
+    revision = exclusively(at -> open_graph(f, at, arguments...), graph)
+    names = Set(initializer_names(revision))
+    for (name, marked) in exposed_initializers(graph)
+        name in names && note_exposed!(revision, name; marked)
+    end
+    return revision
 end
 
 """
@@ -87,17 +100,18 @@ end
 A graph that shares the initializers of an export, and whose lookups give that row no gradient. It
 counts from 0, as in the file, and is `nothing` for none.
 """
-function with_padding_row(graph::Graph, table::String, row::Union{Integer,Nothing})
-    return revised(Raw.stw_graph_with_padding_row, graph, table, Int64(something(row, -1)))
+function with_padding_row(graph::Graph, table::Name, row::Maybe{Integer})
+    something(row, 0) >= 0 || refuse(:argument, :row, "is $row, and counts from 0")
+    return revised(Raw.stw_graph_with_padding_row, graph, String(table), Int64(something(row, -1)))
 end
 
 "Like [`with_padding_row`](@ref), with `source`, or its transpose, in the place of `name`."
-function with_tied(graph::Graph, name::String, source::String)
-    return revised(Raw.stw_graph_with_tied, graph, name, source)
+function with_tied(graph::Graph, name::Name, source::Name)
+    return revised(Raw.stw_graph_with_tied, graph, String(name), String(source))
 end
 
 "Like [`with_padding_row`](@ref), with an initializer of its own for the tied weight `name`."
-with_untied(graph::Graph, name::String) = revised(Raw.stw_graph_with_untied, graph, name)
+with_untied(graph::Graph, name::Name) = revised(Raw.stw_graph_with_untied, graph, String(name))
 
 "Brings the graph's initializers to the task's device."
 move!(graph::Graph) = change!(Raw.stw_graph_move, graph)
@@ -111,45 +125,6 @@ results are the same.
 function set_schedule!(graph::Graph, schedule::Symbol)
     code = choice(schedule, (:automatic, :in_order, :side_by_side), :schedule)
     return change!(Raw.stw_graph_set_schedule, graph, code)
-end
-
-function initializer_names(graph::Graph)
-    return graph_property(at -> listed_names(Raw.stw_graph_initializer_name, at), graph)
-end
-
-function initializer(graph::Graph, name::String)
-    return produce(Raw.stw_graph_initializer, Operand(graph, :graph), name)
-end
-
-"A `Dict` of the graph's own weights and constants. Later runs see what is written to them."
-function initializers(graph::Graph)
-    names = initializer_names(graph)
-    return Dict{String,Tensor}(name => initializer(graph, name) for name in names)
-end
-
-"The graph's trainable initializers, for an optimizer."
-function parameters(graph::Graph)
-    names = initializer_names(graph)
-    return filter(requires_grad, Tensor[initializer(graph, name) for name in names])
-end
-
-"""
-    set_initializer!(graph, name, tensor)
-
-Replaces an initializer by a tensor or array of its type, which the graph then shares. Runs in
-progress finish with the old one.
-"""
-function set_initializer!(graph::Graph, name::Name, tensor::TensorLike)
-    return change!(Raw.stw_graph_set_initializer, graph, String(name), Operand(tensor, :tensor))
-end
-
-"""
-    set_trainable!(graph, name, trainable=true)
-
-Sets whether an initializer requires gradients. No other task may run the graph meanwhile.
-"""
-function set_trainable!(graph::Graph, name::Name, trainable::Bool=true)
-    return change!(Raw.stw_graph_set_trainable, graph, String(name), trainable)
 end
 
 function metadata(graph::Graph)

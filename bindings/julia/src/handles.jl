@@ -56,6 +56,9 @@ end
 
 is_released(object) = (@atomic handle_of(object).state) & RELEASED != 0
 
+"What two objects have in common if they are one in the library, as a tensor and its graph's are."
+address_of(object) = @atomic handle_of(object).pointer
+
 "Calls `f` with the pointer of `object`, which stays valid meanwhile."
 function inspect(f::F, object, name::Symbol=:object) where {F}
     handle = handle_of(object)

@@ -32,6 +32,11 @@ function sliced(tensor::Tensor, indices::Tuple)
     return tensor
 end
 
+"What `indices` count in: a single one counts through all elements."
+function indexed(tensor::Tensor, indices::Tuple)
+    return length(indices) == 1 && ndims(tensor) != 1 ? vec(tensor) : tensor
+end
+
 function picked(tensor::Tensor, indices::Tuple)
     require_indices(tensor, indices)
     # From the last dimension, where a lookup's gradient is row-sparse.
@@ -51,8 +56,8 @@ function Base.getindex(tensor::Tensor, head::Index, rest::Index...)
     if isempty(rest) && is_mask(head) && peeked_size(head) == peeked_size(tensor)
         return mask_select(tensor, head)
     end
-    whole = isempty(rest) && ndims(tensor) != 1 ? vec(tensor) : tensor
-    return with_index_base(() -> picked(whole, (head, rest...)), 1)
+    indices = (head, rest...)
+    return with_index_base(() -> picked(indexed(tensor, indices), indices), 1)
 end
 
 Base.getindex(tensor::Tensor, place::CartesianIndex) = tensor[Tuple(place)...]
@@ -62,12 +67,14 @@ function Base.getindex(tensor::Tensor, places::AbstractArray{<:CartesianIndex})
     return with_index_base(() -> gather_nd(tensor, places), 1)
 end
 
-function Base.view(tensor::Tensor, indices::Step...)
-    require_indices(tensor, indices)
-    part = sliced(tensor, map(index -> index isa Integer ? (index:index) : index, indices))
+function Base.view(tensor::Tensor, indices::Index...)
+    all(index -> index isa Step, indices) || return stand_in(tensor[indices...])
+    whole = indexed(tensor, indices)
+    require_indices(whole, indices)
+    part = sliced(whole, map(index -> index isa Integer ? (index:index) : index, indices))
     kept = findall(index -> !(index isa Integer), indices)
     length(kept) == length(indices) && part !== tensor && return part
-    return Operators.reshape(part, Int[size(part, dim) for dim in kept])
+    return length(kept) == 1 ? vec(part) : reshape(part, Tuple(size(part, dim) for dim in kept))
 end
 
 "Assigns `source`, which broadcasts, at indices of which at most one is an array or a tensor."
@@ -77,11 +84,12 @@ function Base.setindex!(tensor::Tensor, source::TensorLike, indices::Index...)
         with_index_base(() -> scatter_nd!(tensor, nonzero(indices[1]), source), 1)
         return tensor
     end
-    require_indices(tensor, indices)
+    whole = indexed(tensor, indices)
+    require_indices(whole, indices)
     lists = findall(index -> !(index isa Step), indices)
     length(lists) <= 1 || refuse(:argument, :indices, "has several arrays: use `scatter_nd!`")
     steps = map(index -> index isa Step ? index : Colon(), indices)
-    part = all(index -> index isa Colon, steps) ? tensor : view(tensor, steps...)
+    part = all(index -> index isa Colon, steps) ? whole : view(whole, steps...)
     if isempty(lists)
         Operators.copy!(part, source)
     else
@@ -89,6 +97,10 @@ function Base.setindex!(tensor::Tensor, source::TensorLike, indices::Index...)
         with_index_base(() -> index_copy!(part, positions(indices[lists[1]]), source; dims), 1)
     end
     return tensor
+end
+
+function Base.setindex!(tensor::Tensor, source::TensorLike, place::CartesianIndex)
+    return setindex!(tensor, source, Tuple(place)...)
 end
 
 # What stands for `t[i, j]` on the left of `.=`.
@@ -99,6 +111,6 @@ end
 
 Base.Broadcast.dotview(tensor::Tensor, indices::Index...) = Place(tensor, indices)
 
-function Base.maybeview(tensor::Tensor, indices::Step...)
-    return isempty(indices) ? tensor[] : view(tensor, indices...)
+function Base.maybeview(tensor::Tensor, indices::Index...)
+    return all(index -> index isa Integer, indices) ? tensor[indices...] : view(tensor, indices...)
 end

@@ -23,7 +23,11 @@ const LISTS = ("tables", "inputs", "parameters", "sizes")
 
 entries_of(list::AbstractString) = reverse!(split(list[2:(end - 1)], ", "; keepempty=false))
 as_tuple(entries::Vector) = "($(join(entries, ", "))$(length(entries) == 1 ? "," : ""))"
-size_text(list::AbstractString) = as_tuple(replace(entries_of(list), "-1" => ":"))
+size_text(list::AbstractString) = as_tuple(replace(entries_of(list), "-1" => ":", "any" => ":"))
+
+function dimension_of(list::AbstractString, axis::AbstractString)
+    return length(entries_of(list)) - parse(Int, axis)
+end
 
 function subscript_text(failure::Failure, name::AbstractString, lists::AbstractString)
     shift = name in LISTS ? 1 : 1 - failure.base
@@ -59,7 +63,12 @@ const RULES = Pair{Regex,Function}[
         (_, _, a, b) -> "sizes $(size_text(b)) and $(size_text(a)) cannot be multiplied",
     Regex("shapes $LIST and $LIST") => (_, _, a, b) -> "sizes $(size_text(a)) and $(size_text(b))",
     Regex("axis (\\d+) of shape $LIST") => (_, _, number, list) ->
-        "dimension $(length(entries_of(list)) - parse(Int, number)) of size $(size_text(list))",
+        "dimension $(dimension_of(list, number)) of size $(size_text(list))",
+    Regex("shape $LIST has size (\\d+) along axis (\\d+)") => (_, _, list, extent, number) ->
+        "size $(size_text(list)) has extent $extent along dimension $(dimension_of(list, number))",
+    r"(parameter|group) (\d+)" =>
+        (failure, _, word, number) -> "$word $(parse(Int, number) + 1 - failure.base)",
+    r"to -1 or to an operator" => (_, _) -> "to `:` or to an operator",
     r"axis -(\d+) is outside \[-?\d+, (\d+)\)" =>
         (_, _, dim, count) -> "dims is $dim, outside 1:$count",
     Regex("axes $LIST") => (_, _, list) -> "dims $(as_tuple(lstrip.(entries_of(list), '-')))",
@@ -82,7 +91,7 @@ end
 coordinate_count(::Any) = 0
 coordinate_count((; indices)::Coordinates) = ndims(indices) == 0 ? 0 : size(indices, 1)
 
-"The index base that an argument imposes on its call, as a graph does."
+"The index base that an argument imposes on the indices of its call, as a graph does."
 own_base(::Any) = nothing
 
 @noinline function fail(context::Context, @nospecialize(arguments::Tuple))
@@ -96,9 +105,10 @@ own_base(::Any) = nothing
 
     base, coordinates = Raw.stw_context_index_base(at), 0
     for given in Any[getfield(arguments, index) for index in 1:nfields(arguments)]
-        base = something(own_base(given)::Maybe{Int}, base)
+        status == :autograd || (base = something(own_base(given)::Maybe{Int}, base))
         coordinates += coordinate_count(given)::Int
     end
+    status == :autograd && position >= 0 && (value += 1 - base) # the group of a refused step
     position = position < 0 ? 0 : position + 1 - base
     coordinates > 0 && position > 0 && (position += coordinates + 1 - 2mod1(position, coordinates))
 

@@ -1,8 +1,12 @@
-"""
-    Optimizer{algorithm}(parameters; learning_rate, settings...)
+# What a group was made from.
+const Group = @NamedTuple{algorithm::Symbol, parameters::Vector{Tensor}, settings::Dict{Symbol,Any}}
 
-Updates a tensor or a collection of them, which must require gradients. With a row-sparse gradient,
-a step costs what the columns that it touches cost. Formulas and defaults are PyTorch's.
+"""
+    Optimizer{algorithm}(model; learning_rate, settings...)
+
+Updates a tensor or a collection of them, which must require gradients, or the [`parameters`](@ref)
+of a nested model. With a row-sparse gradient, a step costs what the columns that it touches cost.
+Formulas and defaults are PyTorch's.
 
 [`SGD`](@ref), [`Adagrad`](@ref), [`RowwiseAdagrad`](@ref), [`Adam`](@ref) and [`AdamW`](@ref) all
 take:
@@ -15,7 +19,8 @@ take:
 """
 struct Optimizer{algorithm}
     handle::Handle
-    lock::ReentrantLock
+    lock::ReentrantLock # for the groups and their settings; steps take turns in the library
+    groups::Vector{Group}
 end
 
 "Gradient descent: an [`Optimizer`](@ref) that also takes `momentum` and `nesterov`."
@@ -55,14 +60,15 @@ function tensor_list(@nospecialize(tensors::Tensors), name::Symbol)
     return Vector{Tensor}(items)
 end
 
-function group_arguments(algorithm::Symbol, parameters::Vector{Tensor}, settings::Dict{Symbol,Any})
+function group_arguments((; algorithm, parameters, settings)::Group)
     code = choice(algorithm, keys(ALGORITHMS), :algorithm) + 1
     known = [SHARED_SETTINGS; ALGORITHMS[algorithm]]
     for name in keys(settings)
         name in known || refuse(:argument, name, "is not among $algorithm's: $(join(known, ", "))")
     end
     if haskey(settings, :sparse_rule)
-        settings[:sparse_rule] = choice(settings[:sparse_rule]::Symbol, SPARSE_RULES, :sparse_rule)
+        rule = choice(settings[:sparse_rule]::Symbol, SPARSE_RULES, :sparse_rule)
+        settings = merge(settings, Dict(:sparse_rule => rule))
     end
     defaults = Ref{Raw.stw_optimizer_options}()
     Raw.stw_optimizer_options_init(defaults, sizeof(defaults[]), code)
@@ -72,11 +78,21 @@ function group_arguments(algorithm::Symbol, parameters::Vector{Tensor}, settings
     return Operands(parameters, :parameters), length(parameters), chosen
 end
 
-function Optimizer{algorithm}(parameters::Tensors; clip_norm::Real=0, settings...) where {algorithm}
-    tensors = tensor_list(parameters, :parameters)
-    arguments = group_arguments(algorithm, tensors, Dict{Symbol,Any}(settings))
+function open_optimizer(group::Group)
+    arguments = group_arguments(group)
     handle = produce_handle(Raw.stw_optimizer_release, Raw.stw_optimizer_create, arguments...)
-    return set_clip_norm!(Optimizer{algorithm}(handle, ReentrantLock()), clip_norm)
+    return Optimizer{group.algorithm}(handle, ReentrantLock(), [group])
+end
+
+function Optimizer{algorithm}(model; clip_norm::Real=0, settings...) where {algorithm}
+    group = Group((algorithm, trained(model), Dict{Symbol,Any}(settings)))
+    return set_clip_norm!(open_optimizer(group)::Optimizer{algorithm}, clip_norm)
+end
+
+function parameters(optimizer::Optimizer)
+    return exclusively(optimizer) do _
+        Tensor[tensor for group in optimizer.groups for tensor in group.parameters]
+    end
 end
 
 "Calls a function that changes the optimizer, which is its first argument after the context."
@@ -86,17 +102,26 @@ function change!(f::F, optimizer::Optimizer, arguments...) where {F}
 end
 
 """
-    add_group!(optimizer, Algorithm, parameters; settings...)
+    add_group!(optimizer, Algorithm, model; settings...)
 
 Adds parameters with an algorithm and settings of their own, such as
 `add_group!(optimizer, Adam, (weight, bias); learning_rate=0.01)`.
 """
 function add_group!(
-    optimizer::Optimizer, ::Type{Optimizer{algorithm}}, parameters::Tensors; settings...,
+    optimizer::Optimizer, ::Type{Optimizer{algorithm}}, model; settings...,
 ) where {algorithm}
-    tensors = tensor_list(parameters, :parameters)
-    arguments = group_arguments(algorithm, tensors, Dict{Symbol,Any}(settings))
-    return change!(Raw.stw_optimizer_add_group, optimizer, arguments...)
+    group = Group((algorithm, trained(model), Dict{Symbol,Any}(settings)))
+    add_group!(optimizer, group)
+    keep(group.parameters) # the optimizer may outlast the scope that they were made in
+    return optimizer
+end
+
+function add_group!(optimizer::Optimizer, group::Group)
+    exclusively(optimizer) do at
+        call(Raw.stw_optimizer_add_group, at, group_arguments(group)...)
+        push!(optimizer.groups, group)
+    end
+    return optimizer
 end
 
 "How many groups of parameters the optimizer has."
@@ -144,13 +169,20 @@ end
 Applies the pending gradients of all tasks, and clears them. The second form first calls
 [`backward!(f)`](@ref backward!), and returns the loss.
 
+A gradient that is not finite gives a [`StrewnError`](@ref) of status `:autograd`, whose `value` is
+the group and `position` the parameter in it. Nothing has changed then, and the gradients are
+dropped, so go on with the next batch.
+
 ```julia
 loss = step!(optimizer) do
     cross_entropy(embedding(table, ids), labels)
 end
 ```
 """
-step!(optimizer::Optimizer) = change!(Raw.stw_optimizer_step, optimizer)
+function step!(optimizer::Optimizer)
+    call(Raw.stw_optimizer_step, Operand(optimizer, :optimizer))
+    return optimizer
+end
 
 function step!(f, optimizer::Optimizer)
     loss = backward!(f)
@@ -164,7 +196,8 @@ end
 Puts the state and the settings, as they are now, into the archive.
 """
 function save_state!(archive::Archive, optimizer::Optimizer; prefix::AbstractString="optimizer.")
-    exclusively(at -> change!(Raw.stw_optimizer_save_state, optimizer, at, prefix), archive)
+    source = Operand(optimizer, :optimizer)
+    exclusively(at -> call(Raw.stw_optimizer_save_state, source, at, prefix), archive)
     return archive
 end
 

@@ -1,15 +1,27 @@
-# Calls `f` with the optimizer's pointer, or null, for new tables in the form of the old.
+# Calls `f` with the optimizer's pointer, or null, for new tables in the form of the old. No scope
+# releases them: they are all that fits the optimizer and the key map from now on.
 function resized(f, tables::Union{Tensor,List}, optimizer::Maybe{Optimizer})
-    list = tensor_list(tables, :tables)
-    grown = isnothing(optimizer) ? f(list, C_NULL) : exclusively(at -> f(list, at), optimizer)
-    return tables isa Tensor ? only(grown) : grown
+    old = tensor_list(tables, :tables)
+    new = isnothing(optimizer) ? f(old, C_NULL) : exclusively(optimizer) do at
+        follow!(optimizer, old, f(old, at))
+    end
+    return keep(tables isa Tensor ? only(new) : new)
+end
+
+function follow!(optimizer::Optimizer, old::Vector{Tensor}, new::Vector{Tensor})
+    successors = Dict(zip(map(address_of, old), new))
+    for group in optimizer.groups
+        map!(tensor -> get(successors, address_of(tensor), tensor), group.parameters)
+    end
+    return new
 end
 
 """
     add_rows!(tables, values=nothing; optimizer=nothing, key_map=nothing, keys=nothing)
 
 A new table, or a vector of them, with more rows along the last dimension. The optimizer and the key
-map are changed to match, as a whole or not at all. Train the new tables from then on.
+map are changed to match, as a whole or not at all. Train the new tables from then on. They outlast
+every [`scope`](@ref).
 
 With a map, there is a row for each of `keys` that it lacks, and `values` broadcast to one row for
 each key given, or are zeros. Without one, `values` are the new rows. For a list of tables, they are

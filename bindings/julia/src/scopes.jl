@@ -29,7 +29,7 @@ function scope(f)
     end
 end
 
-function close_scope(caller::Caller, start::Int, returned::Maybe{IdSet{Any}})
+function close_scope(caller::Caller, start::Int, returned::Maybe{IdSet{Handle}})
     caller.open_scopes -= 1
     last = start
     for index in (start + 1):length(caller.scoped)
@@ -46,36 +46,15 @@ function close_scope(caller::Caller, start::Int, returned::Maybe{IdSet{Any}})
     return nothing
 end
 
-"The mutable objects that `root` leads to, with the handles among them."
+"The handles of all that `root` leads to."
 function reachable(@nospecialize(root))
-    seen = IdSet{Any}()
-    waiting = Any[root]
-    while !isempty(waiting)
-        object = pop!(waiting)
-        object isa Union{Module,Type,Task,Symbol,String,Base.AbstractLock} && continue
-        if ismutable(object)
-            object in seen && continue
-            push!(seen, object)
-        end
-        push_parts!(waiting, object)
+    handles = IdSet{Handle}()
+    walk(root) do object
+        handle = handle_of(object)
+        isnothing(handle) || push!(handles, handle)
+        return !(object isa Tensor) # a view does not keep its parent
     end
-    return seen
-end
-
-function push_parts!(waiting::Vector{Any}, @nospecialize(object))
-    object isa Handle && return nothing
-    for field in 1:nfields(object)
-        isdefined(object, field) && push!(waiting, getfield(object, field))
-    end
-    return nothing
-end
-
-function push_parts!(waiting::Vector{Any}, array::Union{Array{T},Memory{T}}) where {T}
-    isbitstype(T) && return nothing
-    for index in eachindex(array)
-        isassigned(array, index) && push!(waiting, array[index])
-    end
-    return nothing
+    return handles
 end
 
 """
@@ -85,8 +64,6 @@ Exempts a tensor, or all that a collection or struct holds, from every open [`sc
 returns it. The garbage collector releases it then.
 """
 function keep(object)
-    for part in reachable(object)
-        part isa Handle && (part.kept = true)
-    end
+    foreach(handle -> handle.kept = true, reachable(object))
     return object
 end

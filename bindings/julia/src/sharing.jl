@@ -129,15 +129,6 @@ function share(array::AbstractArray; requires_grad::Bool=false)
     return requires_grad ? requires_grad!(tensor) : tensor
 end
 
-function is_packed(tensor::Tensor)
-    step = 1
-    for (extent, stride) in zip(size(tensor), strides(tensor))
-        extent == 1 || stride == step || return false
-        step *= extent
-    end
-    return true
-end
-
 function share(tensor::Tensor)
     isempty(tensor) && return Array{eltype(tensor)}(tensor)
     device(tensor) == "cpu" || refuse(:backend, :tensor, "is on $(device(tensor)): use `Array`")
@@ -160,7 +151,7 @@ read-only, broadcast or reversed.
 """
 function to_dlpack(tensor::Tensor; legacy::Bool=false)
     export_tensor = legacy ? Raw.stw_tensor_to_legacy_dlpack : Raw.stw_tensor_to_dlpack
-    return call_for_pointer(export_tensor, Operand(tensor, :tensor))
+    return call_for_pointer(export_tensor, Destination(readable(tensor), :tensor))
 end
 
 """

@@ -1,3 +1,11 @@
+# How a view was made: by a function of the library, from a tensor and plain arguments.
+mutable struct Origin{T}
+    const parent::T
+    const operator::Symbol
+    const arguments::Tuple
+    const recorded::Bool
+end
+
 """
     Tensor(values, [T]; requires_grad=false)
 
@@ -5,12 +13,17 @@ A copy of an array, a number or a tensor on the task's device, converted as by `
 given. [`share`](@ref) makes one without a copy. `Array(tensor)` copies the elements back, and
 `tensor[]` gives the only one.
 
+The copy is a constant, but inside a function that is being differentiated, where it keeps its
+gradient. There, reading the elements of a tensor that has one is an error: `detach` it first.
+
 A tensor is indexed, broadcast and multiplied like an array, but is no `AbstractArray`: a loop over
 its elements would be slow, and would lose its gradient. Its element type and size are values, not
 type parameters, so that a model compiles once.
 """
 struct Tensor
     handle::Handle
+    origin::Maybe{Origin{Tensor}}
+    is_stand_in::Bool # a copy where Julia's arrays give a view, so a write to it would be lost
 end
 
 const TensorLike = Union{Tensor,AbstractArray,Number}
@@ -19,7 +32,9 @@ const List = Union{Tuple,AbstractVector}
 
 handle_of(tensor::Tensor) = tensor.handle
 
-Tensor(caller::Caller, pointer::Pointer) = Tensor(adopt(caller, pointer, Raw.stw_tensor_release))
+function Tensor(caller::Caller, pointer::Pointer)
+    return Tensor(adopt(caller, pointer, Raw.stw_tensor_release), nothing, false)
+end
 
 function Tensor(values::TensorLike, T::Maybe{Type}=nothing; requires_grad::Bool=false)
     tensor = copy_in(values)
@@ -27,10 +42,11 @@ function Tensor(values::TensorLike, T::Maybe{Type}=nothing; requires_grad::Bool=
         original, tensor = tensor, cast(tensor, T)
         release!(original)
     end
-    return requires_grad ? requires_grad!(tensor) : tensor
+    return requires_grad && !Strewn.requires_grad(tensor) ? requires_grad!(tensor) : tensor
 end
 
-copy_in(values::Union{Tensor,AbstractArray}) = transfer(values)
+copy_in(tensor::Tensor) = carries_gradient(tensor) ? copy(tensor) : transfer(tensor)
+copy_in(values::AbstractArray) = transfer(values)
 copy_in(value::Number) = copy_in(fill(value))
 
 function copy_in(values::Array{T}) where {T}
@@ -56,6 +72,7 @@ end
 peeked_size(tensor::Tensor) = by_dimension(Raw.stw_tensor_peek_shape, tensor)
 peeked_size(other) = size(other)
 peeked_size(any, dim::Integer) = get(peeked_size(any), dim, 1)
+has_one_element(any) = all(isone, peeked_size(any))
 
 type_code(tensor::Tensor) = tensor_property(Raw.stw_tensor_dtype, tensor)
 
@@ -81,33 +98,5 @@ function quantization(tensor::Tensor)
     return bits == 0 ? nothing : (; bits, width)
 end
 
-function copy_out!(array::Array{T}, tensor::Tensor) where {T}
-    call(Raw.stw_tensor_read, Operand(tensor, :tensor), type_code(T), array, length(array))
-    return array
-end
-
-function to_array(::Type{Array{T,N}}, tensor::Tensor) where {T,N}
-    ndims(tensor) == N || refuse(:shape, :tensor, "has size $(size(tensor)), and must be $N-D")
-    return copy_out!(Array{T}(undef, ntuple(dim -> size(tensor, dim), Val(N))), tensor)
-end
-
-readable_type(tensor::Tensor) = eltype(tensor) == BFloat16 ? Float32 : eltype(tensor)
-
-(::Type{Array{T,N}})(tensor::Tensor) where {T,N} = to_array(Array{T,N}, tensor)
-(::Type{Array{T}})(tensor::Tensor) where {T} = Array{T,ndims(tensor)}(tensor)
-(::Type{Array{T,N} where T})(tensor::Tensor) where {N} = Array{readable_type(tensor),N}(tensor)
-Base.Array(tensor::Tensor) = Array{readable_type(tensor)}(tensor)
-Base.collect(tensor::Tensor) = Array(tensor)
-
-function only_element(::Type{T}, tensor::Tensor) where {T}
-    length(tensor) == 1 || refuse(:shape, :tensor, "has size $(size(tensor)), not one element")
-    element = Ref{T}()
-    call(Raw.stw_tensor_read, Operand(tensor, :tensor), type_code(T), element, 1)
-    return element[]
-end
-
-Base.only(tensor::Tensor) = only_element(readable_type(tensor), tensor)
-Base.getindex(tensor::Tensor) = only(tensor)
-Base.Float32(tensor::Tensor) = only_element(Float32, tensor)
-Base.Float64(tensor::Tensor) = only_element(Float64, tensor)
-Base.Int64(tensor::Tensor) = Int64(only(tensor))::Int64
+"A tensor whose size and elements are those that operators see, which a quantised table's are not."
+decoded(tensor::Tensor) = isnothing(quantization(tensor)) ? tensor : dequantize_rows(tensor)

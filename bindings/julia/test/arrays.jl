@@ -69,6 +69,7 @@ end
         x -> sort(x; dims=3, rev=true), x -> cumsum(x; dims=2), x -> [x; x], x -> [vec(x) vec(x)],
         x -> stack([x, x]), x -> dropdims(minimum(x; dims=1); dims=1), x -> argmax(vec(x)),
         x -> invperm(sortperm(vec(x))), x -> dot(x, x), x -> max(log(sum(x))^2, 1), zero,
+        x -> repeat(x; inner=(2, 1, 1), outer=(1, 2, 1, 2)), x -> [x;;; x], x -> maximum(abs, x),
     )
         @test f(Tensor(array)) ≈ f(array)
     end
@@ -79,6 +80,7 @@ end
 @testset "a tensor shows its size, type and elements" begin
     tensor = Tensor(Float32[1 2]; requires_grad=true)
     @test repr("text/plain", tensor) == "1×2 Tensor of Float32, with gradients:\n 1.0  2.0"
+    @test repr(Tensor(1.5)) == "0-dimensional Tensor of Float64: 1.5"
     release!(tensor)
     @test repr("text/plain", tensor) == "released Tensor"
 end

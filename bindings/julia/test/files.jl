@@ -42,21 +42,15 @@ end
     @test occursin(path, message_of(() -> Strewn.load(path)))
 end
 
-function through_serialization(value)
-    buffer = IOBuffer()
-    serialize(buffer, value)
-    return deserialize(seekstart(buffer))
-end
-
-@testset "$duplicate copies values, not pointers" for duplicate in (deepcopy, through_serialization)
-    table = Tensor(small_table(); requires_grad=true)
-    graph = capture(ids -> embedding(table, ids), (; ids=[1]); parameters=(; table))
-    original = (; table, graph, words=KeyMap(["a"]), archive=Archive((; table)))
-    copied = duplicate(original)
-    @test status_of(() -> duplicate(SGD(table))) == :argument
-    no_grad(() -> fill!(table, 0))
-    foreach(release!, original)
-    @test copied.table == copied.archive["table"] == small_table()
-    @test requires_grad(copied.table) && length(parameters(copied.graph)) == 1
-    @test copied.graph(copied.words[["a"]]) == [3; 4;;]
+@testset "every copy of an archive keeps its metadata and what could not be read" begin
+    entry(type, start) = """{"dtype":"$type","shape":[1],"data_offsets":[$start,$(start + 1)]}"""
+    header = """{"__metadata__":{"by":"a"},"odd":$(entry("F8_E4M3", 0)),"b":$(entry("U8", 1))}"""
+    path = joinpath(folder, "odd.safetensors")
+    write(path, UInt64(sizeof(header)), header, 0x2a, 0x01)
+    Strewn.save(path, Strewn.load(path); metadata=(; for_whom="b"))
+    loaded = Strewn.load(path)
+    for archive in (loaded, copy(loaded), deepcopy(loaded), through_serialization(loaded))
+        @test collect(keys(Strewn.unreadable(archive))) == ["odd"]
+        @test Strewn.metadata(archive)["by"] * Strewn.metadata(archive)["for_whom"] == "ab"
+    end
 end

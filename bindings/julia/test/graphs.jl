@@ -71,3 +71,36 @@ end
     @test status_of(() -> Strewn.with_tied(graph, "table", "table")) == :argument
     @test status_of(() -> Strewn.with_untied(graph, "absent")) == :not_found
 end
+
+@testset "a loaded graph serves, with no history, until its parameters are asked for" begin
+    weights, x = trainable(ones(64)), ones(64)
+    captured = capture(x -> dropout(x .* weights, 0.5), (; x))
+    graph = load_graph(Strewn.save_bytes(captured))
+    serves(graph) = graph(x) == x && !requires_grad(graph(x))
+    @test serves(deepcopy(graph)) && serves(through_serialization(graph)) && serves(graph)
+    @test length(parameters(graph)) == 1
+    for training in (graph, deepcopy(graph), through_serialization(captured))
+        @test any(iszero, training(x)) && requires_grad(training(x))
+        @test no_grad(() -> serves(training))
+    end
+end
+
+@testset "a size that a capture reads is fixed, and no other" begin
+    x = ones(1, 2, 3)
+    graph = capture(x -> sum(x) / size(x, 3), (; x))
+    @test graph(ones(2, 2, 3)) == 4
+    @test status_of(() -> graph(ones(1, 2, 4))) == :shape
+    free = capture(x -> std(dropdims(x; dims=1)'; dims=2) .+ mean(view(x, 1, 1, :)), (; x))
+    @test free(ones(1, 2, 5)) == ones(5, 1)
+    inner = capture(x -> (y = relu(x); sum(y) / size(y, 3)), (; x))
+    @test endswith(
+        message_of(() -> inner(ones(1, 2, 4))),
+        "size (1, 2, 4) has extent 4 along dimension 3, and the graph takes 3, since the " *
+        "capture read that size: leave a size that varies to `:` or to an operator",
+    )
+end
+
+@testset "a capture refuses the calls of another task, which it would miss" begin
+    error = failure(() -> capture(x -> fetch(Threads.@spawn relu(x)), (; x=[1.0])))
+    @test error.task.result.status == :argument
+end

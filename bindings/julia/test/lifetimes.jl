@@ -66,3 +66,19 @@ end
     peak = readchomp(`$(Base.julia_cmd()) --project=$(Base.active_project()) $program`)
     @test parse(Int, peak) < 500_000_000
 end
+
+@testset "what an optimizer or a graph adopts in a scope outlasts it" begin
+    words, table = KeyMap(["a"]), Ref(trainable(Float32[0 1]))
+    optimizer, bias = SGD(table[]; learning_rate=1), Ref{Tensor}()
+    graph = capture(ids -> table[][:, ids], (; ids=[1]); parameters=(; table=table[]))
+    scope() do
+        table[] = add_rows!(table[], 5; optimizer, key_map=words, keys=["b"])
+        table[] = drop_rows!(table[], [2]; optimizer, key_map=words)
+        bias[] = trainable(Float32[0])
+        add_group!(optimizer, SGD, bias[]; learning_rate=1)
+        set_initializer!(graph, "table", Tensor(Float32[7 8]))
+        nothing
+    end
+    step!(() -> sum(table[][:, words[["b"]]] .+ bias[]), optimizer)
+    @test (table[], bias[], graph([2])) == ([0 4], [-1], [8;;])
+end

@@ -9,5 +9,6 @@
     result(name) = invokelatest(getglobal, page, name)
     @test size(result(:slopes).weight) == (4, 2)
     @test result(:curvature) == 12
+    @test result(:best).decoder.weight' == result(:best).encoder.weight != result(:weight)
     @test result(:probabilities) ≈ softmax(result(:vectors)[:, [3, 1]])
 end

@@ -43,3 +43,29 @@ end
     descend!(optimizer, table)
     @test restored == table
 end
+
+@testset "a gradient that is not finite is named from 1, and the next step works" begin
+    a, b = trainable([0.0]), trainable([0.0])
+    optimizer = SGD([a, b]; learning_rate=1)
+    graph = with_index_base(() -> capture(x -> sum(a + x .* b), (; x=[1.0])), 0)
+    bad_step() = step!(() -> sum(a + NaN * b), optimizer)
+    for error in (
+        failure(bad_step), with_index_base(() -> failure(bad_step), 0),
+        failure(() -> step!(graph, optimizer, ([NaN],))),
+    )
+        @test (error.status, error.value, error.position) == (:autograd, 1, 2)
+        @test occursin("the gradient of parameter 2 of group 1 is not finite", error.message)
+    end
+    step!(() -> sum(a + b), optimizer)
+    @test a == b == [-1]
+end
+
+@testset "a replaced table, and other settings on resuming, are named in Julia's terms" begin
+    table = trainable(small_table())
+    optimizer = Adam(table; beta1=0.5)
+    state = save_state!(Archive(), optimizer)
+    @test occursin("beta1 of group 1", message_of(() -> load_state!(Adam(table; beta1=0.6), state)))
+    newer = trainable(small_table())
+    @test occursin("size (2, 4) has no gradient", message_of(() -> descend!(optimizer, newer)))
+    clear_grad!()
+end

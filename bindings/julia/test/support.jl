@@ -1,6 +1,14 @@
 "The table of the shared cases, with each of its four rows in a column."
 small_table() = Float32[1 3 5 7; 2 4 6 8]
 
+trainable(values) = Tensor(values; requires_grad=true)
+
+function through_serialization(value)
+    buffer = IOBuffer()
+    serialize(buffer, value)
+    return deserialize(seekstart(buffer))
+end
+
 "What `f()` throws, or `nothing`."
 function failure(f)
     try

@@ -67,3 +67,61 @@ end
         @test all(in_tasks(use_or_release, 4))
     end
 end
+
+@testset "a step applies the gradients of other tasks, also of those that are collected" begin
+    weights = trainable([0.0])
+    optimizer = SGD(weights; learning_rate=1)
+    function gather_gradients()
+        Threads.@threads for _ in 1:4
+            backward!(sum(weights))
+        end
+    end
+    gather_gradients()
+    GC.gc(false)
+    gather_gradients()
+    step!(optimizer)
+    @test weights == [-8]
+    gather_gradients()
+    backward!(sum(weights))
+    clear_grad!(optimizer)
+    step!(optimizer)
+    @test weights == [-8]
+end
+
+@testset "a loss may be computed by several tasks, and second derivatives too" begin
+    @test gradient(x -> sum(in_tasks(task -> task * x, 3)), 1.0) == (6,)
+    @test gradient(x -> sum(in_tasks(_ -> only(gradient(y -> y^3, x)), 2)), 2.0) == (24,)
+end
+
+@testset "a task takes over no_grad and the index base" begin
+    table = trainable(small_table())
+    look_up() = only(in_tasks(_ -> embedding(table, [1]), 1))
+    @test !requires_grad(no_grad(look_up)) && requires_grad(look_up())
+    @test with_index_base(look_up, 0) == [3; 4;;]
+end
+
+@testset "tasks, scopes and contexts draw numbers of their own, which Random.seed! repeats" begin
+    draw(_=0) = scope(() -> random_normal(Float64, ())[])
+    draws() = (Random.seed!(1); [in_tasks(draw); draw(); draw(); with_context(draw, Context())])
+    @test allunique(draws()) && draws() == draws()
+end
+
+@testset "readers and saves beside a trainer see whole steps" begin
+    table = trainable(zeros(Float32, 64, 128))
+    optimizer = SGD(table; learning_rate=1)
+    graph = capture(ids -> embedding(table, ids), (; ids=[1]))
+    trainer = Threads.@spawn foreach(_ -> step!(() -> sum(table), optimizer), 1:200)
+    function reads_whole_steps(task)
+        while true
+            finished = istaskdone(trainer)
+            seen = no_grad() do
+                task == 1 && return graph([1, 128])
+                return Strewn.load(Strewn.save_bytes(Archive((; table))))["table"]
+            end
+            allequal(Array(seen)) || return false
+            finished && return seen[1] == -200
+            yield()
+        end
+    end
+    @test all(in_tasks(reads_whole_steps, 2))
+end

@@ -8,7 +8,7 @@ module Operators
 using ..Strewn: Raw, Maybe, TensorLike, Writable, List
 using ..Strewn: Operand, Operands, Destination, Coordinates, reverse_coordinates, shared_length
 using ..Strewn: axis, axis_list, shape, type_code, choice, options, draw_seed, refuse, release!
-using ..Strewn: call, produce, produce_first, produce_named, produce_list
+using ..Strewn: call, produce, produce_first, produce_named, produce_list, produce_view, readable
 
 include("mirrored.jl")
 include("all.jl")

@@ -105,5 +105,5 @@ end
 A copy on the context's device of a tensor from any device. It is never recorded.
 """
 function transfer(data::TensorLike)
-    return produce(Raw.stw_transfer, Operand(data, :data))
+    return produce(Raw.stw_transfer, Operand(readable(data), :data))
 end

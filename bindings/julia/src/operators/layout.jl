@@ -4,10 +4,10 @@
     reshape(data, size)
 
 The same elements in another size, of which one extent may be `:` to take the rest. The result is a
-view where the strides allow it, and otherwise a copy.
+view where the strides allow it, and otherwise a read-only copy.
 """
 function reshape(data::TensorLike, size::List)
-    return produce(Raw.stw_reshape, Operand(data, :data), shape(size)...)
+    return produce_view(Raw.stw_reshape, Operand(data, :data), shape(size)...)
 end
 
 """
@@ -16,7 +16,7 @@ end
 A view whose dimension i is dimension `dims[i]` of `data`. With no `dims`, their order is reversed.
 """
 function transpose(data::TensorLike; dims::Union{Integer,List}=())
-    return produce(Raw.stw_transpose, Operand(data, :data), axis_list(dims)...)
+    return produce_view(Raw.stw_transpose, Operand(data, :data), axis_list(dims)...)
 end
 
 """
@@ -25,7 +25,7 @@ end
 A view of `data` broadcast to `size`.
 """
 function expand(data::TensorLike, size::List)
-    return produce(Raw.stw_expand, Operand(data, :data), shape(size)...)
+    return produce_view(Raw.stw_expand, Operand(data, :data), shape(size)...)
 end
 
 """

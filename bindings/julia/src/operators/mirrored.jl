@@ -35,5 +35,6 @@ function slice(data::TensorLike, range::AbstractRange{<:Integer}; dims::Integer=
     start, stop = isempty(range) ? (0, 0) : (first(range) - 1, beyond - 1)
     # A negative bound would count from the end.
     stop = stop < 0 ? typemin(Int64) : Int64(stop)
-    return produce(Raw.stw_slice, Operand(data, :data), along, Int64(start), stop, step(range))
+    bounds = (Int64(start), stop, Int64(step(range)))
+    return produce_view(Raw.stw_slice, Operand(data, :data), along, bounds...)
 end
