@@ -15,7 +15,8 @@ const { metafile } = await build({
   absWorkingDir: here,
   entryPoints: {
     main: "src/main.ts",
-    notes: "src/notes/worker.ts",
+    model: "src/notes/model/worker.ts",
+    files: "src/notes/files/worker.ts",
     photo: "src/photo/worker.ts",
   },
   outdir: join(site, "scripts"),

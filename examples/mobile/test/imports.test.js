@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { storedModel } from "./database.js";
 import { Phone } from "./phone.js";
 
-const CLEAN = '\ufefftext,label\n"Milk, eggs",Food\nCall Zoë,People\nRice,\n';
-const SAME_NOTES = {
-  "clean.csv": CLEAN,
-  "semicolons.CSV": "Text;Label\r\nMilk, eggs;Food\r\nCall Zoë;People\r\nRice;\r\n",
-  "tabs.tsv": "label\tnote\nFood\tMilk, eggs\nPeople\tCall Zoë\n\tRice",
-  "title.csv": 'Notes\n\n TEXT , LABEL\n"Milk, eggs", Food\n,\n\nCall Zoë,People\nRice\n',
-  "wide.csv": 'id,text,label,\n1,"Milk, eggs",Food,\nid,text,label,\n2,Call Zoë,People,\n3,Rice,,',
-};
+const CLEAN = '\ufefftext,label\n"Milk, 2 €",Food\nCall Zoë,People\nRice,\n';
 
 function lines(count, line) {
   return Array.from({ length: count }, (_, number) => line(number)).join("\n");
@@ -18,63 +12,106 @@ function lines(count, line) {
 
 test("importing notes", async (t) => {
   const phone = await Phone.on(t);
-  const model = await phone.exported("Export model");
-  const exported = async () => String(await phone.exported("Export notes"));
+  const tab = await phone.open();
+  const previews = (text) => tab.page.locator("#preview:visible").getByText(text).waitFor();
+  const choose = (name, index) => tab.field(name).selectOption({ index });
+  await tab.erase();
 
-  for (const [name, contents] of Object.entries(SAME_NOTES)) {
-    await t.test(`${name} gives the clean file's notes`, async () => {
-      await phone.erase();
-      await phone.import(name, contents);
-      await phone.says("Imported 3 notes");
-      assert.equal(await exported(), CLEAN);
-    });
+  async function givesTheCleanNotes() {
+    await previews("3 new notes");
+    assert.deepEqual(await tab.page.getByRole("cell").allTextContents(), [
+      ...["Milk, 2 €", "Food", "Call Zoë", "People", "Rice", ""],
+    ]);
+    await tab.tap("Import");
+    await tab.says("Imported 3 new notes");
+    assert.equal(await tab.csv(), CLEAN);
+    await tab.undo("Imported");
   }
 
-  const refused = [
-    ["huge.txt", "a\n".repeat(3_000_001), "is over 6 MB"],
-    ["many.txt", lines(5001, String), "at most 5000 notes"],
-    ["long.txt", "fine\n" + "a".repeat(1001), "over 1000 characters"],
-    ["labels.csv", "text,label\n" + lines(33, (n) => `${n},${n}`), "at most 32 labels"],
-    [
-      "latin.txt",
-      Buffer.from("Zoë", "latin1"),
-      "latin.txt cannot be read: it is not text in UTF-8",
-    ],
-    [
-      "wide.txt",
-      Buffer.from("Milk", "utf16le"),
-      "wide.txt cannot be read: it is not text in UTF-8",
-    ],
-    ["headless.csv", "Milk,Food\n", "no header row"],
-    ["commas.csv", "text,label\nMilk, eggs,Food\n", "row 2 has more cells"],
-    ["quote.csv", 'text,label\n"Milk,Food\n', "Quote Not Closed"],
-    ["cut.safetensors", model.subarray(0, -9), "cut.safetensors cannot be read"],
-    ["other.safetensors", "\x02\0\0\0\0\0\0\0{}", "this app did not write it"],
-  ];
-  for (const [name, contents, cause] of refused) {
-    await t.test(`${name} is refused with the cause, and nothing is lost`, async () => {
-      await phone.import(name, contents);
-      await phone.warns(cause);
-      assert.equal(await exported(), CLEAN);
-    });
-  }
-
-  await t.test("a formula is exported as text, and comes back as it was", async () => {
-    await phone.erase();
-    await phone.import("notes.txt", "\r\n=1+1\r\n\r\n=1+1\r\n");
-    await phone.says("Imported 1 note.");
-    const file = await exported();
-    assert.equal(file, "\ufefftext,label\n'=1+1,\n");
-    await phone.import("notes.csv", file);
-    await phone.says("Imported 0 notes");
+  await t.test("a file with no header keeps its first row", async () => {
+    await tab.preview("plain.csv", '"Milk, 2 €",Food\nCall Zoë,People\nRice,\n');
+    await givesTheCleanNotes();
   });
 
-  await t.test("a long training can be stopped, and the notes are kept", async () => {
-    const text = (note) =>
-      lines(40, (word) => `word${(note * 31 + word) % 9001}`).replaceAll("\n", " ");
-    await phone.import("big.csv", "text,label\n" + lines(4999, (n) => `${text(n)},label ${n % 2}`));
-    await phone.tap("Stop learning");
-    await phone.says("Imported 4999 notes. Learning was stopped.");
-    assert.deepEqual(await phone.filters(), ["To sort · 1", "label 0 · 2500", "label 1 · 2499"]);
+  await t.test("the user picks the header and columns that have other names", async () => {
+    const file =
+      "Meine Liste\nWo;Wer;Was\nFood;Anna-Katharina;Milk, 2 €\nPeople;Maximilian;Call Zoë\n;Bo;Rice";
+    await tab.preview("liste.csv", file);
+    await previews("4 new notes");
+    await choose("Header row", 2);
+    await choose("Notes column", 2);
+    await choose("Labels column", 3);
+    await tab.warns("cannot be the same column");
+    await choose("Labels column", 1);
+    await previews("Left out: 1 row above the header");
+    await givesTheCleanNotes();
+  });
+
+  for (const [label, name, bytes] of [
+    [
+      "Windows-1252 (Western)",
+      "excel.csv",
+      Buffer.from(CLEAN.slice(1).replace("€", "\x80"), "latin1"),
+    ],
+    ["UTF-16", "excel.txt", Buffer.from(CLEAN.replace(/,(?! )/g, "\t"), "utf16le")],
+  ]) {
+    await t.test(`the user picks ${label}, which is never guessed`, async () => {
+      await tab.preview(name, bytes);
+      await tab.warns("not text in this encoding");
+      assert.ok(await tab.page.locator("#confirm-import").isDisabled());
+      await tab.field("Encoding").selectOption({ label });
+      await givesTheCleanNotes();
+    });
+  }
+
+  await t.test("labels that were changed in the file are offered, and applied", async () => {
+    await tab.import("notes.csv", CLEAN);
+    await tab.preview("notes.csv", 'text,label\n"Milk, 2 €",\nCall Zoë,Work\nRice,Food\n');
+    await previews("2 labels will change");
+    await tab.field("Use the file’s label for 1 note").uncheck();
+    await previews("1 label will change");
+    await tab.field("Use the file’s label for 1 note").check();
+    await tab.field("Unfile 1 note").check();
+    await tab.tap("Import");
+    await tab.says("Imported 0 new notes. Changed the label of 3 notes.");
+    assert.equal(await tab.csv(), '\ufefftext,label\n"Milk, 2 €",\nCall Zoë,Work\nRice,Food\n');
+  });
+
+  await t.test("a file that cannot be read gets its cause in the preview", async () => {
+    await tab.preview("quote.csv", 'text,label\n"Milk,Food\n');
+    await tab.warns("never closed");
+    await tab.tap("Cancel");
+  });
+
+  await t.test("5,000 notes under 200 labels import, and a wrong column is refused", async () => {
+    await tab.erase();
+    await tab.preview(
+      "big.csv",
+      lines(5000, (n) => `entry ${n} of kind${n % 200}x,Label ${n % 200}`),
+    );
+    await previews("5,000 new notes");
+    await choose("Notes column", 1);
+    await choose("Labels column", 1);
+    await tab.warns("The labels column has 5,000 different labels");
+    await choose("Notes column", 0);
+    await choose("Labels column", 2);
+    await tab.tap("Import");
+    await tab.says("Imported 5,000 new notes");
+    assert.equal((await tab.filters()).length, 201);
+  });
+
+  await t.test("a search of them draws one page", async () => {
+    await tab.tap("Search");
+    await tab.field("Search all notes").fill("entry");
+    await tab.page.getByText("5,000 notes found").waitFor();
+    assert.equal((await tab.texts()).length, 50);
+    await tab.field("Search all notes").fill("4321");
+    assert.deepEqual(await tab.texts(), ["entry 4321 of kind121x"]);
+  });
+
+  await t.test("an erase is not undone by the learning that it interrupts", async () => {
+    await tab.erase();
+    await tab.caughtUp();
+    assert.equal(await storedModel(tab), undefined);
   });
 });

@@ -1,87 +1,43 @@
-// Connects the controls of the notes screen to its worker.
-import { connect } from "../link.ts";
-import { attempt, download, element, onFile } from "../page.ts";
-import { chip, NoteList } from "./list.ts";
-import { labelsOf, type Note } from "./notebook.ts";
-import type { NotesCommands, View } from "./worker.ts";
+// Opens the notebook, and connects the parts of the notes screen.
+import { onPlace } from "../shell/navigation.ts";
+import { element } from "../shell/page.ts";
+import { counted } from "./book/text.ts";
+import { migrate } from "./migration.ts";
+import { Session } from "./session.ts";
+import { setUpAdding } from "./views/adding.ts";
+import { drawFilters } from "./views/filters.ts";
+import { NoteList } from "./views/list.ts";
+import { setUpManaging } from "./views/managing.ts";
+import { drawFooter, say, warn } from "./views/messages.ts";
 
-function onSubmit(form: HTMLElement, submitted: (input: HTMLInputElement) => void): void {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    submitted(element("input", form));
-  };
-}
+export async function setUpNotes(): Promise<void> {
+  const session = new Session(draw);
+  const { notebook, learner } = session;
+  const list = new NoteList(session);
 
-export function setUpNotes(): void {
-  const [status, stop] = [element("#notes-status"), element("#stop-notes")];
-  const filing = element<HTMLDialogElement>("#filing");
-  const managing = element<HTMLDialogElement>("#managing");
-  const list = new NoteList(file, choose);
-  const link = connect<NotesCommands, number>("scripts/notes.js", (share) => {
-    status.textContent = `Learning: ${Math.round(100 * share)}%`;
-    stop.hidden = false;
-  });
-
-  function run(work: () => Promise<unknown>): void {
-    filing.close();
-    managing.close();
-    status.textContent = "";
-    void attempt(element("#notes-error"), work);
+  function draw(): void {
+    drawFilters(notebook.notes);
+    list.draw();
+    drawFooter(notebook.canUndo, learner.progress);
   }
 
-  async function show(changed: Promise<View>): Promise<void> {
-    const { notes, message } = await changed.finally(() => {
-      stop.hidden = true;
-      status.textContent = "";
-    });
-    status.textContent = message;
-    element("#samples").textContent = notes.some((note) => note.isSample)
-      ? "Remove samples"
-      : "Add samples";
-    list.notes = notes;
-    list.render();
+  try {
+    await notebook.reload();
+  } catch (error) {
+    return warn(error);
   }
-
-  function file(note: Note, label: string): void {
-    run(() => show(link.call("file", note.text, label)));
-  }
-
-  function choose(note: Note): void {
-    const labels = labelsOf(list.notes).map((label) =>
-      chip(label, label === note.label, () => file(note, label)),
-    );
-    element("#filing-text").textContent = note.text;
-    element("#filing-labels").replaceChildren(...labels);
-    element<HTMLFormElement>("#new-label").reset();
-    onSubmit(element("#new-label"), (input) => file(note, input.value));
-    element("#unfile").hidden = !note.label;
-    element("#unfile").onclick = () => file(note, "");
-    element("#delete-note").onclick = () => {
-      if (confirm("Delete this note?")) run(() => show(link.call("remove", note.text)));
-    };
-    filing.showModal();
-  }
-
-  onSubmit(element("#new-note"), (input) =>
-    run(async () => {
-      const text = input.value;
-      await show(link.call("add", text));
-      if (input.value === text) input.value = "";
-      list.show(undefined);
-      // Asks the browser not to clear the notes when the device is short of space.
-      void navigator.storage.persist();
-    }),
+  await migrate(notebook, learner).catch((error) =>
+    warn(error, "Your earlier notes could not be opened. They are kept: see Manage."),
   );
-  onFile(element("#import"), (picked) => run(() => show(link.call("import", picked))));
-  stop.onclick = link.stop;
-  element("#manage").onclick = () => managing.showModal();
-  element("#export-notes").onclick = () => run(() => link.call("exportNotes").then(download));
-  element("#export-model").onclick = () => run(() => link.call("exportModel").then(download));
-  element("#samples").onclick = () => run(() => show(link.call("toggleSamples")));
-  element("#relearn").onclick = () => run(() => show(link.call("relearn")));
-  element("#erase").onclick = () => {
-    if (confirm("Erase all notes and the model from this device?"))
-      run(() => show(link.call("erase")));
-  };
-  run(() => show(link.call("open")));
+
+  setUpAdding(session);
+  setUpManaging(session);
+  element("#undo").onclick = () => session.act(() => notebook.undo());
+  for (const control of document.querySelectorAll("#notes-screen :disabled")) {
+    control.removeAttribute("disabled");
+  }
+  onPlace(() => list.startOver());
+  onPlace(() => drawFilters(notebook.notes));
+  say(`${counted(notebook.notes.length, "note")}, on this device only.`);
+  session.start();
 }

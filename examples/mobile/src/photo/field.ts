@@ -67,8 +67,8 @@ export class Field {
     this.steps++;
   }
 
-  /** The picture as it has been learnt, and its PSNR over all pixels. */
-  draw(): { fit: ImageData; psnr: number } {
+  /** The picture as it has been learnt, and its root mean square error over all pixels. */
+  draw(): { fit: ImageData; error: number } {
     const { points, colors } = this.#held;
     const fit = new ImageData(this.picture.width, this.picture.height);
     return sw.scope(() => {
@@ -79,7 +79,7 @@ export class Field {
       );
       const opaque = sw.concat([guesses, sw.full([points.shape[0], 1], 1)], 1);
       fit.data.set(sw.round(sw.multiply(opaque, 255)).toArray("u8"));
-      return { fit, psnr: -10 * Math.log10(sw.squaredLoss(guesses, colors).item()) };
+      return { fit, error: Math.sqrt(sw.squaredLoss(guesses, colors).item()) };
     });
   }
 

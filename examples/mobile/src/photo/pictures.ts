@@ -1,8 +1,9 @@
 // The pictures to learn: the user's photo, or a sample.
+import { Refusal } from "../shell/refusal.ts";
 
 const SIDE = 320;
-const MOST_MEGABYTES = 50;
-const MOST_MEGAPIXELS = 120;
+const MAX_MEGABYTES = 50;
+const MAX_MEGAPIXELS = 120;
 
 function paint(
   width: number,
@@ -27,15 +28,15 @@ async function open(file: File): Promise<HTMLImageElement> {
 
 /** The photo upright, over white, and at most `SIDE` pixels each way. */
 export async function readPhoto(file: File): Promise<ImageData> {
-  if (file.size > MOST_MEGABYTES * 1e6)
-    throw new Error(`${file.name} is over ${MOST_MEGABYTES} MB.`);
+  if (file.size > MAX_MEGABYTES * 1e6)
+    throw new Refusal(`${file.name} is over ${MAX_MEGABYTES} MB.`);
   const image = await open(file);
   const sides = [image.naturalWidth, image.naturalHeight];
-  if (sides[0] * sides[1] > MOST_MEGAPIXELS * 1e6) {
-    throw new Error(`${file.name} has over ${MOST_MEGAPIXELS} megapixels.`);
+  if (sides[0] * sides[1] > MAX_MEGAPIXELS * 1e6) {
+    throw new Refusal(`${file.name} has over ${MAX_MEGAPIXELS} megapixels.`);
   }
   const bitmap = await createImageBitmap(image).catch(() => {
-    throw new Error(`${file.name} is damaged, or is no picture that this browser reads.`);
+    throw new Refusal(`${file.name} is damaged, or is no picture that this browser reads.`);
   });
   const scale = Math.min(1, SIDE / Math.max(...sides));
   const [width, height] = sides.map((side) => Math.ceil(side * scale));

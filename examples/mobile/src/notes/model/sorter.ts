@@ -2,15 +2,21 @@
 // sum of its terms' rows, so a step costs what the texts in it cost.
 import * as sw from "strewn";
 
-import { labelsOf, type Note } from "./notebook.ts";
+import { labelCounts, type Note } from "../book/note.ts";
 import { termsOf } from "./terms.ts";
 
 const UNKNOWN_ROW = 0;
-const MOST_ROWS = 200_000;
+// The table stays near 26 MB: with more labels, it takes fewer terms.
+const MAX_ROWS = 200_000;
+const MAX_CELLS = 6_400_000;
 const BATCH = 16;
 const LEARNING_RATE = 1;
-const EPOCHS = 20;
+// Thousands of notes need fewer epochs than a handful.
+const MAX_EPOCHS = 20;
+const MAX_STEPS = 2000;
 const CORRECTION_STEPS = 12;
+// How many times likelier than the next a label must be, to be suggested.
+const MIN_LEAD = 1.3;
 
 export interface Suggestion {
   label: string;
@@ -22,9 +28,11 @@ function drawn<T>(items: T[], count: number): T[] {
   return Array.from(order.subarray(0, count), (place) => items[place]);
 }
 
-export class Sorter {
-  #terms = new Map<string, string[]>();
+function maxRows(labelCount: number): number {
+  return Math.min(MAX_ROWS, MAX_CELLS / labelCount);
+}
 
+export class Sorter {
   private constructor(
     private labels: string[],
     private readonly vocabulary: sw.KeyMap<"string">,
@@ -36,9 +44,16 @@ export class Sorter {
   }
 
   static load(archive: sw.Archive): Sorter {
-    const labels = JSON.parse(archive.metadata().labels);
+    const labels: string[] = JSON.parse(archive.metadata().labels);
     const vocabulary = sw.KeyMap.load(archive, "vocabulary.") as sw.KeyMap<"string">;
-    return new Sorter(labels, sw.keep(vocabulary), sw.keep(archive.tensor("table")));
+    const table = archive.tensor("table");
+    const isSound =
+      labels.every((label) => typeof label === "string") &&
+      vocabulary.type === "string" &&
+      `${table.dtype} ${table.shape}` === `f32 ${[vocabulary.rowCount, labels.length]}` &&
+      Number.isFinite(sw.sum(table).item());
+    if (!isSound) throw new Error("the table does not fit its labels and terms");
+    return new Sorter(labels, vocabulary, table);
   }
 
   save(archive: sw.Archive): void {
@@ -47,39 +62,50 @@ export class Sorter {
     this.vocabulary.save(archive, "vocabulary.");
   }
 
-  /** Learns all filed notes, and yields the share that is done. */
-  *learn(notes: Note[]): Generator<number> {
-    const filed = notes.filter((note) => note.label);
+  /** Learns the filed notes, and yields the share that is done. */
+  *learn(filed: Note[]): Generator<number> {
     this.#grow(filed);
-    for (let epoch = 0; epoch < EPOCHS; epoch++) {
+    const epochs = Math.min(MAX_EPOCHS, Math.floor((MAX_STEPS * BATCH) / filed.length));
+    for (let epoch = 0; epoch < epochs; epoch++) {
       const order = drawn(filed, filed.length);
       for (let start = 0; start < order.length; start += BATCH) {
         this.#step(order.slice(start, start + BATCH));
-        yield (epoch + start / order.length) / EPOCHS;
+        yield (epoch + start / order.length) / epochs;
       }
     }
   }
 
-  /** Learns one of the notes, among others, so that those are not forgotten. */
-  correct(note: Note, notes: Note[]): void {
-    const others = notes.filter((other) => other.label && other !== note);
-    this.#grow([note]);
-    for (let step = 0; step < CORRECTION_STEPS; step++)
-      this.#step([note, ...drawn(others, BATCH - 1)]);
+  /** Whether corrections can bring it to these labels: they drop none, and add only what fits. */
+  canReach(labels: Map<string, unknown>): boolean {
+    return (
+      this.labels.every((label) => labels.has(label)) &&
+      (labels.size === this.labels.length || this.vocabulary.rowCount <= maxRows(labels.size))
+    );
   }
 
-  /** For each note its likeliest label, if that stands out. */
-  suggest(notes: Note[]): (Suggestion | undefined)[] {
-    if (this.labels.length < 2) return notes.map(() => undefined);
-    return sw.scope(() => {
+  /** Learns some of the filed notes, each among others, so that those are not forgotten. */
+  correct(changed: Note[], filed: Note[]): void {
+    this.#grow(changed);
+    for (const note of changed) {
+      const others = filed.filter((other) => other !== note);
+      for (let step = 0; step < CORRECTION_STEPS; step++)
+        this.#step([note, ...drawn(others, BATCH - 1)]);
+    }
+  }
+
+  /** By the notes' texts, the likeliest label of those for which one stands out. */
+  suggest(notes: Note[]): Map<string, Suggestion> {
+    const suggestions = new Map<string, Suggestion>();
+    if (this.labels.length < 2) return suggestions;
+    sw.scope(() => {
       const { values, positions } = sw.topK(sw.softmax(sw.noGrad(() => this.#scores(notes))), 2);
       const [best, places] = [values.toArray("f32"), positions.toArray("i32")];
-      return notes.map((_, row) =>
-        best[2 * row] > 1.3 * best[2 * row + 1]
-          ? { label: this.labels[places[2 * row]], probability: best[2 * row] }
-          : undefined,
-      );
+      notes.forEach(({ text }, row) => {
+        if (best[2 * row] <= MIN_LEAD * best[2 * row + 1]) return;
+        suggestions.set(text, { label: this.labels[places[2 * row]], probability: best[2 * row] });
+      });
     });
+    return suggestions;
   }
 
   release(): void {
@@ -87,13 +113,8 @@ export class Sorter {
     this.table.release();
   }
 
-  #termsOf(text: string): string[] {
-    if (!this.#terms.has(text)) this.#terms.set(text, termsOf(text));
-    return this.#terms.get(text)!;
-  }
-
   #scores(notes: Note[]): sw.Tensor {
-    const bags = notes.map(({ text }) => this.#termsOf(text));
+    const bags = notes.map(({ text }) => termsOf(text));
     let end = 0;
     const offsets = Int32Array.from(bags, (bag) => (end += bag.length) - bag.length);
     const weights = new Float32Array(end);
@@ -116,10 +137,11 @@ export class Sorter {
 
   /** Adds zeros for the notes' new terms and labels. */
   #grow(notes: Note[]): void {
+    this.labels = [...new Set([...this.labels, ...labelCounts(notes).keys()])];
     for (const { text } of notes) {
-      if (this.vocabulary.rowCount < MOST_ROWS) this.vocabulary.add(this.#termsOf(text));
+      if (this.vocabulary.rowCount < maxRows(this.labels.length))
+        this.vocabulary.add(termsOf(text));
     }
-    this.labels = [...new Set([...this.labels, ...labelsOf(notes)])];
     const [rows, columns] = this.table.shape;
     const grown = sw.full([this.vocabulary.rowCount, this.labels.length], 0);
     sw.scope(() =>

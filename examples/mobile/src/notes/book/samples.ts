@@ -1,5 +1,5 @@
 // The notes of a first visit. A language model wrote and labelled them.
-import type { Note } from "./notebook.ts";
+import type { Note } from "./note.ts";
 
 const FILED = {
   Shopping: [

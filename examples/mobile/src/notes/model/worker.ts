@@ -1,0 +1,111 @@
+// Keeps the model in step with the stored notes, which it only reads. The model remembers which
+// notes it has learnt, so learning that is cut short is made up for at the next call.
+import { serve } from "../../shell/link.ts";
+import { createQueue } from "../../shell/queue.ts";
+import { labelCounts, type Note, type Notes } from "../book/note.ts";
+import * as store from "../book/store.ts";
+import { fromBytes, toBytes } from "./backup.ts";
+import { Sorter, type Suggestion } from "./sorter.ts";
+
+const REPORT_MILLISECONDS = 200;
+// More changes than this are better learnt together, from the start.
+const MAX_CORRECTIONS = 16;
+
+const inTurn = createQueue();
+let sorter = Sorter.blank();
+let learnt: Note[] = [];
+let stamp: store.Stamp;
+
+function filedOf(notes: readonly Note[]): Note[] {
+  return notes.filter((note) => note.label);
+}
+
+function hold(next: Sorter, notes: Note[]): void {
+  if (next !== sorter) sorter.release();
+  [sorter, learnt] = [next, notes];
+}
+
+/** Takes up the stored model if it is a new one. A damaged one is learnt again from the notes. */
+async function readNotes(): Promise<Notes> {
+  const stored = await store.readAll(stamp);
+  if (stored.stamp !== stamp) {
+    const model = stored.bytes && (await fromBytes(stored.bytes).catch(() => undefined));
+    hold(model?.sorter ?? Sorter.blank(), model?.notes ?? []);
+    stamp = stored.stamp;
+  }
+  return stored.notes;
+}
+
+/**
+ * The notes to correct. If the model has to start again there is no such list: it must keep no word
+ * of a note that is gone.
+ */
+function corrections(filed: Note[]): Note[] | undefined {
+  const labels = new Map(learnt.map(({ text, label }) => [text, label]));
+  const changed = filed.filter(({ text, label }) => labels.get(text) !== label);
+  const hasAll = filed.filter(({ text }) => labels.has(text)).length === labels.size;
+  return hasAll && changed.length <= MAX_CORRECTIONS && sorter.canReach(labelCounts(filed))
+    ? changed
+    : undefined;
+}
+
+/** Reports the share that is done. Gives up if the stored model is replaced, as by an erase. */
+async function learnAfresh(filed: Note[]): Promise<Sorter | undefined> {
+  const fresh = Sorter.blank();
+  let reported = performance.now();
+  for (const share of fresh.learn(filed)) {
+    if (performance.now() - reported < REPORT_MILLISECONDS) continue;
+    if ((await store.readStamp()) !== stamp) return void fresh.release();
+    postMessage(share);
+    reported = performance.now();
+  }
+  return fresh;
+}
+
+async function storeModel(): Promise<void> {
+  stamp = await store.writeModel(await toBytes(learnt, sorter), stamp);
+}
+
+/** Gives the notes that the model is now in step with. */
+async function catchUp(): Promise<Notes> {
+  const notes = await readNotes();
+  const filed = filedOf(notes);
+  const changed = corrections(filed);
+  if (changed?.length === 0) return notes;
+  if (changed) sorter.correct(changed, filed);
+  const next = changed ? sorter : await learnAfresh(filed);
+  if (!next) return catchUp();
+  hold(next, filed);
+  // If there is no room for it, only time is lost.
+  await storeModel().catch(console.warn);
+  return notes;
+}
+
+const commands = {
+  suggest(): Promise<Map<string, Suggestion>> {
+    return inTurn(async () => {
+      const unfiled = (await catchUp()).filter((note) => !note.label);
+      return sorter.suggest(unfiled);
+    });
+  },
+
+  backUp(): Promise<Uint8Array<ArrayBuffer>> {
+    return inTurn(async () => toBytes(await catchUp(), sorter));
+  },
+
+  /** Checks a backup, and splits it into what is stored. */
+  async unpack(bytes: Uint8Array): Promise<{ notes: Note[]; modelBytes: Uint8Array }> {
+    const backup = await fromBytes(bytes);
+    try {
+      return {
+        notes: backup.notes,
+        modelBytes: await toBytes(filedOf(backup.notes), backup.sorter),
+      };
+    } finally {
+      backup.sorter.release();
+    }
+  },
+};
+
+export type ModelCommands = typeof commands;
+serve(commands);

@@ -1,0 +1,68 @@
+// What an import would do: its first notes, the totals, and a question for each kind of conflict.
+import { element, fromTemplate } from "../../shell/page.ts";
+import type { Merged, Overrides } from "../book/merge.ts";
+import type { Note } from "../book/note.ts";
+import { counted } from "../book/text.ts";
+
+const SHOWN_NOTES = 3;
+
+const [relabel, unfile] = ["#relabel", "#unfile-blanks"].map((id) => element<HTMLInputElement>(id));
+
+export interface Preview {
+  incoming: Note[];
+  merged: Merged;
+  titleRows: number;
+  blankRows: number;
+}
+
+/** An old export must not unfile the notes that were filed since, unless the user says so. */
+export function resetOverrides(onChange: () => void): void {
+  [relabel.checked, unfile.checked] = [true, false];
+  relabel.onchange = unfile.onchange = onChange;
+}
+
+export function chosenOverrides(): Overrides {
+  return { relabel: relabel.checked, unfile: unfile.checked };
+}
+
+function summary({ merged, titleRows, blankRows }: Preview): string {
+  const { added, known, changed, repeats } = merged;
+  const leftOut = [
+    titleRows && `${counted(titleRows, "row")} above the header`,
+    blankRows && `${counted(blankRows, "row")} with no note`,
+    repeats && counted(repeats, "repeated note"),
+  ].filter(Boolean);
+  return [
+    `${counted(added, "new note")}.`,
+    known && `${counted(known, "note")} that you already have.`,
+    changed && `${counted(changed, "label")} will change.`,
+    leftOut.length && `Left out: ${leftOut.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function drawQuestion(box: HTMLInputElement, count: number, question: string): void {
+  const label = box.closest("label")!;
+  label.hidden = count === 0;
+  element("span", label).textContent = question;
+}
+
+export function drawPreview(preview: Preview | undefined): void {
+  element("#preview").hidden = !preview;
+  element<HTMLButtonElement>("#confirm-import").disabled = !preview;
+  if (!preview) return;
+
+  const rows = preview.incoming.slice(0, SHOWN_NOTES).map(({ text, label = "" }) => {
+    const row = fromTemplate("#preview-row");
+    [row.children[0].textContent, row.children[1].textContent] = [text, label];
+    return row;
+  });
+  element("#preview tbody").replaceChildren(...rows);
+  element("#import-summary").textContent = summary(preview);
+
+  const { conflicts } = preview.merged;
+  const [differing, blank] = [conflicts.relabel, conflicts.unfile].map((n) => counted(n, "note"));
+  drawQuestion(relabel, conflicts.relabel, `Use the file’s label for ${differing} filed elsewhere`);
+  drawQuestion(unfile, conflicts.unfile, `Unfile ${blank} with no label in the file`);
+}

@@ -1,0 +1,113 @@
+// The files in released/ are frozen: version 0.1 wrote them, from notes that a language model wrote
+// and labelled. It stored the same bytes that it exported as notes.safetensors.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import * as sw from "strewn";
+
+import { releasedStore } from "./database.js";
+import { Phone } from "./phone.js";
+import { builtFile } from "./site.js";
+
+const released = (name) => readFileSync(join(import.meta.dirname, "released", name));
+const FILE = released("notes.safetensors");
+// What that version showed for the first three notes to sort.
+const SUGGESTIONS = ["Garden? 81%", "Work? 72%", "Travel? 39%"];
+
+/** Its real service worker, and a stand-in for each file that it caches. */
+function releasedSite(path) {
+  return path === "/service-worker.js" ? released("service-worker.js") : "<h1>Version 0.1</h1>";
+}
+
+function contents(bytes) {
+  const archive = sw.Archive.loadBytes(bytes);
+  const { notes, labels } = archive.metadata();
+  const tensors = archive.names().map((name) => [name, archive.tensor(name).toArray()]);
+  return { notes: JSON.parse(notes), labels, tensors };
+}
+
+test("what version 0.1 left", async (t) => {
+  const phone = await Phone.on(t, releasedSite);
+  let tab = await phone.visit();
+  const cacheNames = () => tab.page.evaluate(() => caches.keys());
+
+  async function reopen() {
+    await tab.page.close();
+    tab = await phone.open();
+  }
+
+  await t.test(
+    "an installed copy updates once it is closed, with its notes and model",
+    async () => {
+      await releasedStore(tab, FILE);
+      await tab.page.evaluate(() =>
+        navigator.serviceWorker.register("service-worker.js").then(Boolean),
+      );
+      await tab.page.waitForFunction(() => navigator.serviceWorker.controller);
+      const [oldCache] = await cacheNames();
+
+      phone.site.fileAt = builtFile;
+      await tab.page.evaluate(async () => {
+        window.registration = await navigator.serviceWorker.ready;
+        await window.registration.update();
+      });
+      await tab.page.waitForFunction(() => window.registration.waiting);
+      await tab.page.reload();
+      assert.equal(await tab.page.getByRole("heading").textContent(), "Version 0.1");
+
+      const updated = phone.browser.serviceWorkers().at(-1);
+      await tab.page.close();
+      await updated.evaluate(async () => {
+        while (self.serviceWorker.state !== "activated")
+          await new Promise((go) => setTimeout(go, 20));
+      });
+      tab = await phone.open();
+      await tab.says("35 notes");
+      assert.deepEqual((await tab.suggestions()).slice(0, 3), SUGGESTIONS);
+      assert.deepEqual(contents(await tab.backup()), contents(FILE));
+      assert.equal(await releasedStore(tab), undefined);
+      assert.deepEqual(
+        (await cacheNames()).map((name) => name === oldCache),
+        [false],
+      );
+    },
+  );
+
+  await t.test("its exported model restores whole, from the old button too", async () => {
+    await tab.erase();
+    await tab.preview("notes.safetensors", FILE);
+    await tab.says("Restored 35 notes");
+    assert.deepEqual(contents(await tab.backup()), contents(FILE));
+  });
+
+  await t.test("its CSV gives every note, and every label that can be seen", async () => {
+    await tab.erase();
+    await tab.import("notes.csv", released("notes.csv"));
+    assert.equal(await tab.csv(), String(released("notes.csv")).replace("\u3164", ""));
+  });
+
+  await t.test("what it stores later is added to the notes", async () => {
+    await tab.erase();
+    await tab.add("Newer");
+    await releasedStore(tab, FILE);
+    await reopen();
+    await tab.says("10 notes");
+    assert.ok((await tab.texts()).includes("Newer"));
+  });
+
+  await t.test("a damaged store is kept, and can be saved, until it is erased", async () => {
+    const damaged = FILE.subarray(0, -9);
+    await releasedStore(tab, damaged);
+    await reopen();
+    await tab.warns("Your earlier notes could not be opened");
+    await tab.add("Meanwhile");
+    assert.deepEqual(
+      (await tab.download("Save the notes that could not be opened")).bytes,
+      damaged,
+    );
+    await tab.erase();
+    assert.equal(await releasedStore(tab), undefined);
+  });
+});
