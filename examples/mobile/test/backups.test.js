@@ -22,7 +22,7 @@ function withMetadata(bytes, key, value) {
 
 test("backups", async (t) => {
   const phone = await Phone.on(t);
-  let tab = await phone.open();
+  const tab = await phone.open();
   await tab.add("Weed the ferns");
   await tab.file("Weed the ferns", "Garden");
   await tab.file("oat milk", "Garden");
@@ -44,8 +44,7 @@ test("backups", async (t) => {
     assert.deepEqual(await screen(), before);
     await tab.erase();
     assert.ok(await tab.page.locator("#undo").isHidden());
-    await tab.page.close();
-    tab = await phone.open();
+    await tab.reload();
     await tab.caughtUp();
     assert.deepEqual(await tab.filters(), ["To sort · 0"]);
     assert.equal(await storedModel(tab), undefined);
@@ -57,8 +56,7 @@ test("backups", async (t) => {
     await tab.says("Restored 28 notes");
     assert.deepEqual(await screen(), before);
     assert.deepEqual(await tab.backup(), backup);
-    await tab.page.close();
-    tab = await phone.open();
+    await tab.reload();
     assert.deepEqual(await tab.backup(), backup);
   });
 

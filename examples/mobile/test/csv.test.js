@@ -29,6 +29,9 @@ for (const [name, contents] of Object.entries({
   "tabs.tsv": "label\tnote\nFood\tMilk, eggs\nPeople\tCall Zoë\n\tRice\nFood\tTea",
   "excel.txt": 'text\tlabel\r"Milk, eggs"\tFood\rCall Zoë\tPeople\rRice\t\rTea\tFood\r',
   "bars.csv": "Milk, eggs|Food\nCall Zoë|People\nRice|\nTea|Food",
+  "fenced.csv": "```csv\nMilk, eggs;Food\nCall Zoë;People\nRice\nTea;Food\n```\n",
+  "long-tail.csv":
+    "Notes\ntext;label\nMilk, eggs;Food\nCall Zoë;People\nRice\nTea;Food" + "\n;".repeat(1e6),
   "declared.csv": "sep=;\r\nMilk, eggs;Food\r\nCall Zoë;People\r\nRice\r\nTea;Food",
   "title.csv": 'Notes\n\n TEXT , LABEL\n"Milk, eggs", Food\n,\n\nCall Zoë,People\nRice\nTea,Food',
   "padded.csv":
@@ -64,8 +67,11 @@ test("a text file has a note on each line, whatever is in it", async () => {
 for (const [name, contents, cause] of [
   ["huge.txt", "a".repeat(20_000_001), /over 20 MB/],
   ["many.csv", "a,b\n".repeat(5100), /holds 5,000 notes/],
+  ["gaps.csv", "\n".repeat(100_000) + "a", /too long/],
+  ["line.csv", "a\n" + "a,".repeat(50_001), /Line 2 is far too long/],
   ["columns.csv", "a,".repeat(101), /over 100 columns/],
   ["empty.csv", "\n,,\n", /is empty/],
+  ["header.csv", "text,label\n", /no notes in that column/],
   ["book.xlsx", "PK", /only CSV and plain text/],
   ["latin.txt", Buffer.from("Zoë", "latin1"), /not text in this encoding/],
   ["wide.txt", Buffer.from("Milk", "utf16le"), /not text in this encoding/],

@@ -33,6 +33,13 @@ test("importing notes", async (t) => {
     await givesTheCleanNotes();
   });
 
+  await t.test("a title with no header under it is pointed out, and can be skipped", async () => {
+    await tab.preview("plain.csv", 'My list\n"Milk, 2 €",Food\nCall Zoë,People\nRice,\n');
+    await previews("If the first row is a header or a title");
+    await choose("Header row", 1);
+    await givesTheCleanNotes();
+  });
+
   await t.test("the user picks the header and columns that have other names", async () => {
     const file =
       "Meine Liste\nWo;Wer;Was\nFood;Anna-Katharina;Milk, 2 €\nPeople;Maximilian;Call Zoë\n;Bo;Rice";

@@ -9,14 +9,21 @@ function stallLearning() {
   Worker.prototype.postMessage = () => {};
 }
 
+/** In a page: keeps the notes' store busy, as a slow disk would, until `isBusy` is cleared. */
+function blockWrites() {
+  window.isBusy = true;
+  return new Promise((blocked) => {
+    indexedDB.open("strewn-pocket").onsuccess = ({ target }) => {
+      const notes = target.result.transaction("notes", "readwrite").objectStore("notes");
+      const again = () => window.isBusy && blocked(void (notes.count().onsuccess = again));
+      notes.count().onsuccess = again;
+    };
+  });
+}
+
 test("storing notes", async (t) => {
   const phone = await Phone.on(t);
   let tab = await phone.open();
-
-  async function reopen(prepare) {
-    await tab.page.close();
-    tab = await phone.open(prepare);
-  }
 
   await t.test("a change is kept with no learning, and the model catches up later", async () => {
     await tab.caughtUp();
@@ -24,7 +31,8 @@ test("storing notes", async (t) => {
     await tab.show("Travel · 4");
     await tab.file("Renew my passport", "Papers");
     await tab.add("My passport needs renewing");
-    await reopen();
+    await tab.page.close();
+    tab = await phone.open();
     assert.ok((await tab.filters()).includes("Papers · 1"));
     assert.equal(await tab.suggestion("needs renewing"), "Papers");
   });
@@ -38,6 +46,25 @@ test("storing notes", async (t) => {
     await tab.caughtUp();
     assert.ok(!(await storedModel(tab)).includes("passport"));
   });
+
+  await t.test(
+    "changes that are not yet written are not called done, and outlast the page",
+    async () => {
+      const other = await phone.open();
+      await other.caughtUp();
+      await other.page.evaluate(blockWrites);
+      await tab.tap("Undo");
+      await tab.type("In a hurry");
+      assert.match(await tab.page.getByRole("status").textContent(), /^Deleted/);
+      await tab.page.close();
+      tab = other;
+      await tab.page.waitForFunction(() => localStorage.length);
+      await tab.page.evaluate(() => (window.isBusy = false));
+      await tab.reload();
+      assert.equal((await tab.texts())[0], "In a hurry");
+      assert.ok((await tab.filters()).includes("Papers · 1"));
+    },
+  );
 
   await t.test("two tabs show the same notes, whichever is used", async () => {
     const second = await phone.open();
@@ -57,7 +84,7 @@ test("storing notes", async (t) => {
     await tab.tap("Cancel");
     await tab.add("After the erase");
     await second.page.close();
-    await reopen();
+    await tab.reload();
     assert.deepEqual(await tab.texts(), ["After the erase"]);
   });
 
@@ -69,7 +96,7 @@ test("storing notes", async (t) => {
     await tab.add("Unseen");
     await behind.add("From behind");
     await behind.page.close();
-    await reopen();
+    await tab.reload();
     assert.deepEqual((await tab.texts()).sort(), ["After the erase", "From behind", "Unseen"]);
   });
 
@@ -78,19 +105,20 @@ test("storing notes", async (t) => {
     await tab.says("Added");
     await tab.caughtUp();
     await storedModel(tab, [1, 2, 3]);
-    await reopen();
+    await tab.reload();
     await tab.says("30 notes");
     assert.equal(await tab.suggestion("oat milk"), "Shopping");
   });
 
   await t.test("without WebAssembly the notes can be kept and exported", async () => {
-    await reopen(() => {
+    await tab.page.addInitScript(() => {
       window.Worker = class extends Worker {
         constructor(script, options) {
           super(script.replace("model", "missing"), options);
         }
       };
     });
+    await tab.reload();
     await tab.warns("Your notes are safe, but there are no suggestions");
     await tab.add("Still works");
     assert.match(await tab.csv(), /^\ufefftext,label\nStill works,\n/);

@@ -32,6 +32,11 @@ export class Tab {
     return this.#tap(this.page.getByRole("link", { name }));
   }
 
+  async reload() {
+    await this.page.reload();
+    await this.says("on this device only");
+  }
+
   field(name) {
     return this.front.getByLabel(name);
   }

@@ -33,11 +33,6 @@ test("what version 0.1 left", async (t) => {
   let tab = await phone.visit();
   const cacheNames = () => tab.page.evaluate(() => caches.keys());
 
-  async function reopen() {
-    await tab.page.close();
-    tab = await phone.open();
-  }
-
   await t.test(
     "an installed copy updates once it is closed, with its notes and model",
     async () => {
@@ -92,7 +87,7 @@ test("what version 0.1 left", async (t) => {
     await tab.erase();
     await tab.add("Newer");
     await releasedStore(tab, FILE);
-    await reopen();
+    await tab.reload();
     await tab.says("10 notes");
     assert.ok((await tab.texts()).includes("Newer"));
   });
@@ -100,7 +95,7 @@ test("what version 0.1 left", async (t) => {
   await t.test("a damaged store is kept, and can be saved, until it is erased", async () => {
     const damaged = FILE.subarray(0, -9);
     await releasedStore(tab, damaged);
-    await reopen();
+    await tab.reload();
     await tab.warns("Your earlier notes could not be opened");
     await tab.add("Meanwhile");
     assert.deepEqual(

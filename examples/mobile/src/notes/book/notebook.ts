@@ -5,6 +5,7 @@ import type { Edit } from "./edits.ts";
 import { type Note, type Notes, requireWithinLimits, withOnTop } from "./note.ts";
 import * as store from "./store.ts";
 import { counted } from "./text.ts";
+import { leaveChange, writeLeftChanges } from "./unwritten.ts";
 
 const MAX_UNDO_STEPS = 100;
 
@@ -13,12 +14,30 @@ function without(notes: Notes, others: Notes): Notes {
   return notes.filter((note) => !excluded.has(note));
 }
 
+function changeBetween(before: Notes, after: Notes): store.Change | undefined {
+  const [put, deleted] = [without(after, before), without(before, after)];
+  return put.length + deleted.length > 0 ? { put, deleted } : undefined;
+}
+
+function checked(edit: Edit, notes: Notes): ReturnType<Edit> {
+  const result = edit(notes);
+  requireWithinLimits(result.notes);
+  return result;
+}
+
 /** The methods that change the notes give a message that says what was done. */
 export class Notebook {
   #notes: Notes = [];
   #undoSteps: { notes: Notes; message: string }[] = [];
+  /** The notes that are on their way to the disk, and the edits that wait for them. */
+  #writing: Notes | undefined;
+  readonly #waiting: Edit[] = [];
   readonly #inTurn = createQueue();
   readonly #windows = new BroadcastChannel("strewn-pocket");
+
+  constructor() {
+    addEventListener("pagehide", () => this.#leaveUnwritten());
+  }
 
   get notes(): Notes {
     return this.#notes;
@@ -35,7 +54,8 @@ export class Notebook {
   /** Calls `listener` when another window may have changed the notes. */
   watchOtherWindows(listener: () => void): void {
     this.#windows.onmessage = listener;
-    // A window that is closed at once stores its change, but never announces it.
+    // A window that closes at once announces nothing, but may leave a change in local storage.
+    addEventListener("storage", listener);
     addEventListener("focus", listener);
     document.addEventListener("visibilitychange", () => document.hidden || listener());
   }
@@ -43,6 +63,7 @@ export class Notebook {
   /** Reads the stored notes, and tells whether they differ from those that it had. */
   reload(): Promise<boolean> {
     return this.#inTurn(async () => {
+      await writeLeftChanges().catch(console.warn);
       const stored = await store.readNotes();
       if (JSON.stringify(stored) === JSON.stringify(this.#notes)) return false;
       this.#notes = stored;
@@ -52,10 +73,11 @@ export class Notebook {
   }
 
   apply(edit: Edit): Promise<string> {
+    this.#waiting.push(edit);
     return this.#inTurn(async () => {
+      this.#waiting.shift();
       const before = this.#notes;
-      const { notes, message } = edit(before);
-      requireWithinLimits(notes);
+      const { notes, message } = checked(edit, before);
       if (await this.#write(notes)) this.#remember(before, message);
       return message;
     });
@@ -98,11 +120,25 @@ export class Notebook {
 
   /** Tells whether there was anything to write. */
   async #write(notes: Notes): Promise<boolean> {
-    const [put, deleted] = [without(notes, this.#notes), without(this.#notes, notes)];
-    if (put.length + deleted.length === 0) return false;
-    await store.writeNotes(put, deleted);
+    const change = changeBetween(this.#notes, notes);
+    if (!change) return false;
+    this.#writing = notes;
+    await store.writeNotes(change).finally(() => (this.#writing = undefined));
     this.#announce(notes);
     return true;
+  }
+
+  #leaveUnwritten(): void {
+    let notes = this.#writing ?? this.#notes;
+    for (const edit of this.#waiting) {
+      try {
+        ({ notes } = checked(edit, notes));
+      } catch {
+        // It would have been refused in its turn too.
+      }
+    }
+    const change = changeBetween(this.#notes, notes);
+    if (change) leaveChange(change);
   }
 
   #announce(notes: Notes): void {

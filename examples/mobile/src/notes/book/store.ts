@@ -9,6 +9,11 @@ import { SAMPLES } from "./samples.ts";
 /** Changes whenever the stored model does, so that nobody need read the model to find out. */
 export type Stamp = number | undefined;
 
+export interface Change {
+  put: Notes;
+  deleted: Notes;
+}
+
 interface Schema extends DBSchema {
   notes: { key: string; value: KeptNote };
   model: { key: "bytes" | "stamp"; value: Uint8Array | Stamp };
@@ -44,7 +49,7 @@ async function withDatabase<T>(work: (database: IDBPDatabase<Schema>) => Promise
   }
 }
 
-/** Commits without waiting for the requests, so that the page may close at once. */
+/** Commits without waiting for the requests, which saves a round trip. */
 async function commit(
   transaction: { commit(): void; done: Promise<void> },
   requests: Promise<unknown>[],
@@ -62,7 +67,7 @@ export function readNotes(): Promise<Notes> {
   return withDatabase(async (database) => ranked(await database.getAll("notes")));
 }
 
-export function writeNotes(put: Notes, deleted: Notes): Promise<void> {
+export function writeNotes({ put, deleted }: Change): Promise<void> {
   return withDatabase((database) => {
     const transaction = database.transaction("notes", "readwrite", DURABLE);
     return commit(transaction, [

@@ -69,8 +69,10 @@ export function guessHeader(rows: Row[]): number {
   return [start, 0].find((place) => headerScore(top[place]) > 0) ?? NONE;
 }
 
+/** A title that the user picks in place of a header says nothing of the columns. */
 export function widthOf(rows: Row[], header: number): number {
-  return header === NONE ? usualWidth(rows) : rows[header].cells.length;
+  const isTitle = (row: Row): boolean => filledCells(row) === 1 && headerScore(row) === 0;
+  return header === NONE || isTitle(rows[header]) ? usualWidth(rows) : rows[header].cells.length;
 }
 
 /** Columns go by their names. Failing that, notes are long, and labels repeat. */
@@ -135,6 +137,7 @@ export function notesOf(rows: Row[], layout: Layout): { notes: Note[]; blanks: n
     );
     return text ? { text, label } : [];
   });
+  if (notes.length === 0) throw new Refusal("There are no notes in that column.");
   requireFewLabels(notes);
   return { notes, blanks: body.length - notes.length };
 }

@@ -18,12 +18,18 @@ export interface Table {
 }
 
 const MAX_MEGABYTES = 20;
+// Far past what the app's notes can fill. They keep a wrong file from being parsed for long.
+const MAX_LINES = 100_000;
+const MAX_LINE_CHARACTERS = 100_000;
 const MAX_COLUMNS = 100;
 const SNIFFED_CHARACTERS = 30_000;
 // The comma is last, since ordinary sentences have it too.
 const SEPARATORS = ["\t", ";", "|", ","] as const;
 const SEPARATOR_LINE = /^"?sep=([,;\t|])["\t ,;]*(?=\n)/i;
+// A table that is copied from Markdown starts and ends with one.
+const CODE_FENCES = /^```\w*(?=\n)|(?<=\n)```\s*$/g;
 const OTHER_FORMATS = /\.(xls[xmb]?|ods|numbers|docx?|odt|pages|rtf|pdf|zip|jpe?g|png|heic)$/i;
+const TOO_LONG = `The file is too long: the app holds ${counted(MAX_NOTES, "note")}.`;
 const UNCLOSED = 'The file has a quotation mark (") that is never closed.';
 const LENIENT: Options = {
   record_delimiter: "\n",
@@ -46,6 +52,17 @@ function decode(bytes: ArrayBuffer, encoding: string): string {
   );
 }
 
+/** Without the empty rows at its end, of which a spreadsheet can write a million. */
+function withinLimits(text: string): string {
+  const lines = text.split("\n");
+  const count = lines.findLastIndex((line) => /[^\s,;|]/.test(line)) + 1;
+  if (count > MAX_LINES) throw new Refusal(TOO_LONG);
+  const kept = lines.slice(0, count);
+  const long = kept.findIndex((line) => line.length > MAX_LINE_CHARACTERS);
+  if (long >= 0) throw new Refusal(`Line ${long + 1} is far too long for a note.`);
+  return kept.join("\n");
+}
+
 /** A stray quotation mark joins lines up to the next one, into a cell that was not quoted so. */
 function isRunaway(cell: string, raw: string): boolean {
   return cell.includes("\n") && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
@@ -55,9 +72,7 @@ function rowsOf(text: string, separator: Separator, options: Options = {}): Row[
   const rows: Row[] = [];
   function add(cells: string[], line: number): undefined {
     if (cells.some((cell) => cell.trim())) rows.push({ cells, line });
-    if (rows.length > MAX_NOTES + MAX_HEADER_ROWS) {
-      throw new Refusal(`The file is too long: the app holds ${counted(MAX_NOTES, "note")}.`);
-    }
+    if (rows.length > MAX_NOTES + MAX_HEADER_ROWS) throw new Refusal(TOO_LONG);
   }
   if (separator === "none") text.split("\n").forEach((line, at) => add([line], at + 1));
   else {
@@ -104,8 +119,8 @@ export async function readTable(file: File, encoding: string, chosen?: Separator
     throw new Refusal("The app reads only CSV and plain text. Save the file as one of those.");
   }
   if (file.size > MAX_MEGABYTES * 1e6) throw new Refusal(`The file is over ${MAX_MEGABYTES} MB.`);
-  const whole = decode(await file.arrayBuffer(), encoding);
-  const text = whole.replace(SEPARATOR_LINE, "");
+  const whole = withinLimits(decode(await file.arrayBuffer(), encoding));
+  const text = whole.replace(SEPARATOR_LINE, "").replace(CODE_FENCES, "");
   const declared = SEPARATOR_LINE.exec(whole)?.[1] as Separator | undefined;
   const separator = chosen ?? declared ?? guessSeparator(text, file.name);
   try {

@@ -3,6 +3,7 @@ import { element, fromTemplate } from "../../shell/page.ts";
 import type { Merged, Overrides } from "../book/merge.ts";
 import type { Note } from "../book/note.ts";
 import { counted } from "../book/text.ts";
+import { NONE } from "../files/layout.ts";
 
 const SHOWN_NOTES = 3;
 
@@ -11,7 +12,8 @@ const [relabel, unfile] = ["#relabel", "#unfile-blanks"].map((id) => element<HTM
 export interface Preview {
   incoming: Note[];
   merged: Merged;
-  titleRows: number;
+  /** As in a `Layout`. */
+  header: number;
   blankRows: number;
 }
 
@@ -25,10 +27,10 @@ export function chosenOverrides(): Overrides {
   return { relabel: relabel.checked, unfile: unfile.checked };
 }
 
-function summary({ merged, titleRows, blankRows }: Preview): string {
+function summary({ merged, header, blankRows }: Preview): string {
   const { added, known, changed, repeats } = merged;
   const leftOut = [
-    titleRows && `${counted(titleRows, "row")} above the header`,
+    header > 0 && `${counted(header, "row")} above the header`,
     blankRows && `${counted(blankRows, "row")} with no note`,
     repeats && counted(repeats, "repeated note"),
   ].filter(Boolean);
@@ -37,6 +39,7 @@ function summary({ merged, titleRows, blankRows }: Preview): string {
     known && `${counted(known, "note")} that you already have.`,
     changed && `${counted(changed, "label")} will change.`,
     leftOut.length && `Left out: ${leftOut.join(", ")}.`,
+    header === NONE && "If the first row is a header or a title, pick it below.",
   ]
     .filter(Boolean)
     .join(" ");

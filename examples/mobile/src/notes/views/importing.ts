@@ -62,7 +62,7 @@ export class ImportDialog {
       const merged = merge(this.session.notebook.notes, incoming, overrides);
       requireWithinLimits(merged.notes);
       alert.textContent = "";
-      drawPreview({ incoming, merged, titleRows: Math.max(0, layout.header), blankRows: blanks });
+      drawPreview({ incoming, merged, header: layout.header, blankRows: blanks });
       element("#confirm-import").onclick = () =>
         this.session.change(importNotes(incoming, overrides));
     } catch (error) {
