@@ -78,7 +78,7 @@ test("importing notes", async (t) => {
     await tab.field("Use the file’s label for 1 note").uncheck();
     await previews("1 label will change");
     await tab.field("Use the file’s label for 1 note").check();
-    await tab.field("Unfile 1 note").check();
+    await tab.field("Clear the label of 1 note").check();
     await tab.tap("Import");
     await tab.says("Imported 0 new notes. Changed the label of 3 notes.");
     assert.equal(await tab.csv(), '\ufefftext,label\n"Milk, 2 €",\nCall Zoë,Work\nRice,Food\n');

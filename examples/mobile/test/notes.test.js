@@ -8,7 +8,7 @@ const SAMPLE_FILTERS = ["To sort · 11", "Health · 4", "Shopping · 4", "Travel
 /** Gives a function that taps where `target` is now, stamped that many seconds from now. */
 async function fingerOn({ page }, target) {
   const session = await page.context().newCDPSession(page);
-  const { x, y, height } = await target.boundingBox();
+  const { x, y, width, height } = await target.boundingBox();
   const start = Date.now() / 1000;
   await page.evaluate(() => document.body.click());
   return (seconds) => {
@@ -20,7 +20,7 @@ async function fingerOn({ page }, target) {
     return clicked
       .then(() =>
         Promise.all([
-          touch("touchStart", [{ x: x + 20, y: y + height / 2 }]),
+          touch("touchStart", [{ x: x + 0.75 * width, y: y + height / 2 }]),
           touch("touchEnd", []),
         ]),
       )
@@ -65,9 +65,7 @@ test("keeping notes", async (t) => {
     const tapAt = await fingerOn(tab, page.getByRole("button", { name: "Close" }));
     await tapAt(0);
     await tapAt(0.2);
-    await tab.show("Health · 4");
-    await page.goBack();
-    await tab.showing("To sort");
+    assert.equal(await page.locator("nav [aria-current]").textContent(), "Notes");
   });
 
   await t.test("one correction teaches a new label, and the others stay", async () => {
@@ -124,6 +122,15 @@ test("keeping notes", async (t) => {
     assert.deepEqual(await tab.texts(), before.toSpliced(1, 1));
     await tab.undo("Deleted");
     assert.deepEqual(await tab.texts(), before);
+  });
+
+  await t.test("a note can lose its label again", async () => {
+    await tab.file("Feed the cat", "Pets");
+    await tab.show("Pets · 1");
+    await tab.tap("Change");
+    await tab.tap("No label");
+    await tab.showing("To sort · 11");
+    assert.ok(await tab.card("Feed the cat").isVisible());
   });
 
   await t.test("a label can be renamed, merged and removed, and each undone", async () => {

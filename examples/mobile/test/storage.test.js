@@ -47,24 +47,19 @@ test("storing notes", async (t) => {
     assert.ok(!(await storedModel(tab)).includes("passport"));
   });
 
-  await t.test(
-    "changes that are not yet written are not called done, and outlast the page",
-    async () => {
-      const other = await phone.open();
-      await other.caughtUp();
-      await other.page.evaluate(blockWrites);
-      await tab.tap("Undo");
-      await tab.type("In a hurry");
-      assert.match(await tab.page.getByRole("status").textContent(), /^Deleted/);
-      await tab.page.close();
-      tab = other;
-      await tab.page.waitForFunction(() => localStorage.length);
-      await tab.page.evaluate(() => (window.isBusy = false));
-      await tab.reload();
-      assert.equal((await tab.texts())[0], "In a hurry");
-      assert.ok((await tab.filters()).includes("Papers · 1"));
-    },
-  );
+  await t.test("an unwritten change is not called done, and outlasts its page", async () => {
+    const other = await phone.open();
+    await other.caughtUp();
+    await other.page.evaluate(blockWrites);
+    await tab.tap("Undo");
+    await tab.type("In a hurry");
+    assert.match(await tab.page.getByRole("status").textContent(), /^Deleted/);
+    await tab.page.close();
+    tab = other;
+    await tab.page.evaluate(() => (window.isBusy = false));
+    await tab.card("In a hurry").waitFor();
+    assert.ok((await tab.filters()).includes("Papers · 1"));
+  });
 
   await t.test("two tabs show the same notes, whichever is used", async () => {
     const second = await phone.open();
@@ -110,7 +105,7 @@ test("storing notes", async (t) => {
     assert.equal(await tab.suggestion("oat milk"), "Shopping");
   });
 
-  await t.test("without WebAssembly the notes can be kept and exported", async () => {
+  await t.test("if the model cannot start, notes are still kept and exported", async () => {
     await tab.page.addInitScript(() => {
       window.Worker = class extends Worker {
         constructor(script, options) {

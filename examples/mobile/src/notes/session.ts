@@ -10,7 +10,7 @@ export class Session {
   readonly notebook = new Notebook();
   readonly learner = new Learner();
   #hasWarnedOfModel = false;
-  #persistence: Promise<boolean> | undefined;
+  #hasAskedToPersist = false;
 
   constructor(private readonly draw: () => void) {}
 
@@ -34,8 +34,7 @@ export class Session {
       clearWarning();
       this.#refresh();
       say(message);
-      // Asks the browser not to clear the notes when the device is short of space.
-      this.#persistence ??= navigator.storage?.persist().catch(() => false);
+      this.#askToPersist();
       return true;
     } catch (error) {
       warn(error);
@@ -45,6 +44,12 @@ export class Session {
 
   change(edit: Edit): Promise<boolean> {
     return this.act(() => this.notebook.apply(edit));
+  }
+
+  /** Asks the browser not to clear the notes when the device is short of space. */
+  #askToPersist(): void {
+    if (!this.#hasAskedToPersist) navigator.storage?.persist().catch(console.warn);
+    this.#hasAskedToPersist = true;
   }
 
   async #reload(): Promise<void> {

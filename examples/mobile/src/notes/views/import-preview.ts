@@ -67,5 +67,5 @@ export function drawPreview(preview: Preview | undefined): void {
   const { conflicts } = preview.merged;
   const [differing, blank] = [conflicts.relabel, conflicts.unfile].map((n) => counted(n, "note"));
   drawQuestion(relabel, conflicts.relabel, `Use the file’s label for ${differing} filed elsewhere`);
-  drawQuestion(unfile, conflicts.unfile, `Unfile ${blank} with no label in the file`);
+  drawQuestion(unfile, conflicts.unfile, `Clear the label of ${blank} with none in the file`);
 }
