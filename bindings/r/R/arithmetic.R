@@ -1,7 +1,7 @@
 # R's operators and group generics on tensors. They give what R gives on the same arrays.
 
 Ops.stw_tensor <- function(e1, e2) {
-  if (missing(e2)) return(unary(.Generic, e1))
+  if (missing(e2)) return(as_condition(unary(.Generic, e1)))
   operands <- if (.Generic %in% c("&", "|")) {
     list(truths(e1, .Generic, "e1"), truths(e2, .Generic, "e2"))
   } else {
@@ -9,16 +9,22 @@ Ops.stw_tensor <- function(e1, e2) {
     list(numbers(e1, dtype, .Generic, "e1"), numbers(e2, dtype, .Generic, "e2"))
   }
   operands <- aligned(operands[[1]], operands[[2]], .Generic)
-  binary_operator(.Generic)(operands[[1]], operands[[2]])
+  as_condition(binary_operator(.Generic)(operands[[1]], operands[[2]]))
+}
+
+# A truth value with no axes becomes R's own, since `if` and `isTRUE` take no other.
+as_condition <- function(x) {
+  if (axis_count(x) == 0 && stw_dtype(x) == "bool" && !stw_is_capturing()) as.logical(x) else x
 }
 
 `%*%.stw_tensor` <- function(x, y) stw_matmul(x, y) # nolint: object_name_linter.
 
 unary <- function(operation, x) {
   if (operation == "!") return(stw_logical_not(truths(x, operation, "x")))
-  x <- numbers(x, common_dtype(x, x, FALSE), operation, "x")
-  if (operation == "-") stw_negate(x) else x
+  if (operation == "-") stw_negate(counts_or_numbers(x)) else stw_copy(counts_or_numbers(x))
 }
+
+counts_or_numbers <- function(x) numbers(x, common_dtype(x, x, FALSE))
 
 binary_operator <- function(operation) {
   switch(operation,
@@ -78,8 +84,8 @@ aligned <- function(a, b, operation) {
 
 Math.stw_tensor <- function(x, ...) {
   switch(.Generic,
-    abs = stw_abs(+x),
-    sign = stw_sign(+x),
+    abs = stw_abs(counts_or_numbers(x)),
+    sign = stw_sign(counts_or_numbers(x)),
     cumsum = stw_cumsum(flattened(x)),
     floating_function(.Generic)(floats(x), ...)
   )
@@ -105,11 +111,11 @@ Summary.stw_tensor <- function(..., na.rm = FALSE) {
   switch(.Generic,
     sum = stw_sum(x),
     prod = stw_prod(x),
-    min = stw_min(+x),
-    max = stw_max(+x),
+    min = stw_min(counts_or_numbers(x)),
+    max = stw_max(counts_or_numbers(x)),
     range = c(min(x), max(x)),
     any = stw_sum(truths(x, .Generic, "x")) > 0,
-    all = stw_sum(!x) == 0
+    all = stw_sum(stw_logical_not(truths(x, .Generic, "x"))) == 0
   )
 }
 
@@ -118,6 +124,6 @@ mean.stw_tensor <- function(x, trim = 0, na.rm = FALSE, ...) {
   stw_mean(floats(if (na.rm) x[!is.nan(x)] else x))
 }
 
-is.nan.stw_tensor <- function(x) stw_is_nan(x)
+is.nan.stw_tensor <- function(x) as_condition(stw_is_nan(x))
 
-is.na.stw_tensor <- function(x) stw_is_nan(x)
+is.na.stw_tensor <- is.nan.stw_tensor

@@ -1,28 +1,26 @@
-# Entity embeddings: a row for each level of each variable, side by side under a perceptron.
+# Entity embeddings: effects as in `glm`, and a perceptron over the numbers and a row for each level.
 
-stw_embed <- function(formula, data, dimensions = 8L, hidden = 64L, bins = 64L, penalty = 0,
-                      family = NULL, epochs = 6L, batch_size = 256L, learning_rate = 0.002,
+stw_embed <- function(formula, data, dimensions = 8L, hidden = 64L, bins = NULL, penalty = NULL,
+                      family = NULL, epochs = NULL, batch_size = NULL, learning_rate = NULL,
                       weights, subset, na.action = stats::na.pass) {
   require_counts(hidden, "embed", "hidden", several = TRUE)
-  require_counts(bins, "embed", "bins")
+  require_counts(bins %||% 1, "embed", "bins")
   settings <- training_settings("embed", epochs, batch_size, learning_rate, penalty)
   call <- match.call()
   frame <- training_frame(call, formula, data, na.action, "embed")
-  members <- term_members(frame)
-  for (term in names(members)[lengths(members) > 1]) {
+  for (term in names(written_interactions(frame))) {
     refuse("embed", "formula", "has ", term, ", but the hidden layers learn interactions: use +")
   }
-  model <- new_model("stw_embeddings", call, frame, family, bins, "embed")
-
-  sizes <- level_counts(model)
-  dimensions <- table_widths(dimensions, names(sizes))
-  outputs <- if (model$family == "multinomial") length(model$classes) else 1L
-  parameters <- list(
-    embeddings = Map(random_table, sizes, dimensions, 0.1),
-    layers = Map(random_layer, c(sum(dimensions), hidden), c(hidden, outputs))
-  )
-  names(parameters$layers) <- c(sprintf("hidden%d", seq_along(hidden)), "output")
-  fit_model(model, frame, parameters, settings, "adam")
+  bins <- bins %||% min(ceiling(sqrt(length(frame$labels))), 64)
+  variables <- new_variables(frame, function(name) name %in% frame$groups, bins, "embed")
+  model <- new_model("stw_embeddings", call, frame, family, variables, "embed")
+  data <- training_data(model, frame, "embed")
+  model$effects <- new_effects(model, term_members(frame$terms), frame$random, data$cases)
+  widths <- table_widths(dimensions, names(variables))[names(level_counts(model))]
+  shows_bias <- widths > 1 & names(widths) %in% names(Filter(Negate(is_number_variable), variables)) &
+    names(widths) %in% names(model$effects)
+  model <- fit_model(model, data, perceptron_network(model, widths - shows_bias, hidden), settings)
+  with_biases_in_rows(model, shows_bias)
 }
 
 # One number for all variables, or one for each by name. An entry with no name is for the rest.
@@ -36,7 +34,49 @@ table_widths <- function(dimensions, variables) {
   if (anyNA(widths) || anyDuplicated(labels)) {
     refuse("embed", "dimensions", "must give each variable one number, as in c(8, user = 32)")
   }
-  widths
+  stats::setNames(widths, variables)
+}
+
+perceptron_network <- function(model, widths, hidden) {
+  sizes <- level_counts(model)
+  inputs <- sum(widths) + 2 * sum(lengths(lapply(model$variables, `[[`, "center")))
+  layers <- Map(random_layer, c(inputs, hidden), c(hidden, output_count(model)))
+  names(layers) <- c(sprintf("hidden%d", seq_along(hidden)), "output")
+  rescaled <- function(parameters, scale) {
+    parameters$layers$output <- lapply(parameters$layers$output, `*`, scale)
+    if (scale == 0) map_leaves(parameters, `*`, 0) else parameters
+  }
+  list(
+    # A small output leaves the fit of the effects nearly as it is.
+    parameters = rescaled(list(embeddings = Map(random_table, sizes, widths, 0.1), layers = layers), 0.1),
+    optimizer = list(algorithm = "adam"),
+    learning_rate = 0.005,
+    steps = 64,
+    penalties = if (any(sizes > 1)) c(0.1, 0.01, 0.001, 0) else 0,
+    rescaled = rescaled,
+    # The biases already tell all that one variable's levels can.
+    is_needless = length(model$variables) == 1 && identical(model$variables[[1]]$is_list, FALSE)
+  )
+}
+
+# The layers learn only what the effects leave. So that a level's row tells all that is known of it,
+# its bias becomes the first column, to which the layers give no weight.
+with_biases_in_rows <- function(model, shows_bias) {
+  coefficients <- model$coefficients
+  unit <- stats::sd(c(model$linear.predictors))
+  if (!isTRUE(unit > 0)) unit <- 1
+  weight <- coefficients$layers[[1]]$weight
+  for (at in which(shows_bias)) {
+    name <- names(shows_bias)[at]
+    biases <- coefficients$biases[[name]]
+    if (is.matrix(biases)) biases <- stats::prcomp(biases, rank. = 1)$x
+    before <- sum(vapply(coefficients$embeddings[seq_len(at - 1)], ncol, 0))
+    weight <- cbind(weight, 0)[, append(seq_len(ncol(weight)), ncol(weight) + 1, before), drop = FALSE]
+    coefficients$embeddings[[name]] <- cbind(c(biases) / unit, coefficients$embeddings[[name]])
+  }
+  coefficients$layers[[1]]$weight <- weight
+  model$coefficients <- coefficients
+  model
 }
 
 random_layer <- function(inputs, outputs) {
@@ -44,16 +84,11 @@ random_layer <- function(inputs, outputs) {
   list(weight = matrix(draw(outputs * inputs), outputs), bias = draw(outputs))
 }
 
-embeddings_link <- function(model, rows, layers) {
-  values <- stw_concat(rows$embeddings, axis = 2L)
+perceptron_output <- function(layers, inputs) {
+  values <- stw_concat(unname(inputs), axis = 2L)
   for (depth in seq_along(layers)) {
     activation <- if (depth < length(layers)) "relu" else "none"
     values <- stw_linear(values, layers[[depth]]$weight, layers[[depth]]$bias, activation)
   }
-  if (model$family == "multinomial") values else stw_reshape(values, -1L)
-}
-
-scaled_embeddings <- function(parameters, scale) {
-  parameters$layers$output <- lapply(parameters$layers$output, `*`, scale)
-  parameters
+  if (peeked_shape(values)[2] > 1) values else stw_reshape(values, -1L)
 }

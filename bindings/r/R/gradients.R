@@ -24,10 +24,12 @@ shaped_like <- function(tensors, results) {
   if (is_tensor(tensors)) results[[1]] else stats::setNames(results, names(tensors))
 }
 
-stw_no_grad <- function(code) {
-  recording <- stw_is_recording()
-  on.exit(.Call(C_context_set_recording, recording))
-  .Call(C_context_set_recording, FALSE)
+stw_no_grad <- function(code) with_recording(code, FALSE)
+
+with_recording <- function(code, recording = TRUE) {
+  before <- stw_is_recording()
+  on.exit(.Call(C_context_set_recording, before))
+  .Call(C_context_set_recording, recording)
   code
 }
 

@@ -18,7 +18,11 @@ stw_graph_initializers <- function(graph) {
   by_name(.Call(C_graph_initializer_name, graph), tensor_of)
 }
 
-stw_graph_parameters <- function(graph) Filter(stw_requires_grad, stw_graph_initializers(graph))
+stw_graph_parameters <- function(graph) {
+  parameters <- Filter(stw_requires_grad, stw_graph_initializers(graph))
+  stw_graph_set_trainable(graph, names(Filter(Negate(stw_is_read_only), parameters)))
+  parameters
+}
 
 stw_graph_set_initializer <- function(graph, name, value) {
   dtype <- decoded_dtype(.Call(C_graph_initializer, graph, name))

@@ -4,6 +4,7 @@
   indices <- subscripts(...)
   if (length(indices) < 2) return(elements(x, if (length(indices) == 1) indices[[1]]))
   indices <- positions_by_axis(x, indices, "[")
+  if (all(vapply(indices, is.null, NA))) x <- stw_copy(x)
   if (drop && stw_is_capturing()) return(picked_in_capture(x, indices))
   for (axis in seq_along(indices)) {
     if (!is.null(indices[[axis]])) x <- stw_take(x, indices[[axis]], axis)
@@ -113,7 +114,7 @@ picked_in_capture <- function(x, indices) {
 }
 
 elements <- function(x, index) {
-  if (is.null(index)) return(x)
+  if (is.null(index)) return(stw_copy(x))
   if (is_coordinates(index, x)) return(stw_gather_nd(x, index))
   stw_take(flattened(x), positions(index, length(x), "[", peeked_length(x)))
 }
@@ -122,8 +123,7 @@ with_elements <- function(x, index, value) {
   if (is_coordinates(index, x)) return(stw_scatter_nd(x, index, fitted_to(value, nrow(index))))
   index <- positions(index %||% seq_len(length(x)), length(x), "[<-")
   changed <- stw_index_copy(flattened(x), index, fitted_to(value, length(index)))
-  dim(changed) <- shape_of(x)
-  changed
+  reshaped(changed, shape_of(x))
 }
 
 # The value of an assignment, ready to broadcast to `shape`.

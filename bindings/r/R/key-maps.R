@@ -80,7 +80,13 @@ stw_add_rows <- function(tables, values = NULL, optimizer = NULL, map = NULL, ke
   if (is.null(map) != is.null(keys)) refuse("add_rows", "keys", "and map must be given together")
   batch <- if (!is.null(map)) key_batch(map, keys, "add_rows")
   values <- new_rows(if (is_tensor(tables)) list(tables) else tables, values)
-  shaped_like(tables, .Call(C_add_rows, tables, values, optimizer, map, batch$keys, batch$lengths))
+  in_place_of(tables, .Call(C_add_rows, tables, values, optimizer, map, batch$keys, batch$lengths))
+}
+
+# A new table lives as long as the old one would, since the optimizer and the map now go with it.
+in_place_of <- function(tables, results) {
+  Map(function(new, old) .Call(C_take_scope, new, old), results, if (is_tensor(tables)) list(tables) else tables)
+  shaped_like(tables, results)
 }
 
 # For each table a tensor in its type, or NULL.
@@ -96,5 +102,5 @@ new_rows <- function(tables, values) {
 }
 
 stw_drop_rows <- function(tables, rows, optimizer = NULL, map = NULL) {
-  shaped_like(tables, .Call(C_drop_rows, tables, optimizer, map, rows))
+  in_place_of(tables, .Call(C_drop_rows, tables, optimizer, map, rows))
 }

@@ -1,12 +1,13 @@
-# What differs with the kind of response.
+# What differs with the kind of response. Targets, links and means are matrices or tensors with a row
+# for each case, and a column for each class if the family is multinomial.
 
 family_links <- c(gaussian = "identity", binomial = "logit", poisson = "log", multinomial = "softmax")
 
 # `family` is a name, or as for `glm`. NULL goes by the response.
 family_name <- function(family, response, operation) {
   if (is.null(family)) {
-    if (is.numeric(response)) return("gaussian")
-    return(if (length(unique(response)) > 2) "multinomial" else "binomial")
+    if (NCOL(response) == 1 && is_measure(response)) return("gaussian")
+    return(if (NCOL(response) == 1 && length(unique(response)) > 2) "multinomial" else "binomial")
   }
   if (is.function(family)) family <- family()
   if (inherits(family, "family") && family$link %in% family_links[family$family]) {
@@ -18,81 +19,72 @@ family_name <- function(family, response, operation) {
   family
 }
 
-response_classes <- function(response, family) {
-  if (family %in% c("gaussian", "poisson")) return(NULL)
-  if (is.logical(response)) return(c("FALSE", "TRUE"))
-  if (family == "binomial" && is.numeric(response)) c("0", "1") else levels(factor(response))
-}
+output_count <- function(model) if (model$family == "multinomial") length(model$classes) else 1L
 
-# The response as numbers. For a multinomial one, these are the numbers of the classes.
-response_values <- function(model, frame, operation) {
-  response <- drop(frame[[1]])
-  if (model$family == "multinomial" || (model$family == "binomial" && !is.numeric(response))) {
-    require_classes(model, names(frame)[1], operation)
-    classes <- match(as.character(response), model$classes)
-    return(if (model$family == "binomial") as.double(classes == 2) else classes)
-  }
-  range <- switch(model$family, gaussian = c(-Inf, Inf), binomial = c(0, 1), poisson = c(0, Inf))
-  if (!is.numeric(response)) refuse(operation, names(frame)[1], "must be numeric", kind = "dtype")
-  for (row in which(!is.finite(response) | response < range[1] | response > range[2])) {
-    refuse(
-      operation, names(frame)[1], "is ", response[row], " in row ", rownames(frame)[row],
-      ", which a ", model$family, " response cannot be"
+# `deviance` has a value for each case. `curvature` gives the function that multiplies a tensor of
+# changes in the link by the Hessian of half the deviance. `null_link` is the best constant link.
+# `loss` is the operator for training, which gives `loss_at_zero` for a link of 0.
+# `fixed_penalty` only keeps a fixed effect finite: for logits and logs it is a prior deviation of 5.
+model_family <- function(model) {
+  family <- switch(model$family,
+    gaussian = list(
+      mean = identity,
+      variance = function(means) 0 * means + 1,
+      deviance = function(targets, link) row_sums(targets - link)^2,
+      null_link = function(targets, offset, weights) stats::weighted.mean(targets - offset, weights),
+      loss = stw_squared_loss,
+      fixed_penalty = 1e-8
+    ),
+    binomial = list(
+      mean = function(link) 1 / (1 + exp(-link)),
+      variance = function(means) means * (1 - means),
+      deviance = function(targets, link) {
+        softplus <- (link + abs(link)) / 2 + log1p(exp(-abs(link)))
+        2 * row_sums(x_log_x(targets) + x_log_x(1 - targets) - targets * link + softplus)
+      },
+      null_link = function(targets, offset, weights) {
+        stats::qlogis((sum(weights * targets) + 0.5) / (sum(weights) + 1)) - stats::weighted.mean(offset, weights)
+      },
+      loss = stw_logistic_loss,
+      loss_at_zero = log(2)
+    ),
+    poisson = list(
+      mean = exp,
+      variance = identity,
+      deviance = function(targets, link) 2 * row_sums(x_log_x(targets) - targets * (link + 1) + exp(link)),
+      null_link = function(targets, offset, weights) log((sum(weights * targets) + 0.5) / sum(weights * exp(offset))),
+      loss = stw_poisson_loss,
+      loss_at_zero = 1
+    ),
+    multinomial = list(
+      mean = function(link) exp(log_shares(link)),
+      variance = function(means) means * (1 - means),
+      deviance = function(targets, link) -2 * row_sums(targets * log_shares(link)),
+      null_link = function(targets, offset, weights) 0,
+      loss = stw_cross_entropy,
+      loss_at_zero = log(length(model$classes)),
+      curvature = softmax_curvature,
+      rank = length(model$classes) - 1
     )
-  }
-  as.double(response)
-}
-
-require_classes <- function(model, name, operation) {
-  count <- length(model$classes)
-  if (count < 2) refuse(operation, name, "has only one class")
-  if (count > 2 && model$family == "binomial") {
-    refuse(operation, name, "has ", count, " classes, and a binomial response has two")
-  }
-}
-
-# The link of a model that knows no variable.
-null_link <- function(family, y, offset, weights) {
-  average <- function(values) stats::weighted.mean(values, weights %||% rep(1, length(y)))
-  # Half an observation keeps it finite when all responses are alike.
-  least <- 0.5 / length(y)
-  switch(family,
-    gaussian = average(y - offset),
-    binomial = stats::qlogis(min(max(average(y), least), 1 - least)) - average(offset),
-    poisson = log(max(average(y), least) / average(exp(offset))),
-    multinomial = 0
   )
+  usual <- list(has_dispersion = model$family == "gaussian", fixed_penalty = 1 / 5^2, rank = 1)
+  usual$curvature <- function(means, weights, variances) function(changes) stw_multiply(changes, variances)
+  utils::modifyList(usual, family)
 }
 
-family_losses <- function(family, link, targets) {
-  loss <- switch(family,
-    gaussian = stw_squared_loss, binomial = stw_logistic_loss, poisson = stw_poisson_loss,
-    multinomial = stw_cross_entropy
-  )
-  loss(link, targets, reduce = "none")
+softmax_curvature <- function(means, weights, variances) {
+  weighted <- weights * means
+  function(changes) weighted * (changes - stw_row_dots(means, changes))
 }
 
-inverse_link <- function(family, link) {
-  if (family == "multinomial") {
-    shares <- exp(link - link[cbind(seq_len(nrow(link)), max.col(link, "first"))])
-    return(shares / rowSums(shares))
-  }
-  switch(family, gaussian = link, binomial = stats::plogis(link), poisson = exp(link))
+row_sums <- function(x) if (is_tensor(x)) stw_sum(x, 2L) else rowSums(x)
+
+x_log_x <- function(x) x * log(x + (x == 0))
+
+log_shares <- function(link) {
+  if (is_tensor(link)) return(stw_log_softmax(link))
+  link <- link - link[cbind(seq_len(nrow(link)), max.col(link, "first"))]
+  link - log(rowSums(exp(link)))
 }
 
-likeliest_class <- function(means) if (is.matrix(means)) max.col(means, "first") else 1L + (means > 0.5)
-
-response_residuals <- function(y, means) {
-  if (is.matrix(means)) (col(means) == y) - means else y - means
-}
-
-# One figure for how well `means` fit, under its name.
-fit_error <- function(family, y, means, weights) {
-  average <- function(values) stats::weighted.mean(values, weights %||% rep(1, length(y)))
-  switch(family,
-    gaussian = c(RMSE = sqrt(average((y - means)^2))),
-    poisson = c(`mean deviance` = average(stats::poisson()$dev.resids(y, means, 1))),
-    binomial = c(`error rate` = average(ifelse(means > 0.5, 1 - y, y))),
-    multinomial = c(`error rate` = average(likeliest_class(means) != y))
-  )
-}
+likeliest_class <- function(means) if (NCOL(means) > 1) max.col(means, "first") else 1L + (means > 0.5)

@@ -1,66 +1,99 @@
-# From a formula and a data frame to a model that is ready for training.
+# The columns that a formula asks of a data frame. `model.frame` cannot hold a list as a column.
 
+# Gives what `read_formula` does, and for the rows that take part: the `response`, the variables as
+# `columns`, the `weights`, the `offset` and the `labels` of the rows.
 training_frame <- function(call, formula, data, na.action, operation) {
-  if (!inherits(formula, "formula") || length(formula) != 3) {
-    refuse(operation, "formula", "must be a formula with a response, such as y ~ user + item")
-  }
   if (!is.data.frame(data)) refuse(operation, "data", "is ", described(data), ", not a data frame")
-  # Simplified, `y ~ . - id` asks nothing of `id`, now or in new data.
-  formula <- stats::formula(stats::terms(formula, data = data, simplify = TRUE))
-  framing <- quote(stats::model.frame(formula, data, na.action = na.action, drop.unused.levels = TRUE))
-  framing$weights <- call$weights
-  framing$subset <- call$subset
-  frame <- eval(framing)
-  if (nrow(frame) == 0) refuse(operation, "data", "has no rows")
-  if (length(term_members(frame)) == 0) refuse(operation, "formula", "has no variable to look up")
-  for (name in names(frame)) require_complete(frame, name, operation)
-  structure(frame, columns = intersect(all.vars(formula[[3]]), names(data)))
+  frame <- read_formula(formula, data, operation)
+  value_of <- function(expression) eval(expression, data, environment(formula))
+  calls <- term_variables(frame$terms)
+  # `addNA` would make a number a factor, so it is left to `new_variable`.
+  frame$optional <- names(Filter(function(call) is_call_to(call, c("addNA", "base::addNA")), calls[-1]))
+  calls[frame$optional] <- lapply(calls[frame$optional], function(call) match.call(addNA, call)$x)
+  columns <- lapply(calls, value_of)
+  attr(frame$terms, "predvars") <- as.call(c(quote(list), unname(Map(stats::makepredictcall, columns, calls))))
+  columns[["(weights)"]] <- value_of(call$weights)
+
+  table <- column_table(columns, attr(data, "row.names"), operation)
+  if (!is.null(call$subset)) table <- table[chosen_rows(value_of(call$subset)), , drop = FALSE]
+  table <- complete_rows(table, frame$optional, na.action, operation)
+  if (nrow(table) == 0) refuse(operation, "data", "has no rows")
+  c(frame, list(
+    response = table[[1]],
+    columns = as.list(table)[unique(unlist(term_members(frame$terms)))],
+    weights = case_weights(table[["(weights)"]], operation),
+    offset = total_offset(frame$terms, table),
+    labels = rownames(table),
+    na.action = attr(table, "na.action"),
+    needs = intersect(all.vars(frame$terms[[3]]), names(data))
+  ))
 }
 
-require_complete <- function(frame, name, operation) {
-  column <- frame[[name]]
-  if (NCOL(column) != 1 || !is.atomic(column)) {
-    refuse(operation, name, "must have one value in each row", kind = "shape")
+# The variables and offsets of a model in new data, as a data frame.
+new_frame <- function(model, newdata) {
+  if (!is.list(newdata)) refuse("predict", "newdata", "is ", described(newdata), ", not a data frame")
+  # A column that is missing would be taken from the formula's environment.
+  for (name in setdiff(model$columns, names(newdata))) {
+    refuse("predict", "newdata", "has no column ", described(name), kind = "not_found")
   }
-  if (anyNA(column)) {
+  terms <- stats::delete.response(model$terms)
+  columns <- eval(attr(terms, "predvars"), newdata, environment(terms))
+  names(columns) <- names(term_variables(terms))
+  table <- column_table(columns, attr(newdata, "row.names") %||% seq_len(NROW(columns[[1]])), "predict")
+  list(columns = as.list(table), offset = total_offset(terms, table), labels = rownames(table))
+}
+
+column_table <- function(columns, row_names, operation) {
+  columns <- lapply(columns, function(column) if (inherits(column, "POSIXlt")) as.POSIXct(column) else column)
+  for (name in names(columns)) {
+    column <- columns[[name]]
+    is_bag <- is.list(column) && is.null(dim(column)) && all(vapply(column, is_flat, NA))
+    if (!is_bag && !(is_flat(column) && (NCOL(column) == 1 || is.numeric(column)))) {
+      refuse(operation, name, "must be a vector, a matrix of numbers or a list of vectors", kind = "shape")
+    }
+    if (NROW(column) != length(row_names)) {
+      problem <- paste("has", counted(NROW(column), "value"), "for", counted(length(row_names), "row"))
+      refuse(operation, name, problem, kind = "shape")
+    }
+  }
+  structure(columns, row.names = row_names, class = "data.frame")
+}
+
+is_flat <- function(values) is.null(values) || is.atomic(values)
+
+chosen_rows <- function(subset) if (is.logical(subset)) subset & !is.na(subset) else subset
+
+is_missing <- function(column) {
+  if (is.list(column)) return(vapply(column, anyNA, NA, USE.NAMES = FALSE))
+  if (is.matrix(column)) rowSums(is.na(column)) > 0 else is.na(column)
+}
+
+# Applies `na.action`, and refuses an NA that it leaves. `optional` columns may have them.
+complete_rows <- function(table, optional, na.action, operation) {
+  marks <- table[setdiff(names(table), optional)]
+  marks[] <- lapply(marks, function(column) if (is.list(column)) ifelse(is_missing(column), NA, 0) else column)
+  left <- if (is.null(na.action)) marks else match.fun(na.action)(marks)
+  if (nrow(left) < nrow(table)) table <- table[match(rownames(left), rownames(table)), , drop = FALSE]
+  for (name in names(Filter(anyNA, left))) {
     refuse(
-      operation, name, "is NA in row ", rownames(frame)[which.max(is.na(column))],
-      ": drop such rows with na.action = na.omit, or make NA a level with addNA()"
+      operation, name, "is NA in row ", rownames(left)[which.max(is_missing(left[[name]]))],
+      ": drop such rows with na.action = na.omit, or learn from a variable's NA with addNA()"
     )
   }
+  plain <- names(Filter(Negate(is.list), table[names(left)]))
+  table[plain] <- left[plain]
+  structure(table, na.action = attr(left, "na.action"))
 }
 
-# For each term, the names of its columns in the frame.
-term_members <- function(frame) {
-  factors <- attr(attr(frame, "terms"), "factors")
-  by_name(colnames(factors), function(term) names(frame)[which(factors[, term] > 0)])
-}
-
-# Numbers fall into `bins`, or are labels like any other if that is NULL.
-new_model <- function(class, call, frame, family, bins, operation) {
-  response <- frame[[1]]
-  family <- family_name(family, response, operation)
-  model <- list(
-    call = call,
-    terms = attr(frame, "terms"),
-    na.action = attr(frame, "na.action"),
-    columns = attr(frame, "columns"),
-    family = family,
-    classes = response_classes(response, family),
-    variables = lapply(frame[unique(unlist(term_members(frame)))], new_variable, bins)
-  )
-  structure(model, class = c(class, "stw_model"))
-}
-
-level_counts <- function(model) lapply(model$variables, function(variable) length(variable$levels))
-
-case_weights <- function(frame, operation) {
-  weights <- stats::model.weights(frame)
+case_weights <- function(weights, operation) {
   if (is.null(weights)) return(NULL)
-  if (!is.numeric(weights) || !all(is.finite(weights) & weights >= 0) || sum(weights) == 0) {
+  if (!is.numeric(weights) || !all(is.finite(weights) & weights >= 0) || all(weights == 0)) {
     refuse(operation, "weights", "must be finite numbers of 0 or more, and not all 0")
   }
-  as.vector(weights)
+  as.double(weights)
 }
 
-frame_offset <- function(frame) as.vector(stats::model.offset(frame)) %||% numeric(nrow(frame))
+total_offset <- function(terms, table) {
+  offsets <- Filter(function(call) is_call_to(call, "offset"), term_variables(terms))
+  Reduce(`+`, lapply(table[names(offsets)], as.double), numeric(nrow(table)))
+}

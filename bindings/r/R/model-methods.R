@@ -9,8 +9,10 @@ nobs.stw_model <- function(object, ...) {
 print.stw_model <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
   facts <- summary(x)
   print_opening(facts)
+  is_number <- vapply(x$variables, is_number_variable, NA)
   levels <- paste0(rownames(facts$variables), " (", whole(facts$variables$levels), ")")
-  cat(strwrap(paste("Levels:", toString(levels)), exdent = 2), sep = "\n")
+  if (!all(is_number)) cat(strwrap(paste("Levels:", toString(levels[!is_number])), exdent = 2), sep = "\n")
+  if (any(is_number)) cat(strwrap(paste("Numbers:", toString(names(which(is_number)))), exdent = 2), sep = "\n")
   print_closing(facts, digits)
   invisible(x)
 }
@@ -24,31 +26,34 @@ summary.stw_model <- function(object, ...) {
     observations = nobs(object),
     na.action = object$na.action,
     parameters = sum(rapply(object$coefficients, length)),
-    variables = do.call(rbind, by_name(names(object$variables), function(name) {
-      variable_summary(object, name, is_factorization)
-    })),
+    variables = do.call(rbind, by_name(names(object$variables), function(name) variable_summary(object, name))),
     residuals = if (is.null(object$classes)) stats::quantile(object$residuals, names = FALSE),
     epochs = length(object$loss),
+    network = if (!is.null(object$epochs)) {
+      list(name = if (is_factorization) "factors" else "layers", is_used = object$epochs > 0, penalty = object$penalty)
+    },
+    converged = object$converged %||% TRUE,
     error = object$error
   )
   structure(facts, class = "summary.stw_model")
 }
 
-variable_summary <- function(model, name, has_biases) {
+variable_summary <- function(model, name) {
   counts <- model$variables[[name]]$counts
   vectors <- level_vectors(model, name)
-  facts <- data.frame(
+  slopes <- model$coefficients$slopes[[name]]
+  data.frame(
     levels = length(counts),
-    median_count = stats::median(counts),
+    median_count = stats::median(counts %||% NA),
     dimensions = ncol(vectors) %||% 0L,
-    mean_norm = if (is.null(vectors)) NA else mean(sqrt(rowSums(vectors^2)))
+    mean_norm = if (is.null(vectors)) NA else mean(sqrt(rowSums(vectors^2))),
+    bias_sd = stats::sd(c(model$coefficients$biases[[name]]) %||% NA),
+    slope = if (length(slopes) == 1) slopes else NA
   )
-  if (has_biases) facts$bias_sd <- stats::sd(model$coefficients$biases[[name]] %||% NA)
-  facts
 }
 
 level_vectors <- function(model, name) {
-  (model$coefficients$factors %||% model$coefficients$embeddings)[[name]]
+  network_tables(model$coefficients)[[name]]
 }
 
 print.summary.stw_model <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
@@ -72,6 +77,10 @@ print_opening <- function(facts) {
 print_closing <- function(facts, digits) {
   cat(counted(facts$observations, "observation"), ", ", counted(facts$parameters, "parameter"), "\n", sep = "")
   if (!is.null(facts$na.action)) cat("(", stats::naprint(facts$na.action), ")\n", sep = "")
+  network <- facts$network
+  if (isTRUE(network$is_used)) cat("Penalty ", format(network$penalty, digits = digits), "\n", sep = "")
+  if (isFALSE(network$is_used)) cat("The", network$name, "are 0: on held-out rows they add nothing to the effects\n")
+  if (!facts$converged) cat("The fit has not converged\n")
   error <- format(unname(facts$error), digits = digits)
   cat("Training ", names(facts$error), " after ", counted(facts$epochs, "epoch"), ": ", error, "\n", sep = "")
 }
@@ -83,7 +92,7 @@ plot.stw_model <- function(x, variable = NULL, labels = 30L, ...) {
   }
   vectors <- if (is.character(variable) && length(variable) == 1) level_vectors(x, variable)
   if (is.null(vectors)) {
-    choices <- names(x$coefficients$factors %||% x$coefficients$embeddings)
+    choices <- names(network_tables(x$coefficients))
     refuse("plot", "variable", "is ", described(variable), ", not one of: ", toString(choices))
   }
   components <- cbind(stats::prcomp(vectors, rank. = 2)$x, 0)[, 1:2, drop = FALSE]

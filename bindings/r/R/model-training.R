@@ -1,145 +1,114 @@
-# Training, which both models share. A step is one call of a captured graph, and the fitted model
-# is plain R data.
+# Trains a network by stochastic gradient descent. A step is one call of a captured graph.
 
-# The groups of parameters that have a row for each level of a variable.
-table_groups <- c("biases", "factors", "embeddings")
-
-require_counts <- function(value, operation, argument, several = FALSE) {
-  usable <- is.numeric(value) && isTRUE(all(value >= 1 & value < 2^31 & value %% 1 == 0))
-  if (!(several && is.null(value)) && (!usable || (!several && length(value) != 1))) {
-    refuse(operation, argument, "is ", described(value), ", not a whole number of 1 or more")
+# Gives the model its network. `network` has the first `parameters`; the `optimizer`'s algorithm and
+# settings; the usual `learning_rate` and number of `steps` in an epoch; the `penalties` to try, in falling
+# order; `rescaled(parameters, scale)`, which multiplies the output; and perhaps `is_needless`. `link`
+# is that of the effects.
+fit_network <- function(model, data, network, settings, link, link_without) {
+  cases <- network_cases(model, data$cases, network$parameters)
+  task <- stw_scope(network_task(model, data, cases, link, data$weights))
+  settings$batch_size <- settings$batch_size %||% min(max(ceiling(length(task$rows) / network$steps), 32), 8192)
+  settings$learning_rate <- settings$learning_rate %||% network$learning_rate
+  trial <- validate_network(model, data, network, task, settings, link_without)
+  model$validation <- trial$curve
+  model$penalty <- settings$penalty <- trial$penalty
+  # A tenth more makes up for the falling rate.
+  model$epochs <- settings$epochs <- settings$epochs %||% if (trial$helps) floor(1.1 * trial$epochs) else 0
+  if (trial$is_unfinished) {
+    epochs <- counted(model$epochs, "epoch")
+    model <- not_converged(model, settings, "the held-out loss still falls after ", epochs, ", so raise `epochs`")
   }
-}
-
-training_settings <- function(operation, epochs, batch_size, learning_rate, penalty) {
-  require_counts(epochs, operation, "epochs")
-  require_counts(batch_size, operation, "batch_size")
-  rates <- list(learning_rate = learning_rate, penalty = penalty)
-  for (name in names(rates)) {
-    rate <- rates[[name]]
-    if (!is.numeric(rate) || !isTRUE(is.finite(rate) & rate >= 0)) {
-      refuse(operation, name, "is ", described(rate), ", not a number of 0 or more")
-    }
-  }
-  c(list(operation = operation, epochs = epochs, batch_size = batch_size), rates)
-}
-
-random_table <- function(rows, width, deviation) {
-  matrix(stats::rnorm(rows * as.double(width), sd = deviation), rows)
-}
-
-map_leaves <- function(tree, f, ...) if (is.list(tree)) lapply(tree, map_leaves, f, ...) else f(tree, ...)
-
-# Calls `f(table, variable)` on each table, and keeps the groups.
-map_tables <- function(parameters, f) {
-  lapply(parameters[names(parameters) %in% table_groups], function(tables) Map(f, tables, names(tables)))
-}
-
-looked_up <- function(parameters, ids) {
-  map_tables(parameters, function(table, variable) stw_take(table, ids[[variable]]))
-}
-
-model_link <- function(model, rows, parameters) {
-  if (inherits(model, "stw_factorization")) return(factorization_link(model, rows))
-  embeddings_link(model, rows, parameters$layers)
-}
-
-# `...` is the algorithm and its settings.
-fit_model <- function(model, frame, parameters, settings, ...) {
-  y <- response_values(model, frame, settings$operation)
-  offset <- frame_offset(frame)
-  if (!all(is.finite(offset)) || (model$family == "multinomial" && any(offset != 0))) {
-    refuse(settings$operation, "offset", "must be finite, and a multinomial model takes none")
-  }
-  model$weights <- case_weights(frame, settings$operation)
-  intercept <- attr(model$terms, "intercept") * null_link(model$family, y, offset, model$weights)
-  ids <- Map(level_rows, model$variables, frame[names(model$variables)])
-  columns <- training_columns(model, ids, y, intercept + offset)
-
-  trained <- stw_scope(train(model, parameters, columns, settings, ...))
-  model$loss <- trained$loss * columns$scale^2
-  model$coefficients <- c(
-    list(intercept = intercept), labelled(model, trained$parameters, columns$scale)
-  )
-  model$linear.predictors <- predicted_link(model, ids, offset, frame)
-  model$fitted.values <- inverse_link(model$family, model$linear.predictors)
-  model$residuals <- response_residuals(y, model$fitted.values)
-  model$error <- fit_error(model$family, y, model$fitted.values, model$weights)
+  trained <- stw_scope(train(model, network, task, settings))
+  if (model$epochs > 0) model$loss <- trained$loss * task$deviance + task$constant
+  parameters <- network$rescaled(trained$parameters, task$scale * (model$epochs > 0))
+  model$coefficients <- map_tables(parameters, function(rows, name) `rownames<-`(rows, model$variables[[name]]$levels))
   model
 }
 
-# A gaussian response is brought to unit size, so that the default rates suit it in any unit.
-training_columns <- function(model, ids, y, base) {
-  weights <- if (!is.null(model$weights)) model$weights / mean(model$weights)
-  columns <- list(ids = ids, targets = y, weights = weights, scale = 1)
-  if (model$family == "gaussian") {
-    spread <- sqrt(mean((y - base)^2 * (weights %||% 1)))
-    if (spread > 0) columns$scale <- spread
-    columns$targets <- (y - base) / columns$scale
-  } else if (model$family != "multinomial") {
-    columns$base <- base
+# What the network is to learn, beside the effects' `link`. Its output times `scale` is added to that,
+# and the loss times `factor` has gradients of one size, so that a rate and a penalty suit any response.
+# The loss times `deviance`, plus `constant`, is the family's deviance.
+network_task <- function(model, data, cases, link, weights) {
+  family <- model_family(model)
+  average <- function(values) stats::weighted.mean(as.vector(values), weights)
+  targets <- in_doubles(data$targets)
+  means <- family$mean(in_doubles(link))
+  noise <- sqrt(average(row_sums(stw_square(targets - means))))
+  scale <- noise / average(row_sums(family$variance(means)))
+  scale <- if (family$has_dispersion) scale else min(scale, 1, na.rm = TRUE)
+  task <- list(cases = cases, link = link, scale = scale, rows = which(weights > 0), loss = family$loss)
+  task$columns <- list(weights = weights / mean(weights[task$rows]))
+  if (family$has_dispersion) {
+    # Single precision could not add a small output to a large link.
+    task$columns$targets <- drop(data$targets - link) / if (scale > 0) scale else 1
+    return(c(task, list(factor = 1, deviance = scale^2, constant = 0)))
   }
-  columns
+  task$columns$targets <- if (ncol(link) > 1) max.col(data$targets, "first") else drop(data$targets)
+  task$columns$base <- if (ncol(link) > 1) link else drop(link)
+  constant <- average(family$deviance(targets, 0 * targets)) - 2 * family$loss_at_zero
+  c(task, list(factor = 2 / max(scale * noise, 1e-6), deviance = 2, constant = constant))
 }
 
-train <- function(model, parameters, columns, settings, algorithm, ...) {
-  parameters <- map_leaves(parameters, stw_tensor, requires_grad = TRUE)
-  graph <- step_graph(model, parameters, columns, settings$penalty)
-  optimizer <- stw_optimizer(unlist(parameters), algorithm, settings$learning_rate, ...)
-  count <- length(columns$targets)
-  loss <- numeric()
-  for (epoch in seq_len(settings$epochs)) {
-    is_last <- epoch == settings$epochs
-    # The graph is the package's own, so a step is refused only for its numbers.
-    loss[epoch] <- tryCatch(
-      run_epoch(graph, optimizer, sample.int(count), settings, is_last) / count,
-      stw_autograd_error = function(refusal) Inf
-    )
-    if (!is.finite(loss[epoch])) {
-      refuse(settings$operation, "learning_rate", "is too high: the loss is no longer finite")
+# The inputs of a step, as one flat list.
+batch_inputs <- function(task, batch) {
+  cases <- cases_at(task$cases, batch)
+  pick <- function(column) if (is.matrix(column)) column[batch, , drop = FALSE] else column[batch]
+  c(lapply(task$columns, pick), unlist(cases[input_groups], recursive = FALSE))
+}
+
+step_graph <- function(model, parameters, task, penalty) {
+  objective <- function(...) {
+    inputs <- list(...)
+    field <- function(group) by_name(names(task$cases[[group]]), function(name) inputs[[paste0(group, ".", name)]])
+    network <- network_output(model, parameters, by_name(input_groups, field))
+    link <- if (is.null(inputs$base)) network$output else inputs$base + task$scale * network$output
+    fit <- sum(inputs$weights * task$loss(link, inputs$targets, reduce = "none"))
+    loss <- task$factor * fit
+    if (penalty > 0 && length(network$rows) > 0) {
+      loss <- loss + penalty * sum(inputs$weights * Reduce(`+`, Map(stw_row_dots, network$rows, network$rows)))
     }
+    list(loss = loss, fit = stw_detach(fit))
   }
+  stw_capture(objective, batch_inputs(task, task$rows[1]), unlist(parameters))
+}
+
+# A network in training: its `parameters` as tensors, and `epoch(share_at)`, which passes over the cases
+# and gives their mean loss. `share_at(done)` is the share of the rate to use when that part is done.
+new_trainer <- function(model, network, task, settings) {
+  parameters <- map_leaves(network$parameters, stw_tensor, requires_grad = TRUE)
+  graph <- with_recording(step_graph(model, parameters, task, settings$penalty))
+  rate <- settings$learning_rate
+  optimizer <- do.call(stw_optimizer, c(list(unlist(parameters), learning_rate = rate), network$optimizer))
+  pass <- function(share_at) {
+    total <- 0
+    steps <- batches(task$rows[sample.int(length(task$rows))], settings$batch_size)
+    for (step in seq_along(steps)) {
+      if (!is.null(share_at)) stw_learning_rate(optimizer) <- rate * share_at((step - 1) / length(steps))
+      outputs <- stw_graph_step(graph, optimizer, batch_inputs(task, steps[[step]]))
+      total <- total + as.double(outputs$fit)
+      stw_release(outputs)
+    }
+    total / length(task$rows)
+  }
+  # The graph is the package's own, so a step is refused only for its numbers.
+  epoch <- function(share_at = NULL) tryCatch(pass(share_at), stw_autograd_error = function(refusal) Inf)
+  list(parameters = parameters, epoch = epoch)
+}
+
+# Gives the `parameters` as R's arrays, and the mean `loss` of each epoch. The rate falls to 0 over the
+# last quarter, so that the fit does not end on the noise of a batch.
+train <- function(model, network, task, settings) {
+  trainer <- new_trainer(model, network, task, settings)
+  loss <- vapply(seq_len(settings$epochs), function(epoch) {
+    left <- function(done) 4 * (1 - (epoch - 1 + done) / settings$epochs)
+    loss <- trainer$epoch(if (left(1) < 1) function(done) min(left(done), 1))
+    if (!is.finite(loss)) refuse_divergence(settings)
+    loss
+  }, 0)
   read <- function(tensor) if (axis_count(tensor) == 1) as.vector(tensor) else as.array(tensor)
-  list(parameters = map_leaves(parameters, read), loss = loss)
+  list(parameters = map_leaves(trainer$parameters, read), loss = loss)
 }
 
-# The graph holds the data, and takes the numbers of the cases in a batch.
-step_graph <- function(model, parameters, columns, penalty) {
-  objective <- function(cases) {
-    batch <- function(column) stw_take(stw_tensor(column), cases)
-    rows <- looked_up(parameters, lapply(columns$ids, batch))
-    link <- model_link(model, rows, parameters)
-    if (!is.null(columns$base)) link <- link + batch(columns$base)
-    losses <- family_losses(model$family, link, batch(columns$targets))
-    loss <- sum(if (is.null(columns$weights)) losses else losses * batch(columns$weights))
-    if (penalty == 0) return(list(objective = loss, loss = stw_detach(loss)))
-    size <- Reduce(`+`, lapply(unlist(rows), function(picked) sum(stw_square(picked))))
-    list(objective = loss + penalty * size, loss = loss)
-  }
-  stw_capture(objective, list(cases = 1L), unlist(parameters))
-}
-
-# The rate falls towards 0 in the last epoch, so that the fit does not end on the noise of a batch.
-run_epoch <- function(graph, optimizer, cases, settings, is_last) {
-  count <- length(cases)
-  total <- 0
-  for (done in seq(0, count - 1, by = settings$batch_size)) {
-    if (is_last) stw_learning_rate(optimizer) <- settings$learning_rate * (1 - done / count)
-    batch <- cases[(done + 1):min(done + settings$batch_size, count)]
-    outputs <- stw_graph_step(graph, optimizer, list(cases = batch))
-    total <- total + as.double(outputs$loss)
-    stw_release(outputs)
-  }
-  total
-}
-
-# The parameters in the unit of the response, with each row named by its level.
-labelled <- function(model, parameters, scale) {
-  rescale <- if (inherits(model, "stw_factorization")) scaled_factorization else scaled_embeddings
-  parameters <- rescale(parameters, scale)
-  tables <- map_tables(parameters, function(table, variable) {
-    levels <- model$variables[[variable]]$levels
-    if (is.matrix(table)) `rownames<-`(table, levels) else stats::setNames(table, levels)
-  })
-  replace(parameters, names(tables), tables)
+refuse_divergence <- function(settings) {
+  refuse(settings$operation, "learning_rate", "is too high: the loss is no longer finite")
 }

@@ -1,4 +1,5 @@
 # R's ways with shapes, in which elements run down the columns. The library's run along the rows.
+# R's functions give values, so they copy where the library gives a view.
 
 flattened <- function(x) {
   if (!is_tensor(x)) return(if (is.array(x)) `dim<-`(x, NULL) else x)
@@ -6,12 +7,14 @@ flattened <- function(x) {
 }
 
 `dim<-.stw_tensor` <- function(x, value) {
-  if (is.null(value)) return(flattened(x))
+  if (is.null(value)) return(stw_copy(flattened(x)))
   if (!is.numeric(value) || !isTRUE(all(value >= 0) && prod(value) == length(x))) {
     refuse("dim<-", "value", "must be extents whose product is ", whole(length(x)), kind = "shape")
   }
-  stw_transpose(stw_reshape(stw_transpose(x), rev(value)))
+  stw_copy(reshaped(x, value))
 }
+
+reshaped <- function(x, shape) stw_transpose(stw_reshape(stw_transpose(x), rev(shape)))
 
 # A tensor of one axis, repeated as R would to fill `shape`, or else ready to broadcast to that.
 # `peeked` is that shape too. `shape` is evaluated only if the result depends on its sizes.
@@ -33,10 +36,10 @@ recycled <- function(x, shape, operation, argument, peeked = shape) {
 
 t.stw_tensor <- function(x) {
   if (axis_count(x) > 2) refuse("t", "x", "has more than two axes: use aperm()", kind = "shape")
-  if (axis_count(x) == 2) stw_transpose(x) else stw_reshape(x, c(1L, -1L))
+  stw_copy(if (axis_count(x) == 2) stw_transpose(x) else stw_reshape(x, c(1L, -1L)))
 }
 
-aperm.stw_tensor <- function(a, perm = NULL, ...) stw_transpose(a, perm)
+aperm.stw_tensor <- function(a, perm = NULL, ...) stw_copy(stw_transpose(a, perm))
 
 c.stw_tensor <- function(...) stw_concat(lapply(given(...), flattened))
 

@@ -58,6 +58,9 @@ that name, or else the scalar that depends on the parameters.}
 \details{
 \code{stw_graph_copy} gives a graph with initializers of its own, and \code{stw_graph_move} brings
 them to the device in use. \code{stw_graph_key_maps} builds the maps anew, so keep its result.
+
+A run trains, and so drops out, if it is recorded and a weight is trainable. A loaded graph serves
+until \code{stw_graph_parameters} or \code{stw_graph_set_trainable} is called.
 }
 \value{
 A run or a step gives a named list of tensors. \code{stw_graph_initializers} gives the graph's own

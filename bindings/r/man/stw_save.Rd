@@ -31,7 +31,8 @@ read-only, and the process ends if another program truncates the file.}
 }
 \value{
 \code{stw_load} gives a named list of tensors, with any metadata as its attribute \code{metadata},
-or the one tensor of an npy file. A member that cannot be read is left out with a warning.
+or the one tensor of an npy file. A member that cannot be read is left out with a warning, and a
+save that would drop it from that file is refused.
 }
 \examples{
 path <- stw_save(list(table = diag(2), words = stw_key_map("tea")), tempfile())

@@ -17,7 +17,8 @@ stw_is_released(x)
 \arguments{
 \item{\dots}{handles, or lists of them.}
 \item{code}{all handles that it makes are released at its end, but for those in its value, at any
-depth of lists. Leaving it by \code{return} keeps none.}
+depth of lists. Leaving it by \code{return} keeps none. A table from \code{\link{stw_add_rows}} or
+\code{stw_drop_rows} lives as long as the one that it replaces would.}
 \item{x}{a handle. For \code{stw_keep}, which takes it out of all scopes, also a list.}
 }
 \examples{

@@ -5,7 +5,8 @@
 \alias{print.stw_tensor}
 \title{R's syntax on tensors}
 \description{
-These give what R gives on the same arrays, as tensors with gradients.
+These give what R gives on the same arrays, as new tensors with gradients. Outside a capture, a
+truth value with no axes, such as that of \code{loss < 1} or \code{any}, is R's own logical.
 }
 \usage{
 \method{[}{stw_tensor}(x, ..., drop = TRUE)

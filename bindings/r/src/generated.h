@@ -312,6 +312,7 @@ SEXP r_graph_profile(SEXP graph, SEXP inputs, SEXP nodes);
 SEXP r_capture_input(SEXP name, SEXP example, SEXP shape);
 SEXP r_release(SEXP value);
 SEXP r_keep(SEXP value);
+SEXP r_take_scope(SEXP handle, SEXP replaced);
 SEXP r_is_released(SEXP handle);
 SEXP r_begin_scope(void);
 SEXP r_end_scope(SEXP result);

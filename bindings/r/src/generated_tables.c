@@ -369,6 +369,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(capture_input, 3),
     ROUTINE(release, 1),
     ROUTINE(keep, 1),
+    ROUTINE(take_scope, 2),
     ROUTINE(is_released, 1),
     ROUTINE(begin_scope, 0),
     ROUTINE(end_scope, 1),

@@ -47,6 +47,14 @@ void release_object(void* object, Kind kind) {
   }
 }
 
+static void join_scope(Cell* cell, Cell* older, int depth) {
+  cell->depth = depth;
+  cell->older = older;
+  cell->newer = older->newer;
+  older->newer->older = cell;
+  older->newer = cell;
+}
+
 static void leave_scopes(Cell* cell) {
   if (cell->depth == 0) return;
   cell->older->newer = cell->newer;
@@ -81,13 +89,7 @@ SEXP new_handle(void* object, Kind kind) {
   SEXP handle = PROTECT(R_MakeExternalPtr(NULL, tags[kind], R_NilValue));
   Cell* cell = attach_cell(handle, object, kind);
   Rf_classgets(handle, classes[kind]);
-  if (scope_depth > 0) {
-    cell->depth = scope_depth;
-    cell->older = scoped.older;
-    cell->newer = &scoped;
-    scoped.older->newer = cell;
-    scoped.older = cell;
-  }
+  if (scope_depth > 0) join_scope(cell, scoped.older, scope_depth);
   if (kind == KIND_TENSOR && stw_context_stream(context)) note_device_tensor(object);
   UNPROTECT(1);
   return handle;
@@ -202,6 +204,14 @@ SEXP r_release(SEXP value) {
 SEXP r_keep(SEXP value) {
   each_handle(value, keep_handle);
   return R_NilValue;
+}
+
+/* Moves a new handle to the scope of the one that it replaces. */
+SEXP r_take_scope(SEXP handle, SEXP replaced) {
+  Cell *cell = R_ExternalPtrAddr(handle), *older = R_ExternalPtrAddr(replaced);
+  leave_scopes(cell);
+  if (older->depth > 0) join_scope(cell, older, older->depth);
+  return handle;
 }
 
 SEXP r_is_released(SEXP handle) {

@@ -39,3 +39,5 @@ made_up_ratings <- function() {
   data$rating <- 3 + rnorm(20)[data$user] + rnorm(20)[data$user] * rnorm(15)[data$item]
   data
 }
+
+rmse <- function(predicted, actual) sqrt(mean((predicted - actual)^2))

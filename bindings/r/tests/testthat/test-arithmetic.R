@@ -36,7 +36,7 @@ test_that("functions and summaries are R's", {
     abs, sign, sqrt, exp, expm1, log, log1p, log2, log10, sin, cos, tan, tanh, floor, ceiling, round,
     cumsum, sum, prod, min, max, range, mean, t, rev, aperm, c, `-`, `!`,
     function(x) log(x, 3), function(x) round(x, 1), function(x) trunc(-x),
-    function(x) any(x > 7), function(x) all(x > 1), function(x) mean(x > 2), function(x) max(x, 99)
+    function(x) mean(x > 2), function(x) max(x, 99)
   )
   for (f in functions) {
     expect_as_in_r(f, four_rows / 3)
@@ -64,4 +64,23 @@ test_that("a product is R's", {
   expect_values(product, tcrossprod(four_rows))
   expect_true(all.equal(product, tcrossprod(four_rows)))
   expect_type(all.equal(product, product + 1), "character")
+})
+
+test_that("a comparison of single numbers is R's own truth value", {
+  loss <- sum(stw_tensor(1:4, "f32"))
+  x <- stw_tensor(four_rows)
+  expect_identical(c(any(x > 7), any(x > 8), all(x > 0), all(x > 1)), c(TRUE, FALSE, TRUE, FALSE))
+  expect_identical(c(loss < 100, loss > 100, !loss, is.nan(loss), any(loss == 10), all(loss)), 1:6 %in% c(1, 5, 6))
+})
+
+test_that("what R's syntax gives shares no memory with its argument", {
+  functions <- list(
+    t, aperm, c, cbind, rbind, `+`, function(x) x[], function(x) x[, ], function(x) x[, , drop = FALSE],
+    function(x) `dim<-`(x, c(4, 1)), function(x) `dim<-`(x, NULL), function(x) `[<-`(x, 1, value = 1)
+  )
+  for (f in functions) {
+    x <- stw_tensor(matrix(c(1, 2, 3, 4), 1))
+    stw_fill(f(x), 0)
+    expect_values(x, matrix(c(1, 2, 3, 4), 1))
+  }
 })

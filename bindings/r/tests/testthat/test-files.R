@@ -49,9 +49,12 @@ test_that("a bad list or file is an error, and the old file stays", {
   expect_refusal(stw_load(charToRaw("a,b\n1,2\n")), "format")
 })
 
-test_that("a member of an npz file that cannot be read is left out with a warning", {
+test_that("a member of an npz file that cannot be read is left out with a warning, and no save drops it", {
   bytes <- stw_save_bytes(list(bad = stw_tensor(1.5), good = 2), "npz")
   bytes[grepRaw("<f4", bytes) + 1] <- charToRaw("U")
-  expect_warning(loaded <- stw_load(bytes), "\"bad\" is left out, since")
+  path <- tempfile(fileext = ".npz")
+  writeBin(bytes, path)
+  expect_warning(loaded <- stw_load(path), "\"bad\" is left out, since")
   expect_named(loaded, "good")
+  expect_refusal(stw_save(loaded, path), "argument", "\"bad\", which was not loaded")
 })

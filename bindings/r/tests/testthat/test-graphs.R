@@ -83,6 +83,27 @@ test_that("nodes are listed as captured, as planned and as timed", {
   expect_gt(profile$seconds, 0)
 })
 
+test_that("a loaded graph serves until its parameters are asked for", {
+  weight <- stw_full(100, 1, requires_grad = TRUE)
+  graph <- stw_capture(function(x) stw_dropout(x * weight), list(x = rep(1, 100)), list(weight = weight))
+  loaded <- stw_graph_load(stw_graph_save_bytes(graph))
+  run <- function() stw_graph_run(loaded, list(x = rep(1, 100)))$output
+  expect_values(run(), rep(1, 100))
+  expect_false(stw_requires_grad(run()))
+  expect_named(stw_graph_parameters(loaded), "weight")
+  expect_setequal(as.vector(run()), c(0, 2))
+  expect_values(stw_no_grad(run()), rep(1, 100))
+})
+
+test_that("an export's padding row is not trained", {
+  graph <- stw_graph_load(outside_file("STREWN_TEST_DATA", "onnx-models/pytorch-embedding/model.onnx"))
+  name <- names(stw_graph_initializers(graph))[1]
+  padded <- stw_graph_with_padding_row(graph, name, 1)
+  table <- stw_graph_parameters(stw_graph_set_trainable(padded, name))[[name]]
+  output <- stw_graph_run(padded, stats::setNames(list(rbind(c(3, 0, 1, 0))), stw_graph_inputs(graph)$name))[[1]]
+  expect_identical(as.array(stw_grad(output, table))[1:4, 1], c(2, 0, 0, 1))
+})
+
 test_that("only an export takes another choice for fine-tuning", {
   expect_refusal(stw_graph_with_padding_row(bag_model(), "table", 0), "argument", "Gather")
   expect_refusal(stw_graph_with_tied(bag_model(), "table", "table"), "argument", "graph_with_tied")

@@ -23,7 +23,7 @@ test_that("use after release is an error, and releasing twice is harmless", {
 
 test_that("a view, an optimizer and a context in use outlive a release", {
   x <- stw_tensor(four_rows, requires_grad = TRUE)
-  view <- t(x)
+  view <- stw_transpose(x)
   optimizer <- stw_optimizer(x, "sgd", 1)
   context <- stw_context()
   stw_with_context(context, {
@@ -77,4 +77,23 @@ test_that("5,000 discarded results of 1 MiB keep the process under 500 MB", {
     cat(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)))
   }))
   expect_lt(as.double(peak) * 1024, 500e6)
+})
+
+test_that("a table that gains or loses rows in a scope lives as long as the old one would", {
+  stw_scope({
+    table <- stw_full(c(2, 1), 0, requires_grad = TRUE)
+    optimizer <- stw_optimizer(table, "sgd", 1)
+    stw_scope({
+      table <- stw_add_rows(table, matrix(5), optimizer)
+      table <- stw_drop_rows(list(table), 1, optimizer)[[1]]
+      made_here <- stw_add_rows(stw_full(c(2, 1), 0), matrix(5))
+      NULL
+    })
+    stw_backward(table[2, ])
+    stw_optimizer_step(optimizer)
+    expect_values(table, matrix(c(0, 4)))
+    expect_true(stw_is_released(made_here))
+    NULL
+  })
+  expect_true(stw_is_released(table))
 })

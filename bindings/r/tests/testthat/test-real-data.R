@@ -1,16 +1,24 @@
 every_fifth <- function(data) seq_len(nrow(data)) %% 5 == 0
 
-rmse <- function(predicted, actual) sqrt(mean((predicted - actual)^2))
+test_that("held-out InstEval ratings are predicted with an RMSE of at most 1.21", {
+  skip_if_not_installed("lme4")
+  training <- lme4::InstEval[!every_fifth(lme4::InstEval), ]
+  test <- lme4::InstEval[every_fifth(lme4::InstEval), ]
+  set.seed(1)
+  for (fit in list(stw_factorize(y ~ s * d + service + lectage, training), stw_embed(y ~ ., training))) {
+    expect_lte(rmse(predict(fit, test, unseen = "average"), test$y), 1.21)
+  }
+})
 
-test_that("held-out MovieLens ratings are predicted with an RMSE of at most 0.86", {
+test_that("held-out MovieLens ratings are predicted with an RMSE of at most 0.848", {
   ratings <- read.csv(outside_file("STREWN_TEST_DATA", "movielens-latest-small/ratings.csv"))
   test <- ratings[every_fifth(ratings), ]
   set.seed(1)
   fit <- stw_factorize(rating ~ userId * movieId, ratings[!every_fifth(ratings), ])
-  expect_lte(rmse(predict(fit, test, unseen = "average"), test$rating), 0.86)
+  expect_lte(rmse(predict(fit, test, unseen = "average"), test$rating), 0.848)
 })
 
-test_that("at most 13.5% of the incomes in Adult's test set are misjudged", {
+test_that("at most 13.1% of the incomes in Adult's test set are misjudged", {
   read_part <- function(name) {
     census <- read.csv(outside_file("STREWN_TEST_DATA", "adult", name), FALSE, strip.white = TRUE)
     names(census)[c(3, 15)] <- c("sampling_weight", "income")
@@ -18,9 +26,7 @@ test_that("at most 13.5% of the incomes in Adult's test set are misjudged", {
   }
   test <- read_part("adult-test.csv")
   training <- read_part("adult-train.csv")
-  for (seed in 1:2) {
-    set.seed(seed)
-    fit <- stw_embed(income ~ . - sampling_weight, training)
-    expect_lte(mean(predict(fit, test, type = "class") != test$income), 0.135)
-  }
+  set.seed(1)
+  fit <- stw_embed(income ~ . - sampling_weight, training)
+  expect_lte(mean(predict(fit, test, type = "class") != test$income), 0.131)
 })

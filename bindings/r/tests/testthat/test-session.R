@@ -67,7 +67,7 @@ test_that("Ctrl-C stops a fit, which leaves nothing behind", {
   parallel::mccollect(child)
   expect_identical(outcome, "interrupted")
   expect_identical(live_tensors(), before)
-  expect_s3_class(stw_factorize(rating ~ user * item, data, epochs = 1), "stw_model")
+  expect_s3_class(stw_factorize(rating ~ user + item, data), "stw_model")
 })
 
 test_that("mclapply's children use the parent's tensors and threads, and send tensors back", {
@@ -85,7 +85,7 @@ test_that("mclapply's children draw apart, and again the same from the same seed
   data <- made_up_ratings()
   in_children <- function() {
     set.seed(1)
-    work <- function(i) list(draws(), fitted(stw_embed(rating ~ ., data, epochs = 1)))
+    work <- function(i) list(draws(), fitted(stw_factorize(rating ~ user * item, data, penalty = 0.1)))
     parallel::mclapply(1:2, work, mc.cores = 2)
   }
   results <- in_children()
@@ -100,7 +100,7 @@ test_that("saveRDS carries tensors, key maps, graphs and models to a new process
     packed = stw_quantize_rows(four_rows, 4),
     map = stw_key_map(c("a", "b")),
     graph = stw_capture(function(ids) table[ids, ], list(ids = 1L), list(table = table)),
-    model = stw_factorize(rating ~ user * item, made_up_ratings(), epochs = 1)
+    model = stw_factorize(rating ~ user * item, made_up_ratings(), penalty = 0.1)
   )
   environment(saved$model$terms) <- globalenv()
   use <- function(saved) {

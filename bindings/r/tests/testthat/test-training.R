@@ -72,3 +72,13 @@ test_that("pending gradients belong to a context", {
   expect_values(stw_with_context(context, stw_pending_grad(x)), 3)
   expect_output(print(context), "<stw_context: on cpu>")
 })
+
+test_that("a step with a gradient that is not finite changes nothing, and the next one works", {
+  x <- stw_tensor(c(1, 2), requires_grad = TRUE)
+  optimizer <- stw_optimizer(x, "sgd", 1)
+  stw_backward(sum(x * NaN))
+  expect_refusal(stw_optimizer_step(optimizer), "autograd", "parameter 1 of group 1")
+  stw_with_context(stw_context(), stw_backward(sum(x)))
+  stw_optimizer_step(optimizer)
+  expect_values(x, c(0, 1))
+})
