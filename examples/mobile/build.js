@@ -21,6 +21,7 @@ const { metafile } = await build({
   },
   outdir: join(site, "scripts"),
   format: "esm",
+  conditions: ["strewn-wasm-file"],
   bundle: true,
   splitting: true,
   minify: true,
