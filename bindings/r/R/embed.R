@@ -11,16 +11,17 @@ stw_embed <- function(formula, data, dimensions = 8L, hidden = 64L, bins = NULL,
   for (term in names(written_interactions(frame))) {
     refuse("embed", "formula", "has ", term, ", but the hidden layers learn interactions: use +")
   }
-  bins <- bins %||% min(ceiling(sqrt(length(frame$labels))), 64)
+  # A table for each of very many numbers costs far more than it tells.
+  has_few_numbers <- sum(vapply(frame$columns, is_measure, NA)) <= 32
+  bins <- bins %||% if (has_few_numbers) min(ceiling(sqrt(length(frame$labels))), 64)
   variables <- new_variables(frame, function(name) name %in% frame$groups, bins, "embed")
   model <- new_model("stw_embeddings", call, frame, family, variables, "embed")
   data <- training_data(model, frame, "embed")
   model$effects <- new_effects(model, term_members(frame$terms), frame$random, data$cases)
   widths <- table_widths(dimensions, names(variables))[names(level_counts(model))]
-  shows_bias <- widths > 1 & names(widths) %in% names(Filter(Negate(is_number_variable), variables)) &
-    names(widths) %in% names(model$effects)
-  model <- fit_model(model, data, perceptron_network(model, widths - shows_bias, hidden), settings)
-  with_biases_in_rows(model, shows_bias)
+  has_bias <- names(widths) %in% names(Filter(function(effect) length(effect$ids) > 0, model$effects))
+  model <- fit_model(model, data, perceptron_network(model, widths - (has_bias & widths > 1), hidden), settings)
+  with_biases_in_rows(model, widths[has_bias])
 }
 
 # One number for all variables, or one for each by name. An entry with no name is for the rest.
@@ -60,19 +61,22 @@ perceptron_network <- function(model, widths, hidden) {
 }
 
 # The layers learn only what the effects leave. So that a level's row tells all that is known of it,
-# its bias becomes the first column, to which the layers give no weight.
-with_biases_in_rows <- function(model, shows_bias) {
+# its bias becomes the first column, to which the layers give no weight. A lone column that they use stays.
+with_biases_in_rows <- function(model, widths) {
   coefficients <- model$coefficients
   unit <- stats::sd(c(model$linear.predictors))
   if (!isTRUE(unit > 0)) unit <- 1
   weight <- coefficients$layers[[1]]$weight
-  for (at in which(shows_bias)) {
-    name <- names(shows_bias)[at]
+  for (name in names(widths)[widths > 1 | model$epochs == 0]) {
     biases <- coefficients$biases[[name]]
     if (is.matrix(biases)) biases <- stats::prcomp(biases, rank. = 1)$x
-    before <- sum(vapply(coefficients$embeddings[seq_len(at - 1)], ncol, 0))
-    weight <- cbind(weight, 0)[, append(seq_len(ncol(weight)), ncol(weight) + 1, before), drop = FALSE]
-    coefficients$embeddings[[name]] <- cbind(c(biases) / unit, coefficients$embeddings[[name]])
+    if (widths[[name]] > 1) {
+      earlier <- coefficients$embeddings[seq_len(match(name, names(coefficients$embeddings)) - 1)]
+      columns <- append(seq_len(ncol(weight)), ncol(weight) + 1, sum(vapply(earlier, ncol, 0)))
+      weight <- cbind(weight, 0)[, columns, drop = FALSE]
+      coefficients$embeddings[[name]] <- cbind(0, coefficients$embeddings[[name]])
+    }
+    coefficients$embeddings[[name]][, 1] <- biases / unit
   }
   coefficients$layers[[1]]$weight <- weight
   model$coefficients <- coefficients

@@ -7,39 +7,25 @@ stw_factorize <- function(formula, data, rank = 32L, penalty = NULL, family = NU
   settings <- training_settings("factorize", epochs, batch_size, learning_rate, penalty)
   call <- match.call()
   frame <- training_frame(call, formula, data, na.action, "factorize")
-  members <- term_members(frame$terms)
   interactions <- written_interactions(frame)
   for (term in names(interactions)[lengths(interactions) > 2]) {
     refuse("factorize", "formula", "has ", term, ", and an interaction must be of two variables")
   }
-  variables <- new_variables(frame, function(name) is_id_column(name, frame), NULL, "factorize")
+  roles <- vapply(names(frame$columns), column_role, "", frame)
+  values <- value_variables(frame, names(which(roles == "both")))
+  variables <- c(new_variables(frame, function(name) roles[[name]] == "id", NULL, "factorize"), values)
   model <- new_model("stw_factorization", call, frame, family, variables, "factorize")
   if (model$family == "multinomial") {
     refuse("factorize", deparse1(formula[[2]]), "is a response of several classes: use stw_embed()")
   }
   model$pairs <- Filter(function(pair) !any(vapply(variables[pair], is_number_variable, NA)), interactions)
   data <- training_data(model, frame, "factorize")
-  if (has_few_cells(model, rank, settings)) {
-    model$effects <- new_effects(model, members, frame$random, data$cases)
-    return(cells_as_factors(fit_model(model, data, NULL, settings), rank))
-  }
-  model$effects <- new_effects(model, members[setdiff(names(members), names(model$pairs))], frame$random, data$cases)
+  members <- c(term_members(frame$terms), by_name(names(values), identity))
+  as_cells <- has_full_cells(model, data, rank, settings)
+  if (!as_cells) members[names(model$pairs)] <- NULL
+  model$effects <- new_effects(model, members, c(frame$random, names(values)), data$cases)
+  if (as_cells) return(cells_as_factors(fit_model(model, data, NULL, settings), rank))
   fit_model(model, data, factor_network(model, rank, data$cases$count), settings)
-}
-
-# Whole numbers and dates are ids, unless the formula or their values say that they are measurements.
-is_id_column <- function(name, frame) {
-  may_be_id <- function(name) {
-    column <- frame$columns[[name]]
-    if (!is_measure(column)) return(TRUE)
-    !inherits(column, c("AsIs", "POSIXct", "difftime")) && all(as.double(column) %% 1 == 0, na.rm = TRUE)
-  }
-  if (name %in% frame$groups) return(TRUE)
-  if (!may_be_id(name)) return(FALSE)
-  is_paired <- function(pair) name %in% pair && all(vapply(pair, may_be_id, NA))
-  if (any(vapply(written_interactions(frame), is_paired, NA))) return(TRUE)
-  column <- frame$columns[[name]]
-  is.null(frame$groups) && length(unique(column)) <= max(length(column) / 2, 9)
 }
 
 factor_network <- function(model, rank, count) {
@@ -50,7 +36,7 @@ factor_network <- function(model, rank, count) {
     # With little data a row gets few updates, which must then go further.
     learning_rate = min(max(1.5 / count^0.25, 0.1), 0.25),
     steps = 16,
-    penalties = 0.28 / 2^(0:10),
+    penalties = c(0.28, 0.14, 0.07, 0.035, 0.012, 0.002),
     rescaled = function(parameters, scale) map_leaves(parameters, `*`, sqrt(scale))
   )
 }
@@ -60,11 +46,13 @@ factorization_output <- function(pairs, rows) {
 }
 
 # Whether each cell of each pair can be an effect, as in `glm`, and the factors can then hold them all.
-has_few_cells <- function(model, rank, settings) {
+has_full_cells <- function(model, data, rank, settings) {
   sizes <- lapply(model$pairs, function(pair) unlist(level_counts(model)[pair]))
   has_lists <- any(vapply(model$variables[unlist(model$pairs)], `[[`, NA, "is_list"))
   is_unpenalised <- length(sizes) == 0 || !isTRUE(settings$penalty > 0)
-  all(vapply(sizes, prod, 0) <= max_fixed_levels) && sum(vapply(sizes, min, 0)) <= rank && !has_lists && is_unpenalised
+  evidence <- max(data$observations, if (model$family == "poisson") sum(data$weights * data$targets))
+  are_full <- all(vapply(sizes, prod, 0) <= max(max_fixed_levels, evidence / 50))
+  are_full && sum(vapply(sizes, min, 0)) <= rank && !has_lists && is_unpenalised
 }
 
 # Each pair's cells become some columns of its factors, by their singular values.
@@ -75,9 +63,9 @@ cells_as_factors <- function(model, rank) {
   used <- 0
   for (term in names(model$pairs)) {
     pair <- model$pairs[[term]]
-    cells <- array(0, unlist(level_counts(model)[pair]))
+    cells <- array(NA_real_, unlist(level_counts(model)[pair]))
     cells[do.call(cbind, cell_levels(model, model$effects[[term]]))] <- model$coefficients$biases[[term]]
-    parts <- svd(cells)
+    parts <- svd(filled_in(cells))
     columns <- used + seq_along(parts$d)
     factors[[pair[1]]][, columns] <- sweep(parts$u, 2, sqrt(parts$d), `*`)
     factors[[pair[2]]][, columns] <- sweep(parts$v, 2, sqrt(parts$d), `*`)
@@ -86,4 +74,14 @@ cells_as_factors <- function(model, rank) {
   }
   model$coefficients$factors <- factors
   model
+}
+
+# A cell that training never saw gets what its row and its column add up to.
+filled_in <- function(cells) {
+  unseen <- which(is.na(cells))
+  cells[unseen] <- 0
+  for (turn in seq_len(if (length(unseen) > 0) 200 else 0)) {
+    cells[unseen] <- outer(rowMeans(cells), colMeans(cells), `+`)[unseen] - mean(cells)
+  }
+  cells
 }

@@ -16,7 +16,7 @@ new_variables <- function(frame, is_id, bins, operation) {
     }
     variable <- number_variable(column, is_optional, all(vapply(others, is_taken_up, NA)), bins)
     if (length(variable$center) > 1 && any(lengths(others) > 0)) {
-      refuse(operation, name, "must have one value in each row to be in an interaction", kind = "shape")
+      refuse(operation, name, "makes several columns, which cannot be in an interaction", kind = "shape")
     }
     variable
   })
@@ -31,21 +31,20 @@ encoded_cases <- function(variables, columns, unseen = "error") {
   cases <- list(count = NROW(columns[[1]]), ids = list(), lengths = list(), numbers = list())
   for (name in names(variables)) {
     variable <- variables[[name]]
-    column <- columns[[name]]
-    if (is.list(column) && !isTRUE(variable$is_list)) {
-      refuse("predict", name, "had one value in each row in training, and is now a list", kind = "shape")
-    }
+    column <- columns[[variable$measurement %||% name]]
     if (isTRUE(variable$is_list)) {
       bags <- distinct_values(column)
       cases$lengths[[name]] <- bags$lengths
       column <- bags$values
+    } else if (is.list(column)) {
+      refuse("predict", name, "had one value in each row in training, and is now a list", kind = "shape")
     }
     if (is_number_variable(variable) || !is.null(variable$breaks)) {
       values <- number_values(variable, column, name)
       if (is_number_variable(variable)) cases$numbers[[name]] <- centred_numbers(variable, values)
       if (!is.null(variable$breaks)) cases$ids[[name]] <- bin_rows(variable, values)
     } else {
-      cases$ids[[name]] <- new_level_rows(variable, column, name, unseen)
+      cases$ids[[name]] <- new_level_rows(variable, column, name, variable$unseen %||% unseen)
     }
   }
   with_starts(cases)

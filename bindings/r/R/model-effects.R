@@ -18,7 +18,7 @@ new_effects <- function(model, members, random, cases) {
 
 effect_labels <- function(model, effect) {
   if (length(effect$ids) == 0) {
-    center <- model$variables[[effect$numbers[1]]]$center
+    center <- if (length(effect$numbers) == 1) model$variables[[effect$numbers]]$center
     return(names(center) %||% if (length(center) > 1) as.character(seq_along(center)) else "")
   }
   levels <- lapply(model$variables[effect$ids], `[[`, "levels")
@@ -95,6 +95,7 @@ rows_of <- function(table, rows) {
 
 # The `intercept`, `biases` and `slopes`, from a matrix with a row for each column of the design.
 effect_coefficients <- function(model, design, values) {
+  values[design$mixed, ] <- design$basis %*% values[design$mixed, , drop = FALSE]
   table_of <- function(name) {
     table <- values[design$effect == name, , drop = FALSE]
     labels <- effect_labels(model, model$effects[[name]])

@@ -5,10 +5,7 @@ family_links <- c(gaussian = "identity", binomial = "logit", poisson = "log", mu
 
 # `family` is a name, or as for `glm`. NULL goes by the response.
 family_name <- function(family, response, operation) {
-  if (is.null(family)) {
-    if (NCOL(response) == 1 && is_measure(response)) return("gaussian")
-    return(if (NCOL(response) == 1 && length(unique(response)) > 2) "multinomial" else "binomial")
-  }
+  if (is.null(family)) return(usual_family(response))
   if (is.function(family)) family <- family()
   if (inherits(family, "family") && family$link %in% family_links[family$family]) {
     return(family$family)
@@ -19,12 +16,17 @@ family_name <- function(family, response, operation) {
   family
 }
 
+usual_family <- function(response) {
+  if (NCOL(response) > 1) return("binomial")
+  if (is_measure(response)) "gaussian" else if (length(unique(response)) > 2) "multinomial" else "binomial"
+}
+
 output_count <- function(model) if (model$family == "multinomial") length(model$classes) else 1L
 
 # `deviance` has a value for each case. `curvature` gives the function that multiplies a tensor of
 # changes in the link by the Hessian of half the deviance. `null_link` is the best constant link.
 # `loss` is the operator for training, which gives `loss_at_zero` for a link of 0.
-# `fixed_penalty` only keeps a fixed effect finite: for logits and logs it is a prior deviation of 5.
+# `fixed_penalty` keeps a fixed logit or log finite, as a prior deviation of 5.
 model_family <- function(model) {
   family <- switch(model$family,
     gaussian = list(
@@ -33,7 +35,7 @@ model_family <- function(model) {
       deviance = function(targets, link) row_sums(targets - link)^2,
       null_link = function(targets, offset, weights) stats::weighted.mean(targets - offset, weights),
       loss = stw_squared_loss,
-      fixed_penalty = 1e-8
+      fixed_penalty = no_penalty
     ),
     binomial = list(
       mean = function(link) 1 / (1 + exp(-link)),
@@ -54,7 +56,8 @@ model_family <- function(model) {
       deviance = function(targets, link) 2 * row_sums(x_log_x(targets) - targets * (link + 1) + exp(link)),
       null_link = function(targets, offset, weights) log((sum(weights * targets) + 0.5) / sum(weights * exp(offset))),
       loss = stw_poisson_loss,
-      loss_at_zero = 1
+      loss_at_zero = 1,
+      may_be_overdispersed = TRUE
     ),
     multinomial = list(
       mean = function(link) exp(log_shares(link)),

@@ -38,22 +38,32 @@ new_model <- function(class, call, frame, family, variables, operation) {
   structure(model, class = c(class, "stw_model"))
 }
 
-# The `cases`, and their `targets`, `offset` and `weights`. Whole weights count observations, and any
-# others are relative.
+# The `cases`, their `targets`, `offset` and `weights`, and how many `observations` they stand for.
 training_data <- function(model, frame, operation) {
   if (!all(is.finite(frame$offset)) || (model$family == "multinomial" && any(frame$offset != 0))) {
     refuse(operation, "offset", "must be finite, and a multinomial model takes none")
   }
   response <- response_targets(model, frame, operation)
   weights <- response$weights %||% rep(1, length(frame$labels))
+  is_counted <- are_counts(weights, response$targets, model$family)
+  # Weights that add up to 1, say, do not mean that there is one observation.
+  weights <- weights / min(mean(weights[weights > 0]), 1)
   list(
     cases = encoded_cases(model$variables, frame$columns),
     targets = response$targets,
     offset = array(frame$offset, dim(response$targets)),
-    weights = if (all(weights %% 1 == 0)) weights else weights / mean(weights[weights > 0]),
+    weights = weights,
+    observations = if (is_counted) sum(weights) else sum(weights > 0),
     given_weights = response$weights,
     labels = frame$labels
   )
+}
+
+# A binomial weight is a number of trials. Other whole weights count repeated rows, unless they look
+# like the precisions of means, which all differ.
+are_counts <- function(weights, targets, family) {
+  are_precisions <- family == "gaussian" && !any(weights == 1) && length(unique(c(targets))) > length(targets) / 2
+  family == "binomial" || (all(weights %% 1 == 0) && !are_precisions)
 }
 
 # Gives the model its coefficients. `network` is NULL, or as `fit_network` takes it.
@@ -63,9 +73,10 @@ fit_model <- function(model, data, network, settings) {
   stw_scope(stw_no_grad({
     fits <- lapply(poolings(model, data$cases), function(pooling) {
       model$effects <- lapply(model$effects, replace, "pooling", pooling)
-      design <- effects_design(model, data$cases, data$weights)
+      design <- effects_design(model, data)
       start <- stw_scope(first_effects(design, family, data, is_penalised))
-      list(model = model, design = design, fit = fit_effects(design, family, data, start, is_penalised))
+      fit <- with_free_slopes(fit_effects(design, family, data, start, is_penalised), design, family, data)
+      list(model = model, design = design, fit = fit)
     })
     best <- fits[[which.min(vapply(fits, function(one) information_criterion(one$fit, family, data), 0))]]
     model <- best$model
@@ -93,8 +104,7 @@ poolings <- function(model, cases) {
 }
 
 information_criterion <- function(fit, family, data) {
-  loss <- fit$loss[length(fit$loss)]
-  sum(data$weights) * (if (family$has_dispersion) log(loss) else loss) + 2 * fit$freedom
+  2 * fit$freedom + if (family$has_dispersion) data$observations * log(fit$deviance) else fit$deviance
 }
 
 not_converged <- function(model, settings, ...) {

@@ -7,27 +7,32 @@ read_formula <- function(formula, data, operation) {
     refuse(operation, "formula", "must be a formula with a response, such as y ~ user + item")
   }
   given <- stats::terms(formula, data = data)
-  labels <- attr(given, "term.labels")
-  if (length(labels) == 0) refuse(operation, "formula", "has no variable to look up")
+  calls <- term_calls(given)
+  if (length(calls) == 0) refuse(operation, "formula", "has no variable to look up")
   crossed <- unlist(Filter(function(term) length(term) > 1, term_members(given)))
   for (bar in names(Filter(is_bar, term_variables(given)[crossed]))) {
     refuse(operation, "formula", "has (", bar, ") in an interaction: write + (1 | group)")
   }
-  offsets <- vapply(term_variables(given)[attr(given, "offset")], deparse1, "")
-  # Built from the labels, `y ~ . - id` asks nothing of `id`, now or in new data.
-  formula_of <- function(labels) {
-    stats::reformulate(c(labels, offsets), formula[[2]], attr(given, "intercept") == 1, environment(formula))
+  # Built from its terms, `y ~ . - id` asks nothing of `id`, now or in new data.
+  formula_of <- function(calls) {
+    calls <- c(if (attr(given, "intercept") == 0) 0, calls, term_variables(given)[attr(given, "offset")])
+    stats::as.formula(call("~", formula[[2]], joined(calls, "+")), environment(formula))
   }
-  calls <- lapply(labels, str2lang)
-  has_bar <- vapply(calls, is_bar, NA)
-  random <- unlist(lapply(calls[has_bar], bar_labels))
-  terms <- stats::terms(formula_of(c(labels[!has_bar], random)))
+  bars <- Filter(is_bar, calls)
+  random <- unlist(lapply(bars, bar_calls))
   list(
-    formula = formula_of(ifelse(has_bar, paste0("(", labels, ")"), labels)),
-    terms = terms,
-    random = if (any(has_bar)) term_members(stats::terms(stats::reformulate(random))),
-    groups = unlist(lapply(calls[has_bar], function(bar) term_members(side_terms(bar[[3]]))))
+    formula = formula_of(lapply(calls, function(term) if (is_bar(term)) call("(", term) else term)),
+    terms = stats::terms(formula_of(c(Filter(Negate(is_bar), calls), random))),
+    random = if (length(bars) > 0) term_members(side_terms(joined(random, "+"))),
+    groups = unlist(lapply(bars, function(bar) term_members(side_terms(bar[[3]]))))
   )
+}
+
+joined <- function(calls, operator) Reduce(function(left, right) call(operator, left, right), calls)
+
+term_calls <- function(terms) {
+  variables <- term_variables(terms)
+  lapply(unname(term_members(terms)), function(names) joined(variables[names], ":"))
 }
 
 is_call_to <- function(expression, names) is.call(expression) && deparse1(expression[[1]]) %in% names
@@ -37,10 +42,11 @@ is_bar <- function(expression) is_call_to(expression, c("|", "||"))
 side_terms <- function(side) stats::terms(stats::as.formula(call("~", side)))
 
 # `(x | a/b)` stands for a, a:b, x:a and x:a:b.
-bar_labels <- function(bar) {
+bar_calls <- function(bar) {
   varying <- side_terms(bar[[2]])
-  groups <- attr(side_terms(bar[[3]]), "term.labels")
-  c(if (attr(varying, "intercept") == 1) groups, outer(attr(varying, "term.labels"), groups, paste, sep = ":"))
+  groups <- term_calls(side_terms(bar[[3]]))
+  slopes <- lapply(term_calls(varying), function(term) lapply(groups, function(group) call(":", term, group)))
+  c(if (attr(varying, "intercept") == 1) groups, unlist(slopes))
 }
 
 # The variables' expressions, under the names that `model.frame` would give them.
@@ -53,7 +59,7 @@ term_variables <- function(terms) {
 term_members <- function(terms) {
   factors <- attr(terms, "factors")
   names <- names(term_variables(terms))
-  members <- lapply(seq_len(ncol(factors)), function(term) names[factors[, term] > 0])
+  members <- lapply(seq_along(attr(terms, "term.labels")), function(term) names[factors[, term] > 0])
   stats::setNames(members, vapply(members, paste, "", collapse = ":"))
 }
 

@@ -7,7 +7,7 @@ training_frame <- function(call, formula, data, na.action, operation) {
   frame <- read_formula(formula, data, operation)
   value_of <- function(expression) eval(expression, data, environment(formula))
   calls <- term_variables(frame$terms)
-  # `addNA` would make a number a factor, so it is left to `new_variable`.
+  # `addNA` would make a number a factor, so it is left to `new_variables`.
   frame$optional <- names(Filter(function(call) is_call_to(call, c("addNA", "base::addNA")), calls[-1]))
   calls[frame$optional] <- lapply(calls[frame$optional], function(call) match.call(addNA, call)$x)
   columns <- lapply(calls, value_of)
@@ -47,8 +47,7 @@ column_table <- function(columns, row_names, operation) {
   columns <- lapply(columns, function(column) if (inherits(column, "POSIXlt")) as.POSIXct(column) else column)
   for (name in names(columns)) {
     column <- columns[[name]]
-    is_bag <- is.list(column) && is.null(dim(column)) && all(vapply(column, is_flat, NA))
-    if (!is_bag && !(is_flat(column) && (NCOL(column) == 1 || is.numeric(column)))) {
+    if (!is_usable(column)) {
       refuse(operation, name, "must be a vector, a matrix of numbers or a list of vectors", kind = "shape")
     }
     if (NROW(column) != length(row_names)) {
@@ -59,7 +58,11 @@ column_table <- function(columns, row_names, operation) {
   structure(columns, row.names = row_names, class = "data.frame")
 }
 
-is_flat <- function(values) is.null(values) || is.atomic(values)
+is_usable <- function(column) {
+  is_flat <- function(values) is.null(values) || is.atomic(values)
+  if (is.list(column)) return(is.null(dim(column)) && all(vapply(column, is_flat, NA)))
+  is_flat(column) && (NCOL(column) == 1 || is.numeric(column))
+}
 
 chosen_rows <- function(subset) if (is.logical(subset)) subset & !is.na(subset) else subset
 

@@ -82,7 +82,8 @@ print_closing <- function(facts, digits) {
   if (isFALSE(network$is_used)) cat("The", network$name, "are 0: on held-out rows they add nothing to the effects\n")
   if (!facts$converged) cat("The fit has not converged\n")
   error <- format(unname(facts$error), digits = digits)
-  cat("Training ", names(facts$error), " after ", counted(facts$epochs, "epoch"), ": ", error, "\n", sep = "")
+  schedule <- if (isTRUE(network$is_used)) paste(" after", counted(facts$epochs, "epoch"))
+  cat("Training ", names(facts$error), schedule, ": ", error, "\n", sep = "")
 }
 
 plot.stw_model <- function(x, variable = NULL, labels = 30L, ...) {
@@ -93,7 +94,8 @@ plot.stw_model <- function(x, variable = NULL, labels = 30L, ...) {
   vectors <- if (is.character(variable) && length(variable) == 1) level_vectors(x, variable)
   if (is.null(vectors)) {
     choices <- names(network_tables(x$coefficients))
-    refuse("plot", "variable", "is ", described(variable), ", not one of: ", toString(choices))
+    problem <- if (length(choices) > 0) paste("not one of:", toString(choices)) else "and the model has no tables"
+    refuse("plot", "variable", "is ", described(variable), ", ", problem)
   }
   components <- cbind(stats::prcomp(vectors, rank. = 2)$x, 0)[, 1:2, drop = FALSE]
   colnames(components) <- c("PC1", "PC2")

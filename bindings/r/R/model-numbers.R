@@ -16,17 +16,18 @@ number_variable <- function(column, is_optional, is_centred, bins) {
     range = vapply(finite, range, c(0, 0)),
     filler = if (is_optional) vapply(finite, mean, 0)
   )
-  values <- number_values(variable, column)
-  variable$center <- colMeans(values) * is_centred
+  given <- number_values(variable, column)
+  variable$center <- apply(given, 2, mean) * is_centred
+  values <- centred_numbers(variable, given)
   quartiles <- apply(values, 2, stats::quantile, 1:3 / 4, names = FALSE)
-  variable$median <- quartiles[2, ] - variable$center
+  variable$median <- quartiles[2, ]
   # The first that is not 0, since most values may be alike.
   spreads <- rbind(quartiles[3, ] - quartiles[1, ], colMeans(abs(sweep(values, 2, quartiles[2, ]))), 1)
   variable$spread <- apply(spreads, 2, function(spread) spread[spread > 0][1])
   variable$deviation <- pmax(apply(values, 2, stats::sd), variable$spread / 2, na.rm = TRUE)
   if (is.null(bins) || NCOL(column) > 1) return(variable)
-  variable <- c(variable, bins_of(values[, 1], bins))
-  variable$counts <- tabulate(bin_rows(variable, values), length(variable$levels))
+  variable <- c(variable, bins_of(given[, 1], bins))
+  variable$counts <- tabulate(bin_rows(variable, given), length(variable$levels))
   variable
 }
 
@@ -47,7 +48,11 @@ number_values <- function(variable, column, name = "") {
   cbind(`colnames<-`(values, colnames(values) %||% rep("value", ncol(values))), `NA` = marks)
 }
 
-centred_numbers <- function(variable, values) values - rep(variable$center, each = nrow(values))
+# A difference of mere rounding is 0, so that a constant gets no slope.
+centred_numbers <- function(variable, values) {
+  centers <- rep(variable$center, each = nrow(values))
+  (values - centers) * (abs(values - centers) > 1e-13 * abs(centers))
+}
 
 # Each column twice, about its median: in standard deviations, and with long tails pulled in.
 perceptron_numbers <- function(variable, numbers) {

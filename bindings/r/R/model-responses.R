@@ -17,6 +17,17 @@ response_targets <- function(model, frame, operation) {
   if (model$family == "multinomial" || (model$family == "binomial" && !is.numeric(response))) {
     return(list(targets = class_targets(model, response, name, operation), weights = frame$weights))
   }
+  values <- response_numbers(model, frame, name, operation)
+  if (ncol(values) == 1) return(list(targets = values, weights = frame$weights))
+  trials <- rowSums(values)
+  list(
+    targets = values[, 1, drop = FALSE] / (trials + (trials == 0)),
+    weights = case_weights(trials * (frame$weights %||% 1), operation)
+  )
+}
+
+response_numbers <- function(model, frame, name, operation) {
+  response <- frame$response
   if (!is_measure(response)) refuse(operation, name, "must be numeric", kind = "dtype")
   values <- matrix(as.double(response), NROW(response))
   lowest <- if (model$family == "gaussian") -Inf else 0
@@ -27,12 +38,7 @@ response_targets <- function(model, frame, operation) {
       ", which a ", model$family, " response cannot be"
     )
   }
-  if (ncol(values) == 1) return(list(targets = values, weights = frame$weights))
-  trials <- rowSums(values)
-  list(
-    targets = values[, 1, drop = FALSE] / (trials + (trials == 0)),
-    weights = case_weights(trials * (frame$weights %||% 1), operation)
-  )
+  values
 }
 
 class_targets <- function(model, response, name, operation) {
@@ -42,6 +48,7 @@ class_targets <- function(model, response, name, operation) {
     refuse(operation, name, "has ", count, " classes, and a binomial response has two")
   }
   classes <- match(as.character(response), model$classes)
+  if (anyNA(classes)) refuse(operation, name, "has NA as a class: give it a name, or drop such rows")
   1 * outer(classes, if (model$family == "binomial") 2L else seq_len(count), `==`)
 }
 

@@ -23,8 +23,8 @@ interactions.}
 \item{dimensions}{the length of a level's row: one number, or numbers by variable with one unnamed
 for the rest, as in \code{c(4, user = 32)}.}
 \item{hidden}{the width of each hidden layer, or \code{NULL} for none.}
-\item{bins}{the most bins for a number, by default the square root of the number of rows, up to 64.
-They hold equally many distinct values.}
+\item{bins}{the most bins for a number, by default the square root of the number of rows, up to 64,
+and none if there are over 32 numbers. They hold equally many distinct values.}
 \item{penalty}{times the squares of the factors or rows that an observation uses, this is added to
 its standardised loss. By default it is chosen on held-out rows. The effects have penalties of their
 own, which 0 turns off too.}
@@ -36,15 +36,21 @@ held-out rows.}
 \item{batch_size}{the number of observations in a step, by default from 32 to 8,192 as the data grows.}
 \item{learning_rate}{that of Adagrad for \code{stw_factorize}, by default from 0.25 to 0.1 as the data
 grows, and of Adam for \code{stw_embed}, 0.005. It falls to 0 during the last quarter of training.}
-\item{weights, subset, na.action}{as for \code{glm}. Whole weights count observations, and others are
-relative. An \code{NA} that \code{na.action} leaves is an error.}
+\item{weights, subset, na.action}{as for \code{glm}. Binomial weights count observations, and so do other
+whole ones, but for gaussian weights above 1 of responses that mostly differ: those are precisions. An \code{NA} that \code{na.action} leaves is an error.}
 }
 \section{Variables}{
 Factors, text and logicals have levels, and so does whatever is right of a bar. To \code{stw_embed}
 numbers, dates, times and durations are measurements: write \code{factor(id)} for an id. To
-\code{stw_factorize} whole numbers and dates are ids, but for those in \code{I()} and, outside an
-interaction with another id, those in a formula with a bar or with more distinct values than 9 and than
-half the rows. An infinite measurement counts as the end of the training range.
+\code{stw_factorize} whole numbers and dates are ids, unless they are in \code{I()} or one of these
+holds. In an interaction with another id, both of the last two must.
+\itemize{
+\item The formula has a bar, as for \code{lmer}.
+\item There are more distinct values than 9 and than half the rows.
+\item A line through 10 or more values explains a tenth of their mean responses, with a t above 3.
+}
+By the last two, a variable whose values repeat also gets a random effect \code{factor(x)}. An infinite
+measurement counts as the end of the training range.
 
 A list has several levels in a row, each of which counts once. Their effects are added or averaged,
 whichever has the lower AIC, and their factors or rows are averaged.
@@ -56,23 +62,26 @@ The effects are fitted first, by Newton's method in double precision. One of mor
 from a bar, is random: it has a ridge penalty, which is estimated from its levels' spread and the
 noise, level by level and with no correlations. The others are fixed. They share such a penalty if
 they have more coefficients than 8 and than a quarter of the observations. Otherwise a logit or a log
-has only a prior standard deviation of 5, which keeps it finite.
+has only a prior standard deviation of 5, which keeps it finite, and which slopes drop if AIC is then
+lower. Overdispersed counts are allowed for in a random effect's penalty.
 
 The factors or layers then learn what is left, in single precision. Each penalty that is tried trains on
 part of the rows until the deviance of the rest stops falling. The best is trained on all rows, if it
 gains more than two standard errors or a quarter of the deviance, or if \code{epochs} is given.
-Otherwise the factors or layers are 0. Last, the effects are fitted again beside them.
+Otherwise the factors or layers are 0. Last, the effects are fitted again beside them. A table with
+a row for each cell and class, and 20 observations in each on average, is judged on its own rows.
 
-Where each interaction has at most 32 cells, and no positive \code{penalty} is given, the cells are
-fitted as effects, and the factors hold them exactly.
+Where each interaction has at most 32 cells, or 50 observations for each, the cells are fitted as
+effects, and the factors hold them exactly. That takes a \code{rank} that is large enough, and no positive
+\code{penalty}.
 }
 \value{
 An object of class \code{stw_factorization} or \code{stw_embeddings}, and \code{stw_model}: see
-\code{\link{predict.stw_model}}. It has the \code{penalty} and \code{epochs} that were used; the
-mean deviance after each epoch as \code{loss}, and that of the held-out rows as \code{validation};
-the final RMSE, error rate or mean deviance as \code{error}; and whether it \code{converged}. If not,
-there is a warning of class \code{stw_convergence_warning}. With no factors or layers, an epoch is one
-of Newton's steps.
+\code{\link{predict.stw_model}}. It has the final RMSE, error rate or mean deviance as \code{error}, and
+whether it \code{converged}. If not, there is a warning of class \code{stw_convergence_warning}.
+Where factors or layers were tried, it has their \code{penalty} and \code{epochs}, and the mean
+held-out deviance after each epoch as \code{validation}. Its \code{loss} is the mean training deviance
+in each of their epochs, or without any after each of Newton's steps.
 }
 \examples{
 set.seed(1)

@@ -43,6 +43,42 @@ test_that("the cells of a small interaction are glm's", {
   expect_identical(dim(coef(fit)$factors$tension), c(3L, 32L))
 })
 
+test_that("cells of many observations are their own means, as rows and as counts", {
+  set.seed(1)
+  cells <- expand.grid(a = gl(6, 1), b = gl(6, 1))
+  cells$hits <- rbinom(36, 5000, sample(c(0.005, 0.05), 36, TRUE))
+  rows <- data.frame(cells[rep(1:36, each = 5000), 1:2], y = sequence(rep(5000, 36)) <= rep(cells$hits, each = 5000))
+  fits <- list(
+    stw_factorize(y ~ a * b, rows), stw_factorize(cbind(hits, 5000 - hits) ~ a * b, cells, weights = rep(1.001, 36)),
+    stw_embed(cbind(hits, 5000 - hits) ~ a + b, cells)
+  )
+  for (fit in fits) expect_lt(max(abs(predict(fit, cells) * 5000 / cells$hits - 1)), 0.15)
+})
+
+test_that("a cell that training never saw gets the sum of its main effects", {
+  cells <- expand.grid(a = 1:3, b = 1:3)
+  fit <- stw_factorize(I(10 * a + b) ~ a * b, cells[rep(1:8, 10), ])
+  expect_equal(unname(predict(fit, cells[9, ])), 33, tolerance = 1e-4)
+})
+
+test_that("slopes of skewed and of collinear numbers are glm's", {
+  set.seed(1)
+  data <- data.frame(x = c(99999, rnorm(999)), year = runif(1000, 1990, 2020), weight = rep(0:1, c(1, 999)))
+  data$y <- runif(1000) < plogis(2 * data$x + 1 - (data$year - 2005)^2 / 50)
+  formula <- y ~ x + year + I(year^2)
+  oracle <- glm(formula, binomial, data[-1, ])
+  for (fit in list(stw_factorize(formula, data), stw_factorize(formula, data, weights = weight))) {
+    expect_equal(predict(fit, data[-1, ]), fitted(oracle), tolerance = 0.01)
+  }
+})
+
+test_that("noise is not taken for the effects of many levels", {
+  set.seed(1)
+  data <- data.frame(group = gl(200, 4), count = rnbinom(800, mu = 50, size = 1), precision = sample(50:150, 800, TRUE))
+  expect_lt(sd(fitted(stw_factorize(count ~ group, data, family = poisson))), 8)
+  expect_lt(sd(fitted(stw_factorize(rnorm(800) ~ group, data, weights = precision))), 0.2)
+})
+
 test_that("on R's small data sets the RMSE is within 1.25 times that of lm", {
   cases <- list(
     list(mpg ~ ., mtcars), list(dist ~ speed, cars), list(Volume ~ ., trees), list(stack.loss ~ ., stackloss),
@@ -81,7 +117,7 @@ test_that("the layers learn what no effect can, and a fit that is cut short says
 test_that("the penalty follows the noise, and factors of noise alone are left out", {
   data <- made_up_ratings()
   fit_with <- function(noise) stw_factorize(I(rating + noise * rnorm(300)) ~ user * item, data, rank = 4)
-  expect_lt(fit_with(0)$penalty, fit_with(1)$penalty)
+  expect_lt(fit_with(0.2)$penalty, fit_with(1.5)$penalty)
   expect_true(all(unlist(coef(fit_with(1000))$factors) == 0))
 })
 

@@ -56,15 +56,29 @@ test_that("the layers get a number's bins too, of which the outer ones are open"
   expect_identical(rownames(coef(fit)$embeddings$x), c("[-Inf,3)", "[3,Inf)"))
 })
 
-test_that("to a factorisation whole numbers are ids, unless they seldom repeat or are in I()", {
-  expect_named(coef(stw_factorize(mpg ~ cyl + hp + wt + I(gear), mtcars))$biases, "cyl")
+test_that("to a factorisation whole numbers are ids, unless they have a trend, seldom repeat or are in I()", {
+  coefficients <- coef(stw_factorize(mpg ~ cyl + hp + wt + I(gear), mtcars))
+  expect_named(coefficients$biases, c("cyl", "factor(hp)"))
+  expect_named(coefficients$slopes, c("hp", "wt", "I(gear)"))
+  set.seed(1)
+  data <- data.frame(age = sample(18:90, 1000, TRUE), user = sample(100, 1000, TRUE), x = 1:1000, g = gl(2, 1))
+  data$y <- data$age + 50 * (data$age == 65) + rnorm(1000)
+  new <- list(age = c(65, 100), user = c(1, 1))
+  fit <- stw_factorize(y ~ age + user, data)
+  expect_equal(unname(predict(fit, new)), c(115, 100), tolerance = 0.02)
+  expect_refusal(predict(fit, list(age = 65, user = 101)), "not_found", "user has 1 level")
+  fit <- stw_factorize(I(x * as.integer(g)) ~ x * g, data)
+  expect_equal(unname(predict(fit, list(x = 2000, g = 2))), 4000, tolerance = 1e-4)
   fit <- stw_factorize(mpg ~ cyl, mtcars)
   expect_refusal(predict(fit, list(cyl = 5)), "not_found", "fit the model with I(cyl)")
 })
 
 test_that("formulas of numbers give the fit of lm, on new data too", {
   cars <- transform(mtcars, am = factor(am))
-  formulas <- c(mpg ~ poly(wt, 3) + am, mpg ~ wt * am, mpg ~ wt:am, mpg ~ 0 + wt, mpg ~ 0 + am + wt, mpg ~ wt * qsec)
+  formulas <- c(
+    mpg ~ poly(wt, 3) + am, mpg ~ wt * am, mpg ~ wt:am, mpg ~ 0 + wt, mpg ~ 0 + am + wt, mpg ~ wt * qsec,
+    mpg ~ wt * (hp > 150) + (gear == 4), mpg ~ I(wt + 200) + I((wt + 200)^2) + I((wt + 200)^3)
+  )
   for (formula in formulas) {
     new <- cars[29:32, ]
     expected <- predict(lm(formula, cars[1:28, ]), new)
@@ -85,7 +99,7 @@ test_that("dates, times and durations are compared in one unit", {
     expect_refusal(at(by_time, time = 9), "dtype", "was a date or time in training, and is now numeric")
     expect_equal(at(model(y ~ span, data), span = as.difftime(480, units = "hours")), 20, tolerance = 1e-4)
   }
-  as_ids <- stw_factorize(y ~ day, data[rep(1:20, 3), ])
+  as_ids <- stw_factorize(y ~ day, data[rep(5:12, 3), ])
   expect_equal(at(as_ids, day = noon), 9, tolerance = 1e-4)
   expect_equal(at(as_ids, day = "2020-01-10"), 9, tolerance = 1e-4)
 })
@@ -148,4 +162,13 @@ test_that("users' tastes for genres are learnt from lists, of which some are emp
     stw_embed(y ~ factor(user) + genres, data[-(1:500), ], penalty = 0)
   )
   for (fit in fits) expect_lt(rmse(predict(fit, test), test$y), 0.3 * sd(test$y))
+})
+
+test_that("a constant gets no slope, and very many numbers get no bins", {
+  set.seed(1)
+  data <- data.frame(y = rnorm(100), constant = c(0.1, 0.3 - 0.2), matrix(rnorm(3300), 100))
+  expect_identical(coef(stw_factorize(y ~ constant, data))$slopes$constant, 0)
+  fit <- stw_embed(y ~ ., data)
+  expect_length(coef(fit)$embeddings, 0)
+  expect_equal(predict(fit, data), fitted(fit))
 })
