@@ -69,6 +69,8 @@ test("the app", async (t) => {
       await tab.add(LONG_WORD);
       await tab.file(LONG_WORD, LONG_LABEL);
       await tab.add(`${LONG_WORD}s`);
+      await tab.add("To be redone");
+      await tab.undo("Added");
       assert.equal(await tab.suggestion(LONG_WORD), LONG_LABEL);
     },
     filing: () => tab.tap("Other", tab.card(LONG_WORD)),
@@ -89,13 +91,16 @@ test("the app", async (t) => {
       await open();
       assert.doesNotMatch(await page.locator("body").ariaSnapshot(), JARGON);
       assert.deepEqual(await page.evaluate(misfits), []);
+      await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
       for (const [colorScheme, rules] of [
-        ["light", {}],
         ["dark", { runOnly: "color-contrast" }],
+        ["light", {}],
       ]) {
         await page.emulateMedia({ colorScheme });
-        await page.screenshot({ path: join(SCREENSHOTS, `${name}-${colorScheme}.png`) });
-        const { violations } = await page.evaluate((rules) => window.axe.run(rules), rules);
+        const { violations } = await page.evaluate(
+          (rules) => window.axe.run({ ...rules, resultTypes: ["violations"] }),
+          rules,
+        );
         assert.deepEqual(
           violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
           [],

@@ -80,6 +80,7 @@ test("backups", async (t) => {
   await t.test("a damaged or foreign file gets a plain message, and changes nothing", async () => {
     const kept = await tab.backup();
     const table = Buffer.from(sw.Archive.loadBytes(backup).tensor("table").toArray("f32").buffer);
+    await tab.tap("Manage");
     for (const contents of [
       "",
       "text,label\nMilk,Food\n",
@@ -90,12 +91,13 @@ test("backups", async (t) => {
       withMetadata(backup, "notes", '[{"text":1}]'),
       new sw.Archive({ table: [1, 2] }).saveBytes(),
     ]) {
-      await tab.restore(contents);
+      await tab.pick("Restore backup", "notes.backup", contents);
       await tab.warns(
         "Nothing was changed. The file is damaged, or is not a backup from this app.",
       );
-      await tab.tap("Close");
+      await tab.front.getByRole("alert").evaluate((alert) => alert.replaceChildren());
     }
+    await tab.tap("Close");
     assert.deepEqual(await tab.backup(), kept);
   });
 });

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { source } from "./source.js";
 
 const { merge } = await source("notes/book/merge");
+const { SAMPLES } = await source("notes/book/samples");
 const { toCsv } = await source("notes/files/export");
 const { guessLayout, notesOf } = await source("notes/files/layout");
 const { readTable } = await source("notes/files/table");
@@ -17,10 +18,14 @@ const CLEAN = [
 ];
 
 /** The notes of a user who accepts every guess. */
-async function imported(name, contents) {
+async function importedNotes(name, contents) {
   const { rows, header } = await readTable(new File([contents], name), "utf-8");
   const { notes } = notesOf(rows, guessLayout(rows, header));
-  return merge([], notes, {}).notes.map(({ text, label }) => [text, label]);
+  return merge([], notes, {}).notes;
+}
+
+async function imported(name, contents) {
+  return (await importedNotes(name, contents)).map(({ text, label }) => [text, label]);
 }
 
 for (const [name, contents] of Object.entries({
@@ -39,6 +44,8 @@ for (const [name, contents] of Object.entries({
   "one-name.csv": 'Notes\nWas,Category\n"Milk, eggs",Food\nCall Zoë,People\nRice,\nTea,Food',
   "joined.csv":
     'id,text,label,\n1,"Milk, eggs",Food,\nID,Text,Label\n2,Call Zoë,People,\n3,Rice,,\n4,Tea,Food',
+  "to-sort.csv": 'text,label\n"Milk, eggs",Food\nCall Zoë,People\nRice,To Sort\nTea,Food',
+  "notes-only.csv": 'Notes,Kind\n"Milk, eggs",Food\nCall Zoë,People\nRice,\nTea,Food',
   "numbered.csv": '1,Food,"Milk, eggs"\n2,People,Call Zoë\n3,,Rice\n4,Food,Tea\n5,Food,Tea',
 })) {
   test(`${name} gives the clean file's notes`, async () => {
@@ -47,12 +54,23 @@ for (const [name, contents] of Object.entries({
 }
 
 test("a note that reads like a column's name is not taken for a header", async () => {
-  const notes = [
-    ["Call Zoë", "People"],
-    ["An idea", "Notes"],
-    ["Text", "People"],
-  ];
-  assert.deepEqual(await imported("a.csv", notes.join("\n")), notes);
+  for (const file of [
+    "Call Zoë,People\nAn idea,Notes\nText,People",
+    "Call Zoë,Notes\nBuy rice,Food\nBuy tea,Food",
+    "Call Zoë,Memo\nBuy rice,Food\nFly home,Travel",
+    "Call Zoë,Group\nBuy rice,Food\nAsk Bo,Group",
+  ]) {
+    assert.equal((await imported("a.csv", file)).join("\n"), file);
+  }
+});
+
+test("samples come back from an export as samples, and no other note does", async () => {
+  const [sample, retyped, reworded] = SAMPLES;
+  const file = toCsv([sample, { text: retyped.text }, { ...reworded, text: "Mine" }]);
+  assert.deepEqual(
+    (await importedNotes("notes.csv", file)).map(({ isSample }) => isSample),
+    [true, undefined, undefined],
+  );
 });
 
 test("a text file has a note on each line, whatever is in it", async () => {
@@ -106,6 +124,14 @@ test("a spreadsheet gets formulas and values as text", () => {
     toCsv(texts.map((text) => ({ text, label: text }))),
     `\ufefftext,label\n${cells.map((cell) => `${cell},${cell}\n`).join("")}`,
   );
+});
+
+test("a spreadsheet gets times and dates in words as text", () => {
+  const cell = (text) => toCsv([{ text }]).split("\n")[1].slice(0, -1);
+  for (const text of ["3 pm", "3:30AM", "7 p", "3 May", "Sept-5", "march 2025"]) {
+    assert.equal(cell(text), `'${text}`);
+  }
+  for (const text of ["May", "3 pmx", "Call at 3 pm"]) assert.equal(cell(text), text);
 });
 
 test("any notes come back from their export", async () => {

@@ -17,11 +17,15 @@ test("importing notes", async (t) => {
   const choose = (name, index) => tab.field(name).selectOption({ index });
   await tab.erase();
 
-  async function givesTheCleanNotes() {
+  async function previewsTheCleanNotes() {
     await previews("3 new notes");
     assert.deepEqual(await tab.page.getByRole("cell").allTextContents(), [
       ...["Milk, 2 €", "Food", "Call Zoë", "People", "Rice", ""],
     ]);
+  }
+
+  async function givesTheCleanNotes() {
+    await previewsTheCleanNotes();
     await tab.tap("Import");
     await tab.says("Imported 3 new notes");
     assert.equal(await tab.csv(), CLEAN);
@@ -30,14 +34,22 @@ test("importing notes", async (t) => {
 
   await t.test("a file with no header keeps its first row", async () => {
     await tab.preview("plain.csv", '"Milk, 2 €",Food\nCall Zoë,People\nRice,\n');
-    await givesTheCleanNotes();
+    await previewsTheCleanNotes();
+    await tab.tap("Cancel");
+  });
+
+  await t.test("a header that could be a note is pointed out", async () => {
+    await tab.preview("plain.csv", "Call Zoë,Group\nBuy rice,Food\n");
+    await previews("“Call Zoë, Group” is read as the header");
+    await tab.tap("Cancel");
   });
 
   await t.test("a title with no header under it is pointed out, and can be skipped", async () => {
     await tab.preview("plain.csv", 'My list\n"Milk, 2 €",Food\nCall Zoë,People\nRice,\n');
     await previews("If the first row is a header or a title");
     await choose("Header row", 1);
-    await givesTheCleanNotes();
+    await previewsTheCleanNotes();
+    await tab.tap("Cancel");
   });
 
   await t.test("the user picks the header and columns that have other names", async () => {
@@ -67,7 +79,8 @@ test("importing notes", async (t) => {
       await tab.warns("not text in this encoding");
       assert.ok(await tab.page.locator("#confirm-import").isDisabled());
       await tab.field("Encoding").selectOption({ label });
-      await givesTheCleanNotes();
+      await previewsTheCleanNotes();
+      await tab.tap("Cancel");
     });
   }
 
@@ -82,6 +95,25 @@ test("importing notes", async (t) => {
     await tab.tap("Import");
     await tab.says("Imported 0 new notes. Changed the label of 3 notes.");
     assert.equal(await tab.csv(), '\ufefftext,label\n"Milk, 2 €",\nCall Zoë,Work\nRice,Food\n');
+  });
+
+  await t.test("what the user has picked outlasts a change of encoding", async () => {
+    await tab.preview("notes.csv", "text;label;Wo|Was\nTea;Food;Food|Rice\n;;Home|Rice");
+    await previews("1 new note");
+    await tab.field("Separator").selectOption("|");
+    await choose("Header row", 1);
+    await choose("Notes column", 1);
+    await choose("Labels column", 1);
+    await tab.field("Use the file’s label for 1 note").uncheck();
+    const picked = () =>
+      tab.front
+        .locator("input, select:not(#encoding)")
+        .evaluateAll((fields) => fields.map((field) => field.checked ?? field.value));
+    const before = await picked();
+    await tab.field("Encoding").selectOption("windows-1252");
+    await previews("1 note that you already have");
+    assert.deepEqual(await picked(), before);
+    await tab.tap("Cancel");
   });
 
   await t.test("a file that cannot be read gets its cause in the preview", async () => {
@@ -112,6 +144,23 @@ test("importing notes", async (t) => {
     await tab.field("Search all notes").fill("entry");
     await tab.page.getByText("5,000 notes found").waitFor();
     assert.equal((await tab.texts()).length, 50);
+  });
+
+  await t.test("Back from a dialog keeps the list's length and its place", async () => {
+    const place = () =>
+      tab.page
+        .locator("#notes-screen .scrolling")
+        .evaluate((list) => [list.scrollTop, list.querySelectorAll("li").length]);
+    await tab.tap("Show more");
+    await tab.tap("Edit", tab.card("entry 80 of"));
+    const [top, count] = await place();
+    assert.ok(top > 0 && count === 100);
+    await tab.page.goBack();
+    await tab.page.getByRole("dialog").waitFor({ state: "hidden" });
+    assert.deepEqual(await place(), [top, count]);
+  });
+
+  await t.test("a search of them finds one", async () => {
     await tab.field("Search all notes").fill("4321");
     assert.deepEqual(await tab.texts(), ["entry 4321 of kind121x"]);
   });

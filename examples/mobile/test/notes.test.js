@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import * as sw from "strewn";
+
+import { storedModel } from "./database.js";
 import { Phone } from "./phone.js";
 
 const SAMPLE_FILTERS = ["To sort · 11", "Health · 4", "Shopping · 4", "Travel · 4", "Work · 4"];
@@ -52,7 +55,7 @@ test("keeping notes", async (t) => {
 
     await tab.caughtUp();
     await tapAt(1);
-    await tab.says(/^Filed under “Shopping”/);
+    await tab.says("Filed under “Shopping”");
     await tapAt(2);
     await tab.undo("Filed under “Work”");
     await tab.undo("Filed under “Shopping”");
@@ -124,6 +127,20 @@ test("keeping notes", async (t) => {
     assert.deepEqual(await tab.texts(), before);
   });
 
+  await t.test(
+    "Undo names its change beside another message, and Redo brings it back",
+    async () => {
+      await tab.add("Gate code");
+      await tab.backup();
+      await tab.tap("Undo Added “Gate code”.");
+      await tab.says("Undone: Added “Gate code”.");
+      await tab.tap("Redo Added “Gate code”.");
+      await tab.says("Redone");
+      assert.equal((await tab.texts())[0], "Gate code");
+      await tab.undo("Added");
+    },
+  );
+
   await t.test("a note can lose its label again", async () => {
     await tab.file("Feed the cat", "Pets");
     await tab.show("Pets · 1");
@@ -135,16 +152,23 @@ test("keeping notes", async (t) => {
 
   await t.test("a label can be renamed, merged and removed, and each undone", async () => {
     const before = await tab.filters();
-    await tab.show("Garden · 2");
-    for (const [name, filter] of [
-      ["Plants", "Plants · 2"],
-      ["health", "Health · 6"],
-    ]) {
+    async function rename(name, filter) {
       await tab.tap("Rename label");
       await tab.field("New name").fill(name);
       await tab.tap("Rename");
       await tab.showing(filter);
     }
+    async function model() {
+      await tab.caughtUp();
+      const archive = sw.Archive.loadBytes(await storedModel(tab));
+      return [archive.metadata().labels, archive.tensor("table").toArray("f32")];
+    }
+    const [labels, table] = await model();
+    await tab.show("Garden · 2");
+    await rename("Plants", "Plants · 2");
+    // Learning again would draw other batches, and so give another table.
+    assert.deepEqual(await model(), [labels.replace("Garden", "Plants"), table]);
+    await rename("health", "Health · 6");
     assert.equal((await tab.texts()).length, 6);
     await tab.tap("Remove label");
     await tab.showing("To sort · 17");

@@ -16,6 +16,18 @@ const PHONE = {
   locale: "en-GB",
 };
 
+// The address bar's pages cost a second at each start. This list replaces Playwright's own, so it
+// repeats those of its entries that bear on these tests.
+const UNUSED_FEATURES = [
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "MediaRouter",
+  "OptimizationHints",
+  "PaintHolding",
+];
+
 export class Phone {
   faults = [];
 
@@ -39,8 +51,12 @@ export class Phone {
     this.browser = await chromium.launchPersistentContext(this.profile, {
       ...PHONE,
       executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-      // The browser's own background requests have no name to go to.
-      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
+      args: [
+        // The browser's own background requests have no name to go to.
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--no-proxy-server",
+        `--disable-features=${UNUSED_FEATURES}`,
+      ],
     });
     this.browser.setDefaultTimeout(60_000);
     this.browser.on("weberror", (fault) => this.faults.push(fault.error().message));
@@ -48,6 +64,15 @@ export class Phone {
       const url = request.url().replace(/^blob:/, "");
       if (!url.startsWith(this.site.url)) this.faults.push(url);
     });
+  }
+
+  /** Gives a function that frees room. Until it restarts, a browser trusts the room that it found. */
+  async restartFull() {
+    await this.restart();
+    const session = await this.browser.newCDPSession(this.browser.pages()[0]);
+    const origin = new URL(this.site.url).origin;
+    await session.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1 });
+    return () => session.send("Storage.overrideQuotaForOrigin", { origin });
   }
 
   /** The site in a new tab. `prepare` runs in the page before its own scripts. */

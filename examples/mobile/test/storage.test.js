@@ -1,25 +1,10 @@
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import { storedModel } from "./database.js";
+import { blockWrites, loseModelScript, stallWorkers } from "./faults.js";
 import { Phone } from "./phone.js";
-
-/** In a page: the model never hears a call, as if it took for ever to learn. */
-function stallLearning() {
-  Worker.prototype.postMessage = () => {};
-}
-
-/** In a page: keeps the notes' store busy, as a slow disk would, until `isBusy` is cleared. */
-function blockWrites() {
-  window.isBusy = true;
-  return new Promise((blocked) => {
-    indexedDB.open("strewn-pocket").onsuccess = ({ target }) => {
-      const notes = target.result.transaction("notes", "readwrite").objectStore("notes");
-      const again = () => window.isBusy && blocked(void (notes.count().onsuccess = again));
-      notes.count().onsuccess = again;
-    };
-  });
-}
 
 test("storing notes", async (t) => {
   const phone = await Phone.on(t);
@@ -27,7 +12,7 @@ test("storing notes", async (t) => {
 
   await t.test("a change is kept with no learning, and the model catches up later", async () => {
     await tab.caughtUp();
-    await tab.page.evaluate(stallLearning);
+    await tab.page.evaluate(stallWorkers);
     await tab.show("Travel · 4");
     await tab.file("Renew my passport", "Papers");
     await tab.add("My passport needs renewing");
@@ -51,18 +36,62 @@ test("storing notes", async (t) => {
     const other = await phone.open();
     await other.caughtUp();
     await other.page.evaluate(blockWrites);
-    await tab.tap("Undo");
     await tab.type("In a hurry");
+    await tab.type("A slip");
+    await tab.tap(/^Undo/);
     assert.match(await tab.page.getByRole("status").textContent(), /^Deleted/);
     await tab.page.close();
     tab = other;
     await tab.page.evaluate(() => (window.isBusy = false));
     await tab.card("In a hurry").waitFor();
-    assert.ok((await tab.filters()).includes("Papers · 1"));
+    assert.ok(!(await tab.texts()).includes("A slip"));
+  });
+
+  const second = await phone.open();
+
+  await t.test(
+    "a backup has the notes of its tap, and no tab erases or restores first",
+    async () => {
+      const earlier = await tab.backup();
+      await tab.page.evaluate(stallWorkers);
+      const saved = tab.page.waitForEvent("download");
+      await tab.manage("Save backup");
+      await tab.until(() => window.hasStalledCall);
+      await second.manage("Erase everything");
+      await second.tap("Erase");
+      await second.warns("A backup is still being made");
+      await second.tap("Cancel");
+      await second.restore(earlier);
+      await second.tap("Replace all my notes");
+      await second.warns("A backup is still being made");
+      await second.tap("Cancel");
+      await second.add("After the tap");
+      await tab.page.evaluate(() => window.resumeWorkers());
+      assert.deepEqual(await readFile(await (await saved).path()), earlier);
+    },
+  );
+
+  await t.test("a call to a worker that dies is refused, and the next starts another", async () => {
+    await tab.caughtUp();
+    await tab.page.evaluate(stallWorkers);
+    await tab.manage("Save backup");
+    await tab.page.workers()[0].evaluate(() => void setTimeout(close));
+    await tab.warns("A part of the app has stopped");
+    await tab.page.evaluate(() => window.resumeWorkers());
+    assert.ok((await tab.backup()).includes("After the tap"));
+  });
+
+  await t.test("an open preview asks before it overrides what another tab has filed", async () => {
+    await tab.preview("notes.csv", "text,label\nIn a hurry,From the file\n");
+    await tab.page.getByText("1 label will change").waitFor();
+    await second.file("In a hurry", "Mine");
+    await tab.field("Use the file’s label for 1 note").waitFor();
+    await tab.tap("Import");
+    await tab.says("Imported");
+    assert.ok((await tab.filters()).includes("Mine · 1"));
   });
 
   await t.test("two tabs show the same notes, whichever is used", async () => {
-    const second = await phone.open();
     await second.add("From the second");
     await tab.card("From the second").waitFor();
     await tab.add("From the first");
@@ -72,14 +101,23 @@ test("storing notes", async (t) => {
     assert.ok(await second.page.locator("#undo").isHidden());
 
     await tab.tap("Edit", tab.card("From the first"));
-    await second.erase();
+  });
+
+  await t.test("an erase that waits its turn outlasts its page", async () => {
+    await second.caughtUp();
+    await tab.page.evaluate(blockWrites);
+    await second.type("Ahead of the erase");
+    await second.manage("Erase everything");
+    await second.tap("Erase");
+    // The erase has had its answer about backups once this query has.
+    await second.page.evaluate(() => navigator.locks.query());
+    await second.page.close();
+    await tab.page.evaluate(() => (window.isBusy = false));
     await tab.page.getByText("No notes yet").waitFor();
     await tab.tap("Save");
     await tab.warns("changed or deleted meanwhile");
     await tab.tap("Cancel");
     await tab.add("After the erase");
-    await second.page.close();
-    await tab.reload();
     assert.deepEqual(await tab.texts(), ["After the erase"]);
   });
 
@@ -106,17 +144,20 @@ test("storing notes", async (t) => {
   });
 
   await t.test("if the model cannot start, notes are still kept and exported", async () => {
-    await tab.page.addInitScript(() => {
-      window.Worker = class extends Worker {
-        constructor(script, options) {
-          super(script.replace("model", "missing"), options);
-        }
-      };
-    });
+    await tab.page.addInitScript(loseModelScript);
     await tab.reload();
-    await tab.warns("Your notes are safe, but there are no suggestions");
+    await tab.warns("There are no suggestions for now");
     await tab.add("Still works");
-    assert.match(await tab.csv(), /^\ufefftext,label\nStill works,\n/);
+    assert.match(await tab.csv(), /^\ufefftext,label,sample\nStill works,,\n/);
+  });
+
+  await t.test("a deleted note takes the stored model with it, even then", async () => {
+    assert.ok((await storedModel(tab)).includes("passport"));
+    await tab.show("Travel · 4");
+    await tab.tap("Edit", tab.card("passport"));
+    await tab.tap("Delete");
+    await tab.says("Deleted");
+    assert.equal(await storedModel(tab), undefined);
   });
 
   await t.test("a browser that refuses storage is named, and no input is taken", async () => {
@@ -130,21 +171,38 @@ test("storing notes", async (t) => {
     await refused.page.close();
   });
 
+  await storedModel(tab, "A model that is out of date");
+  const freeRoom = await phone.restartFull();
+  tab = await phone.open();
+
   await t.test("a full device is named, and nothing is shown as done", async () => {
-    // The browser remembers how much room it found, until it starts again.
-    await phone.restart();
-    const session = await phone.browser.newCDPSession(phone.browser.pages()[0]);
-    const origin = new URL(phone.site.url).origin;
-    await session.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1 });
-    tab = await phone.open();
     const before = await tab.texts();
     await tab.type("No room for this");
     await tab.warns("Not saved: this device has no room left");
     assert.deepEqual(await tab.texts(), before);
     assert.ok((await tab.backup()).includes("Still works"));
+  });
 
-    await session.send("Storage.overrideQuotaForOrigin", { origin });
-    await tab.tap("Add");
-    await tab.card("No room for this").waitFor();
+  await t.test("on a full device, a stored model that cannot be replaced is deleted", async () => {
+    await tab.caughtUp();
+    assert.equal(await storedModel(tab), undefined);
+  });
+
+  await t.test("deleting and erasing need no room, and a left change waits for it", async () => {
+    await tab.tap("Edit", tab.card("Still works"));
+    await tab.tap("Delete");
+    await tab.says("Deleted");
+    await tab.erase();
+    await tab.caughtUp();
+    await tab.page.evaluate(blockWrites);
+    await tab.type("Left behind");
+    await tab.reload();
+    await tab.says("0 notes");
+    assert.ok(await tab.page.getByText("still waiting to be saved").isVisible());
+
+    await freeRoom();
+    await tab.page.evaluate(() => dispatchEvent(new Event("focus")));
+    await tab.card("Left behind").waitFor();
+    assert.ok(await tab.page.getByText("still waiting to be saved").isHidden());
   });
 });

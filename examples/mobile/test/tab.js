@@ -6,8 +6,12 @@ import { join } from "node:path";
 export const JARGON =
   /\b(model|train(?! tickets| station)|epoch|loss|hash|grid|psnr|db\b|(safe)?tensor|neural|network|webassembly|stw_|\w+Error)/i;
 
+let frontPage;
+
 export class Tab {
+  /** `page` is new, and so in front. */
   constructor(page, folder) {
+    frontPage = page;
     this.page = page;
     this.folder = folder;
   }
@@ -18,7 +22,7 @@ export class Tab {
   }
 
   async #tap(target) {
-    await this.page.bringToFront();
+    if (frontPage !== this.page) await (frontPage = this.page).bringToFront();
     // A test is faster than a finger. A click with no pointer keeps two taps from being a double one.
     await this.page.evaluate(() => document.body.click());
     await target.tap();
@@ -30,6 +34,11 @@ export class Tab {
 
   switchTo(name) {
     return this.#tap(this.page.getByRole("link", { name }));
+  }
+
+  /** Waits for a function in the page to give a value. A locator looks only twice a second. */
+  async until(condition, operand) {
+    return (await this.page.waitForFunction(condition, operand, { polling: 20 })).jsonValue();
   }
 
   async reload() {
@@ -46,8 +55,9 @@ export class Tab {
   }
 
   async #shows(role, text) {
-    const message = this.front.getByRole(role).getByText(text);
-    assert.doesNotMatch(await message.textContent(), JARGON);
+    const message = await this.until(shownMessage, [role, text]);
+    // What is quoted is the user's own.
+    assert.doesNotMatch(message.replace(/“.*?”/gs, ""), JARGON);
   }
 
   says(text) {
@@ -77,7 +87,7 @@ export class Tab {
   }
 
   caughtUp() {
-    return this.page.locator("#note-list[aria-busy=false]").waitFor({ state: "attached" });
+    return this.until(() => document.querySelector("#note-list").ariaBusy === "false");
   }
 
   async suggestion(text) {
@@ -113,7 +123,7 @@ export class Tab {
   }
 
   async undo(message) {
-    await this.tap("Undo");
+    await this.tap(/^Undo/);
     await this.says(`Undone: ${message}`);
   }
 
@@ -164,6 +174,15 @@ export class Tab {
     await this.tap("Import");
     await this.says("Imported");
   }
+}
+
+/** In a page: the message with that role and text, if the user can see it. */
+function shownMessage([role, text]) {
+  const front = document.querySelector("dialog[open]") ?? document;
+  return [...front.querySelectorAll(`[role=${role}]`)]
+    .filter((message) => message.checkVisibility())
+    .map(({ textContent }) => textContent)
+    .find((message) => message.includes(text));
 }
 
 function oneLineEach(texts) {

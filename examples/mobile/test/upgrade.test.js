@@ -8,6 +8,7 @@ import { test } from "node:test";
 import * as sw from "strewn";
 
 import { releasedStore } from "./database.js";
+import { loseModelScript, stallWorkers } from "./faults.js";
 import { Phone } from "./phone.js";
 import { builtFile } from "./site.js";
 
@@ -26,6 +27,17 @@ function contents(bytes) {
   const { notes, labels } = archive.metadata();
   const tensors = archive.names().map((name) => [name, archive.tensor(name).toArray()]);
   return { notes: JSON.parse(notes), labels, tensors };
+}
+
+/** From the notice, which must give the cause. */
+async function savedOldFile(tab, cause) {
+  const notice = await tab.page.locator("#old-file:visible").innerText();
+  assert.match(notice, new RegExp(`^Your earlier notes could not be opened.*${cause}`));
+  const [file] = await Promise.all([
+    tab.page.waitForEvent("download"),
+    tab.tap("Save the earlier notes"),
+  ]);
+  return readFileSync(await file.path());
 }
 
 test("what version 0.1 left", async (t) => {
@@ -77,32 +89,81 @@ test("what version 0.1 left", async (t) => {
     assert.deepEqual(contents(await tab.backup()), contents(FILE));
   });
 
-  await t.test("its CSV gives every note, and every label that can be seen", async () => {
+  await t.test("its CSV gives every different note, and every label that can be seen", async () => {
     await tab.erase();
     await tab.import("notes.csv", released("notes.csv"));
-    assert.equal(await tab.csv(), String(released("notes.csv")).replace("\u3164", ""));
+    const expected = String(released("notes.csv")).replace('"milk, eggs",Food\n', "");
+    assert.equal(await tab.csv(), expected.replace("\u3164", ""));
   });
 
-  await t.test("what it stores later is added to the notes", async () => {
+  await t.test("what it stores later is added whole, by one window at a time", async () => {
     await tab.erase();
-    await tab.add("Newer");
     await releasedStore(tab, FILE);
-    await tab.reload();
+    const slow = await phone.visit(stallWorkers);
+    await slow.until(() => window.hasStalledCall);
+    await tab.add("Newer");
+    await tab.page.reload();
+    await tab.page.evaluate(async () => {
+      while (!(await navigator.locks.query()).pending.some(({ name }) => name.endsWith("opening")));
+    });
+    assert.ok(await tab.field("New note").isDisabled());
+    await slow.page.evaluate(() => window.resumeWorkers());
     await tab.says("10 notes");
     assert.ok((await tab.texts()).includes("Newer"));
+    await slow.page.close();
   });
 
-  await t.test("a damaged store is kept, and can be saved, until it is erased", async () => {
+  await t.test("a damaged store is kept, and can be saved", async () => {
     const damaged = FILE.subarray(0, -9);
     await releasedStore(tab, damaged);
     await tab.reload();
-    await tab.warns("Your earlier notes could not be opened");
-    await tab.add("Meanwhile");
-    assert.deepEqual(
-      (await tab.download("Save the notes that could not be opened")).bytes,
-      damaged,
+    assert.deepEqual(await savedOldFile(tab, "The file is damaged"), damaged);
+  });
+
+  await t.test(
+    "if the model cannot start, the notice lasts, and an erase names the file",
+    async () => {
+      await releasedStore(tab, FILE);
+      await tab.page.addInitScript(loseModelScript);
+      await tab.reload();
+      await tab.warns("There are no suggestions");
+      await tab.add("Meanwhile");
+      assert.deepEqual(await savedOldFile(tab, "could not start"), FILE);
+
+      await tab.manage("Erase everything");
+      assert.match(await tab.front.innerText(), /also takes your earlier notes/);
+      await tab.page.evaluate(() => {
+        const { clear } = IDBObjectStore.prototype;
+        IDBObjectStore.prototype.clear = () => {
+          IDBObjectStore.prototype.clear = clear;
+          throw new DOMException("a bad disk", "UnknownError");
+        };
+      });
+      await tab.tap("Erase");
+      await tab.warns("does not let the app keep notes");
+      assert.deepEqual(await releasedStore(tab), FILE);
+      await tab.tap("Erase");
+      await tab.says("Erased");
+      assert.equal(await releasedStore(tab), undefined);
+      await tab.page.locator("#old-file").waitFor({ state: "hidden" });
+    },
+  );
+
+  await t.test("on a full device the cause is named, and the file can be saved", async () => {
+    await releasedStore(tab, FILE);
+    // The app's own database goes, as before the upgrade.
+    await tab.page.goto(`${phone.site.url}style.css`);
+    await tab.page.evaluate(
+      () =>
+        new Promise(
+          (resolve) => (indexedDB.deleteDatabase("strewn-pocket").onsuccess = () => resolve()),
+        ),
     );
-    await tab.erase();
-    assert.equal(await releasedStore(tab), undefined);
+    const freeRoom = await phone.restartFull();
+    tab = await phone.open();
+    assert.deepEqual(await savedOldFile(tab, "this device has no room left"), FILE);
+    await freeRoom();
+    await tab.reload();
+    await tab.says("35 notes");
   });
 });

@@ -2,8 +2,11 @@
 // deleted only once its notes are stored here, so one that cannot be read stays as it is.
 import { type IDBPDatabase, openDB } from "idb";
 
-import { importNotes } from "./book/merge.ts";
+import { addSamples } from "./book/edits.ts";
+import { addMissing } from "./book/merge.ts";
+import { ownNotes } from "./book/note.ts";
 import type { Notebook } from "./book/notebook.ts";
+import { isFirstVisit } from "./book/store.ts";
 import type { Learner } from "./model/learner.ts";
 
 const [DATABASE, STORE, KEY] = ["keyval-store", "keyval", "strewn-pocket-notes"];
@@ -27,17 +30,37 @@ export function deleteOldFile(): Promise<void> {
   return withOldDatabase((old) => old.delete(STORE, KEY));
 }
 
-export async function migrate(notebook: Notebook, learner: Learner): Promise<void> {
-  const bytes = await readOldFile();
-  if (!bytes) return;
+async function migrate(notebook: Notebook, learner: Learner, bytes: Uint8Array): Promise<void> {
   const { notes, modelBytes } = await learner.unpack(bytes);
-  if (notebook.ownNotes.length === 0) {
+  await notebook.reload();
+  if (ownNotes(notebook.notes).length === 0) {
     await notebook.restore(notes, modelBytes);
   } else {
     // An earlier try failed, or a window with the old version was still open and wrote again.
-    const own = notes.filter((note) => !note.isSample);
-    await notebook.apply(importNotes(own, { relabel: false, unfile: false }));
+    await notebook.apply(addMissing(ownNotes(notes)));
   }
-  notebook.forgetUndoSteps();
   await deleteOldFile();
+}
+
+/**
+ * Reads the notes and moves in the old file, or the samples on a first visit, in one window at a
+ * time. It rejects if the notes cannot be read, and gives the `failure` if only the move fails.
+ */
+export async function openNotebook(
+  notebook: Notebook,
+  learner: Learner,
+): Promise<{ failure?: unknown }> {
+  return navigator.locks.request("strewn-pocket opening", async () => {
+    await notebook.reload();
+    try {
+      const bytes = await readOldFile();
+      if (bytes) await migrate(notebook, learner, bytes);
+      else if (isFirstVisit() && notebook.notes.length === 0) await notebook.apply(addSamples);
+      return {};
+    } catch (failure) {
+      return { failure };
+    } finally {
+      notebook.forgetHistory();
+    }
+  });
 }

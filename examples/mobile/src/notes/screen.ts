@@ -2,13 +2,14 @@
 import { onPlace } from "../shell/navigation.ts";
 import { element } from "../shell/page.ts";
 import { counted } from "./book/text.ts";
-import { migrate } from "./migration.ts";
+import { openNotebook } from "./migration.ts";
 import { Session } from "./session.ts";
 import { setUpAdding } from "./views/adding.ts";
 import { drawFilters } from "./views/filters.ts";
 import { NoteList } from "./views/list.ts";
 import { setUpManaging } from "./views/managing.ts";
 import { drawFooter, say, warn } from "./views/messages.ts";
+import { drawOldFile } from "./views/old-file.ts";
 
 export async function setUpNotes(): Promise<void> {
   const session = new Session(draw);
@@ -18,21 +19,22 @@ export async function setUpNotes(): Promise<void> {
   function draw(): void {
     drawFilters(notebook.notes);
     list.draw();
-    drawFooter(notebook.canUndo, learner.progress);
+    drawFooter(notebook, learner.progress);
   }
 
   try {
-    await notebook.reload();
+    const { failure } = await openNotebook(notebook, learner);
+    await drawOldFile(failure);
   } catch (error) {
+    await drawOldFile();
     return warn(error);
   }
-  await migrate(notebook, learner).catch((error) =>
-    warn(error, "Your earlier notes could not be opened. They are kept: see Manage."),
-  );
 
   setUpAdding(session);
   setUpManaging(session);
   element("#undo").onclick = () => session.act(() => notebook.undo());
+  element("#redo").onclick = () => session.act(() => notebook.redo());
+  session.onRefresh(() => void drawOldFile());
   for (const control of document.querySelectorAll("#notes-screen :disabled")) {
     control.removeAttribute("disabled");
   }

@@ -9,6 +9,7 @@ import { clearWarning, say, warn } from "./views/messages.ts";
 export class Session {
   readonly notebook = new Notebook();
   readonly learner = new Learner();
+  readonly #listeners: (() => void)[] = [];
   #hasWarnedOfModel = false;
   #hasAskedToPersist = false;
 
@@ -20,6 +21,11 @@ export class Session {
     this.#refresh();
     // Another window may have made a change while this one was opening.
     this.#reload().catch(warn);
+  }
+
+  /** Calls `listener` after each change to the notes, in whichever window it was made. */
+  onRefresh(listener: () => void): void {
+    this.#listeners.push(listener);
   }
 
   /**
@@ -53,17 +59,17 @@ export class Session {
   }
 
   async #reload(): Promise<void> {
-    if (!(await this.notebook.reload())) return;
+    if (!(await this.notebook.reload())) return this.draw();
     this.#refresh();
     say("The notes were changed in another window.");
   }
 
   #refresh(): void {
     this.learner.catchUp().catch((error) => {
-      if (!this.#hasWarnedOfModel)
-        warn(error, "Your notes are safe, but there are no suggestions.");
+      if (!this.#hasWarnedOfModel) warn(error, "There are no suggestions for now.");
       this.#hasWarnedOfModel = true;
     });
     this.draw();
+    for (const listener of this.#listeners) listener();
   }
 }

@@ -56,6 +56,8 @@ export function setUpPhoto(): void {
       }
     } catch (error) {
       alert.textContent = messageOf(error);
+      // The worker may have died with what it had learnt.
+      frame = undefined;
       stop();
     }
     isTraining = false;

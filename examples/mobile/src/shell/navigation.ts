@@ -13,6 +13,7 @@ export interface Place {
 const listeners: (() => void)[] = [];
 // `history.back()` takes effect later, and no entry may be added until it has.
 const inTurn = createQueue();
+let shownPlace: Place | undefined;
 let onWentBack: (() => void) | undefined;
 
 export function currentPlace(): Place {
@@ -27,7 +28,14 @@ export function currentDialog(): HTMLDialogElement | null {
   return document.querySelector("dialog[open]");
 }
 
+function isSame(place: Place, other: Place | undefined): boolean {
+  return JSON.stringify(place) === JSON.stringify(other);
+}
+
+/** A place that is shown already is left as it is, as when Back only closes a dialog. */
 function showPlace(): void {
+  if (isSame(currentPlace(), shownPlace)) return;
+  shownPlace = currentPlace();
   const hash = `#${currentPlace().screen}`;
   for (const link of document.querySelectorAll<HTMLAnchorElement>("nav a")) {
     link.ariaCurrent = link.hash === hash ? "page" : null;
@@ -51,7 +59,7 @@ async function trackDialog(): Promise<void> {
 export function goTo(place: Place, how: "pushState" | "replaceState" = "pushState"): void {
   void inTurn(async () => {
     await trackDialog();
-    if (JSON.stringify(place) === JSON.stringify(currentPlace())) return;
+    if (isSame(place, currentPlace())) return;
     history[how]({ place }, "", `#${place.screen}`);
     showPlace();
   });

@@ -1,10 +1,21 @@
 // What the user can do to the notes. An edit gives new notes or throws a refusal, and stores nothing.
 import { Refusal } from "../../shell/refusal.ts";
-import { type KeptNote, labelCounts, type Notes, speller, withOnTop } from "./note.ts";
+import {
+  isToSort,
+  type KeptNote,
+  labelCounts,
+  type Note,
+  type Notes,
+  ownNotes,
+  speller,
+  TO_SORT,
+  withOnTop,
+} from "./note.ts";
 import { SAMPLES } from "./samples.ts";
 import { findAlike } from "./search.ts";
 import { counted, quoted, tidyLabel, tidyText } from "./text.ts";
 
+/** The message also names the change beside Undo, so it must make sense by itself. */
 export type Edit = (notes: Notes) => { notes: Notes; message: string };
 
 function requireNote(notes: Notes, text: string): KeptNote {
@@ -18,7 +29,7 @@ function requireNewText(others: Notes, typed: string): string {
   if (!text) throw new Refusal("The note is blank. Type something first.");
   const alike = findAlike(others, text);
   if (!alike) return text;
-  throw new Refusal(`You already have this note, under ${quoted(alike.label ?? "To sort")}.`);
+  throw new Refusal(`You already have this note, under ${quoted(alike.label ?? TO_SORT)}.`);
 }
 
 /** The label as `others` spell it, if they have it. */
@@ -26,6 +37,9 @@ function requireLabel(others: Notes, typed: string): string {
   if (labelCounts(others).has(typed)) return typed;
   const label = tidyLabel(typed);
   if (!label) throw new Refusal("A label cannot be blank. Type a name for it.");
+  if (isToSort(label)) {
+    throw new Refusal(`${quoted(TO_SORT)} holds the notes that have no label. Pick another name.`);
+  }
   return speller(others)(label);
 }
 
@@ -34,10 +48,10 @@ function relabelled(notes: Notes, isChosen: (note: KeptNote) => boolean, label?:
 }
 
 export function addNote(typed: string): Edit {
-  return (notes) => ({
-    notes: withOnTop([{ text: requireNewText(notes, typed) }], notes),
-    message: "Added.",
-  });
+  return (notes) => {
+    const text = requireNewText(notes, typed);
+    return { notes: withOnTop([{ text }], notes), message: `Added ${quoted(text)}.` };
+  };
 }
 
 /** A sample that is reworded becomes the user's own note. */
@@ -47,7 +61,10 @@ export function rewordNote(text: string, typed: string): Edit {
     if (tidyText(typed) === tidyText(text)) return { notes, message: "Nothing was changed." };
     const others = notes.filter((note) => note !== old);
     const reworded = { text: requireNewText(others, typed), label: old.label, rank: old.rank };
-    return { notes: notes.map((note) => (note === old ? reworded : note)), message: "Saved." };
+    return {
+      notes: notes.map((note) => (note === old ? reworded : note)),
+      message: `Saved ${quoted(reworded.text)}.`,
+    };
   };
 }
 
@@ -63,7 +80,7 @@ export function fileNote(text: string, typed: string): Edit {
     const [filed, label] = [requireNote(notes, text), requireLabel(notes, typed)];
     return {
       notes: relabelled(notes, (note) => note === filed, label),
-      message: `Filed under ${quoted(label)}.`,
+      message: `Filed under ${quoted(label)}: ${quoted(text)}.`,
     };
   };
 }
@@ -71,7 +88,10 @@ export function fileNote(text: string, typed: string): Edit {
 export function unfileNote(text: string): Edit {
   return (notes) => {
     const unfiled = requireNote(notes, text);
-    return { notes: relabelled(notes, (note) => note === unfiled), message: "Moved to “To sort”." };
+    return {
+      notes: relabelled(notes, (note) => note === unfiled),
+      message: `Moved to ${quoted(TO_SORT)}: ${quoted(text)}.`,
+    };
   };
 }
 
@@ -85,7 +105,7 @@ export function renameLabel(label: string, typed: string): Edit {
       notes: relabelled(notes, (note) => note.label === label, name),
       message: labelCounts(notes).has(name)
         ? `Merged ${quoted(label)} into ${quoted(name)}.`
-        : `Renamed to ${quoted(name)}.`,
+        : `Renamed ${quoted(label)} to ${quoted(name)}.`,
     };
   };
 }
@@ -93,7 +113,14 @@ export function renameLabel(label: string, typed: string): Edit {
 export function removeLabel(label: string): Edit {
   return (notes) => ({
     notes: relabelled(notes, (note) => note.label === label),
-    message: `Removed the label ${quoted(label)}. Its notes are under “To sort”.`,
+    message: `Removed the label ${quoted(label)}. Its notes are under ${quoted(TO_SORT)}.`,
+  });
+}
+
+export function replaceNotes(notes: readonly Note[]): Edit {
+  return () => ({
+    notes: withOnTop(notes, []),
+    message: `Restored ${counted(notes.length, "note")}.`,
   });
 }
 
@@ -107,6 +134,6 @@ export const addSamples: Edit = (notes) => {
 };
 
 export const removeSamples: Edit = (notes) => {
-  const own = notes.filter((note) => !note.isSample);
+  const own = ownNotes(notes);
   return { notes: own, message: `Removed ${counted(notes.length - own.length, "sample")}.` };
 };

@@ -1,7 +1,8 @@
 // Joins the notes of a file to those in the notebook.
+import { Refusal } from "../../shell/refusal.ts";
 import type { Edit } from "./edits.ts";
 import { type Note, type Notes, speller, withOnTop } from "./note.ts";
-import { counted, tidyLabel, tidyText } from "./text.ts";
+import { counted, fold, tidyLabel, tidyText } from "./text.ts";
 
 /** What the file does to a note that the notebook has under another label. */
 export interface Overrides {
@@ -24,25 +25,36 @@ export interface Merged {
   repeats: number;
 }
 
-function byText(incoming: readonly Note[]): Map<string, Note> {
-  const notes = new Map<string, Note>();
+/**
+ * The file's notes, each under the text that the notebook has for it, or else under the file's first.
+ * A backup can leave the notebook with several that are alike, so an exact match comes first.
+ */
+function byText(notes: Notes, incoming: readonly Note[]): Map<string, Note> {
+  const exact = new Set(notes.map(({ text }) => text));
+  const alike = new Map(notes.map(({ text }) => [fold(text), text]));
+  const matches = new Map<string, Note>();
   for (const note of incoming) {
-    const text = tidyText(note.text);
-    if (!text || notes.get(text)?.label) continue;
-    notes.set(text, { ...note, text, label: tidyLabel(note.label ?? "") || undefined });
+    const [typed, key] = [tidyText(note.text), fold(note.text)];
+    if (!typed) continue;
+    if (!alike.has(key)) alike.set(key, typed);
+    const text = exact.has(typed) ? typed : alike.get(key)!;
+    if (matches.get(text)?.label) continue;
+    matches.set(text, { ...note, text, label: tidyLabel(note.label ?? "") || undefined });
   }
-  return notes;
+  return matches;
 }
 
-export function merge(notes: Notes, incoming: readonly Note[], overrides: Overrides): Merged {
+function join(
+  notes: Notes,
+  fresh: Map<string, Note>,
+  overrides: Partial<Overrides>,
+): Omit<Merged, "repeats"> {
   const spell = speller(notes);
-  const fresh = byText(incoming);
-  const repeats = incoming.length - fresh.size;
   const conflicts = { relabel: 0, unfile: 0 };
   let [known, changed] = [0, 0];
 
   const updated = notes.map((note) => {
-    const match = fresh.get(tidyText(note.text));
+    const match = fresh.get(note.text);
     if (!match) return note;
     fresh.delete(match.text);
     known++;
@@ -60,20 +72,29 @@ export function merge(notes: Notes, incoming: readonly Note[], overrides: Overri
     ...note,
     label: note.label && spell(note.label),
   }));
-  return {
-    notes: withOnTop(added, updated),
-    added: added.length,
-    known,
-    changed,
-    conflicts,
-    repeats,
+  return { notes: withOnTop(added, updated), added: added.length, known, changed, conflicts };
+}
+
+export function merge(notes: Notes, incoming: readonly Note[], overrides: Overrides): Merged {
+  const fresh = byText(notes, incoming);
+  const repeats = incoming.length - fresh.size;
+  return { ...join(notes, fresh, overrides), repeats };
+}
+
+function imported({ notes, added, changed }: Omit<Merged, "repeats">): ReturnType<Edit> {
+  const relabelled = changed ? ` Changed the label of ${counted(changed, "note")}.` : "";
+  return { notes, message: `Imported ${counted(added, "new note")}.${relabelled}` };
+}
+
+/** Does what the preview showed for the notes `previewed`, or else nothing. */
+export function importNotes(previewed: Notes, merged: Merged): Edit {
+  return (notes) => {
+    if (notes === previewed) return imported(merged);
+    throw new Refusal("Your notes have just changed. Check the preview, and try again.");
   };
 }
 
-export function importNotes(incoming: readonly Note[], overrides: Overrides): Edit {
-  return (before) => {
-    const { notes, added, changed } = merge(before, incoming, overrides);
-    const relabelled = changed ? ` Changed the label of ${counted(changed, "note")}.` : "";
-    return { notes, message: `Imported ${counted(added, "new note")}.${relabelled}` };
-  };
+/** Adds a backup's notes letter for letter, however alike they are, and overrides no label. */
+export function addMissing(backup: readonly Note[]): Edit {
+  return (notes) => imported(join(notes, new Map(backup.map((note) => [note.text, note])), {}));
 }

@@ -1,6 +1,6 @@
 // What a note is, and the limits that the notes keep.
 import { Refusal } from "../../shell/refusal.ts";
-import { counted, fold, quoted } from "./text.ts";
+import { counted, fold, isLongerThan, quoted } from "./text.ts";
 
 export interface Note {
   /** No two notes have the same, so it is also the note's key. */
@@ -16,10 +16,28 @@ export interface KeptNote extends Note {
 
 export type Notes = readonly KeptNote[];
 
+/** The screen's name for the notes that have no label. */
+export const TO_SORT = "To sort";
 export const MAX_NOTES = 5000;
 export const MAX_LABELS = 200;
 const MAX_NOTE_CHARACTERS = 1000;
 const MAX_LABEL_CHARACTERS = 60;
+
+export function isToSort(label: string): boolean {
+  return fold(label) === fold(TO_SORT);
+}
+
+export function ownNotes<T extends Note>(notes: readonly T[]): T[] {
+  return notes.filter((note) => !note.isSample);
+}
+
+export function hasSamples(notes: readonly Note[]): boolean {
+  return notes.some((note) => note.isSample);
+}
+
+export function ranked(notes: Notes): Notes {
+  return notes.toSorted((a, b) => b.rank - a.rank);
+}
 
 /** Each label's number of notes. */
 export function labelCounts(notes: readonly Note[]): Map<string, number> {
@@ -50,7 +68,7 @@ export function withOnTop(added: readonly Note[], notes: Notes): Notes {
 }
 
 function requireShort(text: string, kind: string, limit: number): void {
-  if (text.length <= limit) return;
+  if (!isLongerThan(text, limit)) return;
   throw new Refusal(`The ${kind} ${quoted(text)} has over ${counted(limit, "character")}.`);
 }
 

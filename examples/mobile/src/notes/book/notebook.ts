@@ -1,37 +1,31 @@
-// The notes as they are stored. A change is on disk before its promise resolves, can be undone, and
-// is announced to the app's other windows.
+// The notes as they are stored. A change is on disk before its promise resolves, and is announced
+// to the app's other windows.
 import { createQueue } from "../../shell/queue.ts";
-import type { Edit } from "./edits.ts";
-import { type Note, type Notes, requireWithinLimits, withOnTop } from "./note.ts";
+import { Refusal } from "../../shell/refusal.ts";
+import { type Change, changeBetween, isEmpty } from "./change.ts";
+import { type Edit, replaceNotes } from "./edits.ts";
+import { type Command, erase, type History, historyOf, redo, undo, undoable } from "./history.ts";
+import type { Note, Notes } from "./note.ts";
 import * as store from "./store.ts";
-import { counted } from "./text.ts";
-import { leaveChange, writeLeftChanges } from "./unwritten.ts";
+import { dropLeftChanges, leaveChanges, writeLeftChanges } from "./unwritten.ts";
 
-const MAX_UNDO_STEPS = 100;
+const BACKUP_LOCK = "strewn-pocket backup";
 
-function without(notes: Notes, others: Notes): Notes {
-  const excluded = new Set(others);
-  return notes.filter((note) => !excluded.has(note));
-}
-
-function changeBetween(before: Notes, after: Notes): store.Change | undefined {
-  const [put, deleted] = [without(after, before), without(before, after)];
-  return put.length + deleted.length > 0 ? { put, deleted } : undefined;
-}
-
-function checked(edit: Edit, notes: Notes): ReturnType<Edit> {
-  const result = edit(notes);
-  requireWithinLimits(result.notes);
-  return result;
+/** Refuses, since an erase that waited its turn would also take what was typed meanwhile. */
+async function requireNoPendingBackup(): Promise<void> {
+  const { held = [] } = await navigator.locks.query();
+  if (!held.some(({ name }) => name === BACKUP_LOCK)) return;
+  throw new Refusal("A backup is still being made. Try again once it is in your downloads.");
 }
 
 /** The methods that change the notes give a message that says what was done. */
 export class Notebook {
-  #notes: Notes = [];
-  #undoSteps: { notes: Notes; message: string }[] = [];
-  /** The notes that are on their way to the disk, and the edits that wait for them. */
-  #writing: Notes | undefined;
-  readonly #waiting: Edit[] = [];
+  /** Whether changes that a closed page left could not be written yet. */
+  hasUnwritten = false;
+
+  #history = historyOf([]);
+  /** The commands that are not on disk yet. The first may be on its way there. */
+  readonly #waiting: Command[] = [];
   readonly #inTurn = createQueue();
   readonly #windows = new BroadcastChannel("strewn-pocket");
 
@@ -39,16 +33,12 @@ export class Notebook {
     addEventListener("pagehide", () => this.#leaveUnwritten());
   }
 
+  get history(): History {
+    return this.#history;
+  }
+
   get notes(): Notes {
-    return this.#notes;
-  }
-
-  get ownNotes(): Notes {
-    return this.#notes.filter((note) => !note.isSample);
-  }
-
-  get canUndo(): boolean {
-    return this.#undoSteps.length > 0;
+    return this.#history.notes;
   }
 
   /** Calls `listener` when another window may have changed the notes. */
@@ -63,90 +53,85 @@ export class Notebook {
   /** Reads the stored notes, and tells whether they differ from those that it had. */
   reload(): Promise<boolean> {
     return this.#inTurn(async () => {
-      await writeLeftChanges().catch(console.warn);
+      const [left] = await Promise.allSettled([writeLeftChanges()]);
+      this.hasUnwritten = left.status === "rejected";
       const stored = await store.readNotes();
-      if (JSON.stringify(stored) === JSON.stringify(this.#notes)) return false;
-      this.#notes = stored;
-      this.#undoSteps = [];
+      if (JSON.stringify(stored) === JSON.stringify(this.notes)) return false;
+      this.#history = historyOf(stored);
       return true;
     });
   }
 
   apply(edit: Edit): Promise<string> {
-    this.#waiting.push(edit);
-    return this.#inTurn(async () => {
-      this.#waiting.shift();
-      const before = this.#notes;
-      const { notes, message } = checked(edit, before);
-      if (await this.#write(notes)) this.#remember(before, message);
-      return message;
-    });
+    return this.#run(undoable(edit));
   }
 
   undo(): Promise<string> {
-    return this.#inTurn(async () => {
-      const step = this.#undoSteps.at(-1);
-      if (!step) return "There is nothing to undo.";
-      await this.#write(step.notes);
-      this.#undoSteps.pop();
-      return `Undone: ${step.message}`;
-    });
+    return this.#run(undo);
+  }
+
+  redo(): Promise<string> {
+    return this.#run(redo);
+  }
+
+  /** Gives `save` the notes as they are now. Until it ends, no window can erase or restore. */
+  async backUp(save: (notes: Notes) => Promise<string>): Promise<string> {
+    const notes = this.#inTurn(store.readNotes);
+    return navigator.locks.request(BACKUP_LOCK, { mode: "shared" }, () => notes.then(save));
   }
 
   /** Replaces the notes and the model together. */
-  restore(notes: readonly Note[], modelBytes: Uint8Array): Promise<string> {
-    return this.#inTurn(async () => {
-      const [before, message] = [this.#notes, `Restored ${counted(notes.length, "note")}.`];
-      const restored = withOnTop(notes, []);
-      await store.replaceAll(restored, modelBytes);
-      this.#announce(restored);
-      this.#remember(before, message);
-      return message;
+  async restore(notes: readonly Note[], modelBytes: Uint8Array): Promise<string> {
+    await requireNoPendingBackup();
+    return this.#run(undoable(replaceNotes(notes)), (change) =>
+      store.writeChange(change, modelBytes),
+    );
+  }
+
+  async erase(): Promise<string> {
+    await requireNoPendingBackup();
+    return this.#run(erase, async () => {
+      await store.eraseAll();
+      dropLeftChanges();
+      this.hasUnwritten = false;
     });
   }
 
-  erase(): Promise<string> {
+  forgetHistory(): void {
+    this.#history = historyOf(this.notes);
+  }
+
+  #run(
+    command: Command,
+    write: (change: Change) => Promise<void> = store.writeChange,
+  ): Promise<string> {
+    this.#waiting.push(command);
     return this.#inTurn(async () => {
-      await store.replaceAll([]);
-      this.#announce([]);
-      this.forgetUndoSteps();
-      return "Erased everything.";
-    });
-  }
-
-  forgetUndoSteps(): void {
-    this.#undoSteps = [];
-  }
-
-  /** Tells whether there was anything to write. */
-  async #write(notes: Notes): Promise<boolean> {
-    const change = changeBetween(this.#notes, notes);
-    if (!change) return false;
-    this.#writing = notes;
-    await store.writeNotes(change).finally(() => (this.#writing = undefined));
-    this.#announce(notes);
-    return true;
-  }
-
-  #leaveUnwritten(): void {
-    let notes = this.#writing ?? this.#notes;
-    for (const edit of this.#waiting) {
       try {
-        ({ notes } = checked(edit, notes));
+        const { history, message } = command(this.#history);
+        await write(changeBetween(this.notes, history.notes));
+        this.#history = history;
+        this.#windows.postMessage("changed");
+        return message;
+      } finally {
+        this.#waiting.shift();
+      }
+    });
+  }
+
+  /** Each command leaves a change of its own, since the first may yet reach the disk. */
+  #leaveUnwritten(): void {
+    let history = this.#history;
+    const changes = this.#waiting.flatMap((command) => {
+      try {
+        const before = history.notes;
+        ({ history } = command(history));
+        return changeBetween(before, history.notes);
       } catch {
         // It would have been refused in its turn too.
+        return [];
       }
-    }
-    const change = changeBetween(this.#notes, notes);
-    if (change) leaveChange(change);
-  }
-
-  #announce(notes: Notes): void {
-    this.#notes = notes;
-    this.#windows.postMessage("changed");
-  }
-
-  #remember(notes: Notes, message: string): void {
-    this.#undoSteps = [...this.#undoSteps, { notes, message }].slice(-MAX_UNDO_STEPS);
+    });
+    if (!changes.every(isEmpty)) leaveChanges(changes);
   }
 }

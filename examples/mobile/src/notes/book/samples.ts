@@ -28,7 +28,7 @@ const FILED = {
   ],
 };
 
-const TO_SORT = [
+const UNFILED = [
   "Buy tomatoes and oat milk",
   "Move the team meeting to Friday",
   "Check train tickets and hotels in Porto",
@@ -43,6 +43,6 @@ const TO_SORT = [
 ];
 
 export const SAMPLES: Note[] = [
-  ...TO_SORT.map((text) => ({ text })),
+  ...UNFILED.map((text) => ({ text })),
   ...Object.entries(FILED).flatMap(([label, texts]) => texts.map((text) => ({ text, label }))),
 ].map((note) => ({ ...note, isSample: true }));

@@ -11,12 +11,12 @@ function remembered(work: (note: Note) => string): (note: Note) => string {
   };
 }
 
-/** Also without accents, and with the apostrophe that phone keyboards curl made straight. */
+/** Also without accents or wide forms, and with the apostrophe that phone keyboards curl made straight. */
 function loose(text: string): string {
   const bare = fold(text)
-    .normalize("NFD")
+    .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "");
-  return bare.normalize("NFC").replaceAll("’", "'");
+  return bare.toLowerCase().normalize("NFC").replaceAll("’", "'");
 }
 
 const foldedText = remembered(({ text }) => fold(text));

@@ -3,16 +3,11 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 
 import { Refusal } from "../../shell/refusal.ts";
-import { type KeptNote, type Notes, withOnTop } from "./note.ts";
-import { SAMPLES } from "./samples.ts";
+import { type Change, isEmpty, losesFiledNote } from "./change.ts";
+import { type KeptNote, type Notes, ranked } from "./note.ts";
 
-/** Changes whenever the stored model does, so that nobody need read the model to find out. */
+/** Changes whenever a model is stored, so that nobody need read the model to find out. */
 export type Stamp = number | undefined;
-
-export interface Change {
-  put: Notes;
-  deleted: Notes;
-}
 
 interface Schema extends DBSchema {
   notes: { key: string; value: KeptNote };
@@ -23,15 +18,22 @@ interface Schema extends DBSchema {
 const DURABLE = { durability: "strict" } as const;
 
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
+let isNew = false;
 
+/** It writes no record, so that it opens on a full device. */
 function open(): Promise<IDBPDatabase<Schema>> {
   return openDB<Schema>("strewn-pocket", 1, {
     upgrade(database) {
       database.createObjectStore("model");
-      const notes = database.createObjectStore("notes", { keyPath: "text" });
-      for (const sample of withOnTop(SAMPLES, [])) void notes.put(sample);
+      database.createObjectStore("notes", { keyPath: "text" });
+      isNew = true;
     },
   });
+}
+
+/** Whether this page made the database. */
+export function isFirstVisit(): boolean {
+  return isNew;
 }
 
 async function withDatabase<T>(work: (database: IDBPDatabase<Schema>) => Promise<T>): Promise<T> {
@@ -59,35 +61,43 @@ async function commit(
   await ended;
 }
 
-function ranked(notes: KeptNote[]): Notes {
-  return notes.sort((a, b) => b.rank - a.rank);
-}
-
 export function readNotes(): Promise<Notes> {
   return withDatabase(async (database) => ranked(await database.getAll("notes")));
 }
 
-export function writeNotes({ put, deleted }: Change): Promise<void> {
-  return withDatabase((database) => {
-    const transaction = database.transaction("notes", "readwrite", DURABLE);
+/**
+ * `modelBytes` replace the stored model. Without them, a model that holds the text of a note that
+ * goes is deleted with it, since there may be no room or no time to store the next.
+ */
+export async function writeChange(change: Change, modelBytes?: Uint8Array): Promise<void> {
+  if (isEmpty(change) && !modelBytes) return;
+  await withDatabase((database) => {
+    const transaction = database.transaction(["notes", "model"], "readwrite", DURABLE);
+    const [records, model] = [transaction.objectStore("notes"), transaction.objectStore("model")];
     return commit(transaction, [
-      ...deleted.map(({ text }) => transaction.store.delete(text)),
-      ...put.map((note) => transaction.store.put(note)),
+      ...change.deleted.map(({ text }) => records.delete(text)),
+      ...change.put.map((note) => records.put(note)),
+      ...(losesFiledNote(change) ? [model.delete("bytes")] : []),
+      ...(modelBytes ? [model.put(modelBytes, "bytes"), model.put(Math.random(), "stamp")] : []),
     ]);
   });
 }
 
-export function replaceAll(notes: Notes, modelBytes?: Uint8Array): Promise<void> {
-  return withDatabase((database) => {
+/** It needs no room: a full device refuses only a transaction that puts something. */
+export function eraseAll(): Promise<void> {
+  return withDatabase(async (database) => {
     const transaction = database.transaction(["notes", "model"], "readwrite", DURABLE);
     const [records, model] = [transaction.objectStore("notes"), transaction.objectStore("model")];
-    return commit(transaction, [
-      records.clear(),
-      ...notes.map((note) => records.put(note)),
-      model.put(modelBytes, "bytes"),
-      model.put(Math.random(), "stamp"),
+    await Promise.all([
+      commit(transaction, [records.clear(), model.clear()]),
+      // Stops a learner that is at its first model, and so has no stamp to miss.
+      database.put("model", Math.random(), "stamp").catch(console.warn),
     ]);
   });
+}
+
+export function deleteModel(): Promise<void> {
+  return withDatabase((database) => database.delete("model", "bytes"));
 }
 
 export function readStamp(): Promise<Stamp> {

@@ -1,6 +1,7 @@
 // Which of a table's cells are notes and labels: a first guess, which the user can change.
 import { Refusal } from "../../shell/refusal.ts";
-import { MAX_LABELS, type Note } from "../book/note.ts";
+import { isToSort, MAX_LABELS, type Note } from "../book/note.ts";
+import { SAMPLES } from "../book/samples.ts";
 import { counted, fold, tidyText } from "../book/text.ts";
 import { unguarded } from "./guard.ts";
 
@@ -19,6 +20,8 @@ export interface Layout {
 
 export const NONE = -1;
 export const MAX_HEADER_ROWS = 20;
+/** The name of an export's column that marks the samples, and the mark. */
+export const SAMPLE = "sample";
 
 // The likeliest come first.
 const TEXT_NAMES = ["text", "note", "notes", "content", "body", "message", "memo", "description"];
@@ -56,6 +59,17 @@ export function usualWidth(rows: Row[]): number {
   );
 }
 
+/** Whether the first row's one name is a label: others share it, or it says "notes" over labels. */
+function startsWithLabel(rows: Row[]): boolean {
+  const [first, ...others] = rows;
+  const textColumn = namedColumn(first, TEXT_NAMES);
+  const column = Math.max(textColumn, namedColumn(first, LABEL_NAMES));
+  if (guessLayout(rows, NONE).labelColumn !== column) return false;
+  const sharesName = ({ cells }: Row): boolean =>
+    cells[column] === first.cells[column] && String(cells) !== String(first.cells);
+  return column === textColumn || others.some(sharesName);
+}
+
 /** Without a known name there is no header, so that no note is taken for one. */
 export function guessHeader(rows: Row[]): number {
   const top = rows.slice(0, MAX_HEADER_ROWS);
@@ -66,7 +80,9 @@ export function guessHeader(rows: Row[]): number {
     0,
     top.findIndex((row) => filledCells(row) > 1),
   );
-  return [start, 0].find((place) => headerScore(top[place]) > 0) ?? NONE;
+  const isHeader = (place: number): boolean =>
+    headerScore(top[place]) > 0 && !startsWithLabel(rows.slice(place));
+  return [start, 0].find(isHeader) ?? NONE;
 }
 
 /** A title that the user picks in place of a header says nothing of the columns. */
@@ -120,6 +136,7 @@ export function notesOf(rows: Row[], layout: Layout): { notes: Note[]; blanks: n
     throw new Refusal("The notes and the labels cannot be the same column.");
   }
   const width = widthOf(rows, header);
+  const sampleColumn = header === NONE ? NONE : namedColumn(rows[header], [SAMPLE]);
   // Files that were joined together have their header several times.
   const isHeader = ({ cells }: Row): boolean =>
     header !== NONE && rows[header].cells.every((name, at) => fold(name) === fold(cells[at] ?? ""));
@@ -135,7 +152,9 @@ export function notesOf(rows: Row[], layout: Layout): { notes: Note[]; blanks: n
     const [text, label] = [textColumn, labelColumn].map((at) =>
       unguarded(tidyText(cells[at] ?? "")),
     );
-    return text ? { text, label } : [];
+    // As in the app, a sample that was reworded is the user's own.
+    const isSample = cells[sampleColumn] === SAMPLE && SAMPLES.some((note) => note.text === text);
+    return text ? { text, label: isToSort(label) ? "" : label, ...(isSample && { isSample }) } : [];
   });
   if (notes.length === 0) throw new Refusal("There are no notes in that column.");
   requireFewLabels(notes);

@@ -1,5 +1,6 @@
 // The page's side of the model, which learns in a worker and holds up no change to the notes.
 import { connect } from "../../shell/link.ts";
+import type { Notes } from "../book/note.ts";
 import type { Suggestion } from "./sorter.ts";
 import type { ModelCommands } from "./worker.ts";
 
@@ -36,8 +37,8 @@ export class Learner {
     }
   }
 
-  backUp(): ReturnType<ModelCommands["backUp"]> {
-    return this.#call("backUp");
+  backUp(notes: Notes): ReturnType<ModelCommands["backUp"]> {
+    return this.#call("backUp", notes);
   }
 
   unpack(bytes: Uint8Array): ReturnType<ModelCommands["unpack"]> {

@@ -75,6 +75,11 @@ export class Sorter {
     }
   }
 
+  /** `names` gives new names by the old ones. */
+  rename(names: Map<string, string>): void {
+    this.labels = this.labels.map((label) => names.get(label) ?? label);
+  }
+
   /** Whether corrections can bring it to these labels: they drop none, and add only what fits. */
   canReach(labels: Map<string, unknown>): boolean {
     return (

@@ -5,6 +5,7 @@ import { createQueue } from "../../shell/queue.ts";
 import { labelCounts, type Note, type Notes } from "../book/note.ts";
 import * as store from "../book/store.ts";
 import { fromBytes, toBytes } from "./backup.ts";
+import { renamesBetween } from "./renames.ts";
 import { Sorter, type Suggestion } from "./sorter.ts";
 
 const REPORT_MILLISECONDS = 200;
@@ -36,6 +37,14 @@ async function readNotes(): Promise<Notes> {
   return stored.notes;
 }
 
+/** Tells whether any label was renamed. */
+function followRenames(filed: Note[]): boolean {
+  const names = renamesBetween(learnt, filed);
+  sorter.rename(names);
+  learnt = learnt.map((note) => ({ ...note, label: names.get(note.label!) ?? note.label }));
+  return names.size > 0;
+}
+
 /**
  * The notes to correct. If the model has to start again there is no such list: it must keep no word
  * of a note that is gone.
@@ -62,22 +71,29 @@ async function learnAfresh(filed: Note[]): Promise<Sorter | undefined> {
   return fresh;
 }
 
+/** If there is no room for it, the stored one goes too: it may hold a note that is gone. */
 async function storeModel(): Promise<void> {
-  stamp = await store.writeModel(await toBytes(learnt, sorter), stamp);
+  try {
+    stamp = await store.writeModel(await toBytes(learnt, sorter), stamp);
+  } catch (error) {
+    console.warn(error);
+    await store.deleteModel();
+  }
 }
 
-/** Gives the notes that the model is now in step with. */
-async function catchUp(): Promise<Notes> {
-  const notes = await readNotes();
+/** Brings the model in step with the notes `wanted`, or else the stored ones, and gives them. */
+async function catchUp(wanted?: Notes): Promise<Notes> {
+  const stored = await readNotes();
+  const notes = wanted ?? stored;
   const filed = filedOf(notes);
+  const hasRenamed = followRenames(filed);
   const changed = corrections(filed);
-  if (changed?.length === 0) return notes;
+  if (changed?.length === 0 && !hasRenamed) return notes;
   if (changed) sorter.correct(changed, filed);
   const next = changed ? sorter : await learnAfresh(filed);
-  if (!next) return catchUp();
+  if (!next) return catchUp(wanted);
   hold(next, filed);
-  // If there is no room for it, only time is lost.
-  await storeModel().catch(console.warn);
+  await storeModel();
   return notes;
 }
 
@@ -89,8 +105,8 @@ const commands = {
     });
   },
 
-  backUp(): Promise<Uint8Array<ArrayBuffer>> {
-    return inTurn(async () => toBytes(await catchUp(), sorter));
+  backUp(notes: Notes): Promise<Uint8Array<ArrayBuffer>> {
+    return inTurn(async () => toBytes(await catchUp(notes), sorter));
   },
 
   /** Checks a backup, and splits it into what is stored. */

@@ -2,7 +2,8 @@
 import { currentDialog, goTo } from "../../shell/navigation.ts";
 import { download } from "../../shell/page.ts";
 import { Refusal } from "../../shell/refusal.ts";
-import { importNotes } from "../book/merge.ts";
+import { addMissing } from "../book/merge.ts";
+import { ownNotes } from "../book/note.ts";
 import { counted } from "../book/text.ts";
 import type { Session } from "../session.ts";
 import { say, warn } from "./messages.ts";
@@ -29,7 +30,8 @@ export function downloadBackup(bytes: Uint8Array<ArrayBuffer>): string {
 export function saveBackup(session: Session): void {
   currentDialog()?.close();
   say("Making the backup…");
-  void session.act(async () => downloadBackup(await session.learner.backUp()));
+  const { notebook, learner } = session;
+  void session.act(() => notebook.backUp((notes) => learner.backUp(notes).then(downloadBackup)));
 }
 
 async function restore(session: Session, file: File): Promise<void> {
@@ -40,10 +42,9 @@ async function restore(session: Session, file: File): Promise<void> {
   async function replace(): Promise<void> {
     if (await session.act(() => notebook.restore(notes, modelBytes))) goTo({ screen: "notes" });
   }
-  const add = (): void =>
-    void session.change(importNotes(notes, { relabel: false, unfile: false }));
+  const add = (): void => void session.change(addMissing(notes));
 
-  if (notebook.ownNotes.length === 0) return replace();
+  if (ownNotes(notebook.notes).length === 0) return replace();
   ask(
     "Restore this backup?",
     `It has ${counted(notes.length, "note")}, and this device has ${counted(notebook.notes.length, "note")}.`,

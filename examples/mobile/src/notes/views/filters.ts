@@ -2,7 +2,7 @@
 import { KeyedList } from "../../shell/keyed-list.ts";
 import { currentPlace, goTo } from "../../shell/navigation.ts";
 import { element, setText } from "../../shell/page.ts";
-import { labelCounts, labelsOf, type Notes } from "../book/note.ts";
+import { labelCounts, labelsOf, type Notes, TO_SORT } from "../book/note.ts";
 
 const chips = new KeyedList(element("#filters"), "#filter");
 let lastPressed: HTMLElement | undefined;
@@ -20,7 +20,7 @@ function drawChips(notes: Notes): void {
   const buttons = chips.arrange(labels);
   labels.forEach((label, place) => {
     const chip = buttons[place];
-    setText(element("bdi", chip), label || "To sort");
+    setText(element("bdi", chip), label || TO_SORT);
     setText(element("span", chip), ` · ${counts.get(label)}`);
     chip.ariaPressed = String(label === shown);
     chip.onclick = () => goTo({ screen: "notes", label: label || undefined });

@@ -22,8 +22,7 @@ function fill(select: HTMLSelectElement, names: string[], chosen: number, none?:
   select.disabled = false;
 }
 
-function offerColumns(rows: Row[]): void {
-  const layout = guessLayout(rows, Number(header.value));
+function offerColumns(rows: Row[], layout: Layout): void {
   const { cells } = rows[layout.header] ?? rows[0];
   const names = Array.from({ length: widthOf(rows, layout.header) }, (_, column) =>
     cells[column] ? `${column + 1}: ${quoted(cells[column])}` : `Column ${column + 1}`,
@@ -32,15 +31,17 @@ function offerColumns(rows: Row[]): void {
   fill(labelColumn, names, layout.labelColumn, "No labels");
 }
 
-/** Fills the lists for these rows, with the guesses chosen. */
-export function offerLayouts({ rows, header: guess }: Table, onChange: () => void): void {
+/** Fills the lists for these rows. The guesses are chosen, unless the user has `picked` a layout. */
+export function offerLayouts(table: Table, picked: Layout | undefined, onChange: () => void): void {
+  const { rows } = table;
+  const layout = picked && picked.header < rows.length ? picked : guessLayout(rows, table.header);
   const names = rows
     .slice(0, MAX_HEADER_ROWS)
     .map(({ cells, line }) => `Line ${line}: ${quoted(cells.join(", "))}`);
-  fill(header, names, guess, "None: every row is a note");
-  offerColumns(rows);
+  fill(header, names, layout.header, "None: every row is a note");
+  offerColumns(rows, layout);
   header.onchange = () => {
-    offerColumns(rows);
+    offerColumns(rows, guessLayout(rows, Number(header.value)));
     onChange();
   };
   textColumn.onchange = labelColumn.onchange = onChange;

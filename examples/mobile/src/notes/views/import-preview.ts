@@ -2,8 +2,8 @@
 import { element, fromTemplate } from "../../shell/page.ts";
 import type { Merged, Overrides } from "../book/merge.ts";
 import type { Note } from "../book/note.ts";
-import { counted } from "../book/text.ts";
-import { NONE } from "../files/layout.ts";
+import { counted, quoted } from "../book/text.ts";
+import { headerScore, NONE, type Row } from "../files/layout.ts";
 
 const SHOWN_NOTES = 3;
 
@@ -14,6 +14,7 @@ export interface Preview {
   merged: Merged;
   /** As in a `Layout`. */
   header: number;
+  rows: Row[];
   blankRows: number;
 }
 
@@ -23,11 +24,23 @@ export function resetOverrides(onChange: () => void): void {
   relabel.onchange = unfile.onchange = onChange;
 }
 
+/** A question that comes up while the preview is open must not come up already answered. */
+export function declineHiddenOverrides(): void {
+  for (const box of [relabel, unfile]) if (box.closest("label")!.hidden) box.checked = false;
+}
+
 export function chosenOverrides(): Overrides {
   return { relabel: relabel.checked, unfile: unfile.checked };
 }
 
-function summary({ merged, header, blankRows }: Preview): string {
+/** Only a row that names both columns is sure to be the header. */
+function headerHint(rows: Row[], header: number): string {
+  if (header === NONE) return "If the first row is a header or a title, pick it below.";
+  if (headerScore(rows[header]) === 2) return "";
+  return `${quoted(rows[header].cells.join(", "))} is read as the header. If it is a note, pick None below.`;
+}
+
+function summary({ merged, header, rows, blankRows }: Preview): string {
   const { added, known, changed, repeats } = merged;
   const leftOut = [
     header > 0 && `${counted(header, "row")} above the header`,
@@ -39,7 +52,7 @@ function summary({ merged, header, blankRows }: Preview): string {
     known && `${counted(known, "note")} that you already have.`,
     changed && `${counted(changed, "label")} will change.`,
     leftOut.length && `Left out: ${leftOut.join(", ")}.`,
-    header === NONE && "If the first row is a header or a title, pick it below.",
+    headerHint(rows, header),
   ]
     .filter(Boolean)
     .join(" ");

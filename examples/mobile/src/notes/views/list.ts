@@ -3,7 +3,7 @@ import { KeyedList } from "../../shell/keyed-list.ts";
 import { currentPlace } from "../../shell/navigation.ts";
 import { element, setText } from "../../shell/page.ts";
 import { removeLabel, removeSamples } from "../book/edits.ts";
-import { labelCounts, type Notes } from "../book/note.ts";
+import { hasSamples, labelCounts, type Notes } from "../book/note.ts";
 import { search } from "../book/search.ts";
 import { counted } from "../book/text.ts";
 import type { Session } from "../session.ts";
@@ -46,7 +46,7 @@ export class NoteList {
     this.#drawLabelTools(label);
     const summary = isSearch ? `${counted(selected.length, "note")} found.` : hint(notes, selected);
     setText(element("#list-summary"), label ? "" : summary);
-    element("#about-samples").hidden = isSearch || !!label || !notes.some((note) => note.isSample);
+    element("#about-samples").hidden = isSearch || !!label || !hasSamples(notes);
     element("#show-more").hidden = selected.length <= this.#shown;
     element("#note-list").ariaBusy = String(learner.isBusy);
   }

@@ -3,33 +3,31 @@ import { connect } from "../../shell/link.ts";
 import { openDialog } from "../../shell/navigation.ts";
 import { download, element, onFile } from "../../shell/page.ts";
 import { addSamples, removeSamples } from "../book/edits.ts";
+import { hasSamples } from "../book/note.ts";
 import { counted } from "../book/text.ts";
 import type { FileCommands } from "../files/worker.ts";
-import { deleteOldFile, readOldFile } from "../migration.ts";
+import { deleteOldFile } from "../migration.ts";
 import type { Session } from "../session.ts";
-import { datedName, downloadBackup, isBackup, restoreBackup, saveBackup } from "./backups.ts";
+import { datedName, isBackup, restoreBackup, saveBackup } from "./backups.ts";
 import { ImportDialog } from "./importing.ts";
+import { showsOldFile } from "./old-file.ts";
 import { ask } from "./question.ts";
 
+/** The earlier version's file goes last, and only if the question has named it. */
 function askToErase(session: Session): void {
+  const hasOldFile = showsOldFile();
   async function erase(): Promise<string> {
-    await deleteOldFile();
-    return session.notebook.erase();
+    const message = await session.notebook.erase();
+    if (hasOldFile) await deleteOldFile();
+    return message;
   }
+  const oldFile = hasOldFile ? "It also takes your earlier notes that could not be opened. " : "";
   ask(
     "Erase everything?",
     `This takes ${counted(session.notebook.notes.length, "note")} off this device, with all that ` +
-      "the app has learnt. It cannot be undone.",
+      `the app has learnt. ${oldFile}It cannot be undone.`,
     [{ name: "Erase", isDanger: true, onclick: () => session.act(erase) }],
   );
-}
-
-/** The earlier version's file is there only if it could not be opened. */
-async function offerOldFile(session: Session): Promise<void> {
-  const bytes = await readOldFile();
-  const button = element("#save-old-file");
-  button.hidden = !bytes;
-  if (bytes) button.onclick = () => session.act(async () => downloadBackup(bytes));
 }
 
 export function setUpManaging(session: Session): void {
@@ -44,10 +42,11 @@ export function setUpManaging(session: Session): void {
   }
 
   element("#manage").onclick = () => {
-    const hasSamples = notebook.notes.some((note) => note.isSample);
-    element("#samples").textContent = hasSamples ? "Remove samples" : "Add samples";
-    element("#samples").onclick = () => session.change(hasSamples ? removeSamples : addSamples);
-    offerOldFile(session).catch(console.warn);
+    const [name, edit] = hasSamples(notebook.notes)
+      ? ["Remove samples", removeSamples]
+      : ["Add samples", addSamples];
+    element("#samples").textContent = name;
+    element("#samples").onclick = () => session.change(edit);
     openDialog(element("#managing"));
   };
   element("#save-backup").onclick = () => saveBackup(session);

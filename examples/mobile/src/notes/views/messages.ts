@@ -1,7 +1,8 @@
 // The foot of the notes screen: what was just done, or why it was not.
 import { currentDialog } from "../../shell/navigation.ts";
-import { element } from "../../shell/page.ts";
+import { element, setText } from "../../shell/page.ts";
 import { messageOf } from "../../shell/refusal.ts";
+import type { Notebook } from "../book/notebook.ts";
 
 export function say(message: string): void {
   element("#notes-status").textContent = message;
@@ -18,8 +19,19 @@ export function clearWarning(): void {
   element("#notes-screen [role=alert]").textContent = "";
 }
 
-export function drawFooter(canUndo: boolean, progress: number | undefined): void {
-  element("#undo").hidden = !canUndo;
+/** The button names its change, since the status beside it may be about something else. */
+function drawStep(button: HTMLElement, message = ""): void {
+  button.hidden = !message;
+  setText(element("span", button), message);
+}
+
+export function drawFooter(
+  { history, hasUnwritten }: Notebook,
+  progress: number | undefined,
+): void {
+  drawStep(element("#undo"), history.undoSteps.at(-1)?.message);
+  drawStep(element("#redo"), history.redoSteps.at(-1)?.message);
+  element("#unwritten").hidden = !hasUnwritten;
   element("#learning").hidden = progress === undefined;
   element<HTMLProgressElement>("#learning progress").value = progress ?? 0;
 }
