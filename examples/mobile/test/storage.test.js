@@ -6,6 +6,11 @@ import { storedModel } from "./database.js";
 import { blockWrites, loseModelScript, stallWorkers } from "./faults.js";
 import { Phone } from "./phone.js";
 
+/** In a page: the app reads its notes again when it gets the focus. */
+function reread() {
+  dispatchEvent(new Event("focus"));
+}
+
 test("storing notes", async (t) => {
   const phone = await Phone.on(t);
   let tab = await phone.open();
@@ -195,13 +200,15 @@ test("storing notes", async (t) => {
     await tab.erase();
     await tab.caughtUp();
     await tab.page.evaluate(blockWrites);
+    // The note queues behind a read. Its own write would be refused without waiting for the store.
+    await tab.page.evaluate(reread);
     await tab.type("Left behind");
     await tab.reload();
     await tab.says("0 notes");
     assert.ok(await tab.page.getByText("still waiting to be saved").isVisible());
 
     await freeRoom();
-    await tab.page.evaluate(() => dispatchEvent(new Event("focus")));
+    await tab.page.evaluate(reread);
     await tab.card("Left behind").waitFor();
     assert.ok(await tab.page.getByText("still waiting to be saved").isHidden());
   });
