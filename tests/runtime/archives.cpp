@@ -157,12 +157,12 @@ TEST_CASE_METHOD(Files, "an unreadable member of an npz is listed apart, and no 
   CHECK(STATUS_OF(archive.tensor(context, "first")) == STW_ERROR_FORMAT);
 
   const Archive readable_part(context);
-  readable_part.set_tensor(context, "second", archive.tensor(context, "second"));
+  readable_part.set_tensor(context, "second", open(Way::kLoad).tensor(context, "second"));
   CHECK(STATUS_OF(readable_part.save(context, path)) == STW_ERROR_ARGUMENT);
   CHECK(read_file(path) == contents);
   readable_part.set_tensor(context, "first", table());
   readable_part.save(context, path);
-  CHECK(open(any_way()).tensor_names().size() == 2);
+  CHECK(open(Way::kLoad).tensor_names().size() == 2);
 }
 
 TEST_CASE_METHOD(Files, "a loaded tensor is writable, and its file stays as it was") {

@@ -89,11 +89,10 @@ test("what version 0.1 left", async (t) => {
     assert.deepEqual(contents(await tab.backup()), contents(FILE));
   });
 
-  await t.test("its CSV gives every different note, and every label that can be seen", async () => {
+  await t.test("its CSV gives every note, and every label that can be seen", async () => {
     await tab.erase();
     await tab.import("notes.csv", released("notes.csv"));
-    const expected = String(released("notes.csv")).replace('"milk, eggs",Food\n', "");
-    assert.equal(await tab.csv(), expected.replace("\u3164", ""));
+    assert.equal(await tab.csv(), String(released("notes.csv")).replace("\u3164", ""));
   });
 
   await t.test("what it stores later is added whole, by one window at a time", async () => {

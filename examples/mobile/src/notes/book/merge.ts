@@ -26,18 +26,17 @@ export interface Merged {
 }
 
 /**
- * The file's notes, each under the text that the notebook has for it, or else under the file's first.
- * A backup can leave the notebook with several that are alike, so an exact match comes first.
+ * The file's notes, each under the text that the notebook has for it, or else under its own. A file
+ * or a backup can leave the notebook with several that are alike, so an exact match comes first.
  */
 function byText(notes: Notes, incoming: readonly Note[]): Map<string, Note> {
   const exact = new Set(notes.map(({ text }) => text));
   const alike = new Map(notes.map(({ text }) => [fold(text), text]));
   const matches = new Map<string, Note>();
   for (const note of incoming) {
-    const [typed, key] = [tidyText(note.text), fold(note.text)];
+    const typed = tidyText(note.text);
     if (!typed) continue;
-    if (!alike.has(key)) alike.set(key, typed);
-    const text = exact.has(typed) ? typed : alike.get(key)!;
+    const text = exact.has(typed) ? typed : (alike.get(fold(typed)) ?? typed);
     if (matches.get(text)?.label) continue;
     matches.set(text, { ...note, text, label: tidyLabel(note.label ?? "") || undefined });
   }
