@@ -53,8 +53,9 @@ newton_update <- function(fit, design, family, likelihood, estimate) {
   penalty_of <- function(coefficients) sum(fit$penalties * coefficients^2)
   expansion <- likelihood$expansion(fit$coefficients)
   freedoms <- family$rank * rowMeans(expansion$information / (expansion$information + fit$penalties))
+  unexplained <- fit$deviance + penalty_of(fit$coefficients * !is.na(design$pool))
   dispersion <- if (family$has_dispersion) {
-    (fit$deviance + penalty_of(fit$coefficients)) / max(likelihood$observations - sum(is.na(design$pool)), 1)
+    unexplained / max(likelihood$observations - sum(is.na(design$pool)), 1)
   } else if (isTRUE(family$may_be_overdispersed) && estimate && likelihood$observations >= 2 * length(freedoms)) {
     # With fewer observations for a level, its effect could not be told from such noise.
     max(expansion$pearson() / (likelihood$observations - sum(freedoms)), 1)
@@ -72,7 +73,7 @@ newton_update <- function(fit, design, family, likelihood, estimate) {
     if (isTRUE(deviance + penalty_of(coefficients) <= objective + fit$rounding)) break
   }
   # A random level need only be within a hundredth of its standard error.
-  tolerance <- 1e-4 * dispersion * sum(!is.na(design$pool)) * family$rank + 1e-6 * objective + fit$rounding
+  tolerance <- 1e-4 * dispersion * sum(!is.na(design$pool)) * family$rank + 1e-6 * unexplained + fit$rounding
   converged <- -sum(move * gradient) <= tolerance + 1e-6 * dispersion
   changes <- list(coefficients = coefficients, deviance = deviance, freedom = sum(freedoms), converged = converged)
   replace(fit, names(changes), changes)
@@ -87,7 +88,7 @@ first_effects <- function(design, family, data, is_penalised) {
   penalties <- ifelse(is.na(design$pool), family$fixed_penalty, random_penalty)
   list(
     coefficients = outer(design$effect == "", rep(intercept, ncol(data$targets))),
-    penalties = design$size * ifelse(is_penalised & design$effect != "", penalties, no_penalty)
+    penalties = design$size * (design$effect != "") * if (is_penalised) penalties else no_penalty
   )
 }
 

@@ -159,6 +159,15 @@ test_that("a whole weight counts as that many rows", {
   expect_equal(unname(shares), c(367 / 1731, 344 / 470), tolerance = 1e-3)
 })
 
+test_that("a response's origin and unit do not matter", {
+  set.seed(1)
+  data <- data.frame(group = gl(50, 4), x = rnorm(200))
+  data$y <- rnorm(50)[data$group] + rnorm(200)
+  expected <- residuals(stw_factorize(y ~ x + group, data))
+  expect_equal(residuals(stw_factorize(I(y + 1e9 + 1e5 * x) ~ x + group, data)), expected, tolerance = 0.01)
+  expect_equal(residuals(stw_factorize(I(y / 1e12) ~ x + group, data)) * 1e12, expected, tolerance = 0.01)
+})
+
 test_that("data with nothing to learn is fitted by its mean", {
   for (model in models) {
     expect_equal(unname(fitted(model(y ~ x + g, data.frame(y = 3, x = 0.5, g = "a")))), 3)

@@ -155,6 +155,7 @@ test_that("users' tastes for genres are learnt from lists, of which some are emp
   tastes <- outer(rnorm(40), rnorm(10))
   data <- data.frame(user = sample(40, 3000, TRUE))
   data$genres <- replicate(3000, sample(10, sample(0:3, 1)), simplify = FALSE)
+  data$genres[501] <- list(NULL)
   data$y <- mapply(function(user, genres) sum(tastes[user, genres]) / max(length(genres), 1), data$user, data$genres)
   test <- data[1:500, ]
   fits <- list(
