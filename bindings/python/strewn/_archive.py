@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self
 
 from . import _api
 from ._context import call, produce
-from ._errors import ArgumentError, FileError, FormatError, refusal
+from ._errors import ArgumentError, FormatError, refusal
 from ._handles import ArchiveHandle, Resource
 from ._library import Function
 from ._locks import new_lock
