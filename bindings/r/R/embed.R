@@ -45,7 +45,7 @@ perceptron_network <- function(model, widths, hidden) {
   names(layers) <- c(sprintf("hidden%d", seq_along(hidden)), "output")
   rescaled <- function(parameters, scale) {
     parameters$layers$output <- lapply(parameters$layers$output, `*`, scale)
-    if (scale == 0) map_leaves(parameters, `*`, 0) else parameters
+    parameters
   }
   list(
     # A small output leaves the fit of the effects nearly as it is.

@@ -51,9 +51,12 @@ encoded_cases <- function(variables, columns, unseen = "error") {
 }
 
 with_starts <- function(cases) {
-  cases$starts <- lapply(cases$lengths, function(lengths) cumsum(lengths) - lengths + 1L)
+  cases$starts <- lapply(cases$lengths, starts_of)
   cases
 }
+
+# Where each run begins, if runs of these lengths follow one another.
+starts_of <- function(lengths) cumsum(lengths) - lengths + 1L
 
 cases_at <- function(cases, at) {
   picked <- list(

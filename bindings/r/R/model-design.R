@@ -17,7 +17,7 @@ effects_design <- function(model, data) {
   )
   field <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
   rows <- field("case")
-  columns <- field("column") + rep.int(cumsum(widths) - widths, lengths(lapply(parts, `[[`, "case")))
+  columns <- field("column") + rep.int(starts_of(widths) - 1, lengths(lapply(parts, `[[`, "case")))
   values <- field("value")
 
   design$mixed <- which(is.na(design$pool) & by_column(lengths(lapply(effects, `[[`, "ids")) == 0))
@@ -63,8 +63,7 @@ penalty_pools <- function(effects, widths, observations) {
 # A function that multiplies a tensor by the sparse matrix of `count` rows with these entries.
 sparse_product <- function(rows, columns, values, count) {
   order <- order(rows, method = "radix")
-  lengths <- tabulate(rows, count)
-  offsets <- stw_tensor(cumsum(lengths) - lengths + 1L)
+  offsets <- stw_tensor(starts_of(tabulate(rows, count)))
   columns <- stw_tensor(as.integer(columns)[order])
   values <- in_doubles(values[order])
   function(table) stw_embedding_bag(table, columns, offsets, values)

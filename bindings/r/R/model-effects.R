@@ -61,7 +61,7 @@ crossed_entries <- function(model, effect, cases) {
 crossed <- function(entries, lengths, columns, values, size) {
   counts <- lengths[entries$case]
   left <- rep.int(seq_along(counts), counts)
-  right <- sequence(counts, cumsum(lengths)[entries$case] - counts + 1)
+  right <- sequence(counts, starts_of(lengths)[entries$case])
   list(
     case = entries$case[left],
     column = (entries$column[left] - 1) * size + columns[right],
@@ -97,10 +97,8 @@ rows_of <- function(table, rows) {
 effect_coefficients <- function(model, design, values) {
   values[design$mixed, ] <- design$basis %*% values[design$mixed, , drop = FALSE]
   table_of <- function(name) {
-    table <- values[design$effect == name, , drop = FALSE]
     labels <- effect_labels(model, model$effects[[name]])
-    if (identical(labels, "")) labels <- NULL
-    if (ncol(table) == 1) stats::setNames(table[, 1], labels) else `dimnames<-`(table, list(labels, model$classes))
+    labelled(model, values[design$effect == name, , drop = FALSE], if (!identical(labels, "")) labels)
   }
   has_numbers <- vapply(model$effects, function(effect) length(effect$numbers) > 0, NA)
   list(

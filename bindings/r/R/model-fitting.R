@@ -117,14 +117,14 @@ not_converged <- function(model, settings, ...) {
 with_fitted_values <- function(model, data, link) {
   means <- model_family(model)$mean(link)
   model$weights <- data$given_weights
-  model$linear.predictors <- by_case(model, link, data$labels)
-  model$fitted.values <- by_case(model, means, data$labels)
-  model$residuals <- by_case(model, data$targets - means, data$labels)
+  model$linear.predictors <- labelled(model, link, data$labels)
+  model$fitted.values <- labelled(model, means, data$labels)
+  model$residuals <- labelled(model, data$targets - means, data$labels)
   model$error <- fit_error(model)
   model
 }
 
-# A vector, or a matrix with a column for each class, that is named by the cases.
-by_case <- function(model, values, labels) {
+# A vector, or a matrix with a column for each class, whose rows have these names.
+labelled <- function(model, values, labels) {
   if (ncol(values) == 1) stats::setNames(values[, 1], labels) else `dimnames<-`(values, list(labels, model$classes))
 }

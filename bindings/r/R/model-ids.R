@@ -41,5 +41,6 @@ value_variables <- function(frame, names) {
   variables <- lapply(names, function(name) {
     c(level_variable(frame$columns[[name]], name %in% frame$optional), list(measurement = name, unseen = "average"))
   })
-  stats::setNames(variables, sprintf("factor(%s)", names))[!sprintf("factor(%s)", names) %in% names(frame$columns)]
+  names(variables) <- sprintf("factor(%s)", names)
+  variables[!names(variables) %in% names(frame$columns)]
 }

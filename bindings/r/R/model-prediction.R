@@ -29,5 +29,5 @@ link_for_new_data <- function(model, newdata, unseen) {
     cases <- cases_at(cases, complete)
     link[complete, ] <- effects_link(model, cases) + network_link(model, cases)
   }
-  by_case(model, link + frame$offset, frame$labels)
+  labelled(model, link + frame$offset, frame$labels)
 }

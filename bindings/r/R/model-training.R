@@ -18,9 +18,13 @@ fit_network <- function(model, data, network, settings, link, link_without) {
     epochs <- counted(model$epochs, "epoch")
     model <- not_converged(model, settings, "the held-out loss still falls after ", epochs, ", so raise `epochs`")
   }
-  trained <- stw_scope(train(model, network, task, settings))
-  if (model$epochs > 0) model$loss <- trained$loss * task$deviance + task$constant
-  parameters <- network$rescaled(trained$parameters, task$scale * (model$epochs > 0))
+  if (model$epochs > 0) {
+    trained <- stw_scope(train(model, network, task, settings))
+    model$loss <- trained$loss * task$deviance + task$constant
+    parameters <- network$rescaled(trained$parameters, task$scale)
+  } else {
+    parameters <- map_leaves(network$parameters, `*`, 0)
+  }
   model$coefficients <- map_tables(parameters, function(rows, name) `rownames<-`(rows, model$variables[[name]]$levels))
   model
 }

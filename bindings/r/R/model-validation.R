@@ -82,8 +82,8 @@ run_trial <- function(model, data, network, folds, settings) {
     if (is_chosen) best <- list(loss = curve[epoch], epochs = epoch, gains = before - now)
   }
   if (length(curve) == 0) refuse_divergence(settings)
-  # A large gain may come from a few cases, and so have a large standard error.
   gain <- average(best$gains)
+  # A large gain may come from a few cases, and so have a large standard error.
   doubt <- min(2 * sqrt(average((best$gains - gain)^2) / observations), average(before) / 4)
   list(
     penalty = settings$penalty, epochs = best$epochs, loss = best$loss, curve = curve,

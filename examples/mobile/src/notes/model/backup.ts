@@ -44,7 +44,7 @@ export async function toBytes(
   try {
     sorter.save(archive);
     archive.setMetadata("checksum", await checksumOf(archive));
-    return archive.saveBytes() as Uint8Array<ArrayBuffer>;
+    return archive.saveBytes();
   } finally {
     archive.release();
   }
