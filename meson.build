@@ -124,7 +124,7 @@ endforeach
 meson.override_dependency('strewn', strewn_dep)
 
 subdir('packaging')
-subdir('backends/mpi')
+subdir('distributed')
 # A project that includes this one needs only the libraries.
 if meson.is_subproject()
   subdir_done()

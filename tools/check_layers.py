@@ -11,10 +11,11 @@ LIBRARY = tuple(
 )
 CONTRACT = "backends/contract"
 BUILT_IN_BACKEND = "backends/cpu"
+DISTRIBUTED = "distributed"
 PUBLIC = "include"
 USERS = ("benchmarks", "bindings", "examples", "tools")
 
-SEARCH_PATH = ("lib", "backends", "include", "backends/mpi/include", ".")
+SEARCH_PATH = ("lib", "backends", "include", "distributed/include", ".")
 SOURCES = (".c", ".h", ".cpp", ".hpp", ".cu", ".cuh", ".inc")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -31,7 +32,7 @@ def visible_from(layer: str) -> set[str]:
         visible |= {*LIBRARY[LIBRARY.index(layer) :], CONTRACT}
     if layer in ("lib/api", "lib/core"):  # to choose its instruction set, and to register it
         visible.add(BUILT_IN_BACKEND)
-    if layer.startswith("backends/"):
+    if layer.startswith("backends/") or layer == DISTRIBUTED:
         visible.add(CONTRACT)
     return visible
 
@@ -61,7 +62,7 @@ def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[1]).resolve()
     problems = [
         problem
-        for folder in ("lib", "backends", PUBLIC, *USERS)
+        for folder in ("lib", "backends", DISTRIBUTED, PUBLIC, *USERS)
         for source in sorted((root / folder).rglob("*"))
         if source.suffix in SOURCES
         for problem in problems_in(root, source.relative_to(root))

@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STREWN_BUILD_DIR", ROOT / "build"))
 RELEASES = Path(__file__).with_name("releases")
-TODAY = (ROOT / "include", ROOT / "backends/mpi/include")
+TODAY = (ROOT / "include", ROOT / "distributed/include")
 LIBRARY = BUILD / "libstrewn.so.0"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 BUILD = Path(os.environ["STREWN_BUILD_DIR"])
-MODULE = BUILD / "backends/mpi"
+MODULE = BUILD / "distributed"
 SETTINGS = {
     "oob_tcp_if_include": "lo",
     "btl_tcp_if_include": "lo",

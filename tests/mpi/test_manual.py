@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_the_program_trains_and_saves_one_table():
     manual = (ROOT / "docs/distributed.md").read_text()
     Path("train.cpp").write_text(re.search(r"```cpp\n(.*?)```", manual, re.S)[1])
-    headers = [f"-I{ROOT}/include", f"-I{ROOT}/backends/mpi/include"]
+    headers = [f"-I{ROOT}/include", f"-I{ROOT}/distributed/include"]
     libraries = [
         MODULE / "libstrewn-mpi.so",
         BUILD / "libstrewn.so",

@@ -11,10 +11,10 @@ exports() { # LIBRARY HEADER_OR_FOLDER...
 
 headers() { # INCLUDE_FOLDER COMPILER...
   local compile=("${@:2}" -I "$1" -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror -fsyntax-only)
-  local c_headers=("$1"/strewn/*.h "$1"/strewn/*/*.h "$1"/../backends/mpi/include/strewn/*.h)
+  local c_headers=("$1"/strewn/*.h "$1"/strewn/*/*.h "$1"/../distributed/include/strewn/*.h)
   "${compile[@]}" -std=c99 -Wstrict-prototypes -x c "${c_headers[@]}"
   "${compile[@]}" -std=c++11 -x c++ "${c_headers[@]}"
-  "${compile[@]}" -std=c++20 -x c++ - <<<"#include \"$1/../backends/mpi/include/strewn/mpi.hpp\""
+  "${compile[@]}" -std=c++20 -x c++ - <<<"#include \"$1/../distributed/include/strewn/mpi.hpp\""
 }
 
 module_map() { # INCLUDE_FOLDER CLANG...

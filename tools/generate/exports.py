@@ -26,9 +26,9 @@ def files(families: list[Family]) -> dict[str, str]:
             *_versions("STREWN", {function.name for function in functions}, version),
             _node("STREWN_PRIVATE", services, "  local:\n    *;\n"),
         ),
-        "backends/mpi/exports.map": blocks(
+        "distributed/exports.map": blocks(
             NOTICE,
-            *_versions("STREWN_MPI", _names(ROOT / "backends/mpi/include/strewn/mpi.h"), version),
+            *_versions("STREWN_MPI", _names(ROOT / "distributed/include/strewn/mpi.h"), version),
             _node("STREWN_MPI_PRIVATE", set(), "  local:\n    *;\n"),
         ),
         "tests/robustness/every_function.inc": blocks(NOTICE, "\n".join(map(_listed, functions))),
