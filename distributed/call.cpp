@@ -10,7 +10,7 @@ namespace stw::mpi {
 namespace {
 
 // MPI counts in an int.
-constexpr int64_t kMostAtOnce = 1 << 30;
+constexpr int64_t kMaxAtOnce = 1 << 30;
 
 int narrowed(int64_t count, const char* what) {
   if (count > INT_MAX)
@@ -34,7 +34,7 @@ struct Spans {
   int total = 0;
 };
 
-// A packed copy of rows to send, room for those to receive, and a row as an MPI type.
+// A contiguous copy of rows to send, room for those to receive, and a row as an MPI type.
 class Buffers {
  public:
   Buffers() = default;
@@ -159,8 +159,8 @@ Tensor Call::all_reduce(const Maker& make, MPI_Op operation) {
   MPI_Datatype type = data.dtype() == STW_F32   ? MPI_FLOAT
                       : data.dtype() == STW_F64 ? MPI_DOUBLE
                                                 : MPI_INT64_T;
-  for (int64_t done = 0; done < data.size(); done += kMostAtOnce) {
-    const auto count = static_cast<int>(std::min(data.size() - done, kMostAtOnce));
+  for (int64_t done = 0; done < data.size(); done += kMaxAtOnce) {
+    const auto count = static_cast<int>(std::min(data.size() - done, kMaxAtOnce));
     check(MPI_Allreduce(MPI_IN_PLACE, writable(data) + done * stw_dtype_size(data.dtype()), count,
                         type, operation, job.communicator));
   }
@@ -171,8 +171,8 @@ Tensor Call::broadcast(const Maker& make, int root) {
   Tensor data;
   together([&] { expect_layout(data = make()); });
   const int64_t bytes = data.size() * stw_dtype_size(data.dtype());
-  for (int64_t done = 0; done < bytes; done += kMostAtOnce) {
-    const auto count = static_cast<int>(std::min(bytes - done, kMostAtOnce));
+  for (int64_t done = 0; done < bytes; done += kMaxAtOnce) {
+    const auto count = static_cast<int>(std::min(bytes - done, kMaxAtOnce));
     check(MPI_Bcast(writable(data) + done, count, MPI_BYTE, root, job.communicator));
   }
   return data;

@@ -40,7 +40,7 @@ class Call {
   Tensor exchange(const Maker& make, const Counts& sent, const Counts& received);
   // Each rank's rows in turn.
   Tensor gather_rows(const Maker& make, const Counts& counts);
-  // `make` gives a packed tensor of its own, which these change in place.
+  // `make` gives a contiguous tensor of its own, which these change in place.
   Tensor all_reduce(const Maker& make, MPI_Op operation);
   Tensor broadcast(const Maker& make, int root);
 

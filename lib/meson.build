@@ -77,7 +77,7 @@ planning = static_library(
   'api/graph_listing.cpp',
   'graph/capture.cpp',
   'graph/executor.cpp',
-  'graph/extent_check.cpp',
+  'graph/dim_check.cpp',
   'graph/initializers.cpp',
   'graph/loss.cpp',
   'graph/model.cpp',
@@ -98,8 +98,8 @@ planning = static_library(
 )
 
 # So is what no training step calls.
-seldom = static_library(
-  'seldom',
+cold = static_library(
+  'cold',
   'api/archive.cpp',
   'api/context.cpp',
   'api/runtime.cpp',

@@ -102,7 +102,7 @@ typedef struct stw_matrix {
 } stw_matrix;
 
 /* out[batch, m, n] = activation(a[batch, m, k] b[batch, k, n] + bias[n]). One of the two strides of
- * each matrix is 1, and the other at least the extent that it passes over. No batch stride is
+ * each matrix is 1, and the other at least the size that it passes over. No batch stride is
  * negative. f16 and bf16 are rounded once, at the end. */
 typedef struct stw_matmul_args {
   stw_dtype dtype;

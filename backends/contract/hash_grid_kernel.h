@@ -33,7 +33,7 @@ enum {
                            or -1 for a point that gives NaN */
 };
 
-/* All arrays are packed, and all but the table are in its compute type. */
+/* All arrays are contiguous, and all but the table are in its compute type. */
 typedef struct stw_hash_grid_args {
   stw_grid_result result;
   stw_dtype dtype; /* of the table */

@@ -37,7 +37,7 @@ typedef int64_t stw_scatter_start;
 enum { STW_START_IN_PLACE = 0, STW_START_FROM_ZERO, STW_START_FROM_COPY };
 
 /* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a backend may
- * bracket a long run in a fixed way. Unless it is changed in place, `out` is packed. */
+ * bracket a long run in a fixed way. Unless it is changed in place, `out` is contiguous. */
 typedef struct stw_scatter_args {
   stw_indices indices;
   int64_t outer, width;
@@ -51,7 +51,7 @@ typedef struct stw_scatter_args {
   const int64_t* sources;
   const void* scales;
   stw_rows out;
-  /* For min and max, or null: packed in the shape of `out` and filled with -1 by the caller. It
+  /* For min and max, or null: contiguous in the shape of `out` and filled with -1 by the caller. It
    * gets the p of each element that a source row wins. */
   int64_t* winners;
   /* As in a gather. Never in place, nor with sources, scales or winners. */

@@ -1,8 +1,8 @@
 /* The kernels that every operator lowers to. Kernel NAME takes a `stw_NAME_args`.
  *
- * Strides count elements, and arrays without strides are packed. The *compute type* is f32 for f16,
- * bf16 and quantised rows, i64 for integers and bools, and otherwise the type itself. Results must
- * not depend on the number of threads. Any extent may be zero.
+ * Strides count elements, and arrays without strides are contiguous. The *compute type* is f32 for
+ * f16, bf16 and quantised rows, i64 for integers and bools, and otherwise the type itself. Results
+ * must not depend on the number of threads. Any size may be zero.
  */
 #ifndef STREWN_CONTRACT_KERNELS_H
 #define STREWN_CONTRACT_KERNELS_H

@@ -56,7 +56,7 @@ enum {
   STW_MAP_GELU_BY_TANH,
   STW_MAP_SOFTPLUS,
 
-  /* b times a function's slope at a, or for the sigmoid and tanh, where its result is a. */
+  /* b times a function's derivative at a, or for the sigmoid and tanh, where its result is a. */
   STW_MAP_CLIP_GRADIENT,
   STW_MAP_ABS_GRADIENT,
   STW_MAP_RELU_GRADIENT,
@@ -74,7 +74,7 @@ enum {
   STW_MAP_LOGISTIC_LOSS,
   STW_MAP_POISSON_LOSS,
 
-  /* k * c times that loss's slope by a. */
+  /* k * c times that loss's derivative by a. */
   STW_MAP_SQUARED_LOSS_GRADIENT,
   STW_MAP_ABSOLUTE_LOSS_GRADIENT,
   STW_MAP_HUBER_LOSS_GRADIENT,
@@ -88,7 +88,7 @@ typedef struct stw_formula {
 } stw_formula;
 
 /* Inputs are converted to the compute type of `dtype`, and the result to `out_dtype`. `out` may be
- * a packed input of its own type. */
+ * a contiguous input of its own type. */
 typedef struct stw_map_args {
   stw_formula formula;
   stw_dtype dtype;

@@ -9,8 +9,8 @@
 #include "operands.h"
 
 /* Row indices[p] gets scales[p] * values[sources[p], :], as in a scatter's sum. With `winners`
- * (packed in the shape of the values) it gets only the elements whose winner is p. The indices have
- * been checked. */
+ * (contiguous in the shape of the values) it gets only the elements whose winner is p. The indices
+ * have been checked. */
 typedef struct stw_row_gradient {
   stw_indices indices;
   stw_rows values; /* of one type in all terms: the parameter's, or its compute type */
@@ -19,18 +19,18 @@ typedef struct stw_row_gradient {
   const void* scales;
   const int64_t* winners;
   /* A hint: the indices are i32, one for each row, and each is its own position or -1. There are no
-   * sources, scales or winners, and the values are packed, with zeros in the rows left out. */
+   * sources, scales or winners, and the values are contiguous, with zeros in the rows left out. */
   stw_bool aligned;
 } stw_row_gradient;
 
 /* A parameter [rows, width], with either a dense gradient or the sum of row-sparse terms. State is
- * packed, in the compute type. */
+ * contiguous, in the compute type. */
 typedef struct stw_update {
   stw_optimizer_options options;
   stw_rows parameter;
   int64_t column_stride; /* of the parameter */
   int64_t rows, width;
-  const void* dense; /* packed, of the parameter's type; or null */
+  const void* dense; /* contiguous, of the parameter's type; or null */
   const stw_row_gradient* terms;
   int64_t term_count;
   void* first;        /* the momentum, or Adam's first moment; or null */

@@ -1,4 +1,4 @@
-/* Kernels that order and search the rows of a packed [rows, length] array. Positions that they
+/* Kernels that order and search the rows of a contiguous [rows, length] array. Positions that they
  * write count from `base`. */
 #ifndef STREWN_CONTRACT_ORDER_KERNELS_H
 #define STREWN_CONTRACT_ORDER_KERNELS_H

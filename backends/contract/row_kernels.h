@@ -1,4 +1,4 @@
-/* Kernels that work on each row of a packed [rows, width] array, in f32 or f64. */
+/* Kernels that work on each row of a contiguous [rows, width] array, in f32 or f64. */
 #ifndef STREWN_CONTRACT_ROW_KERNELS_H
 #define STREWN_CONTRACT_ROW_KERNELS_H
 
@@ -28,7 +28,7 @@ typedef struct stw_normalize_gradient_args {
 } stw_normalize_gradient_args;
 
 /* As `stw_cross_entropy`. A row's *mass* is the sum of the weights that its label puts on the
- * classes, over the divisor of a mean. Its slopes are its softmax times its mass, less those
+ * classes, over the divisor of a mean. Its derivatives are its softmax times its mass, less those
  * weights. */
 typedef struct stw_cross_entropy_args {
   stw_dtype dtype;
@@ -40,7 +40,7 @@ typedef struct stw_cross_entropy_args {
   double smoothing;
   stw_reduce reduce;
   void* loss;
-  void* slopes; /* both of these or neither may be null */
+  void* derivatives; /* both of these or neither may be null */
   void* masses;
 } stw_cross_entropy_args;
 

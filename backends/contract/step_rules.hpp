@@ -93,7 +93,7 @@ void for_each_gradient_block(const stw_step_args& args, const Visit& visit) {
 }
 
 // Stochastic rounding. An element's draw hashes the key of the step, the element's place in the
-// packed parameter, and the leading bits of its merged gradient. The key makes it uniform, and
+// contiguous parameter, and the leading bits of its merged gradient. The key makes it uniform, and
 // independent from step to step. The gradient sets apart the shards of a table, and steps whose
 // count starts afresh; its low bits are left out since backends may differ in them.
 constexpr uint32_t kDrawStride = 0x9e3779b9;

@@ -18,13 +18,13 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
   if (kernel != STW_KERNEL_matmul) return STW_PREFERRED;
   // Providers gain up to a fifth on large products, and nothing on shallow ones. A small result
   // gives them too few tiles for the threads. docs/performance.md has the figures by shape.
-  constexpr double kLargeProduct = 1 << 24;
-  constexpr int64_t kLeastDepth = 128;
+  constexpr double kLargeMatmul = 1 << 24;
+  constexpr int64_t kMinDepth = 128;
   constexpr int64_t kLargestSmallResult = 1 << 14;
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
   const double size = static_cast<double>(args.m * args.n) * static_cast<double>(args.k);
   const bool large =
-      size >= kLargeProduct && args.k >= kLeastDepth && args.m * args.n > kLargestSmallResult;
+      size >= kLargeMatmul && args.k >= kMinDepth && args.m * args.n > kLargestSmallResult;
   return large ? STW_SUPPORTED : STW_PREFERRED;
 }
 

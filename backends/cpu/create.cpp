@@ -34,7 +34,7 @@ void run(const stw_copy_args& args) {
   const Strided to(args.ndim, args.shape, args.to);
   const stw_dtype dtype = args.to.dtype;
   const int64_t work_each = size_of(args.from.dtype) + size_of(dtype);
-  if (from.is_packed() && to.is_packed()) {
+  if (from.is_contiguous() && to.is_contiguous()) {
     const int64_t workers = workers_for(to.size() * work_each);
     return parallel_ranges(to.size(), workers, [&](int64_t first, int64_t last, int64_t) {
       convert(advance(args.from.data, args.from.dtype, first), args.from.dtype,
@@ -42,7 +42,7 @@ void run(const stw_copy_args& args) {
     });
   }
   parallel_pieces(to.size(), work_each, [&](int64_t first, int64_t count) {
-    if (to.is_packed()) {
+    if (to.is_contiguous()) {
       from.read(first, count, dtype, advance(args.to.data, dtype, first));
     } else {
       Piece buffer;
@@ -56,7 +56,7 @@ void run(const stw_fill_args& args) {
   const stw_dtype dtype = args.to.dtype;
   const int64_t workers = workers_for(to.size() * size_of(dtype));
   parallel_ranges(to.size(), workers, [&](int64_t first, int64_t last, int64_t) {
-    if (to.is_packed()) {
+    if (to.is_contiguous()) {
       return fill_elements(advance(args.to.data, dtype, first), dtype, last - first, args.value);
     }
     Piece values;

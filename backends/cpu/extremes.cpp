@@ -9,9 +9,9 @@ namespace stw::cpu {
 namespace {
 
 // Below this length, looking at each element in turn beats two passes with vectors.
-constexpr int64_t kLeastForVectors = 24;
+constexpr int64_t kMinForVectors = 24;
 constexpr int64_t kElementsPerPart = 1 << 15;
-constexpr int64_t kLeastRowsPerPart = 256;
+constexpr int64_t kMinRowsPerPart = 256;
 
 template <class T, stw_reduce kReduce>
 class Search {
@@ -19,7 +19,7 @@ class Search {
   explicit Search(const stw_extremes_args& args)
       : args_(args),
         size_(args.outer * args.inner),
-        part_length_(std::max(kElementsPerPart / args.inner, kLeastRowsPerPart)),
+        part_length_(std::max(kElementsPerPart / args.inner, kMinRowsPerPart)),
         parts_(divide_up(args.length, part_length_)),
         best_(parts_ * size_),
         positions_(parts_ * size_) {}
@@ -71,7 +71,7 @@ class Search {
       Piece buffer;
       const T* values = read(start + position, count, buffer);
       int64_t winner = 0;
-      if (std::is_integral_v<T> || count < kLeastForVectors) {
+      if (std::is_integral_v<T> || count < kMinForVectors) {
         for (int64_t i = 1; i < count; ++i) {
           winner = beats<kReduce>(values[i], values[winner]) ? i : winner;
         }
@@ -94,7 +94,7 @@ class Search {
     std::fill_n(&positions_[place], width, first);
     for (int64_t row = first + 1; row < last; ++row) {
       const T* values = read(start + row * args_.inner, width, buffer);
-      if (std::is_integral_v<T> || width < kLeastForVectors) {
+      if (std::is_integral_v<T> || width < kMinForVectors) {
         for (int64_t i = 0; i < width; ++i) offer(place + i, values[i], row);
       } else {
         simd::keep_extremes({values, compute_type(args_.dtype), kReduce, width, row, &best_[place],

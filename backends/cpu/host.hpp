@@ -100,8 +100,8 @@ void for_each_piece(int64_t first, int64_t last, int64_t length, const Visit& vi
   for (; first < last; first += length) visit(first, std::min(length, last - first));
 }
 
-// Sees [first, last) as part of a packed matrix, and calls `visit(row, column, count)` on pieces
-// that are at most `length` long and stay within a row.
+// Sees [first, last) as part of a contiguous matrix, and calls `visit(row, column, count)` on
+// pieces that are at most `length` long and stay within a row.
 template <class Visit>
 void for_each_row_piece(int64_t first, int64_t last, int64_t width, int64_t length,
                         const Visit& visit) {

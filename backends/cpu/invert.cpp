@@ -24,14 +24,14 @@ namespace {
 void run(const stw_invert_args& args) {
   // Threads share a row by the places that they write, since they would otherwise fight over cache
   // lines. Each reads the whole row, so that pays only beyond the second-level cache.
-  constexpr int64_t kLeastShareBytes = 256 << 10;
-  constexpr int64_t kMostOwners = 16;
+  constexpr int64_t kMinShareBytes = 256 << 10;
+  constexpr int64_t kMaxOwners = 16;
   const stw_indices& indices = args.indices;
   const int64_t length = indices.limit;
   if (indices.count == 0) return;
   const int64_t workers = workers_for(indices.count * 16);
-  const int64_t owners = std::clamp<int64_t>(length * size_of(indices.dtype) / kLeastShareBytes, 1,
-                                             std::min(divide_up(workers, args.rows), kMostOwners));
+  const int64_t owners = std::clamp<int64_t>(length * size_of(indices.dtype) / kMinShareBytes, 1,
+                                             std::min(divide_up(workers, args.rows), kMaxOwners));
   const int64_t share = divide_up(length, owners);
   parallel_ranges(args.rows * owners, workers, [&](int64_t task, int64_t last, int64_t) {
     for (; task < last; ++task) {

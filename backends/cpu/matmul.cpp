@@ -1,7 +1,7 @@
 // The built-in product. How its rows and columns are cut into tiles changes no bit of it. How its
 // depth is cut does, and follows from the shape alone.
 
-#include "contract/product_tiles.hpp"
+#include "contract/matmul_tiles.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
@@ -11,8 +11,8 @@ namespace stw::cpu {
 namespace {
 
 // A tile packs its part of `b` again, which costs as much as about 8 of its rows.
-constexpr int64_t kMostTileRows = 384;
-constexpr int64_t kMostTileColumns = 128;
+constexpr int64_t kMaxTileRows = 384;
+constexpr int64_t kMaxTileColumns = 128;
 constexpr int64_t kTileRowStep = 24;
 constexpr int64_t kTileColumnStep = 32;
 constexpr double kMultiplicationsPerWork = 8;
@@ -21,10 +21,10 @@ constexpr double kMultiplicationsPerWork = 8;
 // share. Its depth is cut instead.
 int64_t part_depth(const stw_matmul_args& args) {
   constexpr int64_t kLargestResult = 1 << 14;
-  constexpr int64_t kLeastDepth = 512;
-  constexpr int64_t kMostParts = 16;
+  constexpr int64_t kMinDepth = 512;
+  constexpr int64_t kMaxParts = 16;
   if (args.batch * args.m * args.n > kLargestResult) return args.k;
-  const int64_t parts = std::clamp<int64_t>(args.k / kLeastDepth, 1, kMostParts);
+  const int64_t parts = std::clamp<int64_t>(args.k / kMinDepth, 1, kMaxParts);
   return round_up(divide_up(args.k, parts), 128);
 }
 
@@ -43,8 +43,8 @@ class Tiles {
         workers_(workers_for(cast<int64_t>(
             static_cast<double>(args.batch * args.n) * static_cast<double>(args.k + 8) *
             static_cast<double>(args.m + 8) / kMultiplicationsPerWork))),
-        down_(divide_up(args.m, kMostTileRows)),
-        across_(divide_up(args.n, kMostTileColumns)),
+        down_(divide_up(args.m, kMaxTileRows)),
+        across_(divide_up(args.n, kMaxTileColumns)),
         later_parts_(size_ * size_of(args.dtype), parts_ - 1) {
     while (count() < 4 * workers_ && count() % workers_ != 0) {
       ++(args.m / down_ >= args.n / across_ ? down_ : across_);
@@ -82,7 +82,7 @@ class Tiles {
     const int64_t part = tile / across_ / down_ / args_.batch;
     const stw_activation activation =
         parts_ == 1 ? args_.activation : stw_activation{STW_ACTIVATION_NONE};
-    const simd::Product job = {
+    const simd::Matmul job = {
         .dtype = args_.dtype,
         .m = std::min(rows_, args_.m - row),
         .n = std::min(columns_, args_.n - column),
@@ -111,7 +111,7 @@ class Tiles {
   Scratch<char> later_parts_;
 };
 
-// A packed f32 copy of a 16-bit operand, which keeps its adjacent elements adjacent.
+// A contiguous f32 copy of a 16-bit operand, which keeps its adjacent elements adjacent.
 class Widened {
  public:
   Widened(const stw_matmul_args& args, const stw_matrix& from, int64_t rows, int64_t columns)
@@ -121,11 +121,11 @@ class Widened {
     const int64_t shape[] = {args.batch, by_rows ? rows : columns, by_rows ? columns : rows};
     const int64_t strides[] = {from.batch_stride, by_rows ? from.row_stride : from.column_stride,
                                1};
-    const int64_t packed[] = {rows * columns, shape[2], 1};
+    const int64_t contiguous[] = {rows * columns, shape[2], 1};
     run(stw_copy_args{3,
                       shape,
                       {const_cast<void*>(from.data), args.dtype, strides},
-                      {values_.data(), STW_F32, packed}});
+                      {values_.data(), STW_F32, contiguous}});
   }
 
   stw_matrix matrix{};

@@ -8,7 +8,7 @@ simd_sources = files(
   'simd/normalize.cpp',
   'simd/reductions.cpp',
   'simd/conversions.cpp',
-  'simd/product.cpp',
+  'simd/matmul.cpp',
   'simd/sort.cpp',
   'simd/indices.cpp',
   'simd/targets.cpp',

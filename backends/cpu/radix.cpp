@@ -9,9 +9,9 @@ namespace stw::cpu {
 namespace {
 
 constexpr int kWidestDigit = 11;
-constexpr int64_t kMostForInsertion = 24;
+constexpr int64_t kMaxForInsertion = 24;
 // Keys and their spare fit in a second-level cache up to here.
-constexpr int64_t kMostInCache = 1 << 15;
+constexpr int64_t kMaxInCache = 1 << 15;
 
 struct Digit {
   int shift;
@@ -43,7 +43,7 @@ void deal(const uint64_t* keys, int64_t count, Digit digit, Count* places, uint6
 
 // Lowest digit first, on one thread.
 uint64_t* sort_in_cache(uint64_t* keys, uint64_t* spare, int64_t count, int low, int high) {
-  if (count <= kMostForInsertion) return insertion_sort(keys, count, low), keys;
+  if (count <= kMaxForInsertion) return insertion_sort(keys, count, low), keys;
   const int widest = std::min<int>(std::bit_width(static_cast<uint64_t>(count)), kWidestDigit);
   for (auto passes = static_cast<int>(divide_up(high - low, widest)); passes > 0; --passes) {
     const Digit digit{low, static_cast<int>(divide_up(high - low, passes))};
@@ -66,11 +66,11 @@ uint64_t* sort_in_cache(uint64_t* keys, uint64_t* spare, int64_t count, int low,
 // Deals the keys by their highest digit into buckets that fit in cache, and sorts each of those.
 uint64_t* sort_keys(uint64_t* keys, uint64_t* spare, int64_t count, int low, int high,
                     int64_t workers) {
-  constexpr int64_t kLeastPerWorker = 4096;
+  constexpr int64_t kMinPerWorker = 4096;
   constexpr int64_t kBucketKeys = 2048;
   if (high <= low) return keys;
-  workers = std::clamp<int64_t>(count / kLeastPerWorker, 1, workers);
-  if (count <= kMostInCache && workers == 1) return sort_in_cache(keys, spare, count, low, high);
+  workers = std::clamp<int64_t>(count / kMinPerWorker, 1, workers);
+  if (count <= kMaxInCache && workers == 1) return sort_in_cache(keys, spare, count, low, high);
 
   const int wanted = std::bit_width(static_cast<uint64_t>(count / kBucketKeys));
   // Where it can, this digit leaves a single pass for each bucket.

@@ -11,7 +11,7 @@ namespace stw::cpu {
 namespace {
 
 // Every owner reads all the indices, which stops paying with more of them than this.
-constexpr int64_t kMostOwners = 16;
+constexpr int64_t kMaxOwners = 16;
 
 template <class T, stw_reduce kReduce>
 void combine_integers(const simd::RowMoves& moves) {
@@ -174,7 +174,7 @@ void scatter_directly(const stw_scatter_args& args) {
   const bool one_owner =
       narrow_mover(args) && rows * row_bytes <= kCachedBytes && 8 * args.indices.count > rows;
   // Owners' shares start on cache lines, and are never smaller than one.
-  const int64_t wanted = one_owner ? 1 : std::min(divide_up(workers, args.outer), kMostOwners);
+  const int64_t wanted = one_owner ? 1 : std::min(divide_up(workers, args.outer), kMaxOwners);
   const int64_t share =
       round_up(divide_up(std::max<int64_t>(rows, 1), wanted), divide_up(64, row_bytes));
   const int64_t owners = std::max<int64_t>(divide_up(rows, share), 1);

@@ -8,10 +8,10 @@
 namespace stw::cpu {
 namespace {
 
-constexpr uint64_t kLeastKey = uint64_t{1} << simd::kSortKeyBits;
+constexpr uint64_t kMinKey = uint64_t{1} << simd::kSortKeyBits;
 constexpr int64_t kWorkPerElement = 48;
 // Threads share a row by ranges of keys. Each reads the whole row, which stops paying beyond this.
-constexpr int64_t kMostShares = 16;
+constexpr int64_t kMaxShares = 16;
 constexpr int64_t kBlock = 1024;
 
 class RowSort {
@@ -46,7 +46,7 @@ class RowSort {
     // Keys that are told apart only later must meet in one share.
     const uint64_t telling = recipe_.shift > 0 ? ~position_mask_ : ~uint64_t{0};
     const auto bound = [&](int64_t share) {
-      if (share == 0 || share == shares) return share == 0 ? kLeastKey : 2 * kLeastKey;
+      if (share == 0 || share == shares) return share == 0 ? kMinKey : 2 * kMinKey;
       return samples[1][share * kSamples / shares] & telling;
     };
     parallel(shares, shares, [&](int64_t share, int64_t) {
@@ -109,7 +109,7 @@ class RowSort {
         const uint64_t position = out_[i] & position_mask_;
         const uint64_t key = key_of(static_cast<const T*>(recipe_.row)[position]) - recipe_.least;
         const uint64_t rest = (key & ((uint64_t{1} << bits) - 1)) >> excess(bits);
-        keys_[i] = kLeastKey | rest << recipe_.position_bits | position;
+        keys_[i] = kMinKey | rest << recipe_.position_bits | position;
       }
     });
     return excess(bits) == 0 && std::is_sorted(keys_ + start, keys_ + end);
@@ -130,7 +130,7 @@ void run(const stw_sort_args& args) {
   const stw_ordering& ordering = args.ordering;
   if (ordering.length == 0) return;
   const int64_t workers = workers_for(ordering.rows * ordering.length * kWorkPerElement);
-  const int64_t shares = std::min(workers_for(ordering.length * kWorkPerElement), kMostShares);
+  const int64_t shares = std::min(workers_for(ordering.length * kWorkPerElement), kMaxShares);
   const bool shared = shares > ordering.rows;
   const int64_t row_workers = shared ? 1 : std::min(workers, ordering.rows);
   const Scratch<uint64_t> keys(ordering.length, row_workers);

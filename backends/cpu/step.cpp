@@ -85,11 +85,11 @@ void update_through_copies(const stw_update& update, const simd::GradientRows& r
 // full vectors, and the other rows are then put back.
 void update_reached(const stw_update& update, const int32_t* reached,
                     const simd::GradientRows& tile, double scale) {
-  constexpr int64_t kMostRows = kTileBytes / 4;
+  constexpr int64_t kMaxRows = kTileBytes / 4;
   const stw_row_gradient& term = update.terms[0];
   const int64_t width = term.values.row_stride;
   const int64_t first = tile.rows[0] * update.width / width;
-  int64_t others[kMostRows];
+  int64_t others[kMaxRows];
   int64_t count = 0;
   for (int64_t row = first, last = first + tile.width / width; row < last; ++row) {
     others[count] = row;
@@ -107,7 +107,7 @@ void update_reached(const stw_update& update, const int32_t* reached,
       simd::gather_rows({arrays[i], others, count, arrays[i].stride, kept[i], false});
   }
   simd::update_rows(update, tile, scale);
-  int64_t places[kMostRows];
+  int64_t places[kMaxRows];
   std::iota(places, places + count, 0);
   for (int i = 0; i < 3; ++i) {
     const int64_t bytes = arrays[i].stride;

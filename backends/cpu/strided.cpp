@@ -22,7 +22,7 @@ Layout::Layout(int64_t ndim, const int64_t* shape, const int64_t* strides) {
 }
 
 const void* Strided::read(int64_t first, int64_t count, stw_dtype dtype, void* buffer) const {
-  if (is_packed()) {
+  if (is_contiguous()) {
     if (dtype == dtype_) return advance(data_, dtype_, first);
     convert(advance(data_, dtype_, first), dtype_, buffer, dtype, count);
     return buffer;

@@ -1,4 +1,4 @@
-// Reads and writes any part of a strided array as if it were packed.
+// Reads and writes any part of a strided array as if it were contiguous.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ struct Piece {
   alignas(64) char bytes[kPiece * 8];
 };
 
-// Up to kPiece elements of a packed array: in place if their type is a compute type.
+// Up to kPiece elements of a contiguous array: in place if their type is a compute type.
 inline const void* as_compute_type(const void* data, stw_dtype dtype, int64_t first, int64_t count,
                                    Piece& buffer) {
   if (dtype == compute_type(dtype)) return advance(data, dtype, first);
@@ -29,7 +29,7 @@ class Layout {
   Layout(int64_t ndim, const int64_t* shape, const int64_t* strides);
 
   int64_t size() const { return size_; }
-  bool is_packed() const { return ndim_ == 1 && strides_[0] == 1; }
+  bool is_contiguous() const { return ndim_ == 1 && strides_[0] == 1; }
   // Whether places this far apart hold one element, as in a scalar or a row that is broadcast.
   bool repeats_every(int64_t distance) const {
     if (strides_[ndim_ - 1] != 0) return false;

@@ -35,8 +35,8 @@ template <class T>
 void sum(const stw_sum_args& args) {
   // Long sums are cut by their shape alone, and the parts are added in order.
   constexpr int64_t kElementsPerPart = 1 << 15;
-  constexpr int64_t kLeastRowsPerPart = 256;
-  const int64_t part_length = std::max(kElementsPerPart / args.inner, kLeastRowsPerPart);
+  constexpr int64_t kMinRowsPerPart = 256;
+  const int64_t part_length = std::max(kElementsPerPart / args.inner, kMinRowsPerPart);
   const int64_t parts = std::max<int64_t>(divide_up(args.length, part_length), 1);
   const int64_t size = args.outer * args.inner;
   const int64_t workers = workers_for(size * args.length * int64_t{sizeof(T)});
@@ -105,8 +105,8 @@ void run(const stw_scan_args& args) {
   const int64_t columns = args.outer * args.inner;
   const int64_t workers = workers_for(columns * args.length * 16);
   // Threads that shared a row's cache lines would take them from each other.
-  constexpr int64_t kLeastColumns = 256;
-  const int64_t unit = std::clamp<int64_t>(args.inner, 1, kLeastColumns);
+  constexpr int64_t kMinColumns = 256;
+  const int64_t unit = std::clamp<int64_t>(args.inner, 1, kMinColumns);
   parallel_ranges(divide_up(columns, unit), workers, [&](int64_t start, int64_t end, int64_t) {
     const int64_t first = start * unit;
     const int64_t last = std::min(end * unit, columns);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "contract/headroom.hpp"
-#include "contract/product_tiles.hpp"
+#include "contract/matmul_tiles.hpp"
 #include "onednn/primitives.hpp"
 
 namespace stw::onednn {
@@ -52,11 +52,11 @@ std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_
 // The bias and the activation are part of the primitive. Its ReLU turns a NaN into 0, and its
 // sigmoid has no subnormal results, so Strewn's own follow on each tile instead.
 stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
-  const ProductTiles tiles(args);
+  const MatmulTiles tiles(args);
   const bool own =
       args.activation == STW_ACTIVATION_RELU || args.activation == STW_ACTIVATION_SIGMOID;
   return parallel(STW_KERNEL_matmul, &args, tiles.count(), fault, [&](int64_t index) {
-    const ProductTile tile = tiles[index];
+    const MatmulTile tile = tiles[index];
     run({.kind = Recipe::kProduct,
          .dtype = tile.dtype,
          .m = tile.m,

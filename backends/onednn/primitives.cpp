@@ -19,7 +19,7 @@ namespace {
 using Layout = dnnl::memory::desc;
 
 // Enough for the tiles of a few dozen layers on many threads.
-constexpr size_t kMostIdle = 256;
+constexpr size_t kMaxIdle = 256;
 
 // OpenMP's thread count belongs to the calling thread, so no other sees this. With one thread
 // oneDNN never enters OpenMP's pool, which a forked child could not use.
@@ -75,12 +75,12 @@ dnnl::primitive_desc describe(const Recipe& recipe) {
   const auto epsilon = static_cast<float>(recipe.epsilon);
   const auto plain = dnnl::normalization_flags::none;
   const auto algorithm = dnnl::algorithm::softmax_accurate;
-  using Product = dnnl::matmul::primitive_desc;
+  using Matmul = dnnl::matmul::primitive_desc;
   using Norm = dnnl::layer_normalization_forward::primitive_desc;
 #if DNNL_VERSION_MAJOR >= 3
   if (recipe.kind == Recipe::kProduct) {
     return product(
-        [&](const auto&... layouts) { return Product(engine(), layouts..., attributes); });
+        [&](const auto&... layouts) { return Matmul(engine(), layouts..., attributes); });
   }
   if (recipe.kind == Recipe::kLayerNorm) {
     return Norm(engine(), inference, out, out, epsilon, plain, attributes);
@@ -90,7 +90,7 @@ dnnl::primitive_desc describe(const Recipe& recipe) {
 #else
   if (recipe.kind == Recipe::kProduct) {
     return product(
-        [&](const auto&... layouts) { return Product({layouts...}, attributes, engine()); });
+        [&](const auto&... layouts) { return Matmul({layouts...}, attributes, engine()); });
   }
   if (recipe.kind == Recipe::kLayerNorm) {
     return Norm({inference, out, epsilon, plain}, attributes, engine());
@@ -167,7 +167,7 @@ class Loan {
   ~Loan() {
     const std::lock_guard guard(mutex);
     idle().splice(idle().begin(), taken_);
-    if (idle().size() > kMostIdle) idle().pop_back();
+    if (idle().size() > kMaxIdle) idle().pop_back();
   }
 
   Runner* operator->() { return &taken_.front(); }

@@ -8,7 +8,7 @@
 #include <climits>
 
 #include "contract/headroom.hpp"
-#include "contract/product_tiles.hpp"
+#include "contract/matmul_tiles.hpp"
 #include "openblas/buffers.hpp"
 
 // OpenBLAS's own constructor starts a thread for each core unless these are already set.
@@ -32,7 +32,7 @@ struct Operand {
 
 template <class T, auto kGemm>
 void multiply_tile(void* tiles, int64_t index, int64_t /*worker*/) {
-  const stw::ProductTile tile = (*static_cast<const stw::ProductTiles*>(tiles))[index];
+  const stw::MatmulTile tile = (*static_cast<const stw::MatmulTiles*>(tiles))[index];
   const Operand a(tile.a, tile.k);
   const Operand b(tile.b, tile.n);
   T* out = static_cast<T*>(tile.out);
@@ -59,11 +59,11 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
 stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
                   const char* /*function*/, stw_fault* /*fault*/) {
   // OpenBLAS's own allocator, which a static build uses, serves only so many callers at once.
-  constexpr int64_t kMostWorkers = 64;
+  constexpr int64_t kMaxWorkers = 64;
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
-  stw::ProductTiles tiles(args);
+  stw::MatmulTiles tiles(args);
   // Its kernels for small tiles also call malloc, and do not check the result.
-  const stw::Headroom room(std::min({tiles.count(), host->num_threads(), kMostWorkers}));
+  const stw::Headroom room(std::min({tiles.count(), host->num_threads(), kMaxWorkers}));
   const stw::openblas::BufferReservation buffers(room.workers());
   if (buffers.count() == 0) return host->launch(kernel, arguments);
   host->run_tasks(tiles.count(), buffers.count(),

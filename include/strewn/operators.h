@@ -7,7 +7,7 @@
  * - f16 and bf16 compute in f32.
  * - Indices and offsets are i32, u32 or i64, counted from the context's index base. Axes count
  *   from 0, and negative ones from the end.
- * - A view gives what its packed copy gives.
+ * - A view gives what its contiguous copy gives.
  * - A failed call changes no tensor and sets its outputs to null.
  * - Null options mean the defaults.
  *

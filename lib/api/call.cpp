@@ -33,15 +33,15 @@ void Arguments::require_device(const stw_tensor& tensor, const char* name) const
 }
 
 Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
-  const Lent table = tensor(handle, name);
+  const Borrowed table = tensor(handle, name);
   Access access(context_);
   access.read(table).lock();
   return ops::dequantize_rows(context_, table);
 }
 
-Lent Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
+Borrowed Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
   Tensor stand_in = ops::with_only_rows(context_, table, indices);
-  return stand_in ? Lent(std::move(stand_in)) : Lent(table.get());
+  return stand_in ? Borrowed(std::move(stand_in)) : Borrowed(table.get());
 }
 
 Vector<Tensor> Arguments::rows_of(std::span<const Tensor> tables,
@@ -51,8 +51,8 @@ Vector<Tensor> Arguments::rows_of(std::span<const Tensor> tables,
   return read;
 }
 
-Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
-  ops::require_unquantized(Lent(&object(handle, name)), name);
+Borrowed Arguments::destination(const stw_tensor* handle, const char* name) const {
+  ops::require_unquantized(Borrowed(&object(handle, name)), name);
   if (handle->storage->learns()) ++context_.changes;
   return tensor(handle, name);
 }
@@ -60,7 +60,7 @@ Lent Arguments::destination(const stw_tensor* handle, const char* name) const {
 Tensor Arguments::moved_indices(const stw_tensor* handle, const char* name) const {
   ops::require_index_type(handle->dtype, name);
   if (handle->storage->stream()) return tensor(handle, name);
-  const Lent host(handle);
+  const Borrowed host(handle);
   Access access(context_);
   access.read(host).lock();
   Tensor moved = ops::transfer(context_, host);

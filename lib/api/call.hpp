@@ -11,14 +11,14 @@ namespace stw::api {
 
 // A caller's tensor for the length of a call. It takes no reference, since threads that serve one
 // model would all write its count.
-class Lent {
+class Borrowed {
  public:
-  explicit Lent(const stw_tensor* handle)
+  explicit Borrowed(const stw_tensor* handle)
       : tensor_(Ref<stw_tensor>::adopt(const_cast<stw_tensor*>(handle))) {}
-  explicit Lent(Tensor own) : tensor_(std::move(own)), owned_(true) {}
-  Lent(const Lent&) = delete;
-  Lent& operator=(const Lent&) = delete;
-  ~Lent() {
+  explicit Borrowed(Tensor own) : tensor_(std::move(own)), owned_(true) {}
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+  ~Borrowed() {
     if (!owned_) tensor_.leak();
   }
 
@@ -45,62 +45,62 @@ void init_options(void* options, int64_t struct_size, const Fields& defaults) {
 
 class Arguments {
  public:
-  using Reader = Lent (Arguments::*)(const stw_tensor*, const char*) const;
+  using Reader = Borrowed (Arguments::*)(const stw_tensor*, const char*) const;
 
   explicit Arguments(stw_context& context) : context_(context) {}
   stw_context& context() const { return context_; }
 
   // On any device. A capture would miss what the call does with it, so it refuses its own tensors.
-  Lent foreign(const stw_tensor* handle, const char* name) const {
+  Borrowed foreign(const stw_tensor* handle, const char* name) const {
     if (context_.capture) require_untraced(handle, name);
-    return Lent(&object(handle, name));
+    return Borrowed(&object(handle, name));
   }
 
   // One whose values leave Strewn. That waits for its own stream, which holds no fault of another
   // context.
-  Lent outgoing(const stw_tensor* handle, const char* name) const {
+  Borrowed outgoing(const stw_tensor* handle, const char* name) const {
     const Stream* home = object(handle, name).storage->stream();
     if (home && home != context_.stream.get()) context_.synchronize();
     return foreign(handle, name);
   }
 
-  Lent tensor(const stw_tensor* handle, const char* name) const {
+  Borrowed tensor(const stw_tensor* handle, const char* name) const {
     if (object(handle, name).storage->stream() != context_.stream.get())
       require_device(*handle, name);
-    return Lent(handle);
+    return Borrowed(handle);
   }
 
   // An operator's input, for which a quantised table stands for its f32 values.
-  Lent values(const stw_tensor* handle, const char* name) const {
-    if (object(handle, name).quantization.bits != 0) return Lent(decoded(handle, name));
+  Borrowed values(const stw_tensor* handle, const char* name) const {
+    if (object(handle, name).quantization.bits != 0) return Borrowed(decoded(handle, name));
     return tensor(handle, name);
   }
 
   // A table of which an operator reads only those places of an axis.
-  Lent rows_of(const Tensor& table, const Tensor& indices, int64_t axis = 0) const {
+  Borrowed rows_of(const Tensor& table, const Tensor& indices, int64_t axis = 0) const {
     if (table.storage().is_deferred() && axis == 0) return deferred_table(table, indices);
-    return Lent(table.get());
+    return Borrowed(table.get());
   }
   Vector<Tensor> rows_of(std::span<const Tensor> tables, std::span<const Tensor> indices) const;
 
   // One that an operator changes.
-  Lent destination(const stw_tensor* handle, const char* name) const;
+  Borrowed destination(const stw_tensor* handle, const char* name) const;
 
   // Host indices are uploaded to the context's device.
-  Lent indices(const stw_tensor* handle, const char* name) const {
+  Borrowed indices(const stw_tensor* handle, const char* name) const {
     const bool ready =
         is_index(object(handle, name).dtype) && handle->storage->stream() == context_.stream.get();
-    return ready ? Lent(handle) : Lent(moved_indices(handle, name));
+    return ready ? Borrowed(handle) : Borrowed(moved_indices(handle, name));
   }
 
-  Lent optional_tensor(const stw_tensor* handle, const char* name) const {
-    return handle ? tensor(handle, name) : Lent(nullptr);
+  Borrowed optional_tensor(const stw_tensor* handle, const char* name) const {
+    return handle ? tensor(handle, name) : Borrowed(nullptr);
   }
-  Lent optional_values(const stw_tensor* handle, const char* name) const {
-    return handle ? values(handle, name) : Lent(nullptr);
+  Borrowed optional_values(const stw_tensor* handle, const char* name) const {
+    return handle ? values(handle, name) : Borrowed(nullptr);
   }
-  Lent optional_indices(const stw_tensor* handle, const char* name) const {
-    return handle ? indices(handle, name) : Lent(nullptr);
+  Borrowed optional_indices(const stw_tensor* handle, const char* name) const {
+    return handle ? indices(handle, name) : Borrowed(nullptr);
   }
 
   Vector<Tensor> list(stw_tensor* const* handles, int64_t count, const char* name,
@@ -122,7 +122,7 @@ class Arguments {
   void require_device(const stw_tensor& tensor, const char* name) const;
   void require_untraced(const stw_tensor* handle, const char* name) const;
   Tensor decoded(const stw_tensor* handle, const char* name) const;
-  Lent deferred_table(const Tensor& table, const Tensor& indices) const;
+  Borrowed deferred_table(const Tensor& table, const Tensor& indices) const;
   Tensor moved_indices(const stw_tensor* handle, const char* name) const;
 
   stw_context& context_;

@@ -182,26 +182,26 @@ stw_status stw_capture_begin(stw_context* context) {
 stw_status stw_capture_input(stw_context* context, const char* name, const stw_tensor* example,
                              const int64_t* shape) {
   return api::run(context, "capture_input", [&](api::Arguments) {
-    std::vector<stw::graph::Extent> extents(api::object(example, "example").shape.ndim());
-    for (size_t axis = 0; shape && axis < extents.size(); ++axis) {
-      extents[axis].size = std::max<int64_t>(shape[axis], -1);
+    std::vector<stw::graph::Dim> dims(api::object(example, "example").shape.ndim());
+    for (size_t axis = 0; shape && axis < dims.size(); ++axis) {
+      dims[axis].size = std::max<int64_t>(shape[axis], -1);
     }
-    api::capture_of(context).add_input(api::required_text(name, "name"), api::Lent(example),
-                                       std::move(extents));
+    api::capture_of(context).add_input(api::required_text(name, "name"), api::Borrowed(example),
+                                       std::move(dims));
   });
 }
 
 stw_status stw_capture_parameter(stw_context* context, const char* name, const stw_tensor* tensor) {
   return api::run(context, "capture_parameter", [&](api::Arguments) {
     api::capture_of(context).add_parameter(api::required_text(name, "name"),
-                                           api::Lent(&api::object(tensor, "tensor")));
+                                           api::Borrowed(&api::object(tensor, "tensor")));
   });
 }
 
 stw_status stw_capture_output(stw_context* context, const char* name, const stw_tensor* tensor) {
   return api::run(context, "capture_output", [&](api::Arguments) {
     api::capture_of(context).add_output(api::required_text(name, "name"),
-                                        api::Lent(&api::object(tensor, "tensor")));
+                                        api::Borrowed(&api::object(tensor, "tensor")));
   });
 }
 

@@ -64,7 +64,7 @@ Stream* stream_for(const Context& context, const DLDevice& device) {
 
 // A write to a broadcast would change many of its elements at once.
 bool may_be_written(const Tensor& tensor) {
-  return !tensor.storage().read_only() && (tensor.is_packed() || !overlaps_itself(tensor));
+  return !tensor.storage().read_only() && (tensor.is_contiguous() || !overlaps_itself(tensor));
 }
 
 // The legacy form cannot forbid writes, and many of its consumers cannot step backwards.
@@ -117,9 +117,9 @@ Tensor import_tensor(Arguments read, Managed* managed) {
       shared ? Ref<Storage>::share(&own->storage())
              : Storage::wrap(stream_for(read.context(), given.device), data, read_only);
   storage->mark_borrowed();
-  Tensor tensor = Tensor::over(
-      storage, data, from_dlpack(given.dtype), shape,
-      given.strides ? read.integers(given.strides, given.ndim, "strides") : packed_strides(shape));
+  Tensor tensor = Tensor::over(storage, data, from_dlpack(given.dtype), shape,
+                               given.strides ? read.integers(given.strides, given.ndim, "strides")
+                                             : contiguous_strides(shape));
   const auto release = [](void* object) {
     auto* owned = static_cast<Managed*>(object);
     if (owned->deleter) owned->deleter(owned);

@@ -48,7 +48,7 @@ Operands read_inputs(const Model& model, stw_tensor* const* inputs, int64_t coun
   Operands tensors(graph.inputs.size());
   for (int64_t i = 0; i < count; ++i) {
     const char* name = graph.values[graph.inputs[i]].name.c_str();
-    tensors.all()[i] = api::Lent(&api::object(api::required(inputs, "inputs")[i], name));
+    tensors.all()[i] = api::Borrowed(&api::object(api::required(inputs, "inputs")[i], name));
   }
   return tensors;
 }

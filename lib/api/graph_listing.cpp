@@ -26,15 +26,15 @@ const Value* value_named(const stw_graph* graph, const char* name) {
   return is_valid(graph) && name ? graph->find_value(name) : nullptr;
 }
 
-const Extent* extent_at(const stw_graph* graph, const char* name, int64_t axis) {
+const Dim* dim_at(const stw_graph* graph, const char* name, int64_t axis) {
   const Value* value = value_named(graph, name);
-  return value && value->shape ? item_at<Extent>(*value->shape, axis) : nullptr;
+  return value && value->shape ? item_at<Dim>(*value->shape, axis) : nullptr;
 }
 
 }  // namespace
 }  // namespace stw::graph
 
-using stw::graph::extent_at;
+using stw::graph::dim_at;
 using stw::graph::name_at;
 using stw::graph::node_at;
 using stw::graph::value_named;
@@ -78,13 +78,13 @@ int64_t stw_graph_ndim(const stw_graph* graph, const char* name) {
 }
 
 int64_t stw_graph_extent(const stw_graph* graph, const char* name, int64_t axis) {
-  const auto* extent = extent_at(graph, name, axis);
-  return extent ? extent->size : -1;
+  const auto* dim = dim_at(graph, name, axis);
+  return dim ? dim->size : -1;
 }
 
 const char* stw_graph_extent_name(const stw_graph* graph, const char* name, int64_t axis) {
-  const auto* extent = extent_at(graph, name, axis);
-  return extent ? extent->name.c_str() : "";
+  const auto* dim = dim_at(graph, name, axis);
+  return dim ? dim->name.c_str() : "";
 }
 
 const char* stw_graph_metadata(const stw_graph* graph, const char* key) {

@@ -40,9 +40,9 @@ int64_t stw_dtype_size(stw_dtype dtype) { return stw::is_dtype(dtype) ? stw::siz
 
 stw_status stw_set_num_threads(stw_context* context, int64_t count) {
   return api::run(context, "set_num_threads", [&](api::Arguments) {
-    if (count < 0 || count > stw::threads::kMostThreads) {
+    if (count < 0 || count > stw::threads::kMaxThreads) {
       stw::fail(STW_ERROR_ARGUMENT, "count", "count is ", count, ", outside [0, ",
-                stw::threads::kMostThreads, "]");
+                stw::threads::kMaxThreads, "]");
     }
     stw::threads::set_budget(count);
   });

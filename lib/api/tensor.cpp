@@ -31,9 +31,9 @@ stw_status stw_tensor_create(stw_context* context, stw_dtype dtype, const int64_
                              int64_t ndim, const void* values, stw_tensor** out) {
   return api::run(context, "tensor_create", out, [&](api::Arguments read) {
     ops::require_dtype(dtype);
-    const stw::Shape extents = read.integers(shape, ndim, "shape");
-    if (stw::checked_count(extents) > 0) api::required(values, "values");
-    return ops::upload(*context, dtype, extents, values);
+    const stw::Shape dims = read.integers(shape, ndim, "shape");
+    if (stw::checked_count(dims) > 0) api::required(values, "values");
+    return ops::upload(*context, dtype, dims, values);
   });
 }
 
@@ -46,15 +46,15 @@ stw_status stw_tensor_borrow(stw_context* context, stw_dtype dtype, const int64_
                              const stw_borrow_options* options, stw_tensor** out) {
   return api::run(context, "tensor_borrow", out, [&](api::Arguments read) {
     ops::require_dtype(dtype);
-    const stw::Shape extents = read.integers(shape, ndim, "shape");
-    stw::checked_count(extents);
+    const stw::Shape dims = read.integers(shape, ndim, "shape");
+    stw::checked_count(dims);
     void* data = const_cast<void*>(values);
     auto storage =
         stw::Storage::wrap(nullptr, data, read.options<BorrowOptions>(options).read_only != 0);
     storage->mark_borrowed();
     return stw::Tensor::over(
-        std::move(storage), data, dtype, extents,
-        strides ? read.integers(strides, ndim, "strides") : stw::packed_strides(extents));
+        std::move(storage), data, dtype, dims,
+        strides ? read.integers(strides, ndim, "strides") : stw::contiguous_strides(dims));
   });
 }
 
@@ -117,7 +117,7 @@ const void* stw_tensor_data(const stw_tensor* tensor) {
       stw::Locker locker;
       stw::Context own;
       own.locker = &locker;
-      stw::Access(own).write(api::Lent(tensor)).lock();
+      stw::Access(own).write(api::Borrowed(tensor)).lock();
     }
     storage.pin();
   } catch (const std::exception&) {
@@ -138,7 +138,7 @@ stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_d
     if (count > 0) api::required(values, "values");
     stw::Access access(*context);
     access.read(source).lock();
-    const stw::Tensor host = ops::packed_on_host(source, dtype);
+    const stw::Tensor host = ops::contiguous_on_host(source, dtype);
     if (count > 0) std::memmove(values, host.data(), static_cast<size_t>(host.bytes()));
   });
 }

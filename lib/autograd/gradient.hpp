@@ -12,7 +12,7 @@ namespace stw::autograd {
 // What a lookup owes its table, whose elements in row-major order are seen as [rows, width].
 // `stw_row_gradient` gives the meaning.
 struct RowGradient {
-  Saved indices;  // packed
+  Saved indices;  // contiguous
   stw_index_rule rule;
   int64_t rows;
   Saved values;   // [m, width], with adjacent columns

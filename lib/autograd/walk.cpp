@@ -13,7 +13,7 @@ struct Visit {
 // A Visit for each node, in the order of discovery. Adding one may move them all.
 class Visits {
  public:
-  Visits() : places_(kFewestPlaces, kNone) { all.reserve(kFewestPlaces / 4); }
+  Visits() : places_(kMinPlaces, kNone) { all.reserve(kMinPlaces / 4); }
 
   Visit& operator[](const Node& node) { return all[place_of(&node)]; }
 
@@ -29,7 +29,7 @@ class Visits {
   Vector<Visit> all;
 
  private:
-  static constexpr size_t kFewestPlaces = 64, kNone = SIZE_MAX;
+  static constexpr size_t kMinPlaces = 64, kNone = SIZE_MAX;
 
   size_t& place_of(const Node* node) {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;

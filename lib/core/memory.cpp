@@ -73,12 +73,12 @@ class Cache {
   }
 
   // Returns blocks to the system, and unlocks.
-  void shrink(std::unique_lock<SpinLock>& guard, int64_t most_cached) {
+  void shrink(std::unique_lock<SpinLock>& guard, int64_t max_cached) {
     FreeBlock* evicted = nullptr;
-    most_cached = std::max<int64_t>(most_cached, 0);
-    while (cached > most_cached) {
-      const int size_class = class_to_evict(cached - most_cached);
-      while (cached > most_cached && lists_[size_class].head) {
+    max_cached = std::max<int64_t>(max_cached, 0);
+    while (cached > max_cached) {
+      const int size_class = class_to_evict(cached - max_cached);
+      while (cached > max_cached && lists_[size_class].head) {
         FreeBlock* block = pop(size_class);
         block->next = std::exchange(evicted, block);
       }
@@ -233,8 +233,8 @@ void give_back(void* data, int64_t bytes, Object object) {
 }  // namespace
 
 stw_block allocate(int64_t bytes) {
-  constexpr int64_t kMostBytes = int64_t{1} << 59;
-  if (bytes < 0 || bytes > kMostBytes) fail(STW_ERROR_MEMORY, "", "no system has that much memory");
+  constexpr int64_t kMaxBytes = int64_t{1} << 59;
+  if (bytes < 0 || bytes > kMaxBytes) fail(STW_ERROR_MEMORY, "", "no system has that much memory");
   return take(bytes, kClassesPerDoubling, Object::kOther);
 }
 

@@ -42,7 +42,7 @@ bool overlaps(const Tensor& a, const Tensor& b) {
 
 void require_writable(const Tensor& tensor, const char* argument) {
   if (tensor.storage().read_only()) fail(STW_ERROR_READ_ONLY, argument, argument, " is read-only");
-  if (!tensor.is_packed() && overlaps_itself(tensor)) {
+  if (!tensor.is_contiguous() && overlaps_itself(tensor)) {
     fail(STW_ERROR_ARGUMENT, argument, argument, " overlaps itself, with shape ", tensor.shape(),
          " and strides ", tensor.strides());
   }

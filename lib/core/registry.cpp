@@ -17,7 +17,7 @@ namespace {
 // The modules that are loaded without being asked for. The first that prefers a kernel gets it.
 constexpr const char* kProviderModules[] = {"onednn", "openblas"};
 
-constexpr size_t kMostBackends = 16;
+constexpr size_t kMaxBackends = 16;
 
 stw_status allocate_for_backend(int64_t bytes, stw_block* block) {
   try {
@@ -39,7 +39,7 @@ constexpr stw_host kHost = {
 
 // Entries are only added, and published by the count, so readers take no lock.
 std::mutex mutex;
-const stw_backend* backends[kMostBackends] = {&cpu::kBackend};
+const stw_backend* backends[kMaxBackends] = {&cpu::kBackend};
 std::atomic<size_t> backend_count{1};
 std::atomic<bool> providers_loaded{false};
 
@@ -102,8 +102,8 @@ void add(const stw_backend* backend) {
     if (same_name == backend) return;
     fail(STW_ERROR_BACKEND, "backend", "another backend is already named \"", backend->name, "\"");
   }
-  if (backend_count == kMostBackends) {
-    fail(STW_ERROR_BACKEND, "backend", "there can be at most ", kMostBackends, " backends");
+  if (backend_count == kMaxBackends) {
+    fail(STW_ERROR_BACKEND, "backend", "there can be at most ", kMaxBackends, " backends");
   }
   backend->attach(&kHost);
   Locker::precede_fork_handlers();

@@ -9,21 +9,21 @@ void Shape::fail_too_many_axes() {
 }
 
 int64_t checked_count(const Shape& shape) {
-  constexpr int64_t kMostElements = int64_t{1} << 56;
+  constexpr int64_t kMaxElements = int64_t{1} << 56;
   int64_t product = 1;
   bool empty = false;
-  for (const int64_t extent : shape) {
-    if (extent < 0) fail(STW_ERROR_SHAPE, "shape", "shape ", shape, " has a negative extent");
-    if (extent == 0) {
+  for (const int64_t dim : shape) {
+    if (dim < 0) fail(STW_ERROR_SHAPE, "shape", "shape ", shape, " has a negative extent");
+    if (dim == 0) {
       empty = true;
-    } else if (__builtin_mul_overflow(product, extent, &product) || product > kMostElements) {
+    } else if (__builtin_mul_overflow(product, dim, &product) || product > kMaxElements) {
       fail(STW_ERROR_SHAPE, "shape", "shape ", shape, " has more than 2^56 elements");
     }
   }
   return empty ? 0 : product;
 }
 
-Strides packed_strides(const Shape& shape) {
+Strides contiguous_strides(const Shape& shape) {
   Strides strides = shape;
   int64_t stride = 1;
   for (int64_t axis = shape.ndim() - 1; axis >= 0; --axis) {
@@ -47,9 +47,9 @@ Shape broadcast(const Shape& a, const Shape& b) {
   Shape result = a_longer ? a : b;
   const Shape& shorter = a_longer ? b : a;
   for (int64_t axis = 0; axis < shorter.ndim(); ++axis) {
-    int64_t& extent = result[axis + result.ndim() - shorter.ndim()];
-    if (extent == 1) extent = shorter[axis];
-    if (shorter[axis] != extent && shorter[axis] != 1) {
+    int64_t& dim = result[axis + result.ndim() - shorter.ndim()];
+    if (dim == 1) dim = shorter[axis];
+    if (shorter[axis] != dim && shorter[axis] != 1) {
       fail(STW_ERROR_SHAPE, "", "shapes ", a, " and ", b, " do not broadcast");
     }
   }

@@ -26,11 +26,11 @@ class alignas(128) Shelf {
 
   // False once it is full, and should be emptied.
   bool put(void* data, int size_class, int64_t tensors) {
-    constexpr int64_t kMostBytes = 4 * kSmallBytes;
+    constexpr int64_t kMaxBytes = 4 * kSmallBytes;
     const std::lock_guard guard(lock);
     heads_[size_class] = FreeBlock::link(data, capacity_of(size_class), heads_[size_class]);
     count(capacity_of(size_class), -tensors);
-    return bytes() <= kMostBytes;
+    return bytes() <= kMaxBytes;
   }
 
   // Calls `visit(data, size_class)` with each, under its lock.

@@ -50,8 +50,8 @@ Storage::~Storage() {
   }
 }
 
-void Storage::release(const stw_block& block, bool lent) const noexcept {
-  stream_ ? stream_->free(block.data, lent) : memory::release(block);
+void Storage::release(const stw_block& block, bool exported) const noexcept {
+  stream_ ? stream_->free(block.data, exported) : memory::release(block);
 }
 
 void Storage::set_note(std::unique_ptr<const Note> note) noexcept {

@@ -47,7 +47,7 @@ class Storage : public Counted {
   };
 
   // Up to this much host data lies in the storage object's own block, which saves an allocation.
-  static constexpr int64_t kMostInlineBytes = 896;
+  static constexpr int64_t kMaxInlineBytes = 896;
   static constexpr size_t kInlineOffset = 128;
 
   static Ref<Storage> allocate(Stream* stream, int64_t bytes);
@@ -156,8 +156,8 @@ class Storage : public Counted {
     int64_t bytes = 0;  // that a version can have
     Version* newest = nullptr;
     std::atomic<int64_t> versions{0};
-    bool lent = false;  // another library has seen it
-    Ref<Block> left;    // the storage's earlier one, for whose guard a caller may still be waiting
+    bool exported = false;  // another library has seen it
+    Ref<Block> left;  // the storage's earlier one, for whose guard a caller may still be waiting
     bool left_is_held = false;  // the storage is still a version of that one too
   };
 
@@ -165,7 +165,7 @@ class Storage : public Counted {
       : stream_(Ref<Stream>::share(stream)), object_bytes_(static_cast<uint16_t>(object_bytes)) {}
   static Ref<Storage> create(size_t object_bytes, Stream* stream);
   ~Storage();
-  void release(const stw_block& block, bool lent) const noexcept;
+  void release(const stw_block& block, bool exported) const noexcept;
 
   Ref<Storage> add_version(int64_t bytes, Keeper keeper);
   void take_block_of(Storage& other) noexcept;

@@ -112,10 +112,10 @@ void* Stream::allocate(int64_t bytes) {
   return data;
 }
 
-void Stream::free(void* data, bool lent) noexcept {
+void Stream::free(void* data, bool exported) noexcept {
   stw_fault ignored{};
   take_turn(ignored);
-  if (lent) backend_.follow(handle_, nullptr, &ignored);
+  if (exported) backend_.follow(handle_, nullptr, &ignored);
   backend_.free(handle_, data);
 }
 

@@ -25,7 +25,7 @@ class Stream : public Counted {
 
   void* allocate(int64_t bytes);
   // Memory that was `lent` may still be in use on any stream of the device.
-  void free(void* data, bool lent) noexcept;
+  void free(void* data, bool exported) noexcept;
   void copy(stw_direction direction, void* to, const void* from, int64_t bytes);
   void launch(stw_kernel kernel, const void* arguments, const char* function,
               const Subject& subject);

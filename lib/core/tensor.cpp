@@ -34,14 +34,15 @@ Ref<stw_tensor> create(Ref<Storage> storage, intptr_t start, stw_dtype dtype, co
                                     stw_tensor(std::move(storage), start, dtype, shape, size));
 }
 
-// Strides that no element depends on keep their packed values, so that no code has to excuse them.
+// Strides that no element depends on keep their contiguous values, so that no code has to excuse
+// them.
 Tensor create_strided(Ref<Storage> storage, intptr_t start, stw_dtype dtype, const Shape& shape,
                       const Strides& strides) {
   Ref<stw_tensor> tensor = create(std::move(storage), start, dtype, shape, checked_count(shape));
   for (int64_t axis = 0; axis < shape.ndim() && tensor->size > 0; ++axis) {
     if (shape[axis] == 1 || tensor->strides[axis] == strides[axis]) continue;
     tensor->strides[axis] = strides[axis];
-    tensor->packed = false;
+    tensor->contiguous = false;
   }
   return Tensor(std::move(tensor));
 }
@@ -51,7 +52,7 @@ Tensor create_strided(Ref<Storage> storage, intptr_t start, stw_dtype dtype, con
 Tensor Tensor::allocate(Stream* stream, stw_dtype dtype, const Shape& shape) {
   const int64_t size = checked_count(shape);
   const int64_t bytes = size * size_of(dtype);
-  if (!stream && bytes <= Storage::kMostInlineBytes) {
+  if (!stream && bytes <= Storage::kMaxInlineBytes) {
     const size_t object_bytes = Storage::kInlineOffset + static_cast<size_t>(bytes);
     const memory::Pair blocks = memory::allocate_pair(sizeof(stw_tensor), object_bytes);
     return Tensor(Ref<stw_tensor>::adopt(new (blocks.tensor) stw_tensor(
@@ -93,7 +94,7 @@ Tensor Tensor::with_layout(const Shape& shape, const Strides& strides, int64_t o
 Tensor Tensor::in(Ref<Storage> storage) const {
   Ref<stw_tensor> alias = create(std::move(storage), object_->start, dtype(), shape(), size());
   alias->strides = strides();
-  alias->packed = is_packed();
+  alias->contiguous = is_contiguous();
   alias->quantization = quantization();
   return Tensor(std::move(alias));
 }

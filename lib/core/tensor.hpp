@@ -44,7 +44,7 @@ struct stw_tensor final : stw::Handle {
   stw::Shape shape;
   stw::Strides strides;
   int64_t size;
-  bool packed = true;
+  bool contiguous = true;
   // A bit for each axis whose size the C API has given out. A capture fixes those sizes.
   mutable std::atomic<uint8_t> axes_read{0};
   stw::Quantization quantization;
@@ -59,7 +59,7 @@ class Tensor {
   Tensor() = default;
   explicit Tensor(Ref<stw_tensor> object) : object_(std::move(object)) {}
 
-  // Packed, with undefined elements.
+  // Contiguous, with undefined elements.
   static Tensor allocate(Stream* stream, stw_dtype dtype, const Shape& shape);
   // Over memory from elsewhere, starting at `data`. Checks the layout as far as that can be done.
   static Tensor over(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
@@ -76,7 +76,7 @@ class Tensor {
   int64_t ndim() const { return shape().ndim(); }
   int64_t size() const { return object_->size; }
   int64_t bytes() const { return size() * size_of(dtype()); }
-  bool is_packed() const { return object_->packed; }
+  bool is_contiguous() const { return object_->contiguous; }
   Storage& storage() const { return *object_->storage; }
   int64_t start() const { return object_->start; }
   Stream* stream() const { return storage().stream(); }

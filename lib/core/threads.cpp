@@ -17,7 +17,7 @@ namespace {
 // 50 µs; short enough that an idle process is asleep at once.
 constexpr std::chrono::microseconds kSpinTime{200};
 
-constexpr int64_t kMostLanes = 64;
+constexpr int64_t kMaxLanes = 64;
 
 // A job is open for a number of seats, and workers take them as they arrive. The caller closes it
 // when the tasks run out, and waits only for those that are seated: a worker that is asleep or has
@@ -28,7 +28,7 @@ class Pool {
 
   void run_and_release(int64_t count, int64_t workers, stw_task task, void* closure) {
     while (started_ < workers - 1 && system::start_thread(&Pool::thread_main, this)) ++started_;
-    job_ = {count, std::min(workers, kMostLanes), task, closure, system::float_settings()};
+    job_ = {count, std::min(workers, kMaxLanes), task, closure, system::float_settings()};
     for (int64_t lane = 0; lane < job_.lanes; ++lane) {
       lanes_[lane].next.store(lane_start(lane), std::memory_order_relaxed);
     }
@@ -128,7 +128,7 @@ class Pool {
 
   alignas(64) std::atomic<Gate> gate_{};
   Job job_{};
-  Lane lanes_[kMostLanes];
+  Lane lanes_[kMaxLanes];
   alignas(64) std::atomic<int> finished_{0};
   alignas(64) std::atomic<bool> busy_{false};
   uint32_t serial_ = 0;
@@ -158,7 +158,7 @@ int64_t budget() {
 }
 
 void set_budget(int64_t count) {
-  if (count == 0) count = std::min(system::available_cores(), kMostThreads);
+  if (count == 0) count = std::min(system::available_cores(), kMaxThreads);
   thread_budget.store(count, std::memory_order_relaxed);
 }
 

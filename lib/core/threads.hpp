@@ -5,7 +5,7 @@
 
 namespace stw::threads {
 
-constexpr int64_t kMostThreads = 1024;
+constexpr int64_t kMaxThreads = 1024;
 
 int64_t budget();
 void set_budget(int64_t count);  // 0: the cores available

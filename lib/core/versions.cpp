@@ -80,7 +80,7 @@ void Storage::leave(Block& block) noexcept {
   std::unique_lock guard(Locker::versions_mutex);
   Version* own = block.version_of(this);
   own->storage = nullptr;
-  block.lent |= borrowed();
+  block.exported |= borrowed();
   Version* older = own->older;
   while (older && !older->storage) older = older->older;
   try {
@@ -102,7 +102,7 @@ void Storage::leave(Block& block) noexcept {
   guard.unlock();
 
   while (first) delete std::exchange(first, first->newer);
-  if (empty) release(block.memory, block.lent);
+  if (empty) release(block.memory, block.exported);
 }
 
 // `other` is new, and has a block to itself.

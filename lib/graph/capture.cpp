@@ -1,6 +1,6 @@
 #include "graph/capture.hpp"
 
-#include "graph/extent_check.hpp"
+#include "graph/dim_check.hpp"
 #include "graph/model.hpp"
 #include "graph/plan.hpp"
 #include "graph/uses.hpp"
@@ -19,9 +19,9 @@ bool has_nodes_of(const Graph& graph, Domain domain) {
                              [&](const Node& node) { return node.op->domain == domain; });
 }
 
-// The rank is the same in every run, and the extents need not be.
+// The rank is the same in every run, and the sizes need not be.
 Value like(const Tensor& result, std::string name) {
-  return {std::move(name), result.dtype(), std::vector<Extent>(result.ndim())};
+  return {std::move(name), result.dtype(), std::vector<Dim>(result.ndim())};
 }
 
 // The graph would keep its values, and never work them out again from the parameters that it
@@ -95,13 +95,13 @@ void Capture::remember(const Tensor& tensor, ValueId value, Origin origin) {
 }
 
 // Whatever the caller has made of a size is part of the graph, and may hold for that size only.
-void Capture::fix_read_extents(const Known& known) {
+void Capture::fix_read_dims(const Known& known) {
   const unsigned axes = known.tensor.get()->axes_read.load(std::memory_order_relaxed);
   if (axes == 0) return;
   auto& shape = graph_.values[known.value].shape;
   if (!shape || std::ssize(*shape) != known.tensor.ndim()) shape.emplace(known.tensor.ndim());
   for (int64_t axis = 0; axis < known.tensor.ndim(); ++axis) {
-    if ((axes >> axis & 1U) != 0) (*shape)[axis] = {logical_extent(known.tensor, axis), {}, true};
+    if ((axes >> axis & 1U) != 0) (*shape)[axis] = {logical_dim(known.tensor, axis), {}, true};
   }
 }
 
@@ -117,7 +117,7 @@ ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value v
   return id;
 }
 
-void Capture::add_input(std::string_view name, const Tensor& example, std::vector<Extent> shape) {
+void Capture::add_input(std::string_view name, const Tensor& example, std::vector<Dim> shape) {
   const Undo undo(*this);
   Value value = {std::string(name), example.dtype(), std::move(shape)};
   require_declared_shape(value, example);
@@ -181,7 +181,7 @@ void Capture::prepare(const Context& context) {
   work_since_sweep_ = 0;
   std::erase_if(known_, [&](const auto& entry) {
     if (!entry.second.tensor.is_sole_handle()) return false;
-    fix_read_extents(entry.second);
+    fix_read_dims(entry.second);
     return true;
   });
 }
@@ -241,7 +241,7 @@ std::vector<ValueId> Capture::join_values(const Model& model, const Graph& joine
   for (size_t i = 0; i < inputs.size(); ++i) {
     ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);
     const Value& declared = joined.values[joined.inputs[i]];
-    // The extents that it declares are fixed here too.
+    // The sizes that it declares are fixed here too.
     for (size_t axis = 0; declared.shape && axis < declared.shape->size(); ++axis) {
       if ((*declared.shape)[axis].size >= 0)
         inputs[i].get()->axes_read |= static_cast<uint8_t>(1U << axis);
@@ -261,7 +261,7 @@ std::vector<ValueId> Capture::join_values(const Model& model, const Graph& joine
       followed_.emplace(ids[value], model.cell_of(value));
     if (found != known_.end() || !graph_.values.back().shape) continue;
     // Its own checks are among its nodes.
-    for (Extent& extent : *graph_.values.back().shape) extent.read = false;
+    for (Dim& dim : *graph_.values.back().shape) dim.read = false;
   }
   return ids;
 }
@@ -317,7 +317,7 @@ void Capture::call(Context& context, const Model& model, std::span<const Tensor>
   }
 }
 
-// Adds a check of each extent that was read, right after its value is made. And an output of a
+// Adds a check of each size that was read, right after its value is made. And an output of a
 // joined graph has memory of its own, which takes a copy only if it is changed in place here.
 void Capture::complete_nodes() {
   const Uses uses(graph_);
@@ -325,7 +325,7 @@ void Capture::complete_nodes() {
   for (const ValueId value : joined_outputs_) copied[value] = uses.is_changed(value);
   std::vector<Node> given = std::exchange(graph_.nodes, {});
   for (ValueId value = 0; value < std::ssize(copied); ++value) {
-    if (graph_.values[value].initializer) add_extent_checks(graph_, value);
+    if (graph_.values[value].initializer) add_dim_checks(graph_, value);
   }
   for (Node& node : given) {
     const size_t place = graph_.nodes.size();
@@ -336,7 +336,7 @@ void Capture::complete_nodes() {
         const ValueId view = graph_.nodes[place].outputs[i] = add_value(graph_.values[outputs[i]]);
         graph_.nodes.push_back({find_strewn_operator("copy"), {}, {view}, {outputs[i]}});
       }
-      add_extent_checks(graph_, outputs[i]);
+      add_dim_checks(graph_, outputs[i]);
     }
   }
 }
@@ -353,7 +353,7 @@ void Capture::name_values() {
 }
 
 Graph Capture::finish() && {
-  for (const auto& entry : known_) fix_read_extents(entry.second);
+  for (const auto& entry : known_) fix_read_dims(entry.second);
   complete_nodes();
   name_values();
   return std::move(graph_);

@@ -16,7 +16,7 @@ class Capture {
  public:
   explicit Capture(const Context& context);
 
-  void add_input(std::string_view name, const Tensor& example, std::vector<Extent> shape);
+  void add_input(std::string_view name, const Tensor& example, std::vector<Dim> shape);
   void add_parameter(std::string_view name, const Tensor& tensor);
   void add_output(std::string_view name, const Tensor& tensor);
 
@@ -46,7 +46,7 @@ class Capture {
 
   void prepare(const Context& context);
   void remember(const Tensor& tensor, ValueId value, Origin origin);
-  void fix_read_extents(const Known& known);
+  void fix_read_dims(const Known& known);
   void require_free_name(std::string_view name) const;
   void require_own(const Tensor& destination) const;
   Origin origin_of(const Tensor& tensor) const;

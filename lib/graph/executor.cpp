@@ -13,11 +13,11 @@ namespace {
 constexpr int kTimedRuns = 3;
 constexpr int kComparedRuns = 4;  // each way
 // A worker must have time to start or wake, which takes longer than several short runs.
-constexpr double kLeastSharingTrial = 2e-3;
+constexpr double kMinSharingTrial = 2e-3;
 // The nodes of a longer run fill the pool themselves, and stages would hold more memory at once.
 constexpr double kLongestSharedRun = 5e-3;
 // A smaller gain is not worth the other cores' time.
-constexpr double kMostTimeRatio = 0.9;
+constexpr double kMaxTimeRatio = 0.9;
 
 class Stopwatch {
  public:
@@ -91,9 +91,9 @@ void Executor::compare(Trial& trial, Context& context, std::span<const Tensor> i
   keep_best(trial.side_by_side, seconds);
   trial.spent_sharing += seconds;
   if (++trial.runs < kTimedRuns + 2 * kComparedRuns) return;
-  if (trial.side_by_side < kMostTimeRatio * trial.in_order) {
+  if (trial.side_by_side < kMaxTimeRatio * trial.in_order) {
     trial.verdict = STW_SCHEDULE_SIDE_BY_SIDE;
-  } else if (trial.spent_sharing > kLeastSharingTrial) {
+  } else if (trial.spent_sharing > kMinSharingTrial) {
     trial.verdict = STW_SCHEDULE_IN_ORDER;
   }
 }

@@ -57,7 +57,7 @@ void Frame::execute(const Program::Step& step, Context& context) {
 void Frame::release(std::span<const Slot> slots) {
   for (const Slot slot : slots) {
     const Tensor value = std::move(slots_[slot]);
-    if (!value || !value.is_packed()) continue;
+    if (!value || !value.is_contiguous()) continue;
     // An estimate will do: a view counts again, and threads may lose each other's counts.
     const int64_t bytes = released_bytes_.load(std::memory_order_relaxed) + value.bytes() +
                           static_cast<int64_t>(Storage::kInlineOffset);

@@ -25,8 +25,8 @@ struct Leftovers;
 using ValueId = int32_t;
 constexpr ValueId kAbsent = -1;  // an optional input or output that is left out
 
-// An extent that is known only at run time is -1, and may have a name.
-struct Extent {
+// A size that is known only at run time is -1, and may have a name.
+struct Dim {
   int64_t size = -1;
   std::string name;
   bool read = false;  // it is fixed because its capture read it
@@ -36,7 +36,7 @@ struct Extent {
 struct Value {
   std::string name;
   stw_dtype dtype = 0;
-  std::optional<std::vector<Extent>> shape;
+  std::optional<std::vector<Dim>> shape;
   Tensor initializer;  // a weight or a constant; otherwise null
 };
 

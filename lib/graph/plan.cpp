@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "graph/extent_check.hpp"
+#include "graph/dim_check.hpp"
 #include "graph/rewrites/rewrites.hpp"
 #include "graph/uses.hpp"
 #include "ops/operators.hpp"
@@ -11,14 +11,14 @@ namespace stw::graph {
 namespace {
 
 [[noreturn, gnu::cold]] void fail_shape(const Value& declared, const Tensor& tensor) {
-  std::string extents;
-  for (const Extent& extent : *declared.shape) {
-    if (!extents.empty()) extents += ", ";
-    extents += extent.size >= 0 ? join({extent.size}) : extent.name.empty() ? "any" : extent.name;
+  std::string dims;
+  for (const Dim& dim : *declared.shape) {
+    if (!dims.empty()) dims += ", ";
+    dims += dim.size >= 0 ? join({dim.size}) : dim.name.empty() ? "any" : dim.name;
   }
   fail(STW_ERROR_SHAPE, declared.name, "input \"", declared.name, "\" has shape ", tensor.shape(),
-       ", and the graph takes [", extents, "]",
-       std::ranges::any_of(*declared.shape, &Extent::read) ? kReadInCapture : "");
+       ", and the graph takes [", dims, "]",
+       std::ranges::any_of(*declared.shape, &Dim::read) ? kReadInCapture : "");
 }
 
 // The tensors that ONNX nodes hold as attributes or in their subgraphs, and may hand out.
@@ -52,7 +52,7 @@ Graph with_serving_parts_marked(Graph graph) {
 
 // A broadcast or reversed view, which other libraries cannot all take or write.
 bool has_odd_strides(const Tensor& tensor) {
-  return !tensor.is_packed() &&
+  return !tensor.is_contiguous() &&
          std::ranges::any_of(tensor.strides(), [](int64_t stride) { return stride <= 0; });
 }
 
@@ -70,17 +70,15 @@ Tensor bypassing(const Tensor& output, std::shared_ptr<const Predecessors> param
 
 void require_declared_shape(const Value& declared, const Tensor& tensor) {
   if (!declared.shape) return;
-  const auto fits = [](const Extent& extent, int64_t size) {
-    return extent.size < 0 || extent.size == size;
-  };
+  const auto fits = [](const Dim& dim, int64_t size) { return dim.size < 0 || dim.size == size; };
   if (!std::ranges::equal(*declared.shape, tensor.shape(), fits)) fail_shape(declared, tensor);
 }
 
 Plan::Plan(Context& context, const Graph& given, std::span<const Replacement> replacements,
            const Plan* previous)
     : stream_(context.stream),
-      unsteady_(unsteady_after(previous)),
-      graph_(rewrite(context, with_serving_parts_marked(given), unsteady_)),
+      non_constant_(non_constant_after(previous)),
+      graph_(rewrite(context, with_serving_parts_marked(given), non_constant_)),
       executor_(graph_) {
   note_assumptions(given);
   note_bypasses(given, replacements);
@@ -114,14 +112,14 @@ void Plan::claim(Access& access, std::span<const Tensor> inputs, bool training) 
     writes_input_[i] ? access.write(inputs[i]) : access.read(inputs[i]);
 }
 
-std::vector<ValueId> Plan::unsteady_after(const Plan* previous) {
+std::vector<ValueId> Plan::non_constant_after(const Plan* previous) {
   if (!previous) return {};
-  std::vector<ValueId> unsteady = previous->unsteady_;
+  std::vector<ValueId> non_constant = previous->non_constant_;
   for (const Assumption& assumption : previous->assumptions_) {
-    if (!assumption.holds()) unsteady.push_back(assumption.value);
+    if (!assumption.holds()) non_constant.push_back(assumption.value);
   }
-  std::ranges::sort(unsteady);
-  return unsteady;
+  std::ranges::sort(non_constant);
+  return non_constant;
 }
 
 // Constant folding may have read any initializer that is frozen and has not changed before, so the
@@ -132,7 +130,7 @@ void Plan::note_assumptions(const Graph& given) {
     const Tensor& tensor = given.values[value].initializer;
     if (!tensor) continue;
     if (tensor.requires_grad() || uses.is_changed(value) ||
-        std::ranges::binary_search(unsteady_, value)) {
+        std::ranges::binary_search(non_constant_, value)) {
       variables_.push_back({tensor, tensor.requires_grad()});
     } else {
       assumptions_.push_back(
@@ -212,7 +210,7 @@ void Plan::make_independent(Context& context, std::span<const Tensor> inputs,
                             std::span<Tensor> outputs) const {
   const auto is_plain = [](const Tensor& output) {
     return output && output.is_sole_handle() && output.storage().is_unique() &&
-           output.is_packed() && output.quantization().bits == 0;
+           output.is_contiguous() && output.quantization().bits == 0;
   };
   if (std::ranges::all_of(outputs, is_plain)) return;
   Vector<const Storage*> lent;  // of the inputs, sorted when it is first needed

@@ -49,7 +49,7 @@ class Plan {
     bool trainable;
   };
 
-  static std::vector<ValueId> unsteady_after(const Plan* previous);
+  static std::vector<ValueId> non_constant_after(const Plan* previous);
   void note_assumptions(const Graph& given);
   void note_changes(const Graph& given);
   void note_bypasses(const Graph& given, std::span<const Replacement> replacements);
@@ -58,7 +58,7 @@ class Plan {
   bool needs_widening(const Value& declared, const Tensor& input) const;
 
   Ref<Stream> stream_;
-  std::vector<ValueId> unsteady_;  // sorted
+  std::vector<ValueId> non_constant_;  // sorted
   Graph graph_;
   Executor executor_;
   std::vector<Assumption> assumptions_;
@@ -71,7 +71,7 @@ class Plan {
   bool mutates_ = false;
 };
 
-// Refuses a tensor without the extents that the value declares.
+// Refuses a tensor without the sizes that the value declares.
 void require_declared_shape(const Value& declared, const Tensor& tensor);
 
 }  // namespace stw::graph

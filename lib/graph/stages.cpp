@@ -10,7 +10,7 @@ namespace stw::graph {
 namespace {
 
 // A fork and join takes 1 µs, and results then have to move between caches.
-constexpr double kLeastSaving = 3e-6;
+constexpr double kMinSaving = 3e-6;
 
 using Lists = std::vector<std::vector<int32_t>>;
 
@@ -122,7 +122,7 @@ Stages::Choice Stages::worth_sharing(std::span<const double> seconds) const {
       longest = std::max(longest, own);
     }
     const double shared = std::max(longest, all / static_cast<double>(threads::budget()));
-    choice.push_back(all - shared > kLeastSaving);
+    choice.push_back(all - shared > kMinSaving);
   }
   return choice;
 }

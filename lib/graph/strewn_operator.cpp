@@ -1,4 +1,4 @@
-#include "graph/extent_check.hpp"
+#include "graph/dim_check.hpp"
 #include "graph/invoke.hpp"
 #include "ops/checks.hpp"
 #include "ops/operators.hpp"
@@ -166,7 +166,7 @@ std::span<const int64_t> next_integers(Call& call) {
 
 Shape next_shape(Call& call) {
   Shape shape;
-  for (const int64_t extent : next_integers(call)) shape.push_back(extent);
+  for (const int64_t dim : next_integers(call)) shape.push_back(dim);
   return shape;
 }
 
@@ -185,7 +185,7 @@ Runner bind_strewn(const Node& node, int64_t /*opset*/) {
 }
 
 const Operator* find_strewn_operator(std::string_view name) {
-  if (name == extent_check().name) return &extent_check();
+  if (name == dim_check().name) return &dim_check();
   const auto name_of = [](const Operator& op) { return std::string_view(op.name); };
   const std::span<const StrewnOperator> all = strewn_operators();
   const auto found = std::ranges::lower_bound(all, name, {}, name_of);

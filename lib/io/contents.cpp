@@ -12,15 +12,16 @@ namespace {
 void write_values(const Tensor& values, const std::function<void(const void*, int64_t)>& sink) {
   constexpr int64_t kPieceBytes = 256 << 10;
   const bool may_change = !values.stream() && values.storage().shareable_bytes() > 0;
-  const Tensor packed =
-      may_change && values.is_packed() ? Tensor() : ops::packed_on_host(values, values.dtype());
+  const Tensor contiguous = may_change && values.is_contiguous()
+                                ? Tensor()
+                                : ops::contiguous_on_host(values, values.dtype());
   const Tensor piece =
-      packed ? Tensor()
-             : Tensor::allocate(nullptr, STW_U8, {std::min(kPieceBytes, values.bytes())});
+      contiguous ? Tensor()
+                 : Tensor::allocate(nullptr, STW_U8, {std::min(kPieceBytes, values.bytes())});
   for (int64_t done = 0; done < values.bytes(); done += kPieceBytes) {
     const int64_t bytes = std::min(kPieceBytes, values.bytes() - done);
     if (piece) values.storage().read(values.start() + done, bytes, piece.data());
-    sink(piece ? piece.data() : packed.data<char>() + done, bytes);
+    sink(piece ? piece.data() : contiguous.data<char>() + done, bytes);
   }
 }
 

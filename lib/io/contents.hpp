@@ -1,5 +1,5 @@
-// What a format writes: text and tensors in turn. A tensor is packed and fetched from its device
-// only when its turn comes, so a save holds at most one such copy. It is a snapshot, or the
+// What a format writes: text and tensors in turn. A tensor is contiguous and fetched from its
+// device only when its turn comes, so a save holds at most one such copy. It is a snapshot, or the
 // caller's own, and is read with no lock.
 #pragma once
 

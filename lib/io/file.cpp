@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Some systems move no more than this in one call.
-constexpr int64_t kMostAtOnce = 1 << 30;
+constexpr int64_t kMaxAtOnce = 1 << 30;
 
 [[noreturn]] void fail_to(const char* verb, const std::string& path, int code = errno) {
   fail(STW_ERROR_IO, "path", "cannot ", verb, " ", path, ": ",
@@ -81,7 +81,7 @@ bool InputFile::is_replaced() const {
 void InputFile::read(int64_t offset, int64_t bytes, void* to) const {
   for (int64_t done = 0; done < bytes;) {
     const int64_t got = system::read_at(descriptor_, offset + done,
-                                        static_cast<size_t>(std::min(bytes - done, kMostAtOnce)),
+                                        static_cast<size_t>(std::min(bytes - done, kMaxAtOnce)),
                                         static_cast<char*>(to) + done);
     if (got < 0 && errno != EINTR) fail_to("read", path_);
     if (got == 0) fail(STW_ERROR_IO, "path", path_, " was cut short while it was read");
@@ -126,7 +126,7 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::write(const void* data, int64_t bytes) {
   for (int64_t done = 0; done < bytes;) {
     const ssize_t put = ::write(descriptor_, static_cast<const char*>(data) + done,
-                                static_cast<size_t>(std::min(bytes - done, kMostAtOnce)));
+                                static_cast<size_t>(std::min(bytes - done, kMaxAtOnce)));
     if (put < 0 && errno != EINTR) fail_to("write", path_);
     done += std::max<ssize_t>(put, 0);
   }

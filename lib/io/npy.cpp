@@ -10,7 +10,7 @@ namespace {
 // NumPy's own name for the first array that has none.
 constexpr const char* kTensorName = "arr_0";
 // The header of a tensor has under 300 bytes. Only a structured type makes a long one.
-constexpr int64_t kMostNpyHeaderBytes = 1 << 20;
+constexpr int64_t kMaxNpyHeaderBytes = 1 << 20;
 // The signature, and the major and minor version.
 constexpr int64_t kLeadBytes = 8;
 
@@ -38,8 +38,8 @@ std::pair<NpyHeader, int64_t> read_header(const Source& source) {
   int64_t length = 0;
   source.read(kLeadBytes, length_bytes, &length);
   require_bytes(source, start + length, "header");
-  if (length > kMostNpyHeaderBytes) {
-    refuse("its header has ", length, " bytes, and the limit is ", kMostNpyHeaderBytes);
+  if (length > kMaxNpyHeaderBytes) {
+    refuse("its header has ", length, " bytes, and the limit is ", kMaxNpyHeaderBytes);
   }
   return {parse_npy_header(source.text(start, length)), start + length};
 }
@@ -65,9 +65,9 @@ void read_npy_tensor(const Source& source, const std::string& name, Archive& arc
                       ? source.integers(start, header.widened, header.shape, header.big_endian)
                       : source.tensor(start, header.dtype, header.shape, header.big_endian);
   if (header.fortran_order) {
-    tensor = tensor.with_layout(header.shape, reversed(packed_strides(reversed(header.shape))));
+    tensor = tensor.with_layout(header.shape, reversed(contiguous_strides(reversed(header.shape))));
     // Lookups are fast on whole rows, so only a mapping keeps the file's order.
-    if (!source.read_only) tensor = ops::packed_on_host(tensor, tensor.dtype());
+    if (!source.read_only) tensor = ops::contiguous_on_host(tensor, tensor.dtype());
   }
   archive.tensors.set(name, std::move(tensor));
   if (is_widened) leftovers.widened[name] = header.widened;

@@ -157,10 +157,10 @@ NpyHeader parse_npy_header(std::string_view text) {
 std::string format_npy_header(stw_dtype dtype, Widened widened, const Shape& shape) {
   const char* code = widened == Widened::kNo ? kTypeCodes[dtype - STW_F32]
                                              : kWidenedCodes[static_cast<int>(widened)];
-  std::string extents;
-  for (const int64_t extent : shape) extents += join({extents.empty() ? "" : ", ", extent});
+  std::string dims;
+  for (const int64_t dim : shape) dims += join({dims.empty() ? "" : ", ", dim});
   return join({"{'descr': '", size_of(dtype) == 1 ? "|" : "<", code,
-               "', 'fortran_order': False, 'shape': (", extents, shape.ndim() == 1 ? "," : "",
+               "', 'fortran_order': False, 'shape': (", dims, shape.ndim() == 1 ? "," : "",
                "), }"});
 }
 

@@ -36,8 +36,8 @@ std::map<std::string, const ZipEntry*> by_tensor_name(const std::vector<ZipEntry
 }
 
 StoredMetadata read_metadata(const Source& member) {
-  if (member.size > kMostHeaderBytes) {
-    refuse("it has ", member.size, " bytes, and the limit is ", kMostHeaderBytes);
+  if (member.size > kMaxHeaderBytes) {
+    refuse("it has ", member.size, " bytes, and the limit is ", kMaxHeaderBytes);
   }
   return parse_header(member.text(0, member.size), 0).metadata;
 }
@@ -83,9 +83,9 @@ Contents npz_contents(const Archive& archive) {
   if (const Header header{.metadata = stored_metadata(archive)}; !header.metadata.empty()) {
     Contents json;
     json.append(format_header(header));
-    if (json.size() > kMostHeaderBytes || archive.tensors.find(kMetadataMember)) {
+    if (json.size() > kMaxHeaderBytes || archive.tensors.find(kMetadataMember)) {
       fail(STW_ERROR_ARGUMENT, "archive", "the metadata of an npz file needs the name ",
-           kMetadataMember, ", and at most ", kMostHeaderBytes, " bytes");
+           kMetadataMember, ", and at most ", kMaxHeaderBytes, " bytes");
     }
     zip.add(kMetadataMember, json);
   }

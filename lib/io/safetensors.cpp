@@ -93,8 +93,8 @@ Archive read_safetensors(const Source& source) {
   if (source.size < kLengthBytes) refuse("it has only ", source.size, " bytes");
   int64_t length = 0;
   source.read(0, kLengthBytes, &length);
-  if (length < 0 || length > kMostHeaderBytes) {
-    refuse("it does not start with a header length of at most ", kMostHeaderBytes);
+  if (length < 0 || length > kMaxHeaderBytes) {
+    refuse("it does not start with a header length of at most ", kMaxHeaderBytes);
   }
   const int64_t data_start = kLengthBytes + length;
   if (data_start > source.size) {
@@ -138,9 +138,9 @@ Contents safetensors_contents(const Archive& archive) {
   }
   std::string json = format_header(header);
   json.append(padding_after(kLengthBytes + json.size()), ' ');
-  if (std::ssize(json) > kMostHeaderBytes) {
+  if (std::ssize(json) > kMaxHeaderBytes) {
     fail(STW_ERROR_ARGUMENT, "archive", "names and metadata take ", json.size(),
-         " bytes, and the format allows ", kMostHeaderBytes);
+         " bytes, and the format allows ", kMaxHeaderBytes);
   }
   Contents contents;
   contents.append(little_endian(std::ssize(json), kLengthBytes) + json);

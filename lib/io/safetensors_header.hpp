@@ -10,7 +10,7 @@
 namespace stw::io {
 
 // The limit that the format sets.
-constexpr int64_t kMostHeaderBytes = 100'000'000;
+constexpr int64_t kMaxHeaderBytes = 100'000'000;
 constexpr const char* kMetadataName = "__metadata__";
 
 struct TensorEntry {

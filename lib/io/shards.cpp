@@ -35,7 +35,7 @@ std::string shard_path(const char* path, const shards::Index& index, int64_t num
   return locate(path, as_text(file.parent_path().filename() / file.filename()), "its shard");
 }
 
-Shape with_first_extent(const Shape& shape, int64_t rows) {
+Shape with_first_dim(const Shape& shape, int64_t rows) {
   return Shape{rows}.append(shape, 1, shape.ndim());
 }
 
@@ -43,7 +43,7 @@ Shape with_first_extent(const Shape& shape, int64_t rows) {
 const Tensor& matching(const Archive& shard, const std::string& name, const Tensor& first) {
   const Tensor* tensor = shard.tensors.find(name);
   if (!tensor || tensor->ndim() == 0 || tensor->dtype() != first.dtype() ||
-      with_first_extent(tensor->shape(), 0) != with_first_extent(first.shape(), 0)) {
+      with_first_dim(tensor->shape(), 0) != with_first_dim(first.shape(), 0)) {
     refuse("its shards disagree about \"", name, "\"");
   }
   return *tensor;
@@ -103,7 +103,7 @@ void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(c
   for (size_t i = 0; i < tables.size(); ++i) {
     const auto& [name, table] = tables[i];
     const Shape shape =
-        with_first_extent(table.shape(), shards::rows_of(part.number, part.count, rows[i]));
+        with_first_dim(table.shape(), shards::rows_of(part.number, part.count, rows[i]));
     archive.tensors.set(name, Tensor::allocate(nullptr, table.dtype(), shape));
     archive.origins.set(name, {.parts = part.count});
   }

@@ -38,7 +38,7 @@ Tensor Source::tensor(int64_t offset, stw_dtype dtype, const Shape& shape, bool 
   const int64_t width = size_of(dtype);
   if (mapping && (mapping_offset + offset) % width == 0 && (!big_endian || width == 1)) {
     return Tensor::over(mapping, static_cast<char*>(mapping->data()) + mapping_offset + offset,
-                        dtype, shape, packed_strides(shape));
+                        dtype, shape, contiguous_strides(shape));
   }
   Tensor copy = Tensor::allocate(nullptr, dtype, shape);
   read(offset, copy.bytes(), copy.data());

@@ -17,7 +17,7 @@ struct Source {
   int64_t mapping_offset = 0;
 
   std::string text(int64_t offset, int64_t bytes) const;
-  // A packed tensor, which lies in the mapping if there is one and its alignment allows.
+  // A contiguous tensor, which lies in the mapping if there is one and its alignment allows.
   Tensor tensor(int64_t offset, stw_dtype dtype, const Shape& shape, bool big_endian = false) const;
   // Likewise, of a type that is widened.
   Tensor integers(int64_t offset, Widened type, const Shape& shape, bool big_endian = false) const;

@@ -62,8 +62,8 @@ class WeightMapReader final : public nlohmann::json::json_sax_t {
 };
 
 std::map<std::string, std::string> files_by_tensor(const Source& index) {
-  if (index.size > kMostHeaderBytes)
-    refuse("it has ", index.size, " bytes, and the limit is ", kMostHeaderBytes);
+  if (index.size > kMaxHeaderBytes)
+    refuse("it has ", index.size, " bytes, and the limit is ", kMaxHeaderBytes);
   const std::string text = index.text(0, index.size);
   WeightMapReader reader;
   nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &reader);

@@ -116,8 +116,8 @@ ZipDirectory read_zip_directory(const Source& zip) {
   const int64_t offset = end.directory_offset, bytes = end.directory_bytes, count = end.count;
   if (end.disk != 0) refuse("it is one part of a zip that was split into several files");
   require_within(zip, offset, bytes);
-  if (bytes > kMostDirectoryBytes) {
-    refuse("its directory has ", bytes, " bytes, and the limit is ", kMostDirectoryBytes);
+  if (bytes > kMaxDirectoryBytes) {
+    refuse("its directory has ", bytes, " bytes, and the limit is ", kMaxDirectoryBytes);
   }
   const std::string directory = zip.text(offset, bytes);
   std::vector<ZipEntry> entries;

@@ -8,7 +8,7 @@
 namespace stw::io {
 
 // As for the header of safetensors. It is room for a million members.
-constexpr int64_t kMostDirectoryBytes = 100'000'000;
+constexpr int64_t kMaxDirectoryBytes = 100'000'000;
 
 struct ZipEntry {
   std::string name;  // in any encoding

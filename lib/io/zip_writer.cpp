@@ -58,8 +58,8 @@ void ZipWriter::add_entry(const ZipEntry& entry, const Contents& member) {
   description.extra_bytes = static_cast<uint16_t>(extra.size());
   directory_ += join({bytes_of(zip::DirectoryEntry{.member = description}), name, extra});
   ++count_;
-  if (std::ssize(directory_) > kMostDirectoryBytes) {
-    fail(STW_ERROR_ARGUMENT, "archive", "the list of members takes more than ", kMostDirectoryBytes,
+  if (std::ssize(directory_) > kMaxDirectoryBytes) {
+    fail(STW_ERROR_ARGUMENT, "archive", "the list of members takes more than ", kMaxDirectoryBytes,
          " bytes, which is the limit of an npz");
   }
 

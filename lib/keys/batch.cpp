@@ -10,7 +10,7 @@ namespace {
 
 Tensor integers_on_host(const Tensor& tensor, const char* argument) {
   ops::require_index_type(tensor.dtype(), argument);
-  return ops::packed_on_host(tensor, STW_I64);
+  return ops::contiguous_on_host(tensor, STW_I64);
 }
 
 Tensor offsets_from(const Tensor& lengths, int64_t bytes, int64_t base) {
@@ -50,7 +50,7 @@ Batch::Batch(stw_key_type type, const Tensor& keys, const Tensor& lengths, int64
   ops::require_type(keys, STW_U8, "keys");
   ops::require_ndim(keys, 1, "keys");
   offsets_ = offsets_from(integers_on_host(lengths, "lengths"), keys.size(), base);
-  bytes_ = ops::packed_on_host(keys, STW_U8);
+  bytes_ = ops::contiguous_on_host(keys, STW_U8);
   shape_ = lengths.shape();
 }
 

@@ -55,7 +55,7 @@ KeptMap KeptMap::following(std::span<const Table> tables) const {
     if (!inherited || inherited->moment.lineage != map.lineage) continue;
     if (!oldest && is_earlier(map, inherited->moment)) map = inherited->moment;
     const int64_t rows = tensor.shape()[0];
-    if (generation_of(map) < inherited->least_generation ||
+    if (generation_of(map) < inherited->min_generation ||
         (rows != map.rows && rows != inherited->moment.rows)) {
       result.table_out_of_step_ = name;
     }

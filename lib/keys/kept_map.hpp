@@ -21,7 +21,7 @@ struct InheritedKeys {
   static std::shared_ptr<const InheritedKeys> from(const KeyMap::Moment& moment, bool same_rows);
 
   KeyMap::Moment moment;
-  uint32_t least_generation;  // rows may have been dropped on the way to it
+  uint32_t min_generation;  // rows may have been dropped on the way to it
 };
 
 class KeptMap {

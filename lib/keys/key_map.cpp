@@ -27,9 +27,9 @@ Tensor placed(Context& context, const Tensor& host) {
 }  // namespace
 
 KeyMap::Contents KeyMap::empty(stw_key_type type, int64_t reserved_rows) {
-  constexpr int64_t kMostReservedRows = int64_t{1} << 56;
+  constexpr int64_t kMaxReservedRows = int64_t{1} << 56;
   ops::require_among(type, STW_KEYS_INTEGER, STW_KEYS_STRING, "type");
-  ops::require_among(reserved_rows, 0, kMostReservedRows, "reserved_rows");
+  ops::require_among(reserved_rows, 0, kMaxReservedRows, "reserved_rows");
   return {type, reserved_rows, reserved_rows > 0 ? 0 : kNoRow, KeySet(type)};
 }
 

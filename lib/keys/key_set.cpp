@@ -13,7 +13,7 @@
 namespace stw::keys {
 namespace {
 
-constexpr size_t kFewestSlots = 8;
+constexpr size_t kMinSlots = 8;
 // Enough cache misses at once to fill the core's line buffers.
 constexpr int64_t kKeysPerGroup = 32;
 // Some tens of microseconds of lookups, which is what waking a worker costs.
@@ -37,7 +37,7 @@ uint64_t checksum(const void* data, int64_t bytes, uint64_t seed) {
 // Ids often come from strangers, who must not be able to work out a set that collides. No result
 // depends on the seed.
 KeySet::KeySet(stw_key_type type)
-    : slots_(kFewestSlots),
+    : slots_(kMinSlots),
       offsets_(type == STW_KEYS_STRING ? 1 : 0),
       seed_(stw_random_bits(
           reinterpret_cast<uintptr_t>(slots_.data()),

@@ -14,12 +14,13 @@ using optim::Parameter;
 // A table that must move takes a quarter more room than it needs. Over time a row is then copied
 // five times, and the host backs spare rows with memory only once they are written.
 constexpr int64_t kRowsPerSpareRow = 4;
-constexpr int64_t kFewestSpareRows = 16;
+constexpr int64_t kMinSpareRows = 16;
 
 // The first elements of `storage`, in the shape of `table` but for its rows.
 Tensor table_in(const Ref<Storage>& storage, const Tensor& table, int64_t rows) {
   const Shape shape = table.shape().with(0, rows);
-  Tensor out = Tensor::over(storage, storage->data(), table.dtype(), shape, packed_strides(shape));
+  Tensor out =
+      Tensor::over(storage, storage->data(), table.dtype(), shape, contiguous_strides(shape));
   out.set_quantization(table.quantization());
   return out;
 }
@@ -33,10 +34,10 @@ Tensor extended(Context& context, const Tensor& table, int64_t count, const Tens
   };
   const int64_t bytes = bytes_of(rows + count);
   const bool fills_storage =
-      table.is_packed() && table.bytes() == table.storage().shareable_bytes();
+      table.is_contiguous() && table.bytes() == table.storage().shareable_bytes();
   Ref<Storage> storage = fills_storage ? table.storage().extended(bytes) : Ref<Storage>();
   if (!storage) {
-    const int64_t spare = std::max((rows + count) / kRowsPerSpareRow, kFewestSpareRows);
+    const int64_t spare = std::max((rows + count) / kRowsPerSpareRow, kMinSpareRows);
     storage = Storage::allocate_with_spare(context.stream.get(), bytes, bytes_of(spare));
     ops::copy_elements(context, table, table_in(storage, table, rows));
   }

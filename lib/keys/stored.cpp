@@ -25,7 +25,7 @@ uint64_t checksum_of(const Header& header, const KeyList& keys) {
 KeyMap::Contents read(const Tensor& fields, const Tensor* keys, const Tensor* lengths) {
   ops::require_type(fields, STW_I64, "header");
   ops::require_shape(fields, {kHeaderFields}, "header");
-  const Header header = *ops::packed_on_host(fields, STW_I64).data<Header>();
+  const Header header = *ops::contiguous_on_host(fields, STW_I64).data<Header>();
   KeyMap::Contents contents = KeyMap::empty(header.type, header.reserved_rows);
   if (!keys) fail(STW_ERROR_FORMAT, "", "it has no keys");
   const bool strings = header.type == STW_KEYS_STRING;

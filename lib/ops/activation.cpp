@@ -10,36 +10,36 @@
 namespace stw::ops {
 namespace {
 
-using Slope = Tensor (*)(Context& context, const Tensor& at);
+using DerivativeAt = Tensor (*)(Context& context, const Tensor& at);
 
-Tensor sigmoid_slope(Context& context, const Tensor& y) {
+Tensor sigmoid_derivative(Context& context, const Tensor& y) {
   return multiply(context, y, affine(context, y, -1, 1));
 }
 
-Tensor tanh_slope(Context& context, const Tensor& y) {
+Tensor tanh_derivative(Context& context, const Tensor& y) {
   return affine(context, square(context, y), -1, 1);
 }
 
-Tensor gelu_slope(Context& context, const Tensor& x) {
+Tensor gelu_derivative(Context& context, const Tensor& x) {
   using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
   const Tensor mass = affine(context, erf(context, affine(context, x, 1 / sqrt2)), 0.5, 0.5);
   const Tensor bell = exp(context, scaled_product(context, -0.5, x, x));
   return add(context, mass, scaled_product(context, inv_sqrtpi / sqrt2, x, bell));
 }
 
-Tensor gelu_by_tanh_slope(Context& context, const Tensor& x) {
+Tensor gelu_by_tanh_derivative(Context& context, const Tensor& x) {
   const Tensor squares = square(context, x);
   const auto cubic = [&](double factor) {
     return multiply(context, x, affine(context, squares, factor * kGeluCubic, kGeluLinear));
   };
   const Tensor share = sigmoid(context, cubic(1));
-  return add(context, share, multiply(context, sigmoid_slope(context, share), cubic(3)));
+  return add(context, share, multiply(context, sigmoid_derivative(context, share), cubic(3)));
 }
 
-template <stw_map_function kFused, Slope kSlope>
+template <stw_map_function kFused, DerivativeAt kDerivativeAt>
 Tensor smooth_rule(Context& context, const Tensor& at, const Tensor& incoming,
                    const Formula& /*formula*/) {
-  if (context.recording) return multiply(context, incoming, kSlope(context, at));
+  if (context.recording) return multiply(context, incoming, kDerivativeAt(context, at));
   return map(context, kFused, at.dtype(), {at, incoming}, at.dtype());
 }
 
@@ -54,13 +54,14 @@ Derivative derivative_of(stw_map_function function) {
                 return gate(context, {STW_MAP_LEAKY_RELU_GRADIENT, formula.j}, x, incoming);
               }};
     case STW_MAP_SIGMOID:
-      return {Derivative::kResult, smooth_rule<STW_MAP_SIGMOID_GRADIENT, sigmoid_slope>};
+      return {Derivative::kResult, smooth_rule<STW_MAP_SIGMOID_GRADIENT, sigmoid_derivative>};
     case STW_MAP_TANH:
-      return {Derivative::kResult, smooth_rule<STW_MAP_TANH_GRADIENT, tanh_slope>};
+      return {Derivative::kResult, smooth_rule<STW_MAP_TANH_GRADIENT, tanh_derivative>};
     case STW_MAP_GELU:
-      return {Derivative::kInput, smooth_rule<STW_MAP_GELU_GRADIENT, gelu_slope>};
+      return {Derivative::kInput, smooth_rule<STW_MAP_GELU_GRADIENT, gelu_derivative>};
     case STW_MAP_GELU_BY_TANH:
-      return {Derivative::kInput, smooth_rule<STW_MAP_GELU_BY_TANH_GRADIENT, gelu_by_tanh_slope>};
+      return {Derivative::kInput,
+              smooth_rule<STW_MAP_GELU_BY_TANH_GRADIENT, gelu_by_tanh_derivative>};
     default:
       return {Derivative::kInput, smooth_rule<STW_MAP_SOFTPLUS_GRADIENT, sigmoid>};
   }
@@ -74,7 +75,7 @@ Tensor activate(Context& context, const Formula& formula, const Tensor& data) {
 // The gradient is the same call on the incoming one, so no mask is kept.
 Tensor drop(Context& context, const Tensor& data, const stw_dropout_args& draw) {
   Tensor out = context.allocate(data.dtype(), data.shape());
-  const Tensor values = packed(context, data);
+  const Tensor values = contiguous(context, data);
   stw_dropout_args args = draw;
   args.data = values.data();
   args.out = out.data();

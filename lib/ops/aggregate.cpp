@@ -53,7 +53,7 @@ Tensor reduce_heads(Context& context, Pooling edges, const Tensor& weights, stw_
   const Vector<Tensor> columns = split(context, weights, 1, ones);
   for (size_t head = 0; head < parts.size(); ++head) {
     edges.table = parts[head];
-    edges.weights = as_packed(context, reshape(context, columns[head], edges.indices.shape()));
+    edges.weights = as_contiguous(context, reshape(context, columns[head], edges.indices.shape()));
     parts[head] = reduce_edges(context, edges, reduce);
   }
   return concat(context, parts, 1);
@@ -84,12 +84,12 @@ Tensor aggregate(Context& context, const Tensor& features, const Tensor& offsets
   require_optional(weights, features.dtype(),
                    has_heads ? Shape{neighbors.size(), shape[1]} : neighbors.shape(), "weights");
   Pooling edges = {.table = as_shape(context, features, {shape[0], shape.count(1, shape.ndim())}),
-                   .indices = packed(context, neighbors),
+                   .indices = contiguous(context, neighbors),
                    .rule = id_rule(context, "neighbors"),
                    .segments = covering_segments(context, offsets, neighbors.size()),
                    .sparse = true};
   const Tensor factors = as_compute_type(context, weights);
-  if (!has_heads) edges.weights = as_packed(context, factors);
+  if (!has_heads) edges.weights = as_contiguous(context, factors);
   const Tensor out = has_heads && shape[1] > 0 ? reduce_heads(context, edges, factors, reduce)
                                                : reduce_edges(context, edges, reduce);
   return as_shape(context, out, shape.with(0, edges.segments.layout.count));

@@ -113,8 +113,9 @@ Tensor power(Context& context, const Tensor& a, const Tensor& b) {
     Context& context = back.context;
     const Tensor base = as_compute_type(context, a.get());
     const Tensor exponent = as_compute_type(context, b.get());
-    const auto give = [&](size_t input, const Tensor& slope) {
-      const Tensor gradient = multiply(context, as_compute_type(context, back.incoming), slope);
+    const auto give = [&](size_t input, const Tensor& derivative) {
+      const Tensor gradient =
+          multiply(context, as_compute_type(context, back.incoming), derivative);
       back.give(input, as_type(context, sum_to(context, gradient, back.input_shape(input)),
                                back.input_dtype(input)));
     };

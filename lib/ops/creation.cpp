@@ -47,8 +47,8 @@ Tensor as_compute_type(Context& context, const Tensor& tensor) {
   return tensor ? as_type(context, tensor, compute_type(tensor.dtype())) : tensor;
 }
 
-Tensor as_packed(Context& context, const Tensor& tensor) {
-  return !tensor || tensor.is_packed() ? tensor : copy(context, tensor);
+Tensor as_contiguous(Context& context, const Tensor& tensor) {
+  return !tensor || tensor.is_contiguous() ? tensor : copy(context, tensor);
 }
 
 Tensor full(Context& context, stw_dtype dtype, const Shape& shape, double value) {
@@ -186,9 +186,10 @@ void record_cast(const Context& context, const Tensor& out, const Tensor& data) 
 }
 
 Tensor transfer(Context& context, const Tensor& data) {
-  Tensor out = context.take_up(data.stream()) ? converted_copy(context, data, data.dtype())
-                                              : upload(context, data.dtype(), data.shape(),
-                                                       packed_on_host(data, data.dtype()).data());
+  Tensor out = context.take_up(data.stream())
+                   ? converted_copy(context, data, data.dtype())
+                   : upload(context, data.dtype(), data.shape(),
+                            contiguous_on_host(data, data.dtype()).data());
   out.set_quantization(data.quantization());
   return out;
 }

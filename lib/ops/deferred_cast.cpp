@@ -55,8 +55,8 @@ class PendingCast final : public Storage::Filler {
 };
 
 bool is_large_table(const Context& context, const Tensor& data) {
-  constexpr int64_t kLeastElements = 1 << 18;
-  return data.size() >= kLeastElements && data.is_packed() && is_floating(data.dtype()) &&
+  constexpr int64_t kMinElements = 1 << 18;
+  return data.size() >= kMinElements && data.is_contiguous() && is_floating(data.dtype()) &&
          !context.stream && (!data.requires_grad() || autograd::Node::of(data)->is_table());
 }
 
@@ -104,7 +104,7 @@ Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indic
   {
     Access access(context);
     access.read(indices).lock();
-    const Tensor list = packed(context, indices);
+    const Tensor list = contiguous(context, indices);
     const stw_indices named = indices_of(list, rows, take_rule(context, STW_INDEX_RAISE));
     for (int64_t i = 0; i < named.count; ++i) {
       const int64_t row = row_named(named, i);

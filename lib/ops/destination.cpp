@@ -10,7 +10,7 @@ namespace stw::ops {
 
 Destination::Destination(const Context& context, const Tensor& out,
                          std::initializer_list<Tensor> inputs)
-    : out_(out), direct_(out.is_packed()) {
+    : out_(out), direct_(out.is_contiguous()) {
   require_writable(out, "out");
   if (autograd::wants_gradient(context, out)) {
     fail(STW_ERROR_AUTOGRAD, "out", "out requires gradients: turn recording off to write into it");

@@ -13,7 +13,7 @@ class Destination {
   // Refuses an input that needs a gradient, and notes whether it overlaps the caller's tensor.
   void admit(const Context& context, const Tensor& input);
 
-  // A packed tensor for a kernel to write.
+  // A contiguous tensor for a kernel to write.
   Tensor open(Context& context, stw_dtype dtype, const Shape& shape) const {
     if (out_) require_fit(dtype, shape);
     return direct_ ? out_ : context.allocate(dtype, shape);

@@ -27,12 +27,12 @@ struct NumberedRows {
   Tensor table, numbers;
 };
 
-// In pieces, so that the lists of row numbers stay in cache. `out` is packed.
+// In pieces, so that the lists of row numbers stay in cache. `out` is contiguous.
 void write_numbered_dots(Context& context, stw_row_dots_args args, int64_t a_count,
                          const Tensor& a_rows, const Tensor& b_rows, const Tensor& out) {
   constexpr int64_t kMaxPiece = 1 << 16;
   if (out.size() <= kMaxPiece) {
-    const Tensor lists[] = {packed(context, a_rows), packed(context, b_rows)};
+    const Tensor lists[] = {contiguous(context, a_rows), contiguous(context, b_rows)};
     args.indices = indices_of(lists[0], a_count, kPositions);
     args.sources = lists[1].data<int64_t>();
     args.out = out.data();
@@ -92,7 +92,7 @@ Tensor dots_gradient(Context& context, const Shape& shape, const Tensor& other,
     (own[axis] == places[axis] ? kept : summed).push_back(axis);
   }
   const auto by_bag = [&](const Tensor& list) {
-    return as_packed(context, transpose(context, list, kept + summed));
+    return as_contiguous(context, transpose(context, list, kept + summed));
   };
   const NumberedRows met(context, other, places);
   const Pooling bags = {.table = met.table,

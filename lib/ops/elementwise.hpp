@@ -18,8 +18,8 @@ struct Derivative {
 Tensor apply(Context& context, const Formula& formula, const Tensor& data,
              const Derivative& derivative);
 
-// `data` times a slope that is constant near `at`, such as that of `relu`. `formula` is one of the
-// gradient functions.
+// `data` times a derivative that is constant near `at`, such as that of `relu`. `formula` is one of
+// the gradient functions.
 Tensor gate(Context& context, const Formula& formula, const Tensor& at, const Tensor& data);
 
 // `scale * data + shift` and `scale * a * b`, for floating-point types.

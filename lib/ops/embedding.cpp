@@ -77,7 +77,7 @@ Segments bags_of(Context& context, const Tensor& indices, const Tensor& offsets,
   const int64_t count = offsets.size() - (options.include_last_offset ? 1 : 0);
   if (count < 0) fail(STW_ERROR_SHAPE, "offsets", "offsets is empty, so it has no last offset");
   return {
-      packed(context, offsets),
+      contiguous(context, offsets),
       {.count = count, .members = indices.size(), .base = context.index_base, .name = "offsets"}};
 }
 
@@ -95,10 +95,10 @@ Pooling bag_of(Context& context, const Tensor& table, const Tensor& indices, con
     require_shape(weights, indices.shape(), "weights");
   }
   return {.table = table,
-          .indices = packed(context, indices),
+          .indices = contiguous(context, indices),
           .rule = padded_rule(context, table, options.padding_index),
           .segments = bags_of(context, indices, offsets, options),
-          .weights = as_packed(context, as_compute_type(context, weights)),
+          .weights = as_contiguous(context, as_compute_type(context, weights)),
           .sparse = true,
           .scale_by_frequency = options.scale_by_frequency != 0};
 }
@@ -232,7 +232,7 @@ void renorm_rows(Context& context, const Tensor& table, const Tensor& indices, d
            positions(context, indices.size()), kPositions);
     return index_copy_inplace(context, table, indices, rows, 0, {});
   }
-  const Tensor rows = direct ? table : packed(context, table);
+  const Tensor rows = direct ? table : contiguous(context, table);
   before_change(table, indices_of(named.indices, table.shape()[0], named.rule));
   renorm(rows, named.indices, named.rule);
   if (!direct) copy_elements(context, rows, table);

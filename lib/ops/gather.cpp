@@ -53,7 +53,7 @@ namespace {
   // Working out the place of an element costs about as much as copying this many.
   constexpr int64_t kCopiesPerPlace = 8;
   Tensor held;
-  if (!data.is_packed()) {
+  if (!data.is_contiguous()) {
     if (const std::optional<StridedRows> strided = strided_rows(data, first, last)) {
       args.data = strided->rows;
       args.column_stride = strided->column_stride;
@@ -61,7 +61,7 @@ namespace {
       held = aim_at_memory(context, data, {first, last, indices, rule, out_shape, false, own_lists},
                            args);
     } else {
-      held = packed(context, data);
+      held = contiguous(context, data);
       args.data.data = held.data();
     }
   }
@@ -80,7 +80,7 @@ Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int6
   axis = resolve_axis(axis, data.shape());
   const stw_index_rule rule = take_rule(context, options.mode);
   require_fill(data, options);
-  if (options.batch_dims == 0 && indices.is_packed() && !wants_gradient(context, data)) {
+  if (options.batch_dims == 0 && indices.is_contiguous() && !wants_gradient(context, data)) {
     Shape shape;
     shape.append(data.shape(), 0, axis)
         .append(indices.shape(), 0, indices.ndim())
@@ -112,7 +112,7 @@ Tensor gather_nd_to(Context& context, const Tensor& data, const Tensor& indices,
 }
 
 Tensor true_coordinates(Context& context, const Tensor& mask, const Shape& shape, int64_t base) {
-  const Tensor flags = packed(context, mask);
+  const Tensor flags = contiguous(context, mask);
   const int64_t count = read_integer(sum(context, flags, {}));
   Tensor out = context.allocate(STW_I64, {count, shape.ndim()});
   context.launch(

@@ -20,9 +20,9 @@ Tensor seed_for(Context& context, const Tensor& output, const Tensor& output_gra
   return output_grad;
 }
 
-// A packed tensor that shares its storage with nothing that the caller can reach.
+// A contiguous tensor that shares its storage with nothing that the caller can reach.
 Tensor as_own(Context& context, const Tensor& gradient) {
-  const bool own = gradient.is_packed() && gradient.is_sole_handle() &&
+  const bool own = gradient.is_contiguous() && gradient.is_sole_handle() &&
                    gradient.storage().is_unique() && !gradient.storage().borrowed();
   return own ? gradient : copy(context, gradient);
 }

@@ -8,7 +8,7 @@
 namespace stw::ops {
 namespace {
 
-constexpr int64_t kMostLevels = 128;
+constexpr int64_t kMaxLevels = 128;
 constexpr int64_t kFinestResolution = 1 << 30;
 
 // Past the limit, any greater number.
@@ -29,7 +29,7 @@ GridLayout::GridLayout(int64_t dimensions, int64_t features, const HashGridOptio
   if (features > 8 || !std::has_single_bit(static_cast<uint64_t>(features)) || features < 0) {
     fail(STW_ERROR_ARGUMENT, "features", "features is ", features, ", and must be 1, 2, 4 or 8");
   }
-  require_among(options.levels, 1, kMostLevels, "levels");
+  require_among(options.levels, 1, kMaxLevels, "levels");
   require_among(options.base_resolution, 1, kFinestResolution, "base_resolution");
   require_within(options.growth, 1, kFinestResolution, "growth");
   require_among(options.level_size, 1, INT32_MAX, "level_size");

@@ -32,10 +32,10 @@ void launch(Context& context, const GridLayout& grid, stw_grid_result result, co
                                     .level_count = std::ssize(grid.levels),
                                     .interpolation = grid.interpolation,
                                     .outside = grid.outside,
-                                    .table = packed(context, table).data(),
-                                    .coordinates = packed(context, in[kCoordinates]).data(),
-                                    .codes = packed(context, in[kCodes]).data(),
-                                    .direction = packed(context, in[kDirection]).data(),
+                                    .table = contiguous(context, table).data(),
+                                    .coordinates = contiguous(context, in[kCoordinates]).data(),
+                                    .codes = contiguous(context, in[kCodes]).data(),
+                                    .direction = contiguous(context, in[kDirection]).data(),
                                     .out = out.data(),
                                     .rows = rows.data<int32_t>(),
                                     .any_order = !context.deterministic});
@@ -61,7 +61,8 @@ autograd::RowGradient table_gradient(Context& context, const GridLayout& grid, c
       .indices = rows,
       .rule = kPositions,
       .rows = grid.entries,
-      .values = packed(context, in[kCodes]).with_layout({cells, grid.features}, {grid.features, 1}),
+      .values =
+          contiguous(context, in[kCodes]).with_layout({cells, grid.features}, {grid.features, 1}),
       .sources = label_segments(context, {{}, {.count = cells, .members = corners}}),
       .scales = weights};
 }

@@ -26,8 +26,8 @@ Tensor positions(Context& context, int64_t count);
 // The tensor itself if it has that type, or is null.
 Tensor as_type(Context& context, const Tensor& tensor, stw_dtype dtype);
 Tensor as_compute_type(Context& context, const Tensor& tensor);
-// The tensor itself if it is packed.
-Tensor as_packed(Context& context, const Tensor& tensor);
+// The tensor itself if it is contiguous.
+Tensor as_contiguous(Context& context, const Tensor& tensor);
 
 // layout.cpp
 
@@ -68,7 +68,7 @@ std::array<Tensor, 2> group_positions(Context& context, const Tensor& ids, int64
 
 // order.cpp
 
-// The positions from 0 that sort the last axis of a packed tensor.
+// The positions from 0 that sort the last axis of a contiguous tensor.
 Tensor sorting_order(Context& context, const Tensor& data);
 
 // gather.cpp

@@ -5,7 +5,7 @@
 namespace stw::ops {
 namespace {
 
-Shape infer_extent(Shape shape, const Tensor& data) {
+Shape infer_dim(Shape shape, const Tensor& data) {
   const int64_t* free = std::ranges::find(shape, -1);
   const int64_t axis = free - shape.begin();
   const int64_t known = checked_count(free == shape.end() ? shape : shape.with(axis, 1));
@@ -18,8 +18,8 @@ Shape infer_extent(Shape shape, const Tensor& data) {
 
 // Matches groups of old axes with groups of new ones that hold as many elements.
 std::optional<Strides> strides_of_view(const Tensor& data, const Shape& shape) {
-  Strides strides = packed_strides(shape);
-  for (int64_t old_end = data.ndim(), end = shape.ndim(); !data.is_packed() && end > 0;) {
+  Strides strides = contiguous_strides(shape);
+  for (int64_t old_end = data.ndim(), end = shape.ndim(); !data.is_contiguous() && end > 0;) {
     int64_t old_begin = old_end;
     int64_t begin = end - 1;
     while (data.shape().count(old_begin, old_end) != shape.count(begin, end)) {
@@ -77,10 +77,11 @@ Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, 
 }
 
 Tensor reshape(Context& context, const Tensor& data, const Shape& shape) {
-  const Shape full_shape = infer_extent(shape, data);
+  const Shape full_shape = infer_dim(shape, data);
   const std::optional<Strides> strides = strides_of_view(data, full_shape);
-  Tensor out = strides ? data.with_layout(full_shape, *strides)
-                       : packed(context, data).with_layout(full_shape, packed_strides(full_shape));
+  Tensor out =
+      strides ? data.with_layout(full_shape, *strides)
+              : contiguous(context, data).with_layout(full_shape, contiguous_strides(full_shape));
   if (wants_gradient(context, data)) {
     record_view(
         out, data,
@@ -140,10 +141,10 @@ Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, 
   if (axis != 0 && data.quantization().bits != 0)
     return slice(context, dequantize_rows(context, data), axis, start, stop, step);
   if (step == 0) fail(STW_ERROR_ARGUMENT, "step", "step must not be 0");
-  const int64_t extent = data.shape()[axis];
+  const int64_t dim = data.shape()[axis];
   const int64_t lowest = step > 0 ? 0 : -1;
   const auto bound = [&](int64_t place) {
-    return std::clamp(place < 0 ? place + extent : place, lowest, extent + lowest);
+    return std::clamp(place < 0 ? place + dim : place, lowest, dim + lowest);
   };
   const int64_t distance = bound(stop) - bound(start);
   const bool empty = distance == 0 || (distance > 0) != (step > 0);
@@ -176,10 +177,10 @@ Tensor concat(Context& context, std::span<const Tensor> parts, int64_t axis) {
   for (const Tensor& part : parts) {
     require_type(part, parts[0].dtype(), "parts");
     require_ndim(part, shape.ndim(), "parts");
-    const int64_t extent = part.shape()[axis];
-    require_shape(part, shape.with(axis, extent), "parts");
-    spans.push_back({axis, shape[axis], extent, 1});
-    shape[axis] += extent;
+    const int64_t dim = part.shape()[axis];
+    require_shape(part, shape.with(axis, dim), "parts");
+    spans.push_back({axis, shape[axis], dim, 1});
+    shape[axis] += dim;
     checked_count(shape);
   }
   Tensor out = context.allocate(parts[0].dtype(), shape);

@@ -13,8 +13,8 @@ Tensor reduced(Context& context, const Tensor& losses, stw_reduce reduce, stw_dt
 }
 
 // By the predictions, spelled out with recorded operators.
-Tensor slope_of(Context& context, const Formula& loss, const Tensor& predictions,
-                const Tensor& targets) {
+Tensor derivative_of(Context& context, const Formula& loss, const Tensor& predictions,
+                     const Tensor& targets) {
   const auto past_targets = [&](const Tensor& values) {
     return subtract(context, values, targets);
   };
@@ -49,8 +49,8 @@ Tensor pointwise(Context& context, const Formula& loss, const Tensor& prediction
            Context& context = back.context;
            const auto gradient = [&](double scale) {
              if (context.recording) {
-               const Tensor slopes = slope_of(context, loss, a.get(), b.get());
-               return scaled_product(context, scale, back.incoming, slopes);
+               const Tensor derivatives = derivative_of(context, loss, a.get(), b.get());
+               return scaled_product(context, scale, back.incoming, derivatives);
              }
              const stw_dtype dtype = back.incoming.dtype();
              const stw_map_function fused =
@@ -75,28 +75,28 @@ Tensor fused_cross_entropy(Context& context, const Tensor& logits, const Tensor&
   const bool recorded = wants_gradient(context, logits);
   const bool by_row = options.reduce == STW_REDUCE_NONE;
   Tensor loss = context.allocate(dtype, by_row ? labels.shape() : Shape());
-  Tensor slopes = recorded ? context.allocate(dtype, logits.shape()) : Tensor();
+  Tensor derivatives = recorded ? context.allocate(dtype, logits.shape()) : Tensor();
   Tensor masses = recorded ? context.allocate(dtype, labels.shape() + Shape{1}) : Tensor();
   context.launch(
       stw_cross_entropy_args{
-          dtype, classes, packed(context, logits).data(),
-          indices_of(packed(context, labels), classes, id_rule(context, "labels")),
-          options.ignored_label, packed(context, class_weights).data(), options.smoothing,
-          options.reduce, loss.data(), slopes.data(), masses.data()},
+          dtype, classes, contiguous(context, logits).data(),
+          indices_of(contiguous(context, labels), classes, id_rule(context, "labels")),
+          options.ignored_label, contiguous(context, class_weights).data(), options.smoothing,
+          options.reduce, loss.data(), derivatives.data(), masses.data()},
       {&labels.shape(), &logits.shape(), logits.ndim() - 1});
   if (!recorded) return loss;
   record(loss, {logits},
-         [logits = keep(context, logits), saved = std::move(slopes), masses = std::move(masses),
-          by_row](Backward& back) {
+         [logits = keep(context, logits), saved = std::move(derivatives),
+          masses = std::move(masses), by_row](Backward& back) {
            Context& context = back.context;
-           Tensor slopes = saved;
+           Tensor derivatives = saved;
            if (context.recording) {
              // Adds nothing but the softmax's own derivative.
              const Tensor shares = multiply(context, softmax(context, logits.get(), -1), masses);
-             slopes = add(context, slopes, subtract(context, shares, shares.detached()));
+             derivatives = add(context, derivatives, subtract(context, shares, shares.detached()));
            }
            const Tensor& incoming = back.incoming;
-           back.give(0, multiply(context, slopes,
+           back.give(0, multiply(context, derivatives,
                                  by_row ? reshape(context, incoming, masses.shape()) : incoming));
          });
   return loss;

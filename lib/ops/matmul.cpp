@@ -21,7 +21,7 @@ struct Factor {
     const int64_t column_stride = tensor.strides()[axis(true)];
     const bool by_rows = column_stride == 1 && row_stride >= columns();
     const bool by_columns = row_stride == 1 && column_stride >= rows();
-    if ((!by_rows && !by_columns) || tensor.strides()[0] < 0) tensor = packed(context, tensor);
+    if ((!by_rows && !by_columns) || tensor.strides()[0] < 0) tensor = contiguous(context, tensor);
     const Strides& strides = tensor.strides();
     return {tensor.data(), tensor.ndim() == 3 ? strides[0] : 0, strides[axis(false)],
             strides[axis(true)]};
@@ -29,8 +29,8 @@ struct Factor {
 };
 
 // With equal batches. A GELU must not be recorded.
-Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor& bias = {},
-               stw_activation activation = STW_ACTIVATION_NONE, const Tensor& into = {}) {
+Tensor gemm(Context& context, const Factor& a, const Factor& b, const Tensor& bias = {},
+            stw_activation activation = STW_ACTIVATION_NONE, const Tensor& into = {}) {
   const stw_dtype dtype = a.tensor.dtype();
   const Shape batch = a.tensor.shape().part(0, a.tensor.ndim() - 2);
   Tensor out = into ? into : context.allocate(dtype, batch + Shape{a.rows(), b.columns()});
@@ -38,7 +38,7 @@ Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor&
   Factor right = b;
   context.launch(stw_matmul_args{dtype, batch.count(), a.rows(), b.columns(), a.columns(),
                                  left.as_matrix(context), right.as_matrix(context),
-                                 packed(context, bias).data(), activation, out.data(),
+                                 contiguous(context, bias).data(), activation, out.data(),
                                  into ? 1 : 0});
   if (!wants_gradient(context, a.tensor, b.tensor, bias)) return out;
   record(
@@ -52,12 +52,12 @@ Tensor product(Context& context, const Factor& a, const Factor& b, const Tensor&
             out ? before_activation(context, activation, back.output(out), back.incoming)
                 : back.incoming;
         if (back.wants(0)) {
-          back.give(0, flip_a ? product(context, {right.get(), flip_b}, {incoming, true})
-                              : product(context, {incoming}, {right.get(), !flip_b}));
+          back.give(0, flip_a ? gemm(context, {right.get(), flip_b}, {incoming, true})
+                              : gemm(context, {incoming}, {right.get(), !flip_b}));
         }
         if (back.wants(1)) {
-          back.give(1, flip_b ? product(context, {incoming, true}, {left.get(), flip_a})
-                              : product(context, {left.get(), !flip_a}, {incoming}));
+          back.give(1, flip_b ? gemm(context, {incoming, true}, {left.get(), flip_a})
+                              : gemm(context, {left.get(), !flip_a}, {incoming}));
         }
         if (back.wants(2)) back.give(2, sum(context, incoming, {0}));
       });
@@ -79,15 +79,15 @@ Tensor linear_to(Context& context, const Tensor& data, const Tensor& weight, con
   require_optional(bias, data.dtype(), {outputs}, "bias");
   require_among(activation, STW_ACTIVATION_NONE, STW_ACTIVATION_GELU, "activation");
   if (activation == STW_ACTIVATION_GELU && wants_gradient(context, data, weight, bias)) {
-    // Its slope does not follow from its result.
+    // Its derivative does not follow from its result.
     const Tensor sums = linear(context, as_compute_type(context, data),
                                as_compute_type(context, weight), as_compute_type(context, bias));
     return as_type(context, gelu(context, sums), data.dtype());
   }
   const Shape shape = data.shape().with(data.ndim() - 1, outputs);
   const Tensor out =
-      product(context, {as_rows(context, data)}, {weight, true}, bias, activation,
-              destination.is_direct() ? destination.open(context, data.dtype(), shape) : Tensor());
+      gemm(context, {as_rows(context, data)}, {weight, true}, bias, activation,
+           destination.is_direct() ? destination.open(context, data.dtype(), shape) : Tensor());
   return as_shape(context, out, shape);
 }
 
@@ -111,8 +111,8 @@ Tensor matmul(Context& context, const Tensor& a, const Tensor& b) {
   if (b.ndim() > 1) shape.push_back(n);
 
   if (b.ndim() <= 2) {
-    return as_shape(context,
-                    product(context, {as_rows(context, a)}, {as_shape(context, b, {k, n})}), shape);
+    return as_shape(context, gemm(context, {as_rows(context, a)}, {as_shape(context, b, {k, n})}),
+                    shape);
   }
   // The gradient of an operand that is broadcast is a further sum, which must not round first.
   const stw_dtype dtype = batch_of(a) == batch_of(b) ? a.dtype() : compute_type(a.dtype());
@@ -120,7 +120,7 @@ Tensor matmul(Context& context, const Tensor& a, const Tensor& b) {
     const Tensor wide = expand(context, as_type(context, x, dtype), batch + matrix);
     return reshape(context, wide, Shape{batch.count()} + matrix);
   };
-  const Tensor out = product(context, {stacked(a, {m, k})}, {stacked(b, {k, n})});
+  const Tensor out = gemm(context, {stacked(a, {m, k})}, {stacked(b, {k, n})});
   return as_type(context, as_shape(context, out, shape), a.dtype());
 }
 

@@ -44,7 +44,8 @@ Tensor normalize_rows(Context& context, stw_normalization kind, const Tensor& da
   const bool is_norm = kind >= STW_LAYER_NORM;
   Tensor out = context.allocate(data.dtype(), data.shape());
   const Tensor factors = recorded && is_norm ? context.allocate(data.dtype(), {rows}) : Tensor();
-  const Tensor operands[] = {packed(context, data), packed(context, scale), packed(context, bias)};
+  const Tensor operands[] = {contiguous(context, data), contiguous(context, scale),
+                             contiguous(context, bias)};
   const stw_normalize_args args = {kind,
                                    data.dtype(),
                                    rows,
@@ -67,8 +68,8 @@ Tensor normalize_rows(Context& context, stw_normalization kind, const Tensor& da
                               spelled_gradient(context, args, data.get(), result, back.incoming));
            }
            Tensor gradient = context.allocate(result.dtype(), result.shape());
-           context.launch(stw_normalize_gradient_args{args, packed(context, back.incoming).data(),
-                                                      gradient.data()});
+           context.launch(stw_normalize_gradient_args{
+               args, contiguous(context, back.incoming).data(), gradient.data()});
            back.give(0, std::move(gradient));
          });
   return out;
@@ -81,7 +82,7 @@ Tensor normalize(Context& context, stw_normalization kind, const Tensor& data, i
   const int64_t last = data.ndim() - 1;
   const Tensor rows = as_compute_type(context, swap_axes(context, data, axis, last));
   const Tensor out = swap_axes(context, normalize_rows(context, kind, rows, epsilon), axis, last);
-  return as_packed(context, as_type(context, out, data.dtype()));
+  return as_contiguous(context, as_type(context, out, data.dtype()));
 }
 
 Tensor scale_and_shift(Context& context, const Tensor& data, const Tensor& scale,

@@ -9,7 +9,7 @@
 namespace stw::ops {
 namespace {
 
-// A packed copy, but that rows which are all one row stay so.
+// A contiguous copy, but that rows which are all one row stay so.
 Tensor copy_for_rows(Context& context, const Tensor& tensor, int64_t first, int64_t last) {
   Shape shape = tensor.shape();
   for (const auto& [begin, end] : {std::pair{int64_t{0}, first}, std::pair{first, last}}) {
@@ -37,10 +37,10 @@ void fill_elements(Context& context, const Tensor& tensor, double value) {
   context.launch(stw_fill_args{tensor.ndim(), tensor.shape().data(), value, tensor.view()});
 }
 
-Tensor packed_on_host(const Tensor& tensor, stw_dtype dtype) {
+Tensor contiguous_on_host(const Tensor& tensor, stw_dtype dtype) {
   Context its_own;
   its_own.stream = Ref<Stream>::share(tensor.stream());
-  const bool ready = tensor.is_packed() && tensor.dtype() == dtype;
+  const bool ready = tensor.is_contiguous() && tensor.dtype() == dtype;
   Tensor values = ready ? tensor : converted_copy(its_own, tensor, dtype);
   if (!tensor.stream()) return values;
   Tensor host = Tensor::allocate(nullptr, dtype, tensor.shape());
@@ -60,7 +60,7 @@ Tensor upload(Context& context, stw_dtype dtype, const Shape& shape, const void*
 }
 
 int64_t read_integer(const Tensor& tensor) {
-  return *packed_on_host(tensor, STW_I64).data<int64_t>();
+  return *contiguous_on_host(tensor, STW_I64).data<int64_t>();
 }
 
 Tensor without_repeats(const Tensor& tensor) {
@@ -83,7 +83,7 @@ autograd::Saved keep(Context& context, const Tensor& tensor) {
 std::optional<int64_t> merged_stride(const Tensor& tensor, int64_t first, int64_t last) {
   int64_t stride = 0;
   int64_t count = 1;
-  for (int64_t axis = last - 1; axis >= first && !tensor.is_packed(); --axis) {
+  for (int64_t axis = last - 1; axis >= first && !tensor.is_contiguous(); --axis) {
     if (tensor.shape()[axis] == 1) continue;
     if (count == 1) stride = tensor.strides()[axis];
     if (tensor.strides()[axis] != stride * count) return std::nullopt;
@@ -96,19 +96,19 @@ Strides broadcast_strides(const Tensor& tensor, const Shape& shape, const char* 
   Strides strides = Strides::filled(shape.ndim(), 0);
   const int64_t added = shape.ndim() - tensor.ndim();
   for (int64_t axis = 0; axis < tensor.ndim(); ++axis) {
-    const int64_t extent = tensor.shape()[axis];
-    if (added < 0 || (extent != 1 && extent != shape[added + axis])) {
+    const int64_t dim = tensor.shape()[axis];
+    if (added < 0 || (dim != 1 && dim != shape[added + axis])) {
       fail(STW_ERROR_SHAPE, argument, argument, " has shape ", tensor.shape(),
            ", which does not broadcast to ", shape);
     }
-    if (extent != 1) strides[added + axis] = tensor.strides()[axis];
+    if (dim != 1) strides[added + axis] = tensor.strides()[axis];
   }
   return strides;
 }
 
 std::optional<StridedRows> strided_rows(const Tensor& tensor, int64_t first, int64_t last) {
   const Shape& shape = tensor.shape();
-  if (tensor.is_packed()) {
+  if (tensor.is_contiguous()) {
     const int64_t width = shape.count(last, shape.ndim());
     return {{{tensor.data(), tensor.dtype(), shape.count(first, last) * width, width}, 1}};
   }

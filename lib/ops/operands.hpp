@@ -13,14 +13,15 @@ void copy_elements(Context& context, const Tensor& from, const Tensor& to);
 Tensor converted_copy(Context& context, const Tensor& tensor, stw_dtype dtype);
 void fill_elements(Context& context, const Tensor& tensor, double value);
 
-// The tensor itself if it is packed or null, and otherwise a copy.
-inline Tensor packed(Context& context, const Tensor& tensor) {
-  return !tensor || tensor.is_packed() ? tensor : converted_copy(context, tensor, tensor.dtype());
+// The tensor itself if it is contiguous or null, and otherwise a copy.
+inline Tensor contiguous(Context& context, const Tensor& tensor) {
+  return !tensor || tensor.is_contiguous() ? tensor
+                                           : converted_copy(context, tensor, tensor.dtype());
 }
 
 // Likewise, in host memory, from any device.
-Tensor packed_on_host(const Tensor& tensor, stw_dtype dtype);
-// A copy on the context's device of packed host values.
+Tensor contiguous_on_host(const Tensor& tensor, stw_dtype dtype);
+// A copy on the context's device of contiguous host values.
 Tensor upload(Context& context, stw_dtype dtype, const Shape& shape, const void* values);
 // The one element of an integer tensor. Waits for the device.
 int64_t read_integer(const Tensor& tensor);
@@ -66,8 +67,8 @@ inline stw_index_rule id_rule(const Context& context, const char* name) {
 // Positions that Strewn worked out itself: from 0, with -1 for none.
 constexpr stw_index_rule kPositions = {"positions", 0, STW_INDEX_FILL, 0, -1};
 
-inline stw_indices indices_of(const Tensor& packed, int64_t limit, const stw_index_rule& rule) {
-  return {packed.data(), packed.dtype(), packed.size(), limit, rule};
+inline stw_indices indices_of(const Tensor& contiguous, int64_t limit, const stw_index_rule& rule) {
+  return {contiguous.data(), contiguous.dtype(), contiguous.size(), limit, rule};
 }
 
 }  // namespace stw::ops

@@ -6,7 +6,7 @@
 namespace stw::ops {
 namespace {
 
-// A packed copy with one axis moved to the end, which is the one that the kernels work along.
+// A contiguous copy with one axis moved to the end, which is the one that the kernels work along.
 class AlongAxis {
  public:
   AlongAxis(Context& context, const Tensor& data, int64_t axis)
@@ -18,7 +18,7 @@ class AlongAxis {
     }
     axes.push_back(axis_);
     const RecordingScope unrecorded(context, false);
-    rows_ = packed(context, is_last() ? data : transpose(context, data, axes));
+    rows_ = contiguous(context, is_last() ? data : transpose(context, data, axes));
   }
 
   int64_t axis() const { return axis_; }
@@ -37,7 +37,7 @@ class AlongAxis {
   }
 
   Tensor moved_back(const Tensor& result) const {
-    return is_last() ? result : packed(context_, transpose(context_, result, back_));
+    return is_last() ? result : contiguous(context_, transpose(context_, result, back_));
   }
 
  private:
@@ -52,7 +52,7 @@ class AlongAxis {
 Tensor invert(Context& context, const Tensor& permutation, const stw_index_rule& rule) {
   const Shape& shape = permutation.shape();
   Tensor out = context.allocate(permutation.dtype(), shape);
-  context.launch(stw_invert_args{indices_of(packed(context, permutation), shape.back(), rule),
+  context.launch(stw_invert_args{indices_of(contiguous(context, permutation), shape.back(), rule),
                                  shape.count(0, shape.ndim() - 1), context.index_base, out.data()},
                  {&shape});
   return out;
@@ -67,7 +67,7 @@ Segments exclusion_lists(Context& context, const Tensor& excluded, const Tensor&
     require_ndim(excluded, 2, "excluded");
     require_shape(excluded, {rows, excluded.shape()[1]}, "excluded");
   }
-  return {packed(context, offsets),
+  return {contiguous(context, offsets),
           {.count = offsets || excluded.ndim() == 2 ? rows : 1,
            .members = excluded.size(),
            .base = context.index_base,
@@ -109,7 +109,7 @@ std::array<Tensor, 2> top_k(Context& context, const Tensor& data, const Tensor& 
   stw_top_k_args args = {.ordering = rows.ordering(!options.smallest, options.nan_last),
                          .k = k,
                          .out = best.data<int64_t>()};
-  const Tensor listed = packed(context, excluded);
+  const Tensor listed = contiguous(context, excluded);
   Segments lists;
   if (listed) {
     lists = exclusion_lists(context, listed, excluded_offsets, args.ordering.rows);
@@ -182,7 +182,7 @@ Tensor searchsorted(Context& context, const Tensor& sorted, const Tensor& values
   }
   const AlongAxis rows(context, sorted, last);
   Tensor out = context.allocate(STW_I64, values.shape());
-  context.launch(stw_search_args{rows.ordering(0, 0), packed(context, values).data(),
+  context.launch(stw_search_args{rows.ordering(0, 0), contiguous(context, values).data(),
                                  values.shape().count(last, values.ndim()), options.right,
                                  context.index_base, out.data<int64_t>()});
   return out;

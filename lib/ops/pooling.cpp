@@ -145,7 +145,7 @@ void record_poolings(Context& context, const Tensor& out, std::span<const Poolin
 Segments covering_segments(Context& context, const Tensor& offsets, int64_t members) {
   require_ndim(offsets, 1, "offsets");
   if (offsets.size() == 0) fail(STW_ERROR_SHAPE, "offsets", "offsets must hold at least the end");
-  return {packed(context, offsets),
+  return {contiguous(context, offsets),
           {.count = offsets.size() - 1,
            .members = members,
            .base = context.index_base,

@@ -7,7 +7,7 @@
 namespace stw::ops {
 
 struct Segments {
-  Tensor offsets;       // packed; or null, for runs of one length
+  Tensor offsets;       // contiguous; or null, for runs of one length
   stw_segments layout;  // but for what the offsets themselves say
 
   stw_segments described() const {
@@ -28,10 +28,10 @@ Tensor label_segments(Context& context, const Segments& segments);
 
 struct Pooling {
   Tensor table;    // [rows, width], or quantised
-  Tensor indices;  // packed; or null, for all rows in order
+  Tensor indices;  // contiguous; or null, for all rows in order
   stw_index_rule rule = kPositions;
   Segments segments;
-  Tensor weights;       // packed, in the compute type; or null. Recorded only in a sum
+  Tensor weights;       // contiguous, in the compute type; or null. Recorded only in a sum
   bool sparse = false;  // whether the table's gradient stays row-sparse
   bool scale_by_frequency = false;
   int64_t frozen_row = -1;  // from 0: it counts like any other, but gets no gradient

@@ -12,7 +12,7 @@ namespace {
 Tensor sums_along(Context& context, const Tensor& data, const Segments& rays, bool reverse) {
   Tensor out = context.allocate(data.dtype(), data.shape());
   context.launch(stw_segment_scan_args{data.dtype(), rays.described(), reverse,
-                                       packed(context, data).data(), out.data()});
+                                       contiguous(context, data).data(), out.data()});
   if (wants_gradient(context, data)) {
     record(
         out, {data},

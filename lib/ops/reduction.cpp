@@ -34,10 +34,10 @@ struct Reduction {
   }
 
   // The same elements in that order, unrecorded.
-  Tensor packed_runs(Context& context, const Tensor& data) const {
-    if (std::ranges::is_sorted(order)) return packed(context, data);
+  Tensor contiguous_runs(Context& context, const Tensor& data) const {
+    if (std::ranges::is_sorted(order)) return contiguous(context, data);
     const RecordingScope unrecorded(context, false);
-    return packed(context, transpose(context, data, order));
+    return contiguous(context, transpose(context, data, order));
   }
 
   Axes order;
@@ -50,7 +50,7 @@ Tensor total(Context& context, const Tensor& data, const Reduction& reduction, b
   const double divisor = average ? static_cast<double>(runs[1]) : 1;
   Tensor out = context.allocate(sum_type(data.dtype()), reduction.out_shape);
   context.launch(stw_sum_args{data.dtype(), runs[0], runs[1], runs[2], divisor,
-                              reduction.packed_runs(context, data).data(), out.data()});
+                              reduction.contiguous_runs(context, data).data(), out.data()});
   if (wants_gradient(context, data)) {
     record(out, {data}, [kept_shape = reduction.kept_shape, divisor](Backward& back) {
       Context& context = back.context;
@@ -73,7 +73,7 @@ void find_extremes(Context& context, const Tensor& data, const Reduction& reduct
          reduce == STW_REDUCE_MIN ? "min" : "max");
   }
   context.launch(stw_extremes_args{data.dtype(), runs[0], runs[1], runs[2], reduce,
-                                   reduction.packed_runs(context, data).data(), values.data(),
+                                   reduction.contiguous_runs(context, data).data(), values.data(),
                                    positions.data<int64_t>(), base});
 }
 
@@ -162,7 +162,7 @@ Tensor cumsum(Context& context, const Tensor& data, int64_t axis, const CumsumOp
   Tensor out = context.allocate(sum_type(data.dtype()), shape);
   context.launch(stw_scan_args{data.dtype(), shape.count(0, axis), shape[axis],
                                shape.count(axis + 1, shape.ndim()), options.exclusive,
-                               options.reverse, packed(context, data).data(), out.data()});
+                               options.reverse, contiguous(context, data).data(), out.data()});
   if (wants_gradient(context, data)) {
     record(out, {data}, [axis, options](Backward& back) {
       back.give(0,

@@ -111,7 +111,7 @@ std::array<Tensor, 2> segment_reduce(Context& context, const Tensor& data, const
   }
   const Shape& shape = data.shape();
   const Pooling pooling = {reshape(context, data, {shape[0], shape.count(1, shape.ndim())}),
-                           packed(context, order), rule, segments};
+                           contiguous(context, order), rule, segments};
   Tensor winners;
   const Shape out_shape = shape.with(0, segments.layout.count);
   Tensor out = as_shape(
@@ -149,8 +149,9 @@ Tensor segment_softmax(Context& context, const Tensor& data, const Tensor& offse
   Tensor ids = label_segments(context, segments);
   if (order) {
     const Tensor places = context.allocate(order.dtype(), {rows});
-    context.launch(stw_invert_args{
-        indices_of(packed(context, order), rows, id_rule(context, "order")), 1, 0, places.data()});
+    context.launch(
+        stw_invert_args{indices_of(contiguous(context, order), rows, id_rule(context, "order")), 1,
+                        0, places.data()});
     ids = rows_at(context, ids, places, -1);
   }
   return softmax_assigned(context, data,

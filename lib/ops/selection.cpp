@@ -15,9 +15,9 @@ struct Places {
 Tensor locate(Context& context, const Tensor& indices, const stw_index_rule& rule,
               const Places& places, const Subject& subject) {
   Tensor rows = context.allocate(STW_I64, places.shape);
-  context.launch(stw_locate_args{indices_of(packed(context, indices), 0, rule), places.shape.ndim(),
-                                 places.shape.data(), places.strides.data(), places.steps.data(),
-                                 places.limits.ndim(), places.limits.data(),
+  context.launch(stw_locate_args{indices_of(contiguous(context, indices), 0, rule),
+                                 places.shape.ndim(), places.shape.data(), places.strides.data(),
+                                 places.steps.data(), places.limits.ndim(), places.limits.data(),
                                  places.coordinate_steps.data(), rows.data<int64_t>()},
                  subject);
   return rows;
@@ -106,7 +106,7 @@ Selection select_axis(Context& context, const Shape& data, const Tensor& indices
       .append(named, batch_dims, named.ndim())
       .append(data, axis + 1, data.ndim());
   if (batch_dims == 0) {
-    selection.indices = packed(context, indices);
+    selection.indices = contiguous(context, indices);
     return selection;
   }
   const int64_t between = data.count(batch_dims, axis);
@@ -134,7 +134,7 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
          "the ", data.ndim() - batch_dims, " that shape ", data, " takes");
   }
   const Shape shape = named.part(0, named.ndim() - 1) + data.part(last, data.ndim());
-  if (batch_dims == 0 && depth == 1) return {0, 1, packed(context, indices), rule, shape};
+  if (batch_dims == 0 && depth == 1) return {0, 1, contiguous(context, indices), rule, shape};
 
   const int64_t each = named.count(batch_dims, named.ndim() - 1);
   const Shape limits = data.part(batch_dims, last);
@@ -142,7 +142,7 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
                          .strides = {each * depth, depth},
                          .steps = {limits.count(), 0},
                          .limits = limits,
-                         .coordinate_steps = packed_strides(limits)};
+                         .coordinate_steps = contiguous_strides(limits)};
   return {0, last, locate(context, indices, rule, places, {&named, &data, batch_dims, depth}),
           kPositions, shape};
 }
@@ -167,14 +167,14 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
   for (int64_t other = 0; other < data.ndim(); ++other) {
     if (other < first || other >= last) varying[other] = 1;
   }
-  const Tensor distinct = packed(context, indices.with_layout(varying, indices.strides()));
+  const Tensor distinct = contiguous(context, indices.with_layout(varying, indices.strides()));
   if (last == first + 1) return {first, last, distinct, rule, shape};
   // Many long lists are used where they lie, which saves turning them into row numbers.
-  constexpr int64_t kLeastLists = 8;
-  constexpr int64_t kLeastListLength = 32;
+  constexpr int64_t kMinLists = 8;
+  constexpr int64_t kMinListLength = 32;
   if (may_keep_lists && first == 0 && last == axis + 1 &&
-      named.part(0, axis) == data.part(0, axis) && data.count(0, axis) >= kLeastLists &&
-      named[axis] >= kLeastListLength && varying == named) {
+      named.part(0, axis) == data.part(0, axis) && data.count(0, axis) >= kMinLists &&
+      named[axis] >= kMinListLength && varying == named) {
     return {.first = axis,
             .last = last,
             .indices = distinct,

@@ -9,7 +9,7 @@ namespace stw::ops {
 
 struct Selection {
   int64_t first = 0, last = 1;  // the axes of the data that number the rows together
-  Tensor indices;               // packed
+  Tensor indices;               // contiguous
   stw_index_rule rule = kPositions;
   Shape shape;             // of what a gather gives
   bool sparse = false;     // whether a table's gradient stays row-sparse

@@ -18,7 +18,8 @@ bool snapshot_shares(const Tensor& tensor) {
   const Storage& storage = tensor.storage();
   if (storage.read_only()) return !storage.borrowed();
   const int64_t shared = storage.shareable_bytes();
-  return storage.has_versions() && shared > 0 && tensor.is_packed() && 2 * tensor.bytes() >= shared;
+  return storage.has_versions() && shared > 0 && tensor.is_contiguous() &&
+         2 * tensor.bytes() >= shared;
 }
 
 Tensor snapshot(Context& context, const Tensor& tensor, Storage::Keeper keeper) {
@@ -45,7 +46,7 @@ void before_change(const Tensor& tensor) {
 }
 
 void before_change(const Tensor& tensor, const stw_indices& indices) {
-  if (!tensor.storage().has_older_versions() || !tensor.is_packed() || tensor.size() == 0)
+  if (!tensor.storage().has_older_versions() || !tensor.is_contiguous() || tensor.size() == 0)
     return before_change(tensor);
   const int64_t width = tensor.bytes() / indices.limit;
   Vector<int64_t> starts;

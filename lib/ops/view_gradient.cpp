@@ -68,7 +68,7 @@ void pass_sliced(Backward& back, const RowGradient& term, const Span& span) {
   const int64_t axes = row_axes(back.output_shape(), term.rows);
   ViewTerm passed(back, term, axes);
   if (span.axis < axes) {
-    const Strides strides = packed_strides(shape.part(0, axes));
+    const Strides strides = contiguous_strides(shape.part(0, axes));
     const int64_t stride = strides[span.axis];
     passed.renumber(strides.with(span.axis, span.count > 1 ? stride * span.step : 0),
                     stride * span.start, shape.count(0, axes));
@@ -97,7 +97,7 @@ void pass_transposed(Backward& back, const RowGradient& term, const Axes& invers
   }
   ViewTerm passed(back, term, axes);
   if (!std::ranges::is_sorted(inverse.part(0, axes))) {
-    const Strides own = packed_strides(back.input_shape(0).part(0, axes));
+    const Strides own = contiguous_strides(back.input_shape(0).part(0, axes));
     Strides strides = own;
     for (int64_t axis = 0; axis < axes; ++axis) strides[inverse[axis]] = own[axis];
     passed.renumber(strides, 0, view.count(0, axes));
@@ -118,7 +118,7 @@ void pass_broadcast(Backward& back, const RowGradient& term) {
   const int64_t axes = row_axes(view, term.rows);
   ViewTerm passed(back, term, axes);
   if (const Shape rows = shape.part(0, axes); rows != view.part(0, axes)) {
-    Strides strides = packed_strides(rows);
+    Strides strides = contiguous_strides(rows);
     for (int64_t axis = 0; axis < axes; ++axis) strides[axis] *= rows[axis] > 1;
     passed.renumber(strides, 0, rows.count());
   }

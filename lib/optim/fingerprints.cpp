@@ -22,7 +22,7 @@ int64_t fingerprint_of(const Tensor& tensor) {
     shape[axis] = samples;
     left /= samples;
   }
-  const Tensor sample = ops::packed_on_host(tensor.with_layout(shape, strides), STW_F64);
+  const Tensor sample = ops::contiguous_on_host(tensor.with_layout(shape, strides), STW_F64);
   uint64_t hash = 0;
   for (int64_t i = 0; i < sample.size(); ++i) {
     uint64_t bits = 0;

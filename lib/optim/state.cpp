@@ -67,7 +67,7 @@ struct Checkpoint {
   Tensor on_host(const std::string& name, stw_dtype dtype, const Shape& shape,
                  bool is_optional) const {
     const Tensor found = tensor(name, dtype, shape, is_optional);
-    return found ? ops::packed_on_host(found, dtype) : Tensor();
+    return found ? ops::contiguous_on_host(found, dtype) : Tensor();
   }
 
   const std::string& prefix;
@@ -165,7 +165,7 @@ void Optimizer::load_state(Context& context, const std::string& prefix, const Fi
       fail(STW_ERROR_BACKEND, "optimizer", "the optimizer is on another device than the context");
     Tensor found = saved.tensor(name, own.dtype(), own.shape(), is_optional);
     if (!found) found = ops::full(context, own.dtype(), own.shape(), 0);
-    copies.emplace_back(!own.stream()                     ? ops::packed_on_host(found, own.dtype())
+    copies.emplace_back(!own.stream() ? ops::contiguous_on_host(found, own.dtype())
                         : context.take_up(found.stream()) ? found
                                                           : ops::transfer(context, found),
                         own);

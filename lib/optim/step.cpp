@@ -38,7 +38,7 @@ class Step {
     const int64_t axes =
         sparse ? row_axes(parameter, gradient.terms, options) : std::min<int64_t>(shape.ndim(), 1);
     const auto own_layout = ops::strided_rows(tensor, 0, axes);
-    const Tensor copy = own_layout ? Tensor() : ops::packed(context_, tensor);
+    const Tensor copy = own_layout ? Tensor() : ops::contiguous(context_, tensor);
     const ops::StridedRows strided =
         own_layout ? *own_layout : ops::StridedRows{ops::Rows(context_, copy, 0, axes), 1};
     targets_.push_back({&parameter, copy});
@@ -58,7 +58,7 @@ class Step {
       update.term_count = std::ssize(gradient.terms);
     } else {
       const Tensor dense = ops::densify(context_, gradient, tensor.dtype(), shape);
-      update.dense = hold(ops::packed(context_, dense)).data();
+      update.dense = hold(ops::contiguous(context_, dense)).data();
     }
     updates_.push_back(update);
   }
@@ -93,7 +93,7 @@ class Step {
  private:
   struct Target {
     const Parameter* parameter;
-    Tensor copy;  // packed, where the kernel cannot write the parameter's own layout
+    Tensor copy;  // contiguous, where the kernel cannot write the parameter's own layout
   };
 
   // Snapshots keep the rows that the update names, or all of them.

@@ -100,9 +100,9 @@ TEST_CASE_METHOD(DeviceFixture,
     return download(place, matmul(place, a, matrices(k, n, (layout & 2) != 0))).values;
   };
   context.set_device(device);
-  const int64_t before = emulator::cublas_products();
+  const int64_t before = emulator::cublas_matmuls();
   CHECK(product_on(context) == product_on(Context()));
-  CHECK(emulator::cublas_products() - before == (k == 300 && context.device() == "cuda:0" ? 1 : 0));
+  CHECK(emulator::cublas_matmuls() - before == (k == 300 && context.device() == "cuda:0" ? 1 : 0));
 }
 
 }  // namespace

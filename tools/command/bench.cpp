@@ -16,8 +16,8 @@ using strewn::Context, strewn::Graph, strewn::Tensor;
 // The first runs make the plan, choose a schedule and fill the allocator's cache.
 constexpr double kWarmUpSeconds = 0.2;
 constexpr double kLatencySeconds = 1;
-constexpr int64_t kFewestRuns = 10;
-constexpr int64_t kMostProfiledRuns = 200;
+constexpr int64_t kMinRuns = 10;
+constexpr int64_t kMaxProfiledRuns = 200;
 
 class Stopwatch {
  public:
@@ -105,13 +105,12 @@ void bench(const Context& context, const Arguments& arguments) {
     time_run(context, graph, inputs);
   std::vector<double> times;
   const Stopwatch timing;
-  while (arguments.runs > 0
-             ? std::ssize(times) < arguments.runs
-             : std::ssize(times) < kFewestRuns || timing.seconds() < kLatencySeconds) {
+  while (arguments.runs > 0 ? std::ssize(times) < arguments.runs
+                            : std::ssize(times) < kMinRuns || timing.seconds() < kLatencySeconds) {
     times.push_back(time_run(context, graph, inputs));
   }
   print_latency(times);
-  print_profile(context, graph, inputs, std::min<int64_t>(std::ssize(times), kMostProfiledRuns));
+  print_profile(context, graph, inputs, std::min<int64_t>(std::ssize(times), kMaxProfiledRuns));
 }
 
 }  // namespace command

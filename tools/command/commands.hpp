@@ -15,7 +15,7 @@ struct Arguments {
 
   // quantize
   int64_t bits = 8;
-  int64_t least_rows = 1000;
+  int64_t min_rows = 1000;
   std::vector<std::string> tables;
 
   // bench

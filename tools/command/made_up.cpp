@@ -9,23 +9,22 @@ namespace command {
 namespace {
 
 using strewn::Context, strewn::Tensor;
-using Extents = std::map<std::string, int64_t>;
+using Dims = std::map<std::string, int64_t>;
 
-Extents named_extents(const std::vector<Declaration>& declared, const std::vector<Tensor>& inputs) {
-  Extents extents;
+Dims named_dims(const std::vector<Declaration>& declared, const std::vector<Tensor>& inputs) {
+  Dims dims;
   for (size_t input = 0; input < inputs.size(); ++input) {
     const strewn::Shape given = inputs[input].shape();
     const auto& shape = declared[input].shape;
     if (!shape || shape->size() != given.size()) continue;
-    for (size_t axis = 0; axis < given.size(); ++axis) extents[(*shape)[axis].name] = given[axis];
+    for (size_t axis = 0; axis < given.size(); ++axis) dims[(*shape)[axis].name] = given[axis];
   }
-  extents.erase("");
-  return extents;
+  dims.erase("");
+  return dims;
 }
 
 // Zero is the one integer that is a valid id and a valid offset for any model.
-Tensor made_up(const Context& context, const Declaration& input, const Extents& known,
-               int64_t batch) {
+Tensor made_up(const Context& context, const Declaration& input, const Dims& known, int64_t batch) {
   if (input.dtype == 0 || !input.shape) {
     throw std::runtime_error("the model declares no type or shape for " + input.name +
                              ", so give it");
@@ -43,7 +42,7 @@ Tensor made_up(const Context& context, const Declaration& input, const Extents& 
 Rows make_up_inputs(const Context& context, const strewn::Graph& graph, int64_t batch,
                     std::vector<Tensor>& inputs) {
   const std::vector<Declaration> declared = graph.inputs();
-  const Extents known = named_extents(declared, inputs);
+  const Dims known = named_dims(declared, inputs);
   Rows rows;
   for (size_t input = 0; input < inputs.size(); ++input) {
     Tensor& tensor = inputs[input];

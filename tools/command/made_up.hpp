@@ -8,7 +8,7 @@
 
 namespace command {
 
-// Replaces each null input, and returns a row about every input. A varying extent is that of a
+// Replaces each null input, and returns a row about every input. A varying size is that of a
 // given input with the same name for it, and otherwise `batch`.
 Rows make_up_inputs(const strewn::Context& context, const strewn::Graph& graph, int64_t batch,
                     std::vector<strewn::Tensor>& inputs);

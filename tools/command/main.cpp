@@ -48,7 +48,7 @@ int parse_and_run(int argc, char** argv) {
       ->capture_default_str();
   quantizing.add_option("--table", arguments.tables, "Only this table; may be repeated")
       ->allow_extra_args(false);
-  quantizing.add_option("--min-rows", arguments.least_rows, "Leave smaller tables as they are")
+  quantizing.add_option("--min-rows", arguments.min_rows, "Leave smaller tables as they are")
       ->check(from_one_to(INT64_MAX))
       ->capture_default_str()
       ->excludes("--table");

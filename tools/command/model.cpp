@@ -67,11 +67,11 @@ std::string type_text(const Declaration& value) {
 
 std::string shape_text(const Declaration& value) {
   if (!value.shape) return "?";
-  std::vector<std::string> extents;
+  std::vector<std::string> dims;
   for (const auto& [size, name] : *value.shape) {
-    extents.push_back(size >= 0 ? std::to_string(size) : name.empty() ? "?" : name);
+    dims.push_back(size >= 0 ? std::to_string(size) : name.empty() ? "?" : name);
   }
-  return "[" + joined(extents) + "]";
+  return "[" + joined(dims) + "]";
 }
 
 }  // namespace command

@@ -32,8 +32,8 @@ std::string reason_to_keep(const Weight& weight, const Arguments& arguments) {
     return "it is no floating-point matrix";
   }
   if (!weight.obstacle.empty()) return weight.obstacle;
-  if (arguments.tables.empty() && tensor.shape()[0] < arguments.least_rows) {
-    return "it has fewer than " + std::to_string(arguments.least_rows) + " rows; see --min-rows";
+  if (arguments.tables.empty() && tensor.shape()[0] < arguments.min_rows) {
+    return "it has fewer than " + std::to_string(arguments.min_rows) + " rows; see --min-rows";
   }
   if (arguments.tables.empty() && !weight.is_table)
     return "its name is not that of a lookup table; see --table";

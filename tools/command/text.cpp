@@ -45,10 +45,10 @@ std::string joined(const std::vector<std::string>& words) {
 }
 
 std::string shape_text(const strewn::Shape& shape) {
-  std::vector<std::string> extents;
-  extents.reserve(shape.size());
-  for (const int64_t extent : shape) extents.push_back(std::to_string(extent));
-  return "[" + joined(extents) + "]";
+  std::vector<std::string> dims;
+  dims.reserve(shape.size());
+  for (const int64_t dim : shape) dims.push_back(std::to_string(dim));
+  return "[" + joined(dims) + "]";
 }
 
 std::string bytes_text(int64_t bytes) {

@@ -27,11 +27,11 @@ void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count
 }
 
 // Both are NaN if a value is not finite, and 0 if there is none.
-struct Extent {
+struct Dim {
   float low, high;
 };
 
-HWY_INLINE Extent extent_of(const float* values, int64_t count) {
+HWY_INLINE Dim dim_of(const float* values, int64_t count) {
   if (count == 0) return {0, 0};
   const hn::ScalableTag<float> d;
   auto low = hn::Set(d, values[0]);
@@ -64,16 +64,16 @@ HWY_INLINE void encode_values(const float* values, int64_t count, float bias, fl
 
 // Both follow PyTorch's arithmetic step by step, so that the bytes are the same. They return false
 // for a row that cannot be packed.
-HWY_INLINE bool pack_8_bits(const float* row, int64_t width, Extent extent, uint8_t* out) {
-  const float range = extent.high - extent.low;
+HWY_INLINE bool pack_8_bits(const float* row, int64_t width, Dim dim, uint8_t* out) {
+  const float range = dim.high - dim.low;
   if (!std::isfinite(range)) return false;
-  encode_values(row, width, extent.low, 255 / (range + 1e-8F), 255, out);
-  const float trailer[] = {range / 255, extent.low};
+  encode_values(row, width, dim.low, 255 / (range + 1e-8F), 255, out);
+  const float trailer[] = {range / 255, dim.low};
   std::memcpy(out + width, trailer, sizeof trailer);
   return true;
 }
 
-HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Extent extent, uint8_t* out) {
+HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Dim dim, uint8_t* out) {
   // Unlike `round_to_half`, a vector of one lane converts in hardware where the CPU can.
   const hn::CappedTag<float, 1> one;
   const auto round_into = [&](Half& half, float value) STW_INLINE {
@@ -81,8 +81,8 @@ HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Extent extent, uint
     return hn::GetLane(load(one, &half));
   };
   Half trailer[2];
-  const float bias = round_into(trailer[1], extent.low);
-  float scale = round_into(trailer[0], (extent.high - bias) / 15);
+  const float bias = round_into(trailer[1], dim.low);
+  float scale = round_into(trailer[0], (dim.high - bias) / 15);
   if (!std::isfinite(bias) || !std::isfinite(scale)) return false;
   if (scale == 0) scale = round_into(trailer[0], 1);
   constexpr int64_t kAtOnce = 64;
@@ -98,19 +98,19 @@ HWY_INLINE bool pack_4_bits(const float* row, int64_t width, Extent extent, uint
   return true;
 }
 
-// The extents of several rows come first, so that no row waits for its own.
+// The sizes of several rows come first, so that no row waits for its own.
 int64_t encode(const Encoding& given) {
   constexpr int64_t kAtOnce = 8;
   const Encoding job = given;
   const auto row = [&](int64_t i) { return reinterpret_cast<const float*>(job.from.row(i)); };
   for (int64_t first = 0; first < job.count; first += kAtOnce) {
     const int64_t last = std::min(first + kAtOnce, job.count);
-    Extent extents[kAtOnce];
-    for (int64_t i = first; i < last; ++i) extents[i - first] = extent_of(row(i), job.width);
+    Dim dims[kAtOnce];
+    for (int64_t i = first; i < last; ++i) dims[i - first] = dim_of(row(i), job.width);
     for (int64_t i = first; i < last; ++i) {
       auto* out = reinterpret_cast<uint8_t*>(job.out.row(i));
-      if (job.bits == 8 ? !pack_8_bits(row(i), job.width, extents[i - first], out)
-                        : !pack_4_bits(row(i), job.width, extents[i - first], out)) {
+      if (job.bits == 8 ? !pack_8_bits(row(i), job.width, dims[i - first], out)
+                        : !pack_4_bits(row(i), job.width, dims[i - first], out)) {
         return i;
       }
     }

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 
-constexpr int64_t kMostCorners = 16;
+constexpr int64_t kMaxCorners = 16;
 
 // A point outside every cell has NaN as its weights, and valid entries.
 template <class T>
@@ -32,13 +32,13 @@ class Corners {
 
   int64_t count() const { return int64_t{1} << args_.dimensions; }
 
-  // The weights, or with an axis, their slopes by that coordinate.
+  // The weights, or with an axis, their derivatives by that coordinate.
   HWY_NOINLINE void weigh(int64_t by_axis = -1) {
     args_.direction ? weigh_as<true>(by_axis) : weigh_as<false>(by_axis);
   }
 
-  alignas(64) uint32_t entries[kMostCorners][kGridBlock];  // within the level
-  alignas(64) T weights[kMostCorners][kGridBlock];
+  alignas(64) uint32_t entries[kMaxCorners][kGridBlock];  // within the level
+  alignas(64) T weights[kMaxCorners][kGridBlock];
 
   // The upper corner along the first axis is nearly always in the line of the lower one.
   HWY_INLINE void fetch(int64_t point, int64_t corners, Table level) const {
@@ -54,10 +54,10 @@ class Corners {
   static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
 
   // Loops with a fixed bound and an early exit unroll, which keeps the corners in registers.
-  template <int64_t kMost, class Visit>
+  template <int64_t kMax, class Visit>
   static HWY_INLINE void for_each_below(int64_t count, const Visit& visit) {
     STW_UNROLL
-    for (int64_t i = 0; i < kMost; ++i) {
+    for (int64_t i = 0; i < kMax; ++i) {
       if (i >= count) return;
       visit(i);
     }
@@ -68,8 +68,8 @@ class Corners {
   HWY_INLINE void weigh_as(int64_t by_axis) {
     const int64_t dimensions = args_.dimensions;
     for (int64_t i = 0; i < padded_; i += kLanes<T>) {
-      V values[kMostCorners] = {all(1)};
-      V tangents[kMostCorners] = {all(0)};
+      V values[kMaxCorners] = {all(1)};
+      V tangents[kMaxCorners] = {all(0)};
       for_each_below<4>(dimensions, [&](int64_t axis) STW_INLINE {
         const int64_t known = int64_t{1} << axis;
         const int64_t order = axis == by_axis ? 1 : 0;
@@ -78,14 +78,14 @@ class Corners {
         const V change =
             kDirected ? blend(axis, i, order + 1) * load(d, column(block_.direction, axis) + i)
                       : all(0);
-        for_each_below<kMostCorners / 2>(known, [&](int64_t corner) STW_INLINE {
+        for_each_below<kMaxCorners / 2>(known, [&](int64_t corner) STW_INLINE {
           tangents[known + corner] = hn::MulAdd(values[corner], change, tangents[corner] * high);
           tangents[corner] = hn::NegMulAdd(values[corner], change, tangents[corner] * low);
           values[known + corner] = values[corner] * high;
           values[corner] *= low;
         });
       });
-      for_each_below<kMostCorners>(int64_t{1} << dimensions, [&](int64_t corner) STW_INLINE {
+      for_each_below<kMaxCorners>(int64_t{1} << dimensions, [&](int64_t corner) STW_INLINE {
         store(kDirected ? tangents[corner] : values[corner], d, &weights[corner][i]);
       });
     }
@@ -144,7 +144,7 @@ class Corners {
     const auto limit = hn::Set(words, size);
     auto most = hn::Zero(words);
     for (int64_t i = 0; i < padded_; i += kLanes<uint32_t>) {
-      hn::Vec<hn::ScalableTag<uint32_t>> numbers[kMostCorners] = {hn::Zero(words)};
+      hn::Vec<hn::ScalableTag<uint32_t>> numbers[kMaxCorners] = {hn::Zero(words)};
       uint32_t stride = 1;
       for_each_below<4>(dimensions, [&](int64_t axis) STW_INLINE {
         const int64_t known = int64_t{1} << axis;
@@ -152,14 +152,14 @@ class Corners {
         const auto cell = hn::Load(hn::RebindToSigned<decltype(words)>(), &cells_[axis][i]);
         const auto low = hn::BitCast(words, cell) * factor;
         const auto high = low + factor;
-        for_each_below<kMostCorners / 2>(known, [&](int64_t corner) STW_INLINE {
+        for_each_below<kMaxCorners / 2>(known, [&](int64_t corner) STW_INLINE {
           numbers[known + corner] = hashed ? numbers[corner] ^ high : numbers[corner] + high;
           numbers[corner] = hashed ? numbers[corner] ^ low : numbers[corner] + low;
         });
         stride *= resolution;
       });
       // A mask or one subtraction nearly always does for the modulo.
-      for_each_below<kMostCorners>(int64_t{1} << dimensions, [&](int64_t corner) STW_INLINE {
+      for_each_below<kMaxCorners>(int64_t{1} << dimensions, [&](int64_t corner) STW_INLINE {
         const auto entry = hn::Min(numbers[corner] & mask, (numbers[corner] & mask) - limit);
         most = hn::Max(most, entry);
         hn::Store(entry, words, &entries[corner][i]);

@@ -178,7 +178,7 @@ class Block {
 
   void add_to_coordinates(const T* table) {
     constexpr hn::ScalableTag<T> d;
-    alignas(64) T dots[kMostCorners][kGridBlock];
+    alignas(64) T dots[kMaxCorners][kGridBlock];
     for (int64_t corner = 0; corner < corners_.count(); ++corner) {
       std::fill(dots[corner] + block_.count, dots[corner] + kGridBlock, 0);
       with_features([&](auto loops) {

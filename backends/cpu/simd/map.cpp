@@ -89,8 +89,8 @@ struct Formulas : Math<T> {
       STW_FORMULA(LEAKY_RELU_GRADIENT, hn::IfThenElse(a <= zero, j * b, b));
       STW_FORMULA(SIGMOID_GRADIENT, a * (one - a) * b);
       STW_FORMULA(TANH_GRADIENT, hn::NegMulAdd(a, a, one) * b);
-      STW_FORMULA(GELU_GRADIENT, gelu_slope(a) * b);
-      STW_FORMULA(GELU_BY_TANH_GRADIENT, gelu_by_tanh_slope(a) * b);
+      STW_FORMULA(GELU_GRADIENT, gelu_derivative(a) * b);
+      STW_FORMULA(GELU_BY_TANH_GRADIENT, gelu_by_tanh_derivative(a) * b);
       STW_FORMULA(SOFTPLUS_GRADIENT, M::sigmoid(a) * b);
 
       STW_FORMULA(SQUARED_LOSS, (a - b) * (a - b));
@@ -143,7 +143,7 @@ struct Formulas : Math<T> {
     return M::softplus(hn::Neg(hn::Abs(logit))) + hn::IfThenZeroElse(miss == all(0), miss * logit);
   }
 
-  static HWY_INLINE V gelu_slope(V x) {
+  static HWY_INLINE V gelu_derivative(V x) {
     const V density =
         M::share(all(-0.5) * x * x) * all(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
     return hn::MulAdd(x, density, M::normal_mass(x));
@@ -153,7 +153,7 @@ struct Formulas : Math<T> {
     return M::sigmoid(x * hn::MulAdd(x * x, all(kGeluCubic), all(kGeluLinear)));
   }
 
-  static HWY_INLINE V gelu_by_tanh_slope(V x) {
+  static HWY_INLINE V gelu_by_tanh_derivative(V x) {
     const V gate = gelu_gate(x);
     const V bell = gate * (all(1) - gate);
     const V inner = x * hn::MulAdd(x * x, all(3 * kGeluCubic), all(kGeluLinear));

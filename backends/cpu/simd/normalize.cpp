@@ -186,14 +186,15 @@ void cross_entropy_as(const CrossEntropy job, int64_t first, int64_t last) {
   const auto weight = [&](auto at) STW_INLINE { return weights ? at(weights) : P::all(1); };
   for (int64_t row = first; row < last; ++row) {
     const T* logits = static_cast<const T*>(args.logits) + row * args.width;
-    T* slopes = args.slopes ? static_cast<T*>(args.slopes) + row * args.width : nullptr;
+    T* derivatives =
+        args.derivatives ? static_cast<T*>(args.derivatives) + row * args.width : nullptr;
     const int64_t label = job.labels[row];
     T& loss = static_cast<T*>(job.losses)[row] = 0;
     if (label < 0) {
-      if (slopes) std::fill_n(slopes, args.width, static_cast<T*>(args.masses)[row] = 0);
+      if (derivatives) std::fill_n(derivatives, args.width, static_cast<T*>(args.masses)[row] = 0);
       continue;
     }
-    const auto shares = passes.shares(logits, slopes);
+    const auto shares = passes.shares(logits, derivatives);
     const T own = static_cast<T>(1 - args.smoothing) * (weights ? weights[label] : 1);
     const T mass = own + spread_mass;
     loss = mass * std::log(shares.total) + own * (shares.most - logits[label]);
@@ -202,12 +203,12 @@ void cross_entropy_as(const CrossEntropy job, int64_t first, int64_t last) {
         return weight(at) * (P::all(shares.most) - at(logits));
       });
     }
-    if (!slopes) continue;
+    if (!derivatives) continue;
     const auto scale = P::all(factor * mass / shares.total);
-    passes.write(slopes, [&](auto at) STW_INLINE {
-      return at(slopes) * scale - weight(at) * P::all(factor * spread);
+    passes.write(derivatives, [&](auto at) STW_INLINE {
+      return at(derivatives) * scale - weight(at) * P::all(factor * spread);
     });
-    slopes[label] -= factor * own;
+    derivatives[label] -= factor * own;
     static_cast<T*>(args.masses)[row] = factor * mass;
   }
 }

@@ -269,7 +269,7 @@ template <class Format, Mode kMode>
 bool pool_tiles(const Runs& runs) {
   // Eight vectors of totals, or of totals and winners, leave registers to spare on every target.
   constexpr int64_t kVectorsPerHalf = kMode == Mode::kWinners ? 2 : 4 / Format::kPlanes;
-  constexpr int64_t kMostHalf = kVectorsPerHalf * kLanes<typename Format::Real>;
+  constexpr int64_t kMaxHalf = kVectorsPerHalf * kLanes<typename Format::Real>;
   const int64_t all_cells = runs.width / Format::kPlanes;
   if constexpr (kLanes<typename Format::Real> >= 8) {
     if (all_cells == kLanes<typename Format::Real>) {
@@ -278,13 +278,13 @@ bool pool_tiles(const Runs& runs) {
     }
   }
   // Rows of several tiles are finished run by run, while memory still has their pages open.
-  const int64_t at_once = all_cells > 2 * kMostHalf ? 1 : runs.count;
+  const int64_t at_once = all_cells > 2 * kMaxHalf ? 1 : runs.count;
   bool took_all = all_cells > 0;
   for (int64_t run = 0, last = 0; run < runs.count; run = last) {
     last = kPrefetches ? run + at_once : touch_runs(runs, run, all_cells * Format::kCellBytes);
-    for (int64_t first = 0; first < all_cells; first += 2 * kMostHalf) {
-      const int64_t cells = std::min(2 * kMostHalf, all_cells - first);
-      with_half_size<kMostHalf>(cells, [&]<int64_t kHalf>(Constant<kHalf>) {
+    for (int64_t first = 0; first < all_cells; first += 2 * kMaxHalf) {
+      const int64_t cells = std::min(2 * kMaxHalf, all_cells - first);
+      with_half_size<kMaxHalf>(cells, [&]<int64_t kHalf>(Constant<kHalf>) {
         took_all &= pool_tile<Format, kMode, 2 * kHalf>(runs, run, last, first, cells);
       });
     }

@@ -149,7 +149,7 @@ struct GradientRows {
   int64_t count;
   int64_t known_rows;  // the length of `rows`, all of which may be prefetched
   int64_t width;
-  const void* values;  // packed, in the compute type
+  const void* values;  // contiguous, in the compute type
 };
 // Prefetches the first rows of a list, which `update_rows` is too late for.
 void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count);
@@ -193,7 +193,7 @@ void drop(const stw_dropout_args& args, int64_t first, const void* data, void* o
 
 // reductions.cpp
 
-// Adds the rows of a packed array in a compute type to `width` totals, which are f64 or i64.
+// Adds the rows of a contiguous array in a compute type to `width` totals, which are f64 or i64.
 void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals);
 
 // The position of the min or max of at least 16 values in f32 or f64.
@@ -218,7 +218,7 @@ void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, 
 struct CrossEntropy {
   const stw_cross_entropy_args* args;
   const int64_t* labels;  // from 0, or -1 if ignored
-  double factor;          // on the slopes and masses
+  double factor;          // on the derivatives and masses
   void* losses;
 };
 void cross_entropy(const CrossEntropy& job, int64_t first, int64_t last);
@@ -266,9 +266,9 @@ int64_t keep_keys(uint64_t* keys, int64_t count, uint64_t low, uint64_t high);
 // Sorts distinct keys into `out`, and leaves `keys` undefined.
 void sort_distinct(uint64_t* keys, int64_t count, uint64_t* out);
 
-// product.cpp
+// matmul.cpp
 
-struct Product {
+struct Matmul {
   stw_dtype dtype;
   int64_t m, n, k;
   stw_matrix a, b;
@@ -279,6 +279,6 @@ struct Product {
   void* out;
   int64_t out_stride;
 };
-void multiply(const Product& job);
+void multiply(const Matmul& job);
 
 }  // namespace stw::cpu::simd

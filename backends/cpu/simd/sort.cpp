@@ -16,7 +16,7 @@ constexpr hn::ScalableTag<double> d;
 constexpr hn::ScalableTag<uint64_t> words;
 using Keys = hn::Vec<hn::ScalableTag<double>>;
 constexpr int64_t kWidth = kLanes<double>;
-constexpr int64_t kMostVectors = 16;
+constexpr int64_t kMaxVectors = 16;
 
 HWY_INLINE Keys load_keys(const uint64_t* keys) { return hn::BitCast(d, hn::LoadU(words, keys)); }
 HWY_INLINE Keys all_keys(uint64_t key) { return hn::BitCast(d, hn::Set(words, key)); }
@@ -157,7 +157,7 @@ class Network {
   Keys rows_[kVectors];
 };
 
-template <int kVectors = kMostVectors>
+template <int kVectors = kMaxVectors>
 HWY_NOINLINE void sort_few(const uint64_t* keys, int64_t count, uint64_t* out) {
   if constexpr (kVectors > 2) {
     if (count <= kVectors / 2 * kWidth) return sort_few<kVectors / 2>(keys, count, out);
@@ -203,7 +203,7 @@ int64_t partition(const uint64_t* from, int64_t count, uint64_t pivot, uint64_t*
 
 // `out` is one of the two arrays.
 void quicksort(uint64_t* keys, uint64_t* spare, int64_t count, uint64_t* out, int depth_left) {
-  for (; count > kMostVectors * kWidth; std::swap(keys, spare)) {
+  for (; count > kMaxVectors * kWidth; std::swap(keys, spare)) {
     if (--depth_left < 0) {  // the pivots keep failing, which only crafted input achieves
       std::memmove(out, keys, static_cast<size_t>(count) * sizeof *keys);
       return std::sort(out, out + count);

@@ -55,7 +55,7 @@ struct Row {
   const Compute<T>* gradient;
   Compute<T>* first;
   Compute<T>* second;
-  int64_t start;  // the place of its first element in the packed parameter
+  int64_t start;  // the place of its first element in the contiguous parameter
 };
 
 // `rounding_draw` for the elements from `first` on.

@@ -149,12 +149,12 @@ HWY_INLINE void for_each_vector(int64_t count, const Visit& visit, int64_t i = 0
 
 // Calls `visit` with the power of two h, at most kMost, for which h <= size <= 2h. A first and a
 // last stretch of h then cover the size without masks, overlapping where they must.
-template <int64_t kMost, class Visit>
+template <int64_t kMax, class Visit>
 HWY_INLINE void with_half_size(int64_t size, const Visit& visit) {
-  if constexpr (kMost > 1) {
-    if (size <= kMost) return with_half_size<kMost / 2>(size, visit);
+  if constexpr (kMax > 1) {
+    if (size <= kMax) return with_half_size<kMax / 2>(size, visit);
   }
-  visit(Constant<kMost>());
+  visit(Constant<kMax>());
 }
 
 template <class T>

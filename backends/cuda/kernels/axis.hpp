@@ -11,7 +11,7 @@ namespace stw::cuda {
 
 struct Place {
   int64_t outer, along, inner;
-  int64_t offset;  // in the packed array
+  int64_t offset;  // in the contiguous array
 };
 
 class Axis {

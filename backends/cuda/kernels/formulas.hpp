@@ -22,7 +22,7 @@ struct Math {
 
   __device__ static T normal_mass(T x) { return std::erfc(x * T(-1 / std::numbers::sqrt2)) / 2; }
 
-  __device__ static T gelu_slope(T x) {
+  __device__ static T gelu_derivative(T x) {
     return normal_mass(x) +
            x * std::exp(-x * x / 2) * T(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
   }
@@ -31,7 +31,7 @@ struct Math {
     return sigmoid(x * (T(kGeluLinear) + T(kGeluCubic) * x * x));
   }
 
-  __device__ static T gelu_by_tanh_slope(T x) {
+  __device__ static T gelu_by_tanh_derivative(T x) {
     const T gate = gelu_gate(x);
     const T bell = gate * (1 - gate);
     return bell == 0 ? gate : gate + bell * x * (T(kGeluLinear) + T(3 * kGeluCubic) * x * x);
@@ -136,8 +136,8 @@ __device__ Pack<T, kCount> apply(stw_map_function function, T j, T k,
       STW_FORMULA(LEAKY_RELU_GRADIENT, a <= 0 ? j * b : b);
       STW_FORMULA(SIGMOID_GRADIENT, a * (1 - a) * b);
       STW_FORMULA(TANH_GRADIENT, std::fma(-a, a, T{1}) * b);
-      STW_FORMULA(GELU_GRADIENT, M::gelu_slope(a) * b);
-      STW_FORMULA(GELU_BY_TANH_GRADIENT, M::gelu_by_tanh_slope(a) * b);
+      STW_FORMULA(GELU_GRADIENT, M::gelu_derivative(a) * b);
+      STW_FORMULA(GELU_BY_TANH_GRADIENT, M::gelu_by_tanh_derivative(a) * b);
       STW_FORMULA(SOFTPLUS_GRADIENT, M::sigmoid(a) * b);
 
       STW_FORMULA(SQUARED_LOSS, (a - b) * (a - b));

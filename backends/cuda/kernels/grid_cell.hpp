@@ -7,11 +7,11 @@
 
 namespace stw::cuda {
 
-constexpr int kMostDimensions = 4;
+constexpr int kMaxDimensions = 4;
 
 // The launch's arguments, with its levels in device memory.
 struct Grid : stw_hash_grid_args {
-  uint32_t primes[kMostDimensions];
+  uint32_t primes[kMaxDimensions];
 };
 
 // A point outside every cell has NaN as its weights, and valid entries.
@@ -52,7 +52,7 @@ class Cell {
     return level_.first_entry + ((size & (size - 1)) == 0 ? number & (size - 1) : number % size);
   }
 
-  // Or with an axis, its slope by that coordinate. With a direction, the product carries its
+  // Or with an axis, its derivative by that coordinate. With a direction, the product carries its
   // derivative along.
   __device__ T weight(int corner, int by_axis = -1) const {
     T value = 1;
@@ -76,7 +76,7 @@ class Cell {
   // A fixed bound lets the loop unroll, which keeps the arrays in registers.
   template <class Visit>
   __device__ void each_axis(const Visit& visit) const {
-    unrolled<kMostDimensions>([&](int axis) {
+    unrolled<kMaxDimensions>([&](int axis) {
       if (axis < grid_.dimensions) visit(axis);
     });
   }
@@ -94,9 +94,8 @@ class Cell {
   const Grid& grid_;
   stw_grid_level level_;
   bool exists_ = true;
-  uint32_t lows_[kMostDimensions] = {}, steps_[kMostDimensions] = {};
-  T fractions_[kMostDimensions] = {}, speeds_[kMostDimensions] = {},
-    directions_[kMostDimensions] = {};
+  uint32_t lows_[kMaxDimensions] = {}, steps_[kMaxDimensions] = {};
+  T fractions_[kMaxDimensions] = {}, speeds_[kMaxDimensions] = {}, directions_[kMaxDimensions] = {};
 };
 
 }  // namespace stw::cuda

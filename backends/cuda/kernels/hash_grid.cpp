@@ -114,7 +114,7 @@ void run(Stream& stream, const stw_hash_grid_args& args) {
     return (args.dtype == STW_F64 ? derive<double>
                                   : derive<float>)(stream, grid, args.levels[args.level_count - 1]);
   }
-  const Table table = Table::packed(args.table, args.dtype, args.features);
+  const Table table = Table::contiguous(args.table, args.dtype, args.features);
   with_floating_format(table, widest_columns(args.features, {table}),
                        [&]<class Format>(Format) { encode<Format>(stream, grid, table); });
 }

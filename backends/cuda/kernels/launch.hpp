@@ -11,7 +11,7 @@ namespace stw::cuda {
 constexpr int kWarp = 32;
 constexpr int kBlock = 256;
 // This allows 128 registers a thread. Left to itself, the compiler spills a few to stay within 64.
-constexpr int kLeastBlocksAtOnce = 2;
+constexpr int kMinBlocksAtOnce = 2;
 
 // Calls `visit(i)` for each of [0, kCount), unrolled, which keeps small arrays in registers.
 template <int kCount, class Visit>
@@ -23,7 +23,7 @@ __device__ __forceinline__ void unrolled(const Visit& visit) {
 }
 
 template <class Body>
-__global__ void __launch_bounds__(kBlock, kLeastBlocksAtOnce)
+__global__ void __launch_bounds__(kBlock, kMinBlocksAtOnce)
     run_threads(const __grid_constant__ Body body, const Faults faults) {
   if (faults.record->launch < faults.launch) return;
   body(int64_t{blockIdx.x} * blockDim.x + threadIdx.x, int64_t{gridDim.x} * blockDim.x);
@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(kBlock, kLeastBlocksAtOnce)
 // Calls `body(thread, threads)` in about as many threads as are wanted. A grid has a limit, so the
 // body must stride over its work.
 template <class Body>
-void launch(Stream& stream, int64_t wanted, const Body& body, int64_t least_block = kWarp) {
+void launch(Stream& stream, int64_t wanted, const Body& body, int64_t min_block = kWarp) {
   static_assert(sizeof(Body) + sizeof(Faults) <= 4096, "the limit of a kernel's parameters");
   // Several times what fits at once, so that the last wave of blocks is a small part of the time.
   constexpr int64_t kBlocksPerMultiprocessor = 64;
@@ -45,7 +45,7 @@ void launch(Stream& stream, int64_t wanted, const Body& body, int64_t least_bloc
   // Smaller blocks spread a small launch over the whole GPU.
   const int64_t multiprocessors = stream.device().multiprocessors();
   const int64_t block =
-      std::clamp<int64_t>(round_up(wanted / (2 * multiprocessors), kWarp), least_block, kBlock);
+      std::clamp<int64_t>(round_up(wanted / (2 * multiprocessors), kWarp), min_block, kBlock);
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(
       std::min(divide_up(wanted, block), kBlocksPerMultiprocessor * multiprocessors)));

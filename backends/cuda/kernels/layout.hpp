@@ -18,14 +18,14 @@ class Layout {
       const auto stride = [&](int array) { return strides[array] ? strides[array][axis] : 0; };
       bool merges = ndim_ > 0;
       for (int array = 0; merges && array < kArrays; ++array) {
-        merges = stride(array) == strides_[ndim_ - 1][array] * extents_[ndim_ - 1].value();
+        merges = stride(array) == strides_[ndim_ - 1][array] * dims_[ndim_ - 1].value();
       }
       if (merges) {
-        extents_[ndim_ - 1] = Divisor(extents_[ndim_ - 1].value() * shape[axis]);
+        dims_[ndim_ - 1] = Divisor(dims_[ndim_ - 1].value() * shape[axis]);
         continue;
       }
       for (int array = 0; array < kArrays; ++array) strides_[ndim_][array] = stride(array);
-      extents_[ndim_++] = Divisor(shape[axis]);
+      dims_[ndim_++] = Divisor(shape[axis]);
     }
   }
 
@@ -37,7 +37,7 @@ class Layout {
   // Whether `count` places from any multiple of it are adjacent in the array and aligned, or
   // repeat.
   bool allows(int64_t count, int array, const stw_view& view) const {
-    if (extents_[0].value() % count != 0) return false;
+    if (dims_[0].value() % count != 0) return false;
     if (repeats(array)) return true;
     bool aligned =
         strides_[0][array] == 1 && address_of(view.data) % (count * size_of(view.dtype)) == 0;
@@ -49,7 +49,7 @@ class Layout {
   __device__ Pack<int64_t, kArrays> offsets(int64_t place) const {
     Pack<int64_t, kArrays> found = {};
     for (int64_t axis = 0; axis < ndim_; ++axis) {
-      const auto [rest, coordinate] = extents_[axis].split(place);
+      const auto [rest, coordinate] = dims_[axis].split(place);
       unrolled<kArrays>([&](int array) { found[array] += coordinate * strides_[axis][array]; });
       place = rest;
     }
@@ -59,7 +59,7 @@ class Layout {
  private:
   int64_t size_ = 1;
   int64_t ndim_ = 0;
-  Divisor extents_[STW_MAX_NDIM];  // from the innermost
+  Divisor dims_[STW_MAX_NDIM];  // from the innermost
   int64_t strides_[STW_MAX_NDIM][kArrays] = {};
 };
 

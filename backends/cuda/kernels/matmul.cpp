@@ -10,9 +10,9 @@ namespace {
 // model with no larger one never loads cuBLAS.
 bool is_small(const stw_matmul_args& args) {
   constexpr int64_t kDeepest = 256;
-  constexpr int64_t kMostMultiplications = 1 << 20;
+  constexpr int64_t kMaxMultiplications = 1 << 20;
   return args.k == 0 ||
-         (args.k <= kDeepest && args.batch * args.m * args.n <= kMostMultiplications / args.k);
+         (args.k <= kDeepest && args.batch * args.m * args.n <= kMaxMultiplications / args.k);
 }
 
 template <class Real>

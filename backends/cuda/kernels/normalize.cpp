@@ -129,7 +129,7 @@ void cross_entropy(Stream& stream, const stw_cross_entropy_args& args) {
   for_each_row(stream, rows, args.width, [=] __device__(const Team& team, int64_t row) {
     const int64_t width = args.width;
     const T* logits = static_cast<const T*>(args.logits) + row * width;
-    T* slopes = args.slopes ? static_cast<T*>(args.slopes) + row * width : nullptr;
+    T* derivatives = args.derivatives ? static_cast<T*>(args.derivatives) + row * width : nullptr;
     const int64_t label = checked_label(faults, args, row);
     const double factor = !divisor ? 1 : *divisor == 0 ? 0 : 1 / *divisor;
     const auto weight = [&](int64_t i) { return class_weight<T>(args, i); };
@@ -143,15 +143,16 @@ void cross_entropy(Stream& stream, const stw_cross_entropy_args& args) {
       if (spread != 0)
         loss += spread *
                 team.sum(width, [&](int64_t i) { return weight(i) * (shares.most - logits[i]); });
-      team.share(slopes ? width : 0, [&](int64_t i) {
+      team.share(derivatives ? width : 0, [&](int64_t i) {
         const T wanted = weight(i) * spread + (i == label ? own : 0);
-        slopes[i] = static_cast<T>(factor) * (shares.of(logits[i]) / shares.total * mass - wanted);
+        derivatives[i] =
+            static_cast<T>(factor) * (shares.of(logits[i]) / shares.total * mass - wanted);
       });
     } else {
-      team.share(slopes ? width : 0, [&](int64_t i) { slopes[i] = 0; });
+      team.share(derivatives ? width : 0, [&](int64_t i) { derivatives[i] = 0; });
     }
     if (team.lane != 0) return;
-    if (slopes) static_cast<T*>(args.masses)[row] = static_cast<T>(factor) * mass;
+    if (derivatives) static_cast<T*>(args.masses)[row] = static_cast<T>(factor) * mass;
     if (parts) {
       parts[row] = factor * loss;
     } else {

@@ -29,13 +29,13 @@ struct Member {
 
 // The totals of blocks, by level.
 struct Blocks {
-  static constexpr int kMostLevels = 7;
-  static constexpr int64_t kFewestWorthALevel = 128;
+  static constexpr int kMaxLevels = 7;
+  static constexpr int64_t kMinWorthALevel = 128;
 
   // The members in a block of a level are 2 to this power.
   STW_PORTABLE static int shift_of(int64_t level) { return static_cast<int>(6 + 5 * level); }
 
-  void* totals[kMostLevels] = {};
+  void* totals[kMaxLevels] = {};
   int64_t levels = 0;
 };
 
@@ -115,7 +115,7 @@ struct Runs {
 template <class Format, class Total, class Members>
 void reduce_blocks(Stream& stream, Runs<Format, Total, Members>& runs, int64_t count,
                    int64_t longest) {
-  for (int64_t steps = longest; steps > Blocks::kFewestWorthALevel;) {
+  for (int64_t steps = longest; steps > Blocks::kMinWorthALevel;) {
     const int shift = Blocks::shift_of(runs.blocks.levels);
     const int64_t items = (count >> shift) * runs.lanes.count();
     Total* totals = stream.scratch<Total>(items);

@@ -68,7 +68,7 @@ struct Compacting {
     if (after == before || before >= count) return;
     int64_t rest = place.offset;
     for (int64_t axis = ndim - 1; axis >= 0; --axis) {
-      const auto [quotient, coordinate] = extents[axis].split(rest);
+      const auto [quotient, coordinate] = dims[axis].split(rest);
       out[before * ndim + axis] = coordinate + base;
       rest = quotient;
     }
@@ -77,7 +77,7 @@ struct Compacting {
   const uint8_t* mask;
   int64_t ndim, count, base;
   int64_t* out;
-  Divisor extents[STW_MAX_NDIM];
+  Divisor dims[STW_MAX_NDIM];
 };
 
 }  // namespace
@@ -98,8 +98,8 @@ void run(Stream& stream, const stw_compact_args& args) {
   if (args.count * args.ndim == 0) return;
   Compacting compacting = {static_cast<const uint8_t*>(args.mask), args.ndim, args.count, args.base,
                            args.out};
-  std::transform(args.shape, args.shape + args.ndim, compacting.extents,
-                 [](int64_t extent) { return Divisor(extent); });
+  std::transform(args.shape, args.shape + args.ndim, compacting.dims,
+                 [](int64_t dim) { return Divisor(dim); });
   scan_axis(
       stream, compacting,
       {1, std::accumulate(args.shape, args.shape + args.ndim, int64_t{1}, std::multiplies()), 1});

@@ -76,9 +76,9 @@ void start_result(Stream& stream, const stw_scatter_args& args) {
 
 void write_rows(Stream& stream, const stw_scatter_args& args) {
   // With more rows than this for each index, sorting the indices costs less than a map of the rows.
-  constexpr int64_t kMostRowsPerIndex = 16;
+  constexpr int64_t kMaxRowsPerIndex = 16;
   const Scatter scatter(args);
-  if (scatter.rows <= kMostRowsPerIndex * args.indices.count) {
+  if (scatter.rows <= kMaxRowsPerIndex * args.indices.count) {
     return move_by_winners(stream, args, find_winners(stream, scatter));
   }
   const Groups groups = Groups::sort(stream, {&scatter.term, 1}, scatter.rows, args.width);

@@ -30,7 +30,7 @@ struct Plan {
 Plan plan_update(Stream& stream, const stw_update& update) {
   const Table parameter(update.parameter, update.column_stride);
   const auto state = [&](const void* data) {
-    return Table::packed(data, compute_type(parameter.dtype), update.width);
+    return Table::contiguous(data, compute_type(parameter.dtype), update.width);
   };
   Plan plan = {.update = &update,
                .columns = widest_columns(update.width,
@@ -41,7 +41,7 @@ Plan plan_update(Stream& stream, const stw_update& update) {
     terms.push_back({term.indices, Table(term.values), term.sources, term.scales, term.winners});
   }
   if (update.dense)
-    terms.push_back({.values = Table::packed(update.dense, parameter.dtype, update.width)});
+    terms.push_back({.values = Table::contiguous(update.dense, parameter.dtype, update.width)});
   for (const Term& term : terms) plan.columns = widest_columns(plan.columns, {term.values});
 
   if (update.dense || (update.term_count == 1 && update.terms[0].aligned)) {

@@ -3,7 +3,7 @@
 #include <cublas_v2.h>
 #include <dlfcn.h>
 
-#include "contract/product_tiles.hpp"
+#include "contract/matmul_tiles.hpp"
 
 namespace stw::cuda {
 namespace {

@@ -74,10 +74,11 @@ std::string checksum_of(const Graph& graph, std::string_view lines) {
       add_attribute(text, name, real ? Attribute(double{static_cast<float>(*real)}) : attribute);
       if (const auto* word = std::get_if<std::string>(&attribute)) text += *word;
       // The constants of standard forms are short, and a long one may lie unread in a mapping.
-      constexpr int64_t kMostBytes = 1024;
+      constexpr int64_t kMaxBytes = 1024;
       const auto* tensor = std::get_if<Tensor>(&attribute);
-      if (tensor && tensor->bytes() <= kMostBytes)
-        text.append(ops::packed_on_host(*tensor, tensor->dtype()).data<char>(), tensor->bytes());
+      if (tensor && tensor->bytes() <= kMaxBytes)
+        text.append(ops::contiguous_on_host(*tensor, tensor->dtype()).data<char>(),
+                    tensor->bytes());
     }
     absorb();
   }

@@ -77,7 +77,7 @@ int32_t element_type_in_file(const Leftovers& leftovers, const std::string& name
 
 Fields describe(const Tensor& tensor, const std::string& name) {
   Fields fields;
-  for (const int64_t extent : tensor.shape()) fields.integer(TensorField::kDims, extent);
+  for (const int64_t dim : tensor.shape()) fields.integer(TensorField::kDims, dim);
   fields.integer(TensorField::kDataType, element_type_of(tensor.dtype()));
   if (!name.empty()) fields.text(TensorField::kName, name);
   return fields;
@@ -88,8 +88,7 @@ Fields describe(const Graph& graph, const Value& value, size_t padding) {
   const Leftovers& leftovers = leftovers_of(graph);
   Fields fields;
   if (!leftovers.opaque.contains(value.name)) {
-    for (const int64_t extent : value.initializer.shape())
-      fields.integer(TensorField::kDims, extent);
+    for (const int64_t dim : value.initializer.shape()) fields.integer(TensorField::kDims, dim);
     fields.integer(TensorField::kDataType,
                    element_type_in_file(leftovers, value.name, value.initializer.dtype()));
   }
@@ -100,7 +99,7 @@ Fields describe(const Graph& graph, const Value& value, size_t padding) {
 }
 
 Fields whole(const Tensor& tensor, const std::string& name = "") {
-  const Tensor host = ops::packed_on_host(tensor, tensor.dtype());
+  const Tensor host = ops::contiguous_on_host(tensor, tensor.dtype());
   Fields fields = describe(tensor, name);
   fields.text(TensorField::kRawData, {host.data<char>(), static_cast<size_t>(host.bytes())});
   return fields;
@@ -115,14 +114,14 @@ Fields declaration(const Value& value, const std::string& name, const Leftovers&
                element_type_in_file(leftovers, value.name, value.dtype));
   if (value.shape) {
     Fields shape;
-    for (const Extent& extent : *value.shape) {
-      Fields dim;
-      if (extent.size >= 0) {
-        dim.integer(DimField::kValue, extent.size);
-      } else if (!extent.name.empty()) {
-        dim.text(DimField::kName, extent.name);
+    for (const Dim& dim : *value.shape) {
+      Fields field;
+      if (dim.size >= 0) {
+        field.integer(DimField::kValue, dim.size);
+      } else if (!dim.name.empty()) {
+        field.text(DimField::kName, dim.name);
       }
-      shape.message(ShapeField::kDim, dim);
+      shape.message(ShapeField::kDim, field);
     }
     type.message(TensorTypeField::kShape, shape);
   }
@@ -152,12 +151,12 @@ class OldDeclarations {
  private:
   static bool has_shape(const Value& value, const Value& old) {
     if (value.initializer) {
-      const auto fits = [](const Extent& extent, int64_t size) {
-        return extent.size < 0 || extent.size == size;
+      const auto fits = [](const Dim& dim, int64_t size) {
+        return dim.size < 0 || dim.size == size;
       };
       return !old.shape || std::ranges::equal(*old.shape, value.initializer.shape(), fits);
     }
-    const auto same = [](const Extent& a, const Extent& b) {
+    const auto same = [](const Dim& a, const Dim& b) {
       return a.size == b.size && a.name == b.name;
     };
     return old.shape && value.shape ? std::ranges::equal(*old.shape, *value.shape, same)

@@ -31,7 +31,7 @@ Parts fields_of(std::string_view bytes, Field field) {
 
 // Adds the names that a node reads, with all that its subgraphs mention.
 void add_reads(std::string_view node, int64_t depth, Parts& names) {
-  if (depth > kMostDepth) refuse("its graphs nest more than ", kMostDepth, " deep");
+  if (depth > kMaxDepth) refuse("its graphs nest more than ", kMaxDepth, " deep");
   for (const std::string_view name : fields_of(node, NodeField::kInput)) names.push_back(name);
   for (const std::string_view attribute : fields_of(node, NodeField::kAttribute)) {
     const std::string_view body = field_of(attribute, AttributeField::kGraph);
@@ -65,7 +65,7 @@ class Exempter {
 
   Exemptions run() && {
     const Parts nodes = fields_of(graph_, GraphField::kNode);
-    if (std::ssize(nodes) > kMostNodes) return {};
+    if (std::ssize(nodes) > kMaxNodes) return {};
     for (const std::string_view output : fields_of(graph_, GraphField::kOutput))
       needed_.insert(field_of(output, ValueInfoField::kName));
     std::for_each(nodes.rbegin(), nodes.rend(), [&](std::string_view node) { trace(node); });

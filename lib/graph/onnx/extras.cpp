@@ -87,11 +87,11 @@ void drop_unused_values(Graph& graph) {
 }
 
 // Another runtime would trust the declaration, and drop the node that checks it.
-void undeclare_checked_extents(Graph& graph) {
+void undeclare_checked_dims(Graph& graph) {
   for (const Node& node : graph.nodes) {
     for (const ValueId output : node.outputs) {
       if (output == kAbsent || !graph.values[output].shape) continue;
-      std::ranges::replace_if(*graph.values[output].shape, &Extent::read, Extent());
+      std::ranges::replace_if(*graph.values[output].shape, &Dim::read, Dim());
     }
   }
 }
@@ -105,7 +105,7 @@ Graph as_stored(Context& context, const Graph& given) {
   forms::Standardized file = forms::standardize(given);
   Graph& graph = file.graph;
   store_lookup_choices(graph);
-  undeclare_checked_extents(graph);
+  undeclare_checked_dims(graph);
   if (const std::string calls = list_calls(given, file); !calls.empty())
     graph.metadata.set(kCallsKey, calls);
   graph.metadata.set(io::kFormatKey, io::kFormatVersion);

@@ -12,8 +12,8 @@
 namespace stw::graph::onnx {
 namespace {
 
-constexpr int64_t kMostValues = 2'000'000;
-constexpr int64_t kMostAttributes = 64;
+constexpr int64_t kMaxValues = 2'000'000;
+constexpr int64_t kMaxAttributes = 64;
 
 using Names = std::unordered_map<std::string, ValueId>;
 
@@ -107,7 +107,7 @@ class Scope {
 
   ValueId define(Value value) {
     if (value.name.empty()) refuse("a value has no name");
-    if (++reading_.values > kMostValues) refuse("it has more than ", kMostValues, " values");
+    if (++reading_.values > kMaxValues) refuse("it has more than ", kMaxValues, " values");
     const auto id = static_cast<ValueId>(graph_.values.size());
     if (!names_.emplace(value.name, id).second) refuse("\"", value.name, "\" is defined twice");
     graph_.values.push_back(std::move(value));
@@ -160,8 +160,8 @@ class Scope {
 
   void read_initializer(std::string_view bytes) {
     auto [name, tensor] = reading_.tensors.read(bytes);
-    std::vector<Extent> shape;
-    for (const int64_t extent : tensor.shape()) shape.push_back({extent});
+    std::vector<Dim> shape;
+    for (const int64_t dim : tensor.shape()) shape.push_back({dim});
     define({std::move(name), tensor.dtype(), std::move(shape), tensor});
   }
 
@@ -239,8 +239,8 @@ class Scope {
         const std::string name = message.text();
         node.inputs.push_back(name.empty() ? kAbsent : find(name));
       } else if (message.field<NodeField>() == NodeField::kAttribute) {
-        if (++attributes > kMostAttributes)
-          refuse("it has more than ", kMostAttributes, " attributes");
+        if (++attributes > kMaxAttributes)
+          refuse("it has more than ", kMaxAttributes, " attributes");
         AttributeFields fields = read_attribute_fields(message.bytes());
         if (fields.name == kCapturedAttribute)
           refuse("the attribute ", fields.name, " is reserved");

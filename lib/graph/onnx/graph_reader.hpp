@@ -6,8 +6,8 @@
 
 namespace stw::graph::onnx {
 
-constexpr int64_t kMostNodes = 1'000'000;
-constexpr int64_t kMostDepth = 16;
+constexpr int64_t kMaxNodes = 1'000'000;
+constexpr int64_t kMaxDepth = 16;
 
 inline bool is_standard_domain(std::string_view domain) {
   return domain.empty() || domain == "ai.onnx";

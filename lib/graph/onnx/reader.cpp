@@ -13,8 +13,8 @@
 namespace stw::graph::onnx {
 namespace {
 
-constexpr int64_t kMostBytes = INT32_MAX;  // as for any protobuf
-constexpr int64_t kMostMetadata = 1'000'000;
+constexpr int64_t kMaxBytes = INT32_MAX;  // as for any protobuf
+constexpr int64_t kMaxMetadata = 1'000'000;
 constexpr int64_t kNewestOpset = 26;
 
 struct Source {
@@ -70,8 +70,8 @@ Model read_outline(std::string_view bytes) {
         read_opset(message.bytes(), model);
         break;
       case ModelField::kMetadata: {
-        if (++entries > kMostMetadata)
-          refuse("it has more than ", kMostMetadata, " metadata entries");
+        if (++entries > kMaxMetadata)
+          refuse("it has more than ", kMaxMetadata, " metadata entries");
         const std::string_view entry = message.bytes();
         if (!is_text_entry(entry)) break;
         auto [key, value] = read_entry(entry);
@@ -145,8 +145,8 @@ Exemptions check_model(const Source& source, const Model& model) {
 
 void require_size(const char* path, int64_t size) {
   if (size == 0) refuse_source(path, "it is empty");
-  if (size > kMostBytes) {
-    refuse_source(path, join({"it has ", size, " bytes, and the format allows ", kMostBytes,
+  if (size > kMaxBytes) {
+    refuse_source(path, join({"it has ", size, " bytes, and the format allows ", kMaxBytes,
                               " besides external data"}));
   }
 }

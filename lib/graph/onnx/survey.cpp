@@ -8,7 +8,7 @@
 namespace stw::graph::onnx {
 namespace {
 
-constexpr int64_t kMostListed = 1000;
+constexpr int64_t kMaxListed = 1000;
 
 struct Survey {
   int64_t opset;
@@ -17,7 +17,7 @@ struct Survey {
   io::Dictionary<std::string> missing;  // each with a remark
 
   void graph(std::string_view bytes, int64_t depth) {
-    if (depth > kMostDepth) refuse("its graphs nest more than ", kMostDepth, " deep");
+    if (depth > kMaxDepth) refuse("its graphs nest more than ", kMaxDepth, " deep");
     for (Message message(bytes); message.next();) {
       if (message.field<GraphField>() == GraphField::kNode) node(message.bytes(), depth);
     }
@@ -25,7 +25,7 @@ struct Survey {
 
   void node(std::string_view bytes, int64_t depth) {
     if (exemptions.skips(bytes)) return;
-    if (++nodes > kMostNodes) refuse("it has more than ", kMostNodes, " nodes");
+    if (++nodes > kMaxNodes) refuse("it has more than ", kMaxNodes, " nodes");
     std::string domain;
     std::string name;
     for (Message message(bytes); message.next();) {
@@ -49,7 +49,7 @@ struct Survey {
     if (name.empty()) refuse("a node names no operator");
     const bool standard = is_standard_domain(domain);
     if (standard && opset == 0) refuse("it has a node of ", name, ", but names no opset for it");
-    if (find_in_domain(domain, name, opset) || std::ssize(missing.entries()) == kMostListed) return;
+    if (find_in_domain(domain, name, opset) || std::ssize(missing.entries()) == kMaxListed) return;
     const OnnxOperator* later = standard ? find_operator(name) : nullptr;
     missing.set(standard ? name : join({domain, ".", name}),
                 later ? join({" (before opset ", later->since, ")"}) : "");

@@ -39,7 +39,7 @@ struct TensorReader::Header {
   Tensor lying_in(const Ref<Storage>& mapping, int64_t start) const {
     if (start % size_of(dtype) != 0) return {};
     return Tensor::over(mapping, static_cast<char*>(mapping->data()) + start, dtype, shape,
-                        packed_strides(shape));
+                        contiguous_strides(shape));
   }
 };
 
@@ -47,7 +47,7 @@ namespace {
 
 // Tensors may share external bytes, as tied weights do, but a small file may not ask for much
 // memory.
-constexpr int64_t kMostUsesOfAFile = 16;
+constexpr int64_t kMaxUsesOfAFile = 16;
 
 int64_t parse_count(const std::string& key, const std::string& text) {
   int64_t count = -1;
@@ -180,8 +180,8 @@ Tensor TensorReader::from_file(const Header& header) {
            " bytes, and the tensor takes ", header.bytes, " from byte ", header.offset);
   }
   file.claimed += header.bytes;
-  if (file.claimed > kMostUsesOfAFile * file.size) {
-    refuse("tensors take the bytes of \"", header.location, "\" more than ", kMostUsesOfAFile,
+  if (file.claimed > kMaxUsesOfAFile * file.size) {
+    refuse("tensors take the bytes of \"", header.location, "\" more than ", kMaxUsesOfAFile,
            " times over");
   }
   if (dry_) return header.placeholder();

@@ -7,17 +7,17 @@
 namespace stw::graph::onnx {
 namespace {
 
-std::vector<Extent> read_shape(std::string_view bytes) {
-  std::vector<Extent> shape;
+std::vector<Dim> read_shape(std::string_view bytes) {
+  std::vector<Dim> shape;
   for (Message message(bytes); message.next();) {
     if (message.field<ShapeField>() != ShapeField::kDim) continue;
     if (shape.size() == STW_MAX_NDIM) refuse("a tensor can have at most ", STW_MAX_NDIM, " axes");
-    Extent& extent = shape.emplace_back();
-    for (Message dim(message.bytes()); dim.next();) {
-      if (dim.field<DimField>() == DimField::kValue) {
-        extent.size = std::max<int64_t>(dim.integer(), -1);  // some exporters write -1 for any
-      } else if (dim.field<DimField>() == DimField::kName) {
-        extent.name = dim.text();
+    Dim& dim = shape.emplace_back();
+    for (Message field(message.bytes()); field.next();) {
+      if (field.field<DimField>() == DimField::kValue) {
+        dim.size = std::max<int64_t>(field.integer(), -1);  // some exporters write -1 for any
+      } else if (field.field<DimField>() == DimField::kName) {
+        dim.name = field.text();
       }
     }
   }

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kMostFileBytes = std::numeric_limits<int32_t>::max();  // as for any protobuf
+constexpr int64_t kMaxFileBytes = std::numeric_limits<int32_t>::max();  // as for any protobuf
 // A smaller tensor stays in the model, where other programs' shape inference looks for it.
 constexpr int64_t kLargeBytes = 1024;
 
@@ -81,9 +81,9 @@ io::Contents lay_out_model(const Graph& graph, const ExternalData* external, con
   io::Contents model;
   model.append(encode_model_head(graph, has_strewn_nodes, contents.size(), io::kDataAlignment));
   model.append(contents);
-  if (model.size() > kMostFileBytes) {
+  if (model.size() > kMaxFileBytes) {
     fail(STW_ERROR_ARGUMENT, "graph", "graph takes ", model.size(), " bytes, and ONNX allows ",
-         kMostFileBytes, " besides external data: ", advice);
+         kMaxFileBytes, " besides external data: ", advice);
   }
   return model;
 }

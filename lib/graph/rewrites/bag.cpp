@@ -56,13 +56,13 @@ class Bag {
     }
     const ops::Pooling bag = {
         .table = table,
-        .indices = ops::packed(context, indices),
+        .indices = ops::contiguous(context, indices),
         .rule = by_id_ ? ops::id_rule(context, "indices") : ops::take_rule(context, mode_),
         .segments =
             offsets
                 ? ops::covering_segments(context, offsets, indices.size())
                 : ops::Segments{{}, {.count = places.count(0, outer), .members = indices.size()}},
-        .weights = ops::as_packed(context, weights),
+        .weights = ops::as_contiguous(context, weights),
         .sparse = true,
         .scale_by_frequency = scale_by_frequency_,
         .frozen_row = padding_ == -1 ? -1 : padding_ - context.index_base};

@@ -9,18 +9,19 @@ namespace {
 constexpr char kSortedAxis[] = "sorted_axis";
 
 Runner bind_inverse_order(const Node& node, int64_t /*opset*/) {
-  return bind_shortcut(node,
-                       [given = integer_attribute(replaced_calls(node)[0], "axis"),
-                        sorted = integer_attribute(node, kSortedAxis)](
-                           Context& context, std::span<const Tensor> operands) -> Tensor {
-                         const Tensor& order = operands[0];
-                         const int64_t axis = resolve_axis(given, order.shape());
-                         if (axis != resolve_axis(sorted, order.shape())) return {};
-                         const int64_t last = order.ndim() - 1;
-                         const Tensor inverse = ops::invert_permutation(
-                             context, ops::swap_axes(context, order, axis, last));
-                         return ops::packed(context, ops::swap_axes(context, inverse, axis, last));
-                       });
+  return bind_shortcut(
+      node,
+      [given = integer_attribute(replaced_calls(node)[0], "axis"),
+       sorted = integer_attribute(node, kSortedAxis)](Context& context,
+                                                      std::span<const Tensor> operands) -> Tensor {
+        const Tensor& order = operands[0];
+        const int64_t axis = resolve_axis(given, order.shape());
+        if (axis != resolve_axis(sorted, order.shape())) return {};
+        const int64_t last = order.ndim() - 1;
+        const Tensor inverse =
+            ops::invert_permutation(context, ops::swap_axes(context, order, axis, last));
+        return ops::contiguous(context, ops::swap_axes(context, inverse, axis, last));
+      });
 }
 
 constexpr Operator kInverseOrder = {Domain::kFused, "inverse_order", bind_inverse_order};
@@ -44,9 +45,9 @@ Runner bind_row_scatter(const Node& node, int64_t /*opset*/) {
           return {};
         }
         for (int64_t other = 0; other < data.ndim(); ++other) {
-          const int64_t extent = expanded.shape()[other];
-          const bool repeats = extent == data.shape()[other] && expanded.strides()[other] == 0;
-          if (other != axis && extent != 1 && !repeats) return {};
+          const int64_t dim = expanded.shape()[other];
+          const bool repeats = dim == data.shape()[other] && expanded.strides()[other] == 0;
+          if (other != axis && dim != 1 && !repeats) return {};
         }
         const Tensor rows =
             expanded.with_layout({expanded.shape()[axis]}, {expanded.strides()[axis]});

@@ -41,7 +41,7 @@ Runner bind_linear(const Node& node, int64_t /*opset*/) {
 constexpr Operator kFusedLinear = {Domain::kFused, "fused_linear", bind_linear};
 
 // One that has room for an activation, and for a bias if that is asked for.
-const Node* absorb_product(Pattern& pattern, ValueId value, bool with_bias) {
+const Node* absorb_matmul(Pattern& pattern, ValueId value, bool with_bias) {
   const Node* product = pattern.absorb(value, {"matmul", "linear"});
   if (!product) return nullptr;
   const int64_t weight_axes = pattern.ndim(product->inputs[1]);
@@ -64,7 +64,7 @@ bool fuse_linear(Pattern& pattern) {
   const Node& last = pattern.last();
   const Node* sum = is_call_of(last, "add") ? &last : nullptr;
   if (activation_of(last) != STW_ACTIVATION_NONE) {
-    if (const Node* product = absorb_product(pattern, last.inputs[0], false)) {
+    if (const Node* product = absorb_matmul(pattern, last.inputs[0], false)) {
       pattern.fuse(kFusedLinear, {product->inputs[0], product->inputs[1], input_of(*product, 2)});
       return true;
     }
@@ -73,7 +73,7 @@ bool fuse_linear(Pattern& pattern) {
   for (size_t side = 0; sum && side < 2; ++side) {
     const ValueId bias = sum->inputs[1 - side];
     if (!may_be_bias(pattern, bias)) continue;
-    if (const Node* product = absorb_product(pattern, sum->inputs[side], true)) {
+    if (const Node* product = absorb_matmul(pattern, sum->inputs[side], true)) {
       pattern.fuse(kFusedLinear, {product->inputs[0], product->inputs[1], bias});
       return true;
     }

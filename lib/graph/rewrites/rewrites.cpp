@@ -1,6 +1,6 @@
 #include "graph/rewrites/rewrites.hpp"
 
-#include "graph/extent_check.hpp"
+#include "graph/dim_check.hpp"
 #include "graph/onnx/lowering/lower.hpp"
 #include "graph/rewrites/fusion.hpp"
 
@@ -8,7 +8,7 @@ namespace stw::graph {
 namespace {
 
 // A constant is held for as long as its plan, so it may not be much larger than what it came from.
-constexpr int64_t kMostGrowthBytes = 16 << 20;
+constexpr int64_t kMaxGrowthBytes = 16 << 20;
 
 // Gives the node's outputs their initializers, if it can. One that fails is left to fail each run.
 // `Model::plan` has reported any earlier fault.
@@ -32,7 +32,7 @@ bool fold(Context& context, Graph& graph, const Node& node) {
     return false;
   }
   for (const Tensor& output : outputs) growth += output ? output.bytes() : 0;
-  if (growth > kMostGrowthBytes) return false;
+  if (growth > kMaxGrowthBytes) return false;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (node.outputs[i] != kAbsent) graph.values[node.outputs[i]].initializer = outputs[i];
   }
@@ -57,7 +57,7 @@ void prune(Graph& graph) {
   for (size_t left = graph.nodes.size(); left > 0; --left) {
     Node& node = graph.nodes[left - 1];
     if (std::ranges::any_of(node.outputs, is_needed) || node.op->mutated_input >= 0 ||
-        is_random(node) || node.op == &extent_check()) {
+        is_random(node) || node.op == &dim_check()) {
       need(node.inputs);
     } else {
       node.op = nullptr;
@@ -69,13 +69,13 @@ void prune(Graph& graph) {
   }
 }
 
-void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady) {
+void fold_constants(Context& context, Graph& graph, std::span<const ValueId> non_constant) {
   const Uses uses(graph);
   const auto is_unchanged = [&](ValueId value) {
     return value == kAbsent || !uses.is_changed(value);
   };
   std::vector<uint8_t> varies(graph.values.size(), false);
-  for (const ValueId value : unsteady) varies[value] = true;
+  for (const ValueId value : non_constant) varies[value] = true;
   for (const ValueId input : graph.inputs) varies[input] = true;
   const auto is_constant = [&](ValueId value) {
     if (value == kAbsent) return true;
@@ -114,15 +114,15 @@ void fuse(Graph& graph) {
   erase_dropped(graph);
 }
 
-Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady) {
+Graph rewrite(Context& context, Graph graph, std::span<const ValueId> non_constant) {
   // Nodes that come from ONNX's count from 0 in any graph.
   for (Node& node : graph.nodes)
     node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
   graph.index_base = 0;
   prune(graph);
-  onnx::lower(graph, unsteady);
+  onnx::lower(graph, non_constant);
   prune(graph);
-  fold_constants(context, graph, unsteady);
+  fold_constants(context, graph, non_constant);
   prune(graph);
   fuse(graph);
   return graph;

@@ -6,15 +6,15 @@
 
 namespace stw::graph {
 
-// All of the following, for the context's device. `unsteady` initializers, which are sorted, count
-// as no constants.
-Graph rewrite(Context& context, Graph graph, std::span<const ValueId> unsteady);
+// All of the following, for the context's device. `non_constant` initializers, which are sorted,
+// count as no constants.
+Graph rewrite(Context& context, Graph graph, std::span<const ValueId> non_constant);
 
-// Drops nodes that no output needs, unless they change a tensor or the seed, or check an extent.
+// Drops nodes that no output needs, unless they change a tensor or the seed, or check a size.
 void prune(Graph& graph);
 
 // Replaces each node that reads only constants by its results.
-void fold_constants(Context& context, Graph& graph, std::span<const ValueId> unsteady);
+void fold_constants(Context& context, Graph& graph, std::span<const ValueId> non_constant);
 
 // Gives each lookup in a cast of a table a cast of its own rows. In casts.cpp.
 void narrow_casts(Graph& graph);

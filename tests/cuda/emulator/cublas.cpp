@@ -39,7 +39,7 @@ struct Operand {
 
 }  // namespace
 
-int64_t emulator::cublas_products() { return products; }
+int64_t emulator::cublas_matmuls() { return products; }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   *handle = new cublasContext{emulator::current_device()};

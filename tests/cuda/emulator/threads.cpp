@@ -21,7 +21,7 @@ namespace context = boost::context;
 
 constexpr unsigned kWarp = 32;
 constexpr unsigned kLargestBlock = 1024;
-constexpr size_t kMostParameterBytes = 4096;
+constexpr size_t kMaxParameterBytes = 4096;
 constexpr size_t kStackBytes = 256 << 10;
 
 class Scheduler {
@@ -157,7 +157,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, size_t parameter_bytes,
   const dim3 grid = config.gridDim;
   const dim3 block = config.blockDim;
   if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > kLargestBlock ||
-      parameter_bytes > kMostParameterBytes) {
+      parameter_bytes > kMaxParameterBytes) {
     return failed(cudaErrorInvalidConfiguration);
   }
   queue(config.stream,

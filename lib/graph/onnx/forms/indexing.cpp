@@ -30,12 +30,12 @@ Indices by_mode(Form& form, Term indices, Term limits) {
 bool raises(const Form& form) { return form.integer("mode") == STW_INDEX_RAISE; }
 
 Indices along(Form& form, Term indices, int64_t axis) {
-  return raises(form) ? Indices{indices} : by_mode(form, indices, form.given("data").extent(axis));
+  return raises(form) ? Indices{indices} : by_mode(form, indices, form.given("data").dim(axis));
 }
 
-// The extents of the data that coordinates address.
+// The sizes of the data that coordinates address.
 Term addressed(Form& form, Term coordinates, int64_t first) {
-  return form.given("data").shape().take(count_to(coordinates.extent(-1)) + first);
+  return form.given("data").shape().take(count_to(coordinates.dim(-1)) + first);
 }
 
 Indices coordinates(Form& form, int64_t first) {
@@ -79,9 +79,9 @@ Term gather_nd(Form& form, const char* op) {
   return with_fill(form, picked, outside, form.result_ndim() - form.ndim("indices") + 1);
 }
 
-// The shape of `data`, with `extents` in the place of an axis.
-Term shape_with(Term data, int64_t axis, Term extents) {
-  return concat({data.shape(0, axis), extents, data.shape(axis + 1, kEnd)});
+// The shape of `data`, with `sizes` in the place of an axis.
+Term shape_with(Term data, int64_t axis, Term dims) {
+  return concat({data.shape(0, axis), dims, data.shape(axis + 1, kEnd)});
 }
 
 Term take_along_axis(Form& form, const char* op) {
@@ -118,7 +118,7 @@ Term one_hot(Form& form, const char* /*op*/) {
 Term repeat(Form& form, const char* /*op*/) {
   const int64_t axis = form.integer("axis");
   const Term data = form.given("data");
-  const Term counts = form[1].flat().expand(data.extent(axis).unsqueeze(0));
+  const Term counts = form[1].flat().expand(data.dim(axis).unsqueeze(0));
   const Term starts = emit("CumSum", {counts, 0}, {{"exclusive", int64_t{1}}});
   return data.take(segment_ids(starts, sum(counts, 0)), axis);
 }
@@ -128,8 +128,8 @@ Term combine(Form& form, Term data, const Indices& at, Term source, int64_t axis
              stw_reduce reduction) {
   Term indices = at.within;
   if (at.outside) {
-    const Term extent = data.extent(axis);
-    indices = where(at.outside, extent, where(less(indices, 0), indices + extent, indices));
+    const Term dim = data.dim(axis);
+    indices = where(at.outside, dim, where(less(indices, 0), indices + dim, indices));
     data = concat({data, filled(0.0, shape_with(data, axis, form.list({1})))}, axis);
   }
   const bool is_mean = reduction == STW_REDUCE_MEAN;
@@ -185,7 +185,7 @@ Term scatter_along_axis(Form& form, const char* source) {
 Term scatter_nd(Form& form, const char* source) {
   const Term data = form[0];
   const auto [given, outside] = coordinates(form, 0);
-  const Term depth = given.extent(-1);
+  const Term depth = given.dim(-1);
   std::vector<Term> sizes;  // of the data from each axis on
   sizes.reserve(STW_MAX_NDIM + 1);
   for (int64_t axis = 0; axis < form.ndim("data"); ++axis)

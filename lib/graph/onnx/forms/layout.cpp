@@ -77,14 +77,14 @@ Term split(Form& form, const char* op) {
   return first;
 }
 
-// A reshape that fails for any other extent.
+// A reshape that fails for any other size.
 Term check_extent(Form& form, const char* /*op*/) {
   const int64_t axis = form.integer("axis");
   const Quantization packing = form.packing("data");
-  const Term extent = packing.bits != 0 && axis == 1 ? form.list({packing.width})
-                                                     : form.stored("data").shape(axis, axis + 1);
+  const Term dim = packing.bits != 0 && axis == 1 ? form.list({packing.width})
+                                                  : form.stored("data").shape(axis, axis + 1);
   form.working_type = STW_F32;
-  return emit("Reshape", {filled(0.0, extent), form.list({form.integer("extent")})});
+  return emit("Reshape", {filled(0.0, dim), form.list({form.integer("extent")})});
 }
 
 constexpr Recipe kLayoutRecipes[] = {

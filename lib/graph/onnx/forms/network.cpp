@@ -31,7 +31,7 @@ Term pairwise_dots(Form& form, const char* /*op*/) {
   const int64_t ndim = form.ndim("data");
   const Term data = form[0];
   const Term dots = emit("MatMul", {data, data.moved(ndim, ndim - 1, ndim - 2)});
-  const Term rows = count_to(data.extent(-2));
+  const Term rows = count_to(data.dim(-2));
   const Term is_pair =
       emit(form.integer("include_self") ? "LessOrEqual" : "Less", {rows, rows.unsqueeze(-1)})
           .flat();

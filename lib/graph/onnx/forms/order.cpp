@@ -30,13 +30,13 @@ Sorted top(Term data, Term count, int64_t axis, bool largest) {
 Sorted sorted(Form& form) {
   const int64_t axis = form.integer("axis");
   const Term data = form[0];
-  return top(data, data.extent(axis), axis, form.integer("descending") != 0);
+  return top(data, data.dim(axis), axis, form.integer("descending") != 0);
 }
 
 // Along an axis that `trailing` more follow.
 Term inverse(Term permutation, int64_t trailing) {
   const int64_t axis = -1 - trailing;
-  const Term places = count_to(permutation.extent(axis)).padded(trailing);
+  const Term places = count_to(permutation.dim(axis)).padded(trailing);
   return scatter(permutation, permutation, places.expand(permutation.shape()), axis,
                  STW_REDUCE_NONE);
 }
@@ -58,7 +58,7 @@ Term exclusions(Form& form, Term data, Term excluded) {
   const Term offsets = form.input("excluded_offsets");
   const Term rows = offsets ? segment_ids(offsets, excluded.size())
                             : count_to(reduce("ReduceProd", data.shape(0, -1), {0})).unsqueeze(-1);
-  const Term places = (rows * data.extent(-1) + excluded).flat();
+  const Term places = (rows * data.dim(-1) + excluded).flat();
   return scatter(filled(0, data.size().unsqueeze(0)), places, filled(1, places.shape()), 0,
                  STW_REDUCE_NONE)
       .reshape(data.shape());

@@ -35,7 +35,7 @@ struct Segments {
 
 // `offsets` has an entry past the last segment.
 Segments between(Term offsets, Term members) {
-  return {segment_ids(offsets, members.extent(0)), offsets.size() - 1};
+  return {segment_ids(offsets, members.dim(0)), offsets.size() - 1};
 }
 
 // The numbers whose little-endian bytes are the last axis of `bytes`, which it keeps.
@@ -110,7 +110,7 @@ Term reduce_segments(Form& form, const Segments& segments, Term members, Term or
   const Term out =
       segments.pool(members, ndim, form.integer("reduce"), {}, form.real("fill_value"));
   if (!form.wants(1)) return out;
-  const Term count = members.extent(0);
+  const Term count = members.dim(0);
   const Term numbers = count_to(count);
   const Term winners =
       where(equal(members, out.take(segments.ids)), numbers.padded(ndim - 1), count);

@@ -39,9 +39,9 @@ std::vector<uint8_t> find_shared_changes(const Graph& graph, const Uses& uses) {
 }
 
 // After a table has gained or lost rows, what a file declared of the results may be wrong.
-void forget_outdated_extents(Graph& graph) {
+void forget_outdated_dims(Graph& graph) {
   const auto is_resized = [](const Value& value) {
-    const auto fits = [](const Extent& extent, int64_t size) { return extent.size == size; };
+    const auto fits = [](const Dim& dim, int64_t size) { return dim.size == size; };
     const Tensor& tensor = value.initializer;
     if (!tensor || !value.shape || value.shape->empty()) return false;
     return tensor.quantization().bits != 0
@@ -53,7 +53,7 @@ void forget_outdated_extents(Graph& graph) {
     for (const ValueId output : node.outputs) {
       if (output == kAbsent) continue;
       if (auto& shape = graph.values[output].shape) {
-        for (Extent& extent : *shape) extent.size = -1;
+        for (Dim& dim : *shape) dim.size = -1;
       }
     }
   }
@@ -64,7 +64,7 @@ class Standardizer {
   explicit Standardizer(const Graph& given)
       : given_(given), uses_(given), shared_changes_(find_shared_changes(given, uses_)) {
     draft_.graph = given;
-    forget_outdated_extents(draft_.graph);
+    forget_outdated_dims(draft_.graph);
     draft_.graph.nodes.clear();
     const auto is_onnx = [](const Node& node) { return node.op->domain == Domain::kOnnx; };
     if (std::ranges::none_of(given.nodes, is_onnx)) draft_.graph.opset = kOwnOpset;

@@ -18,7 +18,7 @@ Term emit(const char* op, std::initializer_list<Operand> operands,
 
 Term Term::shape() const { return emit("Shape", {*this}); }
 Term Term::shape(int64_t first, int64_t last) const { return shape().slice(0, first, last); }
-Term Term::extent(int64_t axis) const { return shape().take(axis); }
+Term Term::dim(int64_t axis) const { return shape().take(axis); }
 Term Term::size() const { return emit("Size", {*this}); }
 
 Term Term::cast(stw_dtype dtype) const {

@@ -14,21 +14,21 @@ struct Operand;
 constexpr int64_t kEnd = INT64_MAX;
 constexpr bool kKeep = true;
 
-// Axes may be negative. Shapes and extents are i64, and are worked out at run time.
+// Axes may be negative. Shapes and sizes are i64, and are worked out at run time.
 struct Term {
   explicit operator bool() const { return value != kAbsent; }
 
   Term shape() const;
   Term shape(int64_t first, int64_t last) const;
-  Term extent(int64_t axis) const;  // 0-d
-  Term size() const;                // 0-d
+  Term dim(int64_t axis) const;  // 0-d
+  Term size() const;             // 0-d
 
   Term cast(stw_dtype dtype) const;
   Term reshape(Term shape) const;
   Term flat() const;
   Term expand(Term shape) const;
   Term unsqueeze(int64_t axis) const;
-  // With `count` more axes of extent 1 at the end.
+  // With `count` more axes of size 1 at the end.
   Term padded(int64_t count) const;
   Term slice(int64_t axis, int64_t start, int64_t stop) const;
   Term take(const Operand& indices, int64_t axis = 0) const;

@@ -12,14 +12,14 @@ Term number(int64_t value) { return {{Step::kNumber, value}}; }
 bool may_have_terms(const Facts& facts) {
   return (facts.dtype == STW_I64 || facts.dtype == STW_BOOL) && facts.shape && !facts.changed &&
          std::ranges::all_of(*facts.shape,
-                             [](int64_t extent) { return extent >= 0 && extent <= kMostTerms; }) &&
-         facts.shape->count() <= kMostTerms;
+                             [](int64_t dim) { return dim >= 0 && dim <= kMaxTerms; }) &&
+         facts.shape->count() <= kMaxTerms;
 }
 
 std::vector<Term> numbers_in(const Tensor& tensor) {
   std::vector<Term> terms;
   if (!tensor || is_floating(tensor.dtype())) return terms;
-  for (const int64_t value : Integers(ops::packed_on_host(tensor, STW_I64)))
+  for (const int64_t value : Integers(ops::contiguous_on_host(tensor, STW_I64)))
     terms.push_back(number(value));
   return terms;
 }
@@ -83,23 +83,22 @@ std::vector<Term> computed_terms(Lowering& lowering, const Node& node, Step::Cod
   return terms;
 }
 
-std::vector<Term> listed_extents(Lowering& lowering, const Node& node) {
+std::vector<Term> listed_dims(Lowering& lowering, const Node& node) {
   std::vector<Term> terms;
   const ValueId data = node.inputs[0];
   const auto [first, last] = listed_axes(node.attributes, lowering[data].ndim());
-  for (int64_t axis = first; axis < last; ++axis)
-    terms.push_back(extent_term(lowering, data, axis));
+  for (int64_t axis = first; axis < last; ++axis) terms.push_back(dim_term(lowering, data, axis));
   return terms;
 }
 
 std::vector<Term> terms_of_output(Lowering& lowering, const Node& node, const Facts& out) {
   if (operator_of(node).kind == Kind::kMovement) return moved_terms(lowering, node);
   if (is(node, "Cast") && out.dtype == STW_I64) return terms_of(lowering, node.inputs[0]);
-  if (is(node, "Shape")) return listed_extents(lowering, node);
+  if (is(node, "Shape")) return listed_dims(lowering, node);
   if (is(node, "Size") && lowering.input(node, 0).shape) {
     Term factors[2] = {number(1)};
-    for (Term& extent : listed_extents(lowering, node)) {
-      factors[1] = std::move(extent);
+    for (Term& dim : listed_dims(lowering, node)) {
+      factors[1] = std::move(dim);
       factors[0] = combined(Step::kMultiply, factors);
     }
     return {factors[0]};
@@ -117,9 +116,9 @@ std::vector<Term> terms_of_output(Lowering& lowering, const Node& node, const Fa
 
 }  // namespace
 
-Term extent_term(Lowering& lowering, ValueId value, int64_t axis) {
-  const int64_t extent = lowering[value].extent(axis);
-  return extent >= 0 ? number(extent) : Term{{Step::kExtent, int64_t{value} * STW_MAX_NDIM + axis}};
+Term dim_term(Lowering& lowering, ValueId value, int64_t axis) {
+  const int64_t dim = lowering[value].dim(axis);
+  return dim >= 0 ? number(dim) : Term{{Step::kDim, int64_t{value} * STW_MAX_NDIM + axis}};
 }
 
 std::vector<Term> terms_of(Lowering& lowering, ValueId value) {
@@ -128,7 +127,7 @@ std::vector<Term> terms_of(Lowering& lowering, ValueId value) {
 
 std::vector<Term> terms_of_setting(Lowering& lowering, const Node& node, size_t input) {
   const Tensor fixed = Lowering::setting(node, input);
-  if (fixed) return fixed.size() <= kMostTerms ? numbers_in(fixed) : std::vector<Term>();
+  if (fixed) return fixed.size() <= kMaxTerms ? numbers_in(fixed) : std::vector<Term>();
   return terms_of(lowering, input < node.inputs.size() ? node.inputs[input] : kAbsent);
 }
 
@@ -146,7 +145,7 @@ void track_terms(Lowering& lowering, const Node& node) {
   }
   const Tensor numbers = Tensor::allocate(nullptr, STW_I64, shape);
   for (size_t i = 0; i < terms.size(); ++i) numbers.data<int64_t>()[i] = terms[i][0].argument;
-  out.constant = ops::packed_on_host(numbers, out.dtype);
+  out.constant = ops::contiguous_on_host(numbers, out.dtype);
 }
 
 }  // namespace stw::graph::onnx

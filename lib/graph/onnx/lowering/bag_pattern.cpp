@@ -12,7 +12,7 @@
 namespace stw::graph::onnx {
 namespace {
 
-constexpr size_t kMostBodyNodes = 40;
+constexpr size_t kMaxBodyNodes = 40;
 
 bool lists(const Tensor& setting, int64_t only) {
   const Integers values(setting);
@@ -130,7 +130,7 @@ bool is_list(const Facts& facts) { return facts.ndim() == 1 && !facts.changed; }
 bool is_index_list(const Facts& facts) { return is_list(facts) && is_index(facts.dtype); }
 
 bool is_length_of(Lowering& lowering, const std::vector<Term>& terms, ValueId list) {
-  return terms.size() == 1 && terms[0] == extent_term(lowering, list, 0);
+  return terms.size() == 1 && terms[0] == dim_term(lowering, list, 0);
 }
 
 // Whether `ends` is `bounds` without its first element.
@@ -153,7 +153,7 @@ bool replace_bag_loop(Lowering& lowering, const Node& node) {
   const auto is_onnx = [](const Node& inner) { return inner.op->domain == Domain::kOnnx; };
   if (std::ssize(node.inputs) != 2 + integer_of(node.attributes, kCapturedAttribute, 0) ||
       node.inputs[1] != kAbsent || (going && number_in(going, "cond") == 0) ||
-      body.outputs.size() != 2 || body.nodes.size() > kMostBodyNodes ||
+      body.outputs.size() != 2 || body.nodes.size() > kMaxBodyNodes ||
       !std::ranges::all_of(body.nodes, is_onnx)) {
     return false;
   }
@@ -176,7 +176,7 @@ bool replace_bag_loop(Lowering& lowering, const Node& node) {
   bag.attributes.set("include_last_offset", int64_t{!to_the_end});
   Facts& out = lowering[node.outputs[0]];
   out.dtype = lowering[table].dtype;
-  out.shape = Shape{lowering[ends].extent(0), lowering[table].extent(1)};
+  out.shape = Shape{lowering[ends].dim(0), lowering[table].dim(1)};
   return true;
 }
 

@@ -13,7 +13,7 @@ constexpr int64_t kUnknown = -1;
 
 Shape unknown(int64_t ndim) { return Shape::filled(ndim, kUnknown); }
 
-// The product of some extents.
+// The product of some sizes.
 int64_t count_of(const Shape& shape) {
   return std::ranges::count(shape, kUnknown) > 0 ? kUnknown : checked_count(shape);
 }
@@ -22,10 +22,10 @@ Shape broadcast_known(const Shape& a, const Shape& b) {
   if (a.ndim() < b.ndim()) return broadcast_known(b, a);
   Shape shape = a;
   for (int64_t axis = 0; axis < b.ndim(); ++axis) {
-    int64_t& extent = shape[axis + a.ndim() - b.ndim()];
-    if (b[axis] == 1 || b[axis] == extent) continue;
-    if (extent == 1 || extent == kUnknown) {
-      extent = b[axis];
+    int64_t& dim = shape[axis + a.ndim() - b.ndim()];
+    if (b[axis] == 1 || b[axis] == dim) continue;
+    if (dim == 1 || dim == kUnknown) {
+      dim = b[axis];
     } else if (b[axis] != kUnknown) {
       fail(STW_ERROR_SHAPE, "", "the shapes do not broadcast");
     }
@@ -58,11 +58,11 @@ class Inference {
       return common_shape();
     if (among("Size")) return Shape();
     if (among("Range")) return unknown(1);
-    if (among("ConstantOfShape")) return extents_in(0);
+    if (among("ConstantOfShape")) return dims_in(0);
     if (among("Reshape")) return reshaped();
     if (among("Gemm")) {
-      return Shape{input(0).extent(integer("transA", 0) ? 1 : 0),
-                   input(1).extent(integer("transB", 0) ? 0 : 1)};
+      return Shape{input(0).dim(integer("transA", 0) ? 1 : 0),
+                   input(1).dim(integer("transB", 0) ? 0 : 1)};
     }
     const Known data = input(0).shape;
     if (!data || kind == Kind::kLikeFirst || among("Cast CastLike EyeLike")) return data;
@@ -85,14 +85,14 @@ class Inference {
     return place >= node_.inputs.size() || node_.inputs[place] == kAbsent;
   }
 
-  // The extents that a setting lists.
-  Known extents_in(size_t place) const {
+  // The sizes that a setting lists.
+  Known dims_in(size_t place) const {
     Shape shape;
     for (const Term& term : terms_of_setting(lowering_, node_, place)) {
       shape.push_back(is_number(term) ? std::max(term[0].argument, kUnknown) : kUnknown);
     }
     if (shape.ndim() > 0 || (is_fixed(place) && setting(place).empty())) return shape;
-    const int64_t ndim = input(place).ndim() == 1 ? input(place).extent(0) : kUnknown;
+    const int64_t ndim = input(place).ndim() == 1 ? input(place).dim(0) : kUnknown;
     return ndim >= 0 ? unknown(ndim) : Known();
   }
 
@@ -108,7 +108,7 @@ class Inference {
   }
 
   Known reshaped() const {
-    Known shape = extents_in(1);
+    Known shape = dims_in(1);
     if (!shape) return {};
     const Shape data = input(0).shape.value_or(unknown(STW_MAX_NDIM));
     if (integer("allowzero", 0) == 0) shape = with_zeros_copied(*shape, data);
@@ -148,11 +148,11 @@ class Inference {
     const int64_t axis = resolve_axis(integer("axis", 0), shape);
     for (size_t part = 1; part < node_.inputs.size(); ++part) {
       for (int64_t other = 0; other < shape.ndim(); ++other) {
-        const int64_t extent = input(part).extent(other);
+        const int64_t dim = input(part).dim(other);
         int64_t& total = shape[other];
         if (other != axis) {
-          total = std::max(total, extent);
-        } else if (total < 0 || extent < 0 || __builtin_add_overflow(total, extent, &total)) {
+          total = std::max(total, dim);
+        } else if (total < 0 || dim < 0 || __builtin_add_overflow(total, dim, &total)) {
           total = kUnknown;
         }
       }
@@ -213,7 +213,7 @@ class Inference {
       const int64_t axis = flatten_axis(node_.attributes, data);
       return Shape{count_of(data.part(0, axis)), count_of(data.part(axis, data.ndim()))};
     }
-    const Known wanted = among("Expand") ? extents_in(1) : Known();
+    const Known wanted = among("Expand") ? dims_in(1) : Known();
     return wanted ? broadcast_known(data, *wanted) : Known();
   }
 

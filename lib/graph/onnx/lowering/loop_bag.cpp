@@ -46,11 +46,11 @@ Runner bind_loop_bag(const Node& node, int64_t /*opset*/) {
     const int64_t bags = std::max<int64_t>(std::ssize(offsets) - closing, 0);
     ops::Pooling bag = {
         .table = table,
-        .indices = ops::packed(context, ids),
+        .indices = ops::contiguous(context, ids),
         .rule = ops::take_rule(context, STW_INDEX_RAISE),
-        .segments = {ops::packed(context, inputs[2]),
+        .segments = {ops::contiguous(context, inputs[2]),
                      {.count = bags, .members = ids.size(), .name = "offsets"}},
-        .weights = ops::as_packed(context, ops::as_compute_type(context, inputs[3])),
+        .weights = ops::as_contiguous(context, ops::as_compute_type(context, inputs[3])),
         .sparse = true};
     if (!are_regular(offsets, ids.size())) regularize(context, offsets, bag);
     outputs[0] = ops::pool(context, {&bag, 1}, {reduce, dtype});

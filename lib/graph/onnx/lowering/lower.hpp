@@ -7,9 +7,9 @@
 
 namespace stw::graph::onnx {
 
-// `unsteady` initializers count as no constants. What the inputs declare must be checked at each
-// run.
-void lower(Graph& graph, std::span<const ValueId> unsteady);
+// `non_constant` initializers count as no constants. What the inputs declare must be checked at
+// each run.
+void lower(Graph& graph, std::span<const ValueId> non_constant);
 
 // For a subgraph, whose inputs may be anything.
 Graph lowered_body(const Graph& body);

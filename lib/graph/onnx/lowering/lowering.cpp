@@ -8,24 +8,24 @@ namespace stw::graph::onnx {
 namespace {
 
 // Larger constants are left to the rewrite that folds them on the device.
-constexpr int64_t kMostConstantElements = 1024;
+constexpr int64_t kMaxConstantElements = 1024;
 
 bool is_small(const Shape& shape) {
   int64_t count = 1;
-  for (const int64_t extent : shape) {
-    if (extent < 0 || extent > kMostConstantElements) return false;
-    count *= extent;
-    if (count > kMostConstantElements) return false;
+  for (const int64_t dim : shape) {
+    if (dim < 0 || dim > kMaxConstantElements) return false;
+    count *= dim;
+    if (count > kMaxConstantElements) return false;
   }
   return true;
 }
 
-void learn(Facts& facts, const Tensor& tensor, bool steady) {
+void learn(Facts& facts, const Tensor& tensor, bool is_constant) {
   const auto [bits, width] = tensor.quantization();
   facts.dtype = bits != 0 ? stw_dtype{STW_F32} : tensor.dtype();
   facts.shape = bits != 0 ? tensor.shape().with(1, width) : tensor.shape();
-  facts.frozen = steady;
-  const bool constant = steady && bits == 0 && !facts.changed && is_small(tensor.shape());
+  facts.frozen = is_constant;
+  const bool constant = is_constant && bits == 0 && !facts.changed && is_small(tensor.shape());
   facts.constant = constant ? tensor : Tensor();
 }
 
@@ -45,12 +45,12 @@ bool is_among(const Node& node, std::string_view names) {
   return false;
 }
 
-int64_t Facts::extent(int64_t axis) const {
+int64_t Facts::dim(int64_t axis) const {
   return shape && axis >= -ndim() && axis < ndim() ? (*shape)[axis < 0 ? axis + ndim() : axis] : -1;
 }
 
-Lowering::Lowering(Graph& graph, std::span<const ValueId> unsteady)
-    : graph_(graph), facts_(graph.values.size() + 1), extents_(graph.values.size(), kAbsent) {
+Lowering::Lowering(Graph& graph, std::span<const ValueId> non_constant)
+    : graph_(graph), facts_(graph.values.size() + 1), dims_(graph.values.size(), kAbsent) {
   const Uses uses(graph);
   for (ValueId value = 0; value < std::ssize(graph.values); ++value) {
     Facts& facts = (*this)[value];
@@ -59,7 +59,7 @@ Lowering::Lowering(Graph& graph, std::span<const ValueId> unsteady)
     if (const Tensor& tensor = graph.values[value].initializer) {
       learn(facts, tensor,
             !tensor.requires_grad() && !tensor.storage().borrowed() &&
-                !std::ranges::binary_search(unsteady, value));
+                !std::ranges::binary_search(non_constant, value));
     }
   }
   for (const ValueId output : graph.outputs) (*this)[output].output = true;
@@ -115,12 +115,12 @@ void Lowering::lower_onnx(Node node) {
   for (size_t i = 0; i < std::min(node.inputs.size(), parameters.size()); ++i) {
     ValueId& input = node.inputs[i];
     if (!parameters[i].setting || !(*this)[input].terms) continue;
-    if (extents_[input] == kAbsent) {
+    if (dims_[input] == kAbsent) {
       const ValueId listed = add_value();
-      extents_[input] = listed;
-      add(extents_node(terms_of(*this, input), listed));
+      dims_[input] = listed;
+      add(dims_node(terms_of(*this, input), listed));
     }
-    input = extents_[input];
+    input = dims_[input];
   }
   add(std::move(node));
 }
@@ -189,8 +189,8 @@ void Lowering::publish(ValueId value) {
   declared.dtype = facts.dtype;
   declared.shape.reset();
   if (!facts.shape) return;
-  std::vector<Extent>& extents = declared.shape.emplace();
-  for (const int64_t extent : *facts.shape) extents.push_back({extent});
+  std::vector<Dim>& dims = declared.shape.emplace();
+  for (const int64_t dim : *facts.shape) dims.push_back({dim});
 }
 
 Facts& Lowering::input(const Node& node, size_t place) {
@@ -205,7 +205,7 @@ bool Lowering::is_quantized(ValueId value) const {
 
 Tensor Lowering::constant(ValueId value) {
   Tensor& tensor = (*this)[value].constant;
-  if (tensor) tensor = ops::packed_on_host(tensor, tensor.dtype());
+  if (tensor) tensor = ops::contiguous_on_host(tensor, tensor.dtype());
   return tensor;
 }
 
@@ -234,7 +234,7 @@ ValueId Lowering::add_value() {
   const auto value = static_cast<ValueId>(graph_.values.size());
   graph_.values.push_back({join({"lowered.", value})});
   facts_.emplace_back();
-  extents_.push_back(kAbsent);
+  dims_.push_back(kAbsent);
   return value;
 }
 
@@ -263,10 +263,10 @@ void Lowering::forward(const Node& node, ValueId value) {
   if (facts.output) emit(find_operator("Identity"), {&value, 1}, node.outputs[0]);
 }
 
-void lower(Graph& graph, std::span<const ValueId> unsteady) {
+void lower(Graph& graph, std::span<const ValueId> non_constant) {
   const auto is_onnx = [](const Node& node) { return node.op->domain == Domain::kOnnx; };
   if (std::ranges::none_of(graph.nodes, is_onnx)) return;
-  Lowering lowering(graph, unsteady);
+  Lowering lowering(graph, non_constant);
   lowering.outermost = true;
   for (const ValueId input : graph.inputs) {
     const Value& declared = graph.values[input];
@@ -274,7 +274,7 @@ void lower(Graph& graph, std::span<const ValueId> unsteady) {
     facts.dtype = declared.dtype;
     if (!declared.shape) continue;
     Shape& shape = facts.shape.emplace();
-    for (const Extent& extent : *declared.shape) shape.push_back(extent.size);
+    for (const Dim& dim : *declared.shape) shape.push_back(dim.size);
   }
   std::move(lowering).finish();
 }
@@ -303,7 +303,7 @@ Value expected_output(const Graph& body, std::span<const Tensor> inputs, size_t 
   if (!expected.shape || std::ssize(*expected.shape) != facts.ndim())
     expected.shape.emplace(facts.ndim());
   for (int64_t axis = 0; axis < facts.ndim(); ++axis) {
-    if (facts.extent(axis) >= 0) (*expected.shape)[axis].size = facts.extent(axis);
+    if (facts.dim(axis) >= 0) (*expected.shape)[axis].size = facts.dim(axis);
   }
   return expected;
 }

@@ -10,7 +10,7 @@ namespace stw::graph::onnx {
 
 struct Facts {
   stw_dtype dtype = 0;         // or 0
-  std::optional<Shape> shape;  // with -1 for an unknown extent
+  std::optional<Shape> shape;  // with -1 for an unknown size
   Tensor constant;             // its value, if that is small and the same in every run
   Tensor terms;                // or, for each element, its place among the lowering's terms
   const Node* producer = nullptr;
@@ -23,13 +23,13 @@ struct Facts {
 
   int64_t ndim() const { return shape ? shape->ndim() : -1; }
   // -1 if it is unknown, or there is no such axis.
-  int64_t extent(int64_t axis) const;
+  int64_t dim(int64_t axis) const;
   bool is_float() const { return dtype != 0 && is_floating(dtype); }
 };
 
 class Lowering {
  public:
-  Lowering(Graph& graph, std::span<const ValueId> unsteady);
+  Lowering(Graph& graph, std::span<const ValueId> non_constant);
   // Lowers each of the graph's nodes. Its inputs' facts may be set first.
   void run();
   // Runs, and puts the lowered nodes in the graph.
@@ -78,7 +78,7 @@ class Lowering {
   // Of the node that is being lowered.
   std::string name_;
   bool unrecorded_ = false, serves_ = false;
-  std::vector<ValueId> extents_;  // for each value, the one that lists its terms at run time
+  std::vector<ValueId> dims_;  // for each value, the one that lists its terms at run time
 };
 
 inline bool is(const Node& node, std::string_view name) { return node.op->name == name; }
@@ -96,7 +96,7 @@ void track_terms(Lowering& lowering, const Node& node);
 std::vector<Term> terms_of(Lowering& lowering, ValueId value);
 std::vector<Term> terms_of_setting(Lowering& lowering, const Node& node, size_t input);
 // Of a value whose number of axes is known, and an axis from 0.
-Term extent_term(Lowering& lowering, ValueId value, int64_t axis);
+Term dim_term(Lowering& lowering, ValueId value, int64_t axis);
 
 // stable.cpp
 

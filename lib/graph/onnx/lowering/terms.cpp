@@ -6,7 +6,7 @@ namespace stw::graph::onnx {
 namespace {
 
 // Bounds the work, and the depth of the stack.
-constexpr size_t kMostSteps = 48;
+constexpr size_t kMaxSteps = 48;
 
 // As the operators on tensors have it: integers wrap, and dividing by 0 gives 0.
 int64_t apply(Step::Code code, int64_t a, int64_t b) {
@@ -34,18 +34,18 @@ int64_t apply(Step::Code code, int64_t a, int64_t b) {
   }
 }
 
-// `steps` holds codes and arguments in turn. An extent's argument names an input, not a value.
-Runner bind_extents(const Node& node, int64_t /*opset*/) {
+// `steps` holds codes and arguments in turn. A size's argument names an input, not a value.
+Runner bind_dims(const Node& node, int64_t /*opset*/) {
   return [steps = *find_attribute<std::vector<int64_t>>(node.attributes, "steps")](
              Context& /*context*/, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
-    int64_t stack[kMostTerms + kMostSteps] = {};
+    int64_t stack[kMaxTerms + kMaxSteps] = {};
     int64_t* top = stack;
     for (size_t i = 0; i < steps.size(); i += 2) {
       const auto code = static_cast<Step::Code>(steps[i]);
       const int64_t argument = steps[i + 1];
       if (code == Step::kNumber) {
         *top++ = argument;
-      } else if (code == Step::kExtent) {
+      } else if (code == Step::kDim) {
         *top++ = inputs[argument / STW_MAX_NDIM].shape()[argument % STW_MAX_NDIM];
       } else if (code == Step::kWhere) {
         top -= 2;
@@ -60,7 +60,7 @@ Runner bind_extents(const Node& node, int64_t /*opset*/) {
   };
 }
 
-constexpr Operator kExtents = {Domain::kFused, "extents", bind_extents};
+constexpr Operator kDims = {Domain::kFused, "extents", bind_dims};
 
 }  // namespace
 
@@ -72,7 +72,7 @@ Term combined(Step::Code code, std::span<const Term> operands) {
   } else if (is_number(a) && is_number(b)) {
     return {{Step::kNumber, apply(code, a[0].argument, b[0].argument)}};
   } else if (code == Step::kEqual && a.size() == 1 && is_number(b) && b[0].argument < 0) {
-    return {{Step::kNumber, 0}};  // no extent is negative
+    return {{Step::kNumber, 0}};  // no size is negative
   }
   Term term;
   for (const Term& operand : operands) {
@@ -80,15 +80,15 @@ Term combined(Step::Code code, std::span<const Term> operands) {
     for (const Step& step : operand) term.push_back(step);
   }
   term.push_back({code});
-  return term.size() <= kMostSteps ? term : Term();
+  return term.size() <= kMaxSteps ? term : Term();
 }
 
-Node extents_node(std::span<const Term> terms, ValueId output) {
-  Node node{&kExtents};
+Node dims_node(std::span<const Term> terms, ValueId output) {
+  Node node{&kDims};
   std::vector<int64_t> steps;
   for (const Term& term : terms) {
     for (auto [code, argument] : term) {
-      if (code == Step::kExtent) {
+      if (code == Step::kDim) {
         node.inputs.push_back(static_cast<ValueId>(argument / STW_MAX_NDIM));
         argument = (std::ssize(node.inputs) - 1) * STW_MAX_NDIM + argument % STW_MAX_NDIM;
       }

@@ -1,4 +1,4 @@
-// Shape arithmetic as formulas of the extents of values. One small node works out a whole list of
+// Shape arithmetic as formulas of the sizes of values. One small node works out a whole list of
 // them on the host, in place of the chain of nodes that an exporter writes.
 #pragma once
 
@@ -9,7 +9,7 @@ namespace stw::graph::onnx {
 struct Step {
   enum Code : int64_t {
     kNumber,  // pushes the argument
-    kExtent,  // pushes an extent: the argument is value * STW_MAX_NDIM + axis
+    kDim,     // pushes a size: the argument is value * STW_MAX_NDIM + axis
     kAdd,     // these and the rest work on the top of the stack
     kSubtract,
     kMultiply,
@@ -31,7 +31,7 @@ struct Step {
 using Term = std::vector<Step>;
 
 // In one value.
-constexpr int64_t kMostTerms = 32;
+constexpr int64_t kMaxTerms = 32;
 
 inline bool is_number(const Term& term) {
   return term.size() == 1 && term[0].code == Step::kNumber;
@@ -41,6 +41,6 @@ inline bool is_number(const Term& term) {
 Term combined(Step::Code code, std::span<const Term> operands);
 
 // A node that gives the values of `terms` as i64, in host memory on any device.
-Node extents_node(std::span<const Term> terms, ValueId output);
+Node dims_node(std::span<const Term> terms, ValueId output);
 
 }  // namespace stw::graph::onnx

@@ -214,8 +214,8 @@ class Translation {
   bool reshape() {
     const Tensor fixed = Lowering::setting(node_, 1);
     const std::vector<int64_t> shape = list_of(fixed);
-    const bool copies_extents = integer("allowzero", 0) == 0 && std::ranges::count(shape, 0) > 0;
-    return fixed && !copies_extents && with(as("reshape", 1), "shape", shape);
+    const bool copies_dims = integer("allowzero", 0) == 0 && std::ranges::count(shape, 0) > 0;
+    return fixed && !copies_dims && with(as("reshape", 1), "shape", shape);
   }
 
   // One slice at a constant place is a view. A table keeps its `take`, for the sparse gradient.
@@ -225,10 +225,10 @@ class Translation {
         is_initializer(in(0)) || lowering_[out()].output) {
       return false;
     }
-    const int64_t extent = data_.extent(axis);
+    const int64_t dim = data_.dim(axis);
     const int64_t given = ops::read_integer(index);
-    if (extent <= 0 || given < -extent || given >= extent) return false;
-    const int64_t start = given < 0 ? given + extent : given;
+    if (dim <= 0 || given < -dim || given >= dim) return false;
+    const int64_t start = given < 0 ? given + dim : given;
     const ValueId slice = lowering_.add_value();
     Node& node = lowering_.emit("slice", {in(0)}, slice);
     return with(node, "axis", axis) && with(node, "start", start) &&
@@ -240,7 +240,7 @@ class Translation {
     const int64_t axis = integer("axis", 0);
     if (lowering_.is_quantized(in(0))) return plainly("embedding");
     const int64_t padding = integer_of(node_.attributes, kPaddingAttribute, -1);
-    const bool padded = padding >= 0 && padding < data_.extent(0);
+    const bool padded = padding >= 0 && padding < data_.dim(0);
     const int64_t scaled = integer_of(node_.attributes, kFrequencyAttribute, 0);
     if ((padded || scaled != 0) && !data_.frozen) {
       Node& lookup = as("embedding");
@@ -254,11 +254,11 @@ class Translation {
   bool gather_nd() { return with(as("gather_nd"), "batch_dims", integer("batch_dims", 0)); }
 
   bool gemm() {
-    const int64_t outputs = lowering_[out()].extent(1);
+    const int64_t outputs = lowering_[out()].dim(1);
     const Facts& bias = lowering_[in(2)];
     if (real_of(node_.attributes, "alpha", 1) != 1 || real_of(node_.attributes, "beta", 1) != 1 ||
         integer("transA", 0) != 0 || data_.ndim() != 2 ||
-        (in(2) != kAbsent && (bias.ndim() != 1 || outputs < 0 || bias.extent(0) != outputs))) {
+        (in(2) != kAbsent && (bias.ndim() != 1 || outputs < 0 || bias.dim(0) != outputs))) {
       return false;
     }
     ValueId weight = in(1);
@@ -281,9 +281,9 @@ class Translation {
 
   bool layer_norm() {
     const auto spans_a_row = [&](ValueId value) {
-      const int64_t width = lowering_[value].extent(0);
+      const int64_t width = lowering_[value].dim(0);
       return value == kAbsent ||
-             (lowering_[value].ndim() == 1 && (width > 1 || (width == 1 && data_.extent(-1) == 1)));
+             (lowering_[value].ndim() == 1 && (width > 1 || (width == 1 && data_.dim(-1) == 1)));
     };
     return is_last(integer("axis", -1)) && !is_read(1) && !is_read(2) && spans_a_row(in(1)) &&
            spans_a_row(in(2)) &&
@@ -295,7 +295,7 @@ class Translation {
     if (!data_.is_float() || in(1) != kAbsent || axes.empty()) return false;
     const bool extreme = is(node_, "ReduceMax") || is(node_, "ReduceMin");
     // Only ONNX has an extreme of nothing.
-    if (extreme && std::ranges::any_of(axes, [&](int64_t axis) { return data_.extent(axis) <= 0; }))
+    if (extreme && std::ranges::any_of(axes, [&](int64_t axis) { return data_.dim(axis) <= 0; }))
       return false;
     const char* name = extreme ? (is(node_, "ReduceMax") ? "max" : "min")
                                : (is(node_, "ReduceSum") ? "sum" : "mean");
@@ -308,7 +308,7 @@ class Translation {
     if (!data_.shape || (is_read(0) && is_read(1))) return false;
     const int64_t axis = resolve_axis(integer("axis", -1), *data_.shape);
     const std::vector<Term> k = terms_of_setting(lowering_, node_, 1);
-    if (k.size() != 1 || k[0] != extent_term(lowering_, in(0), axis)) return false;
+    if (k.size() != 1 || k[0] != dim_term(lowering_, in(0), axis)) return false;
     const ValueId output = node_.outputs[is_read(1) ? 1 : 0];
     Node& node = lowering_.emit(is_read(1) ? "argsort" : "sort", {in(0)}, output);
     return with(node, "axis", axis) && with(node, "descending", integer("largest", 1));

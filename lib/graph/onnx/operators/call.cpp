@@ -34,10 +34,10 @@ Tensor tensor_of(const Attribute& attribute) {
     return host_copy(STW_I64, {std::ssize(*list)}, list->data());
   }
   if (const auto* real = std::get_if<double>(&attribute)) {
-    return ops::packed_on_host(host_copy(STW_F64, {}, real), STW_F32);
+    return ops::contiguous_on_host(host_copy(STW_F64, {}, real), STW_F32);
   }
   if (const auto* list = std::get_if<std::vector<double>>(&attribute)) {
-    return ops::packed_on_host(host_copy(STW_F64, {std::ssize(*list)}, list->data()), STW_F32);
+    return ops::contiguous_on_host(host_copy(STW_F64, {std::ssize(*list)}, list->data()), STW_F32);
   }
   return {};
 }
@@ -45,7 +45,7 @@ Tensor tensor_of(const Attribute& attribute) {
 Integers::Integers(const Tensor& tensor) {
   if (!tensor) return;
   ops::require_index_type(tensor.dtype(), "a list of extents or axes");
-  values_ = ops::packed_on_host(tensor, STW_I64);
+  values_ = ops::contiguous_on_host(tensor, STW_I64);
   static_cast<span&>(*this) = {values_.data<int64_t>(), static_cast<size_t>(values_.size())};
 }
 
@@ -57,7 +57,7 @@ Shape Integers::shape() const {
 
 double number_in(const Tensor& tensor, const char* argument) {
   require_one(tensor, argument);
-  return *ops::packed_on_host(tensor, STW_F64).data<double>();
+  return *ops::contiguous_on_host(tensor, STW_F64).data<double>();
 }
 
 const Tensor& Call::operator[](size_t input) const {

@@ -34,12 +34,12 @@ double number_in(const Tensor& tensor, const char* argument);
 
 // What stays the same from one run of a node to the next.
 struct Bound {
-  static constexpr size_t kMostSettings = 5;
+  static constexpr size_t kMaxSettings = 5;
 
   Attributes attributes;
   int64_t opset = 0;
-  std::array<Tensor, kMostSettings> settings;  // inputs that an attribute stands in for
-  std::vector<Runner> bodies;                  // its subgraphs, in the order of their names
+  std::array<Tensor, kMaxSettings> settings;  // inputs that an attribute stands in for
+  std::vector<Runner> bodies;                 // its subgraphs, in the order of their names
   bool takes_tables = false;  // if not, it gets a quantised table's values, and never its bytes
 };
 

@@ -34,8 +34,8 @@ Tensor no_layers(Context& context, const Graph& body, std::span<const Tensor> in
                  size_t output) {
   const Value layer = expected_output(body, inputs, output);
   Shape shape = {0};
-  for (const Extent& extent : layer.shape.value_or(std::vector<Extent>())) {
-    shape.push_back(std::max<int64_t>(extent.size, 0));
+  for (const Dim& dim : layer.shape.value_or(std::vector<Dim>())) {
+    shape.push_back(std::max<int64_t>(dim.size, 0));
   }
   return context.allocate(layer.dtype != 0 ? layer.dtype : stw_dtype{STW_F32}, shape);
 }
@@ -73,9 +73,9 @@ constexpr Definition kControlOperators[] = {
     {"Loop #trip_count? #cond? initial* body:graph!", loop, Kind::kOther, -1},
 };
 
-void require_fit(const Graph& body, size_t inputs, size_t least_outputs, size_t most_outputs) {
+void require_fit(const Graph& body, size_t inputs, size_t min_outputs, size_t max_outputs) {
   if (body.inputs.size() != inputs) refuse("its subgraph takes another number of inputs");
-  if (body.outputs.size() < least_outputs || body.outputs.size() > most_outputs) {
+  if (body.outputs.size() < min_outputs || body.outputs.size() > max_outputs) {
     refuse("its subgraph gives another number of outputs");
   }
   for (const Node& node : body.nodes) {

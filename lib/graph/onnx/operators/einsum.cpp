@@ -33,7 +33,7 @@ Axes axes_of(const Operand& operand, std::string_view labels) {
   return axes;
 }
 
-Shape extents_of(const Operand& operand, std::string_view labels) {
+Shape dims_of(const Operand& operand, std::string_view labels) {
   Shape shape;
   for (const int64_t axis : axes_of(operand, labels)) shape.push_back(operand.tensor.shape()[axis]);
   return shape;
@@ -70,10 +70,10 @@ Operand contract(Context& context, Operand a, Operand b, const std::string& need
   const std::string inner = filtered(shared, needed, false);
   const std::string left = filtered(a.labels, shared, false);
   const std::string right = filtered(b.labels, shared, false);
-  const Shape depth = broadcast(extents_of(a, inner), extents_of(b, inner));
+  const Shape depth = broadcast(dims_of(a, inner), dims_of(b, inner));
   const auto matrices = [&](const Operand& operand, const std::string& own) {
-    const Shape front = extents_of(operand, batch);
-    const Shape rows = extents_of(operand, own);
+    const Shape front = dims_of(operand, batch);
+    const Shape rows = dims_of(operand, own);
     const Tensor ordered =
         ops::transpose(context, operand.tensor, axes_of(operand, batch + own + inner));
     return ops::reshape(context, ops::expand(context, ordered, front + rows + depth),
@@ -84,7 +84,7 @@ Operand contract(Context& context, Operand a, Operand b, const std::string& need
       ops::matmul(context, matrices(a, left),
                   ops::swap_axes(context, columns, columns.ndim() - 2, columns.ndim() - 1));
   const Shape shape =
-      product.shape().part(0, product.ndim() - 2) + extents_of(a, left) + extents_of(b, right);
+      product.shape().part(0, product.ndim() - 2) + dims_of(a, left) + dims_of(b, right);
   return {ops::reshape(context, product, shape), batch + left + right};
 }
 

@@ -53,7 +53,7 @@ Tensor floating_remainder(const Call& call) {
   ops::require_type(call[1], dtype, "b");
   const Shape shape = broadcast(call[0].shape(), call[1].shape());
   const auto on_host = [&](size_t input) {
-    return ops::packed_on_host(ops::expand(context, call[input].detached(), shape), STW_F64);
+    return ops::contiguous_on_host(ops::expand(context, call[input].detached(), shape), STW_F64);
   };
   const Tensor a = on_host(0);
   const Tensor b = on_host(1);
@@ -165,10 +165,10 @@ Tensor selu(const Call& call) {
                call.real("gamma", 1.0507009873554805));
 }
 
-Tensor ramp(const Call& call, double slope, double middle) {
+Tensor ramp(const Call& call, double derivative, double middle) {
   ops::require_floating(call[0].dtype(), "x");
   const Tensor line =
-      ops::add(call.context, times(call, call[0], slope), call.like(call[0], middle));
+      ops::add(call.context, times(call, call[0], derivative), call.like(call[0], middle));
   return ops::clip(call.context, line, 0, 1);
 }
 

@@ -98,18 +98,15 @@ Tensor tile(const Call& call) {
 enum PadMode : int64_t { kConstant, kReflect, kEdge, kWrap };
 
 // For each place in a padded axis, the place that it copies.
-Tensor padding_sources(const Call& call, PadMode mode, int64_t before, int64_t extent,
-                       int64_t total) {
-  if (extent == 0)
-    fail(STW_ERROR_SHAPE, "pads", "an empty axis can be padded only with a constant");
+Tensor padding_sources(const Call& call, PadMode mode, int64_t before, int64_t dim, int64_t total) {
+  if (dim == 0) fail(STW_ERROR_SHAPE, "pads", "an empty axis can be padded only with a constant");
   const Tensor sources = Tensor::allocate(nullptr, STW_I64, {total});
-  const int64_t period = mode == kWrap ? extent : std::max<int64_t>(2 * extent - 2, 1);
+  const int64_t period = mode == kWrap ? dim : std::max<int64_t>(2 * dim - 2, 1);
   for (int64_t place = 0; place < total; ++place) {
     const int64_t phase = ((place - before) % period + period) % period;
-    sources.data<int64_t>()[place] = mode == kEdge
-                                         ? std::clamp<int64_t>(place - before, 0, extent - 1)
-                                     : phase < extent ? phase
-                                                      : period - phase;
+    sources.data<int64_t>()[place] = mode == kEdge ? std::clamp<int64_t>(place - before, 0, dim - 1)
+                                     : phase < dim ? phase
+                                                   : period - phase;
   }
   return call.placed(sources);
 }
@@ -118,16 +115,16 @@ Tensor padding_sources(const Call& call, PadMode mode, int64_t before, int64_t e
 Tensor pad_axis(const Call& call, Tensor data, int64_t axis, int64_t before, int64_t after,
                 PadMode mode, const Tensor& value) {
   Context& context = call.context;
-  const int64_t extent = data.shape()[axis];
-  constexpr int64_t kMost = int64_t{1} << 56;
-  ops::require_among(before, -extent, kMost, "pads");
-  ops::require_among(after, -extent - std::min<int64_t>(before, 0), kMost, "pads");
+  const int64_t dim = data.shape()[axis];
+  constexpr int64_t kMax = int64_t{1} << 56;
+  ops::require_among(before, -dim, kMax, "pads");
+  ops::require_among(after, -dim - std::min<int64_t>(before, 0), kMax, "pads");
   if (before < 0 || after < 0) {
     data = ops::slice(context, data, axis, std::max<int64_t>(-before, 0),
-                      extent + std::min<int64_t>(after, 0), 1);
+                      dim + std::min<int64_t>(after, 0), 1);
   }
   if (before <= 0 && after <= 0) return data;
-  const int64_t total = extent + before + after;
+  const int64_t total = dim + before + after;
   before = std::max<int64_t>(before, 0);
   if (mode != kConstant) {
     return ops::take(context, data, padding_sources(call, mode, before, data.shape()[axis], total),
@@ -171,12 +168,12 @@ Tensor pad(const Call& call) {
 }
 
 Tensor center_crop_pad(const Call& call) {
-  const Integers extents = call.integers(1);
+  const Integers dims = call.integers(1);
   const Axes axes = chosen_axes(call.integers(2), call[0].shape());
-  require_entries(extents, axes.ndim(), "shape");
+  require_entries(dims, axes.ndim(), "shape");
   Tensor out = call[0];
   for (int64_t i = 0; i < axes.ndim(); ++i) {
-    const int64_t change = checked_count({extents[i]}) - out.shape()[axes[i]];
+    const int64_t change = checked_count({dims[i]}) - out.shape()[axes[i]];
     out =
         pad_axis(call, out, axes[i], change / 2, change - change / 2, kConstant, call.like(out, 0));
   }

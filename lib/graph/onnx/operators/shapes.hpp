@@ -1,4 +1,4 @@
-// Shape rules that running a node and lowering it share. They carry an unknown extent, -1, along.
+// Shape rules that running a node and lowering it share. They carry an unknown size, -1, along.
 #pragma once
 
 #include "graph/onnx/operators/call.hpp"
@@ -11,12 +11,12 @@ constexpr int64_t kFirstSoftmaxAlongOneAxis = 13;
 // The axes [first, last) that a Shape node lists.
 std::pair<int64_t, int64_t> listed_axes(const Attributes& attributes, int64_t ndim);
 
-// With no `axes`, every axis of extent 1 goes.
+// With no `axes`, every axis of size 1 goes.
 Shape squeezed(const Shape& shape, std::span<const int64_t> axes);
 Shape unsqueezed(const Shape& shape, std::span<const int64_t> axes);
 // With no `axes`, over all of them.
 Shape reduced(const Shape& shape, std::span<const int64_t> axes, bool keep_axes);
-// A Reshape's `wanted`, in which 0 stands for the extent of `shape` in that place.
+// A Reshape's `wanted`, in which 0 stands for the size of `shape` in that place.
 Shape with_zeros_copied(Shape wanted, const Shape& shape);
 // Where Flatten cuts.
 int64_t flatten_axis(const Attributes& attributes, const Shape& shape);

@@ -103,7 +103,7 @@ void restore_biases(Graph& graph, const Origins& origins) {
     if (is_new) {
       const Tensor zeros = Tensor::allocate(nullptr, weight.dtype(), {size});
       std::memset(zeros.data(), 0, zeros.bytes());
-      graph.values.push_back({names[1], zeros.dtype(), std::vector<Extent>{{size}}, zeros});
+      graph.values.push_back({names[1], zeros.dtype(), std::vector<Dim>{{size}}, zeros});
     }
     if (entry->second >= first_new && graph.values[entry->second].initializer.size() == size)
       node.inputs.push_back(entry->second);

@@ -107,7 +107,7 @@ class Recovery {
         continue;
       }
       Value& value = graph_.values[node.outputs[0]];
-      value = {value.name, tensor.dtype(), std::vector<Extent>(), tensor};
+      value = {value.name, tensor.dtype(), std::vector<Dim>(), tensor};
       for (const int64_t size : tensor.shape()) value.shape->push_back({size});
       dropped_[place] = true;
     }

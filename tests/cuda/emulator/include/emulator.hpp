@@ -31,7 +31,7 @@ void wait_for_block();
 
 // For tests of the backend.
 int64_t host_waits();
-int64_t cublas_products();
+int64_t cublas_matmuls();
 int64_t live_blocks();
 bool has_current_device();
 // After this many more, allocations fail until the next call. Negative for none.

@@ -1,15 +1,15 @@
-#include "graph/extent_check.hpp"
+#include "graph/dim_check.hpp"
 
 #include "graph/invoke.hpp"
 
 namespace stw::graph {
 namespace {
 
-void check_extent(Context& /*context*/, const Tensor& data, int64_t axis, int64_t extent) {
-  const int64_t found = logical_extent(data, resolve_axis(axis, data.shape()));
-  if (found == extent) return;
+void check_extent(Context& /*context*/, const Tensor& data, int64_t axis, int64_t dim) {
+  const int64_t found = logical_dim(data, resolve_axis(axis, data.shape()));
+  if (found == dim) return;
   fail(STW_ERROR_SHAPE, "", "a value of shape ", data.shape(), " has size ", found, " along axis ",
-       axis, ", and the graph takes ", extent, kReadInCapture);
+       axis, ", and the graph takes ", dim, kReadInCapture);
 }
 
 // Only its standard form has a use for the output: an ONNX node must have one.
@@ -23,19 +23,19 @@ constexpr StrewnOperator kCheckExtent = {
 
 }  // namespace
 
-const Operator& extent_check() { return kCheckExtent; }
+const Operator& dim_check() { return kCheckExtent; }
 
-int64_t logical_extent(const Tensor& tensor, int64_t axis) {
+int64_t logical_dim(const Tensor& tensor, int64_t axis) {
   const auto [bits, width] = tensor.quantization();
   return bits != 0 && axis == 1 ? width : tensor.shape()[axis];
 }
 
-void add_extent_checks(Graph& graph, ValueId value) {
-  const std::vector<Extent> shape = graph.values[value].shape.value_or(std::vector<Extent>());
+void add_dim_checks(Graph& graph, ValueId value) {
+  const std::vector<Dim> shape = graph.values[value].shape.value_or(std::vector<Dim>());
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (!shape[axis].read) continue;
     const auto unused = static_cast<ValueId>(graph.values.size());
-    graph.values.push_back({kCheckExtent.name, STW_F32, std::vector<Extent>(1)});
+    graph.values.push_back({kCheckExtent.name, STW_F32, std::vector<Dim>(1)});
     Node& check = graph.nodes.emplace_back(Node{&kCheckExtent, {}, {value}, {unused}});
     check.attributes.set("axis", axis);
     check.attributes.set("extent", shape[axis].size);

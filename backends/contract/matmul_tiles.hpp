@@ -12,7 +12,7 @@
 namespace stw {
 
 // A product of its own, whose rows of results are `out_stride` apart.
-struct ProductTile : stw_matmul_args {
+struct MatmulTile : stw_matmul_args {
   int64_t out_stride;
 
   // Applies the activation to the tile's results, while they are in cache.
@@ -27,16 +27,15 @@ struct ProductTile : stw_matmul_args {
   }
 };
 
-class ProductTiles {
+class MatmulTiles {
  public:
   // Each tile packs its operands again, so tiles are as large as leaves work for several threads.
-  explicit ProductTiles(const stw_matmul_args& args)
-      : args_(args), rows_(args.m), columns_(args.n) {
+  explicit MatmulTiles(const stw_matmul_args& args) : args_(args), rows_(args.m), columns_(args.n) {
     constexpr int64_t kWantedTiles = 8;
-    constexpr int64_t kLeastSide = 128;
+    constexpr int64_t kMinSide = 128;
     constexpr int64_t kGreatestSide = 1024;
     while (std::max(rows_, columns_) >
-           (count() < kWantedTiles ? 2 * kLeastSide - 1 : kGreatestSide)) {
+           (count() < kWantedTiles ? 2 * kMinSide - 1 : kGreatestSide)) {
       int64_t& side = rows_ >= columns_ ? rows_ : columns_;
       side = divide_up(side, 128) * 64;
     }
@@ -44,14 +43,14 @@ class ProductTiles {
 
   int64_t count() const { return args_.batch * down() * across(); }
 
-  ProductTile operator[](int64_t index) const {
+  MatmulTile operator[](int64_t index) const {
     const int64_t column = index % across() * columns_;
     const int64_t row = index / across() % down() * rows_;
     const int64_t batch = index / across() / down();
     const auto at = [&](const void* data, int64_t offset) {
       return data ? advance(data, args_.dtype, offset) : nullptr;
     };
-    ProductTile tile = {args_, args_.n};
+    MatmulTile tile = {args_, args_.n};
     tile.batch = 1;
     tile.m = std::min(rows_, args_.m - row);
     tile.n = std::min(columns_, args_.n - column);

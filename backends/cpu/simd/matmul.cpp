@@ -1,7 +1,7 @@
 // One tile of a matrix product. `b` is packed into narrow panels, and `a` is read where it lies.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/simd/product.cpp"
+#define HWY_TARGET_INCLUDE "cpu/simd/matmul.cpp"
 #include <hwy/foreach_target.h>
 
 #include "cpu/simd/vectors-inl.hpp"
@@ -36,7 +36,7 @@ class Panel {
   static constexpr int64_t kColumns = kVectors * kLanes<T>;
 
  public:
-  Panel(const Product& job, int64_t column, int64_t first)
+  Panel(const Matmul& job, int64_t column, int64_t first)
       : job_(job),
         column_(column),
         columns_(std::min(kColumns, job.n - column)),
@@ -105,14 +105,14 @@ class Panel {
     }
   }
 
-  const Product& job_;
+  const Matmul& job_;
   int64_t column_, columns_, first_, depth_;
   alignas(64) T values_[kPanelDepth][kColumns];
 };
 
 // With few rows or one column, packing would cost more than the product.
 template <class T>
-void multiply_by_dots(const Product& job) {
+void multiply_by_dots(const Matmul& job) {
   const Operand<T> a(job.a);
   const Operand<T> b(job.b);
   for (int64_t j = 0; j < job.n; ++j) {
@@ -125,7 +125,7 @@ void multiply_by_dots(const Product& job) {
 }
 
 template <class T>
-void multiply_as(const Product& job) {
+void multiply_as(const Matmul& job) {
   if (job.by_dots) return multiply_by_dots<T>(job);
   for (int64_t first = 0; first == 0 || first < job.k; first += kPanelDepth) {
     for (int64_t column = 0; column < job.n; column += 2 * kLanes<T>) {
@@ -138,7 +138,7 @@ void multiply_as(const Product& job) {
   }
 }
 
-void multiply(const Product& job) {
+void multiply(const Matmul& job) {
   job.dtype == STW_F32 ? multiply_as<float>(job) : multiply_as<double>(job);
 }
 
@@ -147,5 +147,5 @@ void multiply(const Product& job) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void stw::cpu::simd::multiply(const Product& job) { STW_DISPATCH(multiply)(job); }
+void stw::cpu::simd::multiply(const Matmul& job) { STW_DISPATCH(multiply)(job); }
 #endif

@@ -1,0 +1,21 @@
+// The node that fails a run in which a value has another size than its capture read. An input
+// needs none, since it declares its sizes.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace stw::graph {
+
+// Ends the message of such a failure.
+constexpr const char* kReadInCapture =
+    ", since the capture read that size: leave a size that varies to -1 or to an operator";
+
+const Operator& dim_check();
+
+// Of a quantised table's values, and not of its bytes.
+int64_t logical_dim(const Tensor& tensor, int64_t axis);
+
+// Appends a check for each of the value's sizes that was read.
+void add_dim_checks(Graph& graph, ValueId value);
+
+}  // namespace stw::graph
