@@ -71,7 +71,7 @@ has_version_scripts = export_arguments.length() > 0
 
 subdir('backends/cpu')
 subdir('lib')
-subdir('lib/graph/onnx')
+subdir('lib/onnx')
 subdir('lib/io')
 subdir('lib/keys')
 provider_settings = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 # From the top down.
 LIBRARY = tuple(
-    f"lib/{name}" for name in ("api", "graph", "keys", "io", "optim", "ops", "autograd", "core")
+    f"lib/{name}" for name in ("api", "onnx", "compile", "graph", "keys", "io", "optim", "ops", "autograd", "core")
 )
 CONTRACT = "backends/contract"
 BUILT_IN_BACKEND = "backends/cpu"

@@ -1,14 +1,14 @@
 // Running and changing graphs.
 
 #include "api/graph_handle.hpp"
+#include "compile/plan.hpp"
 #include "graph/capture.hpp"
-#include "graph/plan.hpp"
 #include "io/safetensors_header.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
 using stw::Tensor;
-using stw::graph::Model;
+using stw::compile::Model;
 
 stw::Ref<stw_graph> api::graph_handle(graph::Graph graph, Model::Role role) {
   return Ref<stw_graph>::adopt(new stw_graph(std::move(graph), role));
@@ -79,8 +79,9 @@ stw_status stw_graph_run(stw_context* context, const stw_graph* graph, stw_tenso
                          int64_t input_count, stw_tensor** outputs, int64_t output_count) {
   return run_graph(context, "graph_run", graph, inputs, input_count, outputs, output_count,
                    [&](const Model& model, auto given, auto results) {
-                     context->capture ? context->capture->call(*context, model, given, results)
-                                      : model.run(*context, given, results);
+                     if (!context->capture) return model.run(*context, given, results);
+                     context->capture->call(*context, model.as_guest(*context, given), given,
+                                            results);
                    });
 }
 
@@ -164,7 +165,6 @@ stw_status stw_graph_profile(stw_context* context, const stw_graph* graph,
     stw::Access access(*context);
     plan->claim(access, given.all(), false);
     access.lock();
-    plan->run(*context, given.all(), results, STW_SCHEDULE_IN_ORDER,
-              {seconds, static_cast<size_t>(count)});
+    plan->run(*context, given.all(), results, {seconds, static_cast<size_t>(count)});
   });
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/call.hpp"
-#include "graph/model.hpp"
+#include "compile/model.hpp"
 
-struct stw_graph final : stw::Handle, stw::graph::Model {
+struct stw_graph final : stw::Handle, stw::compile::Model {
   static constexpr auto kTag = stw::HandleTag::kGraph;
   stw_graph(stw::graph::Graph graph, Role role) : Handle(kTag), Model(std::move(graph), role) {}
   stw_graph(stw::Context& context, const Model& original)
@@ -14,7 +14,7 @@ struct stw_graph final : stw::Handle, stw::graph::Model {
 
 namespace stw::api {
 
-Ref<stw_graph> graph_handle(graph::Graph graph, graph::Model::Role role);
+Ref<stw_graph> graph_handle(graph::Graph graph, compile::Model::Role role);
 
 // Refuses null, and what is not UTF-8.
 const char* required_text(const char* text, const char* argument);

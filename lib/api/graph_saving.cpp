@@ -2,7 +2,7 @@
 
 #include "api/graph_handle.hpp"
 #include "api/key_map.hpp"
-#include "graph/onnx/writer.hpp"
+#include "onnx/writer.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;

@@ -1,13 +1,13 @@
 #include <strewn/onnx.h>
 
 #include "api/graph_handle.hpp"
-#include "graph/onnx/reader.hpp"
-#include "graph/onnx/weights/choices.hpp"
+#include "onnx/reader.hpp"
+#include "onnx/weights/choices.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
 namespace onnx = stw::graph::onnx;
-using Role = stw::graph::Model::Role;
+using Role = stw::compile::Model::Role;
 
 namespace {
 

@@ -1,8 +1,7 @@
 #include "graph/capture.hpp"
 
+#include "core/access.hpp"
 #include "graph/dim_check.hpp"
-#include "graph/model.hpp"
-#include "graph/plan.hpp"
 #include "graph/uses.hpp"
 
 namespace stw::graph {
@@ -235,8 +234,8 @@ void Capture::require_joinable(const Graph& joined) const {
 }
 
 // Gives the value here for each of the joined graph's.
-std::vector<ValueId> Capture::join_values(const Model& model, const Graph& joined,
-                                          std::span<const Tensor> inputs) {
+std::vector<ValueId> Capture::join_values(const Guest& guest, std::span<const Tensor> inputs) {
+  const Graph& joined = guest.graph;
   std::vector<ValueId> ids(joined.values.size(), kAbsent);
   for (size_t i = 0; i < inputs.size(); ++i) {
     ValueId& id = ids[joined.inputs[i]] = value_of(inputs[i]);
@@ -258,7 +257,7 @@ std::vector<ValueId> Capture::join_values(const Model& model, const Graph& joine
     ids[value] = found != known_.end() ? found->second.value : add_value(joined.values[value]);
     if (tensor) remember(tensor, ids[value], Origin::kOwn);
     if (tensor && graph_.values[ids[value]].initializer)
-      followed_.emplace(ids[value], model.cell_of(value));
+      followed_.emplace(ids[value], guest.cell_of(value));
     if (found != known_.end() || !graph_.values.back().shape) continue;
     // Its own checks are among its nodes.
     for (Dim& dim : *graph_.values.back().shape) dim.read = false;
@@ -283,17 +282,17 @@ void Capture::join_nodes(std::vector<Node> nodes, std::span<const ValueId> ids, 
   }
 }
 
-void Capture::call(Context& context, const Model& model, std::span<const Tensor> inputs,
+void Capture::call(Context& context, Guest guest, std::span<const Tensor> inputs,
                    std::span<Tensor> outputs) {
   const Undo undo(*this, &context);
   prepare(context);
-  Graph joined = model.snapshot(context);
+  Graph& joined = guest.graph;
   require_joinable(joined);
   const Uses uses(joined);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (uses.is_changed(joined.inputs[i])) require_own(inputs[i]);
   }
-  model.run(context, inputs, outputs);
+  guest.run(context, inputs, outputs);
 
   if (has_nodes_of(joined, Domain::kOnnx)) graph_.opset = joined.opset;
   for (const auto& [key, text] : joined.metadata.entries()) {
@@ -302,9 +301,9 @@ void Capture::call(Context& context, const Model& model, std::span<const Tensor>
   for (const auto& [name, stored] : joined.key_maps.entries()) {
     if (!graph_.key_maps.find(name)) graph_.key_maps.set(name, stored);
   }
-  const std::vector<ValueId> ids = join_values(model, joined, inputs);
+  const std::vector<ValueId> ids = join_values(guest, inputs);
   const bool unrecorded = recording_ && !context.recording;
-  join_nodes(std::move(joined.nodes), ids, unrecorded, !model.trains_for(inputs));
+  join_nodes(std::move(joined.nodes), ids, unrecorded, !guest.trains);
   for (size_t i = 0; i < outputs.size(); ++i) {
     ValueId value = ids[joined.outputs[i]];
     if (uses.producer(joined.outputs[i]) < 0) {

@@ -9,7 +9,13 @@
 
 namespace stw::graph {
 
-class Model;
+// A model that runs during a capture, and so joins it.
+struct Guest {
+  Graph graph;  // with its initializers as they are now
+  std::function<std::shared_ptr<Initializers::Cell>(ValueId)> cell_of;
+  Runner run;
+  bool trains;  // for these inputs, even if no initializer is trainable
+};
 
 // A call that fails leaves it as it was.
 class Capture {
@@ -22,7 +28,7 @@ class Capture {
 
   // `node` has its operator, its attributes, and kAbsent for each output that is not wanted.
   void call(Context& context, Node node, std::span<const Tensor> inputs, std::span<Tensor> outputs);
-  void call(Context& context, const Model& model, std::span<const Tensor> inputs,
+  void call(Context& context, Guest guest, std::span<const Tensor> inputs,
             std::span<Tensor> outputs);
 
   // Whether it is an input, a parameter or a result, whose values belong to a later run.
@@ -55,8 +61,7 @@ class Capture {
   ValueId value_of(const Tensor& tensor);
   void add_result(Tensor& result, ValueId value, std::span<const Tensor> inputs);
   void require_joinable(const Graph& joined) const;
-  std::vector<ValueId> join_values(const Model& model, const Graph& joined,
-                                   std::span<const Tensor> inputs);
+  std::vector<ValueId> join_values(const Guest& guest, std::span<const Tensor> inputs);
   void join_nodes(std::vector<Node> nodes, std::span<const ValueId> ids, bool unrecorded,
                   bool own_part);
   void complete_nodes();

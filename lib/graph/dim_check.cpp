@@ -5,6 +5,17 @@
 namespace stw::graph {
 namespace {
 
+[[noreturn, gnu::cold]] void fail_shape(const Value& declared, const Tensor& tensor) {
+  std::string dims;
+  for (const Dim& dim : *declared.shape) {
+    if (!dims.empty()) dims += ", ";
+    dims += dim.size >= 0 ? join({dim.size}) : dim.name.empty() ? "any" : dim.name;
+  }
+  fail(STW_ERROR_SHAPE, declared.name, "input \"", declared.name, "\" has shape ", tensor.shape(),
+       ", and the graph takes [", dims, "]",
+       std::ranges::any_of(*declared.shape, &Dim::read) ? kReadInCapture : "");
+}
+
 void check_extent(Context& /*context*/, const Tensor& data, int64_t axis, int64_t dim) {
   const int64_t found = logical_dim(data, resolve_axis(axis, data.shape()));
   if (found == dim) return;
@@ -24,6 +35,12 @@ constexpr StrewnOperator kCheckExtent = {
 }  // namespace
 
 const Operator& dim_check() { return kCheckExtent; }
+
+void require_declared_shape(const Value& declared, const Tensor& tensor) {
+  if (!declared.shape) return;
+  const auto fits = [](const Dim& dim, int64_t size) { return dim.size < 0 || dim.size == size; };
+  if (!std::ranges::equal(*declared.shape, tensor.shape(), fits)) fail_shape(declared, tensor);
+}
 
 int64_t logical_dim(const Tensor& tensor, int64_t axis) {
   const auto [bits, width] = tensor.quantization();

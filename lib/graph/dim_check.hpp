@@ -15,6 +15,9 @@ const Operator& dim_check();
 // Of a quantised table's values, and not of its bytes.
 int64_t logical_dim(const Tensor& tensor, int64_t axis);
 
+// Refuses a tensor without the sizes that the value declares.
+void require_declared_shape(const Value& declared, const Tensor& tensor);
+
 // Appends a check for each of the value's sizes that was read.
 void add_dim_checks(Graph& graph, ValueId value);
 

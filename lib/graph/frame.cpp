@@ -1,5 +1,7 @@
 #include "graph/frame.hpp"
 
+#include <chrono>
+
 #include "graph/strewn_operator.hpp"
 #include "ops/operators.hpp"
 
@@ -77,6 +79,21 @@ void Program::run(Context& context, std::span<const Tensor> inputs,
   for (const Step& step : steps_) {
     frame.execute(step, context);
     frame.release(step.last_uses);
+  }
+  frame.finish(outputs);
+}
+
+[[gnu::cold]] void Program::profile(Context& context, std::span<const Tensor> inputs,
+                                    std::span<Tensor> outputs, std::span<double> seconds) const {
+  using Clock = std::chrono::steady_clock;
+  Frame frame(*this, context, inputs);
+  context.synchronize();
+  for (size_t i = 0; i < seconds.size(); ++i) {
+    const Clock::time_point start = Clock::now();
+    frame.execute(steps_[i], context);
+    frame.release(steps_[i].last_uses);
+    context.synchronize();
+    seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
   }
   frame.finish(outputs);
 }

@@ -34,6 +34,10 @@ class Program {
   // There are as many of each as the graph has. Inputs' types and shapes are not checked.
   void run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const;
 
+  // Likewise, and writes the time that each node took. It waits for the device after each.
+  void profile(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs,
+               std::span<double> seconds) const;
+
   // One for each node.
   std::span<const Step> steps() const { return steps_; }
 
