@@ -1,14 +1,28 @@
 # Loaded by harness/native.py.
 shared_module(
   'strewn-bench',
-  'native/models.cpp',
   'native/streaming_copy.cpp',
   'native/timed_calls.cpp',
   dependencies: [strewn_dep, dependency('threads')],
 )
 
-# Loaded by harness/jobs.py.
-shared_module('strewn-safety', 'native/safety.cpp', dependencies: [strewn_dep, dependency('threads')])
+# Apart, so that only these loops may reorder their sums and use the vector `exp`.
+hand_fused = static_library(
+  'hand-fused',
+  'native/hand_fused.cpp',
+  cpp_args: ['-ffast-math', '-fopenmp-simd'],
+  include_directories: public_include,
+)
+
+# Loaded by harness/jobs.py, also over version 0.1, so it calls nothing that is newer.
+shared_module(
+  'strewn-jobs',
+  'native/models.cpp',
+  'native/safety.cpp',
+  'native/training.cpp',
+  link_with: hand_fused,
+  dependencies: [strewn_dep, dependency('threads'), cpp.find_library('m', required: false)],
+)
 
 # Run by workloads/products.py.
 if 'onednn' in provider_settings and 'openblas' in provider_settings

@@ -12,7 +12,7 @@ from harness import inputs
 from harness.contestant import Contestant, arguments, set_count
 from harness.ours import wait_for_device
 from strewn._context import current
-from strewn._handles import TensorHandle, handle_array
+from strewn._handles import TensorHandle
 
 # Several times any last-level cache that a few cores share.
 COPY_BYTES = 256 << 20
@@ -31,16 +31,6 @@ def load(path: Path) -> None:
     _module.bench_streaming_copy.restype = _module.bench_time_calls.restype = c_double
     _module.bench_streaming_copy.argtypes = [c_void_p] * 2 + [c_int64] * 3
     _module.bench_time_calls.argtypes = [c_void_p] * 3 + [c_int64] * 3
-
-
-def epoch(model: str, optimizer: sw.optim.Optimizer, *tensors: sw.Tensor) -> float:
-    """The seconds of `bench_MODEL_epoch` of native/models.cpp."""
-    function = _module[f"bench_{model}_epoch"]
-    function.restype = c_double
-    seconds: float = function(optimizer._live(), handle_array([at._live() for at in tensors]))
-    if seconds < 0:
-        raise RuntimeError(f"an epoch of {model} failed")
-    return seconds
 
 
 def copy_rate(threads: int) -> float:

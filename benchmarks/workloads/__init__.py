@@ -17,7 +17,7 @@ from workloads import (
 )
 from workloads.exports import large_table, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
-from workloads.models import entities, graph, image, ratings
+from workloads.models import captured, entities, graph, image, ratings
 from workloads.text import classifier
 
 CASES = [
@@ -32,6 +32,7 @@ CASES = [
     *graph.CASES,
     *ratings.CASES,
     *entities.CASES,
+    *captured.CASES,
     *serving.CASES,
     *large_table.CASES,
     *bindings.CASES,

@@ -15,10 +15,7 @@ import strewn as sw
 from harness import inputs, jobs, timing
 from harness.cases import DEFAULT, Case, Check, Measurement, Settings, UnavailableError
 from harness.inputs import UNIFORM, Sets
-from harness.jobs import Job
-
-# As in <strewn/optimizer.h>.
-ALGORITHMS = {"SGD": 1, "Adagrad": 2, "Adam": 4}
+from harness.jobs import ALGORITHMS, Job
 
 TURNS_A_ROUND = 16
 THREAD_SECONDS = 0.05

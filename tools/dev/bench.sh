@@ -7,7 +7,7 @@ run_bench() { # [ARGUMENT...]
   need_environment peers "${peer_packages[@]}"
   build -Dbenchmarks=true
   allow_cuda "$@"
-  for group in $("${run[@]}" --list "$@" 2>/dev/null | grep -o '^[a-z]*:' | uniq); do
+  for group in $("${run[@]}" --list "$@" 2>/dev/null | grep -o '^[a-z ]*:' | uniq | tr ' ' _); do
     if declare -F "prepare_${group%:}" >/dev/null; then ("prepare_${group%:}") >&2; fi
   done
   exec "${run[@]}" "$@"
@@ -19,12 +19,15 @@ prepare_bindings() {
   for part in $(parts_of programs); do ("programs_$part"); done
 }
 
-# The library of version 0.1, which has none of the checks whose cost that group measures.
-prepare_safety() {
+prepare_captured_steps() { build_version_0_1; }
+prepare_safety() { build_version_0_1; }
+
+# The released library, with its modules for matmul.
+build_version_0_1() {
   local commit=288a9642456d89b42266a10770618cf185f506b3
   git cat-file -e "$commit" 2>/dev/null || return 0
   [[ -d build-0.1 ]] || git archive --prefix build-0.1/ "$commit" | tar -x
   cd build-0.1 || exit
   configure build -Dexamples=false -Dcommand=false -Dcuda=disabled
-  ninja -C build libstrewn.so.0.1.0
+  ninja -C build
 }

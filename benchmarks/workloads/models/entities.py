@@ -1,25 +1,22 @@
 """Entity embeddings of the Adult census. Strewn's step is in native/models.cpp."""
 
 import functools
-import statistics
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import strewn as sw
-from harness import native
 from harness.cases import Case, Check, Measurement, Settings
 from harness.inputs import Array
+from harness.jobs import ALGORITHMS
 from harness.peers import torch
-from workloads.models.race import Run, data_path, epochs_time, race
+from harness.training import BATCH, DENSE_RULE, Model, Recipe
+from workloads.models.race import Run, captured_run, data_path, epochs_time, race
 
 WIDTH = 8
 HIDDEN = 64
 MOST_BINS = 64
 EPOCHS = 6
-BATCH = 256
 RATE = 0.002
 SAMPLING_WEIGHT = 2
 
@@ -37,7 +34,8 @@ def _levels(column: Array, training: int) -> Array:
 class Census:
     """Each person's rows of one table, which all columns share, and their income class."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, settings: Settings) -> None:
+        folder = data_path(settings, "adult")
         parts = [
             np.loadtxt(folder / f"adult-{part}.csv", str, delimiter=",")
             for part in ("train", "test")
@@ -49,12 +47,13 @@ class Census:
         levels = np.stack([_levels(column, self._training) for column in columns], 1)
         counts = levels.max(0) + 1
         self._ids = levels + counts.cumsum() - counts
+        self.rows = int(counts.sum())
         self._labels = (incomes == ">50K").astype(np.float32)[:, None]
 
     def first_weights(self) -> list[Array]:
         """The table, and the weight and the bias of each layer."""
         random = np.random.default_rng(0)
-        arrays = [random.normal(0, 0.1, (self._ids.max() + 1, WIDTH))]
+        arrays = [random.normal(0, 0.1, (self.rows, WIDTH))]
         for outputs, inputs in ((HIDDEN, self._ids.shape[1] * WIDTH), (1, HIDDEN)):
             arrays += [
                 random.uniform(-1, 1, shape) / inputs**0.5
@@ -78,14 +77,10 @@ class Census:
         return float(100 * np.mean((logits > 0) != labels))
 
 
-def _in_strewn(census: Census) -> Run:
-    weights = [sw.tensor(array, requires_grad=True) for array in census.first_weights()]
-    optimizer = sw.optim.Adam(weights, RATE, sparse_rule="dense")
-    times = [
-        native.epoch("entities", optimizer, *map(sw.tensor, columns), *weights)
-        for columns in census.epochs(EPOCHS)
-    ]
-    return Run(EPOCHS * statistics.median(times), census.error([at.numpy() for at in weights]))
+def model(census: Census) -> Model:
+    """For native/models.cpp."""
+    recipe = Recipe(ALGORITHMS["Adam"], DENSE_RULE, RATE)
+    return Model("entities", census.first_weights(), recipe, census.epochs)
 
 
 def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
@@ -110,14 +105,13 @@ def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
 
 
 def _measure(settings: Settings) -> Measurement:
-    census = Census(data_path(settings, "adult"))
+    census = Census(settings)
     peers = {
         "embedding": functools.partial(_in_pytorch, census, True),
         "gather": functools.partial(_in_pytorch, census, False),
     }
-    return race(
-        settings, lambda: _in_strewn(census), peers, Check("test error", 0, "%", at_most=13.5)
-    )
+    ours = functools.partial(captured_run, settings, model(census), EPOCHS, census.error)
+    return race(settings, ours, peers, Check("test error", 0, "%", at_most=13.5))
 
 
 CASES = [Case("whole models", f"entity embeddings, {EPOCHS} epochs", _measure, goal=4)]

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from harness import jobs
 from harness.cases import Check, Measurement, Settings, UnavailableError
 from harness.inputs import Array
 from harness.peers import rest_openmp, torch
 from harness.timing import wait_for_idle_workers
+from harness.training import Model, Steps, Training
 
 MOST_RUNS = 3
 
@@ -51,6 +53,15 @@ def race(
         peers={f"PyTorch, {name}": seconds for name, seconds in times.items()},
         checks=[replace(quality, value=runs[0].quality), *checks],
     )
+
+
+def captured_run(
+    settings: Settings, model: Model, epochs: int, quality: Callable[[list[Array]], float]
+) -> Run:
+    """Trains through captured steps. The median epoch counts for each."""
+    training = Training(jobs.on_this_library(settings), model, Steps.CAPTURED)
+    seconds = statistics.median(map(training.epoch, model.epochs(epochs)))
+    return Run(epochs * seconds, quality(training.weights()))
 
 
 def _rested(peer: Peer, whole: bool) -> Run:

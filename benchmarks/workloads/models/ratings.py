@@ -1,23 +1,20 @@
 """Matrix factorisation of the MovieLens ratings. Strewn's step is in native/models.cpp."""
 
 import functools
-import statistics
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import strewn as sw
-from harness import native
 from harness.cases import Case, Check, Measurement, Settings
 from harness.inputs import Array
+from harness.jobs import ALGORITHMS
 from harness.peers import torch
-from workloads.models.race import Run, data_path, epochs_time, race
+from harness.training import BATCH, Model, Recipe
+from workloads.models.race import Run, captured_run, data_path, epochs_time, race
 
 FACTORS = 32
 EPOCHS = 20
-BATCH = 256
 RATE = 0.1
 ACCUMULATOR = 0.1
 PENALTY = 0.1
@@ -26,44 +23,41 @@ PENALTY = 0.1
 class Ratings:
     """The users, films and ratings less their mean, of which every fifth is held out."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, settings: Settings) -> None:
+        path = data_path(settings, "movielens-latest-small/ratings.csv")
         users, films, stars = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, 1, 2)).T
         held_out = np.arange(len(stars)) % 5 == 4
         ids = [np.unique(column, return_inverse=True)[1] for column in (users, films)]
         columns = [*ids, (stars - stars[~held_out].mean()).astype(np.float32)]
-        self._training = [column[~held_out] for column in columns]
-        self._test = [column[held_out] for column in columns]
-        self._counts = [column.max() + 1 for column in ids]
+        self.training = [column[~held_out] for column in columns]
+        self.test = [column[held_out] for column in columns]
+        self.counts = [int(column.max()) + 1 for column in ids]
 
     def first_weights(self) -> list[Array]:
         """The factors of users and films, and then their biases."""
         random = np.random.default_rng(0)
-        factors = [random.normal(0, 0.05, (count, FACTORS)) for count in self._counts]
-        return [array.astype(np.float32) for array in (*factors, *map(np.zeros, self._counts))]
+        factors = [random.normal(0, 0.05, (count, FACTORS)) for count in self.counts]
+        return [array.astype(np.float32) for array in (*factors, *map(np.zeros, self.counts))]
 
     def epochs(self, count: int) -> Iterator[list[Array]]:
         """The training columns, in a new order each time."""
         for epoch in range(count):
-            order = np.random.default_rng(epoch).permutation(len(self._training[0]))
-            yield [column[order] for column in self._training]
+            order = np.random.default_rng(epoch).permutation(len(self.training[0]))
+            yield [column[order] for column in self.training]
 
     def error(self, weights: list[Array]) -> float:
         """The root of the mean squared error on the held-out ratings."""
-        users, films, stars = self._test
+        users, films, stars = self.test
         guesses = (
             (weights[0][users] * weights[1][films]).sum(1) + weights[2][users] + weights[3][films]
         )
         return float(np.sqrt(np.mean((guesses - stars) ** 2)))
 
 
-def _in_strewn(ratings: Ratings) -> Run:
-    weights = [sw.tensor(array, requires_grad=True) for array in ratings.first_weights()]
-    optimizer = sw.optim.Adagrad(weights, RATE, initial_accumulator=ACCUMULATOR)
-    times = [
-        native.epoch("ratings", optimizer, *map(sw.tensor, columns), *weights, sw.tensor(PENALTY))
-        for columns in ratings.epochs(EPOCHS)
-    ]
-    return Run(EPOCHS * statistics.median(times), ratings.error([at.numpy() for at in weights]))
+def model(ratings: Ratings) -> Model:
+    """For native/models.cpp."""
+    recipe = Recipe(ALGORITHMS["Adagrad"], learning_rate=RATE, initial_accumulator=ACCUMULATOR)
+    return Model("ratings", ratings.first_weights(), recipe, ratings.epochs, constants=[PENALTY])
 
 
 def _in_pytorch(ratings: Ratings, sparse: bool, whole: bool) -> Run:
@@ -94,12 +88,13 @@ def _in_pytorch(ratings: Ratings, sparse: bool, whole: bool) -> Run:
 
 
 def _measure(settings: Settings) -> Measurement:
-    ratings = Ratings(data_path(settings, "movielens-latest-small/ratings.csv"))
+    ratings = Ratings(settings)
     peers = {
         "sparse Adagrad": functools.partial(_in_pytorch, ratings, True),
         "fused dense Adagrad": functools.partial(_in_pytorch, ratings, False),
     }
-    return race(settings, lambda: _in_strewn(ratings), peers, Check("RMSE", 0, at_most=0.86))
+    ours = functools.partial(captured_run, settings, model(ratings), EPOCHS, ratings.error)
+    return race(settings, ours, peers, Check("RMSE", 0, at_most=0.86))
 
 
 CASES = [Case("whole models", f"ratings, {EPOCHS} epochs", _measure, goal=10)]
