@@ -30,7 +30,7 @@ stw_status stw_backward(stw_context* context, const stw_tensor* output,
   return api::run_operator(context, "backward", [&](api::Arguments read) {
     const auto from = read.tensor(output, "output");
     ops::backward(*context, context->pending, from,
-                  read.optional_tensor(output_grad, "output_grad"));
+                  read.optional_values(output_grad, "output_grad"));
   });
 }
 
@@ -58,7 +58,7 @@ stw_status stw_grad(stw_context* context, const stw_tensor* output, stw_tensor* 
   return api::run_operator(context, "grad", [&](api::Arguments read) {
     const auto from = read.tensor(output, "output");
     const auto targets = read.list(inputs, count, "inputs", &api::Arguments::tensor);
-    const auto seed = read.optional_tensor(output_grad, "output_grad");
+    const auto seed = read.optional_values(output_grad, "output_grad");
     if (count > 0) api::required(out, "out");
     auto gradients = ops::grad(*context, from, targets, seed,
                                read.options<GradOptions>(options).differentiable != 0);

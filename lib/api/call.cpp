@@ -40,8 +40,9 @@ Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
 }
 
 Borrowed Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
-  Tensor stand_in = ops::with_only_rows(context_, table, indices);
-  return stand_in ? Borrowed(std::move(stand_in)) : Borrowed(table.get());
+  Tensor stand_in = ops::with_only_rows(context_, table.stored(), indices);
+  if (!stand_in) return Borrowed(table.get());
+  return Borrowed(with_encoding(std::move(stand_in), table.encoding()));
 }
 
 Vector<Tensor> Arguments::rows_of(std::span<const Tensor> tables,

@@ -56,12 +56,12 @@ class Arguments {
     return Borrowed(&object(handle, name));
   }
 
-  // One whose values leave Strewn. That waits for its own stream, which holds no fault of another
-  // context.
+  // A tensor whose memory the call hands to the caller: for a quantised table, its packed bytes.
+  // That waits only for the tensor's own stream, so first report any fault of the context's.
   Borrowed outgoing(const stw_tensor* handle, const char* name) const {
     const Stream* home = object(handle, name).storage->stream();
     if (home && home != context_.stream.get()) context_.synchronize();
-    return foreign(handle, name);
+    return Borrowed(foreign(handle, name)->stored().get());
   }
 
   Borrowed tensor(const stw_tensor* handle, const char* name) const {
@@ -72,7 +72,7 @@ class Arguments {
 
   // An operator's input, for which a quantised table stands for its f32 values.
   Borrowed values(const stw_tensor* handle, const char* name) const {
-    if (object(handle, name).quantization.bits != 0) return Borrowed(decoded(handle, name));
+    if (object(handle, name).encoded_bits != 0) return Borrowed(decoded(handle, name));
     return tensor(handle, name);
   }
 

@@ -26,10 +26,10 @@ stw_status stw_add_rows(stw_context* context, stw_tensor* const* tables, stw_ten
     const auto resized = tables_of(tensors, optimizer, map);
     if (!map && !keys) {
       return stw::keys::add_rows(
-          *context, resized, read.list(values, count, "values", &api::Arguments::tensor), nullptr);
+          *context, resized, read.list(values, count, "values", &api::Arguments::values), nullptr);
     }
     const auto first_values =
-        read.optional_list(values, count, "values", &api::Arguments::optional_tensor);
+        read.optional_list(values, count, "values", &api::Arguments::optional_values);
     const auto batch = api::batch_for(read, map, keys, lengths);
     return stw::keys::add_rows(*context, resized, first_values, &batch);
   });

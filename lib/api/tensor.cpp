@@ -25,6 +25,11 @@ bool note_read(const stw_tensor* tensor, uint8_t axes) {
   return true;
 }
 
+// The C API shows a quantised table's type, shape and data as those of its packed bytes.
+const stw_tensor& as_shown(const stw_tensor* tensor) {
+  return *api::Borrowed(tensor)->stored().get();
+}
+
 }  // namespace
 
 stw_status stw_tensor_create(stw_context* context, stw_dtype dtype, const int64_t* shape,
@@ -62,10 +67,10 @@ void stw_tensor_retain(stw_tensor* tensor) { api::retain(tensor); }
 void stw_tensor_release(stw_tensor* tensor) { api::release(tensor); }
 
 stw_dtype stw_tensor_dtype(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->dtype : 0;
+  return is_valid(tensor) ? as_shown(tensor).dtype : 0;
 }
 int64_t stw_tensor_size(const stw_tensor* tensor) {
-  return note_read(tensor, kAllAxes) ? tensor->size : 0;
+  return note_read(tensor, kAllAxes) ? as_shown(tensor).size : 0;
 }
 
 int64_t stw_tensor_ndim(const stw_tensor* tensor) {
@@ -73,11 +78,11 @@ int64_t stw_tensor_ndim(const stw_tensor* tensor) {
 }
 
 const int64_t* stw_tensor_shape(const stw_tensor* tensor) {
-  return note_read(tensor, kAllAxes) ? tensor->shape.data() : nullptr;
+  return note_read(tensor, kAllAxes) ? as_shown(tensor).shape.data() : nullptr;
 }
 
 const int64_t* stw_tensor_peek_shape(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->shape.data() : nullptr;
+  return is_valid(tensor) ? as_shown(tensor).shape.data() : nullptr;
 }
 
 int64_t stw_tensor_extent(const stw_tensor* tensor, int64_t axis) {
@@ -85,7 +90,7 @@ int64_t stw_tensor_extent(const stw_tensor* tensor, int64_t axis) {
   if (axis < -ndim || axis >= ndim) return 0;
   if (axis < 0) axis += ndim;
   note_read(tensor, static_cast<uint8_t>(1U << axis));
-  return tensor->shape[axis];
+  return as_shown(tensor).shape[axis];
 }
 
 const int64_t* stw_tensor_strides(const stw_tensor* tensor) {
@@ -101,11 +106,11 @@ stw_bool stw_tensor_is_read_only(const stw_tensor* tensor) {
 }
 
 int64_t stw_tensor_quantized_bits(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->quantization.bits : 0;
+  return is_valid(tensor) ? tensor->encoded_bits : 0;
 }
 
 int64_t stw_tensor_quantized_width(const stw_tensor* tensor) {
-  return is_valid(tensor) ? tensor->quantization.width : 0;
+  return is_valid(tensor) ? api::Borrowed(tensor)->encoding().width : 0;
 }
 
 const void* stw_tensor_data(const stw_tensor* tensor) {
@@ -123,7 +128,7 @@ const void* stw_tensor_data(const stw_tensor* tensor) {
   } catch (const std::exception&) {
     return nullptr;
   }
-  return tensor->data();
+  return as_shown(tensor).data();
 }
 
 stw_status stw_tensor_read(stw_context* context, const stw_tensor* tensor, stw_dtype dtype,

@@ -76,8 +76,8 @@ void require_no_rule(const Tensor& tensor, const char* argument) {
 void set_requires_grad(const Tensor& tensor, bool requires_grad) {
   require_no_rule(tensor, "tensor");
   if (requires_grad == tensor.requires_grad()) return;
-  if (!is_floating(tensor.dtype())) {
-    fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()),
+  if (const stw_dtype dtype = tensor.stored().dtype(); !is_floating(dtype)) {
+    fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(dtype),
          ", and only floating-point tensors have gradients");
   }
   if (!requires_grad) return tensor.set_history({});

@@ -52,10 +52,6 @@ void place_attributes(Context& context, Graph& graph) {
   }
 }
 
-stw_dtype type_of_rows(const Tensor& tensor) {
-  return tensor.quantization().bits != 0 ? stw_dtype{STW_F32} : tensor.dtype();
-}
-
 bool has_gradient_for(const autograd::PendingGradients& pending,
                       const optim::Optimizer& optimizer) {
   bool found = false;
@@ -203,7 +199,7 @@ void Model::set_initializer(Context& context, std::string_view name, const Tenso
   const size_t place = find_initializer(name);
   const Initializer old = initializers_.at(place);
   const Tensor& held = old.tensor;
-  if (type_of_rows(tensor) != type_of_rows(held)) {
+  if (tensor.dtype() != held.dtype()) {
     fail(STW_ERROR_DTYPE, "tensor", "tensor is ", name_of(tensor.dtype()), ", and \"", name,
          "\" is ", name_of(held.dtype()));
   }
@@ -221,8 +217,8 @@ void Model::set_trainable(Context& context, std::string_view name, bool trainabl
   const size_t place = find_initializer(name);
   Initializer marked = initializers_.at(place);
   const Tensor tensor = marked.tensor;
-  if (trainable && !is_floating(tensor.dtype())) {
-    fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(tensor.dtype()),
+  if (const stw_dtype dtype = tensor.stored().dtype(); trainable && !is_floating(dtype)) {
+    fail(STW_ERROR_DTYPE, "name", "\"", name, "\" is ", name_of(dtype),
          ", and only floating-point tensors have gradients");
   }
   if (trainable && tensor.storage().read_only())

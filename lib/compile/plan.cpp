@@ -161,9 +161,10 @@ bool Plan::is_current(const Context& context) const {
 
 // Accept i32 for an i64 input: R has no 64-bit integers.
 bool Plan::needs_widening(const Value& declared, const Tensor& input) const {
-  if (declared.dtype == 0 || input.dtype() == declared.dtype) return false;
-  if (declared.dtype == STW_I64 && is_index(input.dtype()) && !mutates_) return true;
-  fail(STW_ERROR_DTYPE, declared.name, "input \"", declared.name, "\" is ", name_of(input.dtype()),
+  const stw_dtype given = input.stored().dtype();
+  if (declared.dtype == 0 || given == declared.dtype) return false;
+  if (declared.dtype == STW_I64 && is_index(given) && !mutates_) return true;
+  fail(STW_ERROR_DTYPE, declared.name, "input \"", declared.name, "\" is ", name_of(given),
        ", and the graph takes ", name_of(declared.dtype));
 }
 
@@ -193,7 +194,7 @@ void Plan::make_independent(Context& context, std::span<const Tensor> inputs,
                             std::span<Tensor> outputs) const {
   const auto is_plain = [](const Tensor& output) {
     return output && output.is_sole_handle() && output.storage().is_unique() &&
-           output.is_contiguous() && output.quantization().bits == 0;
+           output.is_contiguous() && !output.is_encoded();
   };
   if (std::ranges::all_of(outputs, is_plain)) return;
   Vector<const Storage*> lent;  // of the inputs, sorted when it is first needed
@@ -212,7 +213,7 @@ void Plan::make_independent(Context& context, std::span<const Tensor> inputs,
   for (size_t i = 0; i < outputs.size(); ++i) {
     Tensor& output = outputs[i];
     if (!output) fail(STW_ERROR_FORMAT, "graph", "the graph leaves an output without a value");
-    if (output.quantization().bits != 0 && graph_.values[graph_.outputs[i]].dtype == STW_F32) {
+    if (output.is_encoded() && graph_.values[graph_.outputs[i]].dtype == STW_F32) {
       output = ops::dequantize_rows(context, output);
     } else if (has_odd_strides(output) || is_shared(output)) {
       output = context.take_up(output.stream()) ? ops::copy(context, output)

@@ -21,7 +21,8 @@ bool overlaps_itself(const Tensor& tensor) {
   return false;
 }
 
-Addresses addresses_of(const Tensor& tensor) {
+Addresses addresses_of(const Tensor& given) {
+  const Tensor& tensor = given.stored();
   if (tensor.size() == 0) return {};
   const int64_t element = size_of(tensor.dtype());
   const auto origin = reinterpret_cast<uintptr_t>(tensor.data());

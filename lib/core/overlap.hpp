@@ -10,7 +10,7 @@ struct Addresses {
   uintptr_t begin = 0;
   uintptr_t end = 0;
 };
-Addresses addresses_of(const Tensor& tensor);
+Addresses addresses_of(const Tensor& given);
 
 // Whether the address ranges meet. Interleaved views count as overlapping. Null overlaps nothing.
 bool overlaps(const Tensor& a, const Tensor& b);

@@ -15,6 +15,11 @@ stw_tensor::stw_tensor(stw::Ref<stw::Storage> storage, intptr_t start, stw_dtype
 }
 
 void stw_tensor::destroy(stw_tensor* tensor) {
+  if (tensor->encoded_bits != 0) {
+    auto* encoded = static_cast<stw::EncodedTensor*>(tensor);
+    encoded->~EncodedTensor();
+    return stw::memory::release_object(encoded, sizeof(stw::EncodedTensor));
+  }
   stw::Storage* storage = tensor->storage.leak();
   tensor->~stw_tensor();
   if (storage->drop()) {
@@ -48,6 +53,30 @@ Tensor create_strided(Ref<Storage> storage, intptr_t start, stw_dtype dtype, con
 }
 
 }  // namespace
+
+void fail_encoded() {
+  fail(STW_ERROR_DTYPE, "",
+       "a quantised table cannot be used here: dequantize_rows gives its values");
+}
+
+EncodedTensor::EncodedTensor(Tensor bytes, Encoding encoding, const Shape& logical_shape,
+                             int64_t logical_size)
+    : stw_tensor(bytes.get()->storage, bytes.get()->start, STW_F32, logical_shape, logical_size),
+      stored(std::move(bytes)) {
+  strides = stored.strides();
+  contiguous = stored.is_contiguous();
+  encoded_bits = static_cast<uint8_t>(encoding.bits);
+}
+
+Tensor with_encoding(Tensor stored, Encoding encoding) {
+  if (encoding.bits == 0) return stored;
+  const Shape shape = {stored.shape()[0], encoding.width};
+  const int64_t size = checked_count(shape);
+  // Not as a kTensor: the memory counters have already counted the table, as `stored`.
+  void* space = memory::allocate_object(sizeof(EncodedTensor));
+  return Tensor(
+      Ref<stw_tensor>::adopt(new (space) EncodedTensor(std::move(stored), encoding, shape, size)));
+}
 
 Tensor Tensor::allocate(Stream* stream, stw_dtype dtype, const Shape& shape) {
   const int64_t size = checked_count(shape);
@@ -86,16 +115,17 @@ Tensor Tensor::over(Ref<Storage> storage, void* data, stw_dtype dtype, const Sha
 }
 
 Tensor Tensor::with_layout(const Shape& shape, const Strides& strides, int64_t offset) const {
+  if (is_encoded()) fail_encoded();
   const bool empty = checked_count(shape) == 0;
   const auto first = static_cast<intptr_t>(start() + (empty ? 0 : offset * size_of(dtype())));
   return create_strided(object_->storage, first, dtype(), shape, strides);
 }
 
 Tensor Tensor::in(Ref<Storage> storage) const {
+  if (is_encoded()) return with_encoding(stored().in(std::move(storage)), encoding());
   Ref<stw_tensor> alias = create(std::move(storage), object_->start, dtype(), shape(), size());
   alias->strides = strides();
   alias->contiguous = is_contiguous();
-  alias->quantization = quantization();
   return Tensor(std::move(alias));
 }
 

@@ -18,15 +18,20 @@ class History : public Counted {
   virtual void destroy_self() = 0;
 };
 
-// What the bytes of a quantised table stand for. Zero bits: an ordinary tensor.
-struct Quantization {
+// How a quantised table's f32 rows of `width` elements are packed into bytes: as codes of 8 or 4
+// `bits`, then a scale and a bias. Zero bits means a plain tensor.
+struct Encoding {
   int64_t bits = 0;
   int64_t width = 0;
+
+  bool operator==(const Encoding&) const = default;
 };
+
+[[noreturn, gnu::cold]] void fail_encoded();
 
 }  // namespace stw
 
-struct stw_tensor final : stw::Handle {
+struct stw_tensor : stw::Handle {
   static constexpr auto kTag = stw::HandleTag::kTensor;
 
   stw_tensor(stw::Ref<stw::Storage> storage, intptr_t start, stw_dtype dtype,
@@ -34,6 +39,7 @@ struct stw_tensor final : stw::Handle {
   static void destroy(stw_tensor* tensor);
 
   void* data() const {
+    if (encoded_bits != 0) stw::fail_encoded();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): memory from elsewhere may start anywhere
     return reinterpret_cast<void*>(reinterpret_cast<intptr_t>(storage->data()) + start);
   }
@@ -47,13 +53,19 @@ struct stw_tensor final : stw::Handle {
   bool contiguous = true;
   // A bit for each axis whose size the C API has given out. A capture fixes those sizes.
   mutable std::atomic<uint8_t> axes_read{0};
-  stw::Quantization quantization;
+  uint8_t encoded_bits = 0;  // if it is not 0, this object is an EncodedTensor
   stw::Ref<stw::History> history;
 };
 
 namespace stw {
 
 // A shared handle, which may be null. Constness is the handle's, not the elements'.
+//
+// A quantised table is an encoded tensor. Its dtype(), shape() and size() are those of the f32
+// values that it stands for. Those are not in memory, so data(), view() and with_layout() throw.
+// Code that understands the encoding, or only moves whole rows, works on stored():
+//
+//   Tensor rows = with_encoding(gather(context, table.stored(), selection), table.encoding());
 class Tensor {
  public:
   Tensor() = default;
@@ -72,10 +84,12 @@ class Tensor {
 
   stw_dtype dtype() const { return object_->dtype; }
   const Shape& shape() const { return object_->shape; }
-  const Strides& strides() const { return object_->strides; }
   int64_t ndim() const { return shape().ndim(); }
   int64_t size() const { return object_->size; }
-  int64_t bytes() const { return size() * size_of(dtype()); }
+
+  // Where and how it lies in memory. For an encoded tensor these are the same as for stored().
+  const Strides& strides() const { return object_->strides; }
+  int64_t bytes() const { return stored().size() * size_of(stored().dtype()); }
   bool is_contiguous() const { return object_->contiguous; }
   Storage& storage() const { return *object_->storage; }
   int64_t start() const { return object_->start; }
@@ -88,8 +102,10 @@ class Tensor {
   }
   stw_view view() const { return {data(), dtype(), strides().data()}; }
 
-  const Quantization& quantization() const { return object_->quantization; }
-  void set_quantization(Quantization quantization) const { object_->quantization = quantization; }
+  bool is_encoded() const { return object_->encoded_bits != 0; }
+  Encoding encoding() const { return {object_->encoded_bits, is_encoded() ? shape()[1] : 0}; }
+  // The plain u8 [rows, bytes per row] tensor that holds an encoded one. A plain one gives itself.
+  const Tensor& stored() const;
 
   History* history() const { return object_ ? object_->history.get() : nullptr; }
   void set_history(Ref<History> history) const { object_->history = std::move(history); }
@@ -104,5 +120,19 @@ class Tensor {
  private:
   Ref<stw_tensor> object_;
 };
+
+struct EncodedTensor final : stw_tensor {
+  EncodedTensor(Tensor bytes, Encoding encoding, const Shape& logical_shape, int64_t logical_size);
+
+  Tensor stored;
+};
+
+inline const Tensor& Tensor::stored() const {
+  return is_encoded() ? static_cast<const EncodedTensor&>(*object_).stored : *this;
+}
+
+// The inverse of Tensor::stored(): the table that `stored` holds in that encoding, or `stored`
+// itself for the plain one. The caller has checked that the rows have the encoding's length.
+Tensor with_encoding(Tensor stored, Encoding encoding);
 
 }  // namespace stw

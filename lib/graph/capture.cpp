@@ -20,7 +20,7 @@ bool has_nodes_of(const Graph& graph, Domain domain) {
 
 // The rank is the same in every run, and the sizes need not be.
 Value like(const Tensor& result, std::string name) {
-  return {std::move(name), result.dtype(), std::vector<Dim>(result.ndim())};
+  return {std::move(name), result.stored().dtype(), std::vector<Dim>(result.ndim())};
 }
 
 // The graph would keep its values, and never work them out again from the parameters that it
@@ -100,7 +100,7 @@ void Capture::fix_read_dims(const Known& known) {
   auto& shape = graph_.values[known.value].shape;
   if (!shape || std::ssize(*shape) != known.tensor.ndim()) shape.emplace(known.tensor.ndim());
   for (int64_t axis = 0; axis < known.tensor.ndim(); ++axis) {
-    if ((axes >> axis & 1U) != 0) (*shape)[axis] = {logical_dim(known.tensor, axis), {}, true};
+    if ((axes >> axis & 1U) != 0) (*shape)[axis] = {known.tensor.shape()[axis], {}, true};
   }
 }
 
@@ -118,7 +118,7 @@ ValueId Capture::add_source(std::string_view name, const Tensor& tensor, Value v
 
 void Capture::add_input(std::string_view name, const Tensor& example, std::vector<Dim> shape) {
   const Undo undo(*this);
-  Value value = {std::string(name), example.dtype(), std::move(shape)};
+  Value value = {std::string(name), example.stored().dtype(), std::move(shape)};
   require_declared_shape(value, example);
   graph_.inputs.push_back(add_source(name, example, std::move(value)));
 }
@@ -126,7 +126,7 @@ void Capture::add_input(std::string_view name, const Tensor& example, std::vecto
 void Capture::add_parameter(std::string_view name, const Tensor& tensor) {
   const Undo undo(*this);
   require_leaf(tensor);
-  add_source(name, tensor, {std::string(name), tensor.dtype(), {}, tensor});
+  add_source(name, tensor, {std::string(name), tensor.stored().dtype(), {}, tensor});
 }
 
 void Capture::add_output(std::string_view name, const Tensor& tensor) {
@@ -152,7 +152,7 @@ ValueId Capture::value_of(const Tensor& tensor) {
   }
   require_leaf(tensor);
   const char* name = tensor.requires_grad() ? "parameter" : "constant";
-  const ValueId value = add_value({name, tensor.dtype(), {}, tensor});
+  const ValueId value = add_value({name, tensor.stored().dtype(), {}, tensor});
   remember(tensor, value, Origin::kConstant);
   return value;
 }
@@ -245,7 +245,7 @@ std::vector<ValueId> Capture::join_values(const Guest& guest, std::span<const Te
       if ((*declared.shape)[axis].size >= 0)
         inputs[i].get()->axes_read |= static_cast<uint8_t>(1U << axis);
     }
-    if (declared.dtype == 0 || declared.dtype == inputs[i].dtype()) continue;
+    if (declared.dtype == 0 || declared.dtype == inputs[i].stored().dtype()) continue;
     const ValueId narrow = std::exchange(id, add_value({"cast", declared.dtype}));
     graph_.nodes.push_back({find_strewn_operator("cast"), {}, {narrow}, {id}});
     graph_.nodes.back().attributes.set("dtype", declared.dtype);

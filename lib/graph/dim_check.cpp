@@ -17,7 +17,7 @@ namespace {
 }
 
 void check_extent(Context& /*context*/, const Tensor& data, int64_t axis, int64_t dim) {
-  const int64_t found = logical_dim(data, resolve_axis(axis, data.shape()));
+  const int64_t found = data.shape()[resolve_axis(axis, data.shape())];
   if (found == dim) return;
   fail(STW_ERROR_SHAPE, "", "a value of shape ", data.shape(), " has size ", found, " along axis ",
        axis, ", and the graph takes ", dim, kReadInCapture);
@@ -39,12 +39,8 @@ const Operator& dim_check() { return kCheckExtent; }
 void require_declared_shape(const Value& declared, const Tensor& tensor) {
   if (!declared.shape) return;
   const auto fits = [](const Dim& dim, int64_t size) { return dim.size < 0 || dim.size == size; };
-  if (!std::ranges::equal(*declared.shape, tensor.shape(), fits)) fail_shape(declared, tensor);
-}
-
-int64_t logical_dim(const Tensor& tensor, int64_t axis) {
-  const auto [bits, width] = tensor.quantization();
-  return bits != 0 && axis == 1 ? width : tensor.shape()[axis];
+  const Tensor& stored = tensor.stored();
+  if (!std::ranges::equal(*declared.shape, stored.shape(), fits)) fail_shape(declared, stored);
 }
 
 void add_dim_checks(Graph& graph, ValueId value) {

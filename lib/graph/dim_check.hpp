@@ -12,10 +12,8 @@ constexpr const char* kReadInCapture =
 
 const Operator& dim_check();
 
-// Of a quantised table's values, and not of its bytes.
-int64_t logical_dim(const Tensor& tensor, int64_t axis);
-
-// Refuses a tensor without the sizes that the value declares.
+// Refuses a tensor without the sizes that the value declares. For a quantised table those are the
+// sizes of its packed bytes, which is what the C API shows to whoever declares them.
 void require_declared_shape(const Value& declared, const Tensor& tensor);
 
 // Appends a check for each of the value's sizes that was read.

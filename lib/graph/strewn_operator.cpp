@@ -18,7 +18,7 @@ struct BoundNode {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Tensor& input = inputs[i];
       if (input ? input.stream() != context.stream.get() ||
-                      (input.quantization().bits != 0 && parameters[i]->kind != Kind::kTable) ||
+                      (input.is_encoded() && parameters[i]->kind != Kind::kTable) ||
                       (parameters[i]->kind == Kind::kIndices && !is_index(input.dtype()))
                 : !parameters[i]->is_optional()) {
         return run_with_care(context, inputs, outputs);

@@ -3,7 +3,7 @@
 namespace stw::io {
 
 StoredTensor::StoredTensor(const Archive& archive, const std::string& name)
-    : tensor(archive.tensor(name)) {
+    : tensor(archive.tensor(name).stored()) {
   if (!archive.leftovers) return;
   const auto found = archive.leftovers->widened.find(name);
   if (found == archive.leftovers->widened.end()) return;

@@ -13,9 +13,9 @@ constexpr std::string_view kReservedPrefix = "strewn.";
 
 using StoredMetadata = std::map<std::string, std::string>;
 
-// Refuses an entry that does not fit the table `name`.
-Quantization parse_quantization(const std::string& text, const std::string& name,
-                                const Tensor& table);
+// The quantised table that `bytes` holds, as the entry `text` describes it. Refuses an entry that
+// does not fit, and names the tensor as `name`.
+Tensor quantized_table(const std::string& text, const std::string& name, const Tensor& bytes);
 
 StoredMetadata stored_metadata(const Archive& archive);
 // For an archive that has its tensors already.

@@ -106,7 +106,7 @@ Contents npy_contents(const Archive& archive) {
          "; save as npz or safetensors");
   }
   const auto& [name, tensor] = entries.front();
-  if (archive.metadata.name(0) || tensor.quantization().bits != 0) {
+  if (archive.metadata.name(0) || tensor.is_encoded()) {
     fail(STW_ERROR_ARGUMENT, "archive",
          "an npy file holds no metadata and no quantisation; save as npz or safetensors");
   }

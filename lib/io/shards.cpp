@@ -43,6 +43,7 @@ Shape with_first_dim(const Shape& shape, int64_t rows) {
 const Tensor& matching(const Archive& shard, const std::string& name, const Tensor& first) {
   const Tensor* tensor = shard.tensors.find(name);
   if (!tensor || tensor->ndim() == 0 || tensor->dtype() != first.dtype() ||
+      tensor->encoding() != first.encoding() ||
       with_first_dim(tensor->shape(), 0) != with_first_dim(first.shape(), 0)) {
     refuse("its shards disagree about \"", name, "\"");
   }
@@ -102,9 +103,11 @@ void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(c
   }
   for (size_t i = 0; i < tables.size(); ++i) {
     const auto& [name, table] = tables[i];
+    const Tensor& stored = table.stored();
     const Shape shape =
-        with_first_dim(table.shape(), shards::rows_of(part.number, part.count, rows[i]));
-    archive.tensors.set(name, Tensor::allocate(nullptr, table.dtype(), shape));
+        with_first_dim(stored.shape(), shards::rows_of(part.number, part.count, rows[i]));
+    archive.tensors.set(
+        name, with_encoding(Tensor::allocate(nullptr, stored.dtype(), shape), table.encoding()));
     archive.origins.set(name, {.parts = part.count});
   }
   for (int64_t number = 0; number < index.count; ++number) {
@@ -115,7 +118,7 @@ void add_shards(Archive& archive, const char* path, Part part, Archive (*open)(c
       if (own.shape()[0] != shards::rows_of(number, index.count, rows[i])) {
         refuse("shard ", number, " has the wrong share of the rows of \"", name, "\"");
       }
-      copy_part(own, {number, index.count}, archive.tensor(name), part);
+      copy_part(own.stored(), {number, index.count}, archive.tensor(name).stored(), part);
     }
   }
 }

@@ -21,7 +21,8 @@ bool is_replaced_by_another(const Context& context, const Tensor& tensor) {
 
 // Any other would only keep memory from its owner.
 bool may_become_parameter(const Tensor& tensor) {
-  return is_floating(tensor.dtype()) && tensor.is_contiguous() && !tensor.storage().borrowed();
+  return is_floating(tensor.stored().dtype()) && tensor.is_contiguous() &&
+         !tensor.storage().borrowed();
 }
 
 bool are_same_thing(const Checkpoint::Source& a, const Checkpoint::Source& b) {

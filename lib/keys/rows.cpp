@@ -19,15 +19,13 @@ constexpr int64_t kMinSpareRows = 16;
 // The first elements of `storage`, in the shape of `table` but for its rows.
 Tensor table_in(const Ref<Storage>& storage, const Tensor& table, int64_t rows) {
   const Shape shape = table.shape().with(0, rows);
-  Tensor out =
-      Tensor::over(storage, storage->data(), table.dtype(), shape, contiguous_strides(shape));
-  out.set_quantization(table.quantization());
-  return out;
+  return Tensor::over(storage, storage->data(), table.dtype(), shape, contiguous_strides(shape));
 }
 
 // The table's rows and `count` more, which `values` broadcasts to. Where there is room, the table
 // becomes a snapshot of the result.
-Tensor extended(Context& context, const Tensor& table, int64_t count, const Tensor& values) {
+Tensor extended(Context& context, const Tensor& old, int64_t count, const Tensor& values) {
+  const Tensor& table = old.stored();
   const int64_t rows = table.shape()[0];
   const auto bytes_of = [&](int64_t row_count) {
     return checked_count(table.shape().with(0, row_count)) * size_of(table.dtype());
@@ -43,19 +41,17 @@ Tensor extended(Context& context, const Tensor& table, int64_t count, const Tens
   }
   Tensor out = table_in(storage, table, rows + count);
   const Shape added = table.shape().with(0, count);
-  ops::copy_elements(context, ops::broadcast_to(context, values, added, "values"),
+  ops::copy_elements(context, ops::broadcast_to(context, values.stored(), added, "values"),
                      out.with_layout(added, out.strides(), table.size()));
-  return out;
+  return with_encoding(std::move(out), old.encoding());
 }
 
-// Rows at positions from 0, whatever the index base, as the bytes that they are.
+// The rows at `positions`, which count from 0 whatever the index base. Quantised rows stay so.
 Tensor rows_at(Context& context, const Tensor& table, const Tensor& positions) {
   Context from_zero = context;
   from_zero.index_base = 0;
-  const Tensor plain = table.with_layout(table.shape(), table.strides());
-  Tensor out = ops::take(from_zero, plain, positions, 0);
-  out.set_quantization(table.quantization());
-  return out;
+  return with_encoding(ops::take(from_zero, table.stored().detached(), positions, 0),
+                       table.encoding());
 }
 
 Tensor on_device(Context& context, std::span<const int64_t> positions) {
@@ -65,17 +61,15 @@ Tensor on_device(Context& context, std::span<const int64_t> positions) {
 // What goes into the new rows of `table`. Of `given` rows, those at `chosen` are used, or all.
 Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t given,
                 const Tensor& chosen) {
-  const auto [bits, width] = table.quantization();
-  if (!values) values = ops::scalar(context, bits ? stw_dtype{STW_F32} : table.dtype(), 0);
-  if (bits) {
+  if (!values) values = ops::scalar(context, table.dtype(), 0);
+  if (table.is_encoded()) {
     ops::require_floating(values.dtype(), "values");
   } else {
     ops::require_type(values, table.dtype(), "values");
   }
-  const Shape shape = bits ? Shape{given, width} : table.shape().with(0, given);
-  values = ops::broadcast_to(context, values, shape, "values");
+  values = ops::broadcast_to(context, values, table.shape().with(0, given), "values");
   if (chosen) values = rows_at(context, values, chosen);
-  return bits ? ops::quantize_rows(context, values, bits) : values;
+  return table.is_encoded() ? ops::quantize_rows(context, values, table.encoding().bits) : values;
 }
 
 // One change to tables, their state and their map. Nothing shows before `commit`.

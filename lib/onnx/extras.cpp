@@ -55,7 +55,7 @@ void mark_trainable(Graph& graph, std::string_view words) {
     const auto found = initializers.find(std::string(take_until(' ', words)));
     if (found == initializers.end()) continue;
     const Tensor& tensor = graph.values[found->second].initializer;
-    autograd::set_requires_grad(tensor, is_floating(tensor.dtype()));
+    autograd::set_requires_grad(tensor, is_floating(tensor.stored().dtype()));
   }
 }
 
@@ -112,11 +112,12 @@ Graph as_stored(Context& context, const Graph& given) {
   if (graph.index_base == 1) graph.metadata.set(kIndexBaseKey, "1");
   std::string trainable;
   std::map<std::string, std::string> packings;  // a dictionary is quick to fill only in order
-  for (const Value& value : graph.values) {
+  for (Value& value : graph.values) {
     if (!value.initializer) continue;
     if (value.initializer.requires_grad()) trainable += as_word(value.name) + ' ';
-    if (const auto [bits, width] = value.initializer.quantization(); bits != 0)
+    if (const auto [bits, width] = value.initializer.encoding(); bits != 0)
       packings[join({kQuantizedPrefix, value.name})] = join({bits, " ", width});
+    value.initializer = Tensor(value.initializer.stored());
   }
   for (const auto& [key, packing] : packings) graph.metadata.set(key, packing);
   if (!trainable.empty()) graph.metadata.set(kTrainableKey, trainable);
@@ -136,8 +137,8 @@ Graph from_stored(Graph stored) {
   if (const std::string* calls = metadata.find(kCallsKey);
       calls && !restore_calls(stored, *calls)) {
     // The standard nodes run, and they decode a quantised table themselves.
-    for (const Value& value : stored.values) {
-      if (value.initializer) value.initializer.set_quantization({});
+    for (Value& value : stored.values) {
+      if (value.initializer) value.initializer = Tensor(value.initializer.stored());
     }
   }
   if (const std::string* words = metadata.find(kTrainableKey)) mark_trainable(stored, *words);

@@ -102,12 +102,10 @@ Graph read_pass(const Source& source, const Model& model, const Exemptions& exem
   TensorReader tensors(source.path, source.mapping, dry, exemptions.widened);
   Graph graph = read_graph(model.graph.value(),
                            {model.opset, index_base_of(model), dry, exemptions}, tensors);
-  for (const Value& value : graph.values) {
+  for (Value& value : graph.values) {
     const std::string* packing =
         value.initializer ? model.metadata.find(join({kQuantizedPrefix, value.name})) : nullptr;
-    if (!packing) continue;
-    value.initializer.set_quantization(
-        io::parse_quantization(*packing, value.name, value.initializer));
+    if (packing) value.initializer = io::quantized_table(*packing, value.name, value.initializer);
   }
   for (const auto& [key, text] : model.metadata.entries()) {
     if (key != kIndexBaseKey && !key.starts_with(kQuantizedPrefix)) graph.metadata.set(key, text);

@@ -153,9 +153,8 @@ void fill(Context& context, const Tensor& data, double value) {
 }
 
 Tensor copy(Context& context, const Tensor& data) {
-  Tensor out = cast(context, data, data.dtype());
-  out.set_quantization(data.quantization());
-  return out;
+  const Tensor& stored = data.stored();
+  return with_encoding(cast(context, stored, stored.dtype()), data.encoding());
 }
 
 void copy_into(Context& context, const Tensor& data, const Tensor& out) {
@@ -186,12 +185,12 @@ void record_cast(const Context& context, const Tensor& out, const Tensor& data) 
 }
 
 Tensor transfer(Context& context, const Tensor& data) {
-  Tensor out = context.take_up(data.stream())
-                   ? converted_copy(context, data, data.dtype())
-                   : upload(context, data.dtype(), data.shape(),
-                            contiguous_on_host(data, data.dtype()).data());
-  out.set_quantization(data.quantization());
-  return out;
+  const Tensor& stored = data.stored();
+  Tensor out = context.take_up(stored.stream())
+                   ? converted_copy(context, stored, stored.dtype())
+                   : upload(context, stored.dtype(), stored.shape(),
+                            contiguous_on_host(stored, stored.dtype()).data());
+  return with_encoding(std::move(out), data.encoding());
 }
 
 }  // namespace stw::ops

@@ -87,7 +87,8 @@ Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, s
                        {});
   } catch (const Error& error) {
     if (error.status != STW_ERROR_INDEX) throw;
-    return cast(context, table, dtype);  // the lookup has its own rule and message
+    // The lookup has its own rule and message for that index.
+    return cast(context, decoded(context, table), dtype);
   }
   record_cast(context, out, table);
   return out;

@@ -17,7 +17,7 @@ Tensor distinct_rows(const Tensor& rows) {
 // is broadcast, its row numbers are repeated and not its rows.
 struct NumberedRows {
   NumberedRows(Context& context, const Tensor& operand, const Shape& places) {
-    const bool whole = operand.quantization().bits != 0 || wants_gradient(context, operand);
+    const bool whole = operand.is_encoded() || wants_gradient(context, operand);
     const Tensor rows = whole ? operand : distinct_rows(operand);
     const Shape own = rows.shape().part(0, rows.ndim() - 1);
     table = as_shape(context, rows, {own.count(), rows.shape().back()});
@@ -59,8 +59,9 @@ void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor
   const auto in_order = [&](const Tensor& rows) {
     return merged_stride(rows, 0, last) || distinct_rows(rows).size() == rows.size();
   };
-  stw_row_dots_args args = {.bits = a.quantization().bits, .width = b.shape().back()};
-  if (const Tensor left = spread(a), right = spread(b); in_order(left) && in_order(right)) {
+  stw_row_dots_args args = {.bits = a.encoding().bits, .width = b.shape().back()};
+  if (const Tensor left = spread(a.stored()), right = spread(b);
+      in_order(left) && in_order(right)) {
     const Rows rows[] = {{context, left, 0, last}, {context, right, 0, last}};
     args.table = rows[0];
     args.values = rows[1];
@@ -68,7 +69,7 @@ void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor
     args.out = out.data();
     return context.launch(args);
   }
-  const NumberedRows left(context, a, out.shape());
+  const NumberedRows left(context, a.stored(), out.shape());
   const NumberedRows right(context, b, out.shape());
   const Rows rows[] = {{context, left.table, 0, 1}, {context, right.table, 0, 1}};
   args.table = rows[0];
@@ -134,15 +135,13 @@ Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
 }  // namespace
 
 Tensor row_dots(Context& context, const Tensor& a, const Tensor& b) {
-  const bool quantized = a.quantization().bits != 0;
-  const stw_dtype dtype = quantized ? stw_dtype{STW_F32} : a.dtype();
+  const stw_dtype dtype = a.dtype();
   require_floating(dtype, "a");
   require_type(b, dtype, "b");
   require_axes(a, "a");
   require_axes(b, "b");
-  const Shape rows = quantized ? a.shape().with(1, a.quantization().width) : a.shape();
-  require_shape(b, b.shape().with(b.ndim() - 1, rows.back()), "b");
-  const Shape shape = broadcast(rows, b.shape());
+  require_shape(b, b.shape().with(b.ndim() - 1, a.shape().back()), "b");
+  const Shape shape = broadcast(a.shape(), b.shape());
   const auto widened = [&](const Tensor& given) {
     if (!is_half(given.dtype())) return given;
     return as_compute_type(context, wants_gradient(context, given) ? given : distinct_rows(given));

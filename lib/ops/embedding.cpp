@@ -10,11 +10,6 @@
 namespace stw::ops {
 namespace {
 
-bool is_quantized(const Tensor& table) { return table.quantization().bits != 0; }
-stw_dtype result_type(const Tensor& table) {
-  return is_quantized(table) ? stw_dtype{STW_F32} : table.dtype();
-}
-
 stw_index_rule padded_rule(const Context& context, const Tensor& table, int64_t padding_index) {
   stw_index_rule rule = id_rule(context, "indices");
   if (padding_index == -1) return rule;
@@ -32,7 +27,7 @@ Tensor look_up(Context& context, const Tensor& table, const Tensor& indices,
   const stw_index_rule padded = padded_rule(context, table, options.padding_index);
   const Selection selection =
       select_axis(context, table.shape(), indices, 0, id_rule(context, "indices"));
-  if (is_quantized(table)) {
+  if (table.is_encoded()) {
     // The max of one row is that row, decoded with a single rounding.
     const Pooling rows = {table,
                           selection.indices,
@@ -85,7 +80,7 @@ Pooling bag_of(Context& context, const Tensor& table, const Tensor& indices, con
                const Tensor& weights, stw_reduce reduce, const BagOptions& options) {
   require_reduce(reduce, {STW_REDUCE_SUM, STW_REDUCE_MEAN, STW_REDUCE_MIN, STW_REDUCE_MAX});
   require_ndim(table, 2, "table");
-  const stw_dtype dtype = result_type(table);
+  const stw_dtype dtype = table.dtype();
   require_floating(dtype, "table");
   if (weights) {
     if (reduce >= STW_REDUCE_MIN) {
@@ -116,12 +111,12 @@ Tensor weighted_mean(Context& context, const Pooling& bag) {
   const Tensor sums = pool(context, {&weights, 1}, {STW_REDUCE_SUM, dtype});
   const Tensor nonzero = differs(context, sums, 0);
   const Tensor means = divide(context, totals, choose(context, nonzero, sums, 1));
-  return as_type(context, choose(context, nonzero, means, 0), result_type(bag.table));
+  return as_type(context, choose(context, nonzero, means, 0), bag.table.dtype());
 }
 
 Tensor pool_bags(Context& context, std::span<const Pooling> bags, stw_reduce reduce,
                  const Destination& destination) {
-  const PoolOptions options = {reduce, result_type(bags[0].table)};
+  const PoolOptions options = {reduce, bags[0].table.dtype()};
   const auto weighted = [](const Pooling& bag) { return static_cast<bool>(bag.weights); };
   if (reduce != STW_REDUCE_MEAN || std::ranges::none_of(bags, weighted)) {
     return pool(context, bags, options, destination);
@@ -142,9 +137,9 @@ Vector<Pooling> bags_of_tables(Context& context, std::span<const Tensor> tables,
   bags.reserve(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
     bags.push_back(bag_of(context, tables[i], indices[i], offsets[i], weights[i], reduce, options));
-    if (result_type(tables[i]) != result_type(tables[0])) {
-      fail(STW_ERROR_DTYPE, "tables", "tables[", i, "] gives ", name_of(result_type(tables[i])),
-           ", and tables[0] gives ", name_of(result_type(tables[0])));
+    if (tables[i].dtype() != tables[0].dtype()) {
+      fail(STW_ERROR_DTYPE, "tables", "tables[", i, "] gives ", name_of(tables[i].dtype()),
+           ", and tables[0] gives ", name_of(tables[0].dtype()));
     }
     if (bags[i].segments.layout.count != bags[0].segments.layout.count) {
       fail(STW_ERROR_SHAPE, "offsets", "tables[", i, "] has ", bags[i].segments.layout.count,

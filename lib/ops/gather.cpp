@@ -76,7 +76,7 @@ void require_fill(const Tensor& data, const GatherOptions& options) {
 
 Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int64_t axis,
                const GatherOptions& options, const Destination& destination) {
-  if (data.quantization().bits != 0) return take_decoded(context, data, indices, axis, options);
+  if (data.is_encoded()) return take_decoded(context, data, indices, axis, options);
   axis = resolve_axis(axis, data.shape());
   const stw_index_rule rule = take_rule(context, options.mode);
   require_fill(data, options);
@@ -97,7 +97,7 @@ Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int6
 
 Tensor gather_nd_to(Context& context, const Tensor& data, const Tensor& indices,
                     const GatherOptions& options, const Destination& destination) {
-  if (data.quantization().bits != 0) {
+  if (data.is_encoded()) {
     const Shape& shape = indices.shape();
     if (options.batch_dims != 0 || shape.ndim() == 0 || shape.back() != 1)
       return gather_nd(context, dequantize_rows(context, data), indices, options);

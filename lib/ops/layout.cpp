@@ -138,7 +138,7 @@ Tensor swap_axes(Context& context, const Tensor& data, int64_t a, int64_t b) {
 Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, int64_t stop,
              int64_t step) {
   axis = resolve_axis(axis, data.shape());
-  if (axis != 0 && data.quantization().bits != 0)
+  if (axis != 0 && data.is_encoded())
     return slice(context, dequantize_rows(context, data), axis, start, stop, step);
   if (step == 0) fail(STW_ERROR_ARGUMENT, "step", "step must not be 0");
   const int64_t dim = data.shape()[axis];
@@ -149,9 +149,8 @@ Tensor slice(Context& context, const Tensor& data, int64_t axis, int64_t start, 
   const int64_t distance = bound(stop) - bound(start);
   const bool empty = distance == 0 || (distance > 0) != (step > 0);
   const int64_t count = empty ? 0 : (distance - (step > 0 ? 1 : -1)) / step + 1;
-  Tensor out = cut(context, data, {axis, bound(start), count, step});
-  if (axis == 0) out.set_quantization(data.quantization());
-  return out;
+  return with_encoding(cut(context, data.stored(), {axis, bound(start), count, step}),
+                       data.encoding());
 }
 
 Tensor broadcast_to(Context& context, const Tensor& data, const Shape& shape,

@@ -73,9 +73,11 @@ Tensor without_repeats(const Tensor& tensor) {
 
 autograd::Saved keep(Context& context, const Tensor& tensor) {
   if (!tensor || !tensor.storage().borrowed()) return tensor;
-  const Tensor copy = converted_copy(context, without_repeats(tensor), tensor.dtype());
-  Tensor kept = copy.with_layout(tensor.shape(), broadcast_strides(copy, tensor.shape(), ""));
-  kept.set_quantization(tensor.quantization());
+  const Tensor& stored = tensor.stored();
+  const Tensor copy = converted_copy(context, without_repeats(stored), stored.dtype());
+  Tensor kept =
+      with_encoding(copy.with_layout(stored.shape(), broadcast_strides(copy, stored.shape(), "")),
+                    tensor.encoding());
   kept.set_history(Ref<History>::share(tensor.history()));
   return kept;
 }

@@ -1,5 +1,6 @@
 #include "ops/pooling.hpp"
 
+#include "ops/quantized.hpp"
 #include "ops/row_gradient.hpp"
 
 namespace stw::ops {
@@ -21,14 +22,13 @@ bool keeps_members(const Pooling& pooling) {
 }
 
 Tensor rows_of_members(Context& context, const Pooling& pooling) {
-  const Tensor& table = pooling.table;
+  const Tensor& table = pooling.table.stored();
   const RowGradient members = {.indices = pooling.indices,
                                .rule = pooling.rule,
                                .rows = table.shape()[0],
                                .sources = label_segments(context, pooling.segments)};
-  Tensor rows = gather(context, table, member_rows(context, members, table.shape()[1]));
-  rows.set_quantization(table.quantization());
-  return rows;
+  return with_encoding(gather(context, table, member_rows(context, members, table.shape()[1])),
+                       pooling.table.encoding());
 }
 
 // The gradient rule of one pooling. Its table is input `input`, and its weights the next.
@@ -90,11 +90,10 @@ class PoolingRule {
  private:
   Tensor weight_gradient(Context& context, const RowGradient& term) const {
     const Tensor& table = table_.get();
-    const int64_t bits = table.quantization().bits;
     const stw_dtype dtype = compute_type(term.values.get().dtype());
     const Tensor values = as_type(context, term.values.get(), dtype);
     if (context.recording) {
-      Tensor rows = bits != 0 ? dequantize_rows(context, table) : table;
+      Tensor rows = decoded(context, table);
       if (!gathered_) rows = gather(context, rows, member_rows(context, term, width_));
       return sum(context,
                  multiply(context, as_type(context, rows, dtype),
@@ -108,7 +107,7 @@ class PoolingRule {
                             positions(context, layout_.members), -1);
     Tensor dots = context.allocate(dtype, {layout_.members});
     context.launch(stw_row_dots_args{
-        Rows(context, table, 0, 1), bits, width_,
+        Rows(context, table.stored(), 0, 1), table.encoding().bits, width_,
         indices_of(rows, table.shape()[0], gathered_ ? kPositions : rule_),
         Rows(context, values, 0, 1), term.sources.get().data<int64_t>(), dots.data()});
     return dots;
@@ -185,16 +184,16 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
     } else if (options.reduce == STW_REDUCE_MEAN && traced) {
       trace.sizes = context.allocate(compute_type(options.dtype), {count, 1});
     }
-    const int64_t rows = pooling.table.shape()[0];
-    const StridedRows table = {
-        {pooling.table.data(), pooling.table.dtype(), 0, pooling.table.strides()[0]},
-        pooling.table.strides()[1]};
-    const bool in_place = table.column_stride == 1 || (pooling.table.quantization().bits == 0 &&
-                                                       pooling.segments.layout.members < rows);
+    const Tensor& stored = pooling.table.stored();
+    const int64_t rows = stored.shape()[0];
+    const StridedRows table = {{stored.data(), stored.dtype(), 0, stored.strides()[0]},
+                               stored.strides()[1]};
+    const bool in_place = table.column_stride == 1 ||
+                          (!pooling.table.is_encoded() && pooling.segments.layout.members < rows);
     launches.push_back({
-        .table = in_place ? table.rows : tables.emplace_back(context, pooling.table, 0, 1),
+        .table = in_place ? table.rows : tables.emplace_back(context, stored, 0, 1),
         .column_stride = in_place ? table.column_stride : 1,
-        .bits = pooling.table.quantization().bits,
+        .bits = pooling.table.encoding().bits,
         .width = pooling.width(),
         .indices = pooling.indices ? indices_of(pooling.indices, rows, pooling.rule)
                                    : stw_indices{nullptr, STW_I64, rows, rows, kPositions},

@@ -27,7 +27,7 @@ Segments covering_segments(Context& context, const Tensor& offsets, int64_t memb
 Tensor label_segments(Context& context, const Segments& segments);
 
 struct Pooling {
-  Tensor table;    // [rows, width], or quantised
+  Tensor table;    // [rows, width], plain or quantised
   Tensor indices;  // contiguous; or null, for all rows in order
   stw_index_rule rule = kPositions;
   Segments segments;
@@ -36,9 +36,7 @@ struct Pooling {
   bool scale_by_frequency = false;
   int64_t frozen_row = -1;  // from 0: it counts like any other, but gets no gradient
 
-  int64_t width() const {
-    return table.quantization().bits != 0 ? table.quantization().width : table.shape()[1];
-  }
+  int64_t width() const { return table.shape()[1]; }
 };
 
 struct PoolOptions {

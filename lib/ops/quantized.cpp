@@ -22,12 +22,11 @@ Tensor quantize_rows(Context& context, const Tensor& table, int64_t bits) {
   Tensor out = context.allocate(STW_U8, {rows, quantized_row_bytes(bits, width)});
   context.launch(
       stw_quantize_args{Rows(context, table, 0, 1), rows, width, bits, Rows(context, out, 0, 1)});
-  out.set_quantization({bits, width});
-  return out;
+  return with_encoding(std::move(out), {bits, width});
 }
 
 Tensor dequantize_rows(Context& context, const Tensor& table) {
-  if (table.quantization().bits == 0) {
+  if (!table.is_encoded()) {
     fail(STW_ERROR_DTYPE, "table", "table is plain ", name_of(table.dtype()),
          ", and not quantised");
   }
@@ -37,11 +36,11 @@ Tensor dequantize_rows(Context& context, const Tensor& table) {
 }
 
 Tensor decoded(Context& context, const Tensor& tensor) {
-  return tensor.quantization().bits != 0 ? dequantize_rows(context, tensor) : tensor;
+  return tensor.is_encoded() ? dequantize_rows(context, tensor) : tensor;
 }
 
 void require_unquantized(const Tensor& destination, const char* argument) {
-  if (destination.quantization().bits == 0) return;
+  if (!destination.is_encoded()) return;
   fail(STW_ERROR_DTYPE, argument, argument,
        " is a quantised table, which cannot be changed in place: dequantize_rows gives its values");
 }
@@ -51,12 +50,13 @@ Tensor take_decoded(Context& context, const Tensor& table, const Tensor& indices
   if (resolve_axis(axis, table.shape()) != 0 || options.batch_dims != 0)
     return take(context, dequantize_rows(context, table), indices, axis, options);
   const GatherOptions zero_outside = {.mode = options.mode};
-  const Tensor bytes = table.with_layout(table.shape(), table.strides());
-  const Tensor picked = reshape(context, take(context, bytes, indices, 0, zero_outside),
-                                {indices.size(), table.shape()[1]});
-  picked.set_quantization(table.quantization());
-  Tensor rows = reshape(context, dequantize_rows(context, picked),
-                        indices.shape() + Shape{table.quantization().width});
+  const Tensor& bytes = table.stored();
+  const Tensor picked =
+      with_encoding(reshape(context, take(context, bytes, indices, 0, zero_outside),
+                            {indices.size(), bytes.shape()[1]}),
+                    table.encoding());
+  Tensor rows =
+      reshape(context, dequantize_rows(context, picked), indices.shape() + Shape{table.shape()[1]});
   if (options.mode != STW_INDEX_FILL) return rows;
   const Tensor inside = take(context, constant(context, STW_BOOL, {table.shape()[0], 1}, 1),
                              indices, 0, zero_outside);
@@ -64,15 +64,14 @@ Tensor take_decoded(Context& context, const Tensor& table, const Tensor& indices
 }
 
 Tensor as_quantized(Context& /*context*/, const Tensor& bytes, int64_t bits, int64_t width) {
-  require_type(bytes, STW_U8, "bytes");
-  require_ndim(bytes, 2, "bytes");
+  const Tensor& stored = bytes.stored();
+  require_type(stored, STW_U8, "bytes");
+  require_ndim(stored, 2, "bytes");
   require_bits(bits);
   require_count(width, "width");
-  require_shape(bytes, {bytes.shape()[0], quantized_row_bytes(bits, checked_count({width}))},
+  require_shape(stored, {stored.shape()[0], quantized_row_bytes(bits, checked_count({width}))},
                 "bytes");
-  Tensor table = bytes.detached();
-  table.set_quantization({bits, width});
-  return table;
+  return with_encoding(stored.detached(), {bits, width});
 }
 
 }  // namespace stw::ops

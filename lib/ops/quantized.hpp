@@ -1,5 +1,5 @@
-// A quantised table stands for its f32 values, and no operator reads its bytes as numbers. The
-// operator table says which arguments take one as it is. Callers decode all others.
+// Helpers for quantised tables, which are encoded tensors (core/tensor.hpp). The operator table
+// says which arguments accept one. For any other, the caller of the operator decodes it first.
 #pragma once
 
 #include "ops/operators.hpp"

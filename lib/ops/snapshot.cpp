@@ -31,9 +31,8 @@ Tensor snapshot(Context& context, const Tensor& tensor, Storage::Keeper keeper) 
   copier.stream =
       context.take_up(tensor.stream()) ? context.stream : Ref<Stream>::share(tensor.stream());
   copier.synchronize();  // on top of a fault, a device would not write the copy
-  Tensor copy = converted_copy(copier, tensor, tensor.dtype());
-  copy.set_quantization(tensor.quantization());
-  return copy;
+  const Tensor& stored = tensor.stored();
+  return with_encoding(converted_copy(copier, stored, stored.dtype()), tensor.encoding());
 }
 
 void before_change(const Tensor& tensor) {

@@ -82,6 +82,21 @@ TEST_CASE_METHOD(Fixture, "state that does not fit is refused, and none of it is
              Contains("other."));
 }
 
+// The table passes the checks of type and shape, as the f32 [4, 64] that it stands for. Only the
+// tensor's own refusal of raw access keeps its 144 bytes from being read as 256 floats.
+TEST_CASE_METHOD(Fixture, "a reader of plain elements is refused a quantised table's bytes") {
+  const Tensor table = full(context, STW_F32, {4, 64}, 1);
+  set_requires_grad(context, table, true);
+  const Optimizer optimizer = optimizer_for({table}, STW_ADAM, 0.1);
+  const Archive saved(context);
+  optimizer.save_state(context, saved, "");
+  const Archive archive = reopened(context, saved);
+  const Tensor moment = archive.tensor(context, "0.0.first_moment");
+  archive.set_tensor(context, "0.0.first_moment", quantize_rows(context, moment, 4));
+  CHECK(STATUS_OF(optimizer.load_state(context, archive, "")) == STW_ERROR_DTYPE);
+  CHECK_THAT(REPORT_OF(optimizer.load_state(context, archive, "")), Contains("quantised"));
+}
+
 class Resuming : public Fixture {
  public:
   Archive state_of(const Optimizer& optimizer, const std::string& without = "") const {

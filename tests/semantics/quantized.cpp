@@ -35,6 +35,23 @@ TEST_CASE_METHOD(DeviceFixture, "other operators read a quantised table's values
   CHECK_THAT(REPORT_OF(fill(context, packed, 0)), Contains("quantised"));
 }
 
+TEST_CASE_METHOD(DeviceFixture, "a quantised table shows its bytes, and takes no gradient") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {1, 2, 16, 4, 4, 4}), 4);
+  CHECK(stw_tensor_dtype(packed.get()) == STW_U8);
+  CHECK(stw_tensor_size(packed.get()) == 12);
+  CHECK(stw_tensor_extent(packed.get(), 1) == 6);
+  CHECK(stw_tensor_strides(packed.get())[0] == 6);
+  CHECK(STATUS_OF(set_requires_grad(context, packed, true)) == STW_ERROR_DTYPE);
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a quantised output gradient counts as its values") {
+  const Tensor packed = quantize_rows(context, f32({2, 3}, {1, 2, 16, 4, 4, 4}), 4);
+  const Tensor weight = f32({2, 3}, {0, 0, 0, 0, 0, 0});
+  set_requires_grad(context, weight, true);
+  context.check(stw_backward(context.get(), add(context, weight, weight).get(), packed.get()));
+  CHECK(text(pending_grad(context, weight)) == "[[2,4,32],[8,8,8]]");
+}
+
 TEST_CASE_METHOD(DeviceFixture, "a row that cannot be packed is named") {
   const auto packing = [&](double value, int64_t bits) {
     return REPORT_OF(quantize_rows(context, f32({2, 2}, {1, 2, value, 3}), bits));

@@ -41,8 +41,7 @@ class Bag {
     const Tensor& indices = operands[1];
     const Tensor& weights = operands[2];
     const Tensor& offsets = operands[3];
-    const bool decoded = table.quantization().bits != 0;
-    const stw_dtype stored = decoded ? stw_dtype{STW_F32} : table.dtype();
+    const stw_dtype stored = table.dtype();
     const stw_dtype dtype = cast_ != 0 ? cast_ : stored;
     if (!is_full_precision(dtype) || !is_floating(stored) || compute_type(stored) != dtype ||
         !suits(context, table, indices)) {
@@ -139,8 +138,7 @@ Runner bind_bags(const Node& node, int64_t /*opset*/) {
           if (indices && !is_index(indices.dtype())) return {};
         }
         for (const Tensor& table : list(0)) {
-          if (stacked && (table.ndim() != 2 || table.quantization().bits != 0 ||
-                          table.shape()[1] != operands[0].shape()[1])) {
+          if (stacked && (table.ndim() != 2 || table.shape()[1] != operands[0].shape()[1])) {
             return {};
           }
         }

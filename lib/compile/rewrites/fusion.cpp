@@ -23,8 +23,8 @@ Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables) {
              Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
     bool suits = true;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      suits &= !inputs[i] || (context.take_up(inputs[i].stream()) &&
-                              (i < tables || inputs[i].quantization().bits == 0));
+      suits &= !inputs[i] ||
+               (context.take_up(inputs[i].stream()) && (i < tables || !inputs[i].is_encoded()));
     }
     context.function = calls->steps()[0].function;  // for a device's late fault
     try {

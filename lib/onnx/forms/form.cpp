@@ -129,7 +129,7 @@ int64_t Form::result_ndim() const {
   return std::ssize(*shape);
 }
 
-Quantization Form::packing(const char* name, int64_t item) const {
+Encoding Form::packing(const char* name, int64_t item) const {
   return draft_.packings[&declared(name, item) - draft_.graph.values.data()];
 }
 

@@ -18,8 +18,8 @@ struct Draft {
   ValueId add_value(Value value, const std::string& stem);
 
   Graph graph;
-  std::vector<ValueId> latest;         // of each given value, after the changes in place so far
-  std::vector<Quantization> packings;  // of each given value
+  std::vector<ValueId> latest;     // of each given value, after the changes in place so far
+  std::vector<Encoding> packings;  // of each given value
   ValueNames names;
 };
 
@@ -44,7 +44,7 @@ class Form {
   int64_t list_length() const;
   int64_t ndim(const char* name) const;
   int64_t result_ndim() const;
-  Quantization packing(const char* name, int64_t item = 0) const;
+  Encoding packing(const char* name, int64_t item = 0) const;
 
   int64_t integer(const char* name) const;
   double real(const char* name) const;
@@ -115,7 +115,7 @@ std::span<const Recipe> pooling_recipes();
 
 Term activate(Term data, stw_activation activation);
 // The f32 rows that bytes [..., bytes per row] of a quantised table stand for.
-Term decode_rows(Term bytes, const Quantization& packing);
+Term decode_rows(Term bytes, const Encoding& packing);
 // ScatterElements along an axis, for any reduction but the mean.
 Term scatter(Term data, Term indices, Term source, int64_t axis, stw_reduce reduce);
 // What a reduction starts from.

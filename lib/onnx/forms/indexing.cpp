@@ -55,7 +55,7 @@ Term with_fill(Form& form, Term picked, Term outside, int64_t trailing) {
 
 Term take(Form& form, const char* /*op*/) {
   const int64_t batch = form.integer("batch_dims");
-  if (const Quantization packing = form.packing("data");
+  if (const Encoding packing = form.packing("data");
       packing.bits != 0 && batch == 0 && form.axis("data") == 0 && raises(form)) {
     return decode_rows(form.stored("data").take(form.input("indices")), packing);
   }

@@ -80,7 +80,7 @@ Term split(Form& form, const char* op) {
 // A reshape that fails for any other size.
 Term check_extent(Form& form, const char* /*op*/) {
   const int64_t axis = form.integer("axis");
-  const Quantization packing = form.packing("data");
+  const Encoding packing = form.packing("data");
   const Term dim = packing.bits != 0 && axis == 1 ? form.list({packing.width})
                                                   : form.stored("data").shape(axis, axis + 1);
   form.working_type = STW_F32;

@@ -57,7 +57,7 @@ Term decode_float(Term bytes, int64_t size) {
 Term rows_of(Form& form, const char* table, int64_t item, Term ids) {
   const Term stored = ids ? form.stored(table, item).take(ids) : form.stored(table, item);
   const stw_dtype dtype = form.declared(table, item).dtype;
-  if (const Quantization packing = form.packing(table, item); packing.bits != 0)
+  if (const Encoding packing = form.packing(table, item); packing.bits != 0)
     return decode_rows(stored, packing);
   // An input of bytes may be a quantised table, or not.
   if (dtype == STW_U8 && !form.declared(table, item).initializer) throw NoStandardForm();
@@ -190,7 +190,7 @@ Term segment_ids(Term starts, Term count) {
   return emit("CumSum", {marks.slice(0, 0, -1), 0}) - 1;
 }
 
-Term decode_rows(Term bytes, const Quantization& packing) {
+Term decode_rows(Term bytes, const Encoding& packing) {
   Form& form = *bytes.form;
   const int64_t size = packing.bits / 2;  // of the scale, and of the bias
   form.working_type = STW_F64;

@@ -44,9 +44,8 @@ void forget_outdated_dims(Graph& graph) {
     const auto fits = [](const Dim& dim, int64_t size) { return dim.size == size; };
     const Tensor& tensor = value.initializer;
     if (!tensor || !value.shape || value.shape->empty()) return false;
-    return tensor.quantization().bits != 0
-               ? !fits(value.shape->front(), tensor.shape()[0])
-               : !std::ranges::equal(*value.shape, tensor.shape(), fits);
+    return tensor.is_encoded() ? !fits(value.shape->front(), tensor.shape()[0])
+                               : !std::ranges::equal(*value.shape, tensor.shape(), fits);
   };
   if (std::ranges::none_of(graph.values, is_resized)) return;
   for (const Node& node : graph.nodes) {
@@ -70,13 +69,11 @@ class Standardizer {
     if (std::ranges::none_of(given.nodes, is_onnx)) draft_.graph.opset = kOwnOpset;
     for (Value& value : draft_.graph.values) {
       draft_.latest.push_back(static_cast<ValueId>(draft_.latest.size()));
-      draft_.packings.push_back(value.initializer ? value.initializer.quantization()
-                                                  : Quantization());
+      draft_.packings.push_back(value.initializer ? value.initializer.encoding() : Encoding());
       value.name = draft_.names.claim(value.name);
       if (!value.initializer) continue;
       // Forms see the type of a quantised table's values, until `run` declares its bytes.
-      value.dtype =
-          draft_.packings.back().bits != 0 ? stw_dtype{STW_F32} : value.initializer.dtype();
+      value.dtype = value.initializer.dtype();
       value.shape.emplace(value.initializer.ndim());
     }
   }
@@ -139,10 +136,9 @@ class Standardizer {
     draft_.graph.nodes.pop_back();
     const bool picks_rows =
         node.op->name == std::string_view("Gather") && form.integer("axis") == 0;
-    Quantization picked;
+    Encoding picked;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const Quantization packing =
-          node.inputs[i] == kAbsent ? picked : draft_.packings[node.inputs[i]];
+      const Encoding packing = node.inputs[i] == kAbsent ? picked : draft_.packings[node.inputs[i]];
       if (packing.bits == 0 || node.inputs[i] == kAbsent) continue;
       if (form.opset() < kOldestOpsetOfForms) {
         fail(STW_ERROR_ARGUMENT, "graph", "a quantised table needs opset ", kOldestOpsetOfForms,
@@ -166,7 +162,7 @@ class Standardizer {
     if (node.outputs.empty() || node.outputs[0] == kAbsent) return;
     stw_dtype& dtype = draft_.graph.values[node.outputs[0]].dtype;
     if (dtype != STW_U8) return;
-    Quantization& packing = draft_.packings[node.outputs[0]];
+    Encoding& packing = draft_.packings[node.outputs[0]];
     if (is_call_of(node, "as_quantized")) {
       const Form form(draft_, node);
       packing = {form.integer("bits"), form.integer("width")};

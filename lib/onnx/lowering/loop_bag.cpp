@@ -40,7 +40,7 @@ Runner bind_loop_bag(const Node& node, int64_t /*opset*/) {
              Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
     const Tensor& table = inputs[0];
     const Tensor& ids = inputs[1];
-    const stw_dtype dtype = table.quantization().bits != 0 ? stw_dtype{STW_F32} : table.dtype();
+    const stw_dtype dtype = table.dtype();
     ops::require_optional(inputs[3], dtype, ids.shape(), "weights");
     const Integers offsets(inputs[2]);
     const int64_t bags = std::max<int64_t>(std::ssize(offsets) - closing, 0);

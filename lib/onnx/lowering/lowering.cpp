@@ -21,11 +21,11 @@ bool is_small(const Shape& shape) {
 }
 
 void learn(Facts& facts, const Tensor& tensor, bool is_constant) {
-  const auto [bits, width] = tensor.quantization();
-  facts.dtype = bits != 0 ? stw_dtype{STW_F32} : tensor.dtype();
-  facts.shape = bits != 0 ? tensor.shape().with(1, width) : tensor.shape();
+  facts.dtype = tensor.dtype();
+  facts.shape = tensor.shape();
   facts.frozen = is_constant;
-  const bool constant = is_constant && bits == 0 && !facts.changed && is_small(tensor.shape());
+  const bool constant =
+      is_constant && !tensor.is_encoded() && !facts.changed && is_small(tensor.shape());
   facts.constant = constant ? tensor : Tensor();
 }
 
@@ -200,7 +200,7 @@ Facts& Lowering::input(const Node& node, size_t place) {
 bool Lowering::is_quantized(ValueId value) const {
   if (value == kAbsent) return false;
   const Tensor& tensor = graph_.values[value].initializer;
-  return tensor && tensor.quantization().bits != 0;
+  return tensor && tensor.is_encoded();
 }
 
 Tensor Lowering::constant(ValueId value) {

@@ -132,7 +132,7 @@ Runner bind_call(Bound bound, Tensor (*run)(const Call& call)) {
                                          std::span<Tensor> outputs) {
     Vector<Tensor> decoded;
     for (size_t i = 0; i < inputs.size() && !bound.takes_tables; ++i) {
-      if (!inputs[i] || inputs[i].quantization().bits == 0) continue;
+      if (!inputs[i] || !inputs[i].is_encoded()) continue;
       if (decoded.empty()) decoded.assign(inputs.begin(), inputs.end());
       decoded[i] = ops::dequantize_rows(context, inputs[i]);
     }

@@ -6,7 +6,7 @@ namespace stw::graph::onnx {
 namespace {
 
 Tensor gather(const Call& call) {
-  if (call[0].quantization().bits != 0 && call.axis(call[0], 0) == 0) {
+  if (call[0].is_encoded() && call.axis(call[0], 0) == 0) {
     return ops::embedding(call.context, call[0], call.indices(1));
   }
   return ops::take(call.context, call[0], call.indices(1), call.integer("axis"));

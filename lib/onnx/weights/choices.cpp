@@ -146,8 +146,8 @@ void tie_weight(Graph& graph, std::string_view name, std::string_view source) {
     fail(STW_ERROR_ARGUMENT, "graph", "graph was captured: capture it with one tensor for both");
   const Tensor& weight = graph.values[value].initializer;
   const Tensor& shared = graph.values[other].initializer;
-  ops::require_floating(weight.dtype(), "name");
-  ops::require_type(shared, weight.dtype(), "source");
+  ops::require_floating(weight.stored().dtype(), "name");
+  ops::require_type(shared.stored(), weight.dtype(), "source");
   const Shape& shape = weight.shape();
   const bool fits_transposed = shape.ndim() == 2 && shared.shape() == Shape{shape[1], shape[0]};
   const auto is_turned = [](std::string_view text) {
@@ -169,7 +169,7 @@ void untie_weight(Context& context, Graph& graph, std::string_view name) {
     fail(STW_ERROR_ARGUMENT, "name", "\"", name, "\" is tied to no initializer");
   const ValueId source = link->inputs[0];
   const Tensor shared = graph.values[source].initializer;
-  ops::require_floating(shared.dtype(), "name");
+  ops::require_floating(shared.stored().dtype(), "name");
   const Tensor detached = shared.detached();
   Tensor weight;
   link->op->bind(*link, graph.opset)(context, {&detached, 1}, {&weight, 1});

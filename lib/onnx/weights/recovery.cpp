@@ -21,7 +21,7 @@ constexpr int64_t kMaxSearchedBytes = 1 << 20;
 constexpr int64_t kSearchedEndRows = 1024;
 
 bool holds_floats(const Value& value) {
-  return value.initializer && is_floating(value.initializer.dtype());
+  return value.initializer && is_floating(value.initializer.stored().dtype());
 }
 
 bool is_matrix(const Value& value) {
