@@ -4,82 +4,13 @@
 
 #include "operands.h"
 
-/* Functions of the inputs a, b and c and the constants j and k. One without a comment is the
- * operator of its name. A test gives 1 or 0. */
+/* formulas.inc lists the functions and defines them. */
 typedef int64_t stw_map_function;
 enum {
-  /* In every compute type. */
-  STW_MAP_ADD = 0,
-  STW_MAP_SUBTRACT,
-  STW_MAP_MULTIPLY,
-  STW_MAP_DIVIDE, /* for integers, `floor_divide` */
-  STW_MAP_MINIMUM,
-  STW_MAP_MAXIMUM,
-  STW_MAP_CLIP, /* to [j, k] */
-  STW_MAP_NEGATE,
-  STW_MAP_ABS,
-  STW_MAP_SIGN,
-  STW_MAP_EQUAL,
-  STW_MAP_NOT_EQUAL,
-  STW_MAP_LESS,
-  STW_MAP_LESS_EQUAL,
-  STW_MAP_DIFFERS, /* a != b, where all NaNs are equal */
-  STW_MAP_SELECT,  /* b where a is not 0, and otherwise c */
-
-  /* For integers only. */
-  STW_MAP_REMAINDER,
-
-  /* The rest are for floating point only. */
-  STW_MAP_AFFINE,       /* j * a + k */
-  STW_MAP_SCALED,       /* j * a * b */
-  STW_MAP_MULTIPLY_ADD, /* a * b + c */
-  STW_MAP_POWER,
-  STW_MAP_SQUARE,
-  STW_MAP_SQRT,
-  STW_MAP_RECIPROCAL,
-  STW_MAP_FLOOR,
-  STW_MAP_CEIL,
-  STW_MAP_ROUND,
-  STW_MAP_EXP,
-  STW_MAP_SHARE, /* exp(a), for an a that is not positive */
-  STW_MAP_EXPM1,
-  STW_MAP_LOG,
-  STW_MAP_LOG1P,
-  STW_MAP_SIN,
-  STW_MAP_COS,
-  STW_MAP_ERF,
-  STW_MAP_RELU,
-  STW_MAP_LEAKY_RELU, /* with slope j */
-  STW_MAP_SIGMOID,
-  STW_MAP_TANH,
-  STW_MAP_GELU,
-  STW_MAP_GELU_BY_TANH,
-  STW_MAP_SOFTPLUS,
-
-  /* b times a function's derivative at a, or for the sigmoid and tanh, where its result is a. */
-  STW_MAP_CLIP_GRADIENT,
-  STW_MAP_ABS_GRADIENT,
-  STW_MAP_RELU_GRADIENT,
-  STW_MAP_LEAKY_RELU_GRADIENT,
-  STW_MAP_SIGMOID_GRADIENT,
-  STW_MAP_TANH_GRADIENT,
-  STW_MAP_GELU_GRADIENT,
-  STW_MAP_GELU_BY_TANH_GRADIENT,
-  STW_MAP_SOFTPLUS_GRADIENT,
-
-  /* The loss of a for the target b, where Huber's delta is j. */
-  STW_MAP_SQUARED_LOSS,
-  STW_MAP_ABSOLUTE_LOSS,
-  STW_MAP_HUBER_LOSS,
-  STW_MAP_LOGISTIC_LOSS,
-  STW_MAP_POISSON_LOSS,
-
-  /* k * c times that loss's derivative by a. */
-  STW_MAP_SQUARED_LOSS_GRADIENT,
-  STW_MAP_ABSOLUTE_LOSS_GRADIENT,
-  STW_MAP_HUBER_LOSS_GRADIENT,
-  STW_MAP_LOGISTIC_LOSS_GRADIENT,
-  STW_MAP_POISSON_LOSS_GRADIENT
+#define STW_NUMERIC(name, floating, integer) name,
+#define STW_FLOATING(name, formula) name,
+#define STW_INTEGER(name, formula) name,
+#include "formulas.inc"
 };
 
 typedef struct stw_formula {

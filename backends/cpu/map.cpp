@@ -10,47 +10,21 @@ namespace {
 
 void map_integers(const stw_formula& formula, const void* const* inputs, int64_t* out,
                   int64_t count) {
-  const auto* a = static_cast<const int64_t*>(inputs[0]);
-  const auto* b = static_cast<const int64_t*>(inputs[1]);
-  const auto* c = static_cast<const int64_t*>(inputs[2]);
-  const auto each = [&](auto value) {
-    for (int64_t i = 0; i < count; ++i) out[i] = value(i);
-  };
+  const auto input = [&](int i) { return static_cast<const int64_t*>(inputs[inputs[i] ? i : 0]); };
+  const int64_t *as = input(0), *bs = input(1), *cs = input(2);
+  const auto j = cast<int64_t>(formula.j), k = cast<int64_t>(formula.k);
   switch (formula.function) {
-    case STW_MAP_ADD:
-      return each([&](int64_t i) { return plus(a[i], b[i]); });
-    case STW_MAP_SUBTRACT:
-      return each([&](int64_t i) { return plus(a[i], negated(b[i])); });
-    case STW_MAP_MULTIPLY:
-      return each([&](int64_t i) { return times(a[i], b[i]); });
-    case STW_MAP_DIVIDE:
-      return each([&](int64_t i) { return floor_quotient(a[i], b[i]); });
-    case STW_MAP_REMAINDER:
-      return each([&](int64_t i) { return floor_remainder(a[i], b[i]); });
-    case STW_MAP_MINIMUM:
-      return each([&](int64_t i) { return std::min(a[i], b[i]); });
-    case STW_MAP_MAXIMUM:
-      return each([&](int64_t i) { return std::max(a[i], b[i]); });
-    case STW_MAP_CLIP:
-      return each([&, low = cast<int64_t>(formula.j), high = cast<int64_t>(formula.k)](int64_t i) {
-        return std::clamp(a[i], low, high);
-      });
-    case STW_MAP_NEGATE:
-      return each([&](int64_t i) { return negated(a[i]); });
-    case STW_MAP_ABS:
-      return each([&](int64_t i) { return a[i] < 0 ? negated(a[i]) : a[i]; });
-    case STW_MAP_SIGN:
-      return each([&](int64_t i) { return (a[i] > 0) - (a[i] < 0); });
-    case STW_MAP_EQUAL:
-      return each([&](int64_t i) { return a[i] == b[i]; });
-    case STW_MAP_LESS:
-      return each([&](int64_t i) { return a[i] < b[i]; });
-    case STW_MAP_LESS_EQUAL:
-      return each([&](int64_t i) { return a[i] <= b[i]; });
-    case STW_MAP_SELECT:
-      return each([&](int64_t i) { return a[i] != 0 ? b[i] : c[i]; });
+#define STW_FLOATING(name, formula)
+#define STW_INTEGER(name, ...)                                        \
+  case name:                                                          \
+    for (int64_t i = 0; i < count; ++i) {                             \
+      [[maybe_unused]] const int64_t a = as[i], b = bs[i], c = cs[i]; \
+      out[i] = (__VA_ARGS__);                                         \
+    }                                                                 \
+    return;
+#include "contract/formulas.inc"
     default:
-      return each([&](int64_t i) { return a[i] != b[i]; });
+      return;
   }
 }
 

@@ -1,5 +1,6 @@
-// Transcendental functions of f32 and f64 vectors, right at the ends of their ranges too, which
-// Highway's own leave undefined. Highway includes this once for each target.
+// What the contract's formulas are made of, for f32 and f64 vectors. The transcendental functions
+// are right at the ends of their ranges too, which Highway's own leave undefined. Highway includes
+// this once for each target.
 #if defined(STREWN_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef STREWN_SIMD_MATH_INL
 #undef STREWN_SIMD_MATH_INL
@@ -19,11 +20,38 @@ namespace stw::cpu::simd::HWY_NAMESPACE {
 template <class T>
 struct Math {
   using V = hn::Vec<hn::ScalableTag<T>>;
+  using Mask = hn::Mask<hn::ScalableTag<T>>;
   static constexpr hn::ScalableTag<T> d{};
   static constexpr bool kSingle = sizeof(T) == 4;
   static constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
   static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
+
+  static HWY_INLINE V select(Mask test, V yes, V no) { return hn::IfThenElse(test, yes, no); }
+  static HWY_INLINE V zero_if(Mask test, V x) { return hn::IfThenZeroElse(test, x); }
+  static HWY_INLINE V zero_unless(Mask test, V x) { return hn::IfThenElseZero(test, x); }
+  static HWY_INLINE Mask either(Mask a, Mask b) { return hn::Or(a, b); }
+  static HWY_INLINE Mask both_nan(V a, V b) { return hn::And(hn::IsNaN(a), hn::IsNaN(b)); }
+
+  static HWY_INLINE V neg(V x) { return hn::Neg(x); }
+  static HWY_INLINE V abs(V x) { return hn::Abs(x); }
+  static HWY_INLINE V with_sign_of(V size, V x) { return hn::CopySignToAbs(size, x); }
+  static HWY_INLINE V max(V a, V b) { return greater_of(a, b); }
+  static HWY_INLINE V mul_add(V a, V b, V c) { return hn::MulAdd(a, b, c); }
+  static HWY_INLINE V neg_mul_add(V a, V b, V c) { return hn::NegMulAdd(a, b, c); }
+  static HWY_INLINE V sqrt(V x) { return hn::Sqrt(x); }
+
+  // From this size on all numbers are whole, so adding it rounds. Highway's emulation misses ties.
+  static HWY_INLINE V round(V x) {
+    const V whole = all(kSingle ? 0x1p23 : 0x1p52);
+    const V size = hn::Abs(x);
+    return hn::IfThenElse(size < whole, hn::CopySignToAbs((size + whole) - whole, x), x);
+  }
+
+  static HWY_INLINE V floor(V x) {
+    const V nearest = round(x);
+    return hn::IfThenElse(x < nearest, nearest - all(1), nearest);
+  }
 
   static HWY_INLINE V exp(V x) {
     if constexpr (kSingle) {
@@ -67,11 +95,12 @@ struct Math {
     return hn::IfThenElse(same, x, hn::Mul(log(sum), hn::Div(x, hn::Sub(sum, all(1)))));
   }
 
-  static HWY_INLINE V sin(V x) {
+  // Not inlined, so that formulas share one copy of each.
+  static HWY_NOINLINE V sin(V x) {
     return within(8192, x, std::sin, [](V near) STW_INLINE { return hn::Sin(d, near); });
   }
 
-  static HWY_INLINE V cos(V x) {
+  static HWY_NOINLINE V cos(V x) {
     return within(8192, x, std::cos, [](V near) STW_INLINE { return hn::Cos(d, near); });
   }
 

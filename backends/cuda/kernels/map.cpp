@@ -30,7 +30,8 @@ void map_packs(Stream& stream, const stw_map_args& args, const Layout<3>& layout
                                ? repeated<kCount>(load<Real>(from, inputs[i].dtype)[0])
                                : load<Real, kCount>(from, inputs[i].dtype);
              });
-             store(advance(out, dtype, pack * kCount), dtype, apply(function, j, k, values));
+             store(advance(out, dtype, pack * kCount), dtype,
+                   Formulas<Real>::apply(function, j, k, values));
            });
 }
 

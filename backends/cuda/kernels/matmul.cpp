@@ -1,7 +1,7 @@
 // Products: small ones here, and the rest by cuBLAS.
 
 #include "cuda/kernels/axis.hpp"
-#include "cuda/kernels/formulas.hpp"
+#include "cuda/kernels/math.hpp"
 
 namespace stw::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Softmaxes and norms of rows, their gradients, and the cross-entropy.
 
-#include "cuda/kernels/formulas.hpp"
 #include "cuda/kernels/indices.hpp"
+#include "cuda/kernels/math.hpp"
 #include "cuda/kernels/team.hpp"
 
 namespace stw::cuda {
