@@ -17,13 +17,14 @@ import js_operators
 import js_raw
 import julia_operators
 import julia_raw
+import python_operators
 import python_raw
 import r_functions
 import r_shim
 import reference
 import vectors
 from table import TableError, read_table
-from text import clang_format
+from text import NOTICE, clang_format
 
 ROOT = Path(__file__).resolve().parents[2]
 WRITERS = (
@@ -37,6 +38,7 @@ WRITERS = (
     go_options.files,
     go_operators.files,
     python_raw.files,
+    python_operators.files,
     js_raw.files,
     js_operators.files,
     julia_raw.files,
@@ -50,7 +52,10 @@ WRITERS = (
 
 def generate() -> dict[Path, str]:
     families = read_table(ROOT / "lib/ops/table")
-    files = {ROOT / name: text for write in WRITERS for name, text in write(families).items()}
+    texts = {name: text for write in WRITERS for name, text in write(families).items()}
+    marks = "".join(f"/{name} linguist-generated\n" for name in sorted(texts))
+    texts[".gitattributes"] = f"# {NOTICE}\n{marks}"
+    files = {ROOT / name: text for name, text in texts.items()}
     return {
         path: clang_format(text, path) if path.suffix in (".c", ".h", ".hpp", ".cpp") else text
         for path, text in files.items()

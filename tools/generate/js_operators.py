@@ -8,17 +8,12 @@ import re
 from dataclasses import dataclass
 
 from js_text import bracketed, camel, documentation, pascal
-from table import Argument, Enum, Family, Field, Function, Options
+from table import Argument, Enum, Family, Field, Function, Options, enum_word
 from text import NOTICE, blocks
 
 FOLDER = "bindings/js/src/generated"
 PLAIN_TYPES = {"float": "number", "bool": "boolean", "dtype": "Dtype", "axis": "number"}
 PLAIN_READERS = {"float": "read.real", "bool": "read.flag", "dtype": "read.dtype"}
-# The axis that a family works along, where the call ends with one.
-DEFAULT_AXES = {"gather": 0, "scatter": 0, "layout": 0, "order": -1, "normalization": -1}
-DEFAULT_DTYPES = {"random_integers": "i64", "random_permutation": "i64"}
-# Tensors whose type is not that of the other operands, and the type that lists take for them.
-OWN_TYPES = {"condition": "bool", "mask": "bool", "counts": "i64", "bytes": "u8"}
 IMPORTS = {
     r"\bread\.": 'import * as read from "../../arguments.js";',
     r"\bcheck\(": 'import { check, context, operate } from "../../call.js";',
@@ -56,13 +51,9 @@ def files(families: list[Family]) -> dict[str, str]:
     }
 
 
-def _word(constant: str) -> str:
-    return constant.partition("_")[2].lower()
-
-
 def _enum(enum: Enum) -> str:
-    meanings = "".join(f'\n\n`"{_word(name)}"`: {doc}' for name, doc in enum.values.items())
-    items = [f"{_word(name)}: {number}" for number, name in enumerate(enum.values)]
+    meanings = "".join(f'\n\n`"{enum_word(name)}"`: {doc}' for name, doc in enum.values.items())
+    items = [f"{enum_word(name)}: {number}" for number, name in enumerate(enum.values)]
     return "\n".join(
         [
             bracketed(f"export const {enum.name.upper()} = {{", items, "};"),
@@ -74,7 +65,7 @@ def _enum(enum: Enum) -> str:
 
 def _family(family: Family) -> str:
     parts = [_options(options) for options in family.options]
-    parts += [_function(function, family.name) for function in family.functions]
+    parts += [_function(function) for function in family.functions]
     code = re.sub(r"/\*\*.*?\*/", "", "".join(parts), flags=re.S)
     imports = "\n".join(line for use, line in IMPORTS.items() if re.search(use, code))
     return blocks(f"// {family.title}.\n// {NOTICE}", imports, *parts)
@@ -97,7 +88,7 @@ def _field_reader(field: Field) -> str:
 def _field_doc(field: Field) -> str:
     default = field.default
     if _is_enum(field.kind):
-        default = f'"{_word(default.removeprefix("STW_"))}"'
+        default = f'"{enum_word(default)}"'
     elif field.kind == "bool":
         default = "false" if default == "0" else "true"
     return f"{field.doc[0].upper()}{field.doc[1:]}. Default `{default}`."
@@ -151,8 +142,9 @@ def _settings(function: Function) -> list[Setting]:
         if argument.optional
     ]
     if _creates(function):
+        dtype = next(at for at in function.arguments if at.kind == "dtype")
         settings += [
-            Setting("dtype", "Dtype", f'Default `"{DEFAULT_DTYPES.get(function.name, "f32")}"`.'),
+            Setting("dtype", "Dtype", f"Default `{_default(dtype)}`."),
             Setting("requiresGrad", "boolean", "Make the result a parameter. Default `false`."),
         ]
     if _hides_outputs(function):
@@ -161,33 +153,29 @@ def _settings(function: Function) -> list[Setting]:
     return settings
 
 
-def _parameters(function: Function, family: str) -> list[tuple[str, str]]:
-    """Each positional parameter with its type, and its default or ""."""
-    required = [at for at in function.arguments if not _is_setting(at, function)]
-    parameters = [(f"{camel(at.name)}: {_type(at)}", "") for at in required]
-    if required[-1].kind == "axes":
-        parameters[-1] = (parameters[-1][0], " = []")
-    elif required[-1].kind == "axis" and family in DEFAULT_AXES and "along" not in function.name:
-        parameters[-1] = ("axis", f" = {DEFAULT_AXES[family]}")
-    elif required[-1].name == "step":
-        parameters[-1] = (parameters[-1][0], " = 1")
-    elif function.gives_list:
-        parameters[-1] = (f"{required[-1].name}: Sizes", "")
-    return [("out: Tensor", ""), *parameters] if function.form == "into" else parameters
+def _default(argument: Argument) -> str | None:
+    if argument.kind == "axes":
+        return "[]"
+    if argument.default and (argument.kind == "dtype" or _is_enum(argument.kind)):
+        return f'"{argument.default}"'
+    return argument.default and argument.default.replace("inf", "Infinity")
+
+
+def _parameters(function: Function) -> list[str]:
+    """The positional ones. Only those at the end can have their defaults."""
+    positional = [at for at in function.arguments if not _is_setting(at, function)]
+    parameters = ["out: Tensor"] if function.form == "into" else []
+    for place, argument in enumerate(positional):
+        kind = "Sizes" if function.gives_list and argument.is_list else _type(argument)
+        default = f" = {_default(argument)}" if all(map(_default, positional[place:])) else ""
+        is_inferred = default and kind == "number"
+        parameters.append(camel(argument.name) + ("" if is_inferred else f": {kind}") + default)
+    return parameters
 
 
 def _source(argument: Argument, function: Function) -> str:
     name = camel(argument.name)
     return f"options?.{name}" if _is_setting(argument, function) else name
-
-
-def _partners(function: Function) -> list[Argument]:
-    """The operands that have one type, which numbers and lists take from the others."""
-    return [
-        at
-        for at in function.arguments
-        if at.kind in ("tensor", "destination") and at.name not in OWN_TYPES
-    ]
 
 
 def _tensor_expression(argument: Argument, function: Function) -> str:
@@ -196,9 +184,9 @@ def _tensor_expression(argument: Argument, function: Function) -> str:
         return f"operands.held({given})"
     if argument.kind == "indices":
         given += ', "i64"'
-    elif argument.name in OWN_TYPES:
-        given += f', "{OWN_TYPES[argument.name]}"'
-    elif argument.is_list or len(_partners(function)) > 1:
+    elif argument.dtype:
+        given += f', "{argument.dtype}"'
+    elif argument.is_list or len(function.partners) > 1:
         given += ", like"
     if argument.is_list:
         return f"operands.{'optionalList' if argument.optional else 'list'}({given}, count)"
@@ -215,13 +203,13 @@ def _expressions(argument: Argument, function: Function) -> list[str]:
     if _is_enum(argument.kind):
         return [f'read.word({name}, "{name}", enums.{argument.kind.upper()})']
     if _is_setting(argument, function):
-        source += f' ?? "{DEFAULT_DTYPES.get(function.name, "f32")}"'
+        source += f" ?? {_default(argument)}"
     return [f'{PLAIN_READERS.get(argument.kind, "read.integer")}({source}, "{name}")']
 
 
 def _preparations(function: Function) -> list[str]:
     lines = []
-    partners = _partners(function)
+    partners = function.partners
     if lists := [camel(at.name) for at in function.arguments if at.is_list and at.is_tensor]:
         lines.append(f'const count = read.length({lists[0]}, "{lists[0]}");')
         listed = ", ".join(_source(at, function) for at in partners)
@@ -287,9 +275,9 @@ def _doc(function: Function) -> str:
     return re.sub(r"`(\w+)`", lambda found: f"`{camel(found[1])}`", function.doc)
 
 
-def _function(function: Function, family: str) -> str:
+def _function(function: Function) -> str:
     name, settings = camel(function.name), _settings(function)
-    parameters = ["".join(parameter) for parameter in _parameters(function, family)]
+    parameters = _parameters(function)
     lines = []
     options = function.options.class_name if function.options else ""
     if settings:

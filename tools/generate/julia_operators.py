@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from julia_text import INDENT, bracketed, docstring, in_julia_terms, statements
-from table import Argument, Enum, Family, Field, Function
+from table import Argument, Enum, Family, Field, Function, enum_word
 from text import NOTICE, blocks
 
 FOLDER = "bindings/julia/src/operators"
@@ -22,20 +22,6 @@ TAKEN_NAMES = (
     *("searchsorted", "sort", "split", "stack", "take!", "tanh", "transpose", "unique"),
 )
 POSITIONAL_OPTIONALS = ("offsets", "scale", "bias")
-# Tensors whose type is not that of the values beside them.
-APART = ("condition", "mask", "counts")
-
-DEFAULTS = {
-    "bincount.bins": "-1",
-    "leaky_relu.slope": "0.01",
-    "random_normal.mean": "0",
-    "random_normal.deviation": "1",
-    "random_uniform.low": "0",
-    "random_uniform.high": "1",
-    "range.step": "1",
-    "scatter_along_axis.reduce": ":none",
-    "scatter_nd.reduce": ":none",
-}
 
 # In place of the table's, where a change of words is not enough.
 DOCS = {
@@ -101,18 +87,20 @@ def files(families: list[Family]) -> dict[str, str]:
 def _index(families: list[Family]) -> str:
     functions = [(family.name, item) for family in families for item in family.functions]
     enums = [
-        bracketed(f"const {enum.name.upper()} = (", [f":{word}" for word in _words(enum)], ")")
+        bracketed(f"const {enum.name.upper()} = (", [f":{word}" for word in enum.words], ")")
         for family in families
         for enum in family.enums
     ]
     random = [f'"{item.name}"' for _, item in functions if "random" in item.traits]
     elementwise = [item.name for family, item in functions if family in ELEMENTWISE_FAMILIES]
+    unary = [f":{item.name}" for family, item in functions if family == "functions"]
     return blocks(
         f"# {NOTICE}",
         "\n".join(enums),
         "\n".join(f'include("{family.name}.jl")' for family in families if family.operators),
         bracketed("const RANDOM = (", random, ")"),
         bracketed("const Elementwise = Union{", [f"typeof({name})" for name in elementwise], "}"),
+        bracketed("const FUNCTIONS = (", unary, ")"),
         statements("public", [_name(item) for _, item in functions]),
     )
 
@@ -129,10 +117,6 @@ def _exports(families: list[Family]) -> str:
     )
 
 
-def _words(enum: Enum) -> list[str]:
-    return [name.partition("_")[2].lower() for name in enum.values]
-
-
 def _destination(function: Function) -> str | None:
     written = (item.name for item in function.arguments if item.kind == "destination")
     return "out" if function.form == "into" else next(written, None)
@@ -142,9 +126,9 @@ def _name(function: Function) -> str:
     return function.name.removesuffix(f"_{function.form}") + ("!" if _destination(function) else "")
 
 
-def _parameter(family: Family, operator: str, argument: Argument) -> Parameter:
+def _parameter(family: Family, argument: Argument) -> Parameter:
     name, kind = argument.name, argument.kind
-    default = DEFAULTS.get(f"{operator}.{name}", "")
+    default = (argument.default or "").replace("inf", "Inf")
     if argument.is_tensor or argument.is_list:
         plain = "Writable" if kind == "destination" else "TensorLike"
         type_name = "List" if argument.is_list else plain
@@ -153,7 +137,8 @@ def _parameter(family: Family, operator: str, argument: Argument) -> Parameter:
             return Parameter(name, f"Maybe{{{type_name}}}", "nothing", is_keyword)
         return Parameter(name, type_name)
     if kind == "axis":
-        moves_slices = family.name in ("gather", "scatter") and "along_axis" not in operator
+        # Joins and splits go along dimension 1, as Julia's do.
+        moves_slices = default == "0" and family.name != "layout"
         return Parameter("dims", "Integer", "ndims(data)" if moves_slices else "1", True)
     if kind == "axes":
         return Parameter("dims", "Union{Integer,List}", "()", True)
@@ -163,12 +148,12 @@ def _parameter(family: Family, operator: str, argument: Argument) -> Parameter:
         return Parameter("T", "Type")
     if kind in PLAIN_TYPES:
         return Parameter(name, PLAIN_TYPES[kind], default)
-    return Parameter(name, "Symbol", default or (":sum" if kind == "reduce" else ""), True)
+    return Parameter(name, "Symbol", default and f":{default}", True)
 
 
 def _keyword(field: Field) -> Parameter:
     if field.kind not in PLAIN_TYPES:
-        return Parameter(field.name, "Symbol", f":{field.default.split('_', 2)[2].lower()}", True)
+        return Parameter(field.name, "Symbol", f":{enum_word(field.default)}", True)
     defaults = {"index": "nothing", "bool": str(field.default == "1").lower()}
     return Parameter(
         field.name, PLAIN_TYPES[field.kind], defaults.get(field.kind, field.default), True
@@ -189,11 +174,7 @@ def _operand(operator: str, argument: Argument, function: Function) -> str:
         return f"Coordinates({name})"
     if operator == "transfer":  # it is never recorded
         return f"Operand(readable({name}), :{name})"
-    values = [
-        item.name
-        for item in function.arguments
-        if item.kind in ("tensor", "destination") and item.name not in APART
-    ] + ["out"] * (function.name == "copy_into")
+    values = [item.name for item in function.partners] + ["out"] * (function.name == "copy_into")
     partners = [other for other in values if other != name and name in values]
     return f"Operand({', '.join([name, f':{name}', *partners[:1]])})"
 
@@ -263,7 +244,7 @@ def _bullet(field: Field, enums: dict[str, Enum]) -> str:
     text = f"`{field.name}`: {doc}."
     if field.kind in enums and field.kind != "reduce":
         enum = enums[field.kind]
-        docs = dict(zip(_words(enum), enum.values.values(), strict=True))
+        docs = dict(zip(enum.words, enum.values.values(), strict=True))
         if field.kind == "index_mode":
             text, docs = f"`{field.name}`: for an index past the end.", MODE_DOCS
         text += "".join(f" `:{word}`: {doc}." for word, doc in docs.items())
@@ -285,7 +266,7 @@ def _doc(family: Family, plain: Function, function: Function) -> str:
 def _function(family: Family, plain: Function, function: Function, enums: dict[str, Enum]) -> str:
     fields = function.options.fields if function.options else []
     parameters = [Parameter("out", "Writable")] if function.form == "into" else []
-    parameters += [_parameter(family, plain.name, item) for item in function.arguments]
+    parameters += [_parameter(family, item) for item in function.arguments]
     parameters += map(_keyword, fields)
     parameters += [Parameter(at, "Bool", "false", True) for at in _asked_outputs(family, function)]
 

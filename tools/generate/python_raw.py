@@ -1,10 +1,10 @@
 """The ctypes layer of the Python binding, laid out as `ruff format` would."""
 
 from c_types import parameters, plain_type
+from python_text import bracketed
 from table import Enum, Family, Function, Options
 from text import NOTICE
 
-LINE_WIDTH = 100
 TOP = f'''"""The operators of the C API, for ctypes.
 
 {NOTICE}
@@ -29,28 +29,19 @@ def _ctype(c_type: str) -> str:
     return "FLOAT" if c_type == "double" else "INT"
 
 
-def _bracketed(opening: str, items: list[str], closing: str, indent: str = "") -> str:
-    line = f"{indent}{opening}{', '.join(items)}{closing}"
-    if len(line) <= LINE_WIDTH:
-        return line + "\n"
-    lines = "".join(f"{indent}    {item},\n" for item in items)
-    return f"{indent}{opening}\n{lines}{indent}{closing}\n"
-
-
 def _enum(enum: Enum) -> str:
-    words = [name.partition("_")[2].lower() for name in enum.values]
-    items = [f'"{word}": {number}' for number, word in enumerate(words)]
-    return _bracketed(f"{enum.name.upper()} = {{", items, "}")
+    items = [f'"{word}": {number}' for number, word in enumerate(enum.words)]
+    return bracketed(f"{enum.name.upper()} = {{", items, "}") + "\n"
 
 
 def _options(options: Options) -> str:
     fields = ['("struct_size", INT)']
     fields += [f'("{field.name}", {_ctype(plain_type(field.kind))})' for field in options.fields]
-    listed = _bracketed("_fields_ = (", fields, ")", indent="    ")
-    return f"class {options.class_name}(Structure):\n{listed}"
+    listed = bracketed("_fields_ = (", fields, ")", indent="    ")
+    return f"class {options.class_name}(Structure):\n{listed}\n"
 
 
 def _function(function: Function) -> str:
     name = f"stw_{function.name}"
     types = [_ctype(parameter.type) for parameter in parameters(function)]
-    return _bracketed(f"{name} = declare(", [f'"{name}"', "STATUS", *types], ")")
+    return bracketed(f"{name} = declare(", [f'"{name}"', "STATUS", *types], ")") + "\n"

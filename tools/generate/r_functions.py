@@ -3,8 +3,8 @@
 import re
 import textwrap
 
-from r_signatures import Formal, asked_outputs, enum_word, formals, functions, written
-from table import Enum, Family, Function
+from r_signatures import Formal, asked_outputs, formals, functions, written
+from table import Enum, Family, Function, enum_word
 from text import NOTICE, blocks
 
 FOLDER = "bindings/r"

@@ -2,16 +2,10 @@
 
 from c_types import plain_type
 from r_routines import Routine, named_results, new_tensors, read_options, read_plain
-from r_signatures import MAKE_PARAMETERS, asked_outputs, formals, written
+from r_signatures import asked_outputs, formals, written
 from table import Argument, Function
 
-# Other operands that are R's values take the type of the tensors that they meet.
-PARTNERS = {
-    "condition": "(Partner){.dtype = STW_BOOL}",
-    "mask": "(Partner){.dtype = STW_BOOL}",
-    "counts": "(Partner){.dtype = STW_I64}",
-    "coordinates": "(Partner){.dtype = partner.dtype == STW_F64 ? STW_F64 : STW_F32}",
-}
+COORDINATES = "(Partner){.dtype = partner.dtype == STW_F64 ? STW_F64 : STW_F32}"
 
 
 def routine(function: Function) -> Routine:
@@ -38,18 +32,25 @@ def routine(function: Function) -> Routine:
     call = [f"CHECK(stw_{function.name}({', '.join(values + places)}));"]
     if "random" in function.traits:
         call = ["begin_draw();", *call, "end_draw();"]
-    if function.name in MAKE_PARAMETERS:
+    if "parameter" in function.traits:
         lines.append('const stw_bool is_parameter = as_flag(requires_grad, "requires_grad");')
         result = "new_parameter(c_out, is_parameter)"
     lines += [*declarations, *call, f"return end_call({result});"]
     return Routine(function.name, [formal.name for formal in formals(function)], lines)
 
 
+def _own_type(argument: Argument) -> str | None:
+    """Other operands that are R's values take the type of the tensors that they meet."""
+    if argument.dtype:
+        return f"(Partner){{.dtype = STW_{argument.dtype.upper()}}}"
+    return COORDINATES if argument.name == "coordinates" else None
+
+
 def _partner(function: Function) -> list[str]:
     operands = [at for at in function.arguments if at.is_tensor and at.kind != "indices"]
-    if all(operand.kind == "destination" for operand in operands):
+    if all(operand.kind == "destination" or operand.dtype for operand in operands):
         return []
-    names = [operand.name for operand in operands if operand.name not in PARTNERS]
+    names = [operand.name for operand in operands if not _own_type(operand)]
     names += ["out"] if function.form == "into" else []
     among = f"(SEXP[]){{{', '.join(names)}}}, {len(names)}"
     return [f"const Partner partner = partner_among({among});"]
@@ -58,7 +59,7 @@ def _partner(function: Function) -> list[str]:
 def _read(argument: Argument, count: str) -> str:
     name, kind = argument.name, argument.kind
     named = f'{name}, "{name}"'
-    partner = PARTNERS.get(name, "partner")
+    partner = _own_type(argument) or "partner"
     optional = "optional_" if argument.optional else ""
     if not argument.is_tensor:
         if argument.is_array or argument.is_list:

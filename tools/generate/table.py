@@ -8,7 +8,8 @@ from typing import Any
 TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
 ARRAY_KINDS = ("shape", "axes")
 PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
-TRAITS = ("random", "view", "lookup")
+KEYS = ("doc", "arguments", "dtypes", "options", "outputs", "form", "quantized", "python", "like")
+TRAITS = ("random", "view", "lookup", "floating", "parameter")
 PEERS = ("NumPy", "PyTorch", "MXNet", "ONNX")
 
 
@@ -16,11 +17,20 @@ class TableError(Exception):
     pass
 
 
+def enum_word(constant: str) -> str:
+    """`INDEX_CLIP` and `STW_INDEX_CLIP` are "clip"."""
+    return constant.removeprefix("STW_").partition("_")[2].lower()
+
+
 @dataclass(frozen=True)
 class Enum:
     name: str
     doc: str
     values: dict[str, str]  # name without "STW_" to doc, in the order of their numbers
+
+    @property
+    def words(self) -> list[str]:
+        return [enum_word(name) for name in self.values]
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,8 @@ class Argument:
     is_list: bool
     ends_lists: bool  # the shared count follows it
     quantized: bool  # the operator takes a quantised table as it is
+    default: str | None  # a number, or the word of an enum's value or of a type
+    dtype: str | None  # of a tensor whose type is not that of the other operands
 
     @property
     def is_tensor(self) -> bool:
@@ -90,11 +102,19 @@ class Function:
     def gives_list(self) -> bool:
         return any(output.is_list for output in self.outputs)
 
+    @property
+    def partners(self) -> list[Argument]:
+        """The operands of one type, which a language's plain numbers take from the others."""
+        return [
+            at for at in self.arguments if at.kind in ("tensor", "destination") and not at.dtype
+        ]
+
 
 @dataclass(frozen=True)
 class Operator:
     forms: list[Function]  # the plain one first
     like: dict[str, str]
+    python: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -149,20 +169,29 @@ def _options(name: str, fields: dict[str, Any]) -> Options:
     )
 
 
-def _arguments(entries: list[str], quantized: str | None) -> list[Argument]:
+def _arguments(operator: dict[str, Any]) -> list[Argument]:
     arguments = []
+    entries = operator["arguments"]
     for entry, following in zip(entries, [*entries[1:], ""], strict=True):
-        name, _, kind = entry.partition(": ")
-        is_list = "[]" in kind
-        ends_lists = is_list and "[]" not in following
-        form = "?" in kind, is_list, ends_lists
-        arguments.append(Argument(name, kind.rstrip("[]?"), *form, name == quantized))
+        declaration, _, default = entry.partition(" = ")
+        name, _, kind = declaration.partition(": ")
+        arguments.append(
+            Argument(
+                name,
+                kind.rstrip("[]?"),
+                optional="?" in kind,
+                is_list="[]" in kind,
+                ends_lists="[]" in kind and "[]" not in following,
+                quantized=name == operator.get("quantized"),
+                default=default or None,
+                dtype=operator.get("dtypes", {}).get(name),
+            )
+        )
     return arguments
 
 
 def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> Operator:
-    known = {"doc", "arguments", "options", "outputs", "form", "quantized", "like", *TRAITS}
-    if unknown := entry.keys() - known:
+    if unknown := entry.keys() - {*KEYS, *TRAITS}:
         raise TableError(f"{name} has unknown key {min(unknown)!r}")
     if len(entry["like"]) != len(PEERS):
         raise TableError(f"{name}.like needs one entry for each of {', '.join(PEERS)}")
@@ -170,13 +199,13 @@ def _operator(name: str, entry: dict[str, Any], options: dict[str, Options]) -> 
         name,
         "",
         entry["doc"],
-        _arguments(entry["arguments"], entry.get("quantized")),
+        _arguments(entry),
         options[entry["options"]] if "options" in entry else None,
         [Output(at.rstrip("[]?"), "?" in at, "[]" in at) for at in entry.get("outputs", ["out"])],
         tuple(trait for trait in TRAITS if entry.get(trait)),
     )
     forms = [plain, _other_form(plain, entry["form"])] if "form" in entry else [plain]
-    return Operator(forms, dict(zip(PEERS, entry["like"], strict=True)))
+    return Operator(forms, dict(zip(PEERS, entry["like"], strict=True)), entry.get("python", {}))
 
 
 def _other_form(plain: Function, form: str) -> Function:

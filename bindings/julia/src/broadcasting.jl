@@ -38,7 +38,10 @@ for (f, operator) in (
     @eval elementwise(::typeof($f)) = Operators.$operator
 end
 
-for f in (:abs, :sign, :sqrt, :exp, :expm1, :log, :log1p, :sin, :cos, :tanh, :floor, :ceil, :round)
+"The operators of one number that Base has under the same name."
+const MATH = (:abs, :sign, :tanh, filter(name -> isdefined(Base, name), Operators.FUNCTIONS)...)
+
+for f in MATH
     @eval elementwise(::typeof($f)) = Operators.$f
 end
 

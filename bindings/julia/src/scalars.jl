@@ -5,7 +5,8 @@ function scalar(f::Function, value::Union{Tensor,Number})
     return refuse(:shape, :tensor, "has size $(size(value)): put a dot to broadcast `$f`")
 end
 
-for f in (:abs, :abs2, :sign, :inv, :sqrt, :exp, :expm1, :log, :log1p, :sin, :cos, :tanh)
+# Base makes `floor` and `ceil` of the `round` below.
+for f in (:abs2, :inv, setdiff(MATH, (:floor, :ceil, :round))...)
     @eval Base.$f(tensor::Tensor) = $f.(scalar($f, tensor))
 end
 

@@ -91,17 +91,21 @@ Math.stw_tensor <- function(x, ...) {
   )
 }
 
+# Most functions have an operator of their name. The rest are listed.
 floating_function <- function(name) {
+  operator <- get0(paste0("stw_", name), topenv(), mode = "function", inherits = FALSE)
   switch(name,
-    sqrt = stw_sqrt, exp = stw_exp, expm1 = stw_expm1, log1p = stw_log1p,
-    sin = stw_sin, cos = stw_cos, tanh = stw_tanh, floor = stw_floor, ceiling = stw_ceil,
+    ceiling = stw_ceil,
     log = function(x, base) if (missing(base)) stw_log(x) else stw_log(x) / log(base),
     log2 = function(x) log(x, 2),
     log10 = function(x) log(x, 10),
-    tan = function(x) sin(x) / cos(x),
     trunc = function(x) sign(x) * floor(abs(x)),
     round = function(x, digits = 0) stw_round(x * 10^digits) / 10^digits,
-    refuse(name, "x", "is a tensor, which this function does not take: use as.array()")
+    if (is.null(operator)) {
+      refuse(name, "x", "is a tensor, which this function does not take: use as.array()")
+    } else {
+      operator
+    }
   )
 }
 

@@ -43,7 +43,7 @@ stw_slice <- function(data, from = 1L, to = -1L, by = 1L, axis = 1L) {
   end <- from_zero(to) + if (backward) -1 else 1
   # One step past the first or the last would be taken to count from the other end.
   if (to == if (backward) 1 else -1) end <- if (backward) -2^62 else 2^62
-  .Call(C_slice, data, from_zero(from), end, by, axis)
+  .Call(C_slice, data, from_zero(from), end, axis, by)
 }
 
 require_bound <- function(bound, argument) {

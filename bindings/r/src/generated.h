@@ -112,7 +112,7 @@ SEXP r_edges_to_csr(SEXP sources, SEXP targets, SEXP nodes, SEXP order);
 SEXP r_aggregate(SEXP features, SEXP offsets, SEXP neighbors, SEXP weights, SEXP reduce);
 SEXP r_reshape(SEXP data, SEXP shape);
 SEXP r_transpose(SEXP data, SEXP axes);
-SEXP r_slice(SEXP data, SEXP start, SEXP stop, SEXP step, SEXP axis);
+SEXP r_slice(SEXP data, SEXP start, SEXP stop, SEXP axis, SEXP step);
 SEXP r_expand(SEXP data, SEXP shape);
 SEXP r_concat(SEXP parts, SEXP axis);
 SEXP r_stack(SEXP parts, SEXP axis);

@@ -583,8 +583,7 @@ SEXP r_dequantize_rows(SEXP table) {
 
 SEXP r_as_quantized(SEXP bytes, SEXP bits, SEXP width) {
   begin_work("as_quantized");
-  const Partner partner = partner_among((SEXP[]){bytes}, 1);
-  const stw_tensor* c_bytes = as_operand(bytes, "bytes", partner);
+  const stw_tensor* c_bytes = as_operand(bytes, "bytes", (Partner){.dtype = STW_U8});
   const int64_t c_bits = as_whole(bits, "bits");
   const int64_t c_width = as_whole(width, "width");
   stw_tensor* c_out = NULL;
@@ -941,7 +940,7 @@ SEXP r_transpose(SEXP data, SEXP axes) {
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
-SEXP r_slice(SEXP data, SEXP start, SEXP stop, SEXP step, SEXP axis) {
+SEXP r_slice(SEXP data, SEXP start, SEXP stop, SEXP axis, SEXP step) {
   begin_work("slice");
   const Partner partner = partner_among((SEXP[]){data}, 1);
   const stw_tensor* c_data = as_operand(data, "data", partner);

@@ -58,13 +58,13 @@ function softplus(data::TensorLike)
 end
 
 """
-    dropout(data, rate)
+    dropout(data, rate=0.5)
 
 Sets each element of floating-point `data` to 0 with probability `rate`, in [0, 1], and divides the
 others by `1 - rate`. It draws from the task's random numbers and keeps no mask. Leave it out when
 serving.
 """
-function dropout(data::TensorLike, rate::Real)
+function dropout(data::TensorLike, rate::Real=0.5)
     draw_seed()
     return produce(Raw.stw_dropout, Operand(data, :data), rate)
 end

@@ -40,6 +40,11 @@ const Elementwise = Union{
     typeof(sin), typeof(cos), typeof(erf), typeof(floor), typeof(ceil), typeof(round),
 }
 
+const FUNCTIONS = (
+    :square, :sqrt, :reciprocal, :exp, :expm1, :log, :log1p, :sin, :cos, :erf, :floor, :ceil,
+    :round,
+)
+
 public relu, leaky_relu, sigmoid, tanh, gelu, softplus, dropout, add, subtract, multiply, divide
 public floor_divide, remainder, power, minimum, maximum, clip, negate, abs, sign, equal, not_equal
 public less, less_equal, greater, greater_equal, is_nan, logical_and, logical_or, logical_not

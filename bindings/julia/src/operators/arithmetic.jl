@@ -83,12 +83,12 @@ function maximum(a::TensorLike, b::TensorLike)
 end
 
 """
-    clip(data, low, high)
+    clip(data, low=-Inf, high=Inf)
 
 Numeric `data` held within [low, high]. Either end may be infinite. NaN stays NaN, and the gradient
 passes on the ends too.
 """
-function clip(data::TensorLike, low::Real, high::Real)
+function clip(data::TensorLike, low::Real=-Inf, high::Real=Inf)
     return produce(Raw.stw_clip, Operand(data, :data), low, high)
 end
 

@@ -167,7 +167,7 @@ function renorm_rows!(table::Writable, indices::TensorLike, max_norm::Real; orde
 end
 
 """
-    quantize_rows(table, bits)
+    quantize_rows(table, bits=8)
 
 Packs a floating-point `table` `(width, columns)` of finite values to 8 or 4 bits with a scale and a
 bias for each column. The result is a UInt8 tensor in PyTorch's layout that remembers its bits and
@@ -176,7 +176,7 @@ operators, `row_dots`, and `take` and `gather_nd` of columns decode only what th
 `detach`, `transfer` and a `slice` of columns stay quantised. Any other operator decodes the whole
 table first, and none changes it in place. Its size, reading its elements and DLPack show the bytes.
 """
-function quantize_rows(table::TensorLike, bits::Integer)
+function quantize_rows(table::TensorLike, bits::Integer=8)
     return produce(Raw.stw_quantize_rows, Operand(table, :table), bits)
 end
 

@@ -26,7 +26,7 @@ export function relu(data: TensorLike): Tensor {
 }
 
 /** `data` where it is positive, and otherwise `slope * data`, for floating-point types. */
-export function leakyRelu(data: TensorLike, slope: number): Tensor {
+export function leakyRelu(data: TensorLike, slope = 0.01): Tensor {
   return operate("leakyRelu", () => {
     const slots = results.slots(1);
     const status = c.stw_leaky_relu(
@@ -85,7 +85,7 @@ export function softplus(data: TensorLike): Tensor {
  * divides the others by `1 - rate`. It draws from the context's seed and keeps no mask. Leave it
  * out when serving.
  */
-export function dropout(data: TensorLike, rate: number): Tensor {
+export function dropout(data: TensorLike, rate = 0.5): Tensor {
   return operate("dropout", () => {
     const slots = results.slots(1);
     const status = c.stw_dropout(

@@ -162,7 +162,7 @@ export function maximum(a: TensorLike, b: TensorLike): Tensor {
  * Numeric `data` held within [low, high]. Either end may be infinite. NaN stays NaN, and the
  * gradient passes on the ends too.
  */
-export function clip(data: TensorLike, low: number, high: number): Tensor {
+export function clip(data: TensorLike, low = -Infinity, high = Infinity): Tensor {
   return operate("clip", () => {
     const slots = results.slots(1);
     const status = c.stw_clip(

@@ -47,12 +47,7 @@ export interface RangeSettings {
 }
 
 /** The numbers `start`, `start + step` and so on, up to but without `stop`. */
-export function range(
-  start: number,
-  stop: number,
-  step: number = 1,
-  options?: RangeSettings,
-): Tensor {
+export function range(start: number, stop: number, step = 1, options?: RangeSettings): Tensor {
   return operate("range", () => {
     read.onlyKeys(options, ["dtype", "requiresGrad"]);
     const slots = results.slots(1);
@@ -79,8 +74,8 @@ export interface RandomUniformSettings {
 /** Floating-point numbers drawn evenly from [low, high). */
 export function randomUniform(
   shape: number | readonly number[],
-  low: number,
-  high: number,
+  low = 0,
+  high = 1,
   options?: RandomUniformSettings,
 ): Tensor {
   return operate("randomUniform", () => {
@@ -110,8 +105,8 @@ export interface RandomNormalSettings {
 /** Floating-point numbers drawn from a normal distribution. */
 export function randomNormal(
   shape: number | readonly number[],
-  mean: number,
-  deviation: number,
+  mean = 0,
+  deviation = 1,
   options?: RandomNormalSettings,
 ): Tensor {
   return operate("randomNormal", () => {

@@ -105,7 +105,7 @@ export interface EmbeddingBagSettings extends BagOptions {
 export function embeddingBag(
   table: TensorLike,
   indices: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: EmbeddingBagSettings,
 ): Tensor {
   return operate("embeddingBag", () => {
@@ -131,7 +131,7 @@ export function embeddingBagInto(
   out: Tensor,
   table: TensorLike,
   indices: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: EmbeddingBagSettings,
 ): void {
   operate("embeddingBagInto", () => {
@@ -165,7 +165,7 @@ export interface MultiEmbeddingBagSettings extends BagOptions {
 export function multiEmbeddingBag(
   tables: readonly TensorLike[],
   indices: readonly TensorLike[],
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: MultiEmbeddingBagSettings,
 ): Tensor {
   return operate("multiEmbeddingBag", () => {
@@ -193,7 +193,7 @@ export function multiEmbeddingBagInto(
   out: Tensor,
   tables: readonly TensorLike[],
   indices: readonly TensorLike[],
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: MultiEmbeddingBagSettings,
 ): void {
   operate("multiEmbeddingBagInto", () => {
@@ -246,7 +246,7 @@ export function renormRows(
  * whole table first, and none changes it in place. Its shape, reading its elements and DLPack
  * show the bytes.
  */
-export function quantizeRows(table: TensorLike, bits: Integer): Tensor {
+export function quantizeRows(table: TensorLike, bits: Integer = 8): Tensor {
   return operate("quantizeRows", () => {
     const slots = results.slots(1);
     const status = c.stw_quantize_rows(

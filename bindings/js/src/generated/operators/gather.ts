@@ -172,7 +172,7 @@ export function nonzero(data: TensorLike): Tensor {
  * Adds a last axis of extent `classes`: 1 at each index and 0 elsewhere. Negative indices are
  * refused.
  */
-export function oneHot(indices: TensorLike, classes: Integer, dtype: Dtype): Tensor {
+export function oneHot(indices: TensorLike, classes: Integer, dtype: Dtype = "f32"): Tensor {
   return operate("oneHot", () => {
     const slots = results.slots(1);
     const status = c.stw_one_hot(

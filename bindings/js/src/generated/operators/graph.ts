@@ -57,7 +57,7 @@ export function aggregate(
   features: TensorLike,
   offsets: TensorLike,
   neighbors: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: AggregateSettings,
 ): Tensor {
   return operate("aggregate", () => {

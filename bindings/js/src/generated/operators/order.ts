@@ -177,7 +177,7 @@ export interface BincountSettings {
  * `ids` and give i64 unless they are floating-point. Negative ids are refused. With `bins` -1
  * the largest id sets the size, which waits for the device.
  */
-export function bincount(ids: TensorLike, bins: Integer, options?: BincountSettings): Tensor {
+export function bincount(ids: TensorLike, bins: Integer = -1, options?: BincountSettings): Tensor {
   return operate("bincount", () => {
     read.onlyKeys(options, ["weights"]);
     const slots = results.slots(1);

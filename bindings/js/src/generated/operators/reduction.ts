@@ -124,7 +124,7 @@ export function max(
 }
 
 /** The position (i64) of the element that `min` picks along an axis. */
-export function argmin(data: TensorLike, axis: number, options?: ReductionOptions): Tensor {
+export function argmin(data: TensorLike, axis = -1, options?: ReductionOptions): Tensor {
   return operate("argmin", () => {
     const slots = results.slots(1);
     const status = c.stw_argmin(
@@ -140,7 +140,7 @@ export function argmin(data: TensorLike, axis: number, options?: ReductionOption
 }
 
 /** The position (i64) of the element that `max` picks along an axis. */
-export function argmax(data: TensorLike, axis: number, options?: ReductionOptions): Tensor {
+export function argmax(data: TensorLike, axis = -1, options?: ReductionOptions): Tensor {
   return operate("argmax", () => {
     const slots = results.slots(1);
     const status = c.stw_argmax(

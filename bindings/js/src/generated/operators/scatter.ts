@@ -178,8 +178,8 @@ export function indexReduce(
   data: TensorLike,
   indices: TensorLike,
   source: TensorLike,
-  axis: number,
-  reduce: enums.Reduce,
+  axis = 0,
+  reduce: enums.Reduce = "sum",
   options?: ScatterOptions,
 ): Tensor {
   return operate("indexReduce", () => {
@@ -205,8 +205,8 @@ export function indexReduceInPlace(
   data: Tensor,
   indices: TensorLike,
   source: TensorLike,
-  axis: number,
-  reduce: enums.Reduce,
+  axis = 0,
+  reduce: enums.Reduce = "sum",
   options?: ScatterOptions,
 ): void {
   operate("indexReduceInPlace", () => {
@@ -232,7 +232,7 @@ export function scatterNd(
   data: TensorLike,
   indices: TensorLike,
   source: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "none",
   options?: ScatterOptions,
 ): Tensor {
   return operate("scatterNd", () => {
@@ -257,7 +257,7 @@ export function scatterNdInPlace(
   data: Tensor,
   indices: TensorLike,
   source: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "none",
   options?: ScatterOptions,
 ): void {
   operate("scatterNdInPlace", () => {
@@ -283,7 +283,7 @@ export function scatterAlongAxis(
   indices: TensorLike,
   source: TensorLike,
   axis: number,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "none",
   options?: ScatterOptions,
 ): Tensor {
   return operate("scatterAlongAxis", () => {
@@ -310,7 +310,7 @@ export function scatterAlongAxisInPlace(
   indices: TensorLike,
   source: TensorLike,
   axis: number,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "none",
   options?: ScatterOptions,
 ): void {
   operate("scatterAlongAxisInPlace", () => {

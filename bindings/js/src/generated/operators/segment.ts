@@ -56,19 +56,19 @@ export interface SegmentReduceSettings extends SegmentOptions {
 export function segmentReduce(
   data: TensorLike,
   offsets: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: SegmentReduceSettings & { allOutputs?: false },
 ): Tensor;
 export function segmentReduce(
   data: TensorLike,
   offsets: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options: SegmentReduceSettings & { allOutputs: true },
 ): Record<"out" | "positions", Tensor>;
 export function segmentReduce(
   data: TensorLike,
   offsets: TensorLike,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: SegmentReduceSettings,
 ): Tensor | Record<"out" | "positions", Tensor> {
   return operate("segmentReduce", () => {
@@ -98,21 +98,21 @@ export function unsortedSegmentReduce(
   data: TensorLike,
   ids: TensorLike,
   segments: Integer,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: UnsortedSegmentReduceSettings & { allOutputs?: false },
 ): Tensor;
 export function unsortedSegmentReduce(
   data: TensorLike,
   ids: TensorLike,
   segments: Integer,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options: UnsortedSegmentReduceSettings & { allOutputs: true },
 ): Record<"out" | "positions", Tensor>;
 export function unsortedSegmentReduce(
   data: TensorLike,
   ids: TensorLike,
   segments: Integer,
-  reduce: enums.Reduce,
+  reduce: enums.Reduce = "sum",
   options?: UnsortedSegmentReduceSettings,
 ): Tensor | Record<"out" | "positions", Tensor> {
   return operate("unsortedSegmentReduce", () => {
