@@ -645,6 +645,15 @@ func (c *Context) Cos(data *Tensor) *Tensor {
 	return out
 }
 
+// Tan: The tangent, for floating-point types.
+func (c *Context) Tan(data *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("tan", operands{data.as("data")}, func(context raw.Context) raw.Status {
+		return raw.Tan(context, data.native(), out.slot())
+	}, out)
+	return out
+}
+
 // Erf: The error function, for floating-point types.
 func (c *Context) Erf(data *Tensor) *Tensor {
 	out := new(Tensor)

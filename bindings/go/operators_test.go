@@ -2,6 +2,7 @@ package strewn_test
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,6 +33,11 @@ func TestTheFirstErrorPassesThroughLaterCalls(t *testing.T) {
 func TestAFailedOptionalArgumentIsNotTakenForNone(t *testing.T) {
 	c := newContext(t)
 	fails(t, c.Linear(newTable(c), newTable(c), c.Take(newTable(c), ids(c, 9), 0)).Err(), strewn.ErrIndex)
+}
+
+func TestTan(t *testing.T) {
+	c := newContext(t)
+	holds(t, c, c.Tan(strewn.NewTensor(c, []float32{0, math.Pi / 4}, 2)), 0, 1)
 }
 
 func TestListsGoInAndComeOut(t *testing.T) {

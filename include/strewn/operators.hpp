@@ -496,6 +496,12 @@ inline Tensor cos(const Context& context, const Tensor& data) {
   return Tensor::adopt(out);
 }
 
+inline Tensor tan(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_tan(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
 inline Tensor erf(const Context& context, const Tensor& data) {
   stw_tensor* out = nullptr;
   context.check(stw_erf(context.get(), data.get(), &out));

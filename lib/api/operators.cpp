@@ -962,6 +962,19 @@ stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** ou
                                              });
 }
 
+stw_status stw_tan(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "tan", data, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "tan", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
+                                               return ops::tan(read.context(), data_in);
+                                             });
+}
+
 stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** out) {
   if (!api::is_eager(context)) {
     return api::capture(context, "erf", data, out);

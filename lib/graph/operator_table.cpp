@@ -505,6 +505,7 @@ constexpr StrewnOperator kOperators[] = {
      kTakeAlongAxis,
      invoke<ops::take_along_axis>},
     {{Domain::kStrewn, "take_into", bind_strewn, kLastInput}, kTakeInto, invoke<ops::take_into>},
+    {{Domain::kStrewn, "tan", bind_strewn}, kAbs, invoke<ops::tan>},
     {{Domain::kStrewn, "tanh", bind_strewn}, kAbs, invoke<ops::tanh>},
     {{Domain::kStrewn, "top_k", bind_strewn}, kTopK, invoke<ops::top_k>},
     {{Domain::kStrewn, "transfer", bind_strewn}, kTransfer, invoke<ops::transfer>},

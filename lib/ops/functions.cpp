@@ -77,6 +77,15 @@ Tensor cos(Context& context, const Tensor& data) {
                   });
 }
 
+// Dividing twice keeps the square of a small cosine from underflowing in f16.
+Tensor tan(Context& context, const Tensor& data) {
+  return function(context, STW_MAP_TAN, data, Derivative::kInput,
+                  [](auto& context, auto& x, auto& g, auto&) {
+                    const Tensor cosine = cos(context, x);
+                    return divide(context, divide(context, g, cosine), cosine);
+                  });
+}
+
 Tensor erf(Context& context, const Tensor& data) {
   return function(context, STW_MAP_ERF, data, Derivative::kInput,
                   [](auto& context, auto& x, auto& g, auto&) {

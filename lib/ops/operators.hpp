@@ -145,6 +145,7 @@ Tensor log(Context& context, const Tensor& data);
 Tensor log1p(Context& context, const Tensor& data);
 Tensor sin(Context& context, const Tensor& data);
 Tensor cos(Context& context, const Tensor& data);
+Tensor tan(Context& context, const Tensor& data);
 Tensor erf(Context& context, const Tensor& data);
 Tensor floor(Context& context, const Tensor& data);
 Tensor ceil(Context& context, const Tensor& data);

@@ -96,6 +96,10 @@ TEST_CASE("cos", "[cos]") {
   conform_smooth(cos, [](double x) { return std::cos(x); }, {-7, 7, 0.1});
 }
 
+TEST_CASE("tan", "[tan]") {
+  conform_smooth(tan, [](double x) { return std::tan(x); }, {-1.3, 1.3, kRelative});
+}
+
 TEST_CASE("erf", "[erf]") {
   conform_smooth(erf, [](double x) { return std::erf(x); }, {-3, 3, kRelative});
 }

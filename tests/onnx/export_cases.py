@@ -83,7 +83,7 @@ UNARY = (
     *(sw.exp, sw.expm1, sw.floor, sw.gelu, sw.leaky_relu, sw.negate),
     *(sw.relu, sw.round, sw.sigmoid, sw.sign, sw.sin, sw.softplus),
     *(sw.square, sw.tanh, sw.transfer, sw.softmax, sw.log_softmax, sw.l2_normalize),
-    *(sw.layer_norm, sw.transpose),
+    *(sw.layer_norm, sw.transpose, sw.tan),
 )
 BINARY = (
     *(sw.add, sw.subtract, sw.multiply, sw.divide, sw.minimum, sw.maximum),

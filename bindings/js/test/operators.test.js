@@ -69,6 +69,7 @@ const CALLS = {
   log1p: [[1], LN2],
   sin: [[PI / 6], 0.5],
   cos: [[PI / 3], 0.5],
+  tan: [[PI / 4], 1],
   erf: [[1], 0.8427],
   floor: [[1.5], 1],
   ceil: [[1.2], 2],

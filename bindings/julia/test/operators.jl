@@ -36,6 +36,13 @@ end
     @test pairwise_dots(Float32[1 2 3]) == [2, 3, 6]
 end
 
+@testset "Julia's own functions reach the operators of their names" begin
+    angles = Float32[0.5, -1]
+    @test tan.(Tensor(angles)) ≈ tan.(angles)
+    @test tan(sum(Tensor(angles))) ≈ tan(-0.5f0)
+    @test gradient(x -> sum(tan.(x)), Tensor(angles))[1] ≈ sec.(angles) .^ 2
+end
+
 @testset "features come first" begin
     scores = Float32[1 0; 2 0; 4 0]
     @test softmax(scores) ≈ exp.(scores) ./ sum(exp, scores; dims=1)

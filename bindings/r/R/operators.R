@@ -276,6 +276,10 @@ stw_cos <- function(data) {
   .Call(C_cos, data)
 }
 
+stw_tan <- function(data) {
+  .Call(C_tan, data)
+}
+
 stw_erf <- function(data) {
   .Call(C_erf, data)
 }

@@ -10,6 +10,7 @@
 \alias{stw_log1p}
 \alias{stw_sin}
 \alias{stw_cos}
+\alias{stw_tan}
 \alias{stw_erf}
 \alias{stw_floor}
 \alias{stw_ceil}
@@ -26,6 +27,7 @@ stw_log(data)
 stw_log1p(data)
 stw_sin(data)
 stw_cos(data)
+stw_tan(data)
 stw_erf(data)
 stw_floor(data)
 stw_ceil(data)
@@ -46,6 +48,7 @@ stw_round(data)
 \item{\code{stw_log1p}}{\code{log(1 + data)}, precise near 0, for floating-point types.}
 \item{\code{stw_sin}}{The sine, for floating-point types.}
 \item{\code{stw_cos}}{The cosine, for floating-point types.}
+\item{\code{stw_tan}}{The tangent, for floating-point types.}
 \item{\code{stw_erf}}{The error function, for floating-point types.}
 \item{\code{stw_floor}}{Rounds floating-point \code{data} down. It is never recorded.}
 \item{\code{stw_ceil}}{Rounds floating-point \code{data} up. It is never recorded.}

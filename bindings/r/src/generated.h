@@ -92,6 +92,7 @@ SEXP r_log(SEXP data);
 SEXP r_log1p(SEXP data);
 SEXP r_sin(SEXP data);
 SEXP r_cos(SEXP data);
+SEXP r_tan(SEXP data);
 SEXP r_erf(SEXP data);
 SEXP r_floor(SEXP data);
 SEXP r_ceil(SEXP data);

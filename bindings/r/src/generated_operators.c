@@ -737,6 +737,15 @@ SEXP r_cos(SEXP data) {
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
+SEXP r_tan(SEXP data) {
+  begin_work("tan");
+  const Partner partner = partner_among((SEXP[]){data}, 1);
+  const stw_tensor* c_data = as_operand(data, "data", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_tan(context, c_data, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
 SEXP r_erf(SEXP data) {
   begin_work("erf");
   const Partner partner = partner_among((SEXP[]){data}, 1);

@@ -169,6 +169,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(log1p, 1),
     ROUTINE(sin, 1),
     ROUTINE(cos, 1),
+    ROUTINE(tan, 1),
     ROUTINE(erf, 1),
     ROUTINE(floor, 1),
     ROUTINE(ceil, 1),

@@ -32,6 +32,9 @@ STW_API stw_status stw_sin(stw_context* context, const stw_tensor* data, stw_ten
 /* The cosine, for floating-point types. */
 STW_API stw_status stw_cos(stw_context* context, const stw_tensor* data, stw_tensor** out);
 
+/* The tangent, for floating-point types. */
+STW_API stw_status stw_tan(stw_context* context, const stw_tensor* data, stw_tensor** out);
+
 /* The error function, for floating-point types. */
 STW_API stw_status stw_erf(stw_context* context, const stw_tensor* data, stw_tensor** out);
 

@@ -37,6 +37,8 @@ Term clip(Form& form, const char* op) {
   return emit(op, {form[0], form.real("low"), form.real("high")});
 }
 
+Term tangent(Form& form, const char* /*op*/) { return unary(form, "Sin") / unary(form, "Cos"); }
+
 Term is_small(Term data) { return less(emit("Abs", {data}), 0.5); }
 
 Term expm1(Form& form, const char* /*op*/) {
@@ -112,6 +114,7 @@ constexpr Recipe kElementwiseRecipes[] = {
     {"sqrt", unary, "Sqrt"},
     {"square", with_itself, "Mul"},
     {"subtract", binary, "Sub"},
+    {"tan", tangent},
     {"tanh", unary, "Tanh"},
     {"where", choose},
 };

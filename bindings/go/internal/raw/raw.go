@@ -1263,6 +1263,10 @@ func Cos(context Context, data Tensor, out *Tensor) Status {
 	return Status(C.stw_cos((*C.stw_context)(context), (*C.stw_tensor)(data), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
 
+func Tan(context Context, data Tensor, out *Tensor) Status {
+	return Status(C.stw_tan((*C.stw_context)(context), (*C.stw_tensor)(data), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
 func Erf(context Context, data Tensor, out *Tensor) Status {
 	return Status(C.stw_erf((*C.stw_context)(context), (*C.stw_tensor)(data), (**C.stw_tensor)(unsafe.Pointer(out))))
 }

@@ -2255,7 +2255,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   return integer();
 }
 
-export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
+export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
@@ -2263,7 +2263,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   return integer();
 }
 
-export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number {
+export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
@@ -2271,7 +2271,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   return integer();
 }
 
-export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number {
+export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
@@ -2279,7 +2279,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   return integer();
 }
 
-export function stw_round(context: Pointer, data: Pointer, out: Pointer): number {
+export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
@@ -2287,31 +2287,21 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   return integer();
 }
 
-export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
-  putInteger(1, options);
-  putInteger(2, structSize);
-  call(242);
-}
-
-export function stw_take(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
+export function stw_round(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, axis);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(243);
+  putInteger(3, out);
+  call(242);
   return integer();
 }
 
-export function stw_take_into(
+export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(243);
+}
+
+export function stw_take(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -2329,6 +2319,24 @@ export function stw_take_into(
   return integer();
 }
 
+export function stw_take_into(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, axis);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(245);
+  return integer();
+}
+
 export function stw_gather_nd(
   context: Pointer,
   data: Pointer,
@@ -2341,7 +2349,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(245);
+  call(246);
   return integer();
 }
 
@@ -2357,7 +2365,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(246);
+  call(247);
   return integer();
 }
 
@@ -2375,7 +2383,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(247);
+  call(248);
   return integer();
 }
 
@@ -2389,7 +2397,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(248);
+  call(249);
   return integer();
 }
 
@@ -2397,7 +2405,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(249);
+  call(250);
   return integer();
 }
 
@@ -2413,7 +2421,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(250);
+  call(251);
   return integer();
 }
 
@@ -2429,7 +2437,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(251);
+  call(252);
   return integer();
 }
 
@@ -2449,7 +2457,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(252);
+  call(253);
   return integer();
 }
 
@@ -2469,7 +2477,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(253);
+  call(254);
   return integer();
 }
 
@@ -2485,7 +2493,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(254);
+  call(255);
   return integer();
 }
 
@@ -2501,7 +2509,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(255);
+  call(256);
   return integer();
 }
 
@@ -2521,7 +2529,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(256);
+  call(257);
   return integer();
 }
 
@@ -2537,7 +2545,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(257);
+  call(258);
   return integer();
 }
 
@@ -2553,7 +2561,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(258);
+  call(259);
   return integer();
 }
 
@@ -2569,7 +2577,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(259);
+  call(260);
   return integer();
 }
 
@@ -2587,7 +2595,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(260);
+  call(261);
   return integer();
 }
 
@@ -2595,51 +2603,35 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(261);
+  call(262);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(262);
+  call(263);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(263);
+  call(264);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(264);
+  call(265);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(265);
+  call(266);
 }
 
 export function stw_squared_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(266);
-  return integer();
-}
-
-export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -2655,7 +2647,7 @@ export function stw_absolute_loss(
   return integer();
 }
 
-export function stw_huber_loss(
+export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -2671,6 +2663,22 @@ export function stw_huber_loss(
   return integer();
 }
 
+export function stw_huber_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(269);
+  return integer();
+}
+
 export function stw_logistic_loss(
   context: Pointer,
   logits: Pointer,
@@ -2683,7 +2691,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(269);
+  call(270);
   return integer();
 }
 
@@ -2699,7 +2707,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(270);
+  call(271);
   return integer();
 }
 
@@ -2715,7 +2723,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(271);
+  call(272);
   return integer();
 }
 
@@ -2733,20 +2741,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(272);
+  call(273);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(273);
+  call(274);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(274);
+  call(275);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2754,7 +2762,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(275);
+  call(276);
   return integer();
 }
 
@@ -2768,7 +2776,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(276);
+  call(277);
   return integer();
 }
 
@@ -2786,7 +2794,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(277);
+  call(278);
   return integer();
 }
 
@@ -2802,51 +2810,35 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(278);
+  call(279);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(279);
+  call(280);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(280);
+  call(281);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(281);
+  call(282);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(282);
+  call(283);
 }
 
 export function stw_sort(
-  context: Pointer,
-  data: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(283);
-  return integer();
-}
-
-export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -2862,7 +2854,7 @@ export function stw_argsort(
   return integer();
 }
 
-export function stw_rank(
+export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -2875,6 +2867,22 @@ export function stw_rank(
   putInteger(4, options);
   putInteger(5, out);
   call(285);
+  return integer();
+}
+
+export function stw_rank(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(286);
   return integer();
 }
 
@@ -2898,7 +2906,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(286);
+  call(287);
   return integer();
 }
 
@@ -2910,7 +2918,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(287);
+  call(288);
   return integer();
 }
 
@@ -2926,7 +2934,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(288);
+  call(289);
   return integer();
 }
 
@@ -2942,7 +2950,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(289);
+  call(290);
   return integer();
 }
 
@@ -2958,7 +2966,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(290);
+  call(291);
   return integer();
 }
 
@@ -2974,20 +2982,20 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(291);
+  call(292);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(292);
+  call(293);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(293);
+  call(294);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -2995,7 +3003,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(294);
+  call(295);
   return integer();
 }
 
@@ -3013,7 +3021,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(295);
+  call(296);
   return integer();
 }
 
@@ -3031,7 +3039,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(296);
+  call(297);
   return integer();
 }
 
@@ -3040,7 +3048,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(297);
+  call(298);
   return integer();
 }
 
@@ -3054,35 +3062,17 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(298);
+  call(299);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(299);
+  call(300);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(300);
-  return integer();
-}
-
-export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3100,7 +3090,7 @@ export function stw_mean(
   return integer();
 }
 
-export function stw_prod(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3118,7 +3108,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3136,7 +3126,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_min(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3154,23 +3144,25 @@ export function stw_max(
   return integer();
 }
 
-export function stw_argmin(
+export function stw_max(
   context: Pointer,
   data: Pointer,
-  axis: Integer,
+  axes: Pointer,
+  axisCount: Integer,
   options: Pointer,
   out: Pointer,
 ): number {
   putInteger(1, context);
   putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
   call(305);
   return integer();
 }
 
-export function stw_argmax(
+export function stw_argmin(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3186,10 +3178,26 @@ export function stw_argmax(
   return integer();
 }
 
+export function stw_argmax(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(307);
+  return integer();
+}
+
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(307);
+  call(308);
 }
 
 export function stw_index_copy(
@@ -3208,7 +3216,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(308);
+  call(309);
   return integer();
 }
 
@@ -3226,7 +3234,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(309);
+  call(310);
   return integer();
 }
 
@@ -3246,7 +3254,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(310);
+  call(311);
   return integer();
 }
 
@@ -3264,7 +3272,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(311);
+  call(312);
   return integer();
 }
 
@@ -3284,7 +3292,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(312);
+  call(313);
   return integer();
 }
 
@@ -3302,7 +3310,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(313);
+  call(314);
   return integer();
 }
 
@@ -3324,7 +3332,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(314);
+  call(315);
   return integer();
 }
 
@@ -3344,7 +3352,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(315);
+  call(316);
   return integer();
 }
 
@@ -3364,7 +3372,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(316);
+  call(317);
   return integer();
 }
 
@@ -3382,7 +3390,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(317);
+  call(318);
   return integer();
 }
 
@@ -3404,7 +3412,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(318);
+  call(319);
   return integer();
 }
 
@@ -3424,14 +3432,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(319);
+  call(320);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(320);
+  call(321);
 }
 
 export function stw_group_by_id(
@@ -3446,7 +3454,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(321);
+  call(322);
   return integer();
 }
 
@@ -3468,7 +3476,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(322);
+  call(323);
   return integer();
 }
 
@@ -3490,7 +3498,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(323);
+  call(324);
   return integer();
 }
 
@@ -3506,7 +3514,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(324);
+  call(325);
   return integer();
 }
 
@@ -3522,6 +3530,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(325);
+  call(326);
   return integer();
 }

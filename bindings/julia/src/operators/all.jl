@@ -37,11 +37,11 @@ const Elementwise = Union{
     typeof(less), typeof(less_equal), typeof(greater), typeof(greater_equal), typeof(is_nan),
     typeof(logical_and), typeof(logical_or), typeof(logical_not), typeof(where), typeof(square),
     typeof(sqrt), typeof(reciprocal), typeof(exp), typeof(expm1), typeof(log), typeof(log1p),
-    typeof(sin), typeof(cos), typeof(erf), typeof(floor), typeof(ceil), typeof(round),
+    typeof(sin), typeof(cos), typeof(tan), typeof(erf), typeof(floor), typeof(ceil), typeof(round),
 }
 
 const FUNCTIONS = (
-    :square, :sqrt, :reciprocal, :exp, :expm1, :log, :log1p, :sin, :cos, :erf, :floor, :ceil,
+    :square, :sqrt, :reciprocal, :exp, :expm1, :log, :log1p, :sin, :cos, :tan, :erf, :floor, :ceil,
     :round,
 )
 
@@ -52,9 +52,9 @@ public where, full, range, random_uniform, random_normal, random_integers, rando
 public fill!, copy, copy!, cast, transfer, embedding, embedding!, embedding_bag, embedding_bag!
 public multi_embedding_bag, multi_embedding_bag!, renorm_rows!, quantize_rows, dequantize_rows
 public as_quantized, hash_grid_table, hash_grid, composite_rays, square, sqrt, reciprocal, exp
-public expm1, log, log1p, sin, cos, erf, floor, ceil, round, take, take!, gather_nd, gather_nd!
-public take_along_axis, mask_select, nonzero, one_hot, repeat, edges_to_csr, aggregate, reshape
-public transpose, slice, expand, concat, stack, split, detach, squared_loss, absolute_loss
+public expm1, log, log1p, sin, cos, tan, erf, floor, ceil, round, take, take!, gather_nd
+public gather_nd!, take_along_axis, mask_select, nonzero, one_hot, repeat, edges_to_csr, aggregate
+public reshape, transpose, slice, expand, concat, stack, split, detach, squared_loss, absolute_loss
 public huber_loss, logistic_loss, poisson_loss, ranking_loss, cross_entropy, softmax, log_softmax
 public layer_norm, l2_normalize, sort, argsort, rank, top_k, invert_permutation, unique, bincount
 public cumsum, searchsorted, matmul, linear, linear!, row_dots, pairwise_dots, sum, mean, prod, min

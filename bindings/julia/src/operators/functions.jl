@@ -83,6 +83,15 @@ function cos(data::TensorLike)
 end
 
 """
+    tan(data)
+
+The tangent, for floating-point types.
+"""
+function tan(data::TensorLike)
+    return produce(Raw.stw_tan, Operand(data, :data))
+end
+
+"""
     erf(data)
 
 The error function, for floating-point types.

@@ -564,6 +564,7 @@ end
 @bind stw_log1p(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_sin(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_cos(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_tan(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_erf(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_floor(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_ceil(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32

@@ -66,6 +66,7 @@ from .functions import (
     sin,
     sqrt,
     square,
+    tan,
 )
 from .gather import gather_nd, mask_select, nonzero, one_hot, repeat, take, take_along_axis
 from .graph import Adjacency, aggregate, edges_to_csr
@@ -227,6 +228,7 @@ __all__ = [
     "sum",
     "take",
     "take_along_axis",
+    "tan",
     "tanh",
     "top_k",
     "transfer",

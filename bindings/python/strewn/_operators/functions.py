@@ -56,6 +56,11 @@ def cos(data: TensorLike) -> Tensor:
     return Tensor(produce(_raw.stw_cos, float_operand(data, "data")))
 
 
+def tan(data: TensorLike) -> Tensor:
+    """The tangent, for floating-point types."""
+    return Tensor(produce(_raw.stw_tan, float_operand(data, "data")))
+
+
 def erf(data: TensorLike) -> Tensor:
     """The error function, for floating-point types."""
     return Tensor(produce(_raw.stw_erf, float_operand(data, "data")))

@@ -115,6 +115,18 @@ def test_smooth_functions(draw, function):
     check(draw, function, SMOOTH[function], draw.values(draw.shape()))
 
 
+@trials(FLOATS, small=8)
+def test_tan(draw):
+    check(draw, sw.tan, torch.tan, np.clip(draw.on_grid(draw.shape()), -1.25, 1.25))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_tan_keeps_its_digits_near_poles_and_zeros(dtype):
+    data = (np.arange(-6000, 6000)[:, None] * np.pi / 2 + [0, 1e-3, 0.7]).astype(dtype)
+    expected = np.tan(data.astype(np.float64))
+    np.testing.assert_allclose(sw.tan(data).numpy(), expected, rtol=8 * np.finfo(dtype).eps)
+
+
 @each(OF_POSITIVES)
 @trials(FLOATS, small=8)
 def test_functions_of_positives(draw, function):

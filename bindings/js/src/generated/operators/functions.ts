@@ -100,6 +100,16 @@ export function cos(data: TensorLike): Tensor {
   });
 }
 
+/** The tangent, for floating-point types. */
+export function tan(data: TensorLike): Tensor {
+  return operate("tan", () => {
+    const slots = results.slots(1);
+    const status = c.stw_tan(context(), operands.one(data, "data"), slots);
+    check(status);
+    return results.one(slots);
+  });
+}
+
 /** The error function, for floating-point types. */
 export function erf(data: TensorLike): Tensor {
   return operate("erf", () => {
