@@ -30,6 +30,13 @@ STW_NUMERIC(STW_MAP_DIFFERS, M::zero_if(M::either(a == b, M::both_nan(a, b)), on
 STW_NUMERIC(STW_MAP_SELECT, M::select(a == zero, c, b), a == 0 ? c : b)
 
 STW_INTEGER(STW_MAP_REMAINDER, floor_remainder(a, b))
+STW_INTEGER(STW_MAP_BITWISE_AND, a & b)
+STW_INTEGER(STW_MAP_BITWISE_OR, a | b)
+STW_INTEGER(STW_MAP_BITWISE_XOR, a ^ b)
+STW_INTEGER(STW_MAP_BITWISE_NOT, ~a)
+/* A narrower result keeps the low bits. */
+STW_INTEGER(STW_MAP_SHIFT_LEFT, b < 0 || b > 63 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(a) << b))
+STW_INTEGER(STW_MAP_SHIFT_RIGHT, a >> (b < 0 || b > 63 ? 63 : b))
 
 STW_FLOATING(STW_MAP_AFFINE, M::mul_add(j, a, k))
 STW_FLOATING(STW_MAP_SCALED, j * a * b)

@@ -192,6 +192,64 @@ func (c *Context) Sign(data *Tensor) *Tensor {
 	return out
 }
 
+// BitwiseAnd: The bits that a and b both have. The operands have one integer type, or are bool,
+// and broadcast.
+func (c *Context) BitwiseAnd(a, b *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("bitwise_and", operands{a.as("a"), b.as("b")}, func(context raw.Context) raw.Status {
+		return raw.BitwiseAnd(context, a.native(), b.native(), out.slot())
+	}, out)
+	return out
+}
+
+// BitwiseOr: The bits that either has, under the rules of [Context.BitwiseAnd].
+func (c *Context) BitwiseOr(a, b *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("bitwise_or", operands{a.as("a"), b.as("b")}, func(context raw.Context) raw.Status {
+		return raw.BitwiseOr(context, a.native(), b.native(), out.slot())
+	}, out)
+	return out
+}
+
+// BitwiseXor: The bits that only one of them has, under the rules of [Context.BitwiseAnd].
+func (c *Context) BitwiseXor(a, b *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("bitwise_xor", operands{a.as("a"), b.as("b")}, func(context raw.Context) raw.Status {
+		return raw.BitwiseXor(context, a.native(), b.native(), out.slot())
+	}, out)
+	return out
+}
+
+// BitwiseNot: Integer or bool data with every bit flipped.
+func (c *Context) BitwiseNot(data *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("bitwise_not", operands{data.as("data")}, func(context raw.Context) raw.Status {
+		return raw.BitwiseNot(context, data.native(), out.slot())
+	}, out)
+	return out
+}
+
+// ShiftLeft: a shifted left by b bits, under the rules of [Context.Add], for integer types. A
+// count that is negative, or the type's width or more, gives 0.
+func (c *Context) ShiftLeft(a, b *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("shift_left", operands{a.as("a"), b.as("b")}, func(context raw.Context) raw.Status {
+		return raw.ShiftLeft(context, a.native(), b.native(), out.slot())
+	}, out)
+	return out
+}
+
+// ShiftRight: a shifted right by b bits, under the rules of [Context.Add], for integer types. A
+// signed type keeps its sign. A count that is negative, or the type's width or more, gives 0, or
+// -1 for a negative a.
+func (c *Context) ShiftRight(a, b *Tensor) *Tensor {
+	out := new(Tensor)
+	c.produce("shift_right", operands{a.as("a"), b.as("b")}, func(context raw.Context) raw.Status {
+		return raw.ShiftRight(context, a.native(), b.native(), out.slot())
+	}, out)
+	return out
+}
+
 // Equal: a == b, as bool. The operands have one type and broadcast as in NumPy. NaN equals
 // nothing.
 func (c *Context) Equal(a, b *Tensor) *Tensor {

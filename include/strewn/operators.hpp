@@ -137,6 +137,42 @@ inline Tensor sign(const Context& context, const Tensor& data) {
   return Tensor::adopt(out);
 }
 
+inline Tensor bitwise_and(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_bitwise_and(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor bitwise_or(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_bitwise_or(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor bitwise_xor(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_bitwise_xor(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor bitwise_not(const Context& context, const Tensor& data) {
+  stw_tensor* out = nullptr;
+  context.check(stw_bitwise_not(context.get(), data.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor shift_left(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_shift_left(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor shift_right(const Context& context, const Tensor& a, const Tensor& b) {
+  stw_tensor* out = nullptr;
+  context.check(stw_shift_right(context.get(), a.get(), b.get(), &out));
+  return Tensor::adopt(out);
+}
+
 // Comparisons and logic
 
 inline Tensor equal(const Context& context, const Tensor& a, const Tensor& b) {

@@ -296,6 +296,94 @@ stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** o
                                              });
 }
 
+stw_status stw_bitwise_and(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                           stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "bitwise_and", a, b, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "bitwise_and", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
+                                               return ops::bitwise_and(read.context(), a_in, b_in);
+                                             });
+}
+
+stw_status stw_bitwise_or(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                          stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "bitwise_or", a, b, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "bitwise_or", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
+                                               return ops::bitwise_or(read.context(), a_in, b_in);
+                                             });
+}
+
+stw_status stw_bitwise_xor(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                           stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "bitwise_xor", a, b, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "bitwise_xor", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
+                                               return ops::bitwise_xor(read.context(), a_in, b_in);
+                                             });
+}
+
+stw_status stw_bitwise_not(stw_context* context, const stw_tensor* data, stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "bitwise_not", data, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "bitwise_not", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto data_in = read.values(data, "data");
+                                               stw::Access access(read.context());
+                                               access.read(data_in).lock();
+                                               return ops::bitwise_not(read.context(), data_in);
+                                             });
+}
+
+stw_status stw_shift_left(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                          stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "shift_left", a, b, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "shift_left", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
+                                               return ops::shift_left(read.context(), a_in, b_in);
+                                             });
+}
+
+stw_status stw_shift_right(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                           stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "shift_right", a, b, out);
+  }
+  return api::run_operator<api::kKnownEager>(context, "shift_right", {{out, "out"}},
+                                             [&](api::Arguments read) {
+                                               const auto a_in = read.values(a, "a");
+                                               const auto b_in = read.values(b, "b");
+                                               stw::Access access(read.context());
+                                               access.read(a_in).read(b_in).lock();
+                                               return ops::shift_right(read.context(), a_in, b_in);
+                                             });
+}
+
 stw_status stw_equal(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                      stw_tensor** out) {
   if (!api::is_eager(context)) {

@@ -42,6 +42,12 @@ Tensor clip(Context& context, const Tensor& data, double low, double high);
 Tensor negate(Context& context, const Tensor& data);
 Tensor abs(Context& context, const Tensor& data);
 Tensor sign(Context& context, const Tensor& data);
+Tensor bitwise_and(Context& context, const Tensor& a, const Tensor& b);
+Tensor bitwise_or(Context& context, const Tensor& a, const Tensor& b);
+Tensor bitwise_xor(Context& context, const Tensor& a, const Tensor& b);
+Tensor bitwise_not(Context& context, const Tensor& data);
+Tensor shift_left(Context& context, const Tensor& a, const Tensor& b);
+Tensor shift_right(Context& context, const Tensor& a, const Tensor& b);
 
 // Comparisons and logic
 

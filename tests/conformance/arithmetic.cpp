@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 
 #include "harness/conform.hpp"
 #include "reference/dense.hpp"
@@ -58,6 +59,24 @@ void conform_test(std::span<const stw_dtype> types, Binary call, reference::Arit
 constexpr std::array<stw_dtype, 5> kIntegerTypes{STW_I64, STW_I32, STW_U32, STW_I8, STW_U8};
 constexpr std::array<stw_dtype, 1> kBoolType{STW_BOOL};
 
+template <class Combine>
+void conform_bits(Binary call) {
+  conform(kIntegerTypes, [=](Trial& trial) {
+    return arithmetic_case(trial, call, [](double a, double b) {
+      return static_cast<double>(Combine()(static_cast<int64_t>(a), static_cast<int64_t>(b)));
+    });
+  });
+}
+
+// The counts are few, so that the results are exact in f64, or outside every type's width.
+Case shift_case(Trial& trial, Binary call, reference::Arithmetic arithmetic) {
+  constexpr double kCounts[] = {0, 1, 7, 8, 31, 32, 64, 100, -1};
+  Case example = arithmetic_case(trial, call, arithmetic);
+  for (double& count : example.inputs[1].values)
+    count = round_to(trial.dtype, kCounts[trial.below(std::ssize(kCounts))]);
+  return example;
+}
+
 TEST_CASE("add", "[add]") {
   conform(kNumericTypes, [](Trial& trial) {
     return arithmetic_case(trial, add, [](double a, double b) { return a + b; });
@@ -97,6 +116,37 @@ TEST_CASE("remainder", "[remainder]") {
   conform(kIntegerTypes, [](Trial& trial) {
     return arithmetic_case(trial, remainder, [](double a, double b) {
       return b == 0 ? 0 : a - b * std::floor(a / b);
+    });
+  });
+}
+
+TEST_CASE("bitwise_and", "[bitwise_and]") { conform_bits<std::bit_and<>>(bitwise_and); }
+TEST_CASE("bitwise_or", "[bitwise_or]") { conform_bits<std::bit_or<>>(bitwise_or); }
+TEST_CASE("bitwise_xor", "[bitwise_xor]") { conform_bits<std::bit_xor<>>(bitwise_xor); }
+
+TEST_CASE("bitwise_not", "[bitwise_not]") {
+  conform(kIntegerTypes, [](Trial& trial) {
+    return arithmetic_case(
+        trial,
+        [](const Context& context, const Tensor& a, const Tensor& b) {
+          return bitwise_not(context, add(context, a, b));
+        },
+        [](double a, double b) { return -1 - (a + b); });
+  });
+}
+
+TEST_CASE("shift_left", "[shift_left]") {
+  conform(kIntegerTypes, [](Trial& trial) {
+    return shift_case(trial, shift_left, [](double a, double b) {
+      return b < 0 || b > 63 ? 0 : std::ldexp(a, static_cast<int>(b));
+    });
+  });
+}
+
+TEST_CASE("shift_right", "[shift_right]") {
+  conform(kIntegerTypes, [](Trial& trial) {
+    return shift_case(trial, shift_right, [](double a, double b) {
+      return std::floor(std::ldexp(a, b < 0 || b > 63 ? -64 : -static_cast<int>(b)));
     });
   });
 }

@@ -91,6 +91,7 @@ BINARY = (
     *(sw.poisson_loss, sw.ranking_loss),
 )
 COMPARISONS = (sw.equal, sw.not_equal, sw.less, sw.less_equal, sw.greater, sw.greater_equal)
+BITS = (sw.bitwise_and, sw.bitwise_or, sw.bitwise_xor, sw.shift_left, sw.shift_right)
 REDUCTIONS = (sw.sum, sw.mean, sw.prod, sw.min, sw.max)
 
 CASES = {
@@ -372,6 +373,10 @@ def field(positive):
 OWN_CASES = {
     "state": (on_state, {"copy_into", "copy"}),
     "view": (through_a_view, {"copy", "slice", "fill"}),
+    "bits": (
+        lambda whole: [sw.bitwise_not(whole), *(function(whole, 3) for function in BITS)],
+        {"bitwise_not", *(function.__name__ for function in BITS)},
+    ),
     "max-norm": (renormed, {"renorm_rows"}),
     "field": (field, {"hash_grid_table", "hash_grid"}),
     "quantising": (

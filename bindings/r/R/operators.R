@@ -80,6 +80,30 @@ stw_sign <- function(data) {
   .Call(C_sign, data)
 }
 
+stw_bitwise_and <- function(a, b) {
+  .Call(C_bitwise_and, a, b)
+}
+
+stw_bitwise_or <- function(a, b) {
+  .Call(C_bitwise_or, a, b)
+}
+
+stw_bitwise_xor <- function(a, b) {
+  .Call(C_bitwise_xor, a, b)
+}
+
+stw_bitwise_not <- function(data) {
+  .Call(C_bitwise_not, data)
+}
+
+stw_shift_left <- function(a, b) {
+  .Call(C_shift_left, a, b)
+}
+
+stw_shift_right <- function(a, b) {
+  .Call(C_shift_right, a, b)
+}
+
 stw_equal <- function(a, b) {
   .Call(C_equal, a, b)
 }

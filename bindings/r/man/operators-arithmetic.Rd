@@ -14,6 +14,12 @@
 \alias{stw_negate}
 \alias{stw_abs}
 \alias{stw_sign}
+\alias{stw_bitwise_and}
+\alias{stw_bitwise_or}
+\alias{stw_bitwise_xor}
+\alias{stw_bitwise_not}
+\alias{stw_shift_left}
+\alias{stw_shift_right}
 \title{Arithmetic}
 \description{One family of operators. \link{operators} has the rules that all share.}
 \usage{
@@ -30,6 +36,12 @@ stw_clip(data, low = -Inf, high = Inf)
 stw_negate(data)
 stw_abs(data)
 stw_sign(data)
+stw_bitwise_and(a, b)
+stw_bitwise_or(a, b)
+stw_bitwise_xor(a, b)
+stw_bitwise_not(data)
+stw_shift_left(a, b)
+stw_shift_right(a, b)
 }
 \arguments{
 \item{a}{a tensor, or R's values.}
@@ -61,5 +73,16 @@ stays NaN, and the gradient passes on the ends too.}
 \item{\code{stw_abs}}{The magnitude of numeric \code{data}. Integers wrap, and the gradient at 0 is
 0.}
 \item{\code{stw_sign}}{-1, 0 or 1, for numeric types. NaN stays NaN. It is never recorded.}
+\item{\code{stw_bitwise_and}}{The bits that \code{a} and \code{b} both have. The operands have one
+integer type, or are bool, and broadcast.}
+\item{\code{stw_bitwise_or}}{The bits that either has, under the rules of \code{bitwise_and}.}
+\item{\code{stw_bitwise_xor}}{The bits that only one of them has, under the rules of
+\code{bitwise_and}.}
+\item{\code{stw_bitwise_not}}{Integer or bool \code{data} with every bit flipped.}
+\item{\code{stw_shift_left}}{\code{a} shifted left by \code{b} bits, under the rules of \code{add},
+for integer types. A count that is negative, or the type's width or more, gives 0.}
+\item{\code{stw_shift_right}}{\code{a} shifted right by \code{b} bits, under the rules of
+\code{add}, for integer types. A signed type keeps its sign. A count that is negative, or the type's
+width or more, gives 0, or -1 for a negative \code{a}.}
 }
 }

@@ -199,6 +199,65 @@ SEXP r_sign(SEXP data) {
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
+SEXP r_bitwise_and(SEXP a, SEXP b) {
+  begin_work("bitwise_and");
+  const Partner partner = partner_among((SEXP[]){a, b}, 2);
+  const stw_tensor* c_a = as_operand(a, "a", partner);
+  const stw_tensor* c_b = as_operand(b, "b", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_bitwise_and(context, c_a, c_b, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_bitwise_or(SEXP a, SEXP b) {
+  begin_work("bitwise_or");
+  const Partner partner = partner_among((SEXP[]){a, b}, 2);
+  const stw_tensor* c_a = as_operand(a, "a", partner);
+  const stw_tensor* c_b = as_operand(b, "b", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_bitwise_or(context, c_a, c_b, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_bitwise_xor(SEXP a, SEXP b) {
+  begin_work("bitwise_xor");
+  const Partner partner = partner_among((SEXP[]){a, b}, 2);
+  const stw_tensor* c_a = as_operand(a, "a", partner);
+  const stw_tensor* c_b = as_operand(b, "b", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_bitwise_xor(context, c_a, c_b, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_bitwise_not(SEXP data) {
+  begin_work("bitwise_not");
+  const Partner partner = partner_among((SEXP[]){data}, 1);
+  const stw_tensor* c_data = as_operand(data, "data", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_bitwise_not(context, c_data, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_shift_left(SEXP a, SEXP b) {
+  begin_work("shift_left");
+  const Partner partner = partner_among((SEXP[]){a, b}, 2);
+  const stw_tensor* c_a = as_operand(a, "a", partner);
+  const stw_tensor* c_b = as_operand(b, "b", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_shift_left(context, c_a, c_b, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_shift_right(SEXP a, SEXP b) {
+  begin_work("shift_right");
+  const Partner partner = partner_among((SEXP[]){a, b}, 2);
+  const stw_tensor* c_a = as_operand(a, "a", partner);
+  const stw_tensor* c_b = as_operand(b, "b", partner);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_shift_right(context, c_a, c_b, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
 SEXP r_equal(SEXP a, SEXP b) {
   begin_work("equal");
   const Partner partner = partner_among((SEXP[]){a, b}, 2);

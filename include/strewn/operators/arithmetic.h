@@ -56,4 +56,31 @@ STW_API stw_status stw_abs(stw_context* context, const stw_tensor* data, stw_ten
 /* -1, 0 or 1, for numeric types. NaN stays NaN. It is never recorded. */
 STW_API stw_status stw_sign(stw_context* context, const stw_tensor* data, stw_tensor** out);
 
+/* The bits that `a` and `b` both have. The operands have one integer type, or are bool, and
+ * broadcast. */
+STW_API stw_status stw_bitwise_and(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                                   stw_tensor** out);
+
+/* The bits that either has, under the rules of `bitwise_and`. */
+STW_API stw_status stw_bitwise_or(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                                  stw_tensor** out);
+
+/* The bits that only one of them has, under the rules of `bitwise_and`. */
+STW_API stw_status stw_bitwise_xor(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                                   stw_tensor** out);
+
+/* Integer or bool `data` with every bit flipped. */
+STW_API stw_status stw_bitwise_not(stw_context* context, const stw_tensor* data, stw_tensor** out);
+
+/* `a` shifted left by `b` bits, under the rules of `add`, for integer types. A count that is
+ * negative, or the type's width or more, gives 0. */
+STW_API stw_status stw_shift_left(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                                  stw_tensor** out);
+
+/* `a` shifted right by `b` bits, under the rules of `add`, for integer types. A signed type
+ * keeps its sign. A count that is negative, or the type's width or more, gives 0, or -1 for a
+ * negative `a`. */
+STW_API stw_status stw_shift_right(stw_context* context, const stw_tensor* a, const stw_tensor* b,
+                                   stw_tensor** out);
+
 #endif

@@ -1071,6 +1071,30 @@ func Sign(context Context, data Tensor, out *Tensor) Status {
 	return Status(C.stw_sign((*C.stw_context)(context), (*C.stw_tensor)(data), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
 
+func BitwiseAnd(context Context, a, b Tensor, out *Tensor) Status {
+	return Status(C.stw_bitwise_and((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func BitwiseOr(context Context, a, b Tensor, out *Tensor) Status {
+	return Status(C.stw_bitwise_or((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func BitwiseXor(context Context, a, b Tensor, out *Tensor) Status {
+	return Status(C.stw_bitwise_xor((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func BitwiseNot(context Context, data Tensor, out *Tensor) Status {
+	return Status(C.stw_bitwise_not((*C.stw_context)(context), (*C.stw_tensor)(data), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func ShiftLeft(context Context, a, b Tensor, out *Tensor) Status {
+	return Status(C.stw_shift_left((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func ShiftRight(context Context, a, b Tensor, out *Tensor) Status {
+	return Status(C.stw_shift_right((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
 func Equal(context Context, a, b Tensor, out *Tensor) Status {
 	return Status(C.stw_equal((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
 }

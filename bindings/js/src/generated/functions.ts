@@ -1670,7 +1670,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   return integer();
 }
 
-export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1679,7 +1679,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   return integer();
 }
 
-export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1688,7 +1688,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   return integer();
 }
 
-export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1697,16 +1697,15 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   return integer();
 }
 
-export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
-  putInteger(2, a);
-  putInteger(3, b);
-  putInteger(4, out);
+  putInteger(2, data);
+  putInteger(3, out);
   call(193);
   return integer();
 }
 
-export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1715,7 +1714,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   return integer();
 }
 
-export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1724,15 +1723,16 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   return integer();
 }
 
-export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): number {
+export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, out);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
   call(196);
   return integer();
 }
 
-export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1741,7 +1741,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   return integer();
 }
 
-export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
@@ -1750,11 +1750,64 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   return integer();
 }
 
+export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
+  call(199);
+  return integer();
+}
+
+export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
+  call(200);
+  return integer();
+}
+
+export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
+  call(201);
+  return integer();
+}
+
+export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, out);
+  call(202);
+  return integer();
+}
+
+export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
+  call(203);
+  return integer();
+}
+
+export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, a);
+  putInteger(3, b);
+  putInteger(4, out);
+  call(204);
+  return integer();
+}
+
 export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(199);
+  call(205);
   return integer();
 }
 
@@ -1770,7 +1823,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(200);
+  call(206);
   return integer();
 }
 
@@ -1788,7 +1841,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(201);
+  call(207);
   return integer();
 }
 
@@ -1806,7 +1859,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(202);
+  call(208);
   return integer();
 }
 
@@ -1826,7 +1879,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(203);
+  call(209);
   return integer();
 }
 
@@ -1846,7 +1899,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(204);
+  call(210);
   return integer();
 }
 
@@ -1866,7 +1919,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(205);
+  call(211);
   return integer();
 }
 
@@ -1880,7 +1933,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(206);
+  call(212);
   return integer();
 }
 
@@ -1888,7 +1941,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(207);
+  call(213);
   return integer();
 }
 
@@ -1896,7 +1949,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(208);
+  call(214);
   return integer();
 }
 
@@ -1904,7 +1957,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(209);
+  call(215);
   return integer();
 }
 
@@ -1913,7 +1966,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(210);
+  call(216);
   return integer();
 }
 
@@ -1921,26 +1974,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(211);
+  call(217);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(212);
+  call(218);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(213);
+  call(219);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(214);
+  call(220);
 }
 
 export function stw_embedding(
@@ -1955,7 +2008,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(215);
+  call(221);
   return integer();
 }
 
@@ -1971,7 +2024,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(216);
+  call(222);
   return integer();
 }
 
@@ -1993,7 +2046,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(217);
+  call(223);
   return integer();
 }
 
@@ -2015,7 +2068,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(218);
+  call(224);
   return integer();
 }
 
@@ -2039,7 +2092,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(219);
+  call(225);
   return integer();
 }
 
@@ -2063,7 +2116,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(220);
+  call(226);
   return integer();
 }
 
@@ -2079,7 +2132,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(221);
+  call(227);
   return integer();
 }
 
@@ -2093,7 +2146,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(222);
+  call(228);
   return integer();
 }
 
@@ -2101,7 +2154,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(223);
+  call(229);
   return integer();
 }
 
@@ -2117,14 +2170,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(224);
+  call(230);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(225);
+  call(231);
 }
 
 export function stw_hash_grid_table(
@@ -2141,7 +2194,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(226);
+  call(232);
   return integer();
 }
 
@@ -2157,7 +2210,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(227);
+  call(233);
   return integer();
 }
 
@@ -2179,7 +2232,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(228);
+  call(234);
   return integer();
 }
 
@@ -2187,7 +2240,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(229);
+  call(235);
   return integer();
 }
 
@@ -2195,7 +2248,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(230);
+  call(236);
   return integer();
 }
 
@@ -2203,7 +2256,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(231);
+  call(237);
   return integer();
 }
 
@@ -2211,7 +2264,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(232);
+  call(238);
   return integer();
 }
 
@@ -2219,7 +2272,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(233);
+  call(239);
   return integer();
 }
 
@@ -2227,7 +2280,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(234);
+  call(240);
   return integer();
 }
 
@@ -2235,7 +2288,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(235);
+  call(241);
   return integer();
 }
 
@@ -2243,7 +2296,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(236);
+  call(242);
   return integer();
 }
 
@@ -2251,7 +2304,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(237);
+  call(243);
   return integer();
 }
 
@@ -2259,7 +2312,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(238);
+  call(244);
   return integer();
 }
 
@@ -2267,7 +2320,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(239);
+  call(245);
   return integer();
 }
 
@@ -2275,7 +2328,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(240);
+  call(246);
   return integer();
 }
 
@@ -2283,7 +2336,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(241);
+  call(247);
   return integer();
 }
 
@@ -2291,14 +2344,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(242);
+  call(248);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(243);
+  call(249);
 }
 
 export function stw_take(
@@ -2315,7 +2368,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(244);
+  call(250);
   return integer();
 }
 
@@ -2333,7 +2386,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(245);
+  call(251);
   return integer();
 }
 
@@ -2349,7 +2402,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(246);
+  call(252);
   return integer();
 }
 
@@ -2365,7 +2418,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(247);
+  call(253);
   return integer();
 }
 
@@ -2383,7 +2436,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(248);
+  call(254);
   return integer();
 }
 
@@ -2397,7 +2450,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(249);
+  call(255);
   return integer();
 }
 
@@ -2405,7 +2458,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(250);
+  call(256);
   return integer();
 }
 
@@ -2421,7 +2474,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(251);
+  call(257);
   return integer();
 }
 
@@ -2437,7 +2490,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(252);
+  call(258);
   return integer();
 }
 
@@ -2457,7 +2510,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(253);
+  call(259);
   return integer();
 }
 
@@ -2477,7 +2530,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(254);
+  call(260);
   return integer();
 }
 
@@ -2493,7 +2546,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(255);
+  call(261);
   return integer();
 }
 
@@ -2509,7 +2562,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(256);
+  call(262);
   return integer();
 }
 
@@ -2529,7 +2582,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(257);
+  call(263);
   return integer();
 }
 
@@ -2545,7 +2598,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(258);
+  call(264);
   return integer();
 }
 
@@ -2561,7 +2614,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(259);
+  call(265);
   return integer();
 }
 
@@ -2577,7 +2630,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(260);
+  call(266);
   return integer();
 }
 
@@ -2595,7 +2648,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(261);
+  call(267);
   return integer();
 }
 
@@ -2603,32 +2656,32 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(262);
+  call(268);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(263);
+  call(269);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(264);
+  call(270);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(265);
+  call(271);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(266);
+  call(272);
 }
 
 export function stw_squared_loss(
@@ -2643,7 +2696,7 @@ export function stw_squared_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(267);
+  call(273);
   return integer();
 }
 
@@ -2659,7 +2712,7 @@ export function stw_absolute_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(268);
+  call(274);
   return integer();
 }
 
@@ -2675,7 +2728,7 @@ export function stw_huber_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(269);
+  call(275);
   return integer();
 }
 
@@ -2691,7 +2744,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(270);
+  call(276);
   return integer();
 }
 
@@ -2707,7 +2760,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(271);
+  call(277);
   return integer();
 }
 
@@ -2723,7 +2776,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(272);
+  call(278);
   return integer();
 }
 
@@ -2741,20 +2794,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(273);
+  call(279);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(274);
+  call(280);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(275);
+  call(281);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2762,7 +2815,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(276);
+  call(282);
   return integer();
 }
 
@@ -2776,7 +2829,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(277);
+  call(283);
   return integer();
 }
 
@@ -2794,7 +2847,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(278);
+  call(284);
   return integer();
 }
 
@@ -2810,32 +2863,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(279);
+  call(285);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(280);
+  call(286);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(281);
+  call(287);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(282);
+  call(288);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(283);
+  call(289);
 }
 
 export function stw_sort(
@@ -2850,7 +2903,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(284);
+  call(290);
   return integer();
 }
 
@@ -2866,7 +2919,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(285);
+  call(291);
   return integer();
 }
 
@@ -2882,7 +2935,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(286);
+  call(292);
   return integer();
 }
 
@@ -2906,7 +2959,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(287);
+  call(293);
   return integer();
 }
 
@@ -2918,7 +2971,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(288);
+  call(294);
   return integer();
 }
 
@@ -2934,7 +2987,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(289);
+  call(295);
   return integer();
 }
 
@@ -2950,7 +3003,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(290);
+  call(296);
   return integer();
 }
 
@@ -2966,7 +3019,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(291);
+  call(297);
   return integer();
 }
 
@@ -2982,20 +3035,20 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(292);
+  call(298);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(293);
+  call(299);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(294);
+  call(300);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -3003,7 +3056,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(295);
+  call(301);
   return integer();
 }
 
@@ -3021,7 +3074,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(296);
+  call(302);
   return integer();
 }
 
@@ -3039,7 +3092,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(297);
+  call(303);
   return integer();
 }
 
@@ -3048,7 +3101,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(298);
+  call(304);
   return integer();
 }
 
@@ -3062,14 +3115,14 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(299);
+  call(305);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(300);
+  call(306);
 }
 
 export function stw_sum(
@@ -3086,7 +3139,7 @@ export function stw_sum(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(301);
+  call(307);
   return integer();
 }
 
@@ -3104,7 +3157,7 @@ export function stw_mean(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(302);
+  call(308);
   return integer();
 }
 
@@ -3122,7 +3175,7 @@ export function stw_prod(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(303);
+  call(309);
   return integer();
 }
 
@@ -3140,7 +3193,7 @@ export function stw_min(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(304);
+  call(310);
   return integer();
 }
 
@@ -3158,7 +3211,7 @@ export function stw_max(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(305);
+  call(311);
   return integer();
 }
 
@@ -3174,7 +3227,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(306);
+  call(312);
   return integer();
 }
 
@@ -3190,14 +3243,14 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(307);
+  call(313);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(308);
+  call(314);
 }
 
 export function stw_index_copy(
@@ -3216,7 +3269,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(309);
+  call(315);
   return integer();
 }
 
@@ -3234,7 +3287,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(310);
+  call(316);
   return integer();
 }
 
@@ -3254,7 +3307,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(311);
+  call(317);
   return integer();
 }
 
@@ -3272,7 +3325,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(312);
+  call(318);
   return integer();
 }
 
@@ -3292,7 +3345,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(313);
+  call(319);
   return integer();
 }
 
@@ -3310,7 +3363,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(314);
+  call(320);
   return integer();
 }
 
@@ -3332,7 +3385,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(315);
+  call(321);
   return integer();
 }
 
@@ -3352,7 +3405,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(316);
+  call(322);
   return integer();
 }
 
@@ -3372,7 +3425,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(317);
+  call(323);
   return integer();
 }
 
@@ -3390,7 +3443,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(318);
+  call(324);
   return integer();
 }
 
@@ -3412,7 +3465,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(319);
+  call(325);
   return integer();
 }
 
@@ -3432,14 +3485,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(320);
+  call(326);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(321);
+  call(327);
 }
 
 export function stw_group_by_id(
@@ -3454,7 +3507,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(322);
+  call(328);
   return integer();
 }
 
@@ -3476,7 +3529,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(323);
+  call(329);
   return integer();
 }
 
@@ -3498,7 +3551,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(324);
+  call(330);
   return integer();
 }
 
@@ -3514,7 +3567,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(325);
+  call(331);
   return integer();
 }
 
@@ -3530,6 +3583,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(326);
+  call(332);
   return integer();
 }

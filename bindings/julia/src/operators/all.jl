@@ -33,11 +33,13 @@ const Elementwise = Union{
     typeof(relu), typeof(leaky_relu), typeof(sigmoid), typeof(tanh), typeof(gelu), typeof(softplus),
     typeof(dropout), typeof(add), typeof(subtract), typeof(multiply), typeof(divide),
     typeof(floor_divide), typeof(remainder), typeof(power), typeof(minimum), typeof(maximum),
-    typeof(clip), typeof(negate), typeof(abs), typeof(sign), typeof(equal), typeof(not_equal),
-    typeof(less), typeof(less_equal), typeof(greater), typeof(greater_equal), typeof(is_nan),
-    typeof(logical_and), typeof(logical_or), typeof(logical_not), typeof(where), typeof(square),
-    typeof(sqrt), typeof(reciprocal), typeof(exp), typeof(expm1), typeof(log), typeof(log1p),
-    typeof(sin), typeof(cos), typeof(tan), typeof(erf), typeof(floor), typeof(ceil), typeof(round),
+    typeof(clip), typeof(negate), typeof(abs), typeof(sign), typeof(bitwise_and),
+    typeof(bitwise_or), typeof(bitwise_xor), typeof(bitwise_not), typeof(shift_left),
+    typeof(shift_right), typeof(equal), typeof(not_equal), typeof(less), typeof(less_equal),
+    typeof(greater), typeof(greater_equal), typeof(is_nan), typeof(logical_and), typeof(logical_or),
+    typeof(logical_not), typeof(where), typeof(square), typeof(sqrt), typeof(reciprocal),
+    typeof(exp), typeof(expm1), typeof(log), typeof(log1p), typeof(sin), typeof(cos), typeof(tan),
+    typeof(erf), typeof(floor), typeof(ceil), typeof(round),
 }
 
 const FUNCTIONS = (
@@ -46,10 +48,11 @@ const FUNCTIONS = (
 )
 
 public relu, leaky_relu, sigmoid, tanh, gelu, softplus, dropout, add, subtract, multiply, divide
-public floor_divide, remainder, power, minimum, maximum, clip, negate, abs, sign, equal, not_equal
-public less, less_equal, greater, greater_equal, is_nan, logical_and, logical_or, logical_not
-public where, full, range, random_uniform, random_normal, random_integers, random_permutation
-public fill!, copy, copy!, cast, transfer, embedding, embedding!, embedding_bag, embedding_bag!
+public floor_divide, remainder, power, minimum, maximum, clip, negate, abs, sign, bitwise_and
+public bitwise_or, bitwise_xor, bitwise_not, shift_left, shift_right, equal, not_equal, less
+public less_equal, greater, greater_equal, is_nan, logical_and, logical_or, logical_not, where
+public full, range, random_uniform, random_normal, random_integers, random_permutation, fill!, copy
+public copy!, cast, transfer, embedding, embedding!, embedding_bag, embedding_bag!
 public multi_embedding_bag, multi_embedding_bag!, renorm_rows!, quantize_rows, dequantize_rows
 public as_quantized, hash_grid_table, hash_grid, composite_rays, square, sqrt, reciprocal, exp
 public expm1, log, log1p, sin, cos, tan, erf, floor, ceil, round, take, take!, gather_nd

@@ -118,3 +118,59 @@ end
 function sign(data::TensorLike)
     return produce(Raw.stw_sign, Operand(data, :data))
 end
+
+"""
+    bitwise_and(a, b)
+
+The bits that `a` and `b` both have. The operands have one integer type, or are Bool, and broadcast.
+"""
+function bitwise_and(a::TensorLike, b::TensorLike)
+    return produce(Raw.stw_bitwise_and, Operand(a, :a, b), Operand(b, :b, a))
+end
+
+"""
+    bitwise_or(a, b)
+
+The bits that either has, under the rules of `bitwise_and`.
+"""
+function bitwise_or(a::TensorLike, b::TensorLike)
+    return produce(Raw.stw_bitwise_or, Operand(a, :a, b), Operand(b, :b, a))
+end
+
+"""
+    bitwise_xor(a, b)
+
+The bits that only one of them has, under the rules of `bitwise_and`.
+"""
+function bitwise_xor(a::TensorLike, b::TensorLike)
+    return produce(Raw.stw_bitwise_xor, Operand(a, :a, b), Operand(b, :b, a))
+end
+
+"""
+    bitwise_not(data)
+
+Integer or Bool `data` with every bit flipped.
+"""
+function bitwise_not(data::TensorLike)
+    return produce(Raw.stw_bitwise_not, Operand(data, :data))
+end
+
+"""
+    shift_left(a, b)
+
+`a` shifted left by `b` bits, under the rules of `add`, for integer types. A count that is negative,
+or the type's width or more, gives 0.
+"""
+function shift_left(a::TensorLike, b::TensorLike)
+    return produce(Raw.stw_shift_left, Operand(a, :a, b), Operand(b, :b, a))
+end
+
+"""
+    shift_right(a, b)
+
+`a` shifted right by `b` bits, under the rules of `add`, for integer types. A signed type keeps its
+sign. A count that is negative, or the type's width or more, gives 0, or -1 for a negative `a`.
+"""
+function shift_right(a::TensorLike, b::TensorLike)
+    return produce(Raw.stw_shift_right, Operand(a, :a, b), Operand(b, :b, a))
+end

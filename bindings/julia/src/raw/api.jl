@@ -419,6 +419,12 @@ end
 @bind stw_negate(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_abs(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_sign(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_bitwise_and(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_bitwise_or(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_bitwise_xor(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_bitwise_not(context::Pointer, data::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_shift_left(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_shift_right(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
 
 # operators/comparison.h
 

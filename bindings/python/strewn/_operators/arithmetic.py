@@ -93,3 +93,45 @@ def abs(data: TensorLike) -> Tensor:
 def sign(data: TensorLike) -> Tensor:
     """-1, 0 or 1, for numeric types. NaN stays NaN. It is never recorded."""
     return Tensor(produce(_raw.stw_sign, operand(data, "data")))
+
+
+def bitwise_and(a: TensorLike, b: TensorLike) -> Tensor:
+    """The bits that `a` and `b` both have. The operands have one integer type, or are bool, and
+    broadcast.
+    """
+    a_in, b_in = operand_pair(a, "a", b, "b")
+    return Tensor(produce(_raw.stw_bitwise_and, a_in, b_in))
+
+
+def bitwise_or(a: TensorLike, b: TensorLike) -> Tensor:
+    """The bits that either has, under the rules of `bitwise_and`."""
+    a_in, b_in = operand_pair(a, "a", b, "b")
+    return Tensor(produce(_raw.stw_bitwise_or, a_in, b_in))
+
+
+def bitwise_xor(a: TensorLike, b: TensorLike) -> Tensor:
+    """The bits that only one of them has, under the rules of `bitwise_and`."""
+    a_in, b_in = operand_pair(a, "a", b, "b")
+    return Tensor(produce(_raw.stw_bitwise_xor, a_in, b_in))
+
+
+def bitwise_not(data: TensorLike) -> Tensor:
+    """Integer or bool `data` with every bit flipped."""
+    return Tensor(produce(_raw.stw_bitwise_not, operand(data, "data")))
+
+
+def shift_left(a: TensorLike, b: TensorLike) -> Tensor:
+    """`a` shifted left by `b` bits, under the rules of `add`, for integer types. A count that is
+    negative, or the type's width or more, gives 0.
+    """
+    a_in, b_in = operand_pair(a, "a", b, "b")
+    return Tensor(produce(_raw.stw_shift_left, a_in, b_in))
+
+
+def shift_right(a: TensorLike, b: TensorLike) -> Tensor:
+    """`a` shifted right by `b` bits, under the rules of `add`, for integer types. A signed type
+    keeps its sign. A count that is negative, or the type's width or more, gives 0, or -1 for a
+    negative `a`.
+    """
+    a_in, b_in = operand_pair(a, "a", b, "b")
+    return Tensor(produce(_raw.stw_shift_right, a_in, b_in))

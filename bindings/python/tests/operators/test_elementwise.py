@@ -63,6 +63,31 @@ def test_integer_division(draw, function):
     assert_same(function(draw.tensor(a), draw.tensor(b)), expected, draw.dtype)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "uint32", "int64"])
+def test_bits(dtype):
+    counts = [0, 1, 7, 8, 9, 31, 32, 33, 63, 64, 65, -1, -64, 2**31, 2**63 - 1, -(2**63)]
+    drawn = np.random.default_rng(0).integers(-(2**63), 2**63, 16)
+    b = np.concatenate([counts, drawn]).astype(dtype)
+    a = b[:, None]
+    oracles = {sw.bitwise_and: a & b, sw.bitwise_or: a | b, sw.bitwise_xor: a ^ b}
+    if dtype != "bool":
+        oracles |= {sw.shift_left: a << b, sw.shift_right: a >> b}
+    for function, expected in oracles.items():
+        np.testing.assert_array_equal(function(a, b).numpy(), expected, strict=True)
+    np.testing.assert_array_equal(sw.bitwise_not(b).numpy(), ~b, strict=True)
+
+
+def test_bits_need_integers():
+    for refused in (
+        lambda: sw.bitwise_and(1.0, 1.0),
+        lambda: sw.bitwise_not(1.0),
+        lambda: sw.shift_left(True, True),
+        lambda: sw.shift_right(np.int32([1]), np.int64([1])),
+    ):
+        with pytest.raises(sw.DtypeError):
+            refused()
+
+
 @trials(FLOATS, small=15)
 def test_power(draw):
     base, exponent = map(draw.nonzero, pair_of_shapes(draw))

@@ -206,3 +206,103 @@ export function sign(data: TensorLike): Tensor {
     return results.one(slots);
   });
 }
+
+/**
+ * The bits that `a` and `b` both have. The operands have one integer type, or are bool, and
+ * broadcast.
+ */
+export function bitwiseAnd(a: TensorLike, b: TensorLike): Tensor {
+  return operate("bitwiseAnd", () => {
+    const like = operands.sharedDtype([a, b]);
+    const slots = results.slots(1);
+    const status = c.stw_bitwise_and(
+      context(),
+      operands.one(a, "a", like),
+      operands.one(b, "b", like),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
+
+/** The bits that either has, under the rules of `bitwiseAnd`. */
+export function bitwiseOr(a: TensorLike, b: TensorLike): Tensor {
+  return operate("bitwiseOr", () => {
+    const like = operands.sharedDtype([a, b]);
+    const slots = results.slots(1);
+    const status = c.stw_bitwise_or(
+      context(),
+      operands.one(a, "a", like),
+      operands.one(b, "b", like),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
+
+/** The bits that only one of them has, under the rules of `bitwiseAnd`. */
+export function bitwiseXor(a: TensorLike, b: TensorLike): Tensor {
+  return operate("bitwiseXor", () => {
+    const like = operands.sharedDtype([a, b]);
+    const slots = results.slots(1);
+    const status = c.stw_bitwise_xor(
+      context(),
+      operands.one(a, "a", like),
+      operands.one(b, "b", like),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
+
+/** Integer or bool `data` with every bit flipped. */
+export function bitwiseNot(data: TensorLike): Tensor {
+  return operate("bitwiseNot", () => {
+    const slots = results.slots(1);
+    const status = c.stw_bitwise_not(context(), operands.one(data, "data"), slots);
+    check(status);
+    return results.one(slots);
+  });
+}
+
+/**
+ * `a` shifted left by `b` bits, under the rules of `add`, for integer types. A count that is
+ * negative, or the type's width or more, gives 0.
+ */
+export function shiftLeft(a: TensorLike, b: TensorLike): Tensor {
+  return operate("shiftLeft", () => {
+    const like = operands.sharedDtype([a, b]);
+    const slots = results.slots(1);
+    const status = c.stw_shift_left(
+      context(),
+      operands.one(a, "a", like),
+      operands.one(b, "b", like),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
+
+/**
+ * `a` shifted right by `b` bits, under the rules of `add`, for integer types. A signed type
+ * keeps its sign. A count that is negative, or the type's width or more, gives 0, or -1 for a
+ * negative `a`.
+ */
+export function shiftRight(a: TensorLike, b: TensorLike): Tensor {
+  return operate("shiftRight", () => {
+    const like = operands.sharedDtype([a, b]);
+    const slots = results.slots(1);
+    const status = c.stw_shift_right(
+      context(),
+      operands.one(a, "a", like),
+      operands.one(b, "b", like),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
