@@ -16,7 +16,7 @@ bool is_job(const stw_mpi_job* job) { return job && job->tag == stw_mpi_job::kTa
 
 template <class Body>
 stw_status guarded(stw_context* context, const char* function, const Body& body) {
-  // Setting what is there already fails for a wrong handle alone.
+  // Checks the context's handle, with a call that changes nothing.
   const stw_status status = stw_context_set_seed(context, stw_context_seed(context));
   if (status != STW_OK) return status;
   try {
@@ -58,7 +58,7 @@ stw_status collective(stw_context* context, stw_mpi_job* job, const char* functi
                       const Body& body) {
   if (out) *out = nullptr;
   return collective(context, job, function, [&](Call& call) {
-    // This stands in for the other ranks' first `together`, and always throws.
+    // Fail inside `together`, so that the other ranks, which are in their first one, fail too.
     if (!out) call.together([&] { require_out(out); });
     *out = leak(body(call));
   });
@@ -79,7 +79,7 @@ stw_status create(stw_context* context, const char* function, stw_mpi_job** out,
   });
 }
 
-// Reads the caller's fields over the defaults, and gives the padding index.
+// Copies the caller's fields over the defaults, and returns the padding index.
 template <class Options>
 int64_t read_options(const Options* given, void (*init)(Options*, int64_t), Options& options) {
   init(&options, sizeof options);

@@ -9,7 +9,7 @@
 namespace stw::mpi {
 namespace {
 
-// MPI counts in an int.
+// MPI's counts are ints.
 constexpr int64_t kMaxAtOnce = 1 << 30;
 
 int narrowed(int64_t count, const char* what) {
@@ -62,7 +62,7 @@ class Buffers {
   MPI_Datatype row = MPI_DATATYPE_NULL;
 };
 
-// For a tensor that nobody else has seen yet.
+// Only for a new tensor that no other code has seen.
 char* writable(const Tensor& tensor) {
   return static_cast<char*>(const_cast<void*>(tensor.data()));
 }
@@ -85,7 +85,7 @@ void Call::together(const std::function<void()>& work) {
   } catch (...) {
     failure = Failure::in_flight();
   }
-  // The least of the expectations and of their complements shows whether all are equal.
+  // One min finds the first rank that failed, and both the min and the max of the hashes.
   const auto own = static_cast<int64_t>(expected_);
   int64_t least[] = {failure.status == STW_OK ? job.rank_count : job.rank, own, ~own};
   check(MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, job.communicator));

@@ -1,5 +1,6 @@
-// One collective call. All that can fail on a single rank happens inside `together`, which ends
-// with the ranks comparing notes. So they enter an MPI collective all or none, and nobody hangs.
+// One collective call. Everything that can fail on a single rank happens inside `together`, which
+// ends with an all-reduce of the ranks' statuses. So either all ranks enter the next MPI collective
+// or none does, and none hangs.
 #pragma once
 
 #include <functional>
@@ -20,27 +21,27 @@ class Call {
   const Context context;
   stw_mpi_job& job;
 
-  // Runs local work, and throws on every rank if it threw on any, or if they expect other things.
+  // Runs local work. Throws on every rank if it threw on any, or if their `expect` calls differed.
   void together(const std::function<void()>& work);
 
-  // What must be the same on all ranks at the end of `together`.
+  // These add to a hash, which must be the same on all ranks at the end of `together`.
   void expect(int64_t value);
   void expect(std::string_view text);
   void expect_layout(const Tensor& tensor, int64_t first_axis = 0);
 
-  // The rest communicates, and so stands outside `together`. Each `make` runs inside one.
+  // The functions below communicate, so call them outside `together`. Each runs `make` inside one.
   using Maker = std::function<Tensor()>;
 
-  // Each rank's `values` in turn.
+  // An all-gather: every rank's `values`, in rank order.
   std::vector<int64_t> gather(std::span<const int64_t> values) const;
-  // How many rows each rank has for this one.
+  // An all-to-all of counts: how many rows each rank will send to this one.
   Counts counts_from(const Counts& sent) const;
-  // The rows that `make` gives are in the order of their receivers, and the result's in that of the
-  // senders.
+  // An all-to-all of rows. Those that `make` gives are sorted by receiver, and the result by
+  // sender.
   Tensor exchange(const Maker& make, const Counts& sent, const Counts& received);
-  // Each rank's rows in turn.
+  // An all-gather of rows, in rank order.
   Tensor gather_rows(const Maker& make, const Counts& counts);
-  // `make` gives a contiguous tensor of its own, which these change in place.
+  // `make` must give a new contiguous tensor, which these change in place.
   Tensor all_reduce(const Maker& make, MPI_Op operation);
   Tensor broadcast(const Maker& make, int root);
 

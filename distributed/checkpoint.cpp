@@ -1,5 +1,5 @@
-// New shards are written beside the old ones. The atomic save of the index then commits them all,
-// and only after that do the old ones go.
+// New shards are written beside the old ones. Saving the index, which is atomic, then commits them
+// all, and only after that are the old ones deleted.
 #include "checkpoint.hpp"
 
 #include <dirent.h>
@@ -44,7 +44,8 @@ class Contents {
     }
   }
 
-  // The state of parameter P of group G is named G.P.NAME, and is by row unless it is one number.
+  // The state of parameter P of group G is named G.P.NAME. Unless it is a scalar, it has the
+  // parameter's rows, and is sharded if the parameter is.
   void add(const stw_optimizer* optimizer) {
     const Archive state(context_);
     context_.check(stw_optimizer_save_state(context_.get(), optimizer, state.get(), ""));
@@ -77,7 +78,7 @@ int64_t new_save_number() {
   return std::uniform_int_distribution<int64_t>()(source);
 }
 
-// The shards lie beside the file that a link leads to, so that either name opens the checkpoint.
+// Resolves links, so that the shards go beside the real file and either name opens the checkpoint.
 std::string without_links(fs::path path) {
   constexpr int kMaxLinks = 40;  // as in Linux
   std::error_code absent;
@@ -95,8 +96,8 @@ void copy_rights(const std::string& path, const std::string& shard) {
   chmod(shard.c_str(), index.st_mode & (kept_group ? 0777 : 0707 | index.st_mode << 3) & 0777);
 }
 
-// Makes jobs that save to one path take turns, or each would remove the other's new shards. It
-// locks a file, since network file systems do not pass on the lock of a folder.
+// Serialises jobs that save to one path, or each would delete the other's new shards. It locks a
+// file, since network file systems do not support locks on folders.
 class SaveLock {
  public:
   explicit SaveLock(const std::string& path) : path_(shards::folder(path) + "/.lock") {
@@ -105,7 +106,7 @@ class SaveLock {
       if (descriptor_ < 0) return;
       const bool locked = flock(descriptor_, LOCK_EX) == 0;
       if (!locked && errno != EINTR) return;  // the file system has no locks
-      // The last holder has removed the file, unless it was killed.
+      // The previous holder may have deleted the file meanwhile. If so, lock the new one.
       struct stat held {};
       struct stat named {};
       if (locked && fstat(descriptor_, &held) == 0 && stat(path_.c_str(), &named) == 0 &&
@@ -129,7 +130,7 @@ class SaveLock {
   int descriptor_ = -1;
 };
 
-// Also what an interrupted save left behind. A file that stays costs only space.
+// Deletes the shards of earlier and interrupted saves. Failures are ignored: they cost only space.
 void remove_other_saves(const std::string& path, int64_t save) {
   std::error_code ignored;
   const fs::path folder = shards::folder(path);

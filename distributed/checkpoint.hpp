@@ -1,4 +1,4 @@
-// Saving a checkpoint. The library reads them, so that it needs no MPI to serve one.
+// Saves a sharded checkpoint. Loading is in the main library, so serving one needs no MPI.
 #pragma once
 
 #include "call.hpp"

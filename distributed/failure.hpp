@@ -6,7 +6,7 @@
 
 namespace stw::mpi {
 
-// Of one size, so that it is made and sent without asking for memory.
+// It has a fixed size, so that it can be made and sent without allocating.
 struct Failure {
   int64_t status = STW_OK;
   int64_t value = 0, position = -1, limit = 0;

@@ -14,12 +14,12 @@ using strewn::Context, strewn::Tensor;
 
 struct Table {
   Tensor shard;
-  // A parameter with the whole table's shape, all of whose elements are one zero. Lookups are
-  // recorded on it, so its pending gradient lists what this rank owes the rows' owners.
+  // A parameter with the whole table's shape, broadcast from one row of zeros. Lookups are recorded
+  // on it, so its pending gradient lists the rows that this rank must send to their owners.
   Tensor stand_in;
 };
 
-// Throws what an MPI function's code stands for, unless that is success.
+// Throws the error for an MPI return code, unless it is MPI_SUCCESS.
 void check(int code);
 
 void require_running();

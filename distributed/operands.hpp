@@ -20,12 +20,12 @@ inline Tensor required(const stw_tensor* tensor, const char* argument) {
 
 inline bool is_floating(stw_dtype dtype) { return dtype >= STW_F32 && dtype <= STW_BF16; }
 
-// The type in which the ranks add up.
+// The type in which values are summed across ranks.
 inline stw_dtype sum_type(stw_dtype dtype) {
   return dtype == STW_F16 || dtype == STW_BF16 ? stw_dtype{STW_F32} : dtype;
 }
 
-// Places from 0, as indices in the context's base.
+// Positions from 0, as a tensor of indices in the context's index base.
 inline Tensor as_indices(const Context& context, std::vector<int64_t> places) {
   const int64_t base = context.index_base();
   for (int64_t& place : places) place += base;

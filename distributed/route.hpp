@@ -1,4 +1,4 @@
-// The way between one rank's rows of a table and their owners.
+// The all-to-all routing between the rows that this rank uses and the ranks that own them.
 #pragma once
 
 #include "call.hpp"
@@ -7,17 +7,18 @@ namespace stw::mpi {
 
 class Route {
  public:
-  // Tells each owner which of its rows this rank means. `find_rows` runs inside `together`, and
-  // gives rows of the whole table, from 0.
+  // Tells each owner which of its rows this rank wants. `find_rows` runs inside `together`, and
+  // gives row numbers in the whole table, from 0.
   Route(Call& call, const std::function<std::vector<int64_t>()>& find_rows);
 
-  // The rows of this rank's shard that the ranks named, each rank's in turn.
+  // The rows of this rank's shard that the ranks asked for, in rank order.
   const Tensor& named() const { return named_; }
-  // For each row that `fetch` gives, its place among those of `find_rows`.
+  // For each row that `fetch` gives, its position in the result of `find_rows`.
   const Tensor& order() const { return order_; }
 
   Tensor fetch(const Tensor& shard) const;
-  // `values` has a row for each of `find_rows`, and the result one for each that is `named`.
+  // Sends one row of `values` for each row of `find_rows` to its owner. Returns one for each of
+  // `named`.
   Tensor deliver(const Tensor& values) const;
 
  private:

@@ -10,7 +10,7 @@
 namespace stw::mpi {
 namespace {
 
-// What a rank tells of a gradient, where that is not its number of rows.
+// Each rank reports its gradient's number of rows, or one of these.
 constexpr int64_t kNone = -1;
 constexpr int64_t kDense = -2;
 
@@ -19,7 +19,7 @@ struct Share {
   Tensor parameter;
   const Table* table;   // null unless the parameter is a shard
   Tensor rows, values;  // as `stw_module_merged_grad` gives them
-  Counts counts;        // what each rank tells
+  Counts counts;        // what each rank reported
 
   const Tensor& recorded_on() const { return table ? table->stand_in : parameter; }
   int64_t count() const { return rows ? rows.size() : values ? kDense : kNone; }
@@ -48,10 +48,11 @@ class Step {
     }
     call_.together([&] {
       for (const Share& share : shares_) make_pending(share);
-      // Only its owner sees a bad gradient of a shard's row.
+      // Only the owner of a row can see that its summed gradient is bad, so all check before any
+      // steps.
       context_.check(stw_module_check_step(context_.get(), optimizer_));
     });
-    // Only a lack of memory can fail the step now, and the ranks that had enough cannot undo
+    // Only running out of memory can fail the step now, and the ranks that succeeded cannot undo
     // theirs.
     call_.job.diverged = true;
     call_.together([&] { context_.check(stw_optimizer_step(context_.get(), optimizer_)); });
@@ -146,8 +147,9 @@ class Step {
     share.rows = route.named();
   }
 
-  // The optimizer adds a row's shares in the order of the ranks. An owner that got no rows still
-  // has a gradient, so that all shards count the step.
+  // Makes the combined gradient the parameter's pending one. The optimizer sums a row's gradients
+  // in rank order. An owner that got no rows still gets an empty gradient, so that all shards count
+  // the step.
   void make_pending(const Share& share) const {
     const Tensor& parameter = share.parameter;
     const Tensor mean =

@@ -24,7 +24,8 @@ void draw_rows(const stw_random_args& draw, const stw_mpi_job& job, const Tensor
   }
 }
 
-// The distinct ids, rising. The operator on the stand-in words the errors.
+// The distinct ids, sorted. For bad ones it calls `embedding` on the stand-in, to get its usual
+// error.
 strewn::UniqueResult distinct_ids(const Context& context, const Table& table,
                                   const Tensor& indices) {
   const stw_dtype dtype = indices.dtype();
@@ -49,7 +50,7 @@ Tensor random_shard(Call& call, stw_random_args draw, int64_t rows, int64_t widt
   call.together([&] {
     if (rows < 0) fail(STW_ERROR_SHAPE, "rows", "rows is ", rows, ", and must not be negative");
     for (const int64_t value : {seed, draw.dtype, rows, width}) call.expect(value);
-    // Drawing nothing checks the arguments, and tells the next seed.
+    // An empty draw checks the arguments, and gives the next seed.
     const auto operation =
         draw.distribution == STW_NORMAL ? strewn::random_normal : strewn::random_uniform;
     operation(context, draw.dtype, {0, width}, draw.first, draw.second);

@@ -11,8 +11,7 @@ Tensor random_shard(Call& call, stw_random_args draw, int64_t rows, int64_t widt
 
 void add_shard(Call& call, const stw_tensor* shard);
 
-// An operator on a table of only the rows that were fetched, with indices and a padding index in
-// it.
+// Runs a lookup on a table of only the fetched rows, with the indices and padding index renumbered.
 using LocalLookup =
     std::function<Tensor(const Tensor& rows, const Tensor& indices, int64_t padding_index)>;
 

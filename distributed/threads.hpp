@@ -3,8 +3,8 @@
 
 namespace stw::mpi {
 
-// Permission to call MPI for a while. It throws where the level gives none, since waiting for a
-// turn could deadlock the ranks. Strewn's own threads never call MPI.
+// Checks that this thread may call MPI, for a scope. If the thread level forbids it, it throws,
+// since waiting for a turn could deadlock the ranks. Strewn's own threads never call MPI.
 class Permit {
  public:
   Permit();

@@ -11,7 +11,7 @@ namespace stw {
 constexpr double kGeluLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kGeluCubic = 0.044715 * kGeluLinear;
 
-// For any but STW_ACTIVATION_NONE.
+// The map function of any activation but STW_ACTIVATION_NONE.
 constexpr stw_map_function function_of(stw_activation activation) {
   constexpr stw_map_function kFunctions[] = {STW_MAP_RELU, STW_MAP_SIGMOID, STW_MAP_TANH,
                                              STW_MAP_GELU};

@@ -16,7 +16,7 @@ inline bool openmp_binds_threads() {
   return binds;
 }
 
-// Gives the calling thread its cores back at the end of a scope.
+// Restores the calling thread's affinity mask at the end of a scope.
 class AffinityGuard {
  public:
   AffinityGuard() = default;

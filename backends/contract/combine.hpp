@@ -1,4 +1,4 @@
-// How two values that meet in one place become one.
+// The scalar rules of reductions: how a value is combined into a running total.
 #pragma once
 
 #include "numbers.hpp"
@@ -6,7 +6,7 @@
 
 namespace stw {
 
-// Whether `value` takes the place of `best` in a min or a max.
+// Whether `value` replaces `best` in a min or a max. A NaN beats any number.
 template <stw_reduce kReduce, class T>
 STW_PORTABLE bool beats(T value, T best) {
   const bool better = kReduce == STW_REDUCE_MIN ? value < best : value > best;

@@ -33,7 +33,7 @@ typedef struct stw_range_args {
 typedef int64_t stw_distribution;
 enum { STW_UNIFORM = 0, STW_NORMAL, STW_INTEGERS };
 
-/* Element i depends on `key` and i alone, by the function of random.h. */
+/* Element i depends only on `key` and i, through `stw_random_bits` in random.h. */
 typedef struct stw_random_args {
   stw_dtype dtype;
   int64_t count;
@@ -86,8 +86,8 @@ typedef struct stw_scan_args {
   void* out;
 } stw_scan_args;
 
-/* For each member, the sum of those before it in its segment, or in reverse, after it. In f32 or
- * f64, and the segments cover all members. */
+/* For each member, the sum of those before it in its segment, or after it if `reverse`. The type is
+ * f32 or f64, and the segments cover all members. */
 typedef struct stw_segment_scan_args {
   stw_dtype dtype;
   stw_segments segments;
@@ -101,9 +101,9 @@ typedef struct stw_matrix {
   int64_t batch_stride, row_stride, column_stride;
 } stw_matrix;
 
-/* out[batch, m, n] = activation(a[batch, m, k] b[batch, k, n] + bias[n]). One of the two strides of
- * each matrix is 1, and the other at least the size that it passes over. No batch stride is
- * negative. f16 and bf16 are rounded once, at the end. */
+/* out[batch, m, n] = activation(a[batch, m, k] b[batch, k, n] + bias[n]). Each matrix is row-major
+ * or column-major: one stride is 1, and the other is at least the length of a row or column. No
+ * batch stride is negative. f16 and bf16 are rounded once, at the end. */
 typedef struct stw_matmul_args {
   stw_dtype dtype;
   int64_t batch, m, n, k;

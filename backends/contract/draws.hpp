@@ -33,7 +33,7 @@ STW_PORTABLE inline double draw_normal(const stw_random_args& args, int64_t i) {
   return args.first + args.second * radius * std::cos(angle);
 }
 
-// A draw that rounds up to the open end in T takes the closed one.
+// A draw that would round up to the excluded upper bound in T gives the lower bound instead.
 template <class T>
 STW_PORTABLE double draw_uniform(const stw_random_args& args, int64_t i) {
   const double value = args.first + (args.second - args.first) * draw_fraction(args.key, i);

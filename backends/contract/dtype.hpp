@@ -10,7 +10,8 @@ constexpr bool is_floating(stw_dtype dtype) { return dtype >= STW_F32 && dtype <
 constexpr bool is_half(stw_dtype dtype) { return dtype == STW_F16 || dtype == STW_BF16; }
 constexpr bool is_index(stw_dtype dtype) { return dtype >= STW_I32 && dtype <= STW_I64; }
 
-// A hexadecimal digit for each type, from the right: a GPU cannot read a table in host memory.
+// The constant has one hex digit for each type, from the right: a GPU cannot read a table in host
+// memory.
 constexpr int64_t size_of(stw_dtype dtype) { return 0x18441122840 >> (4 * dtype) & 15; }
 
 constexpr stw_dtype compute_type(stw_dtype dtype) {

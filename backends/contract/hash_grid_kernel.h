@@ -1,11 +1,11 @@
 /* The hash grid and its derivatives.
  *
- * All of them come from one number: the sum, over points, levels and corners, of the corner's
- * weight times the dot product of its entry with the point's `codes` for that level. Its gradient
- * by the codes is the encoding, and with the incoming gradient as the codes, those by the table and
- * the coordinates are the backward pass. With `direction`, each weight is replaced by its
- * derivative along that direction, which gives the second derivatives.
- */
+ * All of them are gradients of one scalar: the sum, over points, levels and corners, of the
+ * corner's weight times the dot product of its entry with the point's `codes` for that level. Its
+ * gradient with respect to the codes is the encoding. With the incoming gradient as the codes, its
+ * gradients with respect to the table and the coordinates are the backward pass. With `direction`,
+ * each weight is replaced by its derivative along that direction, which gives the second
+ * derivatives. */
 #ifndef STREWN_CONTRACT_HASH_GRID_KERNEL_H
 #define STREWN_CONTRACT_HASH_GRID_KERNEL_H
 
@@ -22,7 +22,7 @@ typedef struct stw_grid_level {
   stw_bool hashed;
 } stw_grid_level;
 
-/* What a launch writes. It does not read the operand that this stands for. */
+/* Which gradient a launch writes. The input of the same name is not read. */
 typedef int64_t stw_grid_result;
 enum {
   STW_GRID_CODES = 0,   /* [points, levels, features] */

@@ -1,5 +1,5 @@
-// For code that calls into a library which hangs or crashes when it is refused memory. Such a
-// library is entered only while the address space has room to spare.
+// For code that calls a library which hangs or crashes when an allocation fails. Such a library is
+// called only while the address space has room to spare.
 #pragma once
 
 #include <atomic>
@@ -28,7 +28,7 @@ inline bool overcommit_is_off() {
   return off;
 }
 
-// Whether that many more bytes could be mapped now. Without a limit, nothing is tried.
+// Whether that many more bytes could be mapped now. It tries a mapping only if a limit is set.
 inline bool has_room(int64_t bytes) {
   static const bool always_limited = sizeof(void*) < 8 || overcommit_is_off();
   const auto is_set = [](auto resource) {
@@ -49,7 +49,7 @@ inline bool has_room(int64_t /*bytes*/) { return true; }
 
 #endif
 
-// Claims room for one launch, beside those in progress on other threads.
+// Reserves address space for one launch, on top of the launches in progress on other threads.
 class Headroom {
  public:
   explicit Headroom(int64_t wanted_workers) : workers_(wanted_workers) {
@@ -62,7 +62,7 @@ class Headroom {
   Headroom& operator=(const Headroom&) = delete;
   ~Headroom() { claimed_ -= bytes(); }
 
-  // As many of those wanted as there is room for, which may be none.
+  // How many of the wanted workers there is room for, which may be none.
   int64_t workers() const { return workers_; }
 
  private:

@@ -10,8 +10,8 @@ namespace stw {
 
 constexpr int64_t kBadRow = -2;
 
-// A row, -1 if the index is dropped, or kBadRow. The mode is the rule's, given apart so that a loop
-// can fix it.
+// The row that `index` refers to, -1 if it is dropped, or kBadRow. `mode` is `rule.mode`, passed
+// separately so that a loop can make it a constant.
 STW_PORTABLE inline int64_t apply_rule(stw_index_mode mode, int64_t index, int64_t limit,
                                        const stw_index_rule& rule) {
   if (rule.base == 1 && index < 1) return kBadRow;

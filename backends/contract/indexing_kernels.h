@@ -17,10 +17,10 @@ typedef struct stw_gather_args {
   stw_bool own_lists;
 } stw_gather_args;
 
-/* Turns coordinates into row numbers, or -1 where one is dropped. For each place i of `shape`, the
- * row is the sum of i[axis] * steps[axis], and of coordinate c, checked against limits[c], times
- * coordinate_steps[c]. The `depth` coordinates are adjacent, at the sum of i[axis] * strides[axis].
- */
+/* Turns coordinates into row numbers, or -1 where one is dropped. For each position i in `shape`,
+ * the `depth` coordinates are adjacent in `indices`, at offset sum(i[axis] * strides[axis]). Each
+ * coordinate c is checked against limits[c], and the row is sum(i[axis] * steps[axis]) +
+ * sum(coordinate c * coordinate_steps[c]). */
 typedef struct stw_locate_args {
   stw_indices indices;
   int64_t ndim;
@@ -36,8 +36,8 @@ typedef struct stw_locate_args {
 typedef int64_t stw_scatter_start;
 enum { STW_START_IN_PLACE = 0, STW_START_FROM_ZERO, STW_START_FROM_COPY };
 
-/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a backend may
- * bracket a long run in a fixed way. Unless it is changed in place, `out` is contiguous. */
+/* Combines source[o, p, :] into out[o, indices[p], :], in the order of p, though a backend may sum
+ * a long run in fixed groups. Unless it is changed in place, `out` is contiguous. */
 typedef struct stw_scatter_args {
   stw_indices indices;
   int64_t outer, width;

@@ -1,5 +1,5 @@
-// For providers that run a library's product on one thread at a time. A library's bits change with
-// the shape that it is given, so a product is cut into tiles by its shape alone.
+// For providers that call a library's single-threaded GEMM. Its rounding depends on the shape that
+// it is given, so a matmul is cut into tiles by its shape alone, whatever the number of threads.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 
 namespace stw {
 
-// A product of its own, whose rows of results are `out_stride` apart.
+// One tile, as a matmul whose output rows are `out_stride` apart.
 struct MatmulTile : stw_matmul_args {
   int64_t out_stride;
 
@@ -29,7 +29,8 @@ struct MatmulTile : stw_matmul_args {
 
 class MatmulTiles {
  public:
-  // Each tile packs its operands again, so tiles are as large as leaves work for several threads.
+  // The library repacks its inputs for every tile, so tiles are as large as they can be while
+  // leaving work for several threads.
   explicit MatmulTiles(const stw_matmul_args& args) : args_(args), rows_(args.m), columns_(args.n) {
     constexpr int64_t kWantedTiles = 8;
     constexpr int64_t kMinSide = 128;
@@ -69,7 +70,7 @@ class MatmulTiles {
   int64_t rows_, columns_;
 };
 
-// Whether the elements of a row of `columns` are adjacent; otherwise those of a column are.
+// Whether a matrix with that many columns is row-major. Otherwise it is column-major.
 inline bool is_by_rows(const stw_matrix& matrix, int64_t columns) {
   return matrix.column_stride == 1 && matrix.row_stride >= columns;
 }

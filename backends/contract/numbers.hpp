@@ -147,8 +147,8 @@ STW_PORTABLE inline Bfloat round_to_bfloat(float value) {
   return {static_cast<uint16_t>(rounded >> 16)};
 }
 
-// Rounds to the neighbour with an odd last bit, so that rounding again to 16 bits is like rounding
-// once.
+// Rounds an inexact value to the neighbour with an odd last bit, so that rounding the result to 16
+// bits has no double-rounding error.
 STW_PORTABLE inline float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const auto bits = std::bit_cast<uint32_t>(nearest);
@@ -198,7 +198,7 @@ STW_PORTABLE T times(T a, T b) {
 
 STW_PORTABLE inline int64_t negated(int64_t value) { return times<int64_t>(value, -1); }
 
-// The hardware traps on a divisor of 0, and on the least integer over -1.
+// Avoids the hardware's traps on a divisor of 0, which gives 0, and on INT64_MIN / -1.
 STW_PORTABLE inline int64_t floor_quotient(int64_t a, int64_t b) {
   if (b == 0 || b == -1) return times(a, b);
   return a / b - (a % b != 0 && (a < 0) != (b < 0));

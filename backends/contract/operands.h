@@ -1,10 +1,10 @@
-/* Operands that several kernels share. */
+/* Argument types that several kernels share. */
 #ifndef STREWN_CONTRACT_OPERANDS_H
 #define STREWN_CONTRACT_OPERANDS_H
 
 #include <strewn/operators/common.h>
 
-/* An array of the shape that its kernel gives. */
+/* A strided array. Its shape is among the kernel's arguments. */
 typedef struct stw_view {
   void* data;
   stw_dtype dtype;
@@ -38,8 +38,8 @@ typedef struct stw_indices {
   stw_index_rule rule;
 } stw_indices;
 
-/* Cuts `members` positions into `count` runs. With null offsets all have one length. Otherwise
- * there are `count` offsets, and the last run goes to the end, or `count + 1`. */
+/* Cuts `members` positions into `count` segments. With null offsets they all have the same length.
+ * Otherwise there are `count + 1` offsets, or `count` if the last segment goes to the end. */
 typedef struct stw_segments {
   const void* offsets;
   stw_dtype dtype;

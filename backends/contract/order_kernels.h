@@ -14,15 +14,15 @@ typedef struct stw_ordering {
   const void* data;
 } stw_ordering;
 
-/* The stable order of each row. */
+/* A stable argsort of each row. */
 typedef struct stw_sort_args {
   stw_ordering ordering;
   int64_t base;
   int64_t* out;
 } stw_sort_args;
 
-/* The first k of that order, from 0 and padded with -1, without the excluded positions: segment r
- * of `lists` for row r, or its only segment for all rows. */
+/* The first k positions of that order, from 0 and padded with -1. It skips the `excluded`
+ * positions: segment r of `lists` for row r, or its only segment for all rows. */
 typedef struct stw_top_k_args {
   stw_ordering ordering;
   int64_t k;

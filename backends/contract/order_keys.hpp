@@ -1,4 +1,4 @@
-// Unsigned keys whose order is that of `stw_ordering`.
+// Maps elements to unsigned keys that compare as `stw_ordering` says.
 #pragma once
 
 #include "numbers.hpp"

@@ -28,14 +28,14 @@ typedef struct stw_normalize_gradient_args {
 } stw_normalize_gradient_args;
 
 /* As `stw_cross_entropy`. A row's *mass* is the sum of the weights that its label puts on the
- * classes, over the divisor of a mean. Its derivatives are its softmax times its mass, less those
- * weights. */
+ * classes, divided by the divisor of a mean. Its derivatives are its softmax times its mass, minus
+ * those weights. */
 typedef struct stw_cross_entropy_args {
   stw_dtype dtype;
   int64_t width;
   const void* logits;
   stw_indices labels;
-  int64_t ignored_label; /* as it stands among the labels */
+  int64_t ignored_label; /* compared with the labels before the index base is subtracted */
   const void* class_weights;
   double smoothing;
   stw_reduce reduce;

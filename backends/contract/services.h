@@ -5,18 +5,18 @@
 
 #include <strewn/optimizer.h>
 
-/* Makes this the context's error, and gives `status` back. `function` is never freed. */
+/* Stores this as the context's error, and returns `status`. `function` must stay valid for good. */
 STW_API stw_status stw_module_fail(stw_context* context, stw_status status, const char* function,
                                    const char* argument, const char* cause, int64_t value,
                                    int64_t position, int64_t limit);
 
-/* A parameter's pending gradient. If it is row-sparse, `rows` has the places on the first axis that
- * it touches, as i64 rising from 0, and `values` their sums. If it is dense, `rows` is null, and if
- * there is none, both are. */
+/* A parameter's pending gradient. If it is row-sparse, `rows` has the sorted i64 indices, from 0,
+ * that it touches on the first axis, and `values` their sums. If it is dense, `rows` is null, and
+ * if there is none, both are. */
 STW_API stw_status stw_module_merged_grad(stw_context* context, const stw_tensor* parameter,
                                           stw_tensor** rows, stw_tensor** values);
 
-/* The optimizer's own handle, which is only lent; null past the last. */
+/* A borrowed handle to a parameter of the optimizer; null past the last. */
 STW_API stw_tensor* stw_module_parameter(const stw_optimizer* optimizer, int64_t group,
                                          int64_t index);
 STW_API double stw_module_clip_norm(const stw_optimizer* optimizer);

@@ -1,4 +1,4 @@
-// How a table is dealt to shards, and where their files lie. docs/files.md has the format.
+// How a table's rows are divided among shards, and the shards' paths. docs/files.md has the format.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +10,11 @@ namespace stw::shards {
 constexpr const char* kIndexName = "strewn.shards";
 
 struct Index {
-  int64_t save;  // tells the shards of one save from those of the last
+  int64_t save;  // a random number that tells this save's shards from an earlier one's
   int64_t count;
 };
 
-// Rows are dealt in turn, so that ids in the order of their popularity load all shards alike.
+// Rows go round-robin, so that ids sorted by popularity load all shards evenly.
 constexpr int64_t rows_of(int64_t shard, int64_t count, int64_t rows) {
   return rows / count + (shard < rows % count ? 1 : 0);
 }

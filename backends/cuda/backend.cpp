@@ -1,4 +1,4 @@
-// The contract's functions. Each makes the device current, since callers change threads.
+// The CUDA backend's entry points. Each makes the device current, since callers may change threads.
 
 #include <cstdio>
 

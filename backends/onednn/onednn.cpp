@@ -1,4 +1,4 @@
-// Products, softmaxes and layer norms through oneDNN, in pieces that run on Strewn's pool.
+// Matmuls, softmaxes and layer norms through oneDNN, in pieces that run on Strewn's pool.
 
 #include <atomic>
 #include <cmath>
@@ -42,15 +42,17 @@ stw_status parallel(stw_kernel kernel, const void* arguments, int64_t count, stw
   return job.status;
 }
 
-// oneDNN tells the two layouts apart by the stride that is 1, so the other must not be.
+// oneDNN tells row-major from column-major by which stride is 1, so a vector's strides are
+// normalised.
 std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_t columns) {
   if (columns == 1 && matrix.row_stride == 1) return {1, 1};
   if (rows == 1 && matrix.column_stride == 1) return {columns, 1};
   return {matrix.row_stride, matrix.column_stride};
 }
 
-// The bias and the activation are part of the primitive. Its ReLU turns a NaN into 0, and its
-// sigmoid has no subnormal results, so Strewn's own follow on each tile instead.
+// The bias and the activation are fused into the primitive. But oneDNN's ReLU turns a NaN into 0,
+// and its sigmoid has no subnormal results, so Strewn's own versions of those run on each tile
+// afterwards.
 stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
   const MatmulTiles tiles(args);
   const bool own =
@@ -72,8 +74,8 @@ stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
   });
 }
 
-// oneDNN has rules of its own for NaN, and makes subnormal shares 0. Values
-// within this bound meet neither.
+// oneDNN's softmax has its own rules for NaN, and flushes subnormal results to 0. Neither matters
+// if all values are within this bound of the first.
 bool is_ordinary(const float* values, int64_t count) {
   constexpr float kBound = 34;
   int outliers = 0;
@@ -120,8 +122,8 @@ stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
   });
 }
 
-// Without AVX-512, oneDNN reads a tile's operands where they lie. Steps in depth of a multiple of
-// 2 KB then all land in the same few sets of the cache, which halves its speed.
+// Without AVX-512, oneDNN reads a tile's inputs without packing them. If their stride along k is a
+// multiple of 2 KB, they all land in the same few cache sets, which halves its speed.
 bool thrashes_cache(const stw_matmul_args& args) {
   return !avx512 && (args.a.column_stride % 512 == 0 || args.b.row_stride % 512 == 0);
 }

@@ -21,8 +21,8 @@ using Layout = dnnl::memory::desc;
 // Enough for the tiles of a few dozen layers on many threads.
 constexpr size_t kMaxIdle = 256;
 
-// OpenMP's thread count belongs to the calling thread, so no other sees this. With one thread
-// oneDNN never enters OpenMP's pool, which a forked child could not use.
+// Sets OpenMP's thread count to 1 for a scope. The count is per thread, so no other thread sees
+// this. With one thread oneDNN never enters OpenMP's pool, which a forked child could not use.
 class OneThread {
  public:
   OneThread() { omp_set_num_threads(1); }
@@ -100,7 +100,7 @@ dnnl::primitive_desc describe(const Recipe& recipe) {
 #endif
 }
 
-// A primitive with the objects that one call at a time needs.
+// A primitive with its stream and memory objects. Only one call may use it at a time.
 class Runner {
  public:
   explicit Runner(const Recipe& recipe) : recipe(recipe), stream_(engine()) {
@@ -140,8 +140,8 @@ class Runner {
   std::unordered_map<int, dnnl::memory> arguments_;
 };
 
-// Primitives are made and dropped under this lock too, so that a fork finds oneDNN's own locks
-// free.
+// Guards the idle list. Primitives are also created and destroyed under it, so that a fork never
+// finds oneDNN's own locks held.
 std::mutex mutex;
 
 // The most recently used come first. It is never destroyed.
@@ -150,7 +150,7 @@ std::list<Runner>& idle() {
   return *runners;
 }
 
-// Takes a runner from the idle ones for a scope.
+// Takes a runner from the idle list, or makes one, and returns it at the end of the scope.
 class Loan {
  public:
   explicit Loan(const Recipe& recipe) {

@@ -11,7 +11,7 @@ namespace stw::onednn {
 
 extern const stw_host* host;
 
-// All that decides which primitive serves. Strides are those of rows and columns.
+// Everything that decides which primitive to use. Strides are {row, column}.
 struct Recipe {
   enum Kind : uint8_t { kProduct, kSoftmax, kLayerNorm };
 
@@ -37,7 +37,7 @@ struct Operands {
 // Throws a dnnl::error, or std::bad_alloc.
 void run(const Recipe& recipe, const Operands& operands);
 
-// Whether oneDNN may use that set on this CPU.
+// Whether oneDNN may use that instruction set on this CPU.
 bool has_instructions(dnnl::cpu_isa set);
 
 void guard_against_fork();

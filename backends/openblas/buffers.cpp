@@ -41,8 +41,8 @@ BufferReservation::BufferReservation(int64_t wanted) {
 
 BufferReservation::~BufferReservation() { unreserved += count_; }
 
-// A caller with a reservation finds a buffer. An OpenMP build of OpenBLAS also takes one as it
-// loads.
+// A caller with a reservation always finds a free buffer. The loop adds one for an OpenMP build of
+// OpenBLAS, which also takes a buffer as it loads.
 extern "C" void* __wrap_blas_memory_alloc(int /*position*/) {
   for (;; add_buffer()) {
     for (Buffer* buffer = buffers; buffer; buffer = buffer->next) {

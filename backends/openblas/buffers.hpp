@@ -1,12 +1,12 @@
 // OpenBLAS's packing buffers. Its own allocator maps 128 MB for each and retries for ever when that
-// fails, so the module is linked to call ours, which are reserved before a product starts.
+// fails, so the module is linked to call ours, which are reserved before a matmul starts.
 #pragma once
 
 #include <cstdint>
 
 namespace stw::openblas {
 
-// For a scope, that many more threads can be inside OpenBLAS at once.
+// Reserves buffers for `count()` more threads to be inside OpenBLAS at once, for a scope.
 class BufferReservation {
  public:
   explicit BufferReservation(int64_t wanted);

@@ -1,6 +1,6 @@
-// Matrix products through OpenBLAS. Its thread count is process-wide and changes the bits of a
-// result, so this module has a private copy that runs on one thread. Products are cut into tiles by
-// their shape alone, and the tiles go to Strewn's pool.
+// Matmuls through OpenBLAS. Its thread count is process-wide and changes the bits of a result, so
+// this module has a private copy that runs on one thread. A matmul is cut into tiles by its shape
+// alone, and the tiles go to Strewn's pool.
 
 #include <cblas.h>
 

@@ -108,7 +108,7 @@ stw_status note_failure(stw_context& context) noexcept {
       noted = std::move(error);
     } catch (const std::bad_alloc&) {
       throw;
-    } catch (const std::length_error&) {  // a container that no address space holds
+    } catch (const std::length_error&) {  // a container too large for the address space
       throw std::bad_alloc();
     } catch (const std::exception& other) {
       noted = {};
@@ -117,14 +117,14 @@ stw_status note_failure(stw_context& context) noexcept {
     }
     if (!noted.function) noted.function = context.function;
     noted.message = join({noted.function, ": ", noted.message});
-    // Names from files and callers must not break the line.
+    // Keep the message on one line, whatever the names from files and callers contain.
     std::ranges::replace_if(
         noted.message, [](unsigned char byte) { return byte < ' '; }, ' ');
   } catch (const std::bad_alloc&) {
     noted = {};
     noted.status = STW_ERROR_MEMORY;
     noted.function = context.function;
-    noted.message = "out of memory";  // short enough to need none
+    noted.message = "out of memory";  // short enough to need no allocation
   }
   return noted.status;
 }

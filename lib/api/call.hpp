@@ -9,8 +9,8 @@
 
 namespace stw::api {
 
-// A caller's tensor for the length of a call. It takes no reference, since threads that serve one
-// model would all write its count.
+// The caller's tensor, for the duration of a call. It does not retain the handle, since threads
+// that serve one model would all contend for its reference count.
 class Borrowed {
  public:
   explicit Borrowed(const stw_tensor* handle)
@@ -30,7 +30,7 @@ class Borrowed {
   bool owned_ = false;
 };
 
-// Reads the fields of an option struct, which follow its size, over their defaults.
+// Copies an option struct's fields, which follow its `struct_size`, over the defaults in `fields`.
 void read_options(const void* options, void* fields, size_t field_bytes);
 
 template <class Fields>
@@ -43,6 +43,7 @@ void init_options(void* options, int64_t struct_size, const Fields& defaults) {
   std::memcpy(static_cast<char*>(options) + kHead, &defaults, known);
 }
 
+// Checks a C call's arguments and converts them for the library. `name` is for error messages.
 class Arguments {
  public:
   using Reader = Borrowed (Arguments::*)(const stw_tensor*, const char*) const;
@@ -50,7 +51,8 @@ class Arguments {
   explicit Arguments(stw_context& context) : context_(context) {}
   stw_context& context() const { return context_; }
 
-  // On any device. A capture would miss what the call does with it, so it refuses its own tensors.
+  // A tensor on any device. A capture would not record what the call does with it, so during one,
+  // the tensors that the capture tracks are refused.
   Borrowed foreign(const stw_tensor* handle, const char* name) const {
     if (context_.capture) require_untraced(handle, name);
     return Borrowed(&object(handle, name));
@@ -64,26 +66,28 @@ class Arguments {
     return Borrowed(foreign(handle, name)->stored().get());
   }
 
+  // A tensor on the context's device. A quantised table stays encoded.
   Borrowed tensor(const stw_tensor* handle, const char* name) const {
     if (object(handle, name).storage->stream() != context_.stream.get())
       require_device(*handle, name);
     return Borrowed(handle);
   }
 
-  // An operator's input, for which a quantised table stands for its f32 values.
+  // An operator's input. A quantised table is decoded to f32.
   Borrowed values(const stw_tensor* handle, const char* name) const {
     if (object(handle, name).encoded_bits != 0) return Borrowed(decoded(handle, name));
     return tensor(handle, name);
   }
 
-  // A table of which an operator reads only those places of an axis.
+  // A table of which an operator reads only `indices` along `axis`. If the table is deferred, this
+  // may give a stand-in with only those rows filled.
   Borrowed rows_of(const Tensor& table, const Tensor& indices, int64_t axis = 0) const {
     if (table.storage().is_deferred() && axis == 0) return deferred_table(table, indices);
     return Borrowed(table.get());
   }
   Vector<Tensor> rows_of(std::span<const Tensor> tables, std::span<const Tensor> indices) const;
 
-  // One that an operator changes.
+  // A tensor that an operator changes in place.
   Borrowed destination(const stw_tensor* handle, const char* name) const;
 
   // Host indices are uploaded to the context's device.
@@ -143,7 +147,8 @@ stw_status run(stw_context* context, const char* function, const Body& body) {
   }
 }
 
-// For a call that gives one new handle. `body` returns something to `leak`.
+// For a call that gives one new handle. `body` returns a Tensor or a Ref, whose reference goes to
+// `out`.
 template <class Object, class Body>
 stw_status run(stw_context* context, const char* function, Object** out, const Body& body) {
   if (out) *out = nullptr;
@@ -153,7 +158,8 @@ stw_status run(stw_context* context, const char* function, Object** out, const B
   });
 }
 
-// An operator's entry point leaves a context that is not eager to `capture`, a wrong one included.
+// When this is false, an operator's entry point calls `capture`, which also reports an invalid
+// context.
 inline bool is_eager(const stw_context* context) { return is_valid(context) && !context->capture; }
 
 // One argument of a C function.
@@ -178,7 +184,8 @@ template <class... Words>
   return capture_call(context, function, {words...});
 }
 
-// The arguments stay in their registers, and entry points whose words are alike share their code.
+// Erases pointer types and passes `function` last, so that the arguments stay in their registers
+// and entry points with like signatures share one instantiation.
 template <class... Types>
 stw_status capture(stw_context* context, const char* function, Types... arguments) {
   return capture_words<std::conditional_t<std::is_pointer_v<Types>, const void*, Types>...>(
@@ -187,7 +194,8 @@ stw_status capture(stw_context* context, const char* function, Types... argument
 
 [[noreturn, gnu::cold]] void fail_in_capture();
 
-// For the operators of the table. A capture refuses any other call that launches kernels.
+// Passed by the generated entry points, which have checked `is_eager`. During a capture, any other
+// call that launches kernels is refused.
 constexpr bool kKnownEager = true;
 
 template <bool kEager = false, class Body>

@@ -9,7 +9,8 @@ using api::is_valid;
 namespace {
 
 std::atomic<int64_t> contexts_made{0};
-// Tells a forked child from its parent and its siblings, which count their contexts alike.
+// Gives a forked child other default seeds than its parent and siblings, whose contexts have the
+// same serial numbers.
 std::atomic<uint64_t> forks{0}, process_key{0};
 
 [[gnu::constructor]] void tell_forks_apart() {

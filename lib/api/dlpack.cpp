@@ -28,7 +28,7 @@ namespace {
 constexpr uint8_t kBoolCode = 6;
 constexpr uint64_t kReadOnlyFlag = 1;
 
-// In the order of the types' values.
+// Indexed by `dtype - STW_F32`.
 constexpr uint8_t kCodes[] = {kDLFloat, kDLFloat, kDLFloat, kDLBfloat, kDLInt,
                               kDLUInt,  kDLInt,   kDLUInt,  kDLInt,    kBoolCode};
 
@@ -62,12 +62,13 @@ Stream* stream_for(const Context& context, const DLDevice& device) {
   return stream;
 }
 
-// A write to a broadcast would change many of its elements at once.
+// A broadcast view is exported as read-only, since one write would change many of its elements.
 bool may_be_written(const Tensor& tensor) {
   return !tensor.storage().read_only() && (tensor.is_contiguous() || !overlaps_itself(tensor));
 }
 
-// The legacy form cannot forbid writes, and many of its consumers cannot step backwards.
+// The legacy form has no read-only flag, and many of its consumers reject negative strides. Such
+// tensors are exported as a copy.
 Tensor for_legacy_consumer(const Tensor& tensor) {
   const bool reversed =
       std::ranges::any_of(tensor.strides(), [](int64_t step) { return step < 0; });
@@ -99,7 +100,7 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   const Tensor* own = managed->deleter == Export<Managed>::release
                           ? &static_cast<Export<Managed>*>(managed->manager_ctx)->tensor
                           : nullptr;
-  // The legacy form does not say, and JAX lends its immutable arrays in it.
+  // The legacy form has no read-only flag, and JAX exports its immutable arrays in it.
   bool read_only = !own;
   if constexpr (kVersioned<Managed>) {
     if (managed->version.major != 1) {
@@ -111,7 +112,8 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   const Shape shape = read.integers(given.shape, given.ndim, "shape");
   checked_count(shape);
   void* data = given.data ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
-  // Strewn's own export shares its storage again, so that round trips build no chain of owners.
+  // Importing Strewn's own export shares the original storage, so round trips build no chain of
+  // owners.
   const bool shared = own && may_be_written(*own) != read_only;
   const Ref<Storage> storage =
       shared ? Ref<Storage>::share(&own->storage())

@@ -1,4 +1,4 @@
-// What the opaque handles of the C API point to, but for the tensor, which the core defines.
+// What the opaque handles of the C API point to. stw_tensor is in core/tensor.hpp.
 #pragma once
 
 #include <memory>
@@ -68,7 +68,7 @@ void release(Object* handle) {
   if (is_valid(handle) && handle->drop()) Object::destroy(handle);
 }
 
-// A reference to it, for a layer that knows no handles.
+// Retains the handle as a shared_ptr, for the layers that do not know about handles.
 template <class Object>
 std::shared_ptr<const Object> shared(const Object& handle) {
   handle.retain();

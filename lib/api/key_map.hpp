@@ -17,7 +17,7 @@ Ref<stw_key_map> handle_for(
     keys::KeyMap::Contents contents,
     std::shared_ptr<keys::KeyMap::Lineage> lineage = std::make_shared<keys::KeyMap::Lineage>());
 
-// It checks the map's handle too.
+// Checks `map`, and reads `keys` and `lengths` as a batch of its key type.
 keys::Batch batch_for(Arguments read, const stw_key_map* map, const stw_tensor* keys,
                       const stw_tensor* lengths);
 

@@ -17,7 +17,8 @@ struct BorrowOptions {
 constexpr uint8_t kAllAxes = UINT8_MAX;
 static_assert(STW_MAX_NDIM <= 8);
 
-// Whether the handle is valid. The flags are written only once, since threads share weights.
+// Notes for a capture that the caller read these axes' sizes, and returns whether the handle is
+// valid. It writes only new bits, so threads that share weights do not contend for the cache line.
 bool note_read(const stw_tensor* tensor, uint8_t axes) {
   if (!is_valid(tensor)) return false;
   if ((tensor->axes_read.load(std::memory_order_relaxed) & axes) != axes)

@@ -1,4 +1,4 @@
-// A gradient as a sum that has not been worked out yet.
+// A gradient as an unevaluated sum of one dense tensor and any number of row-sparse terms.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@
 
 namespace stw::autograd {
 
-// What a lookup owes its table, whose elements in row-major order are seen as [rows, width].
-// `stw_row_gradient` gives the meaning.
+// The row-sparse gradient that one lookup gives its table, which is viewed as [rows, width] in
+// row-major order. `stw_row_gradient` in the backend contract defines the fields.
 struct RowGradient {
   Saved indices;  // contiguous
   stw_index_rule rule;
@@ -20,7 +20,7 @@ struct RowGradient {
   Saved scales;
   Saved winners;
   bool aligned = false;
-  bool sliced = false;  // it is the dense gradient of a slice, and no lookup's
+  bool sliced = false;  // it is the gradient of a slice, not of a lookup
 };
 
 struct Gradient {
@@ -31,21 +31,22 @@ struct Gradient {
     const auto found = std::ranges::find_if(terms, &RowGradient::aligned);
     return found == terms.end() ? nullptr : &*found;
   }
-  // Whether a step may leave out the rows that no term names. Slices alone are dense, as in
-  // PyTorch.
+  // Whether an optimizer may skip the rows that no term lists. A gradient made only of slices
+  // counts as dense, as in PyTorch.
   bool is_row_sparse() const { return !dense && !std::ranges::all_of(terms, &RowGradient::sliced); }
   bool empty() const { return !dense && terms.empty(); }
 };
 
-// The little arithmetic that the backward walk needs, which the operators supply.
+// The few operations that the backward pass needs. lib/ops supplies them, since this layer may not
+// include it.
 struct Arithmetic {
   Tensor (*add)(Context& context, const Tensor& a, const Tensor& b);
   Tensor (*copy)(Context& context, const Tensor& data);
   Tensor (*densify)(Context& context, const Gradient& gradient, stw_dtype dtype,
                     const Shape& shape);
   RowGradient (*add_aligned)(Context& context, const RowGradient& a, const RowGradient& b);
-  // The sum of one or more terms of a table of that type and shape, as one term in the compute type
-  // that names each of their rows once. It shares no memory with them. Waits for the device.
+  // Coalesces one or more terms of a table of that type and shape into one term, in the compute
+  // type, that lists each row once. The result shares no memory with them. Synchronizes the device.
   RowGradient (*merge)(Context& context, std::span<const RowGradient> terms, stw_dtype dtype,
                        const Shape& shape);
 };

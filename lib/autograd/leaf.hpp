@@ -1,4 +1,4 @@
-// What a parameter has that other tensors with a history lack.
+// The autograd state of a parameter, that is, of a leaf tensor that requires gradients.
 #pragma once
 
 #include "autograd/gradient.hpp"
@@ -6,21 +6,23 @@
 namespace stw::autograd {
 
 struct Leaf final : Counted, Cached {
-  // Stands for a context, and outlives it.
+  // Identifies the context that a share belongs to, and stays valid after that context is
+  // destroyed.
   struct Owner final : Counted, Cached {
     Owner(int64_t rank, bool alone) : rank(rank), alone(alone) {}
     static void destroy(Owner* owner) { delete owner; }
 
     const int64_t rank;
-    const bool alone;  // no other step may take its shares
+    const bool alone;  // no other context's step may take its shares
     std::atomic<bool> gone{false};
     std::atomic<bool> steps{
-        false};  // if not, it is a worker, whose gradients are another's to apply
+        false};  // if not, it is a worker, and another context applies its gradients
   };
 
-  // The sum of one context's backward passes.
+  // The gradient that one context's backward passes have accumulated.
   struct Share {
-    // A fault that a device reports late voids it, since it may rest on the failed call.
+    // Whether the device has reported a fault since. The gradient may then come from the failed
+    // call.
     bool is_void() const { return stream && stream->reported_faults() != faults; }
 
     Ref<Owner> owner;
@@ -37,19 +39,20 @@ struct Leaf final : Counted, Cached {
   const Shape shape;
   const int64_t serial = made++;
   std::atomic<bool> has_optimizer{false};  // or once had
-  // A loaded model's weight does not make its runs train until it is marked, or has an optimizer.
+  // A weight of a loaded model records no gradients until it is marked trainable or has an
+  // optimizer.
   std::atomic<bool> loaded{false}, marked{false};
   bool is_idle() const { return loaded && !marked && !has_optimizer; }
 
   Guard guard;
-  std::vector<Share> shares;      // under that lock, by rank
-  std::atomic<bool> gone{false};  // its node is, so nobody can ask for its gradient
+  std::vector<Share> shares;      // guarded by `guard`, and sorted by their owners' rank
+  std::atomic<bool> gone{false};  // its node is destroyed, so nobody can ask for its gradient
 
-  // The same for all the tables that took one another's place as rows came and went.
+  // Shared by a table and all its successors from add_rows and drop_rows.
   int64_t origin = serial;
   // The serial number of the context that replaced it, or -1. Nothing may train it after that.
   std::atomic<int64_t> replaced_by{-1};
-  // Set when a backward pass goes through a graph in which another tensor has taken its place.
+  // Set when a backward pass goes through a graph in which another tensor has replaced this one.
   std::atomic<bool> bypassed{false};
 };
 

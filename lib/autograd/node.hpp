@@ -22,20 +22,21 @@ class Node : public History, public Cached {
 
   const Shape& shape() const { return shape_; }
   stw_dtype dtype() const { return dtype_; }
-  // Greater than that of every input, which is all the order that the walk needs.
+  // Greater than the depth of every input, so sorting by it gives a topological order.
   int64_t depth() const { return depth_; }
   bool is_parameter() const { return inputs_.empty(); }
 
-  // A parameter, or a view or a cast of one: a row-sparse gradient can reach it as it is.
+  // Whether it is a parameter, or a view or cast of one. A row-sparse gradient stays sparse for
+  // these.
   bool is_table() const {
     return (is_parameter() || is_view()) && shape_.ndim() > 0 && shape_.count() > 0;
   }
-  virtual bool is_view() const { return false; }  // of a table
+  virtual bool is_view() const { return false; }  // whether it is a view or cast of a table
 
   // Null unless it is a parameter's.
   Leaf* leaf() const { return leaf_.get(); }
   void make_leaf();
-  // Refuses a parameter whose place a table with other rows has taken.
+  // Throws for a parameter that add_rows or drop_rows has replaced.
   void require_current() const {
     if (leaf_ && leaf_->replaced_by.load(std::memory_order_relaxed) >= 0) fail_retired();
   }
@@ -50,7 +51,7 @@ class Node : public History, public Cached {
   std::span<const Ref<Storage>> weights() const { return weights_; }
 
   virtual void backward(Backward& /*back*/) const {}
-  // For a view: the rule for one term of a row-sparse gradient.
+  // For a view: the backward rule for one term of a row-sparse gradient.
   virtual void pass(Backward& /*back*/, const RowGradient& /*term*/) const {}
 
  private:
@@ -70,8 +71,8 @@ class Node : public History, public Cached {
 // themselves recorded when second derivatives are wanted.
 class Backward {
  public:
-  // `sinks` has the sum for each input, or null where none is wanted. `for_step` says that the
-  // gradients are to wait for an optimizer, and not to be made dense at once.
+  // `sinks` has the gradient accumulator of each input, or null where none is wanted. `for_step`
+  // says that the gradients are for an optimizer, so that sparse ones need not be made dense.
   Backward(Context& context, const Arithmetic& arithmetic, Node& node, Tensor incoming,
            std::span<Gradient* const> sinks, bool for_step)
       : context(context),
@@ -85,7 +86,8 @@ class Backward {
   const Tensor incoming;
 
   bool wants(size_t input) const { return sinks_[input] != nullptr; }
-  // Whether a row-sparse gradient of a wanted input would reach an optimizer as one.
+  // Whether a row-sparse gradient for that input would still be sparse when it reaches an
+  // optimizer.
   bool keeps_sparse(size_t input) const { return for_step_ && node_.inputs()[input]->is_table(); }
   const Shape& output_shape() const { return node_.shape(); }
   const Shape& input_shape(size_t input) const { return node_.inputs()[input]->shape(); }
@@ -95,7 +97,8 @@ class Backward {
   void give(size_t input, Tensor gradient);
   void give(size_t input, RowGradient gradient);
 
-  // The operator's own result, which is saved detached since it would otherwise keep itself alive.
+  // The operator's own output, with its history restored if recording is on. Rules save their
+  // output detached, since it would otherwise form a reference cycle with its node.
   Tensor output(const Saved& detached) const;
 
  private:
@@ -127,7 +130,8 @@ void record(const Tensor& output, std::initializer_list<Tensor> inputs, Rule rul
   record(output, std::span(inputs.begin(), inputs.size()), std::move(rule));
 }
 
-// For a view or a cast, which has a second rule: `pass(back, term)`, without `back.incoming`.
+// Like `record`, for a view or a cast. `pass(back, term)` is its backward rule for one row-sparse
+// term, and may not use `back.incoming`.
 template <class Rule, class Pass>
 void record_view(const Tensor& output, const Tensor& input, Rule rule, Pass pass) {
   struct ViewNode final : Node {

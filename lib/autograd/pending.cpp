@@ -35,14 +35,15 @@ int64_t bytes_of(const RowGradient& term) {
   return kOverhead + term.indices.get().bytes() + term.values.get().bytes();
 }
 
-// Terms that no step takes are summed by row whenever they have doubled, so they cost no more than
-// a few times the rows that they touch. A few batches that are meant for one step stay as they are.
+// Coalesces the terms whenever their size has doubled, so that gradients which no step consumes
+// take at most a few times the memory of the rows they touch. A few accumulated batches are left
+// alone.
 void merge_if_piled_up(Context& context, const Arithmetic& arithmetic, const Node& node,
                        Share& share) {
   constexpr size_t kTermsWorthMerging = 32;
   Vector<RowGradient>& terms = share.gradient.terms;
   if (terms.size() < 2) return;
-  // An estimate, which takes the terms to be alike.
+  // An estimate, which assumes that all terms have the same size.
   const int64_t bytes = (std::ssize(terms) - 1) * bytes_of(terms.back());
   const int64_t table_bytes = node.shape().count() * size_of(node.dtype());
   const bool piled_up = terms.size() >= kTermsWorthMerging ||
@@ -70,7 +71,7 @@ void take_over(Context& context, const Arithmetic& arithmetic, Share& share, Sha
   other.gradient = {};
 }
 
-// Keeps the shares of contexts that came and went from piling up too.
+// Merges the shares of destroyed contexts into one, so that they do not pile up either.
 void merge_orphans(Context& context, const Arithmetic& arithmetic, const Node& node) {
   Share* first = nullptr;
   for (Share& share : node.leaf()->shares) {
@@ -192,7 +193,7 @@ void PendingGradients::drop(Leaf& leaf) noexcept {
   std::erase_if(leaf.shares, [&](const Share& share) { return share.owner.get() == owner_.get(); });
 }
 
-// With the last gradient goes the memory that held them.
+// Dropping the last gradient also frees the bookkeeping.
 void PendingGradients::drop(const Tensor& parameter) noexcept {
   Leaf* leaf = leaf_of(parameter);
   if (!leaf) return;

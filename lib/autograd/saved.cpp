@@ -11,7 +11,8 @@ Saved::Saved(Tensor tensor) {
     tensor_ = std::move(tensor);
     return;
   }
-  // Its own handle, since the caller's may be given another history, which could lead back here.
+  // Use a separate handle: the caller's may later get a history that leads back here, forming a
+  // cycle.
   tensor_ = tensor.detached();
   tensor_.set_history(Ref<History>::share(tensor.history()));
 }

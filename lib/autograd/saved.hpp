@@ -1,4 +1,4 @@
-// A tensor kept for a gradient, which notices an in-place change.
+// A tensor saved for the backward pass. It detects a later in-place change.
 #pragma once
 
 #include "core/tensor.hpp"

@@ -16,7 +16,7 @@ Storage* storage_of(const Locker::Claim& claim) {
 void Access::aim(Locker::Claim& claim) {
   Storage& storage = *storage_of(claim);
   const auto use = claim.note & kUseBits;
-  // Its first version gives the storage another lock, which nobody may be relying on.
+  // The first snapshot moves the storage to another lock, so it needs exclusive access.
   const bool write = use == kShare ? storage.lacks_versions() : use != kRead;
   claim.set(storage.guard(), write);
 }
@@ -71,7 +71,8 @@ void Access::settle() {
       const auto use = claim.note & kUseBits;
       if (storage->is_deferred()) storage->fill();
       if (&storage->guard() == claim.guard()) {
-        // One that is only read moves too, if this very call would change its block.
+        // A snapshot that is only read needs its own copy too, if this call writes the block it
+        // shares.
         if (storage->must_move() && (use == kWrite || will_write(claim.guard())))
           storage->move(context_);
         if (use == kShare && storage->lacks_versions()) storage->start_versions();

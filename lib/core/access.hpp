@@ -1,9 +1,9 @@
-// The locks that a call holds while it works, so that it sees whole steps and makes whole ones.
+// The scoped reader-writer locks of a call, so that no call sees half of an optimizer step.
 //
 //   Access access(context);
 //   access.read(ids).write(table).lock();
 //
-// A call that needs several takes them in this order, and those of one line together:
+// To avoid deadlock, a call takes its locks in this order, and those of one line all at once:
 //   1. an optimizer, and the turn to change a key map
 //   2. pending gradients, or a graph's plan
 //   3. tensors
@@ -25,19 +25,19 @@ class Access {
     locker_.pop(first_);
   }
 
-  // Null tensors are left out. What is named must outlive the Access.
+  // Null tensors are ignored. Each argument must outlive the Access.
   Access& read(const Tensor& tensor) { return tensor ? add(tensor.storage(), kRead) : *this; }
   Access& read(Storage& storage) { return add(storage, kRead); }
   Access& read(std::span<const Tensor> tensors);
   Access& write(const Tensor& tensor) { return tensor ? add(tensor.storage(), kWrite) : *this; }
-  // To read it, and to take a snapshot of it.
+  // For reading the tensor and taking a snapshot of it.
   Access& share(const Tensor& tensor);
 
   Access& read(const Guard& guard) { return add(guard, false); }
   Access& write(const Guard& guard) { return add(guard, true); }
 
-  // Waits for them all. Then each storage has its contents, and one to be written may be.
-  // It refuses rows of a key map beside a table from the other side of a drop.
+  // Waits for all the locks. Then deferred storages have been filled, and those to be written are
+  // safe to write. Throws if a key map's rows and a table are from different sides of a drop_rows.
   void lock();
 
  private:

@@ -1,4 +1,4 @@
-// Counts are 64 bits wide everywhere, and addresses only 32 in WebAssembly.
+// Sizes are 64 bits wide on every platform, but addresses are only 32 bits in WebAssembly.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,8 @@
 
 namespace stw {
 
-// A count that no allocation has vouched for, as the size of a container or a mapping.
+// Converts a count to size_t for a container or a mapping. Throws if the address space is too
+// small.
 inline size_t checked_size(int64_t count) {
   if constexpr (sizeof(size_t) < sizeof count) {
     if (count > PTRDIFF_MAX) {

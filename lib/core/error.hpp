@@ -44,7 +44,7 @@ std::string join(std::initializer_list<Piece> pieces);
 [[noreturn, gnu::cold]] void fail_with(stw_status status, std::string_view argument,
                                        std::initializer_list<Piece> pieces);
 
-// `argument` names the one at fault, or is "".
+// Throws an Error whose message is the parts joined. `argument` names the one at fault, or is "".
 template <class... Parts>
 [[noreturn]] void fail(stw_status status, std::string_view argument, const Parts&... parts) {
   fail_with(status, argument, {Piece(parts)...});

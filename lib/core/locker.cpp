@@ -42,7 +42,8 @@ struct Locker::Room {
     return {locker.claims_ + locker.first_wanted_, locker.claims_ + locker.size_};
   }
 
-  // `wanted` is sorted. The others' guards are only compared, since they may be gone by now.
+  // `wanted` is sorted. The guards of `others` are never dereferenced, since they may have been
+  // freed.
   static bool conflict(Claims wanted, Claims others) {
     return std::ranges::any_of(others, [&](const Claim& other) {
       const uintptr_t word = other.load();
@@ -52,7 +53,8 @@ struct Locker::Room {
     });
   }
 
-  // A call that holds a lock already goes on, as long as the fork may be waiting for it.
+  // A call that already holds a lock may go on during a fork, which may be waiting for it to
+  // finish.
   bool waits_for_fork(const Locker& locker) const {
     return writers_stopped || (forking && locker.first_wanted_ == 0);
   }
@@ -135,7 +137,7 @@ struct Locker::Room {
     mutex.unlock();
   }
 
-  // The threads that were reading or waiting are gone.
+  // The child has none of the threads that were reading or waiting, so forget their claims.
   void after_fork_in_child() {
     for (; queue; queue = std::exchange(queue->next_in_queue_, nullptr)) {
       for (const Claim& claim : wanted_by(*queue)) claim.guard()->queued_ = 0;
@@ -207,7 +209,7 @@ void Locker::lock_slowly(size_t first) {
 
   held_ = size_;
   room.link_to(this) = std::exchange(next_in_queue_, nullptr);
-  // Of claims on one guard, a write comes last.
+  // The sort put a guard's write claim after its read claims, so a write decides the new state.
   for (const Claim& claim : wanted) {
     if (--claim.guard()->queued_ == 0)
       claim.guard()->user_ = claim.writes() ? self : uintptr_t{Guard::kReaders};

@@ -1,9 +1,9 @@
-// Reader-writer locks for objects that many threads read, and one now and then changes.
+// Reader-writer locks for objects that many threads read and few change.
 //
-// A reader writes nothing that another thread reads: it lists the guards in its own locker, and
-// then looks whether anybody is waiting for them. So does the writer of an object that only it has
+// On the fast path a reader writes no shared cache line: it lists the guards in its own locker, and
+// then checks that nobody is waiting for them. So does the writer of an object that only it has
 // used. All other requests queue in order of arrival, so that neither side starves, and scan the
-// lockers until those in their way are done.
+// lockers until the conflicting ones are done.
 #pragma once
 
 #include <atomic>
@@ -18,7 +18,7 @@ class Locker;
 // The lock of one object.
 class Guard {
  public:
-  // For a new object, which spares its first user an atomic write.
+  // Makes `locker` the user of a new object, which saves it a compare-and-swap on first use.
   void assign(const Locker* locker) {
     user_.store(reinterpret_cast<uintptr_t>(locker), std::memory_order_relaxed);
   }
@@ -27,15 +27,16 @@ class Guard {
   friend class Locker;
   enum : uintptr_t { kUnused, kReaders, kQueued };
 
-  // One of those, or the only locker that can be holding it.
+  // One of those states, or the address of the only locker that can be holding it.
   mutable std::atomic<uintptr_t> user_{kUnused};
   mutable int64_t queued_ = 0;
 };
 
-// The locks of one context, as a stack. Each request takes all of its guards or waits with none.
+// The locks of one context, as a stack. A request takes all of its guards at once, and holds none
+// of them while it waits.
 class Locker {
  public:
-  // What a request wants of one guard.
+  // A request to read or to write one guard.
   struct Claim {
     const Guard* guard() const { return reinterpret_cast<const Guard*>(load() & ~kWrite); }
     bool writes() const { return (load() & kWrite) != 0; }
@@ -89,9 +90,10 @@ class Locker {
   void pop(size_t first) noexcept { size_ = first; }
 
   // Mutexes that a call may take while it holds locks, outermost first. A fork waits until no call
-  // is changing anything, and then holds these, so the child finds whole steps and nothing locked.
+  // is writing and then holds these, so the child sees no half-done step and no held lock.
   static std::mutex fill_mutex, versions_mutex;
-  // Puts that wait before the fork handlers of all code loaded so far, whose locks a call may need.
+  // Makes a fork wait for writers before it runs the fork handlers of the code loaded so far. Those
+  // take locks that a writer may still need.
   static void precede_fork_handlers();
 
  private:
@@ -114,7 +116,7 @@ class Locker {
   std::atomic<bool> awaited_{false};
   Claim inline_claims_[kInlineClaims];
   std::unique_ptr<Claim[]> more_claims_;
-  // Under the room's mutex.
+  // Guarded by the registry's mutex.
   Locker* previous_ = nullptr;
   Locker* next_ = nullptr;
   Locker* next_in_queue_ = nullptr;

@@ -23,8 +23,8 @@ void release_to_system(FreeBlock* block) {
 
 class Cache {
  public:
-  // Tries the `slack` classes above the right one too, so that sizes that vary from step to step
-  // share blocks.
+  // Also tries the next `slack` larger size classes, so that sizes that vary from step to step can
+  // reuse each other's blocks.
   stw_block allocate(int64_t bytes, int slack, Object object) {
     const int first = class_of(bytes);
     const int last = std::min(first + slack, kClassCount - 1);
@@ -42,7 +42,7 @@ class Cache {
     return allocate_from_system(bytes, capacity_of(first), object);
   }
 
-  // Null if the cache lacks either.
+  // Gives null pointers unless both blocks are in the cache.
   Pair try_allocate_pair(int tensor_class, int other_class) {
     const std::unique_lock guard = enter();
     FreeBlock* first = lists_[tensor_class].head;
@@ -103,7 +103,8 @@ class Cache {
     uint64_t last_use = 0;
   };
 
-  // A limit must count exactly, so under one the shelves stay empty.
+  // Takes the lock. Contention turns the thread caches on, except under a memory limit, which needs
+  // exact counts.
   std::unique_lock<SpinLock> enter() {
     if (lock.try_lock()) [[likely]]
       return {lock, std::adopt_lock};
@@ -112,16 +113,16 @@ class Cache {
     return {lock, std::adopt_lock};
   }
 
-  // Calls that take turns, such as serving and learning, reuse blocks that are never live together.
-  // A host that states its budget lets the cache keep them all.
+  // Calls that alternate, such as serving and training, need more blocks than are ever live at
+  // once. Under an explicit memory limit the cache may therefore fill whatever the limit leaves.
   int64_t cache_limit() const {
     if (limit > 0) return std::min(limit - live, machine_share_);
     const int64_t extra = std::min(released_early.load(std::memory_order_relaxed), peak_since_trim);
     return std::min(peak_since_trim + extra + kSmallBytes, machine_share_);
   }
 
-  // The size that was not used for longest. But a large block is not given up for a small excess
-  // while smaller ones can make room, since its page faults would cost far more.
+  // The least recently used size class. A large block is not evicted for a small excess while
+  // smaller ones can make room, since faulting its pages in again would cost far more.
   int class_to_evict(int64_t excess) const {
     const int last = class_of(std::max(8 * excess, kSmallBytes));
     int oldest = -1;

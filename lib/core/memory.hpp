@@ -16,12 +16,12 @@ namespace memory {
 stw_block allocate(int64_t bytes);
 void release(const stw_block& block) noexcept;
 
-// For objects whose size is known again when they are released.
+// For small objects. The caller passes the same size on release. kTensor counts as a live tensor.
 enum class Object { kOther, kTensor };
 void* allocate_object(size_t bytes, Object object = Object::kOther);
 void release_object(void* data, size_t bytes, Object object = Object::kOther) noexcept;
 
-// A tensor's object and one more, under one lock: locking is a third of the smallest call.
+// Allocates a tensor object and one other under one lock, which costs a third of the smallest call.
 struct Pair {
   void* tensor;
   void* other;
@@ -34,8 +34,9 @@ void reset_peak();
 void set_limit(int64_t bytes);
 int64_t limit();
 void trim();
-// With no limit, the cache holds at most the peak of live bytes and 64 KiB. A graph lowers that
-// peak by releasing values early, which this makes up for, to at most twice the peak.
+// With no limit, the cache holds at most the peak of live bytes plus 64 KiB. A graph lowers that
+// peak by releasing `bytes` early, so this raises the cache's allowance by as much, up to twice the
+// peak.
 void allow_for_early_releases(int64_t bytes);
 
 }  // namespace memory

@@ -1,5 +1,5 @@
-// Backends in files of their own. Both calls throw an Error, and always do in a build without
-// modules.
+// Finds and loads backends that are shared libraries. Both functions throw an Error on failure,
+// which in a build without modules is always.
 #pragma once
 
 #include <string>

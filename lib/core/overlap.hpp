@@ -1,4 +1,4 @@
-// Whether writing a tensor is safe.
+// Checks for aliasing between tensors, and within one.
 #pragma once
 
 #include "core/tensor.hpp"

@@ -16,7 +16,8 @@ class Counted {
   void retain() const { references_.fetch_add(1, std::memory_order_relaxed); }
   bool is_unique() const { return references_.load(std::memory_order_acquire) == 1; }
 
-  // Gives up one reference, and says whether it was the last. A sole owner needs no atomic write.
+  // Gives up one reference, and returns whether it was the last. A sole owner needs no atomic
+  // write.
   bool drop() const {
     return is_unique() || references_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }

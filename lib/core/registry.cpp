@@ -77,7 +77,8 @@ std::span<const stw_backend* const> all() {
       try {
         find(name);
       } catch (const Error&) {
-        continue;  // The built-in kernels serve. Asking for the provider by name gives the cause.
+        // The built-in kernels are used instead. Asking for the provider by name reports the cause.
+        continue;
       }
     }
     providers_loaded.store(true);

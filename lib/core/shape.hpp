@@ -37,7 +37,7 @@ class Shape {
     return *this;
   }
 
-  // Axes [first, last), and the product of their sizes.
+  // `part` gives the axes [first, last), and `count` the product of their sizes.
   Shape part(int64_t first, int64_t last) const { return Shape().append(*this, first, last); }
   int64_t count(int64_t first, int64_t last) const {
     int64_t product = 1;
@@ -67,13 +67,13 @@ class Shape {
 using Strides = Shape;
 using Axes = Shape;
 
-// The number of elements. Refuses negative sizes, and shapes too large for a product of any of
-// their sizes to be a safe byte count.
+// The number of elements. Throws for a negative size, and for a shape so large that the product of
+// some of its sizes could overflow a byte count.
 int64_t checked_count(const Shape& shape);
 
 Strides contiguous_strides(const Shape& shape);
 
-// An axis as a number from 0, where negative ones count from the end.
+// Checks an axis, which counts from the end if it is negative, and returns it counted from 0.
 int64_t resolve_axis(int64_t axis, const Shape& shape, const char* argument = "axis");
 
 // The shape that both broadcast to.

@@ -1,5 +1,6 @@
-// Small free blocks that threads keep apart, so that those which serve at once do not queue for the
-// allocator's lock. The allocator counts them as live, and takes them off when it is asked.
+// Per-thread caches of small free blocks, so that concurrent threads do not queue for the
+// allocator's lock. The allocator counts these blocks as live, and subtracts them when it reports
+// its counters.
 #pragma once
 
 #include <mutex>
@@ -14,7 +15,8 @@ class alignas(128) Shelf {
  public:
   static constexpr int kClasses = class_of(kSmallBytes) + 1;
 
-  // Null if it has none. `tensors` is 1 for a tensor's object, and otherwise 0.
+  // A free block of that class, or null. `tensors` is 1 if it is for a tensor object, and otherwise
+  // 0.
   void* take(int size_class, int64_t tensors) {
     const std::lock_guard guard(lock);
     FreeBlock* block = heads_[size_class];
@@ -24,7 +26,7 @@ class alignas(128) Shelf {
     return block;
   }
 
-  // False once it is full, and should be emptied.
+  // Returns false when the cache is full and should be emptied.
   bool put(void* data, int size_class, int64_t tensors) {
     constexpr int64_t kMaxBytes = 4 * kSmallBytes;
     const std::lock_guard guard(lock);
@@ -33,7 +35,7 @@ class alignas(128) Shelf {
     return bytes() <= kMaxBytes;
   }
 
-  // Calls `visit(data, size_class)` with each, under its lock.
+  // Removes every block and calls `visit(data, size_class)` with it, under this cache's lock.
   template <class Visit>
   void empty(const Visit& visit) {
     const std::lock_guard guard(lock);
@@ -46,7 +48,8 @@ class alignas(128) Shelf {
     }
   }
 
-  // These take no lock. A tensor may be made on one shelf and go to another, so only a sum counts.
+  // These take no lock. A tensor may be allocated from one cache and freed to another, so only the
+  // sum of `tensors` over all caches has a meaning.
   int64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   int64_t tensors() const { return tensors_.load(std::memory_order_relaxed); }
 
@@ -65,14 +68,16 @@ class alignas(128) Shelf {
 struct Shelves {
   static constexpr int kBits = 6;
 
-  // The library keeps nothing for a thread, so it tells them apart by where their stacks lie.
+  // The calling thread's cache. The library has no thread-local state, so it hashes the stack
+  // address.
   Shelf& own() {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const uint64_t stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >> 17;
     return all[stack * kGoldenRatio >> (64 - kBits)];
   }
 
-  // Set once two threads have met at the allocator's lock. Until then its peak is exact.
+  // Set once two threads have contended for the allocator's lock. Until then the peak count is
+  // exact.
   alignas(128) std::atomic<bool> in_use{false};
   Shelf all[1 << kBits];
 };

@@ -1,4 +1,4 @@
-// The sizes of block that the allocator keeps, and how it links those that are free.
+// The allocator's size classes and free lists.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Waiting for something that is only nanoseconds away.
+// Spin-waiting, for waits that last only nanoseconds.
 #pragma once
 
 #include <atomic>
@@ -28,7 +28,8 @@ void spin_until(Done done) {
   }
 }
 
-// One atomic write for a lock and unlock, where a mutex takes two: it shows in the smallest calls.
+// Locking and unlocking take one atomic exchange, where a mutex takes two. The smallest calls show
+// it.
 class SpinLock {
  public:
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }

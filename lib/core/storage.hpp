@@ -13,8 +13,8 @@ namespace stw {
 
 class Context;
 
-// Which rows of which key map a table has, or some indices name. Dropping rows starts another
-// generation.
+// Says which key map numbered the rows of a table, or of a tensor of indices into one. drop_rows
+// renumbers the rows and starts a new generation, so stale indices can be detected.
 struct alignas(8) Numbering {
   bool contradicts(const Numbering& other) const {
     return map == other.map && generation != other.generation;
@@ -23,25 +23,25 @@ struct alignas(8) Numbering {
   uint32_t map = 0;  // 0 for none
   uint32_t generation : 30 = 0;
   uint32_t is_table : 1 = 0;
-  uint32_t replaced : 1 = 0;  // a table with more or fewer rows has taken its place
+  uint32_t replaced : 1 = 0;  // add_rows or drop_rows has made a successor of this table
 };
 
 class Storage : public Counted {
  public:
-  // How to give back memory that is someone else's.
+  // The callback that releases memory which someone else owns.
   struct Owner {
     void (*release)(void* object) = nullptr;
     void* object = nullptr;
   };
 
-  // Works out a storage's contents when they are first needed.
+  // Computes a deferred storage's contents when they are first needed.
   class Filler {
    public:
     virtual ~Filler() = default;
     virtual void fill(void* data) const = 0;
   };
 
-  // What a higher layer knows of it.
+  // Data that a higher layer attaches to a storage. Key maps use it.
   struct Note {
     virtual ~Note() = default;
   };
@@ -50,16 +50,19 @@ class Storage : public Counted {
   static constexpr int64_t kMaxInlineBytes = 896;
   static constexpr size_t kInlineOffset = 128;
 
+  // Uninitialised memory on the stream's device, or on the host for a null stream.
   static Ref<Storage> allocate(Stream* stream, int64_t bytes);
-  // In an object's block from the cache, with its data from kInlineOffset on.
+  // Constructs a storage in a block from the allocator, with its data at kInlineOffset in that
+  // block.
   static Ref<Storage> create_inline(void* block, size_t object_bytes);
-  // Destroys it but for its own block, whose size it returns.
+  // Runs the destructor without freeing the storage object's own block, and returns that block's
+  // size.
   static size_t dismantle(Storage* storage);
-  // Memory from elsewhere. It has no owner at first, so that a failed import releases nothing.
+  // Wraps external memory. Call set_owner afterwards, so that a failed import releases nothing.
   static Ref<Storage> wrap(Stream* stream, void* data, bool read_only);
   static void destroy(Storage* storage);
 
-  // It stays as it is while the storage is locked, and for good unless the storage is shared.
+  // The address is stable while the storage is locked, and for good if it has no snapshots.
   void* data() const { return data_; }
   Stream* stream() const { return stream_.get(); }
   bool read_only() const { return read_only_; }
@@ -69,13 +72,14 @@ class Storage : public Counted {
   int64_t version() const { return version_.load(std::memory_order_relaxed); }
   void mark_changed() { version_.fetch_add(1, std::memory_order_relaxed); }
 
-  // Whether someone else can write to it, or once could, which the version does not show.
+  // Whether code outside Strewn can write to it, or once could. Such writes do not raise the
+  // version.
   bool borrowed() const { return borrowed_.load(std::memory_order_relaxed); }
   void mark_borrowed() { borrowed_.store(true, std::memory_order_relaxed); }
-  // Counts the arrays of other libraries that lie over it now.
+  // Counts the live DLPack exports of it.
   void add_exports(int32_t count) { exports_.fetch_add(count); }
 
-  // Whether it is or was a parameter's, which a step may be changing.
+  // Whether it is or was a parameter's storage, which an optimizer step may be changing.
   bool trained() const { return trained_.load(std::memory_order_relaxed); }
   void mark_trained() { trained_.store(true, std::memory_order_relaxed); }
 
@@ -87,21 +91,22 @@ class Storage : public Counted {
   // Whether it is part of a model: a parameter's, or a key map's table.
   bool learns() const { return trained() || numbering().is_table; }
 
-  // It keeps the first that it is given.
+  // Only the first set_note has any effect.
   const Note* note() const { return note_.load(std::memory_order_acquire); }
   void set_note(std::unique_ptr<const Note> note) noexcept;
 
-  // Its lock, which is another one once it has begun to share its block, or has left one.
+  // Its lock. Versions of one block share the block's lock, so the result changes when the storage
+  // gets its first version or moves to another block.
   Guard& guard() {
     Block* block = block_.load(std::memory_order_acquire);
     return block ? block->guard : guard_;
   }
 
-  // Whether its memory lacks its contents, until `fill` puts them there.
+  // Whether its memory does not hold its contents yet. `fill` puts them there.
   bool is_deferred() const { return deferred_.load(std::memory_order_acquire); }
   void defer(std::unique_ptr<Filler> filler);
   void fill();
-  // Calls `use(filler, bytes)`, unless it has been filled. A snapshot has no filler.
+  // Calls `use(filler, bytes)` if it is still deferred. The filler is null for a snapshot.
   template <class Use>
   void while_deferred(const Use& use) {
     const std::lock_guard guard(Locker::fill_mutex);
@@ -110,39 +115,44 @@ class Storage : public Counted {
 
   // Copy on write, in versions.cpp. Storages can be versions of one block of memory. The newest
   // changes it in place, after it has logged the old bytes for the others.
+  //
+  // Allocates a block with `spare` bytes of room at the end, for `extended`.
 
   // With `spare` more bytes, for `extended`.
   static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
-  // The bytes that a snapshot would share; 0 if someone else can write them, or a write would take
-  // them from an address that is known.
+  // The number of bytes that a snapshot would share. It is 0 if another library can write them, or
+  // if they are pinned on a device, where a write would have to move them.
   int64_t shareable_bytes() const {
     return exports_.load() > 0 || (stream_ && pinned_) ? 0 : bytes_;
   }
   bool has_versions() const { return block_.load(std::memory_order_acquire) != nullptr; }
-  // Whether it has none, and is large enough for them. Copying less costs less than keeping track.
+  // Whether it has no versions yet, and is large enough for them to cost less than a plain copy.
   bool lacks_versions() const { return bytes_ >= (16 << 10) && !has_versions(); }
   void start_versions(int64_t spare = 0);
-  // Its address is about to be known outside, so the memory there must last as long as it does.
+  // Call before giving its address out. That memory then stays allocated for as long as the
+  // storage.
   void pin() { pinned_ = true; }
 
-  // A new storage with the contents of one that has versions. The keeper of the block keeps its
-  // address when either changes. The caller holds this one's lock.
+  // `snapshot` gives a new version of a storage that has versions, whose lock the caller holds.
+  // `keeper` says which of the two keeps the block's address when either is written.
   enum class Keeper : uint8_t { kThis, kNew };
   Ref<Storage> snapshot(Keeper keeper);
-  // Likewise one of `bytes`, which keeps the block; or null, if there is no room after this one.
+  // A longer version, of `bytes`, which keeps the block's address. Null if the block has no room.
   Ref<Storage> extended(int64_t bytes);
 
   // Whether it must move to memory of its own before it is written.
   bool must_move() const;
   void move(Context& context);
-  // Whether a write must be announced to `preserve`: `width` bytes from each of `starts`.
+  // If it has older versions, call `preserve` before a write. That logs the `width` bytes at each
+  // of `starts` for them.
   bool has_older_versions() const;
   void preserve(std::span<const int64_t> starts, int64_t width);
 
-  // Copies from a snapshot on the host, which needs no lock and is not filled by it.
+  // Copies bytes out of a snapshot on the host. It needs no lock, and leaves the snapshot deferred.
   void read(int64_t start, int64_t bytes, void* out) const;
-  int64_t bytes_read() const;  // by that, so far
-  // Likewise, with no copy where nothing has changed. Steps wait for it.
+  int64_t bytes_read() const;  // the total that `read` has copied so far
+  // Passes the same bytes to `use`, with no copy if they are unchanged. Writers wait until it
+  // returns.
   void visit(int64_t start, int64_t bytes, const std::function<void(const void*)>& use) const;
 
  private:
@@ -153,12 +163,13 @@ class Storage : public Counted {
 
     Guard guard;
     stw_block memory{};
-    int64_t bytes = 0;  // that a version can have
+    int64_t bytes = 0;  // the size of the largest version that fits
     Version* newest = nullptr;
     std::atomic<int64_t> versions{0};
     bool exported = false;  // another library has seen it
-    Ref<Block> left;  // the storage's earlier one, for whose guard a caller may still be waiting
-    bool left_is_held = false;  // the storage is still a version of that one too
+    // The storage's previous block. It is kept since a caller may still be waiting for its guard.
+    Ref<Block> left;
+    bool left_is_held = false;  // the storage is still a version of the previous block too
   };
 
   Storage(size_t object_bytes, Stream* stream)
@@ -172,15 +183,15 @@ class Storage : public Counted {
   void leave(Block& block) noexcept;
 
   void* data_ = nullptr;
-  int64_t bytes_ = 0;     // of a block of its own, or of its version of one
-  int64_t capacity_ = 0;  // of a block that this storage must free
+  int64_t bytes_ = 0;     // of its own allocation, or of its version of a block
+  int64_t capacity_ = 0;  // of the allocation that this storage must free, or 0
   Ref<Stream> stream_;
   Owner owner_;
   std::atomic<int64_t> version_{0};
   Guard guard_;
-  std::atomic<Block*> block_{nullptr};  // a reference
+  std::atomic<Block*> block_{nullptr};  // holds a reference
   std::unique_ptr<Filler> filler_;
-  std::atomic<const Note*> note_{nullptr};  // its own
+  std::atomic<const Note*> note_{nullptr};  // owned
   std::atomic<Numbering> numbering_{};
   std::atomic<int32_t> exports_{0};
   uint16_t object_bytes_;

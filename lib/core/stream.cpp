@@ -26,7 +26,8 @@ void call(Function function, Arguments... arguments) {
 
 }  // namespace
 
-// What a group of streams shares. The queue of `last` comes after every call that has returned.
+// The state that linked streams share. Work queued on `last` runs after all calls that have
+// returned.
 struct Stream::Turns {
   Stream* last = nullptr;
   std::shared_ptr<Turns> merged_into;
@@ -94,7 +95,7 @@ stw_status Stream::take_turn(stw_fault& fault) {
   return status;
 }
 
-// Another thread may take the turn while the work is queued, so it is taken again afterwards.
+// Another thread may take the turn while this work is being queued, so take it again afterwards.
 template <class Work>
 void Stream::in_turn(const Work& work, const Subject& subject) {
   stw_fault fault{};

@@ -1,5 +1,5 @@
-// An open stream on a device. Storage holds the stream that allocated it, so it outlives contexts.
-// Throughout the core, a null stream stands for the host.
+// An open stream on a device. A storage holds the stream that allocated it, so a stream can outlive
+// its context. Throughout the core, a null stream stands for the host.
 #pragma once
 
 #include <memory>
@@ -24,17 +24,18 @@ class Stream : public Counted {
   int64_t reported_faults() const { return reported_faults_; }
 
   void* allocate(int64_t bytes);
-  // Memory that was `lent` may still be in use on any stream of the device.
+  // Exported memory may still be in use on any stream of the device, so freeing it waits for them
+  // all.
   void free(void* data, bool exported) noexcept;
   void copy(stw_direction direction, void* to, const void* from, int64_t bytes);
   void launch(stw_kernel kernel, const void* arguments, const char* function,
               const Subject& subject);
   void synchronize();
-  // Waits, and leaves a fault for the next `synchronize`.
+  // Waits for queued work, and leaves any fault for the next `synchronize` to report.
   void drain() noexcept;
 
-  // Streams that share a tensor, directly or through others, run their work in the order of the
-  // calls from then on. So a tensor can pass between contexts as it does on the CPU.
+  // From now on, the two streams and all that are linked to either run their work in call order. So
+  // a tensor can pass between contexts on a device as it does on the CPU.
   void take_turns_with(Stream& other);
 
  private:

@@ -39,8 +39,8 @@ Ref<stw_tensor> create(Ref<Storage> storage, intptr_t start, stw_dtype dtype, co
                                     stw_tensor(std::move(storage), start, dtype, shape, size));
 }
 
-// Strides that no element depends on keep their contiguous values, so that no code has to excuse
-// them.
+// The strides of axes of size 1, and of empty tensors, keep their contiguous values. So no other
+// code needs a special case for them.
 Tensor create_strided(Ref<Storage> storage, intptr_t start, stw_dtype dtype, const Shape& shape,
                       const Strides& strides) {
   Ref<stw_tensor> tensor = create(std::move(storage), start, dtype, shape, checked_count(shape));

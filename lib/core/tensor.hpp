@@ -51,7 +51,8 @@ struct stw_tensor : stw::Handle {
   stw::Strides strides;
   int64_t size;
   bool contiguous = true;
-  // A bit for each axis whose size the C API has given out. A capture fixes those sizes.
+  // A bit for each axis whose size the C API has given out. A capture treats those sizes as
+  // constants.
   mutable std::atomic<uint8_t> axes_read{0};
   uint8_t encoded_bits = 0;  // if it is not 0, this object is an EncodedTensor
   stw::Ref<stw::History> history;
@@ -59,7 +60,7 @@ struct stw_tensor : stw::Handle {
 
 namespace stw {
 
-// A shared handle, which may be null. Constness is the handle's, not the elements'.
+// A reference-counted handle, which may be null. A const Tensor's elements can still be written.
 //
 // A quantised table is an encoded tensor. Its dtype(), shape() and size() are those of the f32
 // values that it stands for. Those are not in memory, so data(), view() and with_layout() throw.
@@ -73,7 +74,8 @@ class Tensor {
 
   // Contiguous, with undefined elements.
   static Tensor allocate(Stream* stream, stw_dtype dtype, const Shape& shape);
-  // Over memory from elsewhere, starting at `data`. Checks the layout as far as that can be done.
+  // A tensor over existing memory, starting at `data`. Checks its alignment and the range of its
+  // strides.
   static Tensor over(Ref<Storage> storage, void* data, stw_dtype dtype, const Shape& shape,
                      const Strides& strides);
 
@@ -114,7 +116,7 @@ class Tensor {
   // New handles on the same storage, with no history. `offset` counts elements.
   Tensor with_layout(const Shape& shape, const Strides& strides, int64_t offset = 0) const;
   Tensor detached() const { return in(object_->storage); }
-  // Likewise on another version of its storage.
+  // The same layout, with no history, on another version of its storage.
   Tensor in(Ref<Storage> storage) const;
 
  private:

@@ -19,9 +19,9 @@ constexpr std::chrono::microseconds kSpinTime{200};
 
 constexpr int64_t kMaxLanes = 64;
 
-// A job is open for a number of seats, and workers take them as they arrive. The caller closes it
-// when the tasks run out, and waits only for those that are seated: a worker that is asleep or has
-// lost its core delays nobody.
+// A job has a number of seats, which workers take as they arrive. When the tasks run out the caller
+// closes the job and waits only for the seated workers, so a sleeping or preempted one delays
+// nobody.
 class Pool {
  public:
   bool try_acquire() { return !busy_.exchange(true, std::memory_order_acquire); }
@@ -77,7 +77,8 @@ class Pool {
                  gate, {gate.serial, gate.seats, static_cast<uint16_t>(gate.seated + 1)})) {
       }
       seen = gate.serial;
-      // One that came too late stays ready for the next job. One beyond the budget goes to sleep.
+      // A worker that came after the job closed spins for the next. One that found no free seat
+      // sleeps.
       wanted = gate.seats == 0 || gate.seated < gate.seats;
       if (gate.seated < gate.seats) {
         system::adopt(job_.float_settings);

@@ -9,11 +9,12 @@ namespace stw {
 
 class UndoLog {
  public:
-  // Memory is kept in blocks, each about a table's row, and a page has a bit for each of its own.
+  // Old contents are saved in blocks of about a table's row. A page has one bit for each of its
+  // blocks.
   static constexpr int64_t kBlockBytes = 256;
   static constexpr int64_t kPageBytes = 64 * kBlockBytes;
 
-  // For memory of that size.
+  // `bytes` is the size of the memory that it logs.
   explicit UndoLog(int64_t bytes) : bytes_(bytes) {}
   UndoLog(const UndoLog&) = delete;
   UndoLog& operator=(const UndoLog&) = delete;
@@ -21,9 +22,9 @@ class UndoLog {
 
   int64_t bytes() const { return bytes_; }
 
-  // Keeps the blocks of [begin, end) that it lacks.
+  // Saves the blocks of [begin, end) that it does not have yet.
   void keep(const char* memory, int64_t begin, int64_t end);
-  // Keeps the blocks that it lacks and a later log has.
+  // Saves the blocks that a later log has and this one does not.
   void absorb(const UndoLog& later);
 
   // The blocks of a page that overlap [begin, end), as bits.
@@ -40,11 +41,12 @@ class UndoLog {
     }
   }
 
-  // Copies what it has of `blocks` to `out`, which stands for [begin, end). Gives the rest of them.
+  // Copies those of `blocks` that it has to `out`, which holds [begin, end). Returns the other
+  // blocks.
   uint64_t restore(int64_t page, uint64_t blocks, int64_t begin, int64_t end, char* out) const;
 
  private:
-  // Adjacent blocks, whose bytes follow.
+  // The header of a run of adjacent blocks. Their bytes follow it in memory.
   struct Run {
     const char* data() const { return reinterpret_cast<const char*>(this + 1); }
 
@@ -63,7 +65,7 @@ class UndoLog {
   int64_t bytes_;
   Vector<Page> pages_;  // empty until something is kept
   Vector<stw_block> chunks_;
-  int64_t room_ = 0;  // at the start of the last chunk
+  int64_t room_ = 0;  // free bytes, which are at the start of the last chunk
 };
 
 }  // namespace stw

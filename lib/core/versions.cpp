@@ -1,8 +1,8 @@
 // Storages that are versions of one block of memory: snapshots, and a table from before it grew.
 //
-// A version reads the block through its own undo log and those of all newer ones, so a write is
-// logged once, for the second newest. Until then they all read the block as it is, under one lock.
-// A device has no logs: there the writer moves.
+// A version reads the block through its own undo log and those of all newer versions, so each write
+// is logged only once, for the second newest. Until the first write they all read the block
+// directly, under one lock. Devices have no logs: there the writer moves to a copy instead.
 
 #include <algorithm>
 
@@ -75,7 +75,8 @@ Ref<Storage> Storage::extended(int64_t bytes) {
   return add_version(bytes, Keeper::kNew);
 }
 
-// Memory is released after the mutex, which steps wait for.
+// Removes this storage's version from the block. It frees memory only after releasing the mutex,
+// which optimizer steps wait for.
 void Storage::leave(Block& block) noexcept {
   std::unique_lock guard(Locker::versions_mutex);
   Version* own = block.version_of(this);
@@ -86,10 +87,10 @@ void Storage::leave(Block& block) noexcept {
   try {
     if (older) own->older->log.absorb(own->log);
   } catch (const std::exception&) {
-    return;  // it stays, for its log
+    return;  // out of memory: keep the version in the list, since older ones need its log
   }
 
-  // With the oldest storage go the logs before it, and those after it that serve no other.
+  // If this was the oldest live version, the dead versions on either side of it are removed too.
   Version* first = own;
   Version* last = own;
   while (!older && first->older) first = first->older;
@@ -105,7 +106,7 @@ void Storage::leave(Block& block) noexcept {
   if (empty) release(block.memory, block.exported);
 }
 
-// `other` is new, and has a block to itself.
+// Moves this storage to the block of `other`, which must be new and have no other versions.
 void Storage::take_block_of(Storage& other) noexcept {
   Block* old = block_;
   Block* block = other.block_.exchange(nullptr);
@@ -135,7 +136,7 @@ bool Storage::must_move() const {
 void Storage::move(Context& context) {
   Context mover;
   mover.stream = context.take_up(stream()) ? context.stream : stream_;
-  mover.synchronize();  // on top of a fault, a device would not write the copy
+  mover.synchronize();  // after an unreported fault, a device would skip the copy
   const Ref<Storage> own = allocate_with_spare(stream(), bytes_, block_.load()->bytes - bytes_);
   const int64_t stride = 1;
   mover.launch(stw_copy_args{1, &bytes_, {data_, STW_U8, &stride}, {own->data_, STW_U8, &stride}});
@@ -150,14 +151,14 @@ void Storage::preserve(std::span<const int64_t> starts, int64_t width) {
     previous->log.keep(static_cast<const char*>(data_), start, start + width);
   for (const Version* version = previous; version; version = version->older) {
     Storage* storage = version->storage;
-    // One that is on its way out has left already.
+    // Skip a storage that is destroyed, or has moved to another block.
     if (!storage || storage->block_ != block_) continue;
-    if (storage->deferred_.exchange(true)) break;  // as are all before it
+    if (storage->deferred_.exchange(true)) break;  // all older ones are deferred already
   }
 }
 
 void Storage::read(int64_t start, int64_t bytes, void* out) const {
-  // So long does a step wait for a reader at most.
+  // Bounds how long a step waits for a reader.
   constexpr int64_t kBytesInOneTurn = 16 * UndoLog::kPageBytes;
   for (int64_t begin = start; begin < start + bytes; begin += kBytesInOneTurn) {
     const int64_t end = std::min(begin + kBytesInOneTurn, start + bytes);

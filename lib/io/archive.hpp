@@ -12,7 +12,7 @@
 
 namespace stw::io {
 
-// Entries in the byte order of their names, which can also be reached by number.
+// A map from names to values, sorted in byte order, whose entries can also be reached by index.
 template <class Value>
 class Dictionary {
  public:
@@ -51,18 +51,18 @@ class Dictionary {
 
 struct Leftovers;
 
-// Where an entry's values came from. The storage is only compared.
+// Where an entry's values came from. `storage` is never dereferenced, only compared.
 struct Origin {
   const Storage* storage = nullptr;
   int64_t start = 0;
-  int64_t parts = 0;  // above 0 for one of that many parts of a sharded tensor
+  int64_t parts = 0;  // above 0 if it is one of that many parts of a sharded tensor
 };
 
 struct Archive {
   Dictionary<Tensor> tensors;
   Dictionary<std::string> metadata;
-  Dictionary<std::string> unreadable;          // members of its file, each with the cause
-  stw_archive_format format = 0;               // of its file
+  Dictionary<std::string> unreadable;  // members of its file that could not be read, with the cause
+  stw_archive_format format = 0;       // of its file
   std::shared_ptr<const Leftovers> leftovers;  // of its file, or null
 
   Dictionary<Origin> origins;

@@ -8,7 +8,7 @@ namespace stw::io {
 
 namespace {
 
-// In pieces, so that a step beside the save waits for no more than the copying of one.
+// Copies in pieces, so that a concurrent optimizer step waits for at most one piece.
 void write_values(const Tensor& values, const std::function<void(const void*, int64_t)>& sink) {
   constexpr int64_t kPieceBytes = 256 << 10;
   const bool may_change = !values.stream() && values.storage().shareable_bytes() > 0;

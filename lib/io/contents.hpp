@@ -1,6 +1,6 @@
-// What a format writes: text and tensors in turn. A tensor is contiguous and fetched from its
-// device only when its turn comes, so a save holds at most one such copy. It is a snapshot, or the
-// caller's own, and is read with no lock.
+// The contents of a file to be written, as a sequence of text and tensors. A tensor is made
+// contiguous and fetched from its device only when it is written, so a save holds at most one such
+// copy. Tensors are read with no lock, so each must be a snapshot or private to the caller.
 #pragma once
 
 #include <functional>
@@ -33,10 +33,10 @@ class Contents {
   int64_t size_ = 0;
 };
 
-// Where the formats start a table, so that its mapped rows start on a cache line.
+// The formats align tensor data to this, so that a mapped table starts on a cache line.
 constexpr int64_t kDataAlignment = 64;
 
-// The bytes from `position` to the next such place.
+// The number of bytes from `position` to the next multiple of kDataAlignment.
 constexpr size_t padding_after(uint64_t position) { return -position % kDataAlignment; }
 
 // The low `bytes` of a number, the least significant first.

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Some systems move no more than this in one call.
+// Some systems read or write no more than this in one call.
 constexpr int64_t kMaxAtOnce = 1 << 30;
 
 [[noreturn]] void fail_to(const char* verb, const std::string& path, int code = errno) {

@@ -1,4 +1,4 @@
-// Files, with the system's own words in every error.
+// Reading and writing files. Errors include the system's message.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +17,7 @@ class InputFile {
   ~InputFile();
 
   int64_t size() const { return size_; }
-  // Whether its path has come to name another file since it was opened.
+  // Whether another file has taken its path since it was opened.
   bool is_replaced() const;
   void read(int64_t offset, int64_t bytes, void* to) const;
   // The whole file as read-only storage, which outlives this object. The file must not be empty.
@@ -29,8 +29,8 @@ class InputFile {
   int64_t size_ = 0;
 };
 
-// Gives `read(file)`, for a file that names others. A save removes those once it has replaced the
-// file, so a read that misses one then starts again.
+// Returns `read(file)`, for a file that refers to other files. A concurrent save replaces the file
+// and then deletes those, so a read that fails after such a replacement is retried.
 template <class Read>
 auto read_latest(const char* path, const Read& read) {
   for (;;) {
@@ -43,7 +43,8 @@ auto read_latest(const char* path, const Read& read) {
   }
 }
 
-// Writes beside `path`, and takes its place only in `commit`. Otherwise it leaves nothing behind.
+// Writes a temporary file beside `path`, which `commit` renames over it. Without a commit it leaves
+// nothing behind.
 class AtomicFile {
  public:
   // It follows links, and takes the owner and permissions of `companion` if that exists, or else
@@ -53,12 +54,12 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  // Where the links of its path lead, and where it lies until `commit`.
+  // The file that `path` resolves to, and the temporary file that is written until `commit`.
   const std::filesystem::path& target() const { return target_; }
   const std::filesystem::path& temporary() const { return temporary_; }
 
   void write(const void* data, int64_t bytes);
-  // Ends the writing and waits for the disk. `commit` does so if it was not done.
+  // Flushes to disk and closes. `commit` calls it if need be.
   void finish();
   void commit();
 
@@ -68,7 +69,7 @@ class AtomicFile {
   int descriptor_ = -1;
 };
 
-// Makes the saves that change several files of a folder take turns, across threads and processes.
+// Serialises saves that change several files in one folder, across threads and processes.
 class FolderLock {
  public:
   explicit FolderLock(const std::filesystem::path& folder);

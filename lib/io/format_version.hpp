@@ -1,5 +1,5 @@
-// The version of the layouts in which Strewn keeps its own things: quantised tables, optimizer
-// state, key maps, shards and the extras of a graph. docs/files.md says when it rises.
+// The version of Strewn's own layouts within files: quantised tables, optimizer state, key maps,
+// shards and the extras of a graph. docs/files.md says when it rises.
 #pragma once
 
 #include "io/source.hpp"
@@ -9,7 +9,7 @@ namespace stw::io {
 constexpr const char* kFormatKey = "strewn.format";
 constexpr const char* kFormatVersion = "1";
 
-// A file with no version is another program's, and needs no check.
+// Files that other programs wrote have no version, and need no check.
 inline void require_known_format(std::string_view version) {
   if (version == kFormatVersion) return;
   refuse("it has version \"", escaped(version.substr(0, 32)),

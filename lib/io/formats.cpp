@@ -22,7 +22,7 @@ struct Format {
   Contents (*contents)(const Archive& archive);
 };
 
-// In the order of the formats' values.
+// Indexed by `format - STW_FORMAT_SAFETENSORS`.
 constexpr Format kFormats[] = {
     {"safetensors", read_safetensors, safetensors_contents},
     {"npy", read_npy, npy_contents},
@@ -43,8 +43,8 @@ stw_archive_format format_named_by(const char* path) {
   return STW_FORMAT_SAFETENSORS;
 }
 
-// safetensors has no signature, but its length of 8 bytes is always followed by a brace. Bytes that
-// look like no format are refused by the one that the name promises.
+// safetensors has no signature, but its 8-byte length is always followed by a brace. Bytes that
+// match no format go to the reader for the name's extension, which reports what is wrong.
 stw_archive_format format_of(const Source& source, const char* name) {
   const std::string start = source.text(0, std::min<int64_t>(source.size, 9));
   if (start.ends_with(std::string_view("\0\0\0\0{", 5))) return STW_FORMAT_SAFETENSORS;
@@ -96,7 +96,7 @@ Archive read_checkpoint(const char* path, const Read& read) {
   }
 }
 
-// With all the files that it names, if it is an index.
+// Reads an archive or, if the file is an index, all the shards that it lists.
 Archive read_whole(const InputFile& file, const char* path, bool mapped, Part part) {
   const Source source = source_of(file, mapped);
   if (starts_like_json(source)) {
@@ -118,7 +118,7 @@ Archive open_path(const char* path, bool mapped, Part part) {
   return archive;
 }
 
-// None if the file has since been removed, or replaced by one that is no archive.
+// The file's unreadable members. None if it has since been removed, or is no longer an archive.
 Dictionary<std::string> unreadable_in(const char* path) {
   try {
     return read_file(path, true).unreadable;

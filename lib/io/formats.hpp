@@ -9,7 +9,7 @@ namespace stw::io {
 void save(const Archive& archive, const char* path);
 Tensor save_bytes(const Archive& archive, stw_archive_format format);
 
-// The first bytes choose the format. The index of a sharded checkpoint brings its shards along.
+// The file's first bytes choose the format. The index of a sharded checkpoint loads its shards too.
 Archive load(const char* path, Part part = {});
 Archive load_bytes(const void* bytes, int64_t size);
 Archive map(const char* path);

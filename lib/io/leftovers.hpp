@@ -1,4 +1,5 @@
-// What an archive's file held that its tensors do not show, kept so that a save can write it back.
+// The parts of an archive's file that its tensors do not represent, kept so that a save can write
+// them back.
 #pragma once
 
 #include <map>
@@ -10,7 +11,7 @@
 
 namespace stw::io {
 
-// An unreadable member as it lay in its file.
+// An unreadable member, as the raw bytes from its file.
 struct OpaqueMember {
   std::variant<TensorEntry, ZipEntry> entry;
   Tensor bytes;
@@ -21,7 +22,8 @@ struct Leftovers {
   std::map<std::string, Widened> widened;
 };
 
-// A tensor as it goes into a file: in the type that it was widened from, as long as it fits that.
+// A tensor as it is written to a file: a quantised table as its bytes, and a widened tensor in its
+// original type if its values still fit.
 struct StoredTensor {
   StoredTensor(const Archive& archive, const std::string& name);
 

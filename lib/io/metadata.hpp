@@ -8,7 +8,7 @@
 
 namespace stw::io {
 
-// Metadata that Strewn itself writes, and does not list.
+// The prefix of the metadata keys that Strewn writes for itself, and hides from users.
 constexpr std::string_view kReservedPrefix = "strewn.";
 
 using StoredMetadata = std::map<std::string, std::string>;
@@ -18,7 +18,7 @@ using StoredMetadata = std::map<std::string, std::string>;
 Tensor quantized_table(const std::string& text, const std::string& name, const Tensor& bytes);
 
 StoredMetadata stored_metadata(const Archive& archive);
-// For an archive that has its tensors already.
+// Call it after the archive's tensors are read, since it encodes the quantised ones.
 void restore_metadata(const StoredMetadata& stored, Archive& archive);
 
 }  // namespace stw::io

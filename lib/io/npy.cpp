@@ -66,7 +66,7 @@ void read_npy_tensor(const Source& source, const std::string& name, Archive& arc
                       : source.tensor(start, header.dtype, header.shape, header.big_endian);
   if (header.fortran_order) {
     tensor = tensor.with_layout(header.shape, reversed(contiguous_strides(reversed(header.shape))));
-    // Lookups are fast on whole rows, so only a mapping keeps the file's order.
+    // Lookups are fast only on contiguous rows, so Fortran order is kept only for a mapped file.
     if (!source.read_only) tensor = ops::contiguous_on_host(tensor, tensor.dtype());
   }
   archive.tensors.set(name, std::move(tensor));

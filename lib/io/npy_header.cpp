@@ -8,10 +8,10 @@
 namespace stw::io {
 namespace {
 
-// In the order of the types' values. NumPy has no bf16.
+// Indexed by `dtype - STW_F32`. NumPy has no bf16.
 constexpr const char* kTypeCodes[] = {"f4", "f8", "f2", nullptr, "i1",
                                       "u1", "i4", "u4", "i8",    "b1"};
-// In the order of `Widened`.
+// Indexed by `Widened`.
 constexpr const char* kWidenedCodes[] = {nullptr, "i2", "u2", "u8"};
 
 // The tokens of a Python literal, with any white space between them.
@@ -35,7 +35,8 @@ class Tokens {
     if (!rest_.empty()) refuse_lacking("its end");
   }
 
-  // Steps over the comma after an item, which the last one may lack.
+  // Consumes the comma or the closing bracket after an item, and returns whether another item
+  // follows.
   bool another_item(std::string_view closing) {
     if (accept(",")) return !accept(closing);
     expect(closing);

@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view kExtension = ".npy";
 constexpr const char* kMetadataMember = "__metadata__.json";
 
-// The version follows this in the zip's comment, where NumPy does not take it for an array.
+// The format's version follows this in the zip's comment. As a member, NumPy would take it for an
+// array.
 std::string comment_start() { return join({kFormatKey, "="}); }
 
 std::string tensor_name(std::string_view member) {

@@ -8,7 +8,7 @@
 
 namespace stw::io {
 
-// Lists the members that it refuses as unreadable.
+// A member that cannot be read goes into `Archive::unreadable`, and does not fail the call.
 Archive read_npz(const Source& source);
 Contents npz_contents(const Archive& archive);
 

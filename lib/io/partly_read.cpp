@@ -7,7 +7,7 @@
 namespace stw::io {
 namespace {
 
-// The list only grows, so it needs no lock, which a fork could find held.
+// A lock-free list that only grows. A forked child could inherit a lock as held.
 struct PartlyRead {
   std::filesystem::path real_path;
   const PartlyRead* next;

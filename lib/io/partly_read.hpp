@@ -1,11 +1,11 @@
-// The files that this process has opened without some member. A program that passes only the
-// tensors on would lose that member by saving over the file, so such a save looks at it first.
+// Tracks the files that this process opened but could not read all members of. Saving only the
+// readable tensors over such a file would lose the others, so a save checks for that first.
 #pragma once
 
 namespace stw::io {
 
 void note_partly_read(const char* path);
-// True by any name of the file.
+// Compares canonical paths, so it sees through symbolic links.
 bool was_partly_read(const char* path);
 
 }  // namespace stw::io

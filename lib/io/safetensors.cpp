@@ -12,13 +12,13 @@ namespace {
 
 constexpr int kLengthBytes = 8;
 
-// Hugging Face's loaders refuse a file whose metadata does not name a framework under "format".
-// Where the user gave none a save adds it, with a mark by which a load takes it out again.
+// Hugging Face's loaders refuse a file whose metadata does not name a framework under "format". If
+// the user gave none, a save adds one and marks it with kAddedKey, so that a load removes it again.
 constexpr const char* kFrameworkKey = "format";
 constexpr const char* kFramework = "pt";
 constexpr const char* kAddedKey = "strewn.added";
 
-// Refuses one that does not fill the entry's bytes.
+// The entry's shape. Refuses a shape whose size does not match the entry's offsets.
 Shape checked_shape(const std::string& name, const TensorEntry& entry, stw_dtype dtype) {
   Shape shape;
   for (const int64_t size : entry.shape) shape.push_back(size);
@@ -81,7 +81,7 @@ std::vector<Placed> list_tensors(const Archive& archive, Header& header) {
   for (const auto& [name, member] : opaque_members(archive, STW_FORMAT_SAFETENSORS)) {
     TensorEntry& entry = header.tensors[name];
     entry = std::get<TensorEntry>(member->entry);
-    // The widest elements that its bytes could be.
+    // Its element size is unknown, so align it for the widest that its size allows.
     all.push_back({&entry, member->bytes, std::gcd(member->bytes.bytes(), int64_t{8})});
   }
   return all;

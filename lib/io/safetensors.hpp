@@ -7,7 +7,7 @@
 
 namespace stw::io {
 
-// Lists the tensors of types that Strewn lacks as unreadable.
+// A tensor of a type that Strewn lacks goes into `Archive::unreadable`, and does not fail the call.
 Archive read_safetensors(const Source& source);
 Contents safetensors_contents(const Archive& archive);
 

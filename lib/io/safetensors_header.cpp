@@ -9,10 +9,10 @@ namespace {
 
 using nlohmann::json;
 
-// In the order of the types' values.
+// Indexed by `dtype - STW_F32`.
 constexpr const char* kDtypeNames[] = {"F32", "F64", "F16", "BF16", "I8",
                                        "U8",  "I32", "U32", "I64",  "BOOL"};
-// In the order of `Widened`.
+// Indexed by `Widened`.
 constexpr const char* kWidenedNames[] = {nullptr, "I16", "U16", "U64"};
 constexpr size_t kMaxAxesInHeader = 64;  // as in NumPy and PyTorch
 
@@ -22,7 +22,7 @@ std::string list_text(const std::vector<int64_t>& numbers) {
   return join({"[", text, "]"});
 }
 
-// Takes the parser's events one by one, so that memory follows the entries and not the text.
+// A SAX handler, so that memory grows with the number of entries and not with the size of the text.
 // Depth 1 is the header's own object, 2 a tensor or the metadata, and 3 a list of numbers.
 class HeaderReader final : public json::json_sax_t {
  public:
@@ -153,8 +153,9 @@ void require_coverage(const Header& header, int64_t data_bytes) {
   if (covered != data_bytes) refuse(data_bytes - covered, " bytes follow its last tensor");
 }
 
-// The library's objects and lists allocate in their destructors, and its converting constructor
-// cannot be unwound, so a lack of memory in either would end the process.
+// Quotes and escapes `text`. It avoids nlohmann::json's objects and arrays, which allocate in their
+// destructors, and its converting constructor, which cannot unwind: running out of memory in either
+// would end the process.
 std::string json_string(std::string_view text) {
   json value(json::value_t::string);
   value.get_ref<std::string&>() = text;

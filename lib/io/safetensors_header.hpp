@@ -14,14 +14,14 @@ constexpr int64_t kMaxHeaderBytes = 100'000'000;
 constexpr const char* kMetadataName = "__metadata__";
 
 struct TensorEntry {
-  std::string type;  // as the format names it. Strewn may lack it, or tensors of so many axes
+  std::string type;  // the format's name for it, which may be a type that Strewn lacks
   std::vector<int64_t> shape;
   int64_t begin = 0, end = 0;  // within the data that follows the header
 };
 
 // A type of the format, as Strewn reads it.
 struct StoredType {
-  stw_dtype dtype = 0;  // 0 if Strewn lacks it, and that of the bits if it is widened
+  stw_dtype dtype = 0;  // 0 if Strewn lacks it; if it is widened, a type of the same size
   Widened widened = Widened::kNo;
 };
 
@@ -33,7 +33,7 @@ struct Header {
   std::map<std::string, std::string> metadata;
 };
 
-// Checks that the tensors fill `data_bytes` exactly. An Error gives the cause alone.
+// Checks that the tensors fill `data_bytes` exactly. An Error's message is only the cause.
 Header parse_header(std::string_view json, int64_t data_bytes);
 std::string format_header(const Header& header);
 

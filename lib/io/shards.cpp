@@ -23,8 +23,8 @@ shards::Index index_in(const Archive& archive) {
   return index;
 }
 
-// The shards lie beside the index under the name that it was given, or else beside its real file.
-// Their folder may be a link to any place, since only files named as shards are read from it.
+// A shard is looked for beside the index's path as given, and then beside its real file. The
+// shards' folder may be a link to anywhere, since only files with a shard's name are read from it.
 std::string shard_path(const char* path, const shards::Index& index, int64_t number) {
   namespace fs = std::filesystem;
   std::error_code absent;
@@ -39,7 +39,7 @@ Shape with_first_dim(const Shape& shape, int64_t rows) {
   return Shape{rows}.append(shape, 1, shape.ndim());
 }
 
-// The tensor that `shard` has under the name of one of the first shard's.
+// The tensor `name` of `shard`, which must match the first shard's in all but its number of rows.
 const Tensor& matching(const Archive& shard, const std::string& name, const Tensor& first) {
   const Tensor* tensor = shard.tensors.find(name);
   if (!tensor || tensor->ndim() == 0 || tensor->dtype() != first.dtype() ||

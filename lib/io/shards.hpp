@@ -5,14 +5,15 @@
 
 namespace stw::io {
 
-// Rows `number`, `number + count` and so on.
+// One rank's part of a table: rows `number`, `number + count` and so on.
 struct Part {
   int64_t number = 0;
   int64_t count = 1;
 };
 
 bool is_shard_index(const Archive& archive);
-// Fails unless this index could be loaded from `path`, which is null for bytes.
+// Fails unless the archive is a valid index whose shards all exist for `path`, which is null for
+// bytes.
 void require_shards(const Archive& archive, const char* path);
 
 // Adds that part of each sharded tensor to the index that was read from `path`.

@@ -11,25 +11,25 @@ namespace stw::io {
 struct Source {
   int64_t size = 0;
   std::function<void(int64_t offset, int64_t bytes, void* to)> read;
-  bool read_only = false;  // whether its tensors are
-  // If there is one, the bytes lie in it from `mapping_offset` on.
+  bool read_only = false;  // whether the tensors that it gives are read-only
+  // If the file is mapped: the mapping, in which the bytes start at `mapping_offset`.
   Ref<Storage> mapping;
   int64_t mapping_offset = 0;
 
   std::string text(int64_t offset, int64_t bytes) const;
-  // A contiguous tensor, which lies in the mapping if there is one and its alignment allows.
+  // A contiguous tensor. It is a view of the mapping if there is one and the data is aligned.
   Tensor tensor(int64_t offset, stw_dtype dtype, const Shape& shape, bool big_endian = false) const;
-  // Likewise, of a type that is widened.
+  // Like `tensor`, for an integer type that Strewn lacks and must widen.
   Tensor integers(int64_t offset, Widened type, const Shape& shape, bool big_endian = false) const;
 };
 
-// A reader gives the cause alone, and its caller names the file.
+// Throws a format error with only the cause. A caller further up adds the file's name.
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
   fail(STW_ERROR_FORMAT, "", parts...);
 }
 
-// Whether the bytes are at fault, and not the system that holds them.
+// Whether the error is about the file's contents, and not about I/O or memory.
 inline bool is_refusal(const Error& error) {
   return error.status == STW_ERROR_FORMAT || error.status == STW_ERROR_SHAPE;
 }

@@ -8,7 +8,7 @@
 namespace stw::io {
 namespace {
 
-// Takes the parser's events, since its objects cannot be destroyed safely when memory is short.
+// A SAX handler, since nlohmann::json's objects cannot be destroyed safely when memory is short.
 class WeightMapReader final : public nlohmann::json::json_sax_t {
  public:
   std::map<std::string, std::string> files;  // by tensor
@@ -78,7 +78,7 @@ void copy_entry(const Map& from, const std::string& name, Map& to) {
 
 }  // namespace
 
-// The first bytes of each binary format have a zero, or are no brace.
+// Every binary format has a zero among its first bytes, or does not start with a brace.
 bool starts_like_json(const Source& source) {
   const std::string start = source.text(0, std::min<int64_t>(source.size, 16));
   const size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF");

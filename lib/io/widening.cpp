@@ -15,7 +15,7 @@ std::span<const Element> elements_of(const Tensor& tensor) {
   return {tensor.data<Element>(), static_cast<size_t>(tensor.bytes()) / sizeof(Element)};
 }
 
-// Gives false if a value changed on the way.
+// Returns whether every value was converted exactly.
 template <class From, class To>
 bool convert(const Tensor& from, const Tensor& to) {
   bool exact = true;

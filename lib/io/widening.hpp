@@ -8,7 +8,7 @@ namespace stw::io {
 
 enum class Widened : uint8_t { kNo, kI16, kU16, kU64 };
 
-// The type of the values, and a type whose elements have the size of the file's.
+// The type that holds the values, and a type of the file's element size, which holds the raw bits.
 constexpr stw_dtype wide_dtype(Widened type) { return type == Widened::kU64 ? STW_I64 : STW_I32; }
 constexpr stw_dtype bits_dtype(Widened type) { return type == Widened::kU64 ? STW_I64 : STW_F16; }
 

@@ -31,7 +31,7 @@ void require_within(const Source& zip, int64_t offset, int64_t bytes) {
   }
 }
 
-// Only a comment follows the End. A zip64 file has its locator just before.
+// Finds the End record, which only a comment may follow. In zip64 a locator comes just before it.
 zip::End64 read_end(const Source& zip, std::string& comment) {
   constexpr size_t kLocatorBytes = sizeof(zip::End64Locator);
   const auto tail_bytes =
@@ -89,7 +89,8 @@ ZipEntry take_entry(std::string_view& rest) {
   return entry;
 }
 
-// Members that shared their bytes would let a small file fill any amount of memory.
+// Sets each entry's `end` so that no two overlap. Overlapping members would let a small file fill
+// any amount of memory.
 void share_out_room(std::vector<ZipEntry>& entries, int64_t end) {
   std::vector<ZipEntry*> last_first;
   last_first.reserve(entries.size());

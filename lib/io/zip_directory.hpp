@@ -7,7 +7,7 @@
 
 namespace stw::io {
 
-// As for the header of safetensors. It is room for a million members.
+// The same limit as for a safetensors header, which is enough for a million members.
 constexpr int64_t kMaxDirectoryBytes = 100'000'000;
 
 struct ZipEntry {
@@ -15,7 +15,8 @@ struct ZipEntry {
   uint16_t flags = 0, method = 0;
   uint32_t checksum = 0;
   int64_t size = 0, stored_size = 0;
-  // From its header up to the next member's, or to the directory. The room of two never overlaps.
+  // Its bytes in the file, from its header to the next member or the directory. No two ranges
+  // overlap.
   int64_t begin = 0, end = 0;
 };
 

@@ -9,10 +9,10 @@
 namespace stw::io {
 namespace {
 
-// Small enough for the checksum to find each piece in the cache.
+// Small enough that each piece is still in the cache when its checksum is computed.
 constexpr int64_t kPieceBytes = 1 << 17;
-// A member that claims to grow more than this is inflated once for nothing, as proof, before it is
-// given memory. Such members are the quickest to inflate.
+// A member that claims to grow more than this is first inflated and discarded, to prove its size
+// before memory is allocated for it. Such members are the quickest to inflate.
 constexpr int64_t kTrustedRatio = 4;
 
 // One pass over a member.

@@ -11,12 +11,13 @@ class ZipReader {
 
   // The source must be read from front to back. Its last read checks the member's checksum.
   Source open(const ZipEntry& entry);
-  // The member as it lies in the zip, for another zip to take over. Null if none could.
+  // The member's raw bytes, still compressed, for copying into another zip. Null if that is
+  // impossible.
   Tensor stored_bytes(const ZipEntry& entry) const;
 
  private:
-  // A deflated member may grow 100-fold, and the members of one file by this much more in all.
-  // Trained weights deflate by a tenth. The spare bytes are for tensors that are mostly zero.
+  // Against zip bombs: a deflated member may grow 100-fold, and all members of a file together by
+  // kSpareBytes more. Trained weights deflate by a tenth; the allowance is for mostly zero tensors.
   static constexpr int64_t kFreeRatio = 100;
   static constexpr int64_t kSpareBytes = int64_t{1} << 30;
 

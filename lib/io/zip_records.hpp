@@ -1,5 +1,5 @@
-// The records of a zip file, as they lie in it. Each member is a LocalHeader, its name, extra
-// fields and data. A DirectoryEntry for each follows, and at last the records that find those.
+// The records of a zip file, in their on-disk layout. Each member is a LocalHeader, its name, extra
+// fields and data. A DirectoryEntry for each follows, and last the End records that locate those.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ constexpr uint16_t kStored = 0, kDeflated = 8;
 constexpr uint16_t kEncryptedFlag = 1, kUtf8Flag = 1 << 11;
 // The sizes follow the data, and are not in its header.
 constexpr uint16_t kDescriptorFlag = 1 << 3;
-// In a field of 32 bits: the value is in a record or an extra field of zip64.
+// In a 32-bit field, this means that the real value is in a zip64 record or extra field.
 constexpr uint32_t kSeeZip64 = UINT32_MAX;
 constexpr uint16_t kZip64Version = 45, kZip64Field = 1;
 // The field with which Android's zipalign pads a header.
@@ -18,8 +18,8 @@ constexpr uint16_t kAlignmentField = 0xd935;
 
 #pragma pack(push, 1)
 
-// What a member's two headers share. The date is the first that zip has, so that the same tensors
-// always give the same file.
+// The fields that a member's local header and directory entry share. The date is the earliest that
+// zip allows, so that the same tensors always give the same file.
 struct Description {
   uint16_t version_needed = kZip64Version;
   uint16_t flags = kUtf8Flag;

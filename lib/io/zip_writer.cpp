@@ -75,7 +75,7 @@ void ZipWriter::add_entry(const ZipEntry& entry, const Contents& member) {
 
 Contents ZipWriter::finish(std::string_view comment) && {
   zip::End end{.comment_bytes = static_cast<uint16_t>(comment.size())};
-  if (count_ > 0) {  // NumPy knows an empty zip only by an End at its start
+  if (count_ > 0) {  // NumPy recognises an empty zip only if it starts with the End record
     const zip::End64 end64{.count_on_disk = count_,
                            .count = count_,
                            .directory_bytes = std::ssize(directory_),

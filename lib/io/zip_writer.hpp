@@ -1,5 +1,5 @@
-// A zip of stored members, each of which starts on a cache line. It is always zip64, so that small
-// files and huge ones take one path.
+// Writes a zip of uncompressed members, each of which starts on a cache line. It is always zip64,
+// so that small files and huge ones share one code path.
 #pragma once
 
 #include "io/contents.hpp"

@@ -1,4 +1,4 @@
-// Keys in host memory. An integer is the string of its eight bytes.
+// Lists of keys in host memory. An integer key is treated as the string of its eight bytes.
 #pragma once
 
 #include <strewn/key_map.h>
@@ -13,7 +13,7 @@ namespace stw::keys {
 
 constexpr int64_t kIntegerBytes = sizeof(int64_t);
 
-// Keys that lie one after another, in memory that someone else holds.
+// A non-owning view of keys stored back to back.
 struct KeyList {
   const char* bytes = nullptr;
   const int64_t* offsets = nullptr;  // count + 1 of them, from 0; null for integers
@@ -27,10 +27,10 @@ struct KeyList {
   int64_t byte_count() const { return offsets ? offsets[count] : count * kIntegerBytes; }
 };
 
-// The two tensors of the C API, checked.
+// A batch of keys, from the `keys` and `lengths` tensors of the C API, checked and on the host.
 class Batch {
  public:
-  // `base` is that of the positions in a message.
+  // `base` is the index base for positions in error messages.
   Batch(stw_key_type type, const Tensor& keys, const Tensor& lengths, int64_t base);
 
   KeyList list() const { return {bytes_.data<char>(), offsets_.data<int64_t>(), shape_.count()}; }
@@ -41,15 +41,14 @@ class Batch {
   Shape shape_;
 };
 
-// The reverse of that: `keys` and `lengths`, for the keys at `positions`, an i64 tensor, or for
-// all if that is null.
+// The inverse of Batch: the `keys` and `lengths` tensors for the keys at `positions`, an i64
+// tensor, or for all keys if that is null.
 std::array<Tensor, 2> to_tensors(const KeyList& list, const Tensor& positions);
 
-// Row numbers from any device as a new i64 tensor on the host, less `low`, where each must lie in
-// [low, high).
+// Checks that every row number is in [low, high), and returns `rows - low` as i64 on the host.
 Tensor checked_rows(const Tensor& rows, int64_t low, int64_t high, int64_t base);
 
-// For the element at `position`, from 0, of `argument`. The message goes on with `problem`.
+// Throws "ARGUMENT[POSITION] is PROBLEM". `position` counts from 0, and is shown from `base`.
 [[noreturn]] void fail_at(stw_status status, const char* argument, int64_t position, int64_t base,
                           int64_t value, int64_t limit, const std::string& problem);
 

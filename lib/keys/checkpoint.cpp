@@ -19,7 +19,8 @@ bool is_replaced_by_another(const Context& context, const Tensor& tensor) {
   return replacer >= 0 && replacer != context.serial;
 }
 
-// Any other would only keep memory from its owner.
+// Only such a tensor is worth remembering. Holding on to any other would just keep its memory
+// alive.
 bool may_become_parameter(const Tensor& tensor) {
   return is_floating(tensor.stored().dtype()) && tensor.is_contiguous() &&
          !tensor.storage().borrowed();
@@ -38,12 +39,12 @@ bool are_same_thing(const Checkpoint::Source& a, const Checkpoint::Source& b) {
 
 }  // namespace
 
-// Takes all the parts at once.
+// Snapshots all the parts again, under one set of locks.
 class Checkpoint::Retake {
  public:
   Retake(Context& context, std::span<Part> parts) : context_(context), parts_(parts) {}
 
-  // Gives the number of changes that the process had made by then.
+  // Returns the process's count of changes at the time of the snapshots.
   int64_t into(io::Dictionary<Tensor>& tensors) {
     Access owners(context_);
     for_each<SharedOptimizer>([&](auto&, auto& optimizer) { owners.read(optimizer->guard()); });
@@ -65,7 +66,8 @@ class Checkpoint::Retake {
     }
   }
 
-  // A trainer may have grown a table since the giver got hold of it. Its optimizer has the new one.
+  // Another context may have resized a table since the caller got it. Its optimizer has the new
+  // one.
   void follow_replaced_tables() {
     std::multimap<int64_t, Tensor*> replaced;
     for_each<Tensor>([&](auto&, Tensor& tensor) {
@@ -97,8 +99,7 @@ class Checkpoint::Retake {
     return Context::all_changes;
   }
 
-  // Where the archive has only tables from before the map last grew, it gets the keys of their
-  // rows.
+  // If the archive has only tables from before the map last grew, save only the keys of their rows.
   KeyMap::Moment matching_tables(KeyMap::Moment map) const {
     int64_t rows = -1;
     bool outdated = false;
@@ -124,7 +125,8 @@ class Checkpoint::Retake {
   std::span<Part> parts_;
 };
 
-// The usual case, at the cost of that tensor alone: nothing has changed since the last part.
+// The fast path, for a tensor when nothing has changed since the last part: snapshots only that
+// tensor. Returns false if it does not apply.
 bool Checkpoint::add_alone(Context& context, io::Dictionary<Tensor>& tensors, const Part& part) {
   const Tensor* tensor = std::get_if<Tensor>(&part.source);
   if (!tensor || tensors.find(part.name) || is_replaced_by_another(context, *tensor)) return false;
@@ -153,7 +155,8 @@ void Checkpoint::end_moment() {
   parts_.clear();
 }
 
-// The latest entry of each parameter that `parts` lack, and of the key maps of those.
+// Adds to `parts` the optimizer's parameters that were given at earlier moments, under their latest
+// names, and the key maps of those.
 void Checkpoint::recall_parameters(Context& context, const optim::Optimizer& optimizer,
                                    std::vector<Part>& parts) const {
   std::map<int64_t, Tensor> missing;  // by origin
@@ -199,7 +202,7 @@ void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const st
   giver_changes_ = context.changes;
   const Part added = {name, source};
   if (const Tensor* tensor = std::get_if<Tensor>(&source); tensor && !tensor->storage().learns()) {
-    // No step changes it, so it is part of no moment.
+    // No step changes this tensor, so it need not be from the same moment as anything else.
     const bool replaces = tensors.find(name) != nullptr;
     Part kept = added;
     Access access(context);

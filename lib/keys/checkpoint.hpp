@@ -1,10 +1,11 @@
-// Makes the parts that an archive is given, one call after another, hold one moment.
+// Keeps the parts that an archive is given in separate calls consistent: all from one moment.
 //
 // Each part is a snapshot. If another context steps between two of the calls, the earlier tables,
-// optimizers and key maps are taken again with the new one. A step of the giver's own, or a part
-// that is given a second time, starts a new moment and leaves the earlier parts as they are. But
-// an optimizer's state is no use without its parameters, so if the archive has only older values
-// of one, given with no state, those are taken again with it.
+// optimizers and key maps are snapshotted again with the new part. A step by the calling context,
+// or a part that is given a second time, starts a new moment and leaves the earlier parts as they
+// are. The exception is an optimizer, whose state is useless without matching parameters: any of
+// them that the archive has only from an earlier moment with no optimizer are snapshotted again
+// with it.
 #pragma once
 
 #include <variant>
@@ -19,8 +20,8 @@ class Checkpoint {
   using Source =
       std::variant<Tensor, std::shared_ptr<const optim::Optimizer>, std::shared_ptr<const KeyMap>>;
 
-  // `name` is a tensor's, or the prefix of the others'. After a failure, `tensors` are as they
-  // were.
+  // `name` is a tensor's name, or the prefix for an optimizer or a key map. A failure leaves
+  // `tensors` unchanged.
   void add(Context& context, io::Dictionary<Tensor>& tensors, const std::string& name,
            const Source& source);
 
@@ -38,9 +39,9 @@ class Checkpoint {
                          std::vector<Part>& parts) const;
 
   std::vector<Part> parts_;      // of the latest moment
-  std::vector<Part> stateless_;  // of earlier ones that had no optimizer, oldest first
+  std::vector<Part> stateless_;  // of earlier moments that had no optimizer, oldest first
   int64_t giver_ = -1, giver_changes_ = 0;
-  int64_t all_changes_ = 0;  // in the process, at that moment
+  int64_t all_changes_ = 0;  // the process's count of changes at the latest moment
 };
 
 }  // namespace stw::keys

@@ -15,7 +15,8 @@ bool is_earlier(const Moment& a, const Moment& b) {
   return std::pair(generation_of(a), a.rows) < std::pair(generation_of(b), b.rows);
 }
 
-// A map may hold later keys than a table that is still in use, such as those of `key_map_add`.
+// Whether the map at `map` fits a table whose keys are from `own`. The map may have more keys, such
+// as those of `key_map_add`, as long as the table has not been replaced.
 bool serves(const Moment& map, const Moment& own, const Tensor& table) {
   return map.contents && generation_of(map) == generation_of(own) &&
          (map.rows == own.rows || (map.rows > own.rows && !table.storage().numbering().replaced));

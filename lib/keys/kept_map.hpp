@@ -1,7 +1,7 @@
-// A key map as a graph keeps it, in step with the graph's tables.
+// A key map stored in a graph, which stays consistent with the graph's tables.
 //
-// A table that gains or loses rows through a map remembers that moment of the map. So the graph
-// holds no copy that could fall behind: when it is asked for the map, it asks its tables.
+// A table that gains or loses rows through a map remembers the map's state at that moment. So the
+// graph holds no copy that could go stale: when it is asked for the map, it asks its tables.
 #pragma once
 
 #include "keys/key_map.hpp"
@@ -10,23 +10,23 @@ namespace stw::keys {
 
 // The keys of a table's rows.
 struct TableKeys final : Storage::Note {
-  // Null unless `add_rows` or `drop_rows` took or gave the table, with a map.
+  // Null unless the table was an input or a result of `add_rows` or `drop_rows` with a map.
   static const TableKeys* of(const Tensor& table);
 
   KeyMap::Moment moment;
 };
 
-// For a table that took the place of one with keys and has none itself, as a quantised copy does.
+// The keys for a table that has none itself but replaced one that had, such as a quantised copy.
 struct InheritedKeys {
   static std::shared_ptr<const InheritedKeys> from(const KeyMap::Moment& moment, bool same_rows);
 
   KeyMap::Moment moment;
-  uint32_t min_generation;  // rows may have been dropped on the way to it
+  uint32_t min_generation;  // if its row count differs, rows may have been dropped
 };
 
 class KeptMap {
  public:
-  // From a file. It is checked when it is first used.
+  // From a file's tensors, which are checked on first use.
   explicit KeptMap(io::Dictionary<Tensor> stored);
   explicit KeptMap(KeyMap::Moment moment) : moment_(std::move(moment)) {}
 
@@ -35,16 +35,16 @@ class KeptMap {
     Tensor tensor;
     const InheritedKeys* inherited;
   };
-  // Tables of other maps, or of none, make no difference.
+  // The map as those tables know it. Tables of other maps, or of none, are ignored.
   KeptMap following(std::span<const Table> tables) const;
 
-  // These two refuse a map that could not follow. `name` is for the message.
+  // Both fail if a table and the map no longer match. `name` is for the error message.
   io::Dictionary<Tensor> stored(Context& context, std::string_view name) const;
   KeyMap::Contents contents(Context& context, std::string_view name) const;
   const std::shared_ptr<KeyMap::Lineage>& lineage() const { return moment_.lineage; }
 
  private:
-  KeyMap::Moment moment_;  // without contents, as long as `stored_` stands for it
+  KeyMap::Moment moment_;  // has no contents while `stored_` holds the map
   io::Dictionary<Tensor> stored_;
   std::string table_out_of_step_;
 };

@@ -1,4 +1,4 @@
-// Keys and their rows, for many threads at once. Rows count from 0 here.
+// A thread-safe map from keys to row numbers. Rows count from 0 here.
 #pragma once
 
 #include <memory>
@@ -17,37 +17,38 @@ class KeyMap {
     stw_key_type type;
     int64_t reserved_rows;
     int64_t unknown_row;
-    KeySet keys;              // of the rows after the reserved ones
-    uint32_t generation = 0;  // keys are only added to it: dropping rows makes new contents
+    KeySet keys;  // of the rows after the reserved ones
+    // Within a generation keys are only added: dropping rows makes new contents.
+    uint32_t generation = 0;
 
     int64_t row_count() const { return reserved_rows + keys.size(); }
   };
 
-  // What a map has in common with those that a graph gave out in its place.
+  // The identity and locks that a map shares with the copies of it that a graph gives out.
   struct Lineage {
     Lineage();
 
     const uint32_t id;
-    Guard turn;  // to change a map
-    Guard keys;  // of all its contents
+    Guard turn;  // held for the whole of a change to the map
+    Guard keys;  // guards the contents of every generation
     std::atomic<uint32_t> generations{0};
   };
 
-  // The map as it was at one time, which costs nothing to keep.
+  // The map at one point in time. It shares the contents, so it is cheap to keep.
   struct Moment {
     Numbering numbering() const { return {lineage->id, contents->generation}; }
-    // stored.cpp
+    // Defined in stored.cpp.
     void save(Context& context, io::Dictionary<Tensor>& tensors, const std::string& prefix) const;
 
     std::shared_ptr<Lineage> lineage;
-    std::shared_ptr<const Contents> contents;  // and perhaps later keys
+    std::shared_ptr<const Contents> contents;  // may have gained keys since: only `rows` rows count
     int64_t rows = 0;
     int64_t unknown_row = kNoRow;
   };
 
-  // With no keys. It checks its arguments.
+  // The contents of a map with no keys. It checks its arguments.
   static Contents empty(stw_key_type type, int64_t reserved_rows);
-  // stored.cpp. `name` is for a message.
+  // Defined in stored.cpp. `name` is for error messages.
   static Contents load(Context& context, const io::Dictionary<Tensor>& tensors,
                        const std::string& prefix, std::string_view name);
 
@@ -62,21 +63,22 @@ class KeyMap {
   Moment now(Context& context) const;
   Contents copy(Context& context) const;
 
-  // As in <strewn/key_map.h>, by the context's index base.
+  // These follow <strewn/key_map.h>: their rows count from the context's index base.
   void set_unknown_row(Context& context, int64_t row);
   Tensor find(Context& context, const Batch& batch) const;
   Tensor contains(Context& context, const Batch& batch) const;
   std::array<Tensor, 2> keys(Context& context, const Tensor& rows) const;
 
-  // One change, which is prepared and then made, by a caller that has the turn. Lookups wait only
-  // for `commit` and for room to be made.
+  // One change, which the holder of the `turn` lock prepares and then commits. Lookups are blocked
+  // only during `commit` and while the hash table grows.
   class Change {
    public:
     Change(Context& context, KeyMap& map) : context_(context), map_(map), added_(map.type()) {}
 
-    // Gives the positions in `keys` of those that will take the next rows.
+    // Returns the positions in `keys` of the new keys, which will get the next rows.
     Vector<int64_t> add(const KeyList& keys);
-    // `kept` rises, and has the reserved rows and the unknown row.
+    // Drops all rows but `kept`, which is sorted and includes the reserved rows and the unknown
+    // row.
     void keep(std::span<const int64_t> kept);
     // It can fail only before it changes anything.
     void commit();
@@ -97,7 +99,7 @@ class KeyMap {
   const int64_t reserved_rows_;
   const std::shared_ptr<Lineage> lineage_;
   std::shared_ptr<Contents> contents_;
-  std::atomic<int64_t> row_count_, unknown_row_;  // as in the contents, for callers with no lock
+  std::atomic<int64_t> row_count_, unknown_row_;  // copies that can be read with no lock
 };
 
 }  // namespace stw::keys

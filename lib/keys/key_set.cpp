@@ -34,8 +34,8 @@ uint64_t checksum(const void* data, int64_t bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(data, static_cast<size_t>(bytes), seed);
 }
 
-// Ids often come from strangers, who must not be able to work out a set that collides. No result
-// depends on the seed.
+// The hash is randomly seeded, since keys often come from untrusted users, who must not be able to
+// craft collisions. No result depends on the seed.
 KeySet::KeySet(stw_key_type type)
     : slots_(kMinSlots),
       offsets_(type == STW_KEYS_STRING ? 1 : 0),

@@ -1,4 +1,4 @@
-// Distinct keys in the order of their arrival, with a hash table that finds their positions.
+// Distinct keys in insertion order, with a hash table that finds their positions.
 #pragma once
 
 #include "core/memory.hpp"
@@ -20,13 +20,13 @@ class KeySet {
 
   // Makes room, so that `insert` of that many more keys and bytes cannot fail.
   void reserve(int64_t keys, int64_t bytes);
-  // Says whether the key was new. There must be room for it.
+  // Returns whether the key was new. Call `reserve` first.
   bool insert(std::string_view key);
-  // Of all of them, in order, with the same need of room.
+  // Inserts all of them, in order. Call `reserve` first.
   void insert(const KeyList& keys);
 
  private:
-  // No two integers have one hash, so a lookup of an integer reads nothing but its slot.
+  // The hash of integers is a bijection, so an integer lookup reads only slots and never the keys.
   struct Slot {
     uint64_t hash = 0;
     int64_t position = kMissing;
@@ -38,11 +38,11 @@ class KeySet {
   // The key's slot, or the empty one that it would take.
   size_t probe(uint64_t hash, std::string_view key) const;
   bool insert(uint64_t hash, std::string_view key);
-  // Calls `visit(i, hash)` for keys [first, last), when their slots are on their way to the cache.
+  // Calls `visit(i, hash)` for keys [first, last), after prefetching their slots in groups.
   template <class Visit>
   void for_each_hash(const KeyList& keys, int64_t first, int64_t last, const Visit& visit) const;
 
-  Vector<Slot> slots_;  // a power of two of them, probed in sequence
+  Vector<Slot> slots_;  // a power of two of them, with linear probing
   Vector<char> bytes_;
   Vector<int64_t> offsets_;  // empty for integers
   int64_t size_ = 0;

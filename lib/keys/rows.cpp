@@ -11,19 +11,19 @@ namespace {
 
 using optim::Parameter;
 
-// A table that must move takes a quarter more room than it needs. Over time a row is then copied
-// five times, and the host backs spare rows with memory only once they are written.
+// A table that must be reallocated gets a quarter more room than it needs. Over time a row is then
+// copied five times, and the host backs spare rows with memory only once they are written.
 constexpr int64_t kRowsPerSpareRow = 4;
 constexpr int64_t kMinSpareRows = 16;
 
-// The first elements of `storage`, in the shape of `table` but for its rows.
+// A contiguous tensor at the start of `storage`, shaped like `table` but with `rows` rows.
 Tensor table_in(const Ref<Storage>& storage, const Tensor& table, int64_t rows) {
   const Shape shape = table.shape().with(0, rows);
   return Tensor::over(storage, storage->data(), table.dtype(), shape, contiguous_strides(shape));
 }
 
-// The table's rows and `count` more, which `values` broadcasts to. Where there is room, the table
-// becomes a snapshot of the result.
+// The table with `count` more rows, to which `values` broadcasts. If its storage has room, the
+// result takes over the memory and the old table becomes a snapshot of it.
 Tensor extended(Context& context, const Tensor& old, int64_t count, const Tensor& values) {
   const Tensor& table = old.stored();
   const int64_t rows = table.shape()[0];
@@ -58,7 +58,8 @@ Tensor on_device(Context& context, std::span<const int64_t> positions) {
   return ops::upload(context, STW_I64, {std::ssize(positions)}, positions.data());
 }
 
-// What goes into the new rows of `table`. Of `given` rows, those at `chosen` are used, or all.
+// The values for the new rows of `table`: `values` broadcast to `given` rows, of which those at
+// `chosen` are kept, or all if that is null.
 Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t given,
                 const Tensor& chosen) {
   if (!values) values = ops::scalar(context, table.dtype(), 0);
@@ -72,7 +73,8 @@ Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t gi
   return table.is_encoded() ? ops::quantize_rows(context, values, table.encoding().bits) : values;
 }
 
-// One change to tables, their state and their map. Nothing shows before `commit`.
+// One atomic change to tables, their optimizer state and their map. Nothing is visible before
+// `commit`.
 class Resize {
  public:
   // `operands` are the call's other tensors.
@@ -87,7 +89,8 @@ class Resize {
     for (size_t index = 0; index < tables.tensors.size(); ++index) admit(index);
   }
 
-  // Takes the next table's successor, and makes its state with `resized(state, initial_value)`.
+  // Takes the next table's replacement, and makes its optimizer state with `resized(state,
+  // initial_value)`.
   void add(Tensor successor, const std::function<Tensor(const Tensor&, double)>& resized) {
     const Tensor& table = tables_.tensors[successors_.size()];
     autograd::set_requires_grad(successor, table.requires_grad());
@@ -106,7 +109,7 @@ class Resize {
   }
 
   Vector<Tensor> commit() {
-    // A device drops the work that follows a fault, and says so only now.
+    // A device skips the work that follows a fault, and reports it only when it is synchronized.
     context_.synchronize();
     if (map_change) commit_map();
     context_.count_change();
@@ -123,7 +126,7 @@ class Resize {
   int64_t rows = 0;
 
  private:
-  // Lookups go on meanwhile, since the old tables are only read.
+  // The old tables are locked only for reading, so lookups can go on during the change.
   void lock(std::span<const Tensor> operands) {
     if (tables_.optimizer) owners_.write(tables_.optimizer->guard());
     if (tables_.map) owners_.write(tables_.map->turn());
@@ -143,7 +146,7 @@ class Resize {
     tensors_->lock();
   }
 
-  // The tables learn whose rows they have before a lookup can find the new ones.
+  // Tags the old tables with the map's numbering first, before any lookup can find the new rows.
   void commit_map() {
     std::vector<std::unique_ptr<TableKeys>> notes(2 * successors_.size());
     for (auto& note : notes) note = std::make_unique<TableKeys>();

@@ -6,7 +6,7 @@
 
 namespace stw::keys {
 
-// All that has the same rows.
+// The tables, optimizer state and key map that share one numbering of rows, and so change together.
 struct Tables {
   std::span<const Tensor> tensors;
   optim::Optimizer* optimizer;  // may be null

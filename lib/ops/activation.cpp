@@ -1,4 +1,5 @@
-// Activations and dropout. A gradient is one pass, unless it is itself recorded.
+// Activations and dropout. Each backward pass is one fused kernel, or a composition of operators
+// when it is being recorded for second derivatives.
 
 #include "contract/activation.hpp"
 
@@ -72,7 +73,8 @@ Tensor activate(Context& context, const Formula& formula, const Tensor& data) {
   return apply(context, formula, data, derivative_of(formula.function));
 }
 
-// The gradient is the same call on the incoming one, so no mask is kept.
+// The backward pass repeats the call, with the same random key, on the incoming gradient. So no
+// mask is saved.
 Tensor drop(Context& context, const Tensor& data, const stw_dropout_args& draw) {
   Tensor out = context.allocate(data.dtype(), data.shape());
   const Tensor values = contiguous(context, data);

@@ -1,4 +1,4 @@
-// Message passing over a graph in compressed sparse rows, which is a pooling.
+// Message passing over a graph in CSR form, which is a pooling of each node's neighbours.
 
 #include "core/address_space.hpp"
 #include "ops/pooling.hpp"
@@ -7,7 +7,8 @@
 namespace stw::ops {
 namespace {
 
-// The winners are found first, and only they are recorded.
+// A weighted min or max. It finds the winning edges unrecorded, and then records a gather of only
+// those.
 Tensor weighted_extreme(Context& context, const Pooling& edges, stw_reduce reduce) {
   const Tensor& table = edges.table;
   const bool recorded = wants_gradient(context, table, edges.weights);

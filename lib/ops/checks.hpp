@@ -20,11 +20,11 @@ void require_count(int64_t count, const char* argument);        // not negative
 void require_finite(double value, const char* argument);
 void require_within(double value, double low, double high, const char* argument);
 void require_among(int64_t value, int64_t first, int64_t last, const char* argument);
-// Passes a null tensor.
+// Checks the type and shape, unless the tensor is null.
 void require_optional(const Tensor& tensor, stw_dtype dtype, const Shape& shape,
                       const char* argument);
 
-// An integer type must hold the value exactly.
+// If `dtype` is an integer type, it must hold the value exactly.
 void require_representable(stw_dtype dtype, double value, const char* argument);
 
 void require_reduce(stw_reduce reduce, std::initializer_list<stw_reduce> allowed);

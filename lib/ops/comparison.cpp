@@ -12,7 +12,7 @@ const Tensor& like(const Tensor& a, const Tensor& b) {
   return b;
 }
 
-// Any type holds 0 and 1, and f32 has the widest vectors.
+// Computes in f32: any type holds 0 and 1 exactly, and f32 has the widest vectors.
 Tensor logic(Context& context, stw_map_function function, const Tensor& a, const Tensor& b) {
   require_type(a, STW_BOOL, "a");
   return map(context, function, STW_F32, {a, like(a, b)}, STW_BOOL);

@@ -130,7 +130,8 @@ Tensor random_permutation(Context& context, stw_dtype dtype, int64_t count) {
                         static_cast<double>(std::max<int64_t>(count, 1) - 1) +
                             static_cast<double>(context.index_base),
                         "the last index");
-  // Keys of 44 bits tie too rarely to matter, and most rows of them sort in one round.
+  // Sorts random keys. With at least 43 bits they tie too rarely to matter, and mostly sort in one
+  // round.
   const Tensor keys = context.allocate(STW_I64, {count});
   context.launch(stw_random_args{.dtype = STW_I64,
                                  .count = count,

@@ -9,7 +9,7 @@
 namespace stw::ops {
 namespace {
 
-// A row on its own costs several of those that are made together.
+// Converting rows one by one costs about this many times as much as converting them in bulk.
 constexpr int64_t kShareOfTable = 8;
 
 // Converts `count` adjacent elements on the host.
@@ -31,7 +31,7 @@ class PendingCast final : public Storage::Filler {
 
   int64_t converted() const { return converted_; }
 
-  // `width` elements from each of `starts`.
+  // Converts `width` elements at each of `starts` into the same positions of `data`.
   void fill_rows(std::span<const int64_t> starts, int64_t width, void* data) const {
     converted_ += std::ssize(starts) * width;
     const int64_t from_size = size_of(source_.dtype()), to_size = size_of(dtype_);
@@ -100,7 +100,7 @@ Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indic
   const int64_t row_stride = table.strides()[0];
   if (merged_stride(table, 1, table.ndim()) != 1 || row_stride < width) return {};
 
-  // The first row is where `clip` sends a negative index.
+  // Always fill the first row, which is where `clip` mode sends a negative index.
   Vector<int64_t> starts = {table.start() / size_of(table.dtype())};
   {
     Access access(context);
@@ -109,7 +109,7 @@ Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indic
     const stw_indices named = indices_of(list, rows, take_rule(context, STW_INDEX_RAISE));
     for (int64_t i = 0; i < named.count; ++i) {
       const int64_t row = row_named(named, i);
-      if (row < 0) return {};  // the operator has its own rule for it
+      if (row < 0) return {};  // out of range: leave it to the operator's index mode
       starts.push_back(starts[0] + row * row_stride);
     }
   }

@@ -10,7 +10,7 @@ class Destination {
   Destination() = default;
   Destination(const Context& context, const Tensor& out, std::initializer_list<Tensor> inputs);
 
-  // Refuses an input that needs a gradient, and notes whether it overlaps the caller's tensor.
+  // Throws for an input that needs a gradient, and notes whether it overlaps the caller's tensor.
   void admit(const Context& context, const Tensor& input);
 
   // A contiguous tensor for a kernel to write.
@@ -19,7 +19,8 @@ class Destination {
     return direct_ ? out_ : context.allocate(dtype, shape);
   }
 
-  // Whether that is the caller's own, so that the kernel must check before it writes.
+  // Whether `open` gives the caller's own tensor. A kernel must then check all indices before it
+  // writes.
   bool is_direct() const { return direct_; }
 
   // Makes the caller's tensor hold `result`.

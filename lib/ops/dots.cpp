@@ -13,8 +13,8 @@ Tensor distinct_rows(const Tensor& rows) {
   return rows.with_layout(shape, rows.strides());
 }
 
-// An operand as a table, and the row of it that each place of the result reads. Where an operand
-// is broadcast, its row numbers are repeated and not its rows.
+// An input as a table, with the row number that each element of the result reads. Broadcasting then
+// repeats only the row numbers, and not the rows.
 struct NumberedRows {
   NumberedRows(Context& context, const Tensor& operand, const Shape& places) {
     const bool whole = operand.is_encoded() || wants_gradient(context, operand);
@@ -27,7 +27,7 @@ struct NumberedRows {
   Tensor table, numbers;
 };
 
-// In pieces, so that the lists of row numbers stay in cache. `out` is contiguous.
+// Works in chunks, so that the lists of row numbers stay in cache. `out` is contiguous.
 void write_numbered_dots(Context& context, stw_row_dots_args args, int64_t a_count,
                          const Tensor& a_rows, const Tensor& b_rows, const Tensor& out) {
   constexpr int64_t kMaxPiece = 1 << 16;
@@ -77,8 +77,8 @@ void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor
   write_numbered_dots(context, args, left.table.shape()[0], left.numbers, right.numbers, out);
 }
 
-// For the operand of that shape. Each of its rows gets a bag of the rows that it met, weighted by
-// the incoming gradient.
+// The gradient of the input of that shape. Each of its rows gets the sum of the rows of `other`
+// that it was multiplied with, weighted by the incoming gradient. That sum is an embedding bag.
 Tensor dots_gradient(Context& context, const Shape& shape, const Tensor& other,
                      const Tensor& incoming) {
   const Shape& places = incoming.shape();
@@ -103,7 +103,7 @@ Tensor dots_gradient(Context& context, const Shape& shape, const Tensor& other,
   return as_shape(context, pool(context, {&bags, 1}, {STW_REDUCE_SUM, incoming.dtype()}), shape);
 }
 
-// In f32 or f64, where `a` may be quantised. The operands' leading axes broadcast to `places`.
+// Computes in f32 or f64, and `a` may be quantised. The inputs' leading axes broadcast to `places`.
 Tensor dots_of(Context& context, const Tensor& a, const Tensor& b, const Shape& places) {
   Tensor out = context.allocate(b.dtype(), places);
   write_dots(context, a, b, out);
@@ -120,7 +120,7 @@ Tensor dots_of(Context& context, const Tensor& a, const Tensor& b, const Shape& 
   return out;
 }
 
-// The places of the lower triangle in a flat square.
+// The row-major positions of a square matrix's lower triangle.
 Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
   Vector<int64_t> places;
   places.reserve(checked_size(side * (side + 1) / 2));

@@ -5,7 +5,7 @@
 
 namespace stw::ops {
 
-// The gradient of a function's input, from that of its result. `at` is the one that the rule reads.
+// The backward rule of a function of one input. `at` says which tensor is saved and passed to it.
 struct Derivative {
   enum At : uint8_t { kNothing, kInput, kResult };
 
@@ -18,15 +18,15 @@ struct Derivative {
 Tensor apply(Context& context, const Formula& formula, const Tensor& data,
              const Derivative& derivative);
 
-// `data` times a derivative that is constant near `at`, such as that of `relu`. `formula` is one of
-// the gradient functions.
+// `data` times a derivative that is piecewise constant in `at`, such as that of `relu`. `formula`
+// is one of the map kernel's gradient functions.
 Tensor gate(Context& context, const Formula& formula, const Tensor& at, const Tensor& data);
 
 // `scale * data + shift` and `scale * a * b`, for floating-point types.
 Tensor affine(Context& context, const Tensor& data, double scale, double shift = 0);
 Tensor scaled_product(Context& context, double scale, const Tensor& a, const Tensor& b);
 
-// The gradient before an activation other than GELU, from its result.
+// The gradient of an activation's input, computed from its result. GELU has no such form.
 Tensor before_activation(Context& context, stw_activation activation, const Tensor& result,
                          const Tensor& incoming);
 

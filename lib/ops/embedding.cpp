@@ -28,7 +28,7 @@ Tensor look_up(Context& context, const Tensor& table, const Tensor& indices,
   const Selection selection =
       select_axis(context, table.shape(), indices, 0, id_rule(context, "indices"));
   if (table.is_encoded()) {
-    // The max of one row is that row, decoded with a single rounding.
+    // Pool each row on its own with max, which decodes it with a single rounding.
     const Pooling rows = {table,
                           selection.indices,
                           selection.rule,
@@ -218,7 +218,8 @@ void renorm_rows(Context& context, const Tensor& table, const Tensor& indices, d
                         indices_of(list, rows.shape()[0], rule), max_norm, options.order},
         {&indices.shape(), &table.shape()});
   };
-  // The kernel needs adjacent columns. Otherwise it works on a copy, of the rows if they are few.
+  // The kernel needs a column stride of 1. Otherwise it works on a copy: of only the listed rows if
+  // they are few, or else of the table.
   const bool direct = merged_stride(table, 1, 2) == 1;
   if (!direct && indices.size() < table.shape()[0]) {
     const RecordingScope unrecorded(context, false);

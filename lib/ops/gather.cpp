@@ -6,8 +6,9 @@
 namespace stw::ops {
 namespace {
 
-// For a view that the kernel cannot step through. Its memory is taken for a table in which a row
-// starts at every element, and `args` gets the places there, which the result holds.
+// Gathers from a view whose strides the kernel cannot follow. It treats the view's memory as a
+// table with a row starting at every element, and points `args` at the offsets of the wanted rows.
+// Returns those offsets, which the caller must keep alive.
 [[gnu::cold]] Tensor aim_at_memory(Context& context, const Tensor& data, const Selection& selection,
                                    stw_gather_args& args) {
   const Shape& shape = data.shape();
@@ -31,7 +32,7 @@ namespace {
   return places;
 }
 
-// The fields of a Selection one by one, so that a plain `take` need not build one.
+// Takes the fields of a Selection separately, so that a plain `take` need not build one.
 [[gnu::always_inline]] inline Tensor gather_rows(Context& context, const Tensor& data,
                                                  int64_t first, int64_t last, const Tensor& indices,
                                                  const stw_index_rule& rule, const Shape& out_shape,
@@ -50,7 +51,7 @@ namespace {
                           destination.is_direct(),
                           out.data(),
                           own_lists};
-  // Working out the place of an element costs about as much as copying this many.
+  // Computing an element's offset costs about as much as copying this many elements.
   constexpr int64_t kCopiesPerPlace = 8;
   Tensor held;
   if (!data.is_contiguous()) {

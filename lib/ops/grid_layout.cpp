@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kMaxLevels = 128;
 constexpr int64_t kFinestResolution = 1 << 30;
 
-// Past the limit, any greater number.
+// `resolution` to the power of `dimensions`, or some number above `limit` if that is exceeded.
 int64_t cell_count(int64_t resolution, int64_t dimensions, int64_t limit) {
   int64_t cells = 1;
   while (dimensions-- > 0 && cells <= limit) cells *= resolution;

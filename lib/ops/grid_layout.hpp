@@ -6,7 +6,7 @@
 namespace stw::ops {
 
 struct GridLayout {
-  // Checks all three.
+  // Checks its arguments.
   GridLayout(int64_t dimensions, int64_t features, const HashGridOptions& options);
 
   int64_t dimensions, features;

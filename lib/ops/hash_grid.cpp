@@ -1,6 +1,6 @@
-// The hash grid. It and its derivatives are one kernel, which contract/hash_grid_kernel.h explains,
-// so one rule serves them all: the incoming gradient takes the place of the operand that was
-// derived.
+// The hash grid. One kernel computes the encoding and all its derivatives, as
+// contract/hash_grid_kernel.h explains. So one backward rule serves them all: it runs the kernel
+// again with the incoming gradient in place of the tensor that the forward call computed.
 
 #include "ops/grid_layout.hpp"
 #include "ops/pooling.hpp"
@@ -16,8 +16,7 @@ static_assert(int{kCodes} == STW_GRID_CODES && int{kCoordinates} == STW_GRID_COO
 // dimensions].
 using Operands = std::array<Tensor, 4>;
 
-// A corner that an optimizer must sort costs about as much as this many entries that it only
-// visits.
+// For the optimizer, sorting one listed corner costs about as much as scanning this many entries.
 constexpr int64_t kEntriesPerCorner = 6;
 
 void launch(Context& context, const GridLayout& grid, stw_grid_result result, const Operands& in,
@@ -41,8 +40,8 @@ void launch(Context& context, const GridLayout& grid, stw_grid_result result, co
                                     .any_order = !context.deterministic});
 }
 
-// A batch that reaches much of the table is summed into a table of its own. A smaller one is listed
-// corner by corner, so that the cost never follows the size of the table.
+// A batch that touches much of the table is summed into a dense buffer. A smaller one is listed
+// corner by corner, so that its cost does not depend on the size of the table.
 autograd::RowGradient table_gradient(Context& context, const GridLayout& grid, const Operands& in) {
   const stw_dtype dtype = in[kCodes].dtype();
   const int64_t cells = in[kCodes].size() / grid.features;

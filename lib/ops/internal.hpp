@@ -1,5 +1,5 @@
-// Operators that gradient rules and composite operators use, and the API does not show. They make
-// no checks, and are recorded unless they say otherwise.
+// Internal operators, for gradient rules and composite operators. They do not check their
+// arguments, and autograd records them unless their comment says otherwise.
 #pragma once
 
 #include "autograd/node.hpp"
@@ -45,7 +45,7 @@ struct Formula : stw_formula {
 // Not recorded. Inputs of any type broadcast, and are worked on in the compute type of `dtype`.
 Tensor map(Context& context, const Formula& formula, stw_dtype dtype,
            std::initializer_list<Tensor> inputs, stw_dtype out_dtype);
-// A bool tensor.
+// `data != value`, as a bool tensor.
 Tensor differs(Context& context, const Tensor& data, double value);
 Tensor add_integer(Context& context, const Tensor& data, int64_t value);  // gives i64
 // As `where`, with a mask of any type.
@@ -56,19 +56,19 @@ Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, st
 
 // reduction.cpp
 
-// Undoes broadcasting.
+// Sums over the axes that `shape` was broadcast along.
 Tensor sum_to(Context& context, const Tensor& data, const Shape& shape);
 void give_summed(Backward& back, size_t input, const Tensor& gradient);
 
 // segment.cpp
 
-// As `group_by_id`, where the ids are the argument `name`.
+// Like `group_by_id`. Errors call the ids `name`.
 std::array<Tensor, 2> group_positions(Context& context, const Tensor& ids, int64_t segments,
                                       const char* name);
 
 // order.cpp
 
-// The positions from 0 that sort the last axis of a contiguous tensor.
+// An argsort of the last axis, counting from 0 whatever the index base.
 Tensor sorting_order(Context& context, const Tensor& data);
 
 // gather.cpp

@@ -16,7 +16,8 @@ Shape infer_dim(Shape shape, const Tensor& data) {
   return free == shape.end() ? shape : shape.with(axis, data.size() / known);
 }
 
-// Matches groups of old axes with groups of new ones that hold as many elements.
+// The strides that give `data` this shape without a copy, if there are any. It matches groups of
+// old axes with groups of new ones that hold as many elements.
 std::optional<Strides> strides_of_view(const Tensor& data, const Shape& shape) {
   Strides strides = contiguous_strides(shape);
   for (int64_t old_end = data.ndim(), end = shape.ndim(); !data.is_contiguous() && end > 0;) {
@@ -43,7 +44,8 @@ Tensor view_of(const Tensor& data, const Span& span) {
                           data.strides().with(span.axis, stride * step), span.start * stride);
 }
 
-// By halves, since the gradient of each cut fills a tensor of the size that it was cut from.
+// Splits recursively in halves. The gradient of each slice is as large as the tensor it was taken
+// from, so slicing every part from the whole would cost parts times the whole.
 void cut_apart(Context& context, const Tensor& data, int64_t axis, std::span<const int64_t> sizes,
                Vector<Tensor>& parts) {
   if (sizes.size() == 1) return parts.push_back(data);

@@ -12,7 +12,7 @@ Tensor reduced(Context& context, const Tensor& losses, stw_reduce reduce, stw_dt
   return as_type(context, (reduce == STW_REDUCE_SUM ? sum : mean)(context, losses, {}, {}), dtype);
 }
 
-// By the predictions, spelled out with recorded operators.
+// The derivative with respect to the predictions, composed of operators that autograd records.
 Tensor derivative_of(Context& context, const Formula& loss, const Tensor& predictions,
                      const Tensor& targets) {
   const auto past_targets = [&](const Tensor& values) {
@@ -67,7 +67,7 @@ Tensor pointwise(Context& context, const Formula& loss, const Tensor& prediction
   return out;
 }
 
-// In f32 or f64.
+// `logits` must be f32 or f64.
 Tensor fused_cross_entropy(Context& context, const Tensor& logits, const Tensor& labels,
                            const Tensor& class_weights, const CrossEntropyOptions& options) {
   const stw_dtype dtype = logits.dtype();
@@ -91,7 +91,8 @@ Tensor fused_cross_entropy(Context& context, const Tensor& logits, const Tensor&
            Context& context = back.context;
            Tensor derivatives = saved;
            if (context.recording) {
-             // Adds nothing but the softmax's own derivative.
+             // Adds zero, but gives the saved derivatives the softmax's gradient for second
+             // derivatives.
              const Tensor shares = multiply(context, softmax(context, logits.get(), -1), masses);
              derivatives = add(context, derivatives, subtract(context, shares, shares.detached()));
            }

@@ -1,4 +1,4 @@
-// Matrix products.
+// matmul and linear.
 
 #include "ops/destination.hpp"
 #include "ops/elementwise.hpp"
@@ -6,7 +6,7 @@
 namespace stw::ops {
 namespace {
 
-// A 2-D or 3-D operand, which may stand for its own transpose.
+// A 2-D or 3-D input of a matmul, with a flag to transpose its last two axes.
 struct Factor {
   Tensor tensor;
   bool transposed = false;
@@ -15,7 +15,7 @@ struct Factor {
   int64_t rows() const { return tensor.shape()[axis(false)]; }
   int64_t columns() const { return tensor.shape()[axis(true)]; }
 
-  // Makes a copy if the strides are none that a kernel takes.
+  // Makes a contiguous copy unless the matrix is row-major or column-major.
   stw_matrix as_matrix(Context& context) {
     const int64_t row_stride = tensor.strides()[axis(false)];
     const int64_t column_stride = tensor.strides()[axis(true)];
@@ -28,7 +28,7 @@ struct Factor {
   }
 };
 
-// With equal batches. A GELU must not be recorded.
+// `a` and `b` have the same batch size. If gradients are wanted, the activation must not be GELU.
 Tensor gemm(Context& context, const Factor& a, const Factor& b, const Tensor& bias = {},
             stw_activation activation = STW_ACTIVATION_NONE, const Tensor& into = {}) {
   const stw_dtype dtype = a.tensor.dtype();
@@ -79,7 +79,7 @@ Tensor linear_to(Context& context, const Tensor& data, const Tensor& weight, con
   require_optional(bias, data.dtype(), {outputs}, "bias");
   require_among(activation, STW_ACTIVATION_NONE, STW_ACTIVATION_GELU, "activation");
   if (activation == STW_ACTIVATION_GELU && wants_gradient(context, data, weight, bias)) {
-    // Its derivative does not follow from its result.
+    // GELU's derivative needs its input, which the fused kernel does not keep.
     const Tensor sums = linear(context, as_compute_type(context, data),
                                as_compute_type(context, weight), as_compute_type(context, bias));
     return as_type(context, gelu(context, sums), data.dtype());
@@ -114,7 +114,7 @@ Tensor matmul(Context& context, const Tensor& a, const Tensor& b) {
     return as_shape(context, gemm(context, {as_rows(context, a)}, {as_shape(context, b, {k, n})}),
                     shape);
   }
-  // The gradient of an operand that is broadcast is a further sum, which must not round first.
+  // The gradient of a broadcast input is summed over the batch, so 16-bit types are widened first.
   const stw_dtype dtype = batch_of(a) == batch_of(b) ? a.dtype() : compute_type(a.dtype());
   const auto stacked = [&](const Tensor& x, const Shape& matrix) {
     const Tensor wide = expand(context, as_type(context, x, dtype), batch + matrix);

@@ -1,4 +1,5 @@
-// Softmaxes and norms. A gradient is one kernel, unless it is itself recorded.
+// Softmaxes and norms. Each backward pass is one kernel, or a composition of operators when it is
+// being recorded for second derivatives.
 
 #include <cmath>
 
@@ -36,7 +37,7 @@ Tensor spelled_gradient(Context& context, const stw_normalize_args& forward, con
                 sqrt(context, squares));
 }
 
-// Along the last axis, in f32 or f64. A scale or a bias is for calls that are not recorded.
+// Along the last axis, in f32 or f64. Pass `scale` and `bias` only if no gradients are wanted.
 Tensor normalize_rows(Context& context, stw_normalization kind, const Tensor& data, double epsilon,
                       const Tensor& scale = {}, const Tensor& bias = {}) {
   const int64_t rows = data.shape().count(0, data.ndim() - 1);

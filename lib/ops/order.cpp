@@ -6,7 +6,8 @@
 namespace stw::ops {
 namespace {
 
-// A contiguous copy with one axis moved to the end, which is the one that the kernels work along.
+// The data, made contiguous with one axis moved to the end, since the kernels work along the last
+// axis.
 class AlongAxis {
  public:
   AlongAxis(Context& context, const Tensor& data, int64_t axis)

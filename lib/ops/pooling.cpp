@@ -6,14 +6,14 @@
 namespace stw::ops {
 namespace {
 
-// What the forward pass found out about one pooling.
+// What the forward pass of one pooling saves for the backward pass.
 struct Traces {
   Tensor winners;
   Tensor sizes;
 };
 
-// The gradient of the weights reads the members' rows. Where the table would have to be copied for
-// that, they are gathered instead.
+// The gradient of the weights needs the rows that were pooled. Whether to save a gather of them,
+// because saving the table would mean copying all of it.
 bool keeps_members(const Pooling& pooling) {
   const Tensor& table = pooling.table;
   return pooling.weights.requires_grad() && pooling.indices &&

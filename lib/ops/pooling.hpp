@@ -1,4 +1,5 @@
-// Reducing runs of rows without gathering them first, which is what bags and segments both do.
+// Pooling reduces runs of a table's rows without gathering them first. Embedding bags and segment
+// reductions are both poolings. A segment's "members" are the positions in its run.
 #pragma once
 
 #include "ops/destination.hpp"
@@ -7,8 +8,8 @@
 namespace stw::ops {
 
 struct Segments {
-  Tensor offsets;       // contiguous; or null, for runs of one length
-  stw_segments layout;  // but for what the offsets themselves say
+  Tensor offsets;       // contiguous; or null, for segments of equal length
+  stw_segments layout;  // `described` adds the fields that come from `offsets`
 
   stw_segments described() const {
     stw_segments segments = layout;
@@ -20,10 +21,10 @@ struct Segments {
   }
 };
 
-// By offsets that run from the first of `members` to past the last.
+// Segments whose offsets include the end, as in CSR, and which must cover all `members`.
 Segments covering_segments(Context& context, const Tensor& offsets, int64_t members);
 
-// The segment of each member, or -1.
+// The segment id of each member, or -1 for one in no segment.
 Tensor label_segments(Context& context, const Segments& segments);
 
 struct Pooling {
@@ -31,10 +32,10 @@ struct Pooling {
   Tensor indices;  // contiguous; or null, for all rows in order
   stw_index_rule rule = kPositions;
   Segments segments;
-  Tensor weights;       // contiguous, in the compute type; or null. Recorded only in a sum
+  Tensor weights;  // contiguous, in the compute type; or null. Only a sum gives them a gradient
   bool sparse = false;  // whether the table's gradient stays row-sparse
   bool scale_by_frequency = false;
-  int64_t frozen_row = -1;  // from 0: it counts like any other, but gets no gradient
+  int64_t frozen_row = -1;  // a row, from 0, that is pooled as usual but gets no gradient
 
   int64_t width() const { return table.shape()[1]; }
 };
@@ -43,10 +44,11 @@ struct PoolOptions {
   stw_reduce reduce;
   stw_dtype dtype;  // of the result
   double fill_value = 0;
-  Tensor* winners = nullptr;  // of the first pooling: the member that won each element, or -1
+  // For a min or max: which member of the first pooling won each element, or -1.
+  Tensor* winners = nullptr;
 };
 
-// The results side by side, as [segments, sum of widths]. A product is not recorded.
+// Gives the results side by side, as [segments, sum of widths]. STW_REDUCE_PROD is not recorded.
 Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptions& options,
             const Destination& destination = {});
 

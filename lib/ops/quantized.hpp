@@ -10,7 +10,7 @@ namespace stw::ops {
 Tensor decoded(Context& context, const Tensor& tensor);
 void require_unquantized(const Tensor& destination, const char* argument);
 
-// `take` from a quantised table. Of rows, it decodes only those that it picks.
+// `take` from a quantised table. Along axis 0 it decodes only the rows that it picks.
 Tensor take_decoded(Context& context, const Tensor& table, const Tensor& indices, int64_t axis,
                     const GatherOptions& options);
 

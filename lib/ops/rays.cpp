@@ -1,4 +1,4 @@
-// Compositing along ragged rays.
+// Volume rendering: alpha compositing along rays with different numbers of samples.
 
 #include <cmath>
 
@@ -8,7 +8,7 @@
 namespace stw::ops {
 namespace {
 
-// For each sample, the sum over those in front of it on its ray, or in reverse, behind it.
+// For each sample, the sum of the samples before it on its ray, or after it if `reverse`.
 Tensor sums_along(Context& context, const Tensor& data, const Segments& rays, bool reverse) {
   Tensor out = context.allocate(data.dtype(), data.shape());
   context.launch(stw_segment_scan_args{data.dtype(), rays.described(), reverse,
@@ -37,7 +37,7 @@ std::array<Tensor, 3> composite_rays(Context& context, const Tensor& densities,
   require_optional(values, dtype, {samples, values.shape()[1]}, "values");
   const Segments rays = covering_segments(context, offsets, samples);
 
-  // A huge number does the work of infinity, whose gradient would be 0 times infinity.
+  // Clip infinity to a huge number, since its gradient would be 0 times infinity.
   const auto finite = [&](const Tensor& data) {
     return clip(context, as_compute_type(context, data), -HUGE_VAL,
                 dtype == STW_F64 ? 1e150 : 1e18);

@@ -5,7 +5,8 @@
 namespace stw::ops {
 namespace {
 
-// The kernels reduce one middle axis, so the reduced axes move up to the last of them.
+// The kernels reduce the middle axis of [outer, length, inner]. This works out the transpose that
+// makes the reduced axes adjacent, and the shapes before and after.
 struct Reduction {
   Reduction(const Shape& shape, const Axes& axes, const ReductionOptions& options) {
     Shape reduced = Shape::filled(shape.ndim(), axes.ndim() == 0);
@@ -33,7 +34,7 @@ struct Reduction {
                    runs);
   }
 
-  // The same elements in that order, unrecorded.
+  // The same elements, contiguous and not recorded, in a shape that may differ.
   Tensor contiguous_runs(Context& context, const Tensor& data) const {
     if (std::ranges::is_sorted(order)) return contiguous(context, data);
     const RecordingScope unrecorded(context, false);
@@ -112,7 +113,8 @@ Tensor mean(Context& context, const Tensor& data, const Axes& axes,
   return total(context, data, {data.shape(), axes, options}, true);
 }
 
-// A scatter into one row, whose gradient survives zeros.
+// Computed as a scatter into one row, whose backward rule is right even with zeros among the
+// factors.
 Tensor prod(Context& context, const Tensor& data, const Axes& axes,
             const ReductionOptions& options) {
   const Reduction reduction(data.shape(), axes, options);

@@ -9,7 +9,7 @@ Tensor flat(Context& context, const Tensor& tensor) {
   return as_shape(context, tensor, {tensor.size()});
 }
 
-// Spelled out with recorded operators, which builds a row for each member.
+// Densifies a term with operators that autograd records. It materialises one row for each member.
 Tensor sum_of_members(Context& context, const RowGradient& term, stw_dtype dtype) {
   Tensor values = as_type(context, term.values.get(), dtype);
   const Shape shape = {term.rows, values.shape()[1]};
@@ -51,7 +51,8 @@ Tensor without_first(Context& context, const Tensor& tensor) {
   return slice(context, tensor, 0, 1, INT64_MAX, 1);
 }
 
-// Rows numbered anew for a table of only those that are named. Its row 0 takes dropped members.
+// Renumbers rows for a compact table of only those that occur. Row 0 of it takes the dropped
+// members.
 struct Compaction {
   Compaction(Context& context, Vector<Tensor> positions) {
     positions.push_back(constant(context, STW_I64, {1}, -1));
@@ -61,11 +62,11 @@ struct Compaction {
     places = add_integer(context, inverse, -context.index_base);
   }
 
-  Tensor rows;    // -1, then the named rows, rising
+  Tensor rows;    // -1, then the rows that occur, sorted
   Tensor places;  // the new number of each position, in the order given
 };
 
-// The terms cut the table into rows alike.
+// Coalesces terms, which must all have the same number of rows.
 RowGradient sum_by_row(Context& context, Vector<RowGradient> terms, stw_dtype dtype) {
   const int64_t rows = terms[0].rows;
   const int64_t width = terms[0].values.get().shape()[1];
@@ -103,8 +104,8 @@ RowGradient split_rows(Context& context, const RowGradient& given, int64_t parts
           .sliced = term.sliced};
 }
 
-// Makes one row of each `parts`. Members of one new row share it, so the values are never more
-// than the rows touched.
+// Joins each `parts` consecutive rows into one. Members that land in the same new row are summed,
+// so the values are never larger than the rows touched.
 RowGradient join_rows(Context& context, const RowGradient& given, int64_t parts) {
   if (parts == 1) return given;
   const RowGradient term = plain(context, given);
@@ -182,7 +183,7 @@ RowGradient add_aligned(Context& context, const RowGradient& a, const RowGradien
   return sum;
 }
 
-// Counting in a sorted copy keeps the cost to that of the indices, whatever the table's size.
+// Counts in a sorted copy of the indices, so that the cost does not depend on the table's size.
 void scale_by_frequency(Context& context, RowGradient& term) {
   const Tensor rows = member_rows(context, term, 0).indices;
   const Tensor sorted = sort(context, rows, 0);

@@ -7,7 +7,7 @@ namespace {
 
 bool picks_one(stw_reduce reduce) { return reduce == STW_REDUCE_MIN || reduce == STW_REDUCE_MAX; }
 
-// The arguments of a launch, but for where it writes.
+// One launch of the scatter kernel. The `write_` functions choose its output and run it.
 class Launch {
  public:
   Launch(Context& context, const Shape& shape, const Selection& selection, const Tensor& source,
@@ -32,7 +32,7 @@ class Launch {
     return winners;
   }
 
-  // From zeros, if `initial` is null.
+  // Writes `initial`, or zeros if that is null, with the scatter applied, to `out`.
   void write_new(const Tensor& out, const Tensor& initial) {
     std::optional<Rows> rows;
     if (initial) args_.initial = rows.emplace(context_, initial, selection_.first, selection_.last);
@@ -52,7 +52,7 @@ class Launch {
     args_.outer == 1 ? before_change(data, args_.indices) : before_change(data);
     args_.out = strided->rows;
     if (strided->column_stride != 1) {
-      // Each column is a table of its own, one element wide.
+      // Treat each column as a table of its own, one element wide.
       args_.outer = std::exchange(args_.width, 1);
       args_.out.outer_stride = strided->column_stride;
       args_.source.outer_stride = 1;
@@ -84,7 +84,7 @@ void scatter_in_place(Context& context, const Tensor& data, Selection selection,
   if (overlaps(selection.indices, data)) selection.indices = copy(context, selection.indices);
   Launch launch(context, data.shape(), selection, source, combination);
 
-  // The history is made first, on another handle, since nothing may fail after the write.
+  // Record the history first, on another handle, since nothing may fail after the write.
   Tensor result;
   if (recorded) {
     result = data.detached();
@@ -97,7 +97,7 @@ void scatter_in_place(Context& context, const Tensor& data, Selection selection,
   if (recorded) data.set_history(Ref<History>::share(result.history()));
 }
 
-// A checked call of any spelling, which can be carried out in either form.
+// The checked arguments of any scatter operator, which can then run in place or into a new tensor.
 struct Call {
   Call(Context& context, const Tensor& data, Selection selection, const Tensor& source,
        stw_reduce reduce, const ScatterOptions& options)

@@ -37,7 +37,7 @@ class ScatterGradient {
     const Tensor unwritten =
         constant(context_, dtype, rows_.shape.with(rows_.first, data_shape_[1]), 0);
     const Tensor last_writers = scatter(context_, unwritten, rows_, writers, {});
-    // Up to 2^24, f32 tells them apart with wider vectors.
+    // f32 holds positions up to 2^24 exactly, and compares them with wider vectors.
     const stw_dtype compared = count <= 1 << 24 ? stw_dtype{STW_F32} : dtype;
     const Tensor lost = map(context_, STW_MAP_DIFFERS, compared,
                             {gather(context_, last_writers, rows_), writers}, compared);
@@ -73,8 +73,8 @@ class ScatterGradient {
     }
   }
 
-  // A factor's gradient is the product of the others. For the source that is found by division, in
-  // f64 and with zeros and infinities kept apart.
+  // A factor's gradient is the product of the other factors. For the source that is found by
+  // dividing the whole product, in f64, with zeros and infinities counted separately.
   void of_product(const Tensor& before, const Tensor& source) const {
     const auto wide = [&](const Tensor& tensor, const Shape& shape) {
       return as_type(context_, reshape(context_, tensor, shape), STW_F64);
@@ -104,7 +104,7 @@ class ScatterGradient {
         joined({divide(context_, total(&Factors::ordinary, STW_REDUCE_PROD), each.ordinary),
                 sum_of_others(&Factors::zeros), sum_of_others(&Factors::zero_count),
                 sum_of_others(&Factors::infinity_count)});
-    // A dropped member has no others, and gets 0.
+    // A member whose index was dropped gets a gradient of 0.
     const Tensor kept = gather(context_, constant(context_, STW_BOOL, data_shape_, 1), slices_);
     give(kSource,
          times_incoming(choose(context_, kept, others, 0), gather(context_, incoming, slices_)));
@@ -113,7 +113,7 @@ class ScatterGradient {
  private:
   // A NaN counts as a zero and as an infinity.
   struct Factors {
-    Tensor ordinary;  // the product of the other factors, and of the signs of infinities
+    Tensor ordinary;  // the product of the finite, nonzero factors and of the signs of infinities
     Tensor zeros;     // the sum of the zeros: 0, but with a derivative
     Tensor zero_count;
     Tensor infinity_count;
@@ -164,8 +164,8 @@ class ScatterGradient {
   Context& context_;
   Combination combination_;
   Shape data_shape_;
-  Selection slices_;  // of the data
-  Selection rows_;    // of a list with one entry for each row
+  Selection slices_;  // the selection in the data
+  Selection rows_;    // the same selection in a list with one entry for each row
   Tensor incoming_;
 };
 

@@ -47,7 +47,7 @@ Tensor reduce_assigned(Context& context, const Tensor& data, const Assignment& t
                  {reduce, false}, winners);
 }
 
-// The total of its segment, for each row.
+// For each row, the sum of its segment.
 Tensor segment_totals(Context& context, const Tensor& data, const Assignment& to) {
   return gather(context, scatter_sum(context, to.shape, to.selection, data), to.selection);
 }

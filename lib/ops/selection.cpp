@@ -3,7 +3,7 @@
 namespace stw::ops {
 namespace {
 
-// The places to find rows for, as `stw_locate_args` describes them.
+// The loop that turns indices into row numbers. `stw_locate_args` defines the fields.
 struct Places {
   Shape shape;
   Strides strides;
@@ -80,8 +80,8 @@ Tensor part_positions(Context& context, const Tensor& rows, int64_t parts) {
   return reshape(context, locate(context, rows, kPositions, places, {}), {rows.size() * parts});
 }
 
-// With q[i] as the position among the axes up to i, coordinate i is q[i] - q[i - 1] * shape[i]. So
-// the result is a sum over the q, in which axes that one stride steps through have no part.
+// Let q[i] be the position among axes 0 to i. Coordinate i is q[i] - q[i - 1] * shape[i], so the
+// offset is a weighted sum of the q. An axis that is contiguous with the next one has weight 0.
 Tensor strided_positions(Context& context, const Tensor& places, const Shape& shape,
                          const Strides& strides, int64_t offset) {
   Tensor sum = integer(context, offset);
@@ -153,8 +153,8 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
   const Shape& named = indices.shape();
   const Shape shape = broadcast(data.with(axis, 1), named.with(axis, 1)).with(axis, named[axis]);
 
-  // Outer axes along which the indices do not vary need none of their own, so an expanded index
-  // still moves whole rows.
+  // Leave out the leading and trailing axes along which the indices are constant, so that an
+  // expanded index still moves whole rows.
   const auto same_along = [&](int64_t other) {
     return indices.size() > 0 && shape[other] == data[other] &&
            (named[other] == 1 || indices.strides()[other] == 0);
@@ -169,7 +169,8 @@ Selection select_along(Context& context, const Shape& data, const Tensor& indice
   }
   const Tensor distinct = contiguous(context, indices.with_layout(varying, indices.strides()));
   if (last == first + 1) return {first, last, distinct, rule, shape};
-  // Many long lists are used where they lie, which saves turning them into row numbers.
+  // With many long lists, the kernel reads them directly, which saves turning them into row
+  // numbers.
   constexpr int64_t kMinLists = 8;
   constexpr int64_t kMinListLength = 32;
   if (may_keep_lists && first == 0 && last == axis + 1 &&

@@ -1,5 +1,5 @@
-// Every spelling of a gather or a scatter becomes a Selection: a list of rows of the data, seen as
-// [outer, rows, width]. So all spellings share their kernels and their gradient rules.
+// Every gather and scatter operator turns its indices into a Selection: a list of rows of the data,
+// which is viewed as [outer, rows, width]. So they all share their kernels and gradient rules.
 #pragma once
 
 #include "ops/destination.hpp"
@@ -8,14 +8,14 @@
 namespace stw::ops {
 
 struct Selection {
-  int64_t first = 0, last = 1;  // the axes of the data that number the rows together
+  int64_t first = 0, last = 1;  // the data's axes [first, last) are flattened into the rows
   Tensor indices;               // contiguous
   stw_index_rule rule = kPositions;
   Shape shape;             // of what a gather gives
   bool sparse = false;     // whether a table's gradient stays row-sparse
-  bool own_lists = false;  // whether each outer place has its own part of the indices
+  bool own_lists = false;  // whether each outer position has its own list of indices
 
-  // Where the axes of `shape` that stand for the indices end.
+  // The end of the axes of `shape` that come from the indices.
   int64_t indices_end(const Shape& data) const { return shape.ndim() - (data.ndim() - last); }
 };
 
@@ -36,11 +36,12 @@ class SavedSelection {
   Saved indices_;
 };
 
-// The rule of the take and scatter families.
+// How the take and scatter operators treat indices: negative ones count from the end.
 stw_index_rule take_rule(const Context& context, stw_index_mode mode);
 
-// As `take`, `gather_nd` and `take_along_axis` select. Axes are already resolved. Lists of their
-// own are for gathers, and for writes and sums into a new tensor.
+// The selections of `take`, `gather_nd` and `take_along_axis`. `axis` must be resolved already.
+// `may_keep_lists` allows `own_lists`, which only gathers, and writes and sums into a new tensor,
+// support.
 Selection select_axis(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                       const stw_index_rule& rule = kPositions, int64_t batch_dims = 0);
 Selection select_coordinates(Context& context, const Shape& data, const Tensor& indices,
@@ -48,17 +49,19 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
 Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                        const stw_index_rule& rule = kPositions, bool may_keep_lists = false);
 
-// The rows that a selection names among `limit`, as flat positions.
+// A selection's rows, as a flat list of positions from 0 in a table of `limit` rows.
 Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);
 // The same, with -1 for each one that is dropped.
 Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t limit);
-// The same for every outer place of the data, whose axes up to the selection's last are the rows.
+// The same for every outer position, with the data's axes up to `selection.last` flattened into
+// rows.
 Tensor all_row_numbers(Context& context, const Selection& selection, const Shape& data);
 
-// These two take and give flat lists of positions from 0, and keep each -1.
-// The positions of all their parts, once each row is cut into `parts`.
+// These two take and give flat lists of positions from 0, and pass each -1 through.
+// `part_positions` splits every row into `parts` rows, and lists those that `rows` become.
 Tensor part_positions(Context& context, const Tensor& rows, int64_t parts);
-// Where row-major positions in `shape` lie, for those strides and that offset.
+// Converts row-major positions in `shape` to memory offsets, for those strides and that base
+// offset.
 Tensor strided_positions(Context& context, const Tensor& places, const Shape& shape,
                          const Strides& strides, int64_t offset);
 
@@ -87,7 +90,7 @@ Tensor scatter_sum(Context& context, const Shape& shape, const Selection& select
 
 // scatter_gradient.cpp
 
-// `before` is the data as it was, which only a product looks at.
+// `before` is the data from before the scatter. Only STW_REDUCE_PROD reads its values.
 void record_scatter(Context& context, const Tensor& out, const Tensor& before,
                     const Selection& selection, const Tensor& source, Combination combination,
                     const Tensor& winners);

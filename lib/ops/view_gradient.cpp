@@ -3,8 +3,8 @@
 namespace stw::ops {
 namespace {
 
-// A term whose rows are the view's first `axes` axes. A rule renumbers the rows, and treats what
-// lies within one as it would treat a dense gradient.
+// A term whose rows are the view's first `axes` axes, flattened. A rule renumbers the rows, and
+// transforms the values within each row as it would a dense gradient.
 class ViewTerm {
  public:
   ViewTerm(Backward& back, const RowGradient& term, int64_t axes)
@@ -12,7 +12,8 @@ class ViewTerm {
         axes_(axes),
         term_(with_rows(back.context, term, back.output_shape().count(0, axes))) {}
 
-  // `change` gets the values with the view's remaining axes, after one for the list.
+  // `change` gets the values as [members, the view's remaining axes...], and returns the new
+  // values.
   template <class Change>
   void change_values(const Change& change) {
     Context& context = back_.context;
@@ -23,7 +24,8 @@ class ViewTerm {
     term_.values = gradient_rows(context, change(reshape(context, values, shape)), 1);
   }
 
-  // To the input's `rows` rows, where the view's axes have these strides.
+  // Maps the indices to the input's `rows` rows. `strides` and `offset` locate the view among
+  // those.
   void renumber(const Strides& strides, int64_t offset, int64_t rows) {
     Context& context = back_.context;
     term_.indices = strided_positions(context, member_positions(context, term_),
@@ -45,7 +47,7 @@ class ViewTerm {
 
 }  // namespace
 
-// A term sees its table as flat rows, which a reshape does not move.
+// A term indexes its table in row-major order, which a reshape does not change.
 void pass_reshaped(Backward& back, const RowGradient& term) {
   RowGradient passed = term;
   passed.aligned &= back.output_shape() == back.input_shape(0);
@@ -84,7 +86,7 @@ void pass_sliced(Backward& back, const RowGradient& term, const Span& span) {
 
 void pass_transposed(Backward& back, const RowGradient& term, const Axes& inverse) {
   const Shape& view = back.output_shape();
-  // Rows are cut until their axes are the first ones of the input too.
+  // Split the rows until their axes are the leading axes of the input too.
   const int64_t given_axes = row_axes(view, term.rows);
   int64_t axes = given_axes;
   while (std::ranges::max(inverse.part(0, axes)) >= axes) ++axes;

@@ -1,30 +1,30 @@
-// Takes a row-sparse gradient from a view of a table back to the table, at the cost of its rows.
-// Each function gives `back`'s input its share of one term of the view's gradient.
+// Backward rules that carry a row-sparse gradient from a view of a table back to the table, without
+// making it dense. Each `pass_` function gives one term of the view's gradient to `back`'s input.
 #pragma once
 
 #include "ops/row_gradient.hpp"
 
 namespace stw::ops {
 
-// Listing a table's elements one by one costs about this many times as much as a dense pass.
+// A sparse entry costs about this many times as much as one element of a dense pass.
 constexpr int64_t kListingCost = 16;
 
-// Whether that many pieces of a table's rows still make a row-sparse gradient.
+// Whether a gradient with that many sparse entries is cheap enough to keep sparse.
 inline bool is_worth_listing(int64_t pieces, const Shape& table) {
   constexpr int64_t kAlwaysCheap = 1 << 14;
   return pieces <= std::max(kAlwaysCheap, table.count() / kListingCost);
 }
 
-// Places `start`, `start + step` and so on, along an axis.
+// A slice: `count` positions along an axis, from `start` by `step`.
 struct Span {
   int64_t axis, start, count, step;
 };
 
-// The view of a span, and its adjoint: `part` among zeros of `shape`. In layout.cpp.
+// The view of a slice, and its adjoint, which places `part` in zeros of `shape`. In layout.cpp.
 Tensor cut(Context& context, const Tensor& data, const Span& span);
 Tensor pad_with_zeros(Context& context, const Tensor& part, const Shape& shape, const Span& span);
 
-// Gives `out` the history of a cast of `data`, if that is wanted. In creation.cpp.
+// Records `out` as a cast of `data`, if gradients are wanted. In creation.cpp.
 void record_cast(const Context& context, const Tensor& out, const Tensor& data);
 
 void pass_reshaped(Backward& back, const RowGradient& term);
@@ -34,8 +34,8 @@ void pass_sliced(Backward& back, const RowGradient& term, const Span& span);
 void pass_transposed(Backward& back, const RowGradient& term, const Axes& inverse);
 void pass_broadcast(Backward& back, const RowGradient& term);
 
-// The gradient rule of a slice. That of a few rows of a table is a term, which does not make the
-// gradient of the table's lookups dense.
+// The backward rule of a slice. For a few rows of a table it gives a sparse term, so that the
+// gradients of the table's lookups stay sparse too.
 void give_sliced(Backward& back, const Span& span);
 
 }  // namespace stw::ops

@@ -1,6 +1,5 @@
-// Reductions and running totals along the middle axis of [outer, length, inner]. Both are trees
-// that follow from the shape alone, so floating-point results repeat, as those of CUB's scan would
-// not.
+// Reductions and scans along the middle axis of [outer, length, inner]. Both are trees that depend
+// only on the shape, so floating-point results are deterministic, which CUB's scan is not.
 //
 // An `Operation` has a `State` whose zero is neutral, `read(place)`, and `combine(earlier, later)`.
 #pragma once
@@ -34,7 +33,7 @@ class Axis {
     return {outer, along, inner, offset};
   }
 
-  // The place in line with `other`.
+  // The position `along` on the axis, with the outer and inner coordinates of `other`.
   __device__ Place at(const Place& other, int64_t along) const {
     return {other.outer, along, other.inner,
             (other.outer * length() + along) * inner_.value() + other.inner};
@@ -45,8 +44,8 @@ class Axis {
   Divisor length_, inner_;
 };
 
-// `combine` must commute, since each part takes every n-th element, which lets a warp read adjacent
-// ones. The operation's `write(offset, state)` gets each result.
+// `combine` must commute, since each thread takes every n-th element so that a warp's reads
+// coalesce. The operation's `write(offset, state)` gets each result.
 template <class Operation>
 void reduce_axis(Stream& stream, const Operation& operation, Axis axis) {
   using State = typename Operation::State;
@@ -72,8 +71,8 @@ void reduce_axis(Stream& stream, const Operation& operation, Axis axis) {
   }
 }
 
-// The operation's `write(place, before, after)` gets the totals on either side of each element.
-// With `states`, those are scanned instead, and each becomes the total before it.
+// The operation's `write(place, before, after)` gets each element's exclusive and inclusive total.
+// With `states`, those are scanned instead, in place and exclusively.
 template <class Operation>
 void scan_axis(Stream& stream, const Operation& operation, const Axis& axis,
                typename Operation::State* states = nullptr) {

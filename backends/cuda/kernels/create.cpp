@@ -8,7 +8,7 @@ namespace {
 
 enum : uint8_t { kFrom, kTo };
 
-// Where `from` is null, it writes the fill.
+// If `from` is null, it writes `fill`.
 template <class Piece>
 void copy_pieces(Stream& stream, const Layout<2>& layout, const void* from, const stw_view& to,
                  Piece fill) {

@@ -1,13 +1,13 @@
 // How a thread reads its columns of a row. Threads are mapped to (row, piece of the row), so narrow
-// and wide rows both fill a warp. A format fetches first and widens later, which lets the loads of
-// several rows overlap.
+// and wide rows both fill a warp. A "format" separates `fetch`, which loads, from `widen`, which
+// converts, so that the loads of several rows can overlap.
 #pragma once
 
 #include "cuda/kernels/packs.hpp"
 
 namespace stw::cuda {
 
-// `stw_rows`, in bytes.
+// `stw_rows`, with strides in bytes.
 struct Table {
   Table() = default;
   explicit Table(const stw_rows& rows, int64_t column_stride = 1)
@@ -21,7 +21,7 @@ struct Table {
     return Table({const_cast<void*>(data), dtype, 0, width});
   }
 
-  // With 0 bits it stays as it is.
+  // The same table as quantised rows. Zero bits leaves it plain.
   Table quantized(int64_t code_bits, int64_t width) const {
     Table table = *this;
     table.bits = code_bits;
@@ -132,7 +132,8 @@ __device__ Values<Format> read_columns(const Table& table, const char* row, int6
   return Format::widen(table, Format::fetch(table, row, column));
 }
 
-// The most columns, up to 8, that a thread can take from every table. Null tables do not count.
+// The most adjacent columns, up to 8, that a thread can access at once in every table. Null tables
+// are ignored.
 inline int64_t widest_columns(int64_t width, std::initializer_list<Table> tables) {
   int64_t columns = std::min<int64_t>(widest_access({width}), 8);
   for (const Table& table : tables) {
@@ -146,8 +147,8 @@ inline int64_t widest_columns(int64_t width, std::initializer_list<Table> tables
   return columns;
 }
 
-// Each of these calls `visit` with the widest of its formats that has at most `columns`. Every
-// format multiplies the kernels, so rarer work chooses among fewer.
+// Each of these calls `visit` with the widest of its formats that has at most `columns`. Each
+// format instantiates the kernels again, so less common operations choose among fewer.
 template <class Visit>
 void with_common_format(const Table& table, int64_t columns, const Visit& visit) {
   if (table.dtype == STW_F32 && columns >= 4) return visit(Adjacent<float, 4>());
@@ -166,7 +167,7 @@ inline bool holds_integers(const Table& table) {
   return table.bits == 0 && !is_floating(table.dtype);
 }
 
-// A thread's place across the rows of [outer, rows, width].
+// The outer position and first column that a thread handles in each row of [outer, rows, width].
 struct Lane {
   int64_t number, outer, column;
 };

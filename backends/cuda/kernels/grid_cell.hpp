@@ -14,7 +14,7 @@ struct Grid : stw_hash_grid_args {
   uint32_t primes[kMaxDimensions];
 };
 
-// A point outside every cell has NaN as its weights, and valid entries.
+// For a point that is NaN or out of range, the weights are NaN, but the entries are still valid.
 template <class T>
 class Cell {
  public:
@@ -52,8 +52,8 @@ class Cell {
     return level_.first_entry + ((size & (size - 1)) == 0 ? number & (size - 1) : number % size);
   }
 
-  // Or with an axis, its derivative by that coordinate. With a direction, the product carries its
-  // derivative along.
+  // A corner's weight or, with `by_axis`, its derivative with respect to that coordinate. If the
+  // grid has a direction, it gives the derivative of that along the direction.
   __device__ T weight(int corner, int by_axis = -1) const {
     T value = 1;
     T tangent = 0;
@@ -81,7 +81,7 @@ class Cell {
     });
   }
 
-  // The share of the upper corner along an axis, or its first or second derivative.
+  // The upper corner's weight along one axis, or its first or second derivative.
   __device__ T blend(int axis, int order) const {
     const T t = fractions_[axis];
     const T speed = speeds_[axis];

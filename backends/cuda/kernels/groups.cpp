@@ -3,8 +3,8 @@
 namespace stw::cuda {
 namespace {
 
-// Whatever sets a term apart is looked up here, once, so that a walk over runs has no branches for
-// it.
+// Resolves each member's address, scale and claim once, so that the loop over runs need not branch
+// on which term a member came from.
 void list_members(Stream& stream, const Groups& groups, const Term& term, int64_t start,
                   int64_t width, void* scales) {
   const stw_dtype scale_type = compute_type(term.values.dtype);

@@ -1,5 +1,5 @@
-// Source rows, sorted by the row that they go to. The sort is stable and on only the bits that the
-// table needs.
+// Groups source rows by their destination row, with a stable radix sort on only as many bits as the
+// table's row count needs.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@ namespace stw::cuda {
 
 // One list of indices with its rows, as in `stw_row_gradient`.
 struct Term {
-  // With lists of their own, the outer places are seen as further rows.
+  // With `own_lists`, the key flattens the outer position and the row.
   __device__ int64_t checked_key(const Faults& faults, int64_t position) const {
     if (sources && sources[position] < 0) return -1;
     const int64_t row = checked_row(faults, indices, position);
@@ -29,7 +29,7 @@ struct Term {
   const int64_t* sources = nullptr;
   const void* scales = nullptr;
   const int64_t* winners = nullptr;
-  Divisor list = Divisor(indices.count);  // the length of each
+  Divisor list = Divisor(indices.count);  // the length of each list
 };
 
 // The members that go to one row.
@@ -44,7 +44,7 @@ struct Groups {
   // Checks the indices. `rows` bounds the keys, and `width` is that of the values.
   static Groups sort(Stream& stream, std::span<const Term> terms, int64_t rows, int64_t width);
 
-  // Row i of `values` alone goes to row i, unless `reached` has -1 there.
+  // No sort: row i of `values` goes to row i, unless `reached` has -1 there.
   static Groups one_each(const Table& values, int64_t rows, const void* reached = nullptr) {
     return {.table = values,
             .pairs = {{const_cast<void*>(reached), 0}, {}, rows},
@@ -55,7 +55,7 @@ struct Groups {
   __device__ Run run_from(int64_t first) const {
     const uint64_t key = pairs.keys[first];
     if (key >= rows || (first > 0 && pairs.keys[first - 1] == key)) return {-1, 0, 0};
-    // Steps double while they stay inside the run, and then halve.
+    // Find the run's end by exponential search.
     const auto inside = [&](int64_t member) {
       return member < pairs.count && pairs.keys[member] == key;
     };
@@ -87,7 +87,7 @@ struct Groups {
   Table table;
   Pairs pairs;  // dropped members come last, with `rows` as their key
   uint64_t rows;
-  // By position, over all terms. Each may be null.
+  // Indexed by position, over all terms. Each may be null.
   const char** addresses;
   const void* scales;
   Claim* claims;

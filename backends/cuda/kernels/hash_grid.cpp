@@ -50,7 +50,8 @@ void derive_by_coordinates(Stream& stream, const Grid& grid) {
   });
 }
 
-// With `reached`, it also marks each entry that it names, and notes each corner's row of the codes.
+// Lists every corner's weight and entry. With `reached`, it also marks those entries there, and
+// writes each corner's row of the codes to `sources`.
 template <class T>
 void list_corners(Stream& stream, const Grid& grid, T* weights, int32_t* entries, int32_t* reached,
                   int64_t* sources) {

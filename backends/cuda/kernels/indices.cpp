@@ -24,7 +24,7 @@ __device__ void check_offset(const Faults& faults, const stw_segments& segments,
     report(faults, position, offset_fault(segments, kind, position, offset, before));
 }
 
-// Whether a member lies before the end of the last segment, whatever the offsets hold.
+// Whether a member lies before the end of the last segment. It is safe with unchecked offsets.
 __device__ bool is_in_segment(const Bounds& bounds, int64_t member) {
   const stw_segments& segments = bounds.segments;
   if (!segments.offsets || segments.offset_count == segments.count)
@@ -61,7 +61,7 @@ void check_segments(Stream& stream, const stw_segments& segments, const stw_indi
 }
 
 void run(Stream& stream, const stw_label_segments_args& args) {
-  // Later kernels trust these numbers, so a launch that a fault stops must leave harmless ones.
+  // Later kernels trust these numbers, so fill them with -1 in case a fault stops the launch.
   stream.set_bytes(args.out, 0xff, args.segments.members * int64_t{sizeof(int64_t)});
   check_segments(stream, args.segments);
   const Bounds bounds(args.segments);

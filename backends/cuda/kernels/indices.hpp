@@ -6,7 +6,7 @@
 
 namespace stw::cuda {
 
-// Fetching and widening are apart, since a thread waits for a load only when it uses the value.
+// Fetching and widening are separate, since a thread waits for a load only when it uses the value.
 __device__ inline int64_t fetch_integer(const void* data, stw_dtype dtype, int64_t position) {
   if (dtype == STW_I64) return static_cast<const int64_t*>(data)[position];
   return static_cast<const uint32_t*>(data)[position];
@@ -43,7 +43,7 @@ __device__ __noinline__ inline void report_index(const Faults& faults, const stw
          index_fault(indices, STW_FAULT_RANGE, position, read_index(indices, position)));
 }
 
-// The same, and reports a bad one.
+// Like `row_of`, but it reports a bad index.
 __device__ inline int64_t checked_row(const Faults& faults, const stw_indices& indices,
                                       int64_t position, int64_t index) {
   const int64_t row = row_of(indices, index);
@@ -67,7 +67,7 @@ struct Bounds {
     return read_integer(segments.offsets, segments.dtype, segment) - segments.base;
   }
 
-  // The count of segments, for a member past the last one.
+  // The segment that holds a member, or the count of segments if it is past the last one.
   __device__ int64_t segment_of(int64_t member) const {
     int64_t low = 0;
     for (int64_t high = segments.count; low < high;) {
@@ -87,10 +87,10 @@ struct Bounds {
   int64_t length;  // of each, without offsets
 };
 
-// All but those whose source is -1.
+// Checks all indices but those whose source is -1.
 void check_indices(Stream& stream, const stw_indices& indices, const int64_t* sources = nullptr);
 
-// The offsets first, and then the indices, if any, of the members of the segments.
+// Checks the offsets, and then the indices, if any, of the segments' members.
 void check_segments(Stream& stream, const stw_segments& segments, const stw_indices& indices = {},
                     int64_t item = 0);
 

@@ -1,4 +1,4 @@
-// The one launcher. A kernel is a device lambda, and does nothing while a fault is pending.
+// Launches every kernel. A kernel is a device lambda, and does nothing while a fault is pending.
 //
 //   for_each(stream, count, [=] __device__(int64_t i) { out[i] = 2 * data[i]; });
 #pragma once
@@ -90,8 +90,8 @@ __device__ __noinline__ inline void report(const Faults& faults, int64_t rank, s
   atomicMin(&faults.record->launch, faults.launch);
 }
 
-// Splits an item into a place and an offset. A GPU has no instruction for that, so the usual cases
-// go around it.
+// Division with remainder by a fixed number. A GPU has no instruction for integer division, so
+// powers of two and small dividends take a shortcut.
 class Divisor {
  public:
   struct Result {

@@ -10,7 +10,7 @@ namespace stw::cuda {
 template <int kArrays>
 class Layout {
  public:
-  // Axes that step as one in every array are merged. Null strides are all 0.
+  // Merges axes that are contiguous with each other in every array. Null strides count as all 0.
   Layout(int64_t ndim, const int64_t* shape, const std::array<const int64_t*, kArrays>& strides) {
     for (int64_t axis = ndim - 1; axis >= 0; --axis) {
       size_ *= shape[axis];
@@ -31,11 +31,11 @@ class Layout {
 
   int64_t size() const { return size_; }
 
-  // Whether the elements along the innermost axis are all one.
+  // Whether the array is broadcast along the innermost axis.
   STW_PORTABLE bool repeats(int array) const { return strides_[0][array] == 0; }
 
-  // Whether `count` places from any multiple of it are adjacent in the array and aligned, or
-  // repeat.
+  // Whether the array can be accessed `count` elements at a time: they are adjacent and aligned, or
+  // broadcast.
   bool allows(int64_t count, int array, const stw_view& view) const {
     if (dims_[0].value() % count != 0) return false;
     if (repeats(array)) return true;

@@ -1,4 +1,4 @@
-// Products: small ones here, and the rest by cuBLAS.
+// Matmuls: small ones here, and the rest by cuBLAS.
 
 #include "cuda/kernels/axis.hpp"
 #include "cuda/kernels/math.hpp"
@@ -6,8 +6,8 @@
 namespace stw::cuda {
 namespace {
 
-// One thread for each result finishes a product like this in about the time of a launch, and a
-// model with no larger one never loads cuBLAS.
+// With one thread for each result, a matmul this small takes about as long as a launch. A model
+// with no larger one never loads cuBLAS.
 bool is_small(const stw_matmul_args& args) {
   constexpr int64_t kDeepest = 256;
   constexpr int64_t kMaxMultiplications = 1 << 20;

@@ -1,8 +1,8 @@
 // Moves whole rows as plain bytes: the kernel of gathers, and of scatters that only write.
 //
-// A *route* says where each line of [outer, count] comes from and goes to. `entry(outer, place)`
-// makes the load that this needs, and `find(outer, place, entry)` gives the Move. If it reads
-// indices, `check(outer, place)` reports a bad one, for which it gave the fill value.
+// A *route* says where each row of [outer, count] comes from and goes to. `entry(outer, place)`
+// loads its index, and `find(outer, place, entry)` gives the Move. For a bad index `find` gives the
+// fill value, and `check(outer, place)` reports it.
 #pragma once
 
 #include "cuda/kernels/formats.hpp"
@@ -20,8 +20,9 @@ struct MoveShape {
   double fill_value;
 };
 
-// A thread moves one piece of this many lines. One 16-byte load a thread, behind the load of its
-// index, is less than an H100's bandwidth times its latency. The lines also share the divisions.
+// A thread moves one piece of each of this many rows. A single 16-byte load a thread, after the
+// load of its index, cannot hide an H100's memory latency. The rows also share the cost of the
+// divisions.
 constexpr int kLinesEach = 4;
 
 template <class Piece, class Route>
@@ -53,7 +54,7 @@ void move_pieces(Stream& stream, const Route& route, const MoveShape& shape, int
       if (moves[i].to) write(moves[i].to + piece.remainder * int64_t{sizeof(Piece)}, values[i]);
       filled |= moves[i].to && !moves[i].from;
     });
-    // Down here, a report costs the moves no registers.
+    // Reporting only at the end keeps it from taking registers from the moves.
     if constexpr (requires { route.check(0, 0); }) {
       for (int i = 0; filled && i < kLinesEach && place(i) < count; ++i)
         route.check(outer, place(i));
@@ -61,7 +62,7 @@ void move_pieces(Stream& stream, const Route& route, const MoveShape& shape, int
   });
 }
 
-// `tables` are all that the route reads and writes. Only the first may have columns apart.
+// `tables` are all those that the route reads and writes. Only the first may have strided columns.
 template <class Route>
 void move_rows(Stream& stream, const Route& route, const MoveShape& shape,
                std::initializer_list<Table> tables) {

@@ -7,7 +7,7 @@
 namespace stw::cuda {
 namespace {
 
-// A row's softmax, as its greatest element and the sum of the shares that are measured from it.
+// A row's softmax, as its max and the sum of exp(x - max).
 template <class T>
 struct Shares {
   __device__ Shares(const Team& team, const T* row, int64_t width)

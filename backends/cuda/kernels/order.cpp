@@ -14,7 +14,7 @@ __device__ __noinline__ uint64_t key_at(const stw_ordering& ordering, const void
   });
 }
 
-// Marks the positions that are left out, for each row or once for all.
+// A mask of the excluded positions, for each row or shared by all rows.
 struct Exclusions {
   __device__ bool hold(int64_t row, int64_t position) const {
     return marks && marks[row * row_stride + position] != 0;
@@ -24,8 +24,8 @@ struct Exclusions {
   int64_t row_stride;
 };
 
-// The places of all elements, row by row and each row in order, with the excluded ones at its end.
-// A sort by value, and then a stable one by row, serves any number and length of rows alike.
+// A segmented argsort: the flat positions of each row's elements in order, with the excluded ones
+// last. It sorts by value and then stably by row, which suits any number and length of rows.
 Numbers sorted_places(Stream& stream, const stw_ordering& ordering, const Exclusions& excluded) {
   const int value_bits = size_of(ordering.dtype) == 8 ? 64 : 32;
   const auto row_bits =
@@ -47,7 +47,7 @@ Numbers sorted_places(Stream& stream, const stw_ordering& ordering, const Exclus
   return pairs.positions;
 }
 
-// Each element counts those that come before it.
+// Each thread finds its element's rank by counting the elements that sort before it.
 void sort_short_rows(Stream& stream, const stw_sort_args& args) {
   const Divisor length(args.ordering.length);
   for_each(stream, args.ordering.rows * length.value(), [=] __device__(int64_t place) {
@@ -78,7 +78,7 @@ Exclusions mark_exclusions(Stream& stream, const stw_top_k_args& args) {
   return {marks, args.lists.count > 1 ? length : 0};
 }
 
-// Each place keeps the least position that names it. Any other is a repeat.
+// Each output keeps the smallest position that refers to it. A second one is reported as a repeat.
 template <class Word>
 void invert(Stream& stream, const stw_invert_args& args) {
   constexpr Word kUnclaimed = ~Word{0};

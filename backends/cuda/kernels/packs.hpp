@@ -50,7 +50,7 @@ __device__ To reinterpreted(const From& from) {
   return to;
 }
 
-// Spares the hardware from finding out which kind of memory an address is in.
+// Tells the compiler that the address is in global memory, which avoids a generic load or store.
 __device__ inline void assume_global([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   __builtin_assume(__isGlobal(address));
@@ -95,7 +95,7 @@ constexpr stw_dtype kDtypeOf = std::is_integral_v<Real> ? STW_I64
                                : sizeof(Real) == 4      ? STW_F32
                                                         : STW_F64;
 
-// One copy of each conversion keeps the kernels small.
+// Not inlined, so that each conversion exists once and the kernels stay small.
 template <class Real>
 __device__ __noinline__ Real load_converted(const void* from, stw_dtype dtype) {
   return with_type(dtype, [&]<class T>(T) { return cast<Real>(*static_cast<const T*>(from)); });
@@ -106,7 +106,7 @@ __device__ __noinline__ void store_converted(void* to, stw_dtype dtype, Real val
   with_type(dtype, [&]<class T>(T) { *static_cast<T*>(to) = cast<T>(value); });
 }
 
-// Elements of any type, as a compute type. More than one must be f32, f16 or bf16.
+// Loads elements of any type as a compute type. If kCount > 1 the type must be f32, f16 or bf16.
 template <class Real, int kCount = 1>
 __device__ Pack<Real, kCount> load(const void* from, stw_dtype dtype) {
   if (dtype == kDtypeOf<Real>) return read<Pack<Real, kCount>>(from);

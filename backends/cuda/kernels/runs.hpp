@@ -5,15 +5,16 @@
 // Each block that lies within one run is reduced beforehand, and the walk takes its total in one
 // step. The cuts depend on the indices alone, so the bits are the same on every run and every GPU.
 //
-// `Members` has a `table`, and three functions: `entry(member)` makes the first load, `find(member,
-// entry, outer)` gives the Member, and `within_one_run(first, last)` tells a block.
+// `Members` has a `table`, and three functions: `entry(member)` loads a member's index,
+// `find(member, entry, outer)` gives the Member, and `within_one_run(first, last)` says whether a
+// block lies within one run.
 #pragma once
 
 #include "cuda/kernels/totals.hpp"
 
 namespace stw::cuda {
 
-// Of a gradient's row, only the elements whose winner is `position`.
+// For the gradient of a min or max: only the elements of a row whose winner is `position` count.
 struct Claim {
   const int64_t* winners;
   int64_t position;
@@ -32,7 +33,7 @@ struct Blocks {
   static constexpr int kMaxLevels = 7;
   static constexpr int64_t kMinWorthALevel = 128;
 
-  // The members in a block of a level are 2 to this power.
+  // A block of that level has 2 to this power members.
   STW_PORTABLE static int shift_of(int64_t level) { return static_cast<int>(6 + 5 * level); }
 
   void* totals[kMaxLevels] = {};

@@ -1,4 +1,4 @@
-// Running sums, and the coordinates of a mask, which are placed by one.
+// Running sums, and the coordinates of a mask's true elements, which a running sum places.
 
 #include <functional>
 #include <numeric>

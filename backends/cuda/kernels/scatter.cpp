@@ -1,4 +1,4 @@
-// Scatters that combine what meets in a row.
+// Scatters that reduce the source rows which go to the same row.
 
 #include "cuda/kernels/scatter.hpp"
 

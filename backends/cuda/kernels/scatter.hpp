@@ -22,7 +22,7 @@ struct Scatter {
   int64_t outer, rows;
 };
 
-// Gives a new result its zeros, or its copy.
+// Initialises a new result with zeros or a copy, as `args.start` says.
 void start_result(Stream& stream, const stw_scatter_args& args);
 
 void write_rows(Stream& stream, const stw_scatter_args& args);

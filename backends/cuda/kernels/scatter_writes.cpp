@@ -8,7 +8,8 @@ namespace {
 
 using Winner = unsigned long long;  // a position from 1, or 0
 
-// Each row of the result is written once: from its winner, or else as it starts.
+// Writes each row of the result once: from the last source row for it, or else from its initial
+// value.
 struct ByWinner {
   __device__ int64_t entry(int64_t outer, int64_t row) const {
     return winners ? static_cast<int64_t>(winners[outer * list_rows + row]) - 1 : -1;
@@ -23,7 +24,7 @@ struct ByWinner {
   Table source, initial, out;
   stw_scatter_start start;
   const Winner* winners;
-  int64_t list_rows, list_length;  // 0 unless each outer place has its own
+  int64_t list_rows, list_length;  // 0 unless `own_lists` is set
 };
 
 struct ByLastOfRun {
@@ -75,7 +76,8 @@ void start_result(Stream& stream, const stw_scatter_args& args) {
 }
 
 void write_rows(Stream& stream, const stw_scatter_args& args) {
-  // With more rows than this for each index, sorting the indices costs less than a map of the rows.
+  // With more rows than this for each index, sorting the indices costs less than an array of
+  // winners.
   constexpr int64_t kMaxRowsPerIndex = 16;
   const Scatter scatter(args);
   if (scatter.rows <= kMaxRowsPerIndex * args.indices.count) {

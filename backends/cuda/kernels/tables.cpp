@@ -13,7 +13,7 @@ __device__ double norm_of(const Team& team, const char* row, const stw_renorm_ar
   };
   const double largest = team.greatest(args.width, 0.0, size);
   if (std::isinf(args.order) || std::isinf(largest) || largest == 0) return largest;
-  // As shares of the largest, the powers cannot overflow.
+  // Dividing by the largest keeps the powers from overflowing.
   const double total = team.sum(args.width, [&](int64_t i) {
     const double share = size(i) / largest;
     return args.order == 2 ? share * share : std::pow(share, args.order);
@@ -77,7 +77,7 @@ void run(Stream& stream, const stw_quantize_args& args) {
   const Table table(args.table);
   const Table packed = Table(args.out).quantized(args.bits, args.width);
   const Faults faults = stream.faults();
-  const char* argument = "table";  // a literal in the kernel would lie on the device
+  const char* argument = "table";  // a literal inside the kernel would be in device memory
   for_each_row(stream, args.rows, args.width, [=] __device__(const Team& team, int64_t row) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     const int64_t width = args.width;
@@ -98,7 +98,7 @@ void run(Stream& stream, const stw_quantize_args& args) {
       };
       out[i] = static_cast<uint8_t>(args.bits == 8 ? code(i) : code(2 * i) | code(2 * i + 1) << 4);
     });
-    // A trailer has as many bytes as a code has bits.
+    // The scale and bias take 8 bytes at 8 bits, and 4 bytes at 4 bits.
     team.share(args.bits, [&](int64_t i) {
       out[packed.code_bytes + i] = static_cast<uint8_t>(packing.trailer >> (8 * i));
     });

@@ -30,7 +30,7 @@ struct Team {
     return value;
   }
 
-  // Of `term(i)` over [0, count).
+  // The sum of `term(i)` over [0, count).
   template <class Term>
   __device__ auto sum(int64_t count, const Term& term) const {
     using T = decltype(term(count));
@@ -39,7 +39,7 @@ struct Team {
     return reduce(total, [](T a, T b) { return a + b; });
   }
 
-  // Likewise, from `least` and without NaNs.
+  // The max of `least` and of `term(i)` over [0, count), ignoring NaNs.
   template <class T, class Term>
   __device__ T greatest(int64_t count, T least, const Term& term) const {
     const auto greater = [](T a, T b) { return b > a ? b : a; };

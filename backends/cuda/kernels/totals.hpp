@@ -1,4 +1,4 @@
-// What a thread holds while it reduces its columns of a run of rows.
+// The accumulators of a thread that reduces its columns of a run of rows.
 #pragma once
 
 #include "contract/combine.hpp"

@@ -53,7 +53,7 @@ cudaDataType type_of(stw_dtype dtype) {
   return kTypes[dtype - STW_F32];
 }
 
-// cuBLAS reads by columns, so to it a matrix that lies by rows is already transposed.
+// cuBLAS is column-major, so to it a row-major matrix is already transposed.
 struct Transposed {
   Transposed(const stw_matrix& matrix, int64_t rows, int64_t columns) {
     const bool by_rows = is_by_rows(matrix, columns);

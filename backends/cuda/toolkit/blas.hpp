@@ -1,4 +1,4 @@
-// cuBLAS, which is loaded for the first large product since it takes 600 MB.
+// cuBLAS. It takes 600 MB, so it is loaded only for the first large matmul.
 #pragma once
 
 #include "cuda/toolkit/failure.hpp"
@@ -7,11 +7,11 @@ struct cublasContext;
 
 namespace stw::cuda {
 
-// cuBLAS repeats its bits only if streams that run at once do not share a handle.
+// One for each stream: cuBLAS is deterministic only if concurrent streams do not share a handle.
 class Blas {
  public:
-  // Writes the product without bias or activation to `out`, in the compute type. Says whether this
-  // GPU has such a product.
+  // Writes the matmul, without bias or activation, to `out` in the compute type. Returns false if
+  // cuBLAS does not support it on this GPU.
   bool multiply(const stw_matmul_args& args, void* out, cudaStream_t stream);
 
  private:

@@ -27,7 +27,7 @@ void refuse_after_fork() {
   throw Failure{STW_ERROR_BACKEND, std::string("CUDA does not survive fork: ") + kForkRemedy, {}};
 }
 
-// The runtime hands out the driver's functions, so the module loads on a machine without one.
+// Gets a driver function through the runtime, so that the module loads on a machine with no driver.
 template <class Function>
 Function* driver_function(const char* name) {
   constexpr unsigned kAsOfVersion = 12050;
@@ -129,13 +129,13 @@ Device::Device(int number) : number_(number) {
   size_t free_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &total_bytes_));
 
-  // A pool of its own leaves the settings of the host's alone.
+  // A private pool, so that the settings of the host program's pool stay as they are.
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = number;
   check(cudaMemPoolCreate(&pool_, &properties));
-  uint64_t kept_bytes = UINT64_MAX;  // by default every wait would empty it
+  uint64_t kept_bytes = UINT64_MAX;  // by default every synchronization would empty the pool
   check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
 }
 

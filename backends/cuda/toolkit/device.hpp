@@ -9,20 +9,20 @@ namespace stw::cuda {
 
 class Device {
  public:
-  // Fails with what is missing: the driver, a GPU, or one of this number.
+  // A failure says what is missing: the driver, any GPU, or a GPU of this number.
   static Device& open(int64_t number);
   static void trim_all();
 
   int number() const { return number_; }
   int64_t multiprocessors() const { return multiprocessors_; }
 
-  // In the order of the stream, and aligned to 256 bytes.
+  // A stream-ordered allocation, aligned to 256 bytes.
   void* allocate(int64_t bytes, cudaStream_t stream) const;
 
   void record_all_work(cudaEvent_t event) const;
 
-  // Makes the device current for a scope, and then leaves the thread as it was. `cudaSetDevice`
-  // cannot: going back would open device 0 for a thread that had none.
+  // Makes the device current for a scope, and then restores the thread's state. `cudaSetDevice`
+  // cannot do that: switching back would open device 0 for a thread that had none.
   class Current {
    public:
     explicit Current(const Device& device);

@@ -9,9 +9,9 @@
 
 namespace stw::cuda {
 
-// Many threads may find a fault at once, and the one of the lowest rank must win whole. So each
-// word has the rank above three bytes of the fault, and takes an atomic minimum. Every bit starts
-// as 1.
+// Many threads may find a fault at once, and all bytes of the one with the lowest rank must win. So
+// each word holds the rank above three bytes of the fault, and is written with an atomic minimum.
+// Every bit starts as 1.
 struct FaultRecord {
   using Word = unsigned long long;
   static constexpr int kBytesPerWord = 3;

@@ -24,7 +24,7 @@ void sort_as(Stream& stream, Pairs& pairs, int key_bits) {
                                           static_cast<Number>(pairs.count), 0, key_bits,
                                           stream.native()));
   };
-  cudaGetLastError();  // CUB would take an older error for its own
+  cudaGetLastError();  // clears any older error, which CUB would report as its own
   call(nullptr);       // asks for the size
   call(stream.scratch<char>(static_cast<int64_t>(bytes)));
   pairs.keys.data = keys.Current();

@@ -29,7 +29,7 @@ struct Pairs {
   // Scratch space that is wide enough for keys of `key_bits`, and for `count` positions.
   static Pairs allocate(Stream& stream, int64_t count, int key_bits);
 
-  // By the lowest `key_bits`. The pairs may move to other scratch space.
+  // Sorts by the lowest `key_bits` of the keys. The pairs may move to other scratch space.
   void sort(Stream& stream, int key_bits);
 
   Numbers keys, positions;

@@ -9,8 +9,8 @@ class Staging {
  public:
   static constexpr int64_t kSlotBytes = 1 << 20;
 
-  // Up to kSlotBytes, for a copy that the caller queues at once. It waits only when the stream is a
-  // whole ring of slots behind.
+  // Reserves up to kSlotBytes, for a copy that the caller must queue at once. It waits only when
+  // the stream is a whole ring of slots behind.
   void* reserve(int64_t bytes, cudaStream_t stream);
 
  private:

@@ -89,7 +89,7 @@ void Stream::queue_upload(void* to, const void* from, int64_t bytes) {
 void Stream::download(void* to, const void* from, int64_t bytes) {
   const std::lock_guard guard(mutex_);
   if (bytes == 0) return wait_for_fault();
-  // The driver stages a large copy as well as this could.
+  // A large copy goes straight to `to`, since the driver stages it as well as this code could.
   void* landing = bytes <= Staging::kSlotBytes ? equipment_->staging.reserve(bytes, native_) : to;
   const auto size = static_cast<size_t>(bytes);
   check(cudaMemcpyAsync(landing, from, size, cudaMemcpyDeviceToHost, native_));
@@ -118,7 +118,7 @@ void Stream::wait_for_fault() {
 void Stream::follow(const Stream* other) const {
   cudaEvent_t reached = nullptr;
   check(cudaEventCreateWithFlags(&reached, cudaEventDisableTiming));
-  // The wait stays queued when the event is gone.
+  // Destroying the event does not cancel the queued wait.
   const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(reached, cudaEventDestroy);
   other ? check(cudaEventRecord(reached, other->native_)) : device_.record_all_work(reached);
   check(cudaStreamWaitEvent(native_, reached, cudaEventWaitDefault));

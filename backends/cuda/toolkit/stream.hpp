@@ -1,5 +1,5 @@
-// A queue of work on one GPU, with all that its kernels need from the host. Its device must be
-// current in every call.
+// A queue of work on one GPU, with the host-side resources that its kernels need. Its device must
+// be current in every call.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace stw::cuda {
 
 class Stream {
  public:
-  // With null it makes a stream of its own.
+  // Uses the caller's stream, or creates one if that is null.
   Stream(const Device& device, cudaStream_t callers);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -28,11 +28,12 @@ class Stream {
   // These two wait, and throw the fault that a kernel has recorded.
   void download(void* to, const void* from, int64_t bytes);
   void synchronize();
-  // With null, every stream of the device.
+  // Makes later work wait for what `other` has queued so far or, with null, every stream of the
+  // device.
   void follow(const Stream* other) const;
 
-  // The time in which one kernel of the contract queues its work. The rest of the stream's
-  // functions belong inside it.
+  // The scope in which one kernel of the contract queues its work. It locks the stream, and frees
+  // the scratch memory at its end. Call the functions below only inside one.
   class Call {
    public:
     Call(Stream& stream, const char* function);
@@ -67,12 +68,13 @@ class Stream {
     return equipment_->blas.multiply(args, out, native_);
   }
 
-  // For the launch that comes next. `item` says which of a list of arguments it checks, from 1.
+  // The fault record for the next launch. `item` says which of a list of arguments it checks, from
+  // 1.
   Faults faults(int64_t item = 0) const { return {equipment_->record, launches_, function_, item}; }
   void count_launch() { ++launches_; }
 
-  // The driver loads a kernel at its first launch, which can fail for memory. So work that must not
-  // stop halfway is called twice: first its launches only load their kernels.
+  // The driver loads a kernel at its first launch, which can run out of memory. So work that must
+  // not stop halfway is called twice, and the first time its launches only load their kernels.
   template <class Work>
   void all_or_nothing(const Work& work) {
     rehearsing_ = true;
@@ -83,8 +85,8 @@ class Stream {
   bool rehearsing() const { return rehearsing_; }
 
  private:
-  // These are slow to make, and freeing them waits for the whole GPU. So they pass from closed
-  // streams to new ones.
+  // These are slow to create, and freeing them synchronizes the whole GPU. So new streams reuse
+  // those of closed ones.
   struct Equipment {
     int device;
     FaultRecord* record = nullptr;

@@ -14,7 +14,8 @@ using Path = std::filesystem::path;
 
 constexpr int64_t kNoQuota = INT64_MAX;
 
-// The folder that shows the group `root`, which in a container is not the hierarchy's top.
+// A mount of the cgroup hierarchy: `folder` shows the group `root`, which in a container is not
+// "/".
 struct GroupMount {
   Path root;
   Path folder;

@@ -18,7 +18,7 @@
 namespace stw::system {
 namespace {
 
-// An access control list is how a service often gets to read one file.
+// Copies the file's access control list, which is often how a service gets to read it.
 void copy_access_list([[maybe_unused]] const char* from, [[maybe_unused]] int to) {
 #ifdef __linux__
   constexpr const char* kAttribute = "system.posix_acl_access";
@@ -26,12 +26,13 @@ void copy_access_list([[maybe_unused]] const char* from, [[maybe_unused]] int to
   if (const ssize_t bytes = getxattr(from, kAttribute, list, sizeof list); bytes > 0) {
     fsetxattr(to, kAttribute, list, static_cast<size_t>(bytes), 0);
   } else {
-    fremovexattr(to, kAttribute);  // one that the folder passed on
+    fremovexattr(to, kAttribute);  // drop a list inherited from the folder
   }
 #endif
 }
 
-// Only root may give a file away. A group that takes the place of the old one gains no rights.
+// Only root may change a file's owner. If the group cannot be kept either, the new group gets no
+// more rights than everyone else.
 void copy_rights(const char* from, const struct stat& status, int to) {
   const bool kept_group = fchown(to, status.st_uid, status.st_gid) == 0 ||
                           fchown(to, static_cast<uid_t>(-1), status.st_gid) == 0;

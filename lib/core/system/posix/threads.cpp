@@ -26,8 +26,9 @@ namespace {
 
 #ifdef __linux__
 
-// Where OpenMP binds threads, the host's runtime narrows the main thread's mask to one place,
-// before this library is loaded or after. These are the cores that the process had until then.
+// With OpenMP thread binding, the host's runtime narrows the main thread's affinity mask to one
+// place, before or after this library is loaded. These are the cores that the process had until
+// then.
 cpu_set_t unbound_cores;
 
 [[gnu::constructor]] void note_unbound_cores() {
