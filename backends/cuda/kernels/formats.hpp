@@ -17,7 +17,7 @@ struct Table {
         row_bytes(rows.row_stride * size_of(dtype)),
         column_bytes(column_stride * size_of(dtype)) {}
 
-  static Table packed(const void* data, stw_dtype dtype, int64_t width) {
+  static Table contiguous(const void* data, stw_dtype dtype, int64_t width) {
     return Table({const_cast<void*>(data), dtype, 0, width});
   }
 
