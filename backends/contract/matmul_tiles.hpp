@@ -34,9 +34,8 @@ class MatmulTiles {
   explicit MatmulTiles(const stw_matmul_args& args) : args_(args), rows_(args.m), columns_(args.n) {
     constexpr int64_t kWantedTiles = 8;
     constexpr int64_t kMinSide = 128;
-    constexpr int64_t kGreatestSide = 1024;
-    while (std::max(rows_, columns_) >
-           (count() < kWantedTiles ? 2 * kMinSide - 1 : kGreatestSide)) {
+    constexpr int64_t kMaxSide = 1024;
+    while (std::max(rows_, columns_) > (count() < kWantedTiles ? 2 * kMinSide - 1 : kMaxSide)) {
       int64_t& side = rows_ >= columns_ ? rows_ : columns_;
       side = divide_up(side, 128) * 64;
     }

@@ -59,7 +59,7 @@ stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
       args.activation == STW_ACTIVATION_RELU || args.activation == STW_ACTIVATION_SIGMOID;
   return parallel(STW_KERNEL_matmul, &args, tiles.count(), fault, [&](int64_t index) {
     const MatmulTile tile = tiles[index];
-    run({.kind = Recipe::kProduct,
+    run({.kind = PrimitiveKey::kMatmul,
          .dtype = tile.dtype,
          .m = tile.m,
          .n = tile.n,
@@ -76,7 +76,7 @@ stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
 
 // oneDNN's softmax has its own rules for NaN, and flushes subnormal results to 0. Neither matters
 // if all values are within this bound of the first.
-bool is_ordinary(const float* values, int64_t count) {
+bool is_narrow_range(const float* values, int64_t count) {
   constexpr float kBound = 34;
   int outliers = 0;
   for (int64_t i = 0; i < count; ++i) outliers |= !(std::abs(values[i] - values[0]) <= kBound);
@@ -108,11 +108,11 @@ stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
     piece.data = static_cast<const float*>(args.data) + index * length * args.width;
     piece.out = static_cast<float*>(args.out) + index * length * args.width;
     if (args.kind == STW_SOFTMAX &&
-        !is_ordinary(static_cast<const float*>(piece.data), piece.rows * args.width)) {
+        !is_narrow_range(static_cast<const float*>(piece.data), piece.rows * args.width)) {
       host->launch(STW_KERNEL_normalize, &piece);
       return;
     }
-    run({.kind = args.kind == STW_SOFTMAX ? Recipe::kSoftmax : Recipe::kLayerNorm,
+    run({.kind = args.kind == STW_SOFTMAX ? PrimitiveKey::kSoftmax : PrimitiveKey::kLayerNorm,
          .m = piece.rows,
          .n = args.width,
          .out_stride = args.width,
@@ -140,10 +140,10 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
   const bool typed = args.dtype == STW_F32 || (args.dtype == STW_BF16 && native_bf16);
   // Its generated code holds the offsets within a block of rows in 32 bits.
-  constexpr int64_t kLongestStride = 1 << 20;
+  constexpr int64_t kMaxStride = 1 << 20;
   const int64_t longest = std::max(
       {args.n, args.a.row_stride, args.a.column_stride, args.b.row_stride, args.b.column_stride});
-  const bool sized = std::min({args.m, args.n, args.k}) > 0 && longest <= kLongestStride;
+  const bool sized = std::min({args.m, args.n, args.k}) > 0 && longest <= kMaxStride;
   if (!typed || !sized || !has_room(kLibraryBytes)) return STW_UNSUPPORTED;
   return thrashes_cache(args) ? STW_SUPPORTED : STW_PREFERRED;
 }
@@ -155,8 +155,8 @@ stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
              : normalize(*static_cast<const stw_normalize_args*>(arguments), fault);
 }
 
-void attach(const stw_host* lent) {
-  host = lent;
+void attach(const stw_host* services) {
+  host = services;
   native_bf16 = has_instructions(dnnl::cpu_isa::avx512_core_bf16);
   avx512 = has_instructions(dnnl::cpu_isa::avx512_core);
   guard_against_fork();

@@ -45,14 +45,14 @@ Layout matrix(stw_dtype dtype, int64_t rows, int64_t columns, std::array<int64_t
   return {{rows, columns}, dtype == STW_BF16 ? Type::bf16 : Type::f32, {strides[0], strides[1]}};
 }
 
-dnnl::primitive_attr attributes_of(const Recipe& recipe) {
+dnnl::primitive_attr attributes_of(const PrimitiveKey& key) {
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  if (recipe.activation == STW_ACTIVATION_NONE) return attributes;
+  if (key.activation == STW_ACTIVATION_NONE) return attributes;
   using dnnl::algorithm;
   constexpr algorithm kFromSigmoid[] = {algorithm::eltwise_logistic, algorithm::eltwise_tanh,
                                         algorithm::eltwise_gelu_erf};
-  const algorithm function = kFromSigmoid[recipe.activation - STW_ACTIVATION_SIGMOID];
+  const algorithm function = kFromSigmoid[key.activation - STW_ACTIVATION_SIGMOID];
   dnnl::post_ops afterwards;
 #if DNNL_VERSION_MAJOR >= 3
   afterwards.append_eltwise(function, 0, 0);
@@ -63,36 +63,36 @@ dnnl::primitive_attr attributes_of(const Recipe& recipe) {
   return attributes;
 }
 
-dnnl::primitive_desc describe(const Recipe& recipe) {
-  const dnnl::primitive_attr attributes = attributes_of(recipe);
-  const Layout out = matrix(recipe.dtype, recipe.m, recipe.n, {recipe.out_stride, 1});
-  const auto product = [&](auto make) {
-    return make(matrix(recipe.dtype, recipe.m, recipe.k, recipe.a_strides),
-                matrix(recipe.dtype, recipe.k, recipe.n, recipe.b_strides),
-                recipe.biased ? matrix(recipe.dtype, 1, recipe.n, {recipe.n, 1}) : Layout(), out);
+dnnl::primitive_desc describe(const PrimitiveKey& key) {
+  const dnnl::primitive_attr attributes = attributes_of(key);
+  const Layout out = matrix(key.dtype, key.m, key.n, {key.out_stride, 1});
+  const auto describe_matmul = [&](auto make) {
+    return make(matrix(key.dtype, key.m, key.k, key.a_strides),
+                matrix(key.dtype, key.k, key.n, key.b_strides),
+                key.biased ? matrix(key.dtype, 1, key.n, {key.n, 1}) : Layout(), out);
   };
   const auto inference = dnnl::prop_kind::forward_inference;
-  const auto epsilon = static_cast<float>(recipe.epsilon);
+  const auto epsilon = static_cast<float>(key.epsilon);
   const auto plain = dnnl::normalization_flags::none;
   const auto algorithm = dnnl::algorithm::softmax_accurate;
   using Matmul = dnnl::matmul::primitive_desc;
   using Norm = dnnl::layer_normalization_forward::primitive_desc;
 #if DNNL_VERSION_MAJOR >= 3
-  if (recipe.kind == Recipe::kProduct) {
-    return product(
+  if (key.kind == PrimitiveKey::kMatmul) {
+    return describe_matmul(
         [&](const auto&... layouts) { return Matmul(engine(), layouts..., attributes); });
   }
-  if (recipe.kind == Recipe::kLayerNorm) {
+  if (key.kind == PrimitiveKey::kLayerNorm) {
     return Norm(engine(), inference, out, out, epsilon, plain, attributes);
   }
   return dnnl::softmax_forward::primitive_desc(engine(), inference, algorithm, out, out, 1,
                                                attributes);
 #else
-  if (recipe.kind == Recipe::kProduct) {
-    return product(
+  if (key.kind == PrimitiveKey::kMatmul) {
+    return describe_matmul(
         [&](const auto&... layouts) { return Matmul({layouts...}, attributes, engine()); });
   }
-  if (recipe.kind == Recipe::kLayerNorm) {
+  if (key.kind == PrimitiveKey::kLayerNorm) {
     return Norm({inference, out, epsilon, plain}, attributes, engine());
   }
   return dnnl::softmax_v2_forward::primitive_desc({inference, algorithm, out, out, 1}, attributes,
@@ -103,8 +103,8 @@ dnnl::primitive_desc describe(const Recipe& recipe) {
 // A primitive with its stream and memory objects. Only one call may use it at a time.
 class Runner {
  public:
-  explicit Runner(const Recipe& recipe) : recipe(recipe), stream_(engine()) {
-    const dnnl::primitive_desc description = describe(recipe);
+  explicit Runner(const PrimitiveKey& key) : key(key), stream_(engine()) {
+    const dnnl::primitive_desc description = describe(key);
     primitive_ = dnnl::primitive(description);
     scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
     for (const int name : kNames) {
@@ -128,7 +128,7 @@ class Runner {
     stream_.wait();
   }
 
-  const Recipe recipe;
+  const PrimitiveKey key;
 
  private:
   static constexpr int kNames[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST,
@@ -151,20 +151,20 @@ std::list<Runner>& idle() {
 }
 
 // Takes a runner from the idle list, or makes one, and returns it at the end of the scope.
-class Loan {
+class RunnerLease {
  public:
-  explicit Loan(const Recipe& recipe) {
+  explicit RunnerLease(const PrimitiveKey& key) {
     const std::lock_guard guard(mutex);
-    const auto found = std::ranges::find(idle(), recipe, &Runner::recipe);
+    const auto found = std::ranges::find(idle(), key, &Runner::key);
     if (found == idle().end()) {
-      taken_.emplace_back(recipe);
+      taken_.emplace_back(key);
     } else {
       taken_.splice(taken_.begin(), idle(), found);
     }
   }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
+  RunnerLease(const RunnerLease&) = delete;
+  RunnerLease& operator=(const RunnerLease&) = delete;
+  ~RunnerLease() {
     const std::lock_guard guard(mutex);
     idle().splice(idle().begin(), taken_);
     if (idle().size() > kMaxIdle) idle().pop_back();
@@ -178,11 +178,11 @@ class Loan {
 
 }  // namespace
 
-void run(const Recipe& recipe, const Operands& operands) {
+void run(const PrimitiveKey& key, const Operands& operands) {
   std::optional<AffinityGuard> guard;
   if (openmp_binds_threads()) guard.emplace();
   const OneThread one_thread;
-  Loan(recipe)->run(operands);
+  RunnerLease(key)->run(operands);
 }
 
 bool has_instructions(dnnl::cpu_isa set) {

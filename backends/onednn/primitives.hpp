@@ -12,8 +12,8 @@ namespace stw::onednn {
 extern const stw_host* host;
 
 // Everything that decides which primitive to use. Strides are {row, column}.
-struct Recipe {
-  enum Kind : uint8_t { kProduct, kSoftmax, kLayerNorm };
+struct PrimitiveKey {
+  enum Kind : uint8_t { kMatmul, kSoftmax, kLayerNorm };
 
   Kind kind;
   stw_dtype dtype = STW_F32;
@@ -24,7 +24,7 @@ struct Recipe {
   stw_activation activation = STW_ACTIVATION_NONE;  // not a ReLU
   double epsilon = 0;
 
-  bool operator==(const Recipe&) const = default;
+  bool operator==(const PrimitiveKey&) const = default;
 };
 
 struct Operands {
@@ -35,7 +35,7 @@ struct Operands {
 };
 
 // Throws a dnnl::error, or std::bad_alloc.
-void run(const Recipe& recipe, const Operands& operands);
+void run(const PrimitiveKey& key, const Operands& operands);
 
 // Whether oneDNN may use that instruction set on this CPU.
 bool has_instructions(dnnl::cpu_isa set);

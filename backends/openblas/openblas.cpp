@@ -78,7 +78,7 @@ constexpr stw_backend kBackend = {
     .version = STW_CONTRACT_VERSION,
     .name = "openblas",
     .dlpack_device_type = 1,
-    .attach = [](const stw_host* lent) { host = lent; },
+    .attach = [](const stw_host* services) { host = services; },
     .supports = supports,
     .launch = launch,
 };

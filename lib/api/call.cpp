@@ -16,10 +16,10 @@ void read_options(const void* options, void* fields, size_t field_bytes) {
   int64_t size = 0;
   constexpr int64_t kHead = sizeof size;
   std::memcpy(&size, options, kHead);
-  const int64_t most = kHead + static_cast<int64_t>(field_bytes);
-  if (size < kHead || size > most || size % kHead != 0) {
+  const int64_t max_size = kHead + static_cast<int64_t>(field_bytes);
+  if (size < kHead || size > max_size || size % kHead != 0) {
     fail(STW_ERROR_ARGUMENT, "options", "options has struct_size ", size,
-         ", and this version takes ", "multiples of 8 from 8 to ", most,
+         ", and this version takes ", "multiples of 8 from 8 to ", max_size,
          ": fill it with its _init function");
   }
   std::memcpy(fields, static_cast<const char*>(options) + kHead, static_cast<size_t>(size - kHead));
@@ -40,7 +40,7 @@ Tensor Arguments::decoded(const stw_tensor* handle, const char* name) const {
 }
 
 Borrowed Arguments::deferred_table(const Tensor& table, const Tensor& indices) const {
-  Tensor stand_in = ops::with_only_rows(context_, table.stored(), indices);
+  Tensor stand_in = ops::materialize_rows(context_, table.stored(), indices);
   if (!stand_in) return Borrowed(table.get());
   return Borrowed(with_encoding(std::move(stand_in), table.encoding()));
 }

@@ -138,9 +138,9 @@ Managed* export_tensor(Context& context, const Tensor& source) {
   if (may_be_written(tensor)) ops::before_change(tensor);
   Stream* stream = tensor.stream();
   if (stream) stream->synchronize();
-  auto* lent = new Export<Managed>(tensor);
-  Managed& managed = lent->managed;
-  managed.manager_ctx = lent;
+  auto* exported = new Export<Managed>(tensor);
+  Managed& managed = exported->managed;
+  managed.manager_ctx = exported;
   managed.deleter = Export<Managed>::release;
   managed.dl_tensor = {
       .data = tensor.data(),
@@ -148,8 +148,8 @@ Managed* export_tensor(Context& context, const Tensor& source) {
                  stream ? static_cast<int>(stream->device()) : 0},
       .ndim = static_cast<int>(tensor.ndim()),
       .dtype = to_dlpack(tensor.dtype()),
-      .shape = const_cast<int64_t*>(lent->tensor.shape().data()),
-      .strides = const_cast<int64_t*>(lent->tensor.strides().data())};
+      .shape = const_cast<int64_t*>(exported->tensor.shape().data()),
+      .strides = const_cast<int64_t*>(exported->tensor.strides().data())};
   if constexpr (kVersioned<Managed>) {
     managed.version = {1, 0};
     managed.flags = may_be_written(tensor) ? 0 : kReadOnlyFlag;

@@ -31,7 +31,7 @@ void Node::destroy_self() {
   }
 }
 
-void Node::fail_retired() const {
+void Node::fail_replaced() const {
   fail(STW_ERROR_AUTOGRAD, "", "the table of shape ", shape_,
        " was replaced when rows were added or dropped: train the new one");
 }

@@ -38,7 +38,7 @@ class Node : public History, public Cached {
   void make_leaf();
   // Throws for a parameter that add_rows or drop_rows has replaced.
   void require_current() const {
-    if (leaf_ && leaf_->replaced_by.load(std::memory_order_relaxed) >= 0) fail_retired();
+    if (leaf_ && leaf_->replaced_by.load(std::memory_order_relaxed) >= 0) fail_replaced();
   }
 
   // For an optimizer's step, which fails if the parameter was bypassed and has no gradient.
@@ -56,7 +56,7 @@ class Node : public History, public Cached {
 
  private:
   void destroy_self() final;
-  [[noreturn]] void fail_retired() const;
+  [[noreturn]] void fail_replaced() const;
 
   Shape shape_;
   stw_dtype dtype_;

@@ -38,7 +38,7 @@ int64_t bytes_of(const RowGradient& term) {
 // Coalesces the terms whenever their size has doubled, so that gradients which no step consumes
 // take at most a few times the memory of the rows they touch. A few accumulated batches are left
 // alone.
-void merge_if_piled_up(Context& context, const Arithmetic& arithmetic, const Node& node,
+void coalesce_if_large(Context& context, const Arithmetic& arithmetic, const Node& node,
                        Share& share) {
   constexpr size_t kTermsWorthMerging = 32;
   Vector<RowGradient>& terms = share.gradient.terms;
@@ -46,9 +46,9 @@ void merge_if_piled_up(Context& context, const Arithmetic& arithmetic, const Nod
   // An estimate, which assumes that all terms have the same size.
   const int64_t bytes = (std::ssize(terms) - 1) * bytes_of(terms.back());
   const int64_t table_bytes = node.shape().count() * size_of(node.dtype());
-  const bool piled_up = terms.size() >= kTermsWorthMerging ||
+  const bool is_large = terms.size() >= kTermsWorthMerging ||
                         bytes > std::max<int64_t>(2 * table_bytes, int64_t{16} << 20);
-  if (!piled_up || bytes < share.merged_bytes || table_bytes == 0) return;
+  if (!is_large || bytes < share.merged_bytes || table_bytes == 0) return;
   RowGradient sum = arithmetic.merge(context, terms, node.dtype(), node.shape());
   share.merged_bytes = bytes_of(sum);
   terms.erase(terms.begin() + 1, terms.end());
@@ -79,10 +79,10 @@ void merge_orphans(Context& context, const Arithmetic& arithmetic, const Node& n
     if (first) take_over(context, arithmetic, *first, share);
     if (!first) first = &share;
   }
-  if (first) merge_if_piled_up(context, arithmetic, node, *first);
+  if (first) coalesce_if_large(context, arithmetic, node, *first);
 }
 
-void forget_spent_shares(Leaf& leaf) noexcept {
+void drop_stale_shares(Leaf& leaf) noexcept {
   std::erase_if(leaf.shares,
                 [](const Share& share) { return share.gradient.empty() || share.is_void(); });
 }
@@ -109,7 +109,7 @@ PendingGradients::~PendingGradients() {
 Share& PendingGradients::share_in(const Context& context, Leaf& leaf) {
   if (!owner_) owner_ = Ref<Leaf::Owner>::adopt(new Leaf::Owner(rank_, company_ == kAlone));
   owner_->steps.store(steps_, std::memory_order_relaxed);
-  forget_spent_shares(leaf);
+  drop_stale_shares(leaf);
   leaves_.try_emplace(&leaf, Ref<Leaf>::share(&leaf));
   auto share = std::ranges::find_if(leaf.shares, [&](const Share& other) {
     return other.owner.get() == owner_.get() || other.owner->rank > rank_;
@@ -132,10 +132,10 @@ void PendingGradients::add(Context& context, const Arithmetic& arithmetic,
   sums.reserve(gradients.size());
   for (auto& [node, gradient] : gradients) {
     node->require_current();
-    forget_spent_shares(*node->leaf());
+    drop_stale_shares(*node->leaf());
     merge_orphans(context, arithmetic, *node);
     Share& share = share_in(context, *node->leaf());
-    merge_if_piled_up(context, arithmetic, *node, share);
+    coalesce_if_large(context, arithmetic, *node, share);
     prepare_sum(context, arithmetic, share.gradient, gradient);
     sums.push_back(&share.gradient);
   }
@@ -164,7 +164,7 @@ void PendingGradients::claim(Access& access, const Tensor& parameter) {
 
 bool PendingGradients::any_for(const Tensor& parameter) {
   Leaf* leaf = leaf_of(parameter);
-  if (leaf) forget_spent_shares(*leaf);
+  if (leaf) drop_stale_shares(*leaf);
   return leaf && !leaf->shares.empty();
 }
 

@@ -13,7 +13,7 @@ Storage* storage_of(const Locker::Claim& claim) {
 
 }  // namespace
 
-void Access::aim(Locker::Claim& claim) {
+void Access::update_guard(Locker::Claim& claim) {
   Storage& storage = *storage_of(claim);
   const auto use = claim.note & kUseBits;
   // The first snapshot moves the storage to another lock, so it needs exclusive access.
@@ -24,7 +24,7 @@ void Access::aim(Locker::Claim& claim) {
 Access& Access::share(const Tensor& tensor) {
   if (!tensor) return *this;
   add(tensor.storage(), kShare);
-  aim(locker_[locker_.size() - 1]);
+  update_guard(locker_[locker_.size() - 1]);
   return *this;
 }
 
@@ -49,7 +49,7 @@ void Access::lock() {
         (storage->is_deferred() || &storage->guard() != claim.guard() ||
          storage->numbering().map != 0 ||
          (claim.writes() && (storage->has_versions() || (claim.note & kUseBits) == kShare)))) {
-      return settle();
+      return prepare_storages();
     }
   }
 }
@@ -61,7 +61,7 @@ bool Access::will_write(const Guard* guard) const {
   return false;
 }
 
-void Access::settle() {
+void Access::prepare_storages() {
   for (bool settled = false; !settled;) {
     settled = true;
     for (size_t i = first_; settled && i < locker_.size(); ++i) {
@@ -82,7 +82,7 @@ void Access::settle() {
     if (settled) break;
     locker_.unlock(first_);
     for (size_t i = first_; i < locker_.size(); ++i) {
-      if (storage_of(locker_[i])) aim(locker_[i]);
+      if (storage_of(locker_[i])) update_guard(locker_[i]);
     }
     locker_.lock(first_);
   }

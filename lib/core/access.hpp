@@ -51,9 +51,9 @@ class Access {
     return *this;
   }
   Access& add(const Guard& guard, bool write);
-  static void aim(Locker::Claim& claim);
+  static void update_guard(Locker::Claim& claim);
   bool will_write(const Guard* guard) const;
-  void settle();
+  void prepare_storages();
 
   Context& context_;
   Locker& locker_;

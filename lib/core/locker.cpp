@@ -16,25 +16,25 @@ constinit std::mutex Locker::fill_mutex, Locker::versions_mutex;
 constinit std::atomic<bool> Locker::forking{false};
 
 // All lockers, and the queue of those that wait.
-struct Locker::Room {
+struct Locker::Registry {
   using Claims = std::span<const Claim>;
 
   // Waking a thread takes about this long, and most calls are done sooner.
   static constexpr std::chrono::microseconds kSpinTime{50};
   // An unlock has no fence, so it can miss a waiter that arrives at that very moment.
-  static constexpr std::chrono::milliseconds kLongestSleep{1};
+  static constexpr std::chrono::milliseconds kMaxSleep{1};
 
   // Never destroyed, since finalizers release contexts during exit. Its fork handlers are
   // registered after the allocator's, and so run before them.
-  static Room& get() {
-    alignas(Room) static char space[sizeof(Room)];
-    static Room* const room = [] {
-      Room* made = new (space) Room;
+  static Registry& get() {
+    alignas(Registry) static char space[sizeof(Registry)];
+    static Registry* const registry = [] {
+      Registry* made = new (space) Registry;
       system::on_fork([] { get().before_fork(); }, [] { get().after_fork(); },
                       [] { get().after_fork_in_child(); });
       return made;
     }();
-    return *room;
+    return *registry;
   }
 
   static Claims held_by(const Locker& locker) { return {locker.claims_, locker.held_.load()}; }
@@ -93,7 +93,7 @@ struct Locker::Room {
         }
         guard.lock();
       } else {
-        wakeup.wait_for(guard, kLongestSleep);
+        wakeup.wait_for(guard, kMaxSleep);
       }
     } while (!done());
   }
@@ -158,28 +158,28 @@ struct Locker::Room {
 };
 
 Locker::Locker() {
-  Room& room = Room::get();
-  const std::lock_guard guard(room.mutex);
-  next_ = std::exchange(room.lockers, this);
+  Registry& registry = Registry::get();
+  const std::lock_guard guard(registry.mutex);
+  next_ = std::exchange(registry.lockers, this);
   if (next_) next_->previous_ = this;
 }
 
 Locker::~Locker() {
-  Room& room = Room::get();
-  const std::lock_guard guard(room.mutex);
-  (previous_ ? previous_->next_ : room.lockers) = next_;
+  Registry& registry = Registry::get();
+  const std::lock_guard guard(registry.mutex);
+  (previous_ ? previous_->next_ : registry.lockers) = next_;
   if (next_) next_->previous_ = previous_;
 }
 
 void Locker::precede_fork_handlers() {
-  Room::get();
-  system::on_fork([] { Room::get().stop_writers(); }, nullptr, nullptr);
+  Registry::get();
+  system::on_fork([] { Registry::get().stop_writers(); }, nullptr, nullptr);
 }
 
 void Locker::grow() {
   auto more = std::make_unique<Claim[]>(2 * capacity_);
   std::copy_n(claims_, size_, more.get());
-  const std::lock_guard guard(Room::get().mutex);
+  const std::lock_guard guard(Registry::get().mutex);
   claims_ = more.get();
   capacity_ *= 2;
   more_claims_.swap(more);
@@ -197,31 +197,31 @@ void Locker::lock_slowly(size_t first) {
 
   unlock(first);
   std::ranges::sort(wanted, {}, &Claim::load);
-  Room& room = Room::get();
-  std::unique_lock guard(room.mutex);
+  Registry& registry = Registry::get();
+  std::unique_lock guard(registry.mutex);
   first_wanted_ = first;
-  room.link_to(nullptr) = this;
+  registry.link_to(nullptr) = this;
   for (const Claim& claim : wanted) {
     ++claim.guard()->queued_;
     claim.guard()->user_ = Guard::kQueued;
   }
-  room.wait(guard, [&] { return room.is_turn_of(*this); });
+  registry.wait(guard, [&] { return registry.is_turn_of(*this); });
 
   held_ = size_;
-  room.link_to(this) = std::exchange(next_in_queue_, nullptr);
+  registry.link_to(this) = std::exchange(next_in_queue_, nullptr);
   // The sort put a guard's write claim after its read claims, so a write decides the new state.
   for (const Claim& claim : wanted) {
     if (--claim.guard()->queued_ == 0)
       claim.guard()->user_ = claim.writes() ? self : uintptr_t{Guard::kReaders};
   }
-  awaited_ = room.queue != nullptr || forking;
+  awaited_ = registry.queue != nullptr || forking;
 }
 
 void Locker::wake() noexcept {
-  Room& room = Room::get();
-  const std::lock_guard guard(room.mutex);
+  Registry& registry = Registry::get();
+  const std::lock_guard guard(registry.mutex);
   awaited_ = false;
-  room.notify();
+  registry.notify();
 }
 
 }  // namespace stw

@@ -97,7 +97,7 @@ class Locker {
   static void precede_fork_handlers();
 
  private:
-  struct Room;
+  struct Registry;
   static constexpr size_t kInlineClaims = 16;
 
   static bool admits(const Claim& claim, bool own, uintptr_t user) {

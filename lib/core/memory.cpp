@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/shelves.hpp"
 #include "core/system.hpp"
+#include "core/thread_caches.hpp"
 
 namespace stw::memory {
 namespace {
 
-constinit Shelves shelves;
+constinit ThreadCaches thread_caches;
 
 void release_to_system(FreeBlock* block) {
   while (block) {
@@ -109,7 +109,8 @@ class Cache {
     if (lock.try_lock()) [[likely]]
       return {lock, std::adopt_lock};
     lock.lock();
-    if (limit == 0 && !shelves.in_use.load(std::memory_order_relaxed)) shelves.in_use = true;
+    if (limit == 0 && !thread_caches.in_use.load(std::memory_order_relaxed))
+      thread_caches.in_use = true;
     return {lock, std::adopt_lock};
   }
 
@@ -189,12 +190,12 @@ constinit Cache cache;
 
 struct AllLocks {
   static void lock() {
-    for (Shelf& shelf : shelves.all) shelf.lock.lock();
+    for (ThreadCache& thread_cache : thread_caches.all) thread_cache.lock.lock();
     cache.lock.lock();
   }
   static void unlock() {
     cache.lock.unlock();
-    for (Shelf& shelf : shelves.all) shelf.lock.unlock();
+    for (ThreadCache& thread_cache : thread_caches.all) thread_cache.lock.unlock();
   }
 };
 
@@ -202,33 +203,35 @@ struct AllLocks {
   system::on_fork(AllLocks::lock, AllLocks::unlock, AllLocks::unlock);
 }
 
-bool is_shelved(int64_t bytes) {
-  return shelves.in_use.load(std::memory_order_relaxed) && bytes <= kSmallBytes;
+bool uses_thread_cache(int64_t bytes) {
+  return thread_caches.in_use.load(std::memory_order_relaxed) && bytes <= kSmallBytes;
 }
 
-void return_to_cache(Shelf& shelf) {
-  shelf.empty([](void* data, int size_class) {
+void flush_to_shared_cache(ThreadCache& thread_cache) {
+  thread_cache.empty([](void* data, int size_class) {
     cache.release({{data, size_class}}, Object::kOther);
   });
 }
 
-void put_shelves_away() {
-  shelves.in_use = false;
-  std::ranges::for_each(shelves.all, return_to_cache);
+void disable_thread_caches() {
+  thread_caches.in_use = false;
+  std::ranges::for_each(thread_caches.all, flush_to_shared_cache);
 }
 
 stw_block take(int64_t bytes, int slack, Object object) {
-  void* data =
-      is_shelved(bytes) ? shelves.own().take(class_of(bytes), object == Object::kTensor) : nullptr;
+  void* data = uses_thread_cache(bytes)
+                   ? thread_caches.own().take(class_of(bytes), object == Object::kTensor)
+                   : nullptr;
   if (!data) return cache.allocate(bytes, slack, object);
   ASAN_UNPOISON_MEMORY_REGION(data, bytes);
   return {data, capacity_of(class_of(bytes))};
 }
 
 void give_back(void* data, int64_t bytes, Object object) {
-  if (!is_shelved(bytes)) return cache.release({{data, class_of(bytes)}}, object);
-  Shelf& shelf = shelves.own();
-  if (!shelf.put(data, class_of(bytes), object == Object::kTensor)) return_to_cache(shelf);
+  if (!uses_thread_cache(bytes)) return cache.release({{data, class_of(bytes)}}, object);
+  ThreadCache& thread_cache = thread_caches.own();
+  if (!thread_cache.put(data, class_of(bytes), object == Object::kTensor))
+    flush_to_shared_cache(thread_cache);
 }
 
 }  // namespace
@@ -252,7 +255,7 @@ void release_object(void* data, size_t bytes, Object object) noexcept {
 }
 
 Pair allocate_pair(size_t tensor_bytes, size_t other_bytes) {
-  const Pair pair = is_shelved(0)
+  const Pair pair = uses_thread_cache(0)
                         ? Pair()
                         : cache.try_allocate_pair(class_of(static_cast<int64_t>(tensor_bytes)),
                                                   class_of(static_cast<int64_t>(other_bytes)));
@@ -271,7 +274,7 @@ Pair allocate_pair(size_t tensor_bytes, size_t other_bytes) {
 }
 
 void release_pair(Pair pair, size_t tensor_bytes, size_t other_bytes) noexcept {
-  if (is_shelved(0)) {
+  if (uses_thread_cache(0)) {
     release_object(pair.tensor, tensor_bytes, Object::kTensor);
     return release_object(pair.other, other_bytes);
   }
@@ -281,19 +284,19 @@ void release_pair(Pair pair, size_t tensor_bytes, size_t other_bytes) noexcept {
 }
 
 int64_t count(stw_memory_counter counter) {
-  int64_t shelved = 0, tensors = 0;
-  for (const Shelf& shelf : shelves.all) {
-    shelved += shelf.bytes();
-    tensors += shelf.tensors();
+  int64_t thread_cached = 0, tensors = 0;
+  for (const ThreadCache& thread_cache : thread_caches.all) {
+    thread_cached += thread_cache.bytes();
+    tensors += thread_cache.tensors();
   }
   const std::lock_guard guard(cache.lock);
   switch (counter) {
     case STW_LIVE_BYTES:
-      return cache.live - shelved;
+      return cache.live - thread_cached;
     case STW_PEAK_BYTES:
       return cache.peak;
     case STW_CACHED_BYTES:
-      return cache.cached + shelved;
+      return cache.cached + thread_cached;
     case STW_LIVE_TENSORS:
       return cache.tensors + tensors;
     case STW_SYSTEM_ALLOCATIONS:
@@ -304,13 +307,13 @@ int64_t count(stw_memory_counter counter) {
 }
 
 void reset_peak() {
-  put_shelves_away();
+  disable_thread_caches();
   const std::lock_guard guard(cache.lock);
   cache.peak = cache.live;
 }
 
 void set_limit(int64_t bytes) {
-  put_shelves_away();
+  disable_thread_caches();
   std::unique_lock guard(cache.lock);
   cache.limit = bytes;
   if (bytes > 0) cache.shrink(guard, bytes - cache.live);
@@ -322,7 +325,7 @@ int64_t limit() {
 }
 
 void trim() {
-  put_shelves_away();
+  disable_thread_caches();
   std::unique_lock guard(cache.lock);
   cache.peak_since_trim = cache.live;
   cache.released_early = 0;

@@ -45,8 +45,8 @@ Storage::~Storage() {
   const auto block = Ref<Block>::adopt(block_.load(std::memory_order_relaxed));
   if (!block) return;
   leave(*block);
-  for (const Block* later = block.get(); later->left; later = later->left.get()) {
-    if (later->left_is_held) leave(*later->left);
+  for (const Block* later = block.get(); later->previous; later = later->previous.get()) {
+    if (later->holds_previous) leave(*later->previous);
   }
 }
 

@@ -168,8 +168,8 @@ class Storage : public Counted {
     std::atomic<int64_t> versions{0};
     bool exported = false;  // another library has seen it
     // The storage's previous block. It is kept since a caller may still be waiting for its guard.
-    Ref<Block> left;
-    bool left_is_held = false;  // the storage is still a version of the previous block too
+    Ref<Block> previous;
+    bool holds_previous = false;  // the storage is still a version of the previous block too
   };
 
   Storage(size_t object_bytes, Stream* stream)

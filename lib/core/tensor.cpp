@@ -102,10 +102,10 @@ Tensor Tensor::over(Ref<Storage> storage, void* data, stw_dtype dtype, const Sha
     fail(STW_ERROR_ARGUMENT, "values", "values of type ", name_of(dtype), " must be aligned to ",
          size_of(dtype), " bytes");
   }
-  constexpr int64_t kLongestReach = std::min<uint64_t>(uint64_t{1} << 56, SIZE_MAX);
+  constexpr int64_t kMaxSpan = std::min<uint64_t>(uint64_t{1} << 56, SIZE_MAX);
   for (int64_t axis = 0; axis < shape.ndim(); ++axis) {
-    const int64_t most = kLongestReach / std::max<int64_t>(shape[axis], 1);
-    if (shape[axis] > 1 && (strides[axis] > most || strides[axis] < -most)) {
+    const int64_t max_stride = kMaxSpan / std::max<int64_t>(shape[axis], 1);
+    if (shape[axis] > 1 && (strides[axis] > max_stride || strides[axis] < -max_stride)) {
       fail(STW_ERROR_SHAPE, "strides", "strides ", strides, " reach beyond any memory");
     }
   }

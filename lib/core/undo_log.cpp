@@ -15,13 +15,13 @@ uint64_t UndoLog::blocks_of(int64_t page, int64_t begin, int64_t end) {
   return (~uint64_t{0} << first) & (~uint64_t{0} >> (63 - last));
 }
 
-// Chunks double, so that a log of a few rows is small and a large one seldom asks for memory.
+// Chunks double, so that a log of a few rows is small and a large one rarely asks for memory.
 char* UndoLog::allocate(int64_t bytes) {
-  constexpr int64_t kSmallestChunk = 4 << 10;
+  constexpr int64_t kMinChunkBytes = 4 << 10;
   constexpr size_t kDoublings = 8;
   bytes += -bytes & int64_t{alignof(Run) - 1};
   if (bytes > room_) {
-    const int64_t size = std::max(bytes, kSmallestChunk << std::min(chunks_.size(), kDoublings));
+    const int64_t size = std::max(bytes, kMinChunkBytes << std::min(chunks_.size(), kDoublings));
     chunks_.reserve(std::bit_ceil(chunks_.size() + 1));
     chunks_.push_back(memory::allocate(size));
     room_ = size;

@@ -110,7 +110,7 @@ void Storage::leave(Block& block) noexcept {
 void Storage::take_block_of(Storage& other) noexcept {
   Block* old = block_;
   Block* block = other.block_.exchange(nullptr);
-  block->left = Ref<Block>::adopt(old);
+  block->previous = Ref<Block>::adopt(old);
   block->newest->storage = this;
   {
     const std::lock_guard guard(Locker::versions_mutex);
@@ -118,8 +118,8 @@ void Storage::take_block_of(Storage& other) noexcept {
     block_ = block;
     deferred_ = false;
   }
-  block->left_is_held = pinned_;
-  if (!block->left_is_held) leave(*old);
+  block->holds_previous = pinned_;
+  if (!block->holds_previous) leave(*old);
 }
 
 bool Storage::has_older_versions() const {

@@ -98,8 +98,8 @@ class HeaderReader final : public json::json_sax_t {
   }
 
   bool descend() {
-    constexpr int kDeepest = 16;
-    if (++depth_ > kDeepest) refuse("its header is nested more than ", kDeepest, " deep");
+    constexpr int kMaxDepth = 16;
+    if (++depth_ > kMaxDepth) refuse("its header is nested more than ", kMaxDepth, " deep");
     return true;
   }
 

@@ -91,7 +91,7 @@ ZipEntry take_entry(std::string_view& rest) {
 
 // Sets each entry's `end` so that no two overlap. Overlapping members would let a small file fill
 // any amount of memory.
-void share_out_room(std::vector<ZipEntry>& entries, int64_t end) {
+void set_member_ends(std::vector<ZipEntry>& entries, int64_t end) {
   std::vector<ZipEntry*> last_first;
   last_first.reserve(entries.size());
   for (ZipEntry& entry : entries) last_first.push_back(&entry);
@@ -126,7 +126,7 @@ ZipDirectory read_zip_directory(const Source& zip) {
   if (std::ssize(entries) != count) {
     refuse("its directory lists ", entries.size(), " members, and should list ", count);
   }
-  share_out_room(entries, offset);
+  set_member_ends(entries, offset);
   return {std::move(entries), std::move(comment)};
 }
 

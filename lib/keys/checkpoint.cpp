@@ -191,15 +191,15 @@ void Checkpoint::recall_parameters(Context& context, const optim::Optimizer& opt
 
 void Checkpoint::add(Context& context, io::Dictionary<Tensor>& tensors, const std::string& name,
                      const Source& source) {
-  if (giver_ != context.serial || giver_changes_ != context.changes) end_moment();
+  if (caller_ != context.serial || caller_changes_ != context.changes) end_moment();
   const auto is_replaced = [&](const Part& part) {
     return part.name == name && part.source.index() == source.index();
   };
   if (!std::holds_alternative<Tensor>(source) || tensors.find(name))
     std::erase_if(stateless_, is_replaced);
   stateless_.reserve(std::bit_ceil(stateless_.size() + 1));
-  giver_ = context.serial;
-  giver_changes_ = context.changes;
+  caller_ = context.serial;
+  caller_changes_ = context.changes;
   const Part added = {name, source};
   if (const Tensor* tensor = std::get_if<Tensor>(&source); tensor && !tensor->storage().learns()) {
     // No step changes this tensor, so it need not be from the same moment as anything else.

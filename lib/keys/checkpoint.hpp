@@ -40,7 +40,7 @@ class Checkpoint {
 
   std::vector<Part> parts_;      // of the latest moment
   std::vector<Part> stateless_;  // of earlier moments that had no optimizer, oldest first
-  int64_t giver_ = -1, giver_changes_ = 0;
+  int64_t caller_ = -1, caller_changes_ = 0;
   int64_t all_changes_ = 0;  // the process's count of changes at the latest moment
 };
 

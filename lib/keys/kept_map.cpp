@@ -17,7 +17,7 @@ bool is_earlier(const Moment& a, const Moment& b) {
 
 // Whether the map at `map` fits a table whose keys are from `own`. The map may have more keys, such
 // as those of `key_map_add`, as long as the table has not been replaced.
-bool serves(const Moment& map, const Moment& own, const Tensor& table) {
+bool fits_table(const Moment& map, const Moment& own, const Tensor& table) {
   return map.contents && generation_of(map) == generation_of(own) &&
          (map.rows == own.rows || (map.rows > own.rows && !table.storage().numbering().replaced));
 }
@@ -50,7 +50,7 @@ KeptMap KeptMap::following(std::span<const Table> tables) const {
       result.table_out_of_step_ = table.name;
     if (oldest && !is_earlier(keys->moment, *oldest)) continue;
     oldest = &keys->moment;
-    map = serves(moment_, *oldest, table.tensor) ? moment_ : *oldest;
+    map = fits_table(moment_, *oldest, table.tensor) ? moment_ : *oldest;
   }
   for (const auto& [name, tensor, inherited] : tables) {
     if (!inherited || inherited->moment.lineage != map.lineage) continue;

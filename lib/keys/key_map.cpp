@@ -13,13 +13,13 @@ Tensor placed(Context& context, const Tensor& host) {
 }
 
 [[noreturn]] void fail_unknown(const KeyList& keys, int64_t position, int64_t base) {
-  constexpr size_t kLongestQuote = 200;
+  constexpr size_t kMaxQuotedBytes = 200;
   const std::string_view key = keys[position];
   int64_t integer = 0;
   if (!keys.offsets) std::memcpy(&integer, key.data(), kIntegerBytes);
-  const std::string shown = !keys.offsets                ? join({integer})
-                            : key.size() > kLongestQuote ? join({key.size(), " bytes of text"})
-                                                         : join({"\"", key, "\""});
+  const std::string shown = !keys.offsets                  ? join({integer})
+                            : key.size() > kMaxQuotedBytes ? join({key.size(), " bytes of text"})
+                                                           : join({"\"", key, "\""});
   fail_at(STW_ERROR_NOT_FOUND, "keys", position, base, integer, 0,
           shown + ", which the map lacks, and it has no unknown row");
 }

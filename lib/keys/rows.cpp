@@ -77,12 +77,12 @@ Tensor new_rows(Context& context, const Tensor& table, Tensor values, int64_t gi
 // `commit`.
 class Resize {
  public:
-  // `operands` are the call's other tensors.
-  Resize(Context& context, const Tables& tables, std::span<const Tensor> operands)
+  // `inputs` are the call's other tensors.
+  Resize(Context& context, const Tables& tables, std::span<const Tensor> inputs)
       : context_(context), unrecorded_(context, false), tables_(tables), owners_(context) {
     if (!tables.map && tables.tensors.empty())
       fail(STW_ERROR_ARGUMENT, "tables", "there are no tables, and no key map");
-    lock(operands);
+    lock(inputs);
     if (tables.map) map_change.emplace(context, *tables.map);
     for (const Tensor& table : tables.tensors) ops::require_axes(table, "tables");
     rows = tables.map ? tables.map->row_count() : tables.tensors[0].shape()[0];
@@ -127,7 +127,7 @@ class Resize {
 
  private:
   // The old tables are locked only for reading, so lookups can go on during the change.
-  void lock(std::span<const Tensor> operands) {
+  void lock(std::span<const Tensor> inputs) {
     if (tables_.optimizer) owners_.write(tables_.optimizer->guard());
     if (tables_.map) owners_.write(tables_.map->turn());
     owners_.lock();
@@ -135,7 +135,7 @@ class Resize {
     for (const Tensor& table : tables_.tensors)
       autograd::PendingGradients::claim(*gradients_, table);
     gradients_->lock();
-    tensors_.emplace(context_).read(tables_.tensors).read(operands);
+    tensors_.emplace(context_).read(tables_.tensors).read(inputs);
     for (const Tensor& table : tables_.tensors) {
       const Parameter* entry = entry_of(table).first;
       if (!entry) continue;

@@ -91,8 +91,8 @@ Tensor drop(Context& context, const Tensor& data, const stw_dropout_args& draw) 
 
 }  // namespace
 
-Tensor before_activation(Context& context, stw_activation activation, const Tensor& result,
-                         const Tensor& incoming) {
+Tensor activation_backward(Context& context, stw_activation activation, const Tensor& result,
+                           const Tensor& incoming) {
   const stw_map_function function = function_of(activation);
   return derivative_of(function).rule(context, result, incoming, function);
 }

@@ -10,7 +10,7 @@ namespace stw::ops {
 namespace {
 
 // Converting rows one by one costs about this many times as much as converting them in bulk.
-constexpr int64_t kShareOfTable = 8;
+constexpr int64_t kSingleRowCost = 8;
 
 // Converts `count` adjacent elements on the host.
 void convert(const void* from, stw_dtype from_type, void* to, stw_dtype to_type, int64_t count) {
@@ -77,7 +77,7 @@ Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype) {
 Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, stw_dtype dtype) {
   const bool few = !context.stream && !indices.stream() && is_floating(table.dtype()) &&
                    is_floating(dtype) && table.ndim() > 0 && is_index(indices.dtype()) &&
-                   indices.size() * kShareOfTable < table.shape()[0];
+                   indices.size() * kSingleRowCost < table.shape()[0];
   if (!few) return cast(context, decoded(context, table), dtype);
   Tensor out = context.allocate(dtype, table.shape());
   try {
@@ -94,7 +94,7 @@ Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, s
   return out;
 }
 
-Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indices) {
+Tensor materialize_rows(Context& context, const Tensor& table, const Tensor& indices) {
   if (table.ndim() == 0 || table.size() == 0) return {};
   const int64_t rows = table.shape()[0], width = table.size() / rows;
   const int64_t row_stride = table.strides()[0];
@@ -108,7 +108,7 @@ Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indic
     const Tensor list = contiguous(context, indices);
     const stw_indices named = indices_of(list, rows, take_rule(context, STW_INDEX_RAISE));
     for (int64_t i = 0; i < named.count; ++i) {
-      const int64_t row = row_named(named, i);
+      const int64_t row = row_of_index(named, i);
       if (row < 0) return {};  // out of range: leave it to the operator's index mode
       starts.push_back(starts[0] + row * row_stride);
     }
@@ -119,7 +119,7 @@ Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indic
     const auto* cast = static_cast<const PendingCast*>(filler);
     const int64_t size = size_of(table.dtype());
     const int64_t earlier = cast ? cast->converted() : storage.bytes_read() / size;
-    if ((earlier + std::ssize(starts) * width) * kShareOfTable > bytes / size) return;
+    if ((earlier + std::ssize(starts) * width) * kSingleRowCost > bytes / size) return;
     stand_in = table.in(Storage::allocate(nullptr, bytes));
     stand_in.set_history(Ref<History>::share(table.history()));
     stand_in.storage().set_numbering(storage.numbering());

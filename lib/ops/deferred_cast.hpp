@@ -12,7 +12,7 @@ Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype);
 
 // A stand-in for a deferred table (such a cast, or a snapshot) in which only the rows at `indices`
 // are filled. Null when it is cheaper to fill the whole table.
-Tensor with_only_rows(Context& context, const Tensor& table, const Tensor& indices);
+Tensor materialize_rows(Context& context, const Tensor& table, const Tensor& indices);
 
 // Like `cast`, for a caller that will read only the rows at `indices`. The others may be undefined.
 Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, stw_dtype dtype);

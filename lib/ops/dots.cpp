@@ -8,17 +8,17 @@
 namespace stw::ops {
 namespace {
 
-Tensor distinct_rows(const Tensor& rows) {
+Tensor unbroadcast_rows(const Tensor& rows) {
   const Shape shape = without_repeats(rows).shape().with(rows.ndim() - 1, rows.shape().back());
   return rows.with_layout(shape, rows.strides());
 }
 
 // An input as a table, with the row number that each element of the result reads. Broadcasting then
 // repeats only the row numbers, and not the rows.
-struct NumberedRows {
-  NumberedRows(Context& context, const Tensor& operand, const Shape& places) {
-    const bool whole = operand.is_encoded() || wants_gradient(context, operand);
-    const Tensor rows = whole ? operand : distinct_rows(operand);
+struct IndexedRows {
+  IndexedRows(Context& context, const Tensor& input, const Shape& places) {
+    const bool whole = input.is_encoded() || wants_gradient(context, input);
+    const Tensor rows = whole ? input : unbroadcast_rows(input);
     const Shape own = rows.shape().part(0, rows.ndim() - 1);
     table = as_shape(context, rows, {own.count(), rows.shape().back()});
     numbers = expand(context, reshape(context, positions(context, own.count()), own), places);
@@ -28,8 +28,8 @@ struct NumberedRows {
 };
 
 // Works in chunks, so that the lists of row numbers stay in cache. `out` is contiguous.
-void write_numbered_dots(Context& context, stw_row_dots_args args, int64_t a_count,
-                         const Tensor& a_rows, const Tensor& b_rows, const Tensor& out) {
+void write_indexed_dots(Context& context, stw_row_dots_args args, int64_t a_count,
+                        const Tensor& a_rows, const Tensor& b_rows, const Tensor& out) {
   constexpr int64_t kMaxPiece = 1 << 16;
   if (out.size() <= kMaxPiece) {
     const Tensor lists[] = {contiguous(context, a_rows), contiguous(context, b_rows)};
@@ -45,19 +45,19 @@ void write_numbered_dots(Context& context, stw_row_dots_args args, int64_t a_cou
     const auto piece = [&](const Tensor& all) {
       return slice(context, all, axis, start, start + step, 1);
     };
-    write_numbered_dots(context, args, a_count, piece(a_rows), piece(b_rows), piece(out));
+    write_indexed_dots(context, args, a_count, piece(a_rows), piece(b_rows), piece(out));
   }
 }
 
 void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor& out) {
   const RecordingScope unrecorded(context, false);
   const int64_t last = out.ndim();
-  const auto spread = [&](const Tensor& operand) {
-    const Shape shape = out.shape() + Shape{operand.shape().back()};
-    return operand.shape() == shape ? operand : expand(context, operand, shape);
+  const auto spread = [&](const Tensor& input) {
+    const Shape shape = out.shape() + Shape{input.shape().back()};
+    return input.shape() == shape ? input : expand(context, input, shape);
   };
   const auto in_order = [&](const Tensor& rows) {
-    return merged_stride(rows, 0, last) || distinct_rows(rows).size() == rows.size();
+    return merged_stride(rows, 0, last) || unbroadcast_rows(rows).size() == rows.size();
   };
   stw_row_dots_args args = {.bits = a.encoding().bits, .width = b.shape().back()};
   if (const Tensor left = spread(a.stored()), right = spread(b);
@@ -69,12 +69,12 @@ void write_dots(Context& context, const Tensor& a, const Tensor& b, const Tensor
     args.out = out.data();
     return context.launch(args);
   }
-  const NumberedRows left(context, a.stored(), out.shape());
-  const NumberedRows right(context, b, out.shape());
+  const IndexedRows left(context, a.stored(), out.shape());
+  const IndexedRows right(context, b, out.shape());
   const Rows rows[] = {{context, left.table, 0, 1}, {context, right.table, 0, 1}};
   args.table = rows[0];
   args.values = rows[1];
-  write_numbered_dots(context, args, left.table.shape()[0], left.numbers, right.numbers, out);
+  write_indexed_dots(context, args, left.table.shape()[0], left.numbers, right.numbers, out);
 }
 
 // The gradient of the input of that shape. Each of its rows gets the sum of the rows of `other`
@@ -95,9 +95,9 @@ Tensor dots_gradient(Context& context, const Shape& shape, const Tensor& other,
   const auto by_bag = [&](const Tensor& list) {
     return as_contiguous(context, transpose(context, list, kept + summed));
   };
-  const NumberedRows met(context, other, places);
-  const Pooling bags = {.table = met.table,
-                        .indices = by_bag(met.numbers),
+  const IndexedRows other_rows(context, other, places);
+  const Pooling bags = {.table = other_rows.table,
+                        .indices = by_bag(other_rows.numbers),
                         .segments = {{}, {.count = own.count(), .members = places.count()}},
                         .weights = by_bag(incoming)};
   return as_shape(context, pool(context, {&bags, 1}, {STW_REDUCE_SUM, incoming.dtype()}), shape);
@@ -144,7 +144,8 @@ Tensor row_dots(Context& context, const Tensor& a, const Tensor& b) {
   const Shape shape = broadcast(a.shape(), b.shape());
   const auto widened = [&](const Tensor& given) {
     if (!is_half(given.dtype())) return given;
-    return as_compute_type(context, wants_gradient(context, given) ? given : distinct_rows(given));
+    return as_compute_type(context,
+                           wants_gradient(context, given) ? given : unbroadcast_rows(given));
   };
   return as_type(context, dots_of(context, widened(a), widened(b), shape.part(0, shape.ndim() - 1)),
                  dtype);

@@ -27,7 +27,7 @@ Tensor affine(Context& context, const Tensor& data, double scale, double shift =
 Tensor scaled_product(Context& context, double scale, const Tensor& a, const Tensor& b);
 
 // The gradient of an activation's input, computed from its result. GELU has no such form.
-Tensor before_activation(Context& context, stw_activation activation, const Tensor& result,
-                         const Tensor& incoming);
+Tensor activation_backward(Context& context, stw_activation activation, const Tensor& result,
+                           const Tensor& incoming);
 
 }  // namespace stw::ops

@@ -9,8 +9,8 @@ namespace {
 // Gathers from a view whose strides the kernel cannot follow. It treats the view's memory as a
 // table with a row starting at every element, and points `args` at the offsets of the wanted rows.
 // Returns those offsets, which the caller must keep alive.
-[[gnu::cold]] Tensor aim_at_memory(Context& context, const Tensor& data, const Selection& selection,
-                                   stw_gather_args& args) {
+[[gnu::cold]] Tensor gather_by_offsets(Context& context, const Tensor& data,
+                                       const Selection& selection, stw_gather_args& args) {
   const Shape& shape = data.shape();
   const Strides& strides = data.strides();
   int64_t last = selection.last;
@@ -52,15 +52,15 @@ namespace {
                           out.data(),
                           own_lists};
   // Computing an element's offset costs about as much as copying this many elements.
-  constexpr int64_t kCopiesPerPlace = 8;
+  constexpr int64_t kCopiesPerOffset = 8;
   Tensor held;
   if (!data.is_contiguous()) {
     if (const std::optional<StridedRows> strided = strided_rows(data, first, last)) {
       args.data = strided->rows;
       args.column_stride = strided->column_stride;
-    } else if (out.size() < data.size() / kCopiesPerPlace) {
-      held = aim_at_memory(context, data, {first, last, indices, rule, out_shape, false, own_lists},
-                           args);
+    } else if (out.size() < data.size() / kCopiesPerOffset) {
+      held = gather_by_offsets(context, data,
+                               {first, last, indices, rule, out_shape, false, own_lists}, args);
     } else {
       held = contiguous(context, data);
       args.data.data = held.data();
@@ -91,8 +91,8 @@ Tensor take_to(Context& context, const Tensor& data, const Tensor& indices, int6
   }
   Selection selection = select_axis(context, data.shape(), indices, axis, rule, options.batch_dims);
   selection.sparse =
-      axis == 0 ||
-      is_worth_listing(selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
+      axis == 0 || is_worth_keeping_sparse(
+                       selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
   return gather(context, data, selection, options.fill_value, destination);
 }
 
@@ -190,8 +190,8 @@ Tensor take_along_axis(Context& context, const Tensor& data, const Tensor& indic
   require_fill(data, options);
   Selection selection =
       select_along(context, data.shape(), indices, axis, take_rule(context, options.mode), true);
-  selection.sparse =
-      is_worth_listing(selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
+  selection.sparse = is_worth_keeping_sparse(
+      selection.shape.count(0, selection.indices_end(data.shape())), data.shape());
   return gather(context, data, selection, options.fill_value);
 }
 

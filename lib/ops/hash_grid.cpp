@@ -8,18 +8,18 @@
 namespace stw::ops {
 namespace {
 
-enum Operand : uint8_t { kCodes, kCoordinates, kTable, kDirection };
+enum GridTensor : uint8_t { kCodes, kCoordinates, kTable, kDirection };
 static_assert(int{kCodes} == STW_GRID_CODES && int{kCoordinates} == STW_GRID_COORDINATES &&
               int{kTable} == STW_GRID_TABLE);
 
 // The codes are [points, levels * features], and the coordinates and direction [points,
 // dimensions].
-using Operands = std::array<Tensor, 4>;
+using GridTensors = std::array<Tensor, 4>;
 
 // For the optimizer, sorting one listed corner costs about as much as scanning this many entries.
 constexpr int64_t kEntriesPerCorner = 6;
 
-void launch(Context& context, const GridLayout& grid, stw_grid_result result, const Operands& in,
+void launch(Context& context, const GridLayout& grid, stw_grid_result result, const GridTensors& in,
             const Tensor& out, const Tensor& rows = {}) {
   const Tensor& table = in[kTable];
   context.launch(stw_hash_grid_args{.result = result,
@@ -42,7 +42,8 @@ void launch(Context& context, const GridLayout& grid, stw_grid_result result, co
 
 // A batch that touches much of the table is summed into a dense buffer. A smaller one is listed
 // corner by corner, so that its cost does not depend on the size of the table.
-autograd::RowGradient table_gradient(Context& context, const GridLayout& grid, const Operands& in) {
+autograd::RowGradient table_gradient(Context& context, const GridLayout& grid,
+                                     const GridTensors& in) {
   const stw_dtype dtype = in[kCodes].dtype();
   const int64_t cells = in[kCodes].size() / grid.features;
   const int64_t corners = cells << grid.dimensions;
@@ -66,7 +67,8 @@ autograd::RowGradient table_gradient(Context& context, const GridLayout& grid, c
       .scales = weights};
 }
 
-Tensor derive(Context& context, const GridLayout& grid, Operand result, const Operands& in);
+Tensor evaluate_grid(Context& context, const GridLayout& grid, GridTensor result,
+                     const GridTensors& in);
 
 struct Rule {
   void operator()(Backward& back) const {
@@ -74,11 +76,11 @@ struct Rule {
     if (result == kCoordinates && saved[kDirection]) {
       fail(STW_ERROR_AUTOGRAD, "", "hash_grid has no third derivatives by its coordinates");
     }
-    const Operand replaced = result == kCoordinates ? kDirection : result;
-    for (const Operand input : {kCodes, kCoordinates, kTable, kDirection}) {
+    const GridTensor replaced = result == kCoordinates ? kDirection : result;
+    for (const GridTensor input : {kCodes, kCoordinates, kTable, kDirection}) {
       if (!back.wants(input)) continue;
-      Operands in;
-      for (const Operand other : {kCodes, kCoordinates, kTable, kDirection}) {
+      GridTensors in;
+      for (const GridTensor other : {kCodes, kCoordinates, kTable, kDirection}) {
         if (other == input && other != kCoordinates) continue;
         in[other] = other == replaced ? back.incoming : saved[other].get();
       }
@@ -86,18 +88,19 @@ struct Rule {
         back.give(input, table_gradient(context, grid, in));
       } else {
         const Tensor gradient =
-            derive(context, grid, input == kDirection ? kCoordinates : input, in);
+            evaluate_grid(context, grid, input == kDirection ? kCoordinates : input, in);
         back.give(input, as_type(context, gradient, back.input_dtype(input)));
       }
     }
   }
 
   GridLayout grid;
-  Operand result;
+  GridTensor result;
   std::array<Saved, 4> saved;
 };
 
-Tensor derive(Context& context, const GridLayout& grid, Operand result, const Operands& in) {
+Tensor evaluate_grid(Context& context, const GridLayout& grid, GridTensor result,
+                     const GridTensors& in) {
   const int64_t points = in[kCoordinates].shape()[0];
   const Shape shapes[] = {{points, std::ssize(grid.levels) * grid.features},
                           {points, grid.dimensions},
@@ -106,7 +109,7 @@ Tensor derive(Context& context, const GridLayout& grid, Operand result, const Op
   launch(context, grid, result, in, out,
          result == kTable ? context.allocate(STW_I32, {grid.entries}) : Tensor());
   if (wants_gradient(context, in[kCodes], in[kCoordinates], in[kTable], in[kDirection])) {
-    // The result is linear in the table, so only the other operands' gradients read it.
+    // The result is linear in the table, so only the other inputs' gradients read it.
     const bool reads_table = wants_gradient(context, in[kCodes], in[kCoordinates], in[kDirection]);
     record(
         out, in,
@@ -136,11 +139,11 @@ Tensor hash_grid(Context& context, const Tensor& table, const Tensor& coordinate
   const int64_t last = coordinates.ndim() - 1;
   const GridLayout grid(coordinates.shape()[last], table.shape()[1], options);
   require_shape(table, {grid.entries, grid.features}, "table");
-  Operands in;
+  GridTensors in;
   in[kTable] = table;
   in[kCoordinates] =
       as_shape(context, coordinates, {coordinates.shape().count(0, last), grid.dimensions});
-  const Tensor codes = derive(context, grid, kCodes, in);
+  const Tensor codes = evaluate_grid(context, grid, kCodes, in);
   return as_type(context,
                  as_shape(context, codes, coordinates.shape().with(last, codes.shape()[1])),
                  table.dtype());

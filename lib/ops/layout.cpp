@@ -46,14 +46,14 @@ Tensor view_of(const Tensor& data, const Span& span) {
 
 // Splits recursively in halves. The gradient of each slice is as large as the tensor it was taken
 // from, so slicing every part from the whole would cost parts times the whole.
-void cut_apart(Context& context, const Tensor& data, int64_t axis, std::span<const int64_t> sizes,
-               Vector<Tensor>& parts) {
+void split_in_halves(Context& context, const Tensor& data, int64_t axis,
+                     std::span<const int64_t> sizes, Vector<Tensor>& parts) {
   if (sizes.size() == 1) return parts.push_back(data);
   const auto front = sizes.first(sizes.size() / 2);
   const int64_t middle = std::reduce(front.begin(), front.end());
-  cut_apart(context, cut(context, data, {axis, 0, middle, 1}), axis, front, parts);
-  cut_apart(context, cut(context, data, {axis, middle, data.shape()[axis] - middle, 1}), axis,
-            sizes.subspan(front.size()), parts);
+  split_in_halves(context, cut(context, data, {axis, 0, middle, 1}), axis, front, parts);
+  split_in_halves(context, cut(context, data, {axis, middle, data.shape()[axis] - middle, 1}), axis,
+                  sizes.subspan(front.size()), parts);
 }
 
 }  // namespace
@@ -228,7 +228,7 @@ Vector<Tensor> split(Context& context, const Tensor& data, int64_t axis,
   Vector<Tensor> parts;
   parts.reserve(sizes.size());
   if (sizes.size() == 1) parts.push_back(cut(context, data, {axis, 0, sizes[0], 1}));
-  if (sizes.size() > 1) cut_apart(context, data, axis, sizes, parts);
+  if (sizes.size() > 1) split_in_halves(context, data, axis, sizes, parts);
   return parts;
 }
 

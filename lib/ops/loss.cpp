@@ -15,20 +15,20 @@ Tensor reduced(Context& context, const Tensor& losses, stw_reduce reduce, stw_dt
 // The derivative with respect to the predictions, composed of operators that autograd records.
 Tensor derivative_of(Context& context, const Formula& loss, const Tensor& predictions,
                      const Tensor& targets) {
-  const auto past_targets = [&](const Tensor& values) {
+  const auto minus_targets = [&](const Tensor& values) {
     return subtract(context, values, targets);
   };
   switch (loss.function) {
     case STW_MAP_SQUARED_LOSS:
-      return affine(context, past_targets(predictions), 2);
+      return affine(context, minus_targets(predictions), 2);
     case STW_MAP_ABSOLUTE_LOSS:
-      return sign(context, past_targets(predictions));
+      return sign(context, minus_targets(predictions));
     case STW_MAP_HUBER_LOSS:
-      return clip(context, past_targets(predictions), -loss.j, loss.j);
+      return clip(context, minus_targets(predictions), -loss.j, loss.j);
     case STW_MAP_LOGISTIC_LOSS:
-      return past_targets(sigmoid(context, predictions));
+      return minus_targets(sigmoid(context, predictions));
     default:
-      return past_targets(exp(context, predictions));
+      return minus_targets(exp(context, predictions));
   }
 }
 

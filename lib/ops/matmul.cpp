@@ -7,7 +7,7 @@ namespace stw::ops {
 namespace {
 
 // A 2-D or 3-D input of a matmul, with a flag to transpose its last two axes.
-struct Factor {
+struct MatmulInput {
   Tensor tensor;
   bool transposed = false;
 
@@ -29,13 +29,13 @@ struct Factor {
 };
 
 // `a` and `b` have the same batch size. If gradients are wanted, the activation must not be GELU.
-Tensor gemm(Context& context, const Factor& a, const Factor& b, const Tensor& bias = {},
+Tensor gemm(Context& context, const MatmulInput& a, const MatmulInput& b, const Tensor& bias = {},
             stw_activation activation = STW_ACTIVATION_NONE, const Tensor& into = {}) {
   const stw_dtype dtype = a.tensor.dtype();
   const Shape batch = a.tensor.shape().part(0, a.tensor.ndim() - 2);
   Tensor out = into ? into : context.allocate(dtype, batch + Shape{a.rows(), b.columns()});
-  Factor left = a;
-  Factor right = b;
+  MatmulInput left = a;
+  MatmulInput right = b;
   context.launch(stw_matmul_args{dtype, batch.count(), a.rows(), b.columns(), a.columns(),
                                  left.as_matrix(context), right.as_matrix(context),
                                  contiguous(context, bias).data(), activation, out.data(),
@@ -49,7 +49,7 @@ Tensor gemm(Context& context, const Factor& a, const Factor& b, const Tensor& bi
        out = Saved(activation != STW_ACTIVATION_NONE ? out : Tensor())](Backward& back) {
         Context& context = back.context;
         const Tensor incoming =
-            out ? before_activation(context, activation, back.output(out), back.incoming)
+            out ? activation_backward(context, activation, back.output(out), back.incoming)
                 : back.incoming;
         if (back.wants(0)) {
           back.give(0, flip_a ? gemm(context, {right.get(), flip_b}, {incoming, true})

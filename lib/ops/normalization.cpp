@@ -10,8 +10,8 @@ namespace {
 
 constexpr ReductionOptions kKept = {.keep_axes = 1};
 
-Tensor spelled_gradient(Context& context, const stw_normalize_args& forward, const Tensor& data,
-                        const Tensor& result, const Tensor& incoming) {
+Tensor composite_backward(Context& context, const stw_normalize_args& forward, const Tensor& data,
+                          const Tensor& result, const Tensor& incoming) {
   if (forward.kind == STW_LOG_SOFTMAX) {
     const Tensor total = sum(context, incoming, {-1}, kKept);
     return subtract(context, incoming, multiply(context, exp(context, result), total));
@@ -66,7 +66,7 @@ Tensor normalize_rows(Context& context, stw_normalization kind, const Tensor& da
            const Tensor result = back.output(out);
            if (context.recording) {
              return back.give(0,
-                              spelled_gradient(context, args, data.get(), result, back.incoming));
+                              composite_backward(context, args, data.get(), result, back.incoming));
            }
            Tensor gradient = context.allocate(result.dtype(), result.shape());
            context.launch(stw_normalize_gradient_args{

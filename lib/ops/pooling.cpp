@@ -7,7 +7,7 @@ namespace stw::ops {
 namespace {
 
 // What the forward pass of one pooling saves for the backward pass.
-struct Traces {
+struct PoolingSaves {
   Tensor winners;
   Tensor sizes;
 };
@@ -34,7 +34,7 @@ Tensor rows_of_members(Context& context, const Pooling& pooling) {
 // The gradient rule of one pooling. Its table is input `input`, and its weights the next.
 class PoolingRule {
  public:
-  PoolingRule(Context& context, const Pooling& pooling, const Traces& traces, int64_t column)
+  PoolingRule(Context& context, const Pooling& pooling, const PoolingSaves& saves, int64_t column)
       : gathered_(keeps_members(pooling)),
         table_(gathered_
                    ? rows_of_members(context, pooling)
@@ -42,8 +42,8 @@ class PoolingRule {
         indices_(keep(context, pooling.indices)),
         offsets_(keep(context, pooling.segments.offsets)),
         weights_(keep(context, pooling.table.requires_grad() ? pooling.weights : Tensor())),
-        winners_(traces.winners),
-        sizes_(traces.sizes),
+        winners_(saves.winners),
+        sizes_(saves.sizes),
         rule_(pooling.rule),
         layout_(pooling.segments.layout),
         rows_(pooling.table.shape()[0]),
@@ -122,7 +122,7 @@ class PoolingRule {
 };
 
 void record_poolings(Context& context, const Tensor& out, std::span<const Pooling> poolings,
-                     std::span<const Traces> traces) {
+                     std::span<const PoolingSaves> saves) {
   Vector<Tensor> inputs;
   Vector<PoolingRule> rules;
   inputs.reserve(2 * poolings.size());
@@ -131,7 +131,7 @@ void record_poolings(Context& context, const Tensor& out, std::span<const Poolin
   for (const Pooling& pooling : poolings) {
     inputs.push_back(pooling.table);
     inputs.push_back(pooling.weights);
-    rules.emplace_back(context, pooling, traces[rules.size()], column);
+    rules.emplace_back(context, pooling, saves[rules.size()], column);
     column += pooling.width();
   }
   record(out, inputs, [rules = std::move(rules)](Backward& back) {
@@ -171,18 +171,18 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
 
   Vector<Rows> tables;
   Vector<stw_pooling> launches;
-  Vector<Traces> traces(poolings.size());
+  Vector<PoolingSaves> saves(poolings.size());
 
   launches.reserve(poolings.size());
   int64_t column = 0;
   for (size_t i = 0; i < poolings.size(); ++i) {
     const Pooling& pooling = poolings[i];
-    Traces& trace = traces[i];
-    const bool traced = wants_gradient(context, pooling.table);
-    if (options.reduce >= STW_REDUCE_MIN && (traced || options.winners)) {
-      trace.winners = context.allocate(STW_I64, {count, pooling.width()});
-    } else if (options.reduce == STW_REDUCE_MEAN && traced) {
-      trace.sizes = context.allocate(compute_type(options.dtype), {count, 1});
+    PoolingSaves& saved = saves[i];
+    const bool needs_gradient = wants_gradient(context, pooling.table);
+    if (options.reduce >= STW_REDUCE_MIN && (needs_gradient || options.winners)) {
+      saved.winners = context.allocate(STW_I64, {count, pooling.width()});
+    } else if (options.reduce == STW_REDUCE_MEAN && needs_gradient) {
+      saved.sizes = context.allocate(compute_type(options.dtype), {count, 1});
     }
     const Tensor& stored = pooling.table.stored();
     const int64_t rows = stored.shape()[0];
@@ -200,8 +200,8 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
         .segments = pooling.segments.described(),
         .weights = pooling.weights.data(),
         .out = {out.data<char>() + column * size_of(options.dtype), options.dtype, 0, all_widths},
-        .winners = trace.winners.data<int64_t>(),
-        .sizes = trace.sizes.data(),
+        .winners = saved.winners.data<int64_t>(),
+        .sizes = saved.sizes.data(),
     });
     if (count > 0) column += pooling.width();
   }
@@ -210,8 +210,8 @@ Tensor pool(Context& context, std::span<const Pooling> poolings, const PoolOptio
   context.launch(stw_pool_args{launches.data(), std::ssize(launches), options.reduce,
                                options.fill_value, destination.is_direct()},
                  alone ? Subject{&first.indices.shape(), &first.table.shape()} : Subject{});
-  if (recorded) record_poolings(context, out, poolings, traces);
-  if (options.winners) *options.winners = traces[0].winners;
+  if (recorded) record_poolings(context, out, poolings, saves);
+  if (options.winners) *options.winners = saves[0].winners;
   return out;
 }
 

@@ -210,8 +210,8 @@ Tensor densify(Context& context, const autograd::Gradient& gradient, stw_dtype d
       const Tensor part = as_shape(context, as_type(context, term.values.get(), sum_dtype), shape);
       sum = sum ? add(context, sum, part) : gradient.terms.size() == 1 ? part : copy(context, part);
     } else if (term.winners || context.recording) {
-      const auto spell_out = term.winners ? sum_of_winners : sum_of_members;
-      const Tensor part = reshape(context, spell_out(context, term, sum_dtype), shape);
+      const auto densify_term = term.winners ? sum_of_winners : sum_of_members;
+      const Tensor part = reshape(context, densify_term(context, term, sum_dtype), shape);
       sum = sum ? add(context, sum, part) : part;
     } else {
       const bool first = !sum;

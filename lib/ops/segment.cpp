@@ -58,9 +58,9 @@ Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment
   Tensor out;
   {
     const RecordingScope unrecorded(context, false);
-    const Tensor most = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL),
-                                to.selection, data, {STW_REDUCE_MAX});
-    out = subtract(context, data, gather(context, most, to.selection));
+    const Tensor maxima = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL),
+                                  to.selection, data, {STW_REDUCE_MAX});
+    out = subtract(context, data, gather(context, maxima, to.selection));
     out = map(context, STW_MAP_SHARE, dtype, {out}, dtype);
     out = divide(context, out, segment_totals(context, out, to));
   }

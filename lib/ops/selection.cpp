@@ -23,10 +23,11 @@ Tensor locate(Context& context, const Tensor& indices, const stw_index_rule& rul
   return rows;
 }
 
-void require_batch(const Shape& data, const Shape& indices, int64_t batch_dims, int64_t most) {
-  if (batch_dims < 0 || batch_dims > most) {
-    fail(STW_ERROR_SHAPE, "batch_dims", "batch_dims is ", batch_dims, ", outside [0, ", most,
-         "] for shapes ", data, " and ", indices);
+void require_batch(const Shape& data, const Shape& indices, int64_t batch_dims,
+                   int64_t max_batch_dims) {
+  if (batch_dims < 0 || batch_dims > max_batch_dims) {
+    fail(STW_ERROR_SHAPE, "batch_dims", "batch_dims is ", batch_dims, ", outside [0, ",
+         max_batch_dims, "] for shapes ", data, " and ", indices);
   }
   if (data.part(0, batch_dims) != indices.part(0, batch_dims)) {
     fail(STW_ERROR_SHAPE, "indices", "indices has shape ", indices, ", whose batch axes differ ",

@@ -6,7 +6,7 @@
 
 namespace stw::ops {
 
-int64_t row_named(const stw_indices& indices, int64_t position) {
+int64_t row_of_index(const stw_indices& indices, int64_t position) {
   const int64_t index =
       indices.dtype == STW_I64   ? static_cast<const int64_t*>(indices.data)[position]
       : indices.dtype == STW_I32 ? int64_t{static_cast<const int32_t*>(indices.data)[position]}
@@ -51,7 +51,7 @@ void before_change(const Tensor& tensor, const stw_indices& indices) {
   Vector<int64_t> starts;
   starts.reserve(static_cast<size_t>(indices.count));
   for (int64_t i = 0; i < indices.count; ++i) {
-    const int64_t row = row_named(indices, i);
+    const int64_t row = row_of_index(indices, i);
     if (row >= 0) starts.push_back(tensor.start() + row * width);
   }
   tensor.storage().preserve(starts, width);

@@ -19,6 +19,6 @@ void before_change(const Tensor& tensor);
 void before_change(const Tensor& tensor, const stw_indices& indices);
 
 // The row that the index at `position` refers to, or a negative number if none. Host indices only.
-int64_t row_named(const stw_indices& indices, int64_t position);
+int64_t row_of_index(const stw_indices& indices, int64_t position);
 
 }  // namespace stw::ops

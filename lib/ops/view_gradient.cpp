@@ -92,8 +92,8 @@ void pass_transposed(Backward& back, const RowGradient& term, const Axes& invers
   while (std::ranges::max(inverse.part(0, axes)) >= axes) ++axes;
   const int64_t listed = term.indices.get().size();
   if (axes > given_axes &&
-      (term.sliced ? listed > term.rows / kListingCost
-                   : !is_worth_listing(listed * view.count(given_axes, axes), view))) {
+      (term.sliced ? listed > term.rows / kSparseEntryCost
+                   : !is_worth_keeping_sparse(listed * view.count(given_axes, axes), view))) {
     const Tensor dense = densify(back.context, {{}, {term}}, back.input_dtype(0), view);
     return back.give(0, transpose(back.context, dense, inverse));
   }
@@ -136,10 +136,10 @@ void pass_broadcast(Backward& back, const RowGradient& term) {
 void give_sliced(Backward& back, const Span& span) {
   Context& context = back.context;
   const Shape& shape = back.input_shape(0);
-  const bool few = span.count <= shape[span.axis] / kListingCost;
+  const bool few = span.count <= shape[span.axis] / kSparseEntryCost;
   const bool of_rows = shape.count(0, span.axis) == 1 || span.axis < shape.ndim() - 1;
   const int64_t rows = back.output_shape().count(0, span.axis + 1);
-  if (!back.keeps_sparse(0) || !(few || of_rows) || !is_worth_listing(rows, shape)) {
+  if (!back.keeps_sparse(0) || !(few || of_rows) || !is_worth_keeping_sparse(rows, shape)) {
     return back.give(0, pad_with_zeros(context, back.incoming, shape, span));
   }
   if (span.count == 0) {

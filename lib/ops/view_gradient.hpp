@@ -7,12 +7,12 @@
 namespace stw::ops {
 
 // A sparse entry costs about this many times as much as one element of a dense pass.
-constexpr int64_t kListingCost = 16;
+constexpr int64_t kSparseEntryCost = 16;
 
 // Whether a gradient with that many sparse entries is cheap enough to keep sparse.
-inline bool is_worth_listing(int64_t pieces, const Shape& table) {
+inline bool is_worth_keeping_sparse(int64_t pieces, const Shape& table) {
   constexpr int64_t kAlwaysCheap = 1 << 14;
-  return pieces <= std::max(kAlwaysCheap, table.count() / kListingCost);
+  return pieces <= std::max(kAlwaysCheap, table.count() / kSparseEntryCost);
 }
 
 // A slice: `count` positions along an axis, from `start` by `step`.

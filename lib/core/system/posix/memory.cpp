@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kHugePage = int64_t{2} << 20;
 
 // From here up a block is its own mapping, which goes straight back to the system when it is freed.
-constexpr int64_t kSmallestMapping = kHugePage;
+constexpr int64_t kMinMappingBytes = kHugePage;
 
 void* map_aligned(size_t bytes) {
   void* mapping =
@@ -34,11 +34,11 @@ void* map_aligned(size_t bytes) {
 void* allocate(int64_t bytes) {
   if (static_cast<uint64_t>(bytes) > SIZE_MAX / 2) return nullptr;
   const auto size = static_cast<size_t>(bytes);
-  return bytes >= kSmallestMapping ? map_aligned(size) : std::aligned_alloc(64, size);
+  return bytes >= kMinMappingBytes ? map_aligned(size) : std::aligned_alloc(64, size);
 }
 
 void release(void* data, int64_t bytes) {
-  if (bytes >= kSmallestMapping) {
+  if (bytes >= kMinMappingBytes) {
     munmap(data, static_cast<size_t>(bytes));
   } else {
     std::free(data);

@@ -11,15 +11,15 @@ namespace stw::system {
 const char* const kModuleExtension = ".dll";
 
 std::filesystem::path library_path() {
-  constexpr DWORD kLongestPath = 32768;
+  constexpr DWORD kMaxPathLength = 32768;
   HMODULE library = nullptr;
   if (!GetModuleHandleExW(
           GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
           reinterpret_cast<LPCWSTR>(&library_path), &library)) {
     return {};
   }
-  std::wstring path(kLongestPath, L'\0');
-  path.resize(GetModuleFileNameW(library, path.data(), kLongestPath));
+  std::wstring path(kMaxPathLength, L'\0');
+  path.resize(GetModuleFileNameW(library, path.data(), kMaxPathLength));
   return path;
 }
 

@@ -11,7 +11,7 @@
 
 namespace stw::memory {
 
-class alignas(128) Shelf {
+class alignas(128) ThreadCache {
  public:
   static constexpr int kClasses = class_of(kSmallBytes) + 1;
 
@@ -65,12 +65,12 @@ class alignas(128) Shelf {
   FreeBlock* heads_[kClasses] = {};
 };
 
-struct Shelves {
+struct ThreadCaches {
   static constexpr int kBits = 6;
 
   // The calling thread's cache. The library has no thread-local state, so it hashes the stack
   // address.
-  Shelf& own() {
+  ThreadCache& own() {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const uint64_t stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >> 17;
     return all[stack * kGoldenRatio >> (64 - kBits)];
@@ -79,7 +79,7 @@ struct Shelves {
   // Set once two threads have contended for the allocator's lock. Until then the peak count is
   // exact.
   alignas(128) std::atomic<bool> in_use{false};
-  Shelf all[1 << kBits];
+  ThreadCache all[1 << kBits];
 };
 
 }  // namespace stw::memory
