@@ -15,8 +15,8 @@ struct Leaf final : Counted, Cached {
     const int64_t rank;
     const bool alone;  // no other context's step may take its shares
     std::atomic<bool> gone{false};
-    std::atomic<bool> steps{
-        false};  // if not, it is a worker, and another context applies its gradients
+    // Whether it takes optimizer steps. If not, it is a worker: another applies its gradients.
+    std::atomic<bool> steps{false};
   };
 
   // The gradient that one context's backward passes have accumulated.

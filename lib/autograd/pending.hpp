@@ -26,8 +26,8 @@ class PendingGradients {
   // it. Another context's step may have taken that gradient.
   bool has_added(const Tensor& parameter) const { return leaves_.contains(leaf_of(parameter)); }
   // Finds a parameter that got a gradient here, has no optimizer, was made at or after `serial`,
-  // and has `shape` or more rows: probably a resized table that the optimizer was not told of. Or
-  // null.
+  // and is shaped like `shape` with at least as many rows: probably a resized table that the
+  // optimizer was not told of. Null if there is none.
   const Leaf* find_stray(int64_t serial, const Shape& shape) const;
   bool has_strays() const {
     return std::ranges::any_of(leaves_,

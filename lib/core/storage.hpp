@@ -115,10 +115,8 @@ class Storage : public Counted {
 
   // Copy on write, in versions.cpp. Storages can be versions of one block of memory. The newest
   // changes it in place, after it has logged the old bytes for the others.
-  //
-  // Allocates a block with `spare` bytes of room at the end, for `extended`.
 
-  // With `spare` more bytes, for `extended`.
+  // Allocates a block with `spare` bytes of room at the end, for `extended`.
   static Ref<Storage> allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare);
   // The number of bytes that a snapshot would share. It is 0 if another library can write them, or
   // if they are pinned on a device, where a write would have to move them.
