@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "core/error.hpp"
+
 namespace stw::autograd {
 namespace {
 
