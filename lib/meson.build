@@ -106,6 +106,7 @@ cold = static_library(
   'core/error.cpp',
   'core/fault.cpp',
   'core/registry.cpp',
+  'optim/algorithms.cpp',
   'optim/fingerprints.cpp',
   'optim/optimizer.cpp',
   'optim/settings.cpp',

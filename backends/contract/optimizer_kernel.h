@@ -26,7 +26,7 @@ typedef struct stw_row_gradient {
 /* A parameter [rows, width], with either a dense gradient or the sum of row-sparse terms. State is
  * contiguous, in the compute type. */
 typedef struct stw_update {
-  stw_optimizer_options options;
+  stw_optimizer_options options; /* with 0 for each setting that the algorithm ignores */
   stw_rows parameter;
   int64_t column_stride; /* of the parameter */
   int64_t rows, width;
@@ -34,7 +34,7 @@ typedef struct stw_update {
   const stw_row_gradient* terms;
   int64_t term_count;
   void* first;        /* the momentum, or Adam's first moment; or null */
-  void* second;       /* Adagrad's accumulator, [rows] if row-wise, or Adam's second moment */
+  void* second;       /* the sum or mean of the squares, [rows] if row-wise; or null */
   int64_t* steps;     /* Adam, f16 and bf16: the steps taken so far, which the kernel advances */
   int64_t* row_steps; /* the same for each row, or null */
   int64_t group, position; /* in the optimizer, from 0: for faults, and to seed the rounding */

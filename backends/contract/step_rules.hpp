@@ -35,8 +35,7 @@ STW_PORTABLE inline double overflow_threshold(stw_dtype dtype) {
 // The options with which a step is tried for overflow. Momentum moves a weight again in later
 // steps, so the trial takes the whole way at once.
 inline stw_optimizer_options trial_options(stw_optimizer_options options) {
-  if (options.algorithm == STW_SGD && options.momentum < 1)
-    options.learning_rate /= 1 - options.momentum;
+  if (options.momentum < 1) options.learning_rate /= 1 - options.momentum;
   return options;
 }
 

@@ -2,6 +2,7 @@ package strewn
 
 import (
 	"sync"
+	"unsafe"
 
 	"strewn/internal/raw"
 )
@@ -32,6 +33,15 @@ func (o *Optimizer) locked() operand {
 }
 
 func (o *Optimizer) native() raw.Optimizer { return raw.Optimizer(o.base().native()) }
+
+func optimizerOptions(algorithm Algorithm, list []OptimizerOption) *raw.OptimizerOptions {
+	options := new(raw.OptimizerOptions)
+	raw.OptimizerOptionsInit(options, int64(unsafe.Sizeof(*options)), int64(algorithm))
+	for _, option := range list {
+		option.setOptimizer(options)
+	}
+	return options
+}
 
 // NewOptimizer returns an optimizer with the parameters as its group 0.
 func NewOptimizer(c *Context, algorithm Algorithm, parameters []*Tensor, options ...OptimizerOption) (*Optimizer, error) {

@@ -16,41 +16,11 @@
 
 #include "archive.h"
 #include "base.h"
+#include "optimizer_options.h"
 
 typedef struct stw_optimizer stw_optimizer;
 
-typedef int64_t stw_algorithm;
-enum {
-  STW_SGD = 1,
-  STW_ADAGRAD = 2,
-  STW_ROWWISE_ADAGRAD = 3, /* one accumulator a row, of the mean squared gradient */
-  STW_ADAM = 4,
-  STW_ADAMW = 5 /* Adam with weight decay applied to the parameter, not to the gradient */
-};
-
-/* What a row-sparse gradient does to the rows that it does not touch. */
-typedef int64_t stw_sparse_rule;
-enum {
-  STW_SPARSE_LAZY = 0,      /* nothing; Adam corrects its bias by the parameter's step count */
-  STW_SPARSE_ROW_STEPS = 1, /* nothing; Adam corrects its bias by each row's own step count */
-  STW_SPARSE_DENSE = 2      /* they are updated with a zero gradient, at the cost of the table */
-};
-
-/* The settings of one group of parameters. An algorithm ignores the fields of the others. */
-typedef struct stw_optimizer_options {
-  int64_t struct_size;
-  stw_algorithm algorithm;
-  double learning_rate;        /* 0.01 for both Adagrads, otherwise 0.001 */
-  double weight_decay;         /* 0.01 for AdamW, otherwise 0 */
-  double clip_value;           /* clamps each element of the merged gradient; 0, for no clamp */
-  stw_sparse_rule sparse_rule; /* STW_SPARSE_LAZY */
-  double momentum;             /* SGD: 0 */
-  stw_bool nesterov;           /* SGD: false */
-  double initial_accumulator;  /* Adagrad: 0 */
-  double beta1;                /* Adam: 0.9 */
-  double beta2;                /* Adam: 0.999 */
-  double epsilon;              /* 1e-10 for both Adagrads, 1e-8 for both Adams */
-} stw_optimizer_options;
+/* Sets an algorithm's defaults. */
 STW_API void stw_optimizer_options_init(stw_optimizer_options* options, int64_t struct_size,
                                         stw_algorithm algorithm);
 

@@ -100,7 +100,7 @@ class Resize {
     if (const auto [entry, group] = entry_of(table); entry) {
       if (entry->first) parameter.first = resized(entry->first, 0);
       if (entry->second)
-        parameter.second = resized(entry->second, optim::initial_second(group->options));
+        parameter.second = resized(entry->second, group->options.initial_accumulator);
       if (entry->row_steps) parameter.row_steps = resized(entry->row_steps, 0);
       parameter.steps = entry->steps;
     }

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "ops/internal.hpp"
-#include "optim/settings.hpp"
 
 namespace stw::optim {
 namespace {
@@ -64,7 +63,7 @@ void require_same_order(std::span<const Group> groups, const Tensor& own, const 
   auto earlier = before.begin();
   for (const auto& entry : now) {
     const Place is = entry.second, was = earlier++->second;
-    if (is.group == was.group && state_count(groups[is.group].options) == 0) continue;
+    if (is.group == was.group && state_layout(groups[is.group].options).count() == 0) continue;
     fail(STW_ERROR_FORMAT, "archive", "the parameters are in another order: parameter ",
          is.position + base, " of group ", is.group + base, " was saved as parameter ",
          was.position + base, " of group ", was.group + base);

@@ -9,19 +9,12 @@
 #include <string>
 
 #include "autograd/pending.hpp"
+#include "optim/algorithms.hpp"
 
 namespace stw::optim {
 
-stw_optimizer_options default_options(stw_algorithm algorithm);
-
-inline bool is_adam(stw_algorithm algorithm) {
-  return algorithm == STW_ADAM || algorithm == STW_ADAMW;
-}
-inline bool is_adagrad(stw_algorithm algorithm) {
-  return algorithm == STW_ADAGRAD || algorithm == STW_ROWWISE_ADAGRAD;
-}
-
-// The state that `stw_update` describes. What the algorithm does not need is null.
+// The state that `stw_update` describes. What the algorithm does not need is null. `second`
+// starts from the initial accumulator, and the rest from 0.
 struct Parameter {
   Tensor tensor;
   Tensor first, second, steps, row_steps;
@@ -30,12 +23,9 @@ struct Parameter {
 };
 
 struct Group {
-  stw_optimizer_options options;
+  stw_optimizer_options options;  // checked
   std::vector<Parameter> parameters;
 };
-
-// What the elements of `second` start from. The rest of the state starts from 0.
-double initial_second(const stw_optimizer_options& options);
 
 // The caller holds its lock: to write for a call that changes it or takes a step, else to read.
 class Optimizer {
@@ -92,9 +82,5 @@ class Optimizer {
   double clip_norm_ = 0;
   int64_t leaves_before_ = 0;  // made in the process when it got its last group
 };
-
-// Refuses NaN, infinity and negative values.
-void require_setting(double value, const char* name);
-void require_options(const stw_optimizer_options& options);
 
 }  // namespace stw::optim

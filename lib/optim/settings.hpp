@@ -1,23 +1,26 @@
-// A group's settings in a checkpoint, beside its algorithm and learning rate.
+// A group's settings in a checkpoint, beside its algorithm and learning rate. They are a row of
+// numbers in the order of `stw_optimizer_options`, where those that the algorithm ignores are 0.
 #pragma once
 
 #include <strewn/optimizer.h>
 
-#include <array>
+#include <span>
 
 namespace stw::optim {
 
-// In the order of `stw_optimizer_options`. Those that the algorithm ignores are 0.
-using Settings = std::array<double, 9>;
+// A row has at least the settings of the first release.
+constexpr int64_t kMinSavedSettings = 9;
+int64_t max_saved_settings();
 
-Settings settings_of(const stw_optimizer_options& options);
+// How long a row must be to hold all that the algorithm takes.
+int64_t saved_settings(stw_algorithm algorithm);
 
-// How many tensors of state the algorithm keeps for each parameter.
-int64_t state_count(const stw_optimizer_options& options);
+void write_settings(const stw_optimizer_options& options, std::span<double> row);
 
 // The options with which group `group` continues the saved run. A setting at its default becomes
-// the saved one. Any other difference is an error that names it.
-stw_optimizer_options resumed_options(const stw_optimizer_options& own, const Settings& saved,
-                                      int64_t group);
+// the saved one. Any other difference is an error that names it. One that is past the end of the
+// row did not exist in that run, and counts as its default.
+stw_optimizer_options resumed_options(const stw_optimizer_options& own,
+                                      std::span<const double> saved, int64_t group);
 
 }  // namespace stw::optim

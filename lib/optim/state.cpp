@@ -10,8 +10,6 @@ namespace {
 
 using Find = std::function<Tensor(const std::string&)>;
 
-constexpr int64_t kSettingCount = std::tuple_size_v<Settings>;
-
 // Each group's algorithm, and its numbers of parameters and of the algorithm's state tensors.
 Tensor layout_of(std::span<const Group> groups) {
   Tensor layout = Tensor::allocate(nullptr, STW_I64, {std::ssize(groups), 3});
@@ -19,7 +17,7 @@ Tensor layout_of(std::span<const Group> groups) {
   for (const Group& group : groups) {
     *next++ = group.options.algorithm;
     *next++ = std::ssize(group.parameters);
-    *next++ = std::ssize(group.parameters) * state_count(group.options);
+    *next++ = std::ssize(group.parameters) * state_layout(group.options).count();
   }
   return layout;
 }
@@ -29,15 +27,15 @@ Tensor layout_of(std::span<const Group> groups) {
 template <class Visit>
 void for_each_state(std::span<const Group> groups, const Visit& visit) {
   for (size_t g = 0; g < groups.size(); ++g) {
-    const bool adam = is_adam(groups[g].options.algorithm);
+    const StateLayout layout = state_layout(groups[g].options);
     for (size_t p = 0; p < groups[g].parameters.size(); ++p) {
       const Parameter& parameter = groups[g].parameters[p];
       const auto offer = [&](const char* name, const Tensor& tensor, bool is_optional) {
         if (tensor) visit(join({g, ".", p, ".", name}), tensor, is_optional);
       };
-      offer(adam ? "first_moment" : "momentum", parameter.first, false);
-      offer(adam ? "second_moment" : "accumulator", parameter.second, false);
-      offer("steps", parameter.steps, !adam);
+      offer(layout.first, parameter.first, false);
+      offer(layout.second, parameter.second, false);
+      offer("steps", parameter.steps, !layout.steps);
       offer("row_steps", parameter.row_steps, false);
     }
   }
@@ -81,7 +79,10 @@ std::vector<stw_optimizer_options> options_from(const Checkpoint& saved,
   const Tensor own_layout = layout_of(groups);
   const Tensor layout = saved.on_host("groups", STW_I64, own_layout.shape(), false);
   const Tensor rates = saved.on_host("learning_rates", STW_F64, {count}, false);
-  const Tensor settings = saved.on_host("settings", STW_F64, {count, kSettingCount}, true);
+  int64_t width = kMinSavedSettings;
+  if (const Tensor found = saved.find_if_there("settings"); found && found.shape().ndim() == 2)
+    width = std::clamp(found.shape()[1], width, max_saved_settings());
+  const Tensor settings = saved.on_host("settings", STW_F64, {count, width}, true);
   std::vector<stw_optimizer_options> all;
   for (int64_t g = 0; g < count; ++g) {
     const auto require_same = [&](int64_t column, const char* otherwise) {
@@ -94,8 +95,7 @@ std::vector<stw_optimizer_options> options_from(const Checkpoint& saved,
     require_same(1, "another number of parameters");
     stw_optimizer_options& options = all.emplace_back(groups[g].options);
     if (settings) {
-      Settings row;
-      std::copy_n(settings.data<double>() + g * kSettingCount, kSettingCount, row.begin());
+      const std::span row(settings.data<double>() + g * width, static_cast<size_t>(width));
       options = resumed_options(options, row, g + base);
     }
     require_same(2, "another momentum or sparse rule");
@@ -118,10 +118,14 @@ std::vector<std::pair<std::string, Tensor>> Optimizer::state(Context& context,
                                                              const std::string& prefix) const {
   const int64_t count = std::ssize(groups_);
   const Tensor rates = Tensor::allocate(nullptr, STW_F64, {count});
-  const Tensor settings = Tensor::allocate(nullptr, STW_F64, {count, kSettingCount});
+  int64_t width = kMinSavedSettings;
+  for (const Group& group : groups_)
+    width = std::max(width, saved_settings(group.options.algorithm));
+  const Tensor settings = Tensor::allocate(nullptr, STW_F64, {count, width});
   for (int64_t g = 0; g < count; ++g) {
     rates.data<double>()[g] = groups_[g].options.learning_rate;
-    std::ranges::copy(settings_of(groups_[g].options), settings.data<double>() + g * kSettingCount);
+    write_settings(groups_[g].options,
+                   {settings.data<double>() + g * width, static_cast<size_t>(width)});
   }
   const Tensor clip_norm = Tensor::allocate(nullptr, STW_F64, {});
   *clip_norm.data<double>() = clip_norm_;

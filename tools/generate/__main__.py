@@ -9,17 +9,23 @@ import cpp_wrappers
 import entry_points
 import exports
 import go_operators
+import go_optimizers
 import go_options
 import go_raw
 import graph_table
 import internal_header
 import js_operators
+import js_optimizers
 import js_raw
 import julia_operators
+import julia_optimizers
 import julia_raw
+import optimizer_library
 import python_operators
+import python_optimizers
 import python_raw
 import r_functions
+import r_optimizers
 import r_shim
 import reference
 import vectors
@@ -37,21 +43,27 @@ WRITERS = (
     go_raw.files,
     go_options.files,
     go_operators.files,
+    go_optimizers.files,
     python_raw.files,
     python_operators.files,
+    python_optimizers.files,
     js_raw.files,
     js_operators.files,
+    js_optimizers.files,
     julia_raw.files,
     julia_operators.files,
+    julia_optimizers.files,
     r_shim.files,
     r_functions.files,
+    r_optimizers.files,
+    optimizer_library.files,
     reference.files,
     vectors.files,
 )
 
 
 def generate() -> dict[Path, str]:
-    families = read_table(ROOT / "lib/ops/table")
+    families = read_table()
     texts = {name: text for write in WRITERS for name, text in write(families).items()}
     marks = "".join(f"/{name} linguist-generated\n" for name in sorted(texts))
     texts[".gitattributes"] = f"# {NOTICE}\n{marks}"

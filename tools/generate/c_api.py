@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import c_headers
+import optimizer_library
 from c_types import Parameter
 from table import Family
 
@@ -26,11 +27,20 @@ class Header:
     functions: list[Declaration]
 
 
-def read_headers(families: list[Family]) -> list[Header]:
-    """The hand-written headers, then those that follow from the table. Empty ones are left out."""
+def header_texts(families: list[Family]) -> dict[str, str]:
+    """By name: those of the top folder, then the operators'. Generated ones are up to date."""
     texts = {path.stem: path.read_text("utf-8") for path in sorted(HEADERS.glob("*.h"))}
+    # It comes first, since Julia needs a struct before the functions that take it.
+    options = Path(optimizer_library.HEADER).stem
+    texts = {options: "", **texts} | {options: optimizer_library.header()}
     for name, text in c_headers.files(families).items():
         texts[name.removeprefix("include/strewn/").removesuffix(".h")] = text
+    return texts
+
+
+def read_headers(families: list[Family]) -> list[Header]:
+    """Empty ones are left out."""
+    texts = header_texts(families)
     headers = [parse_header(name, text) for name, text in texts.items()]
     return [header for header in headers if header.constants or header.functions]
 

@@ -2,8 +2,8 @@
 
 from c_types import init_signature, plain_type, signature
 from rules import RULES
-from table import Enum, Family, Field, Function, Options
-from text import NOTICE, block_comment, blocks, bullets, comment
+from table import Family, Field, Function, Options
+from text import NOTICE, block_comment, blocks, bullets, comment, enum_declaration
 
 FOLDER = "include/strewn/operators"
 
@@ -26,18 +26,10 @@ def _family(family: Family) -> str:
         family.title,
         f"OPERATORS_{family.name.upper()}",
         '#include "../base.h"' if family.name == "common" else '#include "common.h"',
-        *map(_enum, family.enums),
+        *(enum_declaration(enum.name, enum.doc, enum.values) for enum in family.enums),
         *map(_options, family.options),
         *map(_function, family.functions),
     )
-
-
-def _enum(enum: Enum) -> str:
-    values = ",\n".join(
-        f"/* {doc} */\nSTW_{name} = {number}"
-        for number, (name, doc) in enumerate(enum.values.items())
-    )
-    return f"{block_comment(enum.doc)}\ntypedef int64_t stw_{enum.name};\nenum {{\n{values}\n}};"
 
 
 def _field(field: Field) -> str:

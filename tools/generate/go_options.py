@@ -21,7 +21,7 @@ def files(families: list[Family]) -> dict[str, str]:
             HEAD,
             "package strewn",
             IMPORTS,
-            *(_enum(enum) for family in families for enum in family.enums),
+            *(enum_type(enum) for family in families for enum in family.enums),
             *(_setting(name, uses) for name, uses in users.items()),
             *map(_options, structs),
         )
@@ -50,7 +50,7 @@ def _default(field: Field) -> str:
     return str(field.default != "0").lower() if field.kind == "bool" else field.default
 
 
-def _enum(enum: Enum) -> str:
+def enum_type(enum: Enum) -> str:
     kind = exported(enum.name)
     lines = []
     for value, meaning in enum.values.items():
@@ -70,14 +70,16 @@ def _setting(name: str, uses: list[tuple[Options, Field]]) -> str:
         parts.append(
             f"{comment(f'{name} is an option: see {owners}.')}\ntype {name} {go_type(kind)}"
         )
-    value = {"float": "float64(v)", "bool": "raw.Bool(bool(v))"}.get(kind, "int64(v)")
-    for options, field in uses:
-        struct = exported(options.name)
-        parts.append(
-            f"func (v {name}) set{struct}(options *raw.{struct}Options) {{\n"
-            f"\toptions.{exported(field.name)} = {value}\n}}"
-        )
+    parts += [setter(field, exported(options.name)) for options, field in uses]
     return "\n\n".join(parts)
+
+
+def setter(field: Field, struct: str) -> str:
+    value = {"float": "float64(v)", "bool": "raw.Bool(bool(v))"}.get(field.kind, "int64(v)")
+    return (
+        f"func (v {setting(field)}) set{struct}(options *raw.{struct}Options) {{\n"
+        f"\toptions.{exported(field.name)} = {value}\n}}"
+    )
 
 
 def _options(options: Options) -> str:

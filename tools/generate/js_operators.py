@@ -45,13 +45,15 @@ def files(families: list[Family]) -> dict[str, str]:
         "export type {", [pascal(enum.name) for enum in enums], '} from "./enums.js";'
     )
     return {
-        f"{FOLDER}/enums.ts": blocks(f"// Words for C's enums.\n// {NOTICE}", *map(_enum, enums)),
+        f"{FOLDER}/enums.ts": blocks(
+            f"// Words for C's enums.\n// {NOTICE}", *map(enum_type, enums)
+        ),
         f"{FOLDER}/operators.ts": blocks(f"// Every operator.\n// {NOTICE}", exports, types),
         **{f"{FOLDER}/operators/{family.name}.ts": _family(family) for family in filled},
     }
 
 
-def _enum(enum: Enum) -> str:
+def enum_type(enum: Enum) -> str:
     meanings = "".join(f'\n\n`"{enum_word(name)}"`: {doc}' for name, doc in enum.values.items())
     items = [f"{enum_word(name)}: {number}" for number, name in enumerate(enum.values)]
     return "\n".join(
@@ -94,7 +96,7 @@ def _field_doc(field: Field) -> str:
     return f"{field.doc[0].upper()}{field.doc[1:]}. Default `{default}`."
 
 
-def _interface(head: str, settings: list[Setting]) -> str:
+def interface(head: str, settings: list[Setting]) -> str:
     members = [
         f"{documentation(at.doc, '  ')}\n  {at.name}?: {at.type} | undefined;" for at in settings
     ]
@@ -107,7 +109,7 @@ def _options(options: Options) -> str:
     ]
     readers = [f"{camel(field.name)}: {_field_reader(field)}" for field in options.fields]
     opening = f"const {options.name.upper()} = new Layout(c.{options.c_name}_init, {{"
-    return f"{_interface(options.class_name, fields)}\n{bracketed(opening, readers, '});')}"
+    return f"{interface(options.class_name, fields)}\n{bracketed(opening, readers, '});')}"
 
 
 def _creates(function: Function) -> bool:
@@ -284,7 +286,7 @@ def _function(function: Function) -> str:
         base = f" extends {options}" if options else ""
         options = f"{pascal(function.name.removesuffix('_into'))}Settings"
         if function.form != "into":
-            lines += [_interface(options + base, settings), ""]
+            lines += [interface(options + base, settings), ""]
     lines.append(documentation(_doc(function)))
     # A list of results is as long as that of the sizes, so that it can be destructured.
     generic = f"<const Sizes extends {_type(function.arguments[-1])}>" * function.gives_list

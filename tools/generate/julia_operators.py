@@ -151,7 +151,7 @@ def _parameter(family: Family, argument: Argument) -> Parameter:
     return Parameter(name, "Symbol", default and f":{default}", True)
 
 
-def _keyword(field: Field) -> Parameter:
+def keyword(field: Field) -> Parameter:
     if field.kind not in PLAIN_TYPES:
         return Parameter(field.name, "Symbol", f":{enum_word(field.default)}", True)
     defaults = {"index": "nothing", "bool": str(field.default == "1").lower()}
@@ -267,7 +267,7 @@ def _function(family: Family, plain: Function, function: Function, enums: dict[s
     fields = function.options.fields if function.options else []
     parameters = [Parameter("out", "Writable")] if function.form == "into" else []
     parameters += [_parameter(family, item) for item in function.arguments]
-    parameters += map(_keyword, fields)
+    parameters += map(keyword, fields)
     parameters += [Parameter(at, "Bool", "false", True) for at in _asked_outputs(family, function)]
 
     def signature(opening: str, typed: bool, indent: str = "") -> str:

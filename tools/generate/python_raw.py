@@ -1,11 +1,12 @@
 """The ctypes layer of the Python binding, laid out as `ruff format` would."""
 
 from c_types import parameters, plain_type
+from optimizer_table import read_optimizers
 from python_text import bracketed
-from table import Enum, Family, Function, Options
+from table import Enum, Family, Field, Function, Options
 from text import NOTICE
 
-TOP = f'''"""The operators of the C API, for ctypes.
+TOP = f'''"""The C API's operators and the optimizers' settings, for ctypes.
 
 {NOTICE}
 """
@@ -17,8 +18,12 @@ from ._library import FLOAT, INT, POINTER, STATUS, declare
 
 
 def files(families: list[Family]) -> dict[str, str]:
+    optimizers = read_optimizers()
     enums = "".join(_enum(enum) for family in families for enum in family.enums)
+    enums += _enum(optimizers.sparse_rule)
     structs = [_options(options) for family in families for options in family.options]
+    algorithm = Field("algorithm", "int", "", "")
+    structs.append(_options(Options("optimizer", [algorithm, *optimizers.settings])))
     functions = "".join(_function(function) for family in families for function in family.functions)
     return {"bindings/python/strewn/_raw.py": "\n\n".join([f"{TOP}\n{enums}", *structs, functions])}
 

@@ -78,7 +78,7 @@ def _marked_up(doc: str) -> str:
     return re.sub(r"`([^`]+)`", r"\\code{\1}", doc)
 
 
-def _item(name: str, doc: str) -> str:
+def item(name: str, doc: str) -> str:
     paragraphs = _marked_up(doc).split("\n\n")
     paragraphs[0] = f"\\item{{{name}}}{{{paragraphs[0]}"
     filled = (textwrap.fill(at, LINE_WIDTH, break_on_hyphens=False) for at in paragraphs)
@@ -113,8 +113,8 @@ def _page(family: Family, enums: dict[str, Enum]) -> str:
         for formal in formals(function):
             docs.setdefault(formal.name, {})[_formal_doc(formal, enums)] = None
     usage = (_filled(f"stw_{at.name}(", _listed(at), ")", USAGE_WIDTH) for at in listed)
-    arguments = (_item(name, "; or ".join(texts) + ".") for name, texts in docs.items())
-    details = (_item(f"\\code{{stw_{at.name}}}", _operator_doc(at)) for at in listed)
+    arguments = (item(name, "; or ".join(texts) + ".") for name, texts in docs.items())
+    details = (item(f"\\code{{stw_{at.name}}}", _operator_doc(at)) for at in listed)
     lines = [
         f"% {NOTICE}",
         f"\\name{{operators-{family.name}}}",

@@ -4,10 +4,9 @@ import re
 from os.path import commonprefix
 from pathlib import Path
 
-import c_headers
 import r_api_routines
 import r_operator_routines
-from c_api import HEADERS, read_headers
+from c_api import header_texts, read_headers
 from r_routines import Routine
 from r_signatures import functions
 from table import Family
@@ -61,8 +60,7 @@ def _by_hand() -> list[Routine]:
 
 
 def _enums(families: list[Family]) -> dict[str, list[str]]:
-    texts = [path.read_text("utf-8") for path in sorted(HEADERS.glob("*.h"))]
-    code = "".join([*texts, *c_headers.files(families).values()])
+    code = "".join(header_texts(families).values())
     code = re.sub(r"/\*.*?\*/", "", code, flags=re.S)
     found = re.findall(r"typedef int\d+_t stw_(\w+);\s*enum \{(.*?)\}", code, re.S)
     return {name: re.findall(r"STW_\w+", listed) for name, listed in found}

@@ -1,12 +1,11 @@
 """The operator reference, docs/operators.md."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from c_types import signature
 from rules import RULES
 from table import PEERS, Enum, Family, Operator, Options
-from text import NOTICE, blocks, bullets, clang_format, wrap
+from text import NOTICE, blocks, bullets, clang_format, markdown_table, wrap
 
 LANGUAGES = """The signatures are C's. `strewn.hpp` has the same functions for C++, without
 the prefix, and each binding's README gives its own names."""
@@ -18,7 +17,7 @@ def files(families: list[Family]) -> dict[str, str]:
         for family in families
         if family.operators
     ]
-    parts = [f"<!-- {NOTICE} -->", "# Operators", _table(("Family", "Operators"), index)]
+    parts = [f"<!-- {NOTICE} -->", "# Operators", markdown_table(("Family", "Operators"), index)]
     parts += [LANGUAGES, "## Rules"]
     parts += [f"### {title}\n\n{bullets(rules)}" for title, rules in RULES.items()]
     for family in families:
@@ -31,19 +30,16 @@ def _link(heading: str) -> str:
     return f"[`{heading}`](#{heading})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
 def _enum(enum: Enum) -> str:
     rows = [(f"`STW_{name}`", doc) for name, doc in enum.values.items()]
-    return f"### stw_{enum.name}\n\n{enum.doc}\n\n{_table(('Value', 'Meaning'), rows)}"
+    return f"### stw_{enum.name}\n\n{enum.doc}\n\n{markdown_table(('Value', 'Meaning'), rows)}"
 
 
 def _options(options: Options) -> str:
     rows = [(f"`{at.name}`", at.kind, f"`{at.default}`", at.doc) for at in options.fields]
-    return f"### {options.c_name}\n\n{_table(('Field', 'Type', 'Default', 'Meaning'), rows)}"
+    return (
+        f"### {options.c_name}\n\n{markdown_table(('Field', 'Type', 'Default', 'Meaning'), rows)}"
+    )
 
 
 def _operator(operator: Operator) -> str:
@@ -61,5 +57,7 @@ def _operator(operator: Operator) -> str:
     if notes:
         parts.append("\n".join(notes))
     if any(operator.like.values()):
-        parts.append(_table(PEERS, [[f"`{at}`" if at else "" for at in operator.like.values()]]))
+        parts.append(
+            markdown_table(PEERS, [[f"`{at}`" if at else "" for at in operator.like.values()]])
+        )
     return "\n\n".join(parts)

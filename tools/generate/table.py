@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+FOLDER = Path(__file__).resolve().parents[2] / "lib/ops/table"
+OPTIMIZERS = "optimizers.toml"
 TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
 ARRAY_KINDS = ("shape", "axes")
 PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
@@ -130,11 +132,12 @@ class Family:
         return [function for operator in self.operators for function in operator.forms]
 
 
-def read_table(folder: Path) -> list[Family]:
+def read_table() -> list[Family]:
     """The families by name, after `common`, whose enums the others use."""
     enum_names: set[str] = set()
     families = []
-    for path in sorted(folder.glob("*.toml"), key=lambda path: (path.stem != "common", path.stem)):
+    paths = (path for path in FOLDER.glob("*.toml") if path.name != OPTIMIZERS)
+    for path in sorted(paths, key=lambda path: (path.stem != "common", path.stem)):
         try:
             families.append(_family(path.stem, tomllib.loads(path.read_text("utf-8")), enum_names))
         except KeyError as error:

@@ -1,4 +1,4 @@
-// The optimizers' formulas, applied to some rows of a parameter and its state.
+// The formulas of contract/update_rules.inc, applied to some rows of a parameter and its state.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/update.cpp"
@@ -58,6 +58,28 @@ struct Row {
   int64_t start;  // the place of its first element in the contiguous parameter
 };
 
+// What a formula works with: one vector of a row's state.
+template <class D, class T>
+struct StateVector {
+  using V = hn::Vec<D>;
+
+  HWY_INLINE V first() const { return load(D(), row.first + i); }
+  HWY_INLINE V second() const { return load(D(), row.second + i); }
+  HWY_INLINE void set_first(V value) const { store(value, D(), row.first + i); }
+  HWY_INLINE void set_second(V value) const { store(value, D(), row.second + i); }
+
+  HWY_INLINE V all(Compute<T> value) const { return hn::Set(D(), value); }
+  HWY_INLINE V mul_add(V a, V b, V c) const { return hn::MulAdd(a, b, c); }
+  HWY_INLINE V neg_mul_add(V a, V b, V c) const { return hn::NegMulAdd(a, b, c); }
+  HWY_INLINE V sqrt(V x) const { return hn::Sqrt(x); }
+
+  const Row<T>& row;
+  int64_t i;
+};
+
+#define STW_RULE HWY_INLINE
+#include "contract/update_rules.inc"
+
 // `rounding_draw` for the elements from `first` on.
 template <class D>
 HWY_INLINE auto rounding_draws(D /*d*/, uint32_t key, int64_t first, hn::Vec<D> gradient) {
@@ -110,33 +132,13 @@ class Updater {
         clip_(real(options_.clip_value)),
         decay_(options_.algorithm == STW_ADAMW ? 0 : real(options_.weight_decay)),
         adjusted_(scale_ != 1 || clip_ > 0 || decay_ != 0),
-        rate_(real(options_.learning_rate)),
-        epsilon_(real(std::max(options_.epsilon, kMinEpsilon<Real>))),
+        rules_(update),
         key_(kIsHalf<T> ? rounding_key(update.group, update.position, *update.steps + 1) : 0) {}
 
-  void sgd() const {
-    const Real momentum = real(options_.momentum);
-    const bool has_momentum = update_.first != nullptr;
-    const bool nesterov = options_.nesterov != 0;
+  void descend() const {
     for_each_row([&](const Row<T>& row, int64_t) STW_INLINE {
       update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
-        if (has_momentum) {
-          const auto velocity = hn::MulAdd(hn::Set(d, momentum), load(d, row.first + i), gradient);
-          store(velocity, d, row.first + i);
-          gradient = nesterov ? hn::MulAdd(hn::Set(d, momentum), velocity, gradient) : velocity;
-        }
-        return hn::NegMulAdd(hn::Set(d, rate_), gradient, parameter);
-      });
-    });
-  }
-
-  void adagrad() const {
-    for_each_row([&](const Row<T>& row, int64_t) STW_INLINE {
-      update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
-        const auto squares = hn::MulAdd(gradient, gradient, load(d, row.second + i));
-        store(squares, d, row.second + i);
-        const auto divisor = hn::Add(hn::Sqrt(squares), hn::Set(d, epsilon_));
-        return hn::NegMulAdd(hn::Set(d, rate_), hn::Div(gradient, divisor), parameter);
+        return rules_.descend(StateVector<decltype(d), T>{row, i}, parameter, gradient);
       });
     });
   }
@@ -150,7 +152,7 @@ class Updater {
       });
       Real& accumulator = static_cast<Real*>(update_.second)[number];
       accumulator += squares / static_cast<Real>(gradient_.width);
-      const Real rate = rate_ / (std::sqrt(accumulator) + epsilon_);
+      const Real rate = rules_.rate / (std::sqrt(accumulator) + rules_.epsilon);
       update_row(row, [&](auto d, int64_t, auto parameter, auto gradient) STW_INLINE {
         return hn::NegMulAdd(hn::Set(d, rate), gradient, parameter);
       });
@@ -158,11 +160,6 @@ class Updater {
   }
 
   void adam() const {
-    const Real rest1 = real(1 - options_.beta1);
-    const Real beta2 = real(options_.beta2);
-    const Real rest2 = real(1 - options_.beta2);
-    const bool decoupled = options_.algorithm == STW_ADAMW;
-    const Real kept = real(decoupled ? 1 - options_.learning_rate * options_.weight_decay : 1);
     int64_t corrected_for = 0;
     Real rate = 0;
     Real root_factor = 0;
@@ -174,16 +171,8 @@ class Updater {
         root_factor = real(1 / std::sqrt(1 - std::pow(options_.beta2, steps)));
       }
       update_row(row, [&](auto d, int64_t i, auto parameter, auto gradient) STW_INLINE {
-        auto first = load(d, row.first + i);
-        first = hn::MulAdd(hn::Set(d, rest1), hn::Sub(gradient, first), first);
-        const auto second = hn::MulAdd(hn::Mul(hn::Set(d, rest2), gradient), gradient,
-                                       hn::Mul(hn::Set(d, beta2), load(d, row.second + i)));
-        store(first, d, row.first + i);
-        store(second, d, row.second + i);
-        const auto divisor =
-            hn::MulAdd(hn::Sqrt(second), hn::Set(d, root_factor), hn::Set(d, epsilon_));
-        return hn::NegMulAdd(hn::Set(d, rate), hn::Div(first, divisor),
-                             hn::Mul(parameter, hn::Set(d, kept)));
+        return rules_.adam(StateVector<decltype(d), T>{row, i}, parameter, gradient, rate,
+                           root_factor);
       });
     });
   }
@@ -241,7 +230,7 @@ class Updater {
   GradientRows gradient_;
   Real scale_, clip_, decay_;
   bool adjusted_;
-  Real rate_, epsilon_;
+  UpdateRules<Real> rules_;
   uint32_t key_;
 };
 
@@ -250,14 +239,13 @@ HWY_NOINLINE HWY_FLATTEN void update_as(const stw_update& update, const Gradient
                                         double scale) {
   const Updater<T> updater(update, gradient, scale);
   switch (update.options.algorithm) {
-    case STW_SGD:
-      return updater.sgd();
-    case STW_ADAGRAD:
-      return updater.adagrad();
     case STW_ROWWISE_ADAGRAD:
       return updater.rowwise_adagrad();
-    default:
+    case STW_ADAM:
+    case STW_ADAMW:
       return updater.adam();
+    default:
+      return updater.descend();
   }
 }
 

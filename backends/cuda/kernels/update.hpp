@@ -1,4 +1,4 @@
-// The optimizers' formulas, for one thread's columns of a parameter and its state.
+// The formulas of contract/update_rules.inc, for one thread's columns of a parameter and its state.
 #pragma once
 
 #include "contract/step_rules.hpp"
@@ -15,6 +15,25 @@ __device__ __noinline__ inline Corrections correct(double beta1, double beta2, i
   const auto steps = static_cast<double>(step);
   return {1 / (1 - std::pow(beta1, steps)), 1 / std::sqrt(1 - std::pow(beta2, steps))};
 }
+
+// What a formula works with: one element's state.
+template <class Real>
+struct StateElement {
+  __device__ Real first() const { return first_state; }
+  __device__ Real second() const { return second_state; }
+  __device__ void set_first(Real value) const { first_state = value; }
+  __device__ void set_second(Real value) const { second_state = value; }
+
+  __device__ Real all(Real value) const { return value; }
+  __device__ Real mul_add(Real a, Real b, Real c) const { return std::fma(a, b, c); }
+  __device__ Real neg_mul_add(Real a, Real b, Real c) const { return std::fma(-a, b, c); }
+  __device__ Real sqrt(Real x) const { return std::sqrt(x); }
+
+  Real &first_state, &second_state;
+};
+
+#define STW_RULE __device__
+#include "contract/update_rules.inc"
 
 template <class Format>
 class Update {
@@ -38,15 +57,7 @@ class Update {
         corrections_(corrections),
         clip_(real(options_.clip_value)),
         decay_(real(options_.algorithm == STW_ADAMW ? 0 : options_.weight_decay)),
-        kept_(real(options_.algorithm == STW_ADAMW
-                       ? 1 - options_.learning_rate * options_.weight_decay
-                       : 1)),
-        rate_(real(options_.learning_rate)),
-        epsilon_(real(std::max(options_.epsilon, kMinEpsilon<Real>))),
-        momentum_(real(options_.momentum)),
-        rest1_(real(1 - options_.beta1)),
-        beta2_(real(options_.beta2)),
-        rest2_(real(1 - options_.beta2)) {}
+        rules_(update) {}
 
   __device__ Row parameter(int64_t row, int64_t column) const {
     return load<Real, kColumns>(parameter_.at(0, row, column), parameter_.dtype);
@@ -118,31 +129,21 @@ class Update {
 
   template <class Correct>
   __device__ void update(State& state, const Row& gradient, const Correct& find_corrections) const {
-    Row &weights = state.weights, &first = state.first, &second = state.second;
-    if (options_.algorithm == STW_SGD) {
-      unrolled<kColumns>([&](int i) {
-        first[i] = first_ ? std::fma(momentum_, first[i], gradient[i]) : gradient[i];
-        const Real move =
-            first_ && options_.nesterov ? std::fma(momentum_, first[i], gradient[i]) : first[i];
-        weights[i] = std::fma(-rate_, move, weights[i]);
-      });
-    } else if (options_.algorithm == STW_ADAGRAD) {
-      unrolled<kColumns>([&](int i) {
-        second[i] = std::fma(gradient[i], gradient[i], second[i]);
-        weights[i] = std::fma(-rate_, gradient[i] / (std::sqrt(second[i]) + epsilon_), weights[i]);
-      });
-    } else if (is_rowwise()) {
-      const Real rate = rate_ / (std::sqrt(second[0]) + epsilon_);
+    Row& weights = state.weights;
+    const auto element = [&](int i) { return StateElement<Real>{state.first[i], state.second[i]}; };
+    if (is_rowwise()) {
+      const Real rate = rules_.rate / (std::sqrt(state.second[0]) + rules_.epsilon);
       unrolled<kColumns>([&](int i) { weights[i] = std::fma(-rate, gradient[i], weights[i]); });
-    } else {
+    } else if (options_.algorithm == STW_ADAM || options_.algorithm == STW_ADAMW) {
       const Corrections corrections = find_corrections();
       const Real rate = real(options_.learning_rate * corrections.first);
       unrolled<kColumns>([&](int i) {
-        first[i] = std::fma(rest1_, gradient[i] - first[i], first[i]);
-        second[i] = std::fma(rest2_ * gradient[i], gradient[i], beta2_ * second[i]);
-        const Real divisor = std::fma(std::sqrt(second[i]), real(corrections.second), epsilon_);
-        weights[i] = std::fma(-rate, first[i] / divisor, weights[i] * kept_);
+        weights[i] =
+            rules_.adam(element(i), weights[i], gradient[i], rate, real(corrections.second));
       });
+    } else {
+      unrolled<kColumns>(
+          [&](int i) { weights[i] = rules_.descend(element(i), weights[i], gradient[i]); });
     }
   }
 
@@ -164,7 +165,8 @@ class Update {
   int64_t group_, position_;
   const double* scale_;
   const Corrections* corrections_;
-  Real clip_, decay_, kept_, rate_, epsilon_, momentum_, rest1_, beta2_, rest2_;
+  Real clip_, decay_;
+  UpdateRules<Real> rules_;
 };
 
 }  // namespace stw::cuda

@@ -2,75 +2,25 @@ import { Archive } from "./archive.js";
 import * as read from "./arguments.js";
 import { context, produce, within } from "./call.js";
 import type { Pointer } from "./frame.js";
-import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
+import {
+  type Algorithm,
+  ALGORITHM,
+  FIELDS,
+  type OptimizerOptions,
+} from "./generated/optimizers.js";
 import { tie } from "./lifetimes.js";
 import { heldList } from "./operands.js";
 import { Layout } from "./options.js";
 import { Adopted, instance, Resource } from "./resource.js";
 import type { Tensor } from "./tensor.js";
 
-const ALGORITHMS = {
-  sgd: constants.STW_SGD,
-  adagrad: constants.STW_ADAGRAD,
-  rowwise_adagrad: constants.STW_ROWWISE_ADAGRAD,
-  adam: constants.STW_ADAM,
-  adamw: constants.STW_ADAMW,
-};
-const SPARSE_RULES = {
-  lazy: constants.STW_SPARSE_LAZY,
-  row_steps: constants.STW_SPARSE_ROW_STEPS,
-  dense: constants.STW_SPARSE_DENSE,
-};
-
-export type Algorithm = keyof typeof ALGORITHMS;
-export type SparseRule = keyof typeof SPARSE_RULES;
-
-/** The settings of a group of parameters, with PyTorch's defaults. */
-export interface OptimizerOptions {
-  /** 0.01 for both Adagrads, otherwise 0.001. */
-  learningRate?: number | undefined;
-  /** 0.01 for AdamW, otherwise 0. */
-  weightDecay?: number | undefined;
-  /** Clamps each element of the merged gradient. The default, 0, does not. */
-  clipValue?: number | undefined;
-  /**
-   * What a row-sparse gradient does to other rows: nothing for "lazy", the default, and for
-   * "row_steps", with which Adam counts each row's steps; "dense" gives them a zero gradient.
-   */
-  sparseRule?: SparseRule | undefined;
-  /** SGD: 0. */
-  momentum?: number | undefined;
-  /** SGD: false. */
-  nesterov?: boolean | undefined;
-  /** Adagrad: 0. */
-  initialAccumulator?: number | undefined;
-  /** Adam: 0.9. */
-  beta1?: number | undefined;
-  /** Adam: 0.999. */
-  beta2?: number | undefined;
-  /** 1e-10 for both Adagrads, 1e-8 for both Adams. */
-  epsilon?: number | undefined;
-}
-
 function groupOptions(algorithm: Algorithm, options: OptimizerOptions = {}): Pointer {
-  const number = read.word(algorithm, "algorithm", ALGORITHMS);
+  const number = read.word(algorithm, "algorithm", ALGORITHM);
   const initialize = (struct: Pointer, size: number) => {
     c.stw_optimizer_options_init(struct, size, number);
   };
-  return new Layout(initialize, {
-    algorithm: ALGORITHMS,
-    learningRate: "real",
-    weightDecay: "real",
-    clipValue: "real",
-    sparseRule: SPARSE_RULES,
-    momentum: "real",
-    nesterov: "flag",
-    initialAccumulator: "real",
-    beta1: "real",
-    beta2: "real",
-    epsilon: "real",
-  }).fill({ ...read.record(options, "options"), algorithm });
+  return new Layout(initialize, FIELDS).fill({ ...read.record(options, "options"), algorithm });
 }
 
 /** Updates parameters from their pending gradients. Rows that no lookup touched cost nothing. */

@@ -14,7 +14,7 @@ export Tensor, share, release!, scope, keep, StrewnError
 export Context, with_context, with_index_base, index_base
 export gradient, value_and_gradient, grad, backward!, pending_grad, clear_grad!, no_grad
 export requires_grad, requires_grad!
-export Optimizer, SGD, Adagrad, RowwiseAdagrad, Adam, AdamW, step!, add_group!
+export Optimizer, step!, add_group!
 export learning_rate, set_learning_rate!, set_clip_norm!, save_state!, load_state!
 export Archive, KeyMap, find, row_count, unknown_row, set_unknown_row!, add_rows!, drop_rows!
 export Graph, capture, load_graph, initializers, set_initializer!, set_trainable!, parameters

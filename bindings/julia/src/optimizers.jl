@@ -8,8 +8,7 @@ Updates a tensor or a collection of them, which must require gradients, or the [
 of a nested model. With a row-sparse gradient, a step costs what the columns that it touches cost.
 Formulas and defaults are PyTorch's.
 
-[`SGD`](@ref), [`Adagrad`](@ref), [`RowwiseAdagrad`](@ref), [`Adam`](@ref) and [`AdamW`](@ref) all
-take:
+Each algorithm, such as [`SGD`](@ref) or [`Adam`](@ref), lists its own settings. All take:
 
 - `weight_decay`
 - `clip_value`: clamps each element of the gradient.
@@ -23,27 +22,7 @@ struct Optimizer{algorithm}
     groups::Vector{Group}
 end
 
-"Gradient descent: an [`Optimizer`](@ref) that also takes `momentum` and `nesterov`."
-const SGD = Optimizer{:sgd}
-"An [`Optimizer`](@ref) that also takes `initial_accumulator` and `epsilon`."
-const Adagrad = Optimizer{:adagrad}
-"[`Adagrad`](@ref) with one accumulator for each column of a table."
-const RowwiseAdagrad = Optimizer{:rowwise_adagrad}
-"An [`Optimizer`](@ref) that also takes `beta1`, `beta2` and `epsilon`."
-const Adam = Optimizer{:adam}
-"[`Adam`](@ref) with weight decay applied to the parameter, not to the gradient."
-const AdamW = Optimizer{:adamw}
-
-# Each one's own settings, in the order of their numbers in C, from 1.
-const ALGORITHMS = (
-    sgd=[:momentum, :nesterov],
-    adagrad=[:initial_accumulator, :epsilon],
-    rowwise_adagrad=[:initial_accumulator, :epsilon],
-    adam=[:beta1, :beta2, :epsilon],
-    adamw=[:beta1, :beta2, :epsilon],
-)
-const SHARED_SETTINGS = [:learning_rate, :weight_decay, :clip_value, :sparse_rule]
-const SPARSE_RULES = (:lazy, :row_steps, :dense)
+include("algorithms.jl")
 
 const Tensors = Union{Tensor,List,Named}
 

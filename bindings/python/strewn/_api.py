@@ -17,23 +17,6 @@ class KeyMapOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("reserved_rows", INT))
 
 
-class OptimizerOptions(ctypes.Structure):
-    _fields_ = (
-        ("struct_size", INT),
-        ("algorithm", INT),
-        ("learning_rate", FLOAT),
-        ("weight_decay", FLOAT),
-        ("clip_value", FLOAT),
-        ("sparse_rule", INT),
-        ("momentum", FLOAT),
-        ("nesterov", INT),
-        ("initial_accumulator", FLOAT),
-        ("beta1", FLOAT),
-        ("beta2", FLOAT),
-        ("epsilon", FLOAT),
-    )
-
-
 # base.h
 stw_version = declare("stw_version", TEXT)
 

@@ -14,6 +14,7 @@ from ._library import Function
 from ._lists import to_bytes
 from ._locks import new_lock
 from ._operands import TensorLike, operand
+from ._optimizer import Optimizer
 from ._tensor import Tensor
 from ._values import (
     DTYPE_NAMES,
@@ -26,7 +27,6 @@ from ._values import (
     options,
     text,
 )
-from .optim import Optimizer
 
 __all__ = ["Declaration", "Graph", "Node"]
 

@@ -13,8 +13,8 @@ from ._key_map import KeyMap
 from ._keys import Keys
 from ._library import Function
 from ._operands import TensorLike, index_operand, optional_like, several, tensor_handles
+from ._optimizer import Optimizer
 from ._tensor import Tensor
-from .optim import Optimizer
 
 __all__ = ["add_rows", "drop_rows"]
 

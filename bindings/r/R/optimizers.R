@@ -15,15 +15,11 @@ stw_optimizer_add_group <- function(optimizer, parameters, algorithm, learning_r
 
 # In the order of the fields of `stw_optimizer_options`.
 group_settings <- function(operation, algorithm, learning_rate, others) {
-  known <- c(
-    "weight_decay", "clip_value", "sparse_rule", "momentum", "nesterov", "initial_accumulator",
-    "beta1", "beta2", "epsilon"
-  )
   require_named(others, operation, "...")
-  for (name in setdiff(names(others), known)) {
-    refuse(operation, name, "is not one of the settings ", toString(known))
+  for (name in setdiff(names(others), optimizer_settings)) {
+    refuse(operation, name, "is not one of the settings ", toString(optimizer_settings))
   }
-  c(list(algorithm, learning_rate), lapply(known, function(name) others[[name]]))
+  c(list(algorithm, learning_rate), lapply(optimizer_settings, function(name) others[[name]]))
 }
 
 stw_optimizer_step <- function(optimizer) {

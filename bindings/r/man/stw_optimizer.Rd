@@ -21,13 +21,9 @@ stw_learning_rate(optimizer) <- value
 }
 \arguments{
 \item{parameters}{a tensor that requires gradients, or a list of them.}
-\item{algorithm}{\code{"sgd"}, \code{"adagrad"}, \code{"rowwise_adagrad"}, \code{"adam"} or
-\code{"adamw"}.}
-\item{learning_rate}{by default 0.01 for the Adagrads, and otherwise 0.001.}
-\item{\dots}{\code{weight_decay}, \code{clip_value} and \code{sparse_rule} (\code{"lazy"},
-\code{"row_steps"} or \code{"dense"}); for SGD \code{momentum} and \code{nesterov}; for Adagrad
-\code{initial_accumulator} and \code{epsilon}; for Adam \code{beta1}, \code{beta2} and
-\code{epsilon}.}
+\item{algorithm}{one of the \link{algorithms}, such as \code{"sgd"} or \code{"adam"}.}
+\item{learning_rate}{by default the algorithm's.}
+\item{\dots}{the other settings of the \link{algorithms}, such as \code{weight_decay}.}
 \item{clip_norm, max_norm}{the most that the L2 norm of all gradients together may be. 0 is no
 limit.}
 \item{optimizer}{an optimizer.}

@@ -2,6 +2,18 @@
  * lib/ops/table; do not edit. */
 #include "shim.h"
 
+const Word algorithm_words[] = {
+    {"sgd", STW_SGD},   {"adagrad", STW_ADAGRAD}, {"rowwise_adagrad", STW_ROWWISE_ADAGRAD},
+    {"adam", STW_ADAM}, {"adamw", STW_ADAMW},     {NULL, 0},
+};
+
+const Word sparse_rule_words[] = {
+    {"lazy", STW_SPARSE_LAZY},
+    {"row_steps", STW_SPARSE_ROW_STEPS},
+    {"dense", STW_SPARSE_DENSE},
+    {NULL, 0},
+};
+
 const Word archive_format_words[] = {
     {"safetensors", STW_FORMAT_SAFETENSORS},
     {"npy", STW_FORMAT_NPY},
@@ -41,18 +53,6 @@ const Word schedule_words[] = {
 const Word key_type_words[] = {
     {"integer", STW_KEYS_INTEGER},
     {"string", STW_KEYS_STRING},
-    {NULL, 0},
-};
-
-const Word algorithm_words[] = {
-    {"sgd", STW_SGD},   {"adagrad", STW_ADAGRAD}, {"rowwise_adagrad", STW_ROWWISE_ADAGRAD},
-    {"adam", STW_ADAM}, {"adamw", STW_ADAMW},     {NULL, 0},
-};
-
-const Word sparse_rule_words[] = {
-    {"lazy", STW_SPARSE_LAZY},
-    {"row_steps", STW_SPARSE_ROW_STEPS},
-    {"dense", STW_SPARSE_DENSE},
     {NULL, 0},
 };
 

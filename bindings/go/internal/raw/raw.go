@@ -71,6 +71,14 @@ func ReleaseTensors(tensors []Tensor) {
 }
 
 const (
+	SGD                      = 1
+	ADAGRAD                  = 2
+	ROWWISE_ADAGRAD          = 3
+	ADAM                     = 4
+	ADAMW                    = 5
+	SPARSE_LAZY              = 0
+	SPARSE_ROW_STEPS         = 1
+	SPARSE_DENSE             = 2
 	FORMAT_SAFETENSORS       = 1
 	FORMAT_NPY               = 2
 	FORMAT_NPZ               = 3
@@ -106,14 +114,6 @@ const (
 	SCHEDULE_SIDE_BY_SIDE    = 2
 	KEYS_INTEGER             = 1
 	KEYS_STRING              = 2
-	SGD                      = 1
-	ADAGRAD                  = 2
-	ROWWISE_ADAGRAD          = 3
-	ADAM                     = 4
-	ADAMW                    = 5
-	SPARSE_LAZY              = 0
-	SPARSE_ROW_STEPS         = 1
-	SPARSE_DENSE             = 2
 	LIVE_BYTES               = 0
 	PEAK_BYTES               = 1
 	CACHED_BYTES             = 2
@@ -152,21 +152,6 @@ type (
 	Tensor                   unsafe.Pointer
 )
 
-type GradOptions struct {
-	StructSize     int64
-	Differentiable int64
-}
-
-type KeyMapOptions struct {
-	StructSize   int64
-	ReservedRows int64
-}
-
-type GraphSaveOptions struct {
-	StructSize      int64
-	MostInlineBytes int64
-}
-
 type OptimizerOptions struct {
 	StructSize         int64
 	Algorithm          int64
@@ -180,6 +165,21 @@ type OptimizerOptions struct {
 	Beta1              float64
 	Beta2              float64
 	Epsilon            float64
+}
+
+type GradOptions struct {
+	StructSize     int64
+	Differentiable int64
+}
+
+type KeyMapOptions struct {
+	StructSize   int64
+	ReservedRows int64
+}
+
+type GraphSaveOptions struct {
+	StructSize      int64
+	MostInlineBytes int64
 }
 
 type BorrowOptions struct {
