@@ -163,15 +163,19 @@ def _default(argument: Argument) -> str | None:
     return argument.default and argument.default.replace("inf", "Infinity")
 
 
-def _parameters(function: Function) -> list[str]:
-    """The positional ones. Only those at the end can have their defaults."""
+def _parameters(function: Function, in_overload: str = "") -> list[str]:
+    """The positional ones. Only those at the end can have their defaults.
+
+    An overload may not give a default, so `in_overload` is what follows the name of one with it.
+    """
     positional = [at for at in function.arguments if not _is_setting(at, function)]
     parameters = ["out: Tensor"] if function.form == "into" else []
     for place, argument in enumerate(positional):
         kind = "Sizes" if function.gives_list and argument.is_list else _type(argument)
         default = f" = {_default(argument)}" if all(map(_default, positional[place:])) else ""
-        is_inferred = default and kind == "number"
-        parameters.append(camel(argument.name) + ("" if is_inferred else f": {kind}") + default)
+        declared = "" if default and kind == "number" else f": {kind}"
+        ending = in_overload.format(kind) if default and in_overload else declared + default
+        parameters.append(camel(argument.name) + ending)
     return parameters
 
 
@@ -279,7 +283,6 @@ def _doc(function: Function) -> str:
 
 def _function(function: Function) -> str:
     name, settings = camel(function.name), _settings(function)
-    parameters = _parameters(function)
     lines = []
     options = function.options.class_name if function.options else ""
     if settings:
@@ -291,14 +294,19 @@ def _function(function: Function) -> str:
     # A list of results is as long as that of the sizes, so that it can be destructured.
     generic = f"<const Sizes extends {_type(function.arguments[-1])}>" * function.gives_list
 
-    def head(last: str, result: str, end: str) -> str:
+    def head(last: str, result: str, end: str, in_overload: str = "") -> str:
+        parameters = _parameters(function, in_overload)
         listed = [*parameters, last] if options else parameters
         return bracketed(f"export function {name}{generic}(", listed, f"): {result}{end}")
 
     result = _result(function)[0]
     if _hides_outputs(function):
-        lines.append(head(f"options?: {options} & {{ allOutputs?: false }}", "Tensor", ";"))
-        lines.append(head(f"options: {options} & {{ allOutputs: true }}", result, ";"))
+        lines.append(
+            head(f"options?: {options} & {{ allOutputs?: false }}", "Tensor", ";", "?: {}")
+        )
+        lines.append(
+            head(f"options: {options} & {{ allOutputs: true }}", result, ";", ": {} | undefined")
+        )
         result = f"Tensor | {result}"
     lines.append(head(f"options?: {options}", result, " {"))
     lines.append(f'  {"return " if function.outputs else ""}operate("{name}", () => {{')

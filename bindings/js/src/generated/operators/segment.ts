@@ -56,13 +56,13 @@ export interface SegmentReduceSettings extends SegmentOptions {
 export function segmentReduce(
   data: TensorLike,
   offsets: TensorLike,
-  reduce: enums.Reduce = "sum",
+  reduce?: enums.Reduce,
   options?: SegmentReduceSettings & { allOutputs?: false },
 ): Tensor;
 export function segmentReduce(
   data: TensorLike,
   offsets: TensorLike,
-  reduce: enums.Reduce = "sum",
+  reduce: enums.Reduce | undefined,
   options: SegmentReduceSettings & { allOutputs: true },
 ): Record<"out" | "positions", Tensor>;
 export function segmentReduce(
@@ -98,14 +98,14 @@ export function unsortedSegmentReduce(
   data: TensorLike,
   ids: TensorLike,
   segments: Integer,
-  reduce: enums.Reduce = "sum",
+  reduce?: enums.Reduce,
   options?: UnsortedSegmentReduceSettings & { allOutputs?: false },
 ): Tensor;
 export function unsortedSegmentReduce(
   data: TensorLike,
   ids: TensorLike,
   segments: Integer,
-  reduce: enums.Reduce = "sum",
+  reduce: enums.Reduce | undefined,
   options: UnsortedSegmentReduceSettings & { allOutputs: true },
 ): Record<"out" | "positions", Tensor>;
 export function unsortedSegmentReduce(
