@@ -49,9 +49,10 @@ inline double safe_magnitude(const stw_update& update, int64_t count) {
   const double safe_total_move = narrow ? 0x1p15 : kSafe * kSafe;
   const double rate = trial_options(update.options).learning_rate;
   const auto terms = static_cast<double>(std::max<int64_t>(count, 1));
-  // The adaptive rules move a weight by about the rate, whatever the gradient.
+  // The adaptive rules move a weight by about the rate, whatever the gradient. RMSprop's move can
+  // be 1 / sqrt(1 - alpha) times that.
   if (update.options.algorithm != STW_SGD || rate == 0)
-    return rate <= safe_move ? kSafe / terms : 0;
+    return rate <= safe_move * std::sqrt(1 - update.options.alpha) ? kSafe / terms : 0;
   return std::min({kSafe / terms, safe_move / rate, safe_total_move / (rate * terms)});
 }
 

@@ -9,11 +9,13 @@ struct UpdateRules {
   explicit UpdateRules(const stw_update& update) : UpdateRules(update, update.options) {}
 
   // Gradient descent in two stages, each taken if the algorithm keeps its state: division by the
-  // root of the summed squares, then momentum. Sharing one loop keeps the library small.
+  // root of the squares' sum or moving mean, then momentum. One loop for all keeps the library
+  // small.
   template <class M, class V>
   STW_RULE V descend(const M& m, V weight, V gradient) const {
     if (has_second) {
-      const V squares = m.mul_add(gradient, gradient, m.second());
+      const V squares =
+          m.mul_add(m.all(new_share) * gradient, gradient, m.all(old_share) * m.second());
       m.set_second(squares);
       gradient = gradient / (m.sqrt(squares) + m.all(epsilon));
     }
@@ -39,7 +41,8 @@ struct UpdateRules {
 
   bool has_first, has_second, nesterov;
   Real rate, epsilon, momentum, rest1, beta2, rest2;
-  Real kept;  // what AdamW's weight decay leaves of a weight
+  Real old_share, new_share;  // in the squares; both are 1 for Adagrad
+  Real kept;                  // what AdamW's weight decay leaves of a weight
 
  private:
   UpdateRules(const stw_update& update, const stw_optimizer_options& options)
@@ -52,6 +55,8 @@ struct UpdateRules {
         rest1(real(1 - options.beta1)),
         beta2(real(options.beta2)),
         rest2(real(1 - options.beta2)),
+        old_share(real(options.algorithm == STW_RMSPROP ? options.alpha : 1)),
+        new_share(real(1 - options.alpha)),
         kept(real(options.algorithm == STW_ADAMW ? 1 - options.learning_rate * options.weight_decay
                                                  : 1)) {}
 

@@ -21,6 +21,9 @@ const (
 	Adam Algorithm = raw.ADAM
 	// AdamW: Adam with weight decay applied to the parameter, not to the gradient.
 	AdamW Algorithm = raw.ADAMW
+	// RMSprop: Divides each gradient by the root of a moving mean of its squares, and then applies
+	// momentum.
+	RMSprop Algorithm = raw.RMSPROP
 )
 
 // SparseRule says what a row-sparse gradient does to the rows that it does not touch.
@@ -37,19 +40,21 @@ const (
 
 // An OptimizerOption is one of these. An algorithm ignores those of the others.
 //
-//   - [LearningRate]: the size of a step (default 0.001; 0.01 for Adagrad and RowwiseAdagrad)
+//   - [LearningRate]: the size of a step (default 0.001; 0.01 for Adagrad, RowwiseAdagrad and
+//     RMSprop)
 //   - [WeightDecay]: how strongly weights are drawn to 0 (default 0; 0.01 for AdamW)
 //   - [ClipValue]: clamps each element of the merged gradient, unless it is 0 (default 0)
 //   - [SparseRule]: for the rows that a step does not touch (default SparseLazy)
-//   - [Momentum]: for SGD, the share of the last move that the next repeats (default 0)
+//   - [Momentum]: for SGD and RMSprop, the share of the last move that the next repeats (default 0)
 //   - [Nesterov]: for SGD, use Nesterov's momentum (default false)
 //   - [InitialAccumulator]: for Adagrad and RowwiseAdagrad, where the sum of squared gradients
 //     starts (default 0)
 //   - [Beta1]: for Adam and AdamW, the decay of the mean gradient, in [0, 1) (default 0.9)
 //   - [Beta2]: for Adam and AdamW, the decay of the mean squared gradient, in [0, 1) (default
 //     0.999)
-//   - [Epsilon]: for Adagrad, RowwiseAdagrad, Adam and AdamW, added to the root that divides the
-//     gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad)
+//   - [Epsilon]: for Adagrad, RowwiseAdagrad, Adam, AdamW and RMSprop, added to the root that
+//     divides the gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad)
+//   - [Alpha]: for RMSprop, the decay of the mean squared gradient, in [0, 1) (default 0.99)
 type OptimizerOption interface{ setOptimizer(*raw.OptimizerOptions) }
 
 // LearningRate is an option: see [OptimizerOption].
@@ -114,4 +119,11 @@ func (v Beta2) setOptimizer(options *raw.OptimizerOptions) {
 
 func (v Epsilon) setOptimizer(options *raw.OptimizerOptions) {
 	options.Epsilon = float64(v)
+}
+
+// Alpha is an option: see [OptimizerOption].
+type Alpha float64
+
+func (v Alpha) setOptimizer(options *raw.OptimizerOptions) {
+	options.Alpha = float64(v)
 }

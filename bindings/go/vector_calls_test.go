@@ -48,6 +48,7 @@ var enumValues = map[string]any{
 }
 
 var optionTypes = map[string]any{
+	"alpha":               strewn.Alpha(0),
 	"base_resolution":     strewn.BaseResolution(0),
 	"batch_dims":          strewn.BatchDims(0),
 	"descending":          strewn.Descending(false),
@@ -56,6 +57,7 @@ var optionTypes = map[string]any{
 	"include_self":        strewn.IncludeSelf(false),
 	"learning_rate":       strewn.LearningRate(0),
 	"levels":              strewn.Levels(0),
+	"momentum":            strewn.Momentum(0),
 	"padding_index":       strewn.PaddingIndex(0),
 	"scale_by_frequency":  strewn.ScaleByFrequency(false),
 	"weight_decay":        strewn.WeightDecay(0),

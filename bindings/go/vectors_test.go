@@ -146,7 +146,7 @@ func equalIfGiven[T any](t *testing.T, got T, want *T) {
 }
 
 func TestSharedOptimizerCases(t *testing.T) {
-	algorithms := map[string]strewn.Algorithm{"sgd": strewn.SGD, "adagrad": strewn.Adagrad, "adam": strewn.Adam}
+	algorithms := map[string]strewn.Algorithm{"sgd": strewn.SGD, "adagrad": strewn.Adagrad, "adam": strewn.Adam, "rmsprop": strewn.RMSprop}
 	for _, test := range readVectors(t).Optimizers {
 		test := test
 		t.Run(test.Name, func(t *testing.T) {

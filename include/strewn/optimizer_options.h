@@ -17,7 +17,10 @@ enum {
   /* Divides the mean gradient by the root of the mean squared gradient, both corrected for bias. */
   STW_ADAM = 4,
   /* Adam with weight decay applied to the parameter, not to the gradient. */
-  STW_ADAMW = 5
+  STW_ADAMW = 5,
+  /* Divides each gradient by the root of a moving mean of its squares, and then applies momentum.
+   */
+  STW_RMSPROP = 6
 };
 
 /* What a row-sparse gradient does to the rows that it does not touch. */
@@ -35,7 +38,7 @@ enum {
 typedef struct stw_optimizer_options {
   int64_t struct_size;
   stw_algorithm algorithm;
-  /* the size of a step (default 0.001; 0.01 for Adagrad and RowwiseAdagrad) */
+  /* the size of a step (default 0.001; 0.01 for Adagrad, RowwiseAdagrad and RMSprop) */
   double learning_rate;
   /* how strongly weights are drawn to 0 (default 0; 0.01 for AdamW) */
   double weight_decay;
@@ -43,7 +46,7 @@ typedef struct stw_optimizer_options {
   double clip_value;
   /* for the rows that a step does not touch (default STW_SPARSE_LAZY) */
   stw_sparse_rule sparse_rule;
-  /* for SGD, the share of the last move that the next repeats (default 0) */
+  /* for SGD and RMSprop, the share of the last move that the next repeats (default 0) */
   double momentum;
   /* for SGD, use Nesterov's momentum (default false) */
   stw_bool nesterov;
@@ -53,9 +56,11 @@ typedef struct stw_optimizer_options {
   double beta1;
   /* for Adam and AdamW, the decay of the mean squared gradient, in [0, 1) (default 0.999) */
   double beta2;
-  /* for Adagrad, RowwiseAdagrad, Adam and AdamW, added to the root that divides the gradient
-   * (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad) */
+  /* for Adagrad, RowwiseAdagrad, Adam, AdamW and RMSprop, added to the root that divides the
+   * gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad) */
   double epsilon;
+  /* for RMSprop, the decay of the mean squared gradient, in [0, 1) (default 0.99) */
+  double alpha;
 } stw_optimizer_options;
 
 #endif

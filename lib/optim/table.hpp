@@ -10,21 +10,23 @@ inline constexpr Setting kSettings[] = {
     {.name = "learning_rate",
      .real = &stw_optimizer_options::learning_rate,
      .algorithms = 1 << STW_SGD | 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM |
-                   1 << STW_ADAMW},
+                   1 << STW_ADAMW | 1 << STW_RMSPROP},
     {.name = "weight_decay",
      .real = &stw_optimizer_options::weight_decay,
      .algorithms = 1 << STW_SGD | 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM |
-                   1 << STW_ADAMW},
+                   1 << STW_ADAMW | 1 << STW_RMSPROP},
     {.name = "clip_value",
      .real = &stw_optimizer_options::clip_value,
      .algorithms = 1 << STW_SGD | 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM |
-                   1 << STW_ADAMW},
+                   1 << STW_ADAMW | 1 << STW_RMSPROP},
     {.name = "sparse_rule",
      .choice = &stw_optimizer_options::sparse_rule,
      .choices = 3,
      .algorithms = 1 << STW_SGD | 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM |
-                   1 << STW_ADAMW},
-    {.name = "momentum", .real = &stw_optimizer_options::momentum, .algorithms = 1 << STW_SGD},
+                   1 << STW_ADAMW | 1 << STW_RMSPROP},
+    {.name = "momentum",
+     .real = &stw_optimizer_options::momentum,
+     .algorithms = 1 << STW_SGD | 1 << STW_RMSPROP},
     {.name = "nesterov",
      .choice = &stw_optimizer_options::nesterov,
      .needs = 4,
@@ -42,7 +44,12 @@ inline constexpr Setting kSettings[] = {
      .algorithms = 1 << STW_ADAM | 1 << STW_ADAMW},
     {.name = "epsilon",
      .real = &stw_optimizer_options::epsilon,
-     .algorithms = 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM | 1 << STW_ADAMW},
+     .algorithms = 1 << STW_ADAGRAD | 1 << STW_ROWWISE_ADAGRAD | 1 << STW_ADAM | 1 << STW_ADAMW |
+                   1 << STW_RMSPROP},
+    {.name = "alpha",
+     .real = &stw_optimizer_options::alpha,
+     .is_fraction = true,
+     .algorithms = 1 << STW_RMSPROP},
 };
 
 // In the order of the algorithms' numbers.
@@ -52,6 +59,7 @@ inline constexpr StateLayout kStates[] = {
     {.second = "accumulator", .by_row = true},
     {.first = "first_moment", .second = "second_moment", .steps = true},
     {.first = "first_moment", .second = "second_moment", .steps = true},
+    {.first = "momentum", .second = "second_moment"},
 };
 
 constexpr stw_optimizer_options defaults_of(stw_algorithm algorithm) {
@@ -60,6 +68,7 @@ constexpr stw_optimizer_options defaults_of(stw_algorithm algorithm) {
       .algorithm = algorithm,
       .learning_rate = algorithm == STW_ADAGRAD           ? 0.01
                        : algorithm == STW_ROWWISE_ADAGRAD ? 0.01
+                       : algorithm == STW_RMSPROP         ? 0.01
                                                           : 0.001,
       .weight_decay = algorithm == STW_ADAMW ? 0.01 : 0,
       .clip_value = 0,
@@ -72,6 +81,7 @@ constexpr stw_optimizer_options defaults_of(stw_algorithm algorithm) {
       .epsilon = algorithm == STW_ADAGRAD           ? 1e-10
                  : algorithm == STW_ROWWISE_ADAGRAD ? 1e-10
                                                     : 1e-8,
+      .alpha = 0.99,
   };
 }
 

@@ -86,6 +86,10 @@ stw_optimizer_options draw_options(Trial& trial, stw_algorithm algorithm) {
   options.beta2 = sometimes(0.9, options.beta2);
   // Weight decay can all but cancel a gradient, and a tiny epsilon would then magnify the rounding.
   options.epsilon = options.weight_decay > 0 ? 0.01 : sometimes(0.01, options.epsilon);
+  if (algorithm == STW_RMSPROP) {
+    options.alpha = sometimes(0.9, options.alpha);
+    options.learning_rate /= 10;  // its first move is up to ten times the rate
+  }
   return options;
 }
 
@@ -202,6 +206,7 @@ TEST_CASE("Adagrad follows its formula") { check_algorithm(STW_ADAGRAD); }
 TEST_CASE("row-wise Adagrad follows its formula") { check_algorithm(STW_ROWWISE_ADAGRAD); }
 TEST_CASE("Adam follows its formula") { check_algorithm(STW_ADAM); }
 TEST_CASE("AdamW follows its formula") { check_algorithm(STW_ADAMW); }
+TEST_CASE("RMSprop follows its formula") { check_algorithm(STW_RMSPROP); }
 
 }  // namespace
 }  // namespace strewn::tests

@@ -61,6 +61,10 @@ void Learner::update_row(int64_t row, const Values& gradient) {
       second = options_.beta2 * second + (1 - options_.beta2) * slope * slope;
       direction =
           first / first_correction / (std::sqrt(second / second_correction) + options_.epsilon);
+    } else if (options_.algorithm == STW_RMSPROP) {
+      second = options_.alpha * second + (1 - options_.alpha) * slope * slope;
+      first = options_.momentum * first + slope / (std::sqrt(second) + options_.epsilon);
+      direction = first;
     } else {
       second += options_.algorithm == STW_ADAGRAD ? slope * slope : mean_square;
       direction = slope / (std::sqrt(second) + options_.epsilon);

@@ -16,8 +16,8 @@ Archive reopened(const Context& context, const Archive& archive) {
 
 TEST_CASE_METHOD(Fixture, "training resumes bit for bit from a checkpoint") {
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_F64, STW_BF16);
-  stw_optimizer_options options = optimizer_options(
-      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW));
+  stw_optimizer_options options = optimizer_options(GENERATE(
+      as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW, STW_RMSPROP));
   options.sparse_rule =
       GENERATE(as<int64_t>(), STW_SPARSE_LAZY, STW_SPARSE_ROW_STEPS, STW_SPARSE_DENSE);
   options.momentum = 0.9;

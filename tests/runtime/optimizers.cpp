@@ -167,6 +167,7 @@ TEST_CASE_METHOD(Fixture, "a setting out of range is named") {
   }
   check(STW_ADAM, &Options::beta1, 1, "beta1");
   check(STW_ADAMW, &Options::beta2, 1, "beta2");
+  check(STW_RMSPROP, &Options::alpha, 1, "alpha");
   check(99, &Options::learning_rate, 1, "algorithm");
   Options options = optimizer_options(STW_SGD);
   options.nesterov = 1;

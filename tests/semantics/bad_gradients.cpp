@@ -32,7 +32,7 @@ class Guarded : public DeviceFixture {
 TEST_CASE_METHOD(Guarded, "a run with a NaN label equals the run without that batch") {
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_BF16);
   stw_optimizer_options options = optimizer_options(
-      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAMW));
+      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAMW, STW_RMSPROP));
   const int clipping = GENERATE(0, 1, 2);
   options.clip_value = clipping == 1;
   options.momentum = 0.5;

@@ -49,8 +49,8 @@ TEST_CASE_METHOD(DeviceFixture, "Adam has one formula for sparse and dense gradi
 
 TEST_CASE_METHOD(DeviceFixture, "weight decay and clipping keep a sparse step sparse") {
   const Tensor data = learned(table());
-  stw_optimizer_options options = optimizer_options(
-      GENERATE(as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW));
+  stw_optimizer_options options = optimizer_options(GENERATE(
+      as<int64_t>(), STW_SGD, STW_ADAGRAD, STW_ROWWISE_ADAGRAD, STW_ADAM, STW_ADAMW, STW_RMSPROP));
   options.weight_decay = 0.5;
   options.clip_value = 0.1;
   const Optimizer optimizer(context, {data}, options);
@@ -110,6 +110,8 @@ TEST_CASE("the optimizers' defaults are PyTorch's") {
   CHECK(defaults(STW_ROWWISE_ADAGRAD) == Values{0.01, 0, 1e-10});
   CHECK(defaults(STW_ADAM) == Values{0.001, 0, 1e-8});
   CHECK(defaults(STW_ADAMW) == Values{0.001, 0.01, 1e-8});
+  CHECK(defaults(STW_RMSPROP) == Values{0.01, 0, 1e-8});
+  CHECK(optimizer_options(STW_RMSPROP).alpha == 0.99);
   CHECK(optimizer_options(STW_ADAM).beta1 == 0.9);
   CHECK(optimizer_options(STW_ADAM).beta2 == 0.999);
 }

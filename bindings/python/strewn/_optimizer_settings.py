@@ -16,6 +16,7 @@ FIELDS = {
     "initial_accumulator": ("float", ["initial_accumulator"]),
     "betas": ("float", ["beta1", "beta2"]),
     "eps": ("float", ["epsilon"]),
+    "alpha": ("float", ["alpha"]),
 }
 
 
@@ -25,15 +26,17 @@ class Settings(TypedDict, total=False):
     - `weight_decay`: how strongly weights are drawn to 0 (default 0; 0.01 for AdamW).
     - `clip_value`: clamps each element of the merged gradient, unless it is 0 (default 0).
     - `sparse_rule`: for the rows that a step does not touch (default "lazy").
-    - `momentum`: for SGD, the share of the last move that the next repeats (default 0).
+    - `momentum`: for SGD and RMSprop, the share of the last move that the next repeats (default
+      0).
     - `nesterov`: for SGD, use Nesterov's momentum (default False).
     - `initial_accumulator`: for Adagrad and RowwiseAdagrad, where the sum of squared gradients
       starts (default 0).
     - `betas[0]`: for Adam and AdamW, the decay of the mean gradient, in [0, 1) (default 0.9).
     - `betas[1]`: for Adam and AdamW, the decay of the mean squared gradient, in [0, 1) (default
       0.999).
-    - `eps`: for Adagrad, RowwiseAdagrad, Adam and AdamW, added to the root that divides the
-      gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad).
+    - `eps`: for Adagrad, RowwiseAdagrad, Adam, AdamW and RMSprop, added to the root that divides
+      the gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad).
+    - `alpha`: for RMSprop, the decay of the mean squared gradient, in [0, 1) (default 0.99).
     """
 
     weight_decay: float
@@ -44,3 +47,4 @@ class Settings(TypedDict, total=False):
     initial_accumulator: float
     betas: tuple[float, float]
     eps: float
+    alpha: float

@@ -126,6 +126,7 @@ class OptimizerOptions(Structure):
         ("beta1", FLOAT),
         ("beta2", FLOAT),
         ("epsilon", FLOAT),
+        ("alpha", FLOAT),
     )
 
 

@@ -3,5 +3,5 @@
 # The fields of `stw_optimizer_options` that follow the learning rate, in their order.
 optimizer_settings <- c(
   "weight_decay", "clip_value", "sparse_rule", "momentum", "nesterov", "initial_accumulator",
-  "beta1", "beta2", "epsilon"
+  "beta1", "beta2", "epsilon", "alpha"
 )

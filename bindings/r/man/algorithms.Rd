@@ -12,23 +12,28 @@ squared gradient.}
 \item{\code{"adam"}}{Divides the mean gradient by the root of the mean squared gradient, both
 corrected for bias.}
 \item{\code{"adamw"}}{Adam with weight decay applied to the parameter, not to the gradient.}
+\item{\code{"rmsprop"}}{Divides each gradient by the root of a moving mean of its squares, and then
+applies momentum.}
 }
 }
 \section{Settings}{
 \describe{
-\item{\code{learning_rate}}{the size of a step (default 0.001; 0.01 for Adagrad and RowwiseAdagrad)}
+\item{\code{learning_rate}}{the size of a step (default 0.001; 0.01 for Adagrad, RowwiseAdagrad and
+RMSprop)}
 \item{\code{weight_decay}}{how strongly weights are drawn to 0 (default 0; 0.01 for AdamW)}
 \item{\code{clip_value}}{clamps each element of the merged gradient, unless it is 0 (default 0)}
 \item{\code{sparse_rule}}{for the rows that a step does not touch (default \code{"lazy"})}
-\item{\code{momentum}}{for SGD, the share of the last move that the next repeats (default 0)}
+\item{\code{momentum}}{for SGD and RMSprop, the share of the last move that the next repeats
+(default 0)}
 \item{\code{nesterov}}{for SGD, use Nesterov's momentum (default \code{FALSE})}
 \item{\code{initial_accumulator}}{for Adagrad and RowwiseAdagrad, where the sum of squared gradients
 starts (default 0)}
 \item{\code{beta1}}{for Adam and AdamW, the decay of the mean gradient, in [0, 1) (default 0.9)}
 \item{\code{beta2}}{for Adam and AdamW, the decay of the mean squared gradient, in [0, 1) (default
 0.999)}
-\item{\code{epsilon}}{for Adagrad, RowwiseAdagrad, Adam and AdamW, added to the root that divides
-the gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad)}
+\item{\code{epsilon}}{for Adagrad, RowwiseAdagrad, Adam, AdamW and RMSprop, added to the root that
+divides the gradient (default 1e-8; 1e-10 for Adagrad and RowwiseAdagrad)}
+\item{\code{alpha}}{for RMSprop, the decay of the mean squared gradient, in [0, 1) (default 0.99)}
 }
 }
 \section{Sparse rules}{

@@ -272,11 +272,11 @@ SEXP r_graph_save(SEXP graph, SEXP path, SEXP most_inline_bytes);
 SEXP r_graph_save_bytes(SEXP graph);
 SEXP r_optimizer_create(SEXP parameters, SEXP algorithm, SEXP learning_rate, SEXP weight_decay,
                         SEXP clip_value, SEXP sparse_rule, SEXP momentum, SEXP nesterov,
-                        SEXP initial_accumulator, SEXP beta1, SEXP beta2, SEXP epsilon);
+                        SEXP initial_accumulator, SEXP beta1, SEXP beta2, SEXP epsilon, SEXP alpha);
 SEXP r_optimizer_add_group(SEXP optimizer, SEXP parameters, SEXP algorithm, SEXP learning_rate,
                            SEXP weight_decay, SEXP clip_value, SEXP sparse_rule, SEXP momentum,
                            SEXP nesterov, SEXP initial_accumulator, SEXP beta1, SEXP beta2,
-                           SEXP epsilon);
+                           SEXP epsilon, SEXP alpha);
 SEXP r_optimizer_group_count(SEXP optimizer);
 SEXP r_optimizer_set_learning_rate(SEXP optimizer, SEXP group, SEXP learning_rate);
 SEXP r_optimizer_learning_rate(SEXP optimizer, SEXP group);

@@ -706,7 +706,8 @@ SEXP r_graph_save_bytes(SEXP graph) {
 
 SEXP r_optimizer_create(SEXP parameters, SEXP algorithm, SEXP learning_rate, SEXP weight_decay,
                         SEXP clip_value, SEXP sparse_rule, SEXP momentum, SEXP nesterov,
-                        SEXP initial_accumulator, SEXP beta1, SEXP beta2, SEXP epsilon) {
+                        SEXP initial_accumulator, SEXP beta1, SEXP beta2, SEXP epsilon,
+                        SEXP alpha) {
   begin_work("optimizer_create");
   const Tensors c_parameters = as_tensors(parameters, "parameters", -1);
   stw_optimizer_options options;
@@ -724,6 +725,7 @@ SEXP r_optimizer_create(SEXP parameters, SEXP algorithm, SEXP learning_rate, SEX
   if (!Rf_isNull(beta1)) options.beta1 = as_real(beta1, "beta1");
   if (!Rf_isNull(beta2)) options.beta2 = as_real(beta2, "beta2");
   if (!Rf_isNull(epsilon)) options.epsilon = as_real(epsilon, "epsilon");
+  if (!Rf_isNull(alpha)) options.alpha = as_real(alpha, "alpha");
   stw_optimizer* c_out = NULL;
   CHECK(stw_optimizer_create(context, c_parameters.values, c_parameters.count, &options, &c_out));
   return end_call(new_handle(c_out, KIND_OPTIMIZER));
@@ -732,7 +734,7 @@ SEXP r_optimizer_create(SEXP parameters, SEXP algorithm, SEXP learning_rate, SEX
 SEXP r_optimizer_add_group(SEXP optimizer, SEXP parameters, SEXP algorithm, SEXP learning_rate,
                            SEXP weight_decay, SEXP clip_value, SEXP sparse_rule, SEXP momentum,
                            SEXP nesterov, SEXP initial_accumulator, SEXP beta1, SEXP beta2,
-                           SEXP epsilon) {
+                           SEXP epsilon, SEXP alpha) {
   begin_call("optimizer_add_group");
   stw_optimizer* c_optimizer = as_object(optimizer, "optimizer", KIND_OPTIMIZER);
   const Tensors c_parameters = as_tensors(parameters, "parameters", -1);
@@ -751,6 +753,7 @@ SEXP r_optimizer_add_group(SEXP optimizer, SEXP parameters, SEXP algorithm, SEXP
   if (!Rf_isNull(beta1)) options.beta1 = as_real(beta1, "beta1");
   if (!Rf_isNull(beta2)) options.beta2 = as_real(beta2, "beta2");
   if (!Rf_isNull(epsilon)) options.epsilon = as_real(epsilon, "epsilon");
+  if (!Rf_isNull(alpha)) options.alpha = as_real(alpha, "alpha");
   CHECK(stw_optimizer_add_group(context, c_optimizer, c_parameters.values, c_parameters.count,
                                 &options));
   return end_call(R_NilValue);

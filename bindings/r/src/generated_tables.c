@@ -4,7 +4,8 @@
 
 const Word algorithm_words[] = {
     {"sgd", STW_SGD},   {"adagrad", STW_ADAGRAD}, {"rowwise_adagrad", STW_ROWWISE_ADAGRAD},
-    {"adam", STW_ADAM}, {"adamw", STW_ADAMW},     {NULL, 0},
+    {"adam", STW_ADAM}, {"adamw", STW_ADAMW},     {"rmsprop", STW_RMSPROP},
+    {NULL, 0},
 };
 
 const Word sparse_rule_words[] = {
@@ -332,8 +333,8 @@ const R_CallMethodDef routines[] = {
     ROUTINE(graph_with_untied, 2),
     ROUTINE(graph_save, 3),
     ROUTINE(graph_save_bytes, 1),
-    ROUTINE(optimizer_create, 12),
-    ROUTINE(optimizer_add_group, 13),
+    ROUTINE(optimizer_create, 13),
+    ROUTINE(optimizer_add_group, 14),
     ROUTINE(optimizer_group_count, 1),
     ROUTINE(optimizer_set_learning_rate, 3),
     ROUTINE(optimizer_learning_rate, 2),

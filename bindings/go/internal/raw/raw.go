@@ -76,6 +76,7 @@ const (
 	ROWWISE_ADAGRAD          = 3
 	ADAM                     = 4
 	ADAMW                    = 5
+	RMSPROP                  = 6
 	SPARSE_LAZY              = 0
 	SPARSE_ROW_STEPS         = 1
 	SPARSE_DENSE             = 2
@@ -165,6 +166,7 @@ type OptimizerOptions struct {
 	Beta1              float64
 	Beta2              float64
 	Epsilon            float64
+	Alpha              float64
 }
 
 type GradOptions struct {

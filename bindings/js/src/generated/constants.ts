@@ -6,6 +6,7 @@ export const STW_ADAGRAD = 2;
 export const STW_ROWWISE_ADAGRAD = 3;
 export const STW_ADAM = 4;
 export const STW_ADAMW = 5;
+export const STW_RMSPROP = 6;
 export const STW_SPARSE_LAZY = 0;
 export const STW_SPARSE_ROW_STEPS = 1;
 export const STW_SPARSE_DENSE = 2;
@@ -22,7 +23,8 @@ export const stw_optimizer_options = {
   beta1: 72,
   beta2: 80,
   epsilon: 88,
-  sizeof: 96,
+  alpha: 96,
+  sizeof: 104,
 } as const;
 
 export const STW_FORMAT_SAFETENSORS = 1;

@@ -7,6 +7,7 @@ const STW_ADAGRAD = 2
 const STW_ROWWISE_ADAGRAD = 3
 const STW_ADAM = 4
 const STW_ADAMW = 5
+const STW_RMSPROP = 6
 const STW_SPARSE_LAZY = 0
 const STW_SPARSE_ROW_STEPS = 1
 const STW_SPARSE_DENSE = 2
@@ -24,6 +25,7 @@ struct stw_optimizer_options
     beta1::Float64
     beta2::Float64
     epsilon::Float64
+    alpha::Float64
 end
 
 # archive.h

@@ -20,10 +20,10 @@ def test_groups_inherit_settings_unless_they_name_an_algorithm():
     assert optimizer.learning_rates == (2, 2, 2)
 
 
-@pytest.mark.parametrize("name", ["SGD", "Adagrad", "RowwiseAdagrad", "Adam", "AdamW"])
+@pytest.mark.parametrize("name", ["SGD", "Adagrad", "RowwiseAdagrad", "Adam", "AdamW", "RMSprop"])
 def test_training_resumes_from_a_file_bit_for_bit(tmp_path, name):
     batches = np.random.default_rng(0).integers(0, 50, (10, 4, 3))
-    settings = {"momentum": 0.9} if name == "SGD" else {}
+    settings = {"momentum": 0.9} if name in ("SGD", "RMSprop") else {}
 
     def train(table, optimizer, batches):
         for ids in batches:
@@ -45,3 +45,39 @@ def test_training_resumes_from_a_file_bit_for_bit(tmp_path, name):
     assert resumed.tolist() != table.tolist()
     train(resumed, optimizer, batches[5:])
     assert resumed.tolist() == table.tolist()
+
+
+def saved_state(optimizer):
+    archive = sw.Archive()
+    optimizer.save_state(archive, "")
+    return archive
+
+
+def test_a_later_setting_is_saved_only_where_a_group_takes_it():
+    first, second = (sw.tensor([1.0], requires_grad=True) for _ in range(2))
+    optimizer = sw.optim.Adam(first)
+    assert saved_state(optimizer).tensor("settings").shape == (1, 9)
+    optimizer.add_group(second, algorithm=sw.optim.RMSprop, alpha=0.5)
+    archive = saved_state(optimizer)
+    assert archive.tensor("settings").numpy()[:, 9].tolist() == [0, 0.5]
+
+    def resumed(**settings):
+        again = sw.optim.Adam(first)
+        again.add_group(second, algorithm=sw.optim.RMSprop, **settings)
+        again.load_state(archive, "")
+        return saved_state(again).tensor("settings").tolist()
+
+    assert resumed() == archive.tensor("settings").tolist()
+    with pytest.raises(sw.FormatError, match=r"alpha of group 1 is 0\.9, and was 0\.5"):
+        resumed(alpha=0.9)
+    with pytest.raises(sw.FormatError, match="momentum"):
+        resumed(momentum=0.9)
+
+
+def test_rmsprops_first_move_of_ten_times_its_rate_is_checked_for_overflow():
+    weight = sw.tensor([65504.0], dtype="f16", requires_grad=True)
+    optimizer = sw.optim.RMSprop(weight, 4)
+    (-weight).backward()
+    with pytest.raises(sw.AutogradError, match="overflow"):
+        optimizer.step()
+    assert weight.item() == 65504

@@ -16,6 +16,7 @@ OPTIMIZERS = {
     "adagrad": lambda tables: sw.optim.Adagrad(tables, 0.1, initial_accumulator=0.5),
     "rowwise": lambda tables: sw.optim.RowwiseAdagrad(tables, 0.1, initial_accumulator=0.5),
     "adam": lambda tables: sw.optim.Adam(tables, 0.1),
+    "rmsprop": lambda tables: sw.optim.RMSprop(tables, momentum=0.5),
     "row steps": lambda tables: sw.optim.AdamW(tables, 0.1, sparse_rule="row_steps"),
 }
 

@@ -16,7 +16,7 @@ ERRORS = {
     "dtype": sw.DtypeError,
     "argument": sw.ArgumentError,
 }
-ALGORITHMS = {"sgd": sw.optim.SGD, "adagrad": sw.optim.Adagrad, "adam": sw.optim.Adam}
+ALGORITHMS = {name.lower(): getattr(sw.optim, name) for name in sw.optim.__all__}
 RENAMED = {("embedding_bag", "reduce"): "mode", ("scatter_nd", "source"): "updates"}
 
 

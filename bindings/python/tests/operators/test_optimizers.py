@@ -9,7 +9,7 @@ from support.compare import assert_close
 from support.draw import trials
 from support.dtypes import FLOATS, HALVES, TORCH, in_strewn, wide
 
-ALGORITHMS = ["SGD", "Adagrad", "Adam", "AdamW"]
+ALGORITHMS = ["SGD", "Adagrad", "Adam", "AdamW", "RMSprop"]
 STEPS = 4
 
 
@@ -18,13 +18,16 @@ def draw_settings(draw, name):
     choices = {"lr": 0.05, "weight_decay": 0.125}
     if name == "SGD":
         choices["momentum"] = 0.9
+    elif name == "RMSprop":
+        choices |= {"eps": 1e-3, "alpha": 0.8, "momentum": 0.9}
     else:
         choices["eps"] = 1e-3
         choices |= {"betas": (0.8, 0.9)} if "Adam" in name else {"initial_accumulator": 0.1}
     settings = {key: value for key, value in choices.items() if draw.chance(0.6)}
     if "weight_decay" in settings and name != "SGD":
         settings["eps"] = 1e-3  # or a gradient that the decay nearly cancels is all rounding error
-    return settings | {"nesterov": True} if "momentum" in settings and draw.chance() else settings
+    nesterov = name == "SGD" and "momentum" in settings and draw.chance()
+    return settings | {"nesterov": True} if nesterov else settings
 
 
 def pytorchs(name, parameters, settings):
