@@ -17,6 +17,7 @@ hand_fused = static_library(
 # Loaded by harness/jobs.py, also over version 0.1, so it calls nothing that is newer.
 shared_module(
   'strewn-jobs',
+  'native/exports.cpp',
   'native/models.cpp',
   'native/safety.cpp',
   'native/training.cpp',

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Strewn beside the fastest of PyTorch, NumPy, JAX, ONNX Runtime and fastText.
+"""Times Strewn beside PyTorch, NumPy, JAX, ONNX Runtime, fastText, FBGEMM and LIBMF.
 
 On a GPU the peers are PyTorch, CuPy and JAX."""
 

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib
+import importlib.util
 import os
 import re
 import warnings
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.cases import UnavailableError
 from harness.contestant import Call, Contestant, Function, arguments, convert, cycling, rotating
 from harness.inputs import Array, aligned
 
@@ -38,6 +40,14 @@ UNCHECKED = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 ONNX_TYPES = {"float32": "float", "float64": "double"}
 # Large enough for PyTorch to fill it in parallel.
 OPENMP_WAKING_SIZE = 1 << 18
+
+
+def optional_module(name: str) -> Any:
+    """A module of a peer that is installed only for the cases that need it."""
+    package = name.partition(".")[0]
+    if not importlib.util.find_spec(package):
+        raise UnavailableError(f"{package} is missing; ./dev bench installs it")
+    return importlib.import_module(name)
 
 
 def configure(threads: int) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import functools
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_double, c_int64
@@ -59,7 +60,6 @@ class Training(Contestant):
     def __init__(self, module: ctypes.CDLL, model: Model, steps: Steps, name: str = "") -> None:
         super().__init__(name, lambda call: lambda: self._after_epoch(call))
         self._module, self._model = module, model
-        self._shuffles = list(model.epochs(SHUFFLES))
         self._random = np.random.default_rng(0)
         operands = [*model.weights, *(np.array(at, np.float32) for at in model.constants)]
         recipe, threads = ctypes.byref(model.recipe), sw.num_threads()
@@ -93,6 +93,10 @@ class Training(Contestant):
         numbers = range(first, first + samples * calls)
         times = [self.epoch(self._shuffles[number % SHUFFLES]) for number in numbers]
         return list(np.reshape(times, (samples, calls)).mean(1))
+
+    @functools.cached_property
+    def _shuffles(self) -> list[list[Array]]:
+        return list(self._model.epochs(SHUFFLES))
 
     def _after_epoch(self, call: int) -> list[Array]:
         self.time_samples(call, 1, 1)

@@ -11,6 +11,7 @@ from pathlib import Path
 import strewn as sw
 
 PEERS = {"PyTorch": "torch", "NumPy": "numpy", "JAX": "jax", "ONNX Runtime": "onnxruntime"}
+OPTIONAL_PEERS = {"FBGEMM": "fbgemm-gpu-cpu", "LIBMF": "libmf"}
 
 
 def hardware() -> str:
@@ -40,6 +41,10 @@ def strewn_build() -> str:
 def peer_versions() -> str:
     """fastText's program does not tell its version, but Debian's package does."""
     versions = [f"{name} {importlib.metadata.version(package)}" for name, package in PEERS.items()]
+    for name, package in OPTIONAL_PEERS.items():
+        versions += [
+            f"{name} {found.version}" for found in importlib.metadata.distributions(name=package)
+        ]
     if shutil.which("dpkg-query"):
         query = ["dpkg-query", "--show", "--showformat=fastText ${Version}", "fasttext"]
         versions += subprocess.run(query, capture_output=True, text=True).stdout.splitlines()

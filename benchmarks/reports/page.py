@@ -141,7 +141,9 @@ def _case_row(case: Case, results: Results) -> Sequence[str]:
         _measurement(results, name, case) for name in (DEFAULT, ONE_THREAD, NO_FAULTS)
     )
     single_verdict = verdicts.judge(case, ONE_THREAD, single)
-    on_one_thread = f"{figures.our_time(single)}, {figures.ratio(single.ratio)} {single_verdict}"
+    on_one_thread = (
+        f"{figures.our_time(single)}, {figures.ratio(single.ratio)} {single_verdict or ''}"
+    )
     return (
         case.name,
         _absence(first) or figures.our_time(first),
@@ -150,7 +152,7 @@ def _case_row(case: Case, results: Results) -> Sequence[str]:
         figures.ratio(first.ratio),
         figures.share(first.copy_share),
         figures.target(case, DEFAULT, first),
-        _absence(single) or (on_one_thread if single_verdict else figures.ABSENT),
+        _absence(single) or (on_one_thread.strip() if single.ratio else figures.ABSENT),
         _absence(no_faults) or figures.ratio(no_faults.ratio),
     )
 

@@ -7,6 +7,7 @@ from workloads import (
     hash_grid,
     index_copy,
     lookup,
+    many_tables,
     order,
     products,
     safety,
@@ -15,9 +16,9 @@ from workloads import (
     step,
     wasm,
 )
-from workloads.exports import large_table, serving
+from workloads.exports import large_table, planning, released, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
-from workloads.models import captured, entities, graph, image, ratings
+from workloads.models import captured, entities, graph, image, in_libmf, ratings
 from workloads.text import classifier
 
 CASES = [
@@ -25,15 +26,19 @@ CASES = [
     *index_copy.CASES,
     *bag.CASES,
     *step.CASES,
+    *many_tables.CASES,
     *order.CASES,
     *small.CASES,
     *classifier.CASES,
     *image.CASES,
     *graph.CASES,
     *ratings.CASES,
+    *in_libmf.CASES,
     *entities.CASES,
     *captured.CASES,
     *serving.CASES,
+    *released.CASES,
+    *planning.CASES,
     *large_table.CASES,
     *bindings.CASES,
     *wasm.CASES,

@@ -19,7 +19,29 @@ prepare_bindings() {
   for part in $(parts_of programs); do ("programs_$part"); done
 }
 
+# FBGEMM 1.N is built for PyTorch 2.(N + 5).
+prepare_many_tables() {
+  local torch minor
+  torch=("$environments"/peers/conda-meta/pytorch-2.*.json)
+  IFS=. read -r _ minor _ <<<"${torch[0]##*/}"
+  install_peer "fbgemm-gpu-cpu==1.$((minor - 5)).*"
+}
+
+# LIBMF's package compiles its scalar loops unless it is told otherwise.
+prepare_whole_models() {
+  local flags
+  flags=$(vector_flags)
+  flags="-O3 ${flags:+$flags -DUSEAVX}"
+  CFLAGS=$flags CXXFLAGS=$flags install_peer --no-cache-dir libmf==0.9.2
+}
+
+# Without its dependencies, so that PyTorch and NumPy stay conda-forge's. A failure skips its cases.
+install_peer() { # PIP_ARGUMENT...
+  "$environments/peers/bin/python" -m pip install -q --no-deps --root-user-action ignore "$@" || true
+}
+
 prepare_captured_steps() { build_version_0_1; }
+prepare_exports() { build_version_0_1; }
 prepare_safety() { build_version_0_1; }
 
 # The released library, with its modules for matmul.

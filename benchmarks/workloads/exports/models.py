@@ -24,6 +24,7 @@ class Size:
     width: int
     hidden: int
     length: int  # of a bag or a history
+    layers: int = 2  # of a transformer
 
 
 SMALL = Size(rows=60, width=8, hidden=16, length=6)
@@ -170,7 +171,7 @@ class Transformer(Model):
     """Causal self-attention over a history, whose last place scores some candidates."""
 
     AXES: ClassVar = {"history": {0: "batch"}, "candidates": {0: "batch"}}
-    LAYERS, HEADS, CANDIDATES = 2, 2, 20
+    HEADS, CANDIDATES = 2, 20
 
     def __init__(self, size: Size) -> None:
         super().__init__(size)
@@ -180,7 +181,7 @@ class Transformer(Model):
             nn.TransformerEncoderLayer(
                 size.width, self.HEADS, size.hidden, 0.0, "gelu", batch_first=True
             )
-            for _ in range(self.LAYERS)
+            for _ in range(size.layers)
         )
 
     def forward(self, history: Tensor, candidates: Tensor) -> Tensor:

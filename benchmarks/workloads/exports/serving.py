@@ -1,5 +1,6 @@
 """Each PyTorch export as one file, run by Strewn and by ONNX Runtime."""
 
+import contextlib
 import functools
 import os
 import tempfile
@@ -76,13 +77,20 @@ def _serving(path: Path, batches: list[Batch]) -> Workload:
     )
 
 
-def _measure(name: str, batch_size: int, settings: Settings) -> Measurement:
+@contextlib.contextmanager
+def exported(name: str, batch_size: int) -> Iterator[tuple[Path, list[Batch]]]:
+    """A model's file, and its sets of inputs."""
     model, random = models.make(name, models.FULL), np.random.default_rng(batch_size)
     drawn = (model.draw(random, batch_size) for _ in range(inputs.SET_COUNT))
     batches = [{key: inputs.aligned(array) for key, array in batch.items()} for batch in drawn]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         models.export(model, path)
+        yield path, batches
+
+
+def _measure(name: str, batch_size: int, settings: Settings) -> Measurement:
+    with exported(name, batch_size) as (path, batches):
         return contest(_serving, path, batches)(settings)
 
 

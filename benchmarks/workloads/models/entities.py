@@ -11,7 +11,8 @@ from harness.inputs import Array
 from harness.jobs import ALGORITHMS
 from harness.peers import torch
 from harness.training import BATCH, DENSE_RULE, Model, Recipe
-from workloads.models.race import Run, captured_run, data_path, epochs_time, race
+from workloads.models.race import Run, captured_run, data_path, race
+from workloads.models.torch_steps import COMPILED, EAGER, Adam, MakeStep, epochs_time
 
 WIDTH = 8
 HIDDEN = 64
@@ -83,13 +84,12 @@ def model(census: Census) -> Model:
     return Model("entities", census.first_weights(), recipe, census.epochs)
 
 
-def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
-    weights = [torch.from_numpy(array).requires_grad_() for array in census.first_weights()]
-    table, hidden_weight, hidden_bias, weight, bias = weights
-    optimizer = torch.optim.Adam(weights, RATE, fused=True)
+def _in_pytorch(census: Census, by_embedding: bool, make_step: MakeStep, whole: bool) -> Run:
+    weights = [torch.from_numpy(array) for array in census.first_weights()]
     functional = torch.nn.functional
 
-    def loss_of(ids: Any, labels: Any) -> Any:
+    def loss_of(weights: list[Any], ids: Any, labels: Any) -> Any:
+        table, hidden_weight, hidden_bias, weight, bias = weights
         rows = (
             functional.embedding(ids, table)
             if by_embedding
@@ -100,18 +100,26 @@ def _in_pytorch(census: Census, by_embedding: bool, whole: bool) -> Run:
             functional.linear(hidden, weight, bias), labels
         )
 
-    seconds = epochs_time(optimizer, loss_of, census.epochs(EPOCHS if whole else 2), BATCH)
+    step = make_step(loss_of, weights, Adam(RATE))
+    seconds = epochs_time(step, census.epochs(EPOCHS if whole else 2), BATCH)
     return Run(EPOCHS * seconds, census.error([at.detach().numpy() for at in weights]))
 
 
-def _measure(settings: Settings) -> Measurement:
+def _measure(steps: dict[str, MakeStep], settings: Settings) -> Measurement:
     census = Census(settings)
     peers = {
-        "embedding": functools.partial(_in_pytorch, census, True),
-        "gather": functools.partial(_in_pytorch, census, False),
+        lookup + way: functools.partial(_in_pytorch, census, lookup == "embedding", make_step)
+        for lookup in ("embedding", "gather")
+        for way, make_step in steps.items()
     }
     ours = functools.partial(captured_run, settings, model(census), EPOCHS, census.error)
     return race(settings, ours, peers, Check("test error", 0, "%", at_most=13.5))
 
 
-CASES = [Case("whole models", f"entity embeddings, {EPOCHS} epochs", _measure, goal=4)]
+CASES = [
+    Case("whole models", name, functools.partial(_measure, steps), goal)
+    for name, steps, goal in (
+        (f"entity embeddings, {EPOCHS} epochs", EAGER, 10),
+        ("entity embeddings, beside torch.compile", COMPILED, 2),
+    )
+]

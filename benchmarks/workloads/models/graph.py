@@ -13,7 +13,8 @@ from harness import programs
 from harness.cases import Case, Check, Measurement, Settings
 from harness.inputs import Array
 from harness.peers import torch
-from workloads.models.race import Run, data_path, race, reported, step_times
+from workloads.models.race import Run, data_path, race, reported
+from workloads.models.torch_steps import optimizer_step, step_times
 
 SEEDS = 10
 EPOCHS = 200
@@ -79,11 +80,11 @@ def _in_pytorch(folder: Path, multiply: Callable[[Sparse, Any, Any], Any], whole
             )
             return multiply(links, links.values, hidden @ second)
 
-        times = step_times(
+        step = optimizer_step(
             torch.optim.Adam(groups, 0.01, fused=True),
             lambda wanted: functional.cross_entropy(logits(True).index_select(0, train), wanted),
-            [(labels[train],)] * (EPOCHS if whole else 30),
         )
+        times = step_times(step, [(labels[train],)] * (EPOCHS if whole else 30))
         right = logits(False).argmax(1) == labels
         return Run(EPOCHS * statistics.median(times), 100 * right[test].float().mean().item())
 

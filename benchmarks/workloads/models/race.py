@@ -2,16 +2,14 @@
 
 import re
 import statistics
-import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from harness import jobs
 from harness.cases import Check, Measurement, Settings, UnavailableError
 from harness.inputs import Array
-from harness.peers import rest_openmp, torch
+from harness.peers import rest_openmp
 from harness.timing import wait_for_idle_workers
 from harness.training import Model, Steps, Training
 
@@ -69,31 +67,6 @@ def _rested(peer: Peer, whole: bool) -> Run:
     rest_openmp()
     wait_for_idle_workers()
     return run
-
-
-def step_times(
-    optimizer: Any, loss_of: Callable[..., Any], batches: Iterable[Iterable[Any]]
-) -> list[float]:
-    """Trains in PyTorch, and gives the seconds of each step."""
-    times = []
-    for batch in batches:
-        start = time.perf_counter()
-        loss_of(*batch).backward()
-        optimizer.step()
-        optimizer.zero_grad()
-        times.append(time.perf_counter() - start)
-    return times
-
-
-def epochs_time(
-    optimizer: Any, loss_of: Callable[..., Any], epochs: Iterable[list[Array]], batch: int
-) -> float:
-    """Trains in PyTorch on each epoch's columns, and gives the seconds of the median one."""
-    batches = (
-        zip(*(torch.from_numpy(at).split(batch) for at in columns), strict=True)
-        for columns in epochs
-    )
-    return statistics.median_low(sum(step_times(optimizer, loss_of, each)) for each in batches)
 
 
 def reported(printed: str) -> Run:

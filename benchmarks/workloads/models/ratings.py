@@ -11,7 +11,8 @@ from harness.inputs import Array
 from harness.jobs import ALGORITHMS
 from harness.peers import torch
 from harness.training import BATCH, Model, Recipe
-from workloads.models.race import Run, captured_run, data_path, epochs_time, race
+from workloads.models.race import Run, captured_run, data_path, race
+from workloads.models.torch_steps import epochs_time, optimizer_step
 
 FACTORS = 32
 EPOCHS = 20
@@ -80,7 +81,8 @@ def _in_pytorch(ratings: Ratings, sparse: bool, whole: bool) -> Run:
         errors = torch.nn.functional.mse_loss(guesses, stars, reduction="sum")
         return errors.add(rows @ rows, alpha=PENALTY)
 
-    seconds = epochs_time(optimizer, loss_of, ratings.epochs(EPOCHS if whole else 2), BATCH)
+    step = optimizer_step(optimizer, loss_of)
+    seconds = epochs_time(step, ratings.epochs(EPOCHS if whole else 2), BATCH)
     return Run(
         EPOCHS * seconds,
         ratings.error([at.detach().numpy().squeeze() for at in weights]),
