@@ -17,7 +17,6 @@ hand_fused = static_library(
 # Loaded by harness/jobs.py, also over version 0.1, so it calls nothing that is newer.
 shared_module(
   'strewn-jobs',
-  'native/exports.cpp',
   'native/models.cpp',
   'native/safety.cpp',
   'native/training.cpp',
@@ -34,6 +33,9 @@ if 'onednn' in provider_settings and 'openblas' in provider_settings
     dependencies: [strewn_dep, openblas.as_system(), onednn, openmp],
   )
 endif
+
+# Run by workloads/exports/released.py.
+executable('run-export', 'native/run_export.cpp', dependencies: strewn_dep)
 
 # Run by workloads/bindings.py.
 executable('bench-from-c', 'bindings/bench.c', dependencies: strewn_dep)

@@ -50,10 +50,7 @@ def _declared(module: ctypes.CDLL) -> ctypes.CDLL:
     module.bench_training.argtypes = [c_char_p, c_int64, c_void_p, c_void_p, c_int64, c_int64]
     module.bench_training_epoch.argtypes = [c_void_p, c_void_p, c_int64, c_void_p, c_int64]
     module.bench_training_read.argtypes = [c_void_p, c_void_p, c_int64]
-    module.bench_export.restype, module.bench_export_time.restype = c_void_p, c_double
-    module.bench_export.argtypes = [c_char_p, c_void_p, c_int64, c_int64]
-    module.bench_export_time.argtypes = [c_void_p, c_int64, c_int64, c_void_p]
-    module.bench_training_release.argtypes = module.bench_export_release.argtypes = [c_void_p]
+    module.bench_training_release.argtypes = [c_void_p]
     return module
 
 
@@ -67,14 +64,18 @@ def on_this_library(settings: Settings) -> ctypes.CDLL:
     return _declared(ctypes.CDLL(str(_module_path(settings))))
 
 
-@functools.cache
-def on_version_0_1(settings: Settings) -> ctypes.CDLL:
-    """The module again, in a linker namespace where the library is version 0.1."""
+def version_0_1(settings: Settings) -> Path:
+    """The released library."""
     library = settings.build.with_name("build-0.1") / "build" / "libstrewn.so.0"
     if not library.exists():
         raise UnavailableError(f"{library} is missing; ./dev bench builds it from git's history")
-    # Its oneDNN loads a second OpenMP, which shares no symbol with the first from that namespace.
-    os.environ["KMP_DUPLICATE_LIB_OK"] = "TRUE"
+    return library
+
+
+@functools.cache
+def on_version_0_1(settings: Settings) -> ctypes.CDLL:
+    """The module again, in a linker namespace where the library is version 0.1."""
+    library = version_0_1(settings)
     system = ctypes.CDLL(None)
     system.dlmopen.restype, system.dlmopen.argtypes = c_void_p, [c_long, c_char_p, c_int]
     system.dlerror.restype = c_char_p

@@ -20,12 +20,13 @@ class LazyModule:
     """A module that is imported on first use, so that timing Strewn alone loads no peer."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._module_name = name
 
     def __getattr__(self, attribute: str) -> Any:
-        value = getattr(importlib.import_module(self._name), attribute)
-        setattr(self, attribute, value)
-        return value
+        module = importlib.import_module(self._module_name)
+        # All at once, since `torch.compile` cannot trace an import.
+        vars(self).update(vars(module))
+        return getattr(module, attribute)
 
 
 torch: Any = LazyModule("torch")

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -34,12 +35,14 @@ class Program:
 
 
 @contextlib.contextmanager
-def started(program: Path, operands: Path) -> Iterator[Program]:
-    """The program, at work on a file of operands."""
+def started(program: Path, operands: Path, **environment: str) -> Iterator[Program]:
+    """The program, at work on a file or folder of operands."""
     if not program.exists():
         raise UnavailableError(f"{program} was not built")
     pipe = subprocess.PIPE
-    with subprocess.Popen([program, operands], stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(
+        [program, operands], stdin=pipe, stdout=pipe, text=True, env=os.environ | environment
+    ) as process:
         yield Program(process)
 
 

@@ -36,13 +36,10 @@ struct Likes {
   std::vector<int64_t> items, earlier;
 };
 
-struct Model {
-  // A user is `start` plus a fading sum of liked items, which is near to where the device's steps
-  // of gradient descent lead. So no user needs a row.
-  Tensor loss(const Context& context, const Likes& likes, std::span<const int64_t> batch) const {
-    std::vector<int64_t> targets, ids, offsets;
-    std::vector<float> weights;
-    for (const int64_t like : batch) {
+// For each of some likes, its item and a bag of the user's earlier ones, which fade with age.
+struct Batch {
+  Batch(const Likes& likes, std::span<const int64_t> chosen) {
+    for (const int64_t like : chosen) {
       targets.push_back(likes.items[like]);
       offsets.push_back(std::ssize(ids));
       float weight = kGain;
@@ -51,22 +48,30 @@ struct Model {
         weights.push_back(weight);
       }
     }
-    const auto list = [&](const auto& values) {
-      return strewn::tensor(context, {std::ssize(values)}, values);
-    };
-    const Tensor tastes = strewn::embedding_bag(context, vectors, list(ids), list(offsets),
-                                                list(weights), STW_REDUCE_SUM);
-    const Tensor users = strewn::add(context, tastes, start);
+  }
+
+  std::vector<int64_t> targets, ids, offsets;
+  std::vector<float> weights;
+};
+
+struct Model {
+  // A user is `start` plus a fading sum of liked items, which is near to where the device's steps
+  // of gradient descent lead. So no user needs a row.
+  Tensor users(const Context& context, const Tensor& ids, const Tensor& offsets,
+               const Tensor& weights) const {
+    return strewn::add(
+        context, strewn::embedding_bag(context, vectors, ids, offsets, weights, STW_REDUCE_SUM),
+        start);
+  }
+
+  // Each user's score for their target, in column 0, and then for all the rivals.
+  Tensor scores(const Context& context, const Tensor& users, const Tensor& targets,
+                const Tensor& rivals) const {
     const Tensor own =
-        strewn::row_dots(context, users, strewn::embedding(context, vectors, list(targets)));
-    const Tensor rivals = strewn::embedding(
-        context, vectors,
-        strewn::random_integers(context, STW_I64, {kRivals}, 0, vectors.shape()[0]));
-    const Tensor scores = strewn::concat(
-        context,
-        {strewn::reshape(context, own, {-1, 1}), strewn::linear(context, users, rivals, {})}, 1);
-    return strewn::cross_entropy(context, scores, strewn::full(context, STW_I64, own.shape(), 0),
-                                 {});
+        strewn::row_dots(context, users, strewn::embedding(context, vectors, targets));
+    const Tensor others =
+        strewn::linear(context, users, strewn::embedding(context, vectors, rivals), {});
+    return strewn::concat(context, {strewn::reshape(context, own, {-1, 1}), others}, 1);
   }
 
   Tensor vectors, start;
@@ -81,6 +86,17 @@ Model train(const Context& context, const Likes& likes, int64_t item_count, int6
   auto options = strewn::optimizer_options(STW_ADAGRAD);
   options.learning_rate = 0.1;
   const strewn::Optimizer optimizer(context, {model.vectors, model.start}, options);
+  const auto loss_of = [&](const Tensor& ids, const Tensor& offsets, const Tensor& weights,
+                           const Tensor& targets, const Tensor& labels) {
+    const Tensor users = model.users(context, ids, offsets, weights);
+    const Tensor rivals = strewn::random_integers(context, STW_I64, {kRivals}, 0, item_count);
+    return strewn::cross_entropy(context, model.scores(context, users, targets, rivals), labels,
+                                 {});
+  };
+  strewn::TrainingStep train_on(context, optimizer, loss_of);
+  const auto list = [&](const auto& values) {
+    return strewn::tensor(context, {std::ssize(values)}, values);
+  };
 
   const int64_t count = std::ssize(likes.items);
   examples::ProgressBar bar("training", epochs * ((count + kBatch - 1) / kBatch));
@@ -88,10 +104,10 @@ Model train(const Context& context, const Likes& likes, int64_t item_count, int6
     const auto order =
         strewn::read<int64_t>(context, strewn::random_permutation(context, STW_I64, count));
     for (int64_t first = 0; first < count; first += kBatch) {
-      const Tensor loss = model.loss(
-          context, likes, std::span(order).subspan(first, std::min(kBatch, count - first)));
-      strewn::backward(context, loss);
-      optimizer.step(context);
+      const int64_t size = std::min(kBatch, count - first);
+      const Batch batch(likes, std::span(order).subspan(first, size));
+      const Tensor loss = train_on(list(batch.ids), list(batch.offsets), list(batch.weights),
+                                   list(batch.targets), strewn::full(context, STW_I64, {size}, 0));
       if (bar.is_due(++step)) bar.draw(step, strewn::item<double>(context, loss));
     }
   }

@@ -37,6 +37,12 @@ Pictures read_pictures(const Context& context, const std::string& prefix) {
 void train(const Context& context, const examples::Perceptron& model, const Pictures& pictures,
            int64_t epochs) {
   const strewn::Optimizer optimizer(context, model.parameters, strewn::optimizer_options(STW_ADAM));
+  strewn::TrainingStep train_on(context, optimizer, [&](const Tensor& batch) {
+    const Tensor logits = model(context, strewn::take(context, pictures.pixels, batch, 0));
+    const Tensor labels = strewn::take(context, pictures.labels, batch, 0);
+    return strewn::cross_entropy(context, logits, labels, {});
+  });
+
   const int64_t count = pictures.labels.size();
   for (int64_t epoch = 0; epoch < epochs; ++epoch) {
     const double progress = static_cast<double>(epoch) / static_cast<double>(epochs);
@@ -47,13 +53,8 @@ void train(const Context& context, const examples::Perceptron& model, const Pict
     const Tensor order = strewn::random_permutation(context, STW_I64, count);
     Tensor loss_sum = strewn::full(context, STW_F32, {}, 0);
     for (int64_t step = 1, first = 0; first < count; ++step, first += kBatch) {
-      const Tensor batch = strewn::slice(context, order, 0, first, first + kBatch, 1);
-      const Tensor logits = model(context, strewn::take(context, pictures.pixels, batch, 0));
-      const Tensor loss = strewn::cross_entropy(
-          context, logits, strewn::take(context, pictures.labels, batch, 0), {});
-      strewn::backward(context, loss);
-      optimizer.step(context);
-      loss_sum = strewn::add(context, loss_sum, strewn::detach(context, loss));
+      const Tensor loss = train_on(strewn::slice(context, order, 0, first, first + kBatch, 1));
+      loss_sum = strewn::add(context, loss_sum, loss);
       if (!bar.is_due(first + kBatch)) continue;
       bar.draw(first + kBatch, strewn::item<double>(context, loss_sum) / static_cast<double>(step));
     }

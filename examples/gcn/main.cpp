@@ -75,12 +75,14 @@ void train(const Context& context, const Model& model, const Tensor& nodes, cons
   optimizer.add_group(context, {model.first}, options);
 
   const Tensor wanted = strewn::take(context, labels, nodes, 0);
+  strewn::TrainingStep step(context, optimizer, [&] {
+    const Tensor logits = strewn::take(context, model.logits(context, true), nodes, 0);
+    return strewn::cross_entropy(context, logits, wanted, {});
+  });
+
   examples::ProgressBar bar(title, epochs);
   for (int64_t epoch = 1; epoch <= epochs; ++epoch) {
-    const Tensor logits = strewn::take(context, model.logits(context, true), nodes, 0);
-    const Tensor loss = strewn::cross_entropy(context, logits, wanted, {});
-    strewn::backward(context, loss);
-    optimizer.step(context);
+    const Tensor loss = step();
     if (bar.is_due(epoch)) bar.draw(epoch, strewn::item<double>(context, loss));
   }
 }

@@ -54,14 +54,15 @@ void train(const Context& context, const Model& model, const Tensor& points, con
   const strewn::Optimizer optimizer(context, model.layers.parameters, options);
   optimizer.add_group(context, {model.table}, options);
 
+  strewn::TrainingStep train_on(context, optimizer, [&](const Tensor& batch) {
+    const Tensor guesses = model.colors_at(context, strewn::take(context, points, batch, 0));
+    return strewn::squared_loss(context, guesses, strewn::take(context, colors, batch, 0));
+  });
+
   examples::ProgressBar bar("fitting", steps);
   for (int64_t step = 1; step <= steps; ++step) {
-    const Tensor batch = strewn::random_integers(context, STW_I64, {kBatch}, 0, points.shape()[0]);
-    const Tensor guesses = model.colors_at(context, strewn::take(context, points, batch, 0));
     const Tensor loss =
-        strewn::squared_loss(context, guesses, strewn::take(context, colors, batch, 0));
-    strewn::backward(context, loss);
-    optimizer.step(context);
+        train_on(strewn::random_integers(context, STW_I64, {kBatch}, 0, points.shape()[0]));
     if (bar.is_due(step)) bar.draw(step, strewn::item<double>(context, loss));
   }
 }

@@ -22,9 +22,9 @@ strewn::Tensor view(const strewn::Context& context, const std::vector<T>& values
   return strewn::borrow(context, {std::ssize(values)}, values);
 }
 
-strewn::Tensor logits(const strewn::Context& context, const Model& model, const Bags& batch) {
-  const auto means = model.team->means(context, model.table, view(context, batch.ids),
-                                       view(context, batch.offsets));
+strewn::Tensor logits(const strewn::Context& context, const Model& model, const strewn::Tensor& ids,
+                      const strewn::Tensor& offsets) {
+  const auto means = model.team->means(context, model.table, ids, offsets);
   return strewn::linear(context, means, model.weight, model.bias);
 }
 
@@ -50,6 +50,10 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
   const std::vector parameters = {model.table, model.weight, model.bias};
   const strewn::Optimizer optimizer(context, parameters, options);
   Team& team = *model.team;
+  const auto loss_of = [&](const auto& ids, const auto& offsets, const auto& labels) {
+    return strewn::cross_entropy(context, logits(context, model, ids, offsets), labels, {});
+  };
+  const Team::Step train_on = team.make_step(context, optimizer, loss_of);
 
   Bags batch;
   for (int64_t epoch = team.resume(context, parameters, optimizer) + 1; epoch <= schedule.epochs;
@@ -66,14 +70,13 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
       for (int64_t own = done + team.rank(); own < end; own += team.size())
         batch.copy_text(texts, order[own]);
 
-      const auto loss = strewn::cross_entropy(context, logits(context, model, batch),
-                                              view(context, batch.labels), {});
-      team.step(context, optimizer, loss,
-                static_cast<double>(batch.count()) / static_cast<double>(end - done));
+      const double share = static_cast<double>(batch.count()) / static_cast<double>(end - done);
+      const auto loss = train_on(view(context, batch.ids), view(context, batch.offsets),
+                                 view(context, batch.labels), share);
       done = end;
 
       if (step % kStepsPerLossSample == 0) {
-        loss_sum = strewn::add(context, loss_sum, strewn::detach(context, loss));
+        loss_sum = strewn::add(context, loss_sum, loss);
         ++loss_samples;
       }
       if (team.rank() == 0 && bar.is_due(done))
@@ -92,7 +95,9 @@ Ranking rank_labels(const strewn::Context& context, const Model& model, const Ba
     const int64_t end = std::min(done + kTextsPerRanking, texts.count());
     for (batch.clear(); done < end; ++done) batch.copy_text(texts, done);
 
-    const auto probabilities = strewn::softmax(context, logits(context, model, batch), 1);
+    const auto scores =
+        logits(context, model, view(context, batch.ids), view(context, batch.offsets));
+    const auto probabilities = strewn::softmax(context, scores, 1);
     const auto best = strewn::top_k(context, probabilities, {}, {}, top, 1);
 
     std::ranges::copy(strewn::read<int64_t>(context, best.positions),

@@ -34,10 +34,15 @@ class MpiTeam final : public Team {
                               {.include_last_offset = true});
   }
 
-  void step(const Context& context, const strewn::Optimizer& optimizer, const Tensor& loss,
-            double share) override {
-    strewn::backward(context, loss, strewn::full(context, STW_F32, {}, share));
-    job_.step(context, optimizer, STW_REDUCE_SUM);
+  // Eager, since a graph cannot hold the exchanges between ranks.
+  Step make_step(const Context& context, const strewn::Optimizer& optimizer,
+                 const Loss& loss_of) override {
+    return [=, this](const Tensor& ids, const Tensor& offsets, const Tensor& labels, double share) {
+      const Tensor loss = loss_of(ids, offsets, labels);
+      strewn::backward(context, loss, strewn::full(context, STW_F32, {}, share));
+      job_.step(context, optimizer, STW_REDUCE_SUM);
+      return strewn::detach(context, loss);
+    };
   }
 
   int64_t resume(const Context& context, const std::vector<Tensor>& parameters,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <strewn/strewn.hpp>
 #include <string>
@@ -13,6 +14,10 @@ class Team {
  public:
   using Context = strewn::Context;
   using Tensor = strewn::Tensor;
+  // The mean loss of this process's part of a batch, from its ids, offsets and labels.
+  using Loss = std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)>;
+  // Trains on them, and gives that loss. The last argument is the part's share of the batch.
+  using Step = std::function<Tensor(const Tensor&, const Tensor&, const Tensor&, double)>;
 
   static Team& alone() {
     static Team team;
@@ -33,11 +38,12 @@ class Team {
                                  {.include_last_offset = true});
   }
 
-  // `loss` is the mean over this process's `share` of the batch.
-  virtual void step(const Context& context, const strewn::Optimizer& optimizer, const Tensor& loss,
-                    double /*share*/) {
-    strewn::backward(context, loss);
-    optimizer.step(context);
+  virtual Step make_step(const Context& context, const strewn::Optimizer& optimizer,
+                         const Loss& loss_of) {
+    return [step = strewn::TrainingStep(context, optimizer, loss_of)](
+               const Tensor& ids, const Tensor& offsets, const Tensor& labels, double) mutable {
+      return step(ids, offsets, labels);
+    };
   }
 
   // Gives the number of epochs that an earlier run finished.

@@ -1,59 +1,41 @@
-"""Each PyTorch export, run from C++ by this library and by version 0.1."""
+"""Each PyTorch export, run by native/run_export.cpp on this library and on version 0.1."""
 
-import ctypes
-import dataclasses
 import functools
-import weakref
-from pathlib import Path
+import os
+from typing import Any
 
 import numpy as np
 
-import strewn as sw
-from harness import jobs
+from harness import jobs, remote, timing
 from harness.cases import Case, Measurement, Settings
-from harness.contest import Workload, contest
-from harness.contestant import Contestant
-from harness.inputs import Array
-from workloads.exports.serving import BATCHES, GOALS, GROUP, Batch, exported
+from harness.peers import rest_openmp
+from harness.remote import Remote
+from workloads.exports.serving import BATCHES, GOALS, GROUP, exported
 
-
-class _Runs(Contestant):
-    """See native/exports.cpp."""
-
-    def __init__(self, name: str, module: ctypes.CDLL, path: Path, batches: list[Batch]) -> None:
-        super().__init__(name, lambda call: lambda: self._output(call))
-        self._module = module
-        self._shape = next(iter(sw.load_graph(path).run(batches[0]).values())).shape
-        arrays = jobs.described([array for batch in batches for array in batch.values()])
-        self._handle = module.bench_export(bytes(path), *arrays, sw.num_threads())
-        if not self._handle:
-            raise RuntimeError(f"{name} could not load the model")
-        weakref.finalize(self, module.bench_export_release, self._handle)
-
-    def time_samples(self, first: int, samples: int, calls: int) -> list[float]:
-        starts = range(first, first + samples * calls, calls)
-        times = [self._module.bench_export_time(self._handle, at, calls, None) for at in starts]
-        return [jobs.checked(seconds) / calls for seconds in times]
-
-    def _output(self, call: int) -> Array:
-        output = np.empty(self._shape, np.float32)
-        described, _ = jobs.described([output])
-        jobs.checked(self._module.bench_export_time(self._handle, call, 1, described))
-        return output
-
-
-def _workload(settings: Settings, path: Path, batches: list[Batch]) -> Workload:
-    return Workload(
-        _Runs("Strewn", jobs.on_this_library(settings), path, batches),
-        lambda: [_Runs("version 0.1", jobs.on_version_0_1(settings), path, batches)],
-        fewest_bytes=0,
-    )
+# Many, since the two are often within a few per cent.
+TURNS_A_ROUND = 6
 
 
 def _measure(name: str, batch_size: int, settings: Settings) -> Measurement:
+    """In two processes, since one cannot hold both libraries' copies of OpenMP."""
+    program = settings.native_module.with_name("run-export")
+    this, released = os.environ["STREWN_LIBRARY"], str(jobs.version_0_1(settings))
     with exported(name, batch_size) as (path, batches):
-        measured = contest(_workload, settings, path, batches)(settings)
-    return dataclasses.replace(measured, from_c=True)
+        arrays: dict[str, Any] = {
+            f"{key}{number}": array
+            for number, batch in enumerate(batches)
+            for key, array in batch.items()
+        }
+        np.savez(path.with_name("inputs.npz"), **arrays)
+        rest_openmp()
+        timing.wait_for_idle_workers()
+        with (
+            remote.started(program, path.parent, LD_PRELOAD=this) as new,
+            remote.started(program, path.parent, LD_PRELOAD=released) as old,
+        ):
+            contestants = Remote("Strewn", new, "run"), Remote("version 0.1", old, "run")
+            ours, theirs = remote.medians(TURNS_A_ROUND * settings.rounds, *contestants)
+    return Measurement(ours, from_c=True, peers={"version 0.1": theirs})
 
 
 CASES = [

@@ -44,6 +44,11 @@ export function train(bags, labels, classes, epochs) {
     return sw.linear(sums, weight, { bias });
   }
 
+  const example = inputsOf(keys, bags.slice(0, 1));
+  const training = sw.capture(
+    (inputs) => ({ loss: sw.crossEntropy(logits(inputs), inputs.labels) }),
+    { ...example, labels: Int32Array.of(labels[0]) },
+  );
   const optimizer = new sw.Optimizer("adagrad", [table, weight, bias], { learningRate: 0.1 });
   for (let epoch = 0; epoch < epochs; epoch++) {
     const order = Array.from(sw.scope(() => sw.randomPermutation(bags.length).toArray("i32")));
@@ -54,20 +59,14 @@ export function train(bags, labels, classes, epochs) {
           keys,
           rows.map((row) => bags[row]),
         );
-        sw.crossEntropy(
-          logits(inputs),
-          rows.map((row) => labels[row]),
-        ).backward();
-        optimizer.step();
+        training.step(optimizer, { ...inputs, labels: rows.map((row) => labels[row]) });
       });
     }
   }
 
-  const graph = sw.capture(
-    (inputs) => ({ probabilities: sw.softmax(logits(inputs)) }),
-    inputsOf(keys, bags.slice(0, 1)),
-    { parameters },
-  );
+  const graph = sw.capture((inputs) => ({ probabilities: sw.softmax(logits(inputs)) }), example, {
+    parameters,
+  });
   graph.setKeyMap("keys", keys);
   return graph;
 }
