@@ -42,6 +42,31 @@ TEST_CASE_METHOD(GraphFixture, "a graph lists its values, its nodes and its plan
   CHECK(graph.copy(context).metadata("task") == "bags");
 }
 
+TEST_CASE_METHOD(Fixture, "a TrainingStep captures once, and trains and draws as eager calls do") {
+  const auto trained = [&](bool captured) {
+    const Tensor weights = learned(table());
+    const Optimizer optimizer = optimizer_for({weights}, STW_SGD, 0.125);
+    int64_t calls = 0;
+    const auto loss_of = [&](const Tensor& ids) {
+      ++calls;
+      return sum(context, dropout(context, take(context, weights, ids, 0), 0.5), {});
+    };
+    TrainingStep step(context, optimizer, loss_of);
+    context.set_seed(7);
+    std::string losses;
+    for (const Tensor& ids : {i64({0, 3, 3}), i64({1}), i64({2, 0, 1, 2})}) {
+      const Tensor loss = captured ? step(ids) : loss_of(ids);
+      losses += text(loss) + " ";
+      if (captured) continue;
+      backward(context, loss);
+      optimizer.step(context);
+    }
+    CHECK(calls == (captured ? 1 : 3));
+    return losses + text(weights);
+  };
+  CHECK(trained(true) == trained(false));
+}
+
 TEST_CASE_METHOD(GraphFixture, "a step trains a copy, and leaves the original") {
   const Graph graph = bag_model();
   const Graph tuned = graph.copy(context);
