@@ -90,6 +90,7 @@ planning = static_library(
   'compile/rewrites/indices.cpp',
   'compile/rewrites/linear.cpp',
   'compile/rewrites/rewrites.cpp',
+  'graph/types.cpp',
   'graph/uses.cpp',
   include_directories: contract_include,
   dependencies: threads,

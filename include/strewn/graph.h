@@ -67,7 +67,8 @@ STW_API int64_t stw_graph_initializer_count(const stw_graph* graph);
 STW_API const char* stw_graph_initializer_name(const stw_graph* graph, int64_t index);
 
 /* What the graph declares for the input or output `name`: its type, or 0; its number of axes, or
- * -1; an extent, or -1 if it varies; and the name of that extent, or "". */
+ * -1; an extent, or -1 if it varies; and the name of that extent, or "". An extent of a captured
+ * graph's output that is always axis 0 of the input "ids" is named "ids_dim0". */
 STW_API stw_dtype stw_graph_dtype(const stw_graph* graph, const char* name);
 STW_API int64_t stw_graph_ndim(const stw_graph* graph, const char* name);
 STW_API int64_t stw_graph_extent(const stw_graph* graph, const char* name, int64_t axis);

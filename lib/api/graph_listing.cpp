@@ -1,6 +1,7 @@
 // Reading a graph's names, declarations and nodes.
 
 #include "api/graph_handle.hpp"
+#include "graph/types.hpp"
 
 using stw::api::is_valid;
 
@@ -26,9 +27,34 @@ const Value* value_named(const stw_graph* graph, const char* name) {
   return is_valid(graph) && name ? graph->find_value(name) : nullptr;
 }
 
-const Dim* dim_at(const stw_graph* graph, const char* name, int64_t axis) {
+// The values, with their sizes inferred anew. None if no initializer has been given other sizes.
+std::vector<Value> values_if_resized(const stw_graph& model) {
+  const std::vector<Initializer> tensors = model.current_initializers();
+  const std::span<const ValueId> places = model.initializers();
+  bool resized = false;
+  for (size_t i = 0; i < places.size(); ++i)
+    resized |= is_resized(model.graph().values[places[i]], tensors[i].tensor);
+  if (!resized) return {};
+  Graph graph = model.graph();
+  for (size_t i = 0; i < places.size(); ++i)
+    graph.values[places[i]].initializer = tensors[i].tensor;
+  declare_sizes(graph);
+  return std::move(graph.values);
+}
+
+// A size, and its name, which lies in the graph.
+std::pair<int64_t, const char*> dim_at(const stw_graph* graph, const char* name, int64_t axis) {
   const Value* value = value_named(graph, name);
-  return value && value->shape ? item_at<Dim>(*value->shape, axis) : nullptr;
+  const Dim* dim = value && value->shape ? item_at<Dim>(*value->shape, axis) : nullptr;
+  if (!dim) return {-1, ""};
+  const auto id = static_cast<ValueId>(value - graph->graph().values.data());
+  try {
+    const std::vector<Value> values = values_if_resized(*graph);
+    const Dim& now = values.empty() ? *dim : values[id].shape.value()[axis];
+    return {now.size, now.name == dim->name ? dim->name.c_str() : ""};
+  } catch (const std::exception&) {
+    return {-1, ""};  // there is no memory to find out
+  }
 }
 
 }  // namespace
@@ -78,13 +104,11 @@ int64_t stw_graph_ndim(const stw_graph* graph, const char* name) {
 }
 
 int64_t stw_graph_extent(const stw_graph* graph, const char* name, int64_t axis) {
-  const auto* dim = dim_at(graph, name, axis);
-  return dim ? dim->size : -1;
+  return dim_at(graph, name, axis).first;
 }
 
 const char* stw_graph_extent_name(const stw_graph* graph, const char* name, int64_t axis) {
-  const auto* dim = dim_at(graph, name, axis);
-  return dim ? dim->name.c_str() : "";
+  return dim_at(graph, name, axis).second;
 }
 
 const char* stw_graph_metadata(const stw_graph* graph, const char* key) {

@@ -2,11 +2,11 @@
 
 #include "api/graph_handle.hpp"
 #include "api/key_map.hpp"
-#include "onnx/writer.hpp"
+#include "onnx/write/writer.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
-namespace onnx = stw::graph::onnx;
+namespace onnx = stw::onnx;
 
 namespace {
 

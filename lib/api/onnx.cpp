@@ -1,12 +1,12 @@
 #include <strewn/onnx.h>
 
 #include "api/graph_handle.hpp"
-#include "onnx/reader.hpp"
-#include "onnx/weights/choices.hpp"
+#include "onnx/read/reader.hpp"
+#include "onnx/read/weights/choices.hpp"
 #include "ops/checks.hpp"
 
 namespace api = stw::api;
-namespace onnx = stw::graph::onnx;
+namespace onnx = stw::onnx;
 using Role = stw::compile::Model::Role;
 
 namespace {

@@ -39,6 +39,7 @@ class Model {
 
   // The values that have initializers.
   std::span<const ValueId> initializers() const { return initialized_; }
+  std::vector<Initializer> current_initializers() const { return initializers_.all(); }
   // Null if there is none of that name.
   const Value* find_value(std::string_view name) const;
 

@@ -10,13 +10,10 @@
 namespace stw::compile {
 namespace {
 
-// The tensors that ONNX nodes hold as attributes or in their subgraphs, and may hand out.
+// The constants in the bodies of branches and loops, which those may hand out.
 void add_inner_constants(const Graph& graph, std::vector<const Storage*>& storages) {
   for (const Node& node : graph.nodes) {
-    if (node.op->domain != Domain::kOnnx) continue;
     for (const auto& entry : node.attributes.entries()) {
-      if (const auto* tensor = std::get_if<Tensor>(&entry.second))
-        storages.push_back(&tensor->storage());
       const auto* body = std::get_if<std::shared_ptr<const Graph>>(&entry.second);
       if (!body) continue;
       for (const Value& value : (*body)->values) {

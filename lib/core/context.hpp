@@ -32,6 +32,9 @@ class Context {
     ++all_changes;
   }
 
+  // An operator calls this when it works out a size by anything but sums, multiples, min and max.
+  void pin_sizes() {}
+
   void begin_operator() { last_provider = cpu_; }
 
   // Whether memory of `home` is on this context's device. If so, the two streams take turns from

@@ -2,6 +2,7 @@
 
 #include "core/access.hpp"
 #include "graph/dim_check.hpp"
+#include "graph/types.hpp"
 #include "graph/uses.hpp"
 
 namespace stw::graph {
@@ -259,8 +260,8 @@ std::vector<ValueId> Capture::join_values(const Guest& guest, std::span<const Te
     if (tensor && graph_.values[ids[value]].initializer)
       followed_.emplace(ids[value], guest.cell_of(value));
     if (found != known_.end() || !graph_.values.back().shape) continue;
-    // Its own checks are among its nodes.
-    for (Dim& dim : *graph_.values.back().shape) dim.read = false;
+    // Its own checks are among its nodes, and its names for sizes refer to its own inputs.
+    for (Dim& dim : *graph_.values.back().shape) dim = {dim.size};
   }
   return ids;
 }
@@ -355,6 +356,13 @@ Graph Capture::finish() && {
   for (const auto& entry : known_) fix_read_dims(entry.second);
   complete_nodes();
   name_values();
+  // The results' sizes hold for as long as the initializers keep these.
+  for (Value& value : graph_.values) {
+    if (!value.initializer || value.shape) continue;
+    std::vector<Dim>& shape = value.shape.emplace();
+    for (const int64_t size : value.initializer.shape()) shape.push_back({size});
+  }
+  declare_sizes(graph_);
   return std::move(graph_);
 }
 

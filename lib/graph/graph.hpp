@@ -1,5 +1,5 @@
-// A graph: operator calls, in an order in which they can run. It has two vocabularies. Capture and
-// the rewrites write Strewn's operators, and a file also brings ONNX's.
+// A graph: operator calls, in an order in which they can run. Only Strewn's operators run. A loaded
+// model also holds its file's ONNX nodes, to list and save them, and each plan imports those.
 #pragma once
 
 #include <functional>
@@ -13,13 +13,14 @@
 #include "core/context.hpp"
 #include "keys/kept_map.hpp"
 
+namespace stw::onnx {
+struct Leftovers;
+}
+
 namespace stw::graph {
 
 struct Graph;
 struct Node;
-namespace onnx {
-struct Leftovers;
-}
 
 // A place in the graph's values.
 using ValueId = int32_t;
@@ -32,7 +33,7 @@ struct Dim {
   bool read = false;  // it is fixed because its capture read it
 };
 
-// The type and shape are what a file declares or a capture saw, and 0 or empty where unknown.
+// The type and shape are what a file declares or what was inferred, and 0 or empty where unknown.
 struct Value {
   std::string name;
   stw_dtype dtype = 0;
@@ -62,19 +63,31 @@ class TrainingScope {
   bool before_;
 };
 
-// A fused operator stands for several of Strewn's, and is found only in a plan.
-enum class Domain : uint8_t { kStrewn, kOnnx, kFused };
+enum class Domain : uint8_t {
+  kStrewn,     // of the operator table
+  kOnnx,       // describes a file's node, and cannot run
+  kFused,      // stands for several of Strewn's, in a plan
+  kGraphOnly,  // a general form that the table lacks, in a plan
+};
 
 constexpr int8_t kLastInput = INT8_MAX;
 
 struct Operator {
   Domain domain;
   const char* name;
-  // Reads and checks the attributes, once. `opset` is the graph's.
+  // Reads and checks the attributes, once. `opset` is the graph's. Null for an ONNX operator.
   Runner (*bind)(const Node& node, int64_t opset);
   int8_t mutated_input = -1;  // which it changes in place, or kLastInput
   bool random = false;        // it advances the context's seed
   bool view = false;          // its results may share its first input's storage, as all ONNX's may
+  bool data_dependent = false;  // it reads the values of its inputs on the host
+};
+
+// An operator of Domain::kOnnx. It brings its importer, so the layers below need not know lib/onnx.
+struct FileOperator : Operator {
+  // Replaces all such nodes by Strewn's, for the context's device. Values keep their places, and
+  // the outputs may become new ones. The sorted `non_constant` initializers are not folded.
+  void (*import)(Context& context, Graph& graph, std::span<const ValueId> non_constant);
 };
 
 // A Strewn node has its function's tensors as inputs, in order, with lists laid out one after

@@ -35,7 +35,9 @@ Program::Program(const Graph& graph) {
     step.from_one = node.from_one || (graph.index_base == 1 && node.op->domain != Domain::kOnnx);
     for (const ValueId input : node.inputs) {
       const Slot slot = step.operands.emplace_back(slot_of(input));
-      if (slot > 0 && slot < first_result_ && !is_call_of(node, "transfer")) {
+      // A graph-only operator may read its operand on the host, and otherwise uploads it itself.
+      if (slot > 0 && slot < first_result_ && !is_call_of(node, "transfer") &&
+          node.op->domain != Domain::kGraphOnly) {
         sources_[slot - 1].on_device = true;
       }
     }

@@ -3,7 +3,7 @@
 #include "io/safetensors_header.hpp"
 #include "onnx/schema.hpp"
 
-namespace stw::graph::onnx {
+namespace stw::onnx {
 
 bool Message::next() {
   if (unread_) reader_.skip();
@@ -75,4 +75,4 @@ std::pair<std::string, std::string> read_entry(std::string_view bytes) {
   return entry;
 }
 
-}  // namespace stw::graph::onnx
+}  // namespace stw::onnx

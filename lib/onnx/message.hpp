@@ -3,10 +3,11 @@
 
 #include <protozero/pbf_reader.hpp>
 #include <string>
+#include <vector>
 
 #include "core/error.hpp"
 
-namespace stw::graph::onnx {
+namespace stw::onnx {
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
@@ -57,7 +58,17 @@ std::string_view field_of(std::string_view bytes, Field field) {
   return found;
 }
 
+// All of them.
+template <class Field>
+std::vector<std::string_view> fields_of(std::string_view bytes, Field field) {
+  std::vector<std::string_view> parts;
+  for (Message message(bytes); message.next();) {
+    if (message.field<Field>() == field) parts.push_back(message.bytes());
+  }
+  return parts;
+}
+
 // A key and its value.
 std::pair<std::string, std::string> read_entry(std::string_view bytes);
 
-}  // namespace stw::graph::onnx
+}  // namespace stw::onnx

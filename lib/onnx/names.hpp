@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
-#include "graph/graph.hpp"
+#include "onnx/node.hpp"
 
-namespace stw::graph::onnx {
+namespace stw::onnx {
 
 class ValueNames {
  public:
@@ -23,4 +23,4 @@ class ValueNames {
   std::unordered_map<std::string, ValueId> uses_;
 };
 
-}  // namespace stw::graph::onnx
+}  // namespace stw::onnx

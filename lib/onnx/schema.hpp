@@ -8,7 +8,7 @@
 
 #include "io/widening.hpp"
 
-namespace stw::graph::onnx {
+namespace stw::onnx {
 
 // A node of this domain is one of Strewn's operators, laid out as graph.hpp says. Its f64 tensor
 // attributes stand for numbers that a float would round: a 0-d one for a number, and a 1-D one for
@@ -21,10 +21,11 @@ constexpr int64_t kStrewnDomainVersion = 1;
 constexpr std::string_view kQuantizedPrefix = "strewn.quantized.";
 constexpr std::string_view kIndexBaseKey = "strewn.index_base";
 
+// The count of turns and the condition, which come before the values that a Loop carries.
+constexpr size_t kLoopHead = 2;
+
 // In no file: of a node with subgraphs, how many of its last inputs they take from around it.
 constexpr std::string_view kCapturedAttribute = "captured";
-// In no file: of a Dropout, that its training_mode is fed to each run, and so holds in serving too.
-constexpr const char* kOnRequestAttribute = "on_request";
 // In no file: of a Gather, the row of its table that it gives no gradient.
 constexpr std::string_view kPaddingAttribute = "padding_index";
 // In no file: of a Gather, that a row's gradient is divided by the times that it is looked up.
@@ -38,6 +39,16 @@ enum class ModelField : uint32_t {
   kGraph = 7,
   kOpsetImport = 8,
   kMetadata = 14,
+  kFunction = 25,
+};
+enum class FunctionField : uint32_t {
+  kName = 1,
+  kInput = 4,
+  kOutput = 5,
+  kNode = 7,
+  kDomain = 10,
+  kDefault = 11,
+  kOverload = 13,
 };
 enum class OpsetField : uint32_t { kDomain = 1, kVersion = 2 };
 // Of the metadata, and of a tensor's external data.
@@ -59,6 +70,7 @@ enum class NodeField : uint32_t {
   kOperator = 4,
   kAttribute = 5,
   kDomain = 7,
+  kOverload = 8,
   kMetadata = 9,
 };
 enum class AttributeField : uint32_t {
@@ -71,6 +83,7 @@ enum class AttributeField : uint32_t {
   kFloats = 7,
   kInts = 8,
   kType = 20,
+  kReference = 21,
 };
 enum class AttributeType : int32_t {
   kFloat = 1,
@@ -134,4 +147,4 @@ constexpr int32_t element_type_of(stw_dtype dtype) {
   return element_type;
 }
 
-}  // namespace stw::graph::onnx
+}  // namespace stw::onnx

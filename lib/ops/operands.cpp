@@ -63,6 +63,10 @@ int64_t read_integer(const Tensor& tensor) {
   return *contiguous_on_host(tensor, STW_I64).data<int64_t>();
 }
 
+bool rarely_true(Context& /*context*/, const Tensor& one_bool) {
+  return *contiguous_on_host(one_bool, STW_BOOL).data<uint8_t>() != 0;
+}
+
 Tensor without_repeats(const Tensor& tensor) {
   Shape shape = tensor.shape();
   for (int64_t axis = 0; axis < shape.ndim() && tensor.size() > 0; ++axis) {

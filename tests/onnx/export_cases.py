@@ -125,6 +125,15 @@ CASES = {
         sw.is_nan(gaps),
         sw.is_nan(whole),
     ],
+    "bits": lambda whole, divisors, mask, other_mask: [
+        *(sw.bitwise_not(each) for each in (whole, mask, sw.cast(sw.abs(whole), "u8"))),
+        *(function(mask, other_mask) for function in BITS[:3]),
+        *(
+            function(sw.cast(whole, dtype), sw.cast(counts, dtype))
+            for function, dtype in product(BITS, ("i8", "i32", "i64"))
+            for counts in (divisors, whole + 25, whole + 60)
+        ),
+    ],
     "integers": lambda whole, divisors: [
         sw.floor_divide(whole, divisors),
         sw.remainder(whole, divisors),
@@ -373,10 +382,6 @@ def field(positive):
 OWN_CASES = {
     "state": (on_state, {"copy_into", "copy"}),
     "view": (through_a_view, {"copy", "slice", "fill"}),
-    "bits": (
-        lambda whole: [sw.bitwise_not(whole), *(function(whole, 3) for function in BITS)],
-        {"bitwise_not", *(function.__name__ for function in BITS)},
-    ),
     "max-norm": (renormed, {"renorm_rows"}),
     "field": (field, {"hash_grid_table", "hash_grid"}),
     "quantising": (

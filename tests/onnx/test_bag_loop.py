@@ -69,7 +69,7 @@ def test_weights(offsets):
 
 def test_one_bag_a_row():
     ids = integers([[0, 1, 2], [3, 3, 1]])
-    assert "Loop" not in agrees(bag("mean", {"ids": ids}), ids=ids)
+    assert "loop" not in agrees(bag("mean", {"ids": ids}), ids=ids)
 
 
 def test_no_ids_and_no_bags():
@@ -127,4 +127,4 @@ def test_a_loop_that_differs_stays_a_loop(change):
     change(body_of(model))
     for output in (body_of(model).output[1], model.graph.output[0]):
         output.type.tensor_type.ClearField("shape")
-    assert "Loop" in agrees(model, ids=IDS, offsets=OFFSETS)
+    assert "loop" in agrees(model, ids=IDS, offsets=OFFSETS)

@@ -2,6 +2,8 @@
 
 import copy
 import itertools
+from functools import partial
+from unittest import mock
 
 import models
 import numpy as np
@@ -9,16 +11,14 @@ import onnx
 import pytest
 import torch
 from building import assert_same, placed, planned, run
+from tuning import BAG_TRANSLATION
 
 import strewn as sw
 
 TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}
-WITH_BAGS = ["bag classifier", "DLRM"]
-# The dynamo exporter writes an EmbeddingBag with sequences, where it can write one at all.
 EXPORTS = [
     pytest.param(name, dynamo, id=f"{name}, {'dynamo' if dynamo else 'TorchScript'}")
     for name, dynamo in itertools.product(models.MODELS, [False, True])
-    if not (dynamo and name in WITH_BAGS)
 ]
 
 
@@ -30,7 +30,9 @@ def exported(tmp_path_factory):
         key = name, *sorted(options.items())
         if key not in made:
             made[key] = models.make(name, models.SMALL), tmp_path_factory.mktemp("export") / "model"
-            models.export(*made[key], **options)
+            export = partial(torch.onnx.export, custom_translation_table=BAG_TRANSLATION)
+            with mock.patch("torch.onnx.export", export):
+                models.export(*made[key], **options)
         model, path = made[key]
         return copy.deepcopy(model), path
 
@@ -116,11 +118,10 @@ def test_tables_get_sparse_gradients(exported, name, dynamo):
 @pytest.mark.parametrize(("name", "dynamo"), EXPORTS)
 def test_plans_have_no_loops_and_no_shape_arithmetic(exported, name, dynamo):
     plan = planned(sw.load_graph(exported(name, dynamo=dynamo)[1]))
-    assert not {"Loop", "Shape", "Gather", "Gemm", "Cast", "Mod", "erf", "ReduceL2"} & set(plan)
+    assert not {"loop", "shape_of", "cast", "remainder", "erf", "safe_sqrt"} & set(plan)
 
 
-def test_the_bag_classifier_is_two_nodes(exported):
-    assert planned(sw.load_graph(exported("bag classifier", dynamo=False)[1])) == [
-        "loop_bag",
-        "linear",
-    ]
+@pytest.mark.parametrize("dynamo", [False, True])
+def test_the_bag_classifier_is_two_nodes(exported, dynamo):
+    graph = sw.load_graph(exported("bag classifier", dynamo=dynamo)[1])
+    assert planned(graph) == ["loop_bag", "linear"]

@@ -6,7 +6,7 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from building import assert_same, load
+from building import assert_same, load, planned
 from node_cases import DEBIAN, MANUAL, NEWER, cases_in, claimed, within_reach
 from onnx import numpy_helper
 
@@ -26,7 +26,9 @@ def tensor_of(values):
 
 
 def check(model, inputs, expected):
-    outputs = load(model).run({name: tensor_of(values) for name, values in inputs.items()})
+    graph = load(model)
+    outputs = graph.run({name: tensor_of(values) for name, values in inputs.items()})
+    assert all(name.islower() for name in planned(graph))
     for tensor, wanted in zip(outputs.values(), expected, strict=True):
         if wanted.dtype == ml_dtypes.bfloat16:
             # Some expect bf16 to be cut off, where Strewn rounds.
@@ -46,7 +48,7 @@ def test_as_given(case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_with_nothing_declared(case):
-    """So that lowering leaves most nodes to their own runners."""
+    """So that the importer must emit the most general forms."""
     model = copy.deepcopy(case.model)
     for value in model.graph.input:
         value.ClearField("type")
@@ -56,7 +58,7 @@ def test_with_nothing_declared(case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_with_constants_after_the_first_input_and_inferred_shapes(case):
-    """So that lowering can do its most. It also works out the Shape of each output."""
+    """So that the importer can do its most. It also works out the Shape of each output."""
     for inputs, expected in case.arrays():
         model = copy.deepcopy(case.model)
         graph = model.graph
@@ -76,7 +78,8 @@ def test_the_manual_gives_the_count():
 
 
 def test_each_claimed_operator_has_a_case():
-    assert set().union(*(case.values[0].operators() for case in CASES)) == claimed()
+    tested = set().union(*(case.values[0].operators() for case in CASES))
+    assert claimed() - tested == {"GlobalLpPool"}  # which test_operators.py has
 
 
 @pytest.mark.parametrize("root", [DEBIAN, NEWER])

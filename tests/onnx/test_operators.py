@@ -151,3 +151,23 @@ def test_a_dropout_whose_mode_is_an_input_follows_that():
     first, second = (run(graph, {"x": ones, "on": np.array(True)})[0] for _ in range(2))
     assert set(first) == {0, 2}
     assert 400 < np.count_nonzero(first != second) < 600
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 5), (2, 3, 4, 2)], ids=str)
+@pytest.mark.parametrize("pool", ["AveragePool", "MaxPool", "LpPool", "LpPool<p = 3>"])
+def test_global_pools(pool, shape):
+    agrees(model(f"(float[] x) => (float[] y) {{ y = Global{pool}(x) }}"), x=floats(*shape))
+
+
+def test_a_table_of_bytes_is_dequantised_by_its_gathered_rows():
+    made = model(
+        """(int64[n] ids) => (float[] y) {
+        at = BitwiseAnd(ids, mask)  rows = Gather(table, at)  y = DequantizeLinear(rows, step, zero)
+    }""",
+        table=np.arange(12, dtype=np.uint8).reshape(4, 3),
+        mask=3,
+        step=np.float32(0.5),
+        zero=np.uint8(4),
+    )
+    plan = agrees(made, ids=integers([7, 1, 2**40]))
+    assert plan == ["bitwise_and", "take", "cast", "subtract", "multiply"]

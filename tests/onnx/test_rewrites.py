@@ -1,4 +1,4 @@
-"""The rewrites reach what lowering makes of ONNX's spellings."""
+"""The rewrites reach what the importer makes of ONNX's spellings."""
 
 from building import agrees, floats, integers, model
 

@@ -1,11 +1,13 @@
 """Exports a PyTorch module, and trains it beside its export."""
 
+import functools
 import io
 import warnings
 
 import numpy as np
 import torch
 from building import assert_same, placed
+from onnxscript.function_libs.torch_lib.ops import core
 
 import strewn as sw
 
@@ -16,6 +18,17 @@ EXPORTERS = {
     "dynamo": {"dynamo": True, "verbose": False},
     "dynamo, unoptimised": {"dynamo": True, "verbose": False, "optimize": False},
 }
+
+
+@functools.wraps(core.aten_embedding_bag_padding_idx.func)
+def translate_bag(*arguments):
+    """onnxscript 0.5.6 fails on a bag with no padding row. Later versions make this choice."""
+    if arguments[-1] is None:
+        return core.aten_embedding_bag(*arguments[:-1])
+    return core.aten_embedding_bag_padding_idx(*arguments)
+
+
+BAG_TRANSLATION = {torch.ops.aten.embedding_bag.padding_idx: translate_bag}
 
 
 class Module(torch.nn.Module):
@@ -37,6 +50,7 @@ def export(module, batch, exporter="TorchScript", **options):
     example, file = tuple(map(torch.tensor, batch.values())), io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         if options["dynamo"]:
+            options["custom_translation_table"] = BAG_TRANSLATION
             return torch.onnx.export(module, example, **options).model_proto.SerializeToString()
         torch.onnx.export(module, example, file, **options)
     return file.getvalue()

@@ -20,7 +20,7 @@ size_t table_count(const strewn::Graph::Node& node) {
 // A plan has several kinds of fused bags, whose only other matrices would be constant weights.
 bool looks_up(const strewn::Graph::Node& node, size_t input) {
   return node.op.find("bag") != std::string::npos ||
-         (input == 0 && (node.op == "embedding" || node.op == "take" || node.op == "Gather"));
+         (input == 0 && (node.op == "embedding" || node.op == "take"));
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ bool fuse_row_scatter(Pattern& pattern) {
   const ValueId indices = copy ? copy->inputs[0] : scatter.inputs[1];
   const Node* expand = pattern.producer(indices);
   if (!expand ||
-      !(is_call_of(*expand, "expand") || expand->op->name == std::string_view("Expand"))) {
+      !(is_call_of(*expand, "expand") || expand->op->name == std::string_view("expand_to"))) {
     return false;
   }
   pattern.fuse(kRowScatter, {scatter.inputs[0], indices, scatter.inputs[2]});

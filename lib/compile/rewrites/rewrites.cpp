@@ -2,7 +2,6 @@
 
 #include "compile/rewrites/fusion.hpp"
 #include "graph/dim_check.hpp"
-#include "onnx/lowering/lower.hpp"
 
 namespace stw::compile {
 namespace {
@@ -41,6 +40,13 @@ bool fold(Context& context, Graph& graph, const Node& node) {
 
 void erase_dropped(Graph& graph) {
   std::erase_if(graph.nodes, [](const Node& node) { return node.op == nullptr; });
+}
+
+void import_file_nodes(Context& context, Graph& graph, std::span<const ValueId> non_constant) {
+  const auto found = std::ranges::find(graph.nodes, Domain::kOnnx,
+                                       [](const Node& node) { return node.op->domain; });
+  if (found != graph.nodes.end())
+    static_cast<const FileOperator*>(found->op)->import(context, graph, non_constant);
 }
 
 }  // namespace
@@ -120,8 +126,7 @@ Graph rewrite(Context& context, Graph graph, std::span<const ValueId> non_consta
     node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
   graph.index_base = 0;
   prune(graph);
-  onnx::lower(graph, non_constant);
-  prune(graph);
+  import_file_nodes(context, graph, non_constant);
   fold_constants(context, graph, non_constant);
   prune(graph);
   fuse(graph);
