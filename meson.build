@@ -82,7 +82,7 @@ if get_option('modules')
   subdir('backends/cuda')
 endif
 
-core_parts = [runtime, system, cold, planning, cpu_backend, file_formats, key_libraries]
+core_parts = [runtime, running, system, cold, planning, cpu_backend, file_formats, key_libraries]
 parts = core_parts + [onnx_reading, onnx_importing, graph_building, onnx_writing]
 libstrewn_static = static_library('strewn', link_whole: parts, install: true)
 strewn_static_dep = declare_dependency(

@@ -70,6 +70,23 @@ runtime = static_library(
   kwargs: between_kernels,
 )
 
+# A trace keeps the kernels' argument structs in an array of integers.
+reads_words = [threads, declare_dependency(compile_args: '-fno-strict-aliasing')]
+
+# What each compiled run goes through.
+running = static_library(
+  'running',
+  'compile/arena.cpp',
+  'compile/executable.cpp',
+  'compile/executor.cpp',
+  'compile/size_range.cpp',
+  'compile/stretch.cpp',
+  'compile/trace.cpp',
+  include_directories: contract_include,
+  dependencies: reads_words,
+  kwargs: between_kernels,
+)
+
 # All of graphs but the loop over their nodes is compiled for size.
 planning = static_library(
   'planning',
@@ -79,7 +96,12 @@ planning = static_library(
   'graph/capture.cpp',
   'graph/dim_check.cpp',
   'graph/initializers.cpp',
+  'compile/argument_writer.cpp',
+  'compile/chains.cpp',
+  'compile/generalize.cpp',
   'compile/loss.cpp',
+  'compile/recorder.cpp',
+  'compile/simplify.cpp',
   'compile/model.cpp',
   'graph/operator_table.cpp',
   'compile/plan.cpp',
@@ -93,7 +115,7 @@ planning = static_library(
   'graph/types.cpp',
   'graph/uses.cpp',
   include_directories: contract_include,
-  dependencies: threads,
+  dependencies: reads_words,
   kwargs: for_size,
 )
 

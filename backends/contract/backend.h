@@ -18,9 +18,10 @@
 
 #include <strewn/runtime.h>
 
+#include "chain.h"
 #include "kernels.h"
 
-#define STW_CONTRACT_VERSION 2
+#define STW_CONTRACT_VERSION 3
 
 /* What a module exports: `const stw_backend* stw_backend_entry(void)`. */
 #define STW_BACKEND_ENTRY "stw_backend_entry"
@@ -119,6 +120,8 @@ struct stw_backend {
   stw_support (*supports)(stw_kernel kernel, const void* arguments);
   stw_status (*launch)(void* stream, stw_kernel kernel, const void* arguments, const char* function,
                        stw_fault* fault);
+  /* Null if it runs no chains. A fault need not be the first that single launches would find. */
+  stw_status (*launch_chain)(void* stream, const stw_chain_args* chain, stw_fault* fault);
 };
 
 #endif

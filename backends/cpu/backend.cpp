@@ -47,6 +47,16 @@ stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
   }
 }
 
+stw_status launch_chain(void* /*stream*/, const stw_chain_args* chain, stw_fault* fault) {
+  try {
+    run(*chain);
+    return STW_OK;
+  } catch (const Failure& failure) {
+    *fault = failure.fault;
+    return failure.status;
+  }
+}
+
 }  // namespace
 
 constinit const stw_backend kBackend = {
@@ -57,6 +67,7 @@ constinit const stw_backend kBackend = {
     .attach = attach,
     .supports = supports,
     .launch = launch,
+    .launch_chain = launch_chain,
 };
 
 }  // namespace stw::cpu

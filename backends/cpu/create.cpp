@@ -34,6 +34,14 @@ void run(const stw_copy_args& args) {
   const Strided to(args.ndim, args.shape, args.to);
   const stw_dtype dtype = args.to.dtype;
   const int64_t work_each = size_of(args.from.dtype) + size_of(dtype);
+  if (args.from.dtype == dtype && from.is_contiguous() != to.is_contiguous()) {
+    return parallel_ranges(
+        to.size(), workers_for(to.size() * work_each), [&](int64_t first, int64_t last, int64_t) {
+          if (from.is_contiguous())
+            return to.write(first, last - first, advance(args.from.data, dtype, first));
+          from.read(first, last - first, dtype, advance(args.to.data, dtype, first));
+        });
+  }
   if (from.is_contiguous() && to.is_contiguous()) {
     const int64_t workers = workers_for(to.size() * work_each);
     return parallel_ranges(to.size(), workers, [&](int64_t first, int64_t last, int64_t) {

@@ -5,6 +5,8 @@
 
 #include "cpu/indices.hpp"
 
+#include "contract/hashing.hpp"
+
 namespace stw::cpu {
 namespace {
 
@@ -67,8 +69,7 @@ bool sum_in_blocks(const simd::Runs& run, int64_t column, int64_t width) {
 
 // Spreads consecutive numbers evenly over [0, count).
 int64_t spread(int64_t number, int64_t count) {
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  return static_cast<int64_t>((static_cast<uint64_t>(number) * kGoldenRatio >> 32) * count >> 32);
+  return static_cast<int64_t>((fibonacci_hash(static_cast<uint64_t>(number)) >> 32) * count >> 32);
 }
 
 int64_t sample_count(const stw_scatter_args& args) {

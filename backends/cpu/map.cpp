@@ -29,11 +29,39 @@ void map_integers(const stw_formula& formula, const void* const* inputs, int64_t
 }
 
 // What a function costs for each byte of its result, besides moving its operands.
-int64_t work_of(stw_map_function function) {
+int64_t cost_of(stw_map_function function) {
   if (function == STW_MAP_POWER) return 64;
   const bool transcendental = (function >= STW_MAP_EXP && function <= STW_MAP_ERF) ||
                               (function >= STW_MAP_SIGMOID && function <= STW_MAP_SOFTPLUS);
   return transcendental ? 3 : 0;
+}
+
+// Inputs that are neither contiguous nor scalars, or are of another type, go through buffers.
+[[gnu::noinline]] void map_in_pieces(const stw_map_args& args, const Strided* inputs,
+                                     unsigned scalars, int64_t start, int64_t last) {
+  const stw_dtype dtype = compute_type(args.dtype);
+  // Whole rows are staged fastest, and a broadcast row then only once.
+  int64_t width = 1;
+  for (int64_t axis = args.ndim - 1; axis > 0 && width * args.shape[axis] <= kPiece / 2; --axis)
+    width *= args.shape[axis];
+  const int64_t length = last - start > kPiece ? kPiece / width * width : kPiece;
+  Piece buffers[4];
+  const void* values[3] = {};
+  for_each_piece(start, last, length, [&](int64_t first, int64_t count) {
+    for (int64_t i = 0; i < args.input_count; ++i) {
+      if (first != start && inputs[i].repeats_every(length)) continue;
+      values[i] = (scalars >> i & 1) != 0 ? args.inputs[i].data
+                                          : inputs[i].read(first, count, dtype, buffers[i].bytes);
+    }
+    void* out = advance(args.out, args.out_dtype, first);
+    void* results = args.out_dtype == dtype ? out : buffers[3].bytes;
+    if (dtype == STW_I64) {
+      map_integers(args.formula, values, static_cast<int64_t*>(results), count);
+    } else {
+      simd::map(args.formula, dtype, values, results, count, scalars);
+    }
+    if (results != out) convert(results, dtype, out, args.out_dtype, count);
+  });
 }
 
 }  // namespace
@@ -44,43 +72,43 @@ void run(const stw_map_args& args) {
   };
   const Strided inputs[] = {input(0), input(1), input(2)};
   const stw_dtype dtype = compute_type(args.dtype);
-  const int64_t size = inputs[0].size();
+  unsigned scalars = 0;
+  bool direct = dtype != STW_I64 && args.out_dtype == dtype;
+  for (int64_t i = 0; i < args.input_count; ++i) {
+    const bool is_ready = args.inputs[i].dtype == dtype && dtype != STW_I64;
+    if (is_ready && inputs[i].is_one_element()) scalars |= 1U << i;
+    direct &= is_ready && (inputs[i].is_one_element() || inputs[i].is_contiguous());
+  }
+  const int64_t size = inputs[0].size(), bytes = size_of(dtype);
   const int64_t workers =
-      workers_for(size * size_of(dtype) * (args.input_count + 1 + work_of(args.formula.function)));
-  parallel_ranges(size, workers, [&](int64_t start, int64_t last, int64_t) {
-    Piece buffers[4];
+      workers_for(size * bytes * (args.input_count + 1 + cost_of(args.formula.function)));
+  parallel_ranges(size, workers, [&](int64_t first, int64_t last, int64_t) {
+    if (!direct) return map_in_pieces(args, inputs, scalars, first, last);
     const void* values[3] = {};
-    for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
-      for (int64_t i = 0; i < args.input_count; ++i) {
-        if (first != start && inputs[i].repeats_every(kPiece)) continue;
-        values[i] = inputs[i].read(first, count, dtype, buffers[i].bytes);
-      }
-      void* out = advance(args.out, args.out_dtype, first);
-      void* results = args.out_dtype == dtype ? out : buffers[3].bytes;
-      if (dtype == STW_I64) {
-        map_integers(args.formula, values, static_cast<int64_t*>(results), count);
-      } else {
-        simd::map(args.formula, dtype, values, results, count);
-      }
-      if (results != out) convert(results, dtype, out, args.out_dtype, count);
-    });
+    for (int64_t i = 0; i < args.input_count; ++i)
+      values[i] = static_cast<const char*>(args.inputs[i].data) +
+                  ((scalars >> i & 1) != 0 ? 0 : first * bytes);
+    simd::map(args.formula, dtype, values, static_cast<char*>(args.out) + first * bytes,
+              last - first, scalars);
   });
 }
 
-void run(const stw_dropout_args& args) {
-  const stw_dtype dtype = compute_type(args.dtype);
-  const int64_t pieces = divide_up(args.count, kPiece);
-  parallel_ranges(pieces, workers_for(args.count * 12), [&](int64_t start, int64_t last, int64_t) {
-    for_each_piece(start * kPiece, std::min(last * kPiece, args.count), kPiece,
-                   [&](int64_t first, int64_t count) {
-                     Piece buffer;
-                     const void* data =
-                         as_compute_type(args.data, args.dtype, first, count, buffer);
-                     void* out = advance(args.out, args.dtype, first);
-                     simd::drop(args, first, data, dtype == args.dtype ? out : buffer.bytes, count);
-                     if (dtype != args.dtype) convert(buffer.bytes, dtype, out, args.dtype, count);
-                   });
+void drop_tile(const stw_dropout_args& tile, int64_t first) {
+  const stw_dtype dtype = compute_type(tile.dtype);
+  const int64_t pieces = divide_up(tile.count, kPiece);
+  parallel_ranges(pieces, workers_for(tile.count * 12), [&](int64_t start, int64_t last, int64_t) {
+    for_each_piece(
+        start * kPiece, std::min(last * kPiece, tile.count), kPiece,
+        [&](int64_t place, int64_t count) {
+          Piece buffer;
+          const void* data = as_compute_type(tile.data, tile.dtype, place, count, buffer);
+          void* out = advance(tile.out, tile.dtype, place);
+          simd::drop(tile, first + place, data, dtype == tile.dtype ? out : buffer.bytes, count);
+          if (dtype != tile.dtype) convert(buffer.bytes, dtype, out, tile.dtype, count);
+        });
   });
 }
+
+void run(const stw_dropout_args& args) { drop_tile(args, 0); }
 
 }  // namespace stw::cpu

@@ -2,6 +2,7 @@
 // depth is cut does, and follows from the shape alone.
 
 #include "contract/matmul_tiles.hpp"
+#include "contract/tiling.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
@@ -20,12 +21,11 @@ constexpr double kMultiplicationsPerWork = 8;
 // The gradient of a layer's weight is a small product over the whole batch, with too few tiles to
 // share. Its depth is cut instead.
 int64_t part_depth(const stw_matmul_args& args) {
-  constexpr int64_t kLargestResult = 1 << 14;
   constexpr int64_t kMinDepth = 512;
   constexpr int64_t kMaxParts = 16;
-  if (args.batch * args.m * args.n > kLargestResult) return args.k;
-  const int64_t parts = std::clamp<int64_t>(args.k / kMinDepth, 1, kMaxParts);
-  return round_up(divide_up(args.k, parts), 128);
+  if (sums_over_batch(args)) return rows_per_part(args.k);
+  if (args.k < 2 * kMinDepth || !has_small_result(args)) return args.k;
+  return round_up(divide_up(args.k, std::min(args.k / kMinDepth, kMaxParts)), 128);
 }
 
 void activate(const stw_matmul_args& args, void* values, int64_t count) {
@@ -35,14 +35,14 @@ void activate(const stw_matmul_args& args, void* values, int64_t count) {
 
 class Tiles {
  public:
-  explicit Tiles(const stw_matmul_args& args)
+  // `args` is all of the launch `whole`, or some of its rows or batches.
+  Tiles(const stw_matmul_args& args, const stw_matmul_args& whole, bool may_share)
       : args_(args),
-        depth_(std::max<int64_t>(part_depth(args), 1)),
-        parts_(std::max<int64_t>(divide_up(args.k, depth_), 1)),
+        by_dots_(multiplies_by_dots(whole)),
+        depth_(std::max<int64_t>(part_depth(whole), 1)),
+        parts_(args.k <= depth_ ? 1 : divide_up(args.k, depth_)),
         size_(args.batch * args.m * args.n),
-        workers_(workers_for(cast<int64_t>(
-            static_cast<double>(args.batch * args.n) * static_cast<double>(args.k + 8) *
-            static_cast<double>(args.m + 8) / kMultiplicationsPerWork))),
+        workers_(may_share ? workers_for(work_of(args)) : 1),
         down_(divide_up(args.m, kMaxTileRows)),
         across_(divide_up(args.n, kMaxTileColumns)),
         later_parts_(size_ * size_of(args.dtype), parts_ - 1) {
@@ -91,8 +91,7 @@ class Tiles {
         .b = at(args_.b, batch, part * depth_, column),
         .bias = args_.bias && part == 0 ? advance(args_.bias, args_.dtype, column) : nullptr,
         .relu = activation == STW_ACTIVATION_RELU,
-        .by_dots =
-            args_.a.column_stride == 1 && args_.b.row_stride == 1 && (args_.m <= 4 || args_.n == 1),
+        .by_dots = by_dots_,
         .out = advance(part == 0 ? args_.out : later_parts_.data(part - 1), args_.dtype,
                        (batch * args_.m + row) * args_.n + column),
         .out_stride = args_.n,
@@ -106,6 +105,7 @@ class Tiles {
   }
 
   const stw_matmul_args& args_;
+  bool by_dots_;
   int64_t depth_, parts_, size_, workers_, down_, across_;
   int64_t rows_ = 0, columns_ = 0;
   Scratch<char> later_parts_;
@@ -141,18 +141,29 @@ void multiply_halves(const stw_matmul_args& args) {
   if (args.bias) convert(args.bias, args.dtype, bias.data(), STW_F32, args.n);
   const int64_t size = args.batch * args.m * args.n;
   const Scratch<float> out(size);
-  Tiles({STW_F32, args.batch, args.m, args.n, args.k, a.matrix, b.matrix,
-         args.bias ? bias.data() : nullptr, args.activation, out.data()})
-      .multiply();
+  const stw_matmul_args widened = {
+      STW_F32,         args.batch, args.m,   args.n,
+      args.k,          a.matrix,   b.matrix, args.bias ? bias.data() : nullptr,
+      args.activation, out.data()};
+  Tiles(widened, widened, true).multiply();
   const int64_t stride = 1;
   run(stw_copy_args{1, &size, {out.data(), STW_F32, &stride}, {args.out, args.dtype, &stride}});
 }
 
 }  // namespace
 
+int64_t work_of(const stw_matmul_args& args) {
+  return cast<int64_t>(static_cast<double>(args.batch * args.n) * static_cast<double>(args.k + 8) *
+                       static_cast<double>(args.m + 8) / kMultiplicationsPerWork);
+}
+
+void multiply_tile(const stw_matmul_args& tile, const stw_matmul_args& whole, bool may_share) {
+  if (tile.batch * tile.m > 0) Tiles(tile, whole, may_share).multiply();
+}
+
 void run(const stw_matmul_args& args) {
   if (args.batch * args.m * args.n == 0) return;
-  is_half(args.dtype) ? multiply_halves(args) : Tiles(args).multiply();
+  is_half(args.dtype) ? multiply_halves(args) : Tiles(args, args, true).multiply();
 }
 
 }  // namespace stw::cpu

@@ -8,7 +8,7 @@ namespace stw::cpu {
 // Rows of an aligned term must not straddle tiles.
 constexpr int64_t kWidestAligned = kTileBytes / 8;
 
-MergedGradient::MergedGradient(const stw_update& update)
+MergedGradient::MergedGradient(const stw_update& update, const MergedGradient* alike)
     : update_(update),
       dtype_(compute_type(update.parameter.dtype)),
       size_(update.rows * update.width),
@@ -36,6 +36,13 @@ MergedGradient::MergedGradient(const stw_update& update)
     batch_rows_ = std::min(4 * rows_per_tile(update_.width, dtype_), Groups::kBatch);
     return;
   }
+  tile_rows_ = rows_per_tile(update_.width, dtype_);
+  if (ShortMerge::members_of(update) > 0) {
+    row_count_ =
+        std::ssize(short_.emplace(update, alike ? &alike->short_.value() : nullptr).rows());
+    return;
+  }
+
   const Scratch<GroupInput> inputs(update.term_count);
   for (int64_t i = 0; i < update.term_count; ++i) {
     inputs[i] = {&update.terms[i].indices, update.terms[i].sources};
@@ -46,8 +53,23 @@ MergedGradient::MergedGradient(const stw_update& update)
   if (by_source_) inputs[0].source_limit = first.value_rows;
   groups_.emplace(std::span(inputs.data(), static_cast<size_t>(update.term_count)));
   row_count_ = groups_->member_count();
-  tile_rows_ = rows_per_tile(update_.width, dtype_);
   find_sources();
+}
+
+// Without a tile, their values stay where they lie.
+simd::GradientRows MergedGradient::short_rows(int64_t first, int64_t count, int64_t end,
+                                              void* tile) const {
+  const int64_t* addresses = short_->addresses() + first;
+  const int64_t bytes = update_.width * size_of(dtype_);
+  if (tile)
+    simd::gather_rows({.from = simd::kAllMemory,
+                       .rows = addresses,
+                       .count = count,
+                       .row_bytes = bytes,
+                       .out = tile,
+                       .is_cached = true});
+  return {&short_->rows()[first], count, end - first,
+          update_.width,          tile,  tile ? nullptr : addresses};
 }
 
 // Notes the address of each member's values, and its scale.

@@ -6,26 +6,49 @@
 
 #include "cpu/groups.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/short_merge.hpp"
 
 namespace stw::cpu {
 
+// Whether it is sparse, with rows that fill so little of a vector that they are better updated side
+// by side in a copy.
+inline bool is_narrow(const stw_update& update) {
+  return update.width < 8 && !update.dense && update.column_stride == 1 &&
+         !is_half(update.parameter.dtype) && !update.row_steps &&
+         update.options.algorithm != STW_ROWWISE_ADAGRAD;
+}
+
 class MergedGradient {
  public:
-  // Does all that can fail.
-  explicit MergedGradient(const stw_update& update);
+  // Does all that can fail. `alike` is a short one that names the same rows, or null.
+  MergedGradient(const stw_update& update, const MergedGradient* alike);
 
   // The parameter as its rows are handed out: a dense one may be cut otherwise than it was given.
   const stw_update& update() const { return update_; }
   // An aligned term is handed out as a dense gradient. These are then its indices, by which the
   // rows that it leaves out must be kept as they are; otherwise null.
   const int32_t* reached() const { return reached_; }
-  int64_t work() const { return row_count_ * (16 * update_.width + simd::kRowWork); }
+  // The rows of a short one were just read by the caller's core, from which another would take
+  // them.
+  int64_t work() const {
+    return row_count_ * (16 * update_.width + simd::kRowWork) / (short_ ? 4 : 1);
+  }
   int64_t batch_count() const { return divide_up(row_count_, batch_rows_); }
   int64_t tile_size() const { return tile_rows_ * update_.width; }
 
-  // Calls `visit(const simd::GradientRows&)` on the rows of one batch.
+  // Calls `visit(const simd::GradientRows&)` on the rows of one batch. They come with `values`,
+  // unless the visitor `takes_addresses`.
   template <class Visit>
-  void visit_batch(int64_t index, void* tile, const Visit& visit) const {
+  void visit_batch(int64_t index, void* tile, bool takes_addresses, const Visit& visit) const {
+    if (short_) {
+      const int64_t start = index * batch_rows_, end = std::min(start + batch_rows_, row_count_);
+      if (!is_narrow(update_)) simd::prepare_rows(update_, &short_->rows()[start], end - start);
+      const bool in_place = takes_addresses && !is_narrow(update_) && update_.column_stride == 1;
+      return for_each_piece(start, end, in_place ? batch_rows_ : tile_rows_,
+                            [&](int64_t first, int64_t count) {
+                              visit(short_rows(first, count, end, in_place ? nullptr : tile));
+                            });
+    }
     Groups::Batch batch;
     read_batch(index, batch);
     if (groups_) simd::prepare_rows(update_, batch.rows, batch.count);
@@ -39,6 +62,7 @@ class MergedGradient {
   }
 
  private:
+  simd::GradientRows short_rows(int64_t first, int64_t count, int64_t end, void* tile) const;
   void find_sources();
   void read_batch(int64_t index, Groups::Batch& batch) const;
   int64_t width_of(int64_t row) const {
@@ -60,6 +84,7 @@ class MergedGradient {
   int64_t tile_rows_ = 1;
   bool any_winners_ = false;
   bool by_source_ = false;
+  std::optional<ShortMerge> short_;
   std::optional<Groups> groups_;
   std::optional<Scratch<double>> scales_;
 };

@@ -15,6 +15,7 @@ simd_sources = files(
 )
 cpu_sources = files(
   'backend.cpp',
+  'chain.cpp',
   'create.cpp',
   'extremes.cpp',
   'gather.cpp',
@@ -35,6 +36,7 @@ cpu_sources = files(
   'scatter_by_groups.cpp',
   'scatter_directly.cpp',
   'search.cpp',
+  'short_merge.cpp',
   'sort.cpp',
   'step.cpp',
   'step_checks.cpp',

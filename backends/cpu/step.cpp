@@ -1,5 +1,6 @@
 // An optimizer's step over all its parameters.
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <numeric>
@@ -14,18 +15,18 @@ namespace {
 // The batches of all parameters, as one list of tasks.
 class Step {
  public:
-  explicit Step(const stw_step_args& args) : entries_(args.count) {
+  explicit Step(const stw_step_args& args) : entries_(args.count), count_(args.count) {
+    std::uninitialized_default_construct_n(entries_.data(), count_);
     try {
-      for (; count_ < args.count; ++count_) {
-        const Entry* entry =
-            new (&entries_[count_]) Entry{MergedGradient(args.updates[count_]), tasks_};
-        tasks_ += entry->gradient.batch_count();
-        work_ += entry->gradient.work();
-        tile_size_ = std::max(tile_size_, entry->gradient.tile_size());
-      }
+      merge_all(args.updates);
     } catch (const Failure&) {
       std::destroy_n(entries_.data(), count_);
       throw;
+    }
+    for (Entry& entry : std::span(entries_.data(), count_)) {
+      entry.first_task = std::exchange(tasks_, tasks_ + entry.gradient->batch_count());
+      work_ += entry.gradient->work();
+      tile_size_ = std::max(tile_size_, entry.gradient->tile_size());
     }
   }
   Step(const Step&) = delete;
@@ -37,27 +38,57 @@ class Step {
   // Calls `visit(task, gradient, rows, spare_tile)`. Of itself, it fails only before the first
   // call.
   template <class Visit>
-  void for_each_tile(const Visit& visit) const {
+  void for_each_tile(const Visit& visit, bool takes_addresses = false) const {
     const int64_t workers = workers_for(work_);
     const Scratch<double> tiles(tile_size_, 2 * workers);
     parallel(tasks_, workers, [&](int64_t task, int64_t worker) {
       const auto started = [&](const Entry& entry) { return entry.first_task <= task; };
       const Entry& entry = std::partition_point(&entries_[0], &entries_[count_], started)[-1];
-      entry.gradient.visit_batch(task - entry.first_task, tiles.data(2 * worker),
-                                 [&](const simd::GradientRows& rows) {
-                                   visit(task, entry.gradient, rows, tiles.data(2 * worker + 1));
-                                 });
+      entry.gradient->visit_batch(task - entry.first_task, tiles.data(2 * worker), takes_addresses,
+                                  [&](const simd::GradientRows& rows) {
+                                    visit(task, *entry.gradient, rows, tiles.data(2 * worker + 1));
+                                  });
     });
   }
 
  private:
   struct Entry {
-    MergedGradient gradient;
+    std::optional<MergedGradient> gradient;
     int64_t first_task;
+    int64_t alike;  // an earlier entry that names the same rows, or -1
   };
 
+  // With many tables, each is one thread's task. With few, each shares out its own sort.
+  void merge_all(const stw_update* updates) {
+    constexpr int64_t kMaxLookBack = 8, kWorkPerMember = 32;
+    int64_t members = 0, most = 0;
+    for (int64_t i = 0; i < count_; ++i) {
+      int64_t own = 0;
+      for (int64_t term = 0; term < updates[i].term_count; ++term)
+        own += updates[i].terms[term].indices.count;
+      members += own;
+      most = std::max(most, own);
+      entries_[i].alike = -1;
+      for (int64_t j = std::max<int64_t>(i - kMaxLookBack, 0); j < i && own > 0; ++j) {
+        if (entries_[j].alike < 0 && ShortMerge::name_same_rows(updates[i], updates[j]) &&
+            updates[j].rows > 0 && ShortMerge::members_of(updates[i]) > 0 &&
+            ShortMerge::members_of(updates[j]) > 0) {
+          entries_[i].alike = j;
+        }
+      }
+    }
+    const int64_t workers = workers_for(members * kWorkPerMember);
+    parallel(count_, most * workers < members ? workers : 1, [&](int64_t i, int64_t) {
+      if (entries_[i].alike >= 0) return;
+      const MergedGradient& first = entries_[i].gradient.emplace(updates[i], nullptr);
+      for (int64_t j = i + 1; j < std::min(i + 1 + kMaxLookBack, count_); ++j) {
+        if (entries_[j].alike == i) entries_[j].gradient.emplace(updates[j], &first);
+      }
+    });
+  }
+
   Scratch<Entry> entries_;
-  int64_t count_ = 0;
+  int64_t count_;
   int64_t tasks_ = 0;
   int64_t work_ = 0;
   int64_t tile_size_ = 0;
@@ -79,6 +110,40 @@ void update_through_copies(const stw_update& update, const simd::GradientRows& r
       for (int64_t j = 0; j < rows.width; ++j) stored[j * update.column_stride] = copy[j];
     }
   });
+}
+
+// The rows and their state are gathered, updated as one long row, and put back.
+void update_side_by_side(const stw_update& update, const simd::GradientRows& tile, double scale) {
+  const int64_t bytes = tile.width * size_of(update.parameter.dtype);
+  const simd::Table arrays[] = {
+      simd::table_of(update.parameter), {update.first, bytes}, {update.second, bytes}};
+  alignas(64) char copies[3][kTileBytes];
+  for (int i = 0; i < 3; ++i) {
+    if (arrays[i].data)
+      simd::gather_rows({.from = arrays[i],
+                         .rows = tile.rows,
+                         .count = tile.count,
+                         .row_bytes = bytes,
+                         .out = copies[i],
+                         .is_cached = true});
+  }
+  stw_update on_copies = update;
+  on_copies.parameter.data = copies[0];
+  on_copies.dense = tile.values;
+  if (update.first) on_copies.first = copies[1];
+  if (update.second) on_copies.second = copies[2];
+  const int64_t only_row = 0;
+  simd::update_rows(on_copies, {&only_row, 1, 1, tile.count * tile.width, tile.values}, scale);
+  static constexpr auto kPlaces = [] {
+    std::array<int64_t, Groups::kBatch> places{};
+    std::iota(places.begin(), places.end(), 0);
+    return places;
+  }();
+  for (int i = 0; i < 3; ++i) {
+    if (arrays[i].data)
+      simd::place_rows(
+          {arrays[i], tile.rows, {copies[i], bytes}, kPlaces.data(), tile.count, bytes, true});
+  }
 }
 
 // Most rows of an aligned term are reached, and they are narrow. So a whole tile is updated with
@@ -188,9 +253,11 @@ void run(const stw_step_args& args) {
       [&](int64_t, const MergedGradient& gradient, const simd::GradientRows& rows, void* spare) {
         const stw_update& update = gradient.update();
         if (gradient.reached()) return update_reached(update, gradient.reached(), rows, scale);
+        if (is_narrow(update)) return update_side_by_side(update, rows, scale);
         if (update.column_stride == 1) return simd::update_rows(update, rows, scale);
         update_through_copies(update, rows, scale, spare);
-      });
+      },
+      true);
   for (int64_t i = 0; i < args.count; ++i) {
     if (args.updates[i].steps) ++*args.updates[i].steps;
   }

@@ -1,25 +1,8 @@
 #include "cpu/strided.hpp"
 
-#include <algorithm>
+#include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {
-
-// From this length on, a call to the C library's copy beats a loop.
-constexpr int64_t kLongRun = 8;
-
-Layout::Layout(int64_t ndim, const int64_t* shape, const int64_t* strides) {
-  for (int64_t axis = ndim - 1; axis >= 0; --axis) {
-    size_ *= shape[axis];
-    if (shape[axis] == 1) continue;
-    if (ndim_ > 0 && strides[axis] == strides_[ndim_ - 1] * shape_[ndim_ - 1]) {
-      shape_[ndim_ - 1] *= shape[axis];
-    } else {
-      shape_[ndim_] = shape[axis];
-      strides_[ndim_++] = strides[axis];
-    }
-  }
-  ndim_ = std::max<int64_t>(ndim_, 1);
-}
 
 const void* Strided::read(int64_t first, int64_t count, stw_dtype dtype, void* buffer) const {
   if (is_contiguous()) {
@@ -29,34 +12,32 @@ const void* Strided::read(int64_t first, int64_t count, stw_dtype dtype, void* b
   }
   Piece unconverted;
   void* to = dtype == dtype_ ? buffer : unconverted.bytes;
-  with_size(size_of(dtype_), [&]<class T>(T) {
-    for_each_run(first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
-      const T* __restrict from = static_cast<const T*>(data_) + offset;
-      T* __restrict out = static_cast<T*>(to) + done;
-      if (stride == 0) {
-        std::fill_n(out, length, *from);
-      } else if (stride == 1 && length >= kLongRun) {
-        std::copy_n(from, length, out);
-      } else {
-        for (int64_t i = 0; i < length; ++i) out[i] = from[i * stride];
-      }
-    });
+  for_each_block(first, count, [&](const Block& block) {
+    simd::copy_block({advance(data_, dtype_, block.offset), block.row_stride, block.column_stride,
+                      advance(to, dtype_, block.done), block.columns, block.rows, block.columns,
+                      size_of(dtype_), block.planes, block.plane_stride,
+                      block.rows * block.columns});
   });
   if (dtype != dtype_) convert(to, dtype_, buffer, dtype, count);
   return buffer;
 }
 
 void Strided::write(int64_t first, int64_t count, const void* values) const {
-  with_size(size_of(dtype_), [&]<class T>(T) {
-    for_each_run(first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
-      const T* __restrict from = static_cast<const T*>(values) + done;
-      T* __restrict out = static_cast<T*>(data_) + offset;
-      if (stride == 1 && length >= kLongRun) {
-        std::copy_n(from, length, out);
-      } else {
-        for (int64_t i = 0; i < length; ++i) out[i * stride] = from[i];
-      }
-    });
+  const int64_t size = size_of(dtype_);
+  for_each_block(first, count, [&](const Block& block) {
+    const int64_t rows = block.rows, columns = block.columns;
+    const char* from = advance(values, dtype_, block.done);
+    char* to = advance(data_, dtype_, block.offset);
+    if (block.column_stride == 1) {
+      return simd::copy_block({from, columns, 1, to, block.row_stride, rows, columns, size,
+                               block.planes, rows * columns, block.plane_stride});
+    }
+    // Each element then counts as a row, and each row as a plane.
+    for (int64_t plane = 0; plane < block.planes; ++plane) {
+      simd::copy_block({from + plane * rows * columns * size, 1, 1,
+                        to + plane * block.plane_stride * size, block.column_stride, columns, 1,
+                        size, rows, columns, block.row_stride});
+    }
   });
 }
 

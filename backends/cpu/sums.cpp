@@ -1,5 +1,6 @@
 // Sums and running sums.
 
+#include "contract/tiling.hpp"
 #include "cpu/host.hpp"
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
@@ -36,7 +37,9 @@ void sum(const stw_sum_args& args) {
   // Long sums are cut by their shape alone, and the parts are added in order.
   constexpr int64_t kElementsPerPart = 1 << 15;
   constexpr int64_t kMinRowsPerPart = 256;
-  const int64_t part_length = std::max(kElementsPerPart / args.inner, kMinRowsPerPart);
+  const int64_t part_length = sums_row_by_row(args)
+                                  ? rows_per_part(args.length)
+                                  : std::max(kElementsPerPart / args.inner, kMinRowsPerPart);
   const int64_t parts = std::max<int64_t>(divide_up(args.length, part_length), 1);
   const int64_t size = args.outer * args.inner;
   const int64_t workers = workers_for(size * args.length * int64_t{sizeof(T)});
@@ -97,6 +100,14 @@ void scan_columns(const stw_scan_args& args, int64_t first, int64_t width) {
 
 void run(const stw_sum_args& args) {
   if (args.outer * args.inner == 0) return;
+  // A short sum is one part, and keeps its totals in registers.
+  constexpr int64_t kMaxShortRows = 64, kMaxShortRun = 1 << 15;
+  if (args.dtype == STW_F32 && args.inner <= kPiece &&
+      args.length <= (args.inner == 1 ? kMaxShortRun : kMaxShortRows)) {
+    return parallel_ranges(
+        args.outer, workers_for(args.outer * args.length * args.inner * 4),
+        [&](int64_t first, int64_t last, int64_t) { simd::sum_short(args, first, last); });
+  }
   with_compute_type(args.dtype, [&]<class T>(T) { sum<T>(args); });
 }
 

@@ -165,6 +165,6 @@ stw_status stw_graph_profile(stw_context* context, const stw_graph* graph,
     stw::Access access(*context);
     plan->claim(access, given.all(), false);
     access.lock();
-    plan->run(*context, given.all(), results, {seconds, static_cast<size_t>(count)});
+    plan->run(*context, given.all(), results, {.seconds = {seconds, static_cast<size_t>(count)}});
   });
 }

@@ -1,5 +1,7 @@
 #include "autograd/walk.hpp"
 
+#include "contract/hashing.hpp"
+
 namespace stw::autograd {
 namespace {
 
@@ -32,8 +34,7 @@ class Visits {
   static constexpr size_t kMinPlaces = 64, kNone = SIZE_MAX;
 
   size_t& place_of(const Node* node) {
-    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    for (auto slot = static_cast<size_t>(reinterpret_cast<uintptr_t>(node) * kGoldenRatio >> 32);;
+    for (auto slot = static_cast<size_t>(fibonacci_hash(reinterpret_cast<uintptr_t>(node)) >> 32);;
          ++slot) {
       size_t& place = places_[slot & (places_.size() - 1)];
       if (place == kNone || all[place].node == node) return place;
@@ -115,10 +116,12 @@ Vector<NodeGradient> walk(Context& context, Access& access, const Arithmetic& ar
                           std::span<const Tensor> targets) {
   Walk walk(Node::of(output), targets);
   if (output.requires_grad()) walk.at(*Node::of(output)).gradient.dense = seed;
-  for (const Visit* visit : walk.visits()) {
-    for (const Ref<Storage>& weight : visit->node->weights()) access.read(*weight);
+  if (!context.tracer) {
+    for (const Visit* visit : walk.visits()) {
+      for (const Ref<Storage>& weight : visit->node->weights()) access.read(*weight);
+    }
+    access.read(seed).lock();
   }
-  access.read(seed).lock();
   walk.run(context, arithmetic);
 
   Vector<NodeGradient> results;

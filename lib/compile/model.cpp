@@ -61,6 +61,25 @@ bool has_gradient_for(const autograd::PendingGradients& pending,
   return found;
 }
 
+// The rest of a step whose run was not compiled, and so has a history.
+void step_eagerly(Context& context, const optim::Optimizer& optimizer, const Tensor& loss,
+                  std::span<Tensor> outputs) {
+  autograd::PendingGradients pending(context.serial, autograd::PendingGradients::kAlone);
+  try {
+    ops::backward(context, pending, loss, {});
+    if (!has_gradient_for(pending, optimizer)) {
+      fail(STW_ERROR_AUTOGRAD, "optimizer",
+           "the loss depends on no parameter of the optimizer: make it from this graph's own");
+    }
+    for (Tensor& output : outputs) output = output.detached();
+    optimizer.step(context, pending);
+  } catch (const std::exception&) {
+    pending.clear(context);
+    throw;
+  }
+  pending.clear(context);  // those of parameters that the optimizer lacks
+}
+
 }  // namespace
 
 Model::Model(Graph graph, Role role)
@@ -379,11 +398,16 @@ bool Model::trains(const Context& context, const Plan& plan, std::span<const Ten
   return context.recording && (plan.is_trainable() || trains_for(inputs));
 }
 
+void Model::run_plan(Context& context, const Plan& plan, std::span<const Tensor> inputs,
+                     std::span<Tensor> outputs, TrainingStep* step) const {
+  const TrainingScope mode(context, trains(context, plan, inputs));
+  if (plan.writes(context.training)) ++context.changes;
+  plan.run(context, inputs, outputs, {schedule_, step});
+}
+
 void Model::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) const {
   with_plan(context, inputs, [&](const std::shared_ptr<const Plan>& plan) {
-    const TrainingScope mode(context, trains(context, *plan, inputs));
-    if (plan->writes(context.training)) ++context.changes;
-    plan->run(context, inputs, outputs);
+    run_plan(context, *plan, inputs, outputs, nullptr);
   });
 }
 
@@ -394,22 +418,20 @@ void Model::step(Context& context, const optim::Optimizer& optimizer,
   const int64_t seed = context.seed;
   Access turn(context);
   turn.write(optimizer.guard()).lock();
-  autograd::PendingGradients pending(context.serial, autograd::PendingGradients::kAlone);
   try {
-    run(context, inputs, outputs);
-    ops::backward(context, pending, outputs[loss_.choose(outputs)], {});
-    if (!has_gradient_for(pending, optimizer)) {
-      fail(STW_ERROR_AUTOGRAD, "optimizer",
-           "the loss depends on no parameter of the optimizer: make it from this graph's own");
-    }
-    for (Tensor& output : outputs) output = output.detached();
-    optimizer.step(context, pending);
+    TrainingStep step(optimizer, loss_);
+    std::shared_ptr<const Plan> used;  // the updates may point to its constants
+    with_plan(context, inputs, [&](const std::shared_ptr<const Plan>& plan) {
+      run_plan(context, *(used = plan), inputs, outputs, &step);
+    });
+    if (step.updates.empty())
+      return step_eagerly(context, optimizer, outputs[loss_.choose(outputs)], outputs);
+    used->note_backward(step.loss);
+    optimizer.apply(context, step.updates);
   } catch (const std::exception&) {
     context.seed = seed;
-    pending.clear(context);
     throw;
   }
-  pending.clear(context);  // those of parameters that the optimizer lacks
 }
 
 }  // namespace stw::compile

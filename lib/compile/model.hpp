@@ -16,6 +16,7 @@ class Optimizer;
 namespace stw::compile {
 
 class Plan;
+struct TrainingStep;
 
 class Model {
  public:
@@ -91,6 +92,8 @@ class Model {
                      const Plan* previous) const;
   template <class Use>
   void with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const;
+  void run_plan(Context& context, const Plan& plan, std::span<const Tensor> inputs,
+                std::span<Tensor> outputs, TrainingStep* step) const;
   bool trains(const Context& context, const Plan& plan, std::span<const Tensor> inputs) const;
 
   Graph graph_;

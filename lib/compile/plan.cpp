@@ -42,11 +42,15 @@ bool has_odd_strides(const Tensor& tensor) {
          std::ranges::any_of(tensor.strides(), [](int64_t stride) { return stride <= 0; });
 }
 
+void mark_bypassed(const Predecessors& parameters) {
+  for (const auto& leaf : parameters) leaf->bypassed.store(true, std::memory_order_relaxed);
+}
+
 // The output, with a history that tells the parameters when a backward pass goes by without them.
 Tensor bypassing(const Tensor& output, std::shared_ptr<const Predecessors> parameters) {
   Tensor alias = output.detached();
   autograd::record(alias, {output}, [parameters = std::move(parameters)](autograd::Backward& back) {
-    for (const auto& leaf : *parameters) leaf->bypassed.store(true, std::memory_order_relaxed);
+    mark_bypassed(*parameters);
     back.give(0, back.incoming);
   });
   return alias;
@@ -58,11 +62,19 @@ Plan::Plan(Context& context, const Graph& given, std::span<const Replacement> re
            const Plan* previous)
     : stream_(context.stream),
       non_constant_(non_constant_after(previous)),
-      graph_(rewrite(context, with_serving_parts_marked(given), non_constant_)),
-      program_(graph_) {
+      graph_(rewrite(context, with_serving_parts_marked(given), non_constant_)) {
   note_assumptions(given);
   note_bypasses(given, replacements);
   note_changes(given);
+  make_executor();
+}
+
+void Plan::make_executor() {
+  std::unordered_set<const Storage*> changing;
+  for (const Variable& variable : variables_) changing.insert(&variable.tensor.storage());
+  executor_ = std::make_unique<Executor>(graph_, [&](const Tensor& tensor) {
+    return !tensor.storage().borrowed() && !changing.contains(&tensor.storage());
+  });
 }
 
 // A fused node changes only running statistics, which are no inputs.
@@ -166,7 +178,7 @@ bool Plan::needs_widening(const Value& declared, const Tensor& input) const {
 }
 
 void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs,
-               std::span<double> seconds) const {
+               const RunOptions& options) const {
   Vector<Tensor> widened;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Value& declared = graph_.values[graph_.inputs[i]];
@@ -177,13 +189,22 @@ void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tenso
     widened[i] = ops::cast(context, widened[i], STW_I64);
   }
   if (!widened.empty()) inputs = widened;
-  seconds.empty() ? program_.run(context, inputs, outputs)
-                  : program_.profile(context, inputs, outputs, seconds);
+  if (!options.seconds.empty()) {
+    executor_->program().profile(context, inputs, outputs, options.seconds);
+  } else if (context.stream || writes(context.training)) {
+    executor_->program().run(context, inputs, outputs);
+  } else {
+    executor_->run(context, inputs, outputs, options.schedule, options.step);
+  }
   make_independent(context, inputs, outputs);
   for (size_t i = 0; i < bypassed_.size(); ++i) {
     if (!bypassed_[i]->empty() && autograd::wants_gradient(context, outputs[i]))
       outputs[i] = bypassing(outputs[i], bypassed_[i]);
   }
+}
+
+void Plan::note_backward(size_t output) const {
+  if (!bypassed_.empty()) mark_bypassed(*bypassed_[output]);
 }
 
 // The caller may write to an output, and must not change the model, an input or another output.

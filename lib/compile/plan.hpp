@@ -2,8 +2,8 @@
 // took for constants stay as they are.
 #pragma once
 
+#include "compile/executor.hpp"
 #include "graph/initializers.hpp"
-#include "graph/program.hpp"
 
 namespace stw::compile {
 
@@ -29,9 +29,15 @@ class Plan {
   bool is_trainable() const;
   const Graph& graph() const { return graph_; }
 
-  // With `seconds`, which has a place for each node, it runs in order and takes their times.
+  struct RunOptions {
+    stw_schedule schedule = STW_SCHEDULE_AUTOMATIC;
+    TrainingStep* step = nullptr;
+    std::span<double> seconds;  // with a place for each node, they run one by one and are timed
+  };
   void run(Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs,
-           std::span<double> seconds = {}) const;
+           const RunOptions& options) const;
+  // Says that a compiled step has taken the gradients of that output.
+  void note_backward(size_t output) const;
 
  private:
   struct Assumption {
@@ -53,6 +59,7 @@ class Plan {
 
   static std::vector<ValueId> non_constant_after(const Plan* previous);
   void note_assumptions(const Graph& given);
+  void make_executor();
   void note_changes(const Graph& given);
   void note_bypasses(const Graph& given, std::span<const Replacement> replacements);
   void make_independent(Context& context, std::span<const Tensor> inputs,
@@ -62,7 +69,6 @@ class Plan {
   Ref<Stream> stream_;
   std::vector<ValueId> non_constant_;  // sorted
   Graph graph_;
-  Program program_;
   std::vector<Assumption> assumptions_;
   std::vector<Variable> variables_;
   std::vector<const Storage*> storages_;  // of all initializers and constants, sorted
@@ -71,6 +77,7 @@ class Plan {
   std::vector<Tensor> read_, written_, statistics_;  // the last are written only in training
   std::vector<uint8_t> writes_input_;
   bool mutates_ = false;
+  std::unique_ptr<const Executor> executor_;
 };
 
 }  // namespace stw::compile

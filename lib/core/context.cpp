@@ -27,6 +27,7 @@ const stw_backend& Context::choose_backend(stw_kernel kernel, const void* argume
 
 void Context::launch(stw_kernel kernel, const void* arguments, const Subject& subject) {
   const stw_backend& backend = choose_backend(kernel, arguments);
+  if (tracer) return tracer->launch(kernel, arguments, &backend == cpu_);
   if (&backend != cpu_) last_provider = &backend;
   if (stream) return stream->launch(kernel, arguments, function, subject);
   // A backend fills in the rest if it gives a kind. Clearing all of it shows in the smallest calls.
@@ -36,6 +37,12 @@ void Context::launch(stw_kernel kernel, const void* arguments, const Subject& su
   if (const stw_status status = backend.launch(nullptr, kernel, arguments, function, &fault)) {
     fail_for(status, fault, subject);
   }
+}
+
+void Context::launch(const stw_chain_args& chain) {
+  stw_fault fault{};
+  if (const stw_status status = cpu_->launch_chain(nullptr, &chain, &fault))
+    fail_for(status, fault);
 }
 
 }  // namespace stw

@@ -5,6 +5,7 @@
 #include "core/fault.hpp"
 #include "core/registry.hpp"
 #include "core/tensor.hpp"
+#include "core/tracer.hpp"
 
 namespace stw {
 
@@ -24,6 +25,7 @@ class Context {
   int64_t changes = 0;  // its calls that changed a model: steps, writes, new rows and keys
   static inline std::atomic<int64_t> all_changes{0};  // those of all contexts
   Locker* locker = nullptr;   // null in a context that only works on its own tensors
+  Tracer* tracer = nullptr;   // if there is one, it takes the launches
   const char* function = "";  // the API call in progress
 
   // While the call still holds its locks.
@@ -51,6 +53,7 @@ class Context {
   }
 
   Tensor allocate(stw_dtype dtype, const Shape& shape) const {
+    if (tracer) return tracer->allocate(dtype, shape);
     Tensor tensor = Tensor::allocate(stream.get(), dtype, shape);
     tensor.storage().guard().assign(locker);
     return tensor;
@@ -67,8 +70,10 @@ class Context {
   STW_FOR_EACH_KERNEL(STW_DECLARE_LAUNCH)
 #undef STW_DECLARE_LAUNCH
 
+  void launch(stw_kernel kernel, const void* arguments, const Subject& subject = {});
+  void launch(const stw_chain_args& chain);  // on the CPU
+
  private:
-  void launch(stw_kernel kernel, const void* arguments, const Subject& subject);
   const stw_backend& choose_backend(stw_kernel kernel, const void* arguments) const;
 
   const stw_backend* cpu_ = last_provider;

@@ -66,6 +66,7 @@ class Storage : public Counted {
   void* data() const { return data_; }
   Stream* stream() const { return stream_.get(); }
   bool read_only() const { return read_only_; }
+  const Owner& owner() const { return owner_; }
   void set_owner(Owner owner) { owner_ = owner; }
 
   // Rises with each in-place change that Strewn makes.

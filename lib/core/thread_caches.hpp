@@ -9,6 +9,8 @@
 #include "core/size_classes.hpp"
 #include "core/spin.hpp"
 
+#include "contract/hashing.hpp"
+
 namespace stw::memory {
 
 class alignas(128) ThreadCache {
@@ -71,9 +73,8 @@ struct ThreadCaches {
   // The calling thread's cache. The library has no thread-local state, so it hashes the stack
   // address.
   ThreadCache& own() {
-    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const uint64_t stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >> 17;
-    return all[stack * kGoldenRatio >> (64 - kBits)];
+    return all[fibonacci_hash(stack) >> (64 - kBits)];
   }
 
   // Set once two threads have contended for the allocator's lock. Until then the peak count is

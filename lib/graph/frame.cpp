@@ -25,11 +25,20 @@ Frame::Frame(const Program& program, Context& context, std::span<const Tensor> i
 
 Frame::~Frame() {
   std::destroy(slots_ + program_.first_result_, slots_ + program_.first_argument_);
+  restore_settings();
+  context_.seed = seed_;
+}
+
+void Frame::restore_settings() {
   context_.recording = recording_;
   context_.training = training_;
   context_.index_base = index_base_;
   context_.function = function_;
-  context_.seed = seed_;
+}
+
+void Frame::put(Slot slot, const Tensor& tensor) {
+  if (slot < program_.first_result_) return lend(slot, tensor);
+  slots_[slot] = tensor;
 }
 
 const Tensor& Frame::placed(const Program::Source& source, const Tensor& tensor) {
@@ -38,15 +47,23 @@ const Tensor& Frame::placed(const Program::Source& source, const Tensor& tensor)
   return uploads_.emplace_back(ops::transfer(context_, tensor));
 }
 
-void Frame::execute(const Program::Step& step, Context& context) {
+void Frame::execute(std::span<const Program::Step> steps) {
+  for (const Program::Step& step : steps) {
+    execute(step);
+    release(step.last_uses);
+  }
+  restore_settings();
+}
+
+void Frame::execute(const Program::Step& step) {
   Slot argument = step.arguments;
   for (const Slot operand : step.operands) lend(argument++, slots_[operand]);
-  context.recording = recording_ && !step.unrecorded;
-  context.training = training_ && !step.serves;
-  context.index_base = step.from_one ? 1 : 0;
-  context.function = step.function;
+  context_.recording = recording_ && !step.unrecorded;
+  context_.training = training_ && !step.serves;
+  context_.index_base = step.from_one ? 1 : 0;
+  context_.function = step.function;
   try {
-    step.runner(context, {slots_ + step.arguments, step.operands.size()},
+    step.runner(context_, {slots_ + step.arguments, step.operands.size()},
                 {slots_ + step.results, static_cast<size_t>(step.result_count)});
   } catch (Error& error) {
     if (error.function) throw;
@@ -60,26 +77,21 @@ void Frame::release(std::span<const Slot> slots) {
   for (const Slot slot : slots) {
     const Tensor value = std::move(slots_[slot]);
     if (!value || !value.is_contiguous()) continue;
-    // An estimate will do: a view counts again, and threads may lose each other's counts.
-    const int64_t bytes = released_bytes_.load(std::memory_order_relaxed) + value.bytes() +
-                          static_cast<int64_t>(Storage::kInlineOffset);
-    released_bytes_.store(bytes, std::memory_order_relaxed);
-    memory::allow_for_early_releases(bytes);
+    // An estimate will do: a view counts again.
+    released_bytes_ += value.bytes() + static_cast<int64_t>(Storage::kInlineOffset);
+    memory::allow_for_early_releases(released_bytes_);
   }
 }
 
 void Frame::finish(std::span<Tensor> outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = slots_[program_.outputs_[i]];
-  seed_ = context_.seed;
+  finish();
 }
 
 void Program::run(Context& context, std::span<const Tensor> inputs,
                   std::span<Tensor> outputs) const {
   Frame frame(*this, context, inputs);
-  for (const Step& step : steps_) {
-    frame.execute(step, context);
-    frame.release(step.last_uses);
-  }
+  frame.execute(steps_);
   frame.finish(outputs);
 }
 
@@ -90,8 +102,7 @@ void Program::run(Context& context, std::span<const Tensor> inputs,
   context.synchronize();
   for (size_t i = 0; i < seconds.size(); ++i) {
     const Clock::time_point start = Clock::now();
-    frame.execute(steps_[i], context);
-    frame.release(steps_[i].last_uses);
+    frame.execute({&steps_[i], 1});
     context.synchronize();
     seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
   }

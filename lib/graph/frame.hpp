@@ -16,15 +16,23 @@ class Frame {
   // Puts the context's settings back, and its seed too unless the run was finished.
   ~Frame();
 
-  // Threads may run steps that do not depend on each other, each with a context of its own.
-  void execute(const Program::Step& step, Context& context);
+  const Tensor& operator[](Slot slot) const { return slots_[slot]; }
+  // The slot of an input or an initializer only borrows the tensor.
+  void put(Slot slot, const Tensor& tensor);
+
+  // Runs those steps, and releases each value after its last reader.
+  void execute(std::span<const Program::Step> steps);
   void release(std::span<const Slot> slots);
   void finish(std::span<Tensor> outputs);
+  // For a run whose outputs were made elsewhere.
+  void finish() { seed_ = context_.seed; }
 
  private:
   void lend(Slot slot, const Tensor& tensor) {
     std::construct_at(slots_ + slot, Ref<stw_tensor>::adopt(tensor.get()));
   }
+  void execute(const Program::Step& step);
+  void restore_settings();
   const Tensor& placed(const Program::Source& source, const Tensor& tensor);
 
   const Program& program_;
@@ -37,7 +45,7 @@ class Frame {
   Vector<stw_tensor*> space_;
   Tensor* slots_;
   Vector<Tensor> uploads_;
-  std::atomic<int64_t> released_bytes_{0};
+  int64_t released_bytes_ = 0;
 };
 
 }  // namespace stw::graph

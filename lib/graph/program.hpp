@@ -40,6 +40,12 @@ class Program {
 
   // One for each node.
   std::span<const Step> steps() const { return steps_; }
+  std::span<const Slot> outputs() const { return outputs_; }
+  // Null for the slot of an input or a result.
+  const Tensor* initializer(Slot slot) const {
+    const bool is_source = slot > 0 && slot < first_result_;
+    return is_source && sources_[slot - 1].initializer ? &sources_[slot - 1].initializer : nullptr;
+  }
 
  private:
   friend class Frame;

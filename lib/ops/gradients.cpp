@@ -29,21 +29,25 @@ Tensor as_own(Context& context, const Tensor& gradient) {
 
 }  // namespace
 
-void backward(Context& context, autograd::PendingGradients& pending, const Tensor& output,
-              const Tensor& output_grad) {
+Vector<autograd::NodeGradient> parameter_gradients(Context& context, const Tensor& output,
+                                                   const Tensor& output_grad) {
   if (!output.requires_grad()) {
     fail(STW_ERROR_AUTOGRAD, "output",
          "output requires no gradients: it was not recorded from any parameter");
   }
   const RecordingScope unrecorded(context, false);
   const Tensor seed = seed_for(context, output, output_grad);
-  Vector<autograd::NodeGradient> gradients;
-  {
-    Access access(context);
-    gradients = autograd::walk(context, access, kArithmetic, output, seed, {});
-    autograd::make_lasting(context, kArithmetic, gradients);
-  }
-  pending.add(context, kArithmetic, std::move(gradients));
+  Access access(context);
+  Vector<autograd::NodeGradient> gradients =
+      autograd::walk(context, access, kArithmetic, output, seed, {});
+  autograd::make_lasting(context, kArithmetic, gradients);
+  return gradients;
+}
+
+void backward(Context& context, autograd::PendingGradients& pending, const Tensor& output,
+              const Tensor& output_grad) {
+  const RecordingScope unrecorded(context, false);
+  pending.add(context, kArithmetic, parameter_gradients(context, output, output_grad));
 }
 
 Vector<Tensor> grad(Context& context, const Tensor& output, std::span<const Tensor> inputs,

@@ -5,6 +5,10 @@
 
 namespace stw::ops {
 
+// For each parameter that `output` depends on. A null `output_grad` stands for ones.
+Vector<autograd::NodeGradient> parameter_gradients(Context& context, const Tensor& output,
+                                                   const Tensor& output_grad);
+
 // `output_grad` may be null, for ones.
 void backward(Context& context, autograd::PendingGradients& pending, const Tensor& output,
               const Tensor& output_grad);

@@ -38,6 +38,8 @@ void fill_elements(Context& context, const Tensor& tensor, double value) {
 }
 
 Tensor contiguous_on_host(const Tensor& tensor, stw_dtype dtype) {
+  if (Tracer* tracer = Tracer::of(tensor))
+    return contiguous_on_host(tracer->values_of(tensor), dtype);
   Context its_own;
   its_own.stream = Ref<Stream>::share(tensor.stream());
   const bool ready = tensor.is_contiguous() && tensor.dtype() == dtype;
@@ -49,6 +51,7 @@ Tensor contiguous_on_host(const Tensor& tensor, stw_dtype dtype) {
 }
 
 Tensor upload(Context& context, stw_dtype dtype, const Shape& shape, const void* values) {
+  if (context.tracer) return context.tracer->upload(dtype, shape, values);
   Tensor tensor = context.allocate(dtype, shape);
   if (tensor.size() == 0) return tensor;
   if (context.stream) {

@@ -51,6 +51,15 @@ class Optimizer {
   // step.cpp. With `check_only` it fails as the step would, and applies nothing.
   void step(Context& context, autograd::PendingGradients& pending, bool check_only = false) const;
 
+  // A compiled step, in two halves. The first records the launch for these gradients in the
+  // context's trace, or says that only `step` can take them. The second makes that launch, with the
+  // parameters, state and settings of the moment.
+  bool trace_step(Context& context, std::span<const autograd::NodeGradient> gradients) const;
+  void apply(Context& context, std::span<stw_update> updates) const;
+  // Numbers that are equal for optimizers which can apply the same traced updates.
+  size_t layout_length() const { return groups_.size() + 2 * index_.places.size(); }
+  int64_t* write_layout(int64_t* out) const;
+
   // state.cpp. `find` fails with STW_ERROR_NOT_FOUND for a name that it lacks.
   void share_state(Access& access) const;
   // Snapshots, under the locks that `share_state` asked for.
@@ -74,6 +83,9 @@ class Optimizer {
     std::multiset<const Storage*> storages;
   };
 
+  // Calls `body` under the locks of a step on the parameters for which `has_gradient` holds.
+  template <class HasGradient, class Body>
+  void with_step_locks(Context& context, const HasGradient& has_gradient, const Body& body) const;
   void require_not_replaced(const autograd::PendingGradients& pending) const;
 
   Guard guard_;

@@ -11,14 +11,14 @@
 // The case of one function, as an expression in the vectors a, b and c. What it does not name is
 // never loaded.
 #undef STW_FORMULA
-#define STW_FORMULA(name, ...)                       \
-  case name:                                         \
-    for (int64_t i = 0; i < count; i += kLanes<T>) { \
-      [[maybe_unused]] const V a = load(d, as + i);  \
-      [[maybe_unused]] const V b = load(d, bs + i);  \
-      [[maybe_unused]] const V c = load(d, cs + i);  \
-      store(__VA_ARGS__, d, out + i);                \
-    }                                                \
+#define STW_FORMULA(name, ...)                                 \
+  case name:                                                   \
+    for (int64_t i = 0; i < count; i += kLanes<T>) {           \
+      [[maybe_unused]] const V a = load(d, as + (i & a_mask)); \
+      [[maybe_unused]] const V b = load(d, bs + (i & b_mask)); \
+      [[maybe_unused]] const V c = load(d, cs + (i & c_mask)); \
+      store(__VA_ARGS__, d, out + i);                          \
+    }                                                          \
     return;
 
 HWY_BEFORE_NAMESPACE();
@@ -32,9 +32,11 @@ struct Formulas : Math<T> {
   using M::d;
   using typename M::V;
 
-  // The count is a multiple of the lanes.
+  // The count is a multiple of the lanes. An input whose bit is set in `repeated` is one vector.
   static HWY_NOINLINE void apply(const stw_formula& formula, const T* as, const T* bs, const T* cs,
-                                 T* out, int64_t count) {
+                                 T* out, int64_t count, unsigned repeated) {
+    const auto mask = [&](int input) { return int64_t{repeated >> input & 1} - 1; };
+    const int64_t a_mask = mask(0), b_mask = mask(1), c_mask = mask(2);
     const V j = all(formula.j);
     const V k = all(formula.k);
     const V zero = all(0);
@@ -55,23 +57,33 @@ struct Formulas : Math<T> {
 
 // The last few elements go through the same code in a padded copy, which keeps it small.
 template <class T>
-void map_as(const stw_formula& formula, const void* const* inputs, T* out, int64_t count) {
-  const auto input = [&](int i) { return static_cast<const T*>(inputs[inputs[i] ? i : 0]); };
+void map_as(const stw_formula& formula, const void* const* given, T* out, int64_t count,
+            unsigned scalars) {
+  const hn::ScalableTag<T> d;
+  alignas(64) T padded[3][kLanes<T>];
+  const T* inputs[3];
+  for (int i = 0; i < 3; ++i) {
+    inputs[i] = static_cast<const T*>(given[i]);
+    if (inputs[i] && (scalars >> i & 1) == 0) continue;
+    store(hn::Set(d, inputs[i] ? *inputs[i] : 0), d, padded[i]);
+    inputs[i] = padded[i];
+    scalars |= 1U << i;
+  }
   const int64_t rest = count % kLanes<T>;
   const int64_t whole = count - rest;
-  if (whole > 0) Formulas<T>::apply(formula, input(0), input(1), input(2), out, whole);
+  if (whole > 0) Formulas<T>::apply(formula, inputs[0], inputs[1], inputs[2], out, whole, scalars);
   if (rest == 0) return;
-  const hn::ScalableTag<T> d;
-  T padded[3][kLanes<T>];
-  for (int i = 0; i < 3; ++i) store(load_first(d, input(i) + whole, rest), d, padded[i]);
-  Formulas<T>::apply(formula, padded[0], padded[1], padded[2], padded[0], kLanes<T>);
+  for (int i = 0; i < 3; ++i) {
+    if ((scalars >> i & 1) == 0) store(load_first(d, inputs[i] + whole, rest), d, padded[i]);
+  }
+  Formulas<T>::apply(formula, padded[0], padded[1], padded[2], padded[0], kLanes<T>, 0);
   store_first(load(d, padded[0]), d, out + whole, rest);
 }
 
 void map(const stw_formula& formula, stw_dtype dtype, const void* const* inputs, void* out,
-         int64_t count) {
-  if (dtype == STW_F32) return map_as(formula, inputs, static_cast<float*>(out), count);
-  map_as(formula, inputs, static_cast<double*>(out), count);
+         int64_t count, unsigned scalars) {
+  if (dtype == STW_F32) return map_as(formula, inputs, static_cast<float*>(out), count, scalars);
+  map_as(formula, inputs, static_cast<double*>(out), count, scalars);
 }
 
 template <class T>
@@ -109,8 +121,8 @@ HWY_AFTER_NAMESPACE();
 namespace stw::cpu::simd {
 
 void map(const stw_formula& formula, stw_dtype dtype, const void* const* inputs, void* out,
-         int64_t count) {
-  STW_DISPATCH(map)(formula, dtype, inputs, out, count);
+         int64_t count, unsigned scalars) {
+  STW_DISPATCH(map)(formula, dtype, inputs, out, count, scalars);
 }
 
 void drop(const stw_dropout_args& args, int64_t first, const void* data, void* out, int64_t count) {

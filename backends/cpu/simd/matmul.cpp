@@ -1,4 +1,4 @@
-// One tile of a matrix product. `b` is packed into narrow panels, and `a` is read where it lies.
+// One tile of a matrix product. `b` is taken in narrow panels, and `a` is read where it lies.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/matmul.cpp"
@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t kBlockRows = HWY_MAX_BYTES >= 64 || HWY_ARCH_ARM_A64 ? 8 : 6;
 // A panel of this depth fills a third of a first-level cache.
 constexpr int64_t kPanelDepth = 128;
+// Rows that are further apart would evict one another from that cache, and are packed first.
+constexpr size_t kNearRowBytes = 256;
 
 template <class T>
 struct Operand {
@@ -43,19 +45,20 @@ class Panel {
         first_(first),
         depth_(std::min(kPanelDepth, job.k - first)) {
     const Operand<T> b(job.b);
-    if (b.column_stride == 1) {
+    if (b.column_stride != 1) {
+      if (columns_ < kColumns) std::memset(values_, 0, depth_ * sizeof values_[0]);
+      simd::copy_block({b.at(first, column), b.row_stride, b.column_stride, values_, kColumns,
+                        depth_, columns_, sizeof(T), 1});
+    } else if (columns_ == kColumns &&
+               (job.m <= 2 * kBlockRows || b.row_stride * sizeof(T) <= kNearRowBytes)) {
+      panel_ = b.at(first, column);
+      panel_stride_ = b.row_stride;
+    } else {
       for (int64_t p = 0; p < depth_; ++p) {
         STW_UNROLL
-        for (int64_t v = 0; v < kVectors; ++v) {
+        for (int64_t v = 0; v < kVectors; ++v)
           store(read(b.at(first + p, column), v), d, &values_[p][v * kLanes<T>]);
-        }
       }
-      return;
-    }
-    if (columns_ < kColumns) std::memset(values_, 0, depth_ * sizeof values_[0]);
-    for (int64_t j = 0; j < columns_; ++j) {
-      const T* from = b.at(first, column + j);
-      _Pragma("GCC unroll 8") for (int64_t p = 0; p < depth_; ++p) values_[p][j] = from[p];
     }
   }
 
@@ -84,16 +87,17 @@ class Panel {
     hn::Vec<hn::ScalableTag<T>> totals[kRows * kVectors];
     STW_UNROLL
     for (int64_t i = 0; i < kRows * kVectors; ++i) {
-      const T* start = first_ > 0 ? out + i / kVectors * job_.out_stride : bias;
+      const T* start = first_ > 0 || job_.accumulates ? out + i / kVectors * job_.out_stride : bias;
       totals[i] = start ? read(start, i % kVectors) : hn::Zero(d);
     }
     const bool rectified = job_.relu && first_ + depth_ == job_.k;
     const T* factors = a.at(row, first_);
-    for (int64_t p = 0; p < depth_; ++p, factors += a.column_stride) {
+    const T* panel = panel_;
+    for (int64_t p = 0; p < depth_; ++p, factors += a.column_stride, panel += panel_stride_) {
       STW_UNROLL
       for (int64_t i = 0; i < kRows * kVectors; ++i) {
         totals[i] = hn::MulAdd(hn::Set(d, factors[i / kVectors * a.row_stride]),
-                               hn::Load(d, &values_[p][i % kVectors * kLanes<T>]), totals[i]);
+                               load(d, panel + i % kVectors * kLanes<T>), totals[i]);
       }
     }
     STW_UNROLL
@@ -108,6 +112,8 @@ class Panel {
   const Matmul& job_;
   int64_t column_, columns_, first_, depth_;
   alignas(64) T values_[kPanelDepth][kColumns];
+  const T* panel_ = values_[0];
+  int64_t panel_stride_ = kColumns;
 };
 
 // With few rows or one column, packing would cost more than the product.

@@ -15,7 +15,7 @@ void add_to_totals_as(const T* values, int64_t rows, int64_t width, Total* __res
   // Narrow rows are added several side by side, which fills the vectors.
   constexpr int64_t kSideBySide = 32;
   int64_t row = 0;
-  if (kSideBySide % width == 0 && rows * width >= 2 * kSideBySide) {
+  if (width < kSideBySide && kSideBySide % width == 0 && rows * width >= 2 * kSideBySide) {
     Total lanes[kSideBySide] = {};
     for (const int64_t step = kSideBySide / width; row + step <= rows; row += step) {
       for (int64_t i = 0; i < kSideBySide; ++i)
@@ -36,6 +36,48 @@ void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t wi
     using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
     add_to_totals_as(static_cast<const T*>(values), rows, width, static_cast<Total*>(totals));
   });
+}
+
+template <class D>
+HWY_INLINE auto load_as_doubles(D d, const float* from) {
+  return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), from));
+}
+
+HWY_INLINE double sum_adjacent(const float* values, int64_t count) {
+  const hn::ScalableTag<double> d;
+  auto even = hn::Zero(d), odd = hn::Zero(d);
+  int64_t i = 0;
+  for (; i + 2 * kLanes<double> <= count; i += 2 * kLanes<double>) {
+    even = hn::Add(even, load_as_doubles(d, values + i));
+    odd = hn::Add(odd, load_as_doubles(d, values + i + kLanes<double>));
+  }
+  if (i + kLanes<double> <= count)
+    even = hn::Add(even, load_as_doubles(d, values + std::exchange(i, i + kLanes<double>)));
+  double total = i > 0 ? sum_of(d, hn::Add(even, odd)) : 0;
+  for (; i < count; ++i) total += values[i];
+  return total;
+}
+
+void sum_short(const stw_sum_args& args, int64_t first, int64_t last) {
+  const int64_t length = args.length, inner = args.inner;
+  const double divisor = args.divisor;
+  const float* values = static_cast<const float*>(args.data) + first * length * inner;
+  float* out = static_cast<float*>(args.out) + first * inner;
+  for (; first < last; ++first, values += length * inner, out += inner) {
+    if (inner == 1) {
+      const double total = sum_adjacent(values, length);
+      *out = static_cast<float>(divisor == 1 ? total : total / divisor);
+      continue;
+    }
+    for_each_vector<double>(inner, [&]<class D>(D d, int64_t i) STW_INLINE {
+      auto total = hn::Zero(d);
+      for (int64_t row = 0; row < length; ++row)
+        total = hn::Add(total, load_as_doubles(d, values + row * inner + i));
+      if (divisor != 1) total = hn::Div(total, hn::Set(d, divisor));
+      const hn::Rebind<float, D> floats;
+      store(hn::DemoteTo(floats, total), floats, out + i);
+    });
+  }
 }
 
 // A min is the max of the values with their signs flipped.
@@ -106,6 +148,10 @@ namespace stw::cpu::simd {
 
 void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals) {
   STW_DISPATCH(add_to_totals)(values, dtype, rows, width, totals);
+}
+
+void sum_short(const stw_sum_args& args, int64_t first, int64_t last) {
+  STW_DISPATCH(sum_short)(args, first, last);
 }
 
 int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count) {

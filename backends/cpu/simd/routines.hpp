@@ -82,9 +82,22 @@ struct RowGather {
   void* out;
   bool streaming;
   uint64_t limit = UINT64_MAX;
+  bool is_cached = false;  // so that a prefetch would only cost time
 };
 // Stops and returns false at a row that, as an unsigned number, is not below the limit.
 bool gather_rows(const RowGather& job);
+// A matrix of elements of `size` bytes, copied to one with adjacent columns. Strides count
+// elements.
+struct BlockCopy {
+  const void* from;
+  int64_t from_row_stride, from_column_stride;
+  void* to;
+  int64_t to_row_stride;
+  int64_t rows, columns, size;
+  int64_t planes, from_plane_stride, to_plane_stride;  // there are so many such matrices
+};
+void copy_block(const BlockCopy& job);
+
 void zero_bytes(void* out, int64_t bytes, bool streaming);
 
 // Row from_rows[i] goes to row to_rows[i], in the order of i.
@@ -95,10 +108,28 @@ struct RowMoves {
   const int64_t* from_rows;
   int64_t count;
   int64_t row_bytes;
+  bool is_cached = false;
 };
 void place_rows(const RowMoves& moves);
 // A sum, product, min or max in f32 or f64. A sum may have a factor for each move in `scales`.
 void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
+
+// A member of a gradient whose row an earlier member has named.
+struct Repeat {
+  uint16_t member, row;
+};
+// Adds each to the values at `addresses[row]`, in f32 or f64. The sum goes to that row of `sums`,
+// where its address then points.
+struct RepeatSums {
+  stw_dtype dtype;
+  int64_t width;
+  const Repeat* repeats;
+  int64_t count;
+  const int64_t* member_addresses;
+  int64_t* addresses;
+  void* sums;
+};
+void add_repeats(const RepeatSums& job);
 
 // out[i] is the dot product of two rows in f32 or f64, or 0 if either is negative.
 struct RowDots {
@@ -149,7 +180,8 @@ struct GradientRows {
   int64_t count;
   int64_t known_rows;  // the length of `rows`, all of which may be prefetched
   int64_t width;
-  const void* values;  // contiguous, in the compute type
+  const void* values;                  // contiguous, in the compute type
+  const int64_t* addresses = nullptr;  // or else, where each row's values lie
 };
 // Prefetches the first rows of a list, which `update_rows` is too late for.
 void prepare_rows(const stw_update& update, const int64_t* rows, int64_t count);
@@ -185,9 +217,10 @@ void decode(const Decoding& job);
 
 // map.cpp
 
-// In f32 or f64. Inputs that the function lacks are null, and `out` may be an input.
+// In f32 or f64. Inputs that the function lacks are null, and `out` may be an input. One whose
+// bit is set in `scalars` has a single element.
 void map(const stw_formula& formula, stw_dtype dtype, const void* const* inputs, void* out,
-         int64_t count);
+         int64_t count, unsigned scalars = 0);
 // Dropout of the elements from the even place `first` on, in the compute type.
 void drop(const stw_dropout_args& args, int64_t first, const void* data, void* out, int64_t count);
 
@@ -196,6 +229,8 @@ void drop(const stw_dropout_args& args, int64_t first, const void* data, void* o
 // Adds the rows of a contiguous array in a compute type to `width` totals, which are f64 or i64.
 void add_to_totals(const void* values, stw_dtype dtype, int64_t rows, int64_t width, void* totals);
 
+// All of an f32 sum whose `length` is short, for the places [first, last) of its outer axis.
+void sum_short(const stw_sum_args& args, int64_t first, int64_t last);
 // The position of the min or max of at least 16 values in f32 or f64.
 int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count);
 
@@ -273,6 +308,7 @@ struct Matmul {
   int64_t m, n, k;
   stw_matrix a, b;
   const void* bias;
+  bool accumulates;  // what `out` holds stands for the depth before this
   bool relu;
   bool by_dots;  // the rows of `a` and the columns of `b` are adjacent, and one kind is too few to
                  // pack

@@ -100,7 +100,7 @@ bool gather_rows(const RowGather& job) {
                                                                 const auto& copy) STW_INLINE {
     const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
     whole = pipeline(
-        count, rows_ahead(bytes),
+        count, job.is_cached ? count : rows_ahead(bytes),
         [&](int64_t i) STW_INLINE {
           prefetch(from.row(rows[i]), fetched);
           if (bytes <= kLine) __builtin_prefetch(Table{rows, sizeof *rows}.row(i + kStreamAhead));
@@ -137,6 +137,85 @@ bool gather_rows(const RowGather& job) {
   return whole;
 }
 
+// Each row is one element, over and over.
+template <class T>
+void repeat_elements(const BlockCopy job) {
+  const hn::ScalableTag<T> d;
+  const T* from = static_cast<const T*>(job.from);
+  T* to = static_cast<T*>(job.to);
+  for (int64_t row = 0; row < job.rows;
+       ++row, from += job.from_row_stride, to += job.to_row_stride) {
+    T element;
+    std::memcpy(&element, from, sizeof element);
+    const auto value = hn::Set(d, element);
+    int64_t i = 0;
+    for (; i + kLanes<T> <= job.columns; i += kLanes<T>) store(value, d, to + i);
+    if (i < job.columns) store_first(value, d, to + i, job.columns - i);
+  }
+}
+
+// Transposes squares of 4 by 4 words, and returns how many rows and columns that covered.
+std::pair<int64_t, int64_t> transpose_words([[maybe_unused]] const BlockCopy job) {
+#if HWY_TARGET == HWY_SCALAR
+  return {0, 0};
+#else
+  const hn::CappedTag<float, 4> d;
+  const int64_t rows = job.rows / 4 * 4, columns = job.columns / 4 * 4;
+  const int64_t down = job.from_column_stride, across = job.to_row_stride;
+  for (int64_t column = 0; column < columns; column += 4) {
+    const float* from = static_cast<const float*>(job.from) + column * down;
+    float* to = static_cast<float*>(job.to) + column;
+    for (int64_t row = 0; row < rows; row += 4, from += 4, to += 4 * across) {
+      const auto a = load(d, from), b = load(d, from + down), c = load(d, from + 2 * down),
+                 e = load(d, from + 3 * down);
+      const auto ab = hn::InterleaveLower(d, a, b), ce = hn::InterleaveLower(d, c, e);
+      const auto upper_ab = hn::InterleaveUpper(d, a, b), upper_ce = hn::InterleaveUpper(d, c, e);
+      store(hn::ConcatLowerLower(d, ce, ab), d, to);
+      store(hn::ConcatUpperUpper(d, ce, ab), d, to + across);
+      store(hn::ConcatLowerLower(d, upper_ce, upper_ab), d, to + 2 * across);
+      store(hn::ConcatUpperUpper(d, upper_ce, upper_ab), d, to + 3 * across);
+    }
+  }
+  return {rows, columns};
+#endif
+}
+
+void copy_plane(const BlockCopy& job) {
+  if (job.from_column_stride == 0 && job.size == 4) return repeat_elements<float>(job);
+  if (job.from_column_stride == 0 && job.size == 8) return repeat_elements<double>(job);
+  const auto done = job.from_row_stride == 1 && job.size == 4 ? transpose_words(job)
+                                                              : std::pair<int64_t, int64_t>();
+  with_size(job.size, [&]<class T>(T) {
+    for (int64_t row = done.second == job.columns ? done.first : 0; row < job.rows; ++row) {
+      const T* from = static_cast<const T*>(job.from) + row * job.from_row_stride;
+      T* to = static_cast<T*>(job.to) + row * job.to_row_stride;
+      for (int64_t i = row < done.first ? done.second : 0; i < job.columns; ++i)
+        to[i] = from[i * job.from_column_stride];
+    }
+  });
+}
+
+void copy_block(const BlockCopy& block) {
+  BlockCopy job = block;
+  const Table from_planes = {job.from, job.from_plane_stride * job.size},
+              to_planes = {job.to, job.to_plane_stride * job.size};
+  if (job.from_column_stride != 1) {
+    for (int64_t plane = 0; plane < job.planes; ++plane) {
+      job.from = from_planes.row(plane);
+      job.to = to_planes.row(plane);
+      copy_plane(job);
+    }
+    return;
+  }
+  with_row_copy(job.columns * job.size, [&, job](auto /*bytes*/, const auto& copy) STW_INLINE {
+    for (int64_t plane = 0; plane < job.planes; ++plane) {
+      const Table from = {from_planes.row(plane), job.from_row_stride * job.size};
+      const Table to = {to_planes.row(plane), job.to_row_stride * job.size};
+      for (int64_t row = 0; row < job.rows; ++row) copy(to.row(row), from.row(row));
+    }
+  });
+}
+
 void zero_bytes(void* out, int64_t bytes, bool streaming) {
   char* at = static_cast<char*>(out);
   char* end = at + bytes;
@@ -155,7 +234,7 @@ template <class Move>
 HWY_INLINE void for_each_move(const RowMoves moves, int64_t bytes, const Move& move) {
   const int64_t fetched = std::min(bytes, kLongestPrefetch);
   pipeline(
-      moves.count, rows_ahead(2 * bytes),
+      moves.count, moves.is_cached ? moves.count : rows_ahead(2 * bytes),
       [&](int64_t i) STW_INLINE {
         prefetch(moves.to.row(moves.to_rows[i]), fetched);
         if (bytes >= kLine) prefetch(moves.from.row(moves.from_rows[i]), fetched);
@@ -252,6 +331,35 @@ void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, con
 }
 
 template <class T>
+void add_repeats_as(const RepeatSums job) {
+  const auto add = [&](auto width) STW_INLINE {
+    const auto first = static_cast<uint64_t>(reinterpret_cast<intptr_t>(job.sums));
+    const uint64_t row_bytes = width * sizeof(T);
+    uint64_t used = 0;
+    for (const Repeat* repeat = job.repeats; repeat < job.repeats + job.count; ++repeat) {
+      // A row's first repeat takes the next free sum. Without a branch, which would often miss.
+      const int64_t address = job.addresses[repeat->row];
+      const uint64_t offset = static_cast<uint64_t>(address) - first,
+                     place = std::min(offset, used);
+      used += row_bytes & -static_cast<uint64_t>(offset >= used);
+      job.addresses[repeat->row] = static_cast<int64_t>(first + place);
+      T* sum = reinterpret_cast<T*>(static_cast<char*>(job.sums) + place);
+      const T* total = reinterpret_cast<const T*>(kAllMemory.row(address));
+      const T* value =
+          reinterpret_cast<const T*>(kAllMemory.row(job.member_addresses[repeat->member]));
+      for_each_vector<T>(width, [&](auto d, int64_t i) STW_INLINE {
+        store(hn::Add(load(d, total + i), load(d, value + i)), d, sum + i);
+      });
+    }
+  };
+  job.width == 1 ? add(Constant<1>()) : add(job.width);
+}
+
+void add_repeats(const RepeatSums& job) {
+  job.dtype == STW_F32 ? add_repeats_as<float>(job) : add_repeats_as<double>(job);
+}
+
+template <class T>
 void dot_rows_as(const RowDots job) {
   const int64_t bytes = std::min(job.width * int64_t{sizeof(T)}, kLongestPrefetch);
   pipeline(
@@ -279,6 +387,8 @@ HWY_AFTER_NAMESPACE();
 namespace stw::cpu::simd {
 
 bool gather_rows(const RowGather& job) { return STW_DISPATCH(gather_rows)(job); }
+void copy_block(const BlockCopy& job) { STW_DISPATCH(copy_block)(job); }
+void add_repeats(const RepeatSums& job) { STW_DISPATCH(add_repeats)(job); }
 void place_rows(const RowMoves& moves) { STW_DISPATCH(place_rows)(moves); }
 void dot_rows(const RowDots& job) { STW_DISPATCH(dot_rows)(job); }
 

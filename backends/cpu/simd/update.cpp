@@ -190,7 +190,9 @@ class Updater {
     for (int64_t i = 0; i < gradient_.count; ++i) {
       if (i < fetched_until) arrays.fetch(rows[i + arrays.ahead]);
       visit(Row<T>{reinterpret_cast<T*>(arrays.parameter.row(rows[i])),
-                   static_cast<const Real*>(gradient_.values) + i * width,
+                   gradient_.addresses
+                       ? reinterpret_cast<const Real*>(kAllMemory.row(gradient_.addresses[i]))
+                       : static_cast<const Real*>(gradient_.values) + i * width,
                    reinterpret_cast<Real*>(arrays.first.row(rows[i])),
                    reinterpret_cast<Real*>(arrays.second.row(rows[i])), rows[i] * update_.width},
             rows[i]);

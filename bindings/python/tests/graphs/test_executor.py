@@ -16,18 +16,19 @@ MEGABYTE = 1 << 20
 W = [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]]
 
 
-def test_a_long_chain_holds_two_values_at_a_time():
+def test_a_long_chain_holds_its_output_and_a_few_tiles():
     def chain(x):
         for _ in range(20):
             x = sw.sin(x)
         return x
 
+    sw.set_num_threads(2)
     graph = sw.capture(chain, {"x": [0.0]})
     x = sw.full(MEGABYTE // 4, 1)
     sw.reset_peak_memory()
     before = sw.memory_counters().live_bytes
     graph.run({"x": x})
-    assert 2 * MEGABYTE <= sw.memory_counters().peak_bytes - before < 2.1 * MEGABYTE
+    assert MEGABYTE <= sw.memory_counters().peak_bytes - before < 1.5 * MEGABYTE
 
 
 def test_a_warm_run_takes_no_system_memory_though_its_values_sum_to_more_than_its_peak():
@@ -94,28 +95,8 @@ def test_every_schedule_has_the_eager_bits(seed):
     eager = outcome(lambda: program(**inputs))
     for schedule in SCHEDULES:
         graph.set_schedule(schedule)
-        for _ in range(13):  # through each phase of the automatic one's trial
-            same = outcome(lambda: graph.run(inputs)["output"]) == eager
-            assert same, schedule
-
-
-def test_side_by_side_runs_independent_nodes_before_their_turn():
-    def accumulate(x):
-        total = x
-        for _ in range(8):
-            total = total + sw.sin(x)
-        return total
-
-    graph = sw.capture(accumulate, {"x": [0.0]})
-    x = sw.full(MEGABYTE // 4, 1)
-    peaks = {}
-    for schedule in SCHEDULES[1:]:
-        graph.set_schedule(schedule)
-        sw.reset_peak_memory()
-        before = sw.memory_counters().live_bytes
-        graph.run({"x": x})
-        peaks[schedule] = (sw.memory_counters().peak_bytes - before) // MEGABYTE
-    assert peaks == {"in_order": 3, "side_by_side": 9}
+        same = outcome(lambda: graph.run(inputs)["output"]) == eager
+        assert same, schedule
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)

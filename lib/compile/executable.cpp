@@ -1,0 +1,155 @@
+#include "compile/executable.hpp"
+
+#include <algorithm>
+
+#include "contract/rounding.hpp"
+
+namespace stw::compile {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+// A larger arena is laid out anew for the sizes of each run, which is too long to notice that.
+constexpr int64_t kMaxOversizedArena = 4 << 20;
+
+Shape shape_at(const int64_t* words, int64_t ndim) {
+  Shape shape;
+  for (const int64_t size : std::span(words, ndim)) shape.push_back(size);
+  return shape;
+}
+
+}  // namespace
+
+char* Workspace::reserve(int64_t bytes) {
+  release();
+  if (bytes <= int64_t{sizeof small_}) return small_;
+  block_ = memory::allocate(bytes);
+  return static_cast<char*>(block_.data);
+}
+
+void Workspace::release() noexcept {
+  if (block_.data) memory::release(std::exchange(block_, {}));
+}
+
+Executable::Executable(Trace trace, Constants& constants, std::vector<void*> addresses,
+                       std::span<const int64_t> limits)
+    : trace_(std::move(trace)), offsets_(trace_.buffers.size()) {
+  simplify(trace_, constants, addresses);
+  for (const void* address : addresses) addresses_.push_back(reinterpret_cast<intptr_t>(address));
+  Schedule schedule = find_chains(trace_);
+  tasks_ = std::move(schedule.tasks);
+
+  std::vector<uint8_t>& elsewhere = schedule.is_tile_local;
+  for (const Output& output : trace_.outputs) elsewhere[output.buffer] = true;
+  Lifetimes lifetimes(trace_.buffers.size());
+  for (int32_t step = 0; step < std::ssize(tasks_); ++step) {
+    for (const Launch& launch : tasks_[step].launches) {
+      for (const Link& link : trace_.links_of(launch)) {
+        links_.push_back(link);
+        if (trace_.is_temporary(link.buffer) && !elsewhere[link.buffer] && !addresses[link.buffer])
+          lifetimes.use(link.buffer, step);
+      }
+    }
+  }
+  lifetimes_ = lifetimes.events();
+  for (const auto [buffer, begins] : lifetimes_) {
+    if (begins) temporaries_.push_back(buffer);
+  }
+  arena_bytes_ = place_temporaries(trace_.words_at(limits).data(), offsets_);
+  // A size that shrinks as an input grows is not greatest at the limits.
+  for (const Formula& formula : trace_.formulas) {
+    const auto shrinks = [](const Formula::Term& term) { return term.slope < 0; };
+    if (formula.base > 0 && std::ranges::any_of(formula.terms, shrinks)) arena_bytes_ = INT64_MAX;
+  }
+}
+
+int64_t Executable::place_temporaries(const int64_t* words, std::span<int64_t> offsets) const {
+  for (const BufferId buffer : temporaries_) offsets[buffer] = words[trace_.buffers[buffer].bytes];
+  return lay_out(lifetimes_, offsets, kCacheLine);
+}
+
+void Executable::make_outputs(Context& context, const Run& run, const int64_t* words,
+                              intptr_t* addresses) const {
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    const Output& output = trace_.outputs[i];
+    if (output.buffer == kWordBuffer) continue;  // it is absent
+    const auto [dtype, bytes] = trace_.buffers[output.buffer];
+    const int64_t* layout = words + output.layout;
+    const Shape shape = shape_at(layout, output.ndim);
+    Tensor whole = trace_.is_source(output.buffer)
+                       ? run.source(output.buffer - 1)
+                       : context.allocate(
+                             dtype, output.is_whole ? shape : Shape{words[bytes] / size_of(dtype)});
+    addresses[output.buffer] = reinterpret_cast<intptr_t>(whole.data());
+    if (output.numbered_like >= 0) {
+      const Numbering rows = run.source(output.numbered_like).storage().numbering();
+      if (!rows.is_table) whole.storage().set_numbering(rows);
+    }
+    run.outputs[i] = output.is_whole
+                         ? std::move(whole)
+                         : whole.with_layout(shape, shape_at(layout + output.ndim, output.ndim),
+                                             layout[int64_t{2} * output.ndim]);
+  }
+}
+
+// Returns the seed after the last draw.
+int64_t Executable::draw_keys(int64_t seed, int64_t* words) const {
+  if (trace_.draws == 0) return seed;
+  Context drawing;
+  drawing.seed = seed;
+  Vector<uint64_t> keys(trace_.draws);
+  for (uint64_t& key : keys) {
+    key = drawing.random_key();
+    drawing.advance_seed();
+  }
+  for (const auto [word, draw] : trace_.keys) words[word] = static_cast<int64_t>(keys[draw]);
+  return drawing.seed;
+}
+
+bool Executable::run(Context& context, Run& run) const {
+  Vector<int64_t> own_offsets;
+  int64_t arena_bytes = arena_bytes_;
+  if (!run.symbols.empty() && arena_bytes > kMaxOversizedArena) {
+    own_offsets.resize(offsets_.size() + trace_.words.size());
+    trace_.write_words(run.symbols, &own_offsets[offsets_.size()]);
+    arena_bytes =
+        place_temporaries(&own_offsets[offsets_.size()], {own_offsets.data(), offsets_.size()});
+  }
+  const int64_t* offsets = own_offsets.empty() ? offsets_.data() : own_offsets.data();
+
+  // The workspace holds the words, the address of each buffer, and the arena.
+  const int64_t head_bytes =
+      round_up((std::ssize(trace_.words) + std::ssize(addresses_)) * 8, kCacheLine);
+  char* memory = run.workspace.reserve(head_bytes + arena_bytes);
+  auto* words = reinterpret_cast<int64_t*>(memory);
+  auto* addresses = reinterpret_cast<intptr_t*>(words + trace_.words.size());
+  trace_.write_words(run.symbols, words);
+  std::ranges::copy(addresses_, addresses);
+  addresses[kWordBuffer] = reinterpret_cast<intptr_t>(words);
+  for (size_t i = 0; i < run.sources.size(); ++i)
+    addresses[i + 1] = reinterpret_cast<intptr_t>(run.source(i).stored().data());
+  for (const BufferId buffer : temporaries_)
+    addresses[buffer] = reinterpret_cast<intptr_t>(memory + head_bytes + offsets[buffer]);
+  make_outputs(context, run, words, addresses);
+  for (const Link& link : links_) words[link.word] += addresses[link.buffer];
+  const int64_t next_seed = draw_keys(context.seed, words);
+
+  for (const Task& task : tasks_) {
+    const stw_kernel kernel = task.launches[0].kernel;
+    void* arguments = words + task.launches[0].first_word;
+    if (!task.stages.empty()) {
+      context.launch(stw_chain_args{words[task.rows], task.stages.data(), std::ssize(task.stages),
+                                    words, task.tile_row_bytes, task.row_bytes, run.schedule});
+    } else if (kernel == kGuard) {
+      if (**static_cast<const uint8_t**>(arguments) != 0) return false;
+    } else if (kernel == STW_KERNEL_step) {
+      const auto& step = *static_cast<const stw_step_args*>(arguments);
+      run.updates = {const_cast<stw_update*>(step.updates), static_cast<size_t>(step.count)};
+    } else {
+      context.launch(kernel, arguments);
+    }
+  }
+  context.seed = next_seed;
+  return true;
+}
+
+}  // namespace stw::compile

@@ -1,0 +1,19 @@
+// Takes out the launches that a run need not make.
+#pragma once
+
+#include <map>
+
+#include "compile/trace.hpp"
+
+namespace stw::compile {
+
+// The results of launches that read only constants, such as packed weights, by a description of the
+// launch. All traces of a stretch share them.
+using Constants = std::map<std::vector<int64_t>, Tensor>;
+
+// Drops launches that repeat an earlier one or whose results nobody reads, and makes those now that
+// are the same in every run. `addresses` has an entry for each buffer: the address of a constant
+// source, or else null. It gets those of the new constants.
+void simplify(Trace& trace, Constants& constants, std::span<void*> addresses);
+
+}  // namespace stw::compile
