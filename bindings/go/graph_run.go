@@ -62,12 +62,12 @@ func (g *Graph) Step(c *Context, optimizer *Optimizer, inputs ...*Tensor) ([]*Te
 	})
 }
 
-// A Schedule says how independent nodes run on the CPU. The results have the same bits.
+// A Schedule says how a batch's tiles run on the CPU. The results have the same bits.
 type Schedule int
 
 // The schedules.
 const (
-	ScheduleAutomatic  Schedule = raw.SCHEDULE_AUTOMATIC // whichever proves faster in the first runs
+	ScheduleAutomatic  Schedule = raw.SCHEDULE_AUTOMATIC // side by side if the batch is large enough
 	ScheduleInOrder    Schedule = raw.SCHEDULE_IN_ORDER  // suits a server with a request for each core
 	ScheduleSideBySide Schedule = raw.SCHEDULE_SIDE_BY_SIDE
 )

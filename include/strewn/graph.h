@@ -47,10 +47,10 @@ STW_API stw_status stw_graph_step(stw_context* context, const stw_graph* graph,
 /* The base that the graph's indices count from, 0 or 1. A null handle gives 0. */
 STW_API int64_t stw_graph_index_base(const stw_graph* graph);
 
-/* How independent nodes run on the CPU. The bits of the results are the same. */
+/* How a batch's tiles run on the CPU. The bits of the results are the same. */
 typedef int64_t stw_schedule;
 enum {
-  STW_SCHEDULE_AUTOMATIC = 0, /* whichever proves faster in the first runs at each size of input */
+  STW_SCHEDULE_AUTOMATIC = 0, /* side by side if the batch is large enough */
   STW_SCHEDULE_IN_ORDER = 1,
   STW_SCHEDULE_SIDE_BY_SIDE = 2
 };

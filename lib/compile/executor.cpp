@@ -8,12 +8,6 @@ namespace {
 // Tracing one costs time for each value of the graph, so later ones are not compiled.
 constexpr size_t kMaxStretches = 256;
 
-bool is_data_dependent(const Node& node) {
-  const std::string_view name = node.op->name;
-  return name == "unique" || name == "nonzero" || name == "mask_select" || name == "repeat" ||
-         name == "bincount";
-}
-
 // `outputs` are the graph's if the stretch ends it, and are otherwise what later nodes read.
 Stretch::Definition define(const Program& program, std::span<const Program::Step> steps,
                            const std::function<bool(const Tensor&)>& is_constant) {
@@ -46,7 +40,7 @@ Executor::Executor(const Graph& graph, const std::function<bool(const Tensor&)>&
     const size_t count = graph.nodes.size();
     for (size_t first = 0, end = 0; first < count && stretches_.size() < kMaxStretches;
          first = ++end) {
-      while (end < count && !is_data_dependent(graph.nodes[end])) ++end;
+      while (end < count && !graph.nodes[end].op->data_dependent) ++end;
       // A lone node gains nothing, unless the backward pass follows it.
       if (end - first > (end == count ? 0 : 1))
         stretches_.emplace_back(

@@ -35,7 +35,9 @@ class Context {
   }
 
   // An operator calls this when it works out a size by anything but sums, multiples, min and max.
-  void pin_sizes() {}
+  void pin_sizes() const {
+    if (tracer) tracer->pin_sizes();
+  }
 
   void begin_operator() { last_provider = cpu_; }
 

@@ -66,7 +66,8 @@ int64_t read_integer(const Tensor& tensor) {
   return *contiguous_on_host(tensor, STW_I64).data<int64_t>();
 }
 
-bool rarely_true(Context& /*context*/, const Tensor& one_bool) {
+bool rarely_true(Context& context, const Tensor& one_bool) {
+  if (context.tracer) return context.tracer->rarely_true(one_bool);
   return *contiguous_on_host(one_bool, STW_BOOL).data<uint8_t>() != 0;
 }
 

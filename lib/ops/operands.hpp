@@ -25,7 +25,8 @@ Tensor contiguous_on_host(const Tensor& tensor, stw_dtype dtype);
 Tensor upload(Context& context, stw_dtype dtype, const Shape& shape, const void* values);
 // The one element of an integer tensor. Waits for the device.
 int64_t read_integer(const Tensor& tensor);
-// Likewise for one bool that guards a slow path and is almost always false.
+// Likewise for one bool that guards a slow path and is almost always false. The slow path must
+// be right either way: a compiled run that once finds the bool true takes that path from then on.
 bool rarely_true(Context& context, const Tensor& one_bool);
 
 // A view in which each axis that is broadcast has one place.

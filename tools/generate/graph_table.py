@@ -3,6 +3,9 @@
 from table import Argument, Family, Function
 from text import NOTICE, blocks
 
+# In the order of graph::Operator's fields.
+FLAGS = ("random", "view", "data_dependent")
+
 
 def files(families: list[Family]) -> dict[str, str]:
     functions = [function for family in families for function in family.functions]
@@ -61,6 +64,6 @@ def _entry(function: Function, parameters: str) -> str:
         fields.append("kLastInput")
     elif "destination" in kinds:
         fields.append(str(kinds.index("destination")))
-    elif {"random", "view"} & set(function.traits):
-        fields += ["-1", *(str(trait in function.traits).lower() for trait in ("random", "view"))]
+    elif set(FLAGS) & set(function.traits):
+        fields += ["-1", *(str(trait in function.traits).lower() for trait in FLAGS)]
     return f"{{{{{', '.join(fields)}}}, {parameters}, invoke<ops::{function.name}>}},"

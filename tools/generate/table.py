@@ -11,7 +11,7 @@ TENSOR_KINDS = ("tensor", "indices", "destination", "foreign")
 ARRAY_KINDS = ("shape", "axes")
 PLAIN_KINDS = ("axis", "index", "int", "float", "bool", "dtype")
 KEYS = ("doc", "arguments", "dtypes", "options", "outputs", "form", "quantized", "python", "like")
-TRAITS = ("random", "view", "lookup", "floating", "parameter")
+TRAITS = ("random", "view", "data_dependent", "lookup", "floating", "parameter")
 PEERS = ("NumPy", "PyTorch", "MXNet", "ONNX")
 
 

@@ -149,7 +149,7 @@ export abstract class GraphRunner<Output extends string> extends Resource {
     });
   }
 
-  /** How independent nodes run on the CPU. The bits of the results are the same. */
+  /** How a batch's tiles run on the CPU. The bits of the results are the same. */
   setSchedule(schedule: Schedule): void {
     this.change("setSchedule", (graph) =>
       c.stw_graph_set_schedule(context(), graph, read.word(schedule, "schedule", SCHEDULES)),

@@ -119,7 +119,7 @@ move!(graph::Graph) = change!(Raw.stw_graph_move, graph)
 """
     Strewn.set_schedule!(graph, schedule)
 
-How independent nodes run on the CPU: `:automatic`, `:in_order` or `:side_by_side`. The bits of the
+How a batch's tiles run on the CPU: `:automatic`, `:in_order` or `:side_by_side`. The bits of the
 results are the same.
 """
 function set_schedule!(graph::Graph, schedule::Symbol)

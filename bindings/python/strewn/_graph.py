@@ -116,7 +116,7 @@ class Graph(Resource):
         return handle_array([operand(inputs[name], name, dtype, F32) for name, dtype in types])
 
     def set_schedule(self, schedule: Literal["automatic", "in_order", "side_by_side"]) -> None:
-        """How independent nodes run on the CPU. The bits of the results are the same."""
+        """How a batch's tiles run on the CPU. The bits of the results are the same."""
         call(_api.stw_graph_set_schedule, self._live(), choice(schedule, "schedule", _SCHEDULES))
 
     @property

@@ -52,7 +52,7 @@ that name, or else the scalar that depends on the parameters.}
 \item{value}{a tensor or an array; for metadata, a string.}
 \item{trainable}{whether they require gradients.}
 \item{map}{a key map. The graph's copy gains and loses keys with its tables.}
-\item{schedule}{how independent nodes run: \code{"automatic"}, \code{"in_order"} or
+\item{schedule}{how a batch's tiles run: \code{"automatic"}, \code{"in_order"} or
 \code{"side_by_side"}.}
 }
 \details{
