@@ -48,6 +48,8 @@ std::pair<int64_t, const char*> dim_at(const stw_graph* graph, const char* name,
   const Dim* dim = value && value->shape ? item_at<Dim>(*value->shape, axis) : nullptr;
   if (!dim) return {-1, ""};
   const auto id = static_cast<ValueId>(value - graph->graph().values.data());
+  // Inputs are in rising order, and no initializer changes what they declare.
+  if (std::ranges::binary_search(graph->graph().inputs, id)) return {dim->size, dim->name.c_str()};
   try {
     const std::vector<Value> values = values_if_resized(*graph);
     const Dim& now = values.empty() ? *dim : values[id].shape.value()[axis];

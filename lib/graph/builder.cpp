@@ -12,7 +12,8 @@ bool has_at_most(const Type& type, int64_t elements) {
   if (!type.shape) return false;
   int64_t count = 1;
   for (const int64_t size : *type.shape) {
-    if (size < 0 || size > elements || (count *= size) > elements) return false;
+    if (size < 0 || size > elements || count * size > elements) return false;
+    count *= size;
   }
   return true;
 }
@@ -199,6 +200,7 @@ ValueId Builder::emit(Node node, size_t outputs) {
     if (is_short_list(result))
       known = unless_it_fails([&] { return track_formulas(node, result); });
   }
+  if (known && std::ssize(*known) != result.shape.value().count()) known.reset();
   if (known && std::ranges::all_of(*known, is_number)) {
     std::vector<int64_t> numbers;
     for (const SizeFormula& formula : *known) numbers.push_back(formula[0].argument);

@@ -26,11 +26,23 @@ Tensor tensor_of(const Attribute& attribute) {
   return {};
 }
 
-bool appends_to_sequence(const Graph& body, size_t carried) {
-  return std::ranges::any_of(body.nodes, [&](const Node& node) {
-    return is(node, "SequenceInsert") && node.inputs[0] == body.inputs[kLoopHead + carried] &&
-           node.outputs[0] == body.outputs[1 + carried];
-  });
+std::vector<int64_t> grown_sequences(const Node& loop) {
+  const Graph& body = subgraph_of(loop, "body");
+  std::vector<ValueId> grown_from(body.values.size(), kAbsent);
+  for (const Node& node : body.nodes) {
+    if (is(node, "SequenceInsert") && node.outputs[0] != kAbsent)
+      grown_from[node.outputs[0]] = node.inputs[0];
+  }
+  std::vector<int64_t> sequences;
+  for (size_t i = 0; i < carried_count(loop); ++i) {
+    if (grown_from[body.outputs[1 + i]] == body.inputs[kLoopHead + i])
+      sequences.push_back(static_cast<int64_t>(i));
+  }
+  return sequences;
+}
+
+size_t carried_count(const Node& loop) {
+  return loop.inputs.size() - kLoopHead - integer_of(loop.attributes, kCapturedAttribute, 0);
 }
 
 }  // namespace stw::onnx

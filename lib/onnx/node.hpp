@@ -27,9 +27,10 @@ inline const Graph& subgraph_of(const Node& node, std::string_view name) {
   return **find_attribute<std::shared_ptr<const Graph>>(node.attributes, name);
 }
 
-// Whether a Loop's body appends a tensor to its carried value number `carried`, which is a
-// sequence.
-bool appends_to_sequence(const Graph& body, size_t carried);
+size_t carried_count(const Node& loop);
+// Which of a Loop's carried values are sequences that its body appends a tensor to, in rising
+// order.
+std::vector<int64_t> grown_sequences(const Node& loop);
 
 inline bool is(const Node& node, std::string_view name) { return node.op->name == name; }
 

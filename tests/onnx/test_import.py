@@ -148,3 +148,11 @@ def test_a_capture_may_change_a_result_that_is_a_constant():
 
     graph = sw.capture(forward, {"x": [1.0]})
     assert [graph.run({"x": [10.0]})["output"].tolist() for _ in range(2)] == [[11, 2]] * 2
+
+
+def test_a_quantised_table_that_is_passed_on_comes_out_as_its_values():
+    graph = load(model("() => (float[] y) { y = Identity(table) }", table=floats(5, 3)))
+    graph.set_initializer("table", sw.quantize_rows(floats(5, 3), 8))
+    values = sw.dequantize_rows(graph.initializer("table")).numpy()
+    for each in (graph, sw.Graph.load_bytes(graph.save_bytes())):
+        assert_same(run(each, {}), [values])

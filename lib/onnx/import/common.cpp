@@ -32,6 +32,13 @@ ValueId positions_along(Builder& builder, ValueId data, int64_t axis) {
                       {axis});
 }
 
+ValueId expanded(Builder& builder, ValueId data, ValueId sizes) {
+  const auto wanted = builder.formulas(sizes);
+  const auto own = builder.type(data).shape;
+  const bool same = wanted && own && std::ranges::equal(*wanted, *own, {}, as_size);
+  return same ? data : builder.emit("expand_to", {data, sizes});
+}
+
 ValueId widened(Builder& builder, ValueId data, bool to_floating) {
   const stw_dtype dtype = builder.type(data).dtype;
   return dtype != 0 ? builder.cast(data, widened_type(dtype, to_floating))

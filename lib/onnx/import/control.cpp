@@ -66,20 +66,15 @@ ValueId branch(NodeImport& node) {
 ValueId loop(NodeImport& node) {
   if (node.source.nesting == Nesting::kFlattened) return flatten_inner_loop(node);
   if (const auto bag = import_embedding_bag(node)) return *bag;
-  const Graph& body = subgraph_of(node.node, "body");
   // A carried value may change its shape from turn to turn.
-  std::vector<Type> own(node.inputs.size() - node.integer(kCapturedAttribute));
+  std::vector<Type> own(kLoopHead + carried_count(node.node));
   own[0] = {STW_I64, Shape()};
   own[1] = {STW_BOOL, Shape()};
-  std::vector<int64_t> sequences;
-  for (size_t i = 0; i < own.size() - kLoopHead; ++i) {
-    if (appends_to_sequence(body, i)) sequences.push_back(static_cast<int64_t>(i));
-  }
   Node repeat = {&find_graph_operator("loop"), {}, node.inputs};
   for (size_t i = 0; i < kLoopHead; ++i) repeat.inputs[i] = node.builder.on_host(node[i]);
   repeat.attributes.set("body", import_subgraph(node, "body", own));
-  repeat.attributes.set("carried", static_cast<int64_t>(own.size() - kLoopHead));
-  repeat.attributes.set("concatenated", std::move(sequences));
+  repeat.attributes.set("carried", static_cast<int64_t>(carried_count(node.node)));
+  repeat.attributes.set("concatenated", grown_sequences(node.node));
   return node.give_all(node.builder.emit(std::move(repeat), node.outputs.size()));
 }
 

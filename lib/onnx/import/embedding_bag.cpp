@@ -22,10 +22,10 @@ bool is_plain_body(const Graph& body, int64_t& budget) {
   return true;
 }
 
-// Gives the body's inputs and its outputs. Its own inputs are all taken for i64 scalars.
+// Gives the body's inputs and its outputs. A carried scalar is taken for an i64 counter.
 std::pair<std::vector<ValueId>, std::vector<ValueId>> flatten_body(NodeImport& loop) {
   std::vector<ValueId> inputs = loop.inputs;
-  for (size_t i = 0; i < inputs.size() - loop.integer(kCapturedAttribute); ++i) {
+  for (size_t i = 0; i < kLoopHead + carried_count(loop.node); ++i) {
     const bool is_counter = i < kLoopHead || loop.type(i).ndim() == 0;
     inputs[i] =
         loop.builder.add_value(is_counter ? Type{i == 1 ? STW_BOOL : STW_I64, Shape()} : Type());
@@ -106,9 +106,9 @@ class BagMatch {
       if (!is_among(*node, " cast detach expand_to reshape unsqueeze ")) return false;
       value = node->inputs[0];
     }
-    if (!builder_.is_frozen(value)) return false;
-    const Tensor elements =
-        ops::contiguous_on_host(builder_.graph().values[value].initializer, STW_F64);
+    const Tensor& tensor = builder_.graph().values[value].initializer;
+    if (!builder_.is_frozen(value) || tensor.is_encoded()) return false;
+    const Tensor elements = ops::contiguous_on_host(tensor, STW_F64);
     return std::all_of(elements.data<double>(), elements.data<double>() + elements.size(),
                        [&](double element) { return element == number; });
   }
@@ -239,21 +239,15 @@ class BagMatch {
   bool has_last_offset_ = false;
 };
 
-size_t carried_count(const NodeImport& loop) {
-  return loop.inputs.size() - kLoopHead - loop.integer(kCapturedAttribute);
-}
-
 }  // namespace
 
 std::optional<ValueId> import_embedding_bag(NodeImport& loop) {
   const Graph& body = subgraph_of(loop.node, "body");
   if (int64_t budget = kMaxBodyNodes; !is_plain_body(body, budget)) return {};
-  if (carried_count(loop) == 0) return BagMatch(loop).from_torchscript();
-  for (size_t sequence = 0; sequence < 2 && carried_count(loop) == 2; ++sequence) {
-    if (body.outputs.size() == 3 && appends_to_sequence(body, sequence))
-      return BagMatch(loop).from_dynamo(sequence);
-  }
-  return {};
+  if (carried_count(loop.node) == 0) return BagMatch(loop).from_torchscript();
+  const std::vector<int64_t> sequences = grown_sequences(loop.node);
+  if (carried_count(loop.node) != 2 || sequences.size() != 1 || body.outputs.size() != 3) return {};
+  return BagMatch(loop).from_dynamo(sequences[0]);
 }
 
 // A while loop with two carried values gives, for each of them, a node that patterns can match:
@@ -261,7 +255,8 @@ std::optional<ValueId> import_embedding_bag(NodeImport& loop) {
 // condition). The results of any other loop match nothing.
 ValueId flatten_inner_loop(NodeImport& loop) {
   for (ValueId& output : loop.outputs) output = loop.builder.add_value();
-  if (carried_count(loop) != 2 || loop[0] != kAbsent || loop[1] == kAbsent) return loop.outputs[0];
+  if (carried_count(loop.node) != 2 || loop[0] != kAbsent || loop[1] == kAbsent)
+    return loop.outputs[0];
   const auto [in, out] = flatten_body(loop);
   for (size_t own = 0; own < 2; ++own) {
     const size_t other = 1 - own;

@@ -31,7 +31,7 @@ ValueId fuse_l2_normalize(Builder& builder, ValueId quotient) {
   if (axes.size() != 1 || !epsilon || !(*epsilon > 0) || !limit || *limit != INFINITY)
     return quotient;
   const ValueId unit = builder.emit("l2_normalize", {match["x"]}, {axes[0], *epsilon});
-  return match["shape"] == kAbsent ? unit : builder.emit("expand_to", {unit, match["shape"]});
+  return match["shape"] == kAbsent ? unit : expanded(builder, unit, match["shape"]);
 }
 
 }  // namespace stw::onnx

@@ -55,6 +55,7 @@ class GraphImport {
     node.outputs = imported(node.outputs);
     node.from_one |= source_.graph.index_base == 1;
     node.unrecorded = builder_.label.unrecorded;
+    node.serves = builder_.label.serves;
     builder_.add(std::move(node));
   }
 
@@ -134,6 +135,12 @@ void import_graph(Context& context, Graph& graph, std::span<const ValueId> non_c
     }
   }
   std::vector<ValueId> outputs = importer.add_graph(source, source.inputs, Nesting::kMain);
+  // A node that passes a quantised table on gives its values.
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor& table = graph.values[outputs[i]].initializer;
+    if (outputs[i] != source.outputs[i] && table && table.is_encoded())
+      outputs[i] = importer.emit("dequantize_rows", {outputs[i]});
+  }
   std::move(importer).finish(std::move(outputs));
 }
 

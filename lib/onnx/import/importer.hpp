@@ -100,6 +100,8 @@ ValueId axes_from(Builder& builder, ValueId data, int64_t first);
 ValueId positions(Builder& builder, ValueId count);
 // The position of each element along an axis, in a shape that broadcasts to the data's.
 ValueId positions_along(Builder& builder, ValueId data, int64_t axis);
+// Broadcast with a list of sizes. The data itself if those are known to be its own.
+ValueId expanded(Builder& builder, ValueId data, ValueId sizes);
 // In a type that is wide enough for several steps. Integers become i64, or f64 with `to_floating`.
 ValueId widened(Builder& builder, ValueId data, bool to_floating = false);
 // In the data's type. No `axes` means all of them, or none with `only_listed`.

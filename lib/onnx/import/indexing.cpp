@@ -20,7 +20,7 @@ std::optional<ValueId> select(NodeImport& node, int64_t axis) {
 
 ValueId gather(NodeImport& node) {
   const int64_t axis = node.integer("axis");
-  const Tensor table = node.builder.graph().values[node[0]].initializer;
+  const Tensor& table = node.builder.graph().values[node[0]].initializer;
   if (axis == 0 && table && table.is_encoded())
     return node.emit("embedding", {node[0], node[1]}, {-1, false});
   const int64_t padding = node.integer(kPaddingAttribute, -1);

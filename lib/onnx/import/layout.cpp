@@ -15,6 +15,8 @@ ValueId reshape(NodeImport& node) {
   return node.emit("reshape_to", {node[0], node[1]}, {copy_zeros});
 }
 
+ValueId expand(NodeImport& node) { return expanded(node.builder, node[0], node[1]); }
+
 ValueId flatten(NodeImport& node) {
   return node.emit("flatten", {node[0]}, {node.integer("axis", 1)});
 }
@@ -141,7 +143,7 @@ constexpr Definition kLayoutRules[] = {
     {"CenterCropPad input #shape #axes?", center_crop_pad},
     {"Concat inputs* axis:int!", concat},
     {"DepthToSpace input blocksize:int! mode:string", depth_to_space},
-    {"Expand input #shape", same_call, "expand_to"},
+    {"Expand input #shape", expand},
     {"Flatten input axis:int", flatten},
     {"Pad data #pads constant_value? #axes? mode:string value:float", pad},
     {"Reshape data #shape allowzero:int", reshape},

@@ -37,7 +37,8 @@ struct Reading : GraphSettings {
 
   // Each call reads its function's nodes and tensors anew.
   void count_expansion(size_t bytes) {
-    if ((expanded_bytes += static_cast<int64_t>(bytes)) <= kMaxExpandedBytes) return;
+    expanded_bytes += static_cast<int64_t>(bytes);
+    if (expanded_bytes <= kMaxExpandedBytes) return;
     refuse("the calls of its functions expand to more than ", kMaxExpandedBytes, " bytes");
   }
 

@@ -40,11 +40,9 @@ void check_scope(const Graph& graph, std::span<const uint8_t> sequences) {
       require_supported(integer_of(node.attributes, "axis", 0) == 0 &&
                         integer_of(node.attributes, "new_axis", 0) == 0);
     } else if (is(node, "Loop")) {
-      const size_t own = node.inputs.size() - integer_of(node.attributes, kCapturedAttribute, 0);
-      for (size_t i = 0; kLoopHead + i < own; ++i) {
-        if (!carried.emplace_back(held_by(node.inputs[kLoopHead + i]) == Holds::kEmptySequence))
-          continue;
-        require_supported(appends_to_sequence(subgraph_of(node, "body"), i));
+      carried.resize(carried_count(node), false);
+      for (const int64_t i : grown_sequences(node)) {
+        carried[i] = true;
         expected[kLoopHead + i] = Holds::kEmptySequence;
         mark(node, i, Holds::kResults);
       }

@@ -20,7 +20,8 @@ struct Survey : GraphSettings {
   std::map<const Function*, int64_t> function_nodes;  // of those that have been surveyed
 
   void count(int64_t more) {
-    if ((nodes += more) > kMaxNodes) refuse("it has more than ", kMaxNodes, " nodes");
+    nodes += more;
+    if (nodes > kMaxNodes) refuse("it has more than ", kMaxNodes, " nodes");
   }
 
   // Each is walked once, so a model whose calls multiply is refused quickly.
