@@ -185,3 +185,18 @@ def test_the_limit_on_size(tmp_path):
     sw.set_memory_limit(sw.memory_counters().live_bytes + 2**20)
     with pytest.raises(sw.FormatError, match="it has 2147483648 bytes, and the format allows"):
         sw.load_graph(tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause"),
+    [
+        ("y = RMSNormalization<axis = 3>(x, x)", "3 is outside"),
+        ("i = Cast<to = 6>(x)  y = HardSigmoid(i)", "x is i32"),
+        ("y = EyeLike(x)", "input must have two axes"),
+        ('y = Gelu<approximate = "fast">(x)', "which ONNX does not define"),
+    ],
+)
+def test_a_node_that_cannot_work_fails_the_run(nodes, cause):
+    graph = load(model(f"(float[a, b, c] x) => (float[] y) {{ {nodes} }}", 23))
+    with pytest.raises(sw.Error, match=cause):
+        run(graph, {"x": floats(2, 2, 2)})

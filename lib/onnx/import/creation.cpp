@@ -33,6 +33,7 @@ ValueId diagonals(NodeImport& node) {
 }
 
 ValueId eye_like(NodeImport& node) {
+  if (node.type(0).ndim() > 2) fail(STW_ERROR_SHAPE, "input", "input must have two axes");
   const ValueId eye =
       node.emit("equal", {diagonals(node), node.builder.integer(node.integer("k"))});
   return node.has("dtype") ? node.builder.cast(eye, dtype_of(node.integer("dtype")))

@@ -134,6 +134,7 @@ ValueId selu(NodeImport& node) {
 }
 
 ValueId ramp(NodeImport& node, double slope, double middle) {
+  if (const stw_dtype dtype = node.type(0).dtype; dtype != 0) ops::require_floating(dtype, "x");
   const ValueId line = node.emit("add", {times(node, node[0], slope), node.like(node[0], middle)});
   return node.emit("clip", {line}, {0.0, 1.0});
 }

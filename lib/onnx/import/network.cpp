@@ -58,7 +58,13 @@ ValueId softmax(NodeImport& node) {
 
 // Over the axes from the node's own on, which are kept.
 ValueId trailing_mean(NodeImport& node, ValueId data) {
-  const ValueId axes = axes_from(node.builder, data, node.integer("axis", -1));
+  const int64_t axis = node.integer("axis", -1);
+  ValueId axes = axes_from(node.builder, data, axis);
+  if (axis >= 0) {
+    // The axis is listed even if the data lacks it, since an empty list would mean all axes.
+    const ValueId later = node.emit("slice", {axes}, {0, 1, INT64_MAX, 1});
+    axes = node.emit("concat", {node.builder.list({&axis, 1}), later}, {0});
+  }
   return reduced(node.builder, data, axes, STW_REDUCE_MEAN, true);
 }
 
