@@ -14,14 +14,14 @@ namespace {
 
 // What passes between the stages should fit a first-level cache.
 constexpr int64_t kTileBufferBytes = 32 << 10;
-// A stage costs about as much to start as moving 2 KB, so it should move several times that.
-constexpr int64_t kMinStageBytes = 16 << 10;
+// A stage costs about as much to start as moving 2 KB, so it should move many times that.
+constexpr int64_t kMinStageBytes = 32 << 10;
 // A matmul reads its whole weight for each tile, so it needs more rows. They must fit the
 // second-level cache.
 constexpr int64_t kMinMatmulRows = 128;
 constexpr int64_t kMaxTileBufferBytes = 512 << 10;
 // Bytes that stay in the nearest cache move this much faster than those that `workers_for` counts.
-constexpr int64_t kCacheSpeedup = 4;
+constexpr int64_t kCacheSpeedup = 3;
 
 // Aims a copy of a stage's arguments at some rows, for contract/tiling.hpp.
 class ChainTile {

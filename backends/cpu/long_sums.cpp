@@ -10,8 +10,6 @@
 namespace stw::cpu {
 namespace {
 
-// A sum of this many equal terms is off by about 1e-5 of itself.
-constexpr int64_t kMaxPlainRun = 1024;
 constexpr int64_t kRunBlock = 256;
 
 // The sums of as many blocks as fit come from one call, which spreads its cost over narrow rows.

@@ -8,6 +8,9 @@
 
 namespace stw::cpu {
 
+// A sum of this many equal terms is off by about 1e-5 of itself.
+constexpr int64_t kMaxPlainRun = 1024;
+
 // As `simd::pool_runs`, with long runs cut into blocks. It allocates nothing.
 bool pool_without_drift(const simd::Runs& runs);
 

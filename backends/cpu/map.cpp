@@ -64,6 +64,23 @@ int64_t cost_of(stw_map_function function) {
   });
 }
 
+// Rows times a column, as in the gradient of every dot product. Says whether the map was that.
+bool try_scale_rows(const stw_map_args& args, const Strided* inputs, int64_t workers) {
+  if (args.formula.function != STW_MAP_MULTIPLY) return false;
+  const int column = inputs[0].is_contiguous() ? 1 : 0;
+  const int64_t width = inputs[column].column_repeats();
+  if (width < 8 || !inputs[1 - column].is_contiguous() || args.out_dtype != STW_F32 ||
+      args.dtype != STW_F32 || args.inputs[0].dtype != STW_F32 || args.inputs[1].dtype != STW_F32) {
+    return false;
+  }
+  parallel_ranges(inputs[0].size() / width, workers, [&](int64_t first, int64_t last, int64_t) {
+    simd::scale_rows(static_cast<const float*>(args.inputs[1 - column].data) + first * width,
+                     static_cast<const float*>(args.inputs[column].data) + first, last - first,
+                     width, static_cast<float*>(args.out) + first * width);
+  });
+  return true;
+}
+
 }  // namespace
 
 void run(const stw_map_args& args) {
@@ -82,6 +99,7 @@ void run(const stw_map_args& args) {
   const int64_t size = inputs[0].size(), bytes = size_of(dtype);
   const int64_t workers =
       workers_for(size * bytes * (args.input_count + 1 + cost_of(args.formula.function)));
+  if (!direct && try_scale_rows(args, inputs, workers)) return;
   parallel_ranges(size, workers, [&](int64_t first, int64_t last, int64_t) {
     if (!direct) return map_in_pieces(args, inputs, scalars, first, last);
     const void* values[3] = {};

@@ -38,9 +38,10 @@ MergedGradient::MergedGradient(const stw_update& update, const MergedGradient* a
   }
   tile_rows_ = rows_per_tile(update_.width, dtype_);
   if (ShortMerge::members_of(update) > 0) {
-    row_count_ =
-        std::ssize(short_.emplace(update, alike ? &alike->short_.value() : nullptr).rows());
-    return;
+    short_.emplace(update, alike && alike->short_ ? &*alike->short_ : nullptr);
+    row_count_ = std::ssize(short_->rows());
+    if (short_->is_done()) return;
+    short_.reset();
   }
 
   const Scratch<GroupInput> inputs(update.term_count);
@@ -61,6 +62,8 @@ simd::GradientRows MergedGradient::short_rows(int64_t first, int64_t count, int6
                                               void* tile) const {
   const int64_t* addresses = short_->addresses() + first;
   const int64_t bytes = update_.width * size_of(dtype_);
+  // The forward pass has just read the rows, so only their state is worth a prefetch.
+  const int64_t known_rows = update_.first || update_.second ? end - first : 0;
   if (tile)
     simd::gather_rows({.from = simd::kAllMemory,
                        .rows = addresses,
@@ -68,7 +71,7 @@ simd::GradientRows MergedGradient::short_rows(int64_t first, int64_t count, int6
                        .row_bytes = bytes,
                        .out = tile,
                        .is_cached = true});
-  return {&short_->rows()[first], count, end - first,
+  return {&short_->rows()[first], count, known_rows,
           update_.width,          tile,  tile ? nullptr : addresses};
 }
 

@@ -28,11 +28,7 @@ class MergedGradient {
   // An aligned term is handed out as a dense gradient. These are then its indices, by which the
   // rows that it leaves out must be kept as they are; otherwise null.
   const int32_t* reached() const { return reached_; }
-  // The rows of a short one were just read by the caller's core, from which another would take
-  // them.
-  int64_t work() const {
-    return row_count_ * (16 * update_.width + simd::kRowWork) / (short_ ? 4 : 1);
-  }
+  int64_t work() const { return row_count_ * (16 * update_.width + simd::kRowWork); }
   int64_t batch_count() const { return divide_up(row_count_, batch_rows_); }
   int64_t tile_size() const { return tile_rows_ * update_.width; }
 
@@ -42,7 +38,9 @@ class MergedGradient {
   void visit_batch(int64_t index, void* tile, bool takes_addresses, const Visit& visit) const {
     if (short_) {
       const int64_t start = index * batch_rows_, end = std::min(start + batch_rows_, row_count_);
-      if (!is_narrow(update_)) simd::prepare_rows(update_, &short_->rows()[start], end - start);
+      const bool has_state = update_.first || update_.second;
+      if (has_state && !is_narrow(update_))
+        simd::prepare_rows(update_, &short_->rows()[start], end - start);
       const bool in_place = takes_addresses && !is_narrow(update_) && update_.column_stride == 1;
       return for_each_piece(start, end, in_place ? batch_rows_ : tile_rows_,
                             [&](int64_t first, int64_t count) {

@@ -4,13 +4,14 @@
 #include <cstring>
 
 #include "cpu/indices.hpp"
+#include "cpu/long_sums.hpp"
 
 #include "contract/hashing.hpp"
 
 namespace stw::cpu {
 namespace {
 
-// A row's sum is plain f32, which drifts beyond this many terms (long_sums.hpp).
+// The table that numbers their rows then takes at most 64 KB.
 constexpr int64_t kMaxShortMembers = 4096;
 // The sums of repeated rows, at most half of this, then stay in the second-level cache.
 constexpr int64_t kMaxShortBytes = 512 << 10;
@@ -55,6 +56,10 @@ DistinctRows::DistinctRows(const stw_update& update, int64_t members)
                    });
     member += term.indices.count;
   }
+  if (repeat_count < kMaxPlainRun) return;
+  std::fill_n(table_, count, 0);
+  for (const simd::Repeat repeat : std::span(repeats, repeat_count)) ++table_[repeat.row];
+  has_long_run = *std::max_element(table_, table_ + count) >= kMaxPlainRun;
 }
 
 // Whether a row is new cannot be predicted, so both lists are written and only one advances.
@@ -118,6 +123,7 @@ ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike)
              divide_up(std::min(distinct_.count, distinct_.repeat_count) * update.width *
                            size_of(update.terms[0].values.dtype),
                        8)) {
+  if (!is_done()) return;
   int64_t* addresses = space_.data();
   int64_t* const member_addresses = addresses + distinct_.count;
   int64_t* next = member_addresses;
@@ -127,7 +133,8 @@ ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike)
     if (const int64_t* sources = term.sources) {
       for (int64_t i = 0; i < count; ++i) next[i] = values.address(sources[i]);
     } else {
-      for (int64_t i = 0; i < count; ++i) next[i] = values.address(i);
+      for (int64_t i = 0, address = values.address(0); i < count; ++i, address += values.stride)
+        next[i] = address;
     }
     next += count;
   }

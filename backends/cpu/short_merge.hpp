@@ -18,7 +18,8 @@ class DistinctRows {
 
   int64_t count = 0;
   int64_t* rows;
-  uint16_t* first_members;  // of each row
+  uint16_t* first_members;    // of each row
+  bool has_long_run = false;  // a row is named so often that its sum would drift (long_sums.hpp)
   int64_t repeat_count = 0;
   simd::Repeat* repeats;  // all other members, in order
 
@@ -41,6 +42,8 @@ class ShortMerge {
   // `alike` is the merge of an update that names the same rows, or null.
   ShortMerge(const stw_update& update, const ShortMerge* alike);
 
+  // If not, it has summed nothing, and the gradient must be sorted after all.
+  bool is_done() const { return !distinct_.has_long_run; }
   std::span<const int64_t> rows() const {
     return {distinct_.rows, static_cast<size_t>(distinct_.count)};
   }

@@ -45,6 +45,10 @@ class Layout {
   int64_t size() const { return size_; }
   bool is_contiguous() const { return ndim_ == 1 && strides_[0] == 1; }
   bool is_one_element() const { return ndim_ == 1 && strides_[0] == 0; }
+  // If it is a contiguous column that is broadcast along rows, their width; otherwise 0.
+  int64_t column_repeats() const {
+    return ndim_ == 2 && strides_[0] == 0 && strides_[1] == 1 ? shape_[0] : 0;
+  }
   // Whether places this far apart hold one element, as in a scalar or a row that is broadcast.
   bool repeats_every(int64_t distance) const {
     if (strides_[ndim_ - 1] != 0) return false;

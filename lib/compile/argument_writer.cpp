@@ -65,178 +65,178 @@ size_t Pointers::point_to_copy(const void* field, const void* items, int64_t byt
   return first;
 }
 
-void list_pointers(const stw_copy_args& args, Pointers& its) {
-  its.integers(args.shape, args.ndim);
-  its.integers(args.from.strides, args.ndim);
-  its.integers(args.to.strides, args.ndim);
-  its.reads(args.from.data);
-  its.writes(args.to.data);
+void list_pointers(const stw_copy_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
+  list.integers(args.from.strides, args.ndim);
+  list.integers(args.to.strides, args.ndim);
+  list.reads(args.from.data);
+  list.writes(args.to.data);
 }
 
-void list_pointers(const stw_fill_args& args, Pointers& its) {
-  its.integers(args.shape, args.ndim);
-  its.integers(args.to.strides, args.ndim);
-  its.writes(args.to.data);
+void list_pointers(const stw_fill_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
+  list.integers(args.to.strides, args.ndim);
+  list.writes(args.to.data);
 }
 
-void list_pointers(const stw_range_args& args, Pointers& its) { its.writes(args.out); }
+void list_pointers(const stw_range_args& args, Pointers& list) { list.writes(args.out); }
 
-void list_pointers(const stw_random_args& args, Pointers& its) {
-  its.key(args.key);
-  its.writes(args.out);
+void list_pointers(const stw_random_args& args, Pointers& list) {
+  list.key(args.key);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_dropout_args& args, Pointers& its) {
-  its.key(args.key);
-  its.reads(args.data);
-  its.writes(args.out);
+void list_pointers(const stw_dropout_args& args, Pointers& list) {
+  list.key(args.key);
+  list.reads(args.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_map_args& args, Pointers& its) {
-  its.integers(args.shape, args.ndim);
+void list_pointers(const stw_map_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
   for (const stw_view& input : std::span(args.inputs, args.input_count)) {
-    its.integers(input.strides, args.ndim);
-    its.reads(input.data);
+    list.integers(input.strides, args.ndim);
+    list.reads(input.data);
   }
-  its.writes(args.out);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_sum_args& args, Pointers& its) {
-  its.reads(args.data);
-  its.writes(args.out);
+void list_pointers(const stw_sum_args& args, Pointers& list) {
+  list.reads(args.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_scan_args& args, Pointers& its) {
-  its.reads(args.data);
-  its.writes(args.out);
+void list_pointers(const stw_scan_args& args, Pointers& list) {
+  list.reads(args.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_extremes_args& args, Pointers& its) {
-  its.reads(args.data);
-  its.writes(args.out, args.positions);
+void list_pointers(const stw_extremes_args& args, Pointers& list) {
+  list.reads(args.data);
+  list.writes(args.out, args.positions);
 }
 
-void list_pointers(const stw_segment_scan_args& args, Pointers& its) {
-  its.reads(args.segments.offsets, args.data);
-  its.writes(args.out);
+void list_pointers(const stw_segment_scan_args& args, Pointers& list) {
+  list.reads(args.segments.offsets, args.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_matmul_args& args, Pointers& its) {
-  its.reads(args.a.data, args.b.data, args.bias);
-  its.writes(args.out);
+void list_pointers(const stw_matmul_args& args, Pointers& list) {
+  list.reads(args.a.data, args.b.data, args.bias);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_normalize_args& args, Pointers& its) {
-  its.reads(args.data, args.scale, args.bias);
-  its.writes(args.out, args.factors);
+void list_pointers(const stw_normalize_args& args, Pointers& list) {
+  list.reads(args.data, args.scale, args.bias);
+  list.writes(args.out, args.factors);
 }
 
-void list_pointers(const stw_normalize_gradient_args& args, Pointers& its) {
-  its.unused(args.forward.data);
-  its.reads(args.forward.out, args.forward.factors, args.incoming);
-  its.writes(args.out);
+void list_pointers(const stw_normalize_gradient_args& args, Pointers& list) {
+  list.unused(args.forward.data);
+  list.reads(args.forward.out, args.forward.factors, args.incoming);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_cross_entropy_args& args, Pointers& its) {
-  its.reads(args.logits, args.labels.data, args.class_weights);
-  its.writes(args.loss, args.derivatives, args.masses);
+void list_pointers(const stw_cross_entropy_args& args, Pointers& list) {
+  list.reads(args.logits, args.labels.data, args.class_weights);
+  list.writes(args.loss, args.derivatives, args.masses);
 }
 
-void list_pointers(const stw_grid_level& /*level*/, Pointers& /*its*/) {}
+void list_pointers(const stw_grid_level& /*level*/, Pointers& /*list*/) {}
 
-void list_pointers(const stw_hash_grid_args& args, Pointers& its) {
-  its.structs(args.levels, args.level_count);
-  its.reads(args.table, args.coordinates, args.codes, args.direction);
-  its.writes(args.out, args.rows);
+void list_pointers(const stw_hash_grid_args& args, Pointers& list) {
+  list.structs(args.levels, args.level_count);
+  list.reads(args.table, args.coordinates, args.codes, args.direction);
+  list.writes(args.out, args.rows);
 }
 
-void list_pointers(const stw_gather_args& args, Pointers& its) {
-  its.reads(args.indices.data, args.data.data);
-  its.writes(args.out);
+void list_pointers(const stw_gather_args& args, Pointers& list) {
+  list.reads(args.indices.data, args.data.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_locate_args& args, Pointers& its) {
-  its.integers(args.shape, args.ndim);
-  its.integers(args.strides, args.ndim);
-  its.integers(args.steps, args.ndim);
-  its.integers(args.limits, args.depth);
-  its.integers(args.coordinate_steps, args.depth);
-  its.reads(args.indices.data);
-  its.writes(args.out);
+void list_pointers(const stw_locate_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
+  list.integers(args.strides, args.ndim);
+  list.integers(args.steps, args.ndim);
+  list.integers(args.limits, args.depth);
+  list.integers(args.coordinate_steps, args.depth);
+  list.reads(args.indices.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_scatter_args& args, Pointers& its) {
-  its.reads(args.indices.data, args.initial.data, args.source.data, args.sources, args.scales);
-  its.writes(args.out.data, args.winners);
+void list_pointers(const stw_scatter_args& args, Pointers& list) {
+  list.reads(args.indices.data, args.initial.data, args.source.data, args.sources, args.scales);
+  list.writes(args.out.data, args.winners);
 }
 
-void list_pointers(const stw_pooling& pooling, Pointers& its) {
-  its.reads(pooling.table.data, pooling.indices.data, pooling.segments.offsets, pooling.weights);
-  its.writes(pooling.out.data, pooling.winners, pooling.sizes);
+void list_pointers(const stw_pooling& pooling, Pointers& list) {
+  list.reads(pooling.table.data, pooling.indices.data, pooling.segments.offsets, pooling.weights);
+  list.writes(pooling.out.data, pooling.winners, pooling.sizes);
 }
 
-void list_pointers(const stw_pool_args& args, Pointers& its) {
-  its.structs(args.poolings, args.count);
+void list_pointers(const stw_pool_args& args, Pointers& list) {
+  list.structs(args.poolings, args.count);
 }
 
-void list_pointers(const stw_label_segments_args& args, Pointers& its) {
-  its.reads(args.segments.offsets);
-  its.writes(args.out);
+void list_pointers(const stw_label_segments_args& args, Pointers& list) {
+  list.reads(args.segments.offsets);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_row_dots_args& args, Pointers& its) {
-  its.reads(args.table.data, args.indices.data, args.values.data, args.sources);
-  its.writes(args.out);
+void list_pointers(const stw_row_dots_args& args, Pointers& list) {
+  list.reads(args.table.data, args.indices.data, args.values.data, args.sources);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_renorm_args& args, Pointers& its) {
-  its.reads(args.indices.data);
-  its.writes(args.table.data);
+void list_pointers(const stw_renorm_args& args, Pointers& list) {
+  list.reads(args.indices.data);
+  list.writes(args.table.data);
 }
 
-void list_pointers(const stw_quantize_args& args, Pointers& its) {
-  its.reads(args.table.data);
-  its.writes(args.out.data);
+void list_pointers(const stw_quantize_args& args, Pointers& list) {
+  list.reads(args.table.data);
+  list.writes(args.out.data);
 }
 
-void list_pointers(const stw_sort_args& args, Pointers& its) {
-  its.reads(args.ordering.data);
-  its.writes(args.out);
+void list_pointers(const stw_sort_args& args, Pointers& list) {
+  list.reads(args.ordering.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_top_k_args& args, Pointers& its) {
-  its.reads(args.ordering.data, args.excluded.data, args.lists.offsets);
-  its.writes(args.out);
+void list_pointers(const stw_top_k_args& args, Pointers& list) {
+  list.reads(args.ordering.data, args.excluded.data, args.lists.offsets);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_invert_args& args, Pointers& its) {
-  its.reads(args.indices.data);
-  its.writes(args.out);
+void list_pointers(const stw_invert_args& args, Pointers& list) {
+  list.reads(args.indices.data);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_compact_args& args, Pointers& its) {
-  its.integers(args.shape, args.ndim);
-  its.reads(args.mask);
-  its.writes(args.out);
+void list_pointers(const stw_compact_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
+  list.reads(args.mask);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_search_args& args, Pointers& its) {
-  its.reads(args.sorted.data, args.values);
-  its.writes(args.out);
+void list_pointers(const stw_search_args& args, Pointers& list) {
+  list.reads(args.sorted.data, args.values);
+  list.writes(args.out);
 }
 
-void list_pointers(const stw_row_gradient& term, Pointers& its) {
-  its.reads(term.indices.data, term.values.data, term.sources, term.scales, term.winners);
+void list_pointers(const stw_row_gradient& term, Pointers& list) {
+  list.reads(term.indices.data, term.values.data, term.sources, term.scales, term.winners);
 }
 
 // The optimizer fills in the parameter, its state and its settings at each step.
-void list_pointers(const stw_update& update, Pointers& its) {
-  its.structs(update.terms, update.term_count);
-  its.reads(update.dense);
+void list_pointers(const stw_update& update, Pointers& list) {
+  list.structs(update.terms, update.term_count);
+  list.reads(update.dense);
 }
 
-void list_pointers(const stw_step_args& args, Pointers& its) {
-  its.structs(args.updates, args.count);
+void list_pointers(const stw_step_args& args, Pointers& list) {
+  list.structs(args.updates, args.count);
 }
 
 template <class Item>
@@ -248,17 +248,17 @@ void Pointers::structs(const Item* const& field, int64_t count) {
 }  // namespace
 
 void ArgumentWriter::write(stw_kernel kernel, const void* arguments) {
-  Pointers its(*this, arguments, trace.words.size());
+  Pointers list(*this, arguments, trace.words.size());
   switch (kernel) {
 #define STW_WRITE_KERNEL(name)                                 \
   case STW_KERNEL_##name:                                      \
     append(trace.words, arguments, sizeof(stw_##name##_args)); \
-    return list_pointers(*static_cast<const stw_##name##_args*>(arguments), its);
+    return list_pointers(*static_cast<const stw_##name##_args*>(arguments), list);
     STW_FOR_EACH_KERNEL(STW_WRITE_KERNEL)
 #undef STW_WRITE_KERNEL
     default:  // a guard
       append(trace.words, arguments, 8);
-      its.reads(*static_cast<const void* const*>(arguments));
+      list.reads(*static_cast<const void* const*>(arguments));
   }
 }
 

@@ -10,8 +10,11 @@ namespace {
 
 // Two rows that are longer would not fit a second-level cache, so tiles would gain nothing.
 constexpr int64_t kMaxRowBytes = 256 << 10;
+// What postponed launches read stays in memory until the chain ends. Past this much, besides the
+// largest buffer, it ends at once, so that memory does not grow with the depth of a model.
+constexpr int64_t kMaxHeldBytes = 4 << 20;
 // An axis that follows from no input is taken for a batch from this size on.
-constexpr int64_t kMinOwnBatch = 32;
+constexpr int64_t kMinInnerBatch = 32;
 
 // How a launch is cut, as contract/tiling.hpp reports it.
 struct Cut {
@@ -50,17 +53,18 @@ struct Member {
 
 class ChainFinder {
  public:
-  explicit ChainFinder(const Trace& trace)
+  ChainFinder(const Trace& trace, std::span<const int64_t> largest)
       : trace_(trace),
-        generic_(trace.generic_words()),
+        largest_(largest),
+        huge_(trace.words_at_huge_sizes()),
         states_(trace.buffers.size()),
         uses_(trace.buffers.size()) {
-    schedule_.is_tile_local.resize(trace.buffers.size());
+    list_.is_tile_local.resize(trace.buffers.size());
     for (const Launch& launch : trace.launches) {
       for (const Link& link : trace.links_of(launch)) {
         ++uses_[link.buffer];
         if (link.buffer == kWordBuffer)
-          generic_[link.word] += reinterpret_cast<intptr_t>(generic_.data());
+          huge_[link.word] += reinterpret_cast<intptr_t>(huge_.data());
       }
     }
     for (const Output& output : trace.outputs) ++uses_[output.buffer];
@@ -68,7 +72,7 @@ class ChainFinder {
 
   // One chain is open at a time. A launch joins it, moves ahead of it, or waits until after it. So
   // a loss's sum does not part the forward pass from the backward one, which does not read it.
-  Schedule run() && {
+  TaskList run() && {
     for (const Launch& launch : trace_.launches) {
       const std::optional<Cut> cut = cut_of(launch);
       const auto joining =
@@ -79,31 +83,31 @@ class ChainFinder {
       }
       const bool follows = must_follow(launch, nullptr);
       const std::optional<Member> first = cut ? as_first_member(launch, *cut) : std::nullopt;
-      if (first && (follows || generic_[first->rows] * first->row_bytes > chain_bytes_)) {
+      if (first && (follows || huge_[first->rows] * first->row_bytes > chain_bytes_)) {
         close_chain();
         join(*first);
       } else if (follows) {
         postpone(launch);
       } else {
-        schedule_.tasks.push_back({{launch}});
+        list_.tasks.push_back({{launch}});
       }
     }
     close_chain();
-    return std::move(schedule_);
+    return std::move(list_);
   }
 
  private:
   // How the open chain, and the launches that wait for it, use a buffer.
   struct State {
-    bool read, written;                    // by either
-    bool read_at_large, written_at_large;  // other than row by row in the chain
+    bool read, written;              // by either
+    bool read_whole, written_whole;  // other than row by row in the chain
     int32_t uses_by_rows;
   };
 
   std::optional<Cut> cut_of(const Launch& launch) {
     if (launch.tile_axis == kUntiled) return {};
-    Cut result = {generic_.data()};
-    with_tiled_arguments(launch.kernel, &generic_[launch.first_word],
+    Cut result = {huge_.data()};
+    with_tiled_arguments(launch.kernel, &huge_[launch.first_word],
                          [&]<class Args>(const Args& args) {
                            cut(const_cast<Args&>(args), launch.tile_axis, result);
                          });
@@ -113,8 +117,8 @@ class ChainFinder {
   // The fixed number that `word` is of `rows`, at all sizes; or 0.
   int64_t multiple(WordId word, WordId rows) const {
     const int64_t factor = trace_.words[rows] < 2 ? 0 : trace_.words[word] / trace_.words[rows];
-    const bool exact = trace_.words[word] == factor * trace_.words[rows] &&
-                       generic_[word] == factor * generic_[rows];
+    const bool exact =
+        trace_.words[word] == factor * trace_.words[rows] && huge_[word] == factor * huge_[rows];
     return exact ? factor : 0;
   }
 
@@ -132,7 +136,7 @@ class ChainFinder {
   }
 
   std::optional<Member> as_first_member(const Launch& launch, const Cut& cut) const {
-    WordId rows = generic_[cut.size_word] >= kMinOwnBatch ? cut.size_word : -1;
+    WordId rows = huge_[cut.size_word] >= kMinInnerBatch ? cut.size_word : -1;
     int64_t least = INT64_MAX;
     for (const WordId batch : trace_.batch_sizes) {
       const int64_t factor = multiple(cut.size_word, batch);
@@ -147,7 +151,7 @@ class ChainFinder {
     const auto operand = std::ranges::find(operands, link.word, &Cut::Operand::word);
     if (operand == operands.end() || !trace_.is_temporary(link.buffer)) return false;
     const int64_t row_bytes = multiple(trace_.buffers[link.buffer].bytes, member.rows);
-    const int64_t offset = generic_[link.word];
+    const int64_t offset = huge_[link.word];
     return row_bytes > 0 && row_bytes == operand->step * member.per_row && offset >= 0 &&
            operand->reach <= operand->step - offset;
   }
@@ -158,8 +162,7 @@ class ChainFinder {
                                [&](const Link& link) {
                                  const State& state = states_[link.buffer];
                                  if (member && is_by_rows(*member, link))
-                                   return state.written_at_large ||
-                                          (link.writes && state.read_at_large);
+                                   return state.written_whole || (link.writes && state.read_whole);
                                  return state.written || (link.writes && state.read);
                                }) ||
            (launch.kernel == STW_KERNEL_step);
@@ -168,7 +171,7 @@ class ChainFinder {
   void note_use(const Link& link, bool by_rows) {
     State& state = states_[link.buffer];
     (link.writes ? state.written : state.read) = true;
-    (link.writes ? state.written_at_large : state.read_at_large) |= !by_rows;
+    (link.writes ? state.written_whole : state.read_whole) |= !by_rows;
     state.uses_by_rows += by_rows;
     touched_.push_back(link.buffer);
   }
@@ -176,24 +179,32 @@ class ChainFinder {
   void join(const Member& member) {
     for (const Link& link : trace_.links_of(member.launch))
       note_use(link, is_by_rows(member, link));
-    chain_bytes_ += generic_[member.rows] * member.row_bytes;
+    chain_bytes_ += huge_[member.rows] * member.row_bytes;
     members_.push_back(member);
   }
 
   void postpone(const Launch& launch) {
-    for (const Link& link : trace_.links_of(launch)) note_use(link, false);
+    for (const Link& link : trace_.links_of(launch)) {
+      if (const State& state = states_[link.buffer]; state.written && !state.read_whole) {
+        const int64_t bytes = largest_[trace_.buffers[link.buffer].bytes];
+        held_bytes_ += bytes;
+        largest_held_ = std::max(largest_held_, bytes);
+      }
+      note_use(link, false);
+    }
     postponed_.push_back(launch);
+    if (held_bytes_ - largest_held_ > kMaxHeldBytes) close_chain();
   }
 
   void close_chain() {
-    if (members_.size() == 1) schedule_.tasks.push_back({{members_[0].launch}});
-    if (members_.size() > 1) schedule_.tasks.push_back(make_chain());
-    for (const Launch& launch : postponed_) schedule_.tasks.push_back({{launch}});
+    if (members_.size() == 1) list_.tasks.push_back({{members_[0].launch}});
+    if (members_.size() > 1) list_.tasks.push_back(make_chain());
+    for (const Launch& launch : postponed_) list_.tasks.push_back({{launch}});
     for (const BufferId buffer : touched_) states_[buffer] = {};
     members_.clear();
     postponed_.clear();
     touched_.clear();
-    chain_bytes_ = 0;
+    chain_bytes_ = held_bytes_ = largest_held_ = 0;
   }
 
   Task make_chain() {
@@ -210,7 +221,7 @@ class ChainFinder {
       for (const Link& link : trace_.links_of(members_[step].launch)) {
         const State& state = states_[link.buffer];
         if (!state.written || state.uses_by_rows != uses_[link.buffer]) continue;
-        schedule_.is_tile_local[link.buffer] = true;
+        list_.is_tile_local[link.buffer] = true;
         slots[number_of(link.buffer)] = multiple(trace_.buffers[link.buffer].bytes, task.rows);
         lifetimes.use(number_of(link.buffer), step);
       }
@@ -232,18 +243,22 @@ class ChainFinder {
   }
 
   const Trace& trace_;
-  std::vector<int64_t> generic_;  // with their own pointers linked
+  std::span<const int64_t> largest_;
+  std::vector<int64_t> huge_;  // with their own pointers linked
   std::vector<State> states_;
   std::vector<int32_t> uses_;
   std::vector<Member> members_;
   std::vector<Launch> postponed_;
   std::vector<BufferId> touched_;
   int64_t chain_bytes_ = 0;
-  Schedule schedule_;
+  int64_t held_bytes_ = 0, largest_held_ = 0;  // of buffers that postponed launches read
+  TaskList list_;
 };
 
 }  // namespace
 
-Schedule find_chains(const Trace& trace) { return ChainFinder(trace).run(); }
+TaskList find_chains(const Trace& trace, std::span<const int64_t> largest) {
+  return ChainFinder(trace, largest).run();
+}
 
 }  // namespace stw::compile

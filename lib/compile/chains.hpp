@@ -16,11 +16,12 @@ struct Task {
   int64_t row_bytes = 0;
 };
 
-struct Schedule {
+struct TaskList {
   std::vector<Task> tasks;
   std::vector<uint8_t> is_tile_local;  // for each buffer: whether it exists only within a tile
 };
 
-Schedule find_chains(const Trace& trace);
+// `largest` has the words at the greatest sizes that the trace serves.
+TaskList find_chains(const Trace& trace, std::span<const int64_t> largest);
 
 }  // namespace stw::compile

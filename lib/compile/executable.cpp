@@ -8,7 +8,8 @@ namespace stw::compile {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
-// A larger arena is laid out anew for the sizes of each run, which is too long to notice that.
+// An arena is laid out for the largest sizes of its range. Above this it is laid out again for each
+// run's own sizes, which costs nothing beside so long a run.
 constexpr int64_t kMaxOversizedArena = 4 << 20;
 
 Shape shape_at(const int64_t* words, int64_t ndim) {
@@ -33,19 +34,21 @@ void Workspace::release() noexcept {
 Executable::Executable(Trace trace, Constants& constants, std::vector<void*> addresses,
                        std::span<const int64_t> limits)
     : trace_(std::move(trace)), offsets_(trace_.buffers.size()) {
-  simplify(trace_, constants, addresses);
+  constant_bytes_ = simplify(trace_, constants, addresses);
   for (const void* address : addresses) addresses_.push_back(reinterpret_cast<intptr_t>(address));
-  Schedule schedule = find_chains(trace_);
-  tasks_ = std::move(schedule.tasks);
+  const std::vector<int64_t> largest = trace_.words_at(limits);
+  TaskList list = find_chains(trace_, largest);
+  tasks_ = std::move(list.tasks);
 
-  std::vector<uint8_t>& elsewhere = schedule.is_tile_local;
-  for (const Output& output : trace_.outputs) elsewhere[output.buffer] = true;
+  std::vector<uint8_t>& outside_arena = list.is_tile_local;
+  for (const Output& output : trace_.outputs) outside_arena[output.buffer] = true;
   Lifetimes lifetimes(trace_.buffers.size());
   for (int32_t step = 0; step < std::ssize(tasks_); ++step) {
     for (const Launch& launch : tasks_[step].launches) {
       for (const Link& link : trace_.links_of(launch)) {
         links_.push_back(link);
-        if (trace_.is_temporary(link.buffer) && !elsewhere[link.buffer] && !addresses[link.buffer])
+        if (trace_.is_temporary(link.buffer) && !outside_arena[link.buffer] &&
+            !addresses[link.buffer])
           lifetimes.use(link.buffer, step);
       }
     }
@@ -54,7 +57,7 @@ Executable::Executable(Trace trace, Constants& constants, std::vector<void*> add
   for (const auto [buffer, begins] : lifetimes_) {
     if (begins) temporaries_.push_back(buffer);
   }
-  arena_bytes_ = place_temporaries(trace_.words_at(limits).data(), offsets_);
+  arena_bytes_ = place_temporaries(largest.data(), offsets_);
   // A size that shrinks as an input grows is not greatest at the limits.
   for (const Formula& formula : trace_.formulas) {
     const auto shrinks = [](const Formula::Term& term) { return term.slope < 0; };

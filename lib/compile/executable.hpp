@@ -45,7 +45,8 @@ class Executable {
              std::span<const int64_t> limits);
 
   int32_t loss() const { return trace_.loss; }
-  size_t word_count() const { return trace_.words.size(); }
+  // About what it holds.
+  int64_t bytes() const { return 16 * std::ssize(trace_.words) + constant_bytes_; }
 
   // False if a guard failed. Unless it succeeds, it has changed nothing but the outputs.
   bool run(Context& context, Run& run) const;
@@ -64,6 +65,7 @@ class Executable {
   std::vector<BufferId> temporaries_;  // those in the arena
   std::vector<int64_t> offsets_;       // there, at the greatest sizes
   int64_t arena_bytes_ = 0;
+  int64_t constant_bytes_ = 0;
 };
 
 }  // namespace stw::compile

@@ -62,7 +62,8 @@ WordId Recorder::add_words(std::span<const int64_t> values) {
 
 Tensor Recorder::add_input(stw_dtype dtype, const Shape& shape, const Strides& strides) {
   const Ref<Storage> storage = add_buffer(dtype, -1);
-  // A cast of a key map's rows takes their numbering, which thus tells whose it should be.
+  // A cast passes on which key map its rows came from. The source's own number stands in for the
+  // map's, so that an output says which source to take that from in a run.
   storage->set_numbering({.map = static_cast<uint32_t>(++trace_.source_count)});
   if (shape.ndim() > 0) trace_.batch_sizes.push_back(add_words({shape.data(), 1}));
   Tensor input = Tensor::over(storage, storage->data(), dtype, shape, strides);
@@ -77,6 +78,7 @@ Tensor Recorder::add_initializer(const Tensor& tensor, bool is_constant) {
   Tensor stand_in = tensor.in(add_buffer(tensor.dtype(), -1, tensor.start()));
   ++trace_.source_count;
   stand_in.set_history(Ref<History>::share(tensor.history()));
+  facts_.back().is_constant = is_constant;
   if (is_constant && bytes.bytes() <= kMaxKnownBytes) values_.back() = bytes.data();
   return stand_in;
 }
@@ -134,10 +136,10 @@ void Recorder::record(stw_kernel kernel, const void* arguments, int64_t tile_axi
   if (kernel != kGuard && kernel != STW_KERNEL_step) evaluate_if_known(trace_.launches.back());
 }
 
-// The copy is made once for all tiles, and for a constant weight once for all runs.
+// `simplify` makes the copy once, for all runs. Under a memory limit it could crowd out the run.
 stw_matmul_args Recorder::with_packed_weight(stw_matmul_args args) {
-  if (!gains_from_packing(args) || !trace_.is_source(place_of(args.b.data).buffer) ||
-      args.k * args.n * size_of(args.dtype) > kMaxPackedBytes) {
+  if (!gains_from_packing(args) || !facts_[place_of(args.b.data).buffer].is_constant ||
+      args.k * args.n * size_of(args.dtype) > kMaxPackedBytes || memory::limit() != 0) {
     return args;
   }
   const Tensor packed = allocate(args.dtype, {args.k, args.n});
@@ -147,6 +149,7 @@ stw_matmul_args Recorder::with_packed_weight(stw_matmul_args args) {
                               {const_cast<void*>(args.b.data), args.dtype, strides},
                               packed.view()};
   record(STW_KERNEL_copy, &copy, kUntiled);
+  trace_.launches.back().packs_weight = true;
   args.b = {packed.data(), 0, args.n, 1};
   return args;
 }
@@ -169,9 +172,14 @@ void Recorder::evaluate_if_known(const Launch& launch) {
     return trace_.words[trace_.buffers[link.buffer].bytes];
   };
   bool known = !launch.is_random;
-  bool irregular =
-      launch.kernel != STW_KERNEL_copy && launch.kernel != STW_KERNEL_gather &&
-      (launch.kernel != STW_KERNEL_map || trace_.words[launch.first_word] > STW_MAP_MULTIPLY);
+  const int64_t* arguments = &trace_.words[launch.first_word];
+  bool irregular = launch.kernel != STW_KERNEL_copy && launch.kernel != STW_KERNEL_gather;
+  if (launch.kernel == STW_KERNEL_map) {
+    const stw_map_function function =
+        reinterpret_cast<const stw_map_args*>(arguments)->formula.function;
+    irregular =
+        function != STW_MAP_ADD && function != STW_MAP_SUBTRACT && function != STW_MAP_MULTIPLY;
+  }
   for (const Link& link : trace_.links_of(launch)) {
     if (link.buffer == kWordBuffer) continue;
     const bool is_new = link.writes && !facts_[link.buffer].is_written;
@@ -210,7 +218,11 @@ void Recorder::add_output(const Tensor& tensor) {
   if (tensor.is_encoded()) throw Untraceable();
   const auto [buffer, offset] = place_of(tensor.data());
   const bool is_temporary = trace_.is_temporary(buffer);
-  if (facts_[buffer].upload >= 0 || (is_temporary && std::exchange(facts_[buffer].is_output, true)))
+  // The plan would replace a broadcast or reversed output, and free what a step still reads.
+  const auto is_odd = [](int64_t stride) { return stride <= 0; };
+  if (facts_[buffer].upload >= 0 ||
+      (is_temporary && (std::ranges::any_of(tensor.strides(), is_odd) ||
+                        std::exchange(facts_[buffer].is_output, true))))
     return add_output(ops::copy(context_, tensor.detached()));
 
   const int64_t start = offset / size_of(tensor.dtype());

@@ -18,7 +18,7 @@ struct Untraceable : std::exception {};
 
 class Recorder final : public Tracer {
  public:
-  // Unless it is `optimistic`, what is rarely true counts as true.
+  // With `optimistic`, `rarely_true` gives false and leaves a guard. Otherwise it gives true.
   Recorder(const Context& settings, bool optimistic);
 
   Context& context() { return context_; }
@@ -41,6 +41,7 @@ class Recorder final : public Tracer {
  private:
   struct Facts {
     WordId upload = -1;  // where its values lie among the words
+    bool is_constant = false;
     bool is_written = false;
     bool is_output = false;
     bool is_irregular = false;  // its values follow from sizes by more than sums and products

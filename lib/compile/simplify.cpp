@@ -6,7 +6,7 @@ namespace stw::compile {
 namespace {
 
 // A constant that is no packed weight may be this large. It is held for as long as the plan.
-constexpr int64_t kMaxConstantBytes = 256 << 10;
+constexpr int64_t kMaxConstantBytes = 64 << 10;
 
 // Whether it checks indices or values, and so must run even if nobody reads its results.
 bool can_fail(stw_kernel kernel) {
@@ -25,7 +25,7 @@ class Simplifier {
       : trace_(trace),
         constants_(constants),
         addresses_(addresses),
-        generic_(trace.generic_words()),
+        huge_(trace.words_at_huge_sizes()),
         writers_(trace.buffers.size()),
         same_as_(trace.buffers.size()),
         needed_(trace.buffers.size()) {
@@ -34,7 +34,7 @@ class Simplifier {
     for (const Output& output : trace.outputs) needed_[output.buffer] = true;
   }
 
-  void run() {
+  int64_t run() {
     std::vector<Launch> kept;
     for (const Launch& launch : trace_.launches) {
       if (!is_redundant(launch)) kept.push_back(launch);
@@ -48,6 +48,7 @@ class Simplifier {
       trace_.launches.push_back(*launch);
     }
     std::ranges::reverse(trace_.launches);
+    return new_bytes_;
   }
 
  private:
@@ -67,8 +68,7 @@ class Simplifier {
   // Equal for launches that compute the same. A constant that was made here is named by its
   // address.
   std::vector<int64_t> describe(const Launch& launch, BufferId result) const {
-    std::vector<int64_t> words(generic_.begin() + launch.first_word,
-                               generic_.begin() + launch.end_word);
+    std::vector<int64_t> words(huge_.begin() + launch.first_word, huge_.begin() + launch.end_word);
     for (const Link& link : trace_.links_of(launch)) {
       if (link.buffer == kWordBuffer)
         words[link.word - launch.first_word] -= int64_t{launch.first_word} * 8;
@@ -77,20 +77,19 @@ class Simplifier {
                       : address   ? reinterpret_cast<intptr_t>(address)
                                   : link.buffer);
     }
-    words.insert(words.end(), {launch.kernel, generic_[trace_.buffers[result].bytes]});
+    words.insert(words.end(), {launch.kernel, huge_[trace_.buffers[result].bytes]});
     return words;
   }
 
   bool is_constant(const Launch& launch, BufferId result) const {
     const WordId bytes = trace_.buffers[result].bytes;
-    const bool is_packing = launch.kernel == STW_KERNEL_copy && launch.tile_axis < 0;
     const auto is_fixed = [&](const Link& link) {
       return link.writes || link.buffer == kWordBuffer || addresses_[link.buffer];
     };
     return std::ranges::all_of(trace_.links_of(launch), is_fixed) &&
-           generic_[bytes] == trace_.words[bytes] &&
-           (is_packing || generic_[bytes] <= kMaxConstantBytes) &&
-           std::equal(generic_.begin() + launch.first_word, generic_.begin() + launch.end_word,
+           huge_[bytes] == trace_.words[bytes] &&
+           (launch.packs_weight || huge_[bytes] <= kMaxConstantBytes) &&
+           std::equal(huge_.begin() + launch.first_word, huge_.begin() + launch.end_word,
                       trace_.words.begin() + launch.first_word);
   }
 
@@ -112,6 +111,7 @@ class Simplifier {
       Context host;
       trace_.run_alone(host, launch, addresses_);
       found = constants_.emplace(std::move(description), bytes).first;
+      if (!launch.packs_weight) new_bytes_ += bytes.bytes();
     }
     addresses_[result] = found->second.data();
     return true;
@@ -120,17 +120,18 @@ class Simplifier {
   Trace& trace_;
   Constants& constants_;
   std::span<void*> addresses_;
-  std::vector<int64_t> generic_;
+  std::vector<int64_t> huge_;
   std::vector<int32_t> writers_;
   std::vector<BufferId> same_as_;
   std::vector<uint8_t> needed_;
   std::map<std::vector<int64_t>, BufferId> results_;
+  int64_t new_bytes_ = 0;
 };
 
 }  // namespace
 
-void simplify(Trace& trace, Constants& constants, std::span<void*> addresses) {
-  Simplifier(trace, constants, addresses).run();
+int64_t simplify(Trace& trace, Constants& constants, std::span<void*> addresses) {
+  return Simplifier(trace, constants, addresses).run();
 }
 
 }  // namespace stw::compile

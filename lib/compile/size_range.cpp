@@ -11,7 +11,7 @@ SizeRange::SizeRange(std::span<const int64_t> sample) {
 }
 
 SizeRange::SizeRange(std::span<const int64_t> sample, std::span<const Sizes> earlier, Tying tying,
-                     Reach reach)
+                     Spread spread)
     : SizeRange(sample) {
   std::map<Sizes, std::vector<size_t>> groups;  // by how they have changed
   for (size_t i = 0; i < sample.size(); ++i) {
@@ -33,11 +33,12 @@ SizeRange::SizeRange(std::span<const int64_t> sample, std::span<const Sizes> ear
       const auto scaled = [&](double factor) {
         return static_cast<int64_t>(static_cast<double>(sample[i]) * factor);
       };
-      below = std::min(below, (sample[i] - std::max<int64_t>(scaled(reach.low), 2)) / step);
-      above = std::min(above, (scaled(reach.high) - sample[i]) / step);
+      below = std::min(below, (sample[i] - std::max<int64_t>(scaled(spread.low), 2)) / step);
+      above = std::min(above, (scaled(spread.high) - sample[i]) / step);
     }
     for (const size_t i : members) {
       Size& size = sizes_[i];
+      size.leads = i == members[0];
       size.lowest -= below * size.step;
       size.symbol = static_cast<int32_t>(limits_.size());
       if (below + above == 0) size.step = 0;
@@ -54,14 +55,13 @@ Sizes SizeRange::sizes_at(std::span<const int64_t> symbols) const {
 }
 
 bool SizeRange::find(std::span<const int64_t> sizes, int64_t* symbols) const {
-  std::fill_n(symbols, limits_.size(), -1);
   for (size_t i = 0; i < sizes_.size(); ++i) {
-    const auto [lowest, step, symbol] = sizes_[i];
+    const auto [lowest, step, symbol, leads] = sizes_[i];
     const int64_t excess = sizes[i] - lowest;
     if (step == 0 ? excess != 0 : excess < 0) return false;
     if (step == 0) continue;
     int64_t& value = symbols[symbol];
-    if (value < 0) value = step == 1 ? excess : excess / step;
+    if (leads) value = step == 1 ? excess : excess / step;
     if (value > limits_[symbol] || value * step != excess) return false;
   }
   return true;

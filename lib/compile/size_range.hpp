@@ -18,7 +18,7 @@ class SizeRange {
   // its offsets do, or in proportion, as a batch and its flattened rows do.
   enum class Tying : uint8_t { kEqual, kProportional };
   // How far the range reaches, as factors on the sample's sizes.
-  struct Reach {
+  struct Spread {
     double low, high;
   };
 
@@ -27,7 +27,7 @@ class SizeRange {
   // Around `sample`, with a symbol for what differs in the `earlier` samples. Sizes of 0 and 1 stay
   // fixed, since operators treat them specially.
   SizeRange(std::span<const int64_t> sample, std::span<const Sizes> earlier, Tying tying,
-            Reach reach);
+            Spread spread);
 
   // The greatest value of each symbol.
   const Sizes& limits() const { return limits_; }
@@ -40,6 +40,7 @@ class SizeRange {
     int64_t lowest;
     int64_t step = 0;  // for each unit of its symbol; 0 if it is fixed
     int32_t symbol = 0;
+    bool leads = false;  // it is the first size of its symbol
   };
 
   std::vector<Size> sizes_;

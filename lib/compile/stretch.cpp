@@ -9,14 +9,19 @@ namespace stw::compile {
 namespace {
 
 // Once its variants hold this much, a stretch compiles no more. A variant counts as at least the
-// second number, which bounds the search to 256 of them.
-constexpr int64_t kMaxKeptWords = 1 << 20;
-constexpr int64_t kMinVariantWords = 1 << 12;
+// second number, which bounds the search to 128 of them.
+constexpr int64_t kMaxKeptBytes = 16 << 20;
+constexpr int64_t kMinVariantBytes = kMaxKeptBytes / 128;
+// Compiling is paid for in runs that found no variant. A trace takes as long as one or two of
+// those, so shapes that never come back cost at most a quarter more than the nodes alone.
+constexpr int64_t kRunsPerTrace = 8;
+constexpr int64_t kRunsPerFailure = 256;
+constexpr int64_t kFirstCredit = 100 * kRunsPerTrace;
 // An attempt costs several traces, so a stretch whose sizes multiply one another gives up.
 constexpr int kMaxFailuresToGeneralize = 4;
 // The widest first. The narrower ones stay on one side of a threshold at which an operator changes
 // its method.
-constexpr SizeRange::Reach kReaches[] = {{0.25, 4}, {1, 4}, {0.25, 1}, {0.875, 1.125}};
+constexpr SizeRange::Spread kSpreads[] = {{0.25, 4}, {1, 4}, {0.25, 1}, {0.875, 1.125}};
 
 // The update runs after the sources have been unlocked, so it gets copies of those that it reads.
 void copy_sources(Recorder& recorder, autograd::Gradient& gradient) {
@@ -88,12 +93,15 @@ struct Stretch::Variant {
   std::vector<int64_t> key;
   Sizes sample;
   SizeRange range;
-  std::optional<Executable> executable;  // null if it cannot be traced, at any size
+  Executable executable;
   const Variant* next = nullptr;
 };
 
 Stretch::Stretch(const Program& program, Definition definition)
-    : program_(program), definition_(std::move(definition)), sources_(definition_.inputs) {
+    : program_(program),
+      definition_(std::move(definition)),
+      sources_(definition_.inputs),
+      credit_(kFirstCredit) {
   for (const Slot slot : definition_.initializers) {
     sources_.push_back(slot);
     has_parameters_ |= program.initializer(slot)->requires_grad();
@@ -105,6 +113,7 @@ Stretch::~Stretch() {
 }
 
 Trace Stretch::trace(const Request& request, std::span<const int64_t> sizes) const {
+  credit_ -= kRunsPerTrace;
   Recorder recorder(request.context, request.optimistic);
   recorder.context().recording = request.step != nullptr;
   const auto next_shape = [&](int64_t ndim) {
@@ -142,36 +151,27 @@ Trace Stretch::trace(const Request& request, std::span<const int64_t> sizes) con
 
 // The first variant of a key is for its sizes alone. A later one covers what has varied so far.
 std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) const {
-  auto variant = std::unique_ptr<Variant>(new Variant{{request.key.begin(), request.key.end()},
-                                                      {request.sizes.begin(), request.sizes.end()},
-                                                      SizeRange(request.sizes),
-                                                      {},
-                                                      variants_});
-  Trace best;
-  try {
-    best = trace(request, request.sizes);
-  } catch (const Untraceable&) {
-    return variant;
-  }
+  Trace best = trace(request, request.sizes);
+  SizeRange covered(request.sizes);
 
   std::vector<Sizes> earlier;
   for (const Variant* other = variants_; other; other = other->next) {
-    if (other->key == variant->key) earlier.push_back(other->sample);
+    if (std::ranges::equal(other->key, request.key)) earlier.push_back(other->sample);
   }
   const auto widen = [&](const SizeRange& range) {
     try {
       auto general = generalize(std::bind_front(&Stretch::trace, this, std::cref(request)), range,
                                 request.sizes, best);
-      if (general) best = std::move(*general), variant->range = range;
+      if (general) best = std::move(*general), covered = range;
       return general.has_value();
     } catch (const std::exception&) {
       return false;  // some sizes in the range do not fit one another
     }
   };
   bool tried = false, done = best.is_pinned || failures_to_generalize_ == kMaxFailuresToGeneralize;
-  for (const SizeRange::Reach reach : kReaches) {
+  for (const SizeRange::Spread spread : kSpreads) {
     for (const auto tying : {SizeRange::Tying::kEqual, SizeRange::Tying::kProportional}) {
-      const SizeRange range(request.sizes, earlier, tying, reach);
+      const SizeRange range(request.sizes, earlier, tying, spread);
       if (done || range.limits().empty()) continue;
       tried = true;
       done = widen(range);
@@ -185,28 +185,34 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
       addresses[1 + definition_.inputs.size() + i] =
           request.frame[definition_.initializers[i]].stored().data();
   }
-  variant->executable.emplace(std::move(best), constants_, std::move(addresses),
-                              variant->range.limits());
+  Constants constants = constants_;  // a failure keeps none
+  auto variant = std::unique_ptr<Variant>(
+      new Variant{{request.key.begin(), request.key.end()},
+                  {request.sizes.begin(), request.sizes.end()},
+                  covered,
+                  Executable(std::move(best), constants, std::move(addresses), covered.limits()),
+                  variants_});
+  constants_.swap(constants);
   return variant;
 }
 
 void Stretch::compile(const Request& request) const {
-  if (compiling_.load(std::memory_order_relaxed) || compiling_.exchange(true)) return;
+  if (kept_bytes_ >= kMaxKeptBytes || ++credit_ < 0 || compiling_.exchange(true)) return;
   try {
     const Variant* variant = variants_ = make_variant(request).release();
-    kept_words_ += std::max<int64_t>(variant->executable ? variant->executable->word_count() : 0,
-                                     kMinVariantWords);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the nodes will report it
+    kept_bytes_ += std::max(variant->executable.bytes(), kMinVariantBytes);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the nodes will report it
+  } catch (const std::exception&) {
+    credit_ -= kRunsPerFailure;
   }
-  if (kept_words_ < kMaxKeptWords) compiling_ = false;
+  compiling_ = false;
 }
 
 const Stretch::Variant* Stretch::find(Request& request) const {
   const Variant* variant = variants_.load(std::memory_order_acquire);
-  for (; variant; variant = variant->next) {
-    if (!std::ranges::equal(variant->key, request.key)) continue;
-    if (!variant->executable || variant->range.find(request.sizes, request.symbols)) break;
-  }
+  while (variant && !(std::ranges::equal(variant->key, request.key) &&
+                      variant->range.find(request.sizes, request.symbols)))
+    variant = variant->next;
   return variant;
 }
 
@@ -224,7 +230,7 @@ bool Stretch::run(Context& context, const Frame& frame, std::span<Tensor> output
                   optimistic_.load(std::memory_order_relaxed));
   const Variant* variant = find(request);
   if (!variant) compile(request), variant = find(request);
-  if (!variant || !variant->executable) return false;
+  if (!variant) return false;
 
   Workspace own;
   Executable::Run run = {frame,
@@ -234,8 +240,8 @@ bool Stretch::run(Context& context, const Frame& frame, std::span<Tensor> output
                          step ? step->workspace : own,
                          schedule};
   try {
-    if (variant->executable->run(context, run)) {
-      if (step) step->loss = variant->executable->loss(), step->updates = run.updates;
+    if (variant->executable.run(context, run)) {
+      if (step) step->loss = variant->executable.loss(), step->updates = run.updates;
       return true;
     }
     optimistic_ = false;

@@ -62,10 +62,11 @@ class Stretch {
   // A list, newest first, that only grows. So a run finds its variant without a lock.
   mutable std::atomic<const Variant*> variants_{nullptr};
   mutable std::atomic<bool> optimistic_{true};  // no guard has failed
+  mutable std::atomic<int64_t> credit_;         // it compiles while this is not negative
+  mutable std::atomic<int64_t> kept_bytes_{0};
   // One thread compiles at a time, and others meanwhile run the nodes. That one owns the rest.
   mutable std::atomic<bool> compiling_{false};
   mutable Constants constants_;
-  mutable int64_t kept_words_ = 0;
   mutable int failures_to_generalize_ = 0;
 };
 

@@ -8,7 +8,7 @@ namespace stw::compile {
 void Trace::write_words(std::span<const int64_t> symbols, int64_t* out) const {
   std::ranges::copy(words, out);
   for (const Formula& formula : formulas) {
-    auto sum = static_cast<uint64_t>(formula.base);  // it may wrap at generic sizes
+    auto sum = static_cast<uint64_t>(formula.base);  // it may wrap at huge sizes
     for (const auto [symbol, slope] : formula.terms)
       sum += static_cast<uint64_t>(slope) * static_cast<uint64_t>(symbols[symbol]);
     const auto n = static_cast<int64_t>(sum);
@@ -26,7 +26,7 @@ std::vector<int64_t> Trace::words_at(std::span<const int64_t> symbols) const {
   return result;
 }
 
-std::vector<int64_t> Trace::generic_words() const {
+std::vector<int64_t> Trace::words_at_huge_sizes() const {
   // Near 2^26, so that a size times the bytes of a row does not overflow.
   std::vector<int64_t> symbols(symbol_count);
   for (size_t i = 0; i < symbols.size(); ++i)

@@ -34,6 +34,7 @@ struct Launch {
   WordId first_word, end_word;  // its struct comes first
   int32_t first_link, end_link;
   bool is_random;
+  bool packs_weight = false;
   bool operator==(const Launch&) const = default;
 };
 
@@ -100,7 +101,7 @@ struct Trace : TraceStructure {
   std::vector<int64_t> words_at(std::span<const int64_t> symbols) const;
   // The words where each symbol is a large number that is unrelated to the others. An equation
   // that holds among these words holds at all sizes.
-  std::vector<int64_t> generic_words() const;
+  std::vector<int64_t> words_at_huge_sizes() const;
   // Runs one launch now, given the address of each buffer but the words.
   void run_alone(Context& context, const Launch& launch, std::span<void* const> addresses) const;
 

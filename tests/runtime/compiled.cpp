@@ -9,6 +9,9 @@
 namespace strewn::tests {
 namespace {
 
+// A 32-bit process runs the nodes one by one.
+constexpr bool kCompiles = sizeof(void*) == 8;
+
 struct CompiledFixture : Fixture {
   template <class Function>
   Graph capture_of(const Tensors& examples, const Function& function) const {
@@ -33,6 +36,13 @@ struct CompiledFixture : Fixture {
     const int64_t before = heap_allocations();
     call();
     return heap_allocations() - before;
+  }
+
+  // One that cannot be compiled would be tried again at its second call.
+  template <class Call>
+  static bool compiles_once(const Call& call) {
+    const int64_t first = allocations_of(call);
+    return first > 100 && allocations_of(call) < 20;
   }
 
   template <class Call>
@@ -99,6 +109,51 @@ TEST_CASE_METHOD(CompiledFixture, "random programs take the eager steps at every
   }
 }
 
+TEST_CASE_METHOD(CompiledFixture, "those programs are compiled, and not only run node by node") {
+  const int seed = GENERATE(Catch::Generators::range(100, 160));
+  CAPTURE(seed);
+  Draw draw(seed);
+  const RandomProgram program(context, seed, true);
+  const Tensors inputs = program.draw_inputs(draw, 20);
+  const Graph graph = capture_of(inputs, std::cref(program));
+  const Optimizer optimizer = optimizer_for(program.weights(), STW_SGD, 0.01);
+  CHECK(compiles_once([&] { graph.step(context, optimizer, inputs); }) == kCompiles);
+  const NoGrad serving(context);
+  CHECK(compiles_once([&] { graph.run(context, inputs); }) == kCompiles);
+}
+
+TEST_CASE_METHOD(CompiledFixture, "a step may give a reversed view of what its update reads") {
+  const auto loss_and_view = [&](const Tensor& table, const Tensors& in) {
+    const Tensor weights = sin(context, in[1]);
+    const Tensor bags = embedding_bag(context, table, in[0], {}, weights, STW_REDUCE_SUM);
+    const Tensor reversed = slice(context, weights, 1, -1, INT64_MIN, -1);
+    return Tensors{
+        sum(context, bags, {}), reversed,
+        transpose(context, slice(context, cos(context, weights), 1, -1, INT64_MIN, -1), {})};
+  };
+  const Tensor tables[] = {learned(full(context, STW_F32, {50, 4}, 1)),
+                           learned(full(context, STW_F32, {50, 4}, 1))};
+  const Tensors inputs = {random_integers(context, STW_I64, {1000, 5}, 0, 50),
+                          random_uniform(context, STW_F32, {1000, 5}, 0, 1)};
+  capture_of(inputs, std::bind_front(loss_and_view, tables[0]))
+      .step(context, optimizer_for({tables[0]}, STW_SGD, 0.1), inputs);
+  backward(context, loss_and_view(tables[1], inputs)[0]);
+  optimizer_for({tables[1]}, STW_SGD, 0.1).step(context);
+  CHECK((bytes(tables[0]) == bytes(tables[1])));
+}
+
+TEST_CASE_METHOD(CompiledFixture,
+                 "memory does not grow with the depth of a chain whose layers are each summed") {
+  const Graph graph = capture_of({f32({1, 2}, {0, 0})}, [&](const Tensors& in) {
+    Tensors outputs;
+    for (Tensor x = in[0]; outputs.size() < 12;)
+      outputs.push_back(max(context, x = abs(context, x), {0}));
+    return outputs;
+  });
+  const Tensors inputs = {full(context, STW_F32, {5 << 10, 1 << 8}, 1)};  // 5 MB
+  CHECK(peak_bytes_of([&] { graph.run(context, inputs); }) < 20 << 20);
+}
+
 TEST_CASE_METHOD(CompiledFixture, "sizes that were never seen need no compiling, ragged ones too") {
   Draw draw(0);
   const Tensor table = learned(random_normal(context, STW_F32, {50, 8}, 0, 1));
@@ -121,7 +176,7 @@ TEST_CASE_METHOD(CompiledFixture, "sizes that were never seen need no compiling,
   const int64_t compiling = allocations(30, 300);
   allocations(32, 410);
   const int64_t warm = allocations(32, 410);  // those of the C++ wrapper
-  CHECK(warm < compiling);
+  CHECK((warm < compiling || !kCompiles));
   for (int turn = 0; turn < 20; ++turn)
     CHECK(allocations(draw.between(10, 100), draw.between(120, 1500)) == warm);
 }
@@ -191,7 +246,8 @@ TEST_CASE_METHOD(CompiledFixture,
   const Graph graph = capture_of({f32({1, 2}, {0, 0})}, chains);
   const Tensors inputs = {random_uniform(context, STW_F32, {1 << 10, 1 << 8}, 0, 1)};
   CHECK((all_bytes(graph.run(context, inputs)) == all_bytes(chains(inputs))));
-  if (!parted) CHECK(peak_bytes_of([&] { graph.run(context, inputs); }) < (5 << 20) / 4);
+  if (!parted && kCompiles)
+    CHECK(peak_bytes_of([&] { graph.run(context, inputs); }) < (5 << 20) / 4);
 }
 
 TEST_CASE_METHOD(CompiledFixture, "a packed weight follows a change to the weight") {

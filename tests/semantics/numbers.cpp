@@ -129,6 +129,16 @@ TEST_CASE_METHOD(DeviceFixture, "a long sum of equal terms does not drift") {
   }
 }
 
+TEST_CASE_METHOD(DeviceFixture,
+                 "a step on one row that a short batch names throughout does not drift") {
+  constexpr int64_t kCount = 4000;  // added one by one in f32, they are off by 4e-5
+  const Tensor one = learned(f32({1, 1}, {0}));
+  backward(context, embedding(context, one, full(context, STW_I32, {kCount}, 0)),
+           full(context, STW_F32, {kCount, 1}, 0.1));
+  optimizer_for({one}, STW_SGD, 1).step(context);
+  CHECK(values(one)[0] == Approx(-400).epsilon(1.5e-5));
+}
+
 TEST_CASE_METHOD(DeviceFixture, "a softmax keeps a chance that only a subnormal can hold") {
   const Tensor logs = log(context, softmax(context, f32({0, -95}), 0));
   CHECK(values(logs)[1] == Approx(-95).epsilon(1e-4));

@@ -114,6 +114,9 @@ void place_rows(const RowMoves& moves);
 // A sum, product, min or max in f32 or f64. A sum may have a factor for each move in `scales`.
 void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
 
+// out[i, :] = values[i, :] * factors[i], for contiguous f32 arrays.
+void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width, float* out);
+
 // A member of a gradient whose row an earlier member has named.
 struct Repeat {
   uint16_t member, row;

@@ -162,18 +162,23 @@ std::pair<int64_t, int64_t> transpose_words([[maybe_unused]] const BlockCopy job
   const hn::CappedTag<float, 4> d;
   const int64_t rows = job.rows / 4 * 4, columns = job.columns / 4 * 4;
   const int64_t down = job.from_column_stride, across = job.to_row_stride;
-  for (int64_t column = 0; column < columns; column += 4) {
-    const float* from = static_cast<const float*>(job.from) + column * down;
-    float* to = static_cast<float*>(job.to) + column;
-    for (int64_t row = 0; row < rows; row += 4, from += 4, to += 4 * across) {
-      const auto a = load(d, from), b = load(d, from + down), c = load(d, from + 2 * down),
-                 e = load(d, from + 3 * down);
-      const auto ab = hn::InterleaveLower(d, a, b), ce = hn::InterleaveLower(d, c, e);
-      const auto upper_ab = hn::InterleaveUpper(d, a, b), upper_ce = hn::InterleaveUpper(d, c, e);
-      store(hn::ConcatLowerLower(d, ce, ab), d, to);
-      store(hn::ConcatUpperUpper(d, ce, ab), d, to + across);
-      store(hn::ConcatLowerLower(d, upper_ce, upper_ab), d, to + 2 * across);
-      store(hn::ConcatUpperUpper(d, upper_ce, upper_ab), d, to + 3 * across);
+  // A band of rows at a time, which reads and writes whole cache lines.
+  constexpr int64_t kBand = 16;
+  for (int64_t first = 0; first < rows; first += kBand) {
+    for (int64_t column = 0; column < columns; column += 4) {
+      const float* from = static_cast<const float*>(job.from) + column * down + first;
+      float* to = static_cast<float*>(job.to) + first * across + column;
+      for (int64_t left = std::min(kBand, rows - first); left > 0;
+           left -= 4, from += 4, to += 4 * across) {
+        const auto a = load(d, from), b = load(d, from + down), c = load(d, from + 2 * down),
+                   e = load(d, from + 3 * down);
+        const auto ab = hn::InterleaveLower(d, a, b), ce = hn::InterleaveLower(d, c, e);
+        const auto upper_ab = hn::InterleaveUpper(d, a, b), upper_ce = hn::InterleaveUpper(d, c, e);
+        store(hn::ConcatLowerLower(d, ce, ab), d, to);
+        store(hn::ConcatUpperUpper(d, ce, ab), d, to + across);
+        store(hn::ConcatLowerLower(d, upper_ce, upper_ab), d, to + 2 * across);
+        store(hn::ConcatUpperUpper(d, upper_ce, upper_ab), d, to + 3 * across);
+      }
     }
   }
   return {rows, columns};
@@ -330,6 +335,15 @@ void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, con
   combine_rows_as(moves, reduce, static_cast<const double*>(scales));
 }
 
+void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width,
+                float* out) {
+  for (int64_t row = 0; row < rows; ++row, values += width, out += width) {
+    for_each_vector<float>(width, [&, factor = factors[row]](auto d, int64_t i) STW_INLINE {
+      store(hn::Mul(load(d, values + i), hn::Set(d, factor)), d, out + i);
+    });
+  }
+}
+
 template <class T>
 void add_repeats_as(const RepeatSums job) {
   const auto add = [&](auto width) STW_INLINE {
@@ -389,6 +403,10 @@ namespace stw::cpu::simd {
 bool gather_rows(const RowGather& job) { return STW_DISPATCH(gather_rows)(job); }
 void copy_block(const BlockCopy& job) { STW_DISPATCH(copy_block)(job); }
 void add_repeats(const RepeatSums& job) { STW_DISPATCH(add_repeats)(job); }
+void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width,
+                float* out) {
+  STW_DISPATCH(scale_rows)(values, factors, rows, width, out);
+}
 void place_rows(const RowMoves& moves) { STW_DISPATCH(place_rows)(moves); }
 void dot_rows(const RowDots& job) { STW_DISPATCH(dot_rows)(job); }
 

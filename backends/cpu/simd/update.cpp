@@ -131,9 +131,12 @@ class Updater {
         scale_(real(scale)),
         clip_(real(options_.clip_value)),
         decay_(options_.algorithm == STW_ADAMW ? 0 : real(options_.weight_decay)),
-        adjusted_(scale_ != 1 || clip_ > 0 || decay_ != 0),
+        clips_(scale_ != 1 || clip_ > 0),
+        decays_(decay_ != 0),
         rules_(update),
         key_(kIsHalf<T> ? rounding_key(update.group, update.position, *update.steps + 1) : 0) {}
+
+  bool is_plain_sgd() const { return !rules_.has_first && !rules_.has_second && !clips_; }
 
   void descend() const {
     for_each_row([&](const Row<T>& row, int64_t) STW_INLINE {
@@ -202,14 +205,13 @@ class Updater {
   // Clipping and weight decay.
   template <class D, class V>
   HWY_INLINE V adjust(D d, V gradient, V parameter) const {
-    if (!adjusted_) return gradient;
-    gradient = hn::Mul(gradient, hn::Set(d, scale_));
-    if (clip_ > 0) {
-      const auto most = hn::Set(d, clip_);
+    if (HWY_UNLIKELY(clips_)) {
+      const auto most = hn::Set(d, clip_ > 0 ? clip_ : std::numeric_limits<Real>::infinity());
+      gradient = hn::Mul(gradient, hn::Set(d, scale_));
       gradient =
           hn::IfThenElse(hn::Gt(hn::Abs(gradient), most), hn::CopySign(most, gradient), gradient);
     }
-    return decay_ != 0 ? hn::MulAdd(hn::Set(d, decay_), parameter, gradient) : gradient;
+    return decays_ ? hn::MulAdd(hn::Set(d, decay_), parameter, gradient) : gradient;
   }
 
   template <class Formula>
@@ -231,7 +233,7 @@ class Updater {
   const stw_optimizer_options& options_;
   GradientRows gradient_;
   Real scale_, clip_, decay_;
-  bool adjusted_;
+  bool clips_, decays_;
   UpdateRules<Real> rules_;
   uint32_t key_;
 };
@@ -247,6 +249,8 @@ HWY_NOINLINE HWY_FLATTEN void update_as(const stw_update& update, const Gradient
     case STW_ADAMW:
       return updater.adam();
     default:
+      // The same call, but here the compiler drops the tests of state from the loop.
+      if (std::is_same_v<T, float> && updater.is_plain_sgd()) return updater.descend();
       return updater.descend();
   }
 }
