@@ -7,7 +7,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -83,8 +82,8 @@ class TrainingStep {
 
   template <class... Tensors>
   Tensor operator()(const Tensors&... inputs) {
-    if (!graph_) graph_ = captured(inputs...);
-    return graph_->step(context_, optimizer_, {inputs...})[0];
+    if (!graph_.get()) graph_ = captured(inputs...);
+    return graph_.step(context_, optimizer_, {inputs...})[0];
   }
 
  private:
@@ -105,7 +104,7 @@ class TrainingStep {
   Context context_;
   Optimizer optimizer_;
   Loss loss_of_;
-  std::optional<Graph> graph_;
+  Graph graph_ = Graph::adopt(nullptr);
 };
 
 }  // namespace strewn
