@@ -8,11 +8,13 @@ namespace stw::cpu {
 // Rows of an aligned term must not straddle tiles.
 constexpr int64_t kWidestAligned = kTileBytes / 8;
 
-MergedGradient::MergedGradient(const stw_update& update, const MergedGradient* alike)
+MergedGradient::MergedGradient(const stw_update& update, const MergedGradient* alike,
+                               bool is_cached)
     : update_(update),
       dtype_(compute_type(update.parameter.dtype)),
       size_(update.rows * update.width),
-      starts_(update.term_count + 1) {
+      starts_(update.term_count + 1),
+      prefetches_(!is_cached || update.first || update.second) {
   if (size_ == 0) return;
   const bool row_state = update.row_steps || update.options.algorithm == STW_ROWWISE_ADAGRAD;
   const bool flat =
@@ -38,7 +40,7 @@ MergedGradient::MergedGradient(const stw_update& update, const MergedGradient* a
   }
   tile_rows_ = rows_per_tile(update_.width, dtype_);
   if (ShortMerge::members_of(update) > 0) {
-    short_.emplace(update, alike && alike->short_ ? &*alike->short_ : nullptr);
+    short_.emplace(update, alike && alike->short_ ? &*alike->short_ : nullptr, is_cached);
     row_count_ = std::ssize(short_->rows());
     if (short_->is_done()) return;
     short_.reset();
@@ -62,8 +64,6 @@ simd::GradientRows MergedGradient::short_rows(int64_t first, int64_t count, int6
                                               void* tile) const {
   const int64_t* addresses = short_->addresses() + first;
   const int64_t bytes = update_.width * size_of(dtype_);
-  // The forward pass has just read the rows, so only their state is worth a prefetch.
-  const int64_t known_rows = update_.first || update_.second ? end - first : 0;
   if (tile)
     simd::gather_rows({.from = simd::kAllMemory,
                        .rows = addresses,
@@ -71,7 +71,7 @@ simd::GradientRows MergedGradient::short_rows(int64_t first, int64_t count, int6
                        .row_bytes = bytes,
                        .out = tile,
                        .is_cached = true});
-  return {&short_->rows()[first], count, known_rows,
+  return {&short_->rows()[first], count, prefetches_ ? end - first : 0,
           update_.width,          tile,  tile ? nullptr : addresses};
 }
 

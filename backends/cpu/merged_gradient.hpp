@@ -20,8 +20,9 @@ inline bool is_narrow(const stw_update& update) {
 
 class MergedGradient {
  public:
-  // Does all that can fail. `alike` is a short one that names the same rows, or null.
-  MergedGradient(const stw_update& update, const MergedGradient* alike);
+  // Does all that can fail. `alike` is a short one that names the same rows, or null. `is_cached`
+  // says that the whole step is small enough for its rows and gradients to be still in cache.
+  MergedGradient(const stw_update& update, const MergedGradient* alike, bool is_cached);
 
   // The parameter as its rows are handed out: a dense one may be cut otherwise than it was given.
   const stw_update& update() const { return update_; }
@@ -38,8 +39,7 @@ class MergedGradient {
   void visit_batch(int64_t index, void* tile, bool takes_addresses, const Visit& visit) const {
     if (short_) {
       const int64_t start = index * batch_rows_, end = std::min(start + batch_rows_, row_count_);
-      const bool has_state = update_.first || update_.second;
-      if (has_state && !is_narrow(update_))
+      if (prefetches_ && !is_narrow(update_))
         simd::prepare_rows(update_, &short_->rows()[start], end - start);
       const bool in_place = takes_addresses && !is_narrow(update_) && update_.column_stride == 1;
       return for_each_piece(start, end, in_place ? batch_rows_ : tile_rows_,
@@ -80,6 +80,7 @@ class MergedGradient {
   int64_t row_count_ = 0;    // with repeats
   int64_t batch_rows_ = Groups::kBatch;
   int64_t tile_rows_ = 1;
+  bool prefetches_;  // for a short one
   bool any_winners_ = false;
   bool by_source_ = false;
   std::optional<ShortMerge> short_;

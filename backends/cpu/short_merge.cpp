@@ -116,7 +116,7 @@ bool ShortMerge::name_same_rows(const stw_update& a, const stw_update& b) {
       });
 }
 
-ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike)
+ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike, bool is_cached)
     : members_(members_of(update)),
       distinct_(alike ? alike->distinct_ : own_.emplace(update, members_)),
       space_(round_up(distinct_.count + members_, 8) +
@@ -137,6 +137,12 @@ ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike)
         next[i] = address;
     }
     next += count;
+  }
+  // In their own order the values stream in, which they do not when they are read by row.
+  const int64_t row_bytes = update.width * size_of(update.terms[0].values.dtype);
+  for (const int64_t* member = member_addresses; !is_cached && member < next; ++member) {
+    for (int64_t at = 0; at < row_bytes; at += 64)
+      __builtin_prefetch(simd::kAllMemory.row(*member + at), 0, 2);
   }
   const uint16_t* firsts = distinct_.first_members;
   for (int64_t i = 0, count = distinct_.count; i < count; ++i)

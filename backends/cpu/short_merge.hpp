@@ -40,7 +40,7 @@ class ShortMerge {
   static bool name_same_rows(const stw_update& a, const stw_update& b);
 
   // `alike` is the merge of an update that names the same rows, or null.
-  ShortMerge(const stw_update& update, const ShortMerge* alike);
+  ShortMerge(const stw_update& update, const ShortMerge* alike, bool is_cached);
 
   // If not, it has summed nothing, and the gradient must be sorted after all.
   bool is_done() const { return !distinct_.has_long_run; }

@@ -61,12 +61,14 @@ class Step {
   // With many tables, each is one thread's task. With few, each shares out its own sort.
   void merge_all(const stw_update* updates) {
     constexpr int64_t kMaxLookBack = 8, kWorkPerMember = 32;
-    int64_t members = 0, most = 0;
+    constexpr int64_t kCacheBytes = 512 << 10;
+    int64_t members = 0, most = 0, bytes = 0;
     for (int64_t i = 0; i < count_; ++i) {
       int64_t own = 0;
       for (int64_t term = 0; term < updates[i].term_count; ++term)
         own += updates[i].terms[term].indices.count;
       members += own;
+      bytes += own * updates[i].width * size_of(updates[i].parameter.dtype);
       most = std::max(most, own);
       entries_[i].alike = -1;
       for (int64_t j = std::max<int64_t>(i - kMaxLookBack, 0); j < i && own > 0; ++j) {
@@ -80,9 +82,11 @@ class Step {
     const int64_t workers = workers_for(members * kWorkPerMember);
     parallel(count_, most * workers < members ? workers : 1, [&](int64_t i, int64_t) {
       if (entries_[i].alike >= 0) return;
-      const MergedGradient& first = entries_[i].gradient.emplace(updates[i], nullptr);
+      const MergedGradient& first =
+          entries_[i].gradient.emplace(updates[i], nullptr, bytes <= kCacheBytes);
       for (int64_t j = i + 1; j < std::min(i + 1 + kMaxLookBack, count_); ++j) {
-        if (entries_[j].alike == i) entries_[j].gradient.emplace(updates[j], &first);
+        if (entries_[j].alike == i)
+          entries_[j].gradient.emplace(updates[j], &first, bytes <= kCacheBytes);
       }
     });
   }

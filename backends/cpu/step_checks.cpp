@@ -11,10 +11,28 @@ namespace {
 // A task takes about a microsecond, against a few dozen nanoseconds to hand it out.
 constexpr int64_t kScannedPerTask = 16 << 10;
 
+// The gradients of bags that lie side by side are columns of one matrix. They are joined again,
+// with the strictest of their limits, so that it is read in order.
+template <class Visit>
+void for_each_joined_block(const stw_step_args& args, const Visit& visit) {
+  GradientBlock open = {};
+  for_each_gradient_block(args, [&](const GradientBlock& block) {
+    if (open.rows > 1 && block.rows == open.rows && block.row_stride == open.row_stride &&
+        block.dtype == open.dtype && block.data == advance(open.data, open.dtype, open.width)) {
+      open.width += block.width;
+      open.limit = std::min(open.limit, block.limit);
+      return;
+    }
+    if (open.rows > 0) visit(open);
+    open = block;
+  });
+  if (open.rows > 0) visit(open);
+}
+
 // Calls `visit(GradientBlock)` on parts of the blocks that have at most a task's elements.
 template <class Visit>
 void for_each_part(const stw_step_args& args, const Visit& visit) {
-  for_each_gradient_block(args, [&](const GradientBlock& block) {
+  for_each_joined_block(args, [&](const GradientBlock& block) {
     const int64_t rows_at_once = std::max<int64_t>(kScannedPerTask / block.width, 1);
     for_each_piece(0, block.rows, rows_at_once, [&](int64_t row, int64_t rows) {
       for_each_piece(0, block.width, kScannedPerTask, [&](int64_t column, int64_t width) {

@@ -95,6 +95,9 @@ class Tile {
     const auto left_out = [rows, limit = runs_.limit](int64_t member)
                               STW_INLINE { return static_cast<uint64_t>(rows[member]) >= limit; };
     const auto* weights = static_cast<const Real*>(runs_.weights);
+    // The hardware does not foresee writes to some columns of a wider result.
+    constexpr int64_t kRunsAhead = 8;
+    const bool scatters = runs_.out_stride > runs_.width;
     bool took_all = true;
     for (int64_t run = first_run; run < last_run; ++run) {
       int64_t member = runs_.bounds[run] - runs_.first_member;
@@ -103,6 +106,7 @@ class Tile {
       int64_t size = full_size;
       for (; member < end && left_out(member); ++member) --size;
       const int64_t first = member;
+      if (scatters) fetch_for_writing(run + kRunsAhead);
       Totals totals;
       Winners winners;
       Real bias = 0;
@@ -155,6 +159,11 @@ class Tile {
     } else if (kBytes > 16) {
       __builtin_prefetch(row + cells_ * Format::kCellBytes - 1);
     }
+  }
+
+  HWY_INLINE void fetch_for_writing(int64_t run) const {
+    const char* row = Table{out_of(0), runs_.out_stride * int64_t{sizeof(Real)}}.row(run);
+    prefetch(row, cells_ * kPlanes * int64_t{sizeof(Real)});
   }
 
   HWY_INLINE void start(int64_t run, Totals& totals, Winners& winners) const {

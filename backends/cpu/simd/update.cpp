@@ -191,7 +191,11 @@ class Updater {
     const int64_t* rows = gradient_.rows;
     if (!kPrefetches && !update_.dense) arrays.touch_rows(rows, gradient_.count);
     for (int64_t i = 0; i < gradient_.count; ++i) {
-      if (i < fetched_until) arrays.fetch(rows[i + arrays.ahead]);
+      if (i < fetched_until) {
+        arrays.fetch(rows[i + arrays.ahead]);
+        if (gradient_.addresses)
+          prefetch(kAllMemory.row(gradient_.addresses[i + arrays.ahead]), arrays.row_bytes);
+      }
       visit(Row<T>{reinterpret_cast<T*>(arrays.parameter.row(rows[i])),
                    gradient_.addresses
                        ? reinterpret_cast<const Real*>(kAllMemory.row(gradient_.addresses[i]))
