@@ -10,6 +10,7 @@ shared_module(
 hand_fused = static_library(
   'hand-fused',
   'native/hand_fused.cpp',
+  'native/hand_fused_layers.cpp',
   cpp_args: ['-ffast-math', '-fopenmp-simd'],
   include_directories: public_include,
 )

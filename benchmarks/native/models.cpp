@@ -39,6 +39,20 @@ Tensor entities_loss(const Context& context, const Tensors& weights, const Tenso
       context, strewn::linear(context, hidden, weights[kWeight], weights[kBias]), labels);
 }
 
+// Neural collaborative filtering: a hidden layer over a user's row and a film's.
+Tensor neural_filter_loss(const Context& context, const Tensors& weights, const Tensors& batch) {
+  enum : uint8_t { kUsers, kFilms, kHiddenWeight, kHiddenBias, kWeight, kBias };
+  const Tensor rows = strewn::concat(context,
+                                     {strewn::embedding(context, weights[kUsers], batch[0]),
+                                      strewn::embedding(context, weights[kFilms], batch[1])},
+                                     1);
+  const Tensor hidden = strewn::linear(context, rows, weights[kHiddenWeight], weights[kHiddenBias],
+                                       {STW_ACTIVATION_RELU});
+  return strewn::logistic_loss(context,
+                               strewn::linear(context, hidden, weights[kWeight], weights[kBias]),
+                               batch[2], {STW_REDUCE_SUM});
+}
+
 // Bayesian personalised ranking: a film that the user liked should outscore a random one.
 Tensor bpr_loss(const Context& context, const Tensors& weights, const Tensors& batch) {
   enum : uint8_t { kUserFactors, kFilmFactors, kFilmBiases };
@@ -134,7 +148,10 @@ class InStrewn : public Training {
 
 std::unique_ptr<Training> in_strewn(std::string_view model, std::span<const Array> weights,
                                     const Recipe& recipe, bool captured) {
-  const std::map<std::string_view, Loss> losses = {
-      {"ratings", ratings_loss}, {"entities", entities_loss}, {"bpr", bpr_loss}, {"fm", fm_loss}};
+  const std::map<std::string_view, Loss> losses = {{"ratings", ratings_loss},
+                                                   {"entities", entities_loss},
+                                                   {"bpr", bpr_loss},
+                                                   {"fm", fm_loss},
+                                                   {"ncf", neural_filter_loss}};
   return std::make_unique<InStrewn>(losses.at(model), weights, recipe, captured);
 }

@@ -10,7 +10,7 @@ from harness import jobs
 from harness.cases import Settings
 from harness.jobs import ALGORITHMS
 from harness.outputs import outputs_of, require_same
-from harness.training import Model, Recipe, Steps, Training
+from harness.training import DENSE_RULE, Model, Recipe, Steps, Training
 
 ROWS, WIDTH, SAMPLES = 40, 19, 1500
 
@@ -21,17 +21,21 @@ def small_model(name):
     labels = random.integers(2, size=SAMPLES).astype(np.float32)
     adagrad = Recipe(ALGORITHMS["Adagrad"], learning_rate=0.05, initial_accumulator=0.1)
     sgd = Recipe(ALGORITHMS["SGD"], learning_rate=0.05, weight_decay=0.1)
-    table = (ROWS, WIDTH)
+    adam = Recipe(ALGORITHMS["Adam"], DENSE_RULE, learning_rate=0.005)
+    table, column = (ROWS, WIDTH), labels[:, None]
+    top = [48, (1, 48), 1]
     shapes, recipe, columns, constants = {
         "ratings": ([table, table, ROWS, ROWS], adagrad, [ids[0], ids[1], labels], [0.1]),
         "bpr": ([table, table, ROWS], sgd, list(ids), []),
         "fm": ([table, ROWS, 1], adagrad, [ids.T.copy(), labels], [0.5]),
+        "entities": ([table, (48, 3 * WIDTH), *top], adam, [ids.T.copy(), column], []),
+        "ncf": ([table, table, (48, 2 * WIDTH), *top], adagrad, [ids[0], ids[1], column], []),
     }[name]
     weights = [random.normal(0, 0.1, shape).astype(np.float32) for shape in shapes]
     return Model(name, weights, recipe, lambda count: [columns] * count, constants, varying=True)
 
 
-@pytest.mark.parametrize("name", ["ratings", "bpr", "fm"])
+@pytest.mark.parametrize("name", ["ratings", "bpr", "fm", "entities", "ncf"])
 def test_a_hand_fused_epoch_gives_the_weights_of_captured_steps(build, name):
     module = jobs.on_this_library(Settings(build, build, 1, alone=True))
     model = small_model(name)

@@ -16,6 +16,7 @@ from workloads.models import entities, ratings
 
 BPR_FACTORS = 64
 FM_FACTORS = 16
+NCF_FACTORS, NCF_HIDDEN = 32, 64
 WITHIN_1_4 = 0.715
 
 
@@ -58,6 +59,21 @@ def _factorisation_machine(settings: Settings) -> Model:
     return Model("fm", [_factors(census.rows, FM_FACTORS), *linear], recipe, epochs, [0.5])
 
 
+def _neural_filter(settings: Settings) -> Model:
+    """Predicts whether a rating is above the mean."""
+    data = ratings.Ratings(settings)
+
+    def epochs(count: int) -> Iterator[list[Array]]:
+        for users, films, stars in data.epochs(count):
+            yield [users, films, (stars > 0).astype(np.float32)[:, None]]
+
+    weights = [_factors(count, NCF_FACTORS) for count in data.counts]
+    for outputs, inputs in ((NCF_HIDDEN, 2 * NCF_FACTORS), (1, NCF_HIDDEN)):
+        weights += [_factors(outputs, inputs), np.zeros(outputs, np.float32)]
+    recipe = Recipe(ALGORITHMS["Adagrad"], learning_rate=0.01, initial_accumulator=0.1)
+    return Model("ncf", weights, recipe, epochs)
+
+
 def _varying(make: Callable[[Settings], Model], settings: Settings) -> Model:
     return dataclasses.replace(make(settings), varying=True)
 
@@ -93,20 +109,27 @@ def _measure(
     )
 
 
+def _case(
+    name: str,
+    make: Callable[[Settings], Model],
+    rival: Callable[[Settings, Model], Training],
+    goal: float | None = None,
+) -> Case:
+    return Case("captured steps", name, functools.partial(_measure, make, rival), goal)
+
+
 CASES = [
-    Case("captured steps", name, functools.partial(_measure, make, rival), goal)
-    for name, make, rival, goal in (
-        ("ratings, beside version 0.1", _ratings, _released, 3),
-        ("entity embeddings, beside version 0.1", _entities, _released, None),
-        ("ratings", _ratings, _hand_fused, None),
-        ("BPR", _bpr, _hand_fused, WITHIN_1_4),
-        ("BPR, varying batches", functools.partial(_varying, _bpr), _hand_fused, WITHIN_1_4),
-        ("factorisation machine", _factorisation_machine, _hand_fused, WITHIN_1_4),
-        (
-            "factorisation machine, varying batches",
-            functools.partial(_varying, _factorisation_machine),
-            _hand_fused,
-            WITHIN_1_4,
-        ),
-    )
+    _case("ratings, beside version 0.1", _ratings, _released, 3),
+    _case("entity embeddings, beside version 0.1", _entities, _released),
+    _case("ratings", _ratings, _hand_fused),
+    *(
+        _case(name + batches, vary, _hand_fused, WITHIN_1_4)
+        for name, make in (
+            ("entity embeddings", _entities),
+            ("neural collaborative filtering", _neural_filter),
+            ("BPR", _bpr),
+            ("factorisation machine", _factorisation_machine),
+        )
+        for batches, vary in (("", make), (", varying batches", functools.partial(_varying, make)))
+    ),
 ]
