@@ -147,9 +147,22 @@ ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike, bool i
   const uint16_t* firsts = distinct_.first_members;
   for (int64_t i = 0, count = distinct_.count; i < count; ++i)
     addresses[i] = member_addresses[firsts[i]];
+  void* const sums = addresses + round_up(distinct_.count + members_, 8);
+  // If most members are repeats, it is quicker to give every row its sum beforehand.
+  const bool sums_all = distinct_.repeat_count >= 2 * distinct_.count;
+  if (sums_all) {
+    simd::gather_rows({.from = simd::kAllMemory,
+                       .rows = addresses,
+                       .count = distinct_.count,
+                       .row_bytes = row_bytes,
+                       .out = sums,
+                       .is_cached = true});
+    const simd::Table table = {sums, row_bytes};
+    for (int64_t i = 0; i < distinct_.count; ++i) addresses[i] = table.address(i);
+  }
   simd::add_repeats({update.terms[0].values.dtype, update.width, distinct_.repeats,
-                     distinct_.repeat_count, member_addresses, addresses,
-                     addresses + round_up(distinct_.count + members_, 8)});
+                     distinct_.repeat_count, member_addresses, sums_all ? nullptr : addresses,
+                     sums});
 }
 
 }  // namespace stw::cpu

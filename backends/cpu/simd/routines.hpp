@@ -121,8 +121,8 @@ void scale_rows(const float* values, const float* factors, int64_t rows, int64_t
 struct Repeat {
   uint16_t member, row;
 };
-// Adds each to the values at `addresses[row]`, in f32 or f64. The sum goes to that row of `sums`,
-// where its address then points.
+// Adds each to the values at `addresses[row]`, in f32 or f64. The sum goes to a free row of `sums`,
+// where its address then points. With no `addresses`, each is added to its own row of `sums`.
 struct RepeatSums {
   stw_dtype dtype;
   int64_t width;

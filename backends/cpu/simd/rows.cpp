@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/rows.cpp"
 #include <hwy/foreach_target.h>
 
+#include <span>
+
 #include "cpu/simd/vectors-inl.hpp"
 
 #include <hwy/cache_control.h>
@@ -347,23 +349,31 @@ void scale_rows(const float* values, const float* factors, int64_t rows, int64_t
 template <class T>
 void add_repeats_as(const RepeatSums job) {
   const auto add = [&](auto width) STW_INLINE {
-    const auto first = static_cast<uint64_t>(reinterpret_cast<intptr_t>(job.sums));
+    const auto add_member = [&](const Repeat& repeat, const char* total, char* sum) STW_INLINE {
+      const char* value = kAllMemory.row(job.member_addresses[repeat.member]);
+      for_each_vector<T>(width, [&](auto d, int64_t i) STW_INLINE {
+        store(hn::Add(load(d, reinterpret_cast<const T*>(total) + i),
+                      load(d, reinterpret_cast<const T*>(value) + i)),
+              d, reinterpret_cast<T*>(sum) + i);
+      });
+    };
+    char* const sums = static_cast<char*>(job.sums);
     const uint64_t row_bytes = width * sizeof(T);
+    if (!job.addresses) {
+      for (const Repeat repeat : std::span(job.repeats, job.count))
+        add_member(repeat, sums + repeat.row * row_bytes, sums + repeat.row * row_bytes);
+      return;
+    }
+    const auto first = static_cast<uint64_t>(reinterpret_cast<intptr_t>(sums));
     uint64_t used = 0;
-    for (const Repeat* repeat = job.repeats; repeat < job.repeats + job.count; ++repeat) {
+    for (const Repeat repeat : std::span(job.repeats, job.count)) {
       // A row's first repeat takes the next free sum. Without a branch, which would often miss.
-      const int64_t address = job.addresses[repeat->row];
+      const int64_t address = job.addresses[repeat.row];
       const uint64_t offset = static_cast<uint64_t>(address) - first,
                      place = std::min(offset, used);
       used += row_bytes & -static_cast<uint64_t>(offset >= used);
-      job.addresses[repeat->row] = static_cast<int64_t>(first + place);
-      T* sum = reinterpret_cast<T*>(static_cast<char*>(job.sums) + place);
-      const T* total = reinterpret_cast<const T*>(kAllMemory.row(address));
-      const T* value =
-          reinterpret_cast<const T*>(kAllMemory.row(job.member_addresses[repeat->member]));
-      for_each_vector<T>(width, [&](auto d, int64_t i) STW_INLINE {
-        store(hn::Add(load(d, total + i), load(d, value + i)), d, sum + i);
-      });
+      job.addresses[repeat.row] = static_cast<int64_t>(first + place);
+      add_member(repeat, kAllMemory.row(address), sums + place);
     }
   };
   job.width == 1 ? add(Constant<1>()) : add(job.width);
