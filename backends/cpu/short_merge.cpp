@@ -119,10 +119,10 @@ bool ShortMerge::name_same_rows(const stw_update& a, const stw_update& b) {
 ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike, bool is_cached)
     : members_(members_of(update)),
       distinct_(alike ? alike->distinct_ : own_.emplace(update, members_)),
-      space_(round_up(distinct_.count + members_, 8) +
-             divide_up(std::min(distinct_.count, distinct_.repeat_count) * update.width *
-                           size_of(update.terms[0].values.dtype),
-                       8)) {
+      // Its size does not depend on the ids, so that the next step finds it in the allocator's
+      // cache.
+      space_(round_up(2 * members_, 8) +
+             divide_up(members_ / 2 * update.width * size_of(update.terms[0].values.dtype), 8)) {
   if (!is_done()) return;
   int64_t* addresses = space_.data();
   int64_t* const member_addresses = addresses + distinct_.count;
@@ -147,7 +147,7 @@ ShortMerge::ShortMerge(const stw_update& update, const ShortMerge* alike, bool i
   const uint16_t* firsts = distinct_.first_members;
   for (int64_t i = 0, count = distinct_.count; i < count; ++i)
     addresses[i] = member_addresses[firsts[i]];
-  void* const sums = addresses + round_up(distinct_.count + members_, 8);
+  void* const sums = addresses + round_up(2 * members_, 8);
   // If most members are repeats, it is quicker to give every row its sum beforehand.
   const bool sums_all = distinct_.repeat_count >= 2 * distinct_.count;
   if (sums_all) {

@@ -18,7 +18,7 @@ HERE = BUILD / "tests/robustness"
         (b"not a library" * 100, "invalid ELF header"),
         (
             HERE / "libbroken_module.so",
-            "built for contract version 3, and this library has version 2",
+            "built for contract version 4, and this library has version 3",
         ),
         (BUILD / "libstrewn.so.0", "is no Strewn backend"),
     ],
