@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the top down.
-LIBRARY = tuple(
-    f"lib/{name}" for name in ("api", "onnx", "compile", "graph", "keys", "io", "optim", "ops", "autograd", "core")
-)
+FOLDERS = ("api", "onnx", "compile", "graph", "keys", "io", "optim", "ops", "autograd", "core")
+LIBRARY = tuple(f"lib/{name}" for name in FOLDERS)
 CONTRACT = "backends/contract"
 BUILT_IN_BACKEND = "backends/cpu"
 DISTRIBUTED = "distributed"
