@@ -117,6 +117,7 @@ TEST_CASE_METHOD(CompiledFixture, "those programs are compiled, and not only run
   const Tensors inputs = program.draw_inputs(draw, 20);
   const Graph graph = capture_of(inputs, std::cref(program));
   const Optimizer optimizer = optimizer_for(program.weights(), STW_SGD, 0.01);
+  graph.plan(context);  // which also takes from the heap
   CHECK(compiles_once([&] { graph.step(context, optimizer, inputs); }) == kCompiles);
   const NoGrad serving(context);
   CHECK(compiles_once([&] { graph.run(context, inputs); }) == kCompiles);
