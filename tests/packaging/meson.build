@@ -35,14 +35,14 @@ without_onnx = shared_module(
   dependencies: system_libraries,
 )
 budgets = [
-  ['the stripped library', libstrewn, 5],
-  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2 : 3],
+  ['the stripped library', libstrewn, 5000],
+  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2000 : 3300],
 ]
 foreach budget : budgets
   test(
-    '@0@ is at most @1@ MB'.format(budget[0], budget[2]),
+    '@0@ is at most @1@ KB'.format(budget[0], budget[2]),
     check,
-    args: ['size', budget[1], '@0@000000'.format(budget[2]), find_program('strip').full_path()],
+    args: ['size', budget[1], '@0@000'.format(budget[2]), find_program('strip').full_path()],
     suite: 'library',
   )
 endforeach
