@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "training.hpp"
+#include "version_0_1.hpp"
 
 namespace {
 
@@ -109,6 +110,7 @@ class InStrewn : public Training {
  private:
   strewn::Optimizer make_optimizer(const Recipe& recipe) {
     auto options = strewn::optimizer_options(recipe.algorithm);
+    options.struct_size = kOptionsOfVersion01;
     options.sparse_rule = recipe.sparse_rule;
     options.learning_rate = recipe.learning_rate;
     options.weight_decay = recipe.weight_decay;

@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "version_0_1.hpp"
+
 // A table with sets of ids. For steps it has an optimizer and an incoming gradient.
 struct Job {
   stw_context* context = nullptr;
@@ -83,7 +85,7 @@ STW_API void bench_job_train(Job* job, stw_algorithm algorithm) {
   stw_random_uniform(job->context, STW_F32, shape, 2, -1, 1, &job->gradient);
   stw_tensor_set_requires_grad(job->context, job->table, 1);
   stw_optimizer_options options;
-  stw_optimizer_options_init(&options, sizeof options, algorithm);
+  stw_optimizer_options_init(&options, kOptionsOfVersion01, algorithm);
   stw_optimizer_create(job->context, &job->table, 1, &options, &job->optimizer);
 }
 
