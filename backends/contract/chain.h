@@ -30,6 +30,7 @@ typedef struct stw_chain_args {
   int64_t tile_row_bytes; /* of the tile buffer */
   int64_t row_bytes;      /* that the stages read and write for a row, in all */
   stw_schedule schedule;
+  stw_bool in_step; /* an optimizer's step reads its results, and writes what it reads */
 } stw_chain_args;
 
 #endif

@@ -95,9 +95,9 @@ class Chain {
         work += lookup_work(pooling.indices, 4 * pooling.width);
       }
     }
-    workers_ = chain.schedule == STW_SCHEDULE_AUTOMATIC  ? workers_for(work)
-               : chain.schedule == STW_SCHEDULE_IN_ORDER ? 1
-                                                         : host->num_threads();
+    if (chain.schedule == STW_SCHEDULE_AUTOMATIC)
+      workers_ = chain.in_step ? workers_for_step(work) : workers_for(work);
+    if (chain.schedule == STW_SCHEDULE_SIDE_BY_SIDE) workers_ = host->num_threads();
     const int64_t row_bytes = std::max<int64_t>(chain.tile_row_bytes, 1);
     cut_batch(std::max(kTileBufferBytes / row_bytes,
                        std::min(min_rows, kMaxTileBufferBytes / row_bytes)));

@@ -54,6 +54,12 @@ inline int64_t workers_for(int64_t work) {
   return work < 2 * kWorkPerThread ? 1 : std::min(work / kWorkPerThread, host->num_threads());
 }
 
+// Each part of a training step reads what another has just written, and that takes far longer from
+// another core's cache. So a short part stays on the calling thread.
+inline int64_t workers_for_step(int64_t work) {
+  return work < 8 * kWorkPerThread ? 1 : workers_for(work);
+}
+
 // Calls `task(index, worker)` for each index. If tasks fail, the failure of the first is thrown.
 template <class Task>
 void parallel(int64_t count, int64_t workers, const Task& task) {

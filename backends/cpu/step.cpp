@@ -39,7 +39,7 @@ class Step {
   // call.
   template <class Visit>
   void for_each_tile(const Visit& visit, bool takes_addresses = false) const {
-    const int64_t workers = workers_for(work_);
+    const int64_t workers = workers_for_step(work_);
     const Scratch<double> tiles(tile_size_, 2 * workers);
     parallel(tasks_, workers, [&](int64_t task, int64_t worker) {
       const auto started = [&](const Entry& entry) { return entry.first_task <= task; };
@@ -79,7 +79,7 @@ class Step {
         }
       }
     }
-    const int64_t workers = workers_for(members * kWorkPerMember);
+    const int64_t workers = workers_for_step(members * kWorkPerMember);
     parallel(count_, most * workers < members ? workers : 1, [&](int64_t i, int64_t) {
       if (entries_[i].alike >= 0) return;
       const MergedGradient& first =

@@ -99,7 +99,7 @@ bool is_surely_safe(const stw_step_args& args) {
   for_each_gradient_block(args, [&](const GradientBlock& block) {
     bytes += block.rows * block.width * size_of(block.dtype);
   });
-  const int64_t workers = workers_for(bytes);
+  const int64_t workers = workers_for_step(bytes);
   if (workers == 1) {
     bool safe = true;
     for_each_gradient_block(args,

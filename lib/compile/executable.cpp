@@ -141,7 +141,8 @@ bool Executable::run(Context& context, Run& run) const {
     void* arguments = words + task.launches[0].first_word;
     if (!task.stages.empty()) {
       context.launch(stw_chain_args{words[task.rows], task.stages.data(), std::ssize(task.stages),
-                                    words, task.tile_row_bytes, task.row_bytes, run.schedule});
+                                    words, task.tile_row_bytes, task.row_bytes, run.schedule,
+                                    trace_.loss >= 0});
     } else if (kernel == kGuard) {
       if (**static_cast<const uint8_t**>(arguments) != 0) return false;
     } else if (kernel == STW_KERNEL_step) {
