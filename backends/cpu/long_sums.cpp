@@ -38,7 +38,7 @@ bool sum_in_blocks(const simd::Runs& run, int64_t column, int64_t width) {
   blocks.bounds = bounds;
   blocks.reduce = STW_REDUCE_SUM;
   blocks.fill_value = 0;
-  blocks.from_out = false;
+  blocks.from_out = blocks.streaming = false;
   blocks.out = sums;
   blocks.sizes = sizes;
 

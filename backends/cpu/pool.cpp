@@ -29,6 +29,16 @@ int64_t first_segment_from(const int64_t* bounds, int64_t count, int64_t place) 
   return std::partition_point(bounds, bounds + count, before) - bounds;
 }
 
+// The hardware does not foresee writes to some columns of a wider result. Each would wait for its
+// cache line, unless the result fits a near cache or is written past it.
+bool should_stream(const stw_pooling& pooling) {
+  constexpr int64_t kMinBytes = 8 << 20;
+  const int64_t size = size_of(pooling.out.dtype), stride = pooling.out.row_stride * size;
+  const int64_t width = pooling.width * size, start = reinterpret_cast<intptr_t>(pooling.out.data);
+  return stride > width && pooling.segments.count * stride >= kMinBytes &&
+         (start | stride | width) % 64 == 0;
+}
+
 void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const int64_t* bounds,
                    int64_t first, int64_t last, int64_t* row_buffer, void* tile) {
   const int64_t members = bounds[last] - bounds[first];
@@ -59,6 +69,7 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
       .reduce = args.reduce,
       .fill_value = args.fill_value,
       .out_stride = direct ? out.row_stride : width,
+      .streaming = direct && should_stream(pooling),
   };
   const auto aim_at = [&](int64_t segment, int64_t count) {
     runs.bounds = bounds + segment;

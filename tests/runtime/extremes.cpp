@@ -40,6 +40,22 @@ TEST_CASE_METHOD(Fixture, "the scratch space of one long segment does not grow w
         }) < 200000 * 16);
 }
 
+TEST_CASE_METHOD(Fixture, "bags that are written past the cache are those of each table alone") {
+  const int64_t width = GENERATE(16, 20, 48, 144), count = (4 << 20) / (4 * width) + 3;
+  const Tensor data = random_uniform(context, STW_F32, {50, width}, -1, 1);
+  const Tensor ids = random_integers(context, STW_I64, {count, 2}, 0, 50);
+  const Tensor alone = embedding_bag(context, data, ids, {}, {}, STW_REDUCE_MEAN);
+  const std::string chosen = stw_simd_target();
+  const Bytes expected = bytes(concat(context, {alone, alone}, 1));
+  for (int64_t i = 0; const char* target = stw_simd_target_name(i); ++i) {
+    CAPTURE(width, target);
+    context.check(stw_set_simd_target(context.get(), target));
+    CHECK((bytes(multi_embedding_bag(context, {data, data}, {ids, ids}, {}, {}, STW_REDUCE_MEAN)) ==
+           expected));
+  }
+  context.check(stw_set_simd_target(context.get(), chosen.c_str()));
+}
+
 TEST_CASE_METHOD(Fixture, "a bad id among several tables names its table") {
   const Tensor good = i64({1, 2}, {0, 1});
   CHECK_THAT(

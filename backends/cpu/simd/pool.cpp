@@ -8,6 +8,8 @@
 
 #include "cpu/simd/vectors-inl.hpp"
 
+#include <hwy/cache_control.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
@@ -74,6 +76,8 @@ class Tile {
   static constexpr int64_t kVectors = kCells / kWidth;
   static constexpr int64_t kBytes = kCells * Format::kCellBytes;
   static constexpr bool kQuantized = Format::kTrailerBytes > 0;
+  static constexpr bool kCanStream = kMode == Mode::kSum && kPlanes == 1 && kWidth > 1 &&
+                                     std::is_same_v<Real, float>&& kCells * sizeof(Real) >= kLine;
 
   // Only these may be indexed, and only in unrolled loops, or the compiler leaves them in memory.
   using Totals = hn::Vec<D>[kVectors * kPlanes];
@@ -95,9 +99,6 @@ class Tile {
     const auto left_out = [rows, limit = runs_.limit](int64_t member)
                               STW_INLINE { return static_cast<uint64_t>(rows[member]) >= limit; };
     const auto* weights = static_cast<const Real*>(runs_.weights);
-    // The hardware does not foresee writes to some columns of a wider result.
-    constexpr int64_t kRunsAhead = 8;
-    const bool scatters = runs_.out_stride > runs_.width;
     bool took_all = true;
     for (int64_t run = first_run; run < last_run; ++run) {
       int64_t member = runs_.bounds[run] - runs_.first_member;
@@ -106,7 +107,6 @@ class Tile {
       int64_t size = full_size;
       for (; member < end && left_out(member); ++member) --size;
       const int64_t first = member;
-      if (scatters) fetch_for_writing(run + kRunsAhead);
       Totals totals;
       Winners winners;
       Real bias = 0;
@@ -159,11 +159,6 @@ class Tile {
     } else if (kBytes > 16) {
       __builtin_prefetch(row + cells_ * Format::kCellBytes - 1);
     }
-  }
-
-  HWY_INLINE void fetch_for_writing(int64_t run) const {
-    const char* row = Table{out_of(0), runs_.out_stride * int64_t{sizeof(Real)}}.row(run);
-    prefetch(row, cells_ * kPlanes * int64_t{sizeof(Real)});
   }
 
   HWY_INLINE void start(int64_t run, Totals& totals, Winners& winners) const {
@@ -225,6 +220,13 @@ class Tile {
     }
     if (runs_.sizes) static_cast<Real*>(runs_.sizes)[run] = static_cast<Real>(size);
     Real* out = out_of(run);
+    if constexpr (kCanStream) {
+      if (runs_.streaming) {
+        STW_UNROLL
+        for (int64_t i = 0; i < kVectors; ++i) hn::Stream(totals[i], d, out + cell_of(i));
+        return;
+      }
+    }
     STW_UNROLL
     for (int64_t i = 0; i < kVectors; ++i) {
       if constexpr (kPlanes == 2) {
@@ -303,7 +305,11 @@ bool pool_tiles(const Runs& runs) {
 
 template <class Format>
 bool pool_format(const Runs& runs) {
-  if (runs.reduce < STW_REDUCE_MIN) return pool_tiles<Format, Mode::kSum>(runs);
+  if (runs.reduce < STW_REDUCE_MIN) {
+    const bool took_all = pool_tiles<Format, Mode::kSum>(runs);
+    if (runs.streaming) hwy::FlushStream();
+    return took_all;
+  }
   if constexpr (Format::kTrailerBytes == 0) {
     if (runs.winners) return pool_tiles<Format, Mode::kWinners>(runs);
   }

@@ -169,6 +169,7 @@ struct Runs {
   bool from_out = false;  // what `out` holds counts as the first member
   void* out = nullptr;
   int64_t out_stride;
+  bool streaming = false;      // the rows of `out` are whole cache lines, to be written past it
   int64_t* winners = nullptr;  // [count, width]: the member, or -1
   void* sizes = nullptr;
 };
