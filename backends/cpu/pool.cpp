@@ -105,6 +105,7 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
 void run(const stw_pool_args& args) {
   struct Plan {
     int64_t* bounds;
+    int64_t longest;
     int64_t first_task;
     int64_t first_place;
   };
@@ -122,20 +123,25 @@ void run(const stw_pool_args& args) {
   const Scratch<int64_t> bounds(bound_count);
   const Scratch<Plan> plans(args.count);
 
+  for (int64_t i = 0, used = 0; i < args.count; used += args.poolings[i++].segments.count + 1)
+    plans[i].bounds = bounds.data() + used;
+  parallel(args.count, workers_for(bound_count * simd::kRowWork), [&](int64_t i, int64_t) {
+    const stw_pooling& pooling = args.poolings[i];
+    within(i, [&] {
+      plans[i].longest = resolve(pooling.segments, plans[i].bounds);
+      if (args.check_first) check(pooling.indices, plans[i].bounds[pooling.segments.count]);
+    });
+  });
+
   int64_t places = 0;
   int64_t work = 0;
   int64_t longest = 0;
   int64_t widest = 0;
-  for (int64_t i = 0, used = 0; i < args.count; ++i) {
+  for (int64_t i = 0; i < args.count; ++i) {
     const stw_pooling& pooling = args.poolings[i];
-    plans[i].bounds = bounds.data() + used;
+    const int64_t members = plans[i].bounds[pooling.segments.count];
     plans[i].first_place = places;
-    used += pooling.segments.count + 1;
-    within(i, [&] {
-      longest = std::max(longest, resolve(pooling.segments, plans[i].bounds));
-      if (args.check_first) check(pooling.indices, bounds[used - 1]);
-    });
-    const int64_t members = bounds[used - 1];
+    longest = std::max(longest, plans[i].longest);
     places += members + pooling.segments.count;
     work += (members + pooling.segments.count) * (4 * pooling.width + simd::kRowWork);
     widest = std::max(widest, pooling.width);
