@@ -55,7 +55,7 @@ class ChainTile {
     if (const int64_t slot = *slot_++; slot >= 0) {
       data = rows_.buffer + slot * rows_.capacity + reinterpret_cast<intptr_t>(data);
     } else if (data) {
-      data = static_cast<char*>(const_cast<void*>(data)) + first_ * step;
+      data = advance(data, STW_U8, first_ * step);
     }
   }
 

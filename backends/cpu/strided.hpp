@@ -91,7 +91,8 @@ class Layout {
       int64_t step = is_stack ? block.planes : block.rows;
       for (int64_t axis = is_stack ? 2 : 1; axis < ndim_; ++axis, step = 1) {
         offset += step * strides_[axis];
-        if ((place[axis] += step) < shape_[axis]) break;
+        place[axis] += step;
+        if (place[axis] < shape_[axis]) break;
         offset -= shape_[axis] * strides_[axis];
         place[axis] = 0;
       }

@@ -40,12 +40,13 @@ class Simplifier {
       if (!is_redundant(launch)) kept.push_back(launch);
     }
     trace_.launches.clear();
-    for (auto launch = kept.rbegin(); launch != kept.rend(); ++launch) {
+    std::ranges::reverse(kept);
+    for (const Launch& launch : kept) {
       const auto is_needed = [&](const Link& link) { return link.writes && needed_[link.buffer]; };
-      if (!can_fail(launch->kernel) && std::ranges::none_of(trace_.links_of(*launch), is_needed))
+      if (!can_fail(launch.kernel) && std::ranges::none_of(trace_.links_of(launch), is_needed))
         continue;
-      for (const Link& link : trace_.links_of(*launch)) needed_[link.buffer] = true;
-      trace_.launches.push_back(*launch);
+      for (const Link& link : trace_.links_of(launch)) needed_[link.buffer] = true;
+      trace_.launches.push_back(launch);
     }
     std::ranges::reverse(trace_.launches);
     return new_bytes_;

@@ -186,12 +186,12 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
           request.frame[definition_.initializers[i]].stored().data();
   }
   Constants constants = constants_;  // a failure keeps none
-  auto variant = std::unique_ptr<Variant>(
-      new Variant{{request.key.begin(), request.key.end()},
-                  {request.sizes.begin(), request.sizes.end()},
-                  covered,
-                  Executable(std::move(best), constants, std::move(addresses), covered.limits()),
-                  variants_});
+  auto variant = std::make_unique<Variant>(
+      Variant{{request.key.begin(), request.key.end()},
+              {request.sizes.begin(), request.sizes.end()},
+              covered,
+              Executable(std::move(best), constants, std::move(addresses), covered.limits()),
+              variants_});
   constants_.swap(constants);
   return variant;
 }

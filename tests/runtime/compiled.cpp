@@ -274,6 +274,7 @@ TEST_CASE_METHOD(CompiledFixture, "threads compile and run one graph at sizes of
   std::vector<Job> jobs(48);
   for (Job& job : jobs) job.inputs = program.draw_inputs(first, first.between(1, 200));
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (size_t thread = 0; thread < 4; ++thread) {
     threads.emplace_back([&, thread] {
       const Context own;
