@@ -34,9 +34,10 @@ without_onnx = shared_module(
   link_args: library_arguments,
   dependencies: system_libraries,
 )
+# On x86-64 the budget without ONNX is 3 MB, and is missed: see docs/platforms.md.
 budgets = [
   ['the stripped library', libstrewn, 5000],
-  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2000 : 3300],
+  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2000 : 3200],
 ]
 foreach budget : budgets
   test(
