@@ -12,12 +12,6 @@ constexpr int64_t kCacheLine = 64;
 // run's own sizes, which costs nothing beside so long a run.
 constexpr int64_t kMaxOversizedArena = 4 << 20;
 
-Shape shape_at(const int64_t* words, int64_t ndim) {
-  Shape shape;
-  for (const int64_t size : std::span(words, ndim)) shape.push_back(size);
-  return shape;
-}
-
 }  // namespace
 
 char* Workspace::reserve(int64_t bytes) {
@@ -76,8 +70,8 @@ void Executable::make_outputs(Context& context, const Run& run, const int64_t* w
     const Output& output = trace_.outputs[i];
     if (output.buffer == kWordBuffer) continue;  // it is absent
     const auto [dtype, bytes] = trace_.buffers[output.buffer];
-    const int64_t* layout = words + output.layout;
-    const Shape shape = shape_at(layout, output.ndim);
+    const int64_t *sizes = words + output.layout, *strides = sizes + output.ndim;
+    const Shape shape = Shape::of({sizes, strides});
     Tensor whole = trace_.is_source(output.buffer)
                        ? run.source(output.buffer - 1)
                        : context.allocate(
@@ -89,8 +83,8 @@ void Executable::make_outputs(Context& context, const Run& run, const int64_t* w
     }
     run.outputs[i] = output.is_whole
                          ? std::move(whole)
-                         : whole.with_layout(shape, shape_at(layout + output.ndim, output.ndim),
-                                             layout[int64_t{2} * output.ndim]);
+                         : whole.with_layout(shape, Shape::of({strides, strides + output.ndim}),
+                                             strides[output.ndim]);
   }
 }
 

@@ -117,10 +117,7 @@ Trace Stretch::trace(const Request& request, std::span<const int64_t> sizes) con
   Recorder recorder(request.context, request.optimistic);
   recorder.context().recording = request.step != nullptr;
   const auto next_shape = [&](int64_t ndim) {
-    Shape shape;
-    for (const int64_t size : std::exchange(sizes, sizes.subspan(ndim)).first(ndim))
-      shape.push_back(size);
-    return shape;
+    return Shape::of(std::exchange(sizes, sizes.subspan(ndim)).first(ndim));
   };
   std::vector<Tensor> sources;
   for (const Slot slot : definition_.inputs) {

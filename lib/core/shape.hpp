@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <span>
 
 namespace stw {
 
@@ -13,6 +14,11 @@ class Shape {
   Shape() = default;
   Shape(std::initializer_list<int64_t> values) {
     for (const int64_t value : values) push_back(value);
+  }
+  static Shape of(std::span<const int64_t> values) {
+    Shape shape;
+    for (const int64_t value : values) shape.push_back(value);
+    return shape;
   }
   static Shape filled(int64_t ndim, int64_t value) {
     Shape shape;

@@ -164,11 +164,7 @@ std::span<const int64_t> next_integers(Call& call) {
   return {std::exchange(call.words, call.words + count), count};
 }
 
-Shape next_shape(Call& call) {
-  Shape shape;
-  for (const int64_t dim : next_integers(call)) shape.push_back(dim);
-  return shape;
-}
+Shape next_shape(Call& call) { return Shape::of(next_integers(call)); }
 
 void give(Call& call, stw_tensor* result) {
   call.outputs[0] = Tensor(Ref<stw_tensor>::adopt(result));

@@ -20,8 +20,7 @@ constexpr const char* kAddedKey = "strewn.added";
 
 // The entry's shape. Refuses a shape whose size does not match the entry's offsets.
 Shape checked_shape(const std::string& name, const TensorEntry& entry, stw_dtype dtype) {
-  Shape shape;
-  for (const int64_t size : entry.shape) shape.push_back(size);
+  const Shape shape = Shape::of(entry.shape);
   int64_t bytes = 0;
   try {
     bytes = checked_count(shape) * size_of(dtype);

@@ -26,7 +26,7 @@ const GraphOperator& find_graph_operator(std::string_view name) {
 
 std::optional<Shape> KnownOperands::integers(size_t input) const {
   const auto numbers = builder.integers(value(input));
-  return numbers ? as_shape(*numbers) : std::optional<Shape>();
+  return numbers ? Shape::of(*numbers) : std::optional<Shape>();
 }
 
 HostIntegers::HostIntegers(const Tensor& tensor) {
@@ -39,12 +39,6 @@ HostIntegers::HostIntegers(const Tensor& tensor) {
 Tensor on_device(Context& context, const Tensor& tensor) {
   const bool ready = is_within_reach(context, tensor, "data");
   return ops::decoded(context, ready ? tensor : ops::transfer(context, tensor));
-}
-
-Shape as_shape(std::span<const int64_t> sizes) {
-  Shape shape;
-  for (const int64_t size : sizes) shape.push_back(size);
-  return shape;
 }
 
 double read_number(const Tensor& tensor, const char* argument) {

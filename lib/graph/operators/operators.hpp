@@ -92,7 +92,6 @@ class HostIntegers : public std::span<const int64_t> {
 // For an operator that reads its node itself: an operand's values, on the context's device.
 Tensor on_device(Context& context, const Tensor& tensor);
 
-Shape as_shape(std::span<const int64_t> sizes);
 // The one element of a tensor of any device.
 double read_number(const Tensor& tensor, const char* argument);
 int64_t read_index(const Tensor& tensor, const char* argument);

@@ -13,7 +13,7 @@ using namespace parameters;
 // nothing is an infinity, or the nearest that the type holds.
 Tensor reduce_by(Context& context, const Tensor& data, const Tensor& axes, stw_reduce reduce,
                  bool keep_axes, bool only_listed) {
-  const Axes along = as_shape(HostIntegers(axes));
+  const Axes along = Shape::of(HostIntegers(axes));
   if (only_listed && along.ndim() == 0) return data;
   const stw_dtype dtype = data.dtype();
   const bool extreme = reduce == STW_REDUCE_MIN || reduce == STW_REDUCE_MAX;

@@ -29,7 +29,7 @@ std::optional<std::vector<SizeFormula>> listed_sizes(const KnownOperands& in, si
 
 // With `copy_zeros`, a size of 0 stands for the data's size along that axis.
 Tensor reshape_to(Context& context, const Tensor& data, const Tensor& sizes, bool copy_zeros) {
-  Shape shape = as_shape(HostIntegers(sizes));
+  Shape shape = Shape::of(HostIntegers(sizes));
   for (int64_t axis = 0; copy_zeros && axis < shape.ndim(); ++axis) {
     if (shape[axis] == 0) shape[axis] = data.shape()[resolve_axis(axis, data.shape(), "shape")];
   }
@@ -56,7 +56,7 @@ Type reshape_to_type(const KnownOperands& in, size_t /*output*/) {
 
 // Broadcasts both ways: a size of 1 in the list keeps the data's.
 Tensor expand_to(Context& context, const Tensor& data, const Tensor& sizes) {
-  const Shape shape = broadcast(data.shape(), as_shape(HostIntegers(sizes)));
+  const Shape shape = broadcast(data.shape(), Shape::of(HostIntegers(sizes)));
   return shape == data.shape() ? data : ops::expand(context, data, shape);
 }
 
