@@ -12,8 +12,9 @@ configure_checked() { # FOLDER MESON_OPTION...
   configure "$1" -Dtests=true -Dplain_build="$PWD/build" -Dsimd=one -Doptimization=1 -Db_lundef=false "${@:2}"
 }
 
+# The folder is first regenerated with its old options, which after the cuda part need nvcc.
 configure_sanitize() { # MESON_OPTION
-  configure_checked build-sanitize -Dcommand=false "$1" \
+  PATH=$PATH:$environments/cuda/bin configure_checked build-sanitize -Dcommand=false "$1" \
     -Db_sanitize=address,undefined -Dcpp_args="-g1 -fno-sanitize-recover=all $(vector_flags)"
 }
 
