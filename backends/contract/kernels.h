@@ -44,7 +44,7 @@
   X(top_k)                     \
   X(invert)                    \
   X(compact)                   \
-  X(search)                    \
+  X(searchsorted)              \
   X(step)
 
 typedef int64_t stw_kernel;

@@ -50,13 +50,13 @@ typedef struct stw_compact_args {
 } stw_compact_args;
 
 /* As `stw_searchsorted`, with `count` values for each sorted row. */
-typedef struct stw_search_args {
+typedef struct stw_searchsorted_args {
   stw_ordering sorted;
   const void* values;
   int64_t count;
   stw_bool right;
   int64_t base;
   int64_t* out;
-} stw_search_args;
+} stw_searchsorted_args;
 
 #endif

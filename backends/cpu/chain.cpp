@@ -7,7 +7,9 @@
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/map.hpp"
+#include "cpu/simd/matmul.hpp"
+#include "cpu/simd/reductions.hpp"
 
 namespace stw::cpu {
 namespace {

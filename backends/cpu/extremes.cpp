@@ -3,6 +3,7 @@
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/simd/reductions.hpp"
 #include "cpu/strided.hpp"
 
 namespace stw::cpu {

@@ -1,7 +1,7 @@
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 namespace {

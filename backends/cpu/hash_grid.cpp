@@ -1,9 +1,9 @@
 // Shares out the work of a hash grid.
 
+#include "cpu/simd/hash_grid.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {
 namespace {

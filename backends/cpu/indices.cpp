@@ -4,7 +4,7 @@
 
 #include "contract/index_rules.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/indices.hpp"
 #include "cpu/strided.hpp"
 
 namespace stw::cpu {

@@ -4,7 +4,7 @@
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/indices.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -1,4 +1,5 @@
-// The contract's kernels. Each throws a Failure, and leaves its inner loops to simd/routines.hpp.
+// The contract's kernels. Each throws a Failure, and leaves its inner loops to the routines in
+// simd/.
 #pragma once
 
 #include "contract/backend.h"

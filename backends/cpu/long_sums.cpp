@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cpu/indices.hpp"
+#include "cpu/simd/pool.hpp"
 
 #include "contract/hashing.hpp"
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cpu/host.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/pool.hpp"
 
 namespace stw::cpu {
 

@@ -1,8 +1,9 @@
 // Elementwise functions, and dropout.
 
+#include "cpu/simd/map.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/rows.hpp"
 #include "cpu/strided.hpp"
 
 namespace stw::cpu {

@@ -1,12 +1,13 @@
 // The built-in product. How its rows and columns are cut into tiles changes no bit of it. How its
 // depth is cut does, and follows from the shape alone.
 
+#include "cpu/simd/matmul.hpp"
 #include "contract/matmul_tiles.hpp"
 #include "contract/tiling.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/map.hpp"
 
 namespace stw::cpu {
 namespace {

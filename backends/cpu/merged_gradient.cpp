@@ -3,6 +3,9 @@
 #include <numeric>
 #include <tuple>
 
+#include "cpu/simd/rows.hpp"
+#include "cpu/simd/update.hpp"
+
 namespace stw::cpu {
 
 // Rows of an aligned term must not straddle tiles.

@@ -7,6 +7,7 @@
 #include "cpu/groups.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/short_merge.hpp"
+#include "cpu/simd/update.hpp"
 
 namespace stw::cpu {
 

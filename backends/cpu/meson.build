@@ -35,7 +35,7 @@ cpu_sources = files(
   'scatter.cpp',
   'scatter_by_groups.cpp',
   'scatter_directly.cpp',
-  'search.cpp',
+  'searchsorted.cpp',
   'short_merge.cpp',
   'sort.cpp',
   'step.cpp',

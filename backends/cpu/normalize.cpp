@@ -5,7 +5,7 @@
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/normalize.hpp"
 
 namespace stw::cpu {
 namespace {

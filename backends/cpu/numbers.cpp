@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/conversions.hpp"
 
 namespace stw::cpu {
 

@@ -6,6 +6,9 @@
 #include "cpu/kernels.hpp"
 #include "cpu/long_sums.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/simd/conversions.hpp"
+#include "cpu/simd/pool.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/long_sums.hpp"
+#include "cpu/simd/pool.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "contract/combine.hpp"
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/pool.hpp"
 
 namespace stw::cpu {
 

@@ -1,6 +1,7 @@
 #include "cpu/groups.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/scatter.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 namespace {

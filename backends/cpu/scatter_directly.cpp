@@ -6,6 +6,8 @@
 #include "cpu/long_sums.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/scatter.hpp"
+#include "cpu/simd/indices.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 namespace {

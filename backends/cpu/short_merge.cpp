@@ -5,6 +5,7 @@
 
 #include "cpu/indices.hpp"
 #include "cpu/long_sums.hpp"
+#include "cpu/simd/rows.hpp"
 
 #include "contract/hashing.hpp"
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "cpu/host.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 

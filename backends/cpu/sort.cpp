@@ -1,9 +1,9 @@
 // A stable argsort. With its position in its low bits every key is distinct, so any sort is stable.
 
+#include "cpu/simd/sort.hpp"
 #include "contract/order_keys.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/routines.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -7,6 +7,8 @@
 
 #include "cpu/kernels.hpp"
 #include "cpu/merged_gradient.hpp"
+#include "cpu/simd/rows.hpp"
+#include "cpu/simd/update.hpp"
 #include "cpu/step_checks.hpp"
 
 namespace stw::cpu {

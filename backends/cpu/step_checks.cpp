@@ -4,6 +4,7 @@
 
 #include "cpu/host.hpp"
 #include "cpu/numbers.hpp"
+#include "cpu/simd/update.hpp"
 
 namespace stw::cpu {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contract/step_rules.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/update.hpp"
 
 namespace stw::cpu {
 

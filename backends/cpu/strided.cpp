@@ -1,6 +1,6 @@
 #include "cpu/strided.hpp"
 
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
 

@@ -4,7 +4,8 @@
 #include "cpu/host.hpp"
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/indices.hpp"
+#include "cpu/simd/reductions.hpp"
 #include "cpu/strided.hpp"
 
 namespace stw::cpu {

@@ -4,6 +4,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/simd/conversions.hpp"
 
 namespace stw::cpu {
 namespace {

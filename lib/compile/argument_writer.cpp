@@ -220,7 +220,7 @@ void list_pointers(const stw_compact_args& args, Pointers& list) {
   list.writes(args.out);
 }
 
-void list_pointers(const stw_search_args& args, Pointers& list) {
+void list_pointers(const stw_searchsorted_args& args, Pointers& list) {
   list.reads(args.sorted.data, args.values);
   list.writes(args.out);
 }

@@ -183,9 +183,9 @@ Tensor searchsorted(Context& context, const Tensor& sorted, const Tensor& values
   }
   const AlongAxis rows(context, sorted, last);
   Tensor out = context.allocate(STW_I64, values.shape());
-  context.launch(stw_search_args{rows.ordering(0, 0), contiguous(context, values).data(),
-                                 values.shape().count(last, values.ndim()), options.right,
-                                 context.index_base, out.data<int64_t>()});
+  context.launch(stw_searchsorted_args{rows.ordering(0, 0), contiguous(context, values).data(),
+                                       values.shape().count(last, values.ndim()), options.right,
+                                       context.index_base, out.data<int64_t>()});
   return out;
 }
 

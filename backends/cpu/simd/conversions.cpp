@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/conversions.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/conversions.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

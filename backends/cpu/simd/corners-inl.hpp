@@ -7,6 +7,7 @@
 #define STREWN_SIMD_CORNERS_INL
 #endif
 
+#include "cpu/simd/hash_grid.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -4,7 +4,10 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/hash_grid.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/conversions.hpp"
 #include "cpu/simd/corners-inl.hpp"
+#include "cpu/simd/hash_grid.hpp"
+#include "cpu/simd/rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {

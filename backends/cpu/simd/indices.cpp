@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/indices.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/indices.hpp"
 #include "cpu/simd/partition-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

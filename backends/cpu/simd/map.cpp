@@ -6,6 +6,7 @@
 
 #include "contract/activation.hpp"
 #include "contract/random.h"
+#include "cpu/simd/map.hpp"
 #include "cpu/simd/math-inl.hpp"
 
 // The case of one function, as an expression in the vectors a, b and c. What it does not name is

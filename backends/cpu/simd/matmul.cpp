@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/matmul.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/matmul.hpp"
+#include "cpu/simd/rows.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/simd/math-inl.hpp"
+#include "cpu/simd/normalize.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {

@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "cpu/simd/pool.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 #include <hwy/cache_control.h>

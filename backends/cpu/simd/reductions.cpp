@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/reductions.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/reductions.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

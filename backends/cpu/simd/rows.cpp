@@ -6,6 +6,8 @@
 
 #include <span>
 
+#include "cpu/simd/pool.hpp"
+#include "cpu/simd/rows.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 #include <hwy/cache_control.h>

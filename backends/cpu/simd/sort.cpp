@@ -7,6 +7,7 @@
 
 #include "contract/order_keys.hpp"
 #include "cpu/simd/partition-inl.hpp"
+#include "cpu/simd/sort.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {

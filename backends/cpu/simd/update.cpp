@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "contract/step_rules.hpp"
+#include "cpu/simd/update.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -127,7 +127,7 @@ void run(Stream& stream, const stw_top_k_args& args) {
            });
 }
 
-void run(Stream& stream, const stw_search_args& args) {
+void run(Stream& stream, const stw_searchsorted_args& args) {
   const Divisor count(args.count);
   for_each(stream, args.sorted.rows * args.count, [=] __device__(int64_t i) {
     const stw_ordering& sorted = args.sorted;

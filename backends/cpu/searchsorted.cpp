@@ -5,7 +5,7 @@
 #include "contract/order_keys.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/indices.hpp"
 
 namespace stw::cpu {
 namespace {
@@ -15,7 +15,7 @@ constexpr int64_t kSideBySide = 32;
 
 // `sorted_key(i)` is the key of element i of the sorted row.
 template <class Key, class SortedKey>
-void search(const stw_search_args& args, const SortedKey& sorted_key, const Key* keys,
+void search(const stw_searchsorted_args& args, const SortedKey& sorted_key, const Key* keys,
             int64_t count, int64_t* out) {
   int64_t places[kSideBySide] = {};
   const auto narrow = [&](auto before) {
@@ -32,14 +32,14 @@ void search(const stw_search_args& args, const SortedKey& sorted_key, const Key*
 
 // Out of line, so that types with keys of one size share its code.
 template <class Key>
-[[gnu::noinline]] void search_keys(const stw_search_args& args, const Key* sorted, const Key* keys,
-                                   int64_t count, int64_t* out) {
+[[gnu::noinline]] void search_keys(const stw_searchsorted_args& args, const Key* sorted,
+                                   const Key* keys, int64_t count, int64_t* out) {
   search(
       args, [sorted](int64_t i) { return sorted[i]; }, keys, count, out);
 }
 
 template <class T>
-void search_rows(const stw_search_args& args) {
+void search_rows(const stw_searchsorted_args& args) {
   using Key = OrderKey<T>;
   const KeyMaker<T> key_of(args.sorted);
   const auto* sorted = static_cast<const T*>(args.sorted.data);
@@ -87,7 +87,7 @@ int64_t* compact_piece(const stw_compact_args& args, int64_t first, int64_t coun
 
 }  // namespace
 
-void run(const stw_search_args& args) {
+void run(const stw_searchsorted_args& args) {
   with_type(args.sorted.dtype, [&]<class T>(T) { search_rows<T>(args); });
 }
 

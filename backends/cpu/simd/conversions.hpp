@@ -1,0 +1,30 @@
+// Conversions between f32, 16-bit floats and quantised rows.
+#pragma once
+
+#include "cpu/simd/routines.hpp"
+
+namespace stw::cpu::simd {
+
+void widen_halves(const void* from, stw_dtype dtype, float* to, int64_t count);
+void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count);
+
+// Quantises rows of f32.
+struct Encoding {
+  Table from;
+  int64_t width, count, bits;
+  Table out;
+};
+// Returns how many rows came before one that cannot be packed.
+int64_t encode(const Encoding& job);
+
+// Row i of `out` gets the values of 8-bit row rows[i]. None is dropped.
+struct Decoding {
+  Table from;
+  int64_t width;
+  const int64_t* rows;
+  int64_t count;
+  Table out;
+};
+void decode(const Decoding& job);
+
+}  // namespace stw::cpu::simd

@@ -1,0 +1,19 @@
+// Softmax, norms and cross-entropy. Each works on rows [first, last).
+#pragma once
+
+#include "cpu/simd/routines.hpp"
+
+namespace stw::cpu::simd {
+
+void normalize(const stw_normalize_args& args, int64_t first, int64_t last);
+void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, int64_t last);
+
+struct CrossEntropy {
+  const stw_cross_entropy_args* args;
+  const int64_t* labels;  // from 0, or -1 if ignored
+  double factor;          // on the derivatives and masses
+  void* losses;
+};
+void cross_entropy(const CrossEntropy& job, int64_t first, int64_t last);
+
+}  // namespace stw::cpu::simd

@@ -1,0 +1,80 @@
+// Loops that copy, add and multiply whole rows.
+#pragma once
+
+#include "cpu/simd/routines.hpp"
+
+namespace stw::cpu::simd {
+
+struct RowGather {
+  Table from;
+  const int64_t* rows;
+  int64_t count;
+  int64_t row_bytes;
+  void* out;
+  bool streaming;
+  uint64_t limit = UINT64_MAX;
+  bool is_cached = false;  // so that a prefetch would only cost time
+};
+// Stops and returns false at a row that, as an unsigned number, is not below the limit.
+bool gather_rows(const RowGather& job);
+// A matrix of elements of `size` bytes, copied to one with adjacent columns. Strides count
+// elements.
+struct BlockCopy {
+  const void* from;
+  int64_t from_row_stride, from_column_stride;
+  void* to;
+  int64_t to_row_stride;
+  int64_t rows, columns, size;
+  int64_t planes, from_plane_stride, to_plane_stride;  // there are so many such matrices
+};
+void copy_block(const BlockCopy& job);
+
+void zero_bytes(void* out, int64_t bytes, bool streaming);
+
+// Row from_rows[i] goes to row to_rows[i], in the order of i.
+struct RowMoves {
+  Table to;
+  const int64_t* to_rows;
+  Table from;
+  const int64_t* from_rows;
+  int64_t count;
+  int64_t row_bytes;
+  bool is_cached = false;
+};
+void place_rows(const RowMoves& moves);
+// A sum, product, min or max in f32 or f64. A sum may have a factor for each move in `scales`.
+void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
+
+// out[i, :] = values[i, :] * factors[i], for contiguous f32 arrays.
+void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width, float* out);
+
+// A member of a gradient whose row an earlier member has named.
+struct Repeat {
+  uint16_t member, row;
+};
+// Adds each to the values at `addresses[row]`, in f32 or f64. The sum goes to a free row of `sums`,
+// where its address then points. With no `addresses`, each is added to its own row of `sums`.
+struct RepeatSums {
+  stw_dtype dtype;
+  int64_t width;
+  const Repeat* repeats;
+  int64_t count;
+  const int64_t* member_addresses;
+  int64_t* addresses;
+  void* sums;
+};
+void add_repeats(const RepeatSums& job);
+
+// out[i] is the dot product of two rows in f32 or f64, or 0 if either is negative.
+struct RowDots {
+  stw_dtype dtype;
+  int64_t width, count;
+  Table a;
+  const int64_t* a_rows;
+  Table b;
+  const int64_t* b_rows;
+  void* out;
+};
+void dot_rows(const RowDots& job);
+
+}  // namespace stw::cpu::simd
