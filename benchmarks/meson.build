@@ -25,6 +25,17 @@ shared_module(
   dependencies: [strewn_dep, dependency('threads'), cpp.find_library('m', required: false)],
 )
 
+# Loaded by harness/fbgemm.py, after the package that defines the kernels.
+bag_threads = dependency('openmp', required: false)
+if bag_threads.found()
+  shared_module(
+    'strewn-fbgemm',
+    'native/fbgemm_bags.cpp',
+    include_directories: public_include,
+    dependencies: bag_threads,
+  )
+endif
+
 # Run by workloads/products.py.
 if 'onednn' in provider_settings and 'openblas' in provider_settings
   executable(

@@ -9,22 +9,26 @@ import re
 import sys
 from pathlib import Path
 
-from harness.cases import DEFAULT, NO_FAULTS, PASSES, Case, Settings
+from harness.cases import AVX2, DEFAULT, PASSES, Case, Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "performance.md"
 ROUNDS = 5
+# The sweep's table in cache then still has 16 rows.
+WIDEST = 4096
 
 EPILOG = """\
 passes:
   default      on every core that this process may use; the targets apply here
   one-thread   on one core, where the target is never to be slower
   no-faults    with the C library keeping its memory, which spares the peers their page faults
+  avx2         the width sweep again, with everyone held to AVX2
 
 examples:
   run.py --alone --quick 'lookup backward'    Strewn's own times, for tuning
   run.py --quick --verbose 'bag.*1Mx64'       with the time of every peer's formulation
   run.py --pass one-thread argsort top_k
+  run.py --quick --widths 60-70,129 'widths bag f32: in cache'
   run.py --report
   run.py --report '^exports:'                 rewrites that group's figures alone
   run.py --device cuda                        the GPU's cases, in one pass
@@ -37,6 +41,16 @@ def _pattern(text: str) -> re.Pattern[str]:
         return re.compile(text.replace("×", "x"), re.IGNORECASE)
     except re.error as error:
         raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def _widths(text: str) -> list[int]:
+    spans = [re.fullmatch(r"\s*(\d{1,5})(?:-(\d{1,5}))?\s*", part) for part in text.split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(ranges) < len(spans) or not all(at and at[0] >= 1 and at[-1] <= WIDEST for at in ranges):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is no list of widths from 1 to {WIDEST}, such as 24,60-70"
+        )
+    return sorted({width for span in ranges for width in span})
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -66,6 +80,12 @@ def _parser() -> argparse.ArgumentParser:
         default=ROUNDS,
         metavar="N",
         help="turns for each contestant; more give steadier medians (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--widths",
+        type=_widths,
+        metavar="LIST",
+        help="the sweep's widths, such as 24,60-70 or 1-512 (default: 45 from 1 to 512)",
     )
     parser.add_argument(
         "--verbose", action="store_true", help="also print the formulations that were not fastest"
@@ -146,9 +166,13 @@ def main() -> int:
     import gpu
     from harness import passes, verdicts
     from reports import console, page
-    from workloads import CASES
+    from workloads import CASES, widths
 
-    known = gpu.cases(settings.rehearsal) if on_device else CASES
+    known = (
+        gpu.cases(settings.rehearsal)
+        if on_device
+        else [*CASES, *widths.cases(arguments.widths or widths.USUAL)]
+    )
     cases = [case for case in known if _matches(case, arguments.filters)]
     if not cases:
         parser.error("no case matches; --list shows their names")
@@ -159,7 +183,9 @@ def main() -> int:
         print("\n".join(case.key for case in cases))
         return 0
 
-    all_passes = [name for name in PASSES if not (settings.alone and name == NO_FAULTS)]
+    if arguments.only == AVX2 and not passes.available(AVX2, settings):
+        parser.error("the avx2 pass is for a processor with AVX-512; use the default pass")
+    all_passes = [name for name in PASSES if passes.available(name, settings)]
     names = [arguments.only] if arguments.only else all_passes
     names = [name for name in names if any(name in case.passes for case in cases)]
     if not names:

@@ -7,7 +7,8 @@ from pathlib import Path
 DEFAULT = "default"
 ONE_THREAD = "one-thread"
 NO_FAULTS = "no-faults"
-PASSES = (DEFAULT, ONE_THREAD, NO_FAULTS)
+AVX2 = "avx2"
+PASSES = (DEFAULT, ONE_THREAD, NO_FAULTS, AVX2)
 
 NEVER_SLOWER = 0.95
 
@@ -88,10 +89,10 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Mean:
-    """A target for the geometric mean of several cases' ratios."""
+    """The geometric mean of several cases' ratios, and its target if it has one."""
 
     name: str
-    goal: float
+    goal: float | None
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Case:
     run: Callable[[Settings], Measurement]
     goal: float | None = NEVER_SLOWER
     mean: Mean | None = None
-    passes: tuple[str, ...] = PASSES
+    passes: tuple[str, ...] = (DEFAULT, ONE_THREAD, NO_FAULTS)
     # Targets for the time itself, or for the share of the copy rate.
     limits: tuple[Callable[[Measurement], list[Check]], ...] = ()
 

@@ -8,7 +8,7 @@ from harness import timing
 from harness.cases import NO_FAULTS, Check, Measurement, Settings
 from harness.contestant import Contestant
 from harness.inputs import ALL_EQUAL, SKEWED, SORTED
-from harness.outputs import outputs_of, require_same
+from harness.outputs import TOLERANCE, outputs_of, require_same
 
 SHORT_CALL = 100e-6
 SPELLING_LIMIT = 1.1
@@ -27,7 +27,7 @@ class Workload:
     # Called only when peers are wanted.
     peers: Callable[[], Iterable[Contestant]]
     # What one call must read and write at the very least, each byte counted once each way.
-    fewest_bytes: int
+    fewest_bytes: int = 0
     # The same call made from C, which counts instead when it is short.
     from_c: Contestant | None = None
     # Other operators that do the same work, and should take the same time.
@@ -40,6 +40,10 @@ class Workload:
     rival: str = ""
     # Whether a time from C is shown beside that from Python, which is comparable with the peers'.
     shows_python: bool = False
+    # The seconds of a turn.
+    turn: float = timing.TURN
+    # How far floats may differ, as a share of the largest magnitude.
+    tolerance: float = TOLERANCE
 
 
 def contest(build: Callable[..., Workload], *sizes: object) -> Callable[[Settings], Measurement]:
@@ -83,14 +87,15 @@ def _enter(
     for other in (*workload.spellings, *([workload.from_c] if workload.from_c else [])):
         require_same(other, expected)
     timing.wait_for_idle_workers()
+    schedule = timing.Schedule(workload.turn)
     peers = []
     for peer in () if settings.alone else workload.peers():
-        require_same(peer, expected)
-        peers.append(timing.Runner(peer, workload.calls))
+        require_same(peer, expected, workload.tolerance)
+        peers.append(timing.Runner(peer, workload.calls, schedule))
     # Only now, since a call in place would change what is expected.
-    ours = [timing.Runner(workload.ours, workload.calls)]
+    ours = [timing.Runner(workload.ours, workload.calls, schedule)]
     if workload.from_c:
-        from_c = timing.Runner(workload.from_c, workload.calls)
+        from_c = timing.Runner(workload.from_c, workload.calls, schedule)
         if from_c.median < 10 * SHORT_CALL:
             ours.append(from_c)
     return ours, peers

@@ -9,6 +9,7 @@ import numpy as np
 
 import strewn as sw
 from harness import inputs
+from harness.cases import UnavailableError
 from harness.contestant import Contestant, arguments, set_count
 from harness.ours import wait_for_device
 from strewn._context import current
@@ -31,6 +32,14 @@ def load(path: Path) -> None:
     _module.bench_streaming_copy.restype = _module.bench_time_calls.restype = c_double
     _module.bench_streaming_copy.argtypes = [c_void_p] * 2 + [c_int64] * 3
     _module.bench_time_calls.argtypes = [c_void_p] * 3 + [c_int64] * 3
+
+
+def sibling(name: str) -> ctypes.CDLL:
+    """Another module of the same build."""
+    path = Path(_module._name).with_name(name)
+    if not path.exists():
+        raise UnavailableError(f"{path} was not built")
+    return ctypes.CDLL(str(path))
 
 
 def copy_rate(threads: int) -> float:

@@ -42,14 +42,14 @@ def as_array(result: Any) -> Array:
     return np.from_dlpack(result) if on_host else np.asarray(result)
 
 
-def require_same(contestant: Contestant, ours: list[Array]) -> None:
+def require_same(contestant: Contestant, ours: list[Array], tolerance: float = TOLERANCE) -> None:
     """Raises MismatchError unless `contestant` gives Strewn's outputs, in any integer type."""
     theirs = outputs_of(contestant)
     their_shapes, our_shapes = ([array.shape for array in side] for side in (theirs, ours))
     if their_shapes != our_shapes:
         raise MismatchError(f"{contestant.name} gives shapes {their_shapes}, Strewn {our_shapes}")
     for number, (their, our) in enumerate(zip(theirs, ours, strict=True)):
-        position = _first_difference(their.ravel(), our.ravel())
+        position = _first_difference(their.ravel(), our.ravel(), tolerance)
         if position is not None:
             raise MismatchError(
                 f"{contestant.name} gives {their.flat[position]} and Strewn {our.flat[position]}"
@@ -57,14 +57,14 @@ def require_same(contestant: Contestant, ours: list[Array]) -> None:
             )
 
 
-def _first_difference(theirs: Array, ours: Array) -> int | None:
+def _first_difference(theirs: Array, ours: Array, tolerance: float) -> int | None:
     allowed = None if theirs.dtype.kind == "f" else 0
     for start in range(0, theirs.size, PIECE):
         their, our = theirs[start : start + PIECE], ours[start : start + PIECE]
         if np.array_equal(their, our):
             continue
         if allowed is None:
-            tolerance = max(TOLERANCE, float(np.finfo(theirs.dtype).eps))
+            tolerance = max(tolerance, float(np.finfo(theirs.dtype).eps))
             allowed = tolerance * np.abs(theirs).max(where=np.isfinite(theirs), initial=0)
         close = (their == our) | (np.abs(their - our) <= allowed)
         if not close.all():

@@ -14,6 +14,7 @@ from typing import Protocol
 import strewn as sw
 from harness import native, peers
 from harness.cases import (
+    AVX2,
     NO_FAULTS,
     ONE_THREAD,
     Case,
@@ -24,9 +25,23 @@ from harness.cases import (
 )
 from harness.outputs import MismatchError
 
-NO_FAULT_TUNABLES = (
-    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=8000000000"
-)
+# What a pass's processes find in their environment.
+ENVIRONMENTS = {
+    NO_FAULTS: {
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
+        ":glibc.malloc.trim_threshold=8000000000"
+    },
+    AVX2: {
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+        # For `memcpy` and `memset`, which are all of some peers' lookups.
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW",
+    },
+}
 
 
 class Listener(Protocol):
@@ -34,6 +49,13 @@ class Listener(Protocol):
 
     def start(self, current: Pass) -> None: ...
     def show(self, current: Pass, case: Case) -> None: ...
+
+
+def available(name: str, settings: Settings) -> bool:
+    """Whether a pass would show something new. Without AVX-512, the default one is on AVX2."""
+    if name == AVX2:
+        return AVX2 in sw.simd_targets()[1:]
+    return name != NO_FAULTS or not settings.alone
 
 
 def run(name: str, cases: Sequence[Case], settings: Settings, listener: Listener) -> Pass:
@@ -80,13 +102,14 @@ def _conditions(name: str) -> Iterator[int]:
     # The library's default also follows a container's quota, which the peers would not notice.
     threads = 1 if name == ONE_THREAD else min(len(cores), _default_threads())
     os.sched_setaffinity(0, sorted(cores)[-threads:])
-    if name == NO_FAULTS:
-        os.environ["GLIBC_TUNABLES"] = NO_FAULT_TUNABLES
-    else:
-        os.environ.pop("GLIBC_TUNABLES", None)
+    environment = os.environ.copy()
+    os.environ.pop("GLIBC_TUNABLES", None)
+    os.environ.update(ENVIRONMENTS.get(name, {}))
     try:
         yield threads
     finally:
+        os.environ.clear()
+        os.environ.update(environment)
         os.sched_setaffinity(0, cores)
 
 
@@ -98,6 +121,8 @@ def _default_threads() -> int:
 def _prepare_host(settings: Settings) -> None:
     threads = len(os.sched_getaffinity(0))
     sw.set_num_threads(threads)
+    if settings.pass_name == AVX2:
+        sw.set_simd_target(AVX2)
     if not settings.alone:
         peers.configure(threads)
 

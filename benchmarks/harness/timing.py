@@ -7,6 +7,7 @@ import statistics
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.contestant import Contestant
@@ -45,14 +46,28 @@ def wait_for_idle_workers() -> None:
         time.sleep(0.001)
 
 
+@dataclass
+class Schedule:
+    """How long a turn lasts, and the number of the next call.
+
+    Contestants that read the same table share one, so that none is given the set of ids whose rows
+    another has just brought into cache.
+    """
+
+    turn: float = TURN
+    next_call: int = 1
+
+
 class Runner:
     """A contestant whose first call has been made, with its seconds per call so far."""
 
-    def __init__(self, contestant: Contestant, calls: int = 1) -> None:
+    def __init__(
+        self, contestant: Contestant, calls: int = 1, schedule: Schedule | None = None
+    ) -> None:
         """Probes the contestant. Every sample will hold a multiple of `calls` calls."""
         self.contestant = contestant
         self._calls = calls
-        self._next_call = 1
+        self._schedule = schedule or Schedule()
         self._samples: list[float] = []
         self._probe = min(self._time(PROBES, calls))
         self._rest()
@@ -76,7 +91,7 @@ class Runner:
         """The median of a short burst, less its start, in which workers wake and caches refill."""
         calls = self._sample_calls
         fewest = 1 if self.median > LONG_CALL else 3
-        samples = max(fewest, round(TURN / (self.median * calls)))
+        samples = max(fewest, round(self._schedule.turn / (self.median * calls)))
         discarded = 0 if self.median > VERY_LONG_CALL else math.ceil(samples / 3)
         turn = self._time(discarded + samples, calls)[discarded:]
         self._samples += turn
@@ -84,8 +99,8 @@ class Runner:
         return statistics.median(turn)
 
     def _time(self, samples: int, calls: int) -> list[float]:
-        first = self._next_call
-        self._next_call += samples * calls
+        first = self._schedule.next_call
+        self._schedule.next_call += samples * calls
         return self.contestant.time_samples(first, samples, calls)
 
     def _rest(self) -> None:

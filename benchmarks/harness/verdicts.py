@@ -4,7 +4,18 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from harness.cases import DEFAULT, NEVER_SLOWER, NO_FAULTS, Case, Mean, Measurement, Pass, Results
+from harness.cases import (
+    AVX2,
+    DEFAULT,
+    NEVER_SLOWER,
+    NO_FAULTS,
+    ONE_THREAD,
+    Case,
+    Mean,
+    Measurement,
+    Pass,
+    Results,
+)
 
 MET = "met"
 MET_BY_BANDWIDTH = "met by bandwidth"
@@ -18,7 +29,7 @@ def goal(case: Case, pass_name: str) -> float | None:
     """The ratio to reach."""
     if case.goal is None or pass_name == NO_FAULTS:
         return None
-    return case.goal if pass_name == DEFAULT else min(case.goal, NEVER_SLOWER)
+    return min(case.goal, NEVER_SLOWER) if pass_name == ONE_THREAD else case.goal
 
 
 def judge(case: Case, pass_name: str, measurement: Measurement) -> str | None:
@@ -51,8 +62,8 @@ def means(cases: Sequence[Case], current: Pass) -> list[MeanResult]:
         ratios = [member.ratio for member in members if member.ratio and not member.from_c]
         if ratios:
             ratio = statistics.geometric_mean(ratios)
-            judged = current.name == DEFAULT and all(member.ratio for member in members)
-            verdict = (MET if ratio >= mean.goal else MISSED) if judged else None
+            judged = current.name in (DEFAULT, AVX2) and all(member.ratio for member in members)
+            verdict = (MET if ratio >= mean.goal else MISSED) if judged and mean.goal else None
             results.append(MeanResult(mean, ratio, len(ratios), verdict))
     return results
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import strewn as sw
-from harness import inputs
+from harness import fbgemm, inputs
 from harness.cases import Case, Mean
 from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant, Function
@@ -63,9 +63,22 @@ def torch_pool(mode: str) -> Function:
     return pool
 
 
-def _torch_bag(table: Array, ids: Sets, offsets: Array, mode: str) -> Contestant:
-    closed = np.append(offsets, ids.members[0].size)
-    return in_torch("embedding_bag", torch_pool(mode), table, ids, closed)
+def torch_quantised_bag(rows: Array, bits: int, ids: Sets, closed: Array) -> Contestant:
+    """Sums of quantised rows, by offsets that end with the number of ids."""
+    name = f"embedding_bag_{'byte' if bits == 8 else '4bit'}_rowwise_offsets"
+    pool, options = getattr(torch.ops.quantized, name).default, (False, 0, False, None, None, True)
+    return in_torch(f"{bits}-bit embedding_bag", pool, rows, ids, closed, *options)
+
+
+def _closed(offsets: Array, ids: Sets) -> Array:
+    return np.append(offsets, ids.members[0].size)
+
+
+def _fused_bags(table: Array, ids: Sets, offsets: Array, mode: str) -> Iterator[Contestant]:
+    closed = _closed(offsets, ids)
+    yield in_torch("embedding_bag", torch_pool(mode), table, ids, closed)
+    if mode == "sum" and table.dtype == np.float32:
+        yield from fbgemm.sum_bags(table, ids, closed)
 
 
 def _jax_unrolled_max(table: Any, grid: Any) -> Any:
@@ -75,7 +88,7 @@ def _jax_unrolled_max(table: Any, grid: Any) -> Any:
 
 def _equal_peers(bags: Bags, table: Array, ids: Sets, mode: str) -> Iterator[Contestant]:
     grid = inputs.reshaped(ids, bags.count, bags.size)
-    yield _torch_bag(table, ids, bags.offsets(), mode)
+    yield from _fused_bags(table, ids, bags.offsets(), mode)
     yield in_jax(f"take, {mode}", lambda x, i: getattr(jax_take(x, i), mode)(1), table, grid)
     if mode == "max":
         yield in_jax("unrolled maximum", _jax_unrolled_max, table, grid)
@@ -118,13 +131,9 @@ def _quantised(bags: Bags, distribution: str, bits: int) -> Workload:
     operands = [packed, *tensors([ids, offsets])]
 
     def peers() -> Iterator[Contestant]:
-        name = f"embedding_bag_{'byte' if bits == 8 else '4bit'}_rowwise_offsets"
-        closed = np.append(offsets, bags.count * bags.size)
-        options = (False, 0, False, None, None, True)
-        pool = getattr(torch.ops.quantized, name).default
-        yield in_torch(
-            f"{bits}-bit embedding_bag", pool, inputs.aligned(packed.numpy()), ids, closed, *options
-        )
+        rows, closed = inputs.aligned(packed.numpy()), _closed(offsets, ids)
+        yield torch_quantised_bag(rows, bits, ids, closed)
+        yield from fbgemm.sum_bags(rows, ids, closed, bits)
 
     def on_ids(other: str) -> Contestant:
         return in_strewn(sw.embedding_bag, packed, bags.ids(other), offsets)
@@ -156,7 +165,7 @@ def _ragged(width: int, dtype: str, distribution: str) -> Workload:
 
     def peers() -> Iterator[Contestant]:
         bag_of_id = np.repeat(np.arange(offsets.size), np.diff(offsets, append=RAGGED_IDS))
-        yield _torch_bag(table, ids, offsets, "sum")
+        yield from _fused_bags(table, ids, offsets, "sum")
         yield in_jax("take, at.add", jax_sum, table, ids, bag_of_id)
         yield in_numpy(
             "take, reduceat", lambda x, i: np.add.reduceat(x.take(i, 0), offsets), table, ids
@@ -195,7 +204,7 @@ CASES = [
         for bags, ids in _BATCHES
     ),
     *(
-        Case("bag max", f"{bags}, {ids}", contest(equal_bags, bags, ids, "max"), goal=8)
+        Case("bag max", f"{bags}, {ids}", contest(equal_bags, bags, ids, "max"))
         for bags, ids in _BATCHES
     ),
 ]

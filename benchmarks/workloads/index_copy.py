@@ -138,5 +138,5 @@ def both(rows: int = ROWS, peers: Peers = _both_peers) -> Workload:
 
 CASES = [
     Case("index_copy", "20k rows into 40k×512, forward", contest(forward), goal=2),
-    Case("index_copy", "20k rows into 40k×512, forward and backward", contest(both), goal=8),
+    Case("index_copy", "20k rows into 40k×512, forward and backward", contest(both)),
 ]

@@ -53,6 +53,11 @@ def torch_step(
 ) -> Callable[..., None]:
     """`strewn_step` in PyTorch."""
     optimizer = getattr(torch.optim, algorithm)([table], LEARNING_RATE, **options)
+    return torch_step_by(optimizer, table, sparse)
+
+
+def torch_step_by(optimizer: Any, table: Any, sparse: bool) -> Callable[..., None]:
+    """`torch_step` with an optimizer made beforehand."""
 
     def step(ids: Any, offsets: Any, gradient: Any) -> None:
         torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", sparse=sparse).backward(

@@ -1,14 +1,16 @@
-# The benchmarks. A group of cases that needs more than the build has a function named prepare_GROUP.
+# The benchmarks. Cases that need more than the build have a function prepare_NAME, where their
+# group's name starts with NAME.
 # shellcheck shell=bash disable=SC2154
 
 run_bench() { # [ARGUMENT...]
-  local group run=(env "PYTHONPATH=$PWD/bindings/python" "$environments/peers/bin/python" benchmarks/run.py)
+  local groups name run=(env "PYTHONPATH=$PWD/bindings/python" "$environments/peers/bin/python" benchmarks/run.py)
   need "${build_packages[@]}" fasttext wordnet-base python3-imageio
   need_environment peers "${peer_packages[@]}"
   build -Dbenchmarks=true
   allow_cuda "$@"
-  for group in $("${run[@]}" --list "$@" 2>/dev/null | grep -o '^[a-z ]*:' | uniq | tr ' ' _); do
-    if declare -F "prepare_${group%:}" >/dev/null; then ("prepare_${group%:}") >&2; fi
+  groups=$("${run[@]}" --list "$@" 2>/dev/null | cut -d: -f1 | uniq | tr 'A-Z ' a-z_) || true
+  for name in $(parts_of prepare); do
+    if grep -q "^$name" <<<"$groups"; then ("prepare_$name") >&2; fi
   done
   exec "${run[@]}" "$@"
 }
@@ -20,12 +22,17 @@ prepare_bindings() {
 }
 
 # FBGEMM 1.N is built for PyTorch 2.(N + 5).
-prepare_many_tables() {
+install_fbgemm() {
   local torch minor
   torch=("$environments"/peers/conda-meta/pytorch-2.*.json)
   IFS=. read -r _ minor _ <<<"${torch[0]##*/}"
   install_peer "fbgemm-gpu-cpu==1.$((minor - 5)).*"
 }
+
+prepare_bag() { install_fbgemm; }
+prepare_many_tables() { install_fbgemm; }
+prepare_widths() { install_fbgemm; }
+prepare_search() { install_peer faiss-cpu; }
 
 # LIBMF's package compiles its scalar loops unless it is told otherwise.
 prepare_whole_models() {
