@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from harness.cases import AVX2, DEFAULT, PASSES, Case, Settings
+from harness.cases import AVX2, DEFAULT, FIRST_PASSES, PASSES, Case, Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "performance.md"
@@ -22,6 +22,7 @@ passes:
   default      on every core that this process may use; the targets apply here
   one-thread   on one core, where the target is never to be slower
   no-faults    with the C library keeping its memory, which spares the peers their page faults
+  best-simd    the width sweep, without page faults too
   avx2         the width sweep again, with everyone held to AVX2
 
 examples:
@@ -71,9 +72,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     passes = parser.add_mutually_exclusive_group()
     passes.add_argument(
-        "--quick", dest="only", action="store_const", const=DEFAULT, help="the first pass only"
+        "--quick",
+        dest="only",
+        action="store_const",
+        const=FIRST_PASSES,
+        help="each case's first pass only",
     )
-    passes.add_argument("--pass", dest="only", choices=PASSES, help="this pass only")
+    passes.add_argument("--pass", dest="only", choices=PASSES, nargs=1, help="this pass only")
     parser.add_argument(
         "--rounds",
         type=int,
@@ -149,7 +154,7 @@ def main() -> int:
     if arguments.report and shortened:
         parser.error("--report needs whole runs: no --alone, one pass or fewer rounds")
     on_device = arguments.device != "cpu"
-    if on_device and (arguments.report or arguments.only not in (None, DEFAULT)):
+    if on_device and (arguments.report or DEFAULT not in (arguments.only or PASSES)):
         parser.error("--report and the other passes are for the CPU, not for a --device")
     if arguments.rehearse and not on_device:
         parser.error("--rehearse needs a --device")
@@ -183,13 +188,13 @@ def main() -> int:
         print("\n".join(case.key for case in cases))
         return 0
 
-    if arguments.only == AVX2 and not passes.available(AVX2, settings):
-        parser.error("the avx2 pass is for a processor with AVX-512; use the default pass")
+    if arguments.only == [AVX2] and not passes.available(AVX2, settings):
+        parser.error("the avx2 pass is for a processor that also has AVX-512")
     all_passes = [name for name in PASSES if passes.available(name, settings)]
-    names = [arguments.only] if arguments.only else all_passes
+    names = arguments.only or all_passes
     names = [name for name in names if any(name in case.passes for case in cases)]
     if not names:
-        parser.error(f"no case that matches runs in the {arguments.only} pass")
+        parser.error(f"no case that matches runs in the {arguments.only[0]} pass")
     if on_device:
         results = {DEFAULT: gpu.run(cases, settings, arguments.verbose)}
     else:

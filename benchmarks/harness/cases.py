@@ -7,8 +7,12 @@ from pathlib import Path
 DEFAULT = "default"
 ONE_THREAD = "one-thread"
 NO_FAULTS = "no-faults"
+# The width sweep's two.
+BEST_SIMD = "best-simd"
 AVX2 = "avx2"
-PASSES = (DEFAULT, ONE_THREAD, NO_FAULTS, AVX2)
+PASSES = (DEFAULT, ONE_THREAD, NO_FAULTS, BEST_SIMD, AVX2)
+# Each case runs in one of these.
+FIRST_PASSES = (DEFAULT, BEST_SIMD)
 
 NEVER_SLOWER = 0.95
 

@@ -11,10 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
+import numpy as np
+
 import strewn as sw
 from harness import native, peers
 from harness.cases import (
     AVX2,
+    BEST_SIMD,
     NO_FAULTS,
     ONE_THREAD,
     Case,
@@ -25,12 +28,16 @@ from harness.cases import (
 )
 from harness.outputs import MismatchError
 
+# The C library keeps its memory, in huge pages, which spares the peers their page faults.
+KEEP_MEMORY = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=8000000000"
+)
+# The bytes that it is given beforehand, or it would grow during the peers' first turns.
+WARM_HEAP = 2 << 30
 # What a pass's processes find in their environment.
 ENVIRONMENTS = {
-    NO_FAULTS: {
-        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
-        ":glibc.malloc.trim_threshold=8000000000"
-    },
+    NO_FAULTS: {"GLIBC_TUNABLES": KEEP_MEMORY},
+    BEST_SIMD: {"GLIBC_TUNABLES": KEEP_MEMORY},
     AVX2: {
         "ATEN_CPU_CAPABILITY": "avx2",
         "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
@@ -39,7 +46,7 @@ ENVIRONMENTS = {
         "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
         "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
         # For `memcpy` and `memset`, which are all of some peers' lookups.
-        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW",
+        "GLIBC_TUNABLES": f"{KEEP_MEMORY}:glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW",
     },
 }
 
@@ -52,7 +59,7 @@ class Listener(Protocol):
 
 
 def available(name: str, settings: Settings) -> bool:
-    """Whether a pass would show something new. Without AVX-512, the default one is on AVX2."""
+    """Whether a pass would show something new. Without AVX-512, AVX2 is the best SIMD."""
     if name == AVX2:
         return AVX2 in sw.simd_targets()[1:]
     return name != NO_FAULTS or not settings.alone
@@ -125,6 +132,8 @@ def _prepare_host(settings: Settings) -> None:
         sw.set_simd_target(AVX2)
     if not settings.alone:
         peers.configure(threads)
+        if KEEP_MEMORY in os.environ.get("GLIBC_TUNABLES", ""):
+            np.ones(WARM_HEAP, np.uint8)
 
 
 def _start_worker(prepare: Callable[[Settings], None], settings: Settings) -> ProcessPoolExecutor:
@@ -143,7 +152,8 @@ def _prepare(prepare: Callable[[Settings], None], settings: Settings) -> None:
 
 
 def _measure(case: Case, settings: Settings) -> Measurement:
-    gc.collect()
+    # What the last case left. A full collection would walk every module that a peer has loaded.
+    gc.collect(0)
     sw.clear_grad()
     sw.trim_memory()
     sw.reset_peak_memory()

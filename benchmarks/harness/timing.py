@@ -14,8 +14,8 @@ from harness.contestant import Contestant
 
 # A probe is the best of these, since any one call can meet memory that the system has yet to back.
 PROBES = 2
-# Calls of this length give a fair probe, and one is enough for a turn.
-LONG_CALL = 0.01
+# Calls of this share of a turn give a fair probe, and one is enough for a turn.
+LONG_CALL = 2 / 3
 # Waking workers and refilling caches are lost in a call of this length.
 VERY_LONG_CALL = 0.04
 # How long the timed part of a turn lasts.
@@ -68,6 +68,7 @@ class Runner:
         self.contestant = contestant
         self._calls = calls
         self._schedule = schedule or Schedule()
+        self._long_call = LONG_CALL * self._schedule.turn
         self._samples: list[float] = []
         self._probe = min(self._time(PROBES, calls))
         self._rest()
@@ -80,7 +81,7 @@ class Runner:
     @property
     def best(self) -> float:
         """The quickest sample, or 0 while only a short and therefore unsteady probe is known."""
-        return min(self._samples, default=self._probe if self._probe > LONG_CALL else 0.0)
+        return min(self._samples, default=self._probe if self._probe > self._long_call else 0.0)
 
     @property
     def _sample_calls(self) -> int:
@@ -90,7 +91,7 @@ class Runner:
     def take_turn(self) -> float:
         """The median of a short burst, less its start, in which workers wake and caches refill."""
         calls = self._sample_calls
-        fewest = 1 if self.median > LONG_CALL else 3
+        fewest = 1 if self.median > self._long_call else 3
         samples = max(fewest, round(self._schedule.turn / (self.median * calls)))
         discarded = 0 if self.median > VERY_LONG_CALL else math.ceil(samples / 3)
         turn = self._time(discarded + samples, calls)[discarded:]

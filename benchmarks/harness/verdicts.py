@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from harness.cases import (
-    AVX2,
     DEFAULT,
     NEVER_SLOWER,
     NO_FAULTS,
@@ -62,7 +61,9 @@ def means(cases: Sequence[Case], current: Pass) -> list[MeanResult]:
         ratios = [member.ratio for member in members if member.ratio and not member.from_c]
         if ratios:
             ratio = statistics.geometric_mean(ratios)
-            judged = current.name in (DEFAULT, AVX2) and all(member.ratio for member in members)
+            judged = current.name not in (ONE_THREAD, NO_FAULTS) and all(
+                member.ratio for member in members
+            )
             verdict = (MET if ratio >= mean.goal else MISSED) if judged and mean.goal else None
             results.append(MeanResult(mean, ratio, len(ratios), verdict))
     return results

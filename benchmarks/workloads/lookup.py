@@ -63,7 +63,7 @@ def forward(rows: int, width: int, count: int, distribution: str, peers: Peers) 
     )
 
 
-def _backward_peers(rows: int, gradient: Array, ids: Sets) -> Iterator[Contestant]:
+def backward_peers(rows: int, gradient: Array, ids: Sets) -> Iterator[Contestant]:
     """The scatter-add itself, which spares the peers their autograd."""
     width = gradient.shape[1]
     yield in_jax(
@@ -142,7 +142,7 @@ CASES = [
     )
     for group, build, peers, goal in (
         ("lookup forward", forward, take_peers, 1.5),
-        ("lookup backward", backward, _backward_peers, 4),
+        ("lookup backward", backward, backward_peers, 4),
     )
     for width, count in WIDTHS_AND_COUNTS
     for distribution in COMPARED

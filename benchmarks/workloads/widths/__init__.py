@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.cases import AVX2, DEFAULT, Case, Mean
+from harness.cases import AVX2, BEST_SIMD, Case, Mean
 from harness.contest import contest
 from workloads.widths import bags, lookups, steps
 from workloads.widths.tables import FORMATS, PLACES, Table
@@ -38,7 +38,7 @@ def cases(widths: Sequence[int] = USUAL) -> list[Case]:
             f"{place}, width {width}",
             contest(build, Table(format_name, place, width), *arguments),
             mean=Mean(f"widths {series}, {place}", mean),
-            passes=(DEFAULT, AVX2),
+            passes=(BEST_SIMD, AVX2),
         )
         for series, build, format_name, arguments, mean in _SERIES
         for place in PLACES

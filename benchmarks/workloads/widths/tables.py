@@ -96,12 +96,14 @@ class Table:
         data = sw.from_dlpack(self.array())
         return sw.as_quantized(data, self.bits, self.width) if self.bits else data
 
-    def ids(self, traffic: int, bytes_for_each: int = 0) -> Sets:
+    def ids(self, traffic: int, bytes_for_each: int = 0, rows: int = 0) -> Sets:
         """Uniform ids, enough for a call to move `traffic` bytes: a row and a cache line each."""
         count = traffic // ((bytes_for_each or self.row_bytes) + CACHE_LINE)
         sets = SET_COUNTS[self.place]
         ids = inputs.empty((sets, count), np.int64)
-        np.multiply(_draws()[: ids.size].reshape(ids.shape), self.rows, ids, casting="unsafe")
+        np.multiply(
+            _draws()[: ids.size].reshape(ids.shape), rows or self.rows, ids, casting="unsafe"
+        )
         return Sets(tuple(ids))
 
     def cut_to_width(self, peer: Contestant) -> Contestant:
