@@ -36,6 +36,18 @@ if bag_threads.found()
   )
 endif
 
+# Run by harness/instructions.py. Its `run_tasks` comes first, and so replaces the library's.
+first_definition = '-Wl,--allow-multiple-definition'
+if cpp.has_link_argument(first_definition)
+  executable(
+    'critical-path',
+    'native/critical_path.cpp',
+    include_directories: [contract_include, include_directories('../lib')],
+    link_args: first_definition,
+    dependencies: strewn_static_dep,
+  )
+endif
+
 # Run by workloads/products.py.
 if 'onednn' in provider_settings and 'openblas' in provider_settings
   executable(

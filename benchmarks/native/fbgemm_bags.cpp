@@ -10,9 +10,9 @@ namespace fbgemm {
 template <class In, class Index, class Offset, class Out>
 class EmbeddingSpMDMKernelSignature {
  public:
-  using Type = std::function<bool(int64_t bags, int64_t id_count, int64_t rows, const In* table,
-                                  const Index* ids, const Offset* offsets, const float* weights,
-                                  Out* out)>;
+  using Type =
+      std::function<bool(int64_t bags, int64_t id_count, int64_t rows, const In* table,
+                         const Index* ids, const Offset* offsets, const float* weights, Out* out)>;
 };
 
 template <class In, class Index, class Offset, class Out, bool kThreadLocal>

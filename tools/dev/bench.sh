@@ -32,6 +32,7 @@ install_fbgemm() {
 prepare_bag() { install_fbgemm; }
 prepare_many_tables() { install_fbgemm; }
 prepare_widths() { install_fbgemm; }
+prepare_many_cores() { need valgrind; }
 prepare_search() { install_peer faiss-cpu; }
 
 # LIBMF's package compiles its scalar loops unless it is told otherwise.
