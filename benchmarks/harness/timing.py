@@ -28,8 +28,8 @@ MOST_PAIRS_A_ROUND = 10
 LONGEST_SPIN = 2.0
 
 
-def _others_running() -> bool:
-    for task in Path("/proc/self/task").iterdir():
+def _others_running(process: int | str) -> bool:
+    for task in Path(f"/proc/{process}/task").iterdir():
         if int(task.name) != threading.get_native_id():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 if (task / "stat").read_text().rpartition(") ")[2].startswith("R"):
@@ -37,10 +37,10 @@ def _others_running() -> bool:
     return False
 
 
-def wait_for_idle_workers() -> None:
+def wait_for_idle_workers(process: int | str = "self") -> None:
     """Returns once every other thread sleeps: one that spins takes a core from the next turn."""
     deadline = time.monotonic() + LONGEST_SPIN
-    while _others_running():
+    while _others_running(process):
         if time.monotonic() > deadline:
             raise TimeoutError("a worker thread never sleeps; is OMP_WAIT_POLICY set to active?")
         time.sleep(0.001)

@@ -2,6 +2,7 @@
 
 from workloads import (
     bag,
+    beside_mxnet,
     bindings,
     footprint,
     hash_grid,
@@ -28,6 +29,7 @@ CASES = [
     *bag.CASES,
     *step.CASES,
     *many_tables.CASES,
+    *beside_mxnet.CASES,
     *order.CASES,
     *small.CASES,
     *classifier.CASES,

@@ -18,7 +18,8 @@ ROWS = 40_000
 WIDTH = 512
 
 
-def _operands(rows: int) -> tuple[Array, Sets, Array]:
+def operands(rows: int) -> tuple[Array, Sets, Array]:
+    """The data, sets of half of its rows, and the source."""
     ids = inputs.permutations(rows, np.int32, keep=rows // 2)
     return inputs.values(rows, WIDTH), ids, inputs.values(rows // 2, WIDTH)
 
@@ -65,7 +66,7 @@ def _forward_peers(data: Array, ids: Sets, source: Array) -> Iterator[Contestant
 
 def forward(rows: int = ROWS, peers: Peers = _forward_peers) -> Workload:
     """Replaces half of the rows, beside `peers(data, ids, source)`."""
-    data, ids, source = _operands(rows)
+    data, ids, source = operands(rows)
 
     # Each row of the output is read once, from the data or from the source.
     fewest_bytes = ids.members[0].nbytes + 2 * data.nbytes
@@ -120,7 +121,7 @@ def _both_peers(data: Array, ids: Sets, source: Array, gradient: Array) -> Itera
 
 def both(rows: int = ROWS, peers: Peers = _both_peers) -> Workload:
     """Forward and backward, beside `peers(data, ids, source, gradient)`."""
-    data, ids, source = _operands(rows)
+    data, ids, source = operands(rows)
     gradient = inputs.gradient(rows, WIDTH)
     our_data, our_source = (sw.tensor(array, requires_grad=True) for array in (data, source))
 

@@ -35,6 +35,14 @@ prepare_widths() { install_fbgemm; }
 prepare_many_cores() { need valgrind; }
 prepare_search() { install_peer faiss-cpu; }
 
+# MXNet 1.9 imports only with a NumPy before 1.24. A failure skips its cases.
+prepare_mxnet() {
+  local python=$environments/mxnet/bin/python
+  need_environment mxnet python=3.10 numpy=1.23 requests pip
+  install_into mxnet mxnet==1.9.1 || return 0
+  launcher build/benchmarks/in-mxnet "$python" "$PWD/benchmarks/workloads/beside_mxnet/program.py"
+}
+
 # LIBMF's package compiles its scalar loops unless it is told otherwise.
 prepare_whole_models() {
   local flags
@@ -43,10 +51,13 @@ prepare_whole_models() {
   CFLAGS=$flags CXXFLAGS=$flags install_peer --no-cache-dir libmf==0.9.2
 }
 
-# Without its dependencies, so that PyTorch and NumPy stay conda-forge's. A failure skips its cases.
-install_peer() { # PIP_ARGUMENT...
-  "$environments/peers/bin/python" -m pip install -q --no-deps --root-user-action ignore "$@" || true
+# Without its dependencies, so that PyTorch and NumPy stay conda-forge's.
+install_into() { # ENVIRONMENT PIP_ARGUMENT...
+  "$environments/$1/bin/python" -m pip install -q --no-deps --root-user-action ignore "${@:2}"
 }
+
+# A failure skips its cases.
+install_peer() { install_into peers "$@" || true; }
 
 prepare_captured_steps() { build_version_0_1; }
 prepare_exports() { build_version_0_1; }
