@@ -1,15 +1,16 @@
 #!/usr/bin/env python3
-"""Times Strewn beside PyTorch, NumPy, JAX, ONNX Runtime, fastText, FBGEMM and LIBMF.
+"""Times Strewn beside PyTorch, NumPy, JAX, ONNX Runtime, FBGEMM, MXNet, faiss and others.
 
 On a GPU the peers are PyTorch, CuPy and JAX."""
 
 import argparse
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
-from harness.cases import AVX2, DEFAULT, FIRST_PASSES, PASSES, Case, Settings
+from harness.cases import DEFAULT, FIRST_PASSES, PASSES, Case, Results, Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "performance.md"
@@ -31,7 +32,7 @@ examples:
   run.py --pass one-thread argsort top_k
   run.py --quick --widths 60-70,129 'widths bag f32: in cache'
   run.py --report
-  run.py --report '^exports:'                 rewrites that group's figures alone
+  run.py --report '^exports:'                 updates those cases' figures alone
   run.py --device cuda                        the GPU's cases, in one pass
 
 The exit status is 1 if a case fails or outputs differ. A missed target leaves it 0."""
@@ -98,8 +99,24 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--report",
         action="store_true",
-        help="run everything, then rewrite the figures and the chart of docs/performance.md;"
-        " with a FILTER that matches whole groups, only their figures",
+        help="write each result to docs/performance.csv, over the case's last, then --redraw",
+    )
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="with --report, run only what the last one did not finish",
+    )
+    parser.add_argument(
+        "--redraw",
+        action="store_true",
+        help="time nothing, and make the page's tables and plots from the CSV file",
+    )
+    parser.add_argument(
+        "--page",
+        type=Path,
+        default=PAGE,
+        metavar="FILE",
+        help="a copy of docs/performance.md to report to, with its CSV file and plots beside it",
     )
     parser.add_argument(
         "--device",
@@ -145,19 +162,57 @@ def _matches(case: Case, filters: list[re.Pattern[str]]) -> bool:
     return not filters or any(pattern.search(case.key.replace("×", "x")) for pattern in filters)
 
 
+def _check(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.resume and not arguments.report:
+        parser.error("--resume goes with --report")
+    if arguments.report and (arguments.alone or arguments.rounds < ROUNDS):
+        parser.error("--report needs whole races: no --alone and no fewer rounds")
+    writes = arguments.report or arguments.redraw
+    if writes and arguments.widths:
+        parser.error("the page has the usual widths, so --widths goes without --report or --redraw")
+    if writes and not arguments.page.is_file():
+        parser.error(f"there is no page {arguments.page}")
+    if arguments.device != "cpu" and (writes or DEFAULT not in (arguments.only or PASSES)):
+        parser.error("--report and the other passes are for the CPU, not for a --device")
+    if arguments.rehearse and arguments.device == "cpu":
+        parser.error("--rehearse needs a --device")
+
+
+def _redraw(path: Path, known: list[Case]) -> None:
+    from reports import page, recorder
+
+    recorder.tidy(path.with_suffix(".csv"), known)
+    page.redraw(path)
+
+
+def _run_passes(
+    names: list[str], cases: list[Case], settings: Settings, arguments: argparse.Namespace
+) -> Results:
+    from harness import passes
+    from reports import console, machine, recorder
+
+    printer = console.Printer(cases, arguments.verbose)
+    if not arguments.report:
+        return {name: passes.run(name, cases, settings, [printer]) for name in names}
+    words = ["./dev", "bench", "--report", "--rounds", str(settings.rounds)]
+    command = shlex.join([*words, *(pattern.pattern for pattern in arguments.filters)])
+    file = recorder.Recorder(
+        arguments.page.with_suffix(".csv"), machine.conditions(command), arguments.resume
+    )
+    remaining = {name: file.remaining(cases, name) for name in names}
+    return {
+        name: passes.run(name, left, settings, [file, printer])
+        for name, left in remaining.items()
+        if left
+    }
+
+
 def main() -> int:
     parser = _parser()
     arguments = parser.parse_intermixed_args()
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    shortened = arguments.alone or arguments.only or arguments.rounds < ROUNDS
-    if arguments.report and shortened:
-        parser.error("--report needs whole runs: no --alone, one pass or fewer rounds")
-    on_device = arguments.device != "cpu"
-    if on_device and (arguments.report or DEFAULT not in (arguments.only or PASSES)):
-        parser.error("--report and the other passes are for the CPU, not for a --device")
-    if arguments.rehearse and not on_device:
-        parser.error("--rehearse needs a --device")
+    _check(parser, arguments)
     settings = Settings(
         arguments.build.resolve(),
         arguments.data.resolve(),
@@ -170,41 +225,36 @@ def main() -> int:
 
     import gpu
     from harness import passes, verdicts
-    from reports import console, page
+    from reports import console
     from workloads import CASES, widths
 
-    known = (
-        gpu.cases(settings.rehearsal)
-        if on_device
-        else [*CASES, *widths.cases(arguments.widths or widths.USUAL)]
-    )
+    on_device = arguments.device != "cpu"
+    sweep = widths.cases(arguments.widths or widths.USUAL)
+    known = gpu.cases(settings.rehearsal) if on_device else [*CASES, *sweep]
     cases = [case for case in known if _matches(case, arguments.filters)]
     if not cases:
         parser.error("no case matches; --list shows their names")
-    groups = {case.group for case in cases}
-    if arguments.report and cases != [case for case in known if case.group in groups]:
-        parser.error("--report needs every case of the groups that FILTER matches")
     if arguments.list:
-        print("\n".join(case.key for case in cases))
+        print("" if arguments.redraw else "\n".join(case.key for case in cases))
+        return 0
+    if arguments.redraw:
+        _redraw(arguments.page, known)
         return 0
 
-    if arguments.only == [AVX2] and not passes.available(AVX2, settings):
-        parser.error("the avx2 pass is for a processor that also has AVX-512")
-    all_passes = [name for name in PASSES if passes.available(name, settings)]
-    names = arguments.only or all_passes
+    names = [name for name in arguments.only or PASSES if passes.available(name, settings)]
+    if not names:
+        parser.error("avx2 is a pass for a processor with AVX-512, and no-faults needs the peers")
     names = [name for name in names if any(name in case.passes for case in cases)]
     if not names:
         parser.error(f"no case that matches runs in the {arguments.only[0]} pass")
     if on_device:
         results = {DEFAULT: gpu.run(cases, settings, arguments.verbose)}
     else:
-        printer = console.Printer(cases, arguments.verbose)
-        results = {name: passes.run(name, cases, settings, printer) for name in names}
+        results = _run_passes(names, cases, settings, arguments)
     tally = verdicts.tally(known, results)
     console.print_summary(known, results, tally)
     if arguments.report:
-        rewrite = page.rewrite_groups if arguments.filters else page.rewrite
-        rewrite(PAGE, cases, results, settings)
+        _redraw(arguments.page, known)
     return 1 if tally.failed else 0
 
 

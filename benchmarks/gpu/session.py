@@ -25,7 +25,7 @@ def run(cases: Sequence[Case], settings: Settings, verbose: bool) -> Pass:
     printer = Printer(cases, verbose, title)
     rate = functools.partial(_copy_rate, settings)
     try:
-        return passes.run_in_worker(cases, settings, printer, 1, _prepare, rate)
+        return passes.run_in_worker(cases, settings, [printer], 1, _prepare, rate)
     except (sw.Error, UnavailableError) as error:
         sys.exit(f"FAILED: {error}")
 

@@ -101,7 +101,7 @@ class Mean:
 
 @dataclass(frozen=True)
 class Case:
-    """One row of the tables. `goal` is the ratio to reach in the default pass, if there is one."""
+    """One row of the tables. `goal` is the ratio to reach on all cores, if there is one."""
 
     group: str
     name: str
@@ -109,6 +109,7 @@ class Case:
     goal: float | None = NEVER_SLOWER
     mean: Mean | None = None
     passes: tuple[str, ...] = (DEFAULT, ONE_THREAD, NO_FAULTS)
+    no_faults_goal: float | None = None
     # Targets for the time itself, or for the share of the copy rate.
     limits: tuple[Callable[[Measurement], list[Check]], ...] = ()
 

@@ -65,18 +65,20 @@ def available(name: str, settings: Settings) -> bool:
     return name != NO_FAULTS or not settings.alone
 
 
-def run(name: str, cases: Sequence[Case], settings: Settings, listener: Listener) -> Pass:
+def run(
+    name: str, cases: Sequence[Case], settings: Settings, listeners: Sequence[Listener]
+) -> Pass:
     """Measures those of `cases` that take part in the pass."""
     settings = dataclasses.replace(settings, pass_name=name)
     with _conditions(name) as threads:
         rate = functools.partial(native.copy_rate, threads)
-        return run_in_worker(cases, settings, listener, threads, _prepare_host, rate)
+        return run_in_worker(cases, settings, listeners, threads, _prepare_host, rate)
 
 
 def run_in_worker(
     cases: Sequence[Case],
     settings: Settings,
-    listener: Listener,
+    listeners: Sequence[Listener],
     threads: int,
     prepare: Callable[[Settings], None],
     copy_rate: Callable[[], float],
@@ -85,7 +87,8 @@ def run_in_worker(
     worker = _start_worker(prepare, settings)
     try:
         current = Pass(settings.pass_name, threads, worker.submit(copy_rate).result())
-        listener.start(current)
+        for listener in listeners:
+            listener.start(current)
         for case in (case for case in cases if current.name in case.passes):
             try:
                 measured = worker.submit(_measure, case, settings).result()
@@ -96,7 +99,8 @@ def run_in_worker(
                 measured.copy_share = measured.fewest_bytes / measured.seconds / current.copy_rate
             measured.checks[:0] = [check for limit in case.limits for check in limit(measured)]
             current.measurements[case.key] = measured
-            listener.show(current, case)
+            for listener in listeners:
+                listener.show(current, case)
     finally:
         worker.shutdown()
     return current

@@ -10,6 +10,7 @@ from harness.cases import (
     NO_FAULTS,
     ONE_THREAD,
     Case,
+    Check,
     Mean,
     Measurement,
     Pass,
@@ -19,6 +20,10 @@ from harness.cases import (
 MET = "met"
 MET_BY_BANDWIDTH = "met by bandwidth"
 MISSED = "missed"
+# Losses that miss no target.
+MET_BUT_SLOWER = "met by bandwidth, but slower"
+SLOWER = "slower"
+LOSSES = (MISSED, MET_BUT_SLOWER, SLOWER)
 
 # A case that moves its fewest bytes at this share of the copy rate is bound by memory.
 ENOUGH_BANDWIDTH = 0.8
@@ -26,19 +31,31 @@ ENOUGH_BANDWIDTH = 0.8
 
 def goal(case: Case, pass_name: str) -> float | None:
     """The ratio to reach."""
-    if case.goal is None or pass_name == NO_FAULTS:
+    if pass_name == NO_FAULTS:
+        return case.no_faults_goal
+    if case.goal is None:
         return None
     return min(case.goal, NEVER_SLOWER) if pass_name == ONE_THREAD else case.goal
 
 
 def judge(case: Case, pass_name: str, measurement: Measurement) -> str | None:
-    """The verdict on a case's ratio, or None where there is no ratio or no target."""
+    """The verdict on a case's ratio, or None where it has neither a target nor a loss."""
     wanted = goal(case, pass_name)
-    if measurement.ratio is None or wanted is None:
+    if measurement.ratio is None:
         return None
+    slower = measurement.ratio < min(case.goal or NEVER_SLOWER, NEVER_SLOWER)
+    if wanted is None:
+        return SLOWER if slower else None
     if measurement.ratio >= wanted:
         return MET
-    return MET_BY_BANDWIDTH if (measurement.copy_share or 0) >= ENOUGH_BANDWIDTH else MISSED
+    if (measurement.copy_share or 0) < ENOUGH_BANDWIDTH:
+        return MISSED
+    return MET_BUT_SLOWER if slower else MET_BY_BANDWIDTH
+
+
+def judge_check(check: Check) -> str | None:
+    """None where it is only a figure."""
+    return (MET if check.met else MISSED) if check.bounded else None
 
 
 @dataclass(frozen=True)
@@ -76,19 +93,26 @@ class Tally:
     met: list[str] = field(default_factory=list)
     met_by_bandwidth: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
+    slower: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     def count(self, name: str, verdict: str | None) -> None:
         """Notes a target's verdict, if it has one."""
-        if verdict:
-            lists = {MET: self.met, MET_BY_BANDWIDTH: self.met_by_bandwidth, MISSED: self.missed}
-            lists[verdict].append(name)
+        counted = (
+            (self.met, [MET]),
+            (self.met_by_bandwidth, [MET_BY_BANDWIDTH, MET_BUT_SLOWER]),
+            (self.missed, [MISSED]),
+            (self.slower, [MET_BUT_SLOWER, SLOWER]),
+        )
+        for names, among in counted:
+            if verdict in among:
+                names.append(name)
 
     def __str__(self) -> str:
         return (
             f"{len(self.met)} targets met, {len(self.met_by_bandwidth)} met by bandwidth,"
-            f" {len(self.missed)} missed;"
+            f" {len(self.missed)} missed; {len(self.slower)} more results slower than a peer;"
             f" {len(self.failed)} cases failed, {len(self.skipped)} skipped"
         )
 
@@ -106,8 +130,8 @@ def tally(cases: Sequence[Case], results: Results) -> Tally:
                 total.skipped.append(f"{name}: {measured.skipped}")
             if measured.ratio:
                 total.count(f"{name}: {measured.ratio:.2f}×", judge(case, current.name, measured))
-            for check in (check for check in measured.checks + measured.variants if check.bounded):
-                total.count(f"{name}: {check.name}", MET if check.met else MISSED)
+            for check in measured.checks + measured.variants:
+                total.count(f"{name}: {check.name}", judge_check(check))
         for result in means(cases, current):
-            total.count(f"{result.mean.name}: geometric mean", result.verdict)
+            total.count(f"{result.mean.name} ({current.name}): geometric mean", result.verdict)
     return total

@@ -1,1 +1,1 @@
-"""Shows results: on the terminal, and as the performance page with its chart."""
+"""Shows results: on the terminal, in the CSV file, and as the performance page drawn from it."""

@@ -84,6 +84,7 @@ def print_summary(cases: Sequence[Case], results: Results, tally: verdicts.Tally
     listed = {
         verdicts.MET_BY_BANDWIDTH: tally.met_by_bandwidth,
         verdicts.MISSED: tally.missed,
+        verdicts.SLOWER: tally.slower,
         "FAILED": tally.failed,
     }
     for word, names in listed.items():

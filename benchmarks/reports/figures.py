@@ -1,5 +1,7 @@
 """Figures and verdicts as text, the same on the terminal and on the page."""
 
+from collections.abc import Sequence
+
 from harness import verdicts
 from harness.cases import Case, Check, Measurement
 
@@ -43,7 +45,9 @@ def peer_time(measured: Measurement) -> str:
 def target(case: Case, pass_name: str, measured: Measurement) -> str:
     """The ratio to reach, with its verdict."""
     verdict = verdicts.judge(case, pass_name, measured)
-    return f"≥ {verdicts.goal(case, pass_name):.3g}× {verdict}" if verdict else ""
+    return (
+        f"{bounds(verdicts.goal(case, pass_name), None, '×')} {verdict}".strip() if verdict else ""
+    )
 
 
 def mean_target(result: verdicts.MeanResult) -> str:
@@ -60,17 +64,21 @@ def check_value(check: Check) -> str:
     return _quantity(number(check.value), check.unit)
 
 
-def check_bounds(check: Check) -> str:
+def span(values: Sequence[float], unit: str) -> str:
+    """As 1.20× to 3.00×."""
+    ends = (_quantity(number(end), unit) for end in (min(values), max(values)))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def bounds(at_least: float | None, at_most: float | None, unit: str) -> str:
     """As ≤ 1.5×."""
-    bounds = (("≥", check.at_least), ("≤", check.at_most))
     return ", ".join(
-        f"{sign} {_quantity(f'{bound:.3g}', check.unit)}"
-        for sign, bound in bounds
+        f"{sign} {_quantity(f'{bound:.3g}', unit)}"
+        for sign, bound in (("≥", at_least), ("≤", at_most))
         if bound is not None
     )
 
 
 def check_target(check: Check) -> str:
     """The bounds, with their verdict."""
-    verdict = verdicts.MET if check.met else verdicts.MISSED
-    return f"{check_bounds(check)} {verdict}" if check.bounded else ""
+    return f"{bounds(check.at_least, check.at_most, check.unit)} {verdicts.judge_check(check)}"

@@ -11,10 +11,21 @@ from pathlib import Path
 import strewn as sw
 
 PEERS = {"PyTorch": "torch", "NumPy": "numpy", "JAX": "jax", "ONNX Runtime": "onnxruntime"}
-OPTIONAL_PEERS = {"FBGEMM": "fbgemm-gpu-cpu", "LIBMF": "libmf"}
+OPTIONAL_PEERS = {"FBGEMM": "fbgemm-gpu-cpu", "faiss": "faiss-cpu", "LIBMF": "libmf"}
 
 
-def hardware() -> str:
+def conditions(command: str) -> dict[str, str]:
+    """All of the below, by their names on the page."""
+    return {
+        "Command": f"`{command}`",
+        "Hardware": _hardware(),
+        "Strewn": _strewn_build(),
+        "SIMD target": sw.simd_target(),
+        "Peers": _peer_versions(),
+    }
+
+
+def _hardware() -> str:
     """The processor, its last cache, the memory and the huge-page setting."""
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     caches = sorted(Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"))
@@ -29,16 +40,16 @@ def hardware() -> str:
     return ", ".join(parts)
 
 
-def strewn_build() -> str:
-    """The version, the instruction set, and the compilers that the library names."""
+def _strewn_build() -> str:
+    """The version, and the compilers that the library names."""
     comments = subprocess.check_output(
         ["readelf", "--string-dump=.comment", os.environ["STREWN_LIBRARY"]], text=True
     )
     compilers = ", ".join(re.findall(r"\] +(.+)", comments))
-    return f"{sw.__version__} on {sw.simd_target()}; {compilers}"
+    return f"{sw.__version__}; {compilers}"
 
 
-def peer_versions() -> str:
+def _peer_versions() -> str:
     """fastText's program does not tell its version, but Debian's package does."""
     versions = [f"{name} {importlib.metadata.version(package)}" for name, package in PEERS.items()]
     for name, package in OPTIONAL_PEERS.items():

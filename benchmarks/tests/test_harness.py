@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from harness import inputs, timing, verdicts
-from harness.cases import DEFAULT, NO_FAULTS, ONE_THREAD, Case, Check, Mean, Measurement, Pass
+from harness.cases import AVX2, DEFAULT, NO_FAULTS, ONE_THREAD, Case, Check, Mean, Measurement, Pass
 from harness.contestant import Contestant, rotating
+from harness.instructions import Count, Region
 from harness.outputs import PIECE, MismatchError, require_same
 
 
@@ -52,10 +53,13 @@ def test_rounding_is_let_through_but_a_second_output_is_still_compared():
     [
         (DEFAULT, 2, 0.1, "met"),
         (DEFAULT, 1.99, 0.79, "missed"),
-        (DEFAULT, 0.5, 0.8, "met by bandwidth"),
+        (DEFAULT, 0.95, 0.8, "met by bandwidth"),
+        (DEFAULT, 0.94, 0.8, "met by bandwidth, but slower"),
         (ONE_THREAD, 0.95, 0.1, "met"),
         (ONE_THREAD, 0.94, None, "missed"),
-        (NO_FAULTS, 0.1, 0.1, None),
+        (NO_FAULTS, 0.95, 0.1, None),
+        (NO_FAULTS, 0.94, 0.1, "slower"),
+        (AVX2, 1.99, 0.1, "missed"),
     ],
 )
 def test_a_case_is_judged_against_the_fastest_peer(pass_name, ratio, share, verdict):
@@ -90,6 +94,27 @@ def test_calls_go_round_sixteen_sets():
     drawn = [tuple(ids) for ids in seen]
     assert len(set(drawn)) == 16
     assert drawn[:16] == drawn[16:]
+
+
+def test_contestants_on_one_schedule_never_get_the_same_call():
+    seen, schedule = [], timing.Schedule(turn=1e-4)
+    contestant = Contestant("peer", lambda number: seen.append(number) or (lambda: None))
+    timing.race([timing.Runner(contestant, schedule=schedule) for _ in range(2)], [], 2)
+    assert seen == list(range(1, schedule.next_call))
+
+
+@pytest.mark.parametrize(
+    ("workers", "tasks", "longest"),
+    [
+        (2, [1, 1, 1, 1], 2),
+        (2, [9, 1, 1, 1], 9),  # the other worker takes over the rest of the first one's run
+        (2, [1, 1, 1, 9], 10),
+        (3, [5, 5, 5, 5], 10),
+    ],
+)
+def test_the_critical_path_has_the_longest_worker_of_each_region(workers, tasks, longest):
+    count = Count(100, [Region(workers, tasks)] * 2, "")
+    assert (count.critical_path, count.total) == (100 + 2 * longest, 100 + 2 * sum(tasks))
 
 
 def test_skewed_ids_follow_their_power_law():

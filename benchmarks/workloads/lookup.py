@@ -6,7 +6,7 @@ import numpy as np
 
 import strewn as sw
 from harness import inputs
-from harness.cases import Case, Mean
+from harness.cases import NEVER_SLOWER, Case, Mean
 from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant
 from harness.inputs import COMPARED, UNIFORM, Array, Sets, count_name
@@ -139,10 +139,11 @@ CASES = [
         f"width {width}, {count_name(count)} ids, {distribution}",
         contest(build, ROWS, width, count, distribution, peers),
         mean=Mean(group, goal),
+        no_faults_goal=no_faults_goal,
     )
-    for group, build, peers, goal in (
-        ("lookup forward", forward, take_peers, 1.5),
-        ("lookup backward", backward, backward_peers, 4),
+    for group, build, peers, goal, no_faults_goal in (
+        ("lookup forward", forward, take_peers, 2, NEVER_SLOWER),
+        ("lookup backward", backward, backward_peers, 4, None),
     )
     for width, count in WIDTHS_AND_COUNTS
     for distribution in COMPARED

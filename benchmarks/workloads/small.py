@@ -1,14 +1,18 @@
 """Small calls, where the cost of a call itself counts."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import strewn as sw
 from harness import inputs
 from harness.cases import Case
 from harness.contest import Peers, Workload, contest
+from harness.contestant import Contestant, rotating
 from harness.inputs import UNIFORM, Array, Sets
 from harness.native import from_c
 from harness.ours import in_strewn, tensors
+from harness.peers import in_torch, torch
 from workloads.lookup import take_bytes, take_peers
 
 SAMPLES = 6000
@@ -39,7 +43,27 @@ def smallest(peers: Peers = take_peers) -> Workload:
     return _take(inputs.values(4, 4), inputs.ids(UNIFORM, 4, 4), 1, peers)
 
 
+def _from_python(numpy_ids: bool) -> Workload:
+    """The smallest call with the binding's time in it, beside PyTorch's alone."""
+    table, ids = inputs.values(4, 4), inputs.ids(UNIFORM, 4, 4)
+    ours = rotating(sw.take, [sw.tensor(table), ids if numpy_ids else tensors(ids)])
+
+    def peers() -> Iterator[Contestant]:
+        if not numpy_ids:
+            yield in_torch("index_select", torch.index_select, table, 0, ids)
+            yield in_torch("embedding", torch.embedding, table, ids)
+            return
+        data, select, wrap = torch.from_numpy(table), torch.index_select, torch.from_numpy
+        yield Contestant(
+            "PyTorch index_select", rotating(lambda i: select(data, 0, wrap(i)), [ids])
+        )
+
+    return Workload(Contestant("Strewn", ours), peers)
+
+
 CASES = [
     Case("small", "minibatch take, 100 rows of 6000×784, 60 calls", contest(minibatches), 1.2),
     Case("small", "smallest call, 4 rows of 4", contest(smallest), 3),
+    Case("small", "smallest call from Python", contest(_from_python, False)),
+    Case("small", "smallest call from Python, NumPy ids", contest(_from_python, True)),
 ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness import jobs, remote, timing
-from harness.cases import Case, Measurement, Settings
+from harness.cases import DEFAULT, ONE_THREAD, Case, Measurement, Settings
 from harness.peers import rest_openmp
 from harness.remote import Remote
 from workloads.exports.serving import BATCHES, GOALS, GROUP, exported
@@ -40,7 +40,10 @@ def _measure(name: str, batch_size: int, settings: Settings) -> Measurement:
 
 CASES = [
     Case(
-        GROUP, f"{name}, batch {size}, beside version 0.1", functools.partial(_measure, name, size)
+        GROUP,
+        f"{name}, batch {size}, beside version 0.1",
+        functools.partial(_measure, name, size),
+        passes=(DEFAULT, ONE_THREAD),
     )
     for name in GOALS
     for size in BATCHES

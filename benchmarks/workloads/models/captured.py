@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from harness import jobs, timing
-from harness.cases import Case, Check, Measurement, Settings
+from harness.cases import DEFAULT, ONE_THREAD, Case, Check, Measurement, Settings
 from harness.inputs import Array
 from harness.jobs import ALGORITHMS
 from harness.outputs import outputs_of, require_same
@@ -115,7 +115,8 @@ def _case(
     rival: Callable[[Settings, Model], Training],
     goal: float | None = None,
 ) -> Case:
-    return Case("captured steps", name, functools.partial(_measure, make, rival), goal)
+    run = functools.partial(_measure, make, rival)
+    return Case("captured steps", name, run, goal, passes=(DEFAULT, ONE_THREAD))
 
 
 CASES = [

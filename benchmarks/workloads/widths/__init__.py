@@ -1,9 +1,9 @@
 """The width sweep: bags, lookups and steps at each width, in cache and beyond it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from harness.cases import AVX2, BEST_SIMD, Case, Mean
-from harness.contest import contest
+from harness.contest import Workload, contest
 from workloads.widths import bags, lookups, steps
 from workloads.widths.tables import FORMATS, PLACES, Table
 
@@ -17,7 +17,7 @@ USUAL = (
 BAG_MEAN = 1.3
 
 # A group's name, its workload, its table's format and other arguments, and its mean's target.
-_SERIES = (
+_SERIES: tuple[tuple[str, Callable[..., Workload], str, tuple[str, ...], float | None], ...] = (
     *((f"bag {name}", bags.sums, name, (), BAG_MEAN) for name in FORMATS),
     ("bag weighted f32", bags.weighted_sums, "f32", (), BAG_MEAN),
     *((f"lookup {name}", lookups.forward, name, (), None) for name in FORMATS),
