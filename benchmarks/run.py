@@ -197,6 +197,8 @@ def _run_passes(
     if not arguments.report:
         return {name: passes.run(name, cases, settings, [printer]) for name in names}
     words = ["./dev", "bench", "--report", "--rounds", str(settings.rounds)]
+    if arguments.only:
+        words += ["--quick"] if arguments.only == FIRST_PASSES else ["--pass", *arguments.only]
     command = shlex.join([*words, *(pattern.pattern for pattern in arguments.filters)])
     file = recorder.Recorder(
         arguments.page.with_suffix(".csv"), machine.conditions(command), arguments.resume

@@ -1,11 +1,13 @@
 """Runs a pass in a process of its own: libraries fix their threads and allocator at the start."""
 
 import contextlib
+import ctypes
 import dataclasses
 import functools
 import gc
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -28,6 +30,7 @@ from harness.cases import (
 )
 from harness.outputs import MismatchError
 
+PR_SET_PDEATHSIG = 1
 # The C library keeps its memory, in huge pages, which spares the peers their page faults.
 KEEP_MEMORY = (
     "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=8000000000"
@@ -148,6 +151,8 @@ def _start_worker(prepare: Callable[[Settings], None], settings: Settings) -> Pr
 
 
 def _prepare(prepare: Callable[[Settings], None], settings: Settings) -> None:
+    # A worker that outlived a killed run would keep its gigabytes.
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     native.load(settings.native_module)
     prepare(settings)
     # Garbage is collected between cases, and never on a contestant's time.

@@ -51,10 +51,10 @@ std::function<Tensor()> lookup_backward(const Context& context, const Operands& 
 
 template <stw_algorithm kAlgorithm>
 std::function<Tensor()> bag_step(const Context& context, const Operands& operand) {
-  const Tensor table = strewn::parameter(context, operand("table"));
+  Tensor table = strewn::parameter(context, operand("table"));
   const strewn::Optimizer optimizer(context, {table}, strewn::optimizer_options(kAlgorithm));
-  const auto step = [&context, table, optimizer, ids = operand("ids"), offsets = operand("offsets"),
-                     gradient = operand("gradient")] {
+  auto step = [&context, table, optimizer, ids = operand("ids"), offsets = operand("offsets"),
+               gradient = operand("gradient")] {
     const Tensor bags = strewn::embedding_bag(context, table, ids, offsets, {}, STW_REDUCE_SUM);
     strewn::backward(context, bags, gradient);
     optimizer.step(context);

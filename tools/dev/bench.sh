@@ -38,7 +38,7 @@ prepare_search() { install_peer faiss-cpu; }
 # MXNet 1.9 imports only with a NumPy before 1.24. A failure skips its cases.
 prepare_mxnet() {
   local python=$environments/mxnet/bin/python
-  need_environment mxnet python=3.10 numpy=1.23 requests pip
+  (need_environment mxnet python=3.10 numpy=1.23 requests pip) || return 0
   install_into mxnet mxnet==1.9.1 || return 0
   launcher build/benchmarks/in-mxnet "$python" "$PWD/benchmarks/workloads/beside_mxnet/program.py"
 }
