@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <new>
+#include <span>
 
 #include "core/spin.hpp"
 #include "core/system.hpp"
@@ -19,42 +20,69 @@ constexpr std::chrono::microseconds kSpinTime{200};
 
 constexpr int64_t kMaxLanes = 64;
 
-// A job has a number of seats, which workers take as they arrive. When the tasks run out the caller
-// closes the job and waits only for the seated workers, so a sleeping or preempted one delays
+// So many callers can have help at once. With more, there are no idle workers to give it.
+constexpr int kMaxJobs = 16;
+
+// A job has a number of seats, which workers take as they arrive. When the tasks run out it is
+// closed, and the caller waits only for the seated workers, so a sleeping or preempted one delays
 // nobody.
-class Pool {
+class Job {
  public:
-  bool try_acquire() { return !busy_.exchange(true, std::memory_order_acquire); }
+  struct alignas(4) Gate {
+    uint16_t seats;  // 0 once it is closed
+    uint16_t seated;
 
-  void run_and_release(int64_t count, int64_t workers, stw_task task, void* closure) {
-    while (started_ < workers - 1 && system::start_thread(&Pool::thread_main, this)) ++started_;
-    job_ = {count, std::min(workers, kMaxLanes), task, closure, system::float_settings()};
-    for (int64_t lane = 0; lane < job_.lanes; ++lane) {
+    bool has_room() const { return seated < seats; }
+  };
+
+  bool try_reserve(int64_t helpers) {
+    int64_t none = 0;
+    return helpers_.load(std::memory_order_relaxed) == 0 &&
+           helpers_.compare_exchange_strong(none, helpers, std::memory_order_acquire);
+  }
+  // How many its caller asked for; 0 if it has none.
+  int64_t helpers() const { return helpers_.load(std::memory_order_relaxed); }
+  Gate gate() const { return gate_.load(); }
+
+  void open(int64_t count, stw_task task, void* closure) {
+    work_ = {count, std::min(helpers() + 1, kMaxLanes), task, closure, system::float_settings()};
+    for (int64_t lane = 0; lane < work_.lanes; ++lane)
       lanes_[lane].next.store(lane_start(lane), std::memory_order_relaxed);
-    }
     finished_.store(0, std::memory_order_relaxed);
+    gate_.store({static_cast<uint16_t>(helpers()), 0});
+  }
 
-    ++serial_;
-    gate_.store({serial_, static_cast<uint16_t>(workers - 1), 0});
-    wake(workers - 1);
-    work(0);
-    const int seated = gate_.exchange({serial_, 0, 0}).seated;
+  // The caller's part.
+  void run_and_release() {
+    run_tasks(0);
+    const int seated = close();
     spin_until([&] { return finished_.load(std::memory_order_acquire) == seated; });
-    busy_.store(false, std::memory_order_release);
+    helpers_.store(0, std::memory_order_release);
+  }
+
+  // The worker's number, or 0 if no seat is free.
+  int take_seat() {
+    Gate gate = gate_.load();
+    while (gate.has_room()) {
+      if (gate_.compare_exchange_weak(gate, {gate.seats, static_cast<uint16_t>(gate.seated + 1)}))
+        return gate.seated + 1;
+    }
+    return 0;
+  }
+
+  void help(int worker) {
+    system::adopt(work_.float_settings);
+    run_tasks(worker);
+    close();
+    finished_.fetch_add(1, std::memory_order_release);
   }
 
  private:
-  struct alignas(8) Gate {
-    uint32_t serial;
-    uint16_t seats;
-    uint16_t seated;
-  };
-
   struct alignas(64) Lane {
     std::atomic<int64_t> next{0};
   };
 
-  struct Job {
+  struct Work {
     int64_t count;
     int64_t lanes;
     stw_task task;
@@ -62,80 +90,133 @@ class Pool {
     system::FloatSettings float_settings;  // the caller's
   };
 
+  // Returns how many workers have a seat.
+  int close() {
+    Gate gate = gate_.load();
+    while (gate.seats > 0 && !gate_.compare_exchange_weak(gate, {0, gate.seated})) {
+    }
+    return gate.seated;
+  }
+
+  int64_t lane_start(int64_t lane) const {
+    return work_.count / work_.lanes * lane + std::min(lane, work_.count % work_.lanes);
+  }
+
+  // A worker runs the tasks of its own lane, and then helps with the others. So from one job to the
+  // next it tends to get the same part of an array, which is still in its cache.
+  void run_tasks(int64_t worker) {
+    for (int64_t turn = 0; turn < work_.lanes; ++turn) {
+      const int64_t lane = (worker + turn) % work_.lanes;
+      std::atomic<int64_t>& next = lanes_[lane].next;
+      const int64_t end = lane_start(lane + 1);
+      while (next.load(std::memory_order_relaxed) < end) {
+        const int64_t task = next.fetch_add(1, std::memory_order_relaxed);
+        if (task < end) work_.task(work_.closure, task, worker);
+      }
+    }
+  }
+
+  alignas(64) std::atomic<Gate> gate_{};
+  Work work_{};
+  Lane lanes_[kMaxLanes];
+  alignas(64) std::atomic<int> finished_{0};
+  alignas(64) std::atomic<int64_t> helpers_{0};
+};
+
+// Its workers take a seat in whichever job has one.
+class Pool {
+ public:
+  // Says whether it had room for the job.
+  bool try_run(int64_t count, int64_t workers, stw_task task, void* closure) {
+    for (int place = 0; place < kMaxJobs; ++place) {
+      Job& job = jobs_[place];
+      if (!job.try_reserve(workers - 1)) continue;
+      for (int used = used_.load();
+           used <= place && !used_.compare_exchange_weak(used, place + 1);) {
+      }
+      job.open(count, task, closure);
+      call_workers();
+      job.run_and_release();
+      return true;
+    }
+    return false;
+  }
+
+ private:
   static void* thread_main(void* pool) {
     static_cast<Pool*>(pool)->serve();
     return nullptr;
   }
 
+  std::span<Job> jobs() { return {jobs_, static_cast<size_t>(used_.load())}; }
+
   void serve() {
-    uint32_t seen = 0;
-    for (bool wanted = true;;) {
-      wait_for_job_after(seen, wanted);
-      Gate gate = gate_.load();
-      while (gate.seated < gate.seats &&
-             !gate_.compare_exchange_weak(
-                 gate, {gate.serial, gate.seats, static_cast<uint16_t>(gate.seated + 1)})) {
+    for (;;) {
+      if (!spin_for_seat()) {
+        sleep();
+        call_workers();
       }
-      seen = gate.serial;
-      // A worker that came after the job closed spins for the next. One that found no free seat
-      // sleeps.
-      wanted = gate.seats == 0 || gate.seated < gate.seats;
-      if (gate.seated < gate.seats) {
-        system::adopt(job_.float_settings);
-        work(gate.seated + 1);
-        finished_.fetch_add(1, std::memory_order_release);
+      for (Job& job : jobs()) {
+        if (const int worker = job.take_seat()) job.help(worker);
       }
     }
   }
 
-  int64_t lane_start(int64_t lane) const {
-    return job_.count / job_.lanes * lane + std::min(lane, job_.count % job_.lanes);
-  }
-
-  // A worker runs the tasks of its own lane, and then helps with the others. So from one job to the
-  // next it tends to get the same part of an array, which is still in its cache.
-  void work(int64_t worker) {
-    for (int64_t turn = 0; turn < job_.lanes; ++turn) {
-      const int64_t lane = (worker + turn) % job_.lanes;
-      std::atomic<int64_t>& next = lanes_[lane].next;
-      const int64_t end = lane_start(lane + 1);
-      while (next.load(std::memory_order_relaxed) < end) {
-        const int64_t task = next.fetch_add(1, std::memory_order_relaxed);
-        if (task < end) job_.task(job_.closure, task, worker);
-      }
-    }
-  }
-
-  void wait_for_job_after(uint32_t seen, bool spin_first) {
-    const auto posted = [&] { return gate_.load().serial != seen; };
+  // Says whether one came free. A worker gives up at once if the jobs are full without it.
+  bool spin_for_seat() {
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-    while (spin_first && std::chrono::steady_clock::now() < deadline) {
-      if (posted()) return;
+    do {
+      bool any_full = false;
+      for (const Job& job : jobs()) {
+        const Job::Gate gate = job.gate();
+        if (gate.has_room()) return true;
+        any_full |= gate.seats > 0;
+      }
+      if (any_full && awake_.load(std::memory_order_relaxed) > wanted()) return false;
       pause();
-    }
+    } while (std::chrono::steady_clock::now() < deadline);
+    return false;
+  }
+
+  void sleep() {
     std::unique_lock guard(mutex_);
-    ++sleepers_;
-    wakeup_.wait(guard, posted);
-    --sleepers_;
+    --awake_;
+    if (std::ranges::any_of(jobs(), [](const Job& job) { return job.gate().has_room(); })) {
+      ++awake_;
+      return;
+    }
+    wakeup_.wait(guard, [&] { return calls_ > 0; });
+    --calls_;
   }
 
-  void wake(int64_t wanted) {
-    const int64_t sleepers = sleepers_.load();
-    const int64_t missing = std::min(sleepers, wanted - (started_ - sleepers));
-    if (missing <= 0) return;
-    { const std::lock_guard guard(mutex_); }
-    for (int64_t i = 0; i < missing; ++i) wakeup_.notify_one();
+  int64_t wanted() {
+    int64_t helpers = 0;
+    for (const Job& job : jobs()) helpers += job.helpers();
+    return std::min(helpers, budget() - 1);
   }
 
-  alignas(64) std::atomic<Gate> gate_{};
-  Job job_{};
-  Lane lanes_[kMaxLanes];
-  alignas(64) std::atomic<int> finished_{0};
-  alignas(64) std::atomic<bool> busy_{false};
-  uint32_t serial_ = 0;
+  // Starts the threads that are missing, and wakes two. Each of those wakes two more, which spares
+  // the caller a system call for every core.
+  void call_workers() {
+    constexpr int64_t kWokenAtOnce = 2;
+    const int64_t needed = wanted();
+    if (awake_.load() >= needed) return;
+    std::unique_lock guard(mutex_);
+    while (started_ < needed && system::start_thread(&Pool::thread_main, this))
+      ++started_, ++awake_;
+    const int64_t woken = std::clamp<int64_t>(std::min(needed, started_) - awake_, 0, kWokenAtOnce);
+    awake_ += woken;
+    calls_ += woken;
+    guard.unlock();
+    for (int64_t i = 0; i < woken; ++i) wakeup_.notify_one();
+  }
+
+  Job jobs_[kMaxJobs];
+  alignas(64) std::atomic<int> used_{1};  // no later job has ever been reserved
+  std::atomic<int64_t> awake_{0};         // with those that have been called
+  alignas(64) std::mutex mutex_;
   int64_t started_ = 0;
-  std::atomic<int64_t> sleepers_{0};
-  std::mutex mutex_;
+  int64_t calls_ = 0;  // that no sleeper has answered yet
   std::condition_variable wakeup_;
 };
 
@@ -165,11 +246,8 @@ void set_budget(int64_t count) {
 
 void run_tasks(int64_t count, int64_t workers, stw_task task, void* closure) {
   workers = std::min({workers, count, budget()});
-  if (workers > 1 && pool && pool->try_acquire()) {
-    pool->run_and_release(count, workers, task, closure);
-  } else {
-    for (int64_t i = 0; i < count; ++i) task(closure, i, 0);
-  }
+  if (workers > 1 && pool && pool->try_run(count, workers, task, closure)) return;
+  for (int64_t i = 0; i < count; ++i) task(closure, i, 0);
 }
 
 }  // namespace stw::threads
