@@ -47,6 +47,8 @@ support_sources += posix ? files('support/process.cpp') : []
 case_sources = files(
   'conformance/arithmetic.cpp',
   'conformance/beyond_cache.cpp',
+  'conformance/shared_scatters.cpp',
+  'conformance/widths.cpp',
   'conformance/creation.cpp',
   'conformance/embedding.cpp',
   'conformance/fields.cpp',
@@ -168,6 +170,11 @@ test('conformance', conformance_tests, env: test_environment, depends: providers
   suite: 'library')
 test('runtime', runtime_tests, args: get_option('threads') ? [] : '~[threads]', env: test_environment,
   depends: providers, timeout: 300, workdir: meson.project_source_root())
+if get_option('threads')
+  pool_tests = executable('pool_tests', 'runtime/pool.cpp',
+    kwargs: test_program + {'include_directories': [tests_include, contract_include]})
+  test('pool', pool_tests, timeout: 120)
+endif
 
 subdir('platforms')
 if posix and get_option('modules')

@@ -17,15 +17,6 @@ constexpr int64_t kRunBlock = 256;
 constexpr int64_t kMaxColumns = 1024;
 constexpr int64_t kMaxBlocksAtOnce = 32;
 
-// Runs [first, first + count) alone.
-simd::Runs some_runs(simd::Runs runs, int64_t first, int64_t count) {
-  runs.bounds += first;
-  runs.count = count;
-  runs.out = advance(runs.out, STW_F32, first * runs.out_stride);
-  if (runs.sizes) runs.sizes = advance(runs.sizes, STW_F32, first);
-  return runs;
-}
-
 // Some columns of a lone run.
 bool sum_in_blocks(const simd::Runs& run, int64_t column, int64_t width) {
   float sums[kMaxColumns];
@@ -75,6 +66,10 @@ int64_t sample_count(const stw_scatter_args& args) {
   return divide_up(args.indices.count, kIndexBlock);
 }
 
+int64_t slots_for(const stw_scatter_args& args, int64_t samples) {
+  return 2 * std::min(samples, args.indices.limit) + 1;
+}
+
 }  // namespace
 
 bool pool_without_drift(const simd::Runs& runs) {
@@ -86,10 +81,10 @@ bool pool_without_drift(const simd::Runs& runs) {
   bool took_all = true;
   for (int64_t first = 0, run = 0; first < runs.count; first = ++run) {
     while (run < runs.count && bounds[run + 1] - bounds[run] <= kMaxPlainRun) ++run;
-    if (run > first) took_all &= simd::pool_runs(some_runs(runs, first, run - first));
+    if (run > first) took_all &= simd::pool_runs(runs.part(first, run - first));
     if (run == runs.count) break;
     for_each_piece(0, runs.width, kMaxColumns, [&](int64_t column, int64_t width) {
-      took_all &= sum_in_blocks(some_runs(runs, run, 1), column, width);
+      took_all &= sum_in_blocks(runs.part(run, 1), column, width);
     });
   }
   return took_all;
@@ -99,28 +94,27 @@ bool HotRows::is_needed(const stw_scatter_args& args) {
   return args.reduce == STW_REDUCE_SUM && args.out.dtype == STW_F32 && sample_count(args) > 4;
 }
 
-HotRows::HotRows(const stw_scatter_args& args, int64_t rows, int64_t workers)
+HotRows::HotRows(const stw_scatter_args& args, int64_t workers)
     : args_(args),
-      slot_count_(2 * std::min(sample_count(args), rows) + 1),
-      slots_(slot_count_, workers),
-      totals_(std::min(sample_count(args) / 2, rows) * args.width, workers) {}
+      slots_(is_needed(args) ? slots_for(args, sample_count(args)) : 0, workers),
+      totals_(
+          is_needed(args) ? std::min(sample_count(args) / 2, args.indices.limit) * args.width : 0,
+          workers) {}
 
-HotRows::Share::Share(const HotRows& all, int64_t worker, simd::Table out, int64_t low,
-                      int64_t high)
-    : all_(all), worker_(worker), out_(out), low_(low), high_(high) {
-  std::uninitialized_fill_n(all.slots_.data(worker), all.slot_count_, Slot());
+// At another place in each block, so that no period in the indices hides a row.
+int64_t HotRows::sampled_member(int64_t first, int64_t count) {
+  return first + spread(first / kIndexBlock, count);
 }
 
-void HotRows::Share::sample(int64_t first, int64_t count) {
-  // At another place in each block, so that no period in the indices hides a row.
-  int64_t buffer = 0;
-  const int64_t position = first + spread(first / kIndexBlock, count);
-  const int64_t row = *resolve(all_.args_.indices, position, 1, &buffer).rows;
-  if (row < low_ || row >= high_) return;
+HotRows::Share::Share(const HotRows& all, int64_t worker, simd::Table out, int64_t samples)
+    : all_(all), worker_(worker), out_(out), slot_count_(slots_for(all.args_, samples)) {
+  std::uninitialized_fill_n(all.slots_.data(worker), slot_count_, Slot());
+}
 
+void HotRows::Share::sample(int64_t row) {
   Slot* slots = all_.slots_.data(worker_);
-  int64_t place = spread(row, all_.slot_count_);
-  while (slots[place].row >= 0 && slots[place].row != row) place = (place + 1) % all_.slot_count_;
+  int64_t place = spread(row, slot_count_);
+  while (slots[place].row >= 0 && slots[place].row != row) place = (place + 1) % slot_count_;
   Slot& slot = slots[place];
   if (std::exchange(slot.row, row) < 0) return;
 
@@ -134,7 +128,7 @@ void HotRows::Share::sample(int64_t first, int64_t count) {
 }
 
 void HotRows::Share::finish() const {
-  for (const Slot& slot : std::span(all_.slots_.data(worker_), all_.slot_count_)) {
+  for (const Slot& slot : std::span(all_.slots_.data(worker_), slot_count_)) {
     if (!slot.totals) continue;
     auto* sums = reinterpret_cast<float*>(out_.row(slot.row));
     for (int64_t i = 0; i < all_.args_.width; ++i)

@@ -3,6 +3,8 @@
 // cuts follow from the indices alone, which keeps the bits the same at any thread count.
 #pragma once
 
+#include <optional>
+
 #include "cpu/host.hpp"
 #include "cpu/simd/pool.hpp"
 
@@ -19,18 +21,20 @@ bool pool_without_drift(const simd::Runs& runs);
 // emptied about once in a block's worth of its own members, and a rare row never.
 class HotRows {
  public:
-  // For `workers` that each own at most `rows` rows at a time.
-  HotRows(const stw_scatter_args& args, int64_t rows, int64_t workers);
+  HotRows(const stw_scatter_args& args, int64_t workers);
 
   static bool is_needed(const stw_scatter_args& args);
 
-  // The share of one worker: rows [low, high) of `out`.
+  // Which of the block of `count` members from `first` is sampled.
+  static int64_t sampled_member(int64_t first, int64_t count);
+
+  // The rows of `out` that one worker owns for a time. At most `samples` name one of them.
   class Share {
    public:
-    Share(const HotRows& all, int64_t worker, simd::Table out, int64_t low, int64_t high);
+    Share(const HotRows& all, int64_t worker, simd::Table out, int64_t samples);
 
-    // Once the `count` members from `first` have been added.
-    void sample(int64_t first, int64_t count);
+    // Once the members of the row have been added up to the end of the block that sampled it.
+    void sample(int64_t row);
     // Adds the totals back.
     void finish() const;
 
@@ -38,9 +42,15 @@ class HotRows {
     const HotRows& all_;
     int64_t worker_;
     simd::Table out_;
-    int64_t low_, high_;
+    int64_t slot_count_;
     int64_t total_count_ = 0;
   };
+
+  // None if the scatter needs none.
+  std::optional<Share> share(int64_t worker, simd::Table out, int64_t samples) const {
+    if (!is_needed(args_)) return std::nullopt;
+    return Share(*this, worker, out, samples);
+  }
 
  private:
   struct Slot {
@@ -49,7 +59,6 @@ class HotRows {
   };
 
   const stw_scatter_args& args_;
-  int64_t slot_count_;
   Scratch<Slot> slots_;  // a hash table of the sampled rows
   Scratch<double> totals_;
 };

@@ -1,13 +1,17 @@
 // Bags and segments.
 
+#include <memory>
 #include <numeric>
+#include <span>
 
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/long_sums.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/segments.hpp"
 #include "cpu/simd/conversions.hpp"
 #include "cpu/simd/pool.hpp"
+#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
@@ -27,9 +31,14 @@ int64_t decoded_width(int64_t width, int64_t bits) {
   return bits == 4 ? round_up(width, 2) : width;
 }
 
-int64_t first_segment_from(const int64_t* bounds, int64_t count, int64_t place) {
-  const auto before = [&](const int64_t& bound) { return bound + (&bound - bounds) < place; };
-  return std::partition_point(bounds, bounds + count, before) - bounds;
+int64_t first_segment_from(const SegmentBounds& bounds, int64_t count, int64_t place) {
+  if (place >= bounds[count] + count) return count;
+  int64_t low = 0;
+  for (int64_t high = std::min(count, place); low < high;) {
+    const int64_t middle = (low + high) / 2;
+    bounds[middle] + middle < place ? low = middle + 1 : high = middle;
+  }
+  return low;
 }
 
 // The hardware does not foresee writes to some columns of a wider result. Each would wait for its
@@ -42,23 +51,63 @@ bool should_stream(const stw_pooling& pooling) {
          (start | stride | width) % 64 == 0;
 }
 
-void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const int64_t* bounds,
-                   int64_t first, int64_t last, int64_t* row_buffer, void* tile) {
-  const int64_t members = bounds[last] - bounds[first];
+// 0 for a table that is read in order.
+int64_t bytes_at_random(const stw_pooling& pooling) {
+  if (!pooling.indices.data) return 0;
+  return pooling.indices.limit * std::abs(simd::table_of(pooling.table).stride);
+}
+
+// Bags of one quantised row, as lookups and `dequantize_rows` are, need no totals.
+bool is_decoding(const stw_pool_args& args, const stw_pooling& pooling) {
+  return pooling.bits != 0 && args.reduce == STW_REDUCE_MAX && !pooling.segments.offsets &&
+         pooling.segments.members == pooling.segments.count && pooling.indices.rule.skip < 0 &&
+         !pooling.winners;
+}
+
+// From a tile of rows in the compute type, to rows of `out` from `first`.
+void write_tile(const void* tile, stw_dtype dtype, int64_t tile_width, int64_t count,
+                const stw_pooling& pooling, int64_t first) {
+  const stw_rows& out = pooling.out;
+  void* to = advance(out.data, out.dtype, first * out.row_stride);
+  if (out.dtype == dtype) {
+    simd::copy_block(
+        {tile, tile_width, 1, to, out.row_stride, count, pooling.width, size_of(dtype), 1, 0, 0});
+  } else if (out.row_stride == tile_width) {
+    convert(tile, dtype, to, out.dtype, count * tile_width);
+  } else {
+    for (int64_t i = 0; i < count; ++i) {
+      convert(advance(tile, dtype, i * tile_width), dtype,
+              advance(to, out.dtype, i * out.row_stride), out.dtype, pooling.width);
+    }
+  }
+}
+
+// Some segments of one pooling.
+struct Stretch {
+  int64_t first, count;
+  const int64_t* bounds;  // from that first one
+  int64_t longest;        // of all the segments
+};
+
+void decode_rows(const stw_pooling& pooling, const Stretch& stretch, int64_t* row_buffer) {
+  const simd::Table out = simd::table_of(pooling.out);
+  simd::decode({.from = simd::table_of(pooling.table),
+                .bits = pooling.bits,
+                .width = pooling.width,
+                .rows = resolve(pooling.indices, stretch.first, stretch.count, row_buffer).rows,
+                .count = stretch.count,
+                .out = {out.row(stretch.first), out.stride},
+                .table_bytes = bytes_at_random(pooling),
+                .out_is_far = pooling.segments.count * out.stride > simd::kLastLevelBytes / 2});
+}
+
+void pool_stretch(const stw_pool_args& args, const stw_pooling& pooling, const Stretch& stretch,
+                  int64_t* row_buffer, void* tile) {
+  const int64_t first_member = stretch.bounds[0];
+  const int64_t members = stretch.bounds[stretch.count] - first_member;
   const stw_dtype dtype = compute_type_of(pooling.table, pooling.bits);
   const int64_t width = decoded_width(pooling.width, pooling.bits);
   const stw_rows& out = pooling.out;
-  // Bags of one 8-bit row, as lookups and `dequantize_rows` are, need no totals.
-  if (pooling.bits == 8 && args.reduce == STW_REDUCE_MAX && !pooling.segments.offsets &&
-      members == last - first && pooling.indices.rule.skip < 0 && !pooling.winners) {
-    const simd::Table to = simd::table_of(out);
-    return simd::decode({simd::table_of(pooling.table),
-                         pooling.width,
-                         resolve(pooling.indices, first, members, row_buffer).rows,
-                         members,
-                         {to.row(first), to.stride}});
-  }
-  const bool direct = out.dtype == dtype && width == pooling.width;
   simd::Runs runs = {
       .from = simd::table_of(pooling.table),
       .dtype = pooling.table.dtype,
@@ -66,51 +115,54 @@ void pool_segments(const stw_pool_args& args, const stw_pooling& pooling, const 
       .bits = pooling.bits,
       .width = width,
       .rows = nullptr,
-      .weights = pooling.weights ? advance(pooling.weights, dtype, bounds[first]) : nullptr,
-      .first_member = bounds[first],
+      .weights = pooling.weights ? advance(pooling.weights, dtype, first_member) : nullptr,
+      .first_member = first_member,
       .member_count = members,
+      .table_bytes = bytes_at_random(pooling),
       .reduce = args.reduce,
       .fill_value = args.fill_value,
-      .out_stride = direct ? out.row_stride : width,
-      .streaming = direct && should_stream(pooling),
+      .sizes = pooling.sizes,
   };
-  const auto aim_at = [&](int64_t segment, int64_t count) {
-    runs.bounds = bounds + segment;
-    runs.count = count;
-    runs.out = direct ? advance(out.data, dtype, segment * out.row_stride) : tile;
-    runs.winners = pooling.winners ? pooling.winners + segment * width : nullptr;
-    runs.sizes = pooling.sizes ? advance(pooling.sizes, dtype, segment) : nullptr;
+  runs.rounds = out.dtype == STW_F16 && runs.is_plain_sum() && has_vector_routine(runs) &&
+                stretch.longest <= kMaxPlainRun;
+  const bool direct = runs.rounds || (out.dtype == dtype && width == pooling.width);
+  runs.out_stride = direct ? out.row_stride : width;
+  runs.streaming = direct && runs.is_plain_sum() && should_stream(pooling);
+  // Says whether `reduce` took every member.
+  const auto reduce_all = [&](const auto& reduce) {
+    const int64_t at_once = direct ? stretch.count : rows_per_tile(width, dtype);
+    for (int64_t done = 0; done < stretch.count; done += at_once) {
+      const int64_t segment = stretch.first + done;
+      runs.bounds = stretch.bounds + done;
+      runs.count = std::min(at_once, stretch.count - done);
+      runs.out = direct ? advance(out.data, out.dtype, segment * out.row_stride) : tile;
+      runs.winners = pooling.winners ? pooling.winners + segment * width : nullptr;
+      runs.sizes = pooling.sizes ? advance(pooling.sizes, dtype, segment) : nullptr;
+      if (!reduce(runs)) return false;
+      if (!direct) write_tile(tile, dtype, width, runs.count, pooling, segment);
+    }
+    return true;
   };
-  const int64_t* unchecked = unchecked_rows(pooling.indices);
-  if (unchecked && direct && has_vector_routine(runs)) {
-    aim_at(first, last - first);
-    runs.rows = unchecked + bounds[first];
+  if (const int64_t* rows = unchecked_rows(pooling.indices); rows && has_vector_routine(runs)) {
+    runs.rows = rows + first_member;
     runs.limit = static_cast<uint64_t>(pooling.indices.limit);
-    runs.member_count = pooling.segments.members - bounds[first];
-    if (pool_without_drift(runs)) return;
+    runs.member_count = pooling.segments.members - first_member;
+    const bool all_short = stretch.longest <= kMaxPlainRun;
+    if (reduce_all(all_short ? simd::pool_runs : pool_without_drift)) return;
     runs.member_count = members;
   }
-  runs.rows = resolve(pooling.indices, bounds[first], members, row_buffer).rows;
-  const int64_t at_once = direct ? last - first : rows_per_tile(width, dtype);
-  for_each_piece(first, last, at_once, [&](int64_t segment, int64_t count) {
-    aim_at(segment, count);
-    reduce_runs(runs);
-    for (int64_t i = 0; !direct && i < count; ++i) {
-      convert(advance(tile, dtype, i * width), dtype,
-              advance(out.data, out.dtype, (segment + i) * out.row_stride), out.dtype,
-              pooling.width);
-    }
-  });
+  runs.rows = resolve(pooling.indices, first_member, members, row_buffer).rows;
+  reduce_all([](const simd::Runs& some) { return reduce_runs(some), true; });
 }
 
 }  // namespace
 
 void run(const stw_pool_args& args) {
   struct Plan {
-    int64_t* bounds;
-    int64_t longest;
-    int64_t first_task;
-    int64_t first_place;
+    SegmentBounds bounds;
+    int64_t places;
+    int64_t first_place = 0;
+    int64_t first_task = 0;
   };
   // Faults in one of several poolings say which.
   const auto within = [&](int64_t index, const auto& action) {
@@ -121,63 +173,58 @@ void run(const stw_pool_args& args) {
       throw;
     }
   };
-  int64_t bound_count = 0;
-  for (int64_t i = 0; i < args.count; ++i) bound_count += args.poolings[i].segments.count + 1;
-  const Scratch<int64_t> bounds(bound_count);
   const Scratch<Plan> plans(args.count);
-
-  for (int64_t i = 0, used = 0; i < args.count; used += args.poolings[i++].segments.count + 1)
-    plans[i].bounds = bounds.data() + used;
-  parallel(args.count, workers_for(bound_count * simd::kRowWork), [&](int64_t i, int64_t) {
+  const int64_t segments = args.count > 0 ? args.poolings[0].segments.count : 0;
+  parallel(args.count, workers_for(args.count * segments * 8), [&](int64_t i, int64_t) {
     const stw_pooling& pooling = args.poolings[i];
     within(i, [&] {
-      plans[i].longest = resolve(pooling.segments, plans[i].bounds);
-      if (args.check_first) check(pooling.indices, plans[i].bounds[pooling.segments.count]);
+      const SegmentBounds bounds(pooling.segments);
+      const int64_t members = bounds[pooling.segments.count];
+      std::construct_at(&plans[i], Plan{bounds, members + pooling.segments.count});
+      if (args.check_first) check(pooling.indices, members);
     });
   });
 
-  int64_t places = 0;
-  int64_t work = 0;
-  int64_t longest = 0;
-  int64_t widest = 0;
+  int64_t places = 0, work = 0, longest = 0, widest = 0, most_segments = 0;
   for (int64_t i = 0; i < args.count; ++i) {
     const stw_pooling& pooling = args.poolings[i];
-    const int64_t members = plans[i].bounds[pooling.segments.count];
-    plans[i].first_place = places;
-    longest = std::max(longest, plans[i].longest);
-    places += members + pooling.segments.count;
-    work += (members + pooling.segments.count) * (4 * pooling.width + simd::kRowWork);
+    plans[i].first_place = std::exchange(places, places + plans[i].places);
+    work += plans[i].places * (4 * pooling.width + simd::kRowWork);
+    longest = std::max(longest, plans[i].bounds.longest());
     widest = std::max(widest, pooling.width);
+    most_segments = std::max(most_segments, pooling.segments.count);
   }
   const int64_t workers = workers_for(work);
-  const int64_t stretch =
+  const int64_t length =
       std::clamp(workers > 1 ? places / (8 * workers) : places, kShortestStretch, kLongestStretch);
   int64_t tasks = 0;
-  for (int64_t i = 0; i < args.count; ++i) {
-    const int64_t segments = args.poolings[i].segments.count;
-    plans[i].first_task = tasks;
-    tasks += divide_up(plans[i].bounds[segments] + segments, stretch);
-  }
+  for (Plan& plan : std::span(plans.data(), args.count))
+    plan.first_task = std::exchange(tasks, tasks + divide_up(plan.places, length));
 
   // A buffer for each worker stays in cache. With very long segments one for all is smaller.
-  const bool one_buffer = (stretch + longest) * workers >= places;
-  const Scratch<int64_t> row_buffers(one_buffer ? places : stretch + longest,
+  const bool one_buffer = (length + longest) * workers >= places;
+  const Scratch<int64_t> row_buffers(one_buffer ? places : length + longest,
                                      one_buffer ? 1 : workers);
+  const Scratch<int64_t> bound_buffers(std::min(length, most_segments) + 1, workers);
   const bool fits_stack = (widest + 1) * 8 <= kTileBytes;
   const Scratch<int64_t> wide_tiles(fits_stack ? 0 : widest + 1, workers);
   parallel(tasks, workers, [&](int64_t task, int64_t worker) {
     const auto started = [&](const Plan& plan) { return plan.first_task <= task; };
     const Plan* plan = std::partition_point(plans.data(), plans.data() + args.count, started) - 1;
     const stw_pooling& pooling = args.poolings[plan - plans.data()];
-    const int64_t place = (task - plan->first_task) * stretch;
+    const int64_t place = (task - plan->first_task) * length;
     const int64_t first = first_segment_from(plan->bounds, pooling.segments.count, place);
-    const int64_t last = first_segment_from(plan->bounds, pooling.segments.count, place + stretch);
+    const int64_t count =
+        first_segment_from(plan->bounds, pooling.segments.count, place + length) - first;
+    const Stretch stretch = {first, count,
+                             plan->bounds.read(first, count, bound_buffers.data(worker)),
+                             plan->bounds.longest()};
     alignas(64) int64_t tile[kTileBytes / 8];
-    int64_t* rows = one_buffer ? &row_buffers[plan->first_place + plan->bounds[first]]
-                               : row_buffers.data(worker);
+    int64_t* rows =
+        one_buffer ? &row_buffers[plan->first_place + stretch.bounds[0]] : row_buffers.data(worker);
     within(plan - plans.data(), [&] {
-      pool_segments(args, pooling, plan->bounds, first, last, rows,
-                    fits_stack ? tile : wide_tiles.data(worker));
+      if (is_decoding(args, pooling)) return decode_rows(pooling, stretch, rows);
+      pool_stretch(args, pooling, stretch, rows, fits_stack ? tile : wide_tiles.data(worker));
     });
   });
 }
@@ -189,8 +236,8 @@ void run(const stw_row_dots_args& args) {
   const int64_t at_once = decode ? std::min(rows_per_tile(width, dtype), kIndexBlock) : kIndexBlock;
   const int64_t workers = workers_for(args.indices.count * (8 * width + simd::kRowWork));
   const Scratch<float> tiles(decode ? at_once * width : 0, workers);
-  int64_t counting[kIndexBlock + 1];
-  if (decode) std::iota(counting, counting + at_once + 1, 0);
+  const int64_t* counting = simd::kCounting.data();
+  static_assert(std::ssize(simd::kCounting) > kIndexBlock);
 
   parallel_ranges(args.indices.count, workers, [&](int64_t start, int64_t last, int64_t worker) {
     for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
@@ -210,9 +257,9 @@ void run(const stw_row_dots_args& args) {
           .b_rows = sources ? sources : own_positions,
           .out = advance(args.out, dtype, first),
       };
-      if (args.bits == 8 && !args.indices.data) {  // a whole table, of which no row is dropped
+      if (args.bits != 0 && !args.indices.data) {  // a whole table, of which no row is dropped
         const simd::Table tile = {tiles.data(worker), width * int64_t{sizeof(float)}};
-        simd::decode({dots.a, width, dots.a_rows, members, tile});
+        simd::decode({dots.a, args.bits, args.width, dots.a_rows, members, tile, 0});
         dots.a = tile;
         dots.a_rows = counting;
       } else if (decode) {

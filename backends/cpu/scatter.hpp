@@ -8,6 +8,9 @@ namespace stw::cpu {
 // Each thread owns some destination rows, and combines into them in index order.
 void scatter_directly(const stw_scatter_args& args);
 
+// Its way for many threads, which deals the members to their owners first.
+void scatter_by_buckets(const stw_scatter_args& args, int64_t workers);
+
 // Sorts by destination first, for reductions that must see all members of a row together.
 void scatter_by_groups(const stw_scatter_args& args);
 

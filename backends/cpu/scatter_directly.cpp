@@ -1,197 +1,186 @@
-
-#include <cstring>
-#include <optional>
-
 #include "cpu/indices.hpp"
-#include "cpu/long_sums.hpp"
-#include "cpu/reduce.hpp"
+#include "cpu/moves.hpp"
 #include "cpu/scatter.hpp"
 #include "cpu/simd/indices.hpp"
-#include "cpu/simd/rows.hpp"
+#include "cpu/simd/map.hpp"
+#include "cpu/simd/owned_words.hpp"
+#include "cpu/simd/prefetch.hpp"
 
 namespace stw::cpu {
 namespace {
 
-// Every owner reads all the indices, which stops paying with more of them than this.
-constexpr int64_t kMaxOwners = 16;
+// Every owner reads all the indices. With more of them than this, dealing those out first is less
+// work for each.
+constexpr int64_t kMaxOwners = 4;
 
-template <class T, stw_reduce kReduce>
-void combine_integers(const simd::RowMoves& moves) {
-  const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
-  const auto merge = [](T& total, T value) {
-    total = cast<T>(combine<kReduce>(widen(total), widen(value)));
-  };
-  const simd::RowMoves local = moves;
-  for (int64_t i = 0; i < local.count; ++i) {
-    T* to = reinterpret_cast<T*>(local.to.row(local.to_rows[i]));
-    const T* from = reinterpret_cast<const T*>(local.from.row(local.from_rows[i]));
-    if (width == 1) {
-      merge(*to, *from);
-    } else {
-      for (int64_t column = 0; column < width; ++column) merge(to[column], from[column]);
-    }
-  }
-}
-
-void move_rows(const stw_scatter_args& args, const simd::RowMoves& moves, const void* scales) {
-  const stw_dtype dtype = args.out.dtype;
-  if (args.reduce == STW_REDUCE_NONE) return simd::place_rows(moves);
-  if (is_floating(dtype)) return simd::combine_rows(moves, dtype, args.reduce, scales);
-  with_type(dtype, [&]<class T>(T) {
-    if constexpr (std::is_integral_v<Compute<T>>) {
-      with_reduction(args.reduce, [&](auto reduce) { combine_integers<T, reduce()>(moves); });
-    }
-  });
-}
-
-using TwoFloats = float __attribute__((vector_size(8)));
-
-// For a sole owner of rows of a few bytes, where listing the moves costs more than making them.
-// Returns how many it made before a row outside [0, limit).
-template <class T, bool kAdd>
-int64_t move_narrow(const simd::Table to, const simd::Table from, const int64_t* rows,
-                    int64_t count, int64_t limit) {
-  const auto valid = [&](int64_t row) {
-    return static_cast<uint64_t>(row) < static_cast<uint64_t>(limit);
-  };
-
-  const auto read = [](const char* at) {
-    T value;
-    std::memcpy(&value, at, sizeof value);
-    return value;
-  };
-  const auto with = [&](T total, int64_t position) {
-    return kAdd ? total + read(from.row(position)) : read(from.row(position));
-  };
-  const auto write = [&](int64_t row, T total) { std::memcpy(to.row(row), &total, sizeof total); };
-  const auto move = [&](int64_t row, int64_t position) {
-    write(row, with(read(to.row(row)), position));
-  };
-  int64_t i = 0;
-  // Rows are read ahead of the stores, which they would otherwise wait for.
-  while (i + 4 <= count) {
-    __builtin_prefetch(simd::Table{rows, sizeof *rows}.row(i + simd::kStreamAhead));
-    __builtin_prefetch(from.row(i + simd::kStreamAhead));
-    const int64_t a = rows[i], b = rows[i + 1], c = rows[i + 2], d = rows[i + 3];
-    if (!valid(a) || !valid(b) || !valid(c) || !valid(d)) break;
-    if (((a ^ b) | (a ^ c) | (a ^ d)) == 0) [[unlikely]] {
-      // A run of one row is summed in a register.
-      T total = read(to.row(a));
-      for (; i < count && rows[i] == a; ++i) total = with(total, i);
-      write(a, total);
-      continue;
-    }
-    move(a, i);
-    move(b, i + 1);
-    move(c, i + 2);
-    move(d, i + 3);
-    i += 4;
-  }
-  for (; i < count && valid(rows[i]); ++i) move(rows[i], i);
-  return i;
-}
-
-using NarrowMover = decltype(&move_narrow<float, true>);
-
-NarrowMover narrow_mover(const stw_scatter_args& args) {
-  const stw_dtype dtype = args.out.dtype;
-  const int64_t bytes = args.width * size_of(dtype);
-  if (args.reduce == STW_REDUCE_NONE) {
-    if (bytes == 4) return move_narrow<uint32_t, false>;
-    if (bytes == 8) return move_narrow<uint64_t, false>;
-  } else if (args.reduce == STW_REDUCE_SUM && !args.sources && !args.scales) {
-    if (dtype == STW_F32 && bytes == 4) return move_narrow<float, true>;
-    if (dtype == STW_F32 && bytes == 8) return move_narrow<TwoFloats, true>;
-    if (dtype == STW_F64 && bytes == 8) return move_narrow<double, true>;
-    if (dtype == STW_I64 && bytes == 8) return move_narrow<uint64_t, true>;
-  }
-  return nullptr;
-}
+// The most that the loops for words may write to, since they do not prefetch.
+constexpr int64_t kMaxWordBytes = simd::kLastLevelBytes / 2;
 
 // Does all that concerns rows [low, high) of one outer place.
-void scatter_owned(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high,
-                   std::optional<HotRows::Share> hot) {
-  start_rows(args, outer, low, high);
-  const NarrowMover mover = high - low == args.indices.limit ? narrow_mover(args) : nullptr;
-  const int64_t* unchecked = unchecked_rows(args.indices);
-  const int64_t members = members_with_source(args.sources, args.indices.count);
-  const auto move_block = [&](int64_t first, int64_t count) {
-    // Returns the rows that are left.
-    const auto try_narrow = [&](const int64_t* rows) {
-      if (!mover) return rows;
-      const simd::Table source = simd::table_of(args.source, outer);
-      const int64_t done = mover(simd::table_of(args.out, outer),
-                                 {source.row(first), source.stride}, rows, count, high);
+class Owner {
+ public:
+  Owner(const stw_scatter_args& args, int64_t outer, int64_t low, int64_t high)
+      : args_(args),
+        outer_(outer),
+        low_(low),
+        high_(high),
+        out_(simd::table_of(args.out, outer)),
+        source_(simd::table_of(args.source, outer)),
+        row_bytes_(args.width * size_of(args.out.dtype)),
+        loops_((high - low) * row_bytes_ <= kMaxWordBytes ? word_loops(args) : nullptr) {}
+
+  void scatter(const HotRows& hot_rows, int64_t worker) const {
+    start_rows(args_, outer_, low_, high_);
+    const int64_t members = members_with_source(args_.sources, args_.indices.count);
+    auto hot = hot_rows.share(worker, out_, divide_up(members, kIndexBlock));
+    for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
+      move_block(first, count);
+      if (!hot) return;
+      int64_t buffer = 0;
+      const int64_t row =
+          *resolve(args_.indices, HotRows::sampled_member(first, count), 1, &buffer).rows;
+      if (row >= low_ && row < high_) hot->sample(row);
+    });
+    if (hot) hot->finish();
+  }
+
+ private:
+  void move_block(int64_t first, int64_t count) const {
+    if (const int64_t* unchecked = unchecked_rows(args_.indices)) {
+      const int64_t done = try_unlisted(unchecked + first, first, count);
       first += done;
       count -= done;
-      return rows + done;
-    };
-    if (unchecked) try_narrow(unchecked + first);
+    }
     if (count == 0) return;
     int64_t buffer[kIndexBlock];
-    const int64_t* named = try_narrow(resolve(args.indices, first, count, buffer).rows);
-    if (count == 0) return;
+    const int64_t* named = resolve(args_.indices, first, count, buffer).rows;
+    const int64_t done = try_unlisted(named, first, count);
+    if (done == count) return;
     int64_t rows[kIndexBlock + simd::kSlack];
     int64_t positions[kIndexBlock + simd::kSlack];
-    count = simd::keep_rows(named, count, low, high, first, rows, positions);
+    count = simd::keep_rows(named + done, count - done, low_, high_, first + done, rows, positions);
+    move_members(args_, outer_, {out_, owned_bytes(), rows, positions, count});
+  }
 
-    char* scales = reinterpret_cast<char*>(buffer);
-    if (args.scales) {
-      with_size(size_of(args.out.dtype), [&]<class T>(T) {
-        const auto* from = static_cast<const T*>(args.scales);
-        for (int64_t i = 0; i < count; ++i)
-          std::memcpy(&scales[i * sizeof(T)], from + positions[i], sizeof(T));
-      });
+  // The ways that need no list of positions. Returns how many of the members they have dealt with,
+  // which ends before a row that is not valid.
+  int64_t try_unlisted(const int64_t* named, int64_t first, int64_t count) const {
+    const int64_t limit = args_.indices.limit;
+    const auto words_from = [&](int64_t done) {
+      return simd::Table{source_.row(first + done), source_.stride};
+    };
+    if (high_ - low_ == limit && !args_.sources) {
+      return loops_
+                 ? loops_->move_list(out_.row(0), named, words_from(0), count, limit)
+                 : move_members(args_, outer_, {out_, owned_bytes(), named, nullptr, count, first});
     }
-    if (args.sources) {
-      for (int64_t i = 0; i < count; ++i) positions[i] = args.sources[positions[i]];
+    if (!loops_ || source_.stride != row_bytes_) return 0;
+    // So few at a time that the moves overlap with the wait for the next ones.
+    constexpr int64_t kAtOnce = 128;
+    int64_t rows[kAtOnce + simd::kSlack], words[kAtOnce + simd::kSlack];
+    for (int64_t done = 0; done < count; done += kAtOnce) {
+      const int64_t kept =
+          simd::keep_words({named + done, words_from(done), std::min(kAtOnce, count - done), limit,
+                            low_, high_, rows, words});
+      if (kept < 0) return done;
+      loops_->move_list(out_.row(0), rows, {words, 8}, kept, limit);
     }
-    move_rows(args,
-              {.to = simd::table_of(args.out, outer),
-               .to_rows = rows,
-               .from = simd::table_of(args.source, outer),
-               .from_rows = positions,
-               .count = count,
-               .row_bytes = args.width * size_of(args.out.dtype)},
-              args.scales ? scales : nullptr);
-  };
-  for_each_piece(0, members, kIndexBlock, [&](int64_t first, int64_t count) {
-    move_block(first, count);
-    if (hot) hot->sample(first, count);
+    return count;
+  }
+
+  int64_t owned_bytes() const { return (high_ - low_) * std::abs(out_.stride); }
+
+  const stw_scatter_args& args_;
+  int64_t outer_, low_, high_;
+  simd::Table out_, source_;
+  int64_t row_bytes_;
+  const WordLoops* loops_;
+};
+
+void scatter_by_owners(const stw_scatter_args& args, int64_t workers) {
+  const int64_t rows = args.indices.limit, row_bytes = args.width * size_of(args.out.dtype);
+  // Picking out words takes as long as moving them to a near cache.
+  if (word_loops(args) && rows * row_bytes <= simd::kSecondLevelBytes && workers <= kMaxOwners)
+    workers = std::min(workers, args.outer);
+  // Owners' shares start on cache lines, and are never smaller than one.
+  const int64_t share =
+      round_up(divide_up(std::max<int64_t>(rows, 1), divide_up(workers, args.outer)),
+               divide_up(64, row_bytes));
+  const int64_t owners = std::max<int64_t>(divide_up(rows, share), 1);
+  if (owners > kMaxOwners && rows <= Partition::kMaxRows) return scatter_by_buckets(args, workers);
+  const HotRows hot_rows(args, workers);
+  parallel_ranges(args.outer * owners, workers, [&](int64_t task, int64_t last, int64_t worker) {
+    for (; task < last; ++task) {
+      const int64_t low = task % owners * share;
+      Owner(args, task / owners, low, std::min(low + share, rows)).scatter(hot_rows, worker);
+    }
   });
-  if (hot) hot->finish();
+}
+
+// Where the members far outnumber the rows, it is better to cut them into parts, and to sum each
+// into a table of its own: a thread then reads only its share of the source, in order. That sets
+// the order of the sum, so the count must not depend on the threads.
+int64_t part_count(const stw_scatter_args& args) {
+  constexpr int64_t kMaxParts = 32;
+  const int64_t rows = args.indices.limit, members = args.indices.count;
+  const int64_t row_bytes = args.width * size_of(args.out.dtype), bytes = rows * row_bytes;
+  const int64_t work = members * (row_bytes + simd::kRowWork);
+  if (args.reduce != STW_REDUCE_SUM || args.start != STW_START_FROM_ZERO || args.outer != 1 ||
+      args.sources || args.scales || !is_floating(args.out.dtype) || members < 4 * kIndexBlock ||
+      work < 16 * kWorkPerThread || rows == 0 || bytes > kMaxWordBytes) {
+    return 1;
+  }
+  // A lone thread loses by each table, so they must be small beside the work. Two may be larger for
+  // narrow rows, whose owners would each read every cache line of the source.
+  const int64_t most = std::min({work / (32 * bytes), work / (8 * kWorkPerThread), kMaxParts});
+  if (most > 1) return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most)));
+  return work >= 16 * bytes || (row_bytes < simd::kLine && members >= rows + rows / 2) ? 2 : 1;
+}
+
+void scatter_by_parts(const stw_scatter_args& args, int64_t parts, int64_t workers) {
+  const stw_dtype dtype = args.out.dtype;
+  const int64_t bytes = args.indices.limit * args.width * size_of(dtype);
+  const Scratch<char> tables(bytes, parts - 1);
+  const int64_t length = divide_up(args.indices.count, parts);
+  const bool in_turn = workers / parts > kMaxOwners;
+  parallel(parts, in_turn ? 1 : workers, [&](int64_t part, int64_t) {
+    const int64_t first = part * length;
+    stw_scatter_args one = args;
+    one.indices.data = advance(args.indices.data, args.indices.dtype, first);
+    one.indices.count = std::min(length, args.indices.count - first);
+    one.source.data = simd::table_of(args.source).row(first);
+    if (part > 0) one.out.data = tables.data(part - 1);
+    try {
+      scatter_by_owners(one, in_turn ? workers : std::max<int64_t>(workers / parts, 1));
+    } catch (Failure& failure) {
+      failure.fault.position += first;
+      throw;
+    }
+  });
+  constexpr int64_t kPieceBytes = 4096;
+  parallel_ranges(divide_up(bytes, kPieceBytes), workers_for(parts * bytes),
+                  [&](int64_t piece, int64_t last, int64_t) {
+                    for_each_piece(
+                        piece * kPieceBytes, std::min(last * kPieceBytes, bytes), kPieceBytes,
+                        [&](int64_t start, int64_t size) {
+                          for (int64_t part = 0; part < parts - 1; ++part) {
+                            void* total = static_cast<char*>(args.out.data) + start;
+                            const void* inputs[] = {total, tables.data(part) + start, nullptr};
+                            simd::map({STW_MAP_ADD}, dtype, inputs, total, size / size_of(dtype));
+                          }
+                        });
+                  });
 }
 
 }  // namespace
 
 void scatter_directly(const stw_scatter_args& args) {
-  const int64_t rows = args.indices.limit;
   const int64_t row_bytes = args.width * size_of(args.out.dtype);
-  const int64_t start_work = args.start == STW_START_IN_PLACE ? 0 : rows * row_bytes;
+  const int64_t start_work = args.start == STW_START_IN_PLACE ? 0 : args.indices.limit * row_bytes;
   const int64_t move_work = args.indices.count * (2 * row_bytes + simd::kRowWork);
   const int64_t workers = workers_for(args.outer * (start_work + move_work));
-  // Every owner also reads all cache lines of a narrow source. If the table is in cache and most of
-  // the work is such reading, more owners gain nothing.
-  constexpr int64_t kCachedBytes = 8 << 20;
-  const bool one_owner =
-      narrow_mover(args) && rows * row_bytes <= kCachedBytes && 8 * args.indices.count > rows;
-  // Owners' shares start on cache lines, and are never smaller than one.
-  const int64_t wanted = one_owner ? 1 : std::min(divide_up(workers, args.outer), kMaxOwners);
-  const int64_t share =
-      round_up(divide_up(std::max<int64_t>(rows, 1), wanted), divide_up(64, row_bytes));
-  const int64_t owners = std::max<int64_t>(divide_up(rows, share), 1);
-  std::optional<HotRows> hot_rows;
-  if (HotRows::is_needed(args)) hot_rows.emplace(args, share, workers);
-  parallel_ranges(args.outer * owners, workers, [&](int64_t task, int64_t last, int64_t worker) {
-    for (; task < last; ++task) {
-      const int64_t outer = task / owners;
-      const int64_t low = task % owners * share;
-      const int64_t high = std::min(low + share, rows);
-      std::optional<HotRows::Share> hot;
-      if (hot_rows) hot.emplace(*hot_rows, worker, simd::table_of(args.out, outer), low, high);
-      scatter_owned(args, outer, low, high, hot);
-    }
-  });
+  const int64_t parts = part_count(args);
+  parts > 1 ? scatter_by_parts(args, parts, workers) : scatter_by_owners(args, workers);
 }
 
 }  // namespace stw::cpu

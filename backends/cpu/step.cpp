@@ -1,6 +1,5 @@
 // An optimizer's step over all its parameters.
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <numeric>
@@ -140,15 +139,10 @@ void update_side_by_side(const stw_update& update, const simd::GradientRows& til
   if (update.second) on_copies.second = copies[2];
   const int64_t only_row = 0;
   simd::update_rows(on_copies, {&only_row, 1, 1, tile.count * tile.width, tile.values}, scale);
-  static constexpr auto kPlaces = [] {
-    std::array<int64_t, Groups::kBatch> places{};
-    std::iota(places.begin(), places.end(), 0);
-    return places;
-  }();
   for (int i = 0; i < 3; ++i) {
     if (arrays[i].data)
       simd::place_rows(
-          {arrays[i], tile.rows, {copies[i], bytes}, kPlaces.data(), tile.count, bytes, true});
+          {arrays[i], tile.rows, {copies[i], bytes}, nullptr, tile.count, bytes, 0, 0});
   }
 }
 
@@ -178,12 +172,10 @@ void update_reached(const stw_update& update, const int32_t* reached,
       simd::gather_rows({arrays[i], others, count, arrays[i].stride, kept[i], false});
   }
   simd::update_rows(update, tile, scale);
-  int64_t places[kMaxRows];
-  std::iota(places, places + count, 0);
   for (int i = 0; i < 3; ++i) {
     const int64_t bytes = arrays[i].stride;
     if (arrays[i].data)
-      simd::place_rows({arrays[i], others, {kept[i], bytes}, places, count, bytes});
+      simd::place_rows({arrays[i], others, {kept[i], bytes}, nullptr, count, bytes, 0});
   }
 }
 

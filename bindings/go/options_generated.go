@@ -29,8 +29,8 @@ type Reduce int
 const (
 	// ReduceNone: not at all: in a scatter the last write wins.
 	ReduceNone Reduce = raw.REDUCE_NONE
-	// ReduceSum: in a fixed order, on the CPU that of the indices; f16 and bf16 sum in f32 and round
-	// once.
+	// ReduceSum: in an order that the inputs alone decide, on the CPU that of the indices unless
+	// there are thousands; f16 and bf16 sum in f32 and round once.
 	ReduceSum Reduce = raw.REDUCE_SUM
 	// ReduceMean: the sum over the count, rounded down for integers.
 	ReduceMean Reduce = raw.REDUCE_MEAN

@@ -23,13 +23,16 @@ TEST_CASE_METHOD(DeviceFixture, "a position filled twice counts once") {
 TEST_CASE_METHOD(DeviceFixture, "sums have one fixed order, whatever the thread count") {
   const Tensor terms = reshape(context, expand(context, f32({1e8, 1, -1e8, 1}), {25'000, 4}), {-1});
   const Tensor slot = full(context, STW_I32, {100'000}, 0);
-  set_threads(1);
-  const Values total = values(index_add(context, f32({0}), slot, terms, 0));
-  set_threads(GENERATE(1, 2, 8));
-  CHECK(values(index_add(context, f32({0}), slot, terms, 0)) == total);
-  CHECK(values(unsorted_segment_reduce(context, terms, slot, 1, STW_REDUCE_SUM).out) == total);
   const Tensor data = learned(f32({0}));
-  CHECK(values(grad(context, take(context, data, slot, 0), {data}, terms)[0]) == total);
+  const auto totals = [&] {
+    return std::array{values(index_add(context, f32({0}), slot, terms, 0)),
+                      values(unsorted_segment_reduce(context, terms, slot, 1, STW_REDUCE_SUM).out),
+                      values(grad(context, take(context, data, slot, 0), {data}, terms)[0])};
+  };
+  set_threads(1);
+  const auto alone = totals();
+  set_threads(GENERATE(2, 8));
+  CHECK(totals() == alone);
 }
 
 TEST_CASE_METHOD(DeviceFixture, "f16 and bf16 sum in f32 and round once") {

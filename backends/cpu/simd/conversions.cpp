@@ -4,8 +4,11 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/conversions.cpp"
 #include <hwy/foreach_target.h>
 
+#include "contract/rounding.hpp"
 #include "cpu/simd/conversions.hpp"
-#include "cpu/simd/vectors-inl.hpp"
+#include "cpu/simd/cover-inl.hpp"
+#include "cpu/simd/formats-inl.hpp"
+#include "cpu/simd/pipeline-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
@@ -119,23 +122,48 @@ int64_t encode(const Encoding& given) {
   return job.count;
 }
 
-void decode(const Decoding& given) {
-  const Decoding job = given;
-  const int64_t row_bytes = quantized_row_bytes(8, job.width);
-  const int64_t ahead = rows_ahead(8 * row_bytes);
-  for (int64_t row = 0; row < job.count; ++row) {
-    if (row + ahead < job.count) prefetch(job.from.row(job.rows[row + ahead]), row_bytes);
-    const auto* codes = reinterpret_cast<const uint8_t*>(job.from.row(job.rows[row]));
-    float* out = reinterpret_cast<float*>(job.out.row(row));
-    float trailer[2];
-    std::memcpy(trailer, codes + job.width, sizeof trailer);
-    for_each_vector<float>(job.width, [&, scale = trailer[0], bias = trailer[1]]<class D>(
-                                          D d, int64_t i) STW_INLINE {
-      const auto words =
-          hn::PromoteTo(hn::Rebind<int32_t, D>(), hn::LoadU(hn::Rebind<uint8_t, D>(), codes + i));
-      store(hn::MulAdd(hn::ConvertTo(d, words), hn::Set(d, scale), hn::Set(d, bias)), d, out + i);
-    });
-  }
+template <class Format>
+void decode_as(const Decoding job) {
+  constexpr int64_t kPlanes = Format::kPlanes;
+  const int64_t cells = job.width / kPlanes, code_bytes = divide_up(job.width, kPlanes);
+  const int64_t row_bytes = code_bytes + Format::kTrailerBytes;
+  const RowPrefetcher fetch(job.from, std::min(row_bytes, kLongestPrefetch));
+  with_fitting_vector<float>(std::max<int64_t>(cells, 1), [&](auto d) STW_INLINE {
+    const auto decode_row = [&](int64_t row) STW_INLINE {
+      const char* codes = job.from.row(job.rows[row]);
+      auto* out = reinterpret_cast<float*>(job.out.row(row));
+      const auto trailer = Format::trailer(codes + code_bytes);
+      const auto value = [&](auto tag, int64_t cell, int64_t plane) STW_INLINE {
+        return hn::MulAdd(Format::read(tag, codes + cell, plane), hn::Set(tag, trailer.scale),
+                          hn::Set(tag, trailer.bias));
+      };
+      const auto write = [&](auto tag, int64_t cell) STW_INLINE {
+        const hn::Vec<decltype(tag)> planes[] = {value(tag, cell, 0), value(tag, cell, 1)};
+        Format::write(tag, planes, out + cell * kPlanes);
+      };
+      if (job.out_is_far) prefetch(reinterpret_cast<char*>(out) + kInOrderAhead, 4 * job.width);
+      int64_t cell = 0;
+      for (; cell + lanes_of(d) <= cells; cell += lanes_of(d)) write(d, cell);
+      if constexpr (lanes_of(decltype(d)()) == kLanes<float>) {
+        if (cell < cells) {
+          with_tail_vector<float>(
+              cells - cell, [&](auto tail) STW_INLINE { write(tail, cells - lanes_of(tail)); });
+        }
+      } else if (cell < cells) {
+        write(d, cells - lanes_of(d));
+      }
+      if (cells < code_bytes)
+        out[job.width - 1] = hn::GetLane(value(hn::CappedTag<float, 1>(), cells, 0));
+      return true;
+    };
+    pipeline(
+        job.count, rows_ahead(2 * row_bytes, job.table_bytes),
+        [&](int64_t row) STW_INLINE { fetch(job.rows[row]); }, decode_row);
+  });
+}
+
+void decode(const Decoding& job) {
+  job.bits == 8 ? decode_as<Quantized<8>>(job) : decode_as<Quantized<4>>(job);
 }
 
 }  // namespace

@@ -17,13 +17,15 @@ struct Encoding {
 // Returns how many rows came before one that cannot be packed.
 int64_t encode(const Encoding& job);
 
-// Row i of `out` gets the values of 8-bit row rows[i]. None is dropped.
+// Row i of `out` gets the values of quantised row rows[i]. None is dropped.
 struct Decoding {
   Table from;
-  int64_t width;
+  int64_t bits, width;
   const int64_t* rows;
   int64_t count;
   Table out;
+  int64_t table_bytes;  // which tells how far ahead to prefetch; 0 if it is read in order
+  bool out_is_far = false;
 };
 void decode(const Decoding& job);
 

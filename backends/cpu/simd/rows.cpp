@@ -1,38 +1,16 @@
-// Loops that copy, add and multiply whole rows.
+// Loops that copy whole rows.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include <span>
-
-#include "cpu/simd/pool.hpp"
-#include "cpu/simd/rows.hpp"
-#include "cpu/simd/vectors-inl.hpp"
+#include "cpu/simd/pipeline-inl.hpp"
 
 #include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
-
-// Calls `visit(i)` for each i until it returns false, and `fetch(i)` some way ahead of it.
-template <class Fetch, class Visit>
-HWY_INLINE bool pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const Visit& visit) {
-  int64_t i = 0;
-
-  if (count > ahead) {
-    for (int64_t first = 0; first < ahead; ++first) fetch(first);
-    for (; i < count - ahead; ++i) {
-      fetch(i + ahead);
-      if (HWY_UNLIKELY(!visit(i))) return false;
-    }
-  }
-  for (; i < count; ++i) {
-    if (HWY_UNLIKELY(!visit(i))) return false;
-  }
-  return true;
-}
 
 template <int64_t kBytes>
 HWY_INLINE void copy_bytes(char* to, const char* from) {
@@ -48,15 +26,10 @@ HWY_INLINE void copy_bytes(char* to, const char* from) {
   }
 }
 
-// Calls `visit(size, copy)` with a function that copies one row, fitted to rows of that size.
+// Calls `visit(size, copy)` with a function that copies one row of at most two lines, fitted to
+// rows of that size.
 template <class Visit>
-HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
-  if (bytes > 2 * kLine) {
-    return visit(bytes, [bytes](char* to, const char* from) STW_INLINE {
-      for (int64_t i = 0; i < bytes - kLine; i += kLine) copy_bytes<kLine>(to + i, from + i);
-      copy_bytes<kLine>(to + bytes - kLine, from + bytes - kLine);
-    });
-  }
+HWY_INLINE void with_short_copy(int64_t bytes, const Visit& visit) {
   with_half_size<kLine>(bytes, [&]<int64_t kHalf>(Constant<kHalf>) STW_INLINE {
     if (bytes == 2 * kHalf) {
       visit(Constant<2 * kHalf>(),
@@ -70,8 +43,15 @@ HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
   });
 }
 
-// Rows are prefetched only so far, since the hardware takes over within a long one.
-constexpr int64_t kLongestPrefetch = 1024;
+// The same for any size but 0.
+template <class Visit>
+HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
+  if (bytes <= 2 * kLine) return with_short_copy(bytes, visit);
+  visit(bytes, [bytes](char* to, const char* from) STW_INLINE {
+    for (int64_t i = 0; i < bytes - kLine; i += kLine) copy_bytes<kLine>(to + i, from + i);
+    copy_bytes<kLine>(to + bytes - kLine, from + bytes - kLine);
+  });
+}
 
 // Single elements of a table that fits in the nearer caches are not worth a prefetch each.
 constexpr int64_t kLargestNearTable = 256 << 10;
@@ -88,56 +68,79 @@ bool gather_near(const RowGather job) {
   return true;
 }
 
-bool gather_rows(const RowGather& job) {
-  const Table from = job.from;
-  if (from.stride == job.row_bytes && (from.stride == 4 || from.stride == 8) &&
-      job.limit <= static_cast<uint64_t>(kLargestNearTable / from.stride)) {
-    const int64_t bytes = static_cast<int64_t>(job.limit) * from.stride;
-    // With as many rows as the table has cache lines, most of the lines will be read.
-    if (bytes <= job.count * kLine) prefetch(from.row(0), bytes);
-    return from.stride == 4 ? gather_near<4>(job) : gather_near<8>(job);
-  }
-  const int64_t* rows = job.rows;
-  char* out = static_cast<char*>(job.out);
-  bool whole = false;
-  const auto gather = [&, count = job.count, limit = job.limit](auto bytes,
-                                                                const auto& copy) STW_INLINE {
-    const int64_t fetched = std::min<int64_t>(bytes, kLongestPrefetch);
-    whole = pipeline(
-        count, job.is_cached ? count : rows_ahead(bytes),
-        [&](int64_t i) STW_INLINE {
-          prefetch(from.row(rows[i]), fetched);
-          if (bytes <= kLine) __builtin_prefetch(Table{rows, sizeof *rows}.row(i + kStreamAhead));
-        },
-        [&](int64_t i) STW_INLINE {
-          const int64_t row = rows[i];
-          if (static_cast<uint64_t>(row) >= limit) return false;
-          copy(out + i * bytes, from.row(row));
-          return true;
-        });
-  };
-  const int64_t bytes = job.row_bytes;
-  if (!job.streaming || (bytes | reinterpret_cast<intptr_t>(out)) % kLine != 0) {
-    with_row_copy(bytes, gather);
-    return whole;
-  }
-  const auto stream = [](auto size) STW_INLINE {
-    return [size](char* to, const char* row) STW_INLINE {
+// Calls `copy(to, from)` on each row.
+template <class Bytes, class Copy>
+HWY_INLINE bool gather_each(const RowGather& job, int64_t ahead, Bytes bytes, const Copy& copy) {
+  const RowPrefetcher fetch(job.from, std::min<int64_t>(bytes, kLongestPrefetch));
+  return job.count == pipeline(
+                          job.count, ahead,
+                          [&, rows = job.rows](int64_t i) STW_INLINE {
+                            fetch(rows[i]);
+                            if (bytes <= kLine) __builtin_prefetch(rows + i + kStreamAhead);
+                          },
+                          [&, job](int64_t i) STW_INLINE {
+                            const int64_t row = job.rows[i];
+                            if (static_cast<uint64_t>(row) >= job.limit) return false;
+                            copy(static_cast<char*>(job.out) + i * bytes, job.from.row(row));
+                            return true;
+                          });
+}
+
+// Rows of several lines. Only a row's first and last stores straddle two.
+bool gather_wide(const RowGather& job, int64_t ahead) {
+  return gather_each(job, ahead, job.row_bytes,
+                     [last = job.row_bytes - kLine](char* to, const char* from) STW_INLINE {
+                       const auto copy_line = [&](int64_t i) STW_INLINE {
+                         __builtin_prefetch(to + i + kInOrderAhead);
+                         copy_bytes<kLine>(to + i, from + i);
+                       };
+                       copy_line(0);
+                       int64_t i = kLine - (reinterpret_cast<intptr_t>(to) & (kLine - 1));
+                       for (; i < last; i += kLine) copy_line(i);
+                       copy_line(last);
+                     });
+}
+
+bool gather_streaming(const RowGather& job, int64_t ahead) {
+  const auto stream = [&](auto bytes) STW_INLINE {
+    return gather_each(job, ahead, bytes, [bytes](char* to, const char* from) STW_INLINE {
       const hn::ScalableTag<uint32_t> d;
-      for (int64_t i = 0; i < size; i += 4 * lanes_of(d)) {
-        hn::Stream(hn::LoadU(d, reinterpret_cast<const uint32_t*>(row + i)), d,
+      for (int64_t i = 0; i < bytes; i += 4 * lanes_of(d)) {
+        hn::Stream(hn::LoadU(d, reinterpret_cast<const uint32_t*>(from + i)), d,
                    reinterpret_cast<uint32_t*>(to + i));
       }
-    };
+    });
   };
-  if constexpr (kLanes<uint32_t> == 1) {
-    with_row_copy(bytes, gather);
-  } else if (bytes == kLine) {
-    gather(Constant<kLine>(), stream(Constant<kLine>()));
-  } else {
-    gather(bytes, stream(bytes));
-  }
+  const bool whole = job.row_bytes == kLine ? stream(Constant<kLine>()) : stream(job.row_bytes);
   hwy::FlushStream();
+  return whole;
+}
+
+bool gather_rows(const RowGather& job) {
+  const Table from = job.from;
+  int64_t table_bytes = 0;
+  if (__builtin_mul_overflow(job.limit, std::abs(from.stride), &table_bytes))
+    table_bytes = INT64_MAX;
+  if (from.stride == job.row_bytes && (from.stride == 4 || from.stride == 8) &&
+      table_bytes <= kLargestNearTable) {
+    // With as many rows as the table has cache lines, most of the lines will be read.
+    if (table_bytes <= job.count * kLine) prefetch(from.row(0), table_bytes);
+    return from.stride == 4 ? gather_near<4>(job) : gather_near<8>(job);
+  }
+  const int64_t ahead = job.is_cached ? 0 : rows_ahead(job.row_bytes, table_bytes);
+  if constexpr (kLanes < uint32_t >> 1) {
+    if (job.streaming && (job.row_bytes | reinterpret_cast<intptr_t>(job.out)) % kLine == 0)
+      return gather_streaming(job, ahead);
+  }
+  if (job.row_bytes > 2 * kLine) return gather_wide(job, ahead);
+  bool whole = false;
+  with_short_copy(job.row_bytes, [&](auto bytes, const auto& copy) STW_INLINE {
+    whole = gather_each(job, ahead, bytes, [&](char* to, const char* row) STW_INLINE {
+      if (bytes > kLine / 2) __builtin_prefetch(to + kInOrderAhead);
+      if (bytes > kLine) __builtin_prefetch(to + kInOrderAhead + kLine);
+      copy(to, row);
+    });
+  });
   return whole;
 }
 
@@ -239,170 +242,13 @@ void zero_bytes(void* out, int64_t bytes, bool streaming) {
   std::memset(at, 0, static_cast<size_t>(end - at));
 }
 
-template <class Move>
-HWY_INLINE void for_each_move(const RowMoves moves, int64_t bytes, const Move& move) {
-  const int64_t fetched = std::min(bytes, kLongestPrefetch);
-  pipeline(
-      moves.count, moves.is_cached ? moves.count : rows_ahead(2 * bytes),
-      [&](int64_t i) STW_INLINE {
-        prefetch(moves.to.row(moves.to_rows[i]), fetched);
-        if (bytes >= kLine) prefetch(moves.from.row(moves.from_rows[i]), fetched);
-      },
-      [&](int64_t i) STW_INLINE {
-        move(moves.to.row(moves.to_rows[i]), moves.from.row(moves.from_rows[i]), i);
-        return true;
-      });
-}
-
-void place_rows(const RowMoves& moves) {
-  with_row_copy(moves.row_bytes, [&](auto bytes, const auto& copy) STW_INLINE {
-    for_each_move(moves, bytes,
-                  [&](char* to, const char* from, int64_t) STW_INLINE { copy(to, from); });
+int64_t place_rows(const RowMoves& moves) {
+  int64_t done = 0;
+  with_row_copy(moves.row_bytes, [&](auto /*bytes*/, const auto& copy) STW_INLINE {
+    done = for_each_move<false>(
+        moves, [&](char* to, const char* from, int64_t) STW_INLINE { copy(to, from); });
   });
-}
-
-// `formula(d, total, value, i)` gives the new total for move i.
-template <class T, class Width, class Formula>
-HWY_INLINE void combine_each(const RowMoves& moves, Width width, const Formula& formula) {
-  for_each_move(moves, width * sizeof(T), [&](char* to, const char* from, int64_t i) STW_INLINE {
-    T* total = reinterpret_cast<T*>(to);
-    const T* row = reinterpret_cast<const T*>(from);
-    for_each_vector<T>(width, [&](auto d, int64_t at) STW_INLINE {
-      store(formula(d, load(d, total + at), load(d, row + at), i), d, total + at);
-    });
-  });
-}
-
-template <class T>
-void combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
-  const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
-  constexpr int64_t kLineWidth = kLine / sizeof(T);
-  const auto add_scaled = [&](auto fitted) STW_INLINE {
-    combine_each<T>(moves, fitted, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
-      return hn::MulAdd(hn::Set(d, scales[i]), value, total);
-    });
-  };
-  if (scales) return width == kLineWidth ? add_scaled(Constant<kLineWidth>()) : add_scaled(width);
-  if (reduce == STW_REDUCE_PROD) {
-    return combine_each<T>(moves, width, [](auto, auto total, auto value, int64_t) STW_INLINE {
-      return hn::Mul(total, value);
-    });
-  }
-  if (reduce != STW_REDUCE_SUM) {
-    const T sign = reduce == STW_REDUCE_MIN ? -1 : 1;
-    return combine_each<T>(moves, width, [=](auto d, auto total, auto value, int64_t) STW_INLINE {
-      const auto flip = hn::Set(d, sign);
-      return hn::Mul(flip, greater_of(hn::Mul(flip, total), hn::Mul(flip, value)));
-    });
-  }
-  const auto add = [&](auto fitted) STW_INLINE {
-    combine_each<T>(moves, fitted, [](auto, auto total, auto value, int64_t) STW_INLINE {
-      return hn::Add(total, value);
-    });
-  };
-  switch (width) {
-    case 1:
-      return add(Constant<1>());
-    case 2:
-      return add(Constant<2>());
-    case 4:
-      return add(Constant<4>());
-    case 8:
-      return add(Constant<8>());
-    default:
-      return add(width);
-  }
-}
-
-// Moves that all go to one row would each wait for the store before. Pooling keeps the sum in
-// registers, and gives the same bits.
-void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales) {
-  const int64_t* rows = moves.to_rows;
-  const int64_t bounds[] = {0, moves.count};
-  if (reduce != STW_REDUCE_PROD && moves.count > 8 && rows[0] == rows[moves.count - 1] &&
-      std::memcmp(rows, rows + 1, static_cast<size_t>(moves.count - 1) * sizeof *rows) == 0) {
-    simd::pool_runs({.from = moves.from,
-                     .dtype = dtype,
-                     .width = moves.row_bytes / size_of(dtype),
-                     .rows = moves.from_rows,
-                     .weights = scales,
-                     .member_count = moves.count,
-                     .bounds = bounds,
-                     .count = 1,
-                     .reduce = reduce,
-                     .from_out = true,
-                     .out = moves.to.row(rows[0]),
-                     .out_stride = 0});
-    return;
-  }
-  if (dtype == STW_F32) return combine_rows_as(moves, reduce, static_cast<const float*>(scales));
-  combine_rows_as(moves, reduce, static_cast<const double*>(scales));
-}
-
-void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width,
-                float* out) {
-  for (int64_t row = 0; row < rows; ++row, values += width, out += width) {
-    for_each_vector<float>(width, [&, factor = factors[row]](auto d, int64_t i) STW_INLINE {
-      store(hn::Mul(load(d, values + i), hn::Set(d, factor)), d, out + i);
-    });
-  }
-}
-
-template <class T>
-void add_repeats_as(const RepeatSums job) {
-  const auto add = [&](auto width) STW_INLINE {
-    const auto add_member = [&](const Repeat& repeat, const char* total, char* sum) STW_INLINE {
-      const char* value = kAllMemory.row(job.member_addresses[repeat.member]);
-      for_each_vector<T>(width, [&](auto d, int64_t i) STW_INLINE {
-        store(hn::Add(load(d, reinterpret_cast<const T*>(total) + i),
-                      load(d, reinterpret_cast<const T*>(value) + i)),
-              d, reinterpret_cast<T*>(sum) + i);
-      });
-    };
-    char* const sums = static_cast<char*>(job.sums);
-    const uint64_t row_bytes = width * sizeof(T);
-    if (!job.addresses) {
-      for (const Repeat repeat : std::span(job.repeats, job.count))
-        add_member(repeat, sums + repeat.row * row_bytes, sums + repeat.row * row_bytes);
-      return;
-    }
-    const auto first = static_cast<uint64_t>(reinterpret_cast<intptr_t>(sums));
-    uint64_t used = 0;
-    for (const Repeat repeat : std::span(job.repeats, job.count)) {
-      // A row's first repeat takes the next free sum. Without a branch, which would often miss.
-      const int64_t address = job.addresses[repeat.row];
-      const uint64_t offset = static_cast<uint64_t>(address) - first,
-                     place = std::min(offset, used);
-      used += row_bytes & -static_cast<uint64_t>(offset >= used);
-      job.addresses[repeat.row] = static_cast<int64_t>(first + place);
-      add_member(repeat, kAllMemory.row(address), sums + place);
-    }
-  };
-  job.width == 1 ? add(Constant<1>()) : add(job.width);
-}
-
-void add_repeats(const RepeatSums& job) {
-  job.dtype == STW_F32 ? add_repeats_as<float>(job) : add_repeats_as<double>(job);
-}
-
-template <class T>
-void dot_rows_as(const RowDots job) {
-  const int64_t bytes = std::min(job.width * int64_t{sizeof(T)}, kLongestPrefetch);
-  pipeline(
-      job.count, rows_ahead(bytes),
-      [&](int64_t i) STW_INLINE { prefetch(job.a.row(job.a_rows[i]), bytes); },
-      [&](int64_t i) STW_INLINE {
-        static_cast<T*>(job.out)[i] =
-            (job.a_rows[i] | job.b_rows[i]) < 0
-                ? 0
-                : dot(reinterpret_cast<const T*>(job.a.row(job.a_rows[i])),
-                      reinterpret_cast<const T*>(job.b.row(job.b_rows[i])), job.width);
-        return true;
-      });
-}
-
-void dot_rows(const RowDots& job) {
-  job.dtype == STW_F32 ? dot_rows_as<float>(job) : dot_rows_as<double>(job);
+  return done;
 }
 
 }  // namespace
@@ -414,20 +260,10 @@ namespace stw::cpu::simd {
 
 bool gather_rows(const RowGather& job) { return STW_DISPATCH(gather_rows)(job); }
 void copy_block(const BlockCopy& job) { STW_DISPATCH(copy_block)(job); }
-void add_repeats(const RepeatSums& job) { STW_DISPATCH(add_repeats)(job); }
-void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width,
-                float* out) {
-  STW_DISPATCH(scale_rows)(values, factors, rows, width, out);
-}
-void place_rows(const RowMoves& moves) { STW_DISPATCH(place_rows)(moves); }
-void dot_rows(const RowDots& job) { STW_DISPATCH(dot_rows)(job); }
+int64_t place_rows(const RowMoves& moves) { return STW_DISPATCH(place_rows)(moves); }
 
 void zero_bytes(void* out, int64_t bytes, bool streaming) {
   STW_DISPATCH(zero_bytes)(out, bytes, streaming);
-}
-
-void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales) {
-  STW_DISPATCH(combine_rows)(moves, dtype, reduce, scales);
 }
 
 }  // namespace stw::cpu::simd

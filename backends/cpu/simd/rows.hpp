@@ -1,9 +1,19 @@
 // Loops that copy, add and multiply whole rows.
 #pragma once
 
+#include <array>
+#include <numeric>
+
 #include "cpu/simd/routines.hpp"
 
 namespace stw::cpu::simd {
+
+// 0, 1, 2 and so on, for a list of rows that are in order.
+inline constexpr auto kCounting = [] {
+  std::array<int64_t, 1025> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
 
 struct RowGather {
   Table from;
@@ -31,7 +41,8 @@ void copy_block(const BlockCopy& job);
 
 void zero_bytes(void* out, int64_t bytes, bool streaming);
 
-// Row from_rows[i] goes to row to_rows[i], in the order of i.
+// Row from_rows[i] goes to row to_rows[i], in the order of i. Null `from_rows` are 0, 1, 2 and so
+// on.
 struct RowMoves {
   Table to;
   const int64_t* to_rows;
@@ -39,11 +50,14 @@ struct RowMoves {
   const int64_t* from_rows;
   int64_t count;
   int64_t row_bytes;
-  bool is_cached = false;
+  int64_t to_bytes = INT64_MAX;    // how much of each table the rows are spread over, which
+  int64_t from_bytes = INT64_MAX;  // tells how far ahead to prefetch
+  uint64_t limit = UINT64_MAX;
 };
-void place_rows(const RowMoves& moves);
+// Both return how many moves they made before a row of `to` that is not below the limit.
+int64_t place_rows(const RowMoves& moves);
 // A sum, product, min or max in f32 or f64. A sum may have a factor for each move in `scales`.
-void combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
+int64_t combine_rows(const RowMoves& moves, stw_dtype dtype, stw_reduce reduce, const void* scales);
 
 // out[i, :] = values[i, :] * factors[i], for contiguous f32 arrays.
 void scale_rows(const float* values, const float* factors, int64_t rows, int64_t width, float* out);

@@ -12,14 +12,14 @@
 #include <cstring>
 
 #include "cpu/numbers.hpp"
-#include "cpu/simd/routines.hpp"
+#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/targets.hpp"
 
 #undef STW_NATIVE_HALVES
 #define STW_NATIVE_HALVES (HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2))
 
 #ifndef STW_UNROLL
-#define STW_UNROLL _Pragma("GCC unroll 16")
+#define STW_UNROLL _Pragma("GCC unroll 32")
 #define STW_INLINE __attribute__((always_inline))
 #endif
 
@@ -172,28 +172,6 @@ HWY_INLINE T dot(const T* a, const T* b, int64_t count) {
     even = hn::MulAdd(load_first(d, a + i, rest), load_first(d, b + i, rest), even);
   }
   return sum_of(d, hn::Add(even, odd));
-}
-
-constexpr int64_t kLine = 64;
-
-// Asks for every cache line of a row.
-HWY_INLINE void prefetch(const char* row, int64_t bytes) {
-  for (int64_t offset = 0; offset < bytes; offset += kLine) __builtin_prefetch(row + offset);
-  if (bytes > 16) __builtin_prefetch(row + bytes - 1);
-}
-
-// WebAssembly cannot prefetch. There, a loop that only reads a byte from each line of some valid
-// rows overlaps their misses, of which the processor would see few at once between the real work.
-constexpr bool kPrefetches = !HWY_ARCH_WASM;
-
-HWY_INLINE void touch(const char* row, int64_t bytes) {
-  for (const volatile char* at = row; at < row + bytes; at += kLine) static_cast<void>(+*at);
-}
-
-// How many rows ahead to prefetch. On Zen 5, skewed lookups kept gaining up to 16 KB or 128 rows,
-// and took half the time that they did at 16 rows.
-constexpr int64_t rows_ahead(int64_t row_bytes) {
-  return std::clamp<int64_t>(16384 / std::max<int64_t>(row_bytes, 1), 2, 128);
 }
 
 }  // namespace stw::cpu::simd::HWY_NAMESPACE

@@ -46,10 +46,10 @@ every bag; \code{NULL} for none.}
 a tensor, whole numbers or a factor.}
 \item{weights}{a tensor, or R's values; or a list, each a tensor, or R's values.}
 \item{reduce}{How values that meet in one place are combined. \code{"none"}: not at all: in a
-scatter the last write wins; \code{"sum"}: in a fixed order, on the CPU that of the indices; f16 and
-bf16 sum in f32 and round once; \code{"mean"}: the sum over the count, rounded down for integers;
-\code{"prod"}: the product; \code{"min"}: NaN wins, and so does the first of equals; \code{"max"}:
-likewise.}
+scatter the last write wins; \code{"sum"}: in an order that the inputs alone decide, on the CPU that
+of the indices unless there are thousands; f16 and bf16 sum in f32 and round once; \code{"mean"}:
+the sum over the count, rounded down for integers; \code{"prod"}: the product; \code{"min"}: NaN
+wins, and so does the first of equals; \code{"max"}: likewise.}
 \item{include_last_offset}{the last offset ends the last bag.}
 \item{tables}{a list, each a tensor, or R's values.}
 \item{max_norm}{a number.}

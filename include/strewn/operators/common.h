@@ -22,7 +22,8 @@ typedef int64_t stw_reduce;
 enum {
   /* not at all: in a scatter the last write wins */
   STW_REDUCE_NONE = 0,
-  /* in a fixed order, on the CPU that of the indices; f16 and bf16 sum in f32 and round once */
+  /* in an order that the inputs alone decide, on the CPU that of the indices unless there are
+   * thousands; f16 and bf16 sum in f32 and round once */
   STW_REDUCE_SUM = 1,
   /* the sum over the count, rounded down for integers */
   STW_REDUCE_MEAN = 2,

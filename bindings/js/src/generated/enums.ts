@@ -21,8 +21,8 @@ export const REDUCE = { none: 0, sum: 1, mean: 2, prod: 3, min: 4, max: 5 };
  *
  * `"none"`: not at all: in a scatter the last write wins
  *
- * `"sum"`: in a fixed order, on the CPU that of the indices; f16 and bf16 sum in f32 and round
- * once
+ * `"sum"`: in an order that the inputs alone decide, on the CPU that of the indices unless there
+ * are thousands; f16 and bf16 sum in f32 and round once
  *
  * `"mean"`: the sum over the count, rounded down for integers
  *
