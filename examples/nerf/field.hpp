@@ -1,34 +1,28 @@
 // The model: a density for each point, and a colour that also depends on where it is seen from.
+// A coarse grid of densities, the proposal, learns where along a ray the samples are needed.
 #pragma once
 
-#include "marcher.hpp"
 #include "perceptron.hpp"
+#include "rays.hpp"
 
 namespace nerf {
 
-class Field {
- public:
-  explicit Field(const strewn::Context& context);
-
-  std::vector<strewn::Tensor> parameters() const;
-  std::vector<float> densities_at(const strewn::Context& context,
-                                  const std::vector<Vector>& points) const;
-  // The colour of each ray, [rays, 3], in front of a background that broadcasts to that shape.
-  strewn::Tensor render(const strewn::Context& context, const Samples& samples,
-                        const strewn::Tensor& background) const;
-
- private:
-  struct Matter {
-    strewn::Tensor densities, features;
-  };
-  Matter matter_at(const strewn::Context& context, const std::vector<Vector>& points) const;
-
-  strewn::Tensor table_;
-  examples::Perceptron shape_, paint_;
+struct Rendering {
+  strewn::Tensor colors;   // [rays, 3]
+  strewn::Tensor penalty;  // for training to add to the error of the colours
 };
 
-inline strewn::Tensor rows_of(const strewn::Context& context, const std::vector<Vector>& vectors) {
-  return strewn::tensor(context, STW_F32, {std::ssize(vectors), 3}, vectors.data());
-}
+struct Field {
+  // `resolution` is that of the finest level.
+  Field(const strewn::Context& context, float resolution);
+
+  // `background` broadcasts to [rays, 3], and `shifts` is as for `Rays::importance_samples`.
+  Rendering render(const strewn::Context& context, const Rays& rays, int64_t samples_per_ray,
+                   const strewn::Tensor& shifts, const strewn::Tensor& background) const;
+
+  strewn::HashGridOptions grid;
+  strewn::Tensor proposal, table;
+  examples::Perceptron shape, paint;
+};
 
 }  // namespace nerf

@@ -1,38 +1,12 @@
 // Pictures, and the cameras that took them.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 
+#include "camera.hpp"
 #include "image.hpp"
 
 namespace nerf {
-
-struct Vector {
-  float x, y, z;
-
-  float operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
-  Vector operator+(Vector other) const { return {x + other.x, y + other.y, z + other.z}; }
-  Vector operator-(Vector other) const { return *this + other * -1; }
-  Vector operator*(float factor) const { return {x * factor, y * factor, z * factor}; }
-};
-
-inline float dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-inline Vector unit(Vector a) { return a * (1 / std::sqrt(dot(a, a))); }
-
-struct Ray {
-  Vector origin, direction;
-};
-
-struct Camera {
-  // Through a place in the picture, in pixels from its top left corner.
-  Ray ray_through(float x, float y) const {
-    return {position,
-            unit(right * ((x - center_x) / focal_x) - up * ((y - center_y) / focal_y) - back)};
-  }
-
-  Vector right, up, back, position;
-  float focal_x, focal_y, center_x, center_y;
-};
 
 struct View {
   Ray ray_of(int64_t pixel) const {
@@ -45,9 +19,28 @@ struct View {
   examples::Image image;
 };
 
+struct Cube {
+  Vector center{};
+  float half_side = 1.5F;
+};
+
 struct Scene {
+  int64_t pixel_count() const {
+    int64_t count = 0;
+    for (const View& view : views) count += std::ssize(view.image.pixels);
+    return count;
+  }
+
+  // Whether the pictures show an object without its background: a tenth of their pixels are clear.
+  bool is_cut_out() const {
+    int64_t clear = 0;
+    for (const View& view : views)
+      clear += std::ranges::count_if(view.image.pixels, [](auto pixel) { return pixel[3] < 128; });
+    return 10 * clear >= pixel_count();
+  }
+
   std::vector<View> views;
-  double bound = 1.5;                // all of it lies in a cube from -bound to bound
+  Cube cube{};                       // holds the object, if it is cut out
   std::vector<std::string> files{};  // that it was read from
 };
 

@@ -44,8 +44,7 @@ std::optional<Hit> first_hit(const Ray& ray) {
     offer({distance, unit(offset + ray.direction * distance), ball.color});
   }
   const float distance = (kPlateHeight - ray.origin.z) / ray.direction.z;
-  if (const Vector at = ray.origin + ray.direction * distance;
-      std::hypot(at.x, at.y) < kPlateRadius) {
+  if (const Vector at = ray.at(distance); std::hypot(at.x, at.y) < kPlateRadius) {
     const bool dark = std::lround(std::floor(3 * at.x) + std::floor(3 * at.y)) % 2 != 0;
     offer({distance, {0, 0, 1}, dark ? Vector{0.35F, 0.35F, 0.4F} : Vector{0.85F, 0.8F, 0.7F}});
   }
@@ -54,7 +53,7 @@ std::optional<Hit> first_hit(const Ray& ray) {
 
 Vector shade(const Ray& ray, const Hit& hit) {
   const Vector light = unit({0.5F, -0.4F, 1});
-  const bool lit = !first_hit({ray.origin + ray.direction * hit.distance, light});
+  const bool lit = !first_hit({ray.at(hit.distance), light});
   const float diffuse = lit ? std::max(dot(hit.normal, light), 0.F) : 0;
   const float shine =
       lit ? std::pow(std::max(dot(hit.normal, unit(light - ray.direction)), 0.F), 30.F) : 0;

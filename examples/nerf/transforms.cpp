@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "scene.hpp"
 #include "text_file.hpp"
+#include "unicode.hpp"
 
 namespace nerf {
 namespace {
@@ -13,16 +15,28 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr size_t kMostPixels = size_t{1} << 30;
+constexpr size_t kMaxPixels = size_t{1} << 30;
+constexpr float kDefaultScale = 1.F / 3;
+
+// COLMAP's names, in lower case, for the lenses that `Distortion` describes.
+constexpr std::string_view kCameraModels[] = {"simple_pinhole", "pinhole", "simple_radial",
+                                              "radial",         "opencv",  "full_opencv"};
+// These keys belong to other lenses.
+constexpr const char* kUnsupportedKeys[] = {
+    "is_fisheye", "latlong",   "equirectangular",   "orthographic",
+    "ftheta_p0",  "ftheta_p1", "distortion_params", "k4",
+    "k5",         "k6"};
 
 // A frame's own settings come before those of the whole file.
 struct Frame {
+  Json value(const char* name, const Json& otherwise) const {
+    return own.contains(name) ? own[name] : shared.contains(name) ? shared[name] : otherwise;
+  }
+
   float number(const char* name, float otherwise) const {
-    const Json& holder = own.contains(name) ? own : shared;
-    if (!holder.contains(name)) return otherwise;
-    if (!holder[name].is_number())
-      throw std::runtime_error(name + std::string(" must be a number"));
-    return holder[name];
+    const Json found = value(name, otherwise);
+    if (!found.is_number()) throw std::runtime_error(name + std::string(" must be a number"));
+    return found;
   }
 
   const Json& own;
@@ -36,6 +50,21 @@ Vector column_of(const Json& frame, size_t column) {
   } catch (const Json::exception&) {
     throw std::runtime_error("transform_matrix must be 4 rows of 4 numbers");
   }
+}
+
+Distortion distortion_of(const Frame& frame) {
+  const Json model = frame.value("camera_model", "OPENCV");
+  if (!model.is_string() ||
+      std::ranges::count(kCameraModels, examples::name_key(model.get<std::string>())) == 0)
+    throw std::runtime_error("camera_model " + model.dump() +
+                             " is not supported: undistort the pictures first");
+  for (const char* key : kUnsupportedKeys) {
+    if (const Json value = frame.value(key, 0); value != 0 && value != false)
+      throw std::runtime_error("a lens with " + std::string(key) +
+                               " is not supported: undistort the pictures first");
+  }
+  return {frame.number("k1", 0), frame.number("k2", 0), frame.number("k3", 0),
+          frame.number("p1", 0), frame.number("p2", 0)};
 }
 
 Camera camera_of(const Frame& frame, const examples::Image& image) {
@@ -55,18 +84,38 @@ Camera camera_of(const Frame& frame, const examples::Image& image) {
                          scale * focal,
                          scale * focal_y,
                          scale * frame.number("cx", width / 2),
-                         scale * frame.number("cy", height / 2)};
+                         scale * frame.number("cy", height / 2),
+                         distortion_of(frame)};
   if (!(camera.focal_x > 0 && camera.focal_y > 0 &&
         std::isfinite(camera.focal_x + camera.focal_y))) {
     throw std::runtime_error("there is no positive fl_x, or camera_angle_x in radians");
   }
   if (frame.number("camera_angle_x", 0) >= 3.14F)
     throw std::runtime_error("camera_angle_x must be in radians");
-  const Ray ray = camera.ray_through(0, 0);
-  if (!std::isfinite(dot(ray.direction, ray.origin)) || !(dot(camera.back, camera.back) > 0)) {
-    throw std::runtime_error("transform_matrix is no pose of a camera");
+  // A lens distorts most in the corners, so `ray_through` refuses a bad one here, before training.
+  const View corners = {camera, {image.width, image.height, {}}};
+  const int64_t pixels = std::ssize(image.pixels);
+  for (const int64_t pixel : {int64_t{0}, image.width - 1, pixels - image.width, pixels - 1}) {
+    const Ray ray = corners.ray_of(pixel);
+    if (!std::isfinite(dot(ray.direction, ray.origin)) || !(length(camera.back) > 0))
+      throw std::runtime_error("transform_matrix is no pose of a camera");
   }
   return camera;
+}
+
+// instant-ngp moves a point p to `p * scale + offset`. There the cube's side is `aabb_scale`, and
+// its center is 0.5 on each axis.
+Cube cube_of(const Frame& file) {
+  const float stretch = 1 / file.number("scale", kDefaultScale);
+  const float half_side = stretch * file.number("aabb_scale", 1) / 2;
+  if (!(stretch > 0 && half_side > 0 && half_side < 1e6))
+    throw std::runtime_error("aabb_scale and scale must be positive");
+  Json offset = file.value("offset", 0.5);
+  if (offset.is_number()) offset = {offset, offset, offset};
+  if (!offset.is_array() || offset.size() != 3 || !std::ranges::all_of(offset, &Json::is_number))
+    throw std::runtime_error("offset must be one number or three");
+  return {(Vector{0.5F, 0.5F, 0.5F} - Vector{offset[0], offset[1], offset[2]}) * stretch,
+          half_side};
 }
 
 std::string picture_of(const Json& frame, const fs::path& folder) {
@@ -85,6 +134,15 @@ fs::path find_transforms(const fs::path& path) {
                                                                        : path / "transforms.json";
 }
 
+std::string describe_missing(const std::vector<std::string>& paths, size_t frames) {
+  constexpr size_t kMaxNamed = 3;
+  std::string text = std::to_string(paths.size()) + " of " + std::to_string(frames) +
+                     " frames, which have no file";
+  for (size_t i = 0; i < std::min(paths.size(), kMaxNamed); ++i)
+    text += (i == 0 ? ": " : ", ") + paths[i];
+  return paths.size() > kMaxNamed ? text + " and others" : text;
+}
+
 }  // namespace
 
 Scene read_scene(const std::string& path) {
@@ -96,21 +154,29 @@ Scene read_scene(const std::string& path) {
     if (!root.contains("frames") || !root["frames"].is_array() || root["frames"].size() < 2) {
       throw std::runtime_error("there must be a list of at least two frames");
     }
-    Scene scene{.files = {file}};
-    scene.bound *= Frame{root, root}.number("aabb_scale", 1);
-    if (!(scene.bound > 0 && scene.bound < 1e6))
-      throw std::runtime_error("aabb_scale must be positive");
+    Scene scene{.cube = cube_of({root, root}), .files = {file}};
+    std::vector<std::string> missing;
     size_t pixels = 0;
     for (const Json& frame : root["frames"]) {
-      place = file.string() + ", frame " + std::to_string(scene.views.size() + 1);
-      examples::Image image =
-          examples::read_image(scene.files.emplace_back(picture_of(frame, file.parent_path())));
+      place = file.string() + ", frame " + std::to_string(scene.views.size() + missing.size() + 1);
+      const std::string& picture = scene.files.emplace_back(picture_of(frame, file.parent_path()));
+      if (!fs::exists(picture)) {
+        missing.push_back(picture);
+        continue;
+      }
+      examples::Image image = examples::read_image(picture);
       pixels += image.pixels.size();
-      if (pixels > kMostPixels)
+      if (pixels > kMaxPixels)
         throw std::runtime_error("the pictures are over the limit of 2^30 pixels in all");
       const Camera camera = camera_of({frame, root}, image);
       scene.views.push_back({camera, std::move(image)});
     }
+    if (missing.empty()) return scene;
+    place = file;
+    const std::string note = describe_missing(missing, root["frames"].size());
+    if (scene.views.size() < 2)
+      throw std::runtime_error("fewer than two are left after skipping " + note);
+    std::cerr << "note: skipped " << examples::printable(note) << '\n';
     return scene;
   } catch (const std::exception& error) {
     throw std::runtime_error(place + ": " + error.what());
@@ -131,17 +197,25 @@ void write_scene(const std::string& folder, const Scene& scene) {
           {camera.right[axis], camera.up[axis], camera.back[axis], camera.position[axis]});
     }
     matrix.push_back({0, 0, 0, 1});
+    const auto [k1, k2, k3, p1, p2] = camera.distortion;
     frames.push_back({{"file_path", name},
                       {"transform_matrix", matrix},
                       {"fl_x", camera.focal_x},
                       {"fl_y", camera.focal_y},
                       {"cx", camera.center_x},
-                      {"cy", camera.center_y}});
+                      {"cy", camera.center_y},
+                      {"k1", k1},
+                      {"k2", k2},
+                      {"k3", k3},
+                      {"p1", p1},
+                      {"p2", p2}});
   }
+  const Vector offset = Vector{0.5F, 0.5F, 0.5F} - scene.cube.center * kDefaultScale;
+  const Json root = {{"aabb_scale", scene.cube.half_side / Cube().half_side},
+                     {"offset", {offset.x, offset.y, offset.z}},
+                     {"frames", frames}};
   std::ofstream file(fs::path(folder) / "transforms.json");
-  if (!(file << Json{{"aabb_scale", scene.bound / Scene().bound}, {"frames", frames}}.dump(1)
-             << '\n'
-             << std::flush))
+  if (!(file << root.dump(1) << '\n' << std::flush))
     throw std::runtime_error("cannot write in " + folder);
 }
 
