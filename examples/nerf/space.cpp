@@ -6,6 +6,7 @@ namespace nerf {
 namespace {
 
 constexpr int kCenteringRounds = 100;
+constexpr float kSpreadsAhead = 6;
 constexpr float kNearPlane = 0.1F;  // in radii
 
 template <class Function>
@@ -15,10 +16,16 @@ auto mean_over(std::span<const View> views, const Function& function) {
   return sum * (1 / static_cast<float>(views.size()));
 }
 
-// Starts amid the cameras, and moves towards their lines of sight. If those do not converge, as in
-// a room or before a facade, it stays near the cameras.
+float mean_distance(std::span<const View> views, Vector point) {
+  return mean_over(views, [&](const Camera& camera) { return length(camera.position - point); });
+}
+
+// Moves a point towards where the cameras' lines of sight meet. Parallel ones leave it where it
+// starts, so that is far enough ahead for their pictures to overlap.
 Vector center_of_attention(std::span<const View> views) {
-  Vector center = mean_over(views, [](const Camera& camera) { return camera.position; });
+  const Vector middle = mean_over(views, [](const Camera& camera) { return camera.position; });
+  const Vector back = mean_over(views, [](const Camera& camera) { return unit(camera.back); });
+  Vector center = middle - back * (kSpreadsAhead * mean_distance(views, middle));
   for (int round = 0; round < kCenteringRounds; ++round) {
     center = mean_over(views, [&](const Camera& camera) {
       const Ray sight = {camera.position, unit(camera.back) * -1};
@@ -32,8 +39,7 @@ Vector center_of_attention(std::span<const View> views) {
 
 Space::Space(std::span<const View> views, std::optional<Cube> bounds)
     : bounds_(bounds), center_(bounds ? bounds->center : center_of_attention(views)) {
-  float distance =
-      mean_over(views, [&](const Camera& camera) { return length(camera.position - center_); });
+  float distance = mean_distance(views, center_);
   if (distance == 0) distance = 1;  // a panorama has no scale
   radius_ = std::min(distance / 2, bounds ? bounds->half_side : HUGE_VALF);
   // At the center, a radius is a quarter of the grid's side.

@@ -29,14 +29,15 @@ constexpr const char* kUnsupportedKeys[] = {
 
 // A frame's own settings come before those of the whole file.
 struct Frame {
-  Json value(const char* name, const Json& otherwise) const {
-    return own.contains(name) ? own[name] : shared.contains(name) ? shared[name] : otherwise;
+  const Json* find(const char* name) const {
+    return own.contains(name) ? &own[name] : shared.contains(name) ? &shared[name] : nullptr;
   }
 
   float number(const char* name, float otherwise) const {
-    const Json found = value(name, otherwise);
-    if (!found.is_number()) throw std::runtime_error(name + std::string(" must be a number"));
-    return found;
+    const Json* value = find(name);
+    if (!value) return otherwise;
+    if (!value->is_number()) throw std::runtime_error(name + std::string(" must be a number"));
+    return *value;
   }
 
   const Json& own;
@@ -53,15 +54,18 @@ Vector column_of(const Json& frame, size_t column) {
 }
 
 Distortion distortion_of(const Frame& frame) {
-  const Json model = frame.value("camera_model", "OPENCV");
-  if (!model.is_string() ||
-      std::ranges::count(kCameraModels, examples::name_key(model.get<std::string>())) == 0)
-    throw std::runtime_error("camera_model " + model.dump() +
-                             " is not supported: undistort the pictures first");
+  const auto refuse = [](const std::string& what) {
+    throw std::runtime_error(what + " is not supported: undistort the pictures first");
+  };
+  if (const Json* model = frame.find("camera_model")) {
+    if (!model->is_string()) throw std::runtime_error("camera_model must be a name");
+    const std::string name = *model;
+    if (std::ranges::count(kCameraModels, examples::name_key(name)) == 0)
+      refuse("camera_model " + examples::excerpt(name));
+  }
   for (const char* key : kUnsupportedKeys) {
-    if (const Json value = frame.value(key, 0); value != 0 && value != false)
-      throw std::runtime_error("a lens with " + std::string(key) +
-                               " is not supported: undistort the pictures first");
+    if (const Json* value = frame.find(key); value && *value != 0 && *value != false)
+      refuse("a lens with " + std::string(key));
   }
   return {frame.number("k1", 0), frame.number("k2", 0), frame.number("k3", 0),
           frame.number("p1", 0), frame.number("p2", 0)};
@@ -93,12 +97,13 @@ Camera camera_of(const Frame& frame, const examples::Image& image) {
   if (frame.number("camera_angle_x", 0) >= 3.14F)
     throw std::runtime_error("camera_angle_x must be in radians");
   // A lens distorts most in the corners, so `ray_through` refuses a bad one here, before training.
-  const View corners = {camera, {image.width, image.height, {}}};
-  const int64_t pixels = std::ssize(image.pixels);
-  for (const int64_t pixel : {int64_t{0}, image.width - 1, pixels - image.width, pixels - 1}) {
-    const Ray ray = corners.ray_of(pixel);
-    if (!std::isfinite(dot(ray.direction, ray.origin)) || !(length(camera.back) > 0))
-      throw std::runtime_error("transform_matrix is no pose of a camera");
+  for (const int64_t x : {int64_t{1}, image.width}) {
+    for (const int64_t y : {int64_t{1}, image.height}) {
+      const Ray ray =
+          camera.ray_through(static_cast<float>(x) - 0.5F, static_cast<float>(y) - 0.5F);
+      if (!std::isfinite(dot(ray.direction, ray.origin)) || !(length(camera.back) > 0))
+        throw std::runtime_error("transform_matrix is no pose of a camera");
+    }
   }
   return camera;
 }
@@ -110,12 +115,14 @@ Cube cube_of(const Frame& file) {
   const float half_side = stretch * file.number("aabb_scale", 1) / 2;
   if (!(stretch > 0 && half_side > 0 && half_side < 1e6))
     throw std::runtime_error("aabb_scale and scale must be positive");
-  Json offset = file.value("offset", 0.5);
-  if (offset.is_number()) offset = {offset, offset, offset};
-  if (!offset.is_array() || offset.size() != 3 || !std::ranges::all_of(offset, &Json::is_number))
-    throw std::runtime_error("offset must be one number or three");
-  return {(Vector{0.5F, 0.5F, 0.5F} - Vector{offset[0], offset[1], offset[2]}) * stretch,
-          half_side};
+  const auto center = [&](size_t axis) {
+    const Json* offset = file.find("offset");
+    if (!offset) return 0.F;
+    const Json& part = offset->is_array() && offset->size() == 3 ? (*offset)[axis] : *offset;
+    if (!part.is_number()) throw std::runtime_error("offset must be one number or three");
+    return stretch * (0.5F - part.get<float>());
+  };
+  return {{center(0), center(1), center(2)}, half_side};
 }
 
 std::string picture_of(const Json& frame, const fs::path& folder) {
