@@ -14,38 +14,42 @@
 #include "optimizer_kernel.h"
 #include "order_kernels.h"
 #include "row_kernels.h"
+#include "search_kernel.h"
+
+/* The kernels that no composition of others can stand in for. */
+#define STW_FOR_EACH_REQUIRED_KERNEL(X) \
+  X(copy)                               \
+  X(fill)                               \
+  X(range)                              \
+  X(random)                             \
+  X(map)                                \
+  X(sum)                                \
+  X(scan)                               \
+  X(matmul)                             \
+  X(normalize)                          \
+  X(normalize_gradient)                 \
+  X(cross_entropy)                      \
+  X(dropout)                            \
+  X(extremes)                           \
+  X(segment_scan)                       \
+  X(hash_grid)                          \
+  X(gather)                             \
+  X(locate)                             \
+  X(scatter)                            \
+  X(pool)                               \
+  X(label_segments)                     \
+  X(row_dots)                           \
+  X(renorm)                             \
+  X(quantize)                           \
+  X(sort)                               \
+  X(top_k)                              \
+  X(invert)                             \
+  X(compact)                            \
+  X(searchsorted)                       \
+  X(step)
 
 /* New kernels go at the end. */
-#define STW_FOR_EACH_KERNEL(X) \
-  X(copy)                      \
-  X(fill)                      \
-  X(range)                     \
-  X(random)                    \
-  X(map)                       \
-  X(sum)                       \
-  X(scan)                      \
-  X(matmul)                    \
-  X(normalize)                 \
-  X(normalize_gradient)        \
-  X(cross_entropy)             \
-  X(dropout)                   \
-  X(extremes)                  \
-  X(segment_scan)              \
-  X(hash_grid)                 \
-  X(gather)                    \
-  X(locate)                    \
-  X(scatter)                   \
-  X(pool)                      \
-  X(label_segments)            \
-  X(row_dots)                  \
-  X(renorm)                    \
-  X(quantize)                  \
-  X(sort)                      \
-  X(top_k)                     \
-  X(invert)                    \
-  X(compact)                   \
-  X(searchsorted)              \
-  X(step)
+#define STW_FOR_EACH_KERNEL(X) STW_FOR_EACH_REQUIRED_KERNEL(X) X(search)
 
 typedef int64_t stw_kernel;
 #define STW_KERNEL_ENUMERATOR(name) STW_KERNEL_##name,

@@ -84,7 +84,7 @@ stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const 
 #define STW_RUN_KERNEL(name) \
   case STW_KERNEL_##name:    \
     return run(stream, *static_cast<const stw_##name##_args*>(arguments));
-      STW_FOR_EACH_KERNEL(STW_RUN_KERNEL)
+      STW_FOR_EACH_REQUIRED_KERNEL(STW_RUN_KERNEL)
 #undef STW_RUN_KERNEL
       default:  // `supports` has refused it
         return;
@@ -108,7 +108,7 @@ constexpr stw_backend kBackend = {
     .native_stream = [](void* handle) -> void* { return static_cast<Stream*>(handle)->native(); },
     .trim = [] { guarded(nullptr, Device::trim_all); },
     .supports = [](stw_kernel kernel, const void*) -> stw_support {
-      return kernel < STW_KERNEL_COUNT ? STW_PREFERRED : STW_UNSUPPORTED;
+      return kernel < STW_KERNEL_search ? STW_PREFERRED : STW_UNSUPPORTED;
     },
     .launch = launch,
 };

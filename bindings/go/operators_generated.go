@@ -1412,6 +1412,28 @@ func (c *Context) ScatterAlongAxisInPlace(data, indices, source *Tensor, axis in
 	})
 }
 
+// Search: The k best rows of table [rows, width] for each of queries [..., width], best first:
+// their scores and their i64 positions, each as [..., k]. It is exact, and never builds the
+// matrix of all scores. Of equal scores the earlier row comes first, and NaN comes last.
+//
+// bias [rows] is added to each row's score. excluded and excludedOffsets list rows to pass over,
+// as for [Context.TopK]. candidates limits the search to the rows that it lists: it is 1-D with
+// one list for all queries, or 2-D with one list for each. Their order does not matter, and a
+// repeated one counts once. A query with fewer than k rows left ends with no position and an
+// infinite score.
+//
+// The table is floating-point or quantised. queries and bias have its type, or are f32 if it has
+// 16 bits or fewer. The scores have the type of queries. The table's gradient is row-sparse.
+//
+// May be nil: bias, candidates, excluded, excludedOffsets.
+func (c *Context) Search(table, queries, bias, candidates, excluded, excludedOffsets *Tensor, k int, options ...SearchOption) (values, positions *Tensor) {
+	values, positions = new(Tensor), new(Tensor)
+	c.produce("search", operands{table.as("table"), queries.as("queries"), bias.orNil("bias"), candidates.orNil("candidates"), excluded.orNil("excluded"), excludedOffsets.orNil("excluded_offsets")}, func(context raw.Context) raw.Status {
+		return raw.Search(context, table.native(), queries.native(), bias.native(), candidates.native(), excluded.native(), excludedOffsets.native(), int64(k), searchOptions(options), values.slot(), positions.slot())
+	}, values, positions)
+	return values, positions
+}
+
 // GroupByID: Groups the positions of 1-D ids into segments segments, for reuse while the ids
 // stay the same. Segment s is order[offsets[s]] up to order[offsets[s + 1]], in rising order.
 // Both results are i64. Negative ids are refused.

@@ -80,6 +80,18 @@ const (
 	ActivationGelu Activation = raw.ACTIVATION_GELU
 )
 
+// Metric says how search scores a row against a query.
+type Metric int
+
+const (
+	// MetricDot: their dot product, largest first.
+	MetricDot Metric = raw.METRIC_DOT
+	// MetricCosine: the cosine of their angle, largest first, which is 0 for a zero vector.
+	MetricCosine Metric = raw.METRIC_COSINE
+	// MetricSquaredDistance: the sum of their squared differences, smallest first.
+	MetricSquaredDistance Metric = raw.METRIC_SQUARED_DISTANCE
+)
+
 // Approximate is an option: see [GeluOption].
 type Approximate bool
 
@@ -313,6 +325,10 @@ type KeepAxes bool
 
 func (v KeepAxes) setReduction(options *raw.ReductionOptions) {
 	options.KeepAxes = raw.Bool(bool(v))
+}
+
+func (v Metric) setSearch(options *raw.SearchOptions) {
+	options.Metric = int64(v)
 }
 
 // GeluOption is one of these:
@@ -710,6 +726,25 @@ func scatterOptions(list []ScatterOption) *raw.ScatterOptions {
 	raw.ScatterOptionsInit(options, int64(unsafe.Sizeof(*options)))
 	for _, option := range list {
 		option.setScatter(options)
+	}
+	return options
+}
+
+// SearchOption is one of these:
+//
+//   - [Metric]: the score of a row (default MetricDot)
+type SearchOption interface {
+	setSearch(*raw.SearchOptions)
+}
+
+func searchOptions(list []SearchOption) *raw.SearchOptions {
+	if len(list) == 0 {
+		return nil
+	}
+	options := new(raw.SearchOptions)
+	raw.SearchOptionsInit(options, int64(unsafe.Sizeof(*options)))
+	for _, option := range list {
+		option.setSearch(options)
 	}
 	return options
 }

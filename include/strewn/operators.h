@@ -41,6 +41,7 @@
 #include "operators/product.h"
 #include "operators/reduction.h"
 #include "operators/scatter.h"
+#include "operators/search.h"
 #include "operators/segment.h"
 
 #endif

@@ -1175,6 +1175,30 @@ inline void scatter_along_axis_inplace(const Context& context, const Tensor& dat
                                                source.get(), axis, reduce, &c_options));
 }
 
+// Search
+
+struct SearchOptions {
+  stw_metric metric = STW_METRIC_DOT;
+};
+
+struct SearchResult {
+  Tensor values;
+  Tensor positions;
+};
+
+inline SearchResult search(const Context& context, const Tensor& table, const Tensor& queries,
+                           const Tensor& bias, const Tensor& candidates, const Tensor& excluded,
+                           const Tensor& excluded_offsets, int64_t k,
+                           const SearchOptions& options = {}) {
+  const stw_search_options c_options{sizeof c_options, options.metric};
+  stw_tensor* values = nullptr;
+  stw_tensor* positions = nullptr;
+  context.check(stw_search(context.get(), table.get(), queries.get(), bias.get(), candidates.get(),
+                           excluded.get(), excluded_offsets.get(), k, &c_options, &values,
+                           &positions));
+  return {Tensor::adopt(values), Tensor::adopt(positions)};
+}
+
 // Segments
 
 struct SegmentOptions {

@@ -2204,6 +2204,45 @@ stw_status stw_scatter_along_axis_inplace(stw_context* context, stw_tensor* data
       });
 }
 
+void stw_search_options_init(stw_search_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::SearchOptions{});
+}
+
+stw_status stw_search(stw_context* context, const stw_tensor* table, const stw_tensor* queries,
+                      const stw_tensor* bias, const stw_tensor* candidates,
+                      const stw_tensor* excluded, const stw_tensor* excluded_offsets, int64_t k,
+                      const stw_search_options* options, stw_tensor** values,
+                      stw_tensor** positions) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "search", table, queries, bias, candidates, excluded,
+                        excluded_offsets, k, options, values, positions);
+  }
+  return api::run_operator<api::kKnownEager>(
+      context, "search",
+      {{values, "values", api::kOptional}, {positions, "positions", api::kOptional}},
+      [&](api::Arguments read) {
+        const auto table_in = read.tensor(table, "table");
+        const auto queries_in = read.values(queries, "queries");
+        const auto bias_in = read.optional_values(bias, "bias");
+        const auto candidates_in = read.optional_indices(candidates, "candidates");
+        const auto excluded_in = read.optional_indices(excluded, "excluded");
+        const auto excluded_offsets_in =
+            read.optional_indices(excluded_offsets, "excluded_offsets");
+        const auto options_in = read.options<ops::SearchOptions>(options);
+        stw::Access access(read.context());
+        access.read(table_in)
+            .read(queries_in)
+            .read(bias_in)
+            .read(candidates_in)
+            .read(excluded_in)
+            .read(excluded_offsets_in)
+            .lock();
+        return ops::search(read.context(), table_in, queries_in, bias_in, candidates_in,
+                           excluded_in, excluded_offsets_in, k, options_in, values != nullptr,
+                           positions != nullptr);
+      });
+}
+
 void stw_segment_options_init(stw_segment_options* options, int64_t struct_size) {
   api::init_options(options, struct_size, ops::SegmentOptions{});
 }

@@ -225,6 +225,12 @@ void list_pointers(const stw_searchsorted_args& args, Pointers& list) {
   list.writes(args.out);
 }
 
+void list_pointers(const stw_search_args& args, Pointers& list) {
+  list.reads(args.table.data, args.queries, args.bias.data, args.candidates.data,
+             args.excluded.data, args.lists.offsets);
+  list.writes(args.values, args.positions);
+}
+
 void list_pointers(const stw_row_gradient& term, Pointers& list) {
   list.reads(term.indices.data, term.values.data, term.sources, term.scales, term.winners);
 }

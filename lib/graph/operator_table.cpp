@@ -267,6 +267,16 @@ constexpr Parameter kScatterNdInplace[] = {{"data", kDestination},
                                            {"reduce", kInteger},
                                            {"mode", kInteger, kOption, STW_INDEX_RAISE},
                                            {"include_self", kInteger, kOption, 1}};
+constexpr Parameter kSearch[] = {{"table", kTable},
+                                 {"queries", kTensor},
+                                 {"bias", kTensor, kOptional},
+                                 {"candidates", kIndices, kOptional},
+                                 {"excluded", kIndices, kOptional},
+                                 {"excluded_offsets", kIndices, kOptional},
+                                 {"k", kInteger},
+                                 {"metric", kInteger, kOption, STW_METRIC_DOT},
+                                 {"values", kOutput, kOptional},
+                                 {"positions", kOutput, kOptional}};
 constexpr Parameter kSearchsorted[] = {
     {"sorted", kTensor}, {"values", kTensor}, {"right", kInteger, kOption, 0}, {"out", kOutput}};
 constexpr Parameter kSegmentReduce[] = {{"data", kTensor},
@@ -497,6 +507,7 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "scatter_nd_inplace", bind_strewn, 0},
      kScatterNdInplace,
      invoke<ops::scatter_nd_inplace>},
+    {{Domain::kStrewn, "search", bind_strewn}, kSearch, invoke<ops::search>},
     {{Domain::kStrewn, "searchsorted", bind_strewn}, kSearchsorted, invoke<ops::searchsorted>},
     {{Domain::kStrewn, "segment_reduce", bind_strewn}, kSegmentReduce, invoke<ops::segment_reduce>},
     {{Domain::kStrewn, "segment_softmax", bind_strewn},

@@ -135,6 +135,11 @@ Shape row_dots_shape(const Operands& in, size_t output) {
   return reduced_sizes(common_shape(in, output), {-1}, false);
 }
 
+Shape search_shape(const Operands& in, size_t /*output*/) {
+  const Shape queries = shape_at(in, 1);
+  return queries.with(resolve_axis(-1, queries), std::max(in.integer("k"), kUnknownSize));
+}
+
 Shape reduction_shape(const Operands& in, size_t /*output*/) {
   const Axes axes = in.node.attributes.find("axis") ? Axes{in.integer("axis")} : in.list("axes");
   return reduced_sizes(shape_at(in, 0), axes, in.integer("keep_axes") != 0);
@@ -149,6 +154,7 @@ enum class From : uint8_t {
   kPositions,
   kTotal,  // that of a sum of the first input
   kValuesAndPositions,
+  kSecondAndPositions,
 };
 
 struct Rule {
@@ -190,6 +196,7 @@ constexpr Rule kRules[] = {
     {" matmul ", matmul_shape},
     {" linear ", linear_shape},
     {" row_dots ", row_dots_shape},
+    {" search ", search_shape, From::kSecondAndPositions},
     {" max mean min ", reduction_shape},
     {" prod sum ", reduction_shape, From::kTotal},
     {" argmax argmin ", reduction_shape, From::kPositions},
@@ -210,6 +217,8 @@ stw_dtype dtype_by(From from, const Operands& in, size_t output) {
       return first != 0 ? sum_type(first) : 0;
     case From::kValuesAndPositions:
       return output == 0 ? first : stw_dtype{STW_I64};
+    case From::kSecondAndPositions:
+      return output == 0 ? in[1].dtype : stw_dtype{STW_I64};
     default:
       return first;
   }

@@ -367,6 +367,17 @@ void scatter_along_axis_inplace(Context& context, const Tensor& data, const Tens
                                 const Tensor& source, int64_t axis, stw_reduce reduce,
                                 const ScatterOptions& options = {});
 
+// Search
+
+struct SearchOptions {
+  stw_metric metric = STW_METRIC_DOT;
+};
+
+std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor& queries,
+                             const Tensor& bias, const Tensor& candidates, const Tensor& excluded,
+                             const Tensor& excluded_offsets, int64_t k,
+                             const SearchOptions& options, bool want_values, bool want_positions);
+
 // Segments
 
 struct SegmentOptions {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ops/pooling.hpp"
+#include "ops/exclusions.hpp"
 #include "ops/selection.hpp"
 
 namespace stw::ops {
@@ -57,22 +57,6 @@ Tensor invert(Context& context, const Tensor& permutation, const stw_index_rule&
                                  shape.count(0, shape.ndim() - 1), context.index_base, out.data()},
                  {&shape});
   return out;
-}
-
-Segments exclusion_lists(Context& context, const Tensor& excluded, const Tensor& offsets,
-                         int64_t rows) {
-  if (offsets) {
-    require_ndim(excluded, 1, "excluded");
-    require_shape(offsets, {rows}, "excluded_offsets");
-  } else if (excluded.ndim() != 1) {
-    require_ndim(excluded, 2, "excluded");
-    require_shape(excluded, {rows, excluded.shape()[1]}, "excluded");
-  }
-  return {contiguous(context, offsets),
-          {.count = offsets || excluded.ndim() == 2 ? rows : 1,
-           .members = excluded.size(),
-           .base = context.index_base,
-           .name = "excluded_offsets"}};
 }
 
 }  // namespace

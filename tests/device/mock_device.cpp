@@ -1,6 +1,7 @@
 // A second device for tests. It forwards every kernel to the CPU's, but its memory can be touched
 // only while a kernel or a copy runs, so the core crashes if it reads device data itself. Like a
-// GPU, it holds back a bad index or gradient until the next wait, and does nothing meanwhile.
+// GPU, it holds back a bad index or gradient until the next wait, and does nothing meanwhile. It
+// has no kernel for a search, so that the composition is tested.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -145,7 +146,9 @@ constexpr stw_backend kBackend = {
     .follow = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
     .native_stream = [](void* stream) { return stream; },
     .trim = [] {},
-    .supports = [](stw_kernel, const void*) -> stw_support { return STW_PREFERRED; },
+    .supports = [](stw_kernel kernel, const void*) -> stw_support {
+      return kernel == STW_KERNEL_search ? STW_UNSUPPORTED : STW_PREFERRED;
+    },
     .launch = launch,
 };
 

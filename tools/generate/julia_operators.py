@@ -126,14 +126,14 @@ def _name(function: Function) -> str:
     return function.name.removesuffix(f"_{function.form}") + ("!" if _destination(function) else "")
 
 
-def _parameter(family: Family, argument: Argument) -> Parameter:
+def _parameter(family: Family, function: Function, argument: Argument) -> Parameter:
     name, kind = argument.name, argument.kind
     default = (argument.default or "").replace("inf", "Inf")
     if argument.is_tensor or argument.is_list:
         plain = "Writable" if kind == "destination" else "TensorLike"
         type_name = "List" if argument.is_list else plain
         if argument.optional:
-            is_keyword = name not in POSITIONAL_OPTIONALS
+            is_keyword = name not in POSITIONAL_OPTIONALS or function.name == "search"
             return Parameter(name, f"Maybe{{{type_name}}}", "nothing", is_keyword)
         return Parameter(name, type_name)
     if kind == "axis":
@@ -266,7 +266,7 @@ def _doc(family: Family, plain: Function, function: Function) -> str:
 def _function(family: Family, plain: Function, function: Function, enums: dict[str, Enum]) -> str:
     fields = function.options.fields if function.options else []
     parameters = [Parameter("out", "Writable")] if function.form == "into" else []
-    parameters += [_parameter(family, item) for item in function.arguments]
+    parameters += [_parameter(family, function, item) for item in function.arguments]
     parameters += map(keyword, fields)
     parameters += [Parameter(at, "Bool", "false", True) for at in _asked_outputs(family, function)]
 

@@ -12,6 +12,7 @@ REDUCE = {"none": 0, "sum": 1, "mean": 2, "prod": 3, "min": 4, "max": 5}
 INTERPOLATION = {"linear": 0, "smoothstep": 1}
 OUTSIDE = {"clip": 0, "extend": 1}
 ACTIVATION = {"none": 0, "relu": 1, "sigmoid": 2, "tanh": 3, "gelu": 4}
+METRIC = {"dot": 0, "cosine": 1, "squared_distance": 2}
 SPARSE_RULE = {"lazy": 0, "row_steps": 1, "dense": 2}
 
 
@@ -106,6 +107,10 @@ class ReductionOptions(Structure):
 
 class ScatterOptions(Structure):
     _fields_ = (("struct_size", INT), ("mode", INT), ("include_self", INT))
+
+
+class SearchOptions(Structure):
+    _fields_ = (("struct_size", INT), ("metric", INT))
 
 
 class SegmentOptions(Structure):
@@ -580,6 +585,21 @@ stw_scatter_along_axis_inplace = declare(
     POINTER,
     INT,
     INT,
+    POINTER,
+)
+stw_search = declare(
+    "stw_search",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    INT,
+    POINTER,
+    POINTER,
     POINTER,
 )
 stw_group_by_id = declare("stw_group_by_id", STATUS, POINTER, POINTER, INT, POINTER, POINTER)

@@ -583,6 +583,11 @@ stw_scatter_along_axis_inplace <- function(data, indices, source, axis, reduce =
                   include_self))
 }
 
+stw_search <- function(table, queries, k, bias = NULL, candidates = NULL, excluded = NULL,
+                       excluded_offsets = NULL, metric = "dot") {
+  .Call(C_search, table, queries, k, bias, candidates, excluded, excluded_offsets, metric)
+}
+
 stw_group_by_id <- function(ids, segments) {
   .Call(C_group_by_id, ids, segments)
 }

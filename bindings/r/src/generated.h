@@ -14,6 +14,7 @@ extern const Word reduce_words[];
 extern const Word interpolation_words[];
 extern const Word outside_words[];
 extern const Word activation_words[];
+extern const Word metric_words[];
 
 extern const R_CallMethodDef routines[];
 
@@ -179,6 +180,8 @@ SEXP r_scatter_along_axis(SEXP data, SEXP indices, SEXP source, SEXP axis, SEXP 
                           SEXP include_self);
 SEXP r_scatter_along_axis_inplace(SEXP data, SEXP indices, SEXP source, SEXP axis, SEXP reduce,
                                   SEXP mode, SEXP include_self);
+SEXP r_search(SEXP table, SEXP queries, SEXP k, SEXP bias, SEXP candidates, SEXP excluded,
+              SEXP excluded_offsets, SEXP metric);
 SEXP r_group_by_id(SEXP ids, SEXP segments);
 SEXP r_segment_reduce(SEXP data, SEXP offsets, SEXP order, SEXP reduce, SEXP fill_value,
                       SEXP positions);

@@ -1692,6 +1692,27 @@ SEXP r_scatter_along_axis_inplace(SEXP data, SEXP indices, SEXP source, SEXP axi
   return end_call(data);
 }
 
+SEXP r_search(SEXP table, SEXP queries, SEXP k, SEXP bias, SEXP candidates, SEXP excluded,
+              SEXP excluded_offsets, SEXP metric) {
+  begin_work("search");
+  const Partner partner = partner_among((SEXP[]){table, queries, bias}, 3);
+  const stw_tensor* c_table = as_operand(table, "table", partner);
+  const stw_tensor* c_queries = as_operand(queries, "queries", partner);
+  const stw_tensor* c_bias = as_optional_operand(bias, "bias", partner);
+  const stw_tensor* c_candidates = as_optional_indices(candidates, "candidates");
+  const stw_tensor* c_excluded = as_optional_indices(excluded, "excluded");
+  const stw_tensor* c_excluded_offsets = as_optional_indices(excluded_offsets, "excluded_offsets");
+  const int64_t c_k = as_whole(k, "k");
+  stw_search_options options;
+  stw_search_options_init(&options, sizeof options);
+  if (!Rf_isNull(metric)) options.metric = as_word(metric, "metric", metric_words);
+  static const char* const kNames[] = {"values", "positions"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_search(context, c_table, c_queries, c_bias, c_candidates, c_excluded,
+                   c_excluded_offsets, c_k, &options, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
 SEXP r_group_by_id(SEXP ids, SEXP segments) {
   begin_work("group_by_id");
   const stw_tensor* c_ids = as_indices(ids, "ids");

@@ -102,6 +102,13 @@ const Word activation_words[] = {
     {"gelu", STW_ACTIVATION_GELU},       {NULL, 0},
 };
 
+const Word metric_words[] = {
+    {"dot", STW_METRIC_DOT},
+    {"cosine", STW_METRIC_COSINE},
+    {"squared_distance", STW_METRIC_SQUARED_DISTANCE},
+    {NULL, 0},
+};
+
 #define ROUTINE(name, count) \
   { #name, (DL_FUNC)(void (*)(void))r_##name, count }
 
@@ -244,6 +251,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(scatter_nd_inplace, 6),
     ROUTINE(scatter_along_axis, 7),
     ROUTINE(scatter_along_axis_inplace, 7),
+    ROUTINE(search, 8),
     ROUTINE(group_by_id, 2),
     ROUTINE(segment_reduce, 6),
     ROUTINE(unsorted_segment_reduce, 6),

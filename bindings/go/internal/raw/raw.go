@@ -139,6 +139,9 @@ const (
 	ACTIVATION_SIGMOID       = 2
 	ACTIVATION_TANH          = 3
 	ACTIVATION_GELU          = 4
+	METRIC_DOT               = 0
+	METRIC_COSINE            = 1
+	METRIC_SQUARED_DISTANCE  = 2
 )
 
 type (
@@ -306,6 +309,11 @@ type ScatterOptions struct {
 	StructSize  int64
 	Mode        int64
 	IncludeSelf int64
+}
+
+type SearchOptions struct {
+	StructSize int64
+	Metric     int64
 }
 
 type SegmentOptions struct {
@@ -1619,6 +1627,14 @@ func ScatterAlongAxis(context Context, data, indices, source Tensor, axis, reduc
 
 func ScatterAlongAxisInPlace(context Context, data, indices, source Tensor, axis, reduce int64, options *ScatterOptions) Status {
 	return Status(C.stw_scatter_along_axis_inplace((*C.stw_context)(context), (*C.stw_tensor)(data), (*C.stw_tensor)(indices), (*C.stw_tensor)(source), C.int64_t(axis), C.stw_reduce(reduce), (*C.stw_scatter_options)(unsafe.Pointer(options))))
+}
+
+func SearchOptionsInit(options *SearchOptions, structSize int64) {
+	C.stw_search_options_init((*C.stw_search_options)(unsafe.Pointer(options)), C.int64_t(structSize))
+}
+
+func Search(context Context, table, queries, bias, candidates, excluded, excludedOffsets Tensor, k int64, options *SearchOptions, values, positions *Tensor) Status {
+	return Status(C.stw_search((*C.stw_context)(context), (*C.stw_tensor)(table), (*C.stw_tensor)(queries), (*C.stw_tensor)(bias), (*C.stw_tensor)(candidates), (*C.stw_tensor)(excluded), (*C.stw_tensor)(excludedOffsets), C.int64_t(k), (*C.stw_search_options)(unsafe.Pointer(options)), (**C.stw_tensor)(unsafe.Pointer(values)), (**C.stw_tensor)(unsafe.Pointer(positions))))
 }
 
 func SegmentOptionsInit(options *SegmentOptions, structSize int64) {

@@ -182,4 +182,9 @@ export const stw_scatter_options = {
   sizeof: 24,
 } as const;
 
+export const STW_METRIC_DOT = 0;
+export const STW_METRIC_COSINE = 1;
+export const STW_METRIC_SQUARED_DISTANCE = 2;
+export const stw_search_options = { struct_size: 0, metric: 8, sizeof: 16 } as const;
+
 export const stw_segment_options = { struct_size: 0, fill_value: 8, sizeof: 16 } as const;

@@ -70,3 +70,15 @@ export const ACTIVATION = { none: 0, relu: 1, sigmoid: 2, tanh: 3, gelu: 4 };
  * `"gelu"`: as `gelu`, in its exact form
  */
 export type Activation = keyof typeof ACTIVATION;
+
+export const METRIC = { dot: 0, cosine: 1, squared_distance: 2 };
+/**
+ * How `search` scores a row against a query.
+ *
+ * `"dot"`: their dot product, largest first
+ *
+ * `"cosine"`: the cosine of their angle, largest first, which is 0 for a zero vector
+ *
+ * `"squared_distance"`: the sum of their squared differences, smallest first
+ */
+export type Metric = keyof typeof METRIC;

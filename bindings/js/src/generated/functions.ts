@@ -3489,10 +3489,44 @@ export function stw_scatter_along_axis_inplace(
   return integer();
 }
 
-export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
+export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
   call(327);
+}
+
+export function stw_search(
+  context: Pointer,
+  table: Pointer,
+  queries: Pointer,
+  bias: Pointer,
+  candidates: Pointer,
+  excluded: Pointer,
+  excludedOffsets: Pointer,
+  k: Integer,
+  options: Pointer,
+  values: Pointer,
+  positions: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, table);
+  putInteger(3, queries);
+  putInteger(4, bias);
+  putInteger(5, candidates);
+  putInteger(6, excluded);
+  putInteger(7, excludedOffsets);
+  putInteger(8, k);
+  putInteger(9, options);
+  putInteger(10, values);
+  putInteger(11, positions);
+  call(328);
+  return integer();
+}
+
+export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(329);
 }
 
 export function stw_group_by_id(
@@ -3507,7 +3541,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(328);
+  call(330);
   return integer();
 }
 
@@ -3529,7 +3563,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(329);
+  call(331);
   return integer();
 }
 
@@ -3551,7 +3585,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(330);
+  call(332);
   return integer();
 }
 
@@ -3567,7 +3601,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(331);
+  call(333);
   return integer();
 }
 
@@ -3583,6 +3617,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(332);
+  call(334);
   return integer();
 }

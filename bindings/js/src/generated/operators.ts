@@ -17,6 +17,7 @@ export * from "./operators/order.js";
 export * from "./operators/product.js";
 export * from "./operators/reduction.js";
 export * from "./operators/scatter.js";
+export * from "./operators/search.js";
 export * from "./operators/segment.js";
 
-export type { IndexMode, Reduce, Interpolation, Outside, Activation } from "./enums.js";
+export type { IndexMode, Reduce, Interpolation, Outside, Activation, Metric } from "./enums.js";

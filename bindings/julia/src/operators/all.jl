@@ -5,6 +5,7 @@ const REDUCE = (:none, :sum, :mean, :prod, :min, :max)
 const INTERPOLATION = (:linear, :smoothstep)
 const OUTSIDE = (:clip, :extend)
 const ACTIVATION = (:none, :relu, :sigmoid, :tanh, :gelu)
+const METRIC = (:dot, :cosine, :squared_distance)
 
 include("activation.jl")
 include("arithmetic.jl")
@@ -22,6 +23,7 @@ include("order.jl")
 include("product.jl")
 include("reduction.jl")
 include("scatter.jl")
+include("search.jl")
 include("segment.jl")
 
 const RANDOM = (
@@ -63,5 +65,5 @@ public layer_norm, l2_normalize, sort, argsort, rank, top_k, invert_permutation,
 public cumsum, searchsorted, matmul, linear, linear!, row_dots, pairwise_dots, sum, mean, prod, min
 public max, argmin, argmax, index_copy, index_copy!, index_add, index_add!, index_fill, index_fill!
 public index_reduce, index_reduce!, scatter_nd, scatter_nd!, scatter_along_axis
-public scatter_along_axis!, group_by_id, segment_reduce, unsorted_segment_reduce, segment_softmax
-public unsorted_segment_softmax
+public scatter_along_axis!, search, group_by_id, segment_reduce, unsorted_segment_reduce
+public segment_softmax, unsorted_segment_softmax

@@ -11,7 +11,7 @@ using .Operators: poisson_loss, ranking_loss, cross_entropy, softmax, log_softma
 using .Operators: l2_normalize, argsort, top_k, invert_permutation, bincount, matmul, linear
 using .Operators: linear!, row_dots, pairwise_dots, index_copy, index_copy!, index_add, index_add!
 using .Operators: index_fill, index_fill!, index_reduce, index_reduce!, scatter_nd, scatter_nd!
-using .Operators: scatter_along_axis, scatter_along_axis!, group_by_id, segment_reduce
+using .Operators: scatter_along_axis, scatter_along_axis!, search, group_by_id, segment_reduce
 using .Operators: unsorted_segment_reduce, segment_softmax, unsorted_segment_softmax
 
 export relu, leaky_relu, sigmoid, gelu, softplus, dropout, full, random_uniform, random_normal
@@ -23,5 +23,5 @@ export expand, concat, squared_loss, absolute_loss, huber_loss, logistic_loss, p
 export ranking_loss, cross_entropy, softmax, log_softmax, layer_norm, l2_normalize, argsort, top_k
 export invert_permutation, bincount, matmul, linear, linear!, row_dots, pairwise_dots, index_copy
 export index_copy!, index_add, index_add!, index_fill, index_fill!, index_reduce, index_reduce!
-export scatter_nd, scatter_nd!, scatter_along_axis, scatter_along_axis!, group_by_id
+export scatter_nd, scatter_nd!, scatter_along_axis, scatter_along_axis!, search, group_by_id
 export segment_reduce, unsorted_segment_reduce, segment_softmax, unsorted_segment_softmax

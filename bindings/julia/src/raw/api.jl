@@ -940,6 +940,24 @@ end
     options::Ptr{stw_scatter_options},
 )::Int32
 
+# operators/search.h
+
+const STW_METRIC_DOT = 0
+const STW_METRIC_COSINE = 1
+const STW_METRIC_SQUARED_DISTANCE = 2
+
+struct stw_search_options
+    struct_size::Int64
+    metric::Int64
+end
+
+@bind stw_search_options_init(options::Ptr{stw_search_options}, struct_size::Int64)::Cvoid
+@bind stw_search(
+    context::Pointer, table::Pointer, queries::Pointer, bias::Pointer, candidates::Pointer,
+    excluded::Pointer, excluded_offsets::Pointer, k::Int64, options::Ptr{stw_search_options},
+    values::Ptr{Pointer}, positions::Ptr{Pointer},
+)::Int32
+
 # operators/segment.h
 
 struct stw_segment_options

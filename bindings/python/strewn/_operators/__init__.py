@@ -103,6 +103,7 @@ from .order import (
 from .product import linear, matmul, pairwise_dots, row_dots
 from .reduction import argmax, argmin, max, mean, min, prod, sum
 from .scatter import index_add, index_copy, index_fill, index_reduce, scatter_along_axis, scatter_nd
+from .search import Matches, search
 from .segment import (
     Grouping,
     group_by_id,
@@ -116,6 +117,7 @@ __all__ = [
     "Adjacency",
     "Grouping",
     "HashGrid",
+    "Matches",
     "Rendering",
     "TopK",
     "Unique",
@@ -219,6 +221,7 @@ __all__ = [
     "row_dots",
     "scatter_along_axis",
     "scatter_nd",
+    "search",
     "searchsorted",
     "segment_reduce",
     "segment_softmax",
