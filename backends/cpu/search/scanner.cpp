@@ -12,38 +12,53 @@ Scanner::Scanner(const SearchInputs& inputs, const QueryBatch& queries)
       shortlists_(queries.count()),
       bars_(queries.count()),
       passed_(queries.count()),
-      panel_(queries.screen().run ? panel_bytes(row_format(inputs.args)) : 0) {
+      panel_(queries.screen().run ? panel_bytes(row_format(inputs.args)) : 0),
+      screening_{.format = row_format(inputs.args),
+                 .metric = inputs.args.metric,
+                 .queries = queries.screen_queries(),
+                 .factors = queries.factors(),
+                 .bars = bars_.data(),
+                 .query_count = queries.count(),
+                 .panel = panel_.data(),
+                 .passed = passed_.data()} {
   for (int64_t query = 0; query < queries.count(); ++query) {
     std::construct_at(&shortlists_[query], inputs.args, entries_.data(query));
     bars_[query] = std::numeric_limits<float>::quiet_NaN();
   }
 }
 
+// Rows that several queries score in turn should stay in the first-level cache.
+int64_t Scanner::tile_rows() const {
+  constexpr int64_t kCachedBytes = 16 << 10;
+  if (queries_.screen().run || queries_.count() == 1) return simd::kTileRows;
+  const int64_t rows = round_up(kCachedBytes / (tile_.row_bytes() + 1) + 1, simd::kScoredAtOnce);
+  return std::min(rows, simd::kTileRows);
+}
+
 void Scanner::scan(int64_t first, int64_t last) {
   const int64_t list_start = queries_.first() * inputs_.args.candidate_stride;
-  for_each_piece(first, last, simd::kTileRows, [&](int64_t place, int64_t count) {
+  for_each_piece(first, last, tile_rows(), [&](int64_t place, int64_t count) {
     tile_.load(list_start + place, count, last - place - count);
     if (queries_.screen().run) return screen_tile();
     for (int64_t query = 0; query < queries_.count(); ++query) {
-      score(query, tile_.all(), tile_.bytes_ahead());
+      score(query, tile_.all(), query == 0 ? tile_.bytes_ahead() : 0);
     }
   });
 }
 
 void Scanner::screen_tile() {
-  simd::Screening job = {.format = row_format(inputs_.args),
-                         .metric = inputs_.args.metric,
-                         .queries = queries_.screen_queries(),
-                         .factors = queries_.factors(),
-                         .bars = bars_.data(),
-                         .query_count = queries_.count(),
-                         .panel = panel_.data(),
-                         .passed = passed_.data()};
-  tile_.describe(job);
-  queries_.screen().run(job);
-  for (int64_t query = 0; query < job.query_count; ++query) {
-    const simd::RowSet passed = job.passed[query] & tile_.all();
+  // A tight bound costs a tile about as much as scoring this many rows that a loose one lets pass.
+  constexpr int64_t kTightCost = 6;
+  constexpr int64_t kTilesRemembered = 16;
+  screening_.tight = recent_passes_ > kTightCost * kTilesRemembered;
+  recent_passes_ -= recent_passes_ / kTilesRemembered;
+  tile_.describe(screening_);
+  queries_.screen().run(screening_);
+  const simd::RowSet all = tile_.all();
+  for (int64_t query = 0, count = queries_.count(); query < count; ++query) {
+    const simd::RowSet passed = passed_[query] & all;
     if (passed == 0) continue;
+    recent_passes_ += std::popcount(passed);
     score(query, passed, 0);
     bars_[query] = queries_.merit(query, shortlists_[query].bar());
   }
@@ -56,13 +71,13 @@ void Scanner::score(int64_t query, simd::RowSet rows, int64_t bytes_ahead) {
   simd::Scoring job = {.format = row_format(args),
                        .metric = args.metric,
                        .rows = tile_.rows(rows),
-                       .count = simd::kTileRows,
+                       .count = static_cast<int64_t>(std::bit_width(rows)),
                        .query = queries_.query(query),
                        .bias = tile_.bias(),
                        .bar = shortlist.bar(),
                        .ahead = bytes_ahead,
                        .scores = scores_};
-  const bool is_whole = rows == simd::first_rows(simd::kTileRows);
+  const bool is_whole = rows == tile_.all();
   uint8_t places[simd::kTileRows];
   const char* picked[simd::kTileRows + simd::kScoredAtOnce];
   if (!is_whole) {

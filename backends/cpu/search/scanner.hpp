@@ -29,6 +29,7 @@ class Scanner {
   Shortlist& shortlist(int64_t query) const { return shortlists_[query]; }
 
  private:
+  int64_t tile_rows() const;
   void screen_tile();
   void score(int64_t query, simd::RowSet rows, int64_t bytes_ahead);
 
@@ -40,6 +41,8 @@ class Scanner {
   Scratch<float> bars_;  // of the screen
   Scratch<simd::RowSet> passed_;
   Scratch<char> panel_;
+  simd::Screening screening_;
+  int64_t recent_passes_ = 0;  // a decaying sum over the last tiles
   alignas(64) char scores_[8 * simd::kTileRows] = {};
   alignas(64) char picked_bias_[8 * simd::kTileRows] = {};
 };

@@ -34,13 +34,13 @@ int64_t max_batch(const stw_search_args& args) {
   return std::clamp<int64_t>((8 << 20) / (list_bytes + 1), 1, cached);
 }
 
-// A screen must repay the preparing of queries and the transposing of rows. Quantised rows gain
-// even for one query, and so do column-major ones, which are already transposed.
+// A screen must repay the preparing of queries, and the transposing of plain rows. That costs as
+// much as scoring them ten times, but for the sums across lanes, which weigh on narrow ones.
 simd::Screen choose_screen(const stw_search_args& args, int64_t batch) {
-  constexpr int64_t kMinQueries = 4;
   const bool is_column_major = args.column_stride != 1 && args.table.row_stride == 1;
+  const bool has_many = batch > 1 && batch * (args.width + 128) >= 10 * args.width;
   const bool pays = args.candidate_count >= 4 * simd::kTileRows &&
-                    (batch >= kMinQueries || args.bits != 0 || is_column_major);
+                    (has_many || args.bits != 0 || is_column_major);
   const bool fits = args.width > 0 && args.width <= simd::kMaxScreenWidth;
   return pays && fits ? screen_for(row_format(args)) : simd::Screen{};
 }

@@ -126,6 +126,7 @@ void SearchTile::describe(simd::Screening& job) {
     job.bias = single_bias_;
   }
   const bool is_dense = bytes_ahead_ > 0 && table_.stride <= 2 * row_bytes_;
+  job.ahead = bytes_ahead_;
   job.next = table_.row(first_ + kTileRows);
   job.next_bytes = is_dense ? kTileRows * table_.stride : 0;
 }

@@ -39,6 +39,7 @@ class SearchTile {
   }
   // In the compute type; null if there is none.
   const void* bias() const { return args_.bias.data ? bias_ : nullptr; }
+  int64_t row_bytes() const { return row_bytes_; }
   // How far past a row the hardware should be asked to read.
   int64_t bytes_ahead() const { return bytes_ahead_; }
 

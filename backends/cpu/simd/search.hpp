@@ -55,6 +55,9 @@ constexpr int64_t words_in(const RowFormat& format) {
   return format.bits == 8 ? divide_up(format.width, 4) : 2 * divide_up(format.width, 8);
 }
 
+// The distance between the factors of queries. Zeros fill it up to two whole vectors.
+constexpr int64_t factor_stride(const RowFormat& format) { return round_up(words_in(format), 32); }
+
 // The bytes of a screen's scratch space, in which it transposes a tile.
 constexpr int64_t panel_bytes(const RowFormat& format) {
   return kTileRows * round_up(words_in(format), 8) * 4;
@@ -78,9 +81,11 @@ struct Screening {
   Table columns;            // of that
   const float* bias;        // of each row; or null
   const ScreenQuery* queries;
-  const int32_t* factors;  // [query_count, words]
+  const int32_t* factors;  // [query_count, factor_stride]
   const float* bars;       // for each query, the merit to beat, or NaN for none
   int64_t query_count;
+  bool tight;        // measure quantised rows, for a bound about three times as tight
+  int64_t ahead;     // as in Scoring
   const char* next;  // the next tile's bytes, to prefetch
   int64_t next_bytes;
   void* panel;

@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 
-// A quantised row is `step * c + middle`, where c is its codes less half their range. With a query
+// A quantised row is `step * c + middle`, where c is its centred codes. With a query
 // as in ScreenQuery, Cauchy-Schwarz bounds their dot product by
 //
 //   scale * (step * (factors . c) + middle * sum + |step| * length(c) * error_norm + slack)
@@ -39,50 +39,44 @@ class RowBounds {
     return hn::MulAdd(bound, hn::Set(d, query.scale), hn::Load(d, offset_ + first));
   }
 
-  void measure_elements(const Screening& job, const SearchPanel& panel) {
-    for (int64_t index = 0; index < kStrips; ++index) {
-      const auto* words = reinterpret_cast<const float*>(panel.strip(index));
-      Floats squares[2] = {hn::Zero(d), hn::Zero(d)};
-      auto bits = hn::Zero(d);
-      for (int64_t word = 0; word < panel.depth(); ++word) {
-        const auto values = hn::Load(d, words + word * kStripRows);
-        squares[0] = std::exchange(squares[1], hn::MulAdd(values, values, squares[0]));
-        bits = hn::Or(bits, values);
-      }
-      const auto square = hn::Add(squares[0], squares[1]);
+  void set_plain(const Screening& job, const RowLengths& lengths) {
+    for (int64_t first = 0; first < kTileRows; first += kStripRows) {
+      const auto square = hn::Load(d, lengths.squares + first);
       // A tiny f64 is a zero in the panel.
-      const Lanes is_zero = job.format.dtype == STW_F64 ? hn::FirstN(d, 0) : bits == hn::Zero(d);
-      set(job, index * kStripRows,
-          {hn::Set(d, 1), hn::Zero(d), hn::Zero(d), hn::Sqrt(square), square, is_zero}, 1);
+      const Lanes is_zero = job.format.dtype == STW_F64
+                                ? hn::FirstN(d, 0)
+                                : hn::Load(d, lengths.bits + first) == hn::Zero(d);
+      set(job, first, {hn::Set(d, 1), hn::Zero(d), hn::Zero(d), hn::Sqrt(square), square, is_zero},
+          1);
     }
   }
 
-  template <class Dots>
-  void measure_codes(const Screening& job, const SearchPanel& panel, const int32_t* trailers) {
-    // Measuring c costs as much as two more queries. It makes the bound about three times as tight
-    // as the greatest length that c can have, which matters more the wider the rows are.
-    constexpr int64_t kWorthMeasuring = 768;
-    const int64_t width = job.format.width;
-    const bool measured =
-        job.metric != STW_METRIC_DOT || job.query_count * width >= kWorthMeasuring;
-    const auto half_range = hn::Set(d, job.format.bits == 8 ? 128 : 8);
-    const auto count = hn::Set(d, static_cast<float>(width));
+  // Given the sums of c and of its squares. Without them, which only a dot product may be, each c
+  // counts as long as one can be.
+  HWY_NOINLINE void set_quantized(const Screening& job, const int32_t* sums,
+                                  const int32_t* squares) {
+    const hn::ScalableTag<int32_t> words;
+    const auto centre = hn::Set(d, static_cast<float>(middle_code(job.format.bits)));
+    const auto count = hn::Set(d, static_cast<float>(job.format.width));
     const auto root = hn::Sqrt(count);
-    for (int64_t index = 0; index < kStrips; ++index) {
-      const int64_t first = index * kStripRows;
-      const auto [step, lowest] = scales_and_biases(job.format.bits, trailers, first);
-      const auto middle = hn::MulAdd(step, half_range, lowest);
-      Strip strip = {step, middle, half_range * root, {}, hn::Zero(d), hn::FirstN(d, 0)};
-      if (measured) {
-        const auto [sum, square] = moments<Dots>(job.format, panel, index);
+    alignas(64) char trailers[8 * kTileRows];
+    job.format.bits == 8 ? copy_trailers<8>(job, trailers) : copy_trailers<4>(job, trailers);
+    for (int64_t first = 0; first < kTileRows; first += kStripRows) {
+      const auto [step, lowest] = job.format.bits == 8 ? split_pairs<float>(trailers, first)
+                                                       : split_pairs<Half>(trailers, first);
+      const auto middle = hn::MulAdd(step, centre, lowest);
+      Strip strip = {step, middle, centre * root, hn::Zero(d), hn::Zero(d), hn::FirstN(d, 0)};
+      if (sums) {
+        const auto sum = hn::ConvertTo(d, hn::LoadU(words, sums + first));
+        const auto square = hn::ConvertTo(d, hn::LoadU(words, squares + first));
         strip.spread = hn::Sqrt(square);
         strip.square = step * (step * square + (middle + middle) * sum) + count * middle * middle;
         strip.is_zero = hn::And(lowest == hn::Zero(d),
-                                hn::Or(step == hn::Zero(d), sum == hn::Neg(half_range * count)));
+                                hn::Or(step == hn::Zero(d), sum == hn::Neg(centre * count)));
       }
       strip.spread = strip.spread * hn::Abs(step);
-      // The last term covers the rounding of `code * step`, which is not centred.
-      const auto decoding = hn::Abs(step) * half_range * hn::Set(d, 1.0F / 16);
+      // This covers the rounding of `code * step` in a score, where codes are not centred.
+      const auto decoding = hn::Abs(step) * centre * hn::Set(d, 1.0F / 16);
       strip.length = hn::MulAdd(hn::Abs(middle) + decoding, root, strip.spread);
       set(job, first, strip, 128 * hn::GetLane(root));
     }
@@ -99,45 +93,22 @@ class RowBounds {
     Floats first, second;
   };
 
-  static HWY_INLINE Pair scales_and_biases(int64_t bits, const int32_t* trailers, int64_t first) {
-    const hn::ScalableTag<int32_t> words;
-    if (bits == 8) {
-      return {hn::BitCast(d, hn::Load(words, trailers + first)),
-              hn::BitCast(d, hn::Load(words, trailers + kTileRows + first))};
-    }
-    Half halves[2 * kStripRows];
-    std::memcpy(halves, trailers + first, sizeof halves);
-    const auto low = load(d, halves);
-    const auto high = load(d, halves + kStripRows);
-    return {hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)};
+  // A row's trailer is its scale and its bias, which take a byte for each bit of a code.
+  template <int64_t kBits>
+  static HWY_INLINE void copy_trailers(const Screening& job, char* to) {
+    const int64_t start = quantized_code_bytes(kBits, job.format.width);
+    const char* const* rows = job.rows;
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < kTileRows; ++i)
+        std::memcpy(to + i * kBits, rows[i] + start, kBits);
   }
 
-  // The sums of c and of its squares.
-  template <class Dots>
-  static HWY_INLINE Pair moments(const RowFormat& format, const SearchPanel& panel, int64_t index) {
-    const hn::ScalableTag<int32_t> words;
-    const int32_t half_range = format.bits == 8 ? 128 : 8;
-    const auto ones = hn::Set(words, 0x01010101);
-    auto sums = hn::Zero(words);
-    auto squares = hn::Zero(words);
-    const auto add = [&](int64_t word, Words kept) STW_INLINE {
-      auto codes = hn::Load(words, panel.strip(index) + word * kStripRows);
-      if (!Dots::kSignedCodes)
-        codes = SearchPanel::less_each(codes, static_cast<int8_t>(half_range));
-      codes = hn::And(codes, kept);
-      sums = Dots::add(sums, ones, codes);
-      squares = Dots::add_squares(squares, codes);
-    };
-    // The words of a row's last 32 bits may hold bytes that are no codes.
-    const int64_t last_words = 8 / format.bits;
-    const int64_t whole = panel.depth() - last_words;
-    for (int64_t word = 0; word < whole; ++word) add(word, hn::Set(words, -1));
-    for (int64_t i = 0; i < last_words; ++i) {
-      const int64_t left = format.width - 4 * whole - i;
-      const int64_t codes = format.bits == 8 ? left : (left + 1) / 2;
-      add(whole + i, hn::Set(words, static_cast<int32_t>((uint64_t{1} << 8 * codes) - 1)));
-    }
-    return {hn::ConvertTo(d, sums), hn::ConvertTo(d, squares)};
+  template <class Element>
+  static HWY_INLINE Pair split_pairs(const char* pairs, int64_t first) {
+    Element elements[2 * kStripRows];
+    std::memcpy(elements, pairs + 2 * first * sizeof(Element), sizeof elements);
+    const auto low = load(d, elements);
+    const auto high = load(d, elements + kStripRows);
+    return {hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)};
   }
 
   // No query's factors and errors are longer than `factor_length`.

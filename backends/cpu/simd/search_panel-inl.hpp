@@ -8,8 +8,7 @@
 #define STREWN_SIMD_SEARCH_PANEL_INL
 #endif
 
-#include "cpu/simd/byte_dots-inl.hpp"
-#include "cpu/simd/search.hpp"
+#include "cpu/simd/search_codes-inl.hpp"
 
 #if STW_HAS_BYTE_DOTS
 HWY_BEFORE_NAMESPACE();
@@ -22,19 +21,26 @@ constexpr int64_t kStrips = kTileRows / kStripRows;
 // Asks for the next tile a few lines at a time, so that memory works while the arithmetic goes on.
 class Prefetcher {
  public:
-  Prefetcher(const char* bytes, int64_t count) : bytes_{bytes, 1}, count_(count) {}
+  Prefetcher() = default;
+  Prefetcher(const char* bytes, int64_t count) : bytes_(bytes), count_(count) {}
 
   HWY_INLINE void advance(int64_t lines) {
     if (done_ >= count_) return;
     STW_UNROLL
-    for (int64_t i = 0; i < lines; ++i) __builtin_prefetch(bytes_.row(done_ + i * kLine));
+    for (int64_t i = 0; i < lines; ++i) __builtin_prefetch(Table{bytes_, 1}.row(done_ + i * kLine));
     done_ += lines * kLine;
   }
 
  private:
-  Table bytes_;
-  int64_t count_;
+  const char* bytes_ = nullptr;
+  int64_t count_ = 0;
   int64_t done_ = 0;
+};
+
+// Of the rows of a plain tile.
+struct RowLengths {
+  alignas(64) float squares[kTileRows];
+  alignas(64) float bits[kTileRows];  // those of all its elements together, which show a zero row
 };
 
 class SearchPanel {
@@ -54,51 +60,59 @@ class SearchPanel {
 
   // A word is an element, as f32.
   template <class Element>
-  HWY_NOINLINE void pack_elements(Prefetcher next) const {
-    if (!job_.rows) return copy_columns<Element>();
+  HWY_NOINLINE void pack_elements(Prefetcher next, RowLengths& lengths) const {
+    const hn::ScalableTag<float> floats;
+    const int64_t depth = depth_;
     for (int64_t index = 0; index < kStrips; ++index) {
-      const char* const* rows = job_.rows + index * kStripRows;
       int32_t* to = strip(index);
-      for (int64_t word = 0, depth = depth_; word < depth; word += 4) {
-        next.advance(divide_up(4 * kStripRows * sizeof(Element), kLine));
-        transpose<Element>(rows, word, [&](int64_t i, Words words) STW_INLINE {
-          hn::Store(words, d, to + (word + i) * kStripRows);
-        });
+      auto square = hn::Zero(floats);
+      auto other_square = hn::Zero(floats);  // they take turns, to halve the wait for each sum
+      auto bits = hn::Zero(floats);
+      const auto put = [&](int64_t word, Words words) STW_INLINE {
+        if (word >= depth) return;
+        hn::Store(words, d, to + word * kStripRows);
+        const auto values = hn::BitCast(floats, words);
+        square = std::exchange(other_square, hn::MulAdd(values, values, square));
+        bits = hn::Or(bits, values);
+      };
+      if (const char* const* rows = job_.rows) {
+        for (int64_t word = 0; word < depth; word += 4) {
+          next.advance(divide_up(4 * kStripRows * sizeof(Element), kLine));
+          transpose<Element>(rows + index * kStripRows, word,
+                             [&](int64_t i, Words words) STW_INLINE { put(word + i, words); });
+        }
+      } else {
+        const Table columns = job_.columns;
+        for (int64_t word = 0; word < depth; ++word) {
+          const Element* from =
+              reinterpret_cast<const Element*>(columns.row(word)) + index * kStripRows;
+          __builtin_prefetch(Table{from, sizeof(Element)}.row(kTileRows));
+          put(word, load_words(d, from));
+        }
       }
+      hn::Store(hn::Add(square, other_square), floats, lengths.squares + index * kStripRows);
+      hn::Store(bits, floats, lengths.bits + index * kStripRows);
     }
   }
 
-  // A word is four codes, each in a byte and less `zero`. `trailers` gets the two words that follow
-  // each row's codes, as [2, kTileRows].
+  // A word is four codes.
   template <int64_t kBits>
-  HWY_NOINLINE void pack_codes(Prefetcher next, int8_t zero, int32_t* trailers) const {
+  HWY_NOINLINE void pack_codes(Prefetcher next) const {
     const int64_t bytes = quantized_code_bytes(kBits, job_.format.width);
     for (int64_t index = 0; index < kStrips; ++index) {
       const char* const* rows = job_.rows + index * kStripRows;
       int32_t* to = strip(index);
-      const auto put = [&](Words codes) STW_INLINE {
-        hn::Store(ByteDots<false>::kSignedCodes ? less_each(codes, zero) : codes, d, to);
-        to += kStripRows;
-      };
       for (int64_t byte = 0; byte < bytes; byte += 16) {
         next.advance(16 * kStripRows / kLine);
         transpose<char>(rows, byte, [&](int64_t, Words words) STW_INLINE {
-          if constexpr (kBits == 8) return put(words);
-          const auto low_halves = hn::Set(d, 0x0f0f0f0f);
-          put(hn::And(words, low_halves));
-          put(hn::And(hn::ShiftRight<4>(words), low_halves));
+          STW_UNROLL
+          for (int64_t part = 0; part < 8 / kBits; ++part, to += kStripRows) {
+            hn::Store(codes_of<kBits, ByteDots<false>::kSignedCodes>(words, part), d, to);
+          }
         });
       }
-      next.advance(16 * kStripRows / kLine);
-      transpose<char>(rows, bytes, [&](int64_t i, Words words) STW_INLINE {
-        if (i < 2) hn::Store(words, d, trailers + i * kTileRows + index * kStripRows);
-      });
+      next.advance(divide_up(8 * kStripRows, kLine));  // for the scales and biases
     }
-  }
-
-  static HWY_INLINE Words less_each(Words bytes, int8_t amount) {
-    const hn::ScalableTag<int8_t> each;
-    return hn::BitCast(d, hn::Sub(hn::BitCast(each, bytes), hn::Set(each, amount)));
   }
 
  private:
@@ -145,17 +159,6 @@ class SearchPanel {
     visit(1, hn::InterleaveUpper(d, low[0], low[1]));
     visit(2, hn::InterleaveLower(d, high[0], high[1]));
     visit(3, hn::InterleaveUpper(d, high[0], high[1]));
-  }
-
-  template <class Element>
-  HWY_INLINE void copy_columns() const {
-    for (int64_t word = 0; word < depth_; ++word) {
-      const auto* column = reinterpret_cast<const Element*>(job_.columns.row(word));
-      prefetch(Table{column, sizeof(Element)}.row(kTileRows), kTileRows * sizeof(Element));
-      for (int64_t index = 0; index < kStrips; ++index) {
-        hn::Store(load_words(d, column + index * kStripRows), d, strip(index) + word * kStripRows);
-      }
-    }
   }
 
   const Screening& job_;

@@ -4,15 +4,13 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/search_scores.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/row_sets-inl.hpp"
-#include "cpu/simd/search.hpp"
-#include "cpu/simd/vectors-inl.hpp"
+#include "cpu/simd/search_lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kRowsAtOnce = kLanes<float> == 1 ? 1 : kScoredAtOnce;
+constexpr int64_t kRowsAtOnce = kIsCompact ? 1 : kScoredAtOnce;
 
 template <class Element>
 class PlainRow {
@@ -65,32 +63,6 @@ class QuantizedRow {
   const uint8_t* codes_;
   float scale_, bias_;
 };
-
-template <class D>
-HWY_INLINE auto fold_to_block(D /*d*/, hn::Vec<D> values) {
-  if constexpr (hn::MaxLanes(D()) <= 4) {
-    return values;
-  } else {
-    const hn::Half<D> half;
-    return fold_to_block(half, hn::Add(hn::LowerHalf(values), UpperHalf(half, values)));
-  }
-}
-
-// Stores the sum of each vector's lanes. All are added in the same order.
-template <class D, class T = hn::TFromD<D>>
-HWY_INLINE void store_sums(D d, const hn::Vec<D> (&totals)[kRowsAtOnce], T* sums) {
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (std::is_same_v<T, float>) {
-    const auto add_pairs = [d](auto a, auto b) STW_INLINE {
-      return hn::Add(hn::InterleaveLower(d, a, b), hn::InterleaveUpper(d, a, b));
-    };
-    const auto all = add_pairs(add_pairs(totals[0], totals[2]), add_pairs(totals[1], totals[3]));
-    return hn::StoreU(fold_to_block(d, all), hn::CappedTag<T, 4>(), sums);
-  }
-#endif
-  STW_UNROLL
-  for (int64_t i = 0; i < kRowsAtOnce; ++i) sums[i] = sum_of(d, totals[i]);
-}
 
 // Gives each row's dot product or squared distance. For a cosine the rows are first multiplied by
 // `factor`, and `squares` gets their squared lengths.

@@ -5,7 +5,6 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/search_screen.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/row_sets-inl.hpp"
 #include "cpu/simd/search_bounds-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -38,54 +37,94 @@ class TileScreen {
   explicit TileScreen(const Screening& job) : job_(job), panel_(job) {}
 
   void run() {
+    if constexpr (kQuantized) {
+      if (job_.query_count <= kMaxQueriesInPlace) return screen_in_place();
+    }
     // With few queries most of the time goes to the packing, and with many to the products.
     const bool has_many = job_.query_count >= 4 * kGroupQueries<Dots>;
     const Prefetcher next(job_.next, job_.next_bytes);
-    const Prefetcher nothing(nullptr, 0);
-    next_ = has_many ? next : nothing;
-    pack(has_many ? nothing : next);
+    if (has_many) next_ = next;
+    pack(has_many ? Prefetcher() : next);
     int64_t query = 0;
-    for (; query + kGroupQueries<Dots> <= job_.query_count; query += kGroupQueries<Dots>) {
-      screen_group<kGroupStrips, kGroupQueries<Dots>>(query);
-    }
-    for (; query + 2 <= job_.query_count; query += 2) screen_group<4, 2>(query);
-    if (query < job_.query_count) screen_group<4, 1>(query);
+    if constexpr (!kIsCompact) screen_groups<kGroupStrips, kGroupQueries<Dots>>(query);
+    if constexpr (!kIsCompact && kGroupQueries < Dots >> 4) screen_groups<4, 2>(query);
+    screen_groups<4, 1>(query);
   }
 
  private:
-  int32_t half_range() const { return job_.format.bits == 8 ? 128 : 8; }
+  // So few do not repay the transposing of codes.
+  static constexpr int64_t kMaxQueriesInPlace = 3;
 
-  void pack(const Prefetcher& next) {
-    if constexpr (kQuantized) {
-      alignas(64) int32_t trailers[2 * kTileRows];
-      const auto zero = static_cast<int8_t>(half_range());
-      job_.format.bits == 8 ? panel_.pack_codes<8>(next, zero, trailers)
-                            : panel_.pack_codes<4>(next, zero, trailers);
-      bounds_.measure_codes<Dots>(job_, panel_, trailers);
-    } else {
-      with_floating_type(job_.format.dtype, [&]<class T>(T) { panel_.pack_elements<T>(next); });
-      bounds_.measure_elements(job_, panel_);
+  void screen_in_place() {
+    const auto multiply =
+        job_.format.bits == 8 ? CodeRows<Dots, 8>::multiply : CodeRows<Dots, 4>::multiply;
+    alignas(64) int32_t dots[kTileRows];
+    for (int64_t query = 0; query < job_.query_count; ++query) {
+      multiply(job_, job_.factors + query * factor_stride(job_.format), dots);
+      if (query == 0) bound_codes();
+      const auto start = first_total(job_.queries[query]);
+      RowSet out = 0;
+      for (int64_t first = 0; first < kTileRows; first += kStripRows) {
+        out |= ruled_out(query, first, hn::Add(hn::Load(d, dots + first), start)) << first;
+      }
+      job_.passed[query] = ~out;
     }
   }
 
-  // Codes that the panel could not centre are made up for here.
+  void bound_codes() {
+    if (!job_.tight && job_.metric == STW_METRIC_DOT)
+      return bounds_.set_quantized(job_, nullptr, nullptr);
+    int32_t sums[kTileRows], squares[kTileRows];
+    job_.format.bits == 8 ? CodeRows<Dots, 8>::add_up(job_, sums, squares)
+                          : CodeRows<Dots, 4>::add_up(job_, sums, squares);
+    bounds_.set_quantized(job_, sums, squares);
+  }
+
+  void pack(const Prefetcher& next) {
+    if constexpr (kQuantized) {
+      job_.format.bits == 8 ? panel_.pack_codes<8>(next) : panel_.pack_codes<4>(next);
+      bound_codes();
+    } else {
+      RowLengths lengths;
+      with_floating_type(job_.format.dtype,
+                         [&]<class T>(T) { panel_.pack_elements<T>(next, lengths); });
+      bounds_.set_plain(job_, lengths);
+    }
+  }
+
+  // It makes up for codes that are not centred.
   HWY_INLINE auto first_total(const ScreenQuery& query) const {
     if constexpr (kQuantized) {
-      if (!Dots::kSignedCodes) return hn::Set(d, -half_range() * query.factor_sum);
+      if (!Dots::kSignedCodes) return hn::Set(d, -middle_code(job_.format.bits) * query.factor_sum);
     }
     return hn::Zero(d);
+  }
+
+  // Those of the strip from row `first` that cannot reach the query's bar.
+  HWY_INLINE RowSet ruled_out(int64_t query, int64_t first, hn::Vec<decltype(d)> totals) const {
+    const hn::ScalableTag<float> floats;
+    const auto merits =
+        bounds_.best_merits<kQuantized>(first, as_floats(totals), job_.queries[query]);
+    return rows_of(floats, merits < hn::Set(floats, job_.bars[query]));
+  }
+
+  // As many whole groups as there are from `query` on, which it advances.
+  template <int64_t kWidth, int64_t kQueries>
+  void screen_groups(int64_t& query) {
+    for (; query + kQueries <= job_.query_count; query += kQueries)
+      screen_group<kWidth, kQueries>(query);
   }
 
   template <int64_t kWidth, int64_t kQueries>
   HWY_NOINLINE void screen_group(int64_t first_query) {
     const hn::ScalableTag<int32_t> words;
-    const hn::ScalableTag<float> floats;
     const int64_t depth = panel_.depth();
+    const int64_t stride = factor_stride(job_.format);
     const int64_t strip_size = panel_.strip_size();
     const ScreenQuery* queries = job_.queries + first_query;
-    const int32_t* factors = job_.factors + first_query * depth;
+    const int32_t* factors = job_.factors + first_query * stride;
     Prefetcher next = next_;
-    RowSet passed[kQueries] = {};
+    RowSet out[kQueries] = {};
     for (int64_t first = 0; first < kStrips; first += kWidth) {
       hn::Vec<decltype(d)> totals[kQueries][kWidth];
       STW_UNROLL
@@ -101,7 +140,7 @@ class TileScreen {
         for (int64_t s = 0; s < kWidth; ++s) values[s] = hn::Load(words, column + s * strip_size);
         STW_UNROLL
         for (int64_t q = 0; q < kQueries; ++q) {
-          const Words factor = hn::Set(words, factors[q * depth + word]);
+          const Words factor = hn::Set(words, factors[q * stride + word]);
           STW_UNROLL
           for (int64_t s = 0; s < kWidth; ++s)
             totals[q][s] = Dots::add(totals[q][s], values[s], factor);
@@ -109,20 +148,18 @@ class TileScreen {
       }
       STW_UNROLL
       for (int64_t q = 0; q < kQueries; ++q) {
-        const auto bar = hn::Set(floats, job_.bars[first_query + q]);
-        RowSet below = 0;
+        RowSet rows = 0;
         STW_UNROLL
         for (int64_t s = 0; s < kWidth; ++s) {
-          const auto merits = bounds_.best_merits<kQuantized>((first + s) * kStripRows,
-                                                              as_floats(totals[q][s]), queries[q]);
-          below |= rows_of(floats, merits < bar) << s * kStripRows;
+          rows |= ruled_out(first_query + q, (first + s) * kStripRows, totals[q][s])
+                  << s * kStripRows;
         }
-        passed[q] |= (below ^ first_rows(kWidth * kStripRows)) << first * kStripRows;
+        out[q] |= rows << first * kStripRows;
       }
     }
     next_ = next;
     STW_UNROLL
-    for (int64_t q = 0; q < kQueries; ++q) job_.passed[first_query + q] = passed[q];
+    for (int64_t q = 0; q < kQueries; ++q) job_.passed[first_query + q] = ~out[q];
   }
 
   static HWY_INLINE auto as_floats(hn::Vec<decltype(d)> totals) {
@@ -135,7 +172,7 @@ class TileScreen {
 
   const Screening& job_;
   SearchPanel panel_;
-  Prefetcher next_{nullptr, 0};
+  Prefetcher next_;
   RowBounds bounds_;
 };
 
