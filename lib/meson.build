@@ -113,6 +113,7 @@ planning = static_library(
   'compile/rewrites/indices.cpp',
   'compile/rewrites/linear.cpp',
   'compile/rewrites/rewrites.cpp',
+  'compile/rewrites/search.cpp',
   'graph/types.cpp',
   'graph/uses.cpp',
   include_directories: contract_include,

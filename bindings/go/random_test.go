@@ -92,7 +92,7 @@ func TestARecommenderWithAScopeForEachStepLearns(t *testing.T) {
 			return optimizer.Minimize(c, c.RankingLoss(positives, negatives))
 		}))
 	}
-	_, best := c.TopK(c.Linear(users, items, nil), nil, nil, count/groups, 1)
+	_, best := c.Search(items, users, nil, nil, nil, nil, count/groups)
 	hits := c.Sum(c.Equal(best, strewn.NewTensor(c, heldOut, count, 1)), nil)
 	if found := must(strewn.Item[int](c, hits)); found < 56 {
 		t.Errorf("%d of %d held-out items are in the top 8, where chance gives 8", found, count)

@@ -32,6 +32,7 @@ var signatures = map[string]struct {
 	"prod":                    {(*strewn.Context).Prod, "data axes", "out"},
 	"quantize_rows":           {(*strewn.Context).QuantizeRows, "table bits", "out"},
 	"scatter_nd":              {(*strewn.Context).ScatterND, "data indices source reduce", "out"},
+	"search":                  {(*strewn.Context).Search, "table queries bias candidates excluded excluded_offsets k", "values positions"},
 	"sum":                     {(*strewn.Context).Sum, "data axes", "out"},
 	"take":                    {(*strewn.Context).Take, "data indices axis", "out"},
 	"take_along_axis":         {(*strewn.Context).TakeAlongAxis, "data indices axis", "out"},
@@ -43,8 +44,9 @@ var enumValues = map[string]any{
 	"reduce none": strewn.ReduceNone, "reduce sum": strewn.ReduceSum, "reduce mean": strewn.ReduceMean,
 	"reduce prod": strewn.ReduceProd, "reduce min": strewn.ReduceMin, "reduce max": strewn.ReduceMax,
 	"mode clip": strewn.IndexClip, "mode wrap": strewn.IndexWrap, "mode fill": strewn.IndexFill,
-	"activation relu":       strewn.ActivationRelu,
-	"sparse_rule row_steps": strewn.SparseRowSteps, "sparse_rule dense": strewn.SparseDense,
+	"metric squared_distance": strewn.MetricSquaredDistance,
+	"activation relu":         strewn.ActivationRelu,
+	"sparse_rule row_steps":   strewn.SparseRowSteps, "sparse_rule dense": strewn.SparseDense,
 }
 
 var optionTypes = map[string]any{

@@ -46,16 +46,16 @@ static bool look_up(recommender* self, item wanted, stw_tensor** out) {
          stw_embedding(self->context, wanted.shelf->vectors, *row, NULL, out);
 }
 
-/* Merges a shelf's best `k` into a list. `row_dots` reads the packed rows where they lie. */
+/* Merges a shelf's best `k` into a list. `search` reads the packed rows where they lie. */
 static const char* rank(recommender* self, shelf* from, int k, item* best, int* count) {
   stw_context* context = self->context;
-  const stw_top_k_options order = {.struct_size = sizeof order, .nan_last = 1};
-  stw_tensor **user = temporary(self), **scores = temporary(self), **seen = temporary(self),
-             **top_scores = temporary(self), **top_rows = temporary(self);
+  stw_tensor **user = temporary(self), **seen = temporary(self), **top_scores = temporary(self),
+             **top_rows = temporary(self);
   if (stw_add(context, self->start, self->taste, user) ||
-      stw_row_dots(context, from->vectors, *user, scores) ||
+
       stw_tensor_borrow(context, STW_I32, &from->seen_count, 1, NULL, from->seen, NULL, seen) ||
-      stw_top_k(context, *scores, *seen, NULL, k, 0, &order, top_scores, top_rows)) {
+      stw_search(context, from->vectors, *user, NULL, NULL, *seen, NULL, k, NULL, top_scores,
+                 top_rows)) {
     return finish(self, true);
   }
   const float* found_scores = stw_tensor_data(*top_scores);

@@ -31,10 +31,10 @@ stw_search_args search_arguments(Context& context, const Search& search) {
                           .rows = rows,
                           .width = search.table.shape()[1],
                           .query_count = search.queries.shape()[0],
-                          .metric = search.metric,
+                          .metric = search.ranking.metric,
                           .candidate_count = rows,
                           .k = search.k,
-                          .nan_last = search.nan_last};
+                          .nan_last = search.ranking.nan_last};
   if (const Tensor& bias = search.bias)
     args.bias = {bias.data(), bias.dtype(), 0, bias.strides()[0]};
   if (const Tensor& candidates = search.candidates) {
@@ -49,21 +49,19 @@ stw_search_args search_arguments(Context& context, const Search& search) {
   return args;
 }
 
-}  // namespace
-
-Matches find_matches(Context& context, const Search& search, int64_t base) {
+Matches find_matches(Context& context, const Search& search) {
   const RecordingScope unrecorded(context, false);
   stw_search_args args = search_arguments(context, search);
   if (context.stream &&
       context.stream->backend().supports(STW_KERNEL_search, &args) == STW_UNSUPPORTED) {
     const Matches found = compose_search(context, search);
-    return {found.values, add_integer(context, found.positions, base)};
+    return {found.values, add_integer(context, found.positions, context.index_base)};
   }
   const Tensor queries = contiguous(context, search.queries);
   const Shape shape = {args.query_count, search.k};
   Matches found = {context.allocate(queries.dtype(), shape), context.allocate(STW_I64, shape)};
   args.queries = queries.data();
-  args.base = base;
+  args.base = context.index_base;
   args.values = found.values.data();
   args.positions = found.positions.data<int64_t>();
   // A fault does not say which list it is in, so with both its position is given as one number.
@@ -73,10 +71,13 @@ Matches find_matches(Context& context, const Search& search, int64_t base) {
   return found;
 }
 
-std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor& queries,
-                             const Tensor& bias, const Tensor& candidates, const Tensor& excluded,
-                             const Tensor& excluded_offsets, int64_t k,
-                             const SearchOptions& options, bool want_values, bool want_positions) {
+}  // namespace
+
+std::array<Tensor, 2> ranked_search(Context& context, const Tensor& table, const Tensor& queries,
+                                    const Tensor& bias, const Tensor& candidates,
+                                    const Tensor& excluded, const Tensor& excluded_offsets,
+                                    int64_t k, const Ranking& ranking, bool want_values,
+                                    bool want_positions) {
   require_ndim(table, 2, "table");
   require_floating(table.dtype(), "table");
   require_axes(queries, "queries");
@@ -97,7 +98,7 @@ std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor
     fail(STW_ERROR_ARGUMENT, "excluded", "excluded is null, and excluded_offsets is not");
   }
   require_count(k, "k");
-  require_among(options.metric, STW_METRIC_DOT, STW_METRIC_SQUARED_DISTANCE, "metric");
+  require_among(ranking.metric, STW_METRIC_DOT, STW_METRIC_SQUARED_DISTANCE, "metric");
 
   const Search operands = {
       .table = table,
@@ -107,8 +108,8 @@ std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor
       .excluded = contiguous(context, excluded),
       .lists = excluded ? exclusion_lists(context, excluded, excluded_offsets, count) : Segments(),
       .k = k,
-      .metric = options.metric};
-  const Matches found = find_matches(context, operands, context.index_base);
+      .ranking = ranking};
+  const Matches found = find_matches(context, operands);
   if (want_values && wants_gradient(context, table, queries, bias)) {
     record_scores(context, operands, found);
   }
@@ -116,6 +117,14 @@ std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor
   return {want_values ? as_shape(context, as_type(context, found.values, queries.dtype()), shape)
                       : Tensor(),
           want_positions ? as_shape(context, found.positions, shape) : Tensor()};
+}
+
+std::array<Tensor, 2> search(Context& context, const Tensor& table, const Tensor& queries,
+                             const Tensor& bias, const Tensor& candidates, const Tensor& excluded,
+                             const Tensor& excluded_offsets, int64_t k,
+                             const SearchOptions& options, bool want_values, bool want_positions) {
+  return ranked_search(context, table, queries, bias, candidates, excluded, excluded_offsets, k,
+                       {options.metric, true}, want_values, want_positions);
 }
 
 }  // namespace stw::ops

@@ -5,6 +5,11 @@
 
 namespace stw::ops {
 
+struct Ranking {
+  stw_metric metric;
+  bool nan_last;  // only the CPU's kernel can rank NaN first
+};
+
 // Operands that have been checked, but for the values of the indices.
 struct Search {
   Tensor table;
@@ -14,8 +19,7 @@ struct Search {
   Tensor excluded;    // contiguous; or null
   Segments lists;     // of `excluded`
   int64_t k;
-  stw_metric metric = STW_METRIC_DOT;
-  bool nan_last = true;  // only the CPU's kernel can rank NaN first
+  Ranking ranking;
 };
 
 struct Matches {
@@ -30,8 +34,12 @@ constexpr double worst_score(stw_metric metric) {
 
 // search.cpp
 
-// Not recorded. Positions count from `base`.
-Matches find_matches(Context& context, const Search& search, int64_t base);
+// `search`, where NaN may also rank first, as it does by default in `top_k`.
+std::array<Tensor, 2> ranked_search(Context& context, const Tensor& table, const Tensor& queries,
+                                    const Tensor& bias, const Tensor& candidates,
+                                    const Tensor& excluded, const Tensor& excluded_offsets,
+                                    int64_t k, const Ranking& ranking, bool want_values,
+                                    bool want_positions);
 
 // search_composition.cpp
 

@@ -97,7 +97,8 @@ Matches best_of(Context& context, const Search& search, const Matches& earlier,
   const Tensor values = concat(context, std::array{earlier.values, later.values}, 1);
   const Tensor rows = concat(context, std::array{earlier.positions, later.positions}, 1);
   const Tensor by_score = sorting_order(
-      context, search.metric == STW_METRIC_SQUARED_DISTANCE ? values : negate(context, values));
+      context,
+      search.ranking.metric == STW_METRIC_SQUARED_DISTANCE ? values : negate(context, values));
   const Tensor unfilled = less(context, reordered(context, rows, by_score), integer(context, 0));
   const Tensor order = reordered(
       context, by_score, columns_of(context, sorting_order(context, unfilled), 0, search.k));
@@ -110,11 +111,11 @@ Matches search_in_chunks(Context& context, const Search& search, const Tensor& c
   const int64_t count = search.queries.shape()[0];
   const int64_t width = search.queries.shape()[1];
   const int64_t rows = candidates ? candidates.shape().back() : search.table.shape()[0];
-  const bool is_product =
-      search.metric != STW_METRIC_SQUARED_DISTANCE && !(candidates && candidates.ndim() == 2);
+  const bool is_product = search.ranking.metric != STW_METRIC_SQUARED_DISTANCE &&
+                          !(candidates && candidates.ndim() == 2);
   const int64_t per_row = is_product ? count + width : count * (width + 1);
   const int64_t chunk = std::max({kChunkElements / per_row, search.k, int64_t{1}});
-  const double worst = worst_score(search.metric);
+  const double worst = worst_score(search.ranking.metric);
   Matches best = {constant(context, search.queries.dtype(), {count, search.k}, worst),
                   constant(context, STW_I64, {count, search.k}, -1)};
   for (int64_t start = 0; start < rows; start += chunk) {
@@ -133,13 +134,13 @@ Matches search_in_chunks(Context& context, const Search& search, const Tensor& c
 Tensor scores_at(Context& context, const Search& search, const Tensor& positions) {
   Tensor rows = picked_rows(context, search.table, positions);
   Tensor queries = search.queries;
-  if (search.metric == STW_METRIC_COSINE) {
+  if (search.ranking.metric == STW_METRIC_COSINE) {
     rows = unit_vectors(context, rows);
     queries = unit_vectors(context, queries);
   }
   const Tensor each = reshape(context, queries, {queries.shape()[0], 1, queries.shape()[1]});
   Tensor scores;
-  if (search.metric == STW_METRIC_SQUARED_DISTANCE) {
+  if (search.ranking.metric == STW_METRIC_SQUARED_DISTANCE) {
     scores = sum(context, square(context, subtract(context, rows, each)), {2});
   } else {
     scores = rows.ndim() == 2 ? linear(context, queries, rows, {}) : row_dots(context, rows, each);

@@ -183,6 +183,13 @@ CASES = {
             ties @ sw.transpose(ties), 3, excluded=ids, excluded_offsets=sw.slice(starts, 0, -1)
         ),
     ],
+    "search": lambda ties, x, y, vector, square, ids, starts: [
+        *sw.search(ties, vector, 2),
+        *sw.search(x, y, 9, "cosine", square),
+        *sw.search(ties, sw.reshape(ties, [1, -1, 4]), 3, "squared_distance", bias=sw.sum(x, 1)),
+        *sw.search(x, y, 3, candidates=square),
+        *sw.search(x, y, 3, "dot", ids, excluded_offsets=sw.slice(starts, 0, -1), candidates=ids),
+    ],
     "counting": lambda ties, ids, weights, x, vector, mask: [
         *sw.unique(ties),
         sw.bincount(ids),
@@ -342,6 +349,7 @@ def quantised(packed, ids, starts, square, weights):
         sw.embedding_bag(packed, ids, starts, "mean", weights),
         sw.dequantize_rows(sw.detach(packed)),
         sw.row_dots(packed, sw.sum(sw.embedding(packed, ids), 0)),
+        *sw.search(packed, sw.embedding(packed, ids), 3),
         sw.take(packed, square),
         sw.take(packed, ids, mode="fill", fill_value=2),
         sw.embedding(plain, ids),

@@ -1,5 +1,7 @@
 """The rewrites reach what the importer makes of ONNX's spellings."""
 
+import pytest
+
 from building import agrees, floats, integers, model
 
 
@@ -30,3 +32,17 @@ def test_a_product_takes_in_its_bias_and_activation():
         b=floats(3),
     )
     assert agrees(made, x=floats(2, 5, 4)) == ["fused_linear"]
+
+
+@pytest.mark.parametrize(
+    ("product", "shape"),
+    [("p = MatMul(x, w)  s = Add(p, b)", (4, 3000)), ("s = Gemm<transB = 1>(x, w, b)", (3000, 4))],
+)
+def test_a_product_and_a_top_k_are_one_search(product, shape):
+    made = model(
+        f"(float[n, 4] x) => (float[] y, int64[] best) {{ {product}  y, best = TopK(s, k) }}",
+        w=floats(*shape),
+        b=floats(3000, seed=1),
+        k=[5],
+    )
+    assert agrees(made, x=floats(7, 4, seed=2)) == ["fused_search"]

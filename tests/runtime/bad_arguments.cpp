@@ -182,6 +182,15 @@ TEST_CASE_METHOD(Misuse, "bad arguments for segments and order") {
   REFUSED(SHAPE, "excluded", top_k, data, ids({3, 1}), {}, 1, 1);
   REFUSED(SHAPE, "excluded_offsets", top_k, data, ids({3}), ids({2}), 1, 1);
   REFUSED(ARGUMENT, "excluded", top_k, data, {}, ids({4}), 1, 1);
+  REFUSED(DTYPE, "table", search, ids({4, 2}), zeros({2}), {}, {}, {}, {}, 1);
+  REFUSED(SHAPE, "table", search, zeros({2}), zeros({2}), {}, {}, {}, {}, 1);
+  REFUSED(DTYPE, "queries", search, data, ids({2}), {}, {}, {}, {}, 1);
+  REFUSED(SHAPE, "queries", search, data, zeros({3}), {}, {}, {}, {}, 1);
+  REFUSED(SHAPE, "bias", search, data, data, zeros({2}), {}, {}, {}, 1);
+  REFUSED(SHAPE, "candidates", search, data, data, {}, ids({3, 1}), {}, {}, 1);
+  REFUSED(ARGUMENT, "excluded", search, data, data, {}, {}, {}, ids({4}), 1);
+  REFUSED(ARGUMENT, "k", search, data, data, {}, {}, {}, {}, -1);
+  REFUSED(ARGUMENT, "metric", search, data, data, {}, {}, {}, {}, 1, {3});
   REFUSED(DTYPE, "permutation", invert_permutation, data);
   REFUSED(SHAPE, "weights", bincount, ids({3}), zeros({2}), 1);
   REFUSED(ARGUMENT, "bins", bincount, ids({3}), {}, -2);

@@ -108,6 +108,7 @@ TEST_CASE("each option struct starts from its documented defaults") {
   CHECK(defaults(stw_segment_options_init, 1) == Values{0});
   CHECK(defaults(stw_sort_options_init) == Values{0, 0});
   CHECK(defaults(stw_top_k_options_init) == Values{0, 0});
+  CHECK(defaults(stw_search_options_init) == Values{STW_METRIC_DOT});
   CHECK(defaults(stw_cumsum_options_init) == Values{0, 0});
   CHECK(defaults(stw_searchsorted_options_init) == Values{0});
 }

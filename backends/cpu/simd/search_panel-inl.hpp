@@ -63,6 +63,7 @@ class SearchPanel {
   HWY_NOINLINE void pack_elements(Prefetcher next, RowLengths& lengths) const {
     const hn::ScalableTag<float> floats;
     const int64_t depth = depth_;
+    if (!job_.rows) copy_columns<Element>();
     for (int64_t index = 0; index < kStrips; ++index) {
       int32_t* to = strip(index);
       auto square = hn::Zero(floats);
@@ -82,13 +83,7 @@ class SearchPanel {
                              [&](int64_t i, Words words) STW_INLINE { put(word + i, words); });
         }
       } else {
-        const Table columns = job_.columns;
-        for (int64_t word = 0; word < depth; ++word) {
-          const Element* from =
-              reinterpret_cast<const Element*>(columns.row(word)) + index * kStripRows;
-          __builtin_prefetch(Table{from, sizeof(Element)}.row(kTileRows));
-          put(word, load_words(d, from));
-        }
+        for (int64_t word = 0; word < depth; ++word) put(word, hn::Load(d, to + word * kStripRows));
       }
       hn::Store(hn::Add(square, other_square), floats, lengths.squares + index * kStripRows);
       hn::Store(bits, floats, lengths.bits + index * kStripRows);
@@ -159,6 +154,21 @@ class SearchPanel {
     visit(1, hn::InterleaveUpper(d, low[0], low[1]));
     visit(2, hn::InterleaveLower(d, high[0], high[1]));
     visit(3, hn::InterleaveUpper(d, high[0], high[1]));
+  }
+
+  template <class Element>
+  HWY_INLINE void copy_columns() const {
+    constexpr int64_t kColumnsAhead = 8;
+    const Table columns = job_.columns;
+    const int64_t strip_size = strip_size_;
+    int32_t* to = strip(0);
+    for (int64_t word = 0, depth = depth_; word < depth; ++word, to += kStripRows) {
+      prefetch(columns.row(word + kColumnsAhead), kTileRows * sizeof(Element));
+      const auto* column = reinterpret_cast<const Element*>(columns.row(word));
+      for (int64_t index = 0; index < kStrips; ++index) {
+        hn::Store(load_words(d, column + index * kStripRows), d, to + index * strip_size);
+      }
+    }
   }
 
   const Screening& job_;

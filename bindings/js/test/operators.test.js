@@ -112,6 +112,7 @@ const CALLS = {
   argsort: [[[5, 7, 6], -1, { descending: true }], [1, 2, 0]],
   rank: [[[7, 5, 6]], [2, 0, 1]],
   topK: [[[5, 7, 6], 2], { values: [7, 6], positions: [1, 2] }],
+  search: [[[[5], [7], [6]], [2], 2], { values: [14, 12], positions: [1, 2] }],
   invertPermutation: [[[2, 0, 1]], [1, 2, 0]],
   unique: [[[7n, 5n, 7n]], { values: [5, 7], inverse: [1, 0, 1], counts: [1, 2] }],
   bincount: [[[1, 1], 3], [0, 2, 0]],

@@ -48,6 +48,7 @@ end
     @test softmax(scores) ≈ exp.(scores) ./ sum(exp, scores; dims=1)
     @test cross_entropy(scores, [3, 1]; ignored_label=3) ≈ log(3.0f0)
     @test top_k(scores, 1).positions == [3 1]
+    @test search(scores, Float32[-1, 0, 0], 3; metric=:cosine).positions == [2, 1, 0]
     @test multi_embedding_bag((small_table(), Float32[10 20]), ([1; 2;;], [2; 2;;])) == [4; 6; 40;;]
     @test Operators.split(scores, (1, 2))[2] == [2 0; 4 0]
 end

@@ -9,7 +9,8 @@ The families are \link[=operators-activation]{activation}, \link[=operators-arit
 \link[=operators-graph]{graph}, \link[=operators-layout]{layout}, \link[=operators-loss]{loss},
 \link[=operators-normalization]{normalization}, \link[=operators-order]{order},
 \link[=operators-product]{product}, \link[=operators-reduction]{reduction},
-\link[=operators-scatter]{scatter}, \link[=operators-segment]{segment}.
+\link[=operators-scatter]{scatter}, \link[=operators-search]{search},
+ \link[=operators-segment]{segment}.
 }
 \details{
 Indices, offsets, returned positions and axes count from 1, and the position for none is 0. Zero and

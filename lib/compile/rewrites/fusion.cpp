@@ -18,6 +18,17 @@ const Graph& replaced_graph(const Node& fused) {
 std::span<const Node> replaced_calls(const Node& fused) { return replaced_graph(fused).nodes; }
 
 Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables) {
+  return bind_shortcut_to_several(
+      fused,
+      [shortcut = std::move(shortcut)](Context& context, std::span<const Tensor> inputs,
+                                       std::span<Tensor> outputs) {
+        outputs[0] = shortcut(context, inputs);
+        return static_cast<bool>(outputs[0]);
+      },
+      tables);
+}
+
+Runner bind_shortcut_to_several(const Node& fused, SeveralShortcut shortcut, size_t tables) {
   return [shortcut = std::move(shortcut), tables,
           calls = std::make_shared<const Program>(replaced_graph(fused))](
              Context& context, std::span<const Tensor> inputs, std::span<Tensor> outputs) {
@@ -28,11 +39,11 @@ Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables) {
     }
     context.function = calls->steps()[0].function;  // for a device's late fault
     try {
-      if (suits) outputs[0] = shortcut(context, inputs);
+      if (suits && shortcut(context, inputs, outputs)) return;
     } catch (const Error&) {
       if (context.stream) throw;  // it may be an earlier call's, which is reported only once
     }
-    if (!outputs[0]) calls->run(context, inputs, outputs);
+    calls->run(context, inputs, outputs);
   };
 }
 
@@ -77,7 +88,7 @@ const Node* Pattern::absorb(ValueId value, std::initializer_list<std::string_vie
   return node;
 }
 
-Node& Pattern::fuse(const Operator& op, std::vector<ValueId> operands) {
+Node& Pattern::fuse(const Operator& op, std::vector<ValueId> operands, size_t outputs) {
   Node& fused = graph_.nodes[places_[0]];
   auto replaced = std::make_shared<Graph>();
   std::vector<ValueId> outer = operands;  // what each of its values stands for
@@ -91,21 +102,25 @@ Node& Pattern::fuse(const Operator& op, std::vector<ValueId> operands) {
   for (const int32_t place : places_) {
     Node& node = replaced->nodes.emplace_back(graph_.nodes[place]);
     graph_.nodes[place].op = nullptr;
-    node.outputs.resize(1);
-    inner.emplace(node.outputs[0], static_cast<ValueId>(outer.size()));
-    outer.push_back(node.outputs[0]);
+    node.outputs.resize(place == places_.back() ? outputs : 1, kAbsent);
+    for (const ValueId output : node.outputs) {
+      inner.emplace(output, static_cast<ValueId>(outer.size()));
+      outer.push_back(output);
+    }
     for (std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
       for (ValueId& value : *values) value = inner.at(value);
     }
   }
   replaced->outputs = replaced->nodes.back().outputs;
+  std::erase(replaced->outputs, kAbsent);
   replaced->values.resize(outer.size());
   for (size_t i = 0; i < outer.size(); ++i) {
     if (outer[i] != kAbsent) replaced->values[i].name = graph_.values[outer[i]].name;
   }
   fused.op = &op;
   fused.inputs = std::move(operands);
-  fused.outputs.resize(1);
+  fused.outputs.resize(outputs, kAbsent);
+  std::erase(fused.outputs, kAbsent);
   fused.attributes = {};
   fused.attributes.set(kReplaced, std::move(replaced));
   return fused;

@@ -15,6 +15,12 @@ using Shortcut = std::function<Tensor(Context&, std::span<const Tensor> operands
 
 Runner bind_shortcut(const Node& fused, Shortcut shortcut, size_t tables = 0);
 
+// Likewise for a node with several outputs. It says whether it has given them.
+using SeveralShortcut =
+    std::function<bool(Context&, std::span<const Tensor> operands, std::span<Tensor> outputs)>;
+
+Runner bind_shortcut_to_several(const Node& fused, SeveralShortcut shortcut, size_t tables);
+
 // In their order.
 std::span<const Node> replaced_calls(const Node& fused);
 
@@ -46,8 +52,10 @@ class Pattern {
   // Gives back the node that was absorbed last.
   void retreat() { places_.pop_back(); }
 
-  // Replaces the nodes by one, whose inputs are all that they read from outside.
-  Node& fuse(const Operator& op, std::vector<ValueId> operands);
+  // Replaces the nodes by one, whose inputs are all that they read from outside. Its outputs are
+  // those of the last
+  // node's first `outputs` that are not absent.
+  Node& fuse(const Operator& op, std::vector<ValueId> operands, size_t outputs = 1);
 
  private:
   Graph& graph_;
@@ -59,6 +67,7 @@ class Pattern {
 bool fuse_bag(Pattern& pattern);
 bool fuse_bags_side_by_side(Pattern& pattern);
 bool fuse_linear(Pattern& pattern);
+bool fuse_search(Pattern& pattern);
 bool fuse_inverse_order(Pattern& pattern);
 bool fuse_row_scatter(Pattern& pattern);
 

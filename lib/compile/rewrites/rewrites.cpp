@@ -108,8 +108,9 @@ void fuse(Graph& graph) {
   const Uses uses(graph);
   for (auto place = static_cast<int32_t>(graph.nodes.size()) - 1; place >= 0; --place) {
     const Node& node = graph.nodes[place];
-    if (!node.op || node.outputs.empty() || node.outputs[0] == kAbsent ||
-        uses.is_changed(node.outputs[0])) {
+    if (!node.op) continue;
+    if (Pattern pattern(graph, uses, place); fuse_search(pattern)) continue;
+    if (node.outputs.empty() || node.outputs[0] == kAbsent || uses.is_changed(node.outputs[0])) {
       continue;
     }
     for (const auto attempt :

@@ -1,4 +1,4 @@
-// Reductions, and operators that sort and count.
+// Reductions, and operators that sort, search and count.
 
 #include "onnx/export/form.hpp"
 
@@ -53,15 +53,23 @@ Term invert_permutation(Form& form, const char* /*op*/) {
   return form.from_base(inverse(form[0], 0));
 }
 
-// 1 for each element of `data` [..., count] that is excluded, and otherwise 0.
-Term exclusions(Form& form, Term data, Term excluded) {
-  const Term offsets = form.input("excluded_offsets");
-  const Term rows = offsets ? segment_ids(offsets, excluded.size())
+// Whether each element of `data` [..., count] is in its row's list. The lists are as `top_k` takes
+// its exclusions, and `offsets` may be null.
+Term is_listed(Term data, Term listed, Term offsets) {
+  const Term rows = offsets ? segment_ids(offsets, listed.size())
                             : count_to(reduce("ReduceProd", data.shape(0, -1), {0})).unsqueeze(-1);
-  const Term places = (rows * data.dim(-1) + excluded).flat();
-  return scatter(filled(0, data.size().unsqueeze(0)), places, filled(1, places.shape()), 0,
-                 STW_REDUCE_NONE)
-      .reshape(data.shape());
+  const Term places = (rows * data.dim(-1) + listed).flat();
+  const Term marks = scatter(filled(0, data.size().unsqueeze(0)), places, filled(1, places.shape()),
+                             0, STW_REDUCE_NONE);
+  return equal(marks.reshape(data.shape()), 1);
+}
+
+// Along the last axis. Where too few elements are left, the position is -1.
+Sorted top_of_rest(Term data, Term is_dropped, Term count, bool largest) {
+  const double worst = identity_of(largest ? STW_REDUCE_MAX : STW_REDUCE_MIN);
+  const auto [values, positions] = top(where(is_dropped, worst, data), count, -1, largest);
+  const Term is_none = emit("GatherElements", {is_dropped, positions}, {{"axis", int64_t{-1}}});
+  return {values, where(is_none, -1, positions)};
 }
 
 Term top_k(Form& form, const char* /*op*/) {
@@ -79,12 +87,57 @@ Term top_k(Form& form, const char* /*op*/) {
   const int64_t ndim = form.ndim("data");
   const int64_t axis = form.axis("data");
   const Term data = form[0].moved(ndim, axis, ndim - 1);
-  const Term is_excluded = equal(exclusions(form, data, excluded), 1);
-  const double worst = identity_of(largest ? STW_REDUCE_MAX : STW_REDUCE_MIN);
-  const auto [values, positions] = top(where(is_excluded, worst, data), k, -1, largest);
-  const Term is_none = emit("GatherElements", {is_excluded, positions}, {{"axis", int64_t{-1}}});
-  form.give(1, form.from_base(where(is_none, -1, positions)).moved(ndim, ndim - 1, axis));
+  const Term is_excluded = is_listed(data, excluded, form.input("excluded_offsets"));
+  const auto [values, positions] = top_of_rest(data, is_excluded, k, largest);
+  form.give(1, form.from_base(positions).moved(ndim, ndim - 1, axis));
   return values.moved(ndim, ndim - 1, axis);
+}
+
+// Of every row, without the bias.
+Term search_scores(Form& form) {
+  const int64_t last = form.ndim("queries") - 1;
+  const auto dots = [](Term queries, Term table) {
+    return emit("MatMul", {queries, emit("Transpose", {table})});
+  };
+  const Term table = form[0], queries = form[1];
+  if (form.integer("metric") == STW_METRIC_DOT) return dots(queries, table);
+  if (form.integer("metric") == STW_METRIC_COSINE) {
+    const auto unit = [](Term rows, int64_t axis) {
+      return ratio(rows, emit("Sqrt", {sum(rows * rows, axis, kKeep)}));
+    };
+    return dots(unit(queries, last), unit(table, 1));
+  }
+  // In f64, so that what is left after the cancellation is still right to f32's precision.
+  const Term a = queries.cast(STW_F64), b = table.cast(STW_F64);
+  const Term distances = sum(a * a, last, kKeep) + sum(b * b, 1) - dots(a + a, b);
+  return emit("Max", {distances.cast(form.working_type), 0.0});
+}
+
+Term search(Form& form, const char* /*op*/) {
+  const bool largest = form.integer("metric") != STW_METRIC_SQUARED_DISTANCE;
+  const int64_t k = form.integer("k");
+  Term scores = search_scores(form);
+  if (const Term bias = form.input("bias")) scores = scores + bias;
+  Term is_dropped;
+  if (const Term candidates = form.input("candidates"))
+    is_dropped = emit("Not", {is_listed(scores, candidates, {})});
+  if (const Term excluded = form.input("excluded")) {
+    const Term is_excluded = is_listed(scores, excluded, form.input("excluded_offsets"));
+    is_dropped = is_dropped ? emit("Or", {is_dropped, is_excluded}) : is_excluded;
+  }
+  // TopK refuses a k above the number of rows, so unless they are known to suffice, k more are
+  // added.
+  if (const Tensor table = form.declared("table").initializer; !table || table.shape()[0] < k) {
+    const Term extra = concat({scores.shape(0, -1), form.list({k})});
+    const Term marks = is_dropped ? is_dropped.cast(STW_I64) : filled(0, scores.shape());
+    is_dropped = equal(concat({marks, filled(1, extra)}, -1), 1);
+    scores = concat({scores, filled(0.0, extra)}, -1);
+  }
+  const auto [values, positions] = is_dropped
+                                       ? top_of_rest(scores, is_dropped, form.term(k), largest)
+                                       : top(scores, form.term(k), -1, largest);
+  form.give(1, form.from_base(positions));
+  return values;
 }
 
 Term unique(Form& form, const char* op) {
@@ -159,6 +212,7 @@ constexpr Recipe kOrderRecipes[] = {
     {"min", reduction, "ReduceMin"},
     {"prod", reduction, "ReduceProd"},
     {"rank", rank},
+    {"search", search},
     {"searchsorted", searchsorted},
     {"sort", sort},
     {"sum", reduction, "ReduceSum"},

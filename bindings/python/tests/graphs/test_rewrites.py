@@ -292,3 +292,58 @@ def test_a_large_constant_and_one_that_fails_are_not_folded():
     graph.set_initializer("ids", [4])
     with pytest.raises(sw.OutOfRangeError, match=r"^take: indices\[0\] is 4"):
         graph.run({})
+
+
+ITEMS = 6000
+SCORES = {
+    "linear": lambda x, table, bias: sw.linear(x, table, bias),
+    "transpose": lambda x, table, _: x @ sw.transpose(table),
+    "added": lambda x, table, bias: sw.reshape(bias, [1, -1]) + sw.linear(x, table),
+}
+
+
+@pytest.mark.parametrize("scores", SCORES)
+@pytest.mark.parametrize("output", ["values", "positions"])
+@pytest.mark.parametrize("trainable", [False, True])
+def test_a_product_and_a_top_k_are_a_search(scores, output, trainable):
+    random = np.random.default_rng(0)
+    rows = random.standard_normal((ITEMS, 3), np.float32)
+    rows[77] = rows[5]
+    table = sw.tensor(rows, requires_grad=trainable)
+    # top_k puts a NaN first, where a search puts it last.
+    bias = sw.tensor(np.where(np.arange(ITEMS) == 4000, np.nan, rows[:, 0]).astype(np.float32))
+
+    def model(x, seen):
+        return getattr(sw.top_k(SCORES[scores](x, table, bias), 4, excluded=seen), output)
+
+    batches = [rows[:count] for count in (9, 1, 0, 30)]
+    cases = [{"x": x, "seen": np.array(seen)} for x in batches for seen in ([1, 2], [ITEMS])]
+    check(model, ["fused_search"], cases, [table] * trainable)
+
+
+@pytest.mark.parametrize("bits", [0, 8])
+@pytest.mark.parametrize("scores", [sw.matmul, sw.row_dots, lambda a, b: b @ sw.transpose(a)])
+def test_a_search_from_a_product_builds_no_scores(bits, scores):
+    rows = sw.random_normal([50_000, 4])
+    inputs = {"table": sw.quantize_rows(rows) if bits else rows, "query": sw.random_normal([4])}
+
+    def model(table, query):
+        return sw.top_k(scores(table, query), 3).positions
+
+    graph = sw.capture(model, inputs)
+    assert graph.run(inputs)["output"].tolist() == model(**inputs).tolist()
+    assert peak_of(lambda: graph.run(inputs)) < 100_000 < peak_of(lambda: model(**inputs))
+
+
+@pytest.mark.parametrize(
+    ("model", "planned"),
+    [
+        (lambda x: sw.top_k(x, 2, 0).values, ["fused_search"]),
+        (lambda x: sw.top_k(x + 1, 2).values, ["fused_search"]),
+        (lambda x: sw.top_k(x, 2, smallest=True).values, ["linear", "top_k"]),
+        (lambda x: sw.top_k(x, 1).values - x, ["linear", "top_k", "subtract"]),
+    ],
+)
+def test_other_uses_of_scores_keep_their_results(model, planned):
+    table = sw.random_normal([ITEMS, 2])
+    check(lambda x: model(sw.linear(x, table)), planned, [{"x": np.float32(W)}])

@@ -82,6 +82,7 @@ test_that("messages count axes and the entries of lists from 1", {
 test_that("positions come back from 1, and optional results on request", {
   expect_values(stw_argsort(c(30, 10, 20)), order(c(30, 10, 20)))
   expect_values(stw_top_k(c(30, 10, 20), 2)$positions, c(1, 3))
+  expect_values(stw_search(rbind(c(1, 0), c(0, 1), c(2, 2)), c(0, 1), 2, excluded = 3)$positions, 2:1)
   expect_values(stw_nonzero(diag(2)), cbind(1:2, 1:2))
   expect_values(stw_unique(c(5, 3, 5)), c(3, 5))
   expect_named(stw_unique(c(5, 3, 5), counts = TRUE), c("values", "counts"))
