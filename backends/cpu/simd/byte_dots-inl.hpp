@@ -83,6 +83,15 @@ struct ByteDots {
 
 #elif HWY_ARCH_ARM_A64
 
+// The GNU assembler takes the extension only on top of a later architecture.
+#if defined(__ARM_FEATURE_DOTPROD)
+#define STW_ALLOW_SDOT ""
+#elif defined(__clang__)
+#define STW_ALLOW_SDOT ".arch_extension dotprod\n\t"
+#else
+#define STW_ALLOW_SDOT ".arch armv8.4-a+crypto+fp16\n\t"
+#endif
+
 inline bool has_dot_instruction() {
 #if defined(__linux__)
   return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
@@ -103,7 +112,7 @@ struct ByteDots {
   static HWY_INLINE Words add(Words totals, Words codes, Words factors) {
     if constexpr (kByInstruction) {
       int32x4_t sums = totals.raw;
-      asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      asm(STW_ALLOW_SDOT "sdot %0.4s, %1.16b, %2.16b"
           : "+w"(sums)
           : "w"(codes.raw), "w"(factors.raw));
       return Words(sums);

@@ -109,7 +109,9 @@ Term search_scores(Form& form) {
   }
   // In f64, so that what is left after the cancellation is still right to f32's precision.
   const Term a = queries.cast(STW_F64), b = table.cast(STW_F64);
-  const Term distances = sum(a * a, last, kKeep) + sum(b * b, 1) - dots(a + a, b);
+  // ONNX Runtime would fuse a Transpose and a MatMul into a kernel that it lacks for f64.
+  const Term products = emit("Einsum", {a + a, b}, {{"equation", "...w,rw->...r"}});
+  const Term distances = sum(a * a, last, kKeep) + sum(b * b, 1) - products;
   return emit("Max", {distances.cast(form.working_type), 0.0});
 }
 
