@@ -319,8 +319,7 @@ def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle(monk
         assert counts(converse(process, *commands[30:], "status"))["allocations"] == warm
 
         assert permissions_of_model(process) == "r--s"
-        peak = peak_beyond_the_mapping(process)
-        assert peak < 16_000_000
+        assert peak_beyond_the_mapping(process) < 10_000_000
         assert process_status(process)["Threads"] == "1"
 
         while process_status(process)["State"] != "S":
@@ -333,12 +332,12 @@ def test_a_million_items_need_little_memory_one_thread_and_no_cpu_when_idle(monk
         for first in range(0, 9990, 1110):
             converse(process, "top", *(f"add {n}+ | 000001" for n in range(first, first + 1110)))
         converse(process, "top", "save")
-        assert peak_beyond_the_mapping(process) < peak + 3_500_000
+        assert peak_beyond_the_mapping(process) < 13_000_000
     with started(*RARELY) as process:
         read_whole_model(process, ids)
         converse(process, *(f"add last {n} | 9989+" for n in range(9)))
         assert counts(converse(process, "top", "save", "status"))["added"] == 10000
-        assert peak_beyond_the_mapping(process) < peak + 3_500_000
+        assert peak_beyond_the_mapping(process) < 13_000_000
     os.remove("model")
 
 

@@ -5,6 +5,18 @@
 
 namespace stw::cpu {
 
+namespace {
+
+// Lists that grow from call to call, as what a user has seen does, can then go on with one block
+// from the allocator's cache. Slots that they do not need are never touched.
+constexpr int64_t kMinSlots = 1 << 14;
+
+int64_t slots_for(const stw_segments& lists) {
+  return lists.count == 0 ? 0 : std::max(2 * lists.members + lists.count, kMinSlots);
+}
+
+}  // namespace
+
 // Open addressing with linear probes. It is less than half full.
 struct ExcludedRows::Set {
   static constexpr int64_t kFree = -1;
@@ -21,7 +33,7 @@ struct ExcludedRows::Set {
 };
 
 ExcludedRows::ExcludedRows(const stw_search_args& args)
-    : lists_(args.lists.count), bounds_(lists_ + 1), slots_(2 * args.lists.members + lists_) {
+    : lists_(args.lists.count), bounds_(lists_ + 1), slots_(slots_for(args.lists)) {
   if (lists_ == 0) return;
   resolve(args.lists, bounds_.data());
   members_ = bounds_[lists_];
