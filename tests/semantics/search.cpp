@@ -163,6 +163,20 @@ TEST_CASE_METHOD(Fixture, "a search finds the very bits that scoring every row d
   }
 }
 
+TEST_CASE_METHOD(Searching, "the first rows win a tie at 0, on any number of threads", "[search]") {
+  const Tensor rows = random_normal(context, STW_F32, {20'000, 8}, 0, 1);
+  set_threads(GENERATE(1, 5));
+  const SearchResult found =
+      search(context, rows, full(context, STW_F32, {4, 8}, 0), {}, {}, i64({1}), {}, 3);
+  CHECK(text(found.positions) == "[[0,2,3],[0,2,3],[0,2,3],[0,2,3]]");
+  // Here the rows that score 0 start in the middle, and later ones are seen before them.
+  const Tensor below = full(context, STW_F32, {9'000, 8}, -1),
+               zeros = full(context, STW_F32, {11'000, 8}, 0);
+  const Tensor ones = full(context, STW_F32, {2, 8}, 1);
+  CHECK(text(find(concat(context, {below, zeros}, 0), ones, 2, STW_METRIC_COSINE).positions) ==
+        "[[9000,9001],[9000,9001]]");
+}
+
 TEST_CASE_METHOD(Fixture, "a search needs no memory in proportion to its table", "[search]") {
   constexpr int64_t kRows = 1 << 21;
   const Tensor rows = expand(context, f32({1, 2}, {1, 2}), {kRows, 2});

@@ -23,7 +23,6 @@ Scanner::Scanner(const SearchInputs& inputs, const QueryBatch& queries)
                  .passed = passed_.data()} {
   for (int64_t query = 0; query < queries.count(); ++query) {
     std::construct_at(&shortlists_[query], inputs.args, entries_.data(query));
-    bars_[query] = std::numeric_limits<float>::quiet_NaN();
   }
 }
 
@@ -37,6 +36,8 @@ int64_t Scanner::tile_rows() const {
 
 void Scanner::scan(int64_t first, int64_t last) {
   const int64_t list_start = queries_.first() * inputs_.args.candidate_stride;
+  for (int64_t query = 0; queries_.screen().run && query < queries_.count(); ++query)
+    update_bar(query, first);
   for_each_piece(first, last, tile_rows(), [&](int64_t place, int64_t count) {
     tile_.load(list_start + place, count, last - place - count);
     if (queries_.screen().run) return screen_tile();
@@ -44,6 +45,18 @@ void Scanner::scan(int64_t first, int64_t last) {
       score(query, tile_.all(), query == 0 ? tile_.bytes_ahead() : 0);
     }
   });
+}
+
+// A query of zeros, as in a batch that is padded, ties on all rows. Those that come after the k-th
+// best lose that tie, so for them the bar is a little higher.
+void Scanner::update_bar(int64_t query, int64_t next_row) {
+  const stw_search_args& args = inputs_.args;
+  const Shortlist& shortlist = shortlists_[query];
+  const bool loses_ties = shortlist.bar() == 0 && shortlist.bar_row() < next_row &&
+                          !args.candidates.data && !args.bias.data &&
+                          args.metric != STW_METRIC_SQUARED_DISTANCE;
+  bars_[query] =
+      loses_ties ? std::numeric_limits<float>::min() : queries_.merit(query, shortlist.bar());
 }
 
 void Scanner::screen_tile() {
@@ -60,7 +73,7 @@ void Scanner::screen_tile() {
     if (passed == 0) continue;
     recent_passes_ += std::popcount(passed);
     score(query, passed, 0);
-    bars_[query] = queries_.merit(query, shortlists_[query].bar());
+    update_bar(query, tile_.row_number(0) + simd::kTileRows);
   }
 }
 

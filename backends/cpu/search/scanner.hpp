@@ -30,6 +30,7 @@ class Scanner {
 
  private:
   int64_t tile_rows() const;
+  void update_bar(int64_t query, int64_t next_row);
   void screen_tile();
   void score(int64_t query, simd::RowSet rows, int64_t bytes_ahead);
 

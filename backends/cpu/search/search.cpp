@@ -1,6 +1,7 @@
 // Shares a search out among threads. Its result is the same however that is done, since a row's
 // score depends on nothing but the row and the query.
 
+#include <numeric>
 #include <optional>
 
 #include "cpu/indices.hpp"
@@ -45,6 +46,35 @@ simd::Screen choose_screen(const stw_search_args& args, int64_t batch) {
   return pays && fits ? screen_for(row_format(args)) : simd::Screen{};
 }
 
+// The candidates in blocks, which are taken in a scattered order. In their own, rows that are
+// sorted by rising score would each enter a shortlist.
+class ScatteredBlocks {
+ public:
+  ScatteredBlocks(const stw_search_args& args, int64_t workers) : rows_(args.candidate_count) {
+    // Long enough to stream from memory, and several for each worker.
+    constexpr int64_t kBlockWork = 1 << 20, kMaxBlocks = 1 << 12, kBlocksPerWorker = 8;
+    const int64_t wanted =
+        std::max(std::min(reading_work(args) / kBlockWork, kMaxBlocks), kBlocksPerWorker * workers);
+    tiles_ = divide_up(rows_, simd::kTileRows);
+    count_ = std::min(wanted, tiles_);
+    // Near the golden section, which spreads every run of turns evenly.
+    for (step_ = count_ * 5 / 8; count_ > 1 && std::gcd(step_, count_) != 1;) ++step_;
+  }
+
+  int64_t count() const { return count_; }
+  std::pair<int64_t, int64_t> operator[](int64_t turn) const {
+    const int64_t block = turn * step_ % count_;
+    return {start(block), start(block + 1)};
+  }
+
+ private:
+  int64_t start(int64_t block) const {
+    return std::min(tiles_ * block / count_ * simd::kTileRows, rows_);
+  }
+
+  int64_t rows_, tiles_, count_, step_;
+};
+
 // A scanner for each worker, which that worker makes when it first needs it.
 class Scanners {
  public:
@@ -74,10 +104,10 @@ class Scanners {
 void search_by_rows(const SearchInputs& inputs, const QueryBatch& queries, int64_t workers) {
   const stw_search_args& args = inputs.args;
   const Scanners scanners(inputs, queries, workers);
-  const int64_t tiles = divide_up(args.candidate_count, simd::kTileRows);
-  parallel_ranges(tiles, workers, [&](int64_t first, int64_t last, int64_t worker) {
-    scanners[worker].scan(first * simd::kTileRows,
-                          std::min(last * simd::kTileRows, args.candidate_count));
+  const ScatteredBlocks blocks(args, workers);
+  parallel(blocks.count(), workers, [&](int64_t turn, int64_t worker) {
+    const auto [first, last] = blocks[turn];
+    scanners[worker].scan(first, last);
   });
   for (int64_t worker = 0; worker < workers; ++worker) scanners[worker];  // some took no task
 

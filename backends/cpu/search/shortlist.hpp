@@ -34,6 +34,9 @@ class Shortlist {
   // No worse score can still enter. NaN if any can.
   double bar() const { return score_of(worst_.key); }
 
+  // The row that has that score.
+  int64_t bar_row() const { return worst_.row; }
+
   void offer(double score, int64_t row) { offer({key_of(score), row}); }
   void absorb(const Shortlist& other);
   // Writes the query's results.

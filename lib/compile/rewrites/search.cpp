@@ -35,11 +35,13 @@ TableAndQueries roles_of(Context& context, ScoresThenTopK::Product product, cons
 
 // A search scores a few times k rows twice, which the scores that it does not store must repay. A
 // column-major table is read in short runs, and gains only once the scores would leave the cache.
-bool search_pays(const Tensor& table, int64_t queries, int64_t k) {
+bool search_pays(const Tensor& table, int64_t queries, int64_t k, const Tensor& excluded) {
   constexpr int64_t kMinQueries = 8, kCachedScores = 1 << 22;
   if (table.is_encoded()) return true;
   const int64_t rows = table.shape()[0];
   if (rows / std::max<int64_t>(k, 8) < 4 * table.shape()[1] + 128) return false;
+  // It hashes each exclusion, where top_k only marks it.
+  if (excluded && excluded.size() / std::max<int64_t>(queries, 1) > rows / 32) return false;
   return table.strides()[1] == 1 || queries >= std::max(kMinQueries, kCachedScores / rows);
 }
 
@@ -57,9 +59,10 @@ bool run_as_search(const ScoresThenTopK& calls, Context& context, std::span<cons
   }
   if (bias && bias.shape() != Shape{table.shape()[0]}) return false;
   // The gradient of a product's weights is dense, and Adam treats a row-sparse one differently.
-  const bool suits = !context.stream && !ops::wants_gradient(context, table, bias) &&
-                     (calls.axis == -1 || calls.axis == queries.ndim() - 1) &&
-                     search_pays(table, queries.shape().count(0, queries.ndim() - 1), calls.k);
+  const bool suits =
+      !context.stream && !ops::wants_gradient(context, table, bias) &&
+      (calls.axis == -1 || calls.axis == queries.ndim() - 1) &&
+      search_pays(table, queries.shape().count(0, queries.ndim() - 1), calls.k, operands[3]);
   std::array<Tensor, 2> found;
   if (suits) {
     found = ops::ranked_search(context, table, queries, bias, {}, operands[3], operands[4], calls.k,
