@@ -5,9 +5,11 @@ rounding may swap rows whose scores all but tie.
 """
 
 import functools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -23,6 +25,10 @@ from harness.peers import in_numpy, in_torch, optional_module, torch
 DISTANCE = "squared_distance"
 BITS = {"8-bit": 8, "4-bit": 4}
 FAISS_CODES = {"f16": "QT_fp16", "8-bit": "QT_8bit_uniform", "4-bit": "QT_4bit_uniform"}
+FAISS_SETTINGS = {
+    "avx512": {"OPENBLAS_CORETYPE": "SkylakeX"},
+    "avx2": {"OPENBLAS_CORETYPE": "Haswell", "FAISS_SIMD_LEVEL": "AVX2"},
+}
 # Quantised values span this many standard deviations.
 CODE_SPAN = 8.0
 # A block of this many scores stays in the last-level cache.
@@ -72,8 +78,15 @@ def _code_steps(kind: str) -> tuple[float, float]:
     return step, (step - CODE_SPAN) / 2
 
 
+@functools.cache
+def _faiss() -> Any:
+    """On Strewn's instruction set. Left to itself, its old OpenBLAS knows no new CPU's AVX-512."""
+    with mock.patch.dict(os.environ, FAISS_SETTINGS.get(sw.simd_target(), {})):
+        return optional_module("faiss")
+
+
 def _faiss_index(search: Search, kind: str, values: Array) -> Any:
-    faiss = optional_module("faiss")
+    faiss = _faiss()
     metric = faiss.METRIC_L2 if search.metric == DISTANCE else faiss.METRIC_INNER_PRODUCT
     if kind == "f32":
         index = faiss.IndexFlat(search.width, metric)
@@ -90,7 +103,7 @@ def _faiss_index(search: Search, kind: str, values: Array) -> Any:
 
 def _faiss_peers(search: Search, kind: str, values: Array, queries: Sets) -> Iterator[Contestant]:
     """By its own loops and by BLAS, and in shards, since one query may use just one thread."""
-    faiss = optional_module("faiss")
+    faiss = _faiss()
     threads = sw.num_threads()
 
     def peer(name: str, index: Any, blas_from: int, team: int = threads) -> Contestant:
@@ -122,7 +135,9 @@ def _product_peers(search: Search, values: Array, queries: Sets) -> Iterator[Con
         for rows, part in zip(table.split(block), lengths.split(block), strict=True):
             scores = torch.addmm(part, batch, rows.T, alpha=-2) if is_distance else batch @ rows.T
             found.append(scores.topk(min(k, len(rows)), largest=not is_distance).values)
-        best = torch.cat(found, 1).topk(k, largest=not is_distance).values if found[1:] else found[0]
+        best = (
+            torch.cat(found, 1).topk(k, largest=not is_distance).values if found[1:] else found[0]
+        )
         return best + batch.square().sum(1, keepdim=True) if is_distance else best
 
     def by_partition(batch: Array) -> Any:
@@ -150,7 +165,9 @@ def _workload(search: Search, peer_kind: str) -> Workload:
             yield from _product_peers(search, values, queries)
 
     return Workload(
-        ours=in_strewn(lambda batch: sw.search(table, batch, search.k, search.metric).values, queries),
+        ours=in_strewn(
+            lambda batch: sw.search(table, batch, search.k, search.metric).values, queries
+        ),
         peers=peers,
         fewest_bytes=table.numpy().nbytes,
     )

@@ -25,7 +25,9 @@ def test_search_is_pytorchs_scores_and_topk(draw, metric):
     check(
         draw,
         lambda table, queries, bias: sw.search(table, queries, k, metric, bias=bias).values,
-        lambda table, queries, bias: (ORACLES[metric](table, queries) + bias).topk(k, -1, largest)[0],
+        lambda table, queries, bias: (ORACLES[metric](table, queries) + bias).topk(k, -1, largest)[
+            0
+        ],
         *(draw.nonzero(shape) for shape in shapes),
     )
 
@@ -57,7 +59,9 @@ def test_nothing_is_read_past_the_end_of_a_table(kind, step):
     after = ctypes.c_void_p(memory.ctypes.data + size)
     assert ctypes.CDLL(None).mprotect(after, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
     elements = table.numpy()
-    last = memory[size - elements.nbytes : size].view(elements.dtype).reshape(elements.shape)[::step]
+    last = (
+        memory[size - elements.nbytes : size].view(elements.dtype).reshape(elements.shape)[::step]
+    )
     last[...] = elements
     borrowed = sw.from_dlpack(last)
     if kind in (8, 4):
@@ -66,5 +70,8 @@ def test_nothing_is_read_past_the_end_of_a_table(kind, step):
         sw.set_simd_target(target)
         for count, candidates in ((1, None), (9, None), (9, np.arange(320)[::-1])):
             queries = draw.standard_normal((count, 3)).tolist()
-            ours, expected = (sw.search(at, queries, 4, "cosine", candidates=candidates) for at in (borrowed, table))
+            ours, expected = (
+                sw.search(at, queries, 4, "cosine", candidates=candidates)
+                for at in (borrowed, table)
+            )
             assert ours.positions.tolist() == expected.positions.tolist()
