@@ -65,7 +65,7 @@ def _table(rows: int, width: int, kind: str) -> tuple[sw.Tensor, Array]:
     step, lowest = _code_steps(kind)
     codes = np.clip(np.rint((values - lowest) / step), 0, 2 ** BITS[kind] - 1).astype(np.uint8)
     if kind == "4-bit":
-        codes = codes[:, ::2] | codes[:, 1::2] << 4
+        codes = (codes[:, ::2] | codes[:, 1::2] << 4).astype(np.uint8)
     trailer = np.array([step, lowest], np.float32 if kind == "8-bit" else np.float16).view(np.uint8)
     packed = np.hstack([codes, np.broadcast_to(trailer, (rows, trailer.size))])
     table = sw.as_quantized(sw.tensor(packed), BITS[kind], width)

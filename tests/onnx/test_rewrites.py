@@ -1,7 +1,6 @@
 """The rewrites reach what the importer makes of ONNX's spellings."""
 
 import pytest
-
 from building import agrees, floats, integers, model
 
 

@@ -27,5 +27,6 @@ test_aarch64() {
   STREWN_TEST_RUNNER=$qemu STREWN_EDGE_PROGRAM=$folder/examples/edge-recommender/edge-recommender-static \
     pytest_as aarch64-edge tests/examples/test_edge_recommender.py -m 'not long'
   STREWN_TEST_STATIC=$folder/static pytest_as aarch64-minimal tests/platforms/test_minimal.py
+  STREWN_TEST_BUILD=$folder pytest_as aarch64-search tests/platforms/test_arm_search.py
   exchange_tests aarch64 "$qemu" "$folder/static/full"
 }
