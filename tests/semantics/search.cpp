@@ -186,6 +186,9 @@ TEST_CASE_METHOD(Fixture, "a search needs no memory in proportion to its table",
   context.check(
       stw_memory_set_limit(context.get(), stw_memory_count(STW_LIVE_BYTES) + (256 << 10)));
   CHECK(text(search(context, rows, query, bias, {}, excluded, {}, 2).positions) == "[1,3]");
+  // The results fit, and the shortlists of the threads do not.
+  CHECK(FAILURE_OF(search(context, rows, query, {}, {}, {}, {}, 10'000)).status ==
+        STW_ERROR_MEMORY);
 }
 
 }  // namespace

@@ -8,7 +8,15 @@ import * as sw from "strewn";
 import { assertClose } from "./support.js";
 
 const cases = JSON.parse(readFileSync(new URL("../../vectors/cases.json", import.meta.url)));
-const OPTIONAL = ["offsets", "weights", "bias", "class_weights", "excluded", "excluded_offsets"];
+const OPTIONAL = [
+  "offsets",
+  "weights",
+  "bias",
+  "class_weights",
+  "candidates",
+  "excluded",
+  "excluded_offsets",
+];
 const NOT_FINITE = { nan: NaN, inf: Infinity, "-inf": -Infinity };
 
 const camel = (name) =>

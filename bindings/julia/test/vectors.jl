@@ -5,7 +5,7 @@ const TYPES = Dict(
     "f32" => Float32, "f64" => Float64, "f16" => Float16, "i32" => Int32, "i64" => Int64,
 )
 const COUNTED_KINDS = ("indices", "index", "positions")
-const KEYWORD_ARGUMENTS = ("axis", "axes", "reduce", "weights", "excluded")
+const KEYWORD_ARGUMENTS = ("axis", "axes", "reduce", "weights", "candidates", "excluded")
 
 function read_cases()
     lines = filter(startswith("{\"name\""), readlines(CASES))
@@ -35,6 +35,7 @@ function call_case(case, given)
     names = [entry["name"] for entry in case["arguments"]]
     positional = filter(!in(KEYWORD_ARGUMENTS), names)
     case["operator"] == "matmul" && reverse!(positional)
+    case["operator"] == "search" && filter!(!=("bias"), positional)
     keywords = Dict{Symbol,Any}(
         (name in ("axis", "axes") ? :dims : Symbol(name)) => value for
         (name, value) in given if !(name in positional)
