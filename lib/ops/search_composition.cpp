@@ -48,7 +48,7 @@ Tensor checked_rows(Context& context, const Tensor& indices, int64_t rows, const
 // Each list rising, so that the earlier row wins a tie, and with -1 in place of each repeat.
 Tensor distinct_candidates(Context& context, const Search& search) {
   const Shape& shape = search.candidates.shape();
-  const Tensor rows = reshape(
+  Tensor rows = reshape(
       context, checked_rows(context, search.candidates, search.table.shape()[0], "candidates"),
       shape);
   if (rows.size() == 0) return rows;
