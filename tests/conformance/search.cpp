@@ -46,7 +46,7 @@ Case search_case(Trial& trial, bool quantized) {
                                          : trial.rows;
   const Shape leading =
       trial.small() ? trial.shape(trial.below(3)) : Shape{trial.among({1, 2, 3, 5, 13})};
-  const int64_t k = trial.between(0, trial.small() ? rows + 1 : 12);
+  const int64_t k = trial.between(0, trial.small() ? rows + 1 : trial.among({12, 90}));
   const stw_dtype wide = trial.dtype == STW_F64 ? STW_F64 : STW_F32;
   const Shape query_shape = joined(leading, {width});
   Arrays inputs = {

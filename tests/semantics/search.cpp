@@ -150,7 +150,7 @@ TEST_CASE_METHOD(Fixture, "a search finds the very bits that scoring every row d
                       upload(context, straining_values(draw, dtype, {rows, 1}, draw.below(kKinds))),
                       {rows});
     const stw_metric metric = kMetrics[draw.below(3)];
-    const int64_t k = draw.between(1, 6);
+    const int64_t k = draw.one_in(8) ? 40 : draw.between(1, 6);
     for (int64_t target = 0; stw_simd_target_name(target); ++target) {
       INFO("seed " << seed << " on " << stw_simd_target_name(target));
       context.check(stw_set_simd_target(context.get(), stw_simd_target_name(target)));

@@ -152,7 +152,8 @@ void run(const stw_search_args& args) {
   const auto listing =
       static_cast<double>(expected_entries(args) * kEntryWork) * static_cast<double>(count);
   const double work = reading * (passes + static_cast<double>(count) / 16) + listing;
-  const int64_t workers = workers_for(static_cast<int64_t>(std::min(work, 1e18)));
+  // Rows are only read, and each worker has shortlists to set up and merge, so it takes more work.
+  const int64_t workers = workers_for(static_cast<int64_t>(std::min(work / 4, 1e18)));
 
   // If workers share out the rows, each fills every shortlist. If they share out the queries, each
   // reads every row. They do whichever repeats less.

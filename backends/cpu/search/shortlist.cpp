@@ -8,6 +8,15 @@ void Shortlist::absorb(const Shortlist& other) {
   for (int64_t i = 0; i < other.size_; ++i) offer(other.entries_[i]);
 }
 
+void Shortlist::insert(const Entry& entry) {
+  if (args_->candidates.data && std::binary_search(entries_, entries_ + size_, entry)) return;
+  size_ = std::min(size_ + 1, k_);
+  Entry* place = entries_ + size_ - 1;
+  for (; place != entries_ && entry < place[-1]; --place) *place = place[-1];
+  *place = entry;
+  if (size_ == k_) worst_ = entries_[k_ - 1];
+}
+
 // A repeated candidate has the same score each time, so sorting brings its entries together.
 void Shortlist::sort_and_drop_repeats() {
   std::sort(entries_, entries_ + size_);
@@ -15,21 +24,20 @@ void Shortlist::sort_and_drop_repeats() {
 }
 
 void Shortlist::trim() {
-  const int64_t k = capacity(*args_) / 2;
   if (args_->candidates.data) {
     sort_and_drop_repeats();
-  } else if (size_ >= k) {
-    std::nth_element(entries_, entries_ + k - 1, entries_ + size_);
+  } else if (size_ >= k_) {
+    std::nth_element(entries_, entries_ + k_ - 1, entries_ + size_);
   }
-  if (size_ < k) return;
-  size_ = k;
-  worst_ = entries_[k - 1];
+  if (size_ < k_) return;
+  size_ = k_;
+  worst_ = entries_[k_ - 1];
 }
 
 void Shortlist::finish(int64_t query) {
   const int64_t k = args_->k;
   if (size_ > k) trim();
-  sort_and_drop_repeats();
+  if (!is_sorted()) sort_and_drop_repeats();
   for (int64_t i = 0; i < k; ++i) {
     const double score = i < size_ ? score_of(entries_[i].key) : sign() * HUGE_VAL;
     if (args_->table.dtype == STW_F64) {

@@ -9,8 +9,9 @@
 
 namespace stw::cpu {
 
-// Rows pile up to twice k before the worse half is dropped, so each costs constant time on average,
-// in whatever order they come. The result does not depend on that order.
+// A short one is kept sorted. In a long one rows pile up to twice k before the worse half is
+// dropped, so that each costs constant time on average. The result does not depend on the order of
+// the rows.
 class Shortlist {
  public:
   // Smaller is better.
@@ -29,7 +30,8 @@ class Shortlist {
   }
 
   // `entries` has that capacity.
-  Shortlist(const stw_search_args& args, Entry* entries) : args_(&args), entries_(entries) {}
+  Shortlist(const stw_search_args& args, Entry* entries)
+      : args_(&args), entries_(entries), k_(capacity(args) / 2) {}
 
   // No worse score can still enter. NaN if any can.
   double bar() const { return score_of(worst_.key); }
@@ -43,6 +45,8 @@ class Shortlist {
   void finish(int64_t query);
 
  private:
+  // Up to here, moving entries aside costs less than the mispredicted branches of a selection.
+  static constexpr int64_t kMaxSorted = 32;
   static constexpr int64_t kLastKey = std::numeric_limits<int64_t>::max();
 
   // Its own inverse. It turns the bits of a double into an integer of the same order.
@@ -58,17 +62,21 @@ class Shortlist {
   }
 
   void offer(const Entry& entry) {
-    entries_[size_] = entry;
-    size_ += entry < worst_ ? 1 : 0;
-    if (size_ == capacity(*args_)) trim();
+    if (!(entry < worst_)) return;
+    if (is_sorted()) return insert(entry);
+    entries_[size_++] = entry;
+    if (size_ == 2 * k_) trim();
   }
+  bool is_sorted() const { return k_ <= kMaxSorted; }
+  void insert(const Entry& entry);
   void trim();
   void sort_and_drop_repeats();
 
   const stw_search_args* args_;
   Entry* entries_;
+  int64_t k_;  // at most the number of candidates
   int64_t size_ = 0;
-  Entry worst_ = {kLastKey, kLastKey};  // the k-th best at the last trim
+  Entry worst_ = {kLastKey, kLastKey};  // the k-th best, or in a long list that at the last trim
 };
 
 }  // namespace stw::cpu
