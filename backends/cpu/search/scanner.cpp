@@ -1,6 +1,7 @@
 #include "cpu/search/scanner.hpp"
 
 #include <cstring>
+#include <memory>
 
 namespace stw::cpu {
 

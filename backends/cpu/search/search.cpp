@@ -1,6 +1,7 @@
 // Shares a search out among threads. Its result is the same however that is done, since a row's
 // score depends on nothing but the row and the query.
 
+#include <memory>
 #include <numeric>
 #include <optional>
 
