@@ -17,7 +17,7 @@ void attach(const stw_host* lent) {
 stw_support supports(stw_kernel kernel, const void* arguments) {
   if (kernel != STW_KERNEL_matmul) return STW_PREFERRED;
   // Providers gain up to a fifth on large products, and nothing on shallow ones. A small result
-  // gives them too few tiles for the threads. docs/performance.md has the figures by shape.
+  // gives them too few tiles for the threads. docs/performance.csv has the figures by shape.
   constexpr double kLargeMatmul = 1 << 24;
   constexpr int64_t kMinDepth = 128;
   constexpr int64_t kLargestSmallResult = 1 << 14;

@@ -64,11 +64,18 @@ std::function<Tensor()> bag_step(const Context& context, const Operands& operand
   return step;
 }
 
+std::function<Tensor()> search(const Context& context, const Operands& operand) {
+  return [&context, table = operand("table"), query = operand("query")] {
+    return strewn::search(context, table, query, {}, {}, {}, {}, 10).positions;
+  };
+}
+
 Job job_named(const std::string& name) {
   const std::map<std::string, Job> jobs = {
       {"lookup backward", lookup_backward},
       {"SGD step", bag_step<STW_SGD>},
       {"Adagrad step", bag_step<STW_ADAGRAD>},
+      {"search", search},
   };
   return jobs.at(name);
 }

@@ -39,6 +39,12 @@ def _bags(bags: Bags, distribution: str) -> Operands:
     }
 
 
+def _search(kind: str) -> Operands:
+    table = sw.from_dlpack(inputs.values(10**6, 64))
+    stored = sw.quantize_rows(table) if kind == "8-bit" else table
+    return {"table": stored, "query": inputs.values(1, 64)}
+
+
 def _measure(job: str, operands: Callable[[], Operands], settings: Settings) -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "operands.safetensors")
@@ -83,4 +89,5 @@ CASES = [
         for algorithm, bags in (("Adagrad", SHAPES[0]), ("SGD", SHAPES[1]))
         for ids in COMPARED
     ),
+    *(_case("search", f"1M×64 {kind}, 1 query", _search, kind) for kind in ("f32", "8-bit")),
 ]
