@@ -63,6 +63,8 @@ TEST_CASE_METHOD(Grid, "a step leaves the entries that no point reaches as they 
   const stw_algorithm algorithm = GENERATE(as<int64_t>(), STW_SGD, STW_ROWWISE_ADAGRAD, STW_ADAM);
   const stw_dtype dtype = GENERATE(as<int64_t>(), STW_F32, STW_BF16, STW_F64);
   const int64_t calls = GENERATE(1, 2);
+  // Some seeds put a point on the edge of a cell, where it reaches entries with a gradient of 0.
+  context.set_seed(0);
   const HashGridOptions options{.levels = 2, .base_resolution = 40};
   const Tensor table = learned(
       random_uniform(context, dtype, hash_grid_table(context, dtype, 2, 2, options).shape(), 1, 2));
