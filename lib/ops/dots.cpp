@@ -1,6 +1,7 @@
 // Dot products of rows.
 
 #include "core/address_space.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/pooling.hpp"
 #include "ops/quantized.hpp"
 #include "ops/selection.hpp"
@@ -132,6 +133,35 @@ Tensor lower_triangle(Context& context, int64_t side, bool with_diagonal) {
   return upload(context, STW_I64, {std::ssize(places)}, places.data());
 }
 
+// The gradient of such a triangle as the symmetric matrix that multiplies the rows. A row meets
+// itself twice on the diagonal, or not at all.
+Tensor symmetric_matrix(Context& context, const Tensor& triangle, int64_t side,
+                        bool with_diagonal) {
+  const int64_t axis = triangle.ndim() - 1, count = triangle.shape()[axis];
+  const auto place_of = [&](int64_t row, int64_t column) {
+    return row * (with_diagonal ? row + 1 : row - 1) / 2 + column;
+  };
+  const auto gather_at = [&](const Tensor& list, const Shape& shape,
+                             const Vector<int64_t>& places) {
+    const Tensor indices = upload(context, STW_I64, shape, places.data());
+    return gather(context, list, select_axis(context, list.shape(), indices, axis));
+  };
+  Vector<int64_t> places, own_places;
+  places.reserve(checked_size(side * side));
+  for (int64_t row = 0; row < side; ++row) {
+    own_places.push_back(place_of(row, row));
+    for (int64_t column = 0; column < side; ++column) {
+      places.push_back(row == column ? count + row
+                                     : place_of(std::max(row, column), std::min(row, column)));
+    }
+  }
+  const Tensor parts[] = {
+      triangle, with_diagonal
+                    ? affine(context, gather_at(triangle, {side}, own_places), 2)
+                    : constant(context, triangle.dtype(), triangle.shape().with(axis, side), 0)};
+  return gather_at(concat(context, parts, axis), {side, side}, places);
+}
+
 }  // namespace
 
 Tensor row_dots(Context& context, const Tensor& a, const Tensor& b) {
@@ -160,11 +190,19 @@ Tensor pairwise_dots(Context& context, const Tensor& data, const PairwiseDotsOpt
   }
   const int64_t side = data.shape()[axis];
   const Tensor rows = as_compute_type(context, data);
-  const Tensor all = matmul(context, rows, swap_axes(context, rows, axis, axis + 1));
+  const bool with_diagonal = options.include_self != 0;
+  const Tensor values = rows.detached();
+  const Tensor all = matmul(context, values, swap_axes(context, values, axis, axis + 1));
   const Tensor flat = reshape(context, all, data.shape().part(0, axis) + Shape{side * side});
-  const Tensor places = lower_triangle(context, side, options.include_self != 0);
-  return as_type(context, gather(context, flat, select_axis(context, flat.shape(), places, axis)),
-                 data.dtype());
+  const Tensor places = lower_triangle(context, side, with_diagonal);
+  const Tensor out = gather(context, flat, select_axis(context, flat.shape(), places, axis));
+  if (wants_gradient(context, rows)) {
+    record(out, {rows}, [rows = keep(context, rows), side, with_diagonal](Backward& back) {
+      const Tensor weights = symmetric_matrix(back.context, back.incoming, side, with_diagonal);
+      back.give(0, matmul(back.context, weights, rows.get()));
+    });
+  }
+  return as_type(context, out, data.dtype());
 }
 
 }  // namespace stw::ops
