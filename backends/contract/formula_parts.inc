@@ -22,9 +22,7 @@ STW_PART static V logistic(V logit, V target) {
 }
 
 STW_PART static V gelu_derivative(V x) {
-  const V density =
-      M::share(M::all(-0.5) * x * x) * M::all(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-  return M::mul_add(x, density, M::normal_mass(x));
+  return M::mul_add(x, M::normal_density(x), M::normal_mass(x));
 }
 
 STW_PART static V gelu_gate(V x) {

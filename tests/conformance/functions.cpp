@@ -5,6 +5,7 @@
 
 #include "harness/conform.hpp"
 #include "reference/dense.hpp"
+#include "support/fixture.hpp"
 
 namespace strewn::tests {
 namespace {
@@ -121,6 +122,22 @@ TEST_CASE("gelu", "[gelu]") {
   conform_smooth([](const Context& context, const Tensor& data) { return gelu(context, data); },
                  [](double x) { return x * (std::erfc(-x / std::numbers::sqrt2) / 2); },
                  {-4, 4, 0.1});
+}
+
+TEST_CASE_METHOD(DeviceFixture, "gelu keeps its digits far below zero", "[gelu]") {
+  const Tensor data = range(context, STW_F32, -12.5, 0, 1. / 64);
+  for (const Implementation& implementation : implementations()) {
+    implementation.select(context);
+    const Values inputs = values(data), results = values(gelu(context, data));
+    double worst = 0;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const double x = inputs[i], exact = x * std::erfc(-x / std::numbers::sqrt2) / 2;
+      // Rounding x alone would change the result by x^2 times as much.
+      worst = std::max(worst, std::abs(results[i] / exact - 1) / (4 + x * x));
+    }
+    CAPTURE(implementation.name());
+    CHECK(worst < 0x1p-22);
+  }
 }
 
 TEST_CASE("gelu by tanh", "[gelu]") {

@@ -18,6 +18,7 @@
       [[maybe_unused]] const V a = load(d, as + (i & a_mask)); \
       [[maybe_unused]] const V b = load(d, bs + (i & b_mask)); \
       [[maybe_unused]] const V c = load(d, cs + (i & c_mask)); \
+      M::read_ahead(as + (i & a_mask));                        \
       store(__VA_ARGS__, d, out + i);                          \
     }                                                          \
     return;

@@ -10,6 +10,7 @@
 
 #include <numbers>
 
+#include "cpu/read_ahead.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
 #include <hwy/contrib/math/math-inl.h>
@@ -26,6 +27,11 @@ struct Math {
   static constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
   static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
+
+  // For each vector of a stream. Narrow ones would ask for every cache line many times over.
+  static HWY_INLINE void read_ahead(const T* place) {
+    if constexpr (sizeof(V) >= 32) prefetch_ahead_of(place);
+  }
 
   static HWY_INLINE V select(Mask test, V yes, V no) { return hn::IfThenElse(test, yes, no); }
   static HWY_INLINE V zero_if(Mask test, V x) { return hn::IfThenZeroElse(test, x); }
@@ -55,10 +61,7 @@ struct Math {
 
   static HWY_INLINE V exp(V x) {
     if constexpr (kSingle) {
-      // The power of two comes as two factors, since it may lie beyond f32 at either end.
-      const auto [twice, field] = exp_parts(hn::IfThenElse(hn::Gt(x, all(89)), all(89), x), 253);
-      const auto half = hn::ShiftRight<1>(field);
-      return twice * power_of_two(half) * power_of_two(hn::Sub(field, half));
+      return single_exp<true>(hn::IfThenElse(hn::Gt(x, all(89)), all(89), x));
     } else {
       const auto zero = hn::Lt(x, all(-746));
       const V result = hn::IfThenZeroElse(zero, hn::Exp(d, hn::IfThenZeroElse(zero, x)));
@@ -70,8 +73,7 @@ struct Math {
   // The same in fewer steps, where x is not positive.
   static HWY_INLINE V share(V x) {
     if constexpr (kSingle) {
-      const auto [twice, field] = exp_parts(x, 126 + 32);
-      return twice * power_of_two(field) * all(0x1p-32);
+      return single_exp<false>(x);
     } else {
       return exp(x);
     }
@@ -124,16 +126,35 @@ struct Math {
     constexpr double kSeries[] = {1. / 9360, -1. / 1320, 1. / 216, -1. / 42, 1. / 10, -1. / 3, 1};
     const V near =
         hn::Mul(hn::Mul(x, all(2 * std::numbers::inv_sqrtpi)), polynomial(kSeries, hn::Mul(x, x)));
-    const V far = hn::CopySignToAbs(hn::Sub(all(1), erfc_of_size(x)), x);
-    return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.6)), near, far);
+    const V tail = normal_tail(hn::Mul(x, all(std::numbers::sqrt2)));
+    const V far = hn::CopySignToAbs(hn::NegMulAdd(all(2), tail, all(1)), x);
+    return hn::IfThenElse(hn::Ge(hn::Abs(x), all(0.6)), far, near);
   }
 
-  // The normal distribution's mass below x.
+  // The normal distribution's mass below x. For a NaN, this and the density may give a number.
   static HWY_INLINE V normal_mass(V x) {
-    const V scaled = hn::Mul(x, all(-1 / std::numbers::sqrt2));
-    if constexpr (!kSingle) return hn::Mul(all(0.5), by_lanes(scaled, std::erfc));
-    const V tail = hn::Mul(all(0.5), erfc_of_size(scaled));
+    if constexpr (!kSingle)
+      return all(0.5) * by_lanes(x * all(-1 / std::numbers::sqrt2), std::erfc);
+    const V tail = normal_tail(x);
     return hn::IfThenElse(hn::Lt(x, all(0)), tail, hn::Sub(all(1), tail));
+  }
+
+  // In f32, results below the normal numbers are 0.
+  static HWY_INLINE V normal_density(V x) {
+    if constexpr (kSingle) {
+      // The polynomial is a minimax fit of 2^r / sqrt(2 pi) on |r| <= 1/2.
+      constexpr double kFit[] = {0.000529186056, 0.00385837538, 0.0221442238,
+                                 0.0958348804,   0.276525636,   0.39894228};
+      const V square = held_size(x) * held_size(x);
+      const V rate = all(-std::numbers::log2e / 2);
+      const V shift = all(0x1.8p23 + 127);
+      const V shifted = hn::MulAdd(square, rate, shift);
+      const V r = hn::MulAdd(square, rate, shift - shifted);
+      return polynomial(kFit, r) *
+             power_of_two(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted));
+    } else {
+      return exp(all(-0.5) * x * x) * all(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+    }
   }
 
   static HWY_NOINLINE V power(V a, V b) {
@@ -147,27 +168,34 @@ struct Math {
  private:
   using Bits = hn::Vec<hn::RebindToUnsigned<hn::ScalableTag<T>>>;
 
-  // e^x is `twice` * 2^(n - 1), and the lowest bits of `field` are n + bias.
-  struct ExpParts {
-    V twice;
-    Bits field;
-  };
-
-  // A result that rounds to 0, such as that of a masked score, never passes through the subnormal
-  // numbers, on which arithmetic is a hundred times slower. Adding the first constant rounds
-  // x / ln 2 to n. The polynomial is a Chebyshev fit of 2 (e^r - 1 - r) / r^2 on |r| <= ln 2 / 2.
-  static HWY_INLINE ExpParts exp_parts(V x, double bias) {
-    constexpr double kFit[] = {0.00278523522, 0.0167263461, 0.0833331093, 0.333331541, 1};
+  // e^x as e^r * 2^n. Adding `shift` rounds x / ln 2 to n, and leaves n + kBias in the lowest bits.
+  // The polynomial is a Chebyshev fit of (e^r - 1 - r) / r^2 on |r| <= ln 2 / 2. A result that
+  // rounds to 0, such as that of a masked score, never passes through the subnormal numbers, on
+  // which arithmetic is a hundred times slower.
+  template <bool kMayBePositive>
+  static HWY_INLINE V single_exp(V x) {
+    constexpr double kFit[] = {
+        0.00139261761, 0.00836317305, 0.04166655465, 0.1666657705, 0.5, 1, 1};
+    constexpr int kBias = kMayBePositive ? 254 : 127 + 32;
     const auto zero = hn::Lt(x, all(-104));
-    const V shift = all(0x1.8p23 + bias);
-    const V held = hn::IfThenZeroElse(zero, x);
-    const V shifted = hn::MulAdd(held, all(std::numbers::log2e), shift);
+#if !HWY_ARCH_X86 || HWY_TARGET > HWY_AVX3
+    x = hn::IfThenZeroElse(zero, x);
+#endif
+    const V shift = all(0x1.8p23 + kBias);
+    const V shifted = hn::MulAdd(x, all(std::numbers::log2e), shift);
     const V n = shifted - shift;
     const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375),
-                              hn::NegMulAdd(n, all(0.693359375), held));
-    const V twice = hn::MulAdd(hn::MulAdd(polynomial(kFit, r), r, all(2)), r, all(2));
-    return {hn::IfThenZeroElse(zero, twice),
-            hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted)};
+                              hn::NegMulAdd(n, all(0.693359375), x));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    return V{_mm512_maskz_scalef_ps(hn::Not(zero).raw, polynomial(kFit, r).raw, n.raw)};
+#else
+    // The power of two comes as two factors, since it may lie beyond f32 at either end.
+    const V near = hn::IfThenZeroElse(zero, polynomial(kFit, r));
+    const Bits field = hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), shifted);
+    if constexpr (!kMayBePositive) return near * power_of_two(field) * all(0x1p-32);
+    const Bits half = hn::ShiftRight<1>(field);
+    return near * power_of_two(half) * power_of_two(hn::Sub(field, half));
+#endif
   }
 
   static HWY_INLINE V power_of_two(Bits field) { return hn::BitCast(d, hn::ShiftLeft<23>(field)); }
@@ -197,15 +225,24 @@ struct Math {
     return value;
   }
 
-  // erfc(|x|) in f32. The polynomial is a Chebyshev fit of erfc(x) exp(x^2) / t on x in [0, 10],
-  // where t = 1 / (1 + x / 2), in powers of 2t - 1.
-  static HWY_INLINE V erfc_of_size(V x) {
-    constexpr double kFit[] = {3.66532575e-05, -0.000282748352, 0.000353681515, 0.00153914529,
-                               -0.0032158154,  -0.0107569324,   0.0182178727,   0.139736324,
-                               0.343580465,    0.510791348};
-    const V t = hn::Div(all(1), hn::MulAdd(hn::Abs(x), all(0.5), all(1)));
-    const V fit = polynomial(kFit, hn::MulSub(t, all(2), all(1)));
-    return hn::Mul(hn::Mul(t, fit), share(hn::Neg(hn::Mul(x, x))));
+  // The same with a leading coefficient of 1, which is left out, and saves a multiplication.
+  template <size_t kCount>
+  static HWY_INLINE V monic(const double (&coefficients)[kCount], V x) {
+    V value = x + all(coefficients[0]);
+    STW_UNROLL
+    for (size_t i = 1; i < kCount; ++i) value = hn::MulAdd(value, x, all(coefficients[i]));
+    return value;
+  }
+
+  // |x|, up to where the power of two in the density has the exponent field of 0.
+  static HWY_INLINE V held_size(V x) { return hn::Min(all(13.27), hn::Abs(x)); }
+
+  // The normal distribution's mass above |x|, in f32: its density times a minimax fit of Mills'
+  // ratio.
+  static HWY_INLINE V normal_tail(V x) {
+    constexpr double kAbove[] = {9.42990147, 41.1015486, 95.4948613, 104.872126};
+    constexpr double kBelow[] = {9.43001624, 42.0965157, 105.019189, 142.957624, 83.6758493};
+    return monic(kAbove, held_size(x)) / monic(kBelow, held_size(x)) * normal_density(x);
   }
 };
 

@@ -76,9 +76,13 @@ class Passes : public Math<T> {
   }
 
  private:
+  // All passes but a row's first find it in cache, and leave memory free to fetch later rows.
   struct Whole {
     int64_t first;
-    HWY_INLINE V operator()(const T* row) const { return load(d, row + first); }
+    HWY_INLINE V operator()(const T* row) const {
+      Math<T>::read_ahead(row + first);
+      return load(d, row + first);
+    }
   };
   struct Rest {
     int64_t first, count;

@@ -48,6 +48,9 @@ struct Math {
   __device__ static T softplus(T x) { return relu(x) + std::log1p(std::exp(-std::abs(x))); }
 
   __device__ static T normal_mass(T x) { return std::erfc(x * T(-1 / std::numbers::sqrt2)) / 2; }
+  __device__ static T normal_density(T x) {
+    return std::exp(T(-0.5) * x * x) * T(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+  }
 
   __device__ static T activate(stw_activation activation, T x) {
     if (activation == STW_ACTIVATION_NONE) return x;
