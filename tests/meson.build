@@ -54,6 +54,7 @@ case_sources = files(
   'conformance/gather.cpp',
   'conformance/graphs.cpp',
   'conformance/layout.cpp',
+  'conformance/long_lists.cpp',
   'conformance/loss.cpp',
   'conformance/matmul.cpp',
   'conformance/normalization.cpp',

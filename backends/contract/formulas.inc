@@ -41,6 +41,7 @@ STW_INTEGER(STW_MAP_SHIFT_RIGHT, a >> (b < 0 || b > 63 ? 63 : b))
 STW_FLOATING(STW_MAP_AFFINE, M::mul_add(j, a, k))
 STW_FLOATING(STW_MAP_SCALED, j * a * b)
 STW_FLOATING(STW_MAP_MULTIPLY_ADD, M::mul_add(a, b, c))
+STW_FLOATING(STW_MAP_SUBTRACT_MULTIPLY, (a - b) * c)
 STW_FLOATING(STW_MAP_POWER, M::power(a, b))
 STW_FLOATING(STW_MAP_SQUARE, a * a)
 STW_FLOATING(STW_MAP_SQRT, M::sqrt(a))
@@ -51,7 +52,7 @@ STW_FLOATING(STW_MAP_ROUND, M::round(a))
 
 /* The CPU gives more threads to those from EXP to ERF, and from SIGMOID to SOFTPLUS. */
 STW_FLOATING(STW_MAP_EXP, M::exp(a))
-STW_FLOATING(STW_MAP_SHARE, M::share(a)) /* exp(a), for an a that is not positive */
+STW_FLOATING(STW_MAP_SHARE, M::share(a - b)) /* exp(a - b), for an a that is not above b */
 STW_FLOATING(STW_MAP_EXPM1, M::expm1(a))
 STW_FLOATING(STW_MAP_LOG, M::log(a))
 STW_FLOATING(STW_MAP_LOG1P, M::log1p(a))

@@ -8,6 +8,9 @@
 
 namespace stw {
 
+// Positions that Strewn worked out itself: from 0, with -1 for none.
+constexpr stw_index_rule kPositions = {"positions", 0, STW_INDEX_FILL, 0, -1};
+
 constexpr int64_t kBadRow = -2;
 
 // The row that `index` refers to, -1 if it is dropped, or kBadRow. `mode` is `rule.mode`, passed

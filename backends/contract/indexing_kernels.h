@@ -2,6 +2,7 @@
 #ifndef STREWN_CONTRACT_INDEXING_KERNELS_H
 #define STREWN_CONTRACT_INDEXING_KERNELS_H
 
+#include "map_kernel.h"
 #include "operands.h"
 
 /* out[o, p, :] = data[o, indices[p], :], or the fill value where the index is dropped. With
@@ -16,6 +17,23 @@ typedef struct stw_gather_args {
   void* out;
   stw_bool own_lists;
 } stw_gather_args;
+
+/* A gather that also drops each index whose row is named again later in its list. The data is
+ * contiguous, and the fill value is 0. */
+typedef struct stw_gather_last_args {
+  stw_gather_args gather;
+} stw_gather_last_args;
+
+/* out[p, :] = formula(a[p, :], table[indices[p], :], c[p, :]), on contiguous f32 or f64. An earlier
+ * launch has checked the indices. `c` may be null. */
+typedef struct stw_gather_map_args {
+  stw_formula formula;
+  stw_dtype dtype;
+  stw_indices indices;
+  int64_t width;
+  const void *a, *table, *c;
+  void* out;
+} stw_gather_map_args;
 
 /* Turns coordinates into row numbers, or -1 where one is dropped. For each position i in `shape`,
  * the `depth` coordinates are adjacent in `indices`, at offset sum(i[axis] * strides[axis]). Each
@@ -57,6 +75,8 @@ typedef struct stw_scatter_args {
   /* As in a gather. Never in place, nor with sources, scales or winners. */
   stw_bool own_lists;
   stw_bool any_order; /* a sum may be added in an order that changes from run to run */
+  stw_bool
+      increasing; /* a promise that the indices are i64 rows from 0, each above the one before */
 } stw_scatter_args;
 
 /* out[s, :] = the reduction of weights[p] * table[indices[p], :] over the members p of segment s,

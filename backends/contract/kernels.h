@@ -45,7 +45,9 @@
   X(invert)                    \
   X(compact)                   \
   X(searchsorted)              \
-  X(step)
+  X(step)                      \
+  X(gather_last)               \
+  X(gather_map)
 
 typedef int64_t stw_kernel;
 #define STW_KERNEL_ENUMERATOR(name) STW_KERNEL_##name,

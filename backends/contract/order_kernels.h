@@ -14,11 +14,12 @@ typedef struct stw_ordering {
   const void* data;
 } stw_ordering;
 
-/* A stable argsort of each row. */
+/* A stable sort of each row. It writes the i64 positions, or with `values` the elements. */
 typedef struct stw_sort_args {
   stw_ordering ordering;
   int64_t base;
-  int64_t* out;
+  void* out;
+  stw_bool values;
 } stw_sort_args;
 
 /* The first k positions of that order, from 0 and padded with -1. It skips the `excluded`

@@ -72,7 +72,7 @@ class Search {
       Piece buffer;
       const T* values = read(start + position, count, buffer);
       int64_t winner = 0;
-      if (std::is_integral_v<T> || count < kMinForVectors) {
+      if (count < kMinForVectors) {
         for (int64_t i = 1; i < count; ++i) {
           winner = beats<kReduce>(values[i], values[winner]) ? i : winner;
         }

@@ -78,14 +78,15 @@ void gather_piece(const stw_gather_args& args, int64_t outer, int64_t first, int
 
 void gather_own_lists(const stw_gather_args& args, int64_t work) {
   const stw_dtype dtype = args.data.dtype;
-  for_each_list(args.indices, args.outer, work, [&](int64_t outer, const stw_indices& list) {
-    stw_gather_args one = args;
-    one.indices = list;
-    one.outer = 1;
-    one.data.data = advance(args.data.data, dtype, outer * args.data.outer_stride);
-    one.out = advance(args.out, dtype, outer * list.count * args.width);
-    gather_piece(one, 0, 0, list.count);
-  });
+  for_each_list(args.indices, args.outer, workers_for(work),
+                [&](int64_t outer, const stw_indices& list, int64_t) {
+                  stw_gather_args one = args;
+                  one.indices = list;
+                  one.outer = 1;
+                  one.data.data = advance(args.data.data, dtype, outer * args.data.outer_stride);
+                  one.out = advance(args.out, dtype, outer * list.count * args.width);
+                  gather_piece(one, 0, 0, list.count);
+                });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "contract/index_rules.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/read_ahead.hpp"
 #include "cpu/simd/indices.hpp"
 #include "cpu/strided.hpp"
 
@@ -29,6 +30,13 @@ Resolved resolve_by_rule(const stw_indices& indices, int64_t first, int64_t coun
   throw Failure{STW_ERROR_INDEX, offset_fault(segments, kind, position, value, low)};
 }
 
+// The row numbers of `count` places from `first`, before any coordinate is added.
+void write_starts(const Layout& starts, int64_t first, int64_t count, int64_t* out) {
+  starts.for_each_run(first, count, [&](int64_t done, int64_t row, int64_t step, int64_t length) {
+    for (int64_t i = 0; i < length; ++i) out[done + i] = row + i * step;
+  });
+}
+
 // Adds one coordinate of `count` places from `first` to their row numbers.
 void add_coordinate(const stw_locate_args& args, int64_t coordinate, int64_t first, int64_t count) {
   stw_indices indices = args.indices;
@@ -42,6 +50,43 @@ void add_coordinate(const stw_locate_args& args, int64_t coordinate, int64_t fir
   int64_t buffer[kPiece];
   const int64_t* rows = resolve(block, 0, count, buffer).rows;
   simd::add_coordinates(rows, args.coordinate_steps[coordinate], count, args.out + first);
+}
+
+// The same for all coordinates of one run of places, if none needs its rule. Says whether that was
+// so.
+template <class Index, int64_t kDepth>
+bool add_plain_coordinates(const stw_locate_args& args, int64_t offset, int64_t stride,
+                           int64_t length, const int64_t* starts, int64_t* out) {
+  uint64_t limits[kDepth], steps[kDepth];
+  std::copy_n(args.limits, kDepth, limits);
+  std::copy_n(args.coordinate_steps, kDepth, steps);
+  const auto base = static_cast<uint64_t>(args.indices.rule.base);
+  const Index* indices = static_cast<const Index*>(args.indices.data);
+  for (int64_t i = 0; i < length; ++i, offset += stride) {
+    prefetch_ahead_of(indices + offset);
+    auto row = static_cast<uint64_t>(starts[i]);
+    _Pragma("GCC unroll 4") for (int64_t c = 0; c < kDepth; ++c) {
+      const uint64_t coordinate = static_cast<uint64_t>(int64_t{indices[offset + c]}) - base;
+      if (coordinate >= limits[c]) return false;
+      row += coordinate * steps[c];
+    }
+    out[i] = static_cast<int64_t>(row);
+  }
+  return true;
+}
+
+// That loop for the usual types and depths; otherwise null.
+auto* plain_coordinate_loop(const stw_locate_args& args) {
+  constexpr int64_t kMaxDepth = 3;
+  constexpr decltype(&add_plain_coordinates<int64_t, 1>) kLoops[][kMaxDepth] = {
+      {add_plain_coordinates<int32_t, 1>, add_plain_coordinates<int32_t, 2>,
+       add_plain_coordinates<int32_t, 3>},
+      {add_plain_coordinates<int64_t, 1>, add_plain_coordinates<int64_t, 2>,
+       add_plain_coordinates<int64_t, 3>}};
+  const stw_indices& indices = args.indices;
+  const bool usual = args.depth >= 1 && args.depth <= kMaxDepth && indices.dtype != STW_U32 &&
+                     indices.rule.skip < 0;
+  return usual ? kLoops[indices.dtype == STW_I64 ? 1 : 0][args.depth - 1] : nullptr;
 }
 
 // Throws for the first bad coordinate in row-major order, with its position among the indices.
@@ -131,13 +176,20 @@ int64_t resolve(const stw_segments& segments, int64_t* bounds) {
 void run(const stw_locate_args& args) {
   const Layout starts(args.ndim, args.shape, args.steps);
   const int64_t workers = workers_for(starts.size() * 16 * (args.depth + 1));
+  const Layout places(args.ndim, args.shape, args.strides);
+  const auto plain_loop = plain_coordinate_loop(args);
   parallel_ranges(starts.size(), workers, [&](int64_t start, int64_t last, int64_t) {
+    int64_t rows[kPiece];
     for_each_piece(start, last, kPiece, [&](int64_t first, int64_t count) {
-      starts.for_each_run(first, count,
-                          [&](int64_t done, int64_t row, int64_t step, int64_t length) {
-                            int64_t* out = args.out + first + done;
-                            for (int64_t i = 0; i < length; ++i) out[i] = row + i * step;
-                          });
+      if (first == start || !starts.repeats_every(kPiece)) write_starts(starts, first, count, rows);
+      int64_t* out = args.out + first;
+      bool plain = plain_loop != nullptr;
+      places.for_each_run(
+          first, count, [&](int64_t done, int64_t offset, int64_t stride, int64_t length) {
+            plain = plain && plain_loop(args, offset, stride, length, rows + done, out + done);
+          });
+      if (plain) return;
+      std::copy_n(rows, count, out);
       try {
         for (int64_t coordinate = 0; coordinate < args.depth; ++coordinate) {
           add_coordinate(args, coordinate, first, count);
@@ -155,16 +207,8 @@ void run(const stw_label_segments_args& args) {
   const Scratch<int64_t> bounds(segments.count + 1);
   resolve(segments, bounds.data());
   const int64_t workers = workers_for(segments.members * 4);
-  parallel_ranges(segments.count, workers, [&](int64_t segment, int64_t last, int64_t) {
-    // A fixed number of labels saves a mispredicted branch. Later segments write over the excess.
-    constexpr int64_t kAtOnce = 8;
-    for (const int64_t end = bounds[last]; segment < last; ++segment) {
-      int64_t member = bounds[segment];
-      if (member + kAtOnce <= end)
-        member = std::fill_n(args.out + member, kAtOnce, segment) - args.out;
-      for (const int64_t next = bounds[segment + 1]; member < next; ++member)
-        args.out[member] = segment;
-    }
+  parallel_ranges(segments.count, workers, [&](int64_t first, int64_t last, int64_t) {
+    simd::label_members(bounds.data(), first, last, args.out);
   });
   std::fill(args.out + bounds[segments.count], args.out + segments.members, -1);
 }

@@ -35,16 +35,16 @@ inline int64_t members_with_source(const int64_t* sources, int64_t count) {
 // Checks the first `count` indices.
 void check(const stw_indices& indices, int64_t count);
 
-// Calls `visit(outer, list)` on each of `outer` equal parts of the indices. `work` is that of all.
+// Calls `visit(outer, list, worker)` on each of `outer` equal parts of the indices.
 template <class Visit>
-void for_each_list(const stw_indices& indices, int64_t outer, int64_t work, const Visit& visit) {
-  parallel_ranges(outer, workers_for(work), [&](int64_t place, int64_t last, int64_t) {
+void for_each_list(const stw_indices& indices, int64_t outer, int64_t workers, const Visit& visit) {
+  parallel_ranges(outer, workers, [&](int64_t place, int64_t last, int64_t worker) {
     stw_indices list = indices;
     list.count /= outer;
     try {
       for (; place < last; ++place) {
         list.data = advance(indices.data, indices.dtype, place * list.count);
-        visit(place, list);
+        visit(place, list, worker);
       }
     } catch (Failure& failure) {
       failure.fault.position += place * list.count;

@@ -112,6 +112,34 @@ void run(const stw_map_args& args) {
   });
 }
 
+// Gathers a tile at a time, which then stays in the first-level cache.
+void run(const stw_gather_map_args& args) {
+  const stw_dtype dtype = args.dtype;
+  const int64_t width = args.width, row_bytes = width * size_of(dtype);
+  if (width == 0) return;
+  const int64_t at_once = divide_up(sizeof(Piece), row_bytes);
+  const int64_t workers = workers_for(
+      args.indices.count * (row_bytes * (3 + cost_of(args.formula.function)) + simd::kRowWork));
+  const Scratch<char> tiles(at_once * row_bytes, workers);
+  parallel_ranges(args.indices.count, workers, [&](int64_t start, int64_t last, int64_t worker) {
+    stw_gather_args gather = {.indices = args.indices,
+                              .outer = 1,
+                              .width = width,
+                              .data = {const_cast<void*>(args.table), dtype, 0, width},
+                              .column_stride = 1,
+                              .out = tiles.data(worker)};
+    for_each_piece(start, last, at_once, [&](int64_t first, int64_t count) {
+      gather.indices.data = advance(args.indices.data, args.indices.dtype, first);
+      gather.indices.count = count;
+      run(gather);
+      const void* inputs[] = {advance(args.a, dtype, first * width), gather.out,
+                              args.c ? advance(args.c, dtype, first * width) : nullptr};
+      simd::map(args.formula, dtype, inputs, advance(args.out, dtype, first * width),
+                count * width);
+    });
+  });
+}
+
 void drop_tile(const stw_dropout_args& tile, int64_t first) {
   const stw_dtype dtype = compute_type(tile.dtype);
   const int64_t pieces = divide_up(tile.count, kPiece);

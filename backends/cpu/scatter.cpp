@@ -48,21 +48,6 @@ void scatter_by_winners(const stw_scatter_args& args) {
                   });
 }
 
-void scatter_own_lists(const stw_scatter_args& args) {
-  const int64_t work =
-      (args.outer * args.indices.limit + 4 * args.indices.count) * row_bytes_of(args);
-  for_each_list(args.indices, args.outer, work, [&](int64_t outer, const stw_indices& list) {
-    stw_scatter_args one = args;
-    one.indices = list;
-    one.outer = 1;
-    one.own_lists = 0;
-    for (stw_rows* rows : {&one.initial, &one.source, &one.out}) {
-      if (rows->data) rows->data = advance(rows->data, rows->dtype, outer * rows->outer_stride);
-    }
-    run(one);
-  });
-}
-
 }  // namespace
 
 void start_rows(const stw_scatter_args& args, int64_t outer, int64_t first, int64_t last) {
@@ -109,6 +94,7 @@ void run(const stw_scatter_args& args) {
     const bool by_winners = args.start == STW_START_FROM_COPY && row_bytes_of(args) >= kWideRow;
     return by_winners ? scatter_by_winners(args) : scatter_directly(args);
   }
+  if (try_scatter_distinct(args) || try_scatter_counts(args)) return;
   const bool direct = args.include_self && args.reduce != STW_REDUCE_MEAN && !args.winners &&
                       !is_half(args.out.dtype) && args.source.dtype == args.out.dtype;
   return direct ? scatter_directly(args) : scatter_by_groups(args);

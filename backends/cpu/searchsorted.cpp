@@ -1,6 +1,5 @@
-// Kernels that find positions: of values in a sorted row, and of the true elements of a mask.
-
-#include <numeric>
+// Finds the places of values in a sorted row. Searches go step by step side by side, without
+// branches, so that their cache misses overlap.
 
 #include "contract/order_keys.hpp"
 #include "cpu/host.hpp"
@@ -10,103 +9,121 @@
 namespace stw::cpu {
 namespace {
 
-// Searches go step by step side by side, without branches, so that their cache misses overlap.
-constexpr int64_t kSideBySide = 32;
+constexpr int64_t kSideBySide = 64;
 
-// `sorted_key(i)` is the key of element i of the sorted row.
-template <class Key, class SortedKey>
-void search(const stw_searchsorted_args& args, const SortedKey& sorted_key, const Key* keys,
-            int64_t count, int64_t* out) {
-  int64_t places[kSideBySide] = {};
-  const auto narrow = [&](auto before) {
-    for (int64_t length = args.sorted.length; length > 0; length /= 2) {
-      const int64_t step = length - length / 2;
-      for (int64_t i = 0; i < count; ++i) {
-        places[i] += -int64_t{before(sorted_key(places[i] + step - 1), keys[i])} & step;
-      }
-    }
-  };
-  args.right ? narrow(std::less_equal()) : narrow(std::less());
-  for (int64_t i = 0; i < count; ++i) out[i] = places[i] + args.base;
-}
-
-// Out of line, so that types with keys of one size share its code.
+// Out of line, so that the searches are compiled for the two sizes of key and not for every type.
 template <class Key>
-[[gnu::noinline]] void search_keys(const stw_searchsorted_args& args, const Key* sorted,
-                                   const Key* keys, int64_t count, int64_t* out) {
-  search(
-      args, [sorted](int64_t i) { return sorted[i]; }, keys, count, out);
-}
-
-template <class T>
-void search_rows(const stw_searchsorted_args& args) {
-  using Key = OrderKey<T>;
-  const KeyMaker<T> key_of(args.sorted);
-  const auto* sorted = static_cast<const T*>(args.sorted.data);
-  const int64_t length = args.sorted.length;
-  // With more values than places, the sorted rows' keys are worth making once.
-  const bool keyed = args.count >= length;
-  const int64_t key_count = keyed ? args.sorted.rows * length : 0;
-  const Scratch<Key> sorted_keys(key_count);
-  std::transform(sorted, sorted + key_count, sorted_keys.data(), key_of);
-  const auto search_piece = [&](int64_t row, int64_t column, int64_t count) {
-    const T* values = static_cast<const T*>(args.values) + row * args.count + column;
-    int64_t* out = args.out + row * args.count + column;
-    Key keys[kSideBySide];
-    std::transform(values, values + count, keys, key_of);
-    if (keyed) return search_keys(args, &sorted_keys[row * length], keys, count, out);
-    search(
-        args, [&](int64_t i) { return key_of(sorted[row * length + i]); }, keys, count, out);
-  };
-  const int64_t total = args.sorted.rows * args.count;
-  parallel_ranges(total, workers_for(total * 256), [&](int64_t first, int64_t last, int64_t) {
-    for_each_row_piece(first, last, args.count, kSideBySide, search_piece);
+[[gnu::noinline]] void make_keys(const stw_ordering& ordering, const void* data,
+                                 const int64_t* places, int64_t count, Key* keys) {
+  with_type(ordering.dtype, [&]<class T>(T) {
+    if constexpr (std::is_same_v<OrderKey<T>, Key>) {
+      const KeyMaker<T> key_of(ordering);
+      const T* elements = static_cast<const T*>(data);
+      if (!places) return void(std::transform(elements, elements + count, keys, key_of));
+      for (int64_t i = 0; i < count; ++i) keys[i] = key_of(elements[places[i]]);
+    }
   });
 }
 
-// Writes the coordinates of the true ones among `count` elements from `first`, and returns the end.
-int64_t* compact_piece(const stw_compact_args& args, int64_t first, int64_t count, int64_t* out) {
-  const int64_t last_axis = args.ndim - 1;
-  const int64_t width = args.shape[last_axis];
-  constexpr int64_t kLength = 1024;
-  for_each_row_piece(
-      first, first + count, width, kLength, [&](int64_t row, int64_t column, int64_t length) {
-        int64_t columns[kLength + simd::kSlack];
-        const auto* mask = static_cast<const uint8_t*>(args.mask) + row * width + column;
-        const int64_t found = simd::true_positions(mask, length, column + args.base, columns);
-        if (found == 0) return;
-        for (int64_t i = 0; i < found; ++i) out[i * args.ndim + last_axis] = columns[i];
-        for (int64_t axis = last_axis - 1; axis >= 0; row /= args.shape[axis--]) {
-          const int64_t coordinate = row % args.shape[axis] + args.base;
-          for (int64_t i = 0; i < found; ++i) out[i * args.ndim + axis] = coordinate;
-        }
-        out += found * args.ndim;
-      });
-  return out;
+// Each place becomes the number of elements whose keys are below its own key.
+template <class Key>
+void bisect(const stw_ordering& ordering, const void* row, const Key* keys, int64_t count,
+            int64_t* places) {
+  for (int64_t length = ordering.length; length > 0; length /= 2) {
+    const int64_t step = length - length / 2;
+    Key probes[kSideBySide];
+    make_keys(ordering, advance(row, ordering.dtype, step - 1), places, count, probes);
+    for (int64_t i = 0; i < count; ++i) places[i] += -int64_t{probes[i] < keys[i]} & step;
+  }
+}
+
+// The layout of a B+ tree whose nodes are cache lines, so that one comparison of vectors takes the
+// place of three or four steps. The leaves are the keys of a sorted row, and each level above them
+// holds the last key of every node below. Every level is padded with at least one greatest key.
+template <class Key>
+class KeyTree {
+ public:
+  explicit KeyTree(int64_t length) {
+    for (int64_t keys = length + 1;; keys = divide_up(keys, kNodeKeys)) {
+      starts_[levels_ + 1] = starts_[levels_] + round_up(keys, kNodeKeys);
+      ++levels_;
+      if (keys <= kNodeKeys) break;
+    }
+  }
+
+  int64_t size() const { return starts_[levels_]; }
+
+  // Once the first `length` keys are there.
+  void complete(Key* tree, int64_t length) const {
+    std::fill(tree + length, tree + size(), ~Key{0});
+    for (int64_t level = 1; level < levels_; ++level) {
+      Key* parent = tree + starts_[level];
+      for (int64_t end = starts_[level - 1] + kNodeKeys; end <= starts_[level]; end += kNodeKeys)
+        *parent++ = tree[end - 1];
+    }
+  }
+
+  // As `bisect`.
+  void search(const Key* tree, const Key* keys, int64_t count, int64_t* places) const {
+    for (int64_t level = levels_ - 1; level >= 0; --level)
+      simd::descend(tree + starts_[level], keys, count, places);
+  }
+
+ private:
+  static constexpr int64_t kNodeKeys = simd::kNodeBytes / sizeof(Key);
+  static constexpr int64_t kMaxLevels = 21;  // for 2^63 keys
+
+  int64_t levels_ = 0;
+  int64_t starts_[kMaxLevels + 1] = {};
+};
+
+template <class Key>
+void search_rows(const stw_searchsorted_args& args) {
+  const stw_ordering& sorted = args.sorted;
+  const int64_t length = sorted.length, total = sorted.rows * args.count;
+  const auto element = [&](int64_t place) { return advance(sorted.data, sorted.dtype, place); };
+  // A search in a tree saves as much time as building this many of its keys takes.
+  constexpr int64_t kKeysPerSearch = 4;
+  const KeyTree<Key> layout(length);
+  const int64_t tree_count = args.count * kKeysPerSearch >= layout.size() ? sorted.rows : 0;
+  const Scratch<Key> trees(layout.size(), tree_count);
+  const int64_t builders = workers_for(tree_count * layout.size() * 16);
+  parallel_ranges(tree_count * length, builders, [&](int64_t first, int64_t last, int64_t) {
+    for_each_row_piece(first, last, length, length,
+                       [&](int64_t row, int64_t column, int64_t count) {
+                         make_keys(sorted, element(row * length + column), nullptr, count,
+                                   trees.data(row) + column);
+                       });
+  });
+  parallel_ranges(tree_count, builders, [&](int64_t row, int64_t last, int64_t) {
+    for (; row < last; ++row) layout.complete(trees.data(row), length);
+  });
+
+  const auto search_piece = [&](int64_t row, int64_t column, int64_t count) {
+    const int64_t first = row * args.count + column;
+    int64_t* places = args.out + first;
+    Key keys[kSideBySide];
+    make_keys(sorted, advance(args.values, sorted.dtype, first), nullptr, count, keys);
+    // The place to the right of a key is that to the left of the next. The greatest wraps to 0.
+    for (int64_t i = 0; args.right && i < count; ++i) ++keys[i];
+    std::fill_n(places, count, 0);
+    if (tree_count > 0) {
+      layout.search(trees.data(row), keys, count, places);
+    } else {
+      bisect(sorted, element(row * length), keys, count, places);
+    }
+    for (int64_t i = 0; args.right && i < count; ++i) places[i] = keys[i] == 0 ? length : places[i];
+    for (int64_t i = 0, base = args.base; base != 0 && i < count; ++i) places[i] += base;
+  };
+  parallel_ranges(total, workers_for(total * 128), [&](int64_t first, int64_t last, int64_t) {
+    for_each_row_piece(first, last, args.count, kSideBySide, search_piece);
+  });
 }
 
 }  // namespace
 
 void run(const stw_searchsorted_args& args) {
-  with_type(args.sorted.dtype, [&]<class T>(T) { search_rows<T>(args); });
-}
-
-void run(const stw_compact_args& args) {
-  if (args.count * args.ndim == 0) return;
-  constexpr int64_t kPart = 1 << 14;
-  const int64_t size =
-      std::accumulate(args.shape, args.shape + args.ndim, int64_t{1}, std::multiplies());
-  const int64_t parts = divide_up(size, kPart);
-  const int64_t workers = workers_for(size * 8);
-  const auto length_of = [&](int64_t part) { return std::min(kPart, size - part * kPart); };
-  const Scratch<int64_t> starts(parts + 1);
-  parallel(parts, workers, [&](int64_t part, int64_t) {
-    starts[part] = simd::count_true(advance(args.mask, STW_BOOL, part * kPart), length_of(part));
-  });
-  std::exclusive_scan(&starts[0], &starts[parts], &starts[0], int64_t{0});
-  parallel(parts, workers, [&](int64_t part, int64_t) {
-    compact_piece(args, part * kPart, length_of(part), args.out + starts[part] * args.ndim);
-  });
+  (size_of(args.sorted.dtype) == 8 ? search_rows<uint64_t> : search_rows<uint32_t>)(args);
 }
 
 }  // namespace stw::cpu

@@ -1,145 +1,131 @@
-// A stable argsort. With its position in its low bits every key is distinct, so any sort is stable.
+// Sorts values with no positions, in keys half as large as an argsort's for most types. Equal
+// elements have the same bits, but for zeros and NaNs, which are put in their first order at the
+// end. So the result is that of a stable sort.
 
-#include "cpu/simd/sort.hpp"
-#include "contract/order_keys.hpp"
-#include "cpu/host.hpp"
+#include <atomic>
+
 #include "cpu/kernels.hpp"
+#include "cpu/numbers.hpp"
+#include "cpu/shared_sort.hpp"
+#include "cpu/simd/sort.hpp"
+#include "cpu/simd/sort_keys.hpp"
 
 namespace stw::cpu {
 namespace {
 
-constexpr uint64_t kMinKey = uint64_t{1} << simd::kSortKeyBits;
-constexpr int64_t kWorkPerElement = 48;
-// Threads share a row by ranges of keys. Each reads the whole row, which stops paying beyond this.
-constexpr int64_t kMaxShares = 16;
-constexpr int64_t kBlock = 1024;
+// `nans` has room for a row.
+template <class T>
+void restore_ties(const stw_ordering& ordering, const T* row, T* sorted, T* nans) {
+  const bool descending = ordering.descending != 0;
+  T* const end = sorted + ordering.length;
+  T* zero = std::partition_point(
+      sorted, end, [&](T value) { return descending ? widen(value) > 0 : widen(value) < 0; });
+  T* nan = nans;
+  for (int64_t i = 0; i < ordering.length; ++i) {
+    if (widen(row[i]) == 0) *zero++ = row[i];
+    if (std::isnan(widen(row[i]))) *nan++ = row[i];
+  }
+  std::copy(nans, nan, descending && !ordering.nan_last ? sorted : end - (nan - nans));
+}
 
-class RowSort {
+stw_dtype key_type_of(const stw_ordering& ordering) {
+  return size_of(ordering.dtype) == 8 ? STW_F64 : STW_I32;
+}
+
+// Sorts all the rows of an ordering at once. `keys` and `spare` have room for them.
+class ValueSort final : SharedRow {
  public:
-  RowSort(const stw_sort_args& args, int64_t row, uint64_t* keys)
-      : ordering_(args.ordering),
-        length_(ordering_.length),
-        base_(static_cast<uint64_t>(args.base)),
+  ValueSort(const stw_ordering& ordering, void* out, void* keys, void* spare)
+      : ordering_(ordering),
+        key_type_(key_type_of(ordering)),
+        out_(out),
         keys_(keys),
-        out_(reinterpret_cast<uint64_t*>(args.out) + row * length_),
-        recipe_{.ordering = &ordering_,
-                .row = advance(ordering_.data, ordering_.dtype, row * length_),
-                .position_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(length_)))},
-        position_mask_((uint64_t{1} << recipe_.position_bits) - 1) {
-    const auto [least, most] = simd::order_key_range(ordering_, recipe_.row);
-    recipe_.least = least;
-    recipe_.shift = excess(std::bit_width(most - least));
-  }
+        spare_(spare) {}
 
-  void run_alone() const {
-    simd::make_sort_keys(recipe_, 0, length_, keys_);
-    finish(0, length_);
-  }
-
-  void run_shared(int64_t shares) const {
-    constexpr int64_t kSamples = 256;
-    uint64_t samples[2][kSamples];
-    for (int64_t i = 0; i < kSamples; ++i) {
-      simd::make_sort_keys(recipe_, (2 * i + 1) * length_ / (2 * kSamples), 1, &samples[0][i]);
+  // Says whether the keys could stand for the values. Several workers take a single row.
+  bool run(int64_t workers) const {
+    const int64_t length = ordering_.length, size = ordering_.rows * length;
+    if (workers > 1) {
+      make_keys(0, std::min<int64_t>(size, 256),
+                keys_);  // what has no key, such as a hash, usually shows at once
+      if ((losses_ & simd::kLosesValues) != 0) return false;
+      sort_in_shares(length, workers, key_type_, keys_, spare_);
+    } else {
+      make_keys(0, size, keys_);
+      sort_runs(0, size, length);
     }
-    simd::sort_distinct(samples[0], kSamples, samples[1]);
-    // Keys that are told apart only later must meet in one share.
-    const uint64_t telling = recipe_.shift > 0 ? ~position_mask_ : ~uint64_t{0};
-    const auto bound = [&](int64_t share) {
-      if (share == 0 || share == shares) return share == 0 ? kMinKey : 2 * kMinKey;
-      return samples[1][share * kSamples / shares] & telling;
-    };
-    parallel(shares, shares, [&](int64_t share, int64_t) {
-      const uint64_t low = bound(share);
-      const uint64_t high = bound(share + 1);
-      const bool last = share == shares - 1;
-      int64_t start = last ? length_ : 0;
-      if (share > 0 && !last) {
-        for_each_block(
-            [&](uint64_t* keys, int64_t count) { start += simd::count_below(keys, count, low); });
-      }
-      int64_t end = start;
-      for_each_block([&](uint64_t* keys, int64_t count) {
-        count = simd::keep_keys(keys, count, low, high);
-        std::copy_n(keys, count, keys_ + (last ? start -= count : std::exchange(end, end + count)));
+    for (int64_t start = 0; losses_ == simd::kLosesTies && start < size; start += length) {
+      with_floating_type(ordering_.dtype, [&]<class T>(T) {
+        restore_ties(ordering_, static_cast<const T*>(ordering_.data) + start,
+                     static_cast<T*>(out_) + start, static_cast<T*>(keys_));
       });
-      finish(start, end);
-    });
+    }
+    return (losses_ & simd::kLosesValues) == 0;
   }
 
  private:
-  // How many of that many bits do not fit above a position.
-  int excess(int bits) const {
-    return std::max(bits + recipe_.position_bits - simd::kSortKeyBits, 0);
+  void make_keys(int64_t first, int64_t count, void* keys) const override {
+    const void* data = advance(ordering_.data, ordering_.dtype, first);
+    const unsigned losses = simd::make_value_keys(ordering_, data, count, keys);
+    if (losses != simd::kNoLoss) losses_ |= losses;
+    // What was made in place of a key may be a NaN, which cannot be sorted.
+    if ((losses & simd::kLosesValues) != 0) fill_elements(keys, key_type_, count, 0);
   }
 
-  template <class Visit>
-  void for_each_block(const Visit& visit) const {
-    uint64_t keys[kBlock];
-    for_each_piece(0, length_, kBlock, [&](int64_t first, int64_t count) {
-      simd::make_sort_keys(recipe_, first, count, keys);
-      visit(keys, count);
-    });
-  }
+  void finish(int64_t start, int64_t end) const override { sort_runs(start, end, end - start); }
 
-  void finish(int64_t start, int64_t end) const {
-    sort_range(start, end, recipe_.shift);
-    std::transform(
-        out_ + start, out_ + end, out_ + start,
-        [mask = position_mask_, base = base_](uint64_t key) { return (key & mask) + base; });
-  }
-
-  // Then sorts each run of ties by the `left_out` low bits that its keys had no room for.
-  void sort_range(int64_t start, int64_t end, int left_out) const {
-    simd::sort_distinct(keys_ + start, end - start, out_ + start);
-    while (left_out > 0 && start < end) {
-      int64_t next = start + 1;
-      while (next < end && (out_[next] ^ out_[start]) <= position_mask_) ++next;
-      if (next > start + 1 && !rekey_finds_order(start, next, left_out)) {
-        sort_range(start, next, excess(left_out));
-      }
-      start = next;
-    }
-  }
-
-  bool rekey_finds_order(int64_t start, int64_t end, int bits) const {
-    with_type(ordering_.dtype, [&]<class T>(T) {
-      const KeyMaker<T> key_of(ordering_);
-      for (int64_t i = start; i < end; ++i) {
-        const uint64_t position = out_[i] & position_mask_;
-        const uint64_t key = key_of(static_cast<const T*>(recipe_.row)[position]) - recipe_.least;
-        const uint64_t rest = (key & ((uint64_t{1} << bits) - 1)) >> excess(bits);
-        keys_[i] = kMinKey | rest << recipe_.position_bits | position;
-      }
-    });
-    return excess(bits) == 0 && std::is_sorted(keys_ + start, keys_ + end);
+  void sort_runs(int64_t start, int64_t end, int64_t length) const {
+    if ((losses_ & simd::kLosesValues) != 0) return;
+    for (int64_t run = start; run < end; run += length)
+      simd::quicksort(key_type_, advance(keys_, key_type_, run), length,
+                      advance(spare_, key_type_, run));
+    simd::read_value_keys(ordering_, advance(spare_, key_type_, start), end - start,
+                          advance(out_, ordering_.dtype, start));
   }
 
   const stw_ordering& ordering_;
-  int64_t length_;
-  uint64_t base_;
-  uint64_t* keys_;
-  uint64_t* out_;
-  simd::KeyRecipe recipe_;
-  uint64_t position_mask_;
+  stw_dtype key_type_;
+  void *out_, *keys_, *spare_;
+  mutable std::atomic<unsigned> losses_{simd::kNoLoss};
 };
+
+// For 64-bit elements that no value key stands for.
+void sort_by_positions(const stw_ordering& ordering, void* out) {
+  auto* places = static_cast<int64_t*>(out);
+  const int64_t size = ordering.rows * ordering.length;
+  argsort(ordering, 0, places);
+  parallel_ranges(size, workers_for(32 * size), [&](int64_t first, int64_t last, int64_t) {
+    for_each_row_piece(first, last, ordering.length, ordering.length,
+                       [&](int64_t row, int64_t column, int64_t count) {
+                         const int64_t start = row * ordering.length;
+                         const int64_t* values = static_cast<const int64_t*>(ordering.data) + start;
+                         int64_t* piece = places + start + column;
+                         for (int64_t i = 0; i < count; ++i) piece[i] = values[piece[i]];
+                       });
+  });
+}
+
+void sort_values(const stw_ordering& ordering, void* out) {
+  const SortPlan plan(ordering);
+  const int64_t key_size = size_of(key_type_of(ordering));
+  const int64_t bytes = plan.rows_at_once * ordering.length * key_size;
+  const bool is_narrow = size_of(ordering.dtype) < key_size;
+  const Scratch<char> keys(bytes, plan.across_rows);
+  const Scratch<char> spares(is_narrow ? bytes : 0, plan.across_rows);
+  plan.for_each_batch(ordering, [&](const stw_ordering& rows, int64_t first, int64_t worker) {
+    void* sorted = advance(out, ordering.dtype, first);
+    const ValueSort sort(rows, sorted, keys.data(worker), is_narrow ? spares.data(worker) : sorted);
+    if (!sort.run(plan.within_row)) sort_by_positions(rows, sorted);
+  });
+}
 
 }  // namespace
 
 void run(const stw_sort_args& args) {
   const stw_ordering& ordering = args.ordering;
-  if (ordering.length == 0) return;
-  const int64_t workers = workers_for(ordering.rows * ordering.length * kWorkPerElement);
-  const int64_t shares = std::min(workers_for(ordering.length * kWorkPerElement), kMaxShares);
-  const bool shared = shares > ordering.rows;
-  const int64_t row_workers = shared ? 1 : std::min(workers, ordering.rows);
-  const Scratch<uint64_t> keys(ordering.length, row_workers);
-  parallel_ranges(ordering.rows, row_workers, [&](int64_t row, int64_t last, int64_t worker) {
-    for (; row < last; ++row) {
-      const RowSort sort(args, row, keys.data(worker));
-      shared ? sort.run_shared(shares) : sort.run_alone();
-    }
-  });
+  if (ordering.rows * ordering.length == 0) return;
+  if (!args.values) return argsort(ordering, args.base, static_cast<int64_t*>(args.out));
+  sort_values(ordering, args.out);
 }
 
 }  // namespace stw::cpu

@@ -1,8 +1,7 @@
-// Sums and running sums.
+// Sums along an axis.
 
 #include "contract/tiling.hpp"
 #include "cpu/host.hpp"
-#include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/simd/indices.hpp"
 #include "cpu/simd/reductions.hpp"
@@ -68,35 +67,6 @@ void sum(const stw_sum_args& args) {
   convert(totals.data(), kTotalType<T>, args.out, sum_type(args.dtype), size);
 }
 
-// The running sums of `width` adjacent columns, from element `first`.
-template <class T>
-void scan_columns(const stw_scan_args& args, int64_t first, int64_t width) {
-  using Sum = Total<Compute<T>>;
-  using Out = std::conditional_t<std::is_integral_v<Sum>, int64_t, T>;
-  const int64_t step = args.reverse ? -args.inner : args.inner;
-  const bool exclusive = args.exclusive != 0;
-  if (args.reverse) first += (args.length - 1) * args.inner;
-  const T* data = static_cast<const T*>(args.data) + first;
-  Out* out = static_cast<Out*>(args.out) + first;
-  if (width == 1) {
-    Sum total = 0;
-    for (int64_t row = 0, rows = args.length; row < rows; ++row) {
-      const Sum before = std::exchange(total, plus<Sum>(total, widen(data[row * step])));
-      out[row * step] = cast<Out>(exclusive ? before : total);
-    }
-    return;
-  }
-  Sum totals[kPiece];
-  std::fill_n(totals, width, 0);
-  for (int64_t row = 0, rows = args.length; row < rows; ++row) {
-    const T* from = data + row * step;
-    Out* to = out + row * step;
-    if (exclusive) std::transform(totals, totals + width, to, cast<Out, Sum>);
-    for (int64_t i = 0; i < width; ++i) totals[i] = plus<Sum>(totals[i], widen(from[i]));
-    if (!exclusive) std::transform(totals, totals + width, to, cast<Out, Sum>);
-  }
-}
-
 }  // namespace
 
 void run(const stw_sum_args& args) {
@@ -110,50 +80,6 @@ void run(const stw_sum_args& args) {
         [&](int64_t first, int64_t last, int64_t) { simd::sum_short(args, first, last); });
   }
   with_compute_type(args.dtype, [&]<class T>(T) { sum<T>(args); });
-}
-
-void run(const stw_scan_args& args) {
-  if (args.length == 0) return;
-  const int64_t columns = args.outer * args.inner;
-  const int64_t workers = workers_for(columns * args.length * 16);
-  // Threads that shared a row's cache lines would take them from each other.
-  constexpr int64_t kMinColumns = 256;
-  const int64_t unit = std::clamp<int64_t>(args.inner, 1, kMinColumns);
-  parallel_ranges(divide_up(columns, unit), workers, [&](int64_t start, int64_t end, int64_t) {
-    const int64_t first = start * unit;
-    const int64_t last = std::min(end * unit, columns);
-    with_type(args.dtype, [&]<class T>(T) {
-      const auto scan = [&](int64_t outer, int64_t column, int64_t width) {
-        scan_columns<T>(args, outer * args.length * args.inner + column, width);
-      };
-      for_each_row_piece(first, last, args.inner, kPiece, scan);
-    });
-  });
-}
-
-void run(const stw_segment_scan_args& args) {
-  const stw_segments& segments = args.segments;
-  const Scratch<int64_t> bounds(segments.count + 1);
-  resolve(segments, bounds.data());
-  const auto scan = [&]<class T>(const T* data, T* out, int64_t first, int64_t last) {
-    const int64_t step = args.reverse ? -1 : 1;
-    double total = 0;
-    for (int64_t i = args.reverse ? last - 1 : first; first < last; ++first, i += step) {
-      out[i] = static_cast<T>(std::exchange(total, total + data[i]));
-    }
-  };
-  const int64_t workers = workers_for(segments.members * 24);
-  parallel_ranges(segments.count, workers, [&](int64_t segment, int64_t end, int64_t) {
-    for (; segment < end; ++segment) {
-      if (args.dtype == STW_F32) {
-        scan(static_cast<const float*>(args.data), static_cast<float*>(args.out), bounds[segment],
-             bounds[segment + 1]);
-      } else {
-        scan(static_cast<const double*>(args.data), static_cast<double*>(args.out), bounds[segment],
-             bounds[segment + 1]);
-      }
-    }
-  });
 }
 
 }  // namespace stw::cpu

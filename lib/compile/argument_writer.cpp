@@ -155,6 +155,15 @@ void list_pointers(const stw_gather_args& args, Pointers& list) {
   list.writes(args.out);
 }
 
+void list_pointers(const stw_gather_last_args& args, Pointers& list) {
+  list_pointers(args.gather, list);
+}
+
+void list_pointers(const stw_gather_map_args& args, Pointers& list) {
+  list.reads(args.indices.data, args.a, args.table, args.c);
+  list.writes(args.out);
+}
+
 void list_pointers(const stw_locate_args& args, Pointers& list) {
   list.integers(args.shape, args.ndim);
   list.integers(args.strides, args.ndim);

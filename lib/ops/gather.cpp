@@ -151,6 +151,28 @@ Tensor gather(Context& context, const Tensor& data, const Selection& selection, 
   return out;
 }
 
+Tensor gather_last(Context& context, const Tensor& data, const Selection& selection) {
+  const Shape& shape = data.shape();
+  const int64_t rows = shape.count(selection.first, selection.last);
+  const int64_t width = shape.count(selection.last, shape.ndim());
+  const Tensor table = contiguous(context, data);
+  Tensor out = context.allocate(data.dtype(), selection.shape);
+  context.launch(
+      stw_gather_last_args{{.indices = indices_of(selection.indices, rows, selection.rule),
+                            .outer = shape.count(0, selection.first),
+                            .width = width,
+                            .data = {table.data(), data.dtype(), rows * width, width},
+                            .column_stride = 1,
+                            .out = out.data(),
+                            .own_lists = selection.own_lists}});
+  if (!wants_gradient(context, data)) return out;
+  record(out, {data}, [saved = SavedSelection(context, selection)](Backward& back) {
+    const Tensor zeros = constant(back.context, back.incoming.dtype(), back.input_shape(0), 0);
+    back.give(0, scatter(back.context, zeros, saved.get(), back.incoming, {}));
+  });
+  return out;
+}
+
 Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions, double fill_value) {
   return gather(context, data, select_axis(context, data.shape(), positions, 0), fill_value);
 }
@@ -200,9 +222,11 @@ Tensor mask_select(Context& context, const Tensor& data, const Tensor& mask) {
   const Shape& shape = data.shape();
   require_shape(mask, shape.part(0, std::min(mask.ndim(), shape.ndim())), "mask");
   const Tensor rows = true_positions(context, mask);
-  return gather(
-      context, data,
-      {0, mask.ndim(), rows, kPositions, rows.shape() + shape.part(mask.ndim(), shape.ndim())});
+  return gather(context, data,
+                {.last = mask.ndim(),
+                 .indices = rows,
+                 .shape = rows.shape() + shape.part(mask.ndim(), shape.ndim()),
+                 .increasing = true});
 }
 
 Tensor nonzero(Context& context, const Tensor& data) {
@@ -215,8 +239,9 @@ Tensor one_hot(Context& context, const Tensor& indices, int64_t classes, stw_dty
   require_count(classes, "classes");
   const Shape shape = indices.shape() + Shape{classes};
   checked_count(shape);
-  const Selection ones = select_axis(context, shape, indices, indices.ndim(),
-                                     id_rule(context, "indices"), indices.ndim());
+  Selection ones = select_axis(context, shape, indices, indices.ndim(), id_rule(context, "indices"),
+                               indices.ndim());
+  ones.increasing = indices.ndim() > 0;
   return scatter_sum(context, shape, ones, constant(context, dtype, ones.shape, 1));
 }
 
@@ -232,10 +257,21 @@ Tensor repeat(Context& context, const Tensor& data, const Tensor& counts, int64_
     checked_count({slices, read_integer(max(context, counts, {}))});
   }
   const Tensor each = expand(context, counts, {slices});
-  const Tensor starts = cumsum(context, each, 0, {.exclusive = 1});
   const int64_t total = read_integer(sum(context, each, {}));
-  const Tensor sources = label_segments(context, {starts, {.count = slices, .members = total}});
-  return gather(context, data, select_axis(context, data.shape(), sources, axis));
+  const Segments copies = {cumsum(context, each, 0, {.exclusive = 1}),
+                           {.count = slices, .members = total}};
+  const Selection sources =
+      select_axis(context, data.shape(), label_segments(context, copies), axis);
+  if (axis != 0 || !wants_gradient(context, data)) return gather(context, data, sources);
+  // The copies of a row lie together, so its gradient is the sum of a segment.
+  Tensor out = gather(context, data.detached(), sources);
+  record(out, {data}, [starts = Saved(copies.offsets), layout = copies.layout](Backward& back) {
+    const Pooling rows = {.table = gradient_rows(back.context, back.incoming, 1),
+                          .segments = {starts.get(), layout}};
+    const Tensor sums = pool(back.context, {&rows, 1}, {STW_REDUCE_SUM, back.incoming.dtype()});
+    back.give(0, as_shape(back.context, sums, back.input_shape(0)));
+  });
+  return out;
 }
 
 }  // namespace stw::ops

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "autograd/saved.hpp"
+#include "contract/index_rules.hpp"
 #include "core/context.hpp"
 
 namespace stw::ops {
@@ -66,9 +67,6 @@ std::optional<StridedRows> strided_rows(const Tensor& tensor, int64_t first, int
 inline stw_index_rule id_rule(const Context& context, const char* name) {
   return {name, context.index_base, STW_INDEX_RAISE, 0, -1};
 }
-
-// Positions that Strewn worked out itself: from 0, with -1 for none.
-constexpr stw_index_rule kPositions = {"positions", 0, STW_INDEX_FILL, 0, -1};
 
 inline stw_indices indices_of(const Tensor& contiguous, int64_t limit, const stw_index_rule& rule) {
   return {contiguous.data(), contiguous.dtype(), contiguous.size(), limit, rule};

@@ -37,6 +37,14 @@ class AlongAxis {
     return out;
   }
 
+  Tensor sorted(const SortOptions& options) const {
+    Tensor out = context_.allocate(rows_.dtype(), shape());
+    context_.launch(stw_sort_args{.ordering = ordering(options.descending, options.nan_last),
+                                  .out = out.data(),
+                                  .values = 1});
+    return out;
+  }
+
   Tensor moved_back(const Tensor& result) const {
     return is_last() ? result : contiguous(context_, transpose(context_, result, back_));
   }
@@ -83,6 +91,7 @@ Tensor sorting_order(Context& context, const Tensor& data) {
 
 Tensor sort(Context& context, const Tensor& data, int64_t axis, const SortOptions& options) {
   const AlongAxis rows(context, data, axis);
+  if (!wants_gradient(context, data)) return rows.moved_back(rows.sorted(options));
   const Tensor order = rows.moved_back(rows.order(options, 0));
   return gather(context, data, select_along(context, data.shape(), order, rows.axis()));
 }

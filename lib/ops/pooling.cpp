@@ -63,6 +63,12 @@ class PoolingRule {
       const Tensor divisors = choose(context, sizes_.get(), sizes_.get(), 1);
       values = divide_by(context, values, divisors, divisors.dtype());
     }
+    if (winners_ && !indices_ && !weights_ && !sparse_) {  // the winners are rows
+      const Shape& shape = back.input_shape(input);
+      return back.give(input,
+                       scatter_sum(context, shape, select_along(context, shape, winners_.get(), 0),
+                                   as_type(context, values, back.input_dtype(input))));
+    }
     const Tensor sources = label_segments(context, {offsets_.get(), layout_});
     if (!indices_ && !winners_ && !weights_ && !back.wants(input + 1)) {
       const Tensor shares = as_type(context, values, back.input_dtype(input));

@@ -24,7 +24,8 @@ class Launch {
               .include_self = combination.include_self,
               .source = source_,
               .own_lists = selection.own_lists,
-              .any_order = !context.deterministic} {}
+              .any_order = !context.deterministic,
+              .increasing = selection.increasing} {}
 
   Tensor track_winners() {
     Tensor winners = full(context_, STW_I64, *subject_.data, -1);

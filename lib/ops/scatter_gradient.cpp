@@ -22,40 +22,20 @@ class ScatterGradient {
     const int64_t lists = own ? data_shape_[0] : 1;
     const int64_t count = selection.indices.size() / lists;
     slices_ = {1, 2, selection.indices, selection.rule, data_shape_.with(1, count), false, own};
-    rows_ = own ? Selection{1, 2, selection.indices, selection.rule, {lists, count}, false, true}
-                : Selection{0, 1, selection.indices, selection.rule, {count}};
     incoming_ = reshape(context_, back.incoming, data_shape_);
   }
 
   void of_writes() const {
     if (back_.wants(kData)) give(kData, without_written(incoming_));
-    if (!back_.wants(kSource)) return;
-    const int64_t count = rows_.shape.back();
-    const stw_dtype dtype = count < INT32_MAX ? STW_I32 : STW_I64;
-    const Tensor writers =
-        expand(context_, range(context_, dtype, 0, static_cast<double>(count), 1), rows_.shape);
-    const Tensor unwritten =
-        constant(context_, dtype, rows_.shape.with(rows_.first, data_shape_[1]), 0);
-    const Tensor last_writers = scatter(context_, unwritten, rows_, writers, {});
-    // f32 holds positions up to 2^24 exactly, and compares them with wider vectors.
-    const stw_dtype compared = count <= 1 << 24 ? stw_dtype{STW_F32} : dtype;
-    const Tensor lost = map(context_, STW_MAP_DIFFERS, compared,
-                            {gather(context_, last_writers, rows_), writers}, compared);
-    if (slices_.own_lists) {
-      const Tensor zero = scalar(context_, incoming_.dtype(), 0);
-      return give(kSource, choose(context_, reshape(context_, lost, slices_.shape.with(2, 1)), zero,
-                                  gather(context_, incoming_, slices_)));
-    }
-    const Tensor rows = choose(context_, lost, scalar(context_, STW_I64, -1),
-                               row_numbers(context_, rows_, data_shape_[1]));
-    give(kSource, gather(context_, incoming_, select_axis(context_, data_shape_, rows, 1)));
+    if (back_.wants(kSource)) give(kSource, gather_last(context_, incoming_, slices_));
   }
 
   void of_sum() const { of_shares(incoming_); }
 
   void of_mean() const {
     const auto ones = [&](const Shape& shape) { return constant(context_, STW_I64, shape, 1); };
-    const Tensor sizes = scatter(context_, ones({data_shape_[1]}), rows_, ones(rows_.shape),
+    const Selection rows = {0, 1, slices_.indices, slices_.rule, {slices_.shape[1]}};
+    const Tensor sizes = scatter(context_, ones({data_shape_[1]}), rows, ones(rows.shape),
                                  {STW_REDUCE_SUM, combination_.include_self});
     const Tensor divisors = reshape(context_, sizes, {data_shape_[1], 1});
     of_shares(divide_by(context_, incoming_, divisors, incoming_.dtype()));
@@ -165,7 +145,6 @@ class ScatterGradient {
   Combination combination_;
   Shape data_shape_;
   Selection slices_;  // the selection in the data
-  Selection rows_;    // the same selection in a list with one entry for each row
   Tensor incoming_;
 };
 

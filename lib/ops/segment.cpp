@@ -47,31 +47,60 @@ Tensor reduce_assigned(Context& context, const Tensor& data, const Assignment& t
                  {reduce, false}, winners);
 }
 
-// For each row, the sum of its segment.
-Tensor segment_totals(Context& context, const Tensor& data, const Assignment& to) {
-  return gather(context, scatter_sum(context, to.shape, to.selection, data), to.selection);
-}
+// The segments of a softmax. Where their rows lie together, `offsets` says so, and pools them.
+struct SoftmaxSegments {
+  Tensor reduce(Context& context, const Tensor& data, stw_reduce how) const {
+    if (offsets) return segment_reduce(context, data, offsets, {}, how, {}, false)[0];
+    if (how == STW_REDUCE_SUM) return scatter_sum(context, to.shape, to.selection, data);
+    return scatter(context, constant(context, data.dtype(), to.shape, -HUGE_VAL), to.selection,
+                   data, {how});
+  }
 
-Tensor softmax_assigned(Context& context, const Tensor& stored, const Assignment& to) {
-  const stw_dtype dtype = compute_type(stored.dtype());
-  const Tensor data = as_type(context, stored, dtype);
+  // `function(a, b, c)`, where each row's b is its segment's row of `table`. Not recorded.
+  Tensor apply(Context& context, stw_map_function function, const Tensor& a, const Tensor& table,
+               const Tensor& c = {}) const {
+    Tensor out = context.allocate(a.dtype(), a.shape());
+    context.launch(
+        stw_gather_map_args{{function},
+                            a.dtype(),
+                            indices_of(to.selection.indices, to.shape[0], to.selection.rule),
+                            to.shape.count(1, to.shape.ndim()),
+                            contiguous(context, a).data(),
+                            table.data(),
+                            c.data(),
+                            out.data()});
+    return out;
+  }
+
+  Assignment to;
+  Tensor offsets;
+};
+
+Tensor softmax_within(Context& context, const Tensor& stored, const SoftmaxSegments& segments) {
+  const Tensor data = as_compute_type(context, stored);
   Tensor out;
   {
     const RecordingScope unrecorded(context, false);
-    const Tensor maxima = scatter(context, constant(context, dtype, to.shape, -HUGE_VAL),
-                                  to.selection, data, {STW_REDUCE_MAX});
-    out = subtract(context, data, gather(context, maxima, to.selection));
-    out = map(context, STW_MAP_SHARE, dtype, {out}, dtype);
-    out = divide(context, out, segment_totals(context, out, to));
+    out = segments.apply(context, STW_MAP_SHARE, data,
+                         segments.reduce(context, data, STW_REDUCE_MAX));
+    out =
+        segments.apply(context, STW_MAP_DIVIDE, out, segments.reduce(context, out, STW_REDUCE_SUM));
   }
   if (wants_gradient(context, data)) {
     record(out, {data},
-           [out = Saved(out), shape = to.shape,
-            selection = SavedSelection(context, to.selection)](Backward& back) {
+           [out = Saved(out), shape = segments.to.shape,
+            selection = SavedSelection(context, segments.to.selection),
+            offsets = keep(context, segments.offsets)](Backward& back) {
              Context& context = back.context;
+             const SoftmaxSegments segments = {{shape, selection.get()}, offsets.get()};
              const Tensor shares = back.output(out);
-             const Tensor average = segment_totals(
-                 context, multiply(context, back.incoming, shares), {shape, selection.get()});
+             const Tensor averages =
+                 segments.reduce(context, multiply(context, back.incoming, shares), STW_REDUCE_SUM);
+             if (!context.recording) {
+               return back.give(0, segments.apply(context, STW_MAP_SUBTRACT_MULTIPLY, back.incoming,
+                                                  averages, shares));
+             }
+             const Tensor average = gather(context, averages, segments.to.selection);
              back.give(0, multiply(context, shares, subtract(context, back.incoming, average)));
            });
   }
@@ -154,16 +183,17 @@ Tensor segment_softmax(Context& context, const Tensor& data, const Tensor& offse
                         0, places.data()});
     ids = rows_at(context, ids, places, -1);
   }
-  return softmax_assigned(context, data,
-                          assign(context, data, ids, segments.layout.count, kPositions));
+  return softmax_within(context, data,
+                        {assign(context, data, ids, segments.layout.count, kPositions),
+                         order ? Tensor() : segments.offsets});
 }
 
 Tensor unsorted_segment_softmax(Context& context, const Tensor& data, const Tensor& ids,
                                 int64_t segments) {
   require_floating(data.dtype(), "data");
   require_axes(data, "data");
-  return softmax_assigned(context, data,
-                          assign(context, data, ids, segments, id_rule(context, "ids")));
+  return softmax_within(context, data,
+                        {assign(context, data, ids, segments, id_rule(context, "ids"))});
 }
 
 }  // namespace stw::ops

@@ -44,15 +44,6 @@ stw_index_rule take_rule(const Context& context, stw_index_mode mode) {
   return {"indices", context.index_base, mode, 1, -1};
 }
 
-Tensor row_numbers(Context& context, const Selection& selection, int64_t limit) {
-  const Shape shape = {selection.indices.size()};
-  const stw_index_rule& rule = selection.rule;
-  if (rule.mode == STW_INDEX_FILL && !rule.negatives && selection.indices.dtype() == STW_I64) {
-    return reshape(context, selection.indices, shape);  // they are positions already
-  }
-  return exact_row_numbers(context, selection, limit);
-}
-
 Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t limit) {
   const Shape shape = {selection.indices.size()};
   return locate(context, selection.indices, selection.rule, {shape, {1}, {0}, {limit}, {1}}, {});

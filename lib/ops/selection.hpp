@@ -11,9 +11,10 @@ struct Selection {
   int64_t first = 0, last = 1;  // the data's axes [first, last) are flattened into the rows
   Tensor indices;               // contiguous
   stw_index_rule rule = kPositions;
-  Shape shape;             // of what a gather gives
-  bool sparse = false;     // whether a table's gradient stays row-sparse
-  bool own_lists = false;  // whether each outer position has its own list of indices
+  Shape shape;              // of what a gather gives
+  bool sparse = false;      // whether a table's gradient stays row-sparse
+  bool own_lists = false;   // whether each outer position has its own list of indices
+  bool increasing = false;  // whether the indices are i64 rows from 0, each above the one before
 
   // The end of the axes of `shape` that come from the indices.
   int64_t indices_end(const Shape& data) const { return shape.ndim() - (data.ndim() - last); }
@@ -49,9 +50,8 @@ Selection select_coordinates(Context& context, const Shape& data, const Tensor& 
 Selection select_along(Context& context, const Shape& data, const Tensor& indices, int64_t axis,
                        const stw_index_rule& rule = kPositions, bool may_keep_lists = false);
 
-// A selection's rows, as a flat list of positions from 0 in a table of `limit` rows.
-Tensor row_numbers(Context& context, const Selection& selection, int64_t limit);
-// The same, with -1 for each one that is dropped.
+// A selection's rows, as a flat list of positions from 0 in a table of `limit` rows, with -1 for
+// each one that is dropped.
 Tensor exact_row_numbers(Context& context, const Selection& selection, int64_t limit);
 // The same for every outer position, with the data's axes up to `selection.last` flattened into
 // rows.
@@ -69,6 +69,8 @@ Tensor strided_positions(Context& context, const Tensor& places, const Shape& sh
 
 Tensor gather(Context& context, const Tensor& data, const Selection& selection,
               double fill_value = 0, const Destination& destination = {});
+// Gives zeros for each index whose row is named again later, which is the adjoint of a write.
+Tensor gather_last(Context& context, const Tensor& data, const Selection& selection);
 // The rows of `data` at positions from 0.
 Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions,
                double fill_value = 0);

@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/indices.cpp"
 #include <hwy/foreach_target.h>
 
+#include "contract/rounding.hpp"
+#include "cpu/read_ahead.hpp"
 #include "cpu/simd/indices.hpp"
 #include "cpu/simd/partition-inl.hpp"
 
@@ -108,6 +110,42 @@ int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_
   return found;
 }
 
+// Labels come in batches of about twice the mean length, which saves most segments a mispredicted
+// branch. Later segments write over the excess.
+void label_members(const int64_t* bounds, int64_t first, int64_t last, int64_t* labels) {
+  const hn::ScalableTag<int64_t> d;
+  const int64_t end = bounds[last];
+  const int64_t batch = round_up(
+      std::min<int64_t>(2 * (end - bounds[first]) / (last - first) + 1, 32), kLanes<int64_t>);
+  for (int64_t segment = first; segment < last; ++segment) {
+    const int64_t next = bounds[segment + 1];
+    int64_t member = bounds[segment];
+    if (next + batch > end) {
+      std::fill(labels + member, labels + next, segment);
+      continue;
+    }
+    do {
+      for (int64_t i = 0; i < batch; i += kLanes<int64_t>)
+        hn::StoreU(hn::Set(d, segment), d, labels + member + i);
+      member += batch;
+    } while (member < next);
+  }
+}
+
+template <class Key>
+void descend(const Key* nodes, const Key* keys, int64_t count, int64_t* places) {
+  constexpr int64_t kNodeKeys = kNodeBytes / sizeof(Key);
+  const hn::ScalableTag<Key> d;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t first = places[i] * kNodeKeys;
+    size_t below = 0;
+    STW_UNROLL
+    for (int64_t j = 0; j < kNodeKeys; j += kLanes<Key>)
+      below += hn::CountTrue(d, hn::Lt(hn::LoadU(d, nodes + first + j), hn::Set(d, keys[i])));
+    places[i] = first + static_cast<int64_t>(below);
+  }
+}
+
 template <class Word>
 bool invert_words(const Inversion& job) {
   constexpr Word kHole = ~Word{0};
@@ -122,8 +160,10 @@ bool invert_words(const Inversion& job) {
     Word largest = 0;
     for (int64_t i = 0; i < length; ++i) largest = std::max<Word>(largest, values[i] - low);
     if (largest >= span) return false;
-    STW_UNROLL
-    for (int64_t i = 0; i < length; ++i) out[values[i] - low] = static_cast<Word>(i) + base;
+    const int64_t bytes = length * int64_t{sizeof(Word)};
+    for_each_reading_ahead(
+        length, [=](int64_t i) { out[values[i] - low] = static_cast<Word>(i) + base; },
+        NextArray(values, bytes, length), NextArray(out, bytes, length));
   } else {
     constexpr int64_t kBlock = 1024;
     const hn::ScalableTag<Word> d;
@@ -188,6 +228,18 @@ int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_
 
 bool rows_or_none(const int64_t* rows, int64_t count, int64_t limit) {
   return STW_DISPATCH(rows_or_none)(rows, count, limit);
+}
+
+void label_members(const int64_t* bounds, int64_t first, int64_t last, int64_t* labels) {
+  STW_DISPATCH(label_members)(bounds, first, last, labels);
+}
+
+void descend(const uint32_t* nodes, const uint32_t* keys, int64_t count, int64_t* places) {
+  STW_DISPATCH(descend<uint32_t>)(nodes, keys, count, places);
+}
+
+void descend(const uint64_t* nodes, const uint64_t* keys, int64_t count, int64_t* places) {
+  STW_DISPATCH(descend<uint64_t>)(nodes, keys, count, places);
 }
 
 bool invert(const Inversion& job) { return STW_DISPATCH(invert)(job); }

@@ -19,6 +19,15 @@ void add_coordinates(const int64_t* coordinates, int64_t step, int64_t count, in
 int64_t count_true(const void* mask, int64_t count);
 int64_t true_positions(const uint8_t* mask, int64_t count, int64_t first, int64_t* positions);
 
+// Writes the number of each of segments [first, last) to its members, which `bounds` delimits.
+void label_members(const int64_t* bounds, int64_t first, int64_t last, int64_t* labels);
+
+// Takes searches one level down a tree of sorted nodes. Each place goes from a node's number to
+// that of its first key, plus how many of its keys are below the search's own.
+constexpr int64_t kNodeBytes = 64;
+void descend(const uint32_t* nodes, const uint32_t* keys, int64_t count, int64_t* places);
+void descend(const uint64_t* nodes, const uint64_t* keys, int64_t count, int64_t* places);
+
 struct Inversion {
   stw_dtype dtype;
   const void* values;

@@ -27,7 +27,7 @@ inline constexpr auto kLaneOrders = [] {
   return orders;
 }();
 
-// The picked lanes in order. With 64-bit lanes, the others follow them.
+// The picked lanes in order. The others follow them, but for 16 lanes.
 template <class D>
 HWY_INLINE hn::Vec<D> picked_first(D d, hn::Vec<D> values, hn::Mask<D> mask) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -53,9 +53,26 @@ HWY_INLINE hn::Vec<D> picked_first(D d, hn::Vec<D> values, hn::Mask<D> mask) {
     const auto first_picked = hn::MaskFromVec(hn::Broadcast<0>(hn::VecFromMask(d, mask)));
     return hn::IfThenElse(first_picked, values, hn::Reverse(d, values));
   } else {
-    return hn::Compress(values, mask);
+    const hn::RebindToSigned<D> lanes;
+    const hn::Rebind<uint8_t, D> bytes;
+    uint8_t picked[8];
+    hn::StoreMaskBits(d, mask, picked);
+    const auto order = hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(&kLaneOrders[picked[0]]));
+    return hn::TableLookupLanes(values, hn::IndicesFromVec(d, hn::PromoteTo(lanes, order)));
   }
 #endif
+}
+
+// The picked lanes, and then the others in any order.
+template <class D>
+HWY_INLINE hn::Vec<D> partitioned(D d, hn::Vec<D> values, hn::Mask<D> mask) {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_AVX2
+  if constexpr (lanes_of(d) == 16) {
+    const auto others = hn::Reverse(d, picked_first(d, values, hn::Not(mask)));
+    return {_mm512_mask_compress_epi32(others.raw, mask.raw, values.raw)};
+  }
+#endif
+  return picked_first(d, values, mask);
 }
 
 }  // namespace stw::cpu::simd::HWY_NAMESPACE

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/reductions.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/read_ahead.hpp"
 #include "cpu/simd/reductions.hpp"
 #include "cpu/simd/vectors-inl.hpp"
 
@@ -81,6 +82,21 @@ void sum_short(const stw_sum_args& args, int64_t first, int64_t last) {
   }
 }
 
+template <class T>
+void divide_rows_as(const RowMeans job) {
+  for (int64_t row = 0; row < job.rows; ++row) {
+    T* sums = reinterpret_cast<T*>(job.sums.row(row));
+    const auto size = static_cast<T>(std::max(job.counts[row] + (job.one_more ? 1 : 0), 1U));
+    for_each_vector<T>(job.width, [&](auto d, int64_t i) STW_INLINE {
+      store(hn::Div(load(d, sums + i), hn::Set(d, size)), d, sums + i);
+    });
+  }
+}
+
+void divide_rows(const RowMeans& job) {
+  job.dtype == STW_F32 ? divide_rows_as<float>(job) : divide_rows_as<double>(job);
+}
+
 // A min is the max of the values with their signs flipped.
 template <class T>
 HWY_INLINE auto sign_flip(stw_reduce reduce) {
@@ -110,9 +126,41 @@ int64_t find_extreme_as(const T* values, stw_reduce reduce, int64_t count) {
   }
 }
 
+int64_t find_integer_extreme(const int64_t* values, stw_reduce reduce, int64_t count) {
+  const int64_t flip = reduce == STW_REDUCE_MIN ? -1 : 0;
+  int64_t best = INT64_MIN;
+  for (int64_t i = 0; i < count; ++i) best = std::max(best, values[i] ^ flip);
+  return std::find(values, values + count, best ^ flip) - values;
+}
+
 int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int64_t count) {
+  if (dtype == STW_I64)
+    return find_integer_extreme(static_cast<const int64_t*>(values), reduce, count);
   return dtype == STW_F32 ? find_extreme_as(static_cast<const float*>(values), reduce, count)
                           : find_extreme_as(static_cast<const double*>(values), reduce, count);
+}
+
+template <class T>
+int64_t count_worse_as(const T* values, int64_t count, T bar, stw_reduce best) {
+  const hn::ScalableTag<T> d;
+  const auto flip = sign_flip<T>(best);
+  const auto bars = hn::Xor(hn::Set(d, bar), flip);
+  int64_t i = 0;
+  for (; i + kLanes<T> <= count; i += kLanes<T>) {
+    prefetch_ahead_of(values + i);
+    if (!hn::AllTrue(d, hn::Lt(hn::Xor(load(d, values + i), flip), bars))) break;
+  }
+  return i;
+}
+
+int64_t count_worse(const stw_ordering& ordering, const void* values, int64_t count,
+                    const void* bar) {
+  const auto run = [&]<class T>(const T* typed) {
+    return count_worse_as(typed, count, *static_cast<const T*>(bar),
+                          ordering.descending ? STW_REDUCE_MAX : STW_REDUCE_MIN);
+  };
+  return ordering.dtype == STW_F32 ? run(static_cast<const float*>(values))
+                                   : run(static_cast<const double*>(values));
 }
 
 // After the first few rows a new extreme is rare, so its lanes are visited one by one.
@@ -159,6 +207,12 @@ int64_t find_extreme(const void* values, stw_dtype dtype, stw_reduce reduce, int
   return STW_DISPATCH(find_extreme)(values, dtype, reduce, count);
 }
 
+int64_t count_worse(const stw_ordering& ordering, const void* values, int64_t count,
+                    const void* bar) {
+  return STW_DISPATCH(count_worse)(ordering, values, count, bar);
+}
+
+void divide_rows(const RowMeans& job) { STW_DISPATCH(divide_rows)(job); }
 void keep_extremes(const ColumnExtremes& job) { STW_DISPATCH(keep_extremes)(job); }
 
 }  // namespace stw::cpu::simd

@@ -1,11 +1,10 @@
-// A quicksort of distinct keys: partitions go back and forth between two arrays, a vector at a
+// A quicksort: partitions go back and forth between two arrays, a vector at a
 // time, and a sorting network in registers finishes the small ones.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/sort.cpp"
 #include <hwy/foreach_target.h>
 
-#include "contract/order_keys.hpp"
 #include "cpu/simd/partition-inl.hpp"
 #include "cpu/simd/sort.hpp"
 
@@ -13,17 +12,27 @@ HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::ScalableTag<double> d;
-constexpr hn::ScalableTag<uint64_t> words;
-using Keys = hn::Vec<hn::ScalableTag<double>>;
-constexpr int64_t kWidth = kLanes<double>;
-constexpr int64_t kMaxVectors = 16;
+// The x86 targets before AVX2 have too few registers for the largest network, and are too rare to
+// be worth its code.
+constexpr int64_t kMaxVectors = HWY_ARCH_X86 && kLanes<int32_t> < 8 ? 8 : 16;
 
-HWY_INLINE Keys load_keys(const uint64_t* keys) { return hn::BitCast(d, hn::LoadU(words, keys)); }
-HWY_INLINE Keys all_keys(uint64_t key) { return hn::BitCast(d, hn::Set(words, key)); }
-HWY_INLINE void store_keys(Keys keys, uint64_t* to) {
-  hn::StoreU(hn::BitCast(words, keys), words, to);
-}
+// Keys of one type, as the numbers and vectors that they are compared as. An f64 is held as a word.
+template <class Key>
+struct Lanes {
+  using Lane = std::conditional_t<sizeof(Key) == 8, double, Key>;
+  using Keys = hn::Vec<hn::ScalableTag<Lane>>;
+  static constexpr hn::ScalableTag<Lane> d{};
+  static constexpr hn::ScalableTag<Key> words{};
+  static constexpr int64_t kWidth = kLanes<Key>;
+
+  static HWY_INLINE Lane number(Key key) { return std::bit_cast<Lane>(key); }
+  static HWY_INLINE Keys load_keys(const Key* keys) {
+    return hn::BitCast(d, hn::LoadU(words, keys));
+  }
+  static HWY_INLINE void store_keys(Keys keys, Key* to) {
+    hn::StoreU(hn::BitCast(words, keys), words, to);
+  }
+};
 
 // Batcher's odd-even merge sort, as pairs to compare.
 template <int kCount>
@@ -47,20 +56,28 @@ struct Comparisons {
 
 // Key i of the result is in lane i / kVectors of vector i % kVectors until the end, so that most
 // comparisons are between whole vectors.
-template <int kVectors>
-class Network {
+template <class Key, int kVectors>
+class Network : Lanes<Key> {
+  using L = Lanes<Key>;
+  using L::d;
+  using L::kWidth;
+  using L::words;
+  using typename L::Keys;
+
  public:
   // An implicit one would lack the target's attributes, which those of NEON's vectors need.
   HWY_INLINE Network() {}  // NOLINT(modernize-use-equals-default)
 
-  HWY_INLINE void sort(const uint64_t* keys, int64_t count, uint64_t* out) {
-    constexpr uint64_t kAboveAll = uint64_t{2} << kSortKeyBits;
+  HWY_INLINE void sort(const Key* keys, int64_t count, Key* out) {
+    using Limits = std::numeric_limits<typename L::Lane>;
+    constexpr auto kGreatest =
+        std::bit_cast<Key>(Limits::has_infinity ? Limits::infinity() : Limits::max());
     STW_UNROLL
     for (int64_t i = 0; i < kVectors; ++i) {
-      const uint64_t* from = keys + i * kWidth;
+      const Key* from = keys + i * kWidth;
       rows_[i] = is_whole(i)
-                     ? load_keys(from)
-                     : hn::BitCast(d, load_first(words, from, lanes_in(i, count), kAboveAll));
+                     ? L::load_keys(from)
+                     : hn::BitCast(d, load_first(words, from, lanes_in(i, count), kGreatest));
     }
     static constexpr Comparisons<kVectors> kColumns;
     _Pragma("GCC unroll 64") for (int i = 0; i < kColumns.count; ++i) {
@@ -69,8 +86,8 @@ class Network {
     if constexpr (kWidth > 1) merge_lanes<2>();
     STW_UNROLL
     for (int64_t i = 0; i < kVectors; ++i) {
-      uint64_t* to = out + i * kWidth;
-      is_whole(i) ? store_keys(rows_[i], to)
+      Key* to = out + i * kWidth;
+      is_whole(i) ? L::store_keys(rows_[i], to)
                   : store_first(hn::BitCast(words, rows_[i]), words, to, lanes_in(i, count));
     }
   }
@@ -91,16 +108,26 @@ class Network {
   // Lane i takes lane i ^ kFlip.
   template <int kFlip>
   static HWY_INLINE Keys flip(Keys keys) {
-    alignas(64) static constexpr int64_t kLanesFrom[] = {
-        0 ^ kFlip, 1 ^ kFlip, 2 ^ kFlip, 3 ^ kFlip, 4 ^ kFlip, 5 ^ kFlip, 6 ^ kFlip, 7 ^ kFlip};
-    return hn::TableLookupLanes(keys, hn::SetTableIndices(d, kLanesFrom));
+    alignas(64) static constexpr auto kLanesFrom = [] {
+      std::array<std::make_signed_t<Key>, kWidth> lanes{};
+      for (int lane = 0; lane < kWidth; ++lane) lanes[lane] = lane ^ kFlip;
+      return lanes;
+    }();
+    return hn::TableLookupLanes(keys, hn::SetTableIndices(d, kLanesFrom.data()));
   }
 
   template <int kBit>
   static HWY_INLINE Keys where_lane_has(Keys with_bit, Keys without) {
-    if constexpr (kBit == 1) return hn::OddEven(with_bit, without);
-    if constexpr (kBit == 2) return hn::OddEvenBlocks(with_bit, without);
-    return hn::IfThenElse(hn::FirstN(d, kBit), without, with_bit);
+    if constexpr (kBit == 1) {
+      return hn::OddEven(with_bit, without);
+    } else if constexpr (kBit * sizeof(Key) == 8) {
+      const hn::ScalableTag<uint64_t> pairs;
+      return hn::BitCast(d, hn::OddEven(hn::BitCast(pairs, with_bit), hn::BitCast(pairs, without)));
+    } else if constexpr (kBit * sizeof(Key) == 16) {
+      return hn::OddEvenBlocks(with_bit, without);
+    } else {
+      return hn::IfThenElse(hn::FirstN(d, kBit), without, with_bit);
+    }
   }
 
   // A bitonic merge that leaves each group of kLaneCount lanes sorted.
@@ -114,6 +141,7 @@ class Network {
       rows_[i] = where_lane_has<kLaneCount / 2>(high, low);
       rows_[kVectors - 1 - i] = flip<kLaneCount - 1>(where_lane_has<kLaneCount / 2>(low, high));
     }
+    if constexpr (kLaneCount >= 16) order_lanes<4>();
     if constexpr (kLaneCount >= 8) order_lanes<2>();
     if constexpr (kLaneCount >= 4) order_lanes<1>();
     STW_UNROLL
@@ -144,7 +172,7 @@ class Network {
   template <int kLaneCount>
   HWY_INLINE void transpose() {
     Keys dealt[kVectors];
-    const hn::CappedTag<double, kLaneCount * kWidth> whole;
+    const hn::CappedTag<typename L::Lane, kLaneCount * kWidth> whole;
     STW_UNROLL
     for (int i = 0; i < kVectors / 2; ++i) {
       dealt[i] = ConcatEven(whole, rows_[2 * i + 1], rows_[2 * i]);
@@ -158,119 +186,101 @@ class Network {
   Keys rows_[kVectors];
 };
 
-template <int kVectors = kMaxVectors>
-HWY_NOINLINE void sort_few(const uint64_t* keys, int64_t count, uint64_t* out) {
+template <class Key, int kVectors = kMaxVectors>
+HWY_NOINLINE void sort_few(const Key* keys, int64_t count, Key* out) {
   if constexpr (kVectors > 2) {
-    if (count <= kVectors / 2 * kWidth) return sort_few<kVectors / 2>(keys, count, out);
+    if (count <= kVectors / 2 * kLanes<Key>) return sort_few<Key, kVectors / 2>(keys, count, out);
   }
-  Network<kVectors>().sort(keys, count, out);
+  Network<Key, kVectors>().sort(keys, count, out);
 }
 
 // The median of three medians of three.
-uint64_t choose_pivot(const uint64_t* keys, int64_t count) {
-  const auto median = [](uint64_t a, uint64_t b, uint64_t c) STW_INLINE {
-    const uint64_t low = a < b ? a : b;
-    const uint64_t high = a ^ b ^ low;
-    const uint64_t capped = c < high ? c : high;
-    return capped < low ? low : capped;
+template <class Key>
+Key choose_pivot(const Key* keys, int64_t count) {
+  using L = Lanes<Key>;
+  using Lane = typename L::Lane;
+  const auto median = [](Lane a, Lane b, Lane c) STW_INLINE {
+    const Lane low = a < b ? a : b;
+    const Lane high = a > b ? a : b;
+    const Lane capped = c < high ? c : high;
+    return capped > low ? capped : low;
   };
   const int64_t step = count / 9;
-  const auto of_third = [&](const uint64_t* at)
-                            STW_INLINE { return median(at[0], at[3 * step], at[6 * step]); };
+  const auto of_third = [&](const Key* at) STW_INLINE {
+    return median(L::number(at[0]), L::number(at[3 * step]), L::number(at[6 * step]));
+  };
   keys += step / 2;
-  return median(of_third(keys), of_third(keys + step), of_third(keys + 2 * step));
+  return std::bit_cast<Key>(
+      median(of_third(keys), of_third(keys + step), of_third(keys + 2 * step)));
 }
 
-// Returns how many keys are below the pivot. Each vector is stored at both ends of the gap that is
-// left in `to`, which is a whole number of vectors wide.
-int64_t partition(const uint64_t* from, int64_t count, uint64_t pivot, uint64_t* to) {
+// Returns how many keys are below the pivot, or with kOrEqual not above it. Each vector is stored
+// at both ends of the gap that is left in `to`, which is a whole number of vectors wide.
+template <class Key, bool kOrEqual = false>
+HWY_NOINLINE int64_t partition_as(const Key* from, int64_t count, Key pivot, Key* to) {
+  using L = Lanes<Key>;
   int64_t below = 0;
   int64_t i = 0;
-  for (; i < count % kWidth; ++i) {
-    to[below] = to[count - 1 - i + below] = from[i];
-    below += from[i] < pivot;
+  for (; i < count % L::kWidth; ++i) {
+    const Key key = from[i];
+    to[below] = to[count - 1 - i + below] = key;
+    below += kOrEqual ? L::number(key) <= L::number(pivot) : L::number(key) < L::number(pivot);
   }
-  const Keys pivots = all_keys(pivot);
-  for (uint64_t* back = to + count - kWidth - i; i < count; i += kWidth, back -= kWidth) {
-    const Keys keys = load_keys(from + i);
-    const auto lower = hn::Lt(keys, pivots);
-    const Keys sides = picked_first(d, keys, lower);
-    store_keys(sides, to + below);
-    store_keys(sides, back + below);
-    below += static_cast<int64_t>(hn::CountTrue(d, lower));
+  const auto pivots = hn::Set(L::d, L::number(pivot));
+  for (Key* back = to + count - L::kWidth - i; i < count; i += L::kWidth, back -= L::kWidth) {
+    const auto keys = L::load_keys(from + i);
+    const auto lower = kOrEqual ? hn::Not(hn::Gt(keys, pivots)) : hn::Lt(keys, pivots);
+    const auto sides = partitioned(L::d, keys, lower);
+    L::store_keys(sides, to + below);
+    L::store_keys(sides, back + below);
+    below += static_cast<int64_t>(hn::CountTrue(L::d, lower));
   }
   return below;
 }
 
+// For when the pivots keep failing, which only crafted input achieves.
+template <class Key>
+[[gnu::cold]] void heapsort(Key* keys, int64_t count, Key* out) {
+  std::partial_sort(keys, keys + count, keys + count,
+                    [](Key a, Key b) { return Lanes<Key>::number(a) < Lanes<Key>::number(b); });
+  std::memmove(out, keys, static_cast<size_t>(count) * sizeof(Key));
+}
+
 // `out` is one of the two arrays.
-void quicksort(uint64_t* keys, uint64_t* spare, int64_t count, uint64_t* out, int depth_left) {
-  for (; count > kMaxVectors * kWidth; std::swap(keys, spare)) {
-    if (--depth_left < 0) {  // the pivots keep failing, which only crafted input achieves
-      std::memmove(out, keys, static_cast<size_t>(count) * sizeof *keys);
-      return std::sort(out, out + count);
+template <class Key>
+void sort_into(Key* keys, Key* spare, int64_t count, Key* out, int depth_left) {
+  for (; count > kMaxVectors * kLanes<Key>; std::swap(keys, spare)) {
+    if (--depth_left < 0) return heapsort(keys, count, out);
+    const Key pivot = choose_pivot(keys, count);
+    int64_t done = partition_as(keys, count, pivot, spare);
+    if (done > 0) {
+      sort_into(spare, keys, done, out, depth_left);
+    } else {  // the pivot is the least key, and its equals need no sorting
+      done = partition_as<Key, true>(keys, count, pivot, spare);
+      std::memmove(out, spare, static_cast<size_t>(done) * sizeof(Key));
     }
-    const int64_t below = partition(keys, count, choose_pivot(keys, count), spare);
-    quicksort(spare, keys, below, out, depth_left);
-    keys += below;
-    spare += below;
-    out += below;
-    count -= below;
+    keys += done;
+    spare += done;
+    out += done;
+    count -= done;
   }
   sort_few(keys, count, out);
 }
 
-void sort_distinct(uint64_t* keys, int64_t count, uint64_t* out) {
-  quicksort(keys, out, count, out, 2 * std::bit_width(static_cast<uint64_t>(count)));
+void quicksort(stw_dtype dtype, void* keys, int64_t count, void* out) {
+  const auto sort = [&]<class Key>(Key* sorted) {
+    sort_into(static_cast<Key*>(keys), sorted, count, sorted,
+              2 * std::bit_width(static_cast<uint64_t>(count)));
+  };
+  dtype == STW_I32 ? sort(static_cast<int32_t*>(out)) : sort(static_cast<uint64_t*>(out));
 }
 
-void make_sort_keys(const KeyRecipe& recipe, int64_t first, int64_t count, uint64_t* keys) {
-  with_type(recipe.ordering->dtype, [=]<class T>(T) {
-    const KeyMaker<T> key_of(*recipe.ordering);
-    const T* row = static_cast<const T*>(recipe.row) + first;
-    const uint64_t position = uint64_t{1} << kSortKeyBits | static_cast<uint64_t>(first);
-    uint64_t* __restrict out = keys;
-    for (int64_t i = 0, end = count; i < end; ++i) {
-      out[i] = ((key_of(row[i]) - recipe.least) >> recipe.shift << recipe.position_bits) +
-               (position + static_cast<uint64_t>(i));
-    }
-  });
-}
-
-std::pair<uint64_t, uint64_t> order_key_range(const stw_ordering& ordering, const void* row) {
-  return with_type(ordering.dtype, [&]<class T>(T) {
-    if constexpr (sizeof(T) < 8) return std::pair<uint64_t, uint64_t>(0, UINT32_MAX);
-    const KeyMaker<T> key_of(ordering);
-    uint64_t least = UINT64_MAX;
-    uint64_t most = 0;
-    for (int64_t i = 0; i < ordering.length; ++i) {
-      const uint64_t key = key_of(static_cast<const T*>(row)[i]);
-      least = key < least ? key : least;
-      most = key > most ? key : most;
-    }
-    return std::pair(least, most);
-  });
-}
-
-int64_t count_below(const uint64_t* keys, int64_t count, uint64_t bound) {
-  uint64_t below = 0;
-  for (int64_t i = 0; i < count; ++i) below += (keys[i] - bound) >> 63;
-  return static_cast<int64_t>(below);
-}
-
-int64_t keep_keys(uint64_t* keys, int64_t count, uint64_t low, uint64_t high) {
-  int64_t kept = 0;
-  int64_t i = 0;
-  for (; i + kWidth <= count; i += kWidth) {
-    const Keys some = load_keys(keys + i);
-    const auto inside = hn::And(hn::Ge(some, all_keys(low)), hn::Lt(some, all_keys(high)));
-    store_keys(picked_first(d, some, inside), keys + kept);
-    kept += static_cast<int64_t>(hn::CountTrue(d, inside));
-  }
-  for (; i < count; ++i) {
-    const uint64_t key = keys[kept] = keys[i];
-    kept += key - low < high - low;
-  }
-  return kept;
+int64_t partition(stw_dtype dtype, const void* keys, int64_t count, const void* pivot, void* out) {
+  const auto split = [&]<class Key>(Key* sides) {
+    return partition_as(static_cast<const Key*>(keys), count, *static_cast<const Key*>(pivot),
+                        sides);
+  };
+  return dtype == STW_I32 ? split(static_cast<int32_t*>(out)) : split(static_cast<uint64_t*>(out));
 }
 
 }  // namespace
@@ -280,24 +290,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace stw::cpu::simd {
 
-void make_sort_keys(const KeyRecipe& recipe, int64_t first, int64_t count, uint64_t* keys) {
-  STW_DISPATCH(make_sort_keys)(recipe, first, count, keys);
+void quicksort(stw_dtype dtype, void* keys, int64_t count, void* out) {
+  STW_DISPATCH(quicksort)(dtype, keys, count, out);
 }
 
-std::pair<uint64_t, uint64_t> order_key_range(const stw_ordering& ordering, const void* row) {
-  return STW_DISPATCH(order_key_range)(ordering, row);
-}
-
-int64_t count_below(const uint64_t* keys, int64_t count, uint64_t bound) {
-  return STW_DISPATCH(count_below)(keys, count, bound);
-}
-
-int64_t keep_keys(uint64_t* keys, int64_t count, uint64_t low, uint64_t high) {
-  return STW_DISPATCH(keep_keys)(keys, count, low, high);
-}
-
-void sort_distinct(uint64_t* keys, int64_t count, uint64_t* out) {
-  STW_DISPATCH(sort_distinct)(keys, count, out);
+int64_t partition(stw_dtype dtype, const void* keys, int64_t count, const void* pivot, void* out) {
+  return STW_DISPATCH(partition)(dtype, keys, count, pivot, out);
 }
 
 }  // namespace stw::cpu::simd

@@ -38,4 +38,54 @@ void run(Stream& stream, const stw_gather_args& args) {
             {args.outer, count, args.width, dtype, args.fill_value}, {data, out});
 }
 
+void run(Stream& stream, const stw_gather_last_args& args) {
+  using Winner = unsigned long long;  // a position
+  stw_gather_args gather = args.gather;
+  const stw_indices indices = gather.indices;
+  if (gather.outer * gather.width * indices.count == 0) return run(stream, gather);
+  const int64_t lists = gather.own_lists ? gather.outer : 1;
+  const Divisor length(indices.count / lists);
+  Winner* winners = stream.scratch<Winner>(lists * indices.limit);
+  int64_t* rows = stream.scratch<int64_t>(indices.count);
+  stream.set_bytes(winners, 0, lists * indices.limit * int64_t{sizeof(Winner)});
+  const Faults faults = stream.faults();
+  for_each(stream, indices.count, [=] __device__(int64_t position) {
+    const int64_t row = checked_row(faults, indices, position);
+    rows[position] = row;
+    if (row >= 0)
+      atomicMax(winners + length.split(position).quotient * indices.limit + row,
+                static_cast<Winner>(position));
+  });
+  for_each(stream, indices.count, [=] __device__(int64_t position) {
+    const int64_t row = rows[position];
+    if (row < 0 || winners[length.split(position).quotient * indices.limit + row] !=
+                       static_cast<Winner>(position))
+      rows[position] = -1;
+  });
+  gather.indices = {rows, STW_I64, indices.count, indices.limit, kPositions};
+  run(stream, gather);
+}
+
+void run(Stream& stream, const stw_gather_map_args& args) {
+  const int64_t size = args.indices.count * args.width, stride = 1;
+  if (size == 0) return;
+  run(stream, stw_gather_args{.indices = args.indices,
+                              .outer = 1,
+                              .width = args.width,
+                              .data = {const_cast<void*>(args.table), args.dtype, 0, args.width},
+                              .column_stride = 1,
+                              .out = args.out});
+  const auto input = [&](const void* data) {
+    return stw_view{const_cast<void*>(data), args.dtype, &stride};
+  };
+  run(stream, stw_map_args{args.formula,
+                           args.dtype,
+                           1,
+                           &size,
+                           args.c ? 3 : 2,
+                           {input(args.a), input(args.out), input(args.c)},
+                           args.dtype,
+                           args.out});
+}
+
 }  // namespace stw::cuda

@@ -47,6 +47,19 @@ Numbers sorted_places(Stream& stream, const stw_ordering& ordering, const Exclus
   return pairs.positions;
 }
 
+// Writes one place of a sort's result, for the element at `position` of the row that starts at
+// `first`.
+__device__ void write_sorted(const stw_sort_args& args, int64_t place, int64_t first,
+                             int64_t position) {
+  if (!args.values) {
+    static_cast<int64_t*>(args.out)[place] = position + args.base;
+    return;
+  }
+  with_type(args.ordering.dtype, [&]<class T>(T) {
+    static_cast<T*>(args.out)[place] = static_cast<const T*>(args.ordering.data)[first + position];
+  });
+}
+
 // Each thread finds its element's rank by counting the elements that sort before it.
 void sort_short_rows(Stream& stream, const stw_sort_args& args) {
   const Divisor length(args.ordering.length);
@@ -59,7 +72,7 @@ void sort_short_rows(Stream& stream, const stw_sort_args& args) {
       const uint64_t other_key = key_at(args.ordering, args.ordering.data, first + other);
       rank += other_key < key || (other_key == key && other < position);
     }
-    args.out[first + rank] = position + args.base;
+    write_sorted(args, first + rank, first, position);
   });
 }
 
@@ -108,7 +121,9 @@ void run(Stream& stream, const stw_sort_args& args) {
   const Numbers places = sorted_places(stream, args.ordering, {});
   const Divisor length(args.ordering.length);
   for_each(stream, count, [=] __device__(int64_t i) {
-    args.out[i] = length.split(static_cast<int64_t>(places[i])).remainder + args.base;
+    const auto place = static_cast<int64_t>(places[i]);
+    const int64_t position = length.split(place).remainder;
+    write_sorted(args, i, place - position, position);
   });
 }
 
