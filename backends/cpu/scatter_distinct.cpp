@@ -29,10 +29,9 @@ void spread_elements(const stw_scatter_args& args, int64_t first, int64_t last) 
     const int64_t next = std::min(i + kAtOnce, end);
     const int64_t reach = next == end ? last : rows[next];
     std::memset(out + zeroed, 0, static_cast<size_t>(reach - zeroed) * sizeof(T));
-    for (; i < next; ++i) {
-      prefetch_ahead_of(rows + i);
-      out[rows[i]] = source[i * stride];
-    }
+    _Pragma("GCC unroll 8") for (int64_t line = 0; line < kAtOnce; line += 8)
+        prefetch_ahead_of(simd::Table{rows, sizeof *rows}.row(i + line));
+    _Pragma("GCC unroll 2") for (; i < next; ++i) out[rows[i]] = source[i * stride];
     zeroed = reach;
   }
 }
