@@ -46,7 +46,9 @@
   X(invert)                             \
   X(compact)                            \
   X(searchsorted)                       \
-  X(step)
+  X(step)                               \
+  X(gather_last)                        \
+  X(gather_map)
 
 /* New kernels go at the end. */
 #define STW_FOR_EACH_KERNEL(X) STW_FOR_EACH_REQUIRED_KERNEL(X) X(search)
