@@ -83,28 +83,28 @@ void write_tile(const void* tile, stw_dtype dtype, int64_t tile_width, int64_t c
 }
 
 // Some segments of one pooling.
-struct Stretch {
+struct SegmentRange {
   int64_t first, count;
   const int64_t* bounds;  // from that first one
   int64_t longest;        // of all the segments
 };
 
-void decode_rows(const stw_pooling& pooling, const Stretch& stretch, int64_t* row_buffer) {
+void decode_rows(const stw_pooling& pooling, const SegmentRange& range, int64_t* row_buffer) {
   const simd::Table out = simd::table_of(pooling.out);
   simd::decode({.from = simd::table_of(pooling.table),
                 .bits = pooling.bits,
                 .width = pooling.width,
-                .rows = resolve(pooling.indices, stretch.first, stretch.count, row_buffer).rows,
-                .count = stretch.count,
-                .out = {out.row(stretch.first), out.stride},
+                .rows = resolve(pooling.indices, range.first, range.count, row_buffer).rows,
+                .count = range.count,
+                .out = {out.row(range.first), out.stride},
                 .table_bytes = bytes_at_random(pooling),
                 .out_is_far = pooling.segments.count * out.stride > simd::kLastLevelBytes / 2});
 }
 
-void pool_stretch(const stw_pool_args& args, const stw_pooling& pooling, const Stretch& stretch,
-                  int64_t* row_buffer, void* tile) {
-  const int64_t first_member = stretch.bounds[0];
-  const int64_t members = stretch.bounds[stretch.count] - first_member;
+void pool_range(const stw_pool_args& args, const stw_pooling& pooling, const SegmentRange& range,
+                int64_t* row_buffer, void* tile) {
+  const int64_t first_member = range.bounds[0];
+  const int64_t members = range.bounds[range.count] - first_member;
   const stw_dtype dtype = compute_type_of(pooling.table, pooling.bits);
   const int64_t width = decoded_width(pooling.width, pooling.bits);
   const stw_rows& out = pooling.out;
@@ -124,17 +124,17 @@ void pool_stretch(const stw_pool_args& args, const stw_pooling& pooling, const S
       .sizes = pooling.sizes,
   };
   runs.rounds = out.dtype == STW_F16 && runs.is_plain_sum() && has_vector_routine(runs) &&
-                stretch.longest <= kMaxPlainRun;
+                range.longest <= kMaxPlainRun;
   const bool direct = runs.rounds || (out.dtype == dtype && width == pooling.width);
   runs.out_stride = direct ? out.row_stride : width;
   runs.streaming = direct && runs.is_plain_sum() && should_stream(pooling);
   // Says whether `reduce` took every member.
   const auto reduce_all = [&](const auto& reduce) {
-    const int64_t at_once = direct ? stretch.count : rows_per_tile(width, dtype);
-    for (int64_t done = 0; done < stretch.count; done += at_once) {
-      const int64_t segment = stretch.first + done;
-      runs.bounds = stretch.bounds + done;
-      runs.count = std::min(at_once, stretch.count - done);
+    const int64_t at_once = direct ? range.count : rows_per_tile(width, dtype);
+    for (int64_t done = 0; done < range.count; done += at_once) {
+      const int64_t segment = range.first + done;
+      runs.bounds = range.bounds + done;
+      runs.count = std::min(at_once, range.count - done);
       runs.out = direct ? advance(out.data, out.dtype, segment * out.row_stride) : tile;
       runs.winners = pooling.winners ? pooling.winners + segment * width : nullptr;
       runs.sizes = pooling.sizes ? advance(pooling.sizes, dtype, segment) : nullptr;
@@ -147,7 +147,7 @@ void pool_stretch(const stw_pool_args& args, const stw_pooling& pooling, const S
     runs.rows = rows + first_member;
     runs.limit = static_cast<uint64_t>(pooling.indices.limit);
     runs.member_count = pooling.segments.members - first_member;
-    const bool all_short = stretch.longest <= kMaxPlainRun;
+    const bool all_short = range.longest <= kMaxPlainRun;
     if (reduce_all(all_short ? simd::pool_runs : pool_without_drift)) return;
     runs.member_count = members;
   }
@@ -216,15 +216,15 @@ void run(const stw_pool_args& args) {
     const int64_t first = first_segment_from(plan->bounds, pooling.segments.count, place);
     const int64_t count =
         first_segment_from(plan->bounds, pooling.segments.count, place + length) - first;
-    const Stretch stretch = {first, count,
-                             plan->bounds.read(first, count, bound_buffers.data(worker)),
-                             plan->bounds.longest()};
+    const SegmentRange range = {first, count,
+                                plan->bounds.read(first, count, bound_buffers.data(worker)),
+                                plan->bounds.longest()};
     alignas(64) int64_t tile[kTileBytes / 8];
     int64_t* rows =
-        one_buffer ? &row_buffers[plan->first_place + stretch.bounds[0]] : row_buffers.data(worker);
+        one_buffer ? &row_buffers[plan->first_place + range.bounds[0]] : row_buffers.data(worker);
     within(plan - plans.data(), [&] {
-      if (is_decoding(args, pooling)) return decode_rows(pooling, stretch, rows);
-      pool_stretch(args, pooling, stretch, rows, fits_stack ? tile : wide_tiles.data(worker));
+      if (is_decoding(args, pooling)) return decode_rows(pooling, range, rows);
+      pool_range(args, pooling, range, rows, fits_stack ? tile : wide_tiles.data(worker));
     });
   });
 }
