@@ -51,10 +51,14 @@ bool should_stream(const stw_pooling& pooling) {
          (start | stride | width) % 64 == 0;
 }
 
-// 0 for a table that is read in order.
+// 0 for a table that is read in order. A small one is not counted on to be in a near cache, unless
+// this call reads its rows several times.
 int64_t bytes_at_random(const stw_pooling& pooling) {
   if (!pooling.indices.data) return 0;
-  return pooling.indices.limit * std::abs(simd::table_of(pooling.table).stride);
+  const int64_t bytes = pooling.indices.limit * std::abs(simd::table_of(pooling.table).stride);
+  const bool warms_up =
+      bytes <= simd::kFirstLevelBytes || pooling.indices.count >= 2 * pooling.indices.limit;
+  return warms_up ? bytes : std::max(bytes, simd::kSecondLevelBytes + 1);
 }
 
 // Bags of one quantised row, as lookups and `dequantize_rows` are, need no totals.

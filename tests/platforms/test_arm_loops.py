@@ -25,7 +25,7 @@ LOOPS = [
     (r"max_tile<.*, 4l, \dl>", rf"fcmgt{FLOATS}"),
     (r"::gather_rows\(", r"(ldr|ldp)\tq\d+"),
     (r"::decode(_as<|\()", rf"fmla{FLOATS}"),
-    (r"combine_each<float", rf"(fadd|fmla|fmul|fcmgt){FLOATS}"),
+    (r"combine_fitted<.*Simd<float, 4ul", rf"(fadd|fmla|fmul|fcmgt){FLOATS}"),
     (r"Narrow<float __vector\(2\), true>::move_(list|strided|entries)", r"fadd\tv\d+\.2s"),
     (r"update_as<(float|stw::Half|stw::Bfloat)>", rf"fsqrt{FLOATS}"),
     (r"::plain_rows\(", r"orr\tv\d+\.16b"),

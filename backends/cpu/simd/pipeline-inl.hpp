@@ -36,12 +36,10 @@ HWY_INLINE int64_t for_each_move(const RowMoves moves, const Move& move) {
     move(moves.to.row(row), from, i);
     return true;
   };
-  if (kTwoLoops && !moves.from_rows && moves.to_bytes <= kSecondLevelBytes) {
+  if (kTwoLoops && !moves.from_rows && moves.to_bytes <= kLastLevelBytes / 4) {
+    const int64_t count = moves.count, stride = moves.from.stride;
     int64_t i = 0;
-    for (const char* from = moves.from.row(0); i < moves.count; ++i, from += moves.from.stride) {
-      __builtin_prefetch(from + kInOrderAhead);
-      if (!try_move(from, i)) break;
-    }
+    for (const char* from = moves.from.row(0); i < count && try_move(from, i); from += stride) ++i;
     return i;
   }
   const int64_t fetched = std::min(moves.row_bytes, kLongestPrefetch);

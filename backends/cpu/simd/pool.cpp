@@ -91,7 +91,9 @@ class Tiling {
     job_.out = {out.row(run) + (cell << halved_) * out_size_, out.stride};
     job_.trailer = cells_ + (runs_.later_columns >> halved_) - cell;
     const int64_t end_byte = runs_.bits != 0 ? job_.trailer + runs_.bits : cells * cell_bytes_;
-    job_.far_byte = runs_.table_bytes > kSecondLevelBytes ? end_byte - 1 : 0;
+    const bool in_whole_lines = end_byte > kLine && runs_.bits == 0 &&
+                                (job_.from.address(0) | job_.from.stride) % kLine == 0;
+    job_.far_byte = runs_.table_bytes > kSecondLevelBytes && !in_whole_lines ? end_byte - 1 : 0;
     return routine(job_);
   }
 

@@ -15,12 +15,12 @@ constexpr int64_t kSecondLevelBytes = 1 << 20;
 constexpr int64_t kLastLevelBytes = 16 << 20;
 
 // How many rows ahead to prefetch, or 0 for not at all. It takes more rows to hide a longer wait,
-// and too many push each other out of the first level. In the second level, the processor looks far
-// enough ahead by itself for rows of one line.
+// and more again for skewed ids, whose hits pass quickly. Too many push each other out of the first
+// level. In the second level, the processor looks far enough ahead by itself for rows of one line.
 constexpr int64_t rows_ahead(int64_t row_bytes, int64_t table_bytes = INT64_MAX) {
   row_bytes = std::max<int64_t>(row_bytes, 1);
-  if (table_bytes > kLastLevelBytes) return std::clamp<int64_t>(8192 / row_bytes, 4, 128);
-  if (table_bytes > kSecondLevelBytes) return std::clamp<int64_t>(4096 / row_bytes, 4, 64);
+  if (table_bytes > kLastLevelBytes) return std::clamp<int64_t>(16384 / row_bytes, 4, 128);
+  if (table_bytes > kSecondLevelBytes) return std::clamp<int64_t>(8192 / row_bytes, 4, 128);
   if (table_bytes <= kFirstLevelBytes || row_bytes <= kLine) return 0;
   return std::clamp<int64_t>(4096 / row_bytes, 4, 16);
 }

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/row_arithmetic.cpp"
 #include <hwy/foreach_target.h>
 
+#include <bit>
 #include <span>
 
 #include "cpu/simd/cover-inl.hpp"
@@ -14,16 +15,13 @@ HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-// `formula(d, total, value, i)` gives the new total for move i. Rows of exactly one vector have
-// loops of their own if it `kIsCommon`.
-template <class T, bool kIsCommon, class Formula>
-HWY_NOINLINE int64_t combine_each(const RowMoves& moves, const Formula formula) {
-  const int64_t row_width = moves.row_bytes / int64_t{sizeof(T)};
-  int64_t done = 0;
-  with_fitting_vector<T>(row_width, [&]<class D>(D d) STW_INLINE {
-    const auto combine = [&](auto width) STW_INLINE {
-      return for_each_move<sizeof(T) == 4>(moves, [&](char* to, const char* from,
-                                                      int64_t i) STW_INLINE {
+// `formula(d, total, value, i)` gives the new total for move i. `d` fits the width.
+template <class D, class Width, class Formula>
+HWY_NOINLINE int64_t combine_fitted(const RowMoves& moves, D d, Width width,
+                                    const Formula formula) {
+  using T = hn::TFromD<D>;
+  return for_each_move<sizeof(T) == 4>(
+      moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
         T* totals = reinterpret_cast<T*>(to);
         const T* row = reinterpret_cast<const T*>(from);
         cover(
@@ -32,32 +30,65 @@ HWY_NOINLINE int64_t combine_each(const RowMoves& moves, const Formula formula) 
                 STW_INLINE { return formula(tag, load(tag, totals + at), load(tag, row + at), i); },
             [&](auto tag, int64_t at, auto total) STW_INLINE { store(total, tag, totals + at); });
       });
-    };
-    done = kIsCommon && row_width == lanes_of(d) ? combine(Constant<lanes_of(D())>())
-                                                 : combine(row_width);
-  });
+}
+
+template <class T, class Formula>
+int64_t combine_each(const RowMoves& moves, const Formula formula) {
+  const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
+  int64_t done = 0;
+  with_fitting_vector<T>(
+      width, [&](auto d) STW_INLINE { done = combine_fitted(moves, d, width, formula); });
   return done;
+}
+
+// The sum in f32 is what most scatters are. It has loops of its own for rows of one vector, and
+// where masks are cheap, for rows of part of one.
+int64_t add_floats(const RowMoves& moves) {
+  const auto add = [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Add(a, b); };
+  const int64_t width = moves.row_bytes / 4;
+  if (std::has_single_bit(static_cast<uint64_t>(width)) && width <= kLanes<float>) {
+    int64_t done = 0;
+    with_fitting_vector<float>(width, [&]<class D>(D d) STW_INLINE {
+      done = combine_fitted(moves, d, Constant<lanes_of(D())>(), add);
+    });
+    return done;
+  }
+#if HWY_MAX_BYTES == 64 && !HWY_IS_ASAN
+  if (width < 8) {
+    const hn::CappedTag<float, 8> d;
+    const auto mask = hn::FirstN(d, static_cast<size_t>(width));
+    return for_each_move<true>(moves, [&](char* to, const char* from, int64_t) STW_INLINE {
+      auto* totals = reinterpret_cast<float*>(to);
+      const auto row = hn::MaskedLoad(mask, d, reinterpret_cast<const float*>(from));
+      hn::BlendedStore(hn::Add(hn::MaskedLoad(mask, d, totals), row), mask, d, totals);
+    });
+  }
+#endif
+  return combine_each<float>(moves, add);
 }
 
 template <class T>
 int64_t combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
   if (scales) {
-    return combine_each<T, false>(moves, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
+    return combine_each<T>(moves, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
       return hn::MulAdd(hn::Set(d, scales[i]), value, total);
     });
   }
   switch (reduce) {
     case STW_REDUCE_SUM:
-      return combine_each<T, sizeof(T) == 4>(
-          moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Add(a, b); });
+      if constexpr (sizeof(T) == 4)
+        return add_floats(moves);
+      else
+        return combine_each<T>(
+            moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Add(a, b); });
     case STW_REDUCE_PROD:
-      return combine_each<T, false>(
+      return combine_each<T>(
           moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Mul(a, b); });
     case STW_REDUCE_MAX:
-      return combine_each<T, false>(
+      return combine_each<T>(
           moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return greater_of(a, b); });
     default:
-      return combine_each<T, false>(moves, [](auto, auto a, auto b, int64_t) STW_INLINE {
+      return combine_each<T>(moves, [](auto, auto a, auto b, int64_t) STW_INLINE {
         return hn::Neg(greater_of(hn::Neg(a), hn::Neg(b)));
       });
   }

@@ -21,7 +21,7 @@ struct Arrays {
     const bool rowwise = update.options.algorithm == STW_ROWWISE_ADAGRAD;
     first = {update.first, update.first ? update.width * size : 0};
     second = {update.second, update.second ? (rowwise ? 1 : update.width) * size : 0};
-    ahead = rows_ahead(row_bytes + first.stride + second.stride);
+    ahead = rows_ahead(2 * (row_bytes + first.stride + second.stride));
   }
 
   HWY_INLINE void fetch(int64_t row) const {

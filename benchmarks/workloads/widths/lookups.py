@@ -36,5 +36,5 @@ def backward(table: Table) -> Workload:
     gradient = memory("float32", TRAFFIC)[:size].reshape(-1, table.width)
     parameter = sw.from_dlpack(array)
     parameter.requires_grad = True
-    ours = strewn_backward(sw.take, sw.from_dlpack(gradient), parameter, shared(ids))
+    ours = strewn_backward(sw.take, sw.from_dlpack(gradient), parameter, ids)
     return Workload(ours, lambda: backward_peers(len(array), gradient, ids), turn=TURN)
