@@ -15,29 +15,32 @@ HWY_BEFORE_NAMESPACE();
 namespace stw::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+// x86 CPUs without AVX2 are too few for more code.
+constexpr bool kHasManyLoops = !HWY_ARCH_X86 || HWY_MAX_BYTES >= 32;
+
 // `formula(d, total, value, i)` gives the new total for move i. `d` fits the width.
-template <class D, class Width, class Formula>
+template <bool kIsCommon, class D, class Width, class Formula>
 HWY_NOINLINE int64_t combine_fitted(const RowMoves& moves, D d, Width width,
                                     const Formula formula) {
   using T = hn::TFromD<D>;
-  return for_each_move<sizeof(T) == 4>(
-      moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
-        T* totals = reinterpret_cast<T*>(to);
-        const T* row = reinterpret_cast<const T*>(from);
-        cover(
-            d, width,
-            [&](auto tag, int64_t at)
-                STW_INLINE { return formula(tag, load(tag, totals + at), load(tag, row + at), i); },
-            [&](auto tag, int64_t at, auto total) STW_INLINE { store(total, tag, totals + at); });
-      });
+  return for_each_move<kIsCommon>(moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
+    T* totals = reinterpret_cast<T*>(to);
+    const T* row = reinterpret_cast<const T*>(from);
+    cover(
+        d, width,
+        [&](auto tag, int64_t at)
+            STW_INLINE { return formula(tag, load(tag, totals + at), load(tag, row + at), i); },
+        [&](auto tag, int64_t at, auto total) STW_INLINE { store(total, tag, totals + at); });
+  });
 }
 
-template <class T, class Formula>
+template <class T, bool kIsCommon = false, class Formula>
 int64_t combine_each(const RowMoves& moves, const Formula formula) {
   const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
   int64_t done = 0;
-  with_fitting_vector<T>(
-      width, [&](auto d) STW_INLINE { done = combine_fitted(moves, d, width, formula); });
+  with_fitting_vector<T>(width, [&](auto d) STW_INLINE {
+    done = combine_fitted<kIsCommon>(moves, d, width, formula);
+  });
   return done;
 }
 
@@ -46,10 +49,11 @@ int64_t combine_each(const RowMoves& moves, const Formula formula) {
 int64_t add_floats(const RowMoves& moves) {
   const auto add = [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Add(a, b); };
   const int64_t width = moves.row_bytes / 4;
-  if (std::has_single_bit(static_cast<uint64_t>(width)) && width <= kLanes<float>) {
+  if (kHasManyLoops && std::has_single_bit(static_cast<uint64_t>(width)) &&
+      width <= kLanes<float>) {
     int64_t done = 0;
     with_fitting_vector<float>(width, [&]<class D>(D d) STW_INLINE {
-      done = combine_fitted(moves, d, Constant<lanes_of(D())>(), add);
+      done = combine_fitted<kHasManyLoops>(moves, d, Constant<lanes_of(D())>(), add);
     });
     return done;
   }
@@ -64,7 +68,7 @@ int64_t add_floats(const RowMoves& moves) {
     });
   }
 #endif
-  return combine_each<float>(moves, add);
+  return combine_each<float, kHasManyLoops>(moves, add);
 }
 
 template <class T>
@@ -85,8 +89,9 @@ int64_t combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scale
       return combine_each<T>(
           moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Mul(a, b); });
     case STW_REDUCE_MAX:
-      return combine_each<T>(
-          moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return greater_of(a, b); });
+      return combine_each < T,
+             kHasManyLoops && sizeof(T) == 4 > (moves, [](auto, auto a, auto b, int64_t)
+                                                           STW_INLINE { return greater_of(a, b); });
     default:
       return combine_each<T>(moves, [](auto, auto a, auto b, int64_t) STW_INLINE {
         return hn::Neg(greater_of(hn::Neg(a), hn::Neg(b)));
