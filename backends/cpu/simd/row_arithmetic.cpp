@@ -19,11 +19,11 @@ namespace {
 constexpr bool kHasManyLoops = !HWY_ARCH_X86 || HWY_MAX_BYTES >= 32;
 
 // `formula(d, total, value, i)` gives the new total for move i. `d` fits the width.
-template <bool kIsCommon, class D, class Width, class Formula>
+template <class D, class Width, class Formula>
 HWY_NOINLINE int64_t combine_fitted(const RowMoves& moves, D d, Width width,
                                     const Formula formula) {
   using T = hn::TFromD<D>;
-  return for_each_move<kIsCommon>(moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
+  return for_each_move<true>(moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
     T* totals = reinterpret_cast<T*>(to);
     const T* row = reinterpret_cast<const T*>(from);
     cover(
@@ -34,14 +34,23 @@ HWY_NOINLINE int64_t combine_fitted(const RowMoves& moves, D d, Width width,
   });
 }
 
+// A formula that `kIsCommon` gets a loop for each size of vector.
 template <class T, bool kIsCommon = false, class Formula>
-int64_t combine_each(const RowMoves& moves, const Formula formula) {
+HWY_NOINLINE int64_t combine_each(const RowMoves& moves, const Formula formula) {
   const int64_t width = moves.row_bytes / int64_t{sizeof(T)};
-  int64_t done = 0;
-  with_fitting_vector<T>(width, [&](auto d) STW_INLINE {
-    done = combine_fitted<kIsCommon>(moves, d, width, formula);
+  if constexpr (kIsCommon) {
+    int64_t done = 0;
+    with_fitting_vector<T>(
+        width, [&](auto d) STW_INLINE { done = combine_fitted(moves, d, width, formula); });
+    return done;
+  }
+  return for_each_move<false>(moves, [&](char* to, const char* from, int64_t i) STW_INLINE {
+    T* totals = reinterpret_cast<T*>(to);
+    const T* row = reinterpret_cast<const T*>(from);
+    for_each_vector<T>(width, [&](auto d, int64_t at) STW_INLINE {
+      store(formula(d, load(d, totals + at), load(d, row + at), i), d, totals + at);
+    });
   });
-  return done;
 }
 
 // The sum in f32 is what most scatters are. It has loops of its own for rows of one vector, and
@@ -49,11 +58,10 @@ int64_t combine_each(const RowMoves& moves, const Formula formula) {
 int64_t add_floats(const RowMoves& moves) {
   const auto add = [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Add(a, b); };
   const int64_t width = moves.row_bytes / 4;
-  if (kHasManyLoops && std::has_single_bit(static_cast<uint64_t>(width)) &&
-      width <= kLanes<float>) {
+  if (std::has_single_bit(static_cast<uint64_t>(width)) && width <= kLanes<float>) {
     int64_t done = 0;
     with_fitting_vector<float>(width, [&]<class D>(D d) STW_INLINE {
-      done = combine_fitted<kHasManyLoops>(moves, d, Constant<lanes_of(D())>(), add);
+      done = combine_fitted(moves, d, Constant<lanes_of(D())>(), add);
     });
     return done;
   }
@@ -74,9 +82,11 @@ int64_t add_floats(const RowMoves& moves) {
 template <class T>
 int64_t combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
   if (scales) {
-    return combine_each<T>(moves, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
-      return hn::MulAdd(hn::Set(d, scales[i]), value, total);
-    });
+    return combine_each < T,
+           kHasManyLoops &&
+               sizeof(T) == 4 > (moves, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
+                              return hn::MulAdd(hn::Set(d, scales[i]), value, total);
+                            });
   }
   switch (reduce) {
     case STW_REDUCE_SUM:
