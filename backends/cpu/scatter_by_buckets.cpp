@@ -3,6 +3,7 @@
 #include "cpu/indices.hpp"
 #include "cpu/moves.hpp"
 #include "cpu/scatter.hpp"
+#include "cpu/simd/prefetch.hpp"
 
 namespace stw::cpu {
 namespace {
@@ -43,7 +44,8 @@ void scatter_by_buckets(const stw_scatter_args& args, int64_t workers) {
   const int64_t most =
       std::min(divide_up(kBucketsPerWorker * workers, args.outer), Partition::kMaxBuckets);
   const int shift = std::bit_width(static_cast<uint64_t>((rows - 1) / most));
-  const WordLoops* loops = args.outer == 1 ? word_loops(args) : nullptr;
+  const bool is_cached = rows * row_bytes <= simd::kLastLevelBytes;
+  const WordLoops* loops = args.outer == 1 && is_cached ? word_loops(args) : nullptr;
   const Partition partition(args, shift, loops ? row_bytes : 0,
                             workers_for(args.indices.count * simd::kRowWork));
   const HotRows hot_rows(args, workers);

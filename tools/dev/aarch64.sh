@@ -28,5 +28,6 @@ test_aarch64() {
     pytest_as aarch64-edge tests/examples/test_edge_recommender.py -m 'not long'
   STREWN_TEST_STATIC=$folder/static pytest_as aarch64-minimal tests/platforms/test_minimal.py
   STREWN_TEST_BUILD=$folder pytest_as aarch64-search tests/platforms/test_arm_search.py
+  STREWN_TEST_BUILD=$folder pytest_as aarch64-loops tests/platforms/test_arm_loops.py
   exchange_tests aarch64 "$qemu" "$folder/static/full"
 }
