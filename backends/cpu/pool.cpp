@@ -21,6 +21,8 @@ namespace {
 // member more. So tasks are even, however the lengths vary.
 constexpr int64_t kLongestStretch = 4096;
 constexpr int64_t kShortestStretch = 64;
+// Where the ids are read in place, no buffer of rows has to stay in cache.
+constexpr int64_t kLongestInPlace = 8 * kLongestStretch;
 
 stw_dtype compute_type_of(const stw_rows& table, int64_t bits) {
   return compute_type(bits != 0 ? stw_dtype{STW_F32} : table.dtype);
@@ -93,16 +95,24 @@ struct SegmentRange {
   int64_t longest;        // of all the segments
 };
 
-void decode_rows(const stw_pooling& pooling, const SegmentRange& range, int64_t* row_buffer) {
+void decode_rows(const stw_pooling& pooling, int64_t first, int64_t count, int64_t* row_buffer) {
   const simd::Table out = simd::table_of(pooling.out);
-  simd::decode({.from = simd::table_of(pooling.table),
-                .bits = pooling.bits,
-                .width = pooling.width,
-                .rows = resolve(pooling.indices, range.first, range.count, row_buffer).rows,
-                .count = range.count,
-                .out = {out.row(range.first), out.stride},
-                .table_bytes = bytes_at_random(pooling),
-                .out_is_far = pooling.segments.count * out.stride > simd::kLastLevelBytes / 2});
+  simd::Decoding job = {
+      .from = simd::table_of(pooling.table),
+      .bits = pooling.bits,
+      .width = pooling.width,
+      .rows = unchecked_rows(pooling.indices),
+      .count = count,
+      .out = {out.row(first), out.stride},
+      .table_bytes = bytes_at_random(pooling),
+      .out_is_far = pooling.segments.count * out.stride > simd::kLastLevelBytes / 2,
+      .limit = static_cast<uint64_t>(pooling.indices.limit)};
+  if (job.rows) {
+    job.rows += first;
+    if (simd::decode(job)) return;
+  }
+  job.rows = resolve(pooling.indices, first, count, row_buffer).rows;
+  simd::decode(job);
 }
 
 void pool_range(const stw_pool_args& args, const stw_pooling& pooling, const SegmentRange& range,
@@ -199,8 +209,9 @@ void run(const stw_pool_args& args) {
     most_segments = std::max(most_segments, pooling.segments.count);
   }
   const int64_t workers = workers_for(work);
-  const int64_t length =
-      std::clamp(workers > 1 ? places / (8 * workers) : places, kShortestStretch, kLongestStretch);
+  const bool in_place = args.count == 1 && unchecked_rows(args.poolings[0].indices);
+  const int64_t length = std::clamp(workers > 1 ? places / (8 * workers) : places, kShortestStretch,
+                                    in_place ? kLongestInPlace : kLongestStretch);
   int64_t tasks = 0;
   for (Plan& plan : std::span(plans.data(), args.count))
     plan.first_task = std::exchange(tasks, tasks + divide_up(plan.places, length));
@@ -220,15 +231,14 @@ void run(const stw_pool_args& args) {
     const int64_t first = first_segment_from(plan->bounds, pooling.segments.count, place);
     const int64_t count =
         first_segment_from(plan->bounds, pooling.segments.count, place + length) - first;
-    const SegmentRange range = {first, count,
-                                plan->bounds.read(first, count, bound_buffers.data(worker)),
-                                plan->bounds.longest()};
-    alignas(64) int64_t tile[kTileBytes / 8];
-    int64_t* rows =
-        one_buffer ? &row_buffers[plan->first_place + range.bounds[0]] : row_buffers.data(worker);
+    int64_t* rows = one_buffer ? &row_buffers[plan->first_place + plan->bounds[first]]
+                               : row_buffers.data(worker);
     within(plan - plans.data(), [&] {
-      if (is_decoding(args, pooling)) return decode_rows(pooling, range, rows);
-      pool_range(args, pooling, range, rows, fits_stack ? tile : wide_tiles.data(worker));
+      if (is_decoding(args, pooling)) return decode_rows(pooling, first, count, rows);
+      const int64_t* bounds = plan->bounds.read(first, count, bound_buffers.data(worker));
+      alignas(64) int64_t tile[kTileBytes / 8];
+      pool_range(args, pooling, {first, count, bounds, plan->bounds.longest()}, rows,
+                 fits_stack ? tile : wide_tiles.data(worker));
     });
   });
 }

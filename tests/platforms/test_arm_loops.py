@@ -24,7 +24,7 @@ LOOPS = [
     (r"sum_tile<", r"prfm\t"),
     (r"max_tile<.*, 4l, \dl>", rf"fcmgt{FLOATS}"),
     (r"::gather_rows\(", r"(ldr|ldp)\tq\d+"),
-    (r"::decode(_as<|\()", rf"fmla{FLOATS}"),
+    (r"decode_fitted<.*Simd<float, 4ul", rf"fmla{FLOATS}"),
     (r"combine_fitted<.*Simd<float, 4ul", rf"(fadd|fmla|fmul|fcmgt){FLOATS}"),
     (r"Narrow<float __vector\(2\), true>::move_(list|strided|entries)", r"fadd\tv\d+\.2s"),
     (r"update_as<(float|stw::Half|stw::Bfloat)>", rf"fsqrt{FLOATS}"),

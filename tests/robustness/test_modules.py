@@ -18,7 +18,7 @@ HERE = BUILD / "tests/robustness"
         (b"not a library" * 100, "invalid ELF header"),
         (
             HERE / "libbroken_module.so",
-            "built for contract version 4, and this library has version 3",
+            "built for contract version 5, and this library has version 4",
         ),
         (BUILD / "libstrewn.so.0", "is no Strewn backend"),
     ],

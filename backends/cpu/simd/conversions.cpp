@@ -122,48 +122,60 @@ int64_t encode(const Encoding& given) {
   return job.count;
 }
 
-template <class Format>
-void decode_as(const Decoding job) {
+// `d` fits the whole bytes of a row, if there are any.
+template <class Format, class D>
+HWY_NOINLINE bool decode_fitted(const Decoding job, D d) {
   constexpr int64_t kPlanes = Format::kPlanes;
   const int64_t cells = job.width / kPlanes, code_bytes = divide_up(job.width, kPlanes);
   const int64_t row_bytes = code_bytes + Format::kTrailerBytes;
+  const int64_t rest = cells % lanes_of(d);
   const RowPrefetcher fetch(job.from, std::min(row_bytes, kLongestPrefetch));
-  with_fitting_vector<float>(std::max<int64_t>(cells, 1), [&](auto d) STW_INLINE {
-    const auto decode_row = [&](int64_t row) STW_INLINE {
-      const char* codes = job.from.row(job.rows[row]);
-      auto* out = reinterpret_cast<float*>(job.out.row(row));
-      const auto trailer = Format::trailer(codes + code_bytes);
-      const auto value = [&](auto tag, int64_t cell, int64_t plane) STW_INLINE {
-        return hn::MulAdd(Format::read(tag, codes + cell, plane), hn::Set(tag, trailer.scale),
-                          hn::Set(tag, trailer.bias));
-      };
-      const auto write = [&](auto tag, int64_t cell) STW_INLINE {
-        const hn::Vec<decltype(tag)> planes[] = {value(tag, cell, 0), value(tag, cell, 1)};
-        Format::write(tag, planes, out + cell * kPlanes);
-      };
-      if (job.out_is_far) prefetch(reinterpret_cast<char*>(out) + kInOrderAhead, 4 * job.width);
-      int64_t cell = 0;
-      for (; cell + lanes_of(d) <= cells; cell += lanes_of(d)) write(d, cell);
-      if constexpr (lanes_of(decltype(d)()) == kLanes<float>) {
-        if (cell < cells) {
-          with_tail_vector<float>(
-              cells - cell, [&](auto tail) STW_INLINE { write(tail, cells - lanes_of(tail)); });
-        }
-      } else if (cell < cells) {
-        write(d, cells - lanes_of(d));
-      }
-      if (cells < code_bytes)
-        out[job.width - 1] = hn::GetLane(value(hn::CappedTag<float, 1>(), cells, 0));
-      return true;
+  const auto decode_row = [&](int64_t i) STW_INLINE {
+    if (static_cast<uint64_t>(job.rows[i]) >= job.limit) return false;
+    const char* codes = job.from.row(job.rows[i]);
+    auto* out = reinterpret_cast<float*>(job.out.row(i));
+    const auto trailer = Format::trailer(codes + code_bytes);
+    const auto value = [&](auto tag, int64_t cell, int64_t plane) STW_INLINE {
+      return hn::MulAdd(Format::read(tag, codes + cell, plane), hn::Set(tag, trailer.scale),
+                        hn::Set(tag, trailer.bias));
     };
-    pipeline(
-        job.count, rows_ahead(2 * row_bytes, job.table_bytes),
-        [&](int64_t row) STW_INLINE { fetch(job.rows[row]); }, decode_row);
-  });
+    const auto write = [&](auto tag, int64_t cell) STW_INLINE {
+      const hn::Vec<decltype(tag)> planes[] = {value(tag, cell, 0), value(tag, cell, 1)};
+      Format::write(tag, planes, out + cell * kPlanes);
+    };
+    const auto write_last = [&](auto tag) STW_INLINE { write(tag, cells - lanes_of(tag)); };
+    if constexpr (lanes_of(D()) == kLanes<float>) {
+      if (HWY_UNLIKELY(job.out_is_far))
+        prefetch(reinterpret_cast<char*>(out) + kInOrderAhead, 4 * job.width);
+      int64_t cell = 0;
+      for (; cell + 2 * lanes_of(d) <= cells; cell += 2 * lanes_of(d)) {
+        write(d, cell);
+        write(d, cell + lanes_of(d));
+      }
+      if (cell + lanes_of(d) <= cells) write(d, cell);
+      if (rest > 0) with_tail_vector<float>(rest, write_last);
+    } else {
+      if (cells > 0) write(d, 0);
+      if (rest > 0) write_last(d);
+    }
+    if (kPlanes > 1 && cells < code_bytes)
+      out[job.width - 1] = hn::GetLane(value(hn::CappedTag<float, 1>(), cells, 0));
+    return true;
+  };
+  const auto fetch_row = [&](int64_t i) STW_INLINE { fetch(job.rows[i]); };
+  const bool is_near = job.table_bytes <= kSecondLevelBytes;
+  return pipeline(job.count, is_near ? 0 : rows_ahead(2 * row_bytes, job.table_bytes), fetch_row,
+                  decode_row) == job.count;
 }
 
-void decode(const Decoding& job) {
-  job.bits == 8 ? decode_as<Quantized<8>>(job) : decode_as<Quantized<4>>(job);
+bool decode(const Decoding& job) {
+  bool took_all = false;
+  with_fitting_vector<float>(std::max<int64_t>(job.width * job.bits / 8, 1),
+                             [&](auto d) STW_INLINE {
+                               took_all = job.bits == 8 ? decode_fitted<Quantized<8>>(job, d)
+                                                        : decode_fitted<Quantized<4>>(job, d);
+                             });
+  return took_all;
 }
 
 }  // namespace
@@ -182,7 +194,7 @@ void round_to_halves(const float* from, void* to, stw_dtype dtype, int64_t count
 }
 
 int64_t encode(const Encoding& job) { return STW_DISPATCH(encode)(job); }
-void decode(const Decoding& job) { STW_DISPATCH(decode)(job); }
+bool decode(const Decoding& job) { return STW_DISPATCH(decode)(job); }
 
 }  // namespace stw::cpu::simd
 #endif

@@ -17,7 +17,7 @@ struct Encoding {
 // Returns how many rows came before one that cannot be packed.
 int64_t encode(const Encoding& job);
 
-// Row i of `out` gets the values of quantised row rows[i]. None is dropped.
+// Row i of `out` gets the values of quantised row rows[i].
 struct Decoding {
   Table from;
   int64_t bits, width;
@@ -26,7 +26,9 @@ struct Decoding {
   Table out;
   int64_t table_bytes;  // which tells how far ahead to prefetch; 0 if it is read in order
   bool out_is_far = false;
+  uint64_t limit = UINT64_MAX;
 };
-void decode(const Decoding& job);
+// Stops and returns false at a row that, as an unsigned number, is not below the limit.
+bool decode(const Decoding& job);
 
 }  // namespace stw::cpu::simd

@@ -16,6 +16,11 @@ namespace {
 // to prefetch within a tile, and with more the lines that tiles share would be gone from the cache.
 constexpr int64_t kMembersAtOnce = 256;
 
+// A routine only reads, so the processor gets far enough ahead by itself in the second-level cache.
+int64_t members_ahead(const Runs& runs, int64_t tile_bytes) {
+  return runs.table_bytes > kSecondLevelBytes ? rows_ahead(tile_bytes, runs.table_bytes) : 0;
+}
+
 // The end of the runs from `first` that have about `members` members together. There is at least
 // one.
 int64_t end_of_group(const Runs& runs, int64_t first, int64_t members) {
@@ -33,8 +38,8 @@ class Tiling {
         cells_(runs.width >> halved_),
         cell_bytes_(runs.bits != 0 ? 1 : size_of(runs.dtype)),
         out_size_(size_of(runs.rounds ? runs.dtype : runs.compute_type())),
-        ahead_(rows_ahead(std::min(cells_, routines.max_vectors * routines.lanes) * cell_bytes_,
-                          runs.table_bytes)) {
+        ahead_(members_ahead(
+            runs, std::min(cells_, routines.max_vectors * routines.lanes) * cell_bytes_)) {
     static constexpr float kFloatOne = 1;
     static constexpr double kDoubleOne = 1;
     const auto by_member = [&](const void* list, int64_t size, int64_t ahead = 0) {
@@ -93,7 +98,7 @@ class Tiling {
     const int64_t end_byte = runs_.bits != 0 ? job_.trailer + runs_.bits : cells * cell_bytes_;
     const bool in_whole_lines = end_byte > kLine && runs_.bits == 0 &&
                                 (job_.from.address(0) | job_.from.stride) % kLine == 0;
-    job_.far_byte = runs_.table_bytes > kSecondLevelBytes && !in_whole_lines ? end_byte - 1 : 0;
+    job_.last_byte = in_whole_lines ? 0 : end_byte - 1;
     return routine(job_);
   }
 

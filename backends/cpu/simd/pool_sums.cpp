@@ -28,12 +28,14 @@ constexpr int64_t kMaxVectors = []() -> int64_t {
   return 8;
 }();
 
-// Simple jobs have routines of their own where they are narrow enough for every instruction to
-// show.
+// Simple jobs have routines of their own where every instruction shows: in f32, and in narrow
+// tiles.
 template <class Format>
-constexpr int64_t kMaxSimpleVectors = HWY_ARCH_WASM ? kMaxVectors<Format>
-                                      : kMaxVectors<Format> > 8 && Format::kPlanes == 1 ? 4
-                                                                                        : 0;
+constexpr int64_t kMaxSimpleVectors = []() -> int64_t {
+  if (HWY_ARCH_WASM) return kMaxVectors<Format>;
+  if (kMaxVectors<Format> <= 8 || Format::kPlanes > 1) return 0;
+  return std::is_same_v<Format, Plain<float>> ? kMaxVectors<Format> : 4;
+}();
 
 template <class Shape, class Real>
 HWY_INLINE void stream(const typename Shape::Totals& totals, Real* out) {

@@ -27,7 +27,7 @@ class Tile {
         rows_(job.rows),
         ahead_(job.rows_ahead),
         fetch_until_(job.fetch_until),
-        far_byte_(job.far_byte),
+        last_byte_(job.last_byte),
         limit_(job.limit),
         last_cell_(kVectors > 1 ? job.cells - kWidth : 0),
         trailer_(job.trailer) {}
@@ -66,14 +66,15 @@ class Tile {
 
   // Prefetches for a later member.
   HWY_INLINE void fetch(int64_t member) const {
-    if (member >= fetch_until_) return;
+    // Laid out for rows in cache, where a jump would show.
+    if (HWY_LIKELY(member >= fetch_until_)) return;
     constexpr int64_t kVectorBytes = kWidth * Format::kCellBytes;
     const char* row = from_.row(ahead_[member]);
     STW_UNROLL
     for (int64_t at = 0; at < kVectors * kVectorBytes; at += kLine) __builtin_prefetch(row + at);
-    if (HWY_LIKELY(far_byte_ == 0)) return;
-    __builtin_prefetch(row + far_byte_);
-    if (Format::kTrailerBytes > 0 && kVectors * kVectorBytes > kLine)
+    if (last_byte_ == 0) return;
+    __builtin_prefetch(row + last_byte_);
+    if (Format::kTrailerBytes > 0 && kTotals > 4)
       __builtin_prefetch(row + last_cell_ + kVectorBytes - 1);
     if (kVectors * kVectorBytes <= kLine) __builtin_prefetch(rows_ + member + kStreamAhead);
   }
@@ -83,7 +84,7 @@ class Tile {
   const int64_t* rows_;
   const int64_t* ahead_;
   int64_t fetch_until_;
-  int64_t far_byte_;
+  int64_t last_byte_;
   uint64_t limit_;
   int64_t last_cell_;
   int64_t trailer_;

@@ -20,9 +20,7 @@ struct TileJob {
   const void* weights;
   int64_t weight_mask;  // 0 if all members share one weight
   int64_t fetch_until;  // the first member with no row ahead
-  // Of a row from beyond the near caches, the last that a tile reads, which may be on one more
-  // cache line. Otherwise 0: there, loads are what limits a routine, and a prefetch counts as one.
-  int64_t far_byte;
+  int64_t last_byte;    // that a tile reads of a row, if it may be on one more cache line; or 0
   uint64_t limit;
   Table from, out;  // from the tile's first cell
   int64_t cells;
