@@ -74,6 +74,8 @@ def test_a_bag_never_puts_its_totals_on_the_stack(functions):
     spilling = [
         name
         for name, loops in matching(functions, r"sum_tile<")
-        if re.search(r"st[rp]\tq\d+.*\[sp", min((loop for loop in loops if "prfm" in loop), key=len))
+        if re.search(
+            r"st[rp]\tq\d+.*\[sp", min((loop for loop in loops if "prfm" in loop), key=len)
+        )
     ]
     assert spilling == []

@@ -37,11 +37,26 @@ constexpr int64_t kMaxSimpleVectors = []() -> int64_t {
   return std::is_same_v<Format, Plain<float>> ? kMaxVectors<Format> : 4;
 }();
 
-template <class Shape, class Real>
-HWY_INLINE void stream(const typename Shape::Totals& totals, Real* out) {
-  STW_UNROLL
-  for (int64_t i = 0; i < Shape::kTotals; ++i)
-    hn::Stream(totals[i], typename Shape::D(), out + i * kLanes<Real>);
+template <class Format, bool kSimple, class Shape>
+HWY_INLINE void write_sums(const Shape& tile, const typename Shape::Totals& totals,
+                           const TileJob& job, char* out) {
+  using Real = typename Format::Real;
+  constexpr int64_t kWidth = lanes_of(typename Shape::D());
+  auto* sums = reinterpret_cast<Real*>(out);
+  if constexpr (std::is_same_v<Format, Plain<Half>>) {
+    if (HWY_LIKELY(job.store == Store::kAsHalves))
+      return tile.write(totals, reinterpret_cast<Half*>(out), job.cells);
+  }
+  if constexpr (!kSimple && Format::kPlanes == 1 && std::is_same_v<Real, float> && kWidth >= 8 &&
+                kWidth == kLanes<Real>) {
+    if (HWY_UNLIKELY(job.store == Store::kStreaming)) {
+      STW_UNROLL
+      for (int64_t i = 0; i < Shape::kTotals; ++i)
+        hn::Stream(totals[i], typename Shape::D(), sums + i * kWidth);
+      return;
+    }
+  }
+  tile.write(totals, sums, job.cells);
 }
 
 template <class Format, int64_t kWidth, int64_t kVectors, bool kSimple>
@@ -51,8 +66,6 @@ HWY_FLATTEN bool sum_tile(const TileJob& job) {
   constexpr bool kQuantized = Format::kTrailerBytes > 0;
   // For the high halves of bytes it sums the whole bytes, and takes the low halves out at the end.
   constexpr bool kPaired = Format::kPlanes == 2;
-  constexpr bool kCanStream = !kSimple && HWY_ARCH_X86 && Format::kPlanes == 1 &&
-                              std::is_same_v<Real, float> && kWidth >= 8 && kWidth == kLanes<Real>;
   const Shape tile(job);
   const typename Shape::D d;
   const auto* weights = static_cast<const Real*>(job.weights);
@@ -68,7 +81,7 @@ HWY_FLATTEN bool sum_tile(const TileJob& job) {
       STW_UNROLL
       for (int64_t i = 0; i < Shape::kTotals; ++i) totals[i] = value(i);
     };
-    auto* sums = reinterpret_cast<Real*>(out);
+    const auto* sums = reinterpret_cast<const Real*>(out);
     if (!kSimple && !kQuantized && HWY_UNLIKELY(job.from_out)) {
       set_each([&](int64_t i) STW_INLINE { return load(d, sums + tile.cell_of(i)); });
     } else {
@@ -101,14 +114,7 @@ HWY_FLATTEN bool sum_tile(const TileJob& job) {
     if (kQuantized)
       set_each([&](int64_t i) STW_INLINE { return hn::Add(totals[i], hn::Set(d, bias)); });
 
-    if (std::is_same_v<Format, Plain<Half>> && HWY_LIKELY(job.store == Store::kAsHalves)) {
-      if constexpr (!kQuantized && sizeof(Real) == 4)
-        tile.write(totals, reinterpret_cast<Half*>(out), job.cells);
-    } else if (kCanStream && HWY_UNLIKELY(job.store == Store::kStreaming)) {
-      if constexpr (kCanStream) stream<Shape>(totals, sums);
-    } else {
-      tile.write(totals, sums, job.cells);
-    }
+    write_sums<Format, kSimple>(tile, totals, job, out);
     out += job.out.stride;
   } while (bound != job.last_bound);
   return took_all;
