@@ -91,7 +91,7 @@ bool pool_without_drift(const simd::Runs& runs) {
 }
 
 bool HotRows::is_needed(const stw_scatter_args& args) {
-  return args.reduce == STW_REDUCE_SUM && args.out.dtype == STW_F32 && sample_count(args) > 4;
+  return args.reduce == STW_REDUCE_SUM && args.out.dtype == STW_F32 && sample_count(args) > 2;
 }
 
 HotRows::HotRows(const stw_scatter_args& args, int64_t workers)

@@ -27,9 +27,8 @@ Partition::Partition(const stw_scatter_args& args, int shift, int64_t carried_by
       chunks_(divide_up(members_, chunk_length_)),
       entries_(members_ * (carried_bytes == 8 ? 12 : 8)),
       ends_(buckets_ + 1, chunks_),
-      samples_(divide_up(members_, kBlock)),
+      samples_(divide_up(members_, kIndexBlock)),
       samples_in_(buckets_) {
-  static_assert(kBlock == kIndexBlock);
   const Scratch<int64_t> buffers(chunk_length_, workers);
   const auto deal_chunk = carried_bytes == 8   ? &Partition::deal<uint64_t, true>
                           : carried_bytes == 4 ? &Partition::deal<uint32_t, true>
@@ -40,7 +39,7 @@ Partition::Partition(const stw_scatter_args& args, int shift, int64_t carried_by
 
   std::fill_n(samples_in_.data(), buckets_, SampleList{-1, 0});
   const bool lists_them = HotRows::is_needed(args);
-  for (int64_t block = divide_up(members_, kBlock) - 1; block >= 0; --block) {
+  for (int64_t block = divide_up(members_, kIndexBlock) - 1; block >= 0; --block) {
     Sample& sample = samples_[block];
     if (sample.row < 0) continue;
     SampleList& list = samples_in_[sample.row >> shift];
@@ -57,7 +56,7 @@ void Partition::deal(int64_t chunk, int64_t* buffer) const {
   const int shift = shift_;
   uint32_t* ends = ends_of(chunk);
   std::fill(ends - 1, ends + buckets_, 0);
-  _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; ++i)++ ends[rows[i] >> shift];
+  _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; ++i) ends[rows[i] >> shift] += 1;
 
   auto* entries = reinterpret_cast<Entry<Payload>*>(entries_.data()) + first;
   Entry<Payload>* all_places[kMaxBuckets + 1];
@@ -68,8 +67,8 @@ void Partition::deal(int64_t chunk, int64_t* buffer) const {
   }
   const simd::Table source = simd::table_of(args_.source);
   const char* from = source.row(first);
-  for (int64_t start = 0; start < count; start += kBlock) {
-    const int64_t end = std::min(start + kBlock, count);
+  for (int64_t start = 0; start < count; start += kIndexBlock) {
+    const int64_t end = std::min(start + kIndexBlock, count);
     _Pragma("GCC unroll 8") for (int64_t i = start; i < end; ++i) {
       const int64_t row = rows[i];
       auto payload = static_cast<Payload>(i);
@@ -78,8 +77,8 @@ void Partition::deal(int64_t chunk, int64_t* buffer) const {
       *places[row >> shift]++ = {static_cast<uint32_t>(row), payload};
     }
     const int64_t row = rows[HotRows::sampled_member(first + start, end - start) - first];
-    samples_[(first + start) / kBlock] = {row, -1,
-                                          static_cast<uint32_t>(places[row >> shift] - entries)};
+    samples_[(first + start) / kIndexBlock] = {
+        row, -1, static_cast<uint32_t>(places[row >> shift] - entries)};
   }
 }
 

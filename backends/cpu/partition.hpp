@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "cpu/host.hpp"
+#include "cpu/indices.hpp"
 
 namespace stw::cpu {
 
@@ -42,7 +42,8 @@ class Partition {
       if (chunk + 1 < chunks_)
         __builtin_prefetch(entries + chunk_length_ + ends_of(chunk + 1)[bucket - 1]);
       uint32_t start = ends[bucket - 1];
-      for (; block >= 0 && block * kBlock < first + chunk_length_; block = samples_[block].next) {
+      for (; block >= 0 && block * kIndexBlock < first + chunk_length_;
+           block = samples_[block].next) {
         visit(std::span(entries + start, entries + samples_[block].end), first);
         sample(samples_[block].row);
         start = samples_[block].end;
@@ -52,8 +53,6 @@ class Partition {
   }
 
  private:
-  static constexpr int64_t kBlock = 1024;
-
   // One for each block of members.
   struct Sample {
     int64_t row;

@@ -1,4 +1,5 @@
-// The ways to scatter. All give the values of a serial loop over the indices.
+// The ways to scatter. All give the values of a serial loop over the indices, but for the rounding
+// of long sums and the sign of a zero one.
 #pragma once
 
 #include "contract/backend.h"

@@ -18,7 +18,7 @@ void move_bucket(const stw_scatter_args& args, const Partition& partition, int64
   };
   const auto list = [&](std::span<const Entry<uint32_t>> entries, int64_t first) {
     while (!entries.empty()) {
-      const int64_t count = std::min(std::ssize(entries), kIndexBlock - listed);
+      const int64_t count = std::min<int64_t>(std::ssize(entries), kIndexBlock - listed);
       for (int64_t i = 0, at = listed; i < count; ++i) {
         rows[at + i] = entries[i].row;
         positions[at + i] = first + entries[i].payload;

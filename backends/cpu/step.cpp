@@ -117,6 +117,18 @@ void update_through_copies(const stw_update& update, const simd::GradientRows& r
   });
 }
 
+// From a contiguous copy of rows that have just been read, and so are in cache.
+void put_back(const char* copy, int64_t row_bytes, simd::Table table, const int64_t* rows,
+              int64_t count) {
+  simd::place_rows({.to = table,
+                    .to_rows = rows,
+                    .from = {copy, row_bytes},
+                    .count = count,
+                    .row_bytes = row_bytes,
+                    .to_bytes = 0,
+                    .from_bytes = 0});
+}
+
 // The rows and their state are gathered, updated as one long row, and put back.
 void update_side_by_side(const stw_update& update, const simd::GradientRows& tile, double scale) {
   const int64_t bytes = tile.width * size_of(update.parameter.dtype);
@@ -140,9 +152,7 @@ void update_side_by_side(const stw_update& update, const simd::GradientRows& til
   const int64_t only_row = 0;
   simd::update_rows(on_copies, {&only_row, 1, 1, tile.count * tile.width, tile.values}, scale);
   for (int i = 0; i < 3; ++i) {
-    if (arrays[i].data)
-      simd::place_rows(
-          {arrays[i], tile.rows, {copies[i], bytes}, nullptr, tile.count, bytes, 0, 0});
+    if (arrays[i].data) put_back(copies[i], bytes, arrays[i], tile.rows, tile.count);
   }
 }
 
@@ -174,8 +184,7 @@ void update_reached(const stw_update& update, const int32_t* reached,
   simd::update_rows(update, tile, scale);
   for (int i = 0; i < 3; ++i) {
     const int64_t bytes = arrays[i].stride;
-    if (arrays[i].data)
-      simd::place_rows({arrays[i], others, {kept[i], bytes}, nullptr, count, bytes, 0});
+    if (arrays[i].data) put_back(kept[i], bytes, arrays[i], others, count);
   }
 }
 

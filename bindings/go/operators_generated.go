@@ -1156,8 +1156,8 @@ func (c *Context) Bincount(ids, weights *Tensor, bins int) *Tensor {
 	return out
 }
 
-// Cumsum: Running sums along an axis, kept in f64 and rounded once each. Integers and bools give
-// i64.
+// Cumsum: Running sums along an axis, kept in f64 and rounded once each. A long axis is added in
+// groups that follow from the shape. Integers and bools give i64.
 func (c *Context) Cumsum(data *Tensor, axis int, options ...CumsumOption) *Tensor {
 	out := new(Tensor)
 	c.produce("cumsum", operands{data.as("data")}, func(context raw.Context) raw.Status {
@@ -1423,7 +1423,8 @@ func (c *Context) ScatterAlongAxisInPlace(data, indices, source *Tensor, axis in
 // infinite score.
 //
 // The table is floating-point or quantised. queries and bias have its type, or are f32 if it has
-// 16 bits or fewer. The scores have the type of queries. The table's gradient is row-sparse.
+// 16 bits or fewer. The scores have the type of queries. The gradients of the table and the bias
+// are row-sparse.
 //
 // May be nil: bias, candidates, excluded, excludedOffsets.
 func (c *Context) Search(table, queries, bias, candidates, excluded, excludedOffsets *Tensor, k int, options ...SearchOption) (values, positions *Tensor) {

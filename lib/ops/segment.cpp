@@ -47,10 +47,16 @@ Tensor reduce_assigned(Context& context, const Tensor& data, const Assignment& t
                  {reduce, false}, winners);
 }
 
-// The segments of a softmax. Where their rows lie together, `offsets` says so, and pools them.
+// The segments of a softmax. Where their rows lie together, `ranges` has offsets, and pools them.
 struct SoftmaxSegments {
   Tensor reduce(Context& context, const Tensor& data, stw_reduce how) const {
-    if (offsets) return segment_reduce(context, data, offsets, {}, how, {}, false)[0];
+    if (ranges.offsets) {
+      const Shape& shape = data.shape();
+      const Pooling rows = {
+          .table = reshape(context, data, {shape[0], shape.count(1, shape.ndim())}),
+          .segments = ranges};
+      return as_shape(context, pool(context, {&rows, 1}, {how, data.dtype()}), to.shape);
+    }
     if (how == STW_REDUCE_SUM) return scatter_sum(context, to.shape, to.selection, data);
     return scatter(context, constant(context, data.dtype(), to.shape, -HUGE_VAL), to.selection,
                    data, {how});
@@ -73,7 +79,7 @@ struct SoftmaxSegments {
   }
 
   Assignment to;
-  Tensor offsets;
+  Segments ranges;
 };
 
 Tensor softmax_within(Context& context, const Tensor& stored, const SoftmaxSegments& segments) {
@@ -90,9 +96,10 @@ Tensor softmax_within(Context& context, const Tensor& stored, const SoftmaxSegme
     record(out, {data},
            [out = Saved(out), shape = segments.to.shape,
             selection = SavedSelection(context, segments.to.selection),
-            offsets = keep(context, segments.offsets)](Backward& back) {
+            offsets = keep(context, segments.ranges.offsets),
+            layout = segments.ranges.layout](Backward& back) {
              Context& context = back.context;
-             const SoftmaxSegments segments = {{shape, selection.get()}, offsets.get()};
+             const SoftmaxSegments segments = {{shape, selection.get()}, {offsets.get(), layout}};
              const Tensor shares = back.output(out);
              const Tensor averages =
                  segments.reduce(context, multiply(context, back.incoming, shares), STW_REDUCE_SUM);
@@ -185,7 +192,7 @@ Tensor segment_softmax(Context& context, const Tensor& data, const Tensor& offse
   }
   return softmax_within(context, data,
                         {assign(context, data, ids, segments.layout.count, kPositions),
-                         order ? Tensor() : segments.offsets});
+                         order ? Segments() : segments});
 }
 
 Tensor unsorted_segment_softmax(Context& context, const Tensor& data, const Tensor& ids,

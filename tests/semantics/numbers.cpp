@@ -144,5 +144,25 @@ TEST_CASE_METHOD(DeviceFixture, "a softmax keeps a chance that only a subnormal 
   CHECK(values(logs)[1] == Approx(-95).epsilon(1e-4));
 }
 
+TEST_CASE_METHOD(Fixture, "a sum that is kept in f64 and too large for f32 is infinite") {
+  Values terms(64, 1);
+  terms[1] = -HUGE_VAL;
+  const Tensor row = f32(terms), columns = f32({2, 2}, {1, 3e38, -HUGE_VAL, 3e38});
+  for (const Implementation& implementation : implementations()) {
+    implementation.select(context);
+    CAPTURE(implementation.name());
+    CHECK(values(cumsum(context, row, 0)).back() == -HUGE_VAL);
+    CHECK(text(cumsum(context, columns, 0)) == "[[1,3e+38],[-inf,inf]]");
+    CHECK(text(sum(context, columns, {0})) == "[-inf,inf]");
+  }
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a segment softmax's gradient keeps the index base of its call") {
+  const Tensor scores = learned(f32({0, 0, 5}));
+  const Tensor shares = segment_softmax(context, scores, i64({0, 2, 3}), {});
+  context.set_index_base(1);
+  CHECK(gradient(shares, scores, f32({1, 0, 0})) == "[0.25,-0.25,0]");
+}
+
 }  // namespace
 }  // namespace strewn::tests

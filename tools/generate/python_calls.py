@@ -91,7 +91,7 @@ class Body:
             return f"{argument.name}_in"
         if held and argument in function.partners:
             reader = "optional_like" if argument.optional else "operand_like"
-            return f"{reader}({self._named(argument)}, {held[0].name}_in)"
+            return f"{reader}({self._named(argument)}, {held[-1].name}_in)"
         return self._alone(argument)
 
     def _value(self, item: Argument | Field) -> str:

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/indices.hpp"
+#include "cpu/simd/prefetch.hpp"
 
 namespace stw::cpu {
 namespace {
@@ -75,12 +76,11 @@ void SearchTile::load(int64_t first, int64_t count, int64_t more) {
 
 // Also asks for the start of the next tile's rows.
 void SearchTile::list_candidates(int64_t first, int64_t count, int64_t more) {
-  constexpr int64_t kLine = 64;
   const int64_t known = count + std::min(more, kTileRows);
   listed_ = resolve(args_.candidates, first, known, numbers_).rows;
   for (int64_t i = 0; i < count; ++i) rows_[i] = table_.row(listed_[i]);
   for (int64_t i = count; i < known; ++i) {
-    for (int64_t byte = 0; byte < std::min(row_bytes_, 4 * kLine); byte += kLine) {
+    for (int64_t byte = 0; byte < std::min(row_bytes_, 4 * simd::kLine); byte += simd::kLine) {
       __builtin_prefetch(table_.row(listed_[i]) + byte);
     }
   }

@@ -76,8 +76,7 @@ void sum_short(const stw_sum_args& args, int64_t first, int64_t last) {
       for (int64_t row = 0; row < length; ++row)
         total = hn::Add(total, load_as_doubles(d, values + row * inner + i));
       if (divisor != 1) total = hn::Div(total, hn::Set(d, divisor));
-      const hn::Rebind<float, D> floats;
-      store(hn::DemoteTo(floats, total), floats, out + i);
+      store_as_floats(total, d, out + i);
     });
   }
 }

@@ -81,12 +81,11 @@ int64_t add_floats(const RowMoves& moves) {
 
 template <class T>
 int64_t combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scales) {
+  constexpr bool kIsCommon = kHasManyLoops && sizeof(T) == 4;
   if (scales) {
-    return combine_each < T,
-           kHasManyLoops &&
-               sizeof(T) == 4 > (moves, [=](auto d, auto total, auto value, int64_t i) STW_INLINE {
-                              return hn::MulAdd(hn::Set(d, scales[i]), value, total);
-                            });
+    return combine_each<T, kIsCommon>(
+        moves, [=](auto d, auto total, auto value, int64_t i)
+                   STW_INLINE { return hn::MulAdd(hn::Set(d, scales[i]), value, total); });
   }
   switch (reduce) {
     case STW_REDUCE_SUM:
@@ -99,9 +98,8 @@ int64_t combine_rows_as(const RowMoves& moves, stw_reduce reduce, const T* scale
       return combine_each<T>(
           moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return hn::Mul(a, b); });
     case STW_REDUCE_MAX:
-      return combine_each < T,
-             kHasManyLoops && sizeof(T) == 4 > (moves, [](auto, auto a, auto b, int64_t)
-                                                           STW_INLINE { return greater_of(a, b); });
+      return combine_each<T, kIsCommon>(
+          moves, [](auto, auto a, auto b, int64_t) STW_INLINE { return greater_of(a, b); });
     default:
       return combine_each<T>(moves, [](auto, auto a, auto b, int64_t) STW_INLINE {
         return hn::Neg(greater_of(hn::Neg(a), hn::Neg(b)));

@@ -128,7 +128,7 @@ bool gather_rows(const RowGather& job) {
     return from.stride == 4 ? gather_near<4>(job) : gather_near<8>(job);
   }
   const int64_t ahead = job.is_cached ? 0 : rows_ahead(job.row_bytes, table_bytes);
-  if constexpr (kLanes < uint32_t >> 1) {
+  if constexpr (kLanes<uint32_t> != 1) {
     if (job.streaming && (job.row_bytes | reinterpret_cast<intptr_t>(job.out)) % kLine == 0)
       return gather_streaming(job, ahead);
   }

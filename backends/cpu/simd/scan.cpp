@@ -29,7 +29,7 @@ HWY_INLINE void store_narrowed(hn::Vec<D> totals, D d, T* to) {
   if constexpr (sizeof(T) == 8) {
     hn::StoreU(totals, d, to);
   } else {
-    hn::StoreU(hn::DemoteTo(hn::Rebind<T, D>(), totals), hn::Rebind<T, D>(), to);
+    store_as_floats(totals, d, to);
   }
 }
 
@@ -73,7 +73,7 @@ void scan_columns(const RunningSums job) {
 }
 
 // Adjacent f32 are summed within each vector, in a few shifts and adds, so that only one add waits
-// for the vector before. That order shows only in the last bits of the f64 totals. Returns how many
+// for the vector before. That order changes only how the f64 totals round. Returns how many
 // it did.
 int64_t scan_adjacent([[maybe_unused]] const RunningSums job) {
 #if HWY_TARGET == HWY_SCALAR

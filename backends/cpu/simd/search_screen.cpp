@@ -47,7 +47,7 @@ class TileScreen {
     pack(has_many ? Prefetcher() : next);
     int64_t query = 0;
     if constexpr (!kIsCompact) screen_groups<kGroupStrips, kGroupQueries<Dots>>(query);
-    if constexpr (!kIsCompact && kGroupQueries < Dots >> 4) screen_groups<4, 2>(query);
+    if constexpr (!kIsCompact && 4 < kGroupQueries<Dots>) screen_groups<4, 2>(query);
     screen_groups<4, 1>(query);
   }
 

@@ -87,6 +87,19 @@ HWY_INLINE void store(hn::Vec<D> values, D d, T* to) {
   }
 }
 
+// Stores f64 lanes as f32. Highway's emulation would turn infinities into the largest f32.
+template <class D>
+HWY_INLINE void store_as_floats(hn::Vec<D> values, D d, float* to) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  double lanes[hn::MaxLanes(D())];
+  hn::StoreU(values, d, lanes);
+  std::copy_n(lanes, lanes_of(d), to);
+#else
+  const hn::Rebind<float, decltype(d)> floats;
+  hn::StoreU(hn::DemoteTo(floats, values), floats, to);
+#endif
+}
+
 // The first `count` lanes, with `rest` in the others. Neither touches memory past them.
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !HWY_IS_ASAN
 template <class D, class T = hn::TFromD<D>>
@@ -147,7 +160,7 @@ HWY_INLINE void for_each_vector(int64_t count, const Visit& visit, int64_t i = 0
   }
 }
 
-// Calls `visit` with the power of two h, at most kMost, for which h <= size <= 2h. A first and a
+// Calls `visit` with the power of two h, at most kMax, for which h <= size <= 2h. A first and a
 // last stretch of h then cover the size without masks, overlapping where they must.
 template <int64_t kMax, class Visit>
 HWY_INLINE void with_half_size(int64_t size, const Visit& visit) {

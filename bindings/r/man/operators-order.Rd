@@ -72,8 +72,8 @@ is asked for.}
 \code{weights}, which have the shape of \code{ids} and give i64 unless they are floating-point.
 Negative ids are refused. With \code{bins} -1 the largest id sets the size, which waits for the
 device.}
-\item{\code{stw_cumsum}}{Running sums along an axis, kept in f64 and rounded once each. Integers and
-bools give i64.}
+\item{\code{stw_cumsum}}{Running sums along an axis, kept in f64 and rounded once each. A long axis
+is added in groups that follow from the shape. Integers and bools give i64.}
 \item{\code{stw_searchsorted}}{For each of \code{values}, the first i64 position in \code{sorted}
 where it could be inserted and keep the order of \code{sort}. \code{sorted} is 1-D, or rises along
 its last axis and shares its other axes with \code{values}. Both have one type.}

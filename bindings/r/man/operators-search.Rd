@@ -34,8 +34,8 @@ matter, and a repeated one counts once. A query with fewer than \code{k} rows le
 position and an infinite score.
 
 The table is floating-point or quantised. \code{queries} and \code{bias} have its type, or are f32
-if it has 16 bits or fewer. The scores have the type of \code{queries}. The table's gradient is
-row-sparse.
+if it has 16 bits or fewer. The scores have the type of \code{queries}. The gradients of the table
+and the bias are row-sparse.
 
 The result is a list of \code{values}, \code{positions}.}
 }

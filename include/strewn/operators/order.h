@@ -79,7 +79,8 @@ STW_API stw_status stw_unique(stw_context* context, const stw_tensor* data, stw_
 STW_API stw_status stw_bincount(stw_context* context, const stw_tensor* ids,
                                 const stw_tensor* weights, int64_t bins, stw_tensor** out);
 
-/* Running sums along an axis, kept in f64 and rounded once each. Integers and bools give i64. */
+/* Running sums along an axis, kept in f64 and rounded once each. A long axis is added in groups
+ * that follow from the shape. Integers and bools give i64. */
 STW_API stw_status stw_cumsum(stw_context* context, const stw_tensor* data, int64_t axis,
                               const stw_cumsum_options* options, stw_tensor** out);
 

@@ -33,8 +33,8 @@ STW_API void stw_search_options_init(stw_search_options* options, int64_t struct
  * infinite score.
  *
  * The table is floating-point or quantised. `queries` and `bias` have its type, or are f32 if it
- * has 16 bits or fewer. The scores have the type of `queries`. The table's gradient is row-
- * sparse. Pass null for `values` or `positions` to skip it. */
+ * has 16 bits or fewer. The scores have the type of `queries`. The gradients of the table and
+ * the bias are row-sparse. Pass null for `values` or `positions` to skip it. */
 STW_API stw_status stw_search(stw_context* context, const stw_tensor* table,
                               const stw_tensor* queries, const stw_tensor* bias,
                               const stw_tensor* candidates, const stw_tensor* excluded,

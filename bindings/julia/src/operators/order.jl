@@ -106,7 +106,8 @@ end
 """
     cumsum(data; dims=1, exclusive=false, reverse=false)
 
-Running sums along `dims`, kept in Float64 and rounded once each. Integers and bools give Int64.
+Running sums along `dims`, kept in Float64 and rounded once each. A long dimension is added in
+groups that follow from the size. Integers and bools give Int64.
 
 - `exclusive`: leave each element out of its own sum.
 - `reverse`: sum from the end.

@@ -17,7 +17,8 @@ repeated one counts once. A query with fewer than `k` columns left ends with no 
 infinite score.
 
 The table is floating-point or quantised. `queries` and `bias` have its type, or are Float32 if it
-has 16 bits or fewer. The scores have the type of `queries`. The table's gradient is row-sparse.
+has 16 bits or fewer. The scores have the type of `queries`. The gradients of the table and the bias
+are row-sparse.
 
 It gives `(; values, positions)`.
 

@@ -102,7 +102,7 @@ def composite_rays(
         _raw.stw_composite_rays,
         densities_in,
         lengths_in,
-        operand_like(values, "values", densities_in),
+        operand_like(values, "values", lengths_in),
         index_operand(offsets, "offsets"),
         byref(out_handle),
         byref(opacity_handle),

@@ -165,8 +165,8 @@ def cumsum(
     exclusive: bool = False,
     reverse: bool = False,
 ) -> Tensor:
-    """Running sums along an axis, kept in f64 and rounded once each. Integers and bools give
-    i64.
+    """Running sums along an axis, kept in f64 and rounded once each. A long axis is added in
+    groups that follow from the shape. Integers and bools give i64.
 
     - `exclusive`: leave each element out of its own sum.
     - `reverse`: sum from the end.

@@ -37,7 +37,7 @@ def linear(
     settings = None
     if activation != "none":
         settings = options(_raw.LinearOptions, choice(activation, "activation", _raw.ACTIVATION))
-    arguments = (data_in, weight_in, optional_like(bias, "bias", data_in), settings)
+    arguments = (data_in, weight_in, optional_like(bias, "bias", weight_in), settings)
     if out is None:
         return Tensor(produce(_raw.stw_linear, *arguments))
     return write_into(_raw.stw_linear_into, out, *arguments)

@@ -41,8 +41,8 @@ def search(
     position and an infinite score.
 
     The table is floating-point or quantised. `queries` and `bias` have its type, or are f32 if
-    it has 16 bits or fewer. The scores have the type of `queries`. The table's gradient is row-
-    sparse.
+    it has 16 bits or fewer. The scores have the type of `queries`. The gradients of the table
+    and the bias are row-sparse.
 
     - `metric`: the score of a row: dot, cosine or squared_distance.
     """
@@ -56,7 +56,7 @@ def search(
         _raw.stw_search,
         table_in,
         queries_in,
-        optional_like(bias, "bias", table_in),
+        optional_like(bias, "bias", queries_in),
         optional_indices(candidates, "candidates"),
         optional_indices(excluded, "excluded"),
         optional_indices(excluded_offsets, "excluded_offsets"),

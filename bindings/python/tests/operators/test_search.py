@@ -75,3 +75,9 @@ def test_nothing_is_read_past_the_end_of_a_table(kind, step):
                 for at in (borrowed, table)
             )
             assert ours.positions.tolist() == expected.positions.tolist()
+
+
+def test_a_bias_of_plain_numbers_has_the_precision_of_the_queries():
+    table = sw.cast(sw.tensor([[1.0], [2.0]]), "f16")
+    found = sw.search(table, np.ones(1, np.float32), 1, bias=[1e5, 0])
+    assert found.values.tolist() == [100001]

@@ -193,7 +193,10 @@ export function bincount(ids: TensorLike, bins: Integer = -1, options?: Bincount
   });
 }
 
-/** Running sums along an axis, kept in f64 and rounded once each. Integers and bools give i64. */
+/**
+ * Running sums along an axis, kept in f64 and rounded once each. A long axis is added in groups
+ * that follow from the shape. Integers and bools give i64.
+ */
 export function cumsum(data: TensorLike, axis = -1, options?: CumsumOptions): Tensor {
   return operate("cumsum", () => {
     const slots = results.slots(1);

@@ -40,8 +40,8 @@ export interface SearchSettings extends SearchOptions {
  * infinite score.
  *
  * The table is floating-point or quantised. `queries` and `bias` have its type, or are f32 if it
- * has 16 bits or fewer. The scores have the type of `queries`. The table's gradient is row-
- * sparse.
+ * has 16 bits or fewer. The scores have the type of `queries`. The gradients of the table and
+ * the bias are row-sparse.
  */
 export function search(
   table: TensorLike,
