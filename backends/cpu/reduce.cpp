@@ -67,7 +67,10 @@ void reduce_runs(const simd::Runs& runs) {
   }
   with_type(runs.dtype, [&]<class T>(T) {
     with_reduction(runs.reduce, [&](auto reduce) {
-      for (int64_t run = 0; run < runs.count; ++run) reduce_run<T, reduce()>(runs, run);
+      // Floating-point sums always have a vector routine.
+      if constexpr (std::is_integral_v<Compute<T>> || reduce() != STW_REDUCE_SUM) {
+        for (int64_t run = 0; run < runs.count; ++run) reduce_run<T, reduce()>(runs, run);
+      }
     });
   });
 }
