@@ -1,6 +1,7 @@
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/numbers.hpp"
+#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
@@ -12,14 +13,16 @@ bool copy_rows(const stw_gather_args& args, const char* table, const int64_t* ro
   const int64_t element = size_of(args.data.dtype);
   const int64_t row_bytes = args.width * element;
   if (args.column_stride == 1) {
+    const int64_t out_bytes = args.outer * args.indices.count * row_bytes;
     return simd::gather_rows({
         .from = {table, args.data.row_stride * element},
         .rows = rows,
         .count = count,
         .row_bytes = row_bytes,
         .out = out,
-        .streaming = args.outer * args.indices.count * row_bytes >= simd::kStreamingBytes,
+        .streaming = out_bytes >= simd::kStreamingBytes,
         .limit = static_cast<uint64_t>(args.indices.limit),
+        .out_is_far = out_bytes > simd::kSecondLevelBytes,
     });
   }
   with_size(element, [&]<class T>(T) {

@@ -210,7 +210,10 @@ void run(const stw_pool_args& args) {
   }
   const int64_t workers = workers_for(work);
   const bool in_place = args.count == 1 && unchecked_rows(args.poolings[0].indices);
-  const int64_t length = std::clamp(workers > 1 ? places / (8 * workers) : places, kShortestStretch,
+  // Several for each worker, unless they would be so short that setting them up shows.
+  const int64_t shares =
+      workers > 1 ? workers * std::clamp<int64_t>(work / (4 * kWorkPerThread * workers), 1, 8) : 1;
+  const int64_t length = std::clamp(divide_up(places, shares), kShortestStretch,
                                     in_place ? kLongestInPlace : kLongestStretch);
   int64_t tasks = 0;
   for (Plan& plan : std::span(plans.data(), args.count))

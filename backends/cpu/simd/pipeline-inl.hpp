@@ -16,8 +16,9 @@ namespace stw::cpu::simd::HWY_NAMESPACE {
 // where it stopped.
 template <class Fetch, class Visit>
 HWY_INLINE int64_t pipeline(int64_t count, int64_t ahead, const Fetch& fetch, const Visit& visit) {
-  if (!kPrefetches) ahead = 0;
-  for (int64_t i = 0; i < std::min(ahead, count); ++i) fetch(i);
+  // The processor sees to the end of a short list by itself.
+  if (!kPrefetches || count <= ahead) ahead = 0;
+  for (int64_t i = 0; i < ahead; ++i) fetch(i);
   const int64_t fetch_until = ahead > 0 ? count - ahead : 0;
   for (int64_t i = 0; i < count; ++i) {
     if (i < fetch_until) fetch(i + ahead);

@@ -96,7 +96,9 @@ class Tiling {
     job_.out = {out.row(run) + (cell << halved_) * out_size_, out.stride};
     job_.trailer = cells_ + (runs_.later_columns >> halved_) - cell;
     const int64_t end_byte = runs_.bits != 0 ? job_.trailer + runs_.bits : cells * cell_bytes_;
-    const bool in_whole_lines = end_byte > kLine && runs_.bits == 0 &&
+    // Narrow rows from memory take the longer way all the same, which prefetches their ids too.
+    const bool in_whole_lines = runs_.bits == 0 &&
+                                (end_byte > kLine || runs_.table_bytes <= kLastLevelBytes) &&
                                 (job_.from.address(0) | job_.from.stride) % kLine == 0;
     job_.last_byte = in_whole_lines ? 0 : end_byte - 1;
     return routine(job_);

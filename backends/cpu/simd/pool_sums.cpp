@@ -89,11 +89,10 @@ HWY_FLATTEN bool sum_tile(const TileJob& job) {
     }
 
     Real bias = 0;  // what quantised rows add to all their columns alike
-    for (const int64_t end = *++bound; member < end; ++member) {
-      tile.fetch(member);
+    const auto add_member = [&]() STW_INLINE {
       if (HWY_UNLIKELY(tile.is_dropped(member))) {
         took_all = false;
-        continue;
+        return;
       }
       const char* row = tile.row(member);
       Real factor = kSimple ? 1 : weights[member & weight_mask];
@@ -107,6 +106,20 @@ HWY_FLATTEN bool sum_tile(const TileJob& job) {
         return kSimple && !kQuantized ? hn::Add(totals[i], value)
                                       : hn::MulAdd(hn::Set(d, factor), value, totals[i]);
       });
+    };
+    const int64_t end = *++bound;
+    // Narrow rows have a second loop, where a jump around the prefetch would show.
+    if constexpr (kSimple && Shape::kTotals <= 4) {
+      for (const int64_t stop = std::min(end, job.fetch_until); member < stop; ++member) {
+        tile.fetch_now(member);
+        add_member();
+      }
+      for (; member < end; ++member) add_member();
+    } else {
+      for (; member < end; ++member) {
+        tile.fetch(member);
+        add_member();
+      }
     }
     STW_UNROLL
     for (int64_t i = 1; kPaired && i < Shape::kTotals; i += 2)

@@ -26,10 +26,15 @@ HWY_INLINE void copy_bytes(char* to, const char* from) {
   }
 }
 
-// Calls `visit(size, copy)` with a function that copies one row of at most two lines, fitted to
-// rows of that size.
+// Calls `visit(size, copy)` with a function that copies one row, fitted to rows of that size.
 template <class Visit>
-HWY_INLINE void with_short_copy(int64_t bytes, const Visit& visit) {
+HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
+  if (bytes > 2 * kLine) {
+    return visit(bytes, [bytes](char* to, const char* from) STW_INLINE {
+      for (int64_t i = 0; i < bytes - kLine; i += kLine) copy_bytes<kLine>(to + i, from + i);
+      copy_bytes<kLine>(to + bytes - kLine, from + bytes - kLine);
+    });
+  }
   with_half_size<kLine>(bytes, [&]<int64_t kHalf>(Constant<kHalf>) STW_INLINE {
     if (bytes == 2 * kHalf) {
       visit(Constant<2 * kHalf>(),
@@ -40,16 +45,6 @@ HWY_INLINE void with_short_copy(int64_t bytes, const Visit& visit) {
         copy_bytes<kHalf>(to + last, from + last);
       });
     }
-  });
-}
-
-// The same for any size but 0.
-template <class Visit>
-HWY_INLINE void with_row_copy(int64_t bytes, const Visit& visit) {
-  if (bytes <= 2 * kLine) return with_short_copy(bytes, visit);
-  visit(bytes, [bytes](char* to, const char* from) STW_INLINE {
-    for (int64_t i = 0; i < bytes - kLine; i += kLine) copy_bytes<kLine>(to + i, from + i);
-    copy_bytes<kLine>(to + bytes - kLine, from + bytes - kLine);
   });
 }
 
@@ -86,7 +81,7 @@ HWY_INLINE bool gather_each(const RowGather& job, int64_t ahead, Bytes bytes, co
                           });
 }
 
-// Rows of several lines. Only a row's first and last stores straddle two.
+// Rows of several lines, to a large result. Only a row's first and last stores straddle two.
 bool gather_wide(const RowGather& job, int64_t ahead) {
   return gather_each(job, ahead, job.row_bytes,
                      [last = job.row_bytes - kLine](char* to, const char* from) STW_INLINE {
@@ -132,12 +127,15 @@ bool gather_rows(const RowGather& job) {
     if (job.streaming && (job.row_bytes | reinterpret_cast<intptr_t>(job.out)) % kLine == 0)
       return gather_streaming(job, ahead);
   }
-  if (job.row_bytes > 2 * kLine) return gather_wide(job, ahead);
+  if (job.row_bytes > 2 * kLine && job.out_is_far) return gather_wide(job, ahead);
+  const bool out_is_far = job.out_is_far;
   bool whole = false;
-  with_short_copy(job.row_bytes, [&](auto bytes, const auto& copy) STW_INLINE {
+  with_row_copy(job.row_bytes, [&](auto bytes, const auto& copy) STW_INLINE {
     whole = gather_each(job, ahead, bytes, [&](char* to, const char* row) STW_INLINE {
-      if (bytes > kLine / 2) __builtin_prefetch(to + kInOrderAhead);
-      if (bytes > kLine) __builtin_prefetch(to + kInOrderAhead + kLine);
+      if (bytes > kLine / 2 && out_is_far) {
+        __builtin_prefetch(to + kInOrderAhead);
+        if (bytes > kLine) __builtin_prefetch(to + kInOrderAhead + kLine);
+      }
       copy(to, row);
     });
   });

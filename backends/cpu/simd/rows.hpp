@@ -23,7 +23,8 @@ struct RowGather {
   void* out;
   bool streaming;
   uint64_t limit = UINT64_MAX;
-  bool is_cached = false;  // so that a prefetch would only cost time
+  bool is_cached = false;   // so that a prefetch would only cost time
+  bool out_is_far = false;  // the whole result is too large for the second-level cache
 };
 // Stops and returns false at a row that, as an unsigned number, is not below the limit.
 bool gather_rows(const RowGather& job);

@@ -67,7 +67,10 @@ class Tile {
   // Prefetches for a later member.
   HWY_INLINE void fetch(int64_t member) const {
     // Laid out for rows in cache, where a jump would show.
-    if (HWY_LIKELY(member >= fetch_until_)) return;
+    if (HWY_UNLIKELY(member < fetch_until_)) fetch_now(member);
+  }
+
+  HWY_INLINE void fetch_now(int64_t member) const {
     constexpr int64_t kVectorBytes = kWidth * Format::kCellBytes;
     const char* row = from_.row(ahead_[member]);
     STW_UNROLL

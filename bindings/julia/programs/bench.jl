@@ -4,6 +4,7 @@ using Strewn
 
 function step_call(file::Archive)
     table, offsets, slopes = requires_grad!(file["table"]), file["offsets"] .+ 1, file["gradient"]
+    release!(file)  # or a step would keep the old rows for it
     optimizer = Adagrad(table; learning_rate=0.01)
     function step(ids::Vector{Int32})
         bags = embedding_bag(table, ids, offsets)

@@ -16,6 +16,10 @@ func loadWorkload(c *strewn.Context, path string) (*workload, error) {
 		return nil, err
 	}
 	tensors := archive.Tensors(c)
+	// While it is open, a step would keep the old rows for it.
+	if err = archive.Close(); err != nil {
+		return nil, err
+	}
 	w := &workload{table: tensors["table"], offsets: tensors["offsets"], gradient: tensors["gradient"], values: tensors["values"]}
 	if w.allIDs, err = strewn.Values[int32](c, tensors["ids"]); err != nil {
 		return nil, err
