@@ -5,13 +5,17 @@ import functools
 from collections.abc import Callable, Iterator
 
 import strewn as sw
-from gpu import lookups, peers, scatters, steps
+from gpu import fields, lookups, many_tables, peers, scatters, search, steps
 from harness.cases import DEFAULT, NEVER_SLOWER, Case, Check, Measurement, Settings
 from harness.contest import Workload, contest
 from harness.inputs import COMPARED, count_name
 from harness.verdicts import ENOUGH_BANDWIDTH
 from workloads import bag, index_copy, lookup, order, small, step
 from workloads.bag import Bags
+from workloads.hash_grid import VOLUME
+from workloads.many_tables import BAG_SIZES, TABLE_ROWS
+from workloads.many_tables import step as step_on_tables
+from workloads.search import MILLION, Search
 
 # From this many bytes on, a call with wide rows should be bound by memory.
 MANY_BYTES = 256e6
@@ -123,6 +127,25 @@ def _gradients(scale: Scale) -> Iterator[Case]:
             yield case(name, step.bag_step, bags, ids, algorithm, steps.step_peers)
 
 
+def _whole_layers(scale: Scale) -> Iterator[Case]:
+    rows = [scale(count) for count in TABLE_ROWS]
+    for name, longest in BAG_SIZES.items():
+        sizes = longest, "Adagrad", many_tables.step_peers, rows
+        yield _case("step on 26 tables", name, step_on_tables, *sizes, goal=4)
+    for order_of_sums, deterministic in (("deterministic", True), ("atomic", False)):
+        yield _case(
+            "hash grid forward and backward",
+            f"3-D, 16 levels of 2^19, {count_name(scale(2**18))} points, {order_of_sums}",
+            fields.both,
+            *(3, VOLUME, scale(2**18)),
+            deterministic=deterministic,
+            limits=(functools.partial(within, 2),),
+        )
+    for queries, kind in ((1, "f32"), (64, "f32"), (1, "8-bit")):
+        asked = Search(scale(MILLION), 64, queries, kind)
+        yield _case("search", str(asked), search.by_dot_product, asked)
+
+
 def _small_calls(scale: Scale) -> Iterator[Case]:
     name = "minibatch take, 100 rows of 6000×784, 60 calls"
     yield _case("small", name, small.minibatches, lookups.take_peers, rival="CuPy")
@@ -140,4 +163,4 @@ def cases(rehearsal: bool) -> list[Case]:
     def scale(size: int) -> int:
         return max(size // REHEARSAL_DIVISOR, 4) if rehearsal else size
 
-    return [*_wide_rows(scale), *_gradients(scale), *_small_calls(scale)]
+    return [*_wide_rows(scale), *_gradients(scale), *_whole_layers(scale), *_small_calls(scale)]

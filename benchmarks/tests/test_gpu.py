@@ -129,7 +129,7 @@ def test_every_case_agrees_with_every_peer_in_a_rehearsal(run):
     assert done.stdout.endswith("; 0 cases failed, 0 skipped\n")
     rows = re.findall(r"^  \S.* (PyTorch|CuPy|JAX) ", done.stdout, re.MULTILINE)
     assert len(rows) == len(gpu.cases(rehearsal=True))
-    assert len(re.findall(r"^ +time \S+ ms \(≤", done.stdout, re.MULTILINE)) == 3
+    assert len(re.findall(r"^ +time \S+ ms \(≤", done.stdout, re.MULTILINE)) == 5
 
 
 @pytest.mark.parametrize(

@@ -100,11 +100,16 @@ class TorchGrid:
         }
 
 
+def uniform_points(dimensions: int, count: int) -> Sets:
+    """Sets of points that are uniform in the unit cube."""
+    drawn = np.random.default_rng(count).random((inputs.SET_COUNT, count, dimensions), np.float32)
+    return Sets(tuple(inputs.aligned(drawn)))
+
+
 def _encoding(dimensions: int, grid: sw.HashGrid, count: int, backward: bool) -> Workload:
     theirs = TorchGrid(dimensions, grid)
     table = inputs.values(theirs.entries, FEATURES)
-    drawn = np.random.default_rng(count).random((inputs.SET_COUNT, count, dimensions), np.float32)
-    points = Sets(tuple(inputs.aligned(drawn)))
+    points = uniform_points(dimensions, count)
     gradient = inputs.gradient(count, grid.levels * FEATURES)
     ours = functools.partial(sw.hash_grid, grid=grid)
 

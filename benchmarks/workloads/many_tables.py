@@ -10,14 +10,16 @@ import numpy as np
 import strewn as sw
 from harness import inputs
 from harness.cases import Case
-from harness.contest import Workload, contest
+from harness.contest import Peers, Workload, contest
 from harness.contestant import Contestant, rotating
 from harness.inputs import SKEWED, Array, Sets
+from harness.ours import wait_for_device
 from harness.peers import in_torch, optional_module, torch
 
 TABLE_ROWS = [int(rows) for rows in np.geomspace(100, 500_000, 26)]
 WIDTH = 64
 BAGS = 2048
+BAG_SIZES = {"bags of 1": 1, "bags of 1 to 20": 20}
 LEARNING_RATE = 0.01
 EPSILON = 1e-8
 COMPARED_ROWS = 500
@@ -25,10 +27,15 @@ COMPARED_ROWS = 500
 
 @dataclass(frozen=True)
 class Batches:
-    """For each table, its sets of ids and its offsets, the last of which is the ids' end."""
+    """For each table, its size, its sets of ids and its offsets, which end with the ids' end."""
 
+    rows: list[int]
     ids: list[Sets]
     offsets: list[Array]
+
+    def first_weights(self) -> list[Array]:
+        """The tables before any step."""
+        return np.split(inputs.values(sum(self.rows), WIDTH), np.cumsum(self.rows)[:-1])
 
     def feeds(self) -> Sets:
         """A graph's inputs."""
@@ -54,15 +61,11 @@ class Batches:
         return zip(*(sets.members for sets in self.ids), strict=True)
 
 
-def _batches(longest: int) -> Batches:
-    lengths = np.random.default_rng(0).integers(1, longest + 1, (len(TABLE_ROWS), BAGS))
+def _batches(longest: int, table_rows: list[int]) -> Batches:
+    lengths = np.random.default_rng(0).integers(1, longest + 1, (len(table_rows), BAGS))
     offsets = [np.append(0, row.cumsum()) for row in lengths]
-    ids = [inputs.ids(SKEWED, rows, at[-1]) for rows, at in zip(TABLE_ROWS, offsets, strict=True)]
-    return Batches(ids, offsets)
-
-
-def _first_weights() -> list[Array]:
-    return np.split(inputs.values(sum(TABLE_ROWS), WIDTH), np.cumsum(TABLE_ROWS)[:-1])
+    ids = [inputs.ids(SKEWED, rows, at[-1]) for rows, at in zip(table_rows, offsets, strict=True)]
+    return Batches(table_rows, ids, offsets)
 
 
 def _bags(tables: list[sw.Tensor], **feed: sw.Tensor) -> sw.Tensor:
@@ -80,11 +83,11 @@ def _in_huge_pages(*tensors: Any) -> None:
         tensor.data = torch.from_numpy(inputs.aligned(tensor.detach().numpy()))
 
 
-def _training_bags(optimizer: str) -> Any:
+def _training_bags(batches: Batches, optimizer: str) -> Any:
     common, training = _fbgemm("common"), _fbgemm("training")
     place = (common.EmbeddingLocation.HOST, training.ComputeDevice.CPU)
     bags = training.SplitTableBatchedEmbeddingBagsCodegen(
-        [(rows, WIDTH, *place) for rows in TABLE_ROWS],
+        [(rows, WIDTH, *place) for rows in batches.rows],
         optimizer=training.OptimType[optimizer],
         learning_rate=LEARNING_RATE,
         eps=EPSILON,
@@ -93,20 +96,20 @@ def _training_bags(optimizer: str) -> Any:
         embedding_table_offset_type=torch.int32,
     )
     _in_huge_pages(bags.weights_host, bags.momentum1_host)
-    for table, start in zip(bags.split_embedding_weights(), _first_weights(), strict=True):
+    for table, start in zip(bags.split_embedding_weights(), batches.first_weights(), strict=True):
         table.copy_(torch.from_numpy(start))
     return bags
 
 
-def _inference_bags() -> Any:
+def _inference_bags(batches: Batches) -> Any:
     common, inference = _fbgemm("common"), _fbgemm("inference")
     f32 = inference.SparseType.FP32
     bags = inference.IntNBitTableBatchedEmbeddingBagsCodegen(
-        [("", rows, WIDTH, f32, common.EmbeddingLocation.HOST) for rows in TABLE_ROWS],
+        [("", rows, WIDTH, f32, common.EmbeddingLocation.HOST) for rows in batches.rows],
         device="cpu",
         bounds_check_mode=common.BoundsCheckMode.NONE,
         output_dtype=f32,
-        weight_lists=[(torch.from_numpy(at.view(np.uint8)), None) for at in _first_weights()],
+        weight_lists=[(torch.from_numpy(at.view(np.uint8)), None) for at in batches.first_weights()],
     )
     _in_huge_pages(bags.weights_host)
     return bags
@@ -118,20 +121,21 @@ def _named(name: str, contestant: Contestant) -> Contestant:
 
 
 def _forward(longest: int) -> Workload:
-    batches, tables = _batches(longest), [sw.tensor(start) for start in _first_weights()]
+    batches = _batches(longest, TABLE_ROWS)
+    tables = [sw.tensor(start) for start in batches.first_weights()]
     feeds = batches.feeds()
     graph = sw.capture(functools.partial(_bags, tables), feeds.members[0])
 
     def peers() -> Iterator[Contestant]:
-        training = torch.no_grad()(_training_bags("EXACT_SGD").forward)
+        training = torch.no_grad()(_training_bags(batches, "EXACT_SGD").forward)
         yield _named("training bags", in_torch("", training, *batches.joined()))
-        yield _named("inference bags", in_torch("", _inference_bags().forward, *batches.joined()))
+        yield _named("inference bags", in_torch("", _inference_bags(batches).forward, *batches.joined()))
 
     ours = Contestant("Strewn", rotating(lambda feed: graph.run(feed)["output"], [feeds]))
     return Workload(ours, peers, 4 * WIDTH * (batches.distinct() + BAGS * len(tables)))
 
 
-def _comparing_updates(
+def comparing_updates(
     contestant: Contestant, batches: Batches, read: Callable[[], Sequence[Array]]
 ) -> Contestant:
     """Makes its outputs the second loss, and the change that two steps bring to some rows."""
@@ -140,17 +144,36 @@ def _comparing_updates(
         contestant.stage(0)()
         loss = contestant.stage(1)()
         rows = [ids.members[1][:COMPARED_ROWS] for ids in batches.ids]
-        changes = zip(read(), _first_weights(), rows, strict=True)
+        changes = zip(read(), batches.first_weights(), rows, strict=True)
         return [loss, *(table[at] - start[at] for table, start, at in changes)]
 
     contestant.outputs = outputs
     return contestant
 
 
-def _step(longest: int, algorithm: str, their_algorithm: str) -> Workload:
-    """The loss is a dot product of the bags with their gradient, which FBGEMM is given outright."""
-    batches = _batches(longest)
-    tables = [sw.tensor(start, requires_grad=True) for start in _first_weights()]
+def _step_peers(algorithm: str, batches: Batches, gradient: Array) -> Iterator[Contestant]:
+    bags = _training_bags(batches, algorithm)
+
+    def train(ids: Any, offsets: Any, incoming: Any) -> Any:
+        sums = bags(ids, offsets)
+        losses = torch.bmm(sums.detach()[:, None], incoming[..., None]).view(-1)
+        sums.backward(incoming)
+        return losses
+
+    theirs = _named("training bags", in_torch("", train, *batches.joined(), gradient))
+    weights = [table.numpy() for table in bags.split_embedding_weights()]
+    yield comparing_updates(theirs, batches, lambda: weights)
+
+
+def step(
+    longest: int, algorithm: str, peers: Peers, table_rows: list[int] = TABLE_ROWS
+) -> Workload:
+    """Beside `peers(batches, gradient)`.
+
+    The loss is a dot product of the bags with their gradient, which the peers are given outright.
+    """
+    batches = _batches(longest, table_rows)
+    tables = [sw.tensor(start, requires_grad=True) for start in batches.first_weights()]
     # Positive, so that no row's sum is near zero, where rounding would decide an update's sign.
     gradient = inputs.values(BAGS, len(tables) * WIDTH, low=0.5)
     feeds, constant = batches.feeds(), sw.tensor(gradient)
@@ -158,36 +181,26 @@ def _step(longest: int, algorithm: str, their_algorithm: str) -> Workload:
         lambda **feed: sw.row_dots(_bags(tables, **feed), constant), feeds.members[0]
     )
     optimizer = getattr(sw.optim, algorithm)(tables, LEARNING_RATE, eps=EPSILON)
-
-    def peers() -> Iterator[Contestant]:
-        bags = _training_bags(their_algorithm)
-
-        def step(ids: Any, offsets: Any, incoming: Any) -> Any:
-            sums = bags(ids, offsets)
-            losses = torch.bmm(sums.detach()[:, None], incoming[..., None]).view(-1)
-            sums.backward(incoming)
-            return losses
-
-        theirs = _named("training bags", in_torch("", step, *batches.joined(), gradient))
-        weights = [table.numpy() for table in bags.split_embedding_weights()]
-        yield _comparing_updates(theirs, batches, lambda: weights)
-
-    ours = Contestant(
-        "Strewn", rotating(lambda feed: graph.step(optimizer, feed)["output"], [feeds])
-    )
+    stage = rotating(lambda feed: graph.step(optimizer, feed)["output"], [feeds])
+    ours = Contestant("Strewn", stage, wait=wait_for_device())
     return Workload(
-        _comparing_updates(ours, batches, lambda: [table.numpy() for table in tables]),
-        peers,
+        comparing_updates(ours, batches, lambda: [table.numpy() for table in tables]),
+        lambda: peers(batches, gradient),
         2 * 4 * WIDTH * batches.distinct() + gradient.nbytes,
     )
 
 
+def _step_beside(algorithm: str, theirs: str) -> Callable[[int], Workload]:
+    peers = functools.partial(_step_peers, theirs)
+    return functools.partial(step, algorithm=algorithm, peers=peers)
+
+
 CASES = [
-    Case("many tables", f"{name}, {bag}", contest(build, longest, *algorithms), goal)
-    for name, goal, build, algorithms in (
-        ("forward", 1.3, _forward, ()),
-        ("Adagrad step", 2, _step, ("Adagrad", "EXACT_ADAGRAD")),
-        ("row-wise Adagrad step", 2, _step, ("RowwiseAdagrad", "EXACT_ROWWISE_ADAGRAD")),
+    Case("many tables", f"{name}, {bag}", contest(build, longest), goal)
+    for name, goal, build in (
+        ("forward", 1.3, _forward),
+        ("Adagrad step", 2, _step_beside("Adagrad", "EXACT_ADAGRAD")),
+        ("row-wise Adagrad step", 2, _step_beside("RowwiseAdagrad", "EXACT_ROWWISE_ADAGRAD")),
     )
-    for bag, longest in (("bags of 1", 1), ("bags of 1 to 20", 20))
+    for bag, longest in BAG_SIZES.items()
 ]

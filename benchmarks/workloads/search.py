@@ -53,7 +53,7 @@ class Search:
 
 
 @functools.lru_cache(maxsize=1)
-def _table(rows: int, width: int, kind: str) -> tuple[sw.Tensor, Array]:
+def table_of(rows: int, width: int, kind: str) -> tuple[sw.Tensor, Array]:
     """Strewn's table of normal values, and the f32 that it stands for.
 
     A quantised one has a single scale, as faiss's do, whose codes stand for the middles of steps.
@@ -156,7 +156,7 @@ def _product_peers(search: Search, values: Array, queries: Sets) -> Iterator[Con
 
 def _workload(search: Search, peer_kind: str) -> Workload:
     """Beside the peers that hold the table's values as `peer_kind`."""
-    table, values = _table(search.rows, search.width, search.kind)
+    table, values = table_of(search.rows, search.width, search.kind)
     queries = inputs.keys(search.queries, search.width)
 
     def peers() -> Iterator[Contestant]:

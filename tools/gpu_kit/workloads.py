@@ -12,7 +12,7 @@ from gpu_kit.steps import FAILED, PASSED, Outcome
 
 # Filters that share out the benchmarks' cases.
 BENCHMARKS = {
-    "bench-forward": "^(gather|bag sum|index_copy):",
+    "bench-forward": "^(gather|bag sum|index_copy|search):",
     "bench-backward": "^[^:]*backward:",
     "bench-steps": "^step ",
     "bench-small": "^small:",
