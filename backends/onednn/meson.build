@@ -23,7 +23,7 @@ if onednn.found() and openmp.found()
         gnu_symbol_visibility: 'inlineshidden',
         install: true,
       ),
-      'dependencies': [onednn, openmp, threads],
+      'dependencies': [onednn, openmp, threads, dependency('dl')],
       'install_rpath': ':'.join(onednn_folders),
     },
   }

@@ -13,14 +13,14 @@ const stw_host* host = nullptr;
 
 namespace {
 
+bool usable = false;
 bool native_bf16 = false;
 bool avx512 = false;
 
 // Calls `task(index)` on the pool. oneDNN crashes when it gets no memory for the code that it
 // generates, so without room for that the built-in kernel does the whole of the work.
 template <class Task>
-stw_status parallel(stw_kernel kernel, const void* arguments, int64_t count, stw_fault* fault,
-                    const Task& task) {
+stw_status parallel(stw_kernel kernel, const void* arguments, int64_t count, const Task& task) {
   const Headroom room(std::min(count, host->num_threads()));
   if (room.workers() == 0) return host->launch(kernel, arguments);
   struct Job {
@@ -31,14 +31,11 @@ stw_status parallel(stw_kernel kernel, const void* arguments, int64_t count, stw
     Job& job = *static_cast<Job*>(closure);
     try {
       job.task(index);
-    } catch (const dnnl::error& error) {
-      job.status = error.status == dnnl_out_of_memory ? STW_ERROR_MEMORY : STW_ERROR_BACKEND;
     } catch (const std::bad_alloc&) {
       job.status = STW_ERROR_MEMORY;
     }
   };
   host->run_tasks(count, room.workers(), run_one, &job);
-  if (job.status == STW_ERROR_BACKEND) fault->detail = "oneDNN refused the call";
   return job.status;
 }
 
@@ -53,25 +50,31 @@ std::array<int64_t, 2> strides_of(const stw_matrix& matrix, int64_t rows, int64_
 // The bias and the activation are fused into the primitive. But oneDNN's ReLU turns a NaN into 0,
 // and its sigmoid has no subnormal results, so Strewn's own versions of those run on each tile
 // afterwards.
-stw_status multiply(const stw_matmul_args& args, stw_fault* fault) {
+stw_status multiply(const stw_matmul_args& args) {
   const MatmulTiles tiles(args);
   const bool own =
       args.activation == STW_ACTIVATION_RELU || args.activation == STW_ACTIVATION_SIGMOID;
-  return parallel(STW_KERNEL_matmul, &args, tiles.count(), fault, [&](int64_t index) {
+  std::atomic<bool> refused = false;
+  const stw_status status = parallel(STW_KERNEL_matmul, &args, tiles.count(), [&](int64_t index) {
     const MatmulTile tile = tiles[index];
-    run({.kind = PrimitiveKey::kMatmul,
-         .dtype = tile.dtype,
-         .m = tile.m,
-         .n = tile.n,
-         .k = tile.k,
-         .a_strides = strides_of(tile.a, tile.m, tile.k),
-         .b_strides = strides_of(tile.b, tile.k, tile.n),
-         .out_stride = tile.out_stride,
-         .biased = tile.bias != nullptr,
-         .activation = own ? stw_activation{STW_ACTIVATION_NONE} : tile.activation},
-        {tile.a.data, tile.out, tile.b.data, tile.bias});
-    if (own) tile.activate(*host);
+    const PrimitiveKey key = {
+        .kind = PrimitiveKey::kMatmul,
+        .dtype = tile.dtype,
+        .m = tile.m,
+        .n = tile.n,
+        .k = tile.k,
+        .a_strides = strides_of(tile.a, tile.m, tile.k),
+        .b_strides = strides_of(tile.b, tile.k, tile.n),
+        .out_stride = tile.out_stride,
+        .biased = tile.bias != nullptr,
+        .activation = own ? stw_activation{STW_ACTIVATION_NONE} : tile.activation};
+    if (refused || !run(key, {tile.a.data, tile.out, tile.b.data, tile.bias})) {
+      refused = true;
+    } else if (own) {
+      tile.activate(*host);
+    }
   });
+  return refused ? host->launch(STW_KERNEL_matmul, &args) : status;
 }
 
 // oneDNN's softmax has its own rules for NaN, and flushes subnormal results to 0. Neither matters
@@ -98,27 +101,28 @@ void scale_and_shift(const stw_normalize_args& rows) {
   apply(STW_MAP_ADD, rows.bias);
 }
 
-stw_status normalize(const stw_normalize_args& args, stw_fault* fault) {
+stw_status normalize(const stw_normalize_args& args) {
   constexpr int64_t kElementsPerPiece = 1 << 14;
   const int64_t length = std::max<int64_t>(kElementsPerPiece / args.width, 1);
   const int64_t pieces = divide_up(args.rows, length);
-  return parallel(STW_KERNEL_normalize, &args, pieces, fault, [&](int64_t index) {
+  return parallel(STW_KERNEL_normalize, &args, pieces, [&](int64_t index) {
     stw_normalize_args piece = args;
     piece.rows = std::min(length, args.rows - index * length);
     piece.data = static_cast<const float*>(args.data) + index * length * args.width;
     piece.out = static_cast<float*>(args.out) + index * length * args.width;
-    if (args.kind == STW_SOFTMAX &&
-        !is_narrow_range(static_cast<const float*>(piece.data), piece.rows * args.width)) {
+    const bool softmax = args.kind == STW_SOFTMAX;
+    const PrimitiveKey key = {.kind = softmax ? PrimitiveKey::kSoftmax : PrimitiveKey::kLayerNorm,
+                              .m = piece.rows,
+                              .n = args.width,
+                              .out_stride = args.width,
+                              .epsilon = args.epsilon};
+    const bool suits =
+        !softmax || is_narrow_range(static_cast<const float*>(piece.data), piece.rows * args.width);
+    if (suits && run(key, {piece.data, piece.out})) {
+      scale_and_shift(piece);
+    } else {
       host->launch(STW_KERNEL_normalize, &piece);
-      return;
     }
-    run({.kind = args.kind == STW_SOFTMAX ? PrimitiveKey::kSoftmax : PrimitiveKey::kLayerNorm,
-         .m = piece.rows,
-         .n = args.width,
-         .out_stride = args.width,
-         .epsilon = args.epsilon},
-        {piece.data, piece.out});
-    scale_and_shift(piece);
   });
 }
 
@@ -129,6 +133,7 @@ bool thrashes_cache(const stw_matmul_args& args) {
 }
 
 stw_support supports(stw_kernel kernel, const void* arguments) {
+  if (!usable) return STW_UNSUPPORTED;
   if (kernel == STW_KERNEL_normalize) {
     const auto& args = *static_cast<const stw_normalize_args*>(arguments);
     const bool able = args.dtype == STW_F32 &&
@@ -149,14 +154,16 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
 }
 
 stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
-                  const char* /*function*/, stw_fault* fault) {
+                  const char* /*function*/, stw_fault* /*fault*/) {
   return kernel == STW_KERNEL_matmul
-             ? multiply(*static_cast<const stw_matmul_args*>(arguments), fault)
-             : normalize(*static_cast<const stw_normalize_args*>(arguments), fault);
+             ? multiply(*static_cast<const stw_matmul_args*>(arguments))
+             : normalize(*static_cast<const stw_normalize_args*>(arguments));
 }
 
 void attach(const stw_host* services) {
   host = services;
+  usable = reaches_own_library();
+  if (!usable) return;
   native_bf16 = has_instructions(dnnl::cpu_isa::avx512_core_bf16);
   avx512 = has_instructions(dnnl::cpu_isa::avx512_core);
   guard_against_fork();

@@ -1,5 +1,6 @@
 #include "onednn/primitives.hpp"
 
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -178,11 +179,26 @@ class RunnerLease {
 
 }  // namespace
 
-void run(const PrimitiveKey& key, const Operands& operands) {
+bool run(const PrimitiveKey& key, const Operands& operands) {
   std::optional<AffinityGuard> guard;
   if (openmp_binds_threads()) guard.emplace();
   const OneThread one_thread;
-  RunnerLease(key)->run(operands);
+  try {
+    RunnerLease(key)->run(operands);
+    return true;
+  } catch (const dnnl::error&) {
+    return false;
+  }
+}
+
+bool reaches_own_library() {
+  Dl_info file{};
+  dladdr(&host, &file);
+  void* module = dlopen(file.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  if (!module) return true;  // it is part of the program, whose own link decided
+  const void* own = dlsym(module, "dnnl_engine_create");
+  dlclose(module);
+  return !own || own == reinterpret_cast<const void*>(&dnnl_engine_create);
 }
 
 bool has_instructions(dnnl::cpu_isa set) {

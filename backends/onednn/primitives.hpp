@@ -34,8 +34,13 @@ struct Operands {
   const void* bias = nullptr;
 };
 
-// Throws a dnnl::error, or std::bad_alloc.
-void run(const PrimitiveKey& key, const Operands& operands);
+// Returns false if oneDNN refuses, and may throw std::bad_alloc. A sound call can be refused: in a
+// host that links libtorch, the loader sends oneDNN's own set-up of its kernels to that copy.
+bool run(const PrimitiveKey& key, const Operands& operands);
+
+// Whether this module's calls reach the oneDNN that it was linked with. A host may have put another
+// version ahead of it in the loader's order.
+bool reaches_own_library();
 
 // Whether oneDNN may use that instruction set on this CPU.
 bool has_instructions(dnnl::cpu_isa set);

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+import strewn as sw
 from harness import inputs, native
 from harness.contestant import Contestant, Function, convert, rotating
 from harness.inputs import Array, Sets
@@ -32,6 +33,7 @@ class _SumBags(ctypes.Structure):
 @functools.cache
 def _kernels() -> Any:
     package = Path(optional_module("fbgemm_gpu").__file__).parent
+    sw.backends()  # loads oneDNN now, before the next line lets PyTorch's copy disable it
     ctypes.CDLL(str(package / "fbgemm.so"), ctypes.RTLD_GLOBAL)
     function = native.sibling("libstrewn-fbgemm.so").bench_fbgemm_bags
     function.restype, function.argtypes = c_bool, [c_void_p] * 2

@@ -1,4 +1,4 @@
-"""Products in a process that is short of address space, or whose OpenMP binds threads."""
+"""Products in a process that is short of address space, binds threads, or has its own oneDNN."""
 
 import os
 import subprocess
@@ -81,3 +81,29 @@ def test_openmps_binding_pins_neither_the_caller_nor_the_pool(variable, host_loa
     sw.set_num_threads(0)
     expected = ["True", "True", str(sw.num_threads())]
     assert run(BOUND, host_loads_openmp, **{variable: value}) == expected
+
+
+BESIDE_A_LIBRARY = """
+import ctypes, sys
+ctypes.CDLL(sys.argv[1], getattr(ctypes, sys.argv[2]))
+import strewn as sw
+a = sw.full([512, 260], 1.0)
+product = sw.matmul(a, sw.transpose(a))
+print(sw.last_provider(), sw.min(product).item(), sw.max(product).item())
+"""
+
+
+@pytest.mark.parametrize("scope", ["RTLD_GLOBAL", "RTLD_LOCAL"])
+def test_the_hosts_own_onednn_is_never_called(tmp_path, scope):
+    other = tmp_path / "libother.so"
+    source = "int dnnl_engine_create(void) { __builtin_trap(); }"
+    subprocess.run(["cc", "-shared", "-xc", "-o", other, "-"], input=source, text=True, check=True)
+    provider, *extremes = run(BESIDE_A_LIBRARY, other, scope)
+    assert extremes == ["260.0", "260.0"]
+    assert (provider == "onednn") == (scope == "RTLD_LOCAL" and "onednn" in sw.backends())
+
+
+def test_a_product_is_right_in_a_host_that_links_libtorch():
+    with open("/proc/self/maps") as maps:
+        (libtorch,) = {line.split(maxsplit=5)[5].strip() for line in maps if "libtorch_cpu" in line}
+    assert run(BESIDE_A_LIBRARY, libtorch, "RTLD_GLOBAL")[1:] == ["260.0", "260.0"]
