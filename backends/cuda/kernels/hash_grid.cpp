@@ -1,5 +1,6 @@
 // The hash grid and its derivatives, which contract/hash_grid_kernel.h explains.
 
+#include "cuda/kernels/fixed_point.hpp"
 #include "cuda/kernels/formats.hpp"
 #include "cuda/kernels/grid_cell.hpp"
 
@@ -70,14 +71,62 @@ void list_corners(Stream& stream, const Grid& grid, T* weights, int32_t* entries
   });
 }
 
-// A scatter of the codes to the corners.
+// Calls `visit(entry, element, term)` for all that the corners add to the table's gradient. It goes
+// level by level, to stay in cache. Neighbouring threads take an entry's features and the two
+// corners along the first axis, whose atomics then mostly share a sector.
+template <class Visit>
+void for_each_term(Stream& stream, const Grid& grid, const Visit& visit) {
+  const Divisor features(grid.features), points(grid.points);
+  for_each(stream, 2 * grid.level_count * grid.points * grid.features,
+           [=] __device__(int64_t item) {
+             const auto [side, feature] = features.split(item);
+             const auto [level, point] = points.split(side >> 1);
+             const Cell<float> cell(grid, point, level);
+             if (!cell.exists()) return;
+             const float code = static_cast<const float*>(
+                 grid.codes)[(point * grid.level_count + level) * grid.features + feature];
+             for (auto corner = static_cast<int>(side & 1); corner < cell.corners(); corner += 2) {
+               const int64_t entry = cell.entry(corner);
+               visit(entry, entry * grid.features + feature, cell.weight(corner) * code);
+             }
+           });
+}
+
+void add_with_atomics(Stream& stream, const Grid& grid, int64_t entry_count) {
+  auto* out = static_cast<float*>(grid.out);
+  stream.set_bytes(out, 0, entry_count * grid.features * int64_t{sizeof(float)});
+  for_each_term(stream, grid,
+                [out, rows = grid.rows] __device__(int64_t entry, int64_t element, float term) {
+                  atomicAdd(out + element, term);
+                  rows[entry] = static_cast<int32_t>(entry);
+                });
+}
+
+void add_in_fixed_point(Stream& stream, const Grid& grid, int64_t entry_count) {
+  const FixedPointSums sums(stream, static_cast<float*>(grid.out), entry_count * grid.features,
+                            grid.points << grid.dimensions);
+  for_each_term(stream, grid,
+                [=] __device__(int64_t, int64_t element, float term) { sums.note(element, term); });
+  for_each_term(stream, grid, [=] __device__(int64_t, int64_t element, float term) {
+    sums.add(element, sums.peak(element), term);
+  });
+  const Divisor features(grid.features);
+  for_each(stream, entry_count * grid.features, [=, rows = grid.rows] __device__(int64_t element) {
+    const unsigned peak = sums.peak(element);
+    if (peak == 0) return;
+    sums.finish(element, peak);
+    const auto [entry, feature] = features.split(element);
+    if (feature == 0) rows[entry] = static_cast<int32_t>(entry);
+  });
+}
+
+// A scatter of the codes to the corners, since fixed point has too few bits for f64.
 template <class T>
-void derive_by_table(Stream& stream, const Grid& grid, int64_t entry_count) {
+void add_listed_corners(Stream& stream, const Grid& grid, int64_t entry_count) {
   const int64_t corners = grid.points * grid.level_count << grid.dimensions;
   T* weights = stream.scratch<T>(corners);
   auto* entries = stream.scratch<int32_t>(corners);
   auto* sources = stream.scratch<int64_t>(corners);
-  stream.set_bytes(grid.rows, 0xff, entry_count * int64_t{sizeof(int32_t)});
   list_corners(stream, grid, weights, entries, grid.rows, sources);
   run(stream,
       stw_scatter_args{.indices = {entries,
@@ -95,6 +144,16 @@ void derive_by_table(Stream& stream, const Grid& grid, int64_t entry_count) {
                        .scales = weights,
                        .out = {grid.out, kDtypeOf<T>, 0, grid.features},
                        .any_order = grid.any_order});
+}
+
+template <class T>
+void derive_by_table(Stream& stream, const Grid& grid, int64_t entry_count) {
+  stream.set_bytes(grid.rows, 0xff, entry_count * int64_t{sizeof(int32_t)});
+  if constexpr (std::is_same_v<T, double>) {
+    add_listed_corners<T>(stream, grid, entry_count);
+  } else {
+    (grid.any_order ? add_with_atomics : add_in_fixed_point)(stream, grid, entry_count);
+  }
 }
 
 template <class T>
