@@ -18,7 +18,6 @@ class KeyMaker {
       : flip_(ordering.descending ? kAll : 0), nan_(ordering.nan_last ? kAll : kAll ^ flip_) {}
 
   STW_PORTABLE Key operator()(T element) const {
-    constexpr Key kSign = kAll - (kAll >> 1);
     if constexpr (std::is_floating_point_v<Compute<T>>) {
       constexpr Key kInfinity = std::bit_cast<Key>(std::numeric_limits<Compute<T>>::infinity());
       const auto bits = std::bit_cast<Key>(widen(element));
@@ -31,8 +30,16 @@ class KeyMaker {
     }
   }
 
+  // The inverse, for f32 and f64. It gives +0 for -0, and one NaN for all.
+  STW_PORTABLE T number_of(Key key) const {
+    const Key rising = key ^ flip_;
+    if (key == nan_) return std::numeric_limits<T>::quiet_NaN();
+    return rising < kSign ? -std::bit_cast<T>(kSign - rising) : std::bit_cast<T>(rising - kSign);
+  }
+
  private:
   static constexpr Key kAll = ~Key{0};
+  static constexpr Key kSign = kAll - (kAll >> 1);
   Key flip_;
   Key nan_;
 };

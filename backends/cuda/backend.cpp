@@ -76,6 +76,13 @@ stw_status follow(void* handle, void* other, stw_fault* fault) {
                    [&](Stream& stream) { stream.follow(static_cast<Stream*>(other)); });
 }
 
+stw_support supports(stw_kernel kernel, const void* arguments) {
+  const bool able = kernel == STW_KERNEL_search
+                        ? can_run(*static_cast<const stw_search_args*>(arguments))
+                        : kernel < STW_KERNEL_search;
+  return able ? STW_PREFERRED : STW_UNSUPPORTED;
+}
+
 stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const char* function,
                   stw_fault* fault) {
   return on_stream(handle, fault, [&](Stream& stream) {
@@ -85,6 +92,7 @@ stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const 
   case STW_KERNEL_##name:    \
     return run(stream, *static_cast<const stw_##name##_args*>(arguments));
       STW_FOR_EACH_REQUIRED_KERNEL(STW_RUN_KERNEL)
+      STW_RUN_KERNEL(search)
 #undef STW_RUN_KERNEL
       default:  // `supports` has refused it
         return;
@@ -107,9 +115,7 @@ constexpr stw_backend kBackend = {
     .follow = follow,
     .native_stream = [](void* handle) -> void* { return static_cast<Stream*>(handle)->native(); },
     .trim = [] { guarded(nullptr, Device::trim_all); },
-    .supports = [](stw_kernel kernel, const void*) -> stw_support {
-      return kernel < STW_KERNEL_search ? STW_PREFERRED : STW_UNSUPPORTED;
-    },
+    .supports = supports,
     .launch = launch,
 };
 

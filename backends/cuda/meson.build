@@ -5,6 +5,7 @@ cuda_device_sources = files(
   'kernels/step.cpp',
   'kernels/scatter.cpp',
   'kernels/pool.cpp',
+  'kernels/search.cpp',
   'kernels/create.cpp',
   'kernels/gather.cpp',
   'kernels/groups.cpp',

@@ -21,6 +21,8 @@ emulated = {
     '-fno-strict-aliasing',
     '-ffp-contract=off',
     '-DSTW_MOST_NARROW_PAIRS=60000',
+    '-DSTW_SCRATCH_CHUNK_BYTES=0',
+    '-DSTW_WINDOW_SCORES=4096',
   ],
   'include_directories': [include_directories('emulator/include'), contract_include],
   'implicit_include_directories': false,

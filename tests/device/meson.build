@@ -19,5 +19,12 @@ test(
   suite: 'mock',
   timeout: 600,
 )
-device_tests = executable('device_tests', 'late_faults.cpp', 'long_runs.cpp', 'transfers.cpp', kwargs: test_program)
+device_tests = executable(
+  'device_tests',
+  'large_calls.cpp',
+  'late_faults.cpp',
+  'long_runs.cpp',
+  'transfers.cpp',
+  kwargs: test_program,
+)
 test('device', device_tests, env: device_environment, depends: mock_device, timeout: 120)

@@ -38,11 +38,21 @@ struct Run {
   int64_t first, last;
 };
 
+// What goes to one table. `rows` bounds the keys, and `width` is that of the values.
+struct TableTerms {
+  std::vector<Term> terms;
+  int64_t rows, width;
+};
+
 struct Groups {
   static constexpr bool kFewRuns = false;
 
-  // Checks the indices. `rows` bounds the keys, and `width` is that of the values.
-  static Groups sort(Stream& stream, std::span<const Term> terms, int64_t rows, int64_t width);
+  // Checks the indices. All the tables share one sort, in which each has its own range of keys.
+  static std::vector<Groups> sort(Stream& stream, std::span<const TableTerms> tables);
+
+  static Groups sort(Stream& stream, const Term& term, int64_t rows, int64_t width) {
+    return sort(stream, std::array{TableTerms{{term}, rows, width}}).front();
+  }
 
   // No sort: row i of `values` goes to row i, unless `reached` has -1 there.
   static Groups one_each(const Table& values, int64_t rows, const void* reached = nullptr) {
@@ -51,13 +61,16 @@ struct Groups {
             .rows = static_cast<uint64_t>(rows)};
   }
 
+  // The member's row, or at least `rows` if it is dropped.
+  __device__ uint64_t key_of(int64_t member) const { return pairs.keys[member] - first_key; }
+
   // The run that starts at this member, if one does.
   __device__ Run run_from(int64_t first) const {
-    const uint64_t key = pairs.keys[first];
-    if (key >= rows || (first > 0 && pairs.keys[first - 1] == key)) return {-1, 0, 0};
+    const uint64_t key = key_of(first);
+    if (key >= rows || (first > 0 && key_of(first - 1) == key)) return {-1, 0, 0};
     // Find the run's end by exponential search.
     const auto inside = [&](int64_t member) {
-      return member < pairs.count && pairs.keys[member] == key;
+      return member < pairs.count && key_of(member) == key;
     };
     int64_t member = first;
     int64_t step = 1;
@@ -81,12 +94,12 @@ struct Groups {
   }
 
   __device__ bool within_one_run(int64_t first, int64_t last) const {
-    return pairs.keys[first] < rows && pairs.keys[first] == pairs.keys[last - 1];
+    return key_of(first) < rows && key_of(first) == key_of(last - 1);
   }
 
   Table table;
-  Pairs pairs;  // dropped members come last, with `rows` as their key
-  uint64_t rows;
+  Pairs pairs;  // dropped members come last
+  uint64_t rows, first_key;
   // Indexed by position, over all terms. Each may be null.
   const char** addresses;
   const void* scales;

@@ -32,6 +32,23 @@ __device__ bool is_in_segment(const Bounds& bounds, int64_t member) {
   return member + segments.base < read_integer(segments.offsets, segments.dtype, segments.count);
 }
 
+// Later kernels trust these numbers, and whatever the offsets are, each is a segment or -1.
+struct LabelSegments {
+  __device__ void operator()(int64_t thread, int64_t threads) const {
+    const stw_segments& segments = bounds.segments;
+    const int64_t offsets = segments.offsets && !follows_fault(faults) ? segments.offset_count : 0;
+    for (int64_t i = thread; i < offsets; i += threads) check_offset(faults, segments, i);
+    for (int64_t member = thread; member < segments.members; member += threads) {
+      const int64_t segment = bounds.segment_of(member);
+      out[member] = segment < segments.count ? segment : -1;
+    }
+  }
+
+  Faults faults;
+  Bounds bounds;
+  int64_t* out;
+};
+
 struct Coordinates {
   int64_t limits[STW_MAX_NDIM], steps[STW_MAX_NDIM];
 };
@@ -46,12 +63,13 @@ void check_indices(Stream& stream, const stw_indices& indices, const int64_t* so
   });
 }
 
-void check_segments(Stream& stream, const stw_segments& segments, const stw_indices& indices,
+void check_segments(Batch& batch, const stw_segments& segments, const stw_indices& indices,
                     int64_t item) {
   const Bounds bounds(segments);
   const int64_t offsets = segments.offsets ? segments.offset_count : 0;
-  const Faults faults = stream.faults(item);
-  for_each(stream, offsets + (indices.data ? segments.members : 0), [=] __device__(int64_t place) {
+  const int64_t places = offsets + (indices.data ? segments.members : 0);
+  const Faults faults = batch.faults(places, item);
+  for_each(batch, places, [=] __device__(int64_t place) {
     if (place < offsets) return check_offset(faults, bounds.segments, place);
     const int64_t member = place - offsets;
     if (row_of(indices, read_index(indices, member)) == kBadRow && is_in_segment(bounds, member)) {
@@ -61,15 +79,8 @@ void check_segments(Stream& stream, const stw_segments& segments, const stw_indi
 }
 
 void run(Stream& stream, const stw_label_segments_args& args) {
-  // Later kernels trust these numbers, so fill them with -1 in case a fault stops the launch.
-  stream.set_bytes(args.out, 0xff, args.segments.members * int64_t{sizeof(int64_t)});
-  check_segments(stream, args.segments);
-  const Bounds bounds(args.segments);
-  int64_t* out = args.out;
-  for_each(stream, args.segments.members, [=] __device__(int64_t member) {
-    const int64_t segment = bounds.segment_of(member);
-    out[member] = segment < bounds.segments.count ? segment : -1;
-  });
+  launch(stream, std::max(args.segments.members, args.segments.offset_count),
+         DespiteFault<LabelSegments>{{stream.faults(), Bounds(args.segments), args.out}});
 }
 
 void run(Stream& stream, const stw_locate_args& args) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contract/index_rules.hpp"
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/batch.hpp"
 
 namespace stw::cuda {
 
@@ -56,7 +56,7 @@ __device__ inline int64_t checked_row(const Faults& faults, const stw_indices& i
   return checked_row(faults, indices, position, read_index(indices, position));
 }
 
-// Where segments start and end, from 0. Their offsets must have been checked.
+// Where segments start and end, from 0. With unchecked offsets they may be anywhere.
 struct Bounds {
   explicit Bounds(const stw_segments& given)
       : segments(given), length(given.members / std::max<int64_t>(given.count, 1)) {}
@@ -64,7 +64,8 @@ struct Bounds {
   __device__ int64_t operator[](int64_t segment) const {
     if (!segments.offsets) return segment * length;
     if (segment == segments.offset_count) return segment > 0 ? segments.members : 0;
-    return read_integer(segments.offsets, segments.dtype, segment) - segments.base;
+    return std::max(read_integer(segments.offsets, segments.dtype, segment), segments.base) -
+           segments.base;
   }
 
   // The segment that holds a member, or the count of segments if it is past the last one.
@@ -91,7 +92,7 @@ struct Bounds {
 void check_indices(Stream& stream, const stw_indices& indices, const int64_t* sources = nullptr);
 
 // Checks the offsets, and then the indices, if any, of the segments' members.
-void check_segments(Stream& stream, const stw_segments& segments, const stw_indices& indices = {},
-                    int64_t item = 0);
+void check_segments(Batch& batch, const stw_segments& segments, const stw_indices& indices,
+                    int64_t item);
 
 }  // namespace stw::cuda

@@ -12,6 +12,7 @@ constexpr int kWarp = 32;
 constexpr int kBlock = 256;
 // This allows 128 registers a thread. Left to itself, the compiler spills a few to stay within 64.
 constexpr int kMinBlocksAtOnce = 2;
+constexpr size_t kMaxParameterBytes = 32764;
 
 // Calls `visit(i)` for each of [0, kCount), unrolled, which keeps small arrays in registers.
 template <int kCount, class Visit>
@@ -22,38 +23,62 @@ __device__ __forceinline__ void unrolled(const Visit& visit) {
   for (int i = 0; i < kCount; ++i) visit(i);
 }
 
+__device__ inline bool follows_fault(const Faults& faults) {
+  return faults.record->launch < faults.launch;
+}
+
+// A body that runs all the same, and so must neither trust its inputs nor report after a fault.
+template <class Body>
+struct DespiteFault : Body {};
+
+template <class Body>
+constexpr bool kStopsAtFault = true;
+template <class Body>
+constexpr bool kStopsAtFault<DespiteFault<Body>> = false;
+
 template <class Body>
 __global__ void __launch_bounds__(kBlock, kMinBlocksAtOnce)
-    run_threads(const __grid_constant__ Body body, const Faults faults) {
-  if (faults.record->launch < faults.launch) return;
+    run_threads(const Body __grid_constant__ body, const Faults faults) {
+  if (kStopsAtFault<Body> && follows_fault(faults)) return;
   body(int64_t{blockIdx.x} * blockDim.x + threadIdx.x, int64_t{gridDim.x} * blockDim.x);
+}
+
+// Smaller blocks spread a small launch over the whole GPU.
+inline int64_t block_size(const Stream& stream, int64_t wanted, int64_t min_block) {
+  const int64_t share = wanted / (2 * stream.device().multiprocessors());
+  return std::clamp<int64_t>(round_up(share, kWarp), min_block, kBlock);
+}
+
+inline unsigned grid_size(const Stream& stream, int64_t wanted, int64_t block) {
+  // Several times what fits at once, so that the last wave of blocks is a small part of the time.
+  static const int64_t kBlocksPerMultiprocessor = getenv("BPM") ? atoi(getenv("BPM")) : 64;
+  return static_cast<unsigned>(std::min(
+      divide_up(wanted, block), kBlocksPerMultiprocessor * stream.device().multiprocessors()));
+}
+
+template <class Kernel, class Parameter>
+void start(const Stream& stream, Kernel* kernel, const Parameter& parameter, unsigned blocks,
+           int64_t block) {
+  static_assert(sizeof(Parameter) + sizeof(Faults) <= kMaxParameterBytes);
+  if (stream.rehearsing()) {
+    cudaFuncAttributes attributes;
+    return check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
+  }
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(blocks);
+  config.blockDim = dim3(static_cast<unsigned>(block));
+  config.stream = stream.native();
+  check(cudaLaunchKernelEx(&config, kernel, parameter, stream.faults()));
 }
 
 // Calls `body(thread, threads)` in about as many threads as are wanted. A grid has a limit, so the
 // body must stride over its work.
 template <class Body>
 void launch(Stream& stream, int64_t wanted, const Body& body, int64_t min_block = kWarp) {
-  static_assert(sizeof(Body) + sizeof(Faults) <= 4096, "the limit of a kernel's parameters");
-  // Several times what fits at once, so that the last wave of blocks is a small part of the time.
-  constexpr int64_t kBlocksPerMultiprocessor = 64;
   if (wanted == 0) return;
-  if (stream.rehearsing()) {
-    cudaFuncAttributes attributes;
-    return check(
-        cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(run_threads<Body>)));
-  }
-  // Smaller blocks spread a small launch over the whole GPU.
-  const int64_t multiprocessors = stream.device().multiprocessors();
-  const int64_t block =
-      std::clamp<int64_t>(round_up(wanted / (2 * multiprocessors), kWarp), min_block, kBlock);
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(
-      std::min(divide_up(wanted, block), kBlocksPerMultiprocessor * multiprocessors)));
-  config.blockDim = dim3(static_cast<unsigned>(block));
-  config.stream = stream.native();
-  const Faults faults = stream.faults();
+  const int64_t block = block_size(stream, wanted, min_block);
+  start(stream, run_threads<Body>, body, grid_size(stream, wanted, block), block);
   stream.count_launch();
-  check(cudaLaunchKernelEx(&config, run_threads<Body>, body, faults));
 }
 
 template <class Body>
@@ -66,10 +91,11 @@ struct EachItem {
   int64_t count;
 };
 
-// Calls `body(item)` for each of [0, count). Neighbouring items go to neighbouring threads.
-template <class Body>
-void for_each(Stream& stream, int64_t count, const Body& body) {
-  launch(stream, count, EachItem<Body>{body, count});
+// Calls `body(item)` for each of [0, count). Neighbouring items go to neighbouring threads. The
+// queue is a Stream or a Batch.
+template <class Queue, class Body>
+void for_each(Queue& queue, int64_t count, const Body& body) {
+  launch(queue, count, EachItem<Body>{body, count});
 }
 
 // Records a fault, unless this launch finds one of a lower rank. Faults of one rank must be equal.
@@ -81,7 +107,7 @@ __device__ __noinline__ inline void report(const Faults& faults, int64_t rank, s
   fault.item = faults.item;
   const auto* bytes = reinterpret_cast<const uint8_t*>(&fault);
   for (int word = 0, byte = 0; word < FaultRecord::kWords; ++word) {
-    Word value = static_cast<Word>(rank) << kRankShift;
+    Word value = static_cast<Word>(faults.first_rank + rank) << kRankShift;
     for (int shift = 0; shift < kRankShift && byte < int{sizeof fault}; shift += 8) {
       value |= Word{bytes[byte++]} << shift;
     }

@@ -1,8 +1,9 @@
 // Sorts, searches and the inverse of a permutation.
 
 #include "contract/order_keys.hpp"
-#include "cuda/kernels/indices.hpp"
+#include "cuda/kernels/exclusions.hpp"
 #include "cuda/kernels/packs.hpp"
+#include "cuda/kernels/selection.hpp"
 #include "cuda/toolkit/radix_sort.hpp"
 
 namespace stw::cuda {
@@ -13,16 +14,6 @@ __device__ __noinline__ uint64_t key_at(const stw_ordering& ordering, const void
     return KeyMaker<T>(ordering)(static_cast<const T*>(data)[i]);
   });
 }
-
-// A mask of the excluded positions, for each row or shared by all rows.
-struct Exclusions {
-  __device__ bool hold(int64_t row, int64_t position) const {
-    return marks && marks[row * row_stride + position] != 0;
-  }
-
-  const uint8_t* marks;
-  int64_t row_stride;
-};
 
 // A segmented argsort: the flat positions of each row's elements in order, with the excluded ones
 // last. It sorts by value and then stably by row, which suits any number and length of rows.
@@ -37,7 +28,7 @@ Numbers sorted_places(Stream& stream, const stw_ordering& ordering, const Exclus
     pairs.positions.set(place, static_cast<uint64_t>(place));
   });
   pairs.sort(stream, value_bits);
-  if (ordering.rows == 1 && !excluded.marks) return pairs.positions;
+  if (ordering.rows == 1 && !excluded.exist()) return pairs.positions;
   const Divisor length(ordering.length);
   for_each(stream, pairs.count, [=] __device__(int64_t i) {
     const auto [row, position] = length.split(static_cast<int64_t>(pairs.positions[i]));
@@ -76,19 +67,32 @@ void sort_short_rows(Stream& stream, const stw_sort_args& args) {
   });
 }
 
-Exclusions mark_exclusions(Stream& stream, const stw_top_k_args& args) {
-  if (!args.excluded.data) return {};
-  check_segments(stream, args.lists, args.excluded);
+// `key(place)` gives the 32-bit key of an element.
+template <class Key>
+void select_top_k(Stream& stream, const stw_top_k_args& args, const Exclusions& excluded,
+                  const Key& key) {
   const int64_t length = args.ordering.length;
-  auto* marks = stream.scratch<uint8_t>(args.lists.count * length);
-  stream.set_bytes(marks, 0, args.lists.count * length);
-  const Bounds lists(args.lists);
-  for_each(stream, args.lists.members, [=, excluded = args.excluded] __device__(int64_t member) {
-    const int64_t list = lists.segment_of(member);
-    if (list < lists.segments.count)
-      marks[list * length + row_of(excluded, read_index(excluded, member))] = 1;
+  Selection selection(stream, args.ordering.rows, length, args.k);
+  selection.offer(stream, length, [=] __device__(int64_t row, int64_t position) {
+    const Candidate offered = candidate(key(row * length + position), position);
+    return excluded.hold(row, position) ? kNoCandidate : offered;
   });
-  return {marks, args.lists.count > 1 ? length : 0};
+  const Candidate* best = selection.finish(stream);
+  for_each(stream, args.ordering.rows * args.k,
+           [=, out = args.out] __device__(int64_t i) { out[i] = position_of(best[i]); });
+}
+
+void sort_top_k(Stream& stream, const stw_top_k_args& args, const Exclusions& excluded) {
+  const Numbers places = sorted_places(stream, args.ordering, excluded);
+  const Divisor k(args.k);
+  for_each(stream, args.ordering.rows * args.k,
+           [=, length = args.ordering.length, out = args.out] __device__(int64_t i) {
+             const auto [row, rank] = k.split(i);
+             const int64_t position =
+                 rank < length ? static_cast<int64_t>(places[row * length + rank]) - row * length
+                               : -1;
+             out[i] = position < 0 || excluded.hold(row, position) ? -1 : position;
+           });
 }
 
 // Each output keeps the smallest position that refers to it. A second one is reported as a repeat.
@@ -128,18 +132,21 @@ void run(Stream& stream, const stw_sort_args& args) {
 }
 
 void run(Stream& stream, const stw_top_k_args& args) {
-  const Exclusions excluded = mark_exclusions(stream, args);
-  if (args.k * args.ordering.rows == 0) return;
-  const Numbers places = sorted_places(stream, args.ordering, excluded);
-  const Divisor k(args.k);
-  for_each(stream, args.ordering.rows * args.k,
-           [=, length = args.ordering.length, out = args.out] __device__(int64_t i) {
-             const auto [row, rank] = k.split(i);
-             const int64_t position =
-                 rank < length ? static_cast<int64_t>(places[row * length + rank]) - row * length
-                               : -1;
-             out[i] = position < 0 || excluded.hold(row, position) ? -1 : position;
-           });
+  const stw_ordering ordering = args.ordering;
+  const Exclusions excluded(stream, args.excluded, args.lists, ordering.rows, ordering.length);
+  if (args.k * ordering.rows == 0) return;
+  excluded.mark(stream);
+  if (size_of(ordering.dtype) == 8 || !Selection::can_select(args.k, ordering.length)) {
+    sort_top_k(stream, args, excluded);
+  } else if (ordering.dtype == STW_F32) {
+    select_top_k(stream, args, excluded, [=] __device__(int64_t place) {
+      return KeyMaker<float>(ordering)(static_cast<const float*>(ordering.data)[place]);
+    });
+  } else {
+    select_top_k(stream, args, excluded, [=] __device__(int64_t place) {
+      return static_cast<uint32_t>(key_at(ordering, ordering.data, place));
+    });
+  }
 }
 
 void run(Stream& stream, const stw_searchsorted_args& args) {

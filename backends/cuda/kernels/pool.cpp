@@ -31,18 +31,18 @@ struct Bags {
 };
 
 template <class Format, class Total>
-void pool_rows(Stream& stream, const stw_pool_args& args, const stw_pooling& pooling,
+void pool_rows(Batch& batch, const stw_pool_args& args, const stw_pooling& pooling,
                const Table& table) {
   using Real = typename Format::Real;
   const Bounds bounds(pooling.segments);
   Runs<Format, Total, Bags> runs = {
       {table, pooling.indices, bounds, pooling.weights}, {1, pooling.width}, args.reduce};
-  reduce_blocks(stream, runs, pooling.segments.members, bounds.longest());
+  reduce_blocks(batch, runs, pooling.segments.members, bounds.longest());
   const Table out(pooling.out);
   const Real fill = cast<Real>(args.fill_value);
   int64_t* winners = pooling.winners;
   auto* sizes = static_cast<Real*>(pooling.sizes);
-  for_each(stream, pooling.segments.count * runs.lanes.count(), [=] __device__(int64_t item) {
+  for_each(batch, pooling.segments.count * runs.lanes.count(), [=] __device__(int64_t item) {
     const auto [segment, lane] = runs.lanes.split(item);
     Total total = {};
     runs.reduce(total, runs.members.bounds[segment], runs.members.bounds[segment + 1], lane);
@@ -51,6 +51,23 @@ void pool_rows(Stream& stream, const stw_pool_args& args, const stw_pooling& poo
     if (winners) total.write_winners(winners + item * Format::kColumns);
     if (sizes && lane.column == 0) sizes[segment] = static_cast<Real>(total.size);
   });
+}
+
+void pool_table(Batch& batch, const stw_pool_args& args, const stw_pooling& pooling) {
+  if (pooling.width * pooling.segments.count == 0) return;
+  const Table table =
+      Table(pooling.table, pooling.column_stride).quantized(pooling.bits, pooling.width);
+  const int64_t columns = widest_columns(pooling.width, {table, Table(pooling.out)});
+  const auto pool_as = [&]<class Format, class Total>(Format, Total) {
+    pool_rows<Format, Total>(batch, args, pooling, table);
+  };
+  if (table.bits == 0 || columns < 4) {
+    with_total(table, columns, args.reduce, pool_as);
+  } else if (args.reduce <= STW_REDUCE_MEAN) {
+    pool_as(FourCodes(), Sum<FourCodes>());
+  } else {
+    pool_as(FourCodes(), Fold<FourCodes>());
+  }
 }
 
 template <class Format>
@@ -78,27 +95,14 @@ void dot_rows(Stream& stream, const stw_row_dots_args& args, const Table& table)
 }  // namespace
 
 void run(Stream& stream, const stw_pool_args& args) {
-  for (int64_t i = 0; i < args.count; ++i) {
-    check_segments(stream, args.poolings[i].segments, args.poolings[i].indices,
-                   args.count > 1 ? i + 1 : 0);
-  }
-  for (int64_t i = 0; i < args.count; ++i) {
-    const stw_pooling& pooling = args.poolings[i];
-    if (pooling.width * pooling.segments.count == 0) continue;
-    const Table table =
-        Table(pooling.table, pooling.column_stride).quantized(pooling.bits, pooling.width);
-    const int64_t columns = widest_columns(pooling.width, {table, Table(pooling.out)});
-    const auto pool_as = [&]<class Format, class Total>(Format, Total) {
-      pool_rows<Format, Total>(stream, args, pooling, table);
-    };
-    if (table.bits == 0 || columns < 4) {
-      with_total(table, columns, args.reduce, pool_as);
-    } else if (args.reduce <= STW_REDUCE_MEAN) {
-      pool_as(FourCodes(), Sum<FourCodes>());
-    } else {
-      pool_as(FourCodes(), Fold<FourCodes>());
-    }
-  }
+  const std::span poolings(args.poolings, static_cast<size_t>(args.count));
+  Batch(stream, poolings, [&](Batch& batch, const stw_pooling& pooling) {
+    check_segments(batch, pooling.segments, pooling.indices,
+                   args.count > 1 ? &pooling - args.poolings + 1 : 0);
+  }).run();
+  Batch(stream, poolings, [&](Batch& batch, const stw_pooling& pooling) {
+    pool_table(batch, args, pooling);
+  }).run();
 }
 
 void run(Stream& stream, const stw_row_dots_args& args) {

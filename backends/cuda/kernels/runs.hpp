@@ -113,14 +113,14 @@ struct Runs {
 };
 
 // Fills in the blocks, for `count` members in runs of at most `longest`.
-template <class Format, class Total, class Members>
-void reduce_blocks(Stream& stream, Runs<Format, Total, Members>& runs, int64_t count,
+template <class Format, class Total, class Members, class Queue>
+void reduce_blocks(Queue& queue, Runs<Format, Total, Members>& runs, int64_t count,
                    int64_t longest) {
   for (int64_t steps = longest; steps > Blocks::kMinWorthALevel;) {
     const int shift = Blocks::shift_of(runs.blocks.levels);
     const int64_t items = (count >> shift) * runs.lanes.count();
-    Total* totals = stream.scratch<Total>(items);
-    for_each(stream, items, [=] __device__(int64_t item) {
+    Total* totals = queue.template scratch<Total>(items);
+    for_each(queue, items, [=] __device__(int64_t item) {
       const auto [block, lane] = runs.lanes.split(item);
       if (!runs.members.within_one_run(block << shift, (block + 1) << shift)) return;
       Total total = {};

@@ -9,10 +9,9 @@ template <class Format, class Total>
 void combine_groups(Stream& stream, const stw_scatter_args& args, const Scatter& scatter) {
   using Real = typename Format::Real;
   const int64_t count = args.indices.count;
-  Runs<Format, Total, Groups> runs = {
-      Groups::sort(stream, {&scatter.term, 1}, scatter.rows, args.width),
-      {scatter.outer, args.width},
-      args.reduce};
+  Runs<Format, Total, Groups> runs = {Groups::sort(stream, scatter.term, scatter.rows, args.width),
+                                      {scatter.outer, args.width},
+                                      args.reduce};
   reduce_blocks(stream, runs, count, count);
   start_result(stream, args);
   const Table out = scatter.out;

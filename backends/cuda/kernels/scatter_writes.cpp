@@ -31,9 +31,8 @@ struct ByLastOfRun {
   __device__ int64_t entry(int64_t /*outer*/, int64_t member) const { return groups.entry(member); }
 
   __device__ Move find(int64_t outer, int64_t member, int64_t position) const {
-    const Pairs& pairs = groups.pairs;
-    const uint64_t key = pairs.keys[member];
-    if (key >= groups.rows || (member + 1 < pairs.count && pairs.keys[member + 1] == key))
+    const uint64_t key = groups.key_of(member);
+    if (key >= groups.rows || (member + 1 < groups.pairs.count && groups.key_of(member + 1) == key))
       return {};
     return {groups.row_at(position, outer), out.row(outer, static_cast<int64_t>(key))};
   }
@@ -83,7 +82,7 @@ void write_rows(Stream& stream, const stw_scatter_args& args) {
   if (scatter.rows <= kMaxRowsPerIndex * args.indices.count) {
     return move_by_winners(stream, args, find_winners(stream, scatter));
   }
-  const Groups groups = Groups::sort(stream, {&scatter.term, 1}, scatter.rows, args.width);
+  const Groups groups = Groups::sort(stream, scatter.term, scatter.rows, args.width);
   start_result(stream, args);
   move_rows(stream, ByLastOfRun{groups, scatter.out},
             {scatter.outer, args.indices.count, args.width, args.out.dtype, 0},

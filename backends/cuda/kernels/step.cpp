@@ -27,33 +27,53 @@ struct Plan {
   Blocks blocks;
 };
 
-Plan plan_update(Stream& stream, const stw_update& update) {
-  const Table parameter(update.parameter, update.column_stride);
-  const auto state = [&](const void* data) {
-    return Table::contiguous(data, compute_type(parameter.dtype), update.width);
-  };
-  Plan plan = {.update = &update,
-               .columns = widest_columns(update.width,
-                                         {parameter, state(update.first), state(update.second)})};
+std::vector<Term> terms_of(const stw_update& update) {
+  if (update.dense)
+    return {{.values = Table::contiguous(update.dense, update.parameter.dtype, update.width)}};
   std::vector<Term> terms;
   for (const stw_row_gradient& term :
        std::span(update.terms, static_cast<size_t>(update.term_count))) {
     terms.push_back({term.indices, Table(term.values), term.sources, term.scales, term.winners});
   }
-  if (update.dense)
-    terms.push_back({.values = Table::contiguous(update.dense, parameter.dtype, update.width)});
-  for (const Term& term : terms) plan.columns = widest_columns(plan.columns, {term.values});
+  return terms;
+}
 
-  if (update.dense || (update.term_count == 1 && update.terms[0].aligned)) {
-    plan.groups = Groups::one_each(terms[0].values, update.rows, terms[0].indices.data);
-    return plan;
+int64_t columns_of(const stw_update& update, std::span<const Term> terms) {
+  const Table parameter(update.parameter, update.column_stride);
+  const auto state = [&](const void* data) {
+    return Table::contiguous(data, compute_type(parameter.dtype), update.width);
+  };
+  int64_t columns =
+      widest_columns(update.width, {parameter, state(update.first), state(update.second)});
+  for (const Term& term : terms) columns = widest_columns(columns, {term.values});
+  return columns;
+}
+
+bool needs_sort(const stw_update& update) {
+  return !update.dense && !(update.term_count == 1 && update.terms[0].aligned);
+}
+
+std::vector<Plan> plan_updates(Stream& stream, std::span<const stw_update> updates) {
+  std::vector<Plan> plans;
+  std::vector<TableTerms> unsorted;
+  for (const stw_update& update : updates) {
+    if (update.rows * update.width == 0) continue;
+    std::vector<Term> terms = terms_of(update);
+    plans.push_back({&update, Groups::one_each(terms[0].values, update.rows, terms[0].indices.data),
+                     columns_of(update, terms)});
+    if (needs_sort(update)) unsorted.push_back({std::move(terms), update.rows, update.width});
   }
-  plan.groups = Groups::sort(stream, terms, update.rows, update.width);
-  plan.with_gradient([&](auto gradient) {
-    reduce_blocks(stream, gradient, plan.groups.pairs.count, plan.groups.pairs.count);
-    plan.blocks = gradient.blocks;
-  });
-  return plan;
+  const std::vector<Groups> sorted = Groups::sort(stream, unsorted);
+  auto next = sorted.begin();
+  Batch(stream, plans, [&](Batch& batch, Plan& plan) {
+    if (!needs_sort(*plan.update)) return;
+    plan.groups = *next++;
+    plan.with_gradient([&](auto gradient) {
+      reduce_blocks(batch, gradient, plan.groups.pairs.count, plan.groups.pairs.count);
+      plan.blocks = gradient.blocks;
+    });
+  }).run();
+  return plans;
 }
 
 template <class Format>
@@ -68,13 +88,13 @@ __device__ Values<Format> total_of(const Gradient<Format>& gradient, const Run& 
 // 1 / `unit`, at the row's first member. Otherwise it is adjusted, and its mean joins the row's
 // accumulator.
 template <class Format>
-void sum_squares(Stream& stream, const Gradient<Format>& gradient, const stw_update& update,
+void sum_squares(Batch& batch, const Gradient<Format>& gradient, const stw_update& update,
                  const double* scale, double* squares, double unit = 1) {
   using Real = typename Format::Real;
   const Update<Format> rule(update, scale, nullptr);
   auto* accumulators = static_cast<Real*>(update.second);
   const auto width = static_cast<double>(update.width);
-  for_each_row(stream, gradient.members.pairs.count, gradient.lanes.count(),
+  for_each_row(batch, gradient.members.pairs.count, gradient.lanes.count(),
                [=] __device__(const Team& team, int64_t member) {
                  const Run run = gradient.members.run_from(member);
                  const double sum =
@@ -103,12 +123,12 @@ double* squared_norm(Stream& stream, std::span<const Plan> plans, double unit) {
   for (const Plan& plan : plans) members += plan.groups.pairs.count;
   double* squares = stream.scratch<double>(members);
   double* next = squares;
-  for (const Plan& plan : plans) {
+  Batch(stream, plans, [&](Batch& batch, const Plan& plan) {
     plan.with_gradient([&](const auto& gradient) {
-      sum_squares(stream, gradient, *plan.update, nullptr, next, unit);
+      sum_squares(batch, gradient, *plan.update, nullptr, next, unit);
     });
     next += plan.groups.pairs.count;
-  }
+  }).run();
   double* total = stream.scratch<double>(1);
   run(stream, stw_sum_args{STW_F64, 1, members, 1, 1, squares, total});
   return total;
@@ -152,21 +172,21 @@ void count_steps(Stream& stream, std::span<const stw_update> updates, Correction
   }
 }
 
-void count_row_steps(Stream& stream, const Groups& groups, int64_t* row_steps) {
-  for_each(stream, groups.pairs.count, [=] __device__(int64_t member) {
+void count_row_steps(Batch& batch, const Groups& groups, int64_t* row_steps) {
+  for_each(batch, groups.pairs.count, [=] __device__(int64_t member) {
     const Run run = groups.run_from(member);
     if (run.row >= 0) ++row_steps[run.row];
   });
 }
 
 template <class Format>
-void update_rows(Stream& stream, const Gradient<Format>& gradient, const stw_update& update,
+void update_rows(Batch& batch, const Gradient<Format>& gradient, const stw_update& update,
                  const double* scale, const Corrections* corrections) {
   if (update.options.algorithm == STW_ROWWISE_ADAGRAD)
-    sum_squares(stream, gradient, update, scale, nullptr);
-  if (update.row_steps) count_row_steps(stream, gradient.members, update.row_steps);
+    sum_squares(batch, gradient, update, scale, nullptr);
+  if (update.row_steps) count_row_steps(batch, gradient.members, update.row_steps);
   const Update<Format> rule(update, scale, corrections);
-  for_each(stream, gradient.members.pairs.count * gradient.lanes.count(),
+  for_each(batch, gradient.members.pairs.count * gradient.lanes.count(),
            [=] __device__(int64_t item) {
              const auto [member, lane] = gradient.lanes.split(item);
              const Run run = gradient.members.run_from(member);
@@ -178,29 +198,26 @@ void update_rows(Stream& stream, const Gradient<Format>& gradient, const stw_upd
 
 void run(Stream& stream, const stw_step_args& args) {
   const std::span updates(args.updates, static_cast<size_t>(args.count));
-  std::vector<Plan> plans;
-  for (const stw_update& update : updates) {
-    if (update.rows * update.width > 0) plans.push_back(plan_update(stream, update));
-  }
+  const std::vector<Plan> plans = plan_updates(stream, updates);
   const double* scale =
       args.clip_norm > 0 ? clipping_scale(stream, plans, args.clip_norm) : nullptr;
   const int* doubt = find_doubt(stream, args);
-  for (const Plan& plan : plans) {
+  Batch(stream, plans, [&](Batch& batch, const Plan& plan) {
     plan.with_gradient([&](const auto& gradient) {
-      check_gradient(stream, gradient, *plan.update, doubt, scale, args.base);
+      check_gradient(batch, gradient, *plan.update, doubt, scale, args.base);
     });
-  }
+  }).run();
   if (args.check_only) return;
-  Corrections* corrections = stream.scratch<Corrections>(args.count);
 
+  Corrections* corrections = stream.scratch<Corrections>(args.count);
+  const Batch changes(stream, plans, [&](Batch& batch, const Plan& plan) {
+    plan.with_gradient([&](const auto& gradient) {
+      update_rows(batch, gradient, *plan.update, scale, corrections + (plan.update - args.updates));
+    });
+  });
   stream.all_or_nothing([&] {
     count_steps(stream, updates, corrections);
-    for (const Plan& plan : plans) {
-      plan.with_gradient([&](const auto& gradient) {
-        update_rows(stream, gradient, *plan.update, scale,
-                    corrections + (plan.update - args.updates));
-      });
-    }
+    changes.run();
   });
 }
 

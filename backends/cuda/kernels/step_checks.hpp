@@ -64,16 +64,17 @@ inline const int* find_doubt(Stream& stream, const stw_step_args& args) {
 // If there is doubt, records a fault for a merged gradient that is not finite or would overflow.
 // The kernels that follow then do nothing.
 template <class Format>
-void check_gradient(Stream& stream, const Runs<Format, Sum<Format>, Groups>& gradient,
+void check_gradient(Batch& batch, const Runs<Format, Sum<Format>, Groups>& gradient,
                     stw_update update, const int* doubt, const double* scale, int64_t base) {
   using Real = typename Format::Real;
   const double safe = safe_magnitude(update, 1);
   update.options = trial_options(update.options);
   const Update<OneColumn<Real>> trial(update, scale, nullptr);
   const stw_fault fault = gradient_fault(STW_FAULT_NONE, update.group, update.position, base);
-  const Faults faults = stream.faults();
+  const Faults faults = batch.faults(2);
   const int64_t items = gradient.members.pairs.count * gradient.lanes.count();
-  launch(stream, items, [=] __device__(int64_t thread, int64_t threads) {
+  // Few threads, since they nearly always return at once.
+  launch(batch, std::min<int64_t>(items, 1 << 14), [=] __device__(int64_t thread, int64_t threads) {
     if (!*doubt) return;
     bool finite = true, fits = true;
     for (int64_t item = thread; item < items; item += threads) {

@@ -25,7 +25,7 @@ template <class Real>
 void renorm(Stream& stream, const stw_renorm_args& args) {
   const Table table(args.table);
   const Term term = {args.indices};
-  const Groups groups = Groups::sort(stream, {&term, 1}, args.indices.limit, 0);
+  const Groups groups = Groups::sort(stream, term, args.indices.limit, 0);
   for_each_row(
       stream, args.indices.count, args.width, [=] __device__(const Team& team, int64_t member) {
         const Run run = groups.run_from(member);

@@ -65,12 +65,12 @@ struct EachRow {
 };
 
 // Calls `body(team, row)` for each of [0, count), with a team that suits rows of `width` items.
-template <class Body>
-void for_each_row(Stream& stream, int64_t count, int64_t width, const Body& body) {
+template <class Queue, class Body>
+void for_each_row(Queue& queue, int64_t count, int64_t width, const Body& body) {
   constexpr int64_t kWidestForWarp = 1024;
   const auto lanes = static_cast<int64_t>(
       width > kWidestForWarp ? kBlock : std::bit_ceil(std::min<uint64_t>(width, kWarp)));
-  launch(stream, count * lanes, EachRow<Body>{body, count, Divisor(lanes)},
+  launch(queue, count * lanes, EachRow<Body>{body, count, Divisor(lanes)},
          std::max<int64_t>(lanes, kWarp));
 }
 

@@ -37,6 +37,7 @@ struct Faults {
   FaultRecord::Word launch;
   const char* function;
   int64_t item;
+  int64_t first_rank = 0;
 };
 
 }  // namespace stw::cuda

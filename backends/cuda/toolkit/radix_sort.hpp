@@ -32,6 +32,13 @@ struct Pairs {
   // Sorts by the lowest `key_bits` of the keys. The pairs may move to other scratch space.
   void sort(Stream& stream, int key_bits);
 
+  Pairs part(int64_t first, int64_t length) const {
+    const auto from_first = [&](const Numbers& all) {
+      return Numbers{static_cast<uint32_t*>(all.data) + (all.wide ? 2 * first : first), all.wide};
+    };
+    return {from_first(keys), from_first(positions), length};
+  }
+
   Numbers keys, positions;
   int64_t count;
 };

@@ -3,6 +3,13 @@
 #include <cstring>
 #include <list>
 #include <memory>
+#include <utility>
+
+// A call's small pieces of scratch memory share allocations of this size. Tests set it to 0, so
+// that each piece has bounds of its own.
+#ifndef STW_SCRATCH_CHUNK_BYTES
+#define STW_SCRATCH_CHUNK_BYTES (4 << 20)
+#endif
 
 namespace stw::cuda {
 
@@ -64,6 +71,20 @@ void Stream::close() noexcept {
   cudaStreamSynchronize(native_);
   if (equipment_) Spares::instance().give_back(equipment_);
   if (owned_) cudaStreamDestroy(native_);
+}
+
+void* Stream::scratch_bytes(int64_t bytes) {
+  constexpr int64_t kAlignment = 256;
+  const auto allocate = [&](int64_t size) {
+    scratch_.reserve(std::bit_ceil(scratch_.size() + 1));
+    return static_cast<char*>(scratch_.emplace_back(device_.allocate(size, native_)));
+  };
+  bytes = std::max<int64_t>(bytes, 1);
+  if (bytes > STW_SCRATCH_CHUNK_BYTES / 2) return allocate(bytes);
+  const auto size = static_cast<size_t>(round_up(bytes, kAlignment));
+  if (size > unused_scratch_.size())
+    unused_scratch_ = {allocate(STW_SCRATCH_CHUNK_BYTES), size_t{STW_SCRATCH_CHUNK_BYTES}};
+  return std::exchange(unused_scratch_, unused_scratch_.subspan(size)).data();
 }
 
 void Stream::set_bytes(void* data, uint8_t value, int64_t bytes) const {
@@ -132,6 +153,7 @@ Stream::Call::Call(Stream& stream, const char* function) : stream_(stream), guar
 Stream::Call::~Call() {
   for (void* block : stream_.scratch_) cudaFreeAsync(block, stream_.native_);
   stream_.scratch_.clear();
+  stream_.unused_scratch_ = {};
 }
 
 }  // namespace stw::cuda

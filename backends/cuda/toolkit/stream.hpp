@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "cuda/toolkit/blas.hpp"
@@ -49,9 +50,7 @@ class Stream {
   // Device memory for the work of this call.
   template <class T>
   T* scratch(int64_t count) {
-    scratch_.reserve(scratch_.size() + 1);
-    const int64_t bytes = std::max<int64_t>(count * int64_t{sizeof(T[1])}, 1);
-    return static_cast<T*>(scratch_.emplace_back(device_.allocate(bytes, native_)));
+    return static_cast<T*>(scratch_bytes(count * int64_t{sizeof(T[1])}));
   }
 
   template <class T>
@@ -95,6 +94,7 @@ class Stream {
   };
   class Spares;
 
+  void* scratch_bytes(int64_t bytes);
   void queue_upload(void* to, const void* from, int64_t bytes);
   void wait_for_fault();
   void close() noexcept;
@@ -105,6 +105,7 @@ class Stream {
   Equipment* equipment_ = nullptr;
   std::mutex mutex_;
   std::vector<void*> scratch_;
+  std::span<char> unused_scratch_;
   const char* function_ = nullptr;
   FaultRecord::Word launches_ = 0;
   bool rehearsing_ = false;

@@ -21,7 +21,7 @@ namespace context = boost::context;
 
 constexpr unsigned kWarp = 32;
 constexpr unsigned kLargestBlock = 1024;
-constexpr size_t kMaxParameterBytes = 4096;
+constexpr size_t kMaxParameterBytes = 32764;
 constexpr size_t kStackBytes = 256 << 10;
 
 class Scheduler {

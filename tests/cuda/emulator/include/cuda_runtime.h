@@ -14,7 +14,7 @@
 #define __shared__ static  // blocks run one after another
 #define __noinline__
 #define __launch_bounds__(...)
-#define __grid_constant__
+#define __grid_constant__ &  // all threads share the one copy
 
 inline const uint3& threadIdx = emulator::position.thread;
 inline const uint3& blockIdx = emulator::position.block;
@@ -49,7 +49,7 @@ T atomicMax(T* to, T value) {
 }
 
 template <class Body, class Rest>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Body, Rest),
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(const Body&, Rest),
                                Body body, Rest rest) {
   static_assert(std::is_trivially_copyable_v<Body>, "parameters reach a GPU as plain bytes");
   return emulator::launch(*config, sizeof body + sizeof rest, [=] { kernel(body, rest); });
