@@ -67,11 +67,12 @@ def test_the_programs_load_only_the_kits_libraries_and_the_runtimes(unpacked):
 
 
 def test_the_suites_the_training_and_the_benchmarks_run(kit):
-    summary = run(kit, "device", "training", "bench-small")
+    summary = run(kit, "device", "training", "bench-small", "bench-cores")
     assert re.search(r"device: passed \([1-9]\d* passed, 0 failed", summary)
     assert "training: passed (3 passed, 0 failed" in summary
-    assert summary.endswith("3 parts passed, 0 failed\n")
+    assert summary.endswith("4 parts passed, 0 failed\n")
     assert "minibatch take" in (kit.parent / "out/bench-small.log").read_text()
+    assert "default pass: 1 thread," in (kit.parent / "out/bench-cores.log").read_text()
 
 
 @pytest.mark.parametrize("suite", [suites.CONFORMANCE_TESTS, suites.DEVICE_TESTS])
@@ -95,8 +96,8 @@ def test_tests_are_chosen_by_a_part_of_their_name(kit):
 def test_a_device_that_does_not_open_fails_every_part(kit):
     (kit / "build/libstrewn-mock.so").unlink()
     summary = run(kit, status=1)
-    assert summary.count("libstrewn-mock.so is not beside the library") == 11
-    assert summary.endswith("0 parts passed, 11 failed\n")
+    assert summary.count("libstrewn-mock.so is not beside the library") == 12
+    assert summary.endswith("0 parts passed, 12 failed\n")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ PARTS: dict[str, Part] = {
     "training": workloads.training,
     **{tool: functools.partial(suites.sanitized, tool) for tool in suites.SANITIZERS},
     **{name: functools.partial(workloads.benchmarks, name) for name in workloads.BENCHMARKS},
+    "bench-cores": workloads.scaling,
 }
 
 

@@ -1,5 +1,6 @@
 """Training runs that must agree with the CPU's, and the benchmarks."""
 
+import os
 import random
 import re
 import sys
@@ -17,6 +18,13 @@ BENCHMARKS = {
     "bench-steps": "^step ",
     "bench-small": "^small:",
 }
+
+# The CPU's cases that show how it scales.
+SCALING = (
+    "^lookup backward: width (2|16), 1M ids",
+    "^(bag sum|step Adagrad): 1Mx64, 2048",
+    "^search: 1Mx64 f32, dot",
+)
 
 # Rounding differs between devices, and training spreads the difference.
 TOLERANCE = 0.05
@@ -62,15 +70,26 @@ def training(kit: Kit) -> Iterator[Outcome]:
         yield _compared(kit, folder, "nerf", "--steps", steps)
 
 
-def benchmarks(part: str, kit: Kit) -> Iterator[Outcome]:
-    """A missed target is reported, and only a case with no result fails the part."""
-    options = ["--rehearse", "--rounds", "1"] if kit.rehearsal else []
-    script = ROOT / "benchmarks/run.py"
-    finished = kit.run(
-        sys.executable, script, "--device", kit.device, "--verbose", *options, BENCHMARKS[part]
-    )
+def _timed(kit: Kit, name: str, *arguments: object, prefix: tuple[str, ...] = ()) -> Outcome:
+    """A missed target is reported, and only a case with no result fails."""
+    rounds = ["--rounds", "1"] if kit.rehearsal else []
+    finished = kit.run(*prefix, sys.executable, ROOT / "benchmarks/run.py", *rounds, *arguments)
     counts = re.search(r"^\d+ targets met.*; 0 cases failed, 0 skipped$", finished.output, re.M)
     if finished.status == 0 and counts:
-        yield Outcome("benchmarks", PASSED, counts[0], finished.output)
-    else:
-        yield Outcome("benchmarks", FAILED, finished.ending(), finished.output)
+        return Outcome(name, PASSED, counts[0], finished.output)
+    return Outcome(name, FAILED, finished.ending(), finished.output)
+
+
+def benchmarks(part: str, kit: Kit) -> Iterator[Outcome]:
+    """The device's cases, beside the peers."""
+    options = ["--verbose", "--rehearse"] if kit.rehearsal else ["--verbose"]
+    yield _timed(kit, "benchmarks", "--device", kit.device, *options, BENCHMARKS[part])
+
+
+def scaling(kit: Kit) -> Iterator[Outcome]:
+    """Strewn alone on 1, 2, 4 and more of the machine's cores."""
+    cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
+    for count in (1 << power for power in range(len(cores).bit_length())):
+        pinned = "taskset", "--cpu-list", ",".join(cores[:count])
+        cases = SCALING[1:2] if kit.rehearsal else SCALING
+        yield _timed(kit, f"cores: {count}", "--alone", "--quick", *cases, prefix=pinned)
