@@ -135,13 +135,21 @@ HWY_NOINLINE bool decode_fitted(const Decoding job, D d) {
     const char* codes = job.from.row(job.rows[i]);
     auto* out = reinterpret_cast<float*>(job.out.row(i));
     const auto trailer = Format::trailer(codes + code_bytes);
+    const auto scaled = [&](auto tag, auto code) STW_INLINE {
+      return hn::MulAdd(code, hn::Set(tag, trailer.scale), hn::Set(tag, trailer.bias));
+    };
     const auto value = [&](auto tag, int64_t cell, int64_t plane) STW_INLINE {
-      return hn::MulAdd(Format::read(tag, codes + cell, plane), hn::Set(tag, trailer.scale),
-                        hn::Set(tag, trailer.bias));
+      return scaled(tag, Format::read(tag, codes + cell, plane));
     };
     const auto write = [&](auto tag, int64_t cell) STW_INLINE {
-      const hn::Vec<decltype(tag)> planes[] = {value(tag, cell, 0), value(tag, cell, 1)};
-      Format::write(tag, planes, out + cell * kPlanes);
+      if constexpr (kPlanes == 2 && kLanes<float> == 8 && lanes_of(decltype(tag)()) >= 4) {
+        const hn::ScalableTag<float> full;
+        for (int64_t at = cell; at < cell + lanes_of(tag); at += 4)
+          store(scaled(full, Format::read_eight(full, codes + at)), full, out + at * kPlanes);
+      } else {
+        const hn::Vec<decltype(tag)> planes[] = {value(tag, cell, 0), value(tag, cell, 1)};
+        Format::write(tag, planes, out + cell * kPlanes);
+      }
     };
     const auto write_last = [&](auto tag) STW_INLINE { write(tag, cells - lanes_of(tag)); };
     if constexpr (lanes_of(D()) == kLanes<float>) {

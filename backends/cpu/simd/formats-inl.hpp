@@ -59,6 +59,15 @@ struct Quantized {
   }
 #endif
 
+  // Eight 4-bit codes in the order of their columns. On AVX2 that beats interleaving two planes.
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read_eight(D d, const char* cells) {
+    const hn::RebindToSigned<D> words;
+    int32_t word;
+    std::memcpy(&word, cells, sizeof word);
+    return codes_in(d, hn::Set(words, word) >> hn::ShiftLeft<2>(hn::Iota(words, 0)), 0);
+  }
+
   template <class D, class Bytes>
   static HWY_INLINE hn::Vec<D> codes_in(D d, Bytes bytes, int64_t plane) {
     if (kBits == 4 && plane == 0) bytes = hn::And(bytes, hn::Set(hn::DFromV<Bytes>(), 15));
