@@ -70,14 +70,15 @@ def test_a_hot_kernel_moves_16_bytes_at_once(part, architecture):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_no_kernel_spills(architecture):
+@pytest.mark.parametrize("entry", ["run_threads", "run_jobs"])
+def test_no_kernel_spills(architecture, entry):
     report = (BUILD / "backends/cuda").glob("*.report")
     spills = re.findall(
         rf"entry function '(\S+)' for '{architecture}'\n.*\n.* (\d+) bytes spill stores",
         "".join(file.read_text() for file in report),
     )
-    ours = {symbol: int(count) for symbol, count in spills if "run_threads" in symbol}
-    assert ours == {symbol: 0 for symbol, *_ in matching(architecture, "run_threads")}
+    ours = {symbol: int(count) for symbol, count in spills if entry in symbol}
+    assert ours == {symbol: 0 for symbol, *_ in matching(architecture, entry)}
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)

@@ -1,4 +1,4 @@
-// Launches every kernel. A kernel is a device lambda, and does nothing while a fault is pending.
+// Launches kernels. A kernel is a device lambda, and does nothing while a fault is pending.
 //
 //   for_each(stream, count, [=] __device__(int64_t i) { out[i] = 2 * data[i]; });
 #pragma once
@@ -51,7 +51,7 @@ inline int64_t block_size(const Stream& stream, int64_t wanted, int64_t min_bloc
 
 inline unsigned grid_size(const Stream& stream, int64_t wanted, int64_t block) {
   // Several times what fits at once, so that the last wave of blocks is a small part of the time.
-  static const int64_t kBlocksPerMultiprocessor = getenv("BPM") ? atoi(getenv("BPM")) : 64;
+  constexpr int64_t kBlocksPerMultiprocessor = 64;
   return static_cast<unsigned>(std::min(
       divide_up(wanted, block), kBlocksPerMultiprocessor * stream.device().multiprocessors()));
 }
