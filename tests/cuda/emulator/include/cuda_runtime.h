@@ -14,7 +14,8 @@
 #define __shared__ static  // blocks run one after another
 #define __noinline__
 #define __launch_bounds__(...)
-#define __grid_constant__ &  // all threads share the one copy
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a reference, so that all threads share the one copy
+#define __grid_constant__ &
 
 inline const uint3& threadIdx = emulator::position.thread;
 inline const uint3& blockIdx = emulator::position.block;
