@@ -43,7 +43,7 @@ def step_peers(batches: Batches, gradient: Array) -> Iterator[Contestant]:
     ids, offsets = batches.joined()
     shifts = np.repeat(np.append(0, ends[:-1]), [at[-1] for at in batches.offsets])
     shifted = Sets(tuple((members + shifts).astype(np.int32) for members in ids.members))
-    layouts = {
+    layouts: dict[str, tuple[Any, ...]] = {
         "tables apart": (starts, gradient, batches.offsets, *batches.ids),
         "tables joined": ([np.concatenate(starts)], gradient, [offsets], shifted),
     }

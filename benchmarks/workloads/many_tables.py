@@ -109,7 +109,9 @@ def _inference_bags(batches: Batches) -> Any:
         device="cpu",
         bounds_check_mode=common.BoundsCheckMode.NONE,
         output_dtype=f32,
-        weight_lists=[(torch.from_numpy(at.view(np.uint8)), None) for at in batches.first_weights()],
+        weight_lists=[
+            (torch.from_numpy(at.view(np.uint8)), None) for at in batches.first_weights()
+        ],
     )
     _in_huge_pages(bags.weights_host)
     return bags
@@ -129,7 +131,9 @@ def _forward(longest: int) -> Workload:
     def peers() -> Iterator[Contestant]:
         training = torch.no_grad()(_training_bags(batches, "EXACT_SGD").forward)
         yield _named("training bags", in_torch("", training, *batches.joined()))
-        yield _named("inference bags", in_torch("", _inference_bags(batches).forward, *batches.joined()))
+        yield _named(
+            "inference bags", in_torch("", _inference_bags(batches).forward, *batches.joined())
+        )
 
     ours = Contestant("Strewn", rotating(lambda feed: graph.run(feed)["output"], [feeds]))
     return Workload(ours, peers, 4 * WIDTH * (batches.distinct() + BAGS * len(tables)))
