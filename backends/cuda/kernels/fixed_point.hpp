@@ -25,16 +25,17 @@ class FixedPointSums {
 
   __device__ void note(int64_t sum, float term) const { atomicMax(peaks_ + sum, exponent(term)); }
 
-  // 0 for a sum with no term.
-  __device__ unsigned peak(int64_t sum) const { return peaks_[sum]; }
-
-  __device__ void add(int64_t sum, unsigned peak, float term) const {
+  __device__ void add(int64_t sum, float term) const {
+    const unsigned peak = peaks_[sum];
     const Total units = peak == kNotFinite ? infinities(term) : in_units(term, peak);
     if (units != 0) atomicAdd(totals_ + sum, units);
   }
 
-  __device__ void finish(int64_t sum, unsigned peak) const {
-    peaks_[sum] = std::bit_cast<unsigned>(value(totals_[sum], peak));
+  // Says whether the sum had a term. One that had none is 0 already.
+  __device__ bool finish(int64_t sum) const {
+    const unsigned peak = peaks_[sum];
+    if (peak != 0) peaks_[sum] = std::bit_cast<unsigned>(value(totals_[sum], peak));
+    return peak != 0;
   }
 
  private:

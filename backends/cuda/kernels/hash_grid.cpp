@@ -107,50 +107,45 @@ void add_in_fixed_point(Stream& stream, const Grid& grid, int64_t entry_count) {
                             grid.points << grid.dimensions);
   for_each_term(stream, grid,
                 [=] __device__(int64_t, int64_t element, float term) { sums.note(element, term); });
-  for_each_term(stream, grid, [=] __device__(int64_t, int64_t element, float term) {
-    sums.add(element, sums.peak(element), term);
-  });
+  for_each_term(stream, grid,
+                [=] __device__(int64_t, int64_t element, float term) { sums.add(element, term); });
   const Divisor features(grid.features);
   for_each(stream, entry_count * grid.features, [=, rows = grid.rows] __device__(int64_t element) {
-    const unsigned peak = sums.peak(element);
-    if (peak == 0) return;
-    sums.finish(element, peak);
+    if (!sums.finish(element)) return;
     const auto [entry, feature] = features.split(element);
     if (feature == 0) rows[entry] = static_cast<int32_t>(entry);
   });
 }
 
 // A scatter of the codes to the corners, since fixed point has too few bits for f64.
-template <class T>
 void add_listed_corners(Stream& stream, const Grid& grid, int64_t entry_count) {
   const int64_t corners = grid.points * grid.level_count << grid.dimensions;
-  T* weights = stream.scratch<T>(corners);
+  auto* weights = stream.scratch<double>(corners);
   auto* entries = stream.scratch<int32_t>(corners);
   auto* sources = stream.scratch<int64_t>(corners);
   list_corners(stream, grid, weights, entries, grid.rows, sources);
-  run(stream,
-      stw_scatter_args{.indices = {entries,
-                                   STW_I32,
-                                   corners,
-                                   entry_count,
-                                   {.name = "", .mode = STW_INDEX_FILL, .skip = -1}},
-                       .outer = 1,
-                       .width = grid.features,
-                       .reduce = STW_REDUCE_SUM,
-                       .include_self = 1,
-                       .start = STW_START_FROM_ZERO,
-                       .source = {const_cast<void*>(grid.codes), kDtypeOf<T>, 0, grid.features},
-                       .sources = sources,
-                       .scales = weights,
-                       .out = {grid.out, kDtypeOf<T>, 0, grid.features},
-                       .any_order = grid.any_order});
+  run(stream, stw_scatter_args{.indices = {entries,
+                                           STW_I32,
+                                           corners,
+                                           entry_count,
+                                           {.name = "", .mode = STW_INDEX_FILL, .skip = -1}},
+                               .outer = 1,
+                               .width = grid.features,
+                               .reduce = STW_REDUCE_SUM,
+                               .include_self = 1,
+                               .start = STW_START_FROM_ZERO,
+                               .source = {const_cast<void*>(grid.codes), STW_F64, 0, grid.features},
+                               .sources = sources,
+                               .scales = weights,
+                               .out = {grid.out, STW_F64, 0, grid.features},
+                               .any_order = grid.any_order});
 }
 
 template <class T>
 void derive_by_table(Stream& stream, const Grid& grid, int64_t entry_count) {
   stream.set_bytes(grid.rows, 0xff, entry_count * int64_t{sizeof(int32_t)});
   if constexpr (std::is_same_v<T, double>) {
-    add_listed_corners<T>(stream, grid, entry_count);
+    add_listed_corners(stream, grid, entry_count);
   } else {
     (grid.any_order ? add_with_atomics : add_in_fixed_point)(stream, grid, entry_count);
   }
