@@ -24,6 +24,14 @@ typedef struct stw_gather_last_args {
   stw_gather_args gather;
 } stw_gather_last_args;
 
+/* A gather that keeps each element only for the p that won it in a scatter's min or max, and gives
+ * 0 for the others. The data is contiguous floating point, and `winners` has its shape. An earlier
+ * launch has checked the indices, which are one list. */
+typedef struct stw_gather_won_args {
+  stw_gather_args gather;
+  const int64_t* winners;
+} stw_gather_won_args;
+
 /* out[p, :] = formula(a[p, :], table[indices[p], :], c[p, :]), on contiguous f32 or f64. An earlier
  * launch has checked the indices. `c` may be null. */
 typedef struct stw_gather_map_args {

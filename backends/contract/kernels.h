@@ -48,6 +48,7 @@
   X(searchsorted)                       \
   X(step)                               \
   X(gather_last)                        \
+  X(gather_won)                         \
   X(gather_map)
 
 /* New kernels go at the end. */

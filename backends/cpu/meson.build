@@ -30,6 +30,7 @@ cpu_sources = files(
   'extremes.cpp',
   'gather.cpp',
   'gather_last.cpp',
+  'gather_won.cpp',
   'groups.cpp',
   'hash_grid.cpp',
   'indices.cpp',

@@ -159,6 +159,11 @@ void list_pointers(const stw_gather_last_args& args, Pointers& list) {
   list_pointers(args.gather, list);
 }
 
+void list_pointers(const stw_gather_won_args& args, Pointers& list) {
+  list_pointers(args.gather, list);
+  list.reads(args.winners);
+}
+
 void list_pointers(const stw_gather_map_args& args, Pointers& list) {
   list.reads(args.indices.data, args.a, args.table, args.c);
   list.writes(args.out);

@@ -70,6 +70,20 @@ namespace {
   return out;
 }
 
+stw_gather_args contiguous_gather(const Tensor& data, const Selection& selection,
+                                  const Tensor& out) {
+  const Shape& shape = data.shape();
+  const int64_t rows = shape.count(selection.first, selection.last);
+  const int64_t width = shape.count(selection.last, shape.ndim());
+  return {.indices = indices_of(selection.indices, rows, selection.rule),
+          .outer = shape.count(0, selection.first),
+          .width = width,
+          .data = {data.data(), data.dtype(), rows * width, width},
+          .column_stride = 1,
+          .out = out.data(),
+          .own_lists = selection.own_lists};
+}
+
 void require_fill(const Tensor& data, const GatherOptions& options) {
   if (options.mode == STW_INDEX_FILL)
     require_representable(data.dtype(), options.fill_value, "fill_value");
@@ -152,24 +166,22 @@ Tensor gather(Context& context, const Tensor& data, const Selection& selection, 
 }
 
 Tensor gather_last(Context& context, const Tensor& data, const Selection& selection) {
-  const Shape& shape = data.shape();
-  const int64_t rows = shape.count(selection.first, selection.last);
-  const int64_t width = shape.count(selection.last, shape.ndim());
-  const Tensor table = contiguous(context, data);
   Tensor out = context.allocate(data.dtype(), selection.shape);
   context.launch(
-      stw_gather_last_args{{.indices = indices_of(selection.indices, rows, selection.rule),
-                            .outer = shape.count(0, selection.first),
-                            .width = width,
-                            .data = {table.data(), data.dtype(), rows * width, width},
-                            .column_stride = 1,
-                            .out = out.data(),
-                            .own_lists = selection.own_lists}});
+      stw_gather_last_args{contiguous_gather(contiguous(context, data), selection, out)});
   if (!wants_gradient(context, data)) return out;
   record(out, {data}, [saved = SavedSelection(context, selection)](Backward& back) {
     const Tensor zeros = constant(back.context, back.incoming.dtype(), back.input_shape(0), 0);
     back.give(0, scatter(back.context, zeros, saved.get(), back.incoming, {}));
   });
+  return out;
+}
+
+Tensor gather_won(Context& context, const Tensor& data, const Selection& selection,
+                  const Tensor& winners) {
+  Tensor out = context.allocate(data.dtype(), selection.shape);
+  context.launch(stw_gather_won_args{contiguous_gather(contiguous(context, data), selection, out),
+                                     winners.data<int64_t>()});
   return out;
 }
 

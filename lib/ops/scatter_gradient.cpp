@@ -47,10 +47,11 @@ class ScatterGradient {
       const Tensor zero = scalar(context_, incoming_.dtype(), 0);
       give(kData, choose(context_, differs(context_, winners, -1), zero, incoming_));
     }
-    if (back_.wants(kSource)) {
-      const Selection won = select_along(context_, slices_.shape, winners, 1);
-      give(kSource, scatter_sum(context_, slices_.shape, won, incoming_));
-    }
+    if (!back_.wants(kSource)) return;
+    if (!context_.recording && is_quicker_by_rows())
+      return give(kSource, gather_won(context_, incoming_, slices_, winners));
+    const Selection won = select_along(context_, slices_.shape, winners, 1);
+    give(kSource, scatter_sum(context_, slices_.shape, won, incoming_));
   }
 
   // A factor's gradient is the product of the other factors. For the source that is found by
@@ -98,6 +99,14 @@ class ScatterGradient {
     Tensor zero_count;
     Tensor infinity_count;
   };
+
+  // Whether the source's rows fetch what they won sooner than the data's elements go to their
+  // winners. Moving one element, or starting on a row, takes as long as comparing 16 in a row.
+  bool is_quicker_by_rows() const {
+    constexpr int64_t kCost = 16;
+    const int64_t width = data_shape_[2];
+    return slices_.shape[1] * (kCost + width) / kCost < data_shape_[1] * width;
+  }
 
   Tensor number(double value) const { return scalar(context_, STW_F64, value); }
 

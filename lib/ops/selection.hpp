@@ -71,6 +71,10 @@ Tensor gather(Context& context, const Tensor& data, const Selection& selection,
               double fill_value = 0, const Destination& destination = {});
 // Gives zeros for each index whose row is named again later, which is the adjoint of a write.
 Tensor gather_last(Context& context, const Tensor& data, const Selection& selection);
+// Gives zeros for each element whose `winners` names another index, which is the adjoint of a min
+// or max. It is not recorded.
+Tensor gather_won(Context& context, const Tensor& data, const Selection& selection,
+                  const Tensor& winners);
 // The rows of `data` at positions from 0.
 Tensor rows_at(Context& context, const Tensor& data, const Tensor& positions,
                double fill_value = 0);

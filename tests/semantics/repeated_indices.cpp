@@ -86,6 +86,19 @@ TEST_CASE_METHOD(DeviceFixture,
                           {.include_self = false})) == "[-2,1,-7]");
 }
 
+TEST_CASE_METHOD(DeviceFixture, "a row of infinite members is not taken for an empty one") {
+  const stw_dtype dtype = GENERATE(from_range(kFloatTypes));
+  const Tensor members =
+      make(dtype, {12}, {-kInfinity, -kInfinity, kInfinity, kInfinity, 1, kNan, 2, 3, 4, 5, 6, 7});
+  const Tensor ids = i64({0, 0, 1, 1, 2, 2, 2, 4, 4, 4, 4, 4});
+  const auto reduced = [&](stw_reduce reduce) {
+    return text(index_reduce(context, full(context, dtype, {5}, 9), ids, members, 0, reduce,
+                             {.include_self = false}));
+  };
+  CHECK(reduced(STW_REDUCE_MAX) == "[-inf,inf,nan,9,7]");
+  CHECK(reduced(STW_REDUCE_MIN) == "[-inf,inf,nan,9,3]");
+}
+
 TEST_CASE_METHOD(DeviceFixture, "min and max propagate NaN") {
   const stw_reduce reduce = GENERATE(as<int64_t>(), STW_REDUCE_MIN, STW_REDUCE_MAX);
   const Tensor members = f32({3, 3}, {kNan, 1, 1, 2, kNan, 2, 3, 3, kNan});
@@ -103,6 +116,19 @@ TEST_CASE_METHOD(DeviceFixture, "min and max give the gradient to the first of e
         "[[1,1],[0,0]]");
   CHECK(gradient(embedding_bag(context, data, i64({1, 0}), i64({0}), {}, STW_REDUCE_MAX), data) ==
         "[[0,1],[1,0]]");
+}
+
+TEST_CASE_METHOD(DeviceFixture,
+                 "a loser of a max gets 0, even from a gradient that is not finite") {
+  const stw_dtype dtype = GENERATE(from_range(kFloatTypes));
+  const int64_t rows = GENERATE(2, 40);  // fewer than the source has, and far more
+  const Tensor source = learned(make(dtype, {4, 2}, {1, 5, 3, 5, 9, 9, 2, -1}));
+  const Tensor all = index_reduce(context, full(context, dtype, {rows, 2}, 0), i64({0, 0, 99, 1}),
+                                  source, 0, STW_REDUCE_MAX, {.mode = STW_INDEX_FILL});
+  const Tensor best = slice(context, all, 0, 0, 2, 1);
+  CHECK(text(best) == "[[3,5],[2,0]]");
+  CHECK(gradient(best, source, make(dtype, {2, 2}, {kInfinity, 4, 6, kNan})) ==
+        "[[0,4],[inf,0],[0,0],[6,0]]");
 }
 
 TEST_CASE_METHOD(DeviceFixture, "batch dimensions work backward too") {

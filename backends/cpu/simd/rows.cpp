@@ -142,6 +142,38 @@ bool gather_rows(const RowGather& job) {
   return whole;
 }
 
+template <class T>
+void gather_won_as(const WonGather job) {
+  const int64_t width = job.width;
+  const Table from = {job.from, width * job.size}, winners = {job.winners, width * 8};
+  const RowPrefetcher fetch_from(from, std::min(from.stride, kLongestPrefetch));
+  const RowPrefetcher fetch_winners(winners, std::min(winners.stride, kLongestPrefetch));
+  const int64_t row_bytes = from.stride + winners.stride;
+  pipeline(
+      job.count, rows_ahead(row_bytes, job.limit * row_bytes),
+      [&](int64_t i) STW_INLINE {
+        fetch_from(job.rows[i]);
+        fetch_winners(job.rows[i]);
+      },
+      [&](int64_t i) STW_INLINE {
+        T* HWY_RESTRICT out = static_cast<T*>(job.out) + i * width;
+        if (HWY_UNLIKELY(job.rows[i] < 0)) {
+          std::fill_n(out, width, 0);
+          return true;
+        }
+        const auto* values = reinterpret_cast<const T*>(from.row(job.rows[i]));
+        const auto* winner = reinterpret_cast<const int64_t*>(winners.row(job.rows[i]));
+        for (int64_t column = 0; column < width; ++column)
+          out[column] = values[column] & static_cast<T>(-T{winner[column] == job.first + i});
+        return true;
+      });
+}
+
+void gather_won(const WonGather& job) {
+  if (job.size == 2) return gather_won_as<uint16_t>(job);
+  job.size == 4 ? gather_won_as<uint32_t>(job) : gather_won_as<uint64_t>(job);
+}
+
 // Each row is one element, over and over.
 template <class T>
 void repeat_elements(const BlockCopy job) {
@@ -257,6 +289,7 @@ HWY_AFTER_NAMESPACE();
 namespace stw::cpu::simd {
 
 bool gather_rows(const RowGather& job) { return STW_DISPATCH(gather_rows)(job); }
+void gather_won(const WonGather& job) { STW_DISPATCH(gather_won)(job); }
 void copy_block(const BlockCopy& job) { STW_DISPATCH(copy_block)(job); }
 int64_t place_rows(const RowMoves& moves) { return STW_DISPATCH(place_rows)(moves); }
 

@@ -28,6 +28,18 @@ struct RowGather {
 };
 // Stops and returns false at a row that, as an unsigned number, is not below the limit.
 bool gather_rows(const RowGather& job);
+// Row i of `out` gets the elements of row `rows[i]` whose winner is `first + i`, and zeros for the
+// others, as for a negative row. The arrays are contiguous, and elements have 2, 4 or 8 bytes.
+struct WonGather {
+  const void* from;
+  const int64_t* winners;
+  int64_t size, width, limit;
+  const int64_t* rows;
+  int64_t first, count;
+  void* out;
+};
+void gather_won(const WonGather& job);
+
 // A matrix of elements of `size` bytes, copied to one with adjacent columns. Strides count
 // elements.
 struct BlockCopy {

@@ -24,6 +24,23 @@ struct ByIndex {
   Table data, out;
 };
 
+template <class T>
+void gather_won(Stream& stream, const stw_gather_won_args& args) {
+  const stw_indices indices = args.gather.indices;
+  const int64_t width = args.gather.width;
+  const Divisor by_width(width), by_members(indices.count);
+  const T* data = static_cast<const T*>(args.gather.data.data);
+  const int64_t* winners = args.winners;
+  T* out = static_cast<T*>(args.gather.out);
+  for_each(stream, args.gather.outer * indices.count * width, [=] __device__(int64_t element) {
+    const auto [member, column] = by_width.split(element);
+    const auto [outer, position] = by_members.split(member);
+    const int64_t row = row_of(indices, read_index(indices, position));
+    const int64_t place = (outer * indices.limit + row) * width + column;
+    out[element] = row >= 0 && winners[place] == position ? data[place] : T{0};
+  });
+}
+
 }  // namespace
 
 void run(Stream& stream, const stw_gather_args& args) {
@@ -64,6 +81,11 @@ void run(Stream& stream, const stw_gather_last_args& args) {
   });
   gather.indices = {rows, STW_I64, indices.count, indices.limit, kPositions};
   run(stream, gather);
+}
+
+void run(Stream& stream, const stw_gather_won_args& args) {
+  if (args.gather.outer * args.gather.indices.count * args.gather.width == 0) return;
+  with_size(size_of(args.gather.data.dtype), [&]<class T>(T) { gather_won<T>(stream, args); });
 }
 
 void run(Stream& stream, const stw_gather_map_args& args) {
