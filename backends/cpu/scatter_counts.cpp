@@ -1,8 +1,12 @@
-// Scatters that count how often each row is named: histograms, and means.
+// Scatters that count how often each row is named: histograms, means, and extremes that leave out
+// the initial values.
+
+#include <limits>
 
 #include "cpu/indices.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/scatter.hpp"
+#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/reductions.hpp"
 #include "cpu/simd/rows.hpp"
 
@@ -120,6 +124,31 @@ void average(const stw_scatter_args& args) {
   });
 }
 
+// The named rows start from a value that every member matches or beats, so no member need be first.
+template <class T>
+void pick_among_members(const stw_scatter_args& args) {
+  constexpr T kInfinity = std::numeric_limits<T>::infinity();
+  const T weakest = args.reduce == STW_REDUCE_MAX ? -kInfinity : kInfinity;
+  const Histogram histogram(args.indices);
+  const int64_t rows = args.indices.limit;
+  const int64_t work = args.outer * args.width * int64_t{sizeof(T)};
+  const int64_t workers = workers_for(rows * (work + histogram.work_per_row()));
+  parallel_ranges(rows, workers, [&](int64_t first, int64_t last, int64_t) {
+    const uint32_t* counts = histogram.merge(first, last);
+    for (int64_t outer = 0; outer < args.outer; ++outer) {
+      const simd::Table out = simd::table_of(args.out, outer);
+      start_rows(args, outer, first, last);
+      for (int64_t row = first; row < last; ++row) {
+        if (counts[row] > 0) std::fill_n(reinterpret_cast<T*>(out.row(row)), args.width, weakest);
+      }
+    }
+  });
+  stw_scatter_args members = args;
+  members.include_self = 1;
+  members.start = STW_START_IN_PLACE;
+  scatter_directly(members);
+}
+
 }  // namespace
 
 bool try_scatter_counts(const stw_scatter_args& args) {
@@ -132,6 +161,12 @@ bool try_scatter_counts(const stw_scatter_args& args) {
     const bool keeps_initial = args.include_self || args.start != STW_START_IN_PLACE;
     if (!keeps_initial || (dtype != STW_F32 && dtype != STW_F64)) return false;
     return average(args), true;
+  }
+  if (args.reduce >= STW_REDUCE_MIN && !args.include_self && !args.winners) {
+    // Beyond the cache it is better to sort, and to write each row once.
+    if (rows * args.width * size_of(dtype) > simd::kLastLevelBytes) return false;
+    if (dtype == STW_F32) return pick_among_members<float>(args), true;
+    if (dtype == STW_F64) return pick_among_members<double>(args), true;
   }
   if (args.reduce != STW_REDUCE_SUM || !args.include_self || dtype != STW_I64 ||
       args.outer * args.width != 1 || args.source.row_stride != 0 || args.out.row_stride != 1) {
