@@ -1,6 +1,7 @@
 """A module that is missing, damaged or from another release costs only its own work."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 
 BUILD = Path(os.environ["STREWN_BUILD_DIR"])
 HERE = BUILD / "tests/robustness"
+CONTRACT = Path(__file__).parents[2] / "backends/contract/backend.h"
+VERSION = int(re.search(r"#define STW_CONTRACT_VERSION (\d+)", CONTRACT.read_text())[1])
 
 
 @pytest.mark.parametrize(
@@ -18,7 +21,7 @@ HERE = BUILD / "tests/robustness"
         (b"not a library" * 100, "invalid ELF header"),
         (
             HERE / "libbroken_module.so",
-            "built for contract version 5, and this library has version 4",
+            f"built for contract version {VERSION + 1}, and this library has version {VERSION}",
         ),
         (BUILD / "libstrewn.so.0", "is no Strewn backend"),
     ],
