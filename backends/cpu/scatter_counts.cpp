@@ -40,7 +40,8 @@ void count_rows(const stw_indices& indices, int64_t start, int64_t last, uint32_
 class Histogram {
  public:
   explicit Histogram(const stw_indices& indices)
-      : chunks_(std::clamp<int64_t>(indices.count / (indices.limit + 1), 1,
+      : rows_(indices.limit),
+        chunks_(std::clamp<int64_t>(indices.count / (indices.limit + 1), 1,
                                     workers_for(8 * indices.count))),
         counts_(indices.limit + 1, chunks_) {
     parallel(chunks_, chunks_, [&](int64_t chunk, int64_t) {
@@ -50,31 +51,30 @@ class Histogram {
     });
   }
 
-  int64_t work_per_row() const { return 4 * chunks_; }
-
-  // Adds up the counts of rows [first, last), which may be done once, and returns those of all
-  // rows.
-  const uint32_t* merge(int64_t first, int64_t last) const {
+  // Adds up the chunks, which may be done once. Calls `task(first, last, counts)` on ranges of rows
+  // whose counts are then complete. The task does `work` for each row.
+  template <class Task>
+  void merge(int64_t work, const Task& task) const {
     uint32_t* totals = counts_.data() + 1;
-    for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
-      const uint32_t* counts = counts_.data(chunk) + 1;
-      for (int64_t row = first; row < last; ++row) totals[row] += counts[row];
-    }
-    return totals;
+    const int64_t workers = workers_for(rows_ * (work + 4 * chunks_));
+    parallel_ranges(rows_, workers, [&](int64_t first, int64_t last, int64_t) {
+      for (int64_t chunk = 1; chunk < chunks_; ++chunk) {
+        const uint32_t* counts = counts_.data(chunk) + 1;
+        for (int64_t row = first; row < last; ++row) totals[row] += counts[row];
+      }
+      task(first, last, totals);
+    });
   }
 
  private:
-  int64_t chunks_;
+  int64_t rows_, chunks_;
   Scratch<uint32_t> counts_;
 };
 
 // Adds one i64, over and over.
 void add_counts(const stw_scatter_args& args) {
   const Histogram histogram(args.indices);
-  const int64_t rows = args.indices.limit;
-  const int64_t workers = workers_for(rows * (8 + histogram.work_per_row()));
-  parallel_ranges(rows, workers, [&](int64_t first, int64_t last, int64_t) {
-    const uint32_t* counts = histogram.merge(first, last);
+  histogram.merge(8, [&](int64_t first, int64_t last, const uint32_t* counts) {
     const int64_t addend = *static_cast<const int64_t*>(args.source.data);
     auto* out = static_cast<int64_t*>(args.out.data);
     start_rows(args, 0, first, last);
@@ -105,11 +105,8 @@ void average(const stw_scatter_args& args) {
   sum.include_self = 1;
   if (!args.include_self) sum.start = STW_START_FROM_ZERO;
   scatter_directly(sum);
-  const int64_t rows = args.indices.limit;
   const int64_t work = args.outer * args.width * 2 * size_of(args.out.dtype);
-  const int64_t workers = workers_for(rows * (work + histogram.work_per_row()));
-  parallel_ranges(rows, workers, [&](int64_t first, int64_t last, int64_t) {
-    const uint32_t* counts = histogram.merge(first, last);
+  histogram.merge(work, [&](int64_t first, int64_t last, const uint32_t* counts) {
     for (int64_t outer = 0; outer < args.outer; ++outer) {
       const simd::Table out = simd::table_of(args.out, outer);
       simd::divide_rows({args.out.dtype,
@@ -130,11 +127,8 @@ void pick_among_members(const stw_scatter_args& args) {
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   const T weakest = args.reduce == STW_REDUCE_MAX ? -kInfinity : kInfinity;
   const Histogram histogram(args.indices);
-  const int64_t rows = args.indices.limit;
   const int64_t work = args.outer * args.width * int64_t{sizeof(T)};
-  const int64_t workers = workers_for(rows * (work + histogram.work_per_row()));
-  parallel_ranges(rows, workers, [&](int64_t first, int64_t last, int64_t) {
-    const uint32_t* counts = histogram.merge(first, last);
+  histogram.merge(work, [&](int64_t first, int64_t last, const uint32_t* counts) {
     for (int64_t outer = 0; outer < args.outer; ++outer) {
       const simd::Table out = simd::table_of(args.out, outer);
       start_rows(args, outer, first, last);
