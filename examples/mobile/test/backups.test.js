@@ -95,7 +95,6 @@ test("backups", async (t) => {
       await tab.warns(
         "Nothing was changed. The file is damaged, or is not a backup from this app.",
       );
-      await tab.front.getByRole("alert").evaluate((alert) => alert.replaceChildren());
     }
     await tab.tap("Close");
     assert.deepEqual(await tab.backup(), kept);

@@ -155,7 +155,7 @@ test("importing notes", async (t) => {
     await tab.tap("Edit", tab.card("entry 80 of"));
     const [top, count] = await place();
     assert.ok(top > 0 && count === 100);
-    await tab.page.goBack();
+    await tab.back();
     await tab.page.getByRole("dialog").waitFor({ state: "hidden" });
     assert.deepEqual(await place(), [top, count]);
   });

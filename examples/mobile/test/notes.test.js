@@ -54,9 +54,11 @@ test("keeping notes", async (t) => {
     assert.deepEqual(await tab.filters(), SAMPLE_FILTERS);
 
     await tab.caughtUp();
+    await tab.readMessages();
     await tapAt(1);
     await tab.says("Filed under “Shopping”");
     await tapAt(2);
+    await tab.says("Filed under “Work”");
     await tab.undo("Filed under “Work”");
     await tab.undo("Filed under “Shopping”");
     assert.deepEqual(await tab.filters(), SAMPLE_FILTERS);
@@ -197,16 +199,16 @@ test("keeping notes", async (t) => {
     await tab.switchTo("Notes");
     await tab.show("Travel · 4");
     await tab.manage("Erase everything");
-    await page.goBack();
+    await tab.back();
     await page.getByRole("dialog").waitFor({ state: "hidden" });
     await tab.showing("Travel");
-    await page.goBack();
+    await tab.back();
     await tab.showing("To sort");
-    await page.goBack();
+    await tab.back();
     await page.getByRole("heading", { name: "Redraw a photo" }).waitFor();
-    await page.goBack();
+    await tab.back();
     await tab.showing("Work");
-    await page.goBack();
+    await tab.back();
     await tab.showing("To sort");
   });
 

@@ -75,7 +75,7 @@ test("learning a photo", async (t) => {
   }
 
   for (const [name, hide, show] of [
-    ["screen", () => tab.switchTo("Notes"), () => page.goBack()],
+    ["screen", () => tab.switchTo("Notes"), () => tab.back()],
     ["page", () => page.evaluate(setHidden, true), () => page.evaluate(setHidden, false)],
   ]) {
     await t.test(`it goes on where it stopped, and stops while the ${name} is hidden`, async () => {

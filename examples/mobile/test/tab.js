@@ -25,7 +25,13 @@ export class Tab {
     if (frontPage !== this.page) await (frontPage = this.page).bringToFront();
     // A test is faster than a finger. A click with no pointer keeps two taps from being a double one.
     await this.page.evaluate(() => document.body.click());
+    await this.readMessages();
     await target.tap();
+  }
+
+  /** From now on, `says` and `warns` wait for a new message, even one with the same words. */
+  readMessages() {
+    return this.page.evaluate(markMessagesRead);
   }
 
   tap(name, within = this.front) {
@@ -41,7 +47,18 @@ export class Tab {
     return (await this.page.waitForFunction(condition, operand, { polling: 20 })).jsonValue();
   }
 
+  /** A closed dialog leaves the history a moment later, which would abort another navigation. */
+  historySettled() {
+    return this.until(() => !history.state?.hasDialog === !document.querySelector("dialog[open]"));
+  }
+
+  async back() {
+    await this.historySettled();
+    await this.page.goBack();
+  }
+
   async reload() {
+    await this.historySettled();
     await this.page.reload();
     await this.says("on this device only");
   }
@@ -156,6 +173,7 @@ export class Tab {
   async pick(label, name, contents) {
     const file = join(await mkdtemp(join(this.folder, "picked-")), name);
     await writeFile(file, contents);
+    await this.readMessages();
     await this.field(label).setInputFiles(file);
   }
 
@@ -176,11 +194,18 @@ export class Tab {
   }
 }
 
-/** In a page: the message with that role and text, if the user can see it. */
+/** In a page. The mark is a comment, which goes when the next message replaces the content. */
+function markMessagesRead() {
+  for (const message of document.querySelectorAll("[role=status], [role=alert]")) {
+    if (message.textContent) message.append(new Comment());
+  }
+}
+
+/** In a page: the unread message with that role and text, if the user can see it. */
 function shownMessage([role, text]) {
   const front = document.querySelector("dialog[open]") ?? document;
   return [...front.querySelectorAll(`[role=${role}]`)]
-    .filter((message) => message.checkVisibility())
+    .filter((message) => message.checkVisibility() && !(message.lastChild instanceof Comment))
     .map(({ textContent }) => textContent)
     .find((message) => message.includes(text));
 }

@@ -101,6 +101,7 @@ test("what version 0.1 left", async (t) => {
     const slow = await phone.visit(stallWorkers);
     await slow.until(() => window.hasStalledCall);
     await tab.add("Newer");
+    await tab.historySettled();
     await tab.page.reload();
     await tab.page.evaluate(async () => {
       while (!(await navigator.locks.query()).pending.some(({ name }) => name.endsWith("opening")));
@@ -151,6 +152,7 @@ test("what version 0.1 left", async (t) => {
   await t.test("on a full device the cause is named, and the file can be saved", async () => {
     await releasedStore(tab, FILE);
     // The app's own database goes, as before the upgrade.
+    await tab.historySettled();
     await tab.page.goto(`${phone.site.url}style.css`);
     await tab.page.evaluate(
       () =>
