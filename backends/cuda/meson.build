@@ -73,6 +73,7 @@ foreach source : cuda_device_sources
       # Products and sums fuse only where the source says so, as in the emulation.
       '--fmad=false',
       '--resource-usage',
+      get_option('gpu_line_info') ? ['-lineinfo'] : [],
       cuda_targets,
       ['-I', meson.project_source_root() / 'include', '-I', meson.project_source_root() / 'backends'],
       ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT0@'],
