@@ -17,10 +17,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NAME = "strewn-gpu-kit"
-MOST_BYTES = 60 << 20
+MAX_BYTES = 25 * 10**6
+# Of every file. Meson refuses a source from the future, and the two machines' clocks may differ.
+MODIFIED = 10**9
 
-BINARIES = (
-    "libstrewn.so.0",
+LIBRARY = "libstrewn.so.0"
+# Each links the library, so building them builds it.
+TARGETS = (
     "benchmarks/libstrewn-bench.so",
     "tests/conformance_tests",
     "tests/device/device_tests",
@@ -29,6 +32,17 @@ BINARIES = (
     "examples/text-classifier/text-classifier",
 )
 PYTHON_FOLDERS = ("bindings/python/strewn", "benchmarks", "tools/gpu_kit")
+MODULE_FOLDERS = ("backends/contract", "backends/cuda", "include")
+# By their names in the kit.
+FILES = {
+    "LICENSE": "LICENSE",
+    "README.md": "tools/gpu_kit/README.md",
+    "meson.build": "tools/gpu_kit/meson.build",
+    "meson_options.txt": "meson_options.txt",
+    "rebuild": "tools/gpu_kit/rebuild.sh",
+    "run": "tools/gpu_kit/run.sh",
+    "tests/cuda/test_guest.py": "tests/cuda/test_guest.py",
+}
 # These stay the machine's own: an older copy would break PyTorch, which shares a process with us.
 RUNTIMES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|strewn)\.so")
 
@@ -51,7 +65,7 @@ def _runtime_versions(binaries: list[Path]) -> list[str]:
 
 
 def _fill(kit: Path, build: Path, module: Path, device: str) -> None:
-    sources = {f"build/{name}": build / name for name in BINARIES}
+    sources = {f"build/{name}": build / name for name in (LIBRARY, *TARGETS)}
     sources[f"build/libstrewn-{device}.so"] = module
     if missing := [str(source) for source in sources.values() if not source.exists()]:
         sys.exit(
@@ -62,16 +76,25 @@ def _fill(kit: Path, build: Path, module: Path, device: str) -> None:
     for name, source in sources.items():
         (kit / name).parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(["strip", "--strip-unneeded", "-o", kit / name, source], check=True)
-    (kit / "build/libstrewn.so").symlink_to("libstrewn.so.0")
+    (kit / "build/libstrewn.so").symlink_to(LIBRARY)
 
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "tests", "native", "*.build", "*.toml")
+    unwanted = shutil.ignore_patterns(
+        ".*", "__pycache__", "tests", "native", "*.build", "*.md", "*.sh", "*.toml"
+    )
     for folder in PYTHON_FOLDERS:
         shutil.copytree(ROOT / folder, kit / folder, ignore=unwanted)
-    (kit / "tools/gpu_kit/run.sh").rename(kit / "run")
-    (kit / "tools/gpu_kit/README.md").rename(kit / "README.md")
-    shutil.copy(ROOT / "LICENSE", kit)
+    for folder in MODULE_FOLDERS:
+        shutil.copytree(ROOT / folder, kit / folder)
+    for name, original in FILES.items():
+        (kit / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / original, kit / name)
     needs = _runtime_versions([kit / name for name in sources])
     (kit / "kit.json").write_text(json.dumps({"device": device, "needs": needs}) + "\n")
+
+
+def _dated(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.mtime = MODIFIED
+    return entry
 
 
 def main() -> None:
@@ -81,7 +104,13 @@ def main() -> None:
         "--module", type=Path, help="a libstrewn-DEVICE.so; default: the build's CUDA module"
     )
     parser.add_argument("--output", type=Path, help=f"default: {NAME}.tar.gz in the build")
+    parser.add_argument(
+        "--targets", action="store_true", help="print what the build must have made, and stop"
+    )
     arguments = parser.parse_args()
+    if arguments.targets:
+        print(*TARGETS, sep="\n")
+        return
     module = arguments.module or arguments.build / "libstrewn-cuda.so"
     output = arguments.output or arguments.build / f"{NAME}.tar.gz"
     named = re.fullmatch(r"libstrewn-(\w+)\.so", module.name)
@@ -94,12 +123,12 @@ def main() -> None:
         kit, packed = Path(folder, NAME), Path(folder, "packed")
         _fill(kit, arguments.build.resolve(), module.resolve(), named[1])
         with tarfile.open(packed, "w:gz", compresslevel=6) as archive:
-            archive.add(kit, NAME)
+            archive.add(kit, NAME, filter=_dated)
         size = packed.stat().st_size
-        if size > MOST_BYTES:
-            sys.exit(f"the kit has {size >> 20} MiB, over the limit of {MOST_BYTES >> 20}")
+        if size >= MAX_BYTES:
+            sys.exit(f"the kit has {size / 1e6:.1f} MB, and must be under {MAX_BYTES / 1e6:g}")
         shutil.move(packed, output)
-    print(f"{output}: {size / 2**20:.1f} MiB. Unpack it, then: {NAME}/run FOLDER")
+    print(f"{output}: {size / 1e6:.1f} MB. Unpack it, then: {NAME}/run FOLDER check")
 
 
 if __name__ == "__main__":

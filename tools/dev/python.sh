@@ -8,6 +8,7 @@ test_python() {
   local folder
   need_environment peers "${peer_packages[@]}"
   need catch2 binutils
+  need_nvcc # for the GPU kit's `rebuild`
   build -Dtests=true -Dbenchmarks=true
   for folder in bindings/python/tests tests/command benchmarks/tests; do
     python_tests "$folder" "$environments/peers/bin/python" -m pytest

@@ -1,28 +1,21 @@
 """Runs Strewn's tests, NVIDIA's sanitizers and the benchmarks on this machine's GPU."""
 
 import argparse
-import collections
-import functools
+import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from gpu_kit import suites, workloads
-from gpu_kit.machine import Kit, UnavailableError, open_kit
-from gpu_kit.steps import FAILED, PASSED, UNFINISHED, Outcome
+from gpu_kit import logs, schedule, steps
+from gpu_kit.machine import Options
+from gpu_kit.parts import COMMANDS, PARTS, Plan, alone
+from gpu_kit.steps import FAILED
 
-Part = Callable[[Kit], Iterator[Outcome]]
-
-PARTS: dict[str, Part] = {
-    "device": functools.partial(suites.plain, suites.DEVICE_TESTS),
-    "conformance": functools.partial(suites.plain, suites.CONFORMANCE_TESTS),
-    "training": workloads.training,
-    **{tool: functools.partial(suites.sanitized, tool) for tool in suites.SANITIZERS},
-    **{name: functools.partial(workloads.benchmarks, name) for name in workloads.BENCHMARKS},
-    "bench-cores": workloads.scaling,
-}
+# Ten minutes, less the time to unpack the kit, to end what hangs and to write the archive.
+SECONDS = 540
+# Each test opens the GPU, at a cost of hundreds of MB of its memory.
+MAX_DEFAULT_JOBS = 16
 
 
 def _positive(text: str) -> int:
@@ -32,28 +25,41 @@ def _positive(text: str) -> int:
 
 
 def _arguments() -> argparse.Namespace:
+    known = [*COMMANDS, *PARTS]
     parser = argparse.ArgumentParser("run", description=__doc__)
-    parser.add_argument("folder", type=Path, help="for each part's log, and summary.txt")
+    parser.add_argument("folder", type=Path, help="for a command's archive, or a part's log")
     parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"a command ({', '.join(COMMANDS)}) or a part ({', '.join(PARTS)});"
+        " default: every part",
     )
     parser.add_argument(
-        "--seconds", type=_positive, default=540, help="the limit for each part (default: 540)"
+        "--seconds",
+        type=_positive,
+        default=SECONDS,
+        help="the limit for each command or part that is named (default: %(default)s)",
     )
-    parser.add_argument("--jobs", type=_positive, default=4, help="tests at once (default: 4)")
+    parser.add_argument(
+        "--jobs",
+        type=_positive,
+        default=min(len(os.sched_getaffinity(0)), MAX_DEFAULT_JOBS),
+        help=f"tests at once (default: one for each core, up to {MAX_DEFAULT_JOBS})",
+    )
     parser.add_argument(
         "--tests", default="", metavar="TEXT", help="only tests with this in their name"
     )
     parser.add_argument(
         "--rehearse",
         action="store_true",
-        help="try the kit without a GPU: no cuBLAS, tiny sizes, and the peers on the CPU",
+        help="try the kit without a GPU: no cuBLAS or sanitizer, tiny sizes, the peers on the CPU",
     )
     arguments = parser.parse_intermixed_args()
-    if str(arguments.folder) in PARTS:
-        parser.error(f"the folder comes before the parts; write ./{arguments.folder} if that is it")
-    if unknown := [name for name in arguments.parts if name not in PARTS]:
-        parser.error(f"there is no part {unknown[0]!r}; choose from: {', '.join(PARTS)}")
+    if str(arguments.folder) in known:
+        parser.error(f"the folder comes first; write ./{arguments.folder} if that is it")
+    if unknown := [name for name in arguments.names if name not in known]:
+        parser.error(f"there is no part {unknown[0]!r}; choose from: {', '.join(known)}")
     try:
         arguments.folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -61,51 +67,33 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
-def _outcomes(part: Part, arguments: argparse.Namespace) -> Iterator[Outcome]:
-    try:
-        yield from part(
-            open_kit(arguments.seconds, arguments.jobs, arguments.tests, arguments.rehearse)
-        )
-    except UnavailableError as reason:
-        yield Outcome("setup", FAILED, str(reason))
-
-
-def _run_part(name: str, arguments: argparse.Namespace) -> tuple[bool, list[str]]:
-    """Whether the part passed, and its lines of the summary."""
-    start, counts, notes = time.monotonic(), collections.Counter[str](), []
-    with (arguments.folder / f"{name}.log").open("w", encoding="utf-8") as log:
-        for outcome in _outcomes(PARTS[name], arguments):
-            heading = f"{outcome.verdict}: {outcome.name}{': ' * bool(outcome.note)}{outcome.note}"
-            print(f"== {heading}\n{outcome.output}", file=log, flush=True)
-            counts[outcome.verdict] += 1
-            if outcome.note:
-                notes.append(f"  {heading}")
-    passed = counts[PASSED] > 0 and counts[FAILED] == 0
-    figures = f"{counts[PASSED]} passed, {counts[FAILED]} failed, {counts[UNFINISHED]} unfinished"
-    seconds = time.monotonic() - start
-    return passed, [f"{name}: {PASSED if passed else FAILED} ({figures}; {seconds:.0f} s)", *notes]
+def _run(plans: list[Plan], folder: Path, options: Options) -> bool:
+    """Writes the logs and the summary, and says whether no part failed."""
+    summary = logs.Summary(folder)
+    summary.add(time.strftime("%Y-%m-%d %H:%M:%S %Z: run ") + " ".join(sys.argv[1:]))
+    if options.rehearsal:
+        summary.add("REHEARSAL: this says nothing about a GPU")
+    verdicts = [verdict for plan in plans for verdict in schedule.run(plan, options, summary)]
+    if steps.interrupted.is_set():
+        summary.add("INTERRUPTED: the later parts did not run")
+    summary.add_totals(verdicts)
+    return FAILED not in verdicts
 
 
 def main() -> int:
     arguments = _arguments()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our programs end with us
-    names = list(dict.fromkeys(arguments.parts or PARTS))
-    with (arguments.folder / "summary.txt").open("a", encoding="utf-8") as summary:
-
-        def report(*lines: str) -> None:
-            for stream in (sys.stdout, summary):
-                print(*lines, sep="\n", file=stream, flush=True)
-
-        report(time.strftime("%Y-%m-%d %H:%M:%S %Z: run ") + " ".join(sys.argv[1:]))
-        if arguments.rehearse:
-            report("REHEARSAL: this says nothing about a GPU")
-        failed = []
-        for name in names:
-            passed, lines = _run_part(name, arguments)
-            report(*lines)
-            failed += [] if passed else [name]
-        report(f"{len(names) - len(failed)} parts passed, {len(failed)} failed")
-    return 1 if failed else 0
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: steps.interrupted.set())
+    options = Options(arguments.seconds, arguments.jobs, arguments.tests, arguments.rehearse)
+    names = list(dict.fromkeys(arguments.names or PARTS))
+    passed = True
+    for name in names:
+        if name in COMMANDS and not steps.interrupted.is_set():
+            with logs.archived(arguments.folder, name) as folder:
+                passed &= _run([COMMANDS[name]], folder, options)
+    if parts := [alone(name) for name in names if name in PARTS]:
+        passed &= _run(parts, arguments.folder, options)
+    return 0 if passed and not steps.interrupted.is_set() else 1
 
 
 if __name__ == "__main__":

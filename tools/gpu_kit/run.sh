@@ -1,4 +1,4 @@
 #!/bin/sh
-# The kit's one command. The packer puts it at the kit's root.
+# Runs the tests and the benchmarks. The packer puts it at the kit's root.
 kit=$(dirname "$(realpath "$0")")
 PYTHONPATH=$kit/tools${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" -m gpu_kit "$@"

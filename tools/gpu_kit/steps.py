@@ -14,9 +14,13 @@ PASSED = "passed"
 FAILED = "FAILED"
 # Only for the tests that a sanitizer takes as far as its time goes.
 UNFINISHED = "unfinished"
+# What a rehearsal or a small machine cannot run. It is neither a pass nor a failure.
+LEFT_OUT = "left out"
 
-MOST_OUTPUT_BYTES = 200_000
+MAX_OUTPUT_BYTES = 200_000
 POLL_SECONDS = 0.1
+# A process that is stuck in a driver outlasts even SIGKILL, and is then left behind.
+KILL_SECONDS = 3
 
 # Set when the run is interrupted, which ends every program as its deadline would.
 interrupted = threading.Event()
@@ -47,7 +51,7 @@ class Finished:
     def ending(self) -> str:
         """As a predicate, for a message."""
         if self.status is None:
-            return "ran out of time"
+            return "was interrupted" if interrupted.is_set() else "ran out of time"
         return f"ended with status {self.status}: {self.last_line}"
 
 
@@ -76,9 +80,10 @@ def run(command: list[str], folder: Path, environment: dict[str, str], deadline:
         finally:
             if status is None:
                 os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(KILL_SECONDS)
         output.seek(0)
         text = output.read()
-    if len(text) > MOST_OUTPUT_BYTES:
-        text = text[: MOST_OUTPUT_BYTES // 2] + b"\n[...]\n" + text[-MOST_OUTPUT_BYTES // 2 :]
+    if len(text) > MAX_OUTPUT_BYTES:
+        text = text[: MAX_OUTPUT_BYTES // 2] + b"\n[...]\n" + text[-MAX_OUTPUT_BYTES // 2 :]
     return Finished(status, text.decode(errors="replace"))

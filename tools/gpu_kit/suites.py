@@ -4,14 +4,12 @@ Each test has a process of its own, since a fault on a GPU fails all that follow
 """
 
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from gpu_kit import steps
-from gpu_kit.machine import Kit, UnavailableError, program
-from gpu_kit.steps import FAILED, PASSED, UNFINISHED, Finished, Outcome
+from gpu_kit.machine import Kit, UnavailableError, program, toolkit_program
+from gpu_kit.steps import FAILED, LEFT_OUT, PASSED, UNFINISHED, Finished, Outcome
 
 DEVICE_TESTS = "tests/device/device_tests"
 CONFORMANCE_TESTS = "tests/conformance_tests"
@@ -24,7 +22,8 @@ SANITIZERS = {
 }
 # The tests ask for absent devices and too much memory, and check the errors that they get.
 SANITIZER_OPTIONS = ["--error-exitcode", "86", "--report-api-errors", "no", "--print-limit", "20"]
-TOOLKIT_PROGRAMS = "/usr/local/cuda/bin"
+# The sparsest sample of the random trials that the suite allows.
+SANITIZED_ONE_IN = "20"
 CLEAN_SUMMARY = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", re.M)
 FINDING = re.compile(r"^={9} (?!COMPUTE-SANITIZER|\w+ SUMMARY: 0 )(\S.*)", re.M)
 
@@ -59,11 +58,7 @@ def _each(kit: Kit, tests: list[Test], run: Callable[[Test], Outcome]) -> Iterat
     if not tests:
         raise UnavailableError(f"no test has {kit.tests!r} in its name")
     with ThreadPoolExecutor(kit.jobs) as pool:
-        try:
-            yield from pool.map(run, tests)
-        except (KeyboardInterrupt, GeneratorExit):
-            steps.interrupted.set()
-            raise
+        yield from pool.map(run, tests)
 
 
 def _problem(finished: Finished) -> str:
@@ -87,31 +82,54 @@ def plain(suite: str, kit: Kit) -> Iterator[Outcome]:
     return _each(kit, _listed(kit, suite), run)
 
 
-def judge_sanitized(name: str, finished: Finished, required: bool) -> Outcome:
-    """A finding is a failure even where time ran out, and only a clean summary is a pass."""
+def judge_sanitized(name: str, finished: Finished, required: bool, wrapped: bool = True) -> Outcome:
+    """A finding is a failure even where time ran out.
+
+    A test that was `wrapped` in a sanitizer passes only with a clean summary from it.
+    """
     if finding := FINDING.search(finished.output):
         return Outcome(name, FAILED, finding[1], finished.output)
     if finished.status is None and not required:
-        return Outcome(name, UNFINISHED, output=finished.output)
+        # One that started may have hung, so the summary names it.
+        note = finished.ending() if finished.output else ""
+        return Outcome(name, UNFINISHED, note, finished.output)
     problem = _problem(finished)
-    if not problem and not CLEAN_SUMMARY.search(finished.output):
+    if wrapped and not problem and not CLEAN_SUMMARY.search(finished.output):
         problem = "has no summary from the sanitizer"
     return Outcome(name, FAILED if problem else PASSED, problem, finished.output)
 
 
-def sanitized(tool: str, kit: Kit) -> Iterator[Outcome]:
-    """The required tests, then as many others as there is time for."""
-    path = f"{kit.environment.get('PATH', '')}:{TOOLKIT_PROGRAMS}"
-    sanitizer = shutil.which("compute-sanitizer", path=path)
-    if not sanitizer:
-        raise UnavailableError(
-            f"compute-sanitizer is neither on the PATH nor in {TOOLKIT_PROGRAMS}"
-        )
-    required = _listed(kit, CONFORMANCE_TESTS, REQUIRED_FILES)
-    others = [test for tag in (*PREFERRED, "*") for test in _listed(kit, CONFORMANCE_TESTS, tag)]
-    wrapper = [sanitizer, "--tool", tool, *SANITIZERS[tool], *SANITIZER_OPTIONS]
+def _under(tool: str, kit: Kit, required: list[Test], others: list[Test]) -> Iterator[Outcome]:
+    wrapper: list[object] = []
+    if kit.rehearsal:
+        yield Outcome("compute-sanitizer", LEFT_OUT, "the tests run without it")
+    else:
+        sanitizer = toolkit_program("compute-sanitizer")
+        wrapper = [sanitizer, "--tool", tool, *SANITIZERS[tool], *SANITIZER_OPTIONS]
+    # Within a cached block, a sanitizer would miss an overrun or a read of unwritten memory.
+    kit = kit.setting(
+        STREWN_CUDA_NO_CACHE="1",
+        STREWN_TEST_ONE_IN=kit.environment.get("STREWN_TEST_ONE_IN", SANITIZED_ONE_IN),
+    )
 
     def run(test: Test) -> Outcome:
-        return judge_sanitized(test.name, kit.run(*wrapper, *test.command()), test in required)
+        finished = kit.run(*wrapper, *test.command())
+        return judge_sanitized(test.name, finished, test in required, bool(wrapper))
 
-    return _each(kit, list(dict.fromkeys(required + others)), run)
+    yield from _each(kit, list(dict.fromkeys(required + others)), run)
+
+
+def sanitized(tool: str, kit: Kit) -> Iterator[Outcome]:
+    """The required tests, then as many others as there is time for."""
+    required = _listed(kit, CONFORMANCE_TESTS, REQUIRED_FILES)
+    others = [test for tag in (*PREFERRED, "*") for test in _listed(kit, CONFORMANCE_TESTS, tag)]
+    return _under(tool, kit, required, others)
+
+
+def probe(kit: Kit) -> Iterator[Outcome]:
+    """One small test under memcheck, since some machines refuse compute-sanitizer."""
+    if kit.rehearsal:
+        yield Outcome("compute-sanitizer", LEFT_OUT, "it needs a real GPU")
+        return
+    small = _listed(replace(kit, tests=""), CONFORMANCE_TESTS, REQUIRED_FILES)
+    yield from _under("memcheck", kit, small[:1], [])

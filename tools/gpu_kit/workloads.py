@@ -1,28 +1,34 @@
 """Training runs that must agree with the CPU's, and the benchmarks."""
 
+import math
 import os
 import random
 import re
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from gpu_kit.machine import ROOT, Kit, program
-from gpu_kit.steps import FAILED, PASSED, Outcome
+from gpu_kit.steps import FAILED, LEFT_OUT, PASSED, Outcome
 
-# Filters that share out the benchmarks' cases.
+# What the names of a part's cases start with. A case belongs to the first part that fits it, so
+# the last part has all the rest.
 BENCHMARKS = {
-    "bench-forward": "^(gather|bag sum|index_copy|search):",
-    "bench-backward": "^[^:]*backward:",
-    "bench-steps": "^step ",
-    "bench-small": "^small:",
+    "bench-small": "small:",
+    "bench-steps": "step ",
+    "bench-backward": "[^:]*backward:",
+    "bench-forward": "",
 }
 
+THREADS = (1, 2, 4, 8, 16)
 # The CPU's cases that show how it scales.
 SCALING = (
     "^lookup backward: width (2|16), 1M ids",
     "^(bag sum|step Adagrad): 1Mx64, 2048",
+    "^many tables: Adagrad step, bags of 1 to 20",
+    "^hash grid: 3-D",
     "^search: 1Mx64 f32, dot",
 )
 
@@ -80,16 +86,30 @@ def _timed(kit: Kit, name: str, *arguments: object, prefix: tuple[str, ...] = ()
     return Outcome(name, FAILED, finished.ending(), finished.output)
 
 
+def case_filter(part: str) -> str:
+    """Selects the cases of one of the BENCHMARKS, for benchmarks/run.py."""
+    earlier = list(BENCHMARKS.values())[: list(BENCHMARKS).index(part)]
+    return "^" + "".join(f"(?!{start})" for start in earlier) + BENCHMARKS[part]
+
+
 def benchmarks(part: str, kit: Kit) -> Iterator[Outcome]:
-    """The device's cases, beside the peers."""
+    """The device's cases, beside the peers. They are one step, which has all the part's time."""
     options = ["--verbose", "--rehearse"] if kit.rehearsal else ["--verbose"]
-    yield _timed(kit, "benchmarks", "--device", kit.device, *options, BENCHMARKS[part])
+    kit = replace(kit, step_seconds=math.inf)
+    yield _timed(kit, "benchmarks", "--device", kit.device, *options, case_filter(part))
 
 
 def scaling(kit: Kit) -> Iterator[Outcome]:
-    """Strewn alone on 1, 2, 4 and more of the machine's cores."""
+    """Strewn alone on each number of THREADS, with a core for each thread."""
     cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
-    for count in (1 << power for power in range(len(cores).bit_length())):
+    cases = SCALING[1:2] if kit.rehearsal else SCALING
+    for count in THREADS:
+        name = f"cores: {count}"
+        if count > len(cores):
+            yield Outcome(name, LEFT_OUT, f"the machine has {len(cores)}")
+            continue
         pinned = "taskset", "--cpu-list", ",".join(cores[:count])
-        cases = SCALING[1:2] if kit.rehearsal else SCALING
-        yield _timed(kit, f"cores: {count}", "--alone", "--quick", *cases, prefix=pinned)
+        outcome = _timed(kit, name, "--alone", "--quick", *cases, prefix=pinned)
+        if outcome.verdict == PASSED and f" pass: {count} thread" not in outcome.output:
+            outcome = replace(outcome, verdict=LEFT_OUT, note="the CPU quota allows fewer threads")
+        yield outcome
