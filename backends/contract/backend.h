@@ -9,7 +9,8 @@
  *  - A provider returns the fault from `launch`. A kernel that writes in place, or is told to
  *    `check_first`, has written nothing by then. Neither has one that returns STW_ERROR_MEMORY.
  *  - A device may instead record the first fault and return it from the next `synchronize` or copy
- *    to the host. Until then its in-place kernels do nothing, and other results may hold anything.
+ *    to the host. Until then its in-place kernels do nothing, and other results may hold anything
+ *    but what the memory held before.
  *
  * Any thread may call a device's functions, on one stream too.
  */
@@ -21,7 +22,7 @@
 #include "chain.h"
 #include "kernels.h"
 
-#define STW_CONTRACT_VERSION 5
+#define STW_CONTRACT_VERSION 6
 
 /* What a module exports: `const stw_backend* stw_backend_entry(void)`. */
 #define STW_BACKEND_ENTRY "stw_backend_entry"
@@ -86,6 +87,14 @@ enum {
 typedef int64_t stw_direction;
 enum { STW_TO_DEVICE = 0, STW_TO_HOST };
 
+/* `arguments` points to the kernel's struct. It and the arrays of structs that it names are in host
+ * memory and valid during the call; names are static; all data is the device's. */
+typedef struct stw_launch {
+  stw_kernel kernel;
+  const void* arguments;
+  const char* function;
+} stw_launch;
+
 struct stw_backend {
   int64_t struct_size;
   int64_t version; /* STW_CONTRACT_VERSION */
@@ -99,27 +108,32 @@ struct stw_backend {
    */
   stw_status (*open_stream)(int64_t device, void* native, void** stream, stw_fault* fault);
   void (*close_stream)(void* stream);
-  /* Both are ordered by the stream. `free` is called from any thread. */
+  /* Both are ordered by the stream. `free` is called from any thread, with the bytes that were
+   * asked for. A block that was `exported` may still be in use on any stream of the device. */
   stw_status (*allocate)(void* stream, int64_t bytes, void** data, stw_fault* fault);
-  void (*free)(void* stream, void* data);
+  void (*free)(void* stream, const stw_block* block, stw_bool exported);
   /* The host's side of a copy is done with when the call returns. */
   stw_status (*copy)(void* stream, stw_direction direction, void* to, const void* from,
                      int64_t bytes, stw_fault* fault);
   /* With a null `fault` it only waits, and a recorded fault stays pending. */
   stw_status (*synchronize)(void* stream, stw_fault* fault);
-  /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far.
-   * With null that is all work on the device, other libraries' too. */
+  /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far. */
   stw_status (*follow)(void* stream, void* other, stw_fault* fault);
+  /* Makes another library's `native` stream, unless it is null, wait for all that `stream` has so
+   * far. The host need not wait, and may hear of a fault that has been recorded already. */
+  stw_status (*hand_over)(void* stream, void* native, stw_fault* fault);
   /* The device's own kind of stream. */
   void* (*native_stream)(void* stream);
   /* Gives cached memory back to every device. */
   void (*trim)(void);
 
-  /* `arguments` points to the kernel's struct. It and the arrays of structs that it names are in
-   * host memory and valid during the call; names are static; all data is the device's. */
   stw_support (*supports)(stw_kernel kernel, const void* arguments);
+  /* A provider's: one launch, with the fields of `stw_launch` and a null stream. */
   stw_status (*launch)(void* stream, stw_kernel kernel, const void* arguments, const char* function,
                        stw_fault* fault);
+  /* A device's: several, in order. A compiled run is one such call. */
+  stw_status (*launch_all)(void* stream, const stw_launch* launches, int64_t count,
+                           stw_fault* fault);
   /* Null if it runs no chains. A fault need not be the first that single launches would find. */
   stw_status (*launch_chain)(void* stream, const stw_chain_args* chain, stw_fault* fault);
 };

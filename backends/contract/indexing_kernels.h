@@ -112,9 +112,14 @@ typedef struct stw_pool_args {
 } stw_pool_args;
 
 /* out[p] = the segment that holds member p, or -1 past the last one. */
-typedef struct stw_label_segments_args {
+typedef struct stw_labeling {
   stw_segments segments;
   int64_t* out;
+} stw_labeling;
+
+typedef struct stw_label_segments_args {
+  const stw_labeling* labelings;
+  int64_t count;
 } stw_label_segments_args;
 
 /* out[p] = table[indices[p], :] . values[sources[p], :], or 0 where either is dropped. `values` and

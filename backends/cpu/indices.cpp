@@ -203,14 +203,16 @@ void run(const stw_locate_args& args) {
 }
 
 void run(const stw_label_segments_args& args) {
-  const stw_segments& segments = args.segments;
-  const Scratch<int64_t> bounds(segments.count + 1);
-  resolve(segments, bounds.data());
-  const int64_t workers = workers_for(segments.members * 4);
-  parallel_ranges(segments.count, workers, [&](int64_t first, int64_t last, int64_t) {
-    simd::label_members(bounds.data(), first, last, args.out);
-  });
-  std::fill(args.out + bounds[segments.count], args.out + segments.members, -1);
+  for (const stw_labeling& labeling : std::span(args.labelings, args.count)) {
+    const stw_segments& segments = labeling.segments;
+    const Scratch<int64_t> bounds(segments.count + 1);
+    resolve(segments, bounds.data());
+    const int64_t workers = workers_for(segments.members * 4);
+    parallel_ranges(segments.count, workers, [&](int64_t first, int64_t last, int64_t) {
+      simd::label_members(bounds.data(), first, last, labeling.out);
+    });
+    std::fill(labeling.out + bounds[segments.count], labeling.out + segments.members, -1);
+  }
 }
 
 }  // namespace stw::cpu

@@ -48,14 +48,14 @@ void close_stream(void* handle) {
   on_stream(handle, nullptr, [](Stream& stream) { delete &stream; });
 }
 
-void free_block(void* handle, void* data) {
-  on_stream(handle, nullptr, [&](Stream& stream) { check(cudaFreeAsync(data, stream.native())); });
+void free_block(void* handle, const stw_block* block, stw_bool exported) {
+  on_stream(handle, nullptr, [&](Stream& stream) {
+    stream.free({block->data, block->capacity}, exported != 0);
+  });
 }
 
 stw_status allocate(void* handle, int64_t bytes, void** data, stw_fault* fault) {
-  return on_stream(handle, fault, [&](Stream& stream) {
-    *data = stream.device().allocate(bytes, stream.native());
-  });
+  return on_stream(handle, fault, [&](Stream& stream) { *data = stream.allocate(bytes); });
 }
 
 stw_status copy(void* handle, stw_direction direction, void* to, const void* from, int64_t bytes,
@@ -66,14 +66,18 @@ stw_status copy(void* handle, stw_direction direction, void* to, const void* fro
 }
 
 stw_status synchronize(void* handle, stw_fault* fault) {
-  return on_stream(handle, fault, [&](Stream& stream) {
-    fault ? stream.synchronize() : check(cudaStreamSynchronize(stream.native()));
-  });
+  return on_stream(handle, fault,
+                   [&](Stream& stream) { fault ? stream.synchronize() : stream.drain(); });
 }
 
 stw_status follow(void* handle, void* other, stw_fault* fault) {
   return on_stream(handle, fault,
-                   [&](Stream& stream) { stream.follow(static_cast<Stream*>(other)); });
+                   [&](Stream& stream) { stream.follow(*static_cast<Stream*>(other)); });
+}
+
+stw_status hand_over(void* handle, void* native, stw_fault* fault) {
+  return on_stream(handle, fault,
+                   [&](Stream& stream) { stream.hand_over(static_cast<cudaStream_t>(native)); });
 }
 
 stw_support supports(stw_kernel kernel, const void* arguments) {
@@ -83,20 +87,30 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
   return able ? STW_PREFERRED : STW_UNSUPPORTED;
 }
 
-stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const char* function,
-                  stw_fault* fault) {
-  return on_stream(handle, fault, [&](Stream& stream) {
-    const Stream::Call call(stream, function);
-    switch (kernel) {
+void run_kernel(Stream& stream, const stw_launch& launch) {
+  switch (launch.kernel) {
 #define STW_RUN_KERNEL(name) \
   case STW_KERNEL_##name:    \
-    return run(stream, *static_cast<const stw_##name##_args*>(arguments));
-      STW_FOR_EACH_REQUIRED_KERNEL(STW_RUN_KERNEL)
-      STW_RUN_KERNEL(search)
+    return run(stream, *static_cast<const stw_##name##_args*>(launch.arguments));
+    STW_FOR_EACH_REQUIRED_KERNEL(STW_RUN_KERNEL)
+    STW_RUN_KERNEL(search)
 #undef STW_RUN_KERNEL
-      default:  // `supports` has refused it
-        return;
+    default:  // `supports` has refused it
+      return;
+  }
+}
+
+stw_status launch_all(void* handle, const stw_launch* launches, int64_t count, stw_fault* fault) {
+  return on_stream(handle, fault, [&](Stream& stream) {
+    const Stream::Call call(stream);
+    for (std::span rest(launches, static_cast<size_t>(count)); !rest.empty();) {
+      call.begin_kernel(rest.front().function);
+      const size_t copies = run_leading_copies(stream, rest);
+      if (copies == 0) run_kernel(stream, rest.front());
+      rest = rest.subspan(std::max<size_t>(copies, 1));
     }
+    while (call.entrust_new_blocks()) launch_nothing(stream);
+    call.submit();
   });
 }
 
@@ -113,10 +127,11 @@ constexpr stw_backend kBackend = {
     .copy = copy,
     .synchronize = synchronize,
     .follow = follow,
+    .hand_over = hand_over,
     .native_stream = [](void* handle) -> void* { return static_cast<Stream*>(handle)->native(); },
     .trim = [] { guarded(nullptr, Device::trim_all); },
     .supports = supports,
-    .launch = launch,
+    .launch_all = launch_all,
 };
 
 }  // namespace

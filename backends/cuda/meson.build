@@ -1,7 +1,7 @@
 # The kernels are .cpp files, so that the tests can also compile them for an emulated GPU. The slowest
 # to compile come first.
 cuda_device_sources = files(
-  'toolkit/radix_sort.cpp',
+  'kernels/sort_long.cpp',
   'kernels/step.cpp',
   'kernels/scatter.cpp',
   'kernels/pool.cpp',
@@ -18,12 +18,16 @@ cuda_device_sources = files(
   'kernels/reductions.cpp',
   'kernels/scans.cpp',
   'kernels/scatter_writes.cpp',
+  'kernels/sort.cpp',
   'kernels/tables.cpp',
 )
 cuda_host_sources = files(
   'backend.cpp',
   'toolkit/blas.cpp',
   'toolkit/device.cpp',
+  'toolkit/launches.cpp',
+  'toolkit/memory.cpp',
+  'toolkit/scratch.cpp',
   'toolkit/staging.cpp',
   'toolkit/stream.cpp',
 )

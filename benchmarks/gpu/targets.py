@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Iterator
 
 import strewn as sw
-from gpu import fields, lookups, many_tables, peers, scatters, search, steps
+from gpu import fields, layers, lookups, many_tables, peers, scatters, search, steps
 from harness.cases import DEFAULT, NEVER_SLOWER, Case, Check, Measurement, Settings
 from harness.contest import Workload, contest
 from harness.inputs import COMPARED, count_name
@@ -25,6 +25,7 @@ REHEARSAL_DIVISOR = 500
 GATHERS = ((64, 10**5), (64, 10**6), (128, 10**5), (128, 10**6))
 GRADIENTS = ((2, 10**6), (16, 10**6), (128, 10**5), (128, 10**6))
 LARGE_BAGS = Bags(10**6, 128, 65_536, 40)
+LAYERS = ((256, 104, 64), (2048, 256, 256), (2**18, 32, 64), (8192, 1024, 1024))
 
 Limit = Callable[[Measurement], list[Check]]
 Scale = Callable[[int], int]
@@ -146,6 +147,12 @@ def _whole_layers(scale: Scale) -> Iterator[Case]:
         yield _case("search", str(asked), search.by_dot_product, asked)
 
 
+def _dense_layers(scale: Scale) -> Iterator[Case]:
+    for rows, inputs, outputs in LAYERS:
+        name = f"{scale(rows)} rows, {inputs} to {outputs}"
+        yield _case("linear with relu", name, layers.forward, scale(rows), inputs, outputs)
+
+
 def _small_calls(scale: Scale) -> Iterator[Case]:
     name = "minibatch take, 100 rows of 6000×784, 60 calls"
     yield _case("small", name, small.minibatches, lookups.take_peers, rival="CuPy")
@@ -163,4 +170,4 @@ def cases(rehearsal: bool) -> list[Case]:
     def scale(size: int) -> int:
         return max(size // REHEARSAL_DIVISOR, 4) if rehearsal else size
 
-    return [*_wide_rows(scale), *_gradients(scale), *_whole_layers(scale), *_small_calls(scale)]
+    return [*_wide_rows(scale), *_gradients(scale), *_whole_layers(scale), *_dense_layers(scale), *_small_calls(scale)]

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "api/call.hpp"
 #include "core/overlap.hpp"
@@ -130,14 +131,15 @@ Tensor import_tensor(Arguments read, Managed* managed) {
   return tensor;
 }
 
+// The host waits for the device, unless the consumer has named its stream, or null for none.
 template <class Managed>
-Managed* export_tensor(Context& context, const Tensor& source) {
+Managed* export_tensor(Context& context, const Tensor& source, std::optional<void*> consumer) {
   Access access(context);
   access.write(source).lock();
   const Tensor tensor = kVersioned<Managed> ? source : for_legacy_consumer(source);
   if (may_be_written(tensor)) ops::before_change(tensor);
   Stream* stream = tensor.stream();
-  if (stream) stream->synchronize();
+  if (stream) consumer ? stream->hand_over(*consumer) : stream->synchronize();
   auto* exported = new Export<Managed>(tensor);
   Managed& managed = exported->managed;
   managed.manager_ctx = exported;
@@ -160,11 +162,11 @@ Managed* export_tensor(Context& context, const Tensor& source) {
 
 template <class Managed>
 stw_status run_export(stw_context* context, const char* function, const stw_tensor* tensor,
-                      Managed** out) {
+                      std::optional<void*> consumer, Managed** out) {
   if (out) *out = nullptr;
   return run(context, function, [&](Arguments read) {
     required(out, "out");
-    *out = export_tensor<Managed>(*context, read.outgoing(tensor, "tensor"));
+    *out = export_tensor<Managed>(*context, read.outgoing(tensor, "tensor"), consumer);
   });
 }
 
@@ -187,10 +189,20 @@ stw_status stw_tensor_from_legacy_dlpack(stw_context* context, DLManagedTensor* 
 
 stw_status stw_tensor_to_dlpack(stw_context* context, const stw_tensor* tensor,
                                 DLManagedTensorVersioned** out) {
-  return api::run_export(context, "tensor_to_dlpack", tensor, out);
+  return api::run_export(context, "tensor_to_dlpack", tensor, {}, out);
 }
 
 stw_status stw_tensor_to_legacy_dlpack(stw_context* context, const stw_tensor* tensor,
                                        DLManagedTensor** out) {
-  return api::run_export(context, "tensor_to_legacy_dlpack", tensor, out);
+  return api::run_export(context, "tensor_to_legacy_dlpack", tensor, {}, out);
+}
+
+stw_status stw_tensor_to_dlpack_async(stw_context* context, const stw_tensor* tensor, void* stream,
+                                      DLManagedTensorVersioned** out) {
+  return api::run_export(context, "tensor_to_dlpack_async", tensor, stream, out);
+}
+
+stw_status stw_tensor_to_legacy_dlpack_async(stw_context* context, const stw_tensor* tensor,
+                                             void* stream, DLManagedTensor** out) {
+  return api::run_export(context, "tensor_to_legacy_dlpack_async", tensor, stream, out);
 }

@@ -193,9 +193,13 @@ void list_pointers(const stw_pool_args& args, Pointers& list) {
   list.structs(args.poolings, args.count);
 }
 
+void list_pointers(const stw_labeling& labeling, Pointers& list) {
+  list.reads(labeling.segments.offsets);
+  list.writes(labeling.out);
+}
+
 void list_pointers(const stw_label_segments_args& args, Pointers& list) {
-  list.reads(args.segments.offsets);
-  list.writes(args.out);
+  list.structs(args.labelings, args.count);
 }
 
 void list_pointers(const stw_row_dots_args& args, Pointers& list) {

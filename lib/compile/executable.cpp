@@ -8,9 +8,16 @@ namespace stw::compile {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
+// That of a tensor of its own, since cuBLAS chooses its method by it.
+constexpr int64_t kDeviceAlignment = 256;
 // An arena is laid out for the largest sizes of its range. Above this it is laid out again for each
 // run's own sizes, which costs nothing beside so long a run.
 constexpr int64_t kMaxOversizedArena = 4 << 20;
+
+std::span<stw_update> updates_of(const void* arguments) {
+  const auto& step = *static_cast<const stw_step_args*>(arguments);
+  return {const_cast<stw_update*>(step.updates), static_cast<size_t>(step.count)};
+}
 
 }  // namespace
 
@@ -21,7 +28,20 @@ char* Workspace::reserve(int64_t bytes) {
   return static_cast<char*>(block_.data);
 }
 
+char* Workspace::reserve_on_device(const Context& context, int64_t bytes) {
+  on_device_ = Storage::allocate(context.stream.get(), bytes);
+  return static_cast<char*>(on_device_->data());
+}
+
+intptr_t Workspace::upload(const Context& context, std::span<const int64_t> words) {
+  const auto bytes = static_cast<int64_t>(words.size_bytes());
+  uploaded_ = Storage::allocate(context.stream.get(), bytes);
+  context.stream->copy(STW_TO_DEVICE, uploaded_->data(), words.data(), bytes);
+  return reinterpret_cast<intptr_t>(uploaded_->data());
+}
+
 void Workspace::release() noexcept {
+  on_device_ = uploaded_ = {};
   if (block_.data) memory::release(std::exchange(block_, {}));
 }
 
@@ -40,6 +60,11 @@ Executable::Executable(Trace trace, Constants& constants, std::vector<void*> add
   for (int32_t step = 0; step < std::ssize(tasks_); ++step) {
     for (const Launch& launch : tasks_[step].launches) {
       for (const Link& link : trace_.links_of(launch)) {
+        if (trace_.is_for_device && trace_.is_upload(launch, link)) {
+          uploads_.push_back(link.word);
+          uploaded_words_ = std::max(uploaded_words_, launch.first_word);
+          continue;
+        }
         links_.push_back(link);
         if (trace_.is_temporary(link.buffer) && !outside_arena[link.buffer] &&
             !addresses[link.buffer])
@@ -61,7 +86,7 @@ Executable::Executable(Trace trace, Constants& constants, std::vector<void*> add
 
 int64_t Executable::place_temporaries(const int64_t* words, std::span<int64_t> offsets) const {
   for (const BufferId buffer : temporaries_) offsets[buffer] = words[trace_.buffers[buffer].bytes];
-  return lay_out(lifetimes_, offsets, kCacheLine);
+  return lay_out(lifetimes_, offsets, trace_.is_for_device ? kDeviceAlignment : kCacheLine);
 }
 
 void Executable::make_outputs(Context& context, const Run& run, const int64_t* words,
@@ -114,9 +139,12 @@ bool Executable::run(Context& context, Run& run) const {
   const int64_t* offsets = own_offsets.empty() ? offsets_.data() : own_offsets.data();
 
   // The workspace holds the words, the address of each buffer, and the arena.
+  const bool on_device = trace_.is_for_device;
   const int64_t head_bytes =
       round_up((std::ssize(trace_.words) + std::ssize(addresses_)) * 8, kCacheLine);
-  char* memory = run.workspace.reserve(head_bytes + arena_bytes);
+  char* memory = run.workspace.reserve(head_bytes + (on_device ? 0 : arena_bytes));
+  char* arena =
+      on_device ? run.workspace.reserve_on_device(context, arena_bytes) : memory + head_bytes;
   auto* words = reinterpret_cast<int64_t*>(memory);
   auto* addresses = reinterpret_cast<intptr_t*>(words + trace_.words.size());
   trace_.write_words(run.symbols, words);
@@ -125,11 +153,20 @@ bool Executable::run(Context& context, Run& run) const {
   for (size_t i = 0; i < run.sources.size(); ++i)
     addresses[i + 1] = reinterpret_cast<intptr_t>(run.source(i).stored().data());
   for (const BufferId buffer : temporaries_)
-    addresses[buffer] = reinterpret_cast<intptr_t>(memory + head_bytes + offsets[buffer]);
+    addresses[buffer] = reinterpret_cast<intptr_t>(arena + offsets[buffer]);
   make_outputs(context, run, words, addresses);
   for (const Link& link : links_) words[link.word] += addresses[link.buffer];
   const int64_t next_seed = draw_keys(context.seed, words);
+  if (on_device) {
+    queue_tasks(context, run, words);
+  } else if (!run_tasks(context, run, words)) {
+    return false;
+  }
+  context.seed = next_seed;
+  return true;
+}
 
+bool Executable::run_tasks(Context& context, Run& run, int64_t* words) const {
   for (const Task& task : tasks_) {
     const stw_kernel kernel = task.launches[0].kernel;
     void* arguments = words + task.launches[0].first_word;
@@ -140,14 +177,33 @@ bool Executable::run(Context& context, Run& run) const {
     } else if (kernel == kGuard) {
       if (**static_cast<const uint8_t**>(arguments) != 0) return false;
     } else if (kernel == STW_KERNEL_step) {
-      const auto& step = *static_cast<const stw_step_args*>(arguments);
-      run.updates = {const_cast<stw_update*>(step.updates), static_cast<size_t>(step.count)};
+      run.updates = updates_of(arguments);
     } else {
       context.launch(kernel, arguments);
     }
   }
-  context.seed = next_seed;
   return true;
+}
+
+// A device has no chains and no guards, and gets all the launches in one call.
+void Executable::queue_tasks(Context& context, Run& run, int64_t* words) const {
+  Stream& stream = *context.stream;
+  if (!uploads_.empty()) {
+    const intptr_t copy = run.workspace.upload(context, {words, words + uploaded_words_});
+    for (const WordId word : uploads_) words[word] += copy;
+  }
+  Vector<stw_launch> launches;
+  launches.reserve(tasks_.size());
+  for (const Task& task : tasks_) {
+    const Launch& launch = task.launches[0];
+    if (launch.kernel == STW_KERNEL_step) {
+      run.updates = updates_of(words + launch.first_word);
+    } else {
+      launches.push_back({launch.kernel, words + launch.first_word, launch.function});
+    }
+  }
+  context.last_provider = &stream.backend();
+  stream.launch(launches);
 }
 
 }  // namespace stw::compile

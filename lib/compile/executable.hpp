@@ -19,9 +19,14 @@ class Workspace {
 
   // Aligned to 64. It lasts until the next call.
   char* reserve(int64_t bytes);
+  // Likewise, on the context's device.
+  char* reserve_on_device(const Context& context, int64_t bytes);
+  // Gives the address of a copy there.
+  intptr_t upload(const Context& context, std::span<const int64_t> words);
   void release() noexcept;
 
  private:
+  Ref<Storage> on_device_, uploaded_;
   stw_block block_{};
   alignas(64) char small_[8192];  // a short run then asks the allocator only for its outputs
 };
@@ -55,11 +60,15 @@ class Executable {
   int64_t place_temporaries(const int64_t* words, std::span<int64_t> offsets) const;
   void make_outputs(Context& context, const Run& run, const int64_t* words,
                     intptr_t* addresses) const;
+  bool run_tasks(Context& context, Run& run, int64_t* words) const;
+  void queue_tasks(Context& context, Run& run, int64_t* words) const;
   int64_t draw_keys(int64_t seed, int64_t* words) const;
 
   Trace trace_;
   std::vector<Task> tasks_;
   std::vector<Link> links_;          // of the tasks
+  std::vector<WordId> uploads_;      // for a device: the links to values among the words
+  WordId uploaded_words_ = 0;        // those values lie before this word
   std::vector<intptr_t> addresses_;  // of constants; otherwise 0
   std::vector<LifeEvent> lifetimes_;
   std::vector<BufferId> temporaries_;  // those in the arena

@@ -191,7 +191,7 @@ void Plan::run(Context& context, std::span<const Tensor> inputs, std::span<Tenso
   if (!widened.empty()) inputs = widened;
   if (!options.seconds.empty()) {
     executor_->program().profile(context, inputs, outputs, options.seconds);
-  } else if (context.stream || writes(context.training)) {
+  } else if (writes(context.training)) {
     executor_->program().run(context, inputs, outputs);
   } else {
     executor_->run(context, inputs, outputs, options.schedule, options.step);

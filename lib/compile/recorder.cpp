@@ -35,9 +35,12 @@ void require_addressable(const Tensor& tensor) {
 
 Recorder::Recorder(const Context& settings, bool optimistic)
     : context_(settings),
+      device_(settings.stream.get()),
       optimistic_(optimistic),
       writer_{trace_, std::bind_front(&Recorder::operand_at, this),
               [this](uint64_t key) { return count_draws(), draws_.at(key); }} {
+  trace_.is_for_device = device_ != nullptr;
+  context_.stream = {};
   context_.tracer = this;
   context_.seed = drawn_.seed;
   draws_[drawn_.random_key()] = 0;
@@ -74,12 +77,17 @@ Tensor Recorder::add_input(stw_dtype dtype, const Shape& shape, const Strides& s
 Tensor Recorder::add_initializer(const Tensor& tensor, bool is_constant) {
   const Tensor& bytes = tensor.stored();
   require_addressable(bytes);
-  if (tensor.stream() || std::abs(tensor.start()) >= kMiddle) throw Untraceable();
+  if (std::abs(tensor.start()) >= kMiddle) throw Untraceable();
   Tensor stand_in = tensor.in(add_buffer(tensor.dtype(), -1, tensor.start()));
   ++trace_.source_count;
   stand_in.set_history(Ref<History>::share(tensor.history()));
   facts_.back().is_constant = is_constant;
-  if (is_constant && bytes.bytes() <= kMaxKnownBytes) values_.back() = bytes.data();
+  const bool is_known = is_constant && !tensor.stream() && bytes.bytes() <= kMaxKnownBytes;
+  if (is_known) values_.back() = bytes.data();
+  if (same_device(tensor.stream(), device_)) return stand_in;
+  // A list of sizes stays on the host, and yet a kernel may read it.
+  if (!is_known || !bytes.is_contiguous()) throw Untraceable();
+  note_upload(bytes.data(), bytes.bytes());
   return stand_in;
 }
 
@@ -109,12 +117,17 @@ Tensor Recorder::allocate(stw_dtype dtype, const Shape& shape) {
   return Tensor::over(storage, storage->data(), dtype, shape, contiguous_strides(shape));
 }
 
-Tensor Recorder::upload(stw_dtype dtype, const Shape& shape, const void* values) {
-  Tensor tensor = allocate(dtype, shape);
-  std::vector<int64_t>& copy = known_values_.emplace_back(tensor.bytes() / 8 + 1);
-  if (tensor.size() > 0) std::memcpy(copy.data(), values, tensor.bytes());
+// Of the newest buffer.
+void Recorder::note_upload(const void* values, int64_t bytes) {
+  std::vector<int64_t>& copy = known_values_.emplace_back(bytes / 8 + 1);
+  if (bytes > 0) std::memcpy(copy.data(), values, bytes);
   facts_.back().upload = add_words(copy);
   values_.back() = copy.data();
+}
+
+Tensor Recorder::upload(stw_dtype dtype, const Shape& shape, const void* values) {
+  Tensor tensor = allocate(dtype, shape);
+  note_upload(values, tensor.bytes());
   return tensor;
 }
 
@@ -130,9 +143,9 @@ void Recorder::record(stw_kernel kernel, const void* arguments, int64_t tile_axi
   const auto first_link = static_cast<int32_t>(trace_.links.size());
   const size_t keys = trace_.keys.size();
   writer_.write(kernel, arguments);
-  trace_.launches.push_back({kernel, tile_axis, first_word,
-                             static_cast<WordId>(trace_.words.size()), first_link,
-                             static_cast<int32_t>(trace_.links.size()), trace_.keys.size() > keys});
+  trace_.launches.push_back(
+      {kernel, tile_axis, first_word, static_cast<WordId>(trace_.words.size()), first_link,
+       static_cast<int32_t>(trace_.links.size()), trace_.keys.size() > keys, context_.function});
   if (kernel != kGuard && kernel != STW_KERNEL_step) evaluate_if_known(trace_.launches.back());
 }
 

@@ -31,6 +31,7 @@ class Recorder final : public Tracer {
   void add_output(const Tensor& tensor);
   Trace finish() &&;
 
+  const Stream* device() const override { return device_; }
   Tensor allocate(stw_dtype dtype, const Shape& shape) override;
   Tensor upload(stw_dtype dtype, const Shape& shape, const void* values) override;
   void launch(stw_kernel kernel, const void* arguments, bool is_built_in) override;
@@ -49,6 +50,7 @@ class Recorder final : public Tracer {
 
   Ref<Storage> add_buffer(stw_dtype dtype, WordId bytes, int64_t start = 0);
   WordId add_words(std::span<const int64_t> values);
+  void note_upload(const void* values, int64_t bytes);
   Place place_of(const void* address) const;
   Place operand_at(const void* address, bool writes) const;
   void count_draws();
@@ -57,6 +59,7 @@ class Recorder final : public Tracer {
   void evaluate_if_known(const Launch& launch);
 
   Context context_;
+  const Stream* device_;
   bool optimistic_;
   Trace trace_;
   ArgumentWriter writer_;

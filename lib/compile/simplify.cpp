@@ -58,9 +58,7 @@ class Simplifier {
     BufferId result = -1;
     for (const Link& link : trace_.links_of(launch)) {
       if (writers_[link.buffer] > 1 || (link.writes && result >= 0)) return -1;
-      const bool is_upload =
-          link.buffer == kWordBuffer && trace_.words[link.word] < int64_t{launch.first_word} * 8;
-      if (is_upload) return -1;
+      if (trace_.is_upload(launch, link)) return -1;
       if (link.writes) result = link.buffer;
     }
     return launch.is_random ? -1 : result;
@@ -100,7 +98,7 @@ class Simplifier {
     const BufferId result = sole_result(launch);
     if (result < 0 || needed_[result]) return false;
     std::vector<int64_t> description = describe(launch, result);
-    if (!is_constant(launch, result)) {
+    if (trace_.is_for_device || !is_constant(launch, result)) {
       same_as_[result] = results_.try_emplace(std::move(description), result).first->second;
       return same_as_[result] != result;
     }

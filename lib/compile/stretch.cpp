@@ -178,7 +178,7 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
 
   std::vector<void*> addresses(best.buffers.size());
   for (size_t i = 0; i < definition_.initializers.size(); ++i) {
-    if (definition_.is_constant[i])
+    if (definition_.is_constant[i] && !best.is_for_device)
       addresses[1 + definition_.inputs.size() + i] =
           request.frame[definition_.initializers[i]].stored().data();
   }
@@ -195,10 +195,17 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
 
 void Stretch::compile(const Request& request) const {
   if (kept_bytes_ >= kMaxKeptBytes || ++credit_ < 0 || compiling_.exchange(true)) return;
+  const Stream* device = request.context.device();
+  const int64_t faults = device ? device->reported_faults() : 0;
   try {
     const Variant* variant = variants_ = make_variant(request).release();
     kept_bytes_ += std::max(variant->executable.bytes(), kMinVariantBytes);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the nodes will report it
+  } catch (const Error&) {
+    // The nodes will report it, unless it is an earlier call's fault, which comes only once.
+    if (device && device->reported_faults() != faults) {
+      compiling_ = false;
+      throw;
+    }
   } catch (const std::exception&) {
     credit_ -= kRunsPerFailure;
   }
@@ -219,12 +226,13 @@ bool Stretch::run(Context& context, const Frame& frame, std::span<Tensor> output
   if (context.recording && has_parameters_ && !step) return false;
   for (const Slot slot : definition_.inputs) {
     const Tensor& input = frame[slot];
-    if (!input || input.stream() || input.is_encoded() ||
+    if (!input || !context.take_up(input.stream()) || input.is_encoded() ||
         (context.recording && input.requires_grad()))
       return false;
   }
+  // A guard would make the host wait for a device.
   Request request(context, frame, definition_.inputs, step,
-                  optimistic_.load(std::memory_order_relaxed));
+                  !context.stream && optimistic_.load(std::memory_order_relaxed));
   const Variant* variant = find(request);
   if (!variant) compile(request), variant = find(request);
   if (!variant) return false;

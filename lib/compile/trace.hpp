@@ -34,6 +34,7 @@ struct Launch {
   WordId first_word, end_word;  // its struct comes first
   int32_t first_link, end_link;
   bool is_random;
+  const char* function;  // for a fault that a device reports later
   bool packs_weight = false;
   bool operator==(const Launch&) const = default;
 };
@@ -69,6 +70,7 @@ struct TraceStructure {
   std::vector<Output> outputs;
   std::vector<RandomKey> keys;
   std::vector<WordId> batch_sizes;  // the first size of each input
+  bool is_for_device = false;
   int32_t source_count = 0;
   int32_t draws = 0;
   int32_t loss = -1;  // of a step: its place among the outputs
@@ -95,6 +97,11 @@ struct Trace : TraceStructure {
   }
   bool is_source(BufferId buffer) const { return buffer > kWordBuffer && buffer <= source_count; }
   bool is_temporary(BufferId buffer) const { return buffer > source_count; }
+
+  // Whether a link of the launch is to values that the host gave, which lie among earlier words.
+  bool is_upload(const Launch& launch, const Link& link) const {
+    return link.buffer == kWordBuffer && words[link.word] < int64_t{launch.first_word} * 8;
+  }
 
   // Writes the words for these values of the symbols.
   void write_words(std::span<const int64_t> symbols, int64_t* out) const;

@@ -5,11 +5,10 @@
 namespace stw {
 
 const stw_backend& Context::choose_backend(stw_kernel kernel, const void* arguments) const {
-  if (stream) {
-    if (stream->backend().supports(kernel, arguments) == STW_UNSUPPORTED) {
-      fail(STW_ERROR_BACKEND, "", "device ", stream->name(), " has no kernel for this call");
-    }
-    return stream->backend();
+  if (const Stream* target = device()) {
+    if (!target->supports(kernel, arguments))
+      fail(STW_ERROR_BACKEND, "", "device ", target->name(), " has no kernel for this call");
+    return target->backend();
   }
   if (forced_provider) {
     const bool able = forced_provider->supports(kernel, arguments) != STW_UNSUPPORTED;
@@ -29,7 +28,7 @@ void Context::launch(stw_kernel kernel, const void* arguments, const Subject& su
   const stw_backend& backend = choose_backend(kernel, arguments);
   if (tracer) return tracer->launch(kernel, arguments, &backend == cpu_);
   if (&backend != cpu_) last_provider = &backend;
-  if (stream) return stream->launch(kernel, arguments, function, subject);
+  if (stream) return stream->launch(std::array{stw_launch{kernel, arguments, function}}, subject);
   // A backend fills in the rest if it gives a kind. Clearing all of it shows in the smallest calls.
   stw_fault fault;
   fault.kind = STW_FAULT_NONE;

@@ -39,6 +39,9 @@ class Context {
     if (tracer) tracer->pin_sizes();
   }
 
+  // Where its launches will run. A context that traces for a device has no stream itself.
+  const Stream* device() const { return tracer ? tracer->device() : stream.get(); }
+
   void begin_operator() { last_provider = cpu_; }
 
   // Whether memory of `home` is on this context's device. If so, the two streams take turns from

@@ -51,7 +51,7 @@ Storage::~Storage() {
 }
 
 void Storage::release(const stw_block& block, bool exported) const noexcept {
-  stream_ ? stream_->free(block.data, exported) : memory::release(block);
+  stream_ ? stream_->free(block, exported) : memory::release(block);
 }
 
 void Storage::set_note(std::unique_ptr<const Note> note) noexcept {

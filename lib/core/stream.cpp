@@ -113,11 +113,10 @@ void* Stream::allocate(int64_t bytes) {
   return data;
 }
 
-void Stream::free(void* data, bool exported) noexcept {
+void Stream::free(const stw_block& block, bool exported) noexcept {
   stw_fault ignored{};
-  take_turn(ignored);
-  if (exported) backend_.follow(handle_, nullptr, &ignored);
-  backend_.free(handle_, data);
+  const bool has_turn = take_turn(ignored) == STW_OK;
+  backend_.free(handle_, &block, exported || !has_turn);
 }
 
 void Stream::copy(stw_direction direction, void* to, const void* from, int64_t bytes) {
@@ -125,13 +124,16 @@ void Stream::copy(stw_direction direction, void* to, const void* from, int64_t b
       [&](stw_fault* fault) { return backend_.copy(handle_, direction, to, from, bytes, fault); });
 }
 
-void Stream::launch(stw_kernel kernel, const void* arguments, const char* function,
-                    const Subject& subject) {
+void Stream::launch(std::span<const stw_launch> launches, const Subject& subject) {
   in_turn(
       [&](stw_fault* fault) {
-        return backend_.launch(handle_, kernel, arguments, function, fault);
+        return backend_.launch_all(handle_, launches.data(), std::ssize(launches), fault);
       },
       subject);
+}
+
+void Stream::hand_over(void* native) {
+  in_turn([&](stw_fault* fault) { return backend_.hand_over(handle_, native, fault); });
 }
 
 void Stream::synchronize() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "contract/backend.h"
@@ -24,12 +25,15 @@ class Stream : public Counted {
   int64_t reported_faults() const { return reported_faults_; }
 
   void* allocate(int64_t bytes);
-  // Exported memory may still be in use on any stream of the device, so freeing it waits for them
-  // all.
-  void free(void* data, bool exported) noexcept;
+  // Exported memory may still be in use on any stream of the device.
+  void free(const stw_block& block, bool exported) noexcept;
   void copy(stw_direction direction, void* to, const void* from, int64_t bytes);
-  void launch(stw_kernel kernel, const void* arguments, const char* function,
-              const Subject& subject);
+  bool supports(stw_kernel kernel, const void* arguments) const {
+    return backend_.supports(kernel, arguments) != STW_UNSUPPORTED;
+  }
+  void launch(std::span<const stw_launch> launches, const Subject& subject = {});
+  // Makes another library's stream, unless it is null, wait for the work so far.
+  void hand_over(void* native);
   void synchronize();
   // Waits for queued work, and leaves any fault for the next `synchronize` to report.
   void drain() noexcept;

@@ -21,6 +21,8 @@ class Tracer {
     return traced ? static_cast<Tracer*>(storage.owner().object) : nullptr;
   }
 
+  // The device that the trace is for, or null.
+  virtual const Stream* device() const = 0;
   virtual Tensor allocate(stw_dtype dtype, const Shape& shape) = 0;
   virtual Tensor upload(stw_dtype dtype, const Shape& shape, const void* values) = 0;
   virtual void launch(stw_kernel kernel, const void* arguments, bool is_built_in) = 0;

@@ -18,7 +18,8 @@ Frame::Frame(const Program& program, Context& context, std::span<const Tensor> i
   for (size_t i = 0; i < program.sources_.size(); ++i) {
     const Program::Source& source = program.sources_[i];
     const Tensor& tensor = i < inputs.size() ? inputs[i] : source.initializer;
-    const bool ready = !tensor || tensor.stream() == context.stream.get() || !source.on_device;
+    const bool ready =
+        !tensor || tensor.stream() == context.stream.get() || !source.on_device || context.tracer;
     lend(static_cast<Slot>(i + 1), ready ? tensor : placed(source, tensor));
   }
 }

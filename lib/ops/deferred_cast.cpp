@@ -57,7 +57,7 @@ class PendingCast final : public Storage::Filler {
 bool is_large_table(const Context& context, const Tensor& data) {
   constexpr int64_t kMinElements = 1 << 18;
   return data.size() >= kMinElements && data.is_contiguous() && is_floating(data.dtype()) &&
-         !context.stream && (!data.requires_grad() || autograd::Node::of(data)->is_table());
+         !context.device() && (!data.requires_grad() || autograd::Node::of(data)->is_table());
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ Tensor cast_when_needed(Context& context, const Tensor& data, stw_dtype dtype) {
 }
 
 Tensor cast_rows(Context& context, const Tensor& table, const Tensor& indices, stw_dtype dtype) {
-  const bool few = !context.stream && !indices.stream() && is_floating(table.dtype()) &&
+  const bool few = !context.device() && !indices.stream() && is_floating(table.dtype()) &&
                    is_floating(dtype) && table.ndim() > 0 && is_index(indices.dtype()) &&
                    indices.size() * kSingleRowCost < table.shape()[0];
   if (!few) return cast(context, decoded(context, table), dtype);

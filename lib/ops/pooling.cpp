@@ -31,6 +31,11 @@ Tensor rows_of_members(Context& context, const Pooling& pooling) {
                        pooling.table.encoding());
 }
 
+stw_labeling labeling_of(Context& context, const Segments& segments, Tensor& labels) {
+  labels = context.allocate(STW_I64, {segments.layout.members});
+  return {segments.described(), labels.data<int64_t>()};
+}
+
 // The gradient rule of one pooling. Its table is input `input`, and its weights the next.
 class PoolingRule {
  public:
@@ -53,7 +58,13 @@ class PoolingRule {
         sparse_(pooling.sparse),
         scale_by_frequency_(pooling.scale_by_frequency) {}
 
-  void apply(Backward& back, size_t input) const {
+  // Whether `apply` needs the segment of each member.
+  bool needs_sources(const Backward& back, size_t input) const {
+    return (back.wants(input) || back.wants(input + 1)) && !winners_are_rows();
+  }
+  Segments segments() const { return {offsets_.get(), layout_}; }
+
+  void apply(Backward& back, size_t input, const Tensor& sources) const {
     if (!back.wants(input) && !back.wants(input + 1)) return;
     Context& context = back.context;
     Tensor values = back.incoming;
@@ -63,13 +74,12 @@ class PoolingRule {
       const Tensor divisors = choose(context, sizes_.get(), sizes_.get(), 1);
       values = divide_by(context, values, divisors, divisors.dtype());
     }
-    if (winners_ && !indices_ && !weights_ && !sparse_) {  // the winners are rows
+    if (winners_are_rows()) {
       const Shape& shape = back.input_shape(input);
       return back.give(input,
                        scatter_sum(context, shape, select_along(context, shape, winners_.get(), 0),
                                    as_type(context, values, back.input_dtype(input))));
     }
-    const Tensor sources = label_segments(context, {offsets_.get(), layout_});
     if (!indices_ && !winners_ && !weights_ && !back.wants(input + 1)) {
       const Tensor shares = as_type(context, values, back.input_dtype(input));
       return back.give(input, rows_at(context, shares, sources));
@@ -94,6 +104,8 @@ class PoolingRule {
   }
 
  private:
+  bool winners_are_rows() const { return winners_ && !indices_ && !weights_ && !sparse_; }
+
   Tensor weight_gradient(Context& context, const RowGradient& term) const {
     const Tensor& table = table_.get();
     const stw_dtype dtype = compute_type(term.values.get().dtype());
@@ -141,7 +153,15 @@ void record_poolings(Context& context, const Tensor& out, std::span<const Poolin
     column += pooling.width();
   }
   record(out, inputs, [rules = std::move(rules)](Backward& back) {
-    for (size_t i = 0; i < rules.size(); ++i) rules[i].apply(back, 2 * i);
+    Vector<Tensor> sources(rules.size());
+    Vector<stw_labeling> labelings;
+    for (size_t i = 0; i < rules.size(); ++i) {
+      if (rules[i].needs_sources(back, 2 * i))
+        labelings.push_back(labeling_of(back.context, rules[i].segments(), sources[i]));
+    }
+    if (!labelings.empty())
+      back.context.launch(stw_label_segments_args{labelings.data(), std::ssize(labelings)});
+    for (size_t i = 0; i < rules.size(); ++i) rules[i].apply(back, 2 * i, sources[i]);
   });
 }
 
@@ -159,8 +179,9 @@ Segments covering_segments(Context& context, const Tensor& offsets, int64_t memb
 }
 
 Tensor label_segments(Context& context, const Segments& segments) {
-  Tensor labels = context.allocate(STW_I64, {segments.layout.members});
-  context.launch(stw_label_segments_args{segments.described(), labels.data<int64_t>()});
+  Tensor labels;
+  const stw_labeling labeling = labeling_of(context, segments, labels);
+  context.launch(stw_label_segments_args{&labeling, 1});
   return labels;
 }
 

@@ -52,8 +52,7 @@ stw_search_args search_arguments(Context& context, const Search& search) {
 Matches find_matches(Context& context, const Search& search) {
   const RecordingScope unrecorded(context, false);
   stw_search_args args = search_arguments(context, search);
-  if (context.stream &&
-      context.stream->backend().supports(STW_KERNEL_search, &args) == STW_UNSUPPORTED) {
+  if (context.device() && !context.device()->supports(STW_KERNEL_search, &args)) {
     const Matches found = compose_search(context, search);
     return {found.values, add_integer(context, found.positions, context.index_base)};
   }

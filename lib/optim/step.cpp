@@ -24,6 +24,12 @@ int64_t row_axes(const Parameter& parameter, std::span<const RowGradient> terms,
   return ops::row_axes(parameter.tensor.shape(), rows);
 }
 
+void take_up(const Context& context, const Parameter& parameter) {
+  if (context.tracer || context.take_up(parameter.tensor.stream())) return;
+  fail(STW_ERROR_BACKEND, "optimizer", "a parameter is on ", device_name(parameter.tensor.stream()),
+       ", and the context is on ", device_name(context.stream.get()));
+}
+
 // Points an update at its parameter and state.
 void bind(stw_update& update, const Parameter& parameter, const stw_optimizer_options& options) {
   update.options = options;
@@ -52,11 +58,8 @@ class Step {
 
   void add(const Parameter& parameter, const Gradient& gradient,
            const stw_optimizer_options& options, int64_t group, int64_t position) {
+    take_up(context_, parameter);
     const Tensor& tensor = parameter.tensor;
-    if (!context_.take_up(tensor.stream())) {
-      fail(STW_ERROR_BACKEND, "optimizer", "a parameter is on ", device_name(tensor.stream()),
-           ", and the context is on ", device_name(context_.stream.get()));
-    }
     const Shape& shape = tensor.shape();
     const bool sparse =
         gradient.is_row_sparse() && options.sparse_rule != STW_SPARSE_DENSE && tensor.size() > 0;
@@ -266,6 +269,7 @@ void Optimizer::apply(Context& context, std::span<stw_update> updates) const {
   };
   with_step_locks(context, is_next, [&] {
     for (stw_update& update : updates) {
+      take_up(context, parameter_of(update));
       bind(update, parameter_of(update), groups_[update.group].options);
       announce(parameter_of(update), update);
     }

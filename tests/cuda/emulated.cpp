@@ -14,22 +14,23 @@ TEST_CASE_METHOD(DeviceFixture, "only operators whose size depends on the data w
   optimizer.set_clip_norm(context, 1);
 
   const Tensor grid = learned(hash_grid_table(context, STW_F32, 2, 2, {.levels = 2}));
-  const int64_t before = emulator::host_waits();
+  const int64_t before = emulator::counts.waits;
 
   model.train(context, optimizer, Batch(context, 5000, 4096, 3));
   backward(context, hash_grid(context, grid, f32({1, 2}, {0.3, 0.6}), {.levels = 2}));
   top_k(context, take(context, table(), tensor(Context(), {2}, std::array{3, 0}), 0), i64({1}), {},
         1, 1);
   invert_permutation(context, argsort(context, random_uniform(context, STW_F32, {1000}, 0, 1), 0));
-  CHECK(emulator::host_waits() == before);
+  CHECK(emulator::counts.waits == before);
   CHECK_FALSE(emulator::has_current_device());
 
   CHECK(nonzero(context, f32({0, 1, 1})).shape() == Shape{2, 1});
-  CHECK(emulator::host_waits() == before + 1);
+  CHECK(emulator::counts.waits == before + 1);
 }
 
 TEST_CASE_METHOD(DeviceFixture,
-                 "whichever allocation of a step fails, nothing changes and nothing leaks") {
+                 "whichever allocation of a step fails, nothing changes and nothing leaks",
+                 "[uncached]") {
   const stw_algorithm algorithm = GENERATE(as<int64_t>(), STW_ROWWISE_ADAGRAD, STW_ADAM);
   const auto trained = [&](bool failing) {
     context.set_seed(0);
@@ -85,7 +86,7 @@ TEST_CASE_METHOD(DeviceFixture,
                                         std::pair<const char*, stw_dtype>{"cuda:1", STW_BF16});
   const int64_t m = GENERATE(1, 3);
   const int64_t n = GENERATE(1, 5);
-  const int64_t k = GENERATE(7, 300);
+  const int64_t k = GENERATE(7, 600);
   const int layout = GENERATE(0, 1, 2, 3);
   const auto product_on = [&, dtype = dtype](const Context& place) {
     place.set_seed(0);
@@ -100,9 +101,10 @@ TEST_CASE_METHOD(DeviceFixture,
     return download(place, matmul(place, a, matrices(k, n, (layout & 2) != 0))).values;
   };
   context.set_device(device);
-  const int64_t before = emulator::cublas_matmuls();
+  const int64_t before = emulator::counts.cublas_matmuls;
   CHECK(product_on(context) == product_on(Context()));
-  CHECK(emulator::cublas_matmuls() - before == (k == 300 && context.device() == "cuda:0" ? 1 : 0));
+  CHECK(emulator::counts.cublas_matmuls - before ==
+        (k == 600 && context.device() == "cuda:0" ? 1 : 0));
 }
 
 }  // namespace

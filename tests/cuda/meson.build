@@ -20,8 +20,7 @@ emulated = {
   'cpp_args': cuda_headers + own_stacks + [
     '-fno-strict-aliasing',
     '-ffp-contract=off',
-    '-DSTW_MOST_NARROW_PAIRS=60000',
-    '-DSTW_SCRATCH_CHUNK_BYTES=0',
+    '-DSTW_MOST_NARROW=60000',
     '-DSTW_WINDOW_SCORES=4096',
   ],
   'include_directories': [include_directories('emulator/include'), contract_include],
@@ -30,8 +29,10 @@ emulated = {
 # Under this name, it is also what the backend finds when it loads cuBLAS.
 emulator = shared_library(
   'cublas',
+  'emulator/capture.cpp',
   'emulator/cublas.cpp',
   'emulator/devices.cpp',
+  'emulator/graphs.cpp',
   'emulator/memory.cpp',
   'emulator/streams.cpp',
   kwargs: emulated,
@@ -54,7 +55,9 @@ emulated_cuda = shared_module(
 )
 emulated_tests = executable(
   'emulated_tests',
+  'budgets.cpp',
   'emulated.cpp',
+  'guest.cpp',
   cpp_args: cuda_headers,
   kwargs: test_program + {
     'include_directories': [tests_include, include_directories('emulator/include')],
@@ -62,18 +65,18 @@ emulated_tests = executable(
   },
 )
 
-on_emulator = {
-  'env': test_environment + {'STREWN_TEST_BACKEND': emulated_cuda.full_path(), 'STREWN_TEST_DEVICE': 'cuda'},
-  'depends': emulated_cuda,
-  'suite': 'cuda',
-  'timeout': 360,
-}
+on_device = test_environment + {'STREWN_TEST_BACKEND': emulated_cuda.full_path(), 'STREWN_TEST_DEVICE': 'cuda'}
+on_emulator = {'env': on_device, 'depends': emulated_cuda, 'suite': 'cuda', 'timeout': 360}
+# Each block then has bounds of its own, and starts as garbage.
+uncached = on_emulator + {'env': on_device + {'STREWN_CUDA_NO_CACHE': '1'}}
 # In two halves, by source file.
 half = ['[#reduction]', '[#scatter]', '[#segment]']
-test('emulated conformance 1', conformance_tests, args: ['-#', ','.join(half)], kwargs: on_emulator)
-test('emulated conformance 2', conformance_tests, args: ['-#', '~' + '~'.join(half)], kwargs: on_emulator)
-test('emulated device', device_tests, kwargs: on_emulator)
-test('emulated streams', emulated_tests, kwargs: on_emulator)
+test('emulated conformance 1', conformance_tests, args: ['-#', ','.join(half)], kwargs: uncached)
+test('emulated conformance 2', conformance_tests, args: ['-#', '~' + '~'.join(half)], kwargs: uncached)
+test('emulated device', device_tests, kwargs: uncached)
+test('emulated reuse of memory', device_tests, args: ['-#', '[#graphs],[#late_faults],[#transfers]'], kwargs: on_emulator)
+test('emulated streams', emulated_tests, args: '~[uncached]', kwargs: on_emulator)
+test('emulated allocations', emulated_tests, args: '[uncached]', kwargs: uncached)
 test(
   'emulated examples',
   pytest,

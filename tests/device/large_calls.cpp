@@ -49,6 +49,53 @@ TEST_CASE_METHOD(DeviceFixture, "a search of many rows keeps each query's exclus
   });
 }
 
+TEST_CASE_METHOD(DeviceFixture, "ids are grouped stably, at every length of list and of key") {
+  const int64_t count = GENERATE(2048, 2049, 4096, 9001);
+  const int64_t rows = GENERATE(1, 6, 2047, 2048, 300'000);
+  check_same_as_cpu(context, [&](const Context& place) {
+    const Tensor ids = whole_numbers(place, STW_I64, {count}, static_cast<double>(rows));
+    const Tensor data = full(place, STW_F32, {rows}, 0);
+    const Tensor source = whole_numbers(place, STW_F32, {count}, 100);
+    return Tensors{index_add(place, data, ids, source, 0), index_copy(place, data, ids, source, 0),
+                   argsort(place, ids, 0), argsort(place, source, 0)};
+  });
+}
+
+TEST_CASE_METHOD(DeviceFixture, "bags that several threads share keep their sums and winners") {
+  const int64_t width = GENERATE(1, 2, 12, 20, 100);
+  const stw_reduce reduce = GENERATE(as<int64_t>(), STW_REDUCE_SUM, STW_REDUCE_MAX);
+  const int64_t short_bags = GENERATE(0, 200);
+  std::vector<int64_t> starts = {0, 0, 1, 64, 129, 700};
+  for (int64_t i = 0; i < short_bags; ++i) starts.push_back(3000 + i);
+  check_same_as_cpu(context, [&](const Context& place) {
+    const Tensor table = parameter(place, whole_numbers(place, STW_F32, {500, width}, 20));
+    const Tensor bags = embedding_bag(place, table, whole_numbers(place, STW_I32, {3300}, 500),
+                                      tensor(place, {std::ssize(starts)}, starts), {}, reduce);
+    return Tensors{bags,
+                   grad(place, bags, {table}, whole_numbers(place, STW_F32, bags.shape(), 9))[0]};
+  });
+}
+
+TEST_CASE_METHOD(DeviceFixture,
+                 "a layer of many tiles gets its bias and activation in any layout") {
+  const auto [rows, outputs, inputs] = GENERATE(std::array{130, 68, 131}, std::array{1100, 67, 16});
+  const int layout = GENERATE(0, 1, 2, 3);
+  check_same_as_cpu(
+      context, [&, rows = rows, outputs = outputs, inputs = inputs](const Context& place) {
+        const auto matrix = [&](int64_t lines, bool by_columns) {
+          const Shape shape = by_columns ? Shape{inputs, lines} : Shape{lines, inputs};
+          const Tensor drawn = round(place, random_uniform(place, STW_F32, shape, -4, 4));
+          return by_columns ? transpose(place, drawn, {}) : drawn;
+        };
+        const Tensor data = matrix(rows, (layout & 1) != 0),
+                     weight = matrix(outputs, (layout & 2) != 0);
+        const Tensor bias = whole_numbers(place, STW_F32, {outputs}, 9);
+        return Tensors{linear(place, data, weight, bias, {STW_ACTIVATION_RELU}),
+                       matmul(place, expand(place, data, {2, rows, inputs}),
+                              expand(place, transpose(place, weight, {}), {2, inputs, outputs}))};
+      });
+}
+
 // More tables than one launch takes, of several sizes and widths.
 struct ManyTables {
   static constexpr int64_t kCount = 40, kBags = 6;

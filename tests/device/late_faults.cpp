@@ -1,5 +1,8 @@
 // A device reports a bad index at the next wait, and changes nothing meanwhile.
 
+#include <cmath>
+#include <functional>
+
 #include "support/fixture.hpp"
 
 namespace strewn::tests {
@@ -77,6 +80,48 @@ TEST_CASE_METHOD(DeviceFixture, "nothing is written in place while a fault is pe
   CHECK(values(data) == Values(128 * 128, 5));
 }
 
+TEST_CASE_METHOD(DeviceFixture, "a result that a fault cuts short shows no earlier tensor") {
+  constexpr double kSecret = 12345;
+  const Tensor data = learned(table()), bad = i64({1, 9, 0, 2}), good = i64({1, 3, 0, 2});
+  const Tensor ones = full(context, STW_F32, {520, 520}, 1), starts = i64({0, 2});
+  const Tensor bad_starts = i64({0, 7}), not_finite = f32({2, 4}, {1, 2, 3, 4, 1, 2, 3, kNan});
+  const Tensor sums = embedding(context, data, good);
+  const auto after_fault = [&](const std::function<Tensor()>& call) {
+    return [&, call] { return take(context, data, bad, 0), call(); };
+  };
+  const std::function<Tensor()> calls[] = {
+      [&] { return embedding(context, data, bad); },
+      [&] { return embedding_bag(context, data, bad, starts, {}, STW_REDUCE_MAX); },
+      [&] { return embedding_bag(context, data, good, bad_starts, {}, STW_REDUCE_SUM); },
+      [&] {
+        return gather_nd(context, data, reshape(context, bad, {2, 2}));
+      },
+      [&] { return index_add(context, data, bad, data, 0); },
+      [&] { return index_copy(context, data, bad, data, 0); },
+      [&] { return cross_entropy(context, data, bad, {}, {.reduce = STW_REDUCE_NONE}); },
+      [&] {
+        return top_k(context, data, reshape(context, bad, {4, 1}), {}, 1, 1).values;
+      },
+      [&] { return dequantize_rows(context, quantize_rows(context, not_finite, 8)); },
+      after_fault([&] { return exp(context, data); }),
+      after_fault([&] {
+        return concat(context, {data, data, data}, 1);
+      }),
+      after_fault(
+          [&] { return matmul(context, slice(context, ones, 0, 0, 2, 1), exp(context, ones)); }),
+      after_fault([&] { return grad(context, sums, {data}, data)[0]; })};
+  const auto& call = calls[GENERATE_REF(Catch::Generators::range(size_t{0}, std::size(calls)))];
+  CAPTURE(&call - calls);
+  Tensors earlier(16);
+  for (Tensor& tensor : earlier) tensor = full(context, STW_F32, {128}, kSecret);
+  earlier = {full(context, STW_F32, ones.shape(), kSecret)};
+  earlier.clear();
+
+  const Tensor result = call();
+  CHECK_THROWS(context.synchronize());
+  CHECK(std::ranges::none_of(values(result), [](double value) { return std::abs(value) > 1000; }));
+}
+
 TEST_CASE_METHOD(DeviceFixture,
                  "of many bad indices the first is reported, though its tensor is gone") {
   std::vector<int64_t> ids(100'000, INT64_MIN);
@@ -85,6 +130,12 @@ TEST_CASE_METHOD(DeviceFixture,
   take(context, table(), tensor(context, {std::ssize(ids)}, ids), 0);
   CHECK(FAILURE_OF(full(context, STW_I64, {std::ssize(ids)}, 0)).fields() ==
         "take: indices, value -81985529216486895, position 70001, limit 4");
+}
+
+TEST_CASE_METHOD(DeviceFixture, "a repeat of the call that found a fault does not replace it") {
+  const Tensor data = table(), late = i64({0, 0, 7}), early = i64({8, 0, 0});
+  for (const Tensor& ids : {late, early, early}) take(context, data, ids, 0);
+  CHECK_THROWS_WITH(context.synchronize(), Contains("indices[2] is 7"));
 }
 
 TEST_CASE_METHOD(DeviceFixture, "a fault belongs to the context that made the call") {

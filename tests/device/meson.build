@@ -21,6 +21,8 @@ test(
 )
 device_tests = executable(
   'device_tests',
+  '../runtime/random_program.cpp',
+  'graphs.cpp',
   'large_calls.cpp',
   'late_faults.cpp',
   'long_runs.cpp',

@@ -11,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "cpu/cpu.hpp"
@@ -95,15 +96,22 @@ stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_faul
 
 stw_status allocate(void* /*stream*/, int64_t bytes, void** data, stw_fault* fault) {
   if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
-  const std::lock_guard guard(arena().mutex);
-  *data = arena().allocate(bytes);
+  {
+    const std::lock_guard guard(arena().mutex);
+    *data = arena().allocate(bytes);
+  }
   fault->detail = "the mock is out of memory";
-  return *data ? STW_OK : STW_ERROR_MEMORY;
+  if (!*data) return STW_ERROR_MEMORY;
+  // A result that a fault leaves unwritten must not show what another tensor held.
+  return arena().with_access([&] {
+    std::memset(*data, 0, static_cast<size_t>(bytes));
+    return STW_OK;
+  });
 }
 
-void free_block(void* /*stream*/, void* data) {
+void free_block(void* /*stream*/, const stw_block* block, stw_bool /*exported*/) {
   const std::lock_guard guard(arena().mutex);
-  arena().free(data);
+  arena().free(block->data);
 }
 
 stw_status copy(void* stream, stw_direction direction, void* to, const void* from, int64_t bytes,
@@ -124,10 +132,17 @@ stw_status launch(void* handle, stw_kernel kernel, const void* arguments, const 
   if (pending) return STW_OK;
   const stw_status status = arena().with_access(
       [&] { return stw::cpu::kBackend.launch(nullptr, kernel, arguments, function, fault); });
-  if (status != STW_ERROR_INDEX && status != STW_ERROR_AUTOGRAD) return status;
+  if (status == STW_OK || fault->kind == STW_FAULT_NONE) return status;
   static_cast<Stream*>(handle)->status = status;
   fault->function = function;
   pending = *fault;
+  return STW_OK;
+}
+
+stw_status launch_all(void* stream, const stw_launch* launches, int64_t count, stw_fault* fault) {
+  for (const auto [kernel, arguments, function] : std::span(launches, count)) {
+    if (const stw_status status = launch(stream, kernel, arguments, function, fault)) return status;
+  }
   return STW_OK;
 }
 
@@ -144,12 +159,13 @@ constexpr stw_backend kBackend = {
     .copy = copy,
     .synchronize = synchronize,
     .follow = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
+    .hand_over = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
     .native_stream = [](void* stream) { return stream; },
     .trim = [] {},
     .supports = [](stw_kernel kernel, const void*) -> stw_support {
       return kernel == STW_KERNEL_search ? STW_UNSUPPORTED : STW_PREFERRED;
     },
-    .launch = launch,
+    .launch_all = launch_all,
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ SOURCES = Path(__file__).resolve().parents[2] / FOLDER
 # What the shim itself calls, or what R has in another form: the counts are lengths of its lists,
 # and the index base is always 1.
 NO_ROUTINE = re.compile(
-    r"_(retain|release|init|dlpack)$|^stw_(error|status|dtype)_"
+    r"_(retain|release|init|dlpack(_async)?)$|^stw_(error|status|dtype)_"
     r"|^stw_tensor_(create|borrow|read|data)$"
     r"|_(input|output|initializer|tensor|metadata)_count$|^stw_context_(set_)?index_base$"
 )

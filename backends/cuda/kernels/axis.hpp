@@ -4,7 +4,7 @@
 // An `Operation` has a `State` whose zero is neutral, `read(place)`, and `combine(earlier, later)`.
 #pragma once
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 

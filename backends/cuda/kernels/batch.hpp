@@ -11,26 +11,27 @@
 #include <numeric>
 #include <utility>
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 
 // The bodies are parameters of the kernel, so they need no upload.
 template <class Body>
 struct Jobs {
-  static constexpr size_t kMost =
-      std::min<size_t>(32, (kMaxParameterBytes - sizeof(Faults)) / (sizeof(Body) + 16));
+  static constexpr size_t kMost = 32;
 
-  unsigned first_blocks[kMost + 1];
+  unsigned first_blocks[kMost + 1];  // the grid's size where there is no job
   alignas(Body) char bodies[kMost][sizeof(Body)];
 };
 
 template <class Body>
-__global__ void __launch_bounds__(kBlock, kMinBlocksAtOnce)
-    run_jobs(const Jobs<Body> __grid_constant__ jobs, const Faults faults) {
-  if (follows_fault(faults)) return;
-  int job = 0;
-  while (blockIdx.x >= jobs.first_blocks[job + 1]) ++job;
+__global__ void __launch_bounds__(kBlock, kBlocksAtOnce<Body>)
+    run_jobs(const Parameter<Jobs<Body>> __grid_constant__ given) {
+  if (is_stopped<Body>(given.prologue)) return;
+  const Jobs<Body>& jobs = given.work;
+  size_t job = 0;
+  for (size_t step = Jobs<Body>::kMost / 2; step > 0; step /= 2)
+    job += blockIdx.x >= jobs.first_blocks[job + step] ? step : 0;
   const unsigned first = jobs.first_blocks[job];
   (*reinterpret_cast<const Body*>(jobs.bodies[job]))(
       int64_t{blockIdx.x - first} * blockDim.x + threadIdx.x,
@@ -39,8 +40,6 @@ __global__ void __launch_bounds__(kBlock, kMinBlocksAtOnce)
 
 class Batch {
  public:
-  explicit Batch(Stream& stream) : stream_(stream) {}
-
   // Calls `chain(batch, item)` for each item.
   template <class Items, class Chain>
   Batch(Stream& stream, Items&& items, const Chain& chain) : stream_(stream) {
@@ -56,6 +55,8 @@ class Batch {
     }
     stream_.count_launch();
   }
+
+  const Device& device() const { return stream_.device(); }
 
   template <class T>
   T* scratch(int64_t count) {
@@ -96,24 +97,28 @@ class Batch {
 
   template <class Body>
   static void run_link(Stream& stream, const Link& link) {
-    const int64_t block =
-        block_size(stream, std::accumulate(link.wanted.begin(), link.wanted.end(), int64_t{0}),
-                   link.min_block);
+    const int64_t wanted = std::accumulate(link.wanted.begin(), link.wanted.end(), int64_t{0});
+    const int64_t block = block_size(stream, wanted, link.min_block);
+    // The jobs share one grid's limit, which is lower since a block must first find its job.
+    const int64_t per_block =
+        std::max(block, divide_up(wanted, grid_size(stream, wanted, block, kManyWaves / 2)));
     for (size_t first = 0; first < link.wanted.size(); first += Jobs<Body>::kMost) {
       const size_t count = std::min(link.wanted.size() - first, size_t{Jobs<Body>::kMost});
       const char* bodies = link.bodies.data() + first * sizeof(Body);
       if (count == 1) {
-        start(stream, run_threads<Body>, *reinterpret_cast<const Body*>(bodies),
-              grid_size(stream, link.wanted[first], block), block);
+        start<Body>(stream, reinterpret_cast<const void*>(run_threads<Body>),
+                    *reinterpret_cast<const Body*>(bodies),
+                    grid_size(stream, link.wanted[first], block), block);
         continue;
       }
       Jobs<Body> jobs = {};
       std::memcpy(jobs.bodies, bodies, count * sizeof(Body));
-      for (size_t i = 0; i < count; ++i) {
-        jobs.first_blocks[i + 1] =
-            jobs.first_blocks[i] + grid_size(stream, link.wanted[first + i], block);
+      for (size_t i = 0; i < Jobs<Body>::kMost; ++i) {
+        const int64_t blocks = i < count ? divide_up(link.wanted[first + i], per_block) : 0;
+        jobs.first_blocks[i + 1] = jobs.first_blocks[i] + static_cast<unsigned>(blocks);
       }
-      start(stream, run_jobs<Body>, jobs, jobs.first_blocks[count], block);
+      start<Body>(stream, reinterpret_cast<const void*>(run_jobs<Body>), jobs,
+                  jobs.first_blocks[count], block);
     }
   }
 

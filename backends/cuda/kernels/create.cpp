@@ -1,6 +1,10 @@
 // Kernels that make or copy whole arrays.
 
+#include <functional>
+#include <optional>
+
 #include "contract/draws.hpp"
+#include "cuda/kernels/batch.hpp"
 #include "cuda/kernels/layout.hpp"
 
 namespace stw::cuda {
@@ -58,7 +62,58 @@ __device__ double draw_real(const stw_random_args& args, int64_t i) {
   return with_floating_type(args.dtype, [&]<class T>(T) { return draw_uniform<T>(args, i); });
 }
 
+// A copy of adjacent bytes, between addresses that allow the widest access.
+struct PlainCopy {
+  static std::optional<PlainCopy> of(const stw_launch& launch) {
+    if (launch.kernel != STW_KERNEL_copy) return {};
+    const auto& args = *static_cast<const stw_copy_args*>(launch.arguments);
+    const Layout<2> layout(args.ndim, args.shape, {args.from.strides, args.to.strides});
+    if (args.from.dtype != args.to.dtype || !layout.is_contiguous() ||
+        widest_access({address_of(args.from.data), address_of(args.to.data)}) < kWidestAccess)
+      return {};
+    return PlainCopy{static_cast<const char*>(args.from.data), static_cast<char*>(args.to.data),
+                     layout.size() * size_of(args.to.dtype)};
+  }
+
+  bool conflicts_with(const PlainCopy& other) const {
+    const auto overlap = [&](const char* own, const char* others) {
+      return address_of(own) < address_of(others) + other.bytes &&
+             address_of(others) < address_of(own) + bytes;
+    };
+    return overlap(to, other.to) || overlap(to, other.from) || overlap(from, other.to);
+  }
+
+  __device__ void operator()(int64_t piece) const {
+    const int64_t first = piece * kWidestAccess;
+    if (first + kWidestAccess <= bytes) return write(to + first, read<uint4>(from + first));
+    for (int64_t i = first; i < bytes; ++i) to[i] = from[i];
+  }
+
+  const char* from;
+  char* to;
+  int64_t bytes;
+};
+
 }  // namespace
+
+size_t run_leading_copies(Stream& stream, std::span<const stw_launch> launches) {
+  std::vector<PlainCopy> copies;
+  for (const stw_launch& launch :
+       launches.first(std::min(launches.size(), +Jobs<PlainCopy>::kMost))) {
+    const std::optional<PlainCopy> copy = PlainCopy::of(launch);
+    if (!copy || std::ranges::any_of(copies, std::bind_front(&PlainCopy::conflicts_with, *copy)))
+      break;
+    copies.push_back(*copy);
+  }
+  Batch(stream, copies, [](Batch& batch, const PlainCopy& copy) {
+    for_each(batch, divide_up(copy.bytes, kWidestAccess), copy);
+  }).run();
+  return copies.size();
+}
+
+void launch_nothing(Stream& stream) {
+  for_each(stream, kBlock, [] __device__(int64_t /*item*/) {});
+}
 
 void run(Stream& stream, const stw_copy_args& args) {
   const Layout<2> layout(args.ndim, args.shape, {args.from.strides, args.to.strides});

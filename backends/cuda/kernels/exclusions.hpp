@@ -1,6 +1,7 @@
 // The positions that `top_k` and `search` leave out, as a mask over a window of rows and positions.
 #pragma once
 
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/indices.hpp"
 
 namespace stw::cuda {
@@ -14,9 +15,7 @@ class Exclusions {
              int64_t length)
       : excluded_(excluded), lists_(lists), rows_(is_shared() ? 1 : rows), length_(length) {
     if (!excluded.data) return;
-    Batch checks(stream);
-    check_segments(checks, lists, excluded, 0);
-    checks.run();
+    check_segments(stream, lists, excluded);
     marks_ = stream.scratch<uint8_t>(rows_ * length);
   }
 
@@ -25,7 +24,7 @@ class Exclusions {
   // Fills in the window that starts at this row and position.
   void mark(Stream& stream, int64_t first_row = 0, int64_t first_position = 0) const {
     if (!exist()) return;
-    stream.set_bytes(marks_, 0, rows_ * length_);
+    set_bytes(stream, marks_, 0, rows_ * length_);
     const Bounds lists(lists_);
     for_each(stream, lists_.members, [=, *this] __device__(int64_t member) {
       const int64_t list = lists.segment_of(member);

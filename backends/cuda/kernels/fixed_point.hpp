@@ -7,7 +7,8 @@
 
 #include <cmath>
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/fill.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 
@@ -19,8 +20,8 @@ class FixedPointSums {
         totals_(stream.scratch<Total>(count)),
         guard_bits_(63 - kDigits -
                     static_cast<int>(std::bit_width(static_cast<uint64_t>(most_terms)))) {
-    stream.set_bytes(peaks_, 0, count * int64_t{sizeof *peaks_});
-    stream.set_bytes(totals_, 0, count * int64_t{sizeof *totals_});
+    set_bytes(stream, peaks_, 0, count * int64_t{sizeof *peaks_});
+    set_bytes(stream, totals_, 0, count * int64_t{sizeof *totals_});
   }
 
   __device__ void note(int64_t sum, float term) const { atomicMax(peaks_ + sum, exponent(term)); }

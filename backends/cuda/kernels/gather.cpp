@@ -1,3 +1,4 @@
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/move.hpp"
 
@@ -64,7 +65,7 @@ void run(Stream& stream, const stw_gather_last_args& args) {
   const Divisor length(indices.count / lists);
   Winner* winners = stream.scratch<Winner>(lists * indices.limit);
   int64_t* rows = stream.scratch<int64_t>(indices.count);
-  stream.set_bytes(winners, 0, lists * indices.limit * int64_t{sizeof(Winner)});
+  set_bytes(stream, winners, 0, lists * indices.limit * int64_t{sizeof(Winner)});
   const Faults faults = stream.faults();
   for_each(stream, indices.count, [=] __device__(int64_t position) {
     const int64_t row = checked_row(faults, indices, position);

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 

@@ -6,7 +6,7 @@
 
 #include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/runs.hpp"
-#include "cuda/toolkit/radix_sort.hpp"
+#include "cuda/kernels/sort.hpp"
 
 namespace stw::cuda {
 
@@ -29,13 +29,8 @@ struct Term {
   const int64_t* sources = nullptr;
   const void* scales = nullptr;
   const int64_t* winners = nullptr;
+  int64_t value_rows = INT64_MAX;         // given only where the members' positions are not needed
   Divisor list = Divisor(indices.count);  // the length of each list
-};
-
-// The members that go to one row.
-struct Run {
-  int64_t row;  // -1 for none
-  int64_t first, last;
 };
 
 // What goes to one table. `rows` bounds the keys, and `width` is that of the values.
@@ -44,9 +39,50 @@ struct TableTerms {
   int64_t rows, width;
 };
 
-struct Groups {
-  static constexpr bool kFewRuns = false;
+// The members in the order of their rows, as `Runs` reads them.
+struct SortedMembers {
+  static constexpr int kRowsAtOnce = 4;  // most runs are short
 
+  __device__ Numbers plain_rows() const {
+    return addresses || scales || claims ? Numbers{} : positions;
+  }
+  __device__ int64_t entry(int64_t member) const { return static_cast<int64_t>(positions[member]); }
+  __device__ static int64_t position(int64_t /*member*/, int64_t entry) { return entry; }
+
+  __device__ const char* row(int64_t entry, int64_t outer) const {
+    return addresses ? addresses[entry] + outer * table.outer_bytes : table.row(outer, entry);
+  }
+
+  template <class Real>
+  __device__ Real weight(int64_t position) const {
+    return scales ? static_cast<const Real*>(scales)[position] : 1;
+  }
+
+  __device__ const Claim* claim(int64_t position) const {
+    return claims ? claims + position : nullptr;
+  }
+
+  Table table;
+  Numbers positions;
+  // Indexed by position, over all terms. Each may be null.
+  const char** addresses;
+  const void* scales;
+  Claim* claims;
+};
+
+// The runs of the rows that get a member. Their order varies, and changes no result.
+struct RunList {
+  __device__ Run operator[](int64_t i) const {
+    if (runs) return read<Run>(runs + i);
+    return {reached && reached[i] < 0 ? -1 : i, i, i + 1};
+  }
+
+  Length length;
+  Run* runs;
+  const int32_t* reached;
+};
+
+struct Groups {
   // Checks the indices. All the tables share one sort, in which each has its own range of keys.
   static std::vector<Groups> sort(Stream& stream, std::span<const TableTerms> tables);
 
@@ -56,54 +92,15 @@ struct Groups {
 
   // No sort: row i of `values` goes to row i, unless `reached` has -1 there.
   static Groups one_each(const Table& values, int64_t rows, const void* reached = nullptr) {
-    return {.table = values,
-            .pairs = {{const_cast<void*>(reached), 0}, {}, rows},
-            .rows = static_cast<uint64_t>(rows)};
+    return {.members = {.table = values},
+            .member_count = rows,
+            .runs = {.length = {.most = rows}, .reached = static_cast<const int32_t*>(reached)}};
   }
 
-  // The member's row, or at least `rows` if it is dropped.
-  __device__ uint64_t key_of(int64_t member) const { return pairs.keys[member] - first_key; }
-
-  // The run that starts at this member, if one does.
-  __device__ Run run_from(int64_t first) const {
-    const uint64_t key = key_of(first);
-    if (key >= rows || (first > 0 && key_of(first - 1) == key)) return {-1, 0, 0};
-    // Find the run's end by exponential search.
-    const auto inside = [&](int64_t member) {
-      return member < pairs.count && key_of(member) == key;
-    };
-    int64_t member = first;
-    int64_t step = 1;
-    for (; inside(member + step); step *= 2) member += step;
-    while ((step /= 2) > 0) member += inside(member + step) ? step : 0;
-    return {static_cast<int64_t>(key), first, member + 1};
-  }
-
-  __device__ int64_t entry(int64_t member) const {
-    return static_cast<int64_t>(pairs.positions[member]);
-  }
-
-  __device__ const char* row_at(int64_t position, int64_t outer) const {
-    return addresses ? addresses[position] + outer * table.outer_bytes : table.row(outer, position);
-  }
-
-  template <class Real>
-  __device__ Member<Real> find(int64_t /*member*/, int64_t position, int64_t outer) const {
-    return {row_at(position, outer), scales ? static_cast<const Real*>(scales)[position] : 1,
-            position, claims ? claims + position : nullptr};
-  }
-
-  __device__ bool within_one_run(int64_t first, int64_t last) const {
-    return key_of(first) < rows && key_of(first) == key_of(last - 1);
-  }
-
-  Table table;
-  Pairs pairs;  // dropped members come last
-  uint64_t rows, first_key;
-  // Indexed by position, over all terms. Each may be null.
-  const char** addresses;
-  const void* scales;
-  Claim* claims;
+  SortedMembers members;
+  int64_t member_count;
+  RunList runs;
+  Chunks chunks;
 };
 
 }  // namespace stw::cuda

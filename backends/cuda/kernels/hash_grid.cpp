@@ -1,5 +1,6 @@
 // The hash grid and its derivatives, which contract/hash_grid_kernel.h explains.
 
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/fixed_point.hpp"
 #include "cuda/kernels/formats.hpp"
 #include "cuda/kernels/grid_cell.hpp"
@@ -77,24 +78,24 @@ void list_corners(Stream& stream, const Grid& grid, T* weights, int32_t* entries
 template <class Visit>
 void for_each_term(Stream& stream, const Grid& grid, const Visit& visit) {
   const Divisor features(grid.features), points(grid.points);
-  for_each(stream, 2 * grid.level_count * grid.points * grid.features,
-           [=] __device__(int64_t item) {
-             const auto [side, feature] = features.split(item);
-             const auto [level, point] = points.split(side >> 1);
-             const Cell<float> cell(grid, point, level);
-             if (!cell.exists()) return;
-             const float code = static_cast<const float*>(
-                 grid.codes)[(point * grid.level_count + level) * grid.features + feature];
-             for (auto corner = static_cast<int>(side & 1); corner < cell.corners(); corner += 2) {
-               const int64_t entry = cell.entry(corner);
-               visit(entry, entry * grid.features + feature, cell.weight(corner) * code);
-             }
-           });
+  for_each_in_order(
+      stream, 2 * grid.level_count * grid.points * grid.features, [=] __device__(int64_t item) {
+        const auto [side, feature] = features.split(item);
+        const auto [level, point] = points.split(side >> 1);
+        const Cell<float> cell(grid, point, level);
+        if (!cell.exists()) return;
+        const float code = static_cast<const float*>(
+            grid.codes)[(point * grid.level_count + level) * grid.features + feature];
+        for (auto corner = static_cast<int>(side & 1); corner < cell.corners(); corner += 2) {
+          const int64_t entry = cell.entry(corner);
+          visit(entry, entry * grid.features + feature, cell.weight(corner) * code);
+        }
+      });
 }
 
 void add_with_atomics(Stream& stream, const Grid& grid, int64_t entry_count) {
   auto* out = static_cast<float*>(grid.out);
-  stream.set_bytes(out, 0, entry_count * grid.features * int64_t{sizeof(float)});
+  set_bytes(stream, out, 0, entry_count * grid.features * int64_t{sizeof(float)});
   for_each_term(stream, grid,
                 [out, rows = grid.rows] __device__(int64_t entry, int64_t element, float term) {
                   atomicAdd(out + element, term);
@@ -143,7 +144,7 @@ void add_listed_corners(Stream& stream, const Grid& grid, int64_t entry_count) {
 
 template <class T>
 void derive_by_table(Stream& stream, const Grid& grid, int64_t entry_count) {
-  stream.set_bytes(grid.rows, 0xff, entry_count * int64_t{sizeof(int32_t)});
+  set_bytes(stream, grid.rows, 0xff, entry_count * int64_t{sizeof(int32_t)});
   if constexpr (std::is_same_v<T, double>) {
     add_listed_corners(stream, grid, entry_count);
   } else {
@@ -163,7 +164,7 @@ void derive(Stream& stream, const Grid& grid, const stw_grid_level& last) {
 
 void run(Stream& stream, const stw_hash_grid_args& args) {
   Grid grid = {args};
-  grid.levels = stream.scratch_copy(args.levels, args.level_count);
+  grid.levels = scratch_copy(stream, args.levels, args.level_count);
   std::ranges::copy(stw_grid_primes, grid.primes);
   if (args.result != STW_GRID_CODES) {
     return (args.dtype == STW_F64 ? derive<double>

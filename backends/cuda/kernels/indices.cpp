@@ -5,38 +5,13 @@
 namespace stw::cuda {
 namespace {
 
-__device__ void check_offset(const Faults& faults, const stw_segments& segments, int64_t position) {
-  const int64_t offset = read_integer(segments.offsets, segments.dtype, position);
-  const int64_t before =
-      position == 0 ? segments.base : read_integer(segments.offsets, segments.dtype, position - 1);
-  const int64_t end = segments.members + segments.base;
-  stw_fault_kind kind = STW_FAULT_NONE;
-  if (position == 0 && offset != before) {
-    kind = STW_FAULT_FIRST;
-  } else if (offset < before) {
-    kind = STW_FAULT_DECREASING;
-  } else if (offset > end) {
-    kind = STW_FAULT_PAST_END;
-  } else if (segments.covering && position == segments.count && offset != end) {
-    kind = STW_FAULT_LAST;
-  }
-  if (kind != STW_FAULT_NONE)
-    report(faults, position, offset_fault(segments, kind, position, offset, before));
-}
-
-// Whether a member lies before the end of the last segment. It is safe with unchecked offsets.
-__device__ bool is_in_segment(const Bounds& bounds, int64_t member) {
-  const stw_segments& segments = bounds.segments;
-  if (!segments.offsets || segments.offset_count == segments.count)
-    return member < bounds[segments.count];
-  return member + segments.base < read_integer(segments.offsets, segments.dtype, segments.count);
-}
-
 // Later kernels trust these numbers, and whatever the offsets are, each is a segment or -1.
 struct LabelSegments {
   __device__ void operator()(int64_t thread, int64_t threads) const {
     const stw_segments& segments = bounds.segments;
-    const int64_t offsets = segments.offsets && !follows_fault(faults) ? segments.offset_count : 0;
+    const int64_t offsets = segments.offsets && !follows_fault(faults.record, faults.launch)
+                                ? segments.offset_count
+                                : 0;
     for (int64_t i = thread; i < offsets; i += threads) check_offset(faults, segments, i);
     for (int64_t member = thread; member < segments.members; member += threads) {
       const int64_t segment = bounds.segment_of(member);
@@ -63,24 +38,19 @@ void check_indices(Stream& stream, const stw_indices& indices, const int64_t* so
   });
 }
 
-void check_segments(Batch& batch, const stw_segments& segments, const stw_indices& indices,
-                    int64_t item) {
-  const Bounds bounds(segments);
-  const int64_t offsets = segments.offsets ? segments.offset_count : 0;
-  const int64_t places = offsets + (indices.data ? segments.members : 0);
-  const Faults faults = batch.faults(places, item);
-  for_each(batch, places, [=] __device__(int64_t place) {
-    if (place < offsets) return check_offset(faults, bounds.segments, place);
-    const int64_t member = place - offsets;
-    if (row_of(indices, read_index(indices, member)) == kBadRow && is_in_segment(bounds, member)) {
-      report_index(faults, indices, member, offsets);
-    }
-  });
+void check_segments(Stream& stream, const stw_segments& segments, const stw_indices& indices) {
+  const SegmentCheck check = {stream.faults(), Bounds(segments), indices};
+  for_each(stream, check.places(), check);
 }
 
 void run(Stream& stream, const stw_label_segments_args& args) {
-  launch(stream, std::max(args.segments.members, args.segments.offset_count),
-         DespiteFault<LabelSegments>{{stream.faults(), Bounds(args.segments), args.out}});
+  const std::span labelings(args.labelings, static_cast<size_t>(args.count));
+  Batch(stream, labelings, [](Batch& batch, const stw_labeling& labeling) {
+    const stw_segments& segments = labeling.segments;
+    launch(batch, std::max(segments.members, segments.offset_count),
+           DespiteFault<LabelSegments>{
+               {batch.faults(segments.offset_count), Bounds(segments), labeling.out}});
+  }).run();
 }
 
 void run(Stream& stream, const stw_locate_args& args) {

@@ -3,6 +3,7 @@
 
 #include "contract/index_rules.hpp"
 #include "cuda/kernels/batch.hpp"
+#include "cuda/kernels/numbers.hpp"
 
 namespace stw::cuda {
 
@@ -82,6 +83,13 @@ struct Bounds {
     return low;
   }
 
+  // Whether a member lies before the end of the last segment.
+  __device__ bool covers(int64_t member) const {
+    if (!segments.offsets || segments.offset_count == segments.count)
+      return member < (*this)[segments.count];
+    return member + segments.base < read_integer(segments.offsets, segments.dtype, segments.count);
+  }
+
   int64_t longest() const { return segments.offsets ? segments.members : length; }
 
   stw_segments segments;
@@ -91,8 +99,49 @@ struct Bounds {
 // Checks all indices but those whose source is -1.
 void check_indices(Stream& stream, const stw_indices& indices, const int64_t* sources = nullptr);
 
-// Checks the offsets, and then the indices, if any, of the segments' members.
-void check_segments(Batch& batch, const stw_segments& segments, const stw_indices& indices,
-                    int64_t item);
+__device__ inline void check_offset(const Faults& faults, const stw_segments& segments,
+                                    int64_t position) {
+  const int64_t offset = read_integer(segments.offsets, segments.dtype, position);
+  const int64_t before =
+      position == 0 ? segments.base : read_integer(segments.offsets, segments.dtype, position - 1);
+  const int64_t end = segments.members + segments.base;
+  stw_fault_kind kind = STW_FAULT_NONE;
+  if (position == 0 && offset != before) {
+    kind = STW_FAULT_FIRST;
+  } else if (offset < before) {
+    kind = STW_FAULT_DECREASING;
+  } else if (offset > end) {
+    kind = STW_FAULT_PAST_END;
+  } else if (segments.covering && position == segments.count && offset != end) {
+    kind = STW_FAULT_LAST;
+  }
+  if (kind != STW_FAULT_NONE)
+    report(faults, position, offset_fault(segments, kind, position, offset, before));
+}
+
+// Checks the offsets, and then the indices, if any, of the segments' members: one at each place.
+struct SegmentCheck {
+  STW_PORTABLE int64_t offsets() const {
+    return bounds.segments.offsets ? bounds.segments.offset_count : 0;
+  }
+  STW_PORTABLE int64_t places() const {
+    return offsets() + (indices.data ? bounds.segments.members : 0);
+  }
+
+  __device__ void operator()(int64_t place) const {
+    if (place < offsets()) return check_offset(faults, bounds.segments, place);
+    const int64_t member = place - offsets();
+    const int64_t row = row_of(indices, read_index(indices, member));
+    if (rows.data) rows.set(member, static_cast<uint64_t>(std::max<int64_t>(row, -1)));
+    if (row == kBadRow && bounds.covers(member)) report_index(faults, indices, member, offsets());
+  }
+
+  Faults faults;
+  Bounds bounds;
+  stw_indices indices;
+  Numbers rows = {};  // if given, it gets the row of each member, or all ones
+};
+
+void check_segments(Stream& stream, const stw_segments& segments, const stw_indices& indices);
 
 }  // namespace stw::cuda

@@ -1,7 +1,9 @@
 // Launches kernels. A kernel is a device lambda, and does nothing while a fault is pending.
 //
-//   for_each(stream, count, [=] __device__(int64_t i) { out[i] = 2 * data[i]; });
+//   launch(stream, wanted, [=] __device__(int64_t thread, int64_t threads) { ... });
 #pragma once
+
+#include <cstring>
 
 #include "contract/portable.h"
 #include "cuda/kernels/kernels.hpp"
@@ -10,8 +12,6 @@ namespace stw::cuda {
 
 constexpr int kWarp = 32;
 constexpr int kBlock = 256;
-// This allows 128 registers a thread. Left to itself, the compiler spills a few to stay within 64.
-constexpr int kMinBlocksAtOnce = 2;
 constexpr size_t kMaxParameterBytes = 32764;
 
 // Calls `visit(i)` for each of [0, kCount), unrolled, which keeps small arrays in registers.
@@ -23,8 +23,14 @@ __device__ __forceinline__ void unrolled(const Visit& visit) {
   for (int i = 0; i < kCount; ++i) visit(i);
 }
 
-__device__ inline bool follows_fault(const Faults& faults) {
-  return faults.record->launch < faults.launch;
+// The lanes of a warp that make up this thread's team, of a size that divides a warp.
+__device__ inline unsigned mask_of_team(int size) {
+  return ~0U >> (kWarp - size) << (threadIdx.x % kWarp & ~(size - 1));
+}
+
+__device__ inline bool follows_fault(const FaultRecord* record, FaultRecord::Word launch) {
+  const FaultRecord::Word finder = record->launch;
+  return finder != FaultRecord::kNoFault && finder != launch;
 }
 
 // A body that runs all the same, and so must neither trust its inputs nor report after a fault.
@@ -36,11 +42,54 @@ constexpr bool kStopsAtFault = true;
 template <class Body>
 constexpr bool kStopsAtFault<DespiteFault<Body>> = false;
 
+// A body that is held to 64 registers, so that more of its threads wait for memory at once. Others
+// may have 128: left to itself, the compiler would spill a few to stay within 64.
 template <class Body>
-__global__ void __launch_bounds__(kBlock, kMinBlocksAtOnce)
-    run_threads(const Body __grid_constant__ body, const Faults faults) {
-  if (kStopsAtFault<Body> && follows_fault(faults)) return;
-  body(int64_t{blockIdx.x} * blockDim.x + threadIdx.x, int64_t{gridDim.x} * blockDim.x);
+struct Lean : Body {};
+
+template <class Body>
+Lean<Body> lean(const Body& body) {
+  return {body};
+}
+
+template <class Body>
+constexpr int kBlocksAtOnce = 2;
+template <class Body>
+constexpr int kBlocksAtOnce<Lean<Body>> = 4;
+
+__device__ inline void clear_new_blocks(const Prologue& prologue) {
+  const int64_t thread = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const int64_t threads = int64_t{gridDim.x} * blockDim.x;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (const Block& block : prologue.new_blocks) {
+    const int64_t words = block.bytes / 8;
+    for (int64_t i = thread; i < words; i += threads) static_cast<uint64_t*>(block.data)[i] = 0;
+    if (8 * words + thread < block.bytes) static_cast<char*>(block.data)[8 * words + thread] = 0;
+  }
+}
+
+// Whether an earlier launch has found a fault that stops this one.
+template <class Body>
+__device__ bool is_stopped(const Prologue& prologue) {
+  if (!follows_fault(prologue.record, prologue.launch)) return false;
+  if (blockIdx.x == 0 && threadIdx.x == 0) prologue.record->launch = FaultRecord::kSealed;
+  clear_new_blocks(prologue);
+  return kStopsAtFault<Body>;
+}
+
+template <class Work>
+struct Parameter {
+  Prologue prologue;
+  Work work;
+};
+
+template <class Body>
+__global__ void __launch_bounds__(kBlock, kBlocksAtOnce<Body>)
+    run_threads(const Parameter<Body> __grid_constant__ given) {
+  if (is_stopped<Body>(given.prologue)) return;
+  given.work(int64_t{blockIdx.x} * blockDim.x + threadIdx.x, int64_t{gridDim.x} * blockDim.x);
 }
 
 // Smaller blocks spread a small launch over the whole GPU.
@@ -49,53 +98,35 @@ inline int64_t block_size(const Stream& stream, int64_t wanted, int64_t min_bloc
   return std::clamp<int64_t>(round_up(share, kWarp), min_block, kBlock);
 }
 
-inline unsigned grid_size(const Stream& stream, int64_t wanted, int64_t block) {
-  // Several times what fits at once, so that the last wave of blocks is a small part of the time.
-  constexpr int64_t kBlocksPerMultiprocessor = 64;
-  return static_cast<unsigned>(std::min(
-      divide_up(wanted, block), kBlocksPerMultiprocessor * stream.device().multiprocessors()));
+// Limits on a grid, in blocks for each multiprocessor. The usual one is several times what fits at
+// once, so that the last wave of blocks is a small part of the time.
+constexpr int64_t kOneWave = 4, kManyWaves = 64, kUnlimitedWaves = 1 << 20;
+
+inline int64_t grid_size(const Stream& stream, int64_t wanted, int64_t block,
+                         int64_t limit = kManyWaves) {
+  return std::min(divide_up(wanted, block), limit * stream.device().multiprocessors());
 }
 
-template <class Kernel, class Parameter>
-void start(const Stream& stream, Kernel* kernel, const Parameter& parameter, unsigned blocks,
-           int64_t block) {
-  static_assert(sizeof(Parameter) + sizeof(Faults) <= kMaxParameterBytes);
-  if (stream.rehearsing()) {
-    cudaFuncAttributes attributes;
-    return check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
-  }
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(blocks);
-  config.blockDim = dim3(static_cast<unsigned>(block));
-  config.stream = stream.native();
-  check(cudaLaunchKernelEx(&config, kernel, parameter, stream.faults()));
+template <class Body, class Work>
+void start(Stream& stream, const void* kernel, const Work& work, int64_t blocks, int64_t block) {
+  static_assert(sizeof(Parameter<Work>) <= kMaxParameterBytes);
+  static_assert(sizeof(Prologue) % alignof(Work) == 0);
+  char* parameter =
+      stream.add_launch(kernel, static_cast<unsigned>(blocks), static_cast<unsigned>(block),
+                        sizeof(Parameter<Work>), kStopsAtFault<Body>);
+  std::memcpy(parameter + sizeof(Prologue), &work, sizeof work);
 }
 
 // Calls `body(thread, threads)` in about as many threads as are wanted. A grid has a limit, so the
 // body must stride over its work.
 template <class Body>
-void launch(Stream& stream, int64_t wanted, const Body& body, int64_t min_block = kWarp) {
+void launch(Stream& stream, int64_t wanted, const Body& body, int64_t min_block = kWarp,
+            int64_t limit = kManyWaves) {
   if (wanted == 0) return;
   const int64_t block = block_size(stream, wanted, min_block);
-  start(stream, run_threads<Body>, body, grid_size(stream, wanted, block), block);
+  start<Body>(stream, reinterpret_cast<const void*>(run_threads<Body>), body,
+              grid_size(stream, wanted, block, limit), block);
   stream.count_launch();
-}
-
-template <class Body>
-struct EachItem {
-  __device__ void operator()(int64_t thread, int64_t threads) const {
-    for (int64_t item = thread; item < count; item += threads) body(item);
-  }
-
-  Body body;
-  int64_t count;
-};
-
-// Calls `body(item)` for each of [0, count). Neighbouring items go to neighbouring threads. The
-// queue is a Stream or a Batch.
-template <class Queue, class Body>
-void for_each(Queue& queue, int64_t count, const Body& body) {
-  launch(queue, count, EachItem<Body>{body, count});
 }
 
 // Records a fault, unless this launch finds one of a lower rank. Faults of one rank must be equal.
@@ -114,38 +145,7 @@ __device__ __noinline__ inline void report(const Faults& faults, int64_t rank, s
     if (atomicMin(&faults.record->words[word], value) < value) return;
   }
   atomicMin(&faults.record->launch, faults.launch);
+  *faults.alarm = 1;
 }
-
-// Division with remainder by a fixed number. A GPU has no instruction for integer division, so
-// powers of two and small dividends take a shortcut.
-class Divisor {
- public:
-  struct Result {
-    int64_t quotient, remainder;
-  };
-
-  Divisor() = default;
-  explicit Divisor(int64_t value)
-      : value_(value),
-        shift_(std::has_single_bit(static_cast<uint64_t>(value))
-                   ? std::countr_zero(static_cast<uint64_t>(value))
-                   : -1) {}
-
-  STW_PORTABLE int64_t value() const { return value_; }
-
-  __device__ Result split(int64_t item) const {
-    int64_t quotient = 0;
-    if (shift_ >= 0) {
-      quotient = item >> shift_;
-    } else if (item >= value_) {
-      quotient = static_cast<int64_t>(static_cast<uint64_t>(item) / static_cast<uint64_t>(value_));
-    }
-    return {quotient, item - quotient * value_};
-  }
-
- private:
-  int64_t value_ = 1;
-  int64_t shift_ = 0;
-};
 
 }  // namespace stw::cuda

@@ -31,6 +31,10 @@ class Layout {
 
   int64_t size() const { return size_; }
 
+  bool is_contiguous() const {
+    return ndim_ == 0 || (ndim_ == 1 && std::ranges::count(strides_[0], 1) == kArrays);
+  }
+
   // Whether the array is broadcast along the innermost axis.
   STW_PORTABLE bool repeats(int array) const { return strides_[0][array] == 0; }
 

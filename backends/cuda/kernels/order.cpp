@@ -2,9 +2,9 @@
 
 #include "contract/order_keys.hpp"
 #include "cuda/kernels/exclusions.hpp"
-#include "cuda/kernels/packs.hpp"
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/selection.hpp"
-#include "cuda/toolkit/radix_sort.hpp"
+#include "cuda/kernels/sort.hpp"
 
 namespace stw::cuda {
 namespace {
@@ -100,7 +100,7 @@ template <class Word>
 void invert(Stream& stream, const stw_invert_args& args) {
   constexpr Word kUnclaimed = ~Word{0};
   const Divisor length(args.indices.limit);
-  stream.set_bytes(args.out, 0xff, args.indices.count * int64_t{sizeof(Word)});
+  set_bytes(stream, args.out, 0xff, args.indices.count * int64_t{sizeof(Word)});
   const Faults faults = stream.faults();
   for_each(stream, args.indices.count, [=] __device__(int64_t place) {
     const int64_t index = read_index(args.indices, place);

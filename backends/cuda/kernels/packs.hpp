@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "contract/numbers.hpp"
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 
@@ -57,6 +57,12 @@ __device__ inline void assume_global([[maybe_unused]] const void* address) {
 #endif
 }
 
+__device__ inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // The address must be in the device's global memory, and a multiple of the size or of 16.
 template <class T>
 __device__ T read(const void* from) {
@@ -74,6 +80,16 @@ __device__ void write(void* to, const T& value) {
   constexpr int kBytes = sizeof(T) < kWidestAccess ? sizeof(T) : kWidestAccess;
   const auto pieces = reinterpreted<Pack<Piece<kBytes>, sizeof(T) / kBytes>>(value);
   unrolled<sizeof(T) / kBytes>([&](int i) { static_cast<Piece<kBytes>*>(to)[i] = pieces[i]; });
+}
+
+// For a result too large to stay in cache, which would push out what is still to be read.
+template <class Piece>
+__device__ void write_once(void* to, const Piece& piece) {
+#ifdef __CUDA_ARCH__
+  __stcs(static_cast<Piece*>(to), piece);
+#else
+  write(to, piece);
+#endif
 }
 
 template <int kCount, class T>

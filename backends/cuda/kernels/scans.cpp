@@ -90,7 +90,8 @@ void run(Stream& stream, const stw_scan_args& args) {
 
 void run(Stream& stream, const stw_segment_scan_args& args) {
   int64_t* labels = stream.scratch<int64_t>(args.segments.members);
-  run(stream, stw_label_segments_args{args.segments, labels});
+  const stw_labeling labeling = {args.segments, labels};
+  run(stream, stw_label_segments_args{&labeling, 1});
   scan_axis(stream, RunningSumBySegment{args, labels}, {1, args.segments.members, 1});
 }
 

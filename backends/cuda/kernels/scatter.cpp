@@ -2,52 +2,41 @@
 
 #include "cuda/kernels/scatter.hpp"
 
+#include "cuda/kernels/atomic_sums.hpp"
+
 namespace stw::cuda {
 namespace {
 
 template <class Format, class Total>
 void combine_groups(Stream& stream, const stw_scatter_args& args, const Scatter& scatter) {
   using Real = typename Format::Real;
-  const int64_t count = args.indices.count;
-  Runs<Format, Total, Groups> runs = {Groups::sort(stream, scatter.term, scatter.rows, args.width),
-                                      {scatter.outer, args.width},
-                                      args.reduce};
-  reduce_blocks(stream, runs, count, count);
+  const Groups groups = Groups::sort(stream, scatter.term, scatter.rows, args.width);
+  Runs<Format, Total, SortedMembers> runs = {
+      groups.members, {scatter.outer, args.width}, args.reduce, groups.chunks};
+  merge_long_runs(stream, runs);
   start_result(stream, args);
   const Table out = scatter.out;
   const bool from_zero = args.start == STW_START_FROM_ZERO;
   const bool include_self = args.include_self != 0;
   int64_t* winners = args.winners;
-  for_each(stream, count * runs.lanes.count(),
-           [=, rows = scatter.rows, width = args.width] __device__(int64_t item) {
-             const auto [member, lane] = runs.lanes.split(item);
-             const Run run = runs.members.run_from(member);
-             if (run.row < 0) return;
-             char* place = out.at(lane.outer, run.row, lane.column);
-             Total total = {};
-             if (include_self) {
-               total.add(
-                   runs.reduction,
-                   from_zero ? Values<Format>{} : load<Real, Format::kColumns>(place, out.dtype),
-                   -1);
-             }
-             runs.reduce(total, run.first, run.last, lane);
-             store(place, out.dtype, total.result(runs.reduction));
-             if (winners)
-               total.write_winners(winners + (lane.outer * rows + run.row) * width + lane.column);
-           });
-}
-
-template <class Real, int kCount>
-__device__ void add_atomically(Real* to, const Pack<Real, kCount>& values) {
-#if __CUDA_ARCH__ >= 900
-  if constexpr (kCount > 1) {
-    using Vector = std::conditional_t<kCount == 4, float4, float2>;
-    atomicAdd(reinterpret_cast<Vector*>(to), reinterpreted<Vector>(values));
-    return;
-  }
-#endif
-  unrolled<kCount>([&](int i) { atomicAdd(to + i, values[i]); });
+  const RunList list = groups.runs;
+  for_each_listed<decltype(runs)::kLean>(
+      stream, list.length, runs.lanes.count(),
+      [=, rows = scatter.rows, width = args.width] __device__(int64_t item) {
+        const auto [number, lane] = runs.lanes.split(item);
+        const Run run = list[number];
+        char* place = out.at(lane.outer, run.row, lane.column);
+        Total total = {};
+        if (include_self) {
+          total.add(runs.reduction,
+                    from_zero ? Values<Format>{} : load<Real, Format::kColumns>(place, out.dtype),
+                    -1);
+        }
+        runs.reduce(total, run, lane);
+        store(place, out.dtype, total.result(runs.reduction));
+        if (winners)
+          total.write_winners(winners + (lane.outer * rows + run.row) * width + lane.column);
+      });
 }
 
 template <class Format>
@@ -57,17 +46,24 @@ void add_in_any_order(Stream& stream, const stw_scatter_args& args, const Scatte
   start_result(stream, args);
   const Lanes<Format> lanes(scatter.outer, args.width);
   const Faults faults = stream.faults();
-  for_each(stream, args.indices.count * lanes.count(), [=] __device__(int64_t item) {
+  const int64_t items = args.indices.count * lanes.count();
+  const auto body = [=] __device__(int64_t thread, int64_t threads) {
     const Term& term = scatter.term;
-    const auto [position, lane] = lanes.split(item);
-    const int64_t key = term.checked_key(faults, position);
-    if (key < 0) return;
-    const char* row = term.address(position) + lane.outer * term.values.outer_bytes;
-    Values<Format> values = read_columns<Format>(term.values, row, lane.column);
-    const Real scale = term.scales ? static_cast<const Real*>(term.scales)[position] : 1;
-    unrolled<Format::kColumns>([&](int i) { values[i] *= scale; });
-    add_atomically(reinterpret_cast<Real*>(scatter.out.at(lane.outer, key, lane.column)), values);
-  });
+    AtomicSums<Real, Format::kColumns> sums;
+    for (int64_t item = thread; item < items; item += threads) {
+      const auto [position, lane] = lanes.split(item);
+      const int64_t key = term.checked_key(faults, position);
+      if (key < 0) continue;
+      const char* row = term.address(position) + lane.outer * term.values.outer_bytes;
+      Values<Format> values = read_columns<Format>(term.values, row, lane.column);
+      const Real scale = term.scales ? static_cast<const Real*>(term.scales)[position] : 1;
+      unrolled<Format::kColumns>([&](int i) { values[i] *= scale; });
+      sums.add(reinterpret_cast<Real*>(scatter.out.at(lane.outer, key, lane.column)), values);
+    }
+    sums.finish();
+  };
+  // Few blocks, since each adds its sum for a hot id.
+  launch(stream, items, lean(body), kBlock, kOneWave);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Scatters in which the last write wins.
 
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/move.hpp"
 #include "cuda/kernels/scatter.hpp"
 
@@ -28,16 +29,17 @@ struct ByWinner {
 };
 
 struct ByLastOfRun {
-  __device__ int64_t entry(int64_t /*outer*/, int64_t member) const { return groups.entry(member); }
-
-  __device__ Move find(int64_t outer, int64_t member, int64_t position) const {
-    const uint64_t key = groups.key_of(member);
-    if (key >= groups.rows || (member + 1 < groups.pairs.count && groups.key_of(member + 1) == key))
-      return {};
-    return {groups.row_at(position, outer), out.row(outer, static_cast<int64_t>(key))};
+  __device__ int64_t entry(int64_t /*outer*/, int64_t number) const {
+    return number < runs.length.get() ? members.entry(runs[number].last - 1) : -1;
   }
 
-  Groups groups;
+  __device__ Move find(int64_t outer, int64_t number, int64_t position) const {
+    if (position < 0) return {};
+    return {members.row(position, outer), out.row(outer, runs[number].row)};
+  }
+
+  SortedMembers members;
+  RunList runs;
   Table out;
 };
 
@@ -55,7 +57,7 @@ void move_by_winners(Stream& stream, const stw_scatter_args& args, const Winner*
 
 const Winner* find_winners(Stream& stream, const Scatter& scatter) {
   Winner* winners = stream.scratch<Winner>(scatter.rows);
-  stream.set_bytes(winners, 0, scatter.rows * int64_t{sizeof(Winner)});
+  set_bytes(stream, winners, 0, scatter.rows * int64_t{sizeof(Winner)});
   const Term term = scatter.term;
   const Faults faults = stream.faults();
   for_each(stream, term.indices.count, [=] __device__(int64_t position) {
@@ -70,8 +72,8 @@ const Winner* find_winners(Stream& stream, const Scatter& scatter) {
 void start_result(Stream& stream, const stw_scatter_args& args) {
   if (args.start == STW_START_FROM_COPY) return move_by_winners(stream, args, nullptr);
   if (args.start == STW_START_IN_PLACE) return;
-  stream.set_bytes(args.out.data, 0,
-                   args.outer * args.indices.limit * args.width * size_of(args.out.dtype));
+  set_bytes(stream, args.out.data, 0,
+            args.outer * args.indices.limit * args.width * size_of(args.out.dtype));
 }
 
 void write_rows(Stream& stream, const stw_scatter_args& args) {
@@ -84,9 +86,9 @@ void write_rows(Stream& stream, const stw_scatter_args& args) {
   }
   const Groups groups = Groups::sort(stream, scatter.term, scatter.rows, args.width);
   start_result(stream, args);
-  move_rows(stream, ByLastOfRun{groups, scatter.out},
-            {scatter.outer, args.indices.count, args.width, args.out.dtype, 0},
-            {scatter.out, groups.table});
+  move_rows(stream, ByLastOfRun{groups.members, groups.runs, scatter.out},
+            {scatter.outer, groups.runs.length.most, args.width, args.out.dtype, 0},
+            {scatter.out, groups.members.table});
 }
 
 }  // namespace stw::cuda

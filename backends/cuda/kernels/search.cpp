@@ -93,7 +93,7 @@ struct ScoreTile {
 
   // The team's total for this lane's row. Each exchange halves the rows that a lane still holds.
   __device__ static float own_total(const float (&parts)[kTeam], int lane) {
-    const unsigned team = ((1U << kTeam) - 1) << (threadIdx.x % kWarp - lane);
+    const unsigned team = mask_of_team(kTeam);
     const auto exchange = [&](float low, float high, int distance) {
       const bool is_high = (lane & distance) != 0;
       return (is_high ? high : low) + __shfl_xor_sync(team, is_high ? low : high, distance);

@@ -5,7 +5,7 @@
 // same way. No two candidates are equal, so the order in which threads note them changes nothing.
 #pragma once
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 

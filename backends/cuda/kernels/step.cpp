@@ -9,22 +9,24 @@
 namespace stw::cuda {
 namespace {
 
-template <class Format>
-using Gradient = Runs<Format, Sum<Format>, Groups>;
-
 // One parameter, with its gradient grouped by row.
 struct Plan {
   template <class Visit>
   void with_gradient(const Visit& visit) const {
-    with_floating_format(groups.table, columns, [&]<class Format>(Format) {
-      visit(Gradient<Format>{groups, {1, update->width}, STW_REDUCE_SUM, blocks});
+    with_floating_format(groups.members.table, columns, [&]<class Format>(Format) {
+      visit(Gradient<Format>{{groups.members,
+                              {1, update->width},
+                              STW_REDUCE_SUM,
+                              groups.chunks,
+                              static_cast<Sum<Format>*>(chunk_totals)},
+                             groups.runs});
     });
   }
 
   const stw_update* update;
   Groups groups;
   int64_t columns;
-  Blocks blocks;
+  void* chunk_totals;
 };
 
 std::vector<Term> terms_of(const stw_update& update) {
@@ -33,7 +35,8 @@ std::vector<Term> terms_of(const stw_update& update) {
   std::vector<Term> terms;
   for (const stw_row_gradient& term :
        std::span(update.terms, static_cast<size_t>(update.term_count))) {
-    terms.push_back({term.indices, Table(term.values), term.sources, term.scales, term.winners});
+    terms.push_back({term.indices, Table(term.values), term.sources, term.scales, term.winners,
+                     term.value_rows});
   }
   return terms;
 }
@@ -69,19 +72,11 @@ std::vector<Plan> plan_updates(Stream& stream, std::span<const stw_update> updat
     if (!needs_sort(*plan.update)) return;
     plan.groups = *next++;
     plan.with_gradient([&](auto gradient) {
-      reduce_blocks(batch, gradient, plan.groups.pairs.count, plan.groups.pairs.count);
-      plan.blocks = gradient.blocks;
+      merge_long_runs(batch, gradient);
+      plan.chunk_totals = gradient.chunk_totals;
     });
   }).run();
   return plans;
-}
-
-template <class Format>
-__device__ Values<Format> total_of(const Gradient<Format>& gradient, const Run& run,
-                                   const Lane& lane) {
-  Sum<Format> total = {};
-  gradient.reduce(total, run.first, run.last, lane);
-  return total.values;
 }
 
 // The sum of the squares of each row's gradient. With `squares` it goes there, in units of
@@ -94,24 +89,25 @@ void sum_squares(Batch& batch, const Gradient<Format>& gradient, const stw_updat
   const Update<Format> rule(update, scale, nullptr);
   auto* accumulators = static_cast<Real*>(update.second);
   const auto width = static_cast<double>(update.width);
-  for_each_row(batch, gradient.members.pairs.count, gradient.lanes.count(),
-               [=] __device__(const Team& team, int64_t member) {
-                 const Run run = gradient.members.run_from(member);
-                 const double sum =
-                     team.sum(run.row < 0 ? 0 : gradient.lanes.count(), [&](int64_t number) {
-                       const Lane lane = gradient.lanes[number];
-                       Values<Format> values = total_of(gradient, run, lane);
-                       if (!squares)
-                         values = rule.adjusted(values, rule.parameter(run.row, lane.column));
-                       double part = 0;
-                       unrolled<Format::kColumns>(
-                           [&](int i) { part += (unit * values[i]) * (unit * values[i]); });
-                       return part;
-                     });
+  for_each_row(batch, gradient.runs.length.most, gradient.lanes.count(),
+               [=] __device__(const Team& team, int64_t place) {
+                 const Run run =
+                     place < gradient.runs.length.get() ? gradient.runs[place] : Run{-1};
+                 if (run.row < 0) return;
+                 const double sum = team.sum(gradient.lanes.count(), [&](int64_t number) {
+                   const Lane lane = gradient.lanes[number];
+                   Values<Format> values = gradient.total_of(run, lane);
+                   if (!squares)
+                     values = rule.adjusted(values, rule.parameter(run.row, lane.column));
+                   double part = 0;
+                   unrolled<Format::kColumns>(
+                       [&](int i) { part += (unit * values[i]) * (unit * values[i]); });
+                   return part;
+                 });
                  if (team.lane != 0) return;
                  if (squares) {
-                   squares[member] = sum;
-                 } else if (run.row >= 0) {
+                   squares[run.first] = sum;
+                 } else {
                    accumulators[run.row] += static_cast<Real>(sum / width);
                  }
                });
@@ -120,14 +116,15 @@ void sum_squares(Batch& batch, const Gradient<Format>& gradient, const stw_updat
 // Of all gradients, each multiplied by `unit`.
 double* squared_norm(Stream& stream, std::span<const Plan> plans, double unit) {
   int64_t members = 0;
-  for (const Plan& plan : plans) members += plan.groups.pairs.count;
+  for (const Plan& plan : plans) members += plan.groups.member_count;
   double* squares = stream.scratch<double>(members);
+  set_bytes(stream, squares, 0, members * int64_t{sizeof(double)});
   double* next = squares;
   Batch(stream, plans, [&](Batch& batch, const Plan& plan) {
     plan.with_gradient([&](const auto& gradient) {
       sum_squares(batch, gradient, *plan.update, nullptr, next, unit);
     });
-    next += plan.groups.pairs.count;
+    next += plan.groups.member_count;
   }).run();
   double* total = stream.scratch<double>(1);
   run(stream, stw_sum_args{STW_F64, 1, members, 1, 1, squares, total});
@@ -172,10 +169,10 @@ void count_steps(Stream& stream, std::span<const stw_update> updates, Correction
   }
 }
 
-void count_row_steps(Batch& batch, const Groups& groups, int64_t* row_steps) {
-  for_each(batch, groups.pairs.count, [=] __device__(int64_t member) {
-    const Run run = groups.run_from(member);
-    if (run.row >= 0) ++row_steps[run.row];
+void count_row_steps(Batch& batch, const RunList& runs, int64_t* row_steps) {
+  for_each_listed(batch, runs.length, 1, [=] __device__(int64_t number) {
+    const int64_t row = runs[number].row;
+    if (row >= 0) ++row_steps[row];
   });
 }
 
@@ -184,14 +181,16 @@ void update_rows(Batch& batch, const Gradient<Format>& gradient, const stw_updat
                  const double* scale, const Corrections* corrections) {
   if (update.options.algorithm == STW_ROWWISE_ADAGRAD)
     sum_squares(batch, gradient, update, scale, nullptr);
-  if (update.row_steps) count_row_steps(batch, gradient.members, update.row_steps);
+  if (update.row_steps) count_row_steps(batch, gradient.runs, update.row_steps);
   const Update<Format> rule(update, scale, corrections);
-  for_each(batch, gradient.members.pairs.count * gradient.lanes.count(),
-           [=] __device__(int64_t item) {
-             const auto [member, lane] = gradient.lanes.split(item);
-             const Run run = gradient.members.run_from(member);
-             if (run.row >= 0) rule.apply(run.row, lane.column, total_of(gradient, run, lane));
-           });
+  for_each_listed<Gradient<Format>::kLean>(
+      batch, gradient.runs.length, gradient.lanes.count(), [=] __device__(int64_t item) {
+        const auto [number, lane] = gradient.lanes.split(item);
+        const Run run = gradient.runs[number];
+        if (run.row < 0) return;
+        rule.prefetch(run.row, lane.column);
+        rule.apply(run.row, lane.column, gradient.total_of(run, lane));
+      });
 }
 
 }  // namespace
@@ -210,15 +209,12 @@ void run(Stream& stream, const stw_step_args& args) {
   if (args.check_only) return;
 
   Corrections* corrections = stream.scratch<Corrections>(args.count);
-  const Batch changes(stream, plans, [&](Batch& batch, const Plan& plan) {
+  count_steps(stream, updates, corrections);
+  Batch(stream, plans, [&](Batch& batch, const Plan& plan) {
     plan.with_gradient([&](const auto& gradient) {
       update_rows(batch, gradient, *plan.update, scale, corrections + (plan.update - args.updates));
     });
-  });
-  stream.all_or_nothing([&] {
-    count_steps(stream, updates, corrections);
-    changes.run();
-  });
+  }).run();
 }
 
 }  // namespace stw::cuda

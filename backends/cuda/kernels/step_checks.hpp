@@ -1,10 +1,23 @@
 // What keeps a bad gradient out of a parameter and its state. All is decided on the device.
 #pragma once
 
+#include "cuda/kernels/fill.hpp"
 #include "cuda/kernels/groups.hpp"
 #include "cuda/kernels/update.hpp"
 
 namespace stw::cuda {
+
+// A parameter's gradient, summed by row as it is read.
+template <class Format>
+struct Gradient : Runs<Format, Sum<Format>, SortedMembers> {
+  __device__ Values<Format> total_of(const Run& run, const Lane& lane) const {
+    Sum<Format> total = {};
+    this->reduce(total, run, lane);
+    return total.values;
+  }
+
+  RunList runs;
+};
 
 // A GradientBlock, cut into items of one or four columns.
 struct ScannedBlock {
@@ -36,58 +49,55 @@ struct ScannedBlock {
   double limit = 0;
 };
 
-// A flag on the device, which is 0 if the numbers that the gradients are made from show that the
-// step is safe. Many blocks share a launch.
-inline const int* find_doubt(Stream& stream, const stw_step_args& args) {
-  constexpr size_t kAtOnce = 32;
-  std::vector<ScannedBlock> all;
-  for_each_gradient_block(args, [&](const GradientBlock& block) { all.emplace_back(block); });
-  int* doubt = stream.scratch<int>(1);
-  stream.set_bytes(doubt, 0, sizeof *doubt);
-  for (size_t first = 0; first < all.size(); first += kAtOnce) {
-    const size_t count = std::min(kAtOnce, all.size() - first);
-    std::array<ScannedBlock, kAtOnce> blocks = {};
-    std::copy_n(&all[first], count, blocks.begin());
-    const int64_t most = std::ranges::max(blocks, {}, &ScannedBlock::items).items;
-    launch(stream, most, [=] __device__(int64_t thread, int64_t threads) {
-      bool safe = true;
-      for (size_t i = 0; i < count; ++i) {
-        for (int64_t item = thread; item < blocks[i].items; item += threads)
-          safe &= blocks[i].is_within_limit(item);
-      }
-      if (!safe) *doubt = 1;
-    });
+struct BlockScan {
+  __device__ void operator()(int64_t item) const {
+    if (!block.is_within_limit(item)) *doubt = 1;
   }
+
+  ScannedBlock block;
+  int* doubt;
+};
+
+// A flag on the device, which is 0 if the numbers that the gradients are made from show that the
+// step is safe.
+inline const int* find_doubt(Stream& stream, const stw_step_args& args) {
+  std::vector<ScannedBlock> blocks;
+  for_each_gradient_block(args, [&](const GradientBlock& block) { blocks.emplace_back(block); });
+  int* doubt = stream.scratch<int>(1);
+  set_bytes(stream, doubt, 0, sizeof *doubt);
+  Batch(stream, blocks, [&](Batch& batch, const ScannedBlock& block) {
+    for_each(batch, block.items, BlockScan{block, doubt});
+  }).run();
   return doubt;
 }
 
 // If there is doubt, records a fault for a merged gradient that is not finite or would overflow.
 // The kernels that follow then do nothing.
 template <class Format>
-void check_gradient(Batch& batch, const Runs<Format, Sum<Format>, Groups>& gradient,
-                    stw_update update, const int* doubt, const double* scale, int64_t base) {
+void check_gradient(Batch& batch, const Gradient<Format>& gradient, stw_update update,
+                    const int* doubt, const double* scale, int64_t base) {
   using Real = typename Format::Real;
   const double safe = safe_magnitude(update, 1);
   update.options = trial_options(update.options);
   const Update<OneColumn<Real>> trial(update, scale, nullptr);
   const stw_fault fault = gradient_fault(STW_FAULT_NONE, update.group, update.position, base);
   const Faults faults = batch.faults(2);
-  const int64_t items = gradient.members.pairs.count * gradient.lanes.count();
+  const int64_t most = gradient.runs.length.most * gradient.lanes.count();
   // Few threads, since they nearly always return at once.
-  launch(batch, std::min<int64_t>(items, 1 << 14), [=] __device__(int64_t thread, int64_t threads) {
+  launch(batch, std::min<int64_t>(most, 1 << 12), [=] __device__(int64_t thread, int64_t threads) {
     if (!*doubt) return;
+    const int64_t items = gradient.runs.length.get() * gradient.lanes.count();
     bool finite = true, fits = true;
     for (int64_t item = thread; item < items; item += threads) {
-      const auto [member, lane] = gradient.lanes.split(item);
-      const Run run = gradient.members.run_from(member);
+      const auto [number, lane] = gradient.lanes.split(item);
+      const Run run = gradient.runs[number];
       if (run.row < 0) continue;
-      Sum<Format> total = {};
-      gradient.reduce(total, run.first, run.last, lane);
+      const Values<Format> total = gradient.total_of(run, lane);
       for (int i = 0; i < Format::kColumns; ++i) {
-        finite &= std::isfinite(total.values[i]);
+        finite &= std::isfinite(total[i]);
         // Another parameter's NaN makes the scale one too, and this comparison false.
-        if (std::abs(total.values[i]) * (scale ? *scale : 1) > safe)
-          fits &= !trial.would_overflow(run.row, lane.column + i, total.values[i]);
+        if (std::abs(total[i]) * (scale ? *scale : 1) > safe)
+          fits &= !trial.would_overflow(run.row, lane.column + i, total[i]);
       }
     }
     if (finite && fits) return;

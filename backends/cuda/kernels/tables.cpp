@@ -25,12 +25,11 @@ template <class Real>
 void renorm(Stream& stream, const stw_renorm_args& args) {
   const Table table(args.table);
   const Term term = {args.indices};
-  const Groups groups = Groups::sort(stream, term, args.indices.limit, 0);
+  const RunList runs = Groups::sort(stream, term, args.indices.limit, 0).runs;
   for_each_row(
-      stream, args.indices.count, args.width, [=] __device__(const Team& team, int64_t member) {
-        const Run run = groups.run_from(member);
-        if (run.row < 0) return;
-        char* row = table.row(0, run.row);
+      stream, runs.length.most, args.width, [=] __device__(const Team& team, int64_t number) {
+        if (number >= runs.length.get()) return;
+        char* row = table.row(0, runs[number].row);
         const double norm = norm_of(team, row, args);
         if (!(norm > args.max_norm)) return;
         const auto scale = static_cast<Real>(args.max_norm / (norm + 1e-7));

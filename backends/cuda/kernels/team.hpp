@@ -1,7 +1,7 @@
 // Threads that work on one row together: a part of a warp, a warp, or for wide rows a block.
 #pragma once
 
-#include "cuda/kernels/launch.hpp"
+#include "cuda/kernels/for_each.hpp"
 
 namespace stw::cuda {
 
@@ -16,7 +16,7 @@ struct Team {
   template <class T, class Combine>
   __device__ T reduce(T value, const Combine& combine) const {
     const int in_warp = lanes < kWarp ? lanes : kWarp;
-    const unsigned mask = (~0U >> (kWarp - in_warp)) << (threadIdx.x % kWarp / in_warp * in_warp);
+    const unsigned mask = mask_of_team(in_warp);
     for (int distance = in_warp / 2; distance > 0; distance /= 2) {
       value = combine(value, __shfl_xor_sync(mask, value, distance));
     }

@@ -33,12 +33,18 @@ struct Sum {
   int64_t size;
 };
 
-// For products, and for a min or max with the position of each winner.
+// For products, and for a min or max with the position of each winner. Products of f32 are kept in
+// f64: a tree of factors near 1 rounds the same way at each level, and so drifts.
 template <class Format>
 struct Fold {
+  using Real = typename Format::Real;
+  using Product = std::conditional_t<std::is_integral_v<Real>, Real, double>;
+
   __device__ void add(stw_reduce reduce, const Values<Format>& row, int64_t position) {
     Fold one = {row, {}, 1};
-    unrolled<Format::kColumns>([&](int i) { one.winners[i] = position; });
+    unrolled<Format::kColumns>([&](int i) {
+      one.notes[i] = reduce == STW_REDUCE_PROD ? reinterpreted<int64_t>(Product{row[i]}) : position;
+    });
     merge(reduce, one);
   }
 
@@ -46,23 +52,30 @@ struct Fold {
     if (later.size == 0) return;
     unrolled<Format::kColumns>([&](int i) {
       if (size > 0 && reduce == STW_REDUCE_PROD) {
-        values[i] = times(values[i], later.values[i]);
+        notes[i] = reinterpreted<int64_t>(times(product(i), later.product(i)));
       } else if (size == 0 || beats(reduce, later.values[i], values[i])) {
         values[i] = later.values[i];
-        winners[i] = later.winners[i];
+        notes[i] = later.notes[i];
       }
     });
     size += later.size;
   }
 
-  __device__ Values<Format> result(stw_reduce /*reduce*/) const { return values; }
+  __device__ Product product(int column) const { return reinterpreted<Product>(notes[column]); }
+
+  __device__ Values<Format> result(stw_reduce reduce) const {
+    if (reduce != STW_REDUCE_PROD) return values;
+    Values<Format> products;
+    unrolled<Format::kColumns>([&](int i) { products[i] = static_cast<Real>(product(i)); });
+    return products;
+  }
 
   __device__ void write_winners(int64_t* out) const {
-    unrolled<Format::kColumns>([&](int i) { out[i] = size > 0 ? winners[i] : -1; });
+    unrolled<Format::kColumns>([&](int i) { out[i] = size > 0 ? notes[i] : -1; });
   }
 
   Values<Format> values;
-  Pack<int64_t, Format::kColumns> winners;
+  Pack<int64_t, Format::kColumns> notes;  // the winners, or the bits of the products
   int64_t size;
 };
 

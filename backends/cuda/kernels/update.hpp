@@ -75,6 +75,13 @@ class Update {
     return gradient;
   }
 
+  // Starts the row on its way from memory, while its gradient is being summed.
+  __device__ void prefetch(int64_t row, int64_t column) const {
+    cuda::prefetch(parameter_.at(0, row, column));
+    if (first_) cuda::prefetch(first_ + row * width_ + column);
+    if (second_ && !is_rowwise()) cuda::prefetch(second_ + row * width_ + column);
+  }
+
   // The counts of steps, and state that is kept by row, must already be those of this step.
   __device__ void apply(int64_t row, int64_t column, const Row& given) const {
     const int64_t place = row * width_ + column;

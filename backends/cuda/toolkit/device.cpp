@@ -45,8 +45,6 @@ struct Driver {
       driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   CUresult (*push)(CUcontext) = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
   CUresult (*pop)(CUcontext*) = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
-  CUresult (*record)(CUcontext,
-                     CUevent) = driver_function<decltype(cuCtxRecordEvent)>("cuCtxRecordEvent");
 };
 
 const Driver& driver() {
@@ -126,17 +124,7 @@ Device::Device(int number) : number_(number) {
   check_driver(driver().device(&handle, number));
   check_driver(driver().retain(&context_, handle));
   const Current current(*this);
-  size_t free_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes_));
-
-  // A private pool, so that the settings of the host program's pool stay as they are.
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = number;
-  check(cudaMemPoolCreate(&pool_, &properties));
-  uint64_t kept_bytes = UINT64_MAX;  // by default every synchronization would empty the pool
-  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
+  memory_ = std::make_unique<Memory>(number);
 }
 
 void Device::trim_all() {
@@ -144,42 +132,17 @@ void Device::trim_all() {
   const std::lock_guard guard(devices_mutex);
   for (const auto& [number, device] : devices()) {
     const Current current(*device);
-    check(cudaMemPoolTrimTo(device->pool_, 0));
+    device->memory_->trim();
   }
 }
 
-void* Device::allocate(int64_t bytes, cudaStream_t stream) const {
-  const auto size = static_cast<size_t>(bytes);
-  for (int attempt = 0; attempt < 2 && size <= total_bytes_; ++attempt) {
-    void* data = nullptr;
-    const cudaError_t error = cudaMallocFromPoolAsync(&data, size, pool_, stream);
-    if (error == cudaSuccess) return data;
-    if (error != cudaErrorMemoryAllocation) check(error);
-
-    // The pool can give a block back only once the host has seen its release complete.
-    check(cudaStreamSynchronize(stream));
-    check(cudaMemPoolTrimTo(pool_, 0));
-  }
-  size_t free_bytes = 0;
-  size_t total_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes));
-  fail("cuda:" + std::to_string(number_) + " is out of memory: " + std::to_string(bytes) +
-           " bytes are wanted, and " + std::to_string(free_bytes) + " of " +
-           std::to_string(total_bytes) + " are free",
-       STW_ERROR_MEMORY);
-}
-
-void Device::record_all_work(cudaEvent_t event) const {
-  check_driver(driver().record(context_, event));
-}
-
-Device::Current::Current(const Device& device) {
+Device::Current::Pushed::Pushed(CUcontext context) {
   refuse_after_fork();
-  check_driver(driver().push(device.context_));
+  check_driver(driver().push(context));
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the driver
-Device::Current::~Current() {
+Device::Current::Pushed::~Pushed() {
   CUcontext popped = nullptr;
   driver().pop(&popped);
 }

@@ -1,9 +1,12 @@
-// One GPU: its context and its memory pool, which all streams on it share. It is never closed.
+// One GPU: its context and its memory, which all streams on it share. It is never closed.
 #pragma once
 
 #include <cuda.h>
 
-#include "cuda/toolkit/failure.hpp"
+#include <memory>
+
+#include "cuda/toolkit/capture.hpp"
+#include "cuda/toolkit/memory.hpp"
 
 namespace stw::cuda {
 
@@ -15,20 +18,24 @@ class Device {
 
   int number() const { return number_; }
   int64_t multiprocessors() const { return multiprocessors_; }
-
-  // A stream-ordered allocation, aligned to 256 bytes.
-  void* allocate(int64_t bytes, cudaStream_t stream) const;
-
-  void record_all_work(cudaEvent_t event) const;
+  Memory& memory() const { return *memory_; }
 
   // Makes the device current for a scope, and then restores the thread's state. `cudaSetDevice`
   // cannot do that: switching back would open device 0 for a thread that had none.
   class Current {
    public:
-    explicit Current(const Device& device);
-    Current(const Current&) = delete;
-    Current& operator=(const Current&) = delete;
-    ~Current();
+    explicit Current(const Device& device) : context_(device.context_) {}
+
+   private:
+    struct Pushed {
+      explicit Pushed(CUcontext context);
+      Pushed(const Pushed&) = delete;
+      Pushed& operator=(const Pushed&) = delete;
+      ~Pushed();
+    };
+
+    Pushed context_;
+    RelaxedCapture relaxed_;
   };
 
  private:
@@ -36,9 +43,8 @@ class Device {
 
   int number_;
   int64_t multiprocessors_ = 0;
-  size_t total_bytes_ = 0;
   CUcontext context_ = nullptr;
-  cudaMemPool_t pool_ = nullptr;
+  std::unique_ptr<Memory> memory_;
 };
 
 }  // namespace stw::cuda

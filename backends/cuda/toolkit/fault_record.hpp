@@ -6,6 +6,7 @@
 
 #include "contract/backend.h"
 #include "contract/rounding.hpp"
+#include "cuda/toolkit/memory.hpp"
 
 namespace stw::cuda {
 
@@ -14,10 +15,9 @@ namespace stw::cuda {
 // Every bit starts as 1.
 struct FaultRecord {
   using Word = unsigned long long;
+  static constexpr Word kNoFault = ~Word{0}, kSealed = 0;
   static constexpr int kBytesPerWord = 3;
   static constexpr int kWords = divide_up(sizeof(stw_fault), kBytesPerWord);
-
-  bool holds_fault() const { return launch != ~Word{0}; }
 
   stw_fault fault() const {
     std::array<uint8_t, sizeof(stw_fault)> bytes{};
@@ -27,17 +27,30 @@ struct FaultRecord {
     return std::bit_cast<stw_fault>(bytes);
   }
 
-  Word launch;  // the number of the launch that found it
+  Word launch;  // the tag of the launch that found it, and kSealed once another has seen that
   Word words[kWords];
 };
 
-// The record, as one launch sees it.
+// The record, as one launch sees it. A launch goes on after a fault that bears its own tag, so that
+// the one of the lowest rank is found. A tag need only differ from that of the launch before, and
+// so a repeated call has the same ones.
 struct Faults {
   FaultRecord* record;
+  int* alarm;  // in the host's memory, which can so hear of a fault without a copy
   FaultRecord::Word launch;
   const char* function;
   int64_t item;
   int64_t first_rank = 0;
+};
+
+// What every kernel is told, ahead of its own parameters. If a fault stops it, it writes zeros to
+// the new blocks, which would otherwise show what earlier tensors held.
+struct Prologue {
+  static constexpr size_t kMaxBlocks = 4;
+
+  FaultRecord* record;
+  FaultRecord::Word launch;
+  Block new_blocks[kMaxBlocks];
 };
 
 }  // namespace stw::cuda

@@ -1,17 +1,26 @@
 #include "cuda/toolkit/stream.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <list>
 #include <memory>
-#include <utility>
-
-// A call's small pieces of scratch memory share allocations of this size. Tests set it to 0, so
-// that each piece has bounds of its own.
-#ifndef STW_SCRATCH_CHUNK_BYTES
-#define STW_SCRATCH_CHUNK_BYTES (4 << 20)
-#endif
 
 namespace stw::cuda {
+namespace {
+
+// A call's first launch has one of these two tags, and the others count on from there.
+constexpr FaultRecord::Word kFirstTag = 1, kOtherFirstTag = 2;
+
+void order(cudaStream_t earlier, cudaStream_t later) {
+  cudaEvent_t reached = nullptr;
+  check(cudaEventCreateWithFlags(&reached, cudaEventDisableTiming));
+  // Destroying the event does not cancel the queued wait.
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(reached, cudaEventDestroy);
+  check(cudaEventRecord(reached, earlier));
+  check(cudaStreamWaitEvent(later, reached, cudaEventWaitDefault));
+}
+
+}  // namespace
 
 class Stream::Spares {
  public:
@@ -45,6 +54,7 @@ Stream::Stream(const Device& device, cudaStream_t callers) : device_(device), na
     fail("a context may change threads, so it cannot use cudaStreamPerThread", STW_ERROR_ARGUMENT);
   }
   if (callers) {
+    refuse_capturing(callers);
     int home = 0;
     check(cudaStreamGetDevice(callers, &home));
     if (home != device.number()) {
@@ -57,8 +67,13 @@ Stream::Stream(const Device& device, cudaStream_t callers) : device_(device), na
   try {
     equipment_ = Spares::instance().take(device.number());
     FaultRecord*& record = equipment_->record;
-    if (!record) record = static_cast<FaultRecord*>(device.allocate(sizeof *record, native_));
-    set_bytes(record, 0xff, sizeof *record);
+    if (!record)
+      record = static_cast<FaultRecord*>(device.memory().allocate(sizeof *record, native_).data);
+    if (!equipment_->alarm) {
+      check(cudaHostAlloc(reinterpret_cast<void**>(&equipment_->alarm), sizeof(int),
+                          cudaHostAllocMapped));
+    }
+    clear_fault();
   } catch (...) {
     close();
     throw;
@@ -68,35 +83,46 @@ Stream::Stream(const Device& device, cudaStream_t callers) : device_(device), na
 Stream::~Stream() { close(); }
 
 void Stream::close() noexcept {
-  cudaStreamSynchronize(native_);
-  if (equipment_) Spares::instance().give_back(equipment_);
+  try {
+    device_.memory().forget(native_);
+    drain();
+    if (equipment_) Spares::instance().give_back(equipment_);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): what may still be in use is not handed on
+  }
   if (owned_) cudaStreamDestroy(native_);
 }
 
-void* Stream::scratch_bytes(int64_t bytes) {
-  constexpr int64_t kAlignment = 256;
-  const auto allocate = [&](int64_t size) {
-    scratch_.reserve(std::bit_ceil(scratch_.size() + 1));
-    return static_cast<char*>(scratch_.emplace_back(device_.allocate(size, native_)));
-  };
-  bytes = std::max<int64_t>(bytes, 1);
-  if (bytes > STW_SCRATCH_CHUNK_BYTES / 2) return allocate(bytes);
-  const auto size = static_cast<size_t>(round_up(bytes, kAlignment));
-  if (size > unused_scratch_.size())
-    unused_scratch_ = {allocate(STW_SCRATCH_CHUNK_BYTES), size_t{STW_SCRATCH_CHUNK_BYTES}};
-  return std::exchange(unused_scratch_, unused_scratch_.subspan(size)).data();
+std::unique_lock<std::mutex> Stream::enter() {
+  refuse_capturing(native_);
+  return std::unique_lock(mutex_);
 }
 
-void Stream::set_bytes(void* data, uint8_t value, int64_t bytes) const {
-  if (bytes > 0) check(cudaMemsetAsync(data, value, static_cast<size_t>(bytes), native_));
+void* Stream::allocate(int64_t bytes) {
+  const auto guard = enter();
+  new_blocks_.reserve(std::bit_ceil(new_blocks_.size() + 1));
+  return new_blocks_.emplace_back(device_.memory().allocate(bytes, native_)).data;
+}
+
+void Stream::forget_new_block(const void* inside) {
+  std::erase_if(new_blocks_, [&](const Block& block) {
+    const auto offset = reinterpret_cast<intptr_t>(inside) - reinterpret_cast<intptr_t>(block.data);
+    return offset >= 0 && offset < block.bytes;
+  });
+}
+
+void Stream::free(const Block& block, bool exported) {
+  const std::lock_guard guard(mutex_);
+  forget_new_block(block.data);
+  exported ? device_.memory().free_after_all_work(block) : device_.memory().free(block, native_);
+}
+
+void Stream::drain() const {
+  is_capturing(native_) ? Memory::wait_for_all_work() : check(cudaStreamSynchronize(native_));
 }
 
 void Stream::upload(void* to, const void* from, int64_t bytes) {
-  const std::lock_guard guard(mutex_);
-  queue_upload(to, from, bytes);
-}
-
-void Stream::queue_upload(void* to, const void* from, int64_t bytes) {
+  const auto guard = enter();
+  forget_new_block(to);
   for (int64_t done = 0; done < bytes; done += Staging::kSlotBytes) {
     const int64_t part = std::min(bytes - done, Staging::kSlotBytes);
     const auto size = static_cast<size_t>(part);
@@ -108,7 +134,7 @@ void Stream::queue_upload(void* to, const void* from, int64_t bytes) {
 }
 
 void Stream::download(void* to, const void* from, int64_t bytes) {
-  const std::lock_guard guard(mutex_);
+  const auto guard = enter();
   if (bytes == 0) return wait_for_fault();
   // A large copy goes straight to `to`, since the driver stages it as well as this code could.
   void* landing = bytes <= Staging::kSlotBytes ? equipment_->staging.reserve(bytes, native_) : to;
@@ -119,41 +145,103 @@ void Stream::download(void* to, const void* from, int64_t bytes) {
 }
 
 void Stream::synchronize() {
-  const std::lock_guard guard(mutex_);
+  const auto guard = enter();
+  new_blocks_.clear();  // another library may be about to write to one
   wait_for_fault();
 }
 
+void Stream::clear_fault() const {
+  *equipment_->alarm = 0;
+  check(cudaMemsetAsync(equipment_->record, 0xff, sizeof(FaultRecord), native_));
+}
+
+bool Stream::has_alarm() const { return std::atomic_ref(*equipment_->alarm).load() != 0; }
+
 void Stream::wait_for_fault() {
-  auto* seen = static_cast<FaultRecord*>(equipment_->staging.reserve(sizeof(FaultRecord), native_));
-  check(cudaMemcpyAsync(seen, equipment_->record, sizeof *seen, cudaMemcpyDeviceToHost, native_));
   check(cudaStreamSynchronize(native_));
-  if (!seen->holds_fault()) return;
-  set_bytes(equipment_->record, 0xff, sizeof *seen);
-  const stw_fault fault = seen->fault();
+  if (!has_alarm()) return;
+  FaultRecord seen;
+  check(cudaMemcpyAsync(&seen, equipment_->record, sizeof seen, cudaMemcpyDeviceToHost, native_));
+  check(cudaStreamSynchronize(native_));
+  clear_fault();
+  const stw_fault fault = seen.fault();
   if (fault.kind == STW_FAULT_NOT_FINITE || fault.kind == STW_FAULT_OVERFLOW)
     throw Failure{STW_ERROR_AUTOGRAD, {}, fault};
   throw Failure{
       fault.kind == STW_FAULT_UNPACKABLE ? STW_ERROR_ARGUMENT : STW_ERROR_INDEX, {}, fault};
 }
 
-void Stream::follow(const Stream* other) const {
-  cudaEvent_t reached = nullptr;
-  check(cudaEventCreateWithFlags(&reached, cudaEventDisableTiming));
-  // Destroying the event does not cancel the queued wait.
-  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(reached, cudaEventDestroy);
-  other ? check(cudaEventRecord(reached, other->native_)) : device_.record_all_work(reached);
-  check(cudaStreamWaitEvent(native_, reached, cudaEventWaitDefault));
+void Stream::follow(const Stream& other) const {
+  refuse_capturing(native_);
+  is_capturing(other.native_) ? Memory::wait_for_all_work() : order(other.native_, native_);
 }
 
-Stream::Call::Call(Stream& stream, const char* function) : stream_(stream), guard_(stream.mutex_) {
-  stream.function_ = function;
-  stream.rehearsing_ = false;
+// A stream that captures cannot wait for work outside its graph, so the host does.
+void Stream::hand_over(cudaStream_t consumer) {
+  const auto guard = enter();
+  new_blocks_.clear();
+  if (has_alarm() || (consumer && is_capturing(consumer))) return wait_for_fault();
+  if (consumer && consumer != native_) order(native_, consumer);
+}
+
+Stream::Call::Call(Stream& stream)
+    : stream_(stream), guard_(stream.mutex_), scratch_(stream.device_.memory(), stream.native_) {
+  refuse_capturing(stream.native_);
+  stream.scratch_ = &scratch_;
+  stream.tag_ = stream.last_queued_tag_ == kFirstTag ? kOtherFirstTag : kFirstTag;
+  stream.last_listed_tag_ = stream.last_queued_tag_;
 }
 
 Stream::Call::~Call() {
-  for (void* block : stream_.scratch_) cudaFreeAsync(block, stream_.native_);
-  stream_.scratch_.clear();
-  stream_.unused_scratch_ = {};
+  stream_.equipment_->launches.clear();
+  stream_.new_blocks_.clear();
+  stream_.last_stoppable_.reset();
+}
+
+void Stream::Call::begin_kernel(const char* function) const {
+  stream_.function_ = function;
+  stream_.scratch_->rewind();
+}
+
+bool Stream::Call::entrust_new_blocks() const {
+  if (!stream_.last_stoppable_) return false;
+  std::vector<Block>& blocks = stream_.new_blocks_;
+  blocks.resize(blocks.size() - stream_.name_new_blocks());
+  return !blocks.empty();
+}
+
+// The newest ones, as many as a launch can be told of.
+size_t Stream::name_new_blocks() {
+  const size_t count = std::min(new_blocks_.size(), Prologue::kMaxBlocks);
+  auto* prologue = reinterpret_cast<Prologue*>(equipment_->launches.parameter_at(*last_stoppable_));
+  std::copy_n(new_blocks_.rbegin(), count, prologue->new_blocks);
+  return count;
+}
+
+char* Stream::add_launch(const void* kernel, unsigned blocks, unsigned block, size_t bytes,
+                         bool stops_at_fault) {
+  const size_t place = equipment_->launches.add(kernel, blocks, block, bytes);
+  if (stops_at_fault) last_stoppable_ = place;
+  last_listed_tag_ = tag_;
+  char* parameter = equipment_->launches.parameter_at(place);
+  new (parameter) Prologue{equipment_->record, tag_};
+  return parameter;
+}
+
+void Stream::count_launch() {
+  if (last_listed_tag_ == tag_) tag_ = std::max(tag_, kOtherFirstTag) + 1;
+}
+
+void Stream::submit() {
+  equipment_->launches.submit(native_);
+  last_queued_tag_ = last_listed_tag_;
+  last_stoppable_.reset();
+}
+
+cudaStream_t Stream::for_library() {
+  if (last_stoppable_) name_new_blocks();
+  submit();
+  return native_;
 }
 
 }  // namespace stw::cuda

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "cuda/toolkit/blas.hpp"
 #include "cuda/toolkit/device.hpp"
 #include "cuda/toolkit/fault_record.hpp"
+#include "cuda/toolkit/launches.hpp"
+#include "cuda/toolkit/scratch.hpp"
 #include "cuda/toolkit/staging.hpp"
 
 namespace stw::cuda {
@@ -25,63 +28,65 @@ class Stream {
   const Device& device() const { return device_; }
   cudaStream_t native() const { return native_; }
 
+  // These two are harmless while the stream captures, since a release can come at any time. The
+  // others are refused then.
+  void free(const Block& block, bool exported);
+  void drain() const;
+
+  void* allocate(int64_t bytes);
   void upload(void* to, const void* from, int64_t bytes);
   // These two wait, and throw the fault that a kernel has recorded.
   void download(void* to, const void* from, int64_t bytes);
   void synchronize();
-  // Makes later work wait for what `other` has queued so far or, with null, every stream of the
-  // device.
-  void follow(const Stream* other) const;
+  // Makes later work wait for what `other` has queued so far.
+  void follow(const Stream& other) const;
+  // Makes another library's stream, if there is one, wait for this one. It throws a fault only if
+  // the GPU has come to it already.
+  void hand_over(cudaStream_t consumer);
 
-  // The scope in which one kernel of the contract queues its work. It locks the stream, and frees
-  // the scratch memory at its end. Call the functions below only inside one.
+  // The scope in which kernels of the contract list their launches, which `submit` then queues. It
+  // locks the stream. Call the functions below only inside one.
   class Call {
    public:
-    Call(Stream& stream, const char* function);
+    explicit Call(Stream& stream);
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call();
 
+    void begin_kernel(const char* function) const;
+    // Has the last launch clear some of the new blocks if a fault stops it. Says whether some are
+    // left for another launch.
+    bool entrust_new_blocks() const;
+    void submit() const { stream_.submit(); }
+
    private:
     Stream& stream_;
     std::lock_guard<std::mutex> guard_;
+    Scratch scratch_;
   };
 
-  // Device memory for the work of this call.
+  // Device memory for the work of this kernel.
   template <class T>
   T* scratch(int64_t count) {
-    return static_cast<T*>(scratch_bytes(count * int64_t{sizeof(T[1])}));
+    return static_cast<T*>(scratch_->take(count * int64_t{sizeof(T[1])}));
   }
 
-  template <class T>
-  const T* scratch_copy(const T* values, int64_t count) {
-    T* copy = scratch<T>(count);
-    queue_upload(copy, values, count * int64_t{sizeof(T)});
-    return copy;
-  }
-
-  // Only for new memory, since a pending fault does not stop it.
-  void set_bytes(void* data, uint8_t value, int64_t bytes) const;
-
-  bool multiply(const stw_matmul_args& args, void* out) {
-    return equipment_->blas.multiply(args, out, native_);
-  }
-
+  // Lists a launch, and gives its parameter to be filled in after the Prologue.
+  char* add_launch(const void* kernel, unsigned blocks, unsigned block, size_t bytes,
+                   bool stops_at_fault);
+  // Later launches stop at a fault that those so far have found.
+  void count_launch();
   // The fault record for the next launch. `item` says which of a list of arguments it checks, from
   // 1.
-  Faults faults(int64_t item = 0) const { return {equipment_->record, launches_, function_, item}; }
-  void count_launch() { ++launches_; }
-
-  // The driver loads a kernel at its first launch, which can run out of memory. So work that must
-  // not stop halfway is called twice, and the first time its launches only load their kernels.
-  template <class Work>
-  void all_or_nothing(const Work& work) {
-    rehearsing_ = true;
-    work();
-    rehearsing_ = false;
-    work();
+  Faults faults(int64_t item = 0) const {
+    return {equipment_->record, equipment_->alarm, tag_, function_, item};
   }
-  bool rehearsing() const { return rehearsing_; }
+
+  // For CUB and cuBLAS, which launch for themselves. It queues what has been listed.
+  cudaStream_t for_library();
+  bool multiply(const stw_matmul_args& args, void* out) {
+    return equipment_->blas.multiply(args, out, for_library());
+  }
 
  private:
   // These are slow to create, and freeing them synchronizes the whole GPU. So new streams reuse
@@ -89,13 +94,19 @@ class Stream {
   struct Equipment {
     int device;
     FaultRecord* record = nullptr;
+    int* alarm = nullptr;
     Staging staging;
+    Launches launches;
     Blas blas;
   };
   class Spares;
 
-  void* scratch_bytes(int64_t bytes);
-  void queue_upload(void* to, const void* from, int64_t bytes);
+  std::unique_lock<std::mutex> enter();
+  void forget_new_block(const void* inside);
+  size_t name_new_blocks();
+  void submit();
+  void clear_fault() const;
+  bool has_alarm() const;
   void wait_for_fault();
   void close() noexcept;
 
@@ -104,11 +115,14 @@ class Stream {
   bool owned_ = false;
   Equipment* equipment_ = nullptr;
   std::mutex mutex_;
-  std::vector<void*> scratch_;
-  std::span<char> unused_scratch_;
+  std::vector<Block> new_blocks_;  // allocated since the last call, and not written by the host
+  FaultRecord::Word last_queued_tag_ = 0;
+
+  // Of the call in progress.
+  Scratch* scratch_ = nullptr;
   const char* function_ = nullptr;
-  FaultRecord::Word launches_ = 0;
-  bool rehearsing_ = false;
+  FaultRecord::Word tag_ = 0, last_listed_tag_ = 0;
+  std::optional<size_t> last_stoppable_;  // the place of that launch's parameter
 };
 
 }  // namespace stw::cuda

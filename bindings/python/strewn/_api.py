@@ -79,6 +79,12 @@ stw_tensor_from_legacy_dlpack = declare(
     "stw_tensor_from_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
 )
 stw_tensor_to_dlpack = declare("stw_tensor_to_dlpack", STATUS, POINTER, POINTER, POINTER)
+stw_tensor_to_dlpack_async = declare(
+    "stw_tensor_to_dlpack_async", STATUS, POINTER, POINTER, POINTER, POINTER
+)
+stw_tensor_to_legacy_dlpack_async = declare(
+    "stw_tensor_to_legacy_dlpack_async", STATUS, POINTER, POINTER, POINTER, POINTER
+)
 stw_tensor_to_legacy_dlpack = declare(
     "stw_tensor_to_legacy_dlpack", STATUS, POINTER, POINTER, POINTER
 )

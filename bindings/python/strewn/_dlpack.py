@@ -29,6 +29,7 @@ from ._locks import new_lock
 from ._values import F32, integers
 
 CPU = (1, 0)
+_NO_STREAM = -1
 _CUDA_TYPE = 2
 _READ_ONLY_FLAG, _COPIED_FLAG = 1, 2
 # Their older releases lend only writable memory, in the form that cannot say so.
@@ -72,6 +73,7 @@ class _Form(NamedTuple):
     head: type[Structure]
     take: Function
     lend: Function
+    lend_async: Function
 
 
 _VERSIONED = _Form(
@@ -80,6 +82,7 @@ _VERSIONED = _Form(
     _VersionedHead,
     _api.stw_tensor_from_dlpack,
     _api.stw_tensor_to_dlpack,
+    _api.stw_tensor_to_dlpack_async,
 )
 _LEGACY = _Form(
     b"dltensor",
@@ -87,6 +90,7 @@ _LEGACY = _Form(
     _LegacyHead,
     _api.stw_tensor_from_legacy_dlpack,
     _api.stw_tensor_to_legacy_dlpack,
+    _api.stw_tensor_to_legacy_dlpack_async,
 )
 # A capsule points at its name without owning it, and may outlive this module.
 _keep_forever((_VERSIONED, _LEGACY))
@@ -118,7 +122,7 @@ def _is_mutable(source: object) -> bool:
 def _made_writable(handle: Handle) -> Handle:
     """The same memory, by way of the form that can say that it is writable."""
     managed = c_void_p()
-    call(_VERSIONED.lend, handle, byref(managed))
+    call(_VERSIONED.lend_async, handle, None, byref(managed))
     head = _VersionedHead.from_address(managed.value or 0)
     head.flags &= ~_READ_ONLY_FLAG
     try:
@@ -153,8 +157,9 @@ def device_code(device: str) -> tuple[int, int]:
     managed = c_void_p()
     with placed_on(device):
         call(
-            _LEGACY.lend,
+            _LEGACY.lend_async,
             produce(_api.stw_tensor_create, F32, *integers(0, "shape"), None),
+            None,
             byref(managed),
         )
     head = _LegacyHead.from_address(managed.value or 0)
@@ -170,11 +175,15 @@ _offered: deque[tuple[object, _Form]] = deque()
 _sweeping = new_lock()
 
 
-def lend(handle: Handle, versioned: bool, copied: bool) -> object:
+def lend(handle: Handle, versioned: bool, copied: bool, consumer: int | None = None) -> object:
+    """A capsule. `consumer` is the protocol's `stream`, and without one the host waits."""
     free_abandoned()
     form = _VERSIONED if versioned else _LEGACY
     managed = c_void_p()
-    call(form.lend, handle, byref(managed))
+    if consumer:
+        call(form.lend_async, handle, None if consumer == _NO_STREAM else consumer, byref(managed))
+    else:
+        call(form.lend, handle, byref(managed))
     if versioned and copied:
         _VersionedHead.from_address(managed.value or 0).flags |= _COPIED_FLAG
     capsule = _new(managed, form.name, None)

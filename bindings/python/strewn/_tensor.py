@@ -144,7 +144,7 @@ class Tensor(TensorOperators):
         dl_device: tuple[int, int] | EllipsisType | None = ...,
         copy: bool | None = None,
     ) -> object:
-        """Waits for the device, so that the memory is ready for whichever `stream` will use it.
+        """Makes the consumer's `stream` wait for the device: with -1 nobody, and with None the host.
 
         PyTorch writes to memory that is marked read-only, and aborts on a negative stride. So only
         a consumer that passes `dl_device=None` and no stream, as NumPy does, shares such a tensor.
@@ -166,7 +166,7 @@ class Tensor(TensorOperators):
         if copied:
             with placed_on("cpu" if to_host else self.device):
                 handle = produce(_raw.stw_transfer, handle)
-        return _dlpack.lend(handle, versioned, copied)
+        return _dlpack.lend(handle, versioned, copied, stream)
 
     def _needs_care(self) -> bool:
         """Whether it is read-only or reversed, or two of its elements may share an address."""

@@ -60,7 +60,7 @@ bool run_as_search(const ScoresThenTopK& calls, Context& context, std::span<cons
   if (bias && bias.shape() != Shape{table.shape()[0]}) return false;
   // The gradient of a product's weights is dense, and Adam treats a row-sparse one differently.
   const bool suits =
-      !context.stream && !ops::wants_gradient(context, table, bias) &&
+      !context.device() && !ops::wants_gradient(context, table, bias) &&
       (calls.axis == -1 || calls.axis == queries.ndim() - 1) &&
       search_pays(table, queries.shape().count(0, queries.ndim() - 1), calls.k, operands[3]);
   std::array<Tensor, 2> found;

@@ -110,7 +110,7 @@ Tensor masked_softmax(Context& context, const Tensor& data, int64_t axis, bool a
   if (out.size() == 0) return out;
   // A row is NaN throughout or nowhere. Looking would make a device wait.
   const Tensor firsts = ops::slice(context, out.detached(), axis, 0, 1, 1);
-  if (!context.stream &&
+  if (!context.device() &&
       !ops::rarely_true(context, ops::is_nan(context, ops::sum(context, firsts, {})))) {
     return out;
   }

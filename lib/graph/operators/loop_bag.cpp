@@ -54,7 +54,7 @@ Tensor loop_bag(Context& context, const Tensor& table, const Tensor& ids, const 
   bag.rule.skip = skipped;
   const auto pool = [&] { return ops::pool(context, {&bag, 1}, {reduce, table.dtype()}); };
   // A device reports bad offsets too late to try again.
-  if (context.stream) {
+  if (context.device()) {
     regularize(context, bag);
     return pool();
   }

@@ -14,8 +14,6 @@ struct cublasContext {
 
 namespace {
 
-int64_t products = 0;
-
 struct Operand {
   // op(X)[row, column]
   double at(int64_t batch, int64_t row, int64_t column) const {
@@ -38,8 +36,6 @@ struct Operand {
 };
 
 }  // namespace
-
-int64_t emulator::cublas_matmuls() { return products; }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   *handle = new cublasContext{emulator::current_device()};
@@ -74,7 +70,7 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
   if (Atype == CUDA_R_16BF && handle->device == 1) return CUBLAS_STATUS_NOT_SUPPORTED;
   const double factor = Operand{CUBLAS_OP_N, alpha, Ctype}.at(0, 0, 0);
   const double kept = Operand{CUBLAS_OP_N, beta, Ctype}.at(0, 0, 0);
-  ++products;
+  ++emulator::counts.cublas_matmuls;
   emulator::queue(handle->stream, [=] {
     for (int64_t i = 0; i < batchCount * n * m; ++i) {
       const int64_t batch = i / m / n;

@@ -54,13 +54,6 @@ CUresult pop_context(CUcontext* context) {
   return CUDA_SUCCESS;
 }
 
-CUresult record_context(CUcontext context, CUevent event) {
-  const Entry entry;
-  require(context->device == current_device(), "an event is recorded in its own context");
-  record_all_work(event);
-  return CUDA_SUCCESS;
-}
-
 }  // namespace
 
 void require(bool condition, const char* rule) {
@@ -72,6 +65,9 @@ void require(bool condition, const char* rule) {
 Entry::Entry(bool needs_device) : guard_(mutex()) {
   if (needs_device) current_device();
 }
+
+HostProgram::HostProgram() { push_context(&contexts[0]); }
+HostProgram::~HostProgram() { --depth; }
 
 bool has_current_device() { return depth > 0; }
 
@@ -120,7 +116,6 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
       {"cuDeviceGet", reinterpret_cast<void*>(get_device)},
       {"cuDevicePrimaryCtxRetain", reinterpret_cast<void*>(retain_context)},
       {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
-      {"cuCtxRecordEvent", reinterpret_cast<void*>(record_context)},
       {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)}};
   *funcPtr = functions.at(symbol);
   *driverStatus = cudaDriverEntryPointSuccess;

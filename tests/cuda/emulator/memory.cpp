@@ -41,11 +41,6 @@ size_t used_bytes() {
   return static_cast<size_t>(block - memory().start) + room_for(bytes);
 }
 
-bool may_allocate() {
-  int64_t& left = memory().allocations_left;
-  return std::exchange(left, left - (left > 0)) != 0;
-}
-
 bool is_pinned(const void* data) {
   const auto after = memory().pinned.upper_bound(static_cast<const char*>(data));
   return after != memory().pinned.begin() &&
@@ -57,6 +52,17 @@ bool is_on_device(const void* data) {
          kDeviceBytes;
 }
 
+void release(void* data) {
+  const auto found = memory().blocks.find(static_cast<char*>(data));
+  require(found != memory().blocks.end(), "only a live block is freed");
+  std::memset(data, kGarbage, found->second);
+  ASAN_POISON_MEMORY_REGION(data, room_for(found->second));
+  memory().blocks.erase(found);
+}
+
+// What `cudaMalloc` gives. The backend never touches it.
+char plain_block;
+
 }  // namespace
 
 DeviceAccess::DeviceAccess() {
@@ -67,6 +73,17 @@ DeviceAccess::DeviceAccess() {
 
 DeviceAccess::~DeviceAccess() {
   if (--memory().accesses == 0) mprotect(memory().start, memory().open_bytes, PROT_NONE);
+}
+
+bool may_allocate() {
+  int64_t& left = memory().allocations_left;
+  return std::exchange(left, left - (left > 0)) != 0;
+}
+
+void peek(void* to, const void* from, size_t bytes) {
+  const Entry entry(false);
+  const DeviceAccess access;
+  std::memcpy(to, from, bytes);
 }
 
 int64_t live_blocks() { return static_cast<int64_t>(memory().blocks.size()); }
@@ -107,6 +124,7 @@ cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPo
   const Entry entry;
   require(reinterpret_cast<intptr_t>(memPool) == current_device() + 1,
           "a pool serves its own device");
+  note_unsafe_call();
   char* place = memory().start + kAlignment;
   for (const auto& [block, bytes] : memory().blocks) {
     if (place + room_for(size) <= block) break;
@@ -115,9 +133,11 @@ cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPo
   if (!may_allocate() || !is_on_device(place + room_for(size)))
     return failed(cudaErrorMemoryAllocation);
 
+  ++counts.allocations;
+  counts.allocated_bytes += static_cast<int64_t>(size);
   memory().blocks[place] = size;
   ASAN_POISON_MEMORY_REGION(place - kAlignment, kAlignment + room_for(size));
-  queue(stream, [=] {
+  queue_marker(stream, [=] {
     ASAN_UNPOISON_MEMORY_REGION(place, size);
     std::memset(place, kGarbage, size);
   });
@@ -125,25 +145,33 @@ cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPo
   return cudaSuccess;
 }
 
-// Loading a kernel takes memory too.
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attr*/, const void* /*func*/) {
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
   const Entry entry;
-  return may_allocate() ? cudaSuccess : failed(cudaErrorMemoryAllocation);
+  note_unsafe_call();
+  queue_marker(hStream, [=] { release(devPtr); });
+  return cudaSuccess;
 }
 
-cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
-  queue(hStream, [=] {
-    const auto found = memory().blocks.find(static_cast<char*>(devPtr));
-    require(found != memory().blocks.end(), "only a live block is freed");
-    std::memset(devPtr, kGarbage, found->second);
-    ASAN_POISON_MEMORY_REGION(devPtr, room_for(found->second));
-    memory().blocks.erase(found);
-  });
+cudaError_t cudaMalloc(void** devPtr, size_t /*size*/) {
+  const Entry entry;
+  note_unsafe_call();
+  *devPtr = &plain_block;
+  return cudaSuccess;
+}
+
+// It waits for the whole device, but not for a block from a pool, which must be idle already.
+cudaError_t cudaFree(void* devPtr) {
+  const Entry entry;
+  note_unsafe_call();
+  if (devPtr == &plain_block) return finish_all(), cudaSuccess;
+  const DeviceAccess access;
+  release(devPtr);
   return cudaSuccess;
 }
 
 cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
   const Entry entry;
+  note_unsafe_call();
   auto* block = new char[size];
   memory().pinned[block] = size;
   *pHost = block;

@@ -10,12 +10,9 @@
 #include "machine.hpp"
 
 namespace emulator {
-namespace {
 
 // A longer queue would hold on to too much memory.
 constexpr size_t kLongestQueue = 512;
-
-int64_t waits = 0;
 
 struct Queue {
   int64_t end() const { return done + static_cast<int64_t>(work.size()); }
@@ -33,7 +30,6 @@ struct Queue {
   int64_t done = 0;
 };
 
-}  // namespace
 }  // namespace emulator
 
 struct CUstream_st {
@@ -72,6 +68,7 @@ namespace {
 CUstream_st& resolve(cudaStream_t stream) {
   static auto* const legacy = new std::array{CUstream_st(0), CUstream_st(1)};
   require(stream != nullptr, "no work goes to a default stream unasked");
+  require_not_capturing(stream);
   return stream == cudaStreamLegacy ? (*legacy)[current_device()] : *stream;
 }
 
@@ -82,7 +79,15 @@ Queue& queue_of(cudaStream_t stream) {
 
 }  // namespace
 
+Counts counts;
+
 void queue(cudaStream_t stream, std::function<void()> work) {
+  const Entry entry;
+  ++counts.operations;
+  queue_marker(stream, std::move(work));
+}
+
+void queue_marker(cudaStream_t stream, std::function<void()> work) {
   const Entry entry;
   Queue& queue = queue_of(stream);
   queue.work.push_back(std::move(work));
@@ -90,18 +95,17 @@ void queue(cudaStream_t stream, std::function<void()> work) {
 }
 
 void finish(cudaStream_t stream) {
-  ++waits;
+  note_unsafe_call();
+  ++counts.waits;
   queue_of(stream).run_until(queue_of(stream).end());
 }
 
-void record_all_work(cudaEvent_t event) {
-  event->places.clear();
+void finish_all() {
+  ++counts.waits;
   for (const CUstream_st* stream : CUstream_st::all()) {
-    if (stream->device == current_device()) event->add(*stream);
+    if (stream->device == current_device()) stream->queue->run_until(stream->queue->end());
   }
 }
-
-int64_t host_waits() { return waits; }
 
 }  // namespace emulator
 
@@ -127,14 +131,14 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const Entry entry;
-  finish(stream);
+  queue_of(stream).run_until(queue_of(stream).end());
   delete stream;
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
   const Entry entry;
-  queue(stream, [recorded = *event] { recorded.reach(); });
+  queue_marker(stream, [recorded = *event] { recorded.reach(); });
   return cudaSuccess;
 }
 
@@ -154,7 +158,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   const Entry entry;
-  waits += event->reach();
+  note_unsafe_call();
+  counts.waits += event->reach();
   return cudaSuccess;
 }
 

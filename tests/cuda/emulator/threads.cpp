@@ -20,8 +20,6 @@ namespace {
 namespace context = boost::context;
 
 constexpr unsigned kWarp = 32;
-constexpr unsigned kLargestBlock = 1024;
-constexpr size_t kMaxParameterBytes = 32764;
 constexpr size_t kStackBytes = 256 << 10;
 
 class Scheduler {
@@ -37,22 +35,24 @@ class Scheduler {
     }
   }
 
-  uint64_t exchange(unsigned mask, uint64_t value, unsigned distance) {
+  uint64_t exchange(unsigned mask, uint64_t value, int distance) {
     const unsigned self = position.thread.x;
     const unsigned first = self / kWarp * kWarp;
     const unsigned lane = self - first;
-    require((mask >> lane & 1) != 0 && (mask >> (lane ^ distance) & 1) != 0,
+    require((mask >> lane & 1) != 0 && (mask >> (lane ^ std::max(distance, 0)) & 1) != 0,
             "a shuffle's mask names both lanes");
     threads_[self] = {running_, mask, value, distance};
     unsigned& arrived = arrivals_[first + static_cast<unsigned>(std::countr_zero(mask))];
     arrived |= 1U << lane;
     if (arrived == mask) {
       arrived = 0;
+      const unsigned votes = distance == kBallot ? votes_of_warp(first) & mask : 0;
       for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
         const unsigned other = first + static_cast<unsigned>(std::countr_zero(rest));
         Thread& thread = threads_[other];
         require(thread.mask == mask, "the lanes of a shuffle have one mask");
-        thread.received = threads_[other ^ thread.distance].offered;
+        thread.received =
+            thread.distance == kBallot ? votes : threads_[other ^ thread.distance].offered;
         ready_.push_back(other);
       }
     }
@@ -77,9 +77,16 @@ class Scheduler {
     Worker* worker;
     unsigned mask;
     uint64_t offered;
-    unsigned distance;
+    int distance;
     uint64_t received;
   };
+
+  unsigned votes_of_warp(unsigned first) const {
+    unsigned votes = 0;
+    for (unsigned lane = 0; lane < kWarp; ++lane)
+      votes |= threads_[first + lane].offered != 0 ? 1U << lane : 0;
+    return votes;
+  }
 
   void shuffle(std::vector<unsigned>& numbers, unsigned count) {
     numbers.resize(count);
@@ -151,22 +158,12 @@ Scheduler& scheduler() {
 
 }  // namespace
 
-cudaError_t launch(const cudaLaunchConfig_t& config, size_t parameter_bytes,
-                   std::function<void()> thread) {
-  const Entry entry;
-  const dim3 grid = config.gridDim;
-  const dim3 block = config.blockDim;
-  if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > kLargestBlock ||
-      parameter_bytes > kMaxParameterBytes) {
-    return failed(cudaErrorInvalidConfiguration);
-  }
-  queue(config.stream,
-        [grid, block, thread = std::move(thread)] { scheduler().run_grid(grid, block, thread); });
-  return cudaSuccess;
+void run_grid(dim3 grid_size, dim3 block_size, const std::function<void()>& thread) {
+  scheduler().run_grid(grid_size, block_size, thread);
 }
 
 uint64_t exchange(unsigned mask, uint64_t value, int distance) {
-  return scheduler().exchange(mask, value, static_cast<unsigned>(distance));
+  return scheduler().exchange(mask, value, distance);
 }
 
 void wait_for_block() { scheduler().wait_for_block(); }

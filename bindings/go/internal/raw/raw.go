@@ -581,6 +581,14 @@ func TensorToLegacyDLPack(context Context, tensor Tensor, out *DLManagedTensor) 
 	return Status(C.stw_tensor_to_legacy_dlpack((*C.stw_context)(context), (*C.stw_tensor)(tensor), (**C.struct_DLManagedTensor)(unsafe.Pointer(out))))
 }
 
+func TensorToDLPackAsync(context Context, tensor Tensor, stream unsafe.Pointer, out *DLManagedTensorVersioned) Status {
+	return Status(C.stw_tensor_to_dlpack_async((*C.stw_context)(context), (*C.stw_tensor)(tensor), stream, (**C.struct_DLManagedTensorVersioned)(unsafe.Pointer(out))))
+}
+
+func TensorToLegacyDLPackAsync(context Context, tensor Tensor, stream unsafe.Pointer, out *DLManagedTensor) Status {
+	return Status(C.stw_tensor_to_legacy_dlpack_async((*C.stw_context)(context), (*C.stw_tensor)(tensor), stream, (**C.struct_DLManagedTensor)(unsafe.Pointer(out))))
+}
+
 func GraphRetain(graph Graph) {
 	C.stw_graph_retain((*C.stw_graph)(graph))
 }

@@ -501,14 +501,42 @@ export function stw_tensor_to_legacy_dlpack(
   return integer();
 }
 
+export function stw_tensor_to_dlpack_async(
+  context: Pointer,
+  tensor: Pointer,
+  stream: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, tensor);
+  putInteger(3, stream);
+  putInteger(4, out);
+  call(65);
+  return integer();
+}
+
+export function stw_tensor_to_legacy_dlpack_async(
+  context: Pointer,
+  tensor: Pointer,
+  stream: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, tensor);
+  putInteger(3, stream);
+  putInteger(4, out);
+  call(66);
+  return integer();
+}
+
 export function stw_graph_retain(graph: Pointer): void {
   putInteger(1, graph);
-  call(65);
+  call(67);
 }
 
 export function stw_graph_release(graph: Pointer): void {
   putInteger(1, graph);
-  call(66);
+  call(68);
 }
 
 export function stw_graph_run(
@@ -525,7 +553,7 @@ export function stw_graph_run(
   putInteger(4, inputCount);
   putInteger(5, outputs);
   putInteger(6, outputCount);
-  call(67);
+  call(69);
   return integer();
 }
 
@@ -545,13 +573,13 @@ export function stw_graph_step(
   putInteger(5, inputCount);
   putInteger(6, outputs);
   putInteger(7, outputCount);
-  call(68);
+  call(70);
   return integer();
 }
 
 export function stw_graph_index_base(graph: Pointer): number {
   putInteger(1, graph);
-  call(69);
+  call(71);
   return integer();
 }
 
@@ -563,60 +591,60 @@ export function stw_graph_set_schedule(
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, schedule);
-  call(70);
+  call(72);
   return integer();
 }
 
 export function stw_graph_input_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(71);
+  call(73);
   return integer();
 }
 
 export function stw_graph_input_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(72);
+  call(74);
   return text();
 }
 
 export function stw_graph_output_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(73);
+  call(75);
   return integer();
 }
 
 export function stw_graph_output_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(74);
+  call(76);
   return text();
 }
 
 export function stw_graph_initializer_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(75);
+  call(77);
   return integer();
 }
 
 export function stw_graph_initializer_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(76);
+  call(78);
   return text();
 }
 
 export function stw_graph_dtype(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(77);
+  call(79);
   return integer();
 }
 
 export function stw_graph_ndim(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(78);
+  call(80);
   return integer();
 }
 
@@ -624,7 +652,7 @@ export function stw_graph_extent(graph: Pointer, name: Pointer, axis: Integer): 
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(79);
+  call(81);
   return integer();
 }
 
@@ -632,7 +660,7 @@ export function stw_graph_extent_name(graph: Pointer, name: Pointer, axis: Integ
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(80);
+  call(82);
   return text();
 }
 
@@ -646,7 +674,7 @@ export function stw_graph_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(81);
+  call(83);
   return integer();
 }
 
@@ -660,7 +688,7 @@ export function stw_graph_set_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, tensor);
-  call(82);
+  call(84);
   return integer();
 }
 
@@ -674,7 +702,7 @@ export function stw_graph_set_trainable(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, trainable);
-  call(83);
+  call(85);
   return integer();
 }
 
@@ -682,14 +710,14 @@ export function stw_graph_copy(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(84);
+  call(86);
   return integer();
 }
 
 export function stw_graph_move(context: Pointer, graph: Pointer): number {
   putInteger(1, context);
   putInteger(2, graph);
-  call(85);
+  call(87);
   return integer();
 }
 
@@ -703,21 +731,21 @@ export function stw_graph_set_metadata(
   putInteger(2, graph);
   putInteger(3, key);
   putInteger(4, value);
-  call(86);
+  call(88);
   return integer();
 }
 
 export function stw_graph_metadata(graph: Pointer, key: Pointer): string | null {
   putInteger(1, graph);
   putInteger(2, key);
-  call(87);
+  call(89);
   return text();
 }
 
 export function stw_graph_metadata_key(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(88);
+  call(90);
   return text();
 }
 
@@ -731,7 +759,7 @@ export function stw_graph_set_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, map);
-  call(89);
+  call(91);
   return integer();
 }
 
@@ -745,34 +773,34 @@ export function stw_graph_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(90);
+  call(92);
   return integer();
 }
 
 export function stw_graph_key_map_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(91);
+  call(93);
   return text();
 }
 
 export function stw_graph_node_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(92);
+  call(94);
   return integer();
 }
 
 export function stw_graph_node_operator(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(93);
+  call(95);
   return text();
 }
 
 export function stw_graph_node_name(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(94);
+  call(96);
   return text();
 }
 
@@ -780,7 +808,7 @@ export function stw_graph_node_input(graph: Pointer, node: Integer, index: Integ
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(95);
+  call(97);
   return text();
 }
 
@@ -792,7 +820,7 @@ export function stw_graph_node_output(
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(96);
+  call(98);
   return text();
 }
 
@@ -800,7 +828,7 @@ export function stw_graph_plan(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(97);
+  call(99);
   return integer();
 }
 
@@ -818,14 +846,14 @@ export function stw_graph_profile(
   putInteger(4, inputCount);
   putInteger(5, seconds);
   putInteger(6, count);
-  call(98);
+  call(100);
   return integer();
 }
 
 export function stw_key_map_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(99);
+  call(101);
 }
 
 export function stw_key_map_create(
@@ -838,7 +866,7 @@ export function stw_key_map_create(
   putInteger(2, type);
   putInteger(3, options);
   putInteger(4, out);
-  call(100);
+  call(102);
   return integer();
 }
 
@@ -846,35 +874,35 @@ export function stw_key_map_copy(context: Pointer, map: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, out);
-  call(101);
+  call(103);
   return integer();
 }
 
 export function stw_key_map_retain(map: Pointer): void {
   putInteger(1, map);
-  call(102);
+  call(104);
 }
 
 export function stw_key_map_release(map: Pointer): void {
   putInteger(1, map);
-  call(103);
+  call(105);
 }
 
 export function stw_key_map_type(map: Pointer): number {
   putInteger(1, map);
-  call(104);
+  call(106);
   return integer();
 }
 
 export function stw_key_map_reserved_rows(map: Pointer): number {
   putInteger(1, map);
-  call(105);
+  call(107);
   return integer();
 }
 
 export function stw_key_map_row_count(map: Pointer): number {
   putInteger(1, map);
-  call(106);
+  call(108);
   return integer();
 }
 
@@ -882,14 +910,14 @@ export function stw_key_map_set_unknown_row(context: Pointer, map: Pointer, row:
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, row);
-  call(107);
+  call(109);
   return integer();
 }
 
 export function stw_key_map_unknown_row(context: Pointer, map: Pointer): number {
   putInteger(1, context);
   putInteger(2, map);
-  call(108);
+  call(110);
   return integer();
 }
 
@@ -903,7 +931,7 @@ export function stw_key_map_add(
   putInteger(2, map);
   putInteger(3, keys);
   putInteger(4, lengths);
-  call(109);
+  call(111);
   return integer();
 }
 
@@ -919,7 +947,7 @@ export function stw_key_map_find(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(110);
+  call(112);
   return integer();
 }
 
@@ -935,7 +963,7 @@ export function stw_key_map_contains(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(111);
+  call(113);
   return integer();
 }
 
@@ -951,7 +979,7 @@ export function stw_key_map_keys(
   putInteger(3, rows);
   putInteger(4, keys);
   putInteger(5, lengths);
-  call(112);
+  call(114);
   return integer();
 }
 
@@ -965,7 +993,7 @@ export function stw_key_map_save(
   putInteger(2, map);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(113);
+  call(115);
   return integer();
 }
 
@@ -979,7 +1007,7 @@ export function stw_key_map_load(
   putInteger(2, archive);
   putInteger(3, prefix);
   putInteger(4, out);
-  call(114);
+  call(116);
   return integer();
 }
 
@@ -987,7 +1015,7 @@ export function stw_graph_load(context: Pointer, path: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(115);
+  call(117);
   return integer();
 }
 
@@ -1001,7 +1029,7 @@ export function stw_graph_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(116);
+  call(118);
   return integer();
 }
 
@@ -1009,7 +1037,7 @@ export function stw_graph_map(context: Pointer, path: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(117);
+  call(119);
   return integer();
 }
 
@@ -1025,7 +1053,7 @@ export function stw_graph_with_padding_row(
   putInteger(3, table);
   putInteger(4, row);
   putInteger(5, out);
-  call(118);
+  call(120);
   return integer();
 }
 
@@ -1041,7 +1069,7 @@ export function stw_graph_with_tied(
   putInteger(3, name);
   putInteger(4, source);
   putInteger(5, out);
-  call(119);
+  call(121);
   return integer();
 }
 
@@ -1055,14 +1083,14 @@ export function stw_graph_with_untied(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(120);
+  call(122);
   return integer();
 }
 
 export function stw_graph_save_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(121);
+  call(123);
 }
 
 export function stw_graph_save(
@@ -1075,7 +1103,7 @@ export function stw_graph_save(
   putInteger(2, graph);
   putInteger(3, path);
   putInteger(4, options);
-  call(122);
+  call(124);
   return integer();
 }
 
@@ -1083,7 +1111,7 @@ export function stw_graph_save_bytes(context: Pointer, graph: Pointer, out: Poin
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(123);
+  call(125);
   return integer();
 }
 
@@ -1095,7 +1123,7 @@ export function stw_optimizer_options_init(
   putInteger(1, options);
   putInteger(2, structSize);
   putInteger(3, algorithm);
-  call(124);
+  call(126);
 }
 
 export function stw_optimizer_create(
@@ -1110,18 +1138,18 @@ export function stw_optimizer_create(
   putInteger(3, count);
   putInteger(4, options);
   putInteger(5, out);
-  call(125);
+  call(127);
   return integer();
 }
 
 export function stw_optimizer_retain(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(126);
+  call(128);
 }
 
 export function stw_optimizer_release(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(127);
+  call(129);
 }
 
 export function stw_optimizer_add_group(
@@ -1136,13 +1164,13 @@ export function stw_optimizer_add_group(
   putInteger(3, parameters);
   putInteger(4, count);
   putInteger(5, options);
-  call(128);
+  call(130);
   return integer();
 }
 
 export function stw_optimizer_group_count(optimizer: Pointer): number {
   putInteger(1, optimizer);
-  call(129);
+  call(131);
   return integer();
 }
 
@@ -1156,14 +1184,14 @@ export function stw_optimizer_set_learning_rate(
   putInteger(2, optimizer);
   putInteger(3, group);
   putReal(4, learningRate);
-  call(130);
+  call(132);
   return integer();
 }
 
 export function stw_optimizer_learning_rate(optimizer: Pointer, group: Integer): number {
   putInteger(1, optimizer);
   putInteger(2, group);
-  call(131);
+  call(133);
   return real();
 }
 
@@ -1175,14 +1203,14 @@ export function stw_optimizer_set_clip_norm(
   putInteger(1, context);
   putInteger(2, optimizer);
   putReal(3, maxNorm);
-  call(132);
+  call(134);
   return integer();
 }
 
 export function stw_optimizer_step(context: Pointer, optimizer: Pointer): number {
   putInteger(1, context);
   putInteger(2, optimizer);
-  call(133);
+  call(135);
   return integer();
 }
 
@@ -1196,7 +1224,7 @@ export function stw_optimizer_save_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(134);
+  call(136);
   return integer();
 }
 
@@ -1210,7 +1238,7 @@ export function stw_optimizer_load_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(135);
+  call(137);
   return integer();
 }
 
@@ -1234,7 +1262,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(136);
+  call(138);
   return integer();
 }
 
@@ -1254,83 +1282,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(137);
+  call(139);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(138);
+  call(140);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(139);
+  call(141);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(140);
+  call(142);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(141);
+  call(143);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(142);
+  call(144);
   return integer();
 }
 
 export function stw_memory_limit(): number {
-  call(143);
+  call(145);
   return integer();
 }
 
 export function stw_memory_trim(): void {
-  call(144);
+  call(146);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(145);
+  call(147);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(146);
+  call(148);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(147);
+  call(149);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(148);
+  call(150);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(149);
+  call(151);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(150);
+  call(152);
   return integer();
 }
 
@@ -1348,14 +1376,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(151);
+  call(153);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(152);
+  call(154);
 }
 
 export function stw_tensor_borrow(
@@ -1376,90 +1404,90 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(153);
+  call(155);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(154);
+  call(156);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(155);
+  call(157);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(156);
-  return integer();
-}
-
-export function stw_tensor_ndim(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(157);
-  return integer();
-}
-
-export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(158);
   return integer();
 }
 
-export function stw_tensor_strides(tensor: Pointer): Pointer {
+export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(159);
   return integer();
 }
 
-export function stw_tensor_size(tensor: Pointer): number {
+export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(160);
+  return integer();
+}
+
+export function stw_tensor_strides(tensor: Pointer): Pointer {
+  putInteger(1, tensor);
+  call(161);
+  return integer();
+}
+
+export function stw_tensor_size(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(162);
   return integer();
 }
 
 export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
   putInteger(2, axis);
-  call(161);
+  call(163);
   return integer();
 }
 
 export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(162);
+  call(164);
   return integer();
 }
 
 export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
-  call(163);
+  call(165);
   return text();
 }
 
 export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(164);
+  call(166);
   return integer();
 }
 
 export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(165);
+  call(167);
   return integer();
 }
 
 export function stw_tensor_quantized_width(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(166);
+  call(168);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(167);
+  call(169);
   return integer();
 }
 
@@ -1475,21 +1503,21 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(168);
+  call(170);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(169);
+  call(171);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(170);
+  call(172);
   return integer();
 }
 
@@ -1503,7 +1531,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(171);
+  call(173);
   return integer();
 }
 
@@ -1511,7 +1539,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(172);
+  call(174);
   return integer();
 }
 
@@ -1519,7 +1547,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(173);
+  call(175);
   return integer();
 }
 
@@ -1528,7 +1556,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(174);
+  call(176);
   return integer();
 }
 
@@ -1536,7 +1564,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(175);
+  call(177);
   return integer();
 }
 
@@ -1545,7 +1573,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(176);
+  call(178);
   return integer();
 }
 
@@ -1554,7 +1582,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(177);
+  call(179);
   return integer();
 }
 
@@ -1563,7 +1591,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(178);
+  call(180);
   return integer();
 }
 
@@ -1572,7 +1600,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(179);
+  call(181);
   return integer();
 }
 
@@ -1581,7 +1609,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(180);
+  call(182);
   return integer();
 }
 
@@ -1590,7 +1618,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(181);
+  call(183);
   return integer();
 }
 
@@ -1599,7 +1627,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(182);
+  call(184);
   return integer();
 }
 
@@ -1608,7 +1636,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(183);
+  call(185);
   return integer();
 }
 
@@ -1617,7 +1645,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(184);
+  call(186);
   return integer();
 }
 
@@ -1626,7 +1654,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(185);
+  call(187);
   return integer();
 }
 
@@ -1642,7 +1670,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(186);
+  call(188);
   return integer();
 }
 
@@ -1650,7 +1678,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(187);
+  call(189);
   return integer();
 }
 
@@ -1658,7 +1686,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(188);
+  call(190);
   return integer();
 }
 
@@ -1666,7 +1694,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(189);
+  call(191);
   return integer();
 }
 
@@ -1675,7 +1703,7 @@ export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(190);
+  call(192);
   return integer();
 }
 
@@ -1684,7 +1712,7 @@ export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(191);
+  call(193);
   return integer();
 }
 
@@ -1693,7 +1721,7 @@ export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(192);
+  call(194);
   return integer();
 }
 
@@ -1701,7 +1729,7 @@ export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(193);
+  call(195);
   return integer();
 }
 
@@ -1710,7 +1738,7 @@ export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(194);
+  call(196);
   return integer();
 }
 
@@ -1719,7 +1747,7 @@ export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(195);
+  call(197);
   return integer();
 }
 
@@ -1728,7 +1756,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(196);
+  call(198);
   return integer();
 }
 
@@ -1737,7 +1765,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(197);
+  call(199);
   return integer();
 }
 
@@ -1746,7 +1774,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(198);
+  call(200);
   return integer();
 }
 
@@ -1755,7 +1783,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(199);
+  call(201);
   return integer();
 }
 
@@ -1764,7 +1792,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(200);
+  call(202);
   return integer();
 }
 
@@ -1773,7 +1801,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(201);
+  call(203);
   return integer();
 }
 
@@ -1781,7 +1809,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(202);
+  call(204);
   return integer();
 }
 
@@ -1790,7 +1818,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(203);
+  call(205);
   return integer();
 }
 
@@ -1799,7 +1827,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(204);
+  call(206);
   return integer();
 }
 
@@ -1807,7 +1835,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(205);
+  call(207);
   return integer();
 }
 
@@ -1823,7 +1851,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(206);
+  call(208);
   return integer();
 }
 
@@ -1841,7 +1869,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(207);
+  call(209);
   return integer();
 }
 
@@ -1859,7 +1887,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(208);
+  call(210);
   return integer();
 }
 
@@ -1879,7 +1907,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(209);
+  call(211);
   return integer();
 }
 
@@ -1899,7 +1927,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(210);
+  call(212);
   return integer();
 }
 
@@ -1919,7 +1947,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(211);
+  call(213);
   return integer();
 }
 
@@ -1933,7 +1961,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(212);
+  call(214);
   return integer();
 }
 
@@ -1941,7 +1969,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(213);
+  call(215);
   return integer();
 }
 
@@ -1949,7 +1977,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(214);
+  call(216);
   return integer();
 }
 
@@ -1957,7 +1985,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(215);
+  call(217);
   return integer();
 }
 
@@ -1966,7 +1994,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(216);
+  call(218);
   return integer();
 }
 
@@ -1974,26 +2002,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(217);
+  call(219);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(218);
+  call(220);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(219);
+  call(221);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(220);
+  call(222);
 }
 
 export function stw_embedding(
@@ -2008,7 +2036,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(221);
+  call(223);
   return integer();
 }
 
@@ -2024,7 +2052,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(222);
+  call(224);
   return integer();
 }
 
@@ -2046,7 +2074,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(223);
+  call(225);
   return integer();
 }
 
@@ -2068,7 +2096,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(224);
+  call(226);
   return integer();
 }
 
@@ -2092,7 +2120,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(225);
+  call(227);
   return integer();
 }
 
@@ -2116,7 +2144,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(226);
+  call(228);
   return integer();
 }
 
@@ -2132,7 +2160,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(227);
+  call(229);
   return integer();
 }
 
@@ -2146,7 +2174,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(228);
+  call(230);
   return integer();
 }
 
@@ -2154,7 +2182,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(229);
+  call(231);
   return integer();
 }
 
@@ -2170,14 +2198,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(230);
+  call(232);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(231);
+  call(233);
 }
 
 export function stw_hash_grid_table(
@@ -2194,7 +2222,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(232);
+  call(234);
   return integer();
 }
 
@@ -2210,7 +2238,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(233);
+  call(235);
   return integer();
 }
 
@@ -2232,7 +2260,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(234);
+  call(236);
   return integer();
 }
 
@@ -2240,7 +2268,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(235);
+  call(237);
   return integer();
 }
 
@@ -2248,7 +2276,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(236);
+  call(238);
   return integer();
 }
 
@@ -2256,7 +2284,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(237);
+  call(239);
   return integer();
 }
 
@@ -2264,7 +2292,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(238);
+  call(240);
   return integer();
 }
 
@@ -2272,7 +2300,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(239);
+  call(241);
   return integer();
 }
 
@@ -2280,7 +2308,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(240);
+  call(242);
   return integer();
 }
 
@@ -2288,7 +2316,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(241);
+  call(243);
   return integer();
 }
 
@@ -2296,7 +2324,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(242);
+  call(244);
   return integer();
 }
 
@@ -2304,7 +2332,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(243);
+  call(245);
   return integer();
 }
 
@@ -2312,7 +2340,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(244);
+  call(246);
   return integer();
 }
 
@@ -2320,7 +2348,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(245);
+  call(247);
   return integer();
 }
 
@@ -2328,7 +2356,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(246);
+  call(248);
   return integer();
 }
 
@@ -2336,7 +2364,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(247);
+  call(249);
   return integer();
 }
 
@@ -2344,14 +2372,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(248);
+  call(250);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(249);
+  call(251);
 }
 
 export function stw_take(
@@ -2368,7 +2396,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(250);
+  call(252);
   return integer();
 }
 
@@ -2386,7 +2414,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(251);
+  call(253);
   return integer();
 }
 
@@ -2402,7 +2430,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(252);
+  call(254);
   return integer();
 }
 
@@ -2418,7 +2446,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(253);
+  call(255);
   return integer();
 }
 
@@ -2436,7 +2464,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(254);
+  call(256);
   return integer();
 }
 
@@ -2450,7 +2478,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(255);
+  call(257);
   return integer();
 }
 
@@ -2458,7 +2486,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(256);
+  call(258);
   return integer();
 }
 
@@ -2474,7 +2502,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(257);
+  call(259);
   return integer();
 }
 
@@ -2490,7 +2518,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(258);
+  call(260);
   return integer();
 }
 
@@ -2510,7 +2538,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(259);
+  call(261);
   return integer();
 }
 
@@ -2530,7 +2558,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(260);
+  call(262);
   return integer();
 }
 
@@ -2546,7 +2574,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(261);
+  call(263);
   return integer();
 }
 
@@ -2562,7 +2590,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(262);
+  call(264);
   return integer();
 }
 
@@ -2582,7 +2610,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(263);
+  call(265);
   return integer();
 }
 
@@ -2598,7 +2626,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(264);
+  call(266);
   return integer();
 }
 
@@ -2614,7 +2642,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(265);
+  call(267);
   return integer();
 }
 
@@ -2630,7 +2658,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(266);
+  call(268);
   return integer();
 }
 
@@ -2648,7 +2676,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(267);
+  call(269);
   return integer();
 }
 
@@ -2656,67 +2684,35 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(268);
+  call(270);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(269);
+  call(271);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(270);
+  call(272);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(271);
+  call(273);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(272);
+  call(274);
 }
 
 export function stw_squared_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(273);
-  return integer();
-}
-
-export function stw_absolute_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(274);
-  return integer();
-}
-
-export function stw_huber_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -2732,6 +2728,38 @@ export function stw_huber_loss(
   return integer();
 }
 
+export function stw_absolute_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(276);
+  return integer();
+}
+
+export function stw_huber_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(277);
+  return integer();
+}
+
 export function stw_logistic_loss(
   context: Pointer,
   logits: Pointer,
@@ -2744,7 +2772,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(276);
+  call(278);
   return integer();
 }
 
@@ -2760,7 +2788,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(277);
+  call(279);
   return integer();
 }
 
@@ -2776,7 +2804,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(278);
+  call(280);
   return integer();
 }
 
@@ -2794,20 +2822,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(279);
+  call(281);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(280);
+  call(282);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(281);
+  call(283);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2815,7 +2843,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(282);
+  call(284);
   return integer();
 }
 
@@ -2829,7 +2857,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(283);
+  call(285);
   return integer();
 }
 
@@ -2847,7 +2875,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(284);
+  call(286);
   return integer();
 }
 
@@ -2863,32 +2891,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(285);
+  call(287);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(286);
+  call(288);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(287);
+  call(289);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(288);
+  call(290);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(289);
+  call(291);
 }
 
 export function stw_sort(
@@ -2903,7 +2931,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(290);
+  call(292);
   return integer();
 }
 
@@ -2919,7 +2947,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(291);
+  call(293);
   return integer();
 }
 
@@ -2935,7 +2963,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(292);
+  call(294);
   return integer();
 }
 
@@ -2959,7 +2987,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(293);
+  call(295);
   return integer();
 }
 
@@ -2971,7 +2999,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(294);
+  call(296);
   return integer();
 }
 
@@ -2987,7 +3015,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(295);
+  call(297);
   return integer();
 }
 
@@ -3003,7 +3031,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(296);
+  call(298);
   return integer();
 }
 
@@ -3019,7 +3047,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(297);
+  call(299);
   return integer();
 }
 
@@ -3035,20 +3063,20 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(298);
+  call(300);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(299);
+  call(301);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(300);
+  call(302);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -3056,7 +3084,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(301);
+  call(303);
   return integer();
 }
 
@@ -3074,7 +3102,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(302);
+  call(304);
   return integer();
 }
 
@@ -3092,7 +3120,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(303);
+  call(305);
   return integer();
 }
 
@@ -3101,7 +3129,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(304);
+  call(306);
   return integer();
 }
 
@@ -3115,53 +3143,17 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(305);
+  call(307);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(306);
+  call(308);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(307);
-  return integer();
-}
-
-export function stw_mean(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(308);
-  return integer();
-}
-
-export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3179,7 +3171,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3197,7 +3189,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3215,6 +3207,42 @@ export function stw_max(
   return integer();
 }
 
+export function stw_min(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(312);
+  return integer();
+}
+
+export function stw_max(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(313);
+  return integer();
+}
+
 export function stw_argmin(
   context: Pointer,
   data: Pointer,
@@ -3227,7 +3255,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(312);
+  call(314);
   return integer();
 }
 
@@ -3243,55 +3271,17 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(313);
+  call(315);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(314);
+  call(316);
 }
 
 export function stw_index_copy(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  putInteger(7, out);
-  call(315);
-  return integer();
-}
-
-export function stw_index_copy_inplace(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  call(316);
-  return integer();
-}
-
-export function stw_index_add(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3311,7 +3301,7 @@ export function stw_index_add(
   return integer();
 }
 
-export function stw_index_add_inplace(
+export function stw_index_copy_inplace(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3326,6 +3316,44 @@ export function stw_index_add_inplace(
   putInteger(5, axis);
   putInteger(6, options);
   call(318);
+  return integer();
+}
+
+export function stw_index_add(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  putInteger(7, out);
+  call(319);
+  return integer();
+}
+
+export function stw_index_add_inplace(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  call(320);
   return integer();
 }
 
@@ -3345,7 +3373,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(319);
+  call(321);
   return integer();
 }
 
@@ -3363,7 +3391,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(320);
+  call(322);
   return integer();
 }
 
@@ -3385,7 +3413,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(321);
+  call(323);
   return integer();
 }
 
@@ -3405,7 +3433,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(322);
+  call(324);
   return integer();
 }
 
@@ -3425,7 +3453,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(323);
+  call(325);
   return integer();
 }
 
@@ -3443,7 +3471,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(324);
+  call(326);
   return integer();
 }
 
@@ -3465,7 +3493,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(325);
+  call(327);
   return integer();
 }
 
@@ -3485,14 +3513,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(326);
+  call(328);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(327);
+  call(329);
 }
 
 export function stw_search(
@@ -3519,14 +3547,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(328);
+  call(330);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(329);
+  call(331);
 }
 
 export function stw_group_by_id(
@@ -3541,7 +3569,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(330);
+  call(332);
   return integer();
 }
 
@@ -3563,7 +3591,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(331);
+  call(333);
   return integer();
 }
 
@@ -3585,7 +3613,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(332);
+  call(334);
   return integer();
 }
 
@@ -3601,7 +3629,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(333);
+  call(335);
   return integer();
 }
 
@@ -3617,6 +3645,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(334);
+  call(336);
   return integer();
 }

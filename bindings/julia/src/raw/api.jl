@@ -160,6 +160,12 @@ const STW_BOOL = 10
 @bind stw_tensor_from_legacy_dlpack(context::Pointer, managed::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_tensor_to_dlpack(context::Pointer, tensor::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_tensor_to_legacy_dlpack(context::Pointer, tensor::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_tensor_to_dlpack_async(
+    context::Pointer, tensor::Pointer, stream::Pointer, out::Ptr{Pointer},
+)::Int32
+@bind stw_tensor_to_legacy_dlpack_async(
+    context::Pointer, tensor::Pointer, stream::Pointer, out::Ptr{Pointer},
+)::Int32
 
 # graph.h
 

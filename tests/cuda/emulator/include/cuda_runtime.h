@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -23,6 +24,8 @@ inline const dim3& blockDim = emulator::position.block_size;
 inline const dim3& gridDim = emulator::position.grid_size;
 
 inline void __syncthreads() { emulator::wait_for_block(); }
+inline void __syncwarp() { emulator::exchange(~0U, 0, 0); }
+inline int __popc(unsigned bits) { return std::popcount(bits); }
 
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
@@ -33,10 +36,19 @@ T __shfl_xor_sync(unsigned mask, T value, int distance) {
   return value;
 }
 
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+  return static_cast<unsigned>(emulator::exchange(mask, vote, emulator::kBallot));
+}
+
 // A thread gives way only at a barrier or a shuffle, so these are atomic as they stand.
 template <class T>
 T atomicAdd(T* to, T value) {
   return std::exchange(*to, *to + value);
+}
+
+template <class T>
+T atomicCAS(T* to, T expected, T value) {
+  return *to == expected ? std::exchange(*to, value) : *to;
 }
 
 template <class T>
@@ -47,11 +59,4 @@ T atomicMin(T* to, T value) {
 template <class T>
 T atomicMax(T* to, T value) {
   return std::exchange(*to, std::max(*to, value));
-}
-
-template <class Body, class Rest>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(const Body&, Rest),
-                               Body body, Rest rest) {
-  static_assert(std::is_trivially_copyable_v<Body>, "parameters reach a GPU as plain bytes");
-  return emulator::launch(*config, sizeof body + sizeof rest, [=] { kernel(body, rest); });
 }

@@ -15,23 +15,38 @@ void require(bool condition, const char* rule);
 // The work runs when something waits for the stream, and only then can it touch device memory.
 void queue(cudaStream_t stream, std::function<void()> work);
 
-// Refuses what passes a GPU's limits. A kernel that reads the host's arguments runs after they are
-// gone, which AddressSanitizer reports.
-cudaError_t launch(const cudaLaunchConfig_t& config, size_t parameter_bytes,
-                   std::function<void()> thread);
-
 // For the thread that is running.
 struct Position {
   uint3 thread, block;
   dim3 block_size, grid_size;
 };
 extern Position position;
+// Gives the value of the lane at that distance or, for kBallot, the lanes whose value is not 0.
+constexpr int kBallot = -1;
 uint64_t exchange(unsigned mask, uint64_t value, int distance);
 void wait_for_block();
 
-// For tests of the backend.
-int64_t host_waits();
-int64_t cublas_matmuls();
+// For tests of the backend: what it has asked of the GPU so far.
+struct Counts {
+  int64_t operations;  // kernels, in graphs too, and copies, memsets and the work of libraries
+  int64_t graph_launches, graphs_made;
+  int64_t allocations, allocated_bytes;
+  int64_t waits;  // of the host
+  int64_t cublas_matmuls;
+};
+extern Counts counts;
+
+// Lets a test act as the host program, with device 0 current and CUDA's default capture mode.
+class HostProgram {
+ public:
+  HostProgram();
+  HostProgram(const HostProgram&) = delete;
+  HostProgram& operator=(const HostProgram&) = delete;
+  ~HostProgram();
+};
+
+// Reads device memory as it is now, whatever is still queued.
+void peek(void* to, const void* from, size_t bytes);
 int64_t live_blocks();
 bool has_current_device();
 // After this many more, allocations fail until the next call. Negative for none.

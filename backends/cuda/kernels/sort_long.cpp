@@ -1,11 +1,8 @@
-#include "cuda/toolkit/radix_sort.hpp"
+// CUB's sort, for long lists and wide numbers.
 
 #include <cub/device/device_radix_sort.cuh>
 
-// Tests lower this, to reach the wide numbers without billions of elements.
-#ifndef STW_MOST_NARROW_PAIRS
-#define STW_MOST_NARROW_PAIRS INT32_MAX
-#endif
+#include "cuda/kernels/sort.hpp"
 
 namespace stw::cuda {
 namespace {
@@ -19,10 +16,10 @@ void sort_as(Stream& stream, Pairs& pairs, int key_bits) {
   cub::DoubleBuffer<Number> keys = with_spare(pairs.keys);
   cub::DoubleBuffer<Number> positions = with_spare(pairs.positions);
   size_t bytes = 0;
+  cudaStream_t native = stream.for_library();
   const auto call = [&](void* space) {
     check(cub::DeviceRadixSort::SortPairs(space, bytes, keys, positions,
-                                          static_cast<Number>(pairs.count), 0, key_bits,
-                                          stream.native()));
+                                          static_cast<Number>(pairs.count), 0, key_bits, native));
   };
   cudaGetLastError();  // clears any older error, which CUB would report as its own
   call(nullptr);       // asks for the size
@@ -33,16 +30,7 @@ void sort_as(Stream& stream, Pairs& pairs, int key_bits) {
 
 }  // namespace
 
-Pairs Pairs::allocate(Stream& stream, int64_t count, int key_bits) {
-  const bool wide = key_bits > 32 || count > STW_MOST_NARROW_PAIRS;
-  const auto numbers = [&] {
-    return Numbers{stream.scratch<uint32_t>(wide ? 2 * count : count), wide};
-  };
-  return {numbers(), numbers(), count};
-}
-
-void Pairs::sort(Stream& stream, int key_bits) {
-  if (count < 2 || key_bits == 0) return;
+void Pairs::sort_with_cub(Stream& stream, int key_bits) {
   (keys.wide ? sort_as<uint64_t> : sort_as<uint32_t>)(stream, *this, key_bits);
 }
 
