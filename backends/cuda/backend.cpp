@@ -102,14 +102,13 @@ void run_kernel(Stream& stream, const stw_launch& launch) {
 
 stw_status launch_all(void* handle, const stw_launch* launches, int64_t count, stw_fault* fault) {
   return on_stream(handle, fault, [&](Stream& stream) {
-    const Stream::Call call(stream);
+    const Stream::Call call(stream, launch_nothing);
     for (std::span rest(launches, static_cast<size_t>(count)); !rest.empty();) {
       call.begin_kernel(rest.front().function);
       const size_t copies = run_leading_copies(stream, rest);
       if (copies == 0) run_kernel(stream, rest.front());
       rest = rest.subspan(std::max<size_t>(copies, 1));
     }
-    while (call.entrust_new_blocks()) launch_nothing(stream);
     call.submit();
   });
 }

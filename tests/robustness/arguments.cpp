@@ -112,8 +112,17 @@ class Supplies {
   static void release(stw_optimizer* made) { stw_optimizer_release(made); }
   static void release(stw_graph* made) { stw_graph_release(made); }
   static void release(stw_key_map* made) { stw_key_map_release(made); }
-  // These are only asked for beside a wrong argument.
+  static void release(DLManagedTensorVersioned* lent) { take_back(stw_tensor_from_dlpack, lent); }
+  static void release(DLManagedTensor* lent) { take_back(stw_tensor_from_legacy_dlpack, lent); }
+  // This is only asked for beside a wrong argument.
   static void release(const void* lent) { CHECK(lent == nullptr); }
+
+  template <class Import, class Managed>
+  static void take_back(Import import, Managed* lent) {
+    stw_tensor* tensor = nullptr;
+    if (lent) CHECK(import(Context().get(), lent, &tensor) == STW_OK);
+    stw_tensor_release(tensor);
+  }
 
   Context other_;
   Tensor tensor_ = full(context, STW_I64, {1}, 0);

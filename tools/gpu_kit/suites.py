@@ -20,8 +20,12 @@ SANITIZERS = {
     "initcheck": [],
     "synccheck": [],
 }
-# The tests ask for absent devices and too much memory, and check the errors that they get.
-SANITIZER_OPTIONS = ["--error-exitcode", "86", "--report-api-errors", "no", "--print-limit", "20"]
+# The tests ask for absent devices and too much memory, and check the errors that they get. A few
+# never call CUDA.
+SANITIZER_OPTIONS = [
+    *("--error-exitcode", "86", "--print-limit", "20"),
+    *("--report-api-errors", "no", "--require-cuda-init", "no"),
+]
 # The sparsest sample of the random trials that the suite allows.
 SANITIZED_ONE_IN = "20"
 CLEAN_SUMMARY = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", re.M)

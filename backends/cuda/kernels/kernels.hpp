@@ -17,7 +17,6 @@ void run(Stream& stream, const stw_search_args& args);
 // for each table. Says how many they were.
 size_t run_leading_copies(Stream& stream, std::span<const stw_launch> launches);
 
-// A launch that does no work, but clears new blocks after a fault as any other does.
 void launch_nothing(Stream& stream);
 
 // A sum whose result is of another type.

@@ -16,7 +16,9 @@ void sort_as(Stream& stream, Pairs& pairs, int key_bits) {
   cub::DoubleBuffer<Number> keys = with_spare(pairs.keys);
   cub::DoubleBuffer<Number> positions = with_spare(pairs.positions);
   size_t bytes = 0;
-  cudaStream_t native = stream.for_library();
+  const int64_t list_bytes = pairs.count * int64_t{sizeof(Number)};
+  cudaStream_t native =
+      stream.for_library({{pairs.keys.data, list_bytes}, {pairs.positions.data, list_bytes}});
   const auto call = [&](void* space) {
     check(cub::DeviceRadixSort::SortPairs(space, bytes, keys, positions,
                                           static_cast<Number>(pairs.count), 0, key_bits, native));

@@ -184,10 +184,11 @@ void Stream::hand_over(cudaStream_t consumer) {
   if (consumer && consumer != native_) order(native_, consumer);
 }
 
-Stream::Call::Call(Stream& stream)
+Stream::Call::Call(Stream& stream, void (*launch_nothing)(Stream&))
     : stream_(stream), guard_(stream.mutex_), scratch_(stream.device_.memory(), stream.native_) {
   refuse_capturing(stream.native_);
   stream.scratch_ = &scratch_;
+  stream.launch_nothing_ = launch_nothing;
   stream.tag_ = stream.last_queued_tag_ == kFirstTag ? kOtherFirstTag : kFirstTag;
   stream.last_listed_tag_ = stream.last_queued_tag_;
 }
@@ -203,19 +204,16 @@ void Stream::Call::begin_kernel(const char* function) const {
   stream_.scratch_->rewind();
 }
 
-bool Stream::Call::entrust_new_blocks() const {
-  if (!stream_.last_stoppable_) return false;
-  std::vector<Block>& blocks = stream_.new_blocks_;
-  blocks.resize(blocks.size() - stream_.name_new_blocks());
-  return !blocks.empty();
-}
-
-// The newest ones, as many as a launch can be told of.
-size_t Stream::name_new_blocks() {
-  const size_t count = std::min(new_blocks_.size(), Prologue::kMaxBlocks);
-  auto* prologue = reinterpret_cast<Prologue*>(equipment_->launches.parameter_at(*last_stoppable_));
-  std::copy_n(new_blocks_.rbegin(), count, prologue->new_blocks);
-  return count;
+// To the last launch that a fault can stop, and to more if it has no room for them all.
+void Stream::name_new_blocks() {
+  for (std::span rest = new_blocks_; last_stoppable_ && !rest.empty();) {
+    const size_t count = std::min(rest.size(), Prologue::kMaxBlocks);
+    auto* prologue =
+        reinterpret_cast<Prologue*>(equipment_->launches.parameter_at(*last_stoppable_));
+    std::ranges::copy(rest.first(count), prologue->new_blocks);
+    rest = rest.subspan(count);
+    if (!rest.empty()) launch_nothing_(*this);
+  }
 }
 
 char* Stream::add_launch(const void* kernel, unsigned blocks, unsigned block, size_t bytes,
@@ -233,14 +231,16 @@ void Stream::count_launch() {
 }
 
 void Stream::submit() {
+  name_new_blocks();
   equipment_->launches.submit(native_);
   last_queued_tag_ = last_listed_tag_;
   last_stoppable_.reset();
 }
 
-cudaStream_t Stream::for_library() {
-  if (last_stoppable_) name_new_blocks();
+cudaStream_t Stream::for_library(std::initializer_list<Block> scratch_inputs) {
+  new_blocks_.insert(new_blocks_.end(), scratch_inputs);
   submit();
+  new_blocks_.resize(new_blocks_.size() - scratch_inputs.size());
   return native_;
 }
 

@@ -48,15 +48,13 @@ class Stream {
   // locks the stream. Call the functions below only inside one.
   class Call {
    public:
-    explicit Call(Stream& stream);
+    // `launch_nothing` lists a launch that does no work, and so only clears new blocks.
+    Call(Stream& stream, void (*launch_nothing)(Stream&));
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call();
 
     void begin_kernel(const char* function) const;
-    // Has the last launch clear some of the new blocks if a fault stops it. Says whether some are
-    // left for another launch.
-    bool entrust_new_blocks() const;
     void submit() const { stream_.submit(); }
 
    private:
@@ -82,8 +80,9 @@ class Stream {
     return {equipment_->record, equipment_->alarm, tag_, function_, item};
   }
 
-  // For CUB and cuBLAS, which launch for themselves. It queues what has been listed.
-  cudaStream_t for_library();
+  // For CUB and cuBLAS, which launch for themselves, and which no fault stops. It queues what has
+  // been listed. If a fault stops that, the scratch memory that they read is cleared.
+  cudaStream_t for_library(std::initializer_list<Block> scratch_inputs = {});
   bool multiply(const stw_matmul_args& args, void* out) {
     return equipment_->blas.multiply(args, out, for_library());
   }
@@ -103,7 +102,7 @@ class Stream {
 
   std::unique_lock<std::mutex> enter();
   void forget_new_block(const void* inside);
-  size_t name_new_blocks();
+  void name_new_blocks();
   void submit();
   void clear_fault() const;
   bool has_alarm() const;
@@ -120,6 +119,7 @@ class Stream {
 
   // Of the call in progress.
   Scratch* scratch_ = nullptr;
+  void (*launch_nothing_)(Stream&) = nullptr;
   const char* function_ = nullptr;
   FaultRecord::Word tag_ = 0, last_listed_tag_ = 0;
   std::optional<size_t> last_stoppable_;  // the place of that launch's parameter

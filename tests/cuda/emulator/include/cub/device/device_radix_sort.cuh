@@ -42,6 +42,8 @@ struct DeviceRadixSort {
       };
       std::vector<std::pair<Key, Value>> pairs(count);
       for (Count i = 0; i < count; ++i) pairs[i] = {key_input[i], value_input[i]};
+      emulator::require(count < 2 || std::memcmp(value_input, "\x7b\x7b\x7b\x7b", 4) != 0,
+                        "CUB reads no unwritten memory");
       std::stable_sort(pairs.begin(), pairs.end(), [&](const auto& a, const auto& b) {
         return digits(a.first) < digits(b.first);
       });
