@@ -8,9 +8,9 @@
  * offsets are left to the kernel, which must never touch memory on behalf of a bad one:
  *  - A provider returns the fault from `launch`. A kernel that writes in place, or is told to
  *    `check_first`, has written nothing by then. Neither has one that returns STW_ERROR_MEMORY.
- *  - A device may instead record the first fault and return it from the next `synchronize` or copy
- *    to the host. Until then its in-place kernels do nothing, and other results may hold anything
- *    but what the memory held before.
+ *  - A device may instead record the first fault and return it from the next `synchronize`,
+ *    `hand_over` or copy to the host. Until then its in-place kernels do nothing, and other results
+ *    may hold anything but what their memory held before.
  *
  * Any thread may call a device's functions, on one stream too.
  */
@@ -108,9 +108,11 @@ struct stw_backend {
    */
   stw_status (*open_stream)(int64_t device, void* native, void** stream, stw_fault* fault);
   void (*close_stream)(void* stream);
-  /* Both are ordered by the stream. `free` is called from any thread, with the bytes that were
-   * asked for. A block that was `exported` may still be in use on any stream of the device. */
-  stw_status (*allocate)(void* stream, int64_t bytes, void** data, stw_fault* fault);
+  /* Both are ordered by the stream. A block that `is_result` gets its first values from a launch or
+   * a copy on this stream. `free` is called from any thread, with the bytes that were asked for. A
+   * block that was `exported` may still be in use on any stream of the device. */
+  stw_status (*allocate)(void* stream, int64_t bytes, stw_bool is_result, void** data,
+                         stw_fault* fault);
   void (*free)(void* stream, const stw_block* block, stw_bool exported);
   /* The host's side of a copy is done with when the call returns. */
   stw_status (*copy)(void* stream, stw_direction direction, void* to, const void* from,
@@ -119,8 +121,9 @@ struct stw_backend {
   stw_status (*synchronize)(void* stream, stw_fault* fault);
   /* Makes the later work of `stream` wait for all that `other`, on the same device, has so far. */
   stw_status (*follow)(void* stream, void* other, stw_fault* fault);
-  /* Makes another library's `native` stream, unless it is null, wait for all that `stream` has so
-   * far. The host need not wait, and may hear of a fault that has been recorded already. */
+  /* Makes another library's `native` stream wait for all that `stream` has so far. The host waits
+   * too, if that work may hold a fault. With a null `native` nobody does, and only a fault that has
+   * been recorded already is returned. */
   stw_status (*hand_over)(void* stream, void* native, stw_fault* fault);
   /* The device's own kind of stream. */
   void* (*native_stream)(void* stream);

@@ -54,8 +54,10 @@ void free_block(void* handle, const stw_block* block, stw_bool exported) {
   });
 }
 
-stw_status allocate(void* handle, int64_t bytes, void** data, stw_fault* fault) {
-  return on_stream(handle, fault, [&](Stream& stream) { *data = stream.allocate(bytes); });
+stw_status allocate(void* handle, int64_t bytes, stw_bool is_result, void** data,
+                    stw_fault* fault) {
+  return on_stream(handle, fault,
+                   [&](Stream& stream) { *data = stream.allocate(bytes, is_result != 0); });
 }
 
 stw_status copy(void* handle, stw_direction direction, void* to, const void* from, int64_t bytes,

@@ -27,6 +27,7 @@ cuda_host_sources = files(
   'toolkit/device.cpp',
   'toolkit/launches.cpp',
   'toolkit/memory.cpp',
+  'toolkit/results.cpp',
   'toolkit/scratch.cpp',
   'toolkit/staging.cpp',
   'toolkit/stream.cpp',

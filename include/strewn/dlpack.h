@@ -35,10 +35,11 @@ STW_API stw_status stw_tensor_to_dlpack(stw_context* context, const stw_tensor* 
 STW_API stw_status stw_tensor_to_legacy_dlpack(stw_context* context, const stw_tensor* tensor,
                                                struct DLManagedTensor** out);
 
-/* The same, but the host does not wait for a device. The consumer's `stream` does instead: a
- * `cudaStream_t`, or null if the consumer orders its work after `stw_context_stream` by itself.
- * A bad index that the GPU has not come to yet leaves zeros in the tensor, and fails the context's
- * next wait or a later export. On the CPU `stream` is ignored. */
+/* The same, for a consumer on a device. Its `stream`, a `cudaStream_t`, is made to wait. The host
+ * waits too only if ids or gradients have been checked since it last did, so that a bad one still
+ * fails the export. With a null `stream` nobody waits: the consumer orders its work after
+ * `stw_context_stream` by itself, and may get meaningless values, before a later wait or export
+ * reports the fault. On the CPU `stream` is ignored. */
 STW_API stw_status stw_tensor_to_dlpack_async(stw_context* context, const stw_tensor* tensor,
                                               void* stream, struct DLManagedTensorVersioned** out);
 STW_API stw_status stw_tensor_to_legacy_dlpack_async(stw_context* context, const stw_tensor* tensor,

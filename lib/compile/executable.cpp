@@ -138,7 +138,7 @@ bool Executable::run(Context& context, Run& run) const {
   }
   const int64_t* offsets = own_offsets.empty() ? offsets_.data() : own_offsets.data();
 
-  // The workspace holds the words, the address of each buffer, and the arena.
+  // The workspace holds the words, the address of each buffer and, but for a device, the arena.
   const bool on_device = trace_.is_for_device;
   const int64_t head_bytes =
       round_up((std::ssize(trace_.words) + std::ssize(addresses_)) * 8, kCacheLine);

@@ -77,6 +77,9 @@ class Stretch::Request {
     symbols = next;
   }
 
+  // Whether the device has reported an earlier call's fault since, which it does only once.
+  bool has_met_fault() const { return reported_faults() != faults_before_; }
+
   const Context& context;
   const Frame& frame;
   const TrainingStep* step;
@@ -85,6 +88,9 @@ class Stretch::Request {
   int64_t* symbols;
 
  private:
+  int64_t reported_faults() const { return context.stream ? context.stream->reported_faults() : 0; }
+
+  int64_t faults_before_ = reported_faults();
   int64_t few_[256];
   Vector<int64_t> many_;
 };
@@ -162,6 +168,7 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
       if (general) best = std::move(*general), covered = range;
       return general.has_value();
     } catch (const std::exception&) {
+      if (request.has_met_fault()) throw;
       return false;  // some sizes in the range do not fit one another
     }
   };
@@ -195,14 +202,11 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
 
 void Stretch::compile(const Request& request) const {
   if (kept_bytes_ >= kMaxKeptBytes || ++credit_ < 0 || compiling_.exchange(true)) return;
-  const Stream* device = request.context.device();
-  const int64_t faults = device ? device->reported_faults() : 0;
   try {
     const Variant* variant = variants_ = make_variant(request).release();
     kept_bytes_ += std::max(variant->executable.bytes(), kMinVariantBytes);
   } catch (const Error&) {
-    // The nodes will report it, unless it is an earlier call's fault, which comes only once.
-    if (device && device->reported_faults() != faults) {
+    if (request.has_met_fault()) {  // the nodes will report any other error
       compiling_ = false;
       throw;
     }
@@ -229,6 +233,10 @@ bool Stretch::run(Context& context, const Frame& frame, std::span<Tensor> output
     if (!input || !context.take_up(input.stream()) || input.is_encoded() ||
         (context.recording && input.requires_grad()))
       return false;
+  }
+  for (const Slot slot : definition_.initializers) {
+    Stream* home = frame[slot].stream();
+    if (home && !context.take_up(home)) return false;
   }
   // A guard would make the host wait for a device.
   Request request(context, frame, definition_.inputs, step,

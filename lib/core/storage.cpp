@@ -17,12 +17,13 @@ Ref<Storage> Storage::create_inline(void* block, size_t object_bytes) {
   return Ref<Storage>::adopt(storage);
 }
 
-Ref<Storage> Storage::allocate(Stream* stream, int64_t bytes) {
+Ref<Storage> Storage::allocate(Stream* stream, int64_t bytes, bool is_result) {
   Ref<Storage> storage = create(sizeof(Storage), stream);
   storage->bytes_ = bytes;
   bytes = std::max<int64_t>(bytes, 1);
   const stw_block block =
-      stream ? stw_block{stream->allocate(bytes), bytes} : memory::allocate(bytes);
+      stream ? stw_block{stream->allocate(bytes, is_result && storage->bytes_ > 0), bytes}
+             : memory::allocate(bytes);
   storage->data_ = block.data;
   storage->capacity_ = block.capacity;
   return storage;

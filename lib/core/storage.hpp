@@ -50,8 +50,9 @@ class Storage : public Counted {
   static constexpr int64_t kMaxInlineBytes = 896;
   static constexpr size_t kInlineOffset = 128;
 
-  // Uninitialised memory on the stream's device, or on the host for a null stream.
-  static Ref<Storage> allocate(Stream* stream, int64_t bytes);
+  // Uninitialised memory on the stream's device, or on the host for a null stream. A result must
+  // get its first values on that stream.
+  static Ref<Storage> allocate(Stream* stream, int64_t bytes, bool is_result = true);
   // Constructs a storage in a block from the allocator, with its data at kInlineOffset in that
   // block.
   static Ref<Storage> create_inline(void* block, size_t object_bytes);

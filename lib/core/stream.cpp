@@ -107,9 +107,15 @@ void Stream::in_turn(const Work& work, const Subject& subject) {
   fail_for(status, fault, subject);
 }
 
-void* Stream::allocate(int64_t bytes) {
+// A stream that takes turns with this one may be the first to use the block.
+void* Stream::allocate(int64_t bytes, bool is_result) {
   void* data = nullptr;
-  call(backend_.allocate, handle_, bytes, &data);
+  call(backend_.allocate, handle_, bytes, is_result, &data);
+  stw_fault fault{};
+  if (const stw_status status = take_turn(fault)) {
+    free({data, bytes}, false);
+    fail_for(status, fault);
+  }
   return data;
 }
 

@@ -24,7 +24,8 @@ class Stream : public Counted {
   void* native() const { return backend_.native_stream(handle_); }
   int64_t reported_faults() const { return reported_faults_; }
 
-  void* allocate(int64_t bytes);
+  // As in the contract.
+  void* allocate(int64_t bytes, bool is_result);
   // Exported memory may still be in use on any stream of the device.
   void free(const stw_block& block, bool exported) noexcept;
   void copy(stw_direction direction, void* to, const void* from, int64_t bytes);

@@ -40,7 +40,7 @@ void Storage::start_versions(int64_t spare) {
 }
 
 Ref<Storage> Storage::allocate_with_spare(Stream* stream, int64_t bytes, int64_t spare) {
-  Ref<Storage> storage = allocate(stream, bytes + spare);
+  Ref<Storage> storage = allocate(stream, bytes + spare, false);
   storage->bytes_ = bytes;
   storage->start_versions(spare);
   return storage;

@@ -98,12 +98,22 @@ TEST_CASE_METHOD(Guest, "an export to a stream that captures is ready at once") 
   CHECK(seen_by_host(lent) == std::array<float, 2>{-1, -2});
 }
 
-TEST_CASE_METHOD(Guest, "a program that only exports still hears of a bad index") {
+TEST_CASE_METHOD(Guest, "an export waits for ids to be checked, and a bad one fails it") {
+  const Tensor rows = take(context, table(), i64({9}), 0);
+  CHECK_THROWS_WITH(lend(rows, hosts_stream), Contains("indices[0] is 9"));
+  const int64_t waits = emulator::counts.waits;
+  DLManagedTensor* lent = lend(table(), hosts_stream);
+  CHECK(emulator::counts.waits == waits);
+  CHECK(seen_by_host(lent) == std::array<float, 2>{1, 2});
+}
+
+TEST_CASE_METHOD(Guest, "a consumer that never lets the host wait still hears of a bad index") {
+  context.set_device("cuda", hosts_stream);
   const Tensor data = table();
   const Tensor rows = negate(context, take(context, data, i64({9}), 0));
-  CHECK(seen_by_host(lend(rows, hosts_stream)) == std::array<float, 2>{0, 0});
-  CHECK_THROWS_WITH(lend(data, hosts_stream), Contains("indices[0] is 9"));
-  CHECK(seen_by_host(lend(data, hosts_stream)) == std::array<float, 2>{1, 2});
+  CHECK(seen_by_host(lend(rows, nullptr)) == std::array<float, 2>{0, 0});
+  CHECK_THROWS_WITH(lend(data, nullptr), Contains("indices[0] is 9"));
+  CHECK(seen_by_host(lend(data, nullptr)) == std::array<float, 2>{1, 2});
 }
 
 TEST_CASE_METHOD(Guest, "exported memory comes back, with few waits") {

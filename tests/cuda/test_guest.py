@@ -121,9 +121,20 @@ def test_cupy_may_destroy_its_stream_before_it_releases_an_export():
     assert sw.full(1, 2).item() == 2
 
 
-def test_a_program_that_only_exports_still_hears_of_a_bad_index():
+def test_a_bad_index_fails_the_export():
     table = sw.full((4, 2), 1)
     hold_up(own_stream())
-    assert torch.from_dlpack(sw.exp(sw.take(table, [9]))).tolist() == [[0, 0]]
     with pytest.raises(sw.Error, match=r"indices\[0\] is 9"):
-        torch.from_dlpack(table)
+        torch.from_dlpack(sw.take(table, [9]))
+
+
+def test_on_a_shared_stream_nobody_need_wait_and_a_bad_index_fails_a_later_export():
+    sw.set_device("cuda", torch.cuda.current_stream().cuda_stream)
+    table = sw.full((4, 2), 1)
+    sw.exp(sw.take(table, [0]))  # loading a kernel may wait
+    hold_up(torch.cuda.current_stream())
+    rows = torch.from_dlpack(sw.exp(sw.take(table, [9])).__dlpack__(stream=-1))
+    assert not torch.cuda.current_stream().query()
+    assert rows.tolist() == [[0, 0]]
+    with pytest.raises(sw.Error, match=r"indices\[0\] is 9"):
+        table.__dlpack__(stream=-1)

@@ -32,6 +32,37 @@ TEST_CASE_METHOD(OnDevice,
   CHECK(text(weights) == "[[3,4],[3,4],[5,6],[10,11]]");
 }
 
+TEST_CASE_METHOD(OnDevice, "a compiled run comes after another context's write to its weights") {
+  const Tensor weights = learned(f32({1}));
+  const NoGrad unrecorded(context);
+  const Graph graph = capture_of({f32({0})}, [&](const Tensors& in) {
+    return Tensors{add(context, in[0], transfer(context, weights))};
+  });
+  const Context other = device_context();
+  const NoGrad serving(other);
+  const Tensor one = full(other, STW_F32, {1}, 1);
+  graph.run(context, {f32({0})});
+  copy_into(context, f32({5}), weights);
+  CHECK(read<float>(other, graph.run(other, {one})[0]) == std::vector<float>{6});
+}
+
+TEST_CASE_METHOD(OnDevice, "a fault clears all the outputs of a run that ends in a large product") {
+  const Tensor data = full(context, STW_F32, {4, 600}, 1),
+               weight = full(context, STW_F32, {2, 600}, 1);
+  const Graph graph = capture_of({i64({0})}, [&](const Tensors& in) {
+    const Tensor row = embedding_bag(context, data, in[0], i64({0}), {}, STW_REDUCE_SUM);
+    Tensors outputs = {negate(context, row)};
+    while (outputs.size() < 9) outputs.push_back(negate(context, outputs.back()));
+    outputs.push_back(linear(context, abs(context, row), weight, {}));
+    return outputs;
+  });
+  const Tensor bad = i64({4});
+  graph.run(context, {i64({0})});
+  const Tensors outputs = graph.run(context, {bad});
+  CHECK_THROWS(context.synchronize());
+  for (const Tensor& output : outputs) CHECK(text(sum(context, abs(context, output), {})) == "0");
+}
+
 TEST_CASE_METHOD(OnDevice, "contexts with streams of their own share a compiled run") {
   const Tensor data = table();
   const Graph graph = capture_of({i64({0})}, [&](const Tensors& in) {

@@ -85,6 +85,7 @@ TEST_CASE_METHOD(DeviceFixture, "a result that a fault cuts short shows no earli
   const Tensor data = learned(table()), bad = i64({1, 9, 0, 2}), good = i64({1, 3, 0, 2});
   const Tensor ones = full(context, STW_F32, {520, 520}, 1), starts = i64({0, 2});
   const Tensor bad_starts = i64({0, 7}), not_finite = f32({2, 4}, {1, 2, 3, 4, 1, 2, 3, kNan});
+  const Tensor by_columns = transpose(context, full(context, STW_F32, {2, 4}, 1), {});
   const Tensor sums = embedding(context, data, good);
   const auto after_fault = [&](const std::function<Tensor()>& call) {
     return [&, call] { return take(context, data, bad, 0), call(); };
@@ -102,7 +103,13 @@ TEST_CASE_METHOD(DeviceFixture, "a result that a fault cuts short shows no earli
       [&] {
         return top_k(context, data, reshape(context, bad, {4, 1}), {}, 1, 1).values;
       },
-      [&] { return dequantize_rows(context, quantize_rows(context, not_finite, 8)); },
+      [&] { return index_fill(context, data, bad, f32({}, {2}), 0); },
+      [&] { return index_add(context, by_columns, bad, by_columns, 0); },
+      [&] { return embedding_bag(context, by_columns, bad, starts, {}, STW_REDUCE_SUM); },
+      [&] { return segment_reduce(context, by_columns, bad_starts, {}, STW_REDUCE_SUM).out; },
+      [&] { return unsorted_segment_reduce(context, data, bad, 4, STW_REDUCE_MAX).out; },
+      [&] { return cross_entropy(context, by_columns, bad, {}); },
+      [&] { return quantize_rows(context, not_finite, 8); },
       after_fault([&] { return exp(context, data); }),
       after_fault([&] {
         return concat(context, {data, data, data}, 1);
@@ -119,7 +126,22 @@ TEST_CASE_METHOD(DeviceFixture, "a result that a fault cuts short shows no earli
 
   const Tensor result = call();
   CHECK_THROWS(context.synchronize());
-  CHECK(std::ranges::none_of(values(result), [](double value) { return std::abs(value) > 1000; }));
+  const Values shown = values(cast(context, result, STW_F32));
+  CHECK(std::ranges::none_of(shown, [](double value) { return std::abs(value) > 1000; }));
+}
+
+TEST_CASE_METHOD(Training, "a fault clears no table that another context has moved") {
+  const Tensor large = learned(full(context, STW_F32, {1000, 16}, 1));
+  const Optimizer trainer = optimizer_for({large}, STW_SGD, 0.5);
+  const Tensor bad = i64({1, 5000}), starts = i64({0});
+  const Archive snapshot(context);
+  snapshot.set_tensor(context, "table", large);
+  const Context other = device_context();
+  backward(other, embedding(other, large, tensor(other, {1}, std::array{3})));
+  trainer.step(other);
+  CHECK_THAT(REPORT_OF(embedding_bag(context, large, bad, starts, {}, STW_REDUCE_SUM)),
+             Contains("is 5000"));
+  CHECK(text(sum(context, large, {})) == "15992");
 }
 
 TEST_CASE_METHOD(DeviceFixture,

@@ -94,7 +94,8 @@ stw_status open_stream(int64_t device, void* /*native*/, void** stream, stw_faul
   return STW_OK;
 }
 
-stw_status allocate(void* /*stream*/, int64_t bytes, void** data, stw_fault* fault) {
+stw_status allocate(void* /*stream*/, int64_t bytes, stw_bool /*is_result*/, void** data,
+                    stw_fault* fault) {
   if (refuse_after_fork(fault)) return STW_ERROR_BACKEND;
   {
     const std::lock_guard guard(arena().mutex);
@@ -159,7 +160,7 @@ constexpr stw_backend kBackend = {
     .copy = copy,
     .synchronize = synchronize,
     .follow = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
-    .hand_over = [](void*, void*, stw_fault*) -> stw_status { return STW_OK; },
+    .hand_over = [](void* stream, void*, stw_fault* fault) { return synchronize(stream, fault); },
     .native_stream = [](void* stream) { return stream; },
     .trim = [] {},
     .supports = [](stw_kernel kernel, const void*) -> stw_support {

@@ -57,13 +57,13 @@ constexpr int kBlocksAtOnce = 2;
 template <class Body>
 constexpr int kBlocksAtOnce<Lean<Body>> = 4;
 
-__device__ inline void clear_new_blocks(const Prologue& prologue) {
+__device__ inline void clear_results(const Prologue& prologue) {
   const int64_t thread = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const int64_t threads = int64_t{gridDim.x} * blockDim.x;
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
-  for (const Block& block : prologue.new_blocks) {
+  for (const Block& block : prologue.results) {
     const int64_t words = block.bytes / 8;
     for (int64_t i = thread; i < words; i += threads) static_cast<uint64_t*>(block.data)[i] = 0;
     if (8 * words + thread < block.bytes) static_cast<char*>(block.data)[8 * words + thread] = 0;
@@ -75,7 +75,7 @@ template <class Body>
 __device__ bool is_stopped(const Prologue& prologue) {
   if (!follows_fault(prologue.record, prologue.launch)) return false;
   if (blockIdx.x == 0 && threadIdx.x == 0) prologue.record->launch = FaultRecord::kSealed;
-  clear_new_blocks(prologue);
+  clear_results(prologue);
   return kStopsAtFault<Body>;
 }
 

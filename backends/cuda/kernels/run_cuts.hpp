@@ -14,10 +14,10 @@ struct alignas(kWidestAccess) Run {
 
 // A list on the device of the chunks of all long runs. Its order varies, and changes no result.
 struct Chunks {
-  // Its `row` is its run's, and so is its count of chunks if it is the first one; otherwise 0.
   struct alignas(kWidestAccess) Chunk {
     int64_t first, last;
-    int64_t row, in_run;
+    int64_t row;     // of its run
+    int64_t in_run;  // in a run's first chunk, how many it has; otherwise 0
   };
 
   Chunks() = default;

@@ -87,10 +87,12 @@ void run(Stream& stream, const stw_quantize_args& args) {
         width, -kInfinity, [&](int64_t i) { return std::isnan(value(i)) ? kInfinity : value(i); });
     const float low = -team.greatest(width, -kInfinity, [&](int64_t i) { return -value(i); });
     const Packing packing(args.bits, width > 0 ? low : 0, width > 0 ? high : 0);
-    if (!packing.valid)
+    auto* out = reinterpret_cast<uint8_t*>(packed.row(0, row));
+    if (!packing.valid) {
+      team.share(packed.code_bytes + args.bits, [&](int64_t i) { out[i] = 0; });
       return report(faults, row,
                     {.kind = STW_FAULT_UNPACKABLE, .argument = argument, .position = row});
-    auto* out = reinterpret_cast<uint8_t*>(packed.row(0, row));
+    }
     team.share(packed.code_bytes, [&](int64_t i) {
       const auto code = [&](int64_t column) {
         return column < width ? packing.code_of(value(column)) : 0;

@@ -44,13 +44,13 @@ struct Faults {
 };
 
 // What every kernel is told, ahead of its own parameters. If a fault stops it, it writes zeros to
-// the new blocks, which would otherwise show what earlier tensors held.
+// the `results`.
 struct Prologue {
   static constexpr size_t kMaxBlocks = 4;
 
   FaultRecord* record;
   FaultRecord::Word launch;
-  Block new_blocks[kMaxBlocks];
+  Block results[kMaxBlocks];
 };
 
 }  // namespace stw::cuda

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "cuda/toolkit/failure.hpp"
@@ -25,6 +26,12 @@ class Launches {
   // Gives the place of the parameter, which starts as zeros.
   size_t add(const void* kernel, unsigned blocks, unsigned block, size_t bytes);
   char* parameter_at(size_t place) { return parameters_.data() + place; }
+
+  // All the parameters, whose pointers are aligned.
+  std::span<const uintptr_t> words() const {
+    return {reinterpret_cast<const uintptr_t*>(parameters_.data()),
+            parameters_.size() / sizeof(uintptr_t)};
+  }
 
   // Queues the list, and clears it.
   void submit(cudaStream_t stream);

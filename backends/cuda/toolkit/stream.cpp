@@ -8,7 +8,8 @@
 namespace stw::cuda {
 namespace {
 
-// A call's first launch has one of these two tags, and the others count on from there.
+// A call's first launch has one of these two tags, and the others count on from there. The
+// next launch after a fault has another tag and so seals it, after which a tag may come again.
 constexpr FaultRecord::Word kFirstTag = 1, kOtherFirstTag = 2;
 
 void order(cudaStream_t earlier, cudaStream_t later) {
@@ -97,22 +98,21 @@ std::unique_lock<std::mutex> Stream::enter() {
   return std::unique_lock(mutex_);
 }
 
-void* Stream::allocate(int64_t bytes) {
+void* Stream::allocate(int64_t bytes, bool is_result) {
   const auto guard = enter();
-  new_blocks_.reserve(std::bit_ceil(new_blocks_.size() + 1));
-  return new_blocks_.emplace_back(device_.memory().allocate(bytes, native_)).data;
-}
-
-void Stream::forget_new_block(const void* inside) {
-  std::erase_if(new_blocks_, [&](const Block& block) {
-    const auto offset = reinterpret_cast<intptr_t>(inside) - reinterpret_cast<intptr_t>(block.data);
-    return offset >= 0 && offset < block.bytes;
-  });
+  const Block block = device_.memory().allocate(bytes, native_);
+  try {
+    if (is_result) results_.add(block);
+  } catch (...) {
+    device_.memory().free(block, native_);
+    throw;
+  }
+  return block.data;
 }
 
 void Stream::free(const Block& block, bool exported) {
   const std::lock_guard guard(mutex_);
-  forget_new_block(block.data);
+  results_.forget(block.data);
   exported ? device_.memory().free_after_all_work(block) : device_.memory().free(block, native_);
 }
 
@@ -122,7 +122,7 @@ void Stream::drain() const {
 
 void Stream::upload(void* to, const void* from, int64_t bytes) {
   const auto guard = enter();
-  forget_new_block(to);
+  results_.forget(to);
   for (int64_t done = 0; done < bytes; done += Staging::kSlotBytes) {
     const int64_t part = std::min(bytes - done, Staging::kSlotBytes);
     const auto size = static_cast<size_t>(part);
@@ -146,7 +146,7 @@ void Stream::download(void* to, const void* from, int64_t bytes) {
 
 void Stream::synchronize() {
   const auto guard = enter();
-  new_blocks_.clear();  // another library may be about to write to one
+  results_.forget_all();  // another library may be about to write to one
   wait_for_fault();
 }
 
@@ -159,6 +159,7 @@ bool Stream::has_alarm() const { return std::atomic_ref(*equipment_->alarm).load
 
 void Stream::wait_for_fault() {
   check(cudaStreamSynchronize(native_));
+  may_hold_fault_ = false;
   if (!has_alarm()) return;
   FaultRecord seen;
   check(cudaMemcpyAsync(&seen, equipment_->record, sizeof seen, cudaMemcpyDeviceToHost, native_));
@@ -179,8 +180,9 @@ void Stream::follow(const Stream& other) const {
 // A stream that captures cannot wait for work outside its graph, so the host does.
 void Stream::hand_over(cudaStream_t consumer) {
   const auto guard = enter();
-  new_blocks_.clear();
-  if (has_alarm() || (consumer && is_capturing(consumer))) return wait_for_fault();
+  results_.forget_all();
+  if (has_alarm() || (consumer && (may_hold_fault_ || is_capturing(consumer))))
+    return wait_for_fault();
   if (consumer && consumer != native_) order(native_, consumer);
 }
 
@@ -195,7 +197,7 @@ Stream::Call::Call(Stream& stream, void (*launch_nothing)(Stream&))
 
 Stream::Call::~Call() {
   stream_.equipment_->launches.clear();
-  stream_.new_blocks_.clear();
+  stream_.results_.end_call();
   stream_.last_stoppable_.reset();
 }
 
@@ -204,15 +206,15 @@ void Stream::Call::begin_kernel(const char* function) const {
   stream_.scratch_->rewind();
 }
 
-// To the last launch that a fault can stop, and to more if it has no room for them all.
-void Stream::name_new_blocks() {
-  for (std::span rest = new_blocks_; last_stoppable_ && !rest.empty();) {
-    const size_t count = std::min(rest.size(), Prologue::kMaxBlocks);
+// Tells the last launch that a fault can stop, and more launches if it has no room for them all.
+void Stream::clear_if_stopped(std::span<const Block> blocks) {
+  while (last_stoppable_ && !blocks.empty()) {
+    const size_t count = std::min(blocks.size(), Prologue::kMaxBlocks);
     auto* prologue =
         reinterpret_cast<Prologue*>(equipment_->launches.parameter_at(*last_stoppable_));
-    std::ranges::copy(rest.first(count), prologue->new_blocks);
-    rest = rest.subspan(count);
-    if (!rest.empty()) launch_nothing_(*this);
+    std::ranges::copy(blocks.first(count), prologue->results);
+    blocks = blocks.subspan(count);
+    if (!blocks.empty()) launch_nothing_(*this);
   }
 }
 
@@ -230,18 +232,25 @@ void Stream::count_launch() {
   if (last_listed_tag_ == tag_) tag_ = std::max(tag_, kOtherFirstTag) + 1;
 }
 
-void Stream::submit() {
-  name_new_blocks();
+void Stream::submit(std::span<const Block> scratch_inputs) {
+  results_.claim(equipment_->launches.words());
+  std::span<const Block> blocks = results_.of_call();
+  std::vector<Block> all(scratch_inputs.begin(), scratch_inputs.end());
+  if (!all.empty()) all.insert(all.end(), blocks.begin(), blocks.end()), blocks = all;
+  clear_if_stopped(blocks);
   equipment_->launches.submit(native_);
   last_queued_tag_ = last_listed_tag_;
   last_stoppable_.reset();
 }
 
 cudaStream_t Stream::for_library(std::initializer_list<Block> scratch_inputs) {
-  new_blocks_.insert(new_blocks_.end(), scratch_inputs);
-  submit();
-  new_blocks_.resize(new_blocks_.size() - scratch_inputs.size());
+  submit(scratch_inputs);
   return native_;
+}
+
+bool Stream::multiply(const stw_matmul_args& args, void* out) {
+  results_.claim(std::array{reinterpret_cast<uintptr_t>(out)});
+  return equipment_->blas.multiply(args, out, for_library());
 }
 
 }  // namespace stw::cuda

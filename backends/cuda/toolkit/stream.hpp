@@ -12,6 +12,7 @@
 #include "cuda/toolkit/device.hpp"
 #include "cuda/toolkit/fault_record.hpp"
 #include "cuda/toolkit/launches.hpp"
+#include "cuda/toolkit/results.hpp"
 #include "cuda/toolkit/scratch.hpp"
 #include "cuda/toolkit/staging.hpp"
 
@@ -33,22 +34,21 @@ class Stream {
   void free(const Block& block, bool exported);
   void drain() const;
 
-  void* allocate(int64_t bytes);
+  void* allocate(int64_t bytes, bool is_result);
   void upload(void* to, const void* from, int64_t bytes);
   // These two wait, and throw the fault that a kernel has recorded.
   void download(void* to, const void* from, int64_t bytes);
   void synchronize();
   // Makes later work wait for what `other` has queued so far.
   void follow(const Stream& other) const;
-  // Makes another library's stream, if there is one, wait for this one. It throws a fault only if
-  // the GPU has come to it already.
+  // As in the contract.
   void hand_over(cudaStream_t consumer);
 
   // The scope in which kernels of the contract list their launches, which `submit` then queues. It
   // locks the stream. Call the functions below only inside one.
   class Call {
    public:
-    // `launch_nothing` lists a launch that does no work, and so only clears new blocks.
+    // `launch_nothing` lists a launch that does no work, and so only clears results.
     Call(Stream& stream, void (*launch_nothing)(Stream&));
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
@@ -76,16 +76,15 @@ class Stream {
   void count_launch();
   // The fault record for the next launch. `item` says which of a list of arguments it checks, from
   // 1.
-  Faults faults(int64_t item = 0) const {
+  Faults faults(int64_t item = 0) {
+    may_hold_fault_ = true;
     return {equipment_->record, equipment_->alarm, tag_, function_, item};
   }
 
   // For CUB and cuBLAS, which launch for themselves, and which no fault stops. It queues what has
   // been listed. If a fault stops that, the scratch memory that they read is cleared.
   cudaStream_t for_library(std::initializer_list<Block> scratch_inputs = {});
-  bool multiply(const stw_matmul_args& args, void* out) {
-    return equipment_->blas.multiply(args, out, for_library());
-  }
+  bool multiply(const stw_matmul_args& args, void* out);
 
  private:
   // These are slow to create, and freeing them synchronizes the whole GPU. So new streams reuse
@@ -101,9 +100,8 @@ class Stream {
   class Spares;
 
   std::unique_lock<std::mutex> enter();
-  void forget_new_block(const void* inside);
-  void name_new_blocks();
-  void submit();
+  void clear_if_stopped(std::span<const Block> blocks);
+  void submit(std::span<const Block> scratch_inputs = {});
   void clear_fault() const;
   bool has_alarm() const;
   void wait_for_fault();
@@ -114,7 +112,8 @@ class Stream {
   bool owned_ = false;
   Equipment* equipment_ = nullptr;
   std::mutex mutex_;
-  std::vector<Block> new_blocks_;  // allocated since the last call, and not written by the host
+  Results results_;
+  bool may_hold_fault_ = false;  // a launch since the last wait has checked something
   FaultRecord::Word last_queued_tag_ = 0;
 
   // Of the call in progress.

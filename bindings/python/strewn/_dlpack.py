@@ -26,7 +26,7 @@ from ._errors import Error, ExchangeError, refusal
 from ._handles import Handle, TensorResource
 from ._library import Function
 from ._locks import new_lock
-from ._values import F32, integers
+from ._values import F32, integer, integers
 
 CPU = (1, 0)
 _NO_STREAM = -1
@@ -180,6 +180,8 @@ def lend(handle: Handle, versioned: bool, copied: bool, consumer: int | None = N
     free_abandoned()
     form = _VERSIONED if versioned else _LEGACY
     managed = c_void_p()
+    if consumer is not None and (consumer := integer(consumer, "stream")) < _NO_STREAM:
+        raise refusal(ExchangeError, "stream", f"is {consumer}, not the address of a stream")
     if consumer:
         call(form.lend_async, handle, None if consumer == _NO_STREAM else consumer, byref(managed))
     else:

@@ -144,7 +144,7 @@ class Tensor(TensorOperators):
         dl_device: tuple[int, int] | EllipsisType | None = ...,
         copy: bool | None = None,
     ) -> object:
-        """Makes the consumer's `stream` wait for the device: with -1 nobody, and with None the host.
+        """Makes the memory ready for the consumer's `stream`. With -1 nobody waits for the device.
 
         PyTorch writes to memory that is marked read-only, and aborts on a negative stride. So only
         a consumer that passes `dl_device=None` and no stream, as NumPy does, shares such a tensor.

@@ -41,7 +41,7 @@ Runner bind_shortcut_to_several(const Node& fused, SeveralShortcut shortcut, siz
     try {
       if (suits && shortcut(context, inputs, outputs)) return;
     } catch (const Error&) {
-      if (context.stream) throw;  // it may be an earlier call's, which is reported only once
+      if (context.device()) throw;  // it may be an earlier call's, which is reported only once
     }
     calls->run(context, inputs, outputs);
   };

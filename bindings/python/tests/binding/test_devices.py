@@ -188,3 +188,15 @@ def test_the_stream_and_determinism_belong_to_the_context():
         sw.set_device(NAME, -1)
     assert (sw.device(), sw.deterministic()) == (DEVICE, False)
     assert sw.index_add(TABLE, [1, 1], [[1, 1], [2, 2]]).tolist() == [[1, 2], [6, 7], [5, 6]]
+
+
+@pytest.mark.parametrize("stream", ["x", 1.5, -2])
+def test_an_export_refuses_what_is_no_stream(stream):
+    with pytest.raises(sw.Error, match="stream is"):
+        table_on_device().__dlpack__(stream=stream)
+
+
+def test_an_export_to_a_stream_reports_a_bad_index():
+    rows = sw.embedding(table_on_device(), [9])
+    with pytest.raises(sw.Error, match="is 9"):
+        rows.__dlpack__(stream=1)
