@@ -170,4 +170,10 @@ def cases(rehearsal: bool) -> list[Case]:
     def scale(size: int) -> int:
         return max(size // REHEARSAL_DIVISOR, 4) if rehearsal else size
 
-    return [*_wide_rows(scale), *_gradients(scale), *_whole_layers(scale), *_dense_layers(scale), *_small_calls(scale)]
+    return [
+        *_wide_rows(scale),
+        *_gradients(scale),
+        *_whole_layers(scale),
+        *_dense_layers(scale),
+        *_small_calls(scale),
+    ]

@@ -15,7 +15,7 @@ class Guest : public DeviceFixture {
   Guest(const Guest&) = delete;
   Guest& operator=(const Guest&) = delete;
   ~Guest() {
-    context = Context();
+    stw_context_set_device(context.get(), "cpu", nullptr);
     cudaStreamDestroy(hosts_stream);
   }
 

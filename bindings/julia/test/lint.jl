@@ -6,10 +6,11 @@ using Strewn: Operators, Raw
 const PACKAGE = pkgdir(Strewn)
 const MODULES = (Strewn, Operators, Raw, Base.get_extension(Strewn, :StrewnStatisticsExt))
 const LINE_WIDTH = 100
-# The package counts no references, spells out defaults, lends arrays through DLPack, reads lists up
-# to their null, and has Julia's names for types and statuses.
+# The package counts no references, spells out defaults, lends arrays through DLPack and
+# to no stream, reads lists up to their null, and has Julia's names for types and statuses.
 const RAW_ONLY = r"""
-    _retain$ | _options_init$ | _borrow$ | (put|initializer|metadata)_count$ | ^stw_(dtype|status)_
+    _retain$ | _options_init$ | _borrow$ | _dlpack_async$ |
+    (put|initializer|metadata)_count$ | ^stw_(dtype|status)_
 """x
 
 function julia_files(folder::String)
