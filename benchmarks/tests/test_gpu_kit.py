@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PASSING = "All tests passed (3 assertions in 1 test case)\n"
 BANNER = "========= COMPUTE-SANITIZER\n"
 CLEAN = "========= ERROR SUMMARY: 0 errors\n"
+NO_CUDA = "========= Target application terminated before first instrumented API call\n"
 NO_HAZARDS = "========= RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)\n"
 FINDING = "========= Invalid __global__ read of size 4 bytes\n=========     at gather\n"
 
@@ -329,6 +330,9 @@ def test_a_missing_sanitizer_is_named(monkeypatch, tmp_path):
         (0, BANNER + PASSING + NO_HAZARDS.replace("0 haz", "1 haz"), False, steps.FAILED),
         (86, BANNER + FINDING + PASSING, False, steps.FAILED),
         (None, BANNER + FINDING, False, steps.FAILED),
+        (0, BANNER + PASSING + NO_CUDA, False, steps.LEFT_OUT),
+        (0, BANNER + PASSING + NO_CUDA, True, steps.FAILED),
+        (1, BANNER + "1 failed\n" + NO_CUDA, False, steps.FAILED),
         (None, BANNER, False, steps.UNFINISHED),
         (None, BANNER, True, steps.FAILED),
     ],

@@ -29,10 +29,13 @@ SANITIZER_OPTIONS = [
 # The sparsest sample of the random trials that the suite allows.
 SANITIZED_ONE_IN = "20"
 CLEAN_SUMMARY = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", re.M)
+NO_CUDA = "terminated before first instrumented API call"
 FINDING = re.compile(r"^={9} (?!COMPUTE-SANITIZER|\w+ SUMMARY: 0 )(\S.*)", re.M)
 
 # The source files whose tests a sanitizer must finish. They are small, and reach every family.
 REQUIRED_FILES = "[#bags],[#dense],[#index_range],[#quantized],[#repeated_indices],[#sorting]"
+# Then these of the device's, whose calls span several blocks or meet faults.
+DEVICE_FILES = "[#large_calls],[#late_faults],[#graphs],*atomics*"
 # Then these, in this order, and then the rest.
 PREFERRED = ("[take]", "[embedding]", "[embedding_bag]", "[#scatter]", "[#optimizers]", "[#order]")
 
@@ -91,6 +94,8 @@ def judge_sanitized(name: str, finished: Finished, required: bool, wrapped: bool
 
     A test that was `wrapped` in a sanitizer passes only with a clean summary from it.
     """
+    if NO_CUDA in finished.output and not required and not _problem(finished):
+        return Outcome(name, LEFT_OUT, output=finished.output)  # it is about the CPU alone
     if finding := FINDING.search(finished.output):
         return Outcome(name, FAILED, finding[1], finished.output)
     if finished.status is None and not required:
@@ -126,7 +131,8 @@ def _under(tool: str, kit: Kit, required: list[Test], others: list[Test]) -> Ite
 def sanitized(tool: str, kit: Kit) -> Iterator[Outcome]:
     """The required tests, then as many others as there is time for."""
     required = _listed(kit, CONFORMANCE_TESTS, REQUIRED_FILES)
-    others = [test for tag in (*PREFERRED, "*") for test in _listed(kit, CONFORMANCE_TESTS, tag)]
+    others = _listed(kit, DEVICE_TESTS, DEVICE_FILES)
+    others += [test for tag in (*PREFERRED, "*") for test in _listed(kit, CONFORMANCE_TESTS, tag)]
     return _under(tool, kit, required, others)
 
 
