@@ -70,3 +70,22 @@ func (c *Context) ToLegacyDLPack(t *Tensor) (unsafe.Pointer, error) {
 	})
 	return unsafe.Pointer(managed), err
 }
+
+// ToDLPackAsync is [Context.ToDLPack] for a consumer on a GPU, whose stream is made to wait. The
+// host waits too only if it may hear of a bad index. With a nil stream nobody waits.
+func (c *Context) ToDLPackAsync(t *Tensor, stream unsafe.Pointer) (unsafe.Pointer, error) {
+	var managed raw.DLManagedTensorVersioned
+	err := c.call("tensor_to_dlpack_async", operands{t.as("tensor")}, func(context raw.Context) raw.Status {
+		return raw.TensorToDLPackAsync(context, t.native(), stream, &managed)
+	})
+	return unsafe.Pointer(managed), err
+}
+
+// ToLegacyDLPackAsync is [Context.ToDLPackAsync] for the older DLManagedTensor.
+func (c *Context) ToLegacyDLPackAsync(t *Tensor, stream unsafe.Pointer) (unsafe.Pointer, error) {
+	var managed raw.DLManagedTensor
+	err := c.call("tensor_to_legacy_dlpack_async", operands{t.as("tensor")}, func(context raw.Context) raw.Status {
+		return raw.TensorToLegacyDLPackAsync(context, t.native(), stream, &managed)
+	})
+	return unsafe.Pointer(managed), err
+}

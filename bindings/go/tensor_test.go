@@ -103,9 +103,12 @@ func TestDLPackSharesMemory(t *testing.T) {
 	c := newContext(t)
 	source := ids(c, 1, 2)
 	current, legacy := c.FromDLPack(must(c.ToDLPack(source))), c.FromLegacyDLPack(must(c.ToLegacyDLPack(source)))
+	queued := c.FromDLPack(must(c.ToDLPackAsync(source, nil)))
+	queuedLegacy := c.FromLegacyDLPack(must(c.ToLegacyDLPackAsync(source, nil)))
 	check(t, c.Fill(source, 5))
 	source.Close()
 	holds(t, c, c.Add(current, legacy), 10, 10)
+	holds(t, c, c.Add(queued, queuedLegacy), 10, 10)
 }
 
 func TestOnlyViewsShareMemory(t *testing.T) {

@@ -25,6 +25,7 @@ def test_a_long_chain_holds_its_output_and_a_few_tiles():
     sw.set_num_threads(2)
     graph = sw.capture(chain, {"x": [0.0]})
     x = sw.full(MEGABYTE // 4, 1)
+    sw.trim_memory()  # the output could get a larger block that an earlier test has left
     sw.reset_peak_memory()
     before = sw.memory_counters().live_bytes
     graph.run({"x": x})
