@@ -185,7 +185,7 @@ std::unique_ptr<Stretch::Variant> Stretch::make_variant(const Request& request) 
 
   std::vector<void*> addresses(best.buffers.size());
   for (size_t i = 0; i < definition_.initializers.size(); ++i) {
-    if (definition_.is_constant[i] && !best.is_for_device)
+    if (definition_.is_constant[i])
       addresses[1 + definition_.inputs.size() + i] =
           request.frame[definition_.initializers[i]].stored().data();
   }

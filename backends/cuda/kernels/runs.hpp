@@ -2,8 +2,8 @@
 //
 // A thread walks a run in order, for its own columns. Where runs are few, several threads take a
 // slice each. So that a hot id cannot hold them for long, a long run is cut into chunks, which are
-// reduced side by side and then merged. All cuts follow from the indices and the
-// shapes, so the bits are the same on every run and every GPU.
+// reduced side by side and then merged. All cuts follow from the indices and the shapes, so the
+// bits are the same on every run and every GPU.
 //
 // `Members` has a `table`, and says of a member its `entry`, which is a load. From the entry follow
 // its `row`, null if it is dropped, and its `position`; and from that its `weight` and its `claim`.
@@ -91,7 +91,7 @@ struct Runs {
   Total* chunk_totals;  // [chunks, lanes]
 
  private:
-  // The same in a fifth of the instructions, for the sums that most calls ask for.
+  // The same in far fewer instructions, for the sums that most calls ask for.
   __device__ void add_plain_rows(Total& total, const uint32_t* rows, int step, int64_t count,
                                  const Lane& lane) const {
     constexpr int kRows = Members::kRowsAtOnce;

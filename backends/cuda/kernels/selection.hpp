@@ -75,7 +75,7 @@ class Selection {
   template <class Read>
   void offer(Stream& stream, int64_t length, const Read& read) {
     const int64_t share = round_up(divide_up(length, parts_.value()), int64_t{kWarp});
-    launch(stream, rows_ * parts_.value() * kBlock, Lot<Read>{*this, read, length, share}, kBlock);
+    for_each_block(stream, rows_ * parts_.value(), Lot<Read>{*this, read, length, share});
     is_new_ = false;
   }
 
@@ -124,7 +124,6 @@ class Selection {
       bar = best[k_ - 1];
     } while (first < last);
     for (int i = lane; i < k_; i += kBlock) kept[i] = best[i];
-    __syncthreads();  // before the block's next part
   }
 
   int64_t rows_;
@@ -136,14 +135,11 @@ class Selection {
 
 template <class Read>
 struct Selection::Lot {
-  __device__ void operator()(int64_t thread, int64_t threads) const {
-    const int64_t blocks = into.rows_ * into.parts_.value();
-    for (int64_t block = thread / kBlock; block < blocks; block += threads / kBlock) {
-      const Divisor::Result part = into.parts_.split(block);
-      const int64_t first = part.remainder * share;
-      into.merge([&](int64_t place) { return read(part.quotient, place); }, first,
-                 std::min(first + share, length), into.kept_ + block * into.k_);
-    }
+  __device__ void operator()(int64_t block) const {
+    const Divisor::Result part = into.parts_.split(block);
+    const int64_t first = part.remainder * share;
+    into.merge([&](int64_t place) { return read(part.quotient, place); }, first,
+               std::min(first + share, length), into.kept_ + block * into.k_);
   }
 
   Selection into;

@@ -151,7 +151,7 @@ struct Pass {
     });
   }
 
-  // The lanes of the warp that have this digit. `__match_any_sync` takes longer when they differ.
+  // The lanes of the warp that have this digit.
   __device__ unsigned lanes_with(int digit) const {
     unsigned lanes = __ballot_sync(~0U, digit >= 0);
     unrolled<kMaxBits>([&](int bit) {

@@ -234,9 +234,8 @@ void Stream::count_launch() {
 
 void Stream::submit(std::span<const Block> scratch_inputs) {
   results_.claim(equipment_->launches.words());
-  std::span<const Block> blocks = results_.of_call();
-  std::vector<Block> all(scratch_inputs.begin(), scratch_inputs.end());
-  if (!all.empty()) all.insert(all.end(), blocks.begin(), blocks.end()), blocks = all;
+  std::vector<Block> blocks(scratch_inputs.begin(), scratch_inputs.end());
+  blocks.insert(blocks.end(), results_.of_call().begin(), results_.of_call().end());
   clear_if_stopped(blocks);
   equipment_->launches.submit(native_);
   last_queued_tag_ = last_listed_tag_;
