@@ -106,8 +106,9 @@ const OnnxOperator* find_operator(std::string_view name) {
   // Never destroyed, since graphs may be released while the process ends.
   static const auto& operators = *[] {
     auto* all = new std::forward_list<OnnxOperator>;
-    for (const auto family : {control_rules, creation_rules, network_rules, order_rules,
-                              reduction_rules, elementwise_rules, indexing_rules, layout_rules}) {
+    for (const auto family :
+         {control_rules, creation_rules, network_rules, order_rules, quantized_rules,
+          reduction_rules, elementwise_rules, indexing_rules, layout_rules}) {
       for (const Definition& definition : family()) all->emplace_front(definition);
     }
     return all;

@@ -29,6 +29,7 @@ std::span<const Definition> indexing_rules();
 std::span<const Definition> layout_rules();
 std::span<const Definition> network_rules();
 std::span<const Definition> order_rules();
+std::span<const Definition> quantized_rules();
 std::span<const Definition> reduction_rules();
 
 struct Parameter {

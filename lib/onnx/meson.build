@@ -41,6 +41,7 @@ onnx_importing = static_library(
   'import/network.cpp',
   'import/order.cpp',
   'import/pattern.cpp',
+  'import/quantized.cpp',
   'import/reduction.cpp',
   'import/stable_forms.cpp',
   include_directories: [contract_include, include_directories('..')],
