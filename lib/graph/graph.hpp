@@ -41,8 +41,9 @@ struct Value {
   Tensor initializer;  // a weight or a constant; otherwise null
 };
 
-using Attribute = std::variant<int64_t, double, std::string, std::vector<int64_t>,
-                               std::vector<double>, Tensor, std::shared_ptr<const Graph>>;
+using Attribute =
+    std::variant<int64_t, double, std::string, std::vector<int64_t>, std::vector<double>, Tensor,
+                 std::shared_ptr<const Graph>, std::vector<std::string>>;
 
 // Runs one node by calling lib/ops, so that it records gradients as eager code does. Absent inputs
 // are null. Many contexts call it at once.

@@ -11,7 +11,8 @@ namespace stw::onnx {
 namespace {
 
 // In the order of Attribute's alternatives.
-constexpr char kTypeNames[][8] = {"int", "float", "string", "ints", "floats", "tensor", "graph"};
+constexpr char kTypeNames[][8] = {"int",    "float",  "string", "ints",
+                                  "floats", "tensor", "graph",  "strings"};
 
 // Removes it, and the space after it.
 std::string_view take_word(std::string_view& text) {
@@ -50,7 +51,9 @@ void check_inputs(const Node& node, const OnnxOperator& op) {
 void check_attribute(const OnnxOperator& op, std::string_view name, const Attribute& attribute) {
   const std::string_view type = kTypeNames[attribute.index()];
   for (const Parameter& input : op.inputs) {
-    if (input.may_be_attribute && input.name == name && type != "string" && type != "graph") return;
+    if (input.may_be_attribute && input.name == name && !type.starts_with("string") &&
+        type != "graph")
+      return;
   }
   for (const Parameter& expected : op.attributes) {
     if (expected.name != name) continue;
@@ -95,6 +98,9 @@ OnnxOperator::OnnxOperator(const Definition& definition)
   std::string_view rest = signature;
   label = take_word(rest);
   name = label.c_str();
+  const size_t dot = label.rfind('.');
+  file_name = std::string_view(label).substr(dot + 1);
+  if (dot != label.npos) file_domain = std::string_view(label).substr(0, dot);
   while (!rest.empty()) {
     const Parameter parameter = parse_parameter(take_word(rest));
     (parameter.type.empty() ? inputs : attributes).push_back(parameter);
@@ -102,18 +108,20 @@ OnnxOperator::OnnxOperator(const Definition& definition)
   random = label == "Dropout";
 }
 
-const OnnxOperator* find_operator(std::string_view name) {
+const OnnxOperator* find_operator(std::string_view name, std::string_view domain) {
   // Never destroyed, since graphs may be released while the process ends.
   static const auto& operators = *[] {
     auto* all = new std::forward_list<OnnxOperator>;
     for (const auto family :
-         {control_rules, creation_rules, network_rules, order_rules, quantized_rules,
+         {control_rules, creation_rules, fused_rules, network_rules, order_rules, quantized_rules,
           reduction_rules, elementwise_rules, indexing_rules, layout_rules}) {
       for (const Definition& definition : family()) all->emplace_front(definition);
     }
     return all;
   }();
-  const auto found = std::ranges::find(operators, name, &OnnxOperator::label);
+  const auto found = std::ranges::find_if(operators, [&](const OnnxOperator& op) {
+    return op.file_name == name && op.file_domain == domain;
+  });
   return found == operators.end() ? nullptr : &*found;
 }
 

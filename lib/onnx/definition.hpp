@@ -12,7 +12,8 @@ class NodeImport;
 //   "Split input #split? axis:int num_outputs:int"
 //
 // `?` marks an optional input, `*` one that stands for all the rest, and `!` a required attribute.
-// `#` marks an input that older opsets give as an attribute of that name.
+// `#` marks an input that older opsets give as an attribute of that name. An operator of another
+// domain than ONNX's own has that before its name, as in "com.microsoft.Gelu x".
 struct Definition {
   const char* signature;
   // Emits Strewn's nodes for one of the operator's, and gives its first output.
@@ -25,6 +26,7 @@ struct Definition {
 std::span<const Definition> control_rules();
 std::span<const Definition> creation_rules();
 std::span<const Definition> elementwise_rules();
+std::span<const Definition> fused_rules();
 std::span<const Definition> indexing_rules();
 std::span<const Definition> layout_rules();
 std::span<const Definition> network_rules();
@@ -43,12 +45,13 @@ struct OnnxOperator : FileOperator, Definition {
   OnnxOperator(const OnnxOperator&) = delete;
   OnnxOperator& operator=(const OnnxOperator&) = delete;
 
-  std::string label;  // holds the name
+  std::string label;                        // holds the name
+  std::string_view file_domain, file_name;  // the name's two parts
   std::vector<Parameter> inputs, attributes;
 };
 
 // Null if Strewn lacks it.
-const OnnxOperator* find_operator(std::string_view name);
+const OnnxOperator* find_operator(std::string_view name, std::string_view domain = {});
 
 // Of an ONNX node.
 inline const OnnxOperator& operator_of(const Node& node) {

@@ -34,6 +34,7 @@ onnx_importing = static_library(
   'import/creation.cpp',
   'import/elementwise.cpp',
   'import/embedding_bag.cpp',
+  'import/fused.cpp',
   'import/fusion.cpp',
   'import/importer.cpp',
   'import/indexing.cpp',

@@ -15,6 +15,9 @@ namespace stw::onnx {
 // a list.
 constexpr std::string_view kStrewnDomain = "strewn";
 constexpr int64_t kStrewnDomainVersion = 1;
+// ONNX Runtime's own operators, which have only ever had this version.
+constexpr std::string_view kMicrosoftDomain = "com.microsoft";
+constexpr int64_t kMicrosoftDomainVersion = 1;
 
 // Keys of the model's metadata. The first is followed by the name of a quantised table, and holds
 // "BITS WIDTH". The second holds "1" where the indices of Strewn's nodes count from 1.
@@ -82,6 +85,7 @@ enum class AttributeField : uint32_t {
   kGraph = 6,
   kFloats = 7,
   kInts = 8,
+  kStrings = 9,
   kType = 20,
   kReference = 21,
 };
@@ -93,6 +97,7 @@ enum class AttributeType : int32_t {
   kGraph = 5,
   kFloats = 6,
   kInts = 7,
+  kStrings = 8,
 };
 enum class TensorField : uint32_t {
   kDims = 1,

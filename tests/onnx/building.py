@@ -14,6 +14,8 @@ def model(text, opset=18, **initializers):
     made = onnx.parser.parse_model(
         f'<ir_version: {IR_VERSION}, opset_import: ["": {opset}, "strewn": 1]> graph {text}'
     )
+    if "com.microsoft." in text:
+        made.opset_import.add(domain="com.microsoft", version=1)
     for name, values in initializers.items():
         made.graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))
     return made

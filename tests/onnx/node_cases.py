@@ -69,9 +69,19 @@ def nodes_of(graph):
 
 @cache
 def claimed():
-    """The operators in the manual's table."""
-    table = MANUAL.read_text().split("## Operators")[1].split("\n\n")[1]
-    return set(re.findall(r"`(\w+)`", table))
+    """The standard operators in the manual's tables, each the first under "Operators" on its page.
+
+    Other domains have no node tests. Their operators are named in full, or in a row that names the
+    domain.
+    """
+    names = set()
+    for page in [MANUAL, *MANUAL.parent.glob("encoders.md")]:
+        section = page.read_text().partition("\n## Operators\n")[2]
+        table = next((part for part in section.split("\n\n") if part.lstrip().startswith("|")), "")
+        for row in table.splitlines():
+            if not re.search(r"com\.microsoft(?!\.\w)", row):
+                names.update(re.findall(r"`([A-Z]\w+)`", row))
+    return names
 
 
 @cache

@@ -62,6 +62,7 @@ struct AttributeFields {
   std::string_view bytes;  // of a string, a tensor or a graph
   std::vector<int64_t> integers;
   std::vector<double> reals;
+  std::vector<std::string> strings;
   const FunctionCall* call = nullptr;  // within which a graph is written
 };
 
@@ -85,6 +86,9 @@ AttributeFields read_attribute_fields(std::string_view bytes) {
         for (std::string_view rest = message.numbers(Message::Wire::varint); !rest.empty();) {
           fields.integers.push_back(take_integer(rest));
         }
+        break;
+      case AttributeField::kStrings:
+        fields.strings.push_back(message.text());
         break;
       case AttributeField::kFloats:
         for (std::string_view rest = message.numbers(Message::Wire::fixed32); !rest.empty();) {
@@ -224,6 +228,8 @@ class Scope {
         return std::move(fields.integers);
       case AttributeType::kFloats:
         return std::move(fields.reals);
+      case AttributeType::kStrings:
+        return std::move(fields.strings);
       case AttributeType::kString: {
         std::string text(fields.bytes);
         io::require_utf8(text.c_str(), "an attribute");

@@ -33,7 +33,7 @@ class Collector {
   }
 
  private:
-  static bool is_left_over(Message& model) {
+  bool is_left_over(Message& model) {
     switch (model.field<ModelField>()) {
       case ModelField::kProducerName:
       case ModelField::kProducerVersion:
@@ -44,6 +44,7 @@ class Collector {
         return !is_text_entry(model.bytes());
       case ModelField::kOpsetImport: {
         const std::string_view domain = field_of(model.bytes(), OpsetField::kDomain);
+        found_.imports_microsoft |= domain == kMicrosoftDomain;
         return !is_standard_domain(domain) && domain != kStrewnDomain;
       }
       default:

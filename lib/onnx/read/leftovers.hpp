@@ -13,6 +13,7 @@ struct Leftovers {
   using FieldsByName = std::unordered_map<std::string, std::string>;
 
   int64_t ir_version = 0;
+  bool imports_microsoft = false;  // `model` holds the import of that domain
   std::string model;
   std::string main_graph;
   FieldsByName subgraphs;  // by their last outputs

@@ -89,7 +89,8 @@ void require_depth(int64_t depth) {
 
 const Operator* find_in_domain(std::string_view domain, std::string_view name, int64_t opset) {
   if (domain == kStrewnDomain) return find_strewn_operator(name);
-  const OnnxOperator* found = is_standard_domain(domain) ? find_operator(name) : nullptr;
+  if (!is_standard_domain(domain)) return find_operator(name, domain);
+  const OnnxOperator* found = find_operator(name);
   return found && opset >= found->since ? found : nullptr;
 }
 

@@ -2,6 +2,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "onnx/definition.hpp"
 #include "onnx/message.hpp"
 #include "onnx/names.hpp"
 #include "onnx/read/leftovers.hpp"
@@ -226,7 +227,7 @@ class GraphEncoder {
     return fields;
   }
 
-  bool has_strewn_nodes = false;
+  Domains domains;
 
  private:
   Fields encode_node(const Node& node, const std::vector<std::string>& names) {
@@ -236,7 +237,9 @@ class GraphEncoder {
     const auto* count = std::get_if<int64_t>(node.attributes.find(kCapturedAttribute));
     const std::span<const std::string> captured = std::span(inputs).last(count ? *count : 0);
     const bool is_strewn = node.op->domain != Domain::kOnnx;
-    has_strewn_nodes |= is_strewn;
+    const std::string_view domain = is_strewn ? kStrewnDomain : operator_of(node).file_domain;
+    domains.strewn |= is_strewn;
+    domains.microsoft |= domain == kMicrosoftDomain;
 
     Fields fields;
     for (size_t i = 0; i < inputs.size() - captured.size(); ++i)
@@ -244,7 +247,7 @@ class GraphEncoder {
     for (const ValueId output : node.outputs)
       fields.text(NodeField::kOutput, output == kAbsent ? std::string_view() : names[output]);
     if (!node.name.empty()) fields.text(NodeField::kName, node_names_.claim(node.name));
-    fields.text(NodeField::kOperator, node.op->name);
+    fields.text(NodeField::kOperator, is_strewn ? node.op->name : operator_of(node).file_name);
     for (const auto& [name, attribute] : node.attributes.entries()) {
       if (name == kCapturedAttribute) continue;
       Fields encoded;
@@ -253,7 +256,7 @@ class GraphEncoder {
       fields.message(NodeField::kAttribute,
                      encoded.integer(AttributeField::kType, static_cast<int64_t>(type)));
     }
-    if (is_strewn) fields.text(NodeField::kDomain, kStrewnDomain);
+    if (!domain.empty()) fields.text(NodeField::kDomain, domain);
     return fields;
   }
 
@@ -283,6 +286,10 @@ class GraphEncoder {
       for (const double real : *reals) fields.real(AttributeField::kFloats, real);
       return AttributeType::kFloats;
     }
+    if (const auto* texts = std::get_if<std::vector<std::string>>(&attribute)) {
+      for (const std::string& text : *texts) fields.text(AttributeField::kStrings, text);
+      return AttributeType::kStrings;
+    }
     if (const auto* tensor = std::get_if<Tensor>(&attribute)) {
       fields.message(AttributeField::kTensor, whole(*tensor));
       return AttributeType::kTensor;
@@ -307,10 +314,10 @@ int64_t ir_version_for(int64_t opset) {
 
 EncodedNodes encode_nodes(const Graph& graph) {
   GraphEncoder encoder(leftovers_of(graph));
-  return {encoder.encode(graph, {}, false).bytes, encoder.has_strewn_nodes};
+  return {encoder.encode(graph, {}, false).bytes, encoder.domains};
 }
 
-std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t graph_bytes,
+std::string encode_model_head(const Graph& graph, Domains domains, int64_t graph_bytes,
                               int64_t alignment) {
   const Leftovers& leftovers = leftovers_of(graph);
   Fields model;
@@ -323,7 +330,9 @@ std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t
         Fields().text(OpsetField::kDomain, domain).integer(OpsetField::kVersion, version));
   };
   import("", graph.opset);
-  if (has_strewn_nodes) import(kStrewnDomain, kStrewnDomainVersion);
+  if (domains.strewn) import(kStrewnDomain, kStrewnDomainVersion);
+  if (domains.microsoft && !leftovers.imports_microsoft)
+    import(kMicrosoftDomain, kMicrosoftDomainVersion);
   for (const auto& [key, value] : graph.metadata.entries())
     model.entry(ModelField::kMetadata, key, value);
   for (size_t spaces = 0;; ++spaces) {

@@ -8,10 +8,16 @@
 
 namespace stw::onnx {
 
-// A graph's fields but for its initializers, and whether any node is of Strewn's domain.
+// Those that a graph's nodes use, besides ONNX's own.
+struct Domains {
+  bool strewn = false;
+  bool microsoft = false;
+};
+
+// A graph's fields but for its initializers.
 struct EncodedNodes {
   std::string bytes;
-  bool has_strewn_nodes = false;
+  Domains domains;
 };
 EncodedNodes encode_nodes(const Graph& graph);
 
@@ -19,7 +25,7 @@ EncodedNodes encode_nodes(const Graph& graph);
 // padded so that they start on a multiple of `alignment`.
 
 // All of a model, up to a graph of `graph_bytes`.
-std::string encode_model_head(const Graph& graph, bool has_strewn_nodes, int64_t graph_bytes,
+std::string encode_model_head(const Graph& graph, Domains domains, int64_t graph_bytes,
                               int64_t alignment);
 // An initializer, as a field of a graph that has `offset` bytes so far, up to its elements.
 std::string encode_initializer_head(const Graph& graph, const Value& value, int64_t offset,

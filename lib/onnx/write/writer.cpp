@@ -63,7 +63,7 @@ struct ExternalData {
 };
 
 io::Contents lay_out_model(const Graph& graph, const ExternalData* external, const char* advice) {
-  auto [nodes, has_strewn_nodes] = encode_nodes(graph);
+  auto [nodes, domains] = encode_nodes(graph);
   io::Contents contents;
   contents.append(std::move(nodes));
   for (size_t i = 0; i < graph.values.size(); ++i) {
@@ -79,7 +79,7 @@ io::Contents lay_out_model(const Graph& graph, const ExternalData* external, con
     }
   }
   io::Contents model;
-  model.append(encode_model_head(graph, has_strewn_nodes, contents.size(), io::kDataAlignment));
+  model.append(encode_model_head(graph, domains, contents.size(), io::kDataAlignment));
   model.append(contents);
   if (model.size() > kMaxFileBytes) {
     fail(STW_ERROR_ARGUMENT, "graph", "graph takes ", model.size(), " bytes, and ONNX allows ",
