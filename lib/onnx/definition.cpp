@@ -112,9 +112,9 @@ const OnnxOperator* find_operator(std::string_view name, std::string_view domain
   // Never destroyed, since graphs may be released while the process ends.
   static const auto& operators = *[] {
     auto* all = new std::forward_list<OnnxOperator>;
-    for (const auto family :
-         {control_rules, creation_rules, fused_rules, network_rules, order_rules, quantized_rules,
-          reduction_rules, elementwise_rules, indexing_rules, layout_rules}) {
+    for (const auto family : {control_rules, creation_rules, fused_rules, network_rules,
+                              order_rules, quantized_rules, recurrent_rules, reduction_rules,
+                              window_rules, elementwise_rules, indexing_rules, layout_rules}) {
       for (const Definition& definition : family()) all->emplace_front(definition);
     }
     return all;
@@ -143,6 +143,7 @@ void check_node(const Node& node) {
   if (op.label == "Constant" && node.attributes.entries().size() != 1)
     refuse("it must have one value");
   if (node.attributes.find(kCapturedAttribute)) check_subgraphs(node);
+  if (op.check) op.check(node);
 }
 
 }  // namespace stw::onnx

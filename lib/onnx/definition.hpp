@@ -21,6 +21,8 @@ struct Definition {
   const char* strewn = nullptr;  // the operator to emit, for a rule that serves several
   int8_t outputs = 1;            // at most; -1 for any number
   int8_t since = 1;              // the first opset in which it means what the rule emits
+  // Refuses, as the model loads, what a signature cannot rule out. May be null.
+  void (*check)(const Node& node) = nullptr;
 };
 
 std::span<const Definition> control_rules();
@@ -32,7 +34,9 @@ std::span<const Definition> layout_rules();
 std::span<const Definition> network_rules();
 std::span<const Definition> order_rules();
 std::span<const Definition> quantized_rules();
+std::span<const Definition> recurrent_rules();
 std::span<const Definition> reduction_rules();
+std::span<const Definition> window_rules();
 
 struct Parameter {
   std::string_view name;

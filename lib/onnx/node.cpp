@@ -1,5 +1,6 @@
 #include "onnx/node.hpp"
 
+#include "core/error.hpp"
 #include "onnx/schema.hpp"
 #include "ops/operands.hpp"
 
@@ -8,6 +9,17 @@ namespace stw::onnx {
 int64_t integer_of(const Attributes& attributes, std::string_view name, int64_t otherwise) {
   const auto* found = find_attribute<int64_t>(attributes, name);
   return found ? *found : otherwise;
+}
+
+int64_t choice_of(const Attributes& attributes, const char* name,
+                  std::initializer_list<std::string_view> choices) {
+  const auto* text = find_attribute<std::string>(attributes, name);
+  if (!text) return 0;
+  const auto* found = std::ranges::find(choices, *text);
+  if (found == choices.end()) {
+    fail(STW_ERROR_ARGUMENT, name, name, " is \"", *text, "\", which ONNX does not define");
+  }
+  return found - choices.begin();
 }
 
 Tensor tensor_of(const Attribute& attribute) {

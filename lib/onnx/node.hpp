@@ -15,6 +15,9 @@ const T* find_attribute(const Attributes& attributes, std::string_view name) {
   return std::get_if<T>(attributes.find(name));
 }
 int64_t integer_of(const Attributes& attributes, std::string_view name, int64_t otherwise);
+// The place of a string attribute among `choices`, of which the first is the default.
+int64_t choice_of(const Attributes& attributes, const char* name,
+                  std::initializer_list<std::string_view> choices);
 
 // A tensor attribute itself, or a host tensor of a number or a list. Null for any other kind.
 Tensor tensor_of(const Attribute& attribute);

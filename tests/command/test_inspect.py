@@ -114,7 +114,7 @@ def test_a_file_that_cannot_be_used_is_named_with_the_cause(command):
     assert "absent.onnx: No such file" in refusal(command, "absent.onnx")
     Path("cut.onnx").write_bytes(Path(written()).read_bytes()[:60])
     assert "cut.onnx" in refusal(command, "cut.onnx")
-    lacking = "(float[1, 1, 2, 2] x) => (float[] z) { y = Conv(x, x) z = Det(y) }"
+    lacking = "(float[1, 1, 2, 2] x) => (float[] z) { y = ConvTranspose(x, x) z = Det(y) }"
     message = refusal(command, written(lacking))
-    assert "Conv" in message
+    assert "ConvTranspose" in message
     assert "Det" in message

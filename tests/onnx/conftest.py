@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STREWN_BUILD_DIR", ROOT / "build"))
 
 sys.path.append(str(ROOT / "benchmarks/workloads/exports"))
-pytest.register_assert_rewrite("building", "tuning")
+pytest.register_assert_rewrite("building", "gradients", "tuning")
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ import onnx
 from onnx import TensorProto, numpy_helper
 
 DEBIAN = Path("/usr/share/libonnx-testdata/data/node")
+CONVERTED = DEBIAN.parent / "pytorch-converted"
 NEWER = Path(onnx.__file__).parent / "backend/test/data/node"
 MANUAL = Path(__file__).resolve().parents[2] / "docs/onnx.md"
 TYPE_NAMES = "FLOAT DOUBLE FLOAT16 BFLOAT16 INT8 UINT8 INT32 UINT32 INT64 BOOL"
@@ -28,6 +29,13 @@ class Case:
         graph = self.model.graph
         return all(v.type.tensor_type.elem_type in TYPES for v in [*graph.input, *graph.output])
 
+    def is_of_images(self):
+        """A kernel slides along more than one axis."""
+        kernels = [
+            x for n in self.model.graph.node for x in n.attribute if x.name == "kernel_shape"
+        ]
+        return any(len(kernel.ints) > 1 for kernel in kernels)
+
     def is_random(self):
         """Its expected mask is the one that NumPy's generator draws."""
         return "training_dropout" in self.name and "zero_ratio" not in self.name
@@ -35,8 +43,10 @@ class Case:
     def arrays(self):
         for inputs, outputs in self.sets:
             graph = self.model.graph
+            weights = {tensor.name for tensor in graph.initializer}
+            fed = [v for v in graph.input if v.name not in weights]
             yield (
-                {v.name: array(x, v) for v, x in zip(graph.input, inputs, strict=True)},
+                {v.name: array(x, v) for v, x in zip(fed, inputs, strict=True)},
                 [array(x, v) for v, x in zip(graph.output, outputs, strict=True)],
             )
 
@@ -106,5 +116,8 @@ def within_reach(cases):
     return [
         case
         for case in cases
-        if case.operators() <= claimed() and case.has_our_types() and not case.is_random()
+        if case.operators() <= claimed()
+        and case.has_our_types()
+        and not case.is_random()
+        and not case.is_of_images()
     ]

@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from building import assert_same, load, planned
-from node_cases import DEBIAN, MANUAL, NEWER, cases_in, claimed, within_reach
+from node_cases import CONVERTED, DEBIAN, MANUAL, NEWER, cases_in, claimed, within_reach
 from onnx import numpy_helper
 
 import strewn as sw
@@ -16,6 +16,11 @@ CASES = [
     pytest.param(case, id=f"{source}-{case.name}")
     for source, root in [("debian", DEBIAN), ("newer", NEWER)]
     for case in within_reach(cases_in(root))
+] + [
+    # The node tests have no convolution along one axis.
+    pytest.param(case, id=f"converted-{case.name}")
+    for case in within_reach(cases_in(CONVERTED))
+    if re.search("Conv1d|MaxPool1d", case.name)
 ]
 
 
@@ -97,6 +102,9 @@ def test_every_other_case_is_refused_with_all_that_it_lacks(root):
             with pytest.raises(sw.FormatError) as refusal:
                 load(case.model)
             assert str(refusal.value).endswith(f"that Strewn lacks: {', '.join(missing)}")
+        elif case.is_of_images():
+            with pytest.raises(sw.Error, match="image models are out of its scope"):
+                check(case.model, *next(case.arrays()))
         elif not case.has_our_types() and re.match("test_(equal|greater|less).*int", case.name):
             # Such integers are widened, which a comparison cannot tell.
             for inputs, expected in case.arrays():

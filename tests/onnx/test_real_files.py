@@ -48,6 +48,19 @@ def test_an_embedding_of_opset_6_gives_its_stored_output():
     assert_same(run(sw.load_graph(folder / "model.onnx"), {"0": ids}), [rows], 0, 0)
 
 
-def test_a_recurrent_network_is_refused():
-    with pytest.raises(sw.FormatError, match=r"operators that Strewn lacks: Conv, LSTM$"):
-        sw.load_graph(FOLDER / "nnsplit-en/model.onnx")
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_sentence_splitter_of_three_lstms_gives_onnx_runtimes_results(mapped):
+    path = FOLDER / "nnsplit-en/model.onnx"
+    graph = sw.load_graph(path, mapped=mapped)
+    text = np.frombuffer(b"this is a test this is another test and here is the last one", np.uint8)
+    for shape in [(1, 60), (2, 30), (6, 10), (3, 20), (2, 30)]:
+        inputs = {"input": text.reshape(shape).copy()}
+        assert_same(run(graph, inputs), run_reference(onnx.load(path), inputs), 1e-4, 1e-4)
+
+
+def test_a_trained_sasrec_gives_onnx_runtimes_scores():
+    path = FOLDER.parent / "sasrec/sasrec-ml1m.onnx"
+    graph, rng = sw.load_graph(path), np.random.default_rng(0)
+    for padding in [0, 120, 199]:
+        inputs = {"ids": rng.integers(1, 3417, (1, 200)) * (np.arange(200) >= padding)}
+        assert_same(run(graph, inputs), run_reference(onnx.load(path), inputs), 1e-4, 1e-4)

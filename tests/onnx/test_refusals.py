@@ -33,11 +33,13 @@ def refuses(made, cause):
 
 def test_one_message_lists_all_missing_operators():
     made = model(f"""{HEAD} {{
-        a = LSTM(x)  b = Conv(a)  c = Conv(b)  d = com.example.Mine(c)  e = strewn.nothing(d)
+        a = STFT(x)  b = Col2Im(a)  c = Col2Im(b)  d = com.example.Mine(c)  e = strewn.nothing(d)
         y = If(e) <then_branch = t () => (float[] p) {{ p = Det(x) }},
                    else_branch = e () => (float[] q) {{ q = Relu(x) }}>
     }}""")
-    refuses(made, "operators that Strewn lacks: Conv, Det, LSTM, com.example.Mine, strewn.nothing")
+    refuses(
+        made, "operators that Strewn lacks: Col2Im, Det, STFT, com.example.Mine, strewn.nothing"
+    )
 
 
 def test_opsets_in_which_an_operator_meant_something_else():

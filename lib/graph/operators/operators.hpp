@@ -64,8 +64,10 @@ std::span<const GraphOperator> einsum_operators();
 std::span<const GraphOperator> indexing_operators();
 std::span<const GraphOperator> loop_bag_operators();
 std::span<const GraphOperator> padding_operators();
+std::span<const GraphOperator> recurrent_operators();
 std::span<const GraphOperator> reduction_operators();
 std::span<const GraphOperator> shape_operators();
+std::span<const GraphOperator> window_operators();
 
 // What `batch_norm` normalises by.
 enum class Statistics : int64_t {
@@ -77,6 +79,12 @@ enum class Statistics : int64_t {
 extern const Operator kStoreStatistic;
 
 enum class PadMode : int64_t { kConstant, kReflect, kEdge, kWrap };
+
+// Of `conv` and `pool`: whether padding keeps the length over the stride, and where an odd one
+// goes.
+enum class AutoPad : int64_t { kNone, kSameUpper, kSameLower };
+constexpr char kOnlySequences[] =
+    "Strewn slides a kernel along one axis only, since image models are out of its scope";
 
 // Helpers that they share.
 

@@ -188,14 +188,7 @@ double NodeImport::real(const char* attribute, double otherwise) const {
 
 int64_t NodeImport::choice(const char* attribute,
                            std::initializer_list<std::string_view> choices) const {
-  const auto* text = find_attribute<std::string>(node.attributes, attribute);
-  if (!text) return 0;
-  const auto* found = std::ranges::find(choices, *text);
-  if (found == choices.end()) {
-    fail(STW_ERROR_ARGUMENT, attribute, attribute, " is \"", *text,
-         "\", which ONNX does not define");
-  }
-  return found - choices.begin();
+  return choice_of(node.attributes, attribute, choices);
 }
 
 bool NodeImport::is_read(size_t output) const {
