@@ -27,6 +27,7 @@ runtime_sources = files(
   'ops/activation.cpp',
   'ops/aggregate.cpp',
   'ops/arithmetic.cpp',
+  'ops/attention.cpp',
   'ops/bitwise.cpp',
   'ops/checks.cpp',
   'ops/comparison.cpp',

@@ -22,7 +22,7 @@
 #include "chain.h"
 #include "kernels.h"
 
-#define STW_CONTRACT_VERSION 6
+#define STW_CONTRACT_VERSION 7
 
 /* What a module exports: `const stw_backend* stw_backend_entry(void)`. */
 #define STW_BACKEND_ENTRY "stw_backend_entry"

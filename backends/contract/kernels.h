@@ -7,12 +7,14 @@
 #ifndef STREWN_CONTRACT_KERNELS_H
 #define STREWN_CONTRACT_KERNELS_H
 
+#include "attention_kernel.h"
 #include "dense_kernels.h"
 #include "hash_grid_kernel.h"
 #include "indexing_kernels.h"
 #include "map_kernel.h"
 #include "optimizer_kernel.h"
 #include "order_kernels.h"
+#include "packed_kernels.h"
 #include "row_kernels.h"
 #include "search_kernel.h"
 
@@ -52,7 +54,13 @@
   X(gather_map)
 
 /* New kernels go at the end. */
-#define STW_FOR_EACH_KERNEL(X) STW_FOR_EACH_REQUIRED_KERNEL(X) X(search)
+#define STW_FOR_EACH_KERNEL(X)    \
+  STW_FOR_EACH_REQUIRED_KERNEL(X) \
+  X(search)                       \
+  X(attention)                    \
+  X(pack)                         \
+  X(packed_matmul)                \
+  X(quantize_linear)
 
 typedef int64_t stw_kernel;
 #define STW_KERNEL_ENUMERATOR(name) STW_KERNEL_##name,

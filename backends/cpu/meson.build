@@ -13,6 +13,8 @@ simd_sources = files(
   'simd/reductions.cpp',
   'simd/conversions.cpp',
   'simd/matmul.cpp',
+  'simd/packed_matmul.cpp',
+  'simd/quantize_linear.cpp',
   'simd/scan.cpp',
   'simd/sort.cpp',
   'simd/sort_keys.cpp',
@@ -23,6 +25,7 @@ simd_sources = files(
 )
 cpu_sources = files(
   'argsort.cpp',
+  'attention.cpp',
   'backend.cpp',
   'chain.cpp',
   'compact.cpp',
@@ -42,8 +45,10 @@ cpu_sources = files(
   'moves.cpp',
   'normalize.cpp',
   'numbers.cpp',
+  'packed_matmul.cpp',
   'pool.cpp',
   'partition.cpp',
+  'quantize_linear.cpp',
   'radix.cpp',
   'reduce.cpp',
   'scan.cpp',

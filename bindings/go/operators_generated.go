@@ -1230,6 +1230,23 @@ func (c *Context) PairwiseDots(data *Tensor, options ...PairwiseDotsOption) *Ten
 	return out
 }
 
+// Attention: Scaled dot-product attention: the softmax of the dot products of query [...,
+// queries, width] and key [..., keys, width], times value [..., keys, outputs], as [...,
+// queries, outputs]. All three have one floating-point type, and their leading axes broadcast.
+// mask is bool, and hides the keys where it is false. bias is added to the scaled dot products,
+// and hides a key by minus infinity. Both broadcast to [..., queries, keys]. A query that sees
+// no key gives zeros, and has no gradient. Whether a NaN or an infinity in a hidden key or value
+// reaches the result is unspecified.
+//
+// May be nil: mask, bias.
+func (c *Context) Attention(query, key, value, mask, bias *Tensor, options ...AttentionOption) *Tensor {
+	out := new(Tensor)
+	c.produce("attention", operands{query.as("query"), key.as("key"), value.as("value"), mask.orNil("mask"), bias.orNil("bias")}, func(context raw.Context) raw.Status {
+		return raw.Attention(context, query.native(), key.native(), value.native(), mask.native(), bias.native(), attentionOptions(options), out.slot())
+	}, out)
+	return out
+}
+
 // Sum: The sum over axes, or over all of them if none is given. Integers and bools give i64.
 func (c *Context) Sum(data *Tensor, axes []int, options ...ReductionOption) *Tensor {
 	out := new(Tensor)

@@ -320,6 +320,20 @@ func (v IncludeSelf) setScatter(options *raw.ScatterOptions) {
 	options.IncludeSelf = raw.Bool(bool(v))
 }
 
+// Scale is an option: see [AttentionOption].
+type Scale float64
+
+func (v Scale) setAttention(options *raw.AttentionOptions) {
+	options.Scale = float64(v)
+}
+
+// Causal is an option: see [AttentionOption].
+type Causal bool
+
+func (v Causal) setAttention(options *raw.AttentionOptions) {
+	options.Causal = raw.Bool(bool(v))
+}
+
 // KeepAxes is an option: see [ReductionOption].
 type KeepAxes bool
 
@@ -687,6 +701,26 @@ func pairwiseDotsOptions(list []PairwiseDotsOption) *raw.PairwiseDotsOptions {
 	raw.PairwiseDotsOptionsInit(options, int64(unsafe.Sizeof(*options)))
 	for _, option := range list {
 		option.setPairwiseDots(options)
+	}
+	return options
+}
+
+// AttentionOption is one of these:
+//
+//   - [Scale]: the factor on the dot products; 0 stands for 1 / sqrt(width) (default 0)
+//   - [Causal]: hide from each query the keys at later positions than its own (default false)
+type AttentionOption interface {
+	setAttention(*raw.AttentionOptions)
+}
+
+func attentionOptions(list []AttentionOption) *raw.AttentionOptions {
+	if len(list) == 0 {
+		return nil
+	}
+	options := new(raw.AttentionOptions)
+	raw.AttentionOptionsInit(options, int64(unsafe.Sizeof(*options)))
+	for _, option := range list {
+		option.setAttention(options)
 	}
 	return options
 }

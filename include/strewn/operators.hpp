@@ -961,6 +961,11 @@ struct PairwiseDotsOptions {
   bool include_self = false;
 };
 
+struct AttentionOptions {
+  double scale = 0;
+  bool causal = false;
+};
+
 inline Tensor matmul(const Context& context, const Tensor& a, const Tensor& b) {
   stw_tensor* out = nullptr;
   context.check(stw_matmul(context.get(), a.get(), b.get(), &out));
@@ -993,6 +998,16 @@ inline Tensor pairwise_dots(const Context& context, const Tensor& data,
   const stw_pairwise_dots_options c_options{sizeof c_options, options.include_self};
   stw_tensor* out = nullptr;
   context.check(stw_pairwise_dots(context.get(), data.get(), &c_options, &out));
+  return Tensor::adopt(out);
+}
+
+inline Tensor attention(const Context& context, const Tensor& query, const Tensor& key,
+                        const Tensor& value, const Tensor& mask, const Tensor& bias,
+                        const AttentionOptions& options = {}) {
+  const stw_attention_options c_options{sizeof c_options, options.scale, options.causal};
+  stw_tensor* out = nullptr;
+  context.check(stw_attention(context.get(), query.get(), key.get(), value.get(), mask.get(),
+                              bias.get(), &c_options, &out));
   return Tensor::adopt(out);
 }
 

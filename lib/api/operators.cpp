@@ -1780,6 +1780,10 @@ void stw_pairwise_dots_options_init(stw_pairwise_dots_options* options, int64_t 
   api::init_options(options, struct_size, ops::PairwiseDotsOptions{});
 }
 
+void stw_attention_options_init(stw_attention_options* options, int64_t struct_size) {
+  api::init_options(options, struct_size, ops::AttentionOptions{});
+}
+
 stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
                       stw_tensor** out) {
   if (!api::is_eager(context)) {
@@ -1857,6 +1861,27 @@ stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
         stw::Access access(read.context());
         access.read(data_in).lock();
         return ops::pairwise_dots(read.context(), data_in, options_in);
+      });
+}
+
+stw_status stw_attention(stw_context* context, const stw_tensor* query, const stw_tensor* key,
+                         const stw_tensor* value, const stw_tensor* mask, const stw_tensor* bias,
+                         const stw_attention_options* options, stw_tensor** out) {
+  if (!api::is_eager(context)) {
+    return api::capture(context, "attention", query, key, value, mask, bias, options, out);
+  }
+  return api::run_operator<api::kKnownEager>(
+      context, "attention", {{out, "out"}}, [&](api::Arguments read) {
+        const auto query_in = read.values(query, "query");
+        const auto key_in = read.values(key, "key");
+        const auto value_in = read.values(value, "value");
+        const auto mask_in = read.optional_values(mask, "mask");
+        const auto bias_in = read.optional_values(bias, "bias");
+        const auto options_in = read.options<ops::AttentionOptions>(options);
+        stw::Access access(read.context());
+        access.read(query_in).read(key_in).read(value_in).read(mask_in).read(bias_in).lock();
+        return ops::attention(read.context(), query_in, key_in, value_in, mask_in, bias_in,
+                              options_in);
       });
 }
 

@@ -249,6 +249,32 @@ void list_pointers(const stw_search_args& args, Pointers& list) {
   list.writes(args.values, args.positions);
 }
 
+void list_pointers(const stw_attention_args& args, Pointers& list) {
+  list.integers(args.shape, args.ndim);
+  for (const stw_view* view : {&args.query, &args.key, &args.value, &args.mask}) {
+    list.integers(view->strides, view->data ? args.ndim + 1 : 0);
+    list.reads(view->data);
+  }
+  list.writes(args.out);
+}
+
+void list_pointers(const stw_pack_args& args, Pointers& list) {
+  list.reads(args.b.data);
+  list.writes(args.out);
+}
+
+void list_pointers(const stw_packed_matmul_args& args, Pointers& list) {
+  list.reads(args.a, args.b.data, args.packed, args.a_zero_point, args.b_zero_points, args.a_scale,
+             args.b_scales, args.bias);
+  list.writes(args.out);
+}
+
+void list_pointers(const stw_quantize_linear_args& args, Pointers& list) {
+  list.reads(args.data);
+  args.dynamic ? list.writes(args.scale, args.zero_point) : list.reads(args.scale, args.zero_point);
+  list.writes(args.out);
+}
+
 void list_pointers(const stw_row_gradient& term, Pointers& list) {
   list.reads(term.indices.data, term.values.data, term.sources, term.scales, term.winners);
 }

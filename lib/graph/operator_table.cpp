@@ -28,6 +28,14 @@ constexpr Parameter kArgsort[] = {{"data", kTensor},
                                   {"out", kOutput}};
 constexpr Parameter kAsQuantized[] = {
     {"bytes", kTable}, {"bits", kInteger}, {"width", kInteger}, {"out", kOutput}};
+constexpr Parameter kAttention[] = {{"query", kTensor},
+                                    {"key", kTensor},
+                                    {"value", kTensor},
+                                    {"mask", kTensor, kOptional},
+                                    {"bias", kTensor, kOptional},
+                                    {"scale", kFloat, kOption, 0},
+                                    {"causal", kInteger, kOption, 0},
+                                    {"out", kOutput}};
 constexpr Parameter kBincount[] = {
     {"ids", kIndices}, {"weights", kTensor, kOptional}, {"bins", kInteger}, {"out", kOutput}};
 constexpr Parameter kCast[] = {{"data", kTensor}, {"dtype", kInteger}, {"out", kOutput}};
@@ -351,6 +359,7 @@ constexpr StrewnOperator kOperators[] = {
     {{Domain::kStrewn, "as_quantized", bind_strewn, -1, false, true, false},
      kAsQuantized,
      invoke<ops::as_quantized>},
+    {{Domain::kStrewn, "attention", bind_strewn}, kAttention, invoke<ops::attention>},
     {{Domain::kStrewn, "bincount", bind_strewn, -1, false, false, true},
      kBincount,
      invoke<ops::bincount>},

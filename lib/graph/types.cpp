@@ -131,6 +131,14 @@ Shape linear_shape(const Operands& in, size_t /*output*/) {
   return data.with(resolve_axis(-1, data), in[1].size(0));
 }
 
+Shape attention_shape(const Operands& in, size_t /*output*/) {
+  Shape heads;
+  for (size_t i = 0; i < in.node.inputs.size(); ++i) {
+    if (in.has(i)) heads = broadcast_sizes(heads, shape_at(in, i).part(0, in[i].ndim() - 2));
+  }
+  return heads + Shape{in[0].size(-2), in[2].size(-1)};
+}
+
 Shape row_dots_shape(const Operands& in, size_t output) {
   return reduced_sizes(common_shape(in, output), {-1}, false);
 }
@@ -195,6 +203,7 @@ constexpr Rule kRules[] = {
     {" nonzero ", nonzero_shape, From::kPositions},
     {" matmul ", matmul_shape},
     {" linear ", linear_shape},
+    {" attention ", attention_shape},
     {" row_dots ", row_dots_shape},
     {" search ", search_shape, From::kSecondAndPositions},
     {" max mean min ", reduction_shape},

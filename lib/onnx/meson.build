@@ -29,6 +29,7 @@ onnx_reading = static_library(
 
 onnx_importing = static_library(
   'onnx_importing',
+  'import/attention.cpp',
   'import/common.cpp',
   'import/control.cpp',
   'import/creation.cpp',

@@ -54,6 +54,12 @@ Tensor choose(Context& context, const Tensor& mask, const Tensor& a, double b);
 // `divisor` is a constant of any type, which broadcasts to the data.
 Tensor divide_by(Context& context, const Tensor& data, const Tensor& divisor, stw_dtype out_dtype);
 
+// normalization.cpp
+
+// A softmax that gives zeros, and no gradient, to a row that is all minus infinity. With `any_nan`,
+// it does so to every row that would be NaN.
+Tensor masked_softmax(Context& context, const Tensor& data, int64_t axis, bool any_nan);
+
 // reduction.cpp
 
 // Sums over the axes that `shape` was broadcast along.

@@ -107,6 +107,21 @@ Tensor softmax(Context& context, const Tensor& data, int64_t axis) {
   return normalize(context, STW_SOFTMAX, data, axis);
 }
 
+Tensor masked_softmax(Context& context, const Tensor& data, int64_t axis, bool any_nan) {
+  Tensor out = softmax(context, data, axis);
+  if (out.size() == 0) return out;
+  // A row is NaN throughout or nowhere. Looking would make a device wait.
+  const Tensor firsts = slice(context, out.detached(), axis, 0, 1, 1);
+  if (!context.device() && !rarely_true(context, is_nan(context, sum(context, firsts, {})))) {
+    return out;
+  }
+  const Tensor open =
+      any_nan ? equal(context, firsts, firsts)
+              : differs(context, max(context, data.detached(), {axis}, {true}), -INFINITY);
+  if (out.requires_grad()) out = softmax(context, choose(context, open, data, 0), axis);
+  return choose(context, open, out, 0);
+}
+
 Tensor log_softmax(Context& context, const Tensor& data, int64_t axis) {
   return normalize(context, STW_LOG_SOFTMAX, data, axis);
 }

@@ -301,6 +301,11 @@ struct PairwiseDotsOptions {
   stw_bool include_self = 0;
 };
 
+struct AttentionOptions {
+  double scale = 0;
+  stw_bool causal = 0;
+};
+
 Tensor matmul(Context& context, const Tensor& a, const Tensor& b);
 Tensor linear(Context& context, const Tensor& data, const Tensor& weight, const Tensor& bias,
               const LinearOptions& options = {});
@@ -308,6 +313,8 @@ void linear_into(Context& context, const Tensor& data, const Tensor& weight, con
                  const LinearOptions& options, const Tensor& out);
 Tensor row_dots(Context& context, const Tensor& a, const Tensor& b);
 Tensor pairwise_dots(Context& context, const Tensor& data, const PairwiseDotsOptions& options = {});
+Tensor attention(Context& context, const Tensor& query, const Tensor& key, const Tensor& value,
+                 const Tensor& mask, const Tensor& bias, const AttentionOptions& options = {});
 
 // Reductions
 

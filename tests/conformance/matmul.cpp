@@ -87,6 +87,45 @@ TEST_CASE("row_dots", "[row_dots]") {
   });
 }
 
+TEST_CASE("attention", "[attention]") {
+  conform(kFloatTypes, [](Trial& trial) {
+    const auto length = [&] { return trial.small() ? trial.below(5) : trial.between(1, 140); };
+    const int64_t queries = length(), keys = length();
+    const int64_t width = trial.width, outputs = trial.small() ? length() : trial.between(1, 40);
+    const Shape heads = trial.small() ? trial.shape(trial.below(3)) : Shape{2};
+    const auto operand = [&](const Shape& matrix) {
+      return trial.values(trial.dtype, joined(trial.broadcastable(heads), matrix));
+    };
+    const auto scores = [&] { return trial.broadcastable(joined(heads, {queries, keys})); };
+    // Runs of hidden keys at either end are what the kernel skips.
+    Array mask = trial.one_in(2) ? trial.integers(STW_BOOL, scores(), 0, 1) : Array();
+    if (!mask.missing() && mask.ndim() > 0 && mask.size() > 0) {
+      const int64_t count = mask.shape.back();
+      const int64_t first = trial.below(count), last = trial.between(first, count);
+      for (int64_t i = 0; i < mask.size(); ++i) mask[i] *= i % count >= first && i % count <= last;
+    }
+    const bool biased = trial.one_in(2);
+    const AttentionOptions options{trial.one_in(2) ? 0 : -0.125, trial.one_in(3)};
+    const double scale = options.scale != 0
+                             ? options.scale
+                             : 1 / std::sqrt(std::max<double>(1, static_cast<double>(width)));
+    return Case{
+        .settings = describe({{"scale", options.scale}, {"causal", options.causal}}),
+        .inputs = {operand({queries, width}), operand({keys, width}), operand({keys, outputs}),
+                   mask, biased ? trial.values(trial.dtype, scores()) : Array()},
+        .expected =
+            [=](const Arrays& in) {
+              return reference::attention(in[0], in[1], in[2], in[3], in[4], scale, options.causal);
+            },
+        .call =
+            [=](const Operands& in) {
+              return attention(in.context, in[0], in[1], in[2], in[3], in[4], options);
+            },
+        .rounding = sum_of(width + keys + 8),
+        .differentiable = biased ? Shape{0, 1, 2, 4} : Shape{0, 1, 2}};
+  });
+}
+
 TEST_CASE("pairwise_dots", "[pairwise_dots]") {
   conform(kFloatTypes, [](Trial& trial) {
     const int64_t rows = trial.small() ? trial.below(6) : trial.between(2, 27);

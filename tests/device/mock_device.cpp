@@ -164,7 +164,7 @@ constexpr stw_backend kBackend = {
     .native_stream = [](void* stream) { return stream; },
     .trim = [] {},
     .supports = [](stw_kernel kernel, const void*) -> stw_support {
-      return kernel == STW_KERNEL_search ? STW_UNSUPPORTED : STW_PREFERRED;
+      return kernel >= STW_KERNEL_search ? STW_UNSUPPORTED : STW_PREFERRED;
     },
     .launch_all = launch_all,
 };

@@ -223,6 +223,13 @@ CASES = {
         sw.softmax(cube, 1),
         sw.l2_normalize(cube, 0, 0.9),
     ],
+    "attention": lambda x, y, cube: [
+        sw.attention(x, y, y),
+        sw.attention(cube, y, y, causal=True),
+        sw.attention(x, y, y, bias=sw.linear(x, y), scale=0.5),
+        sw.attention(x, y, y, sw.linear(x, y) > 0),
+        sw.attention(x, y, y, sw.sum(x, 1, True) > 0),
+    ],
     "losses": lambda x, y, labels, vector: [
         sw.huber_loss(x, y, "none", 0.5),
         sw.ranking_loss(x, vector, "sum", 0.5, hinge=True),

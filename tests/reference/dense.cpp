@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace strewn::tests::reference {
 Array combine(const Array& a, const Array& b, Arithmetic arithmetic) {
@@ -141,6 +142,29 @@ Array pairwise_dots(const Array& data, bool include_self) {
     }
   }
   return {data.dtype, joined(batch, {rows * (include_self ? rows + 1 : rows - 1) / 2}), dots};
+}
+
+Array attention(const Array& query, const Array& key, const Array& value, const Array& mask,
+                const Array& bias, double scale, bool causal) {
+  Shape axes(key.ndim());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes.back(), axes[key.ndim() - 2]);
+  Array scores = matmul(query, transpose(key, axes));
+  for (double& score : scores.values) score *= scale;
+  if (!bias.missing()) scores = combine(scores, bias, [](double a, double b) { return a + b; });
+  if (!mask.missing())
+    scores = combine(scores, mask, [](double a, double seen) { return seen != 0 ? a : -HUGE_VAL; });
+  const int64_t queries = scores.shape[scores.ndim() - 2];
+  const int64_t keys = scores.shape.back();
+  for (int64_t first = 0; first < scores.size(); first += keys) {
+    double total = 0;
+    for (int64_t i = 0; i < keys; ++i) {
+      const bool is_later = causal && i > first / keys % queries;
+      total += scores[first + i] = is_later ? 0 : std::exp(scores[first + i]);
+    }
+    for (int64_t i = 0; total != 0 && i < keys; ++i) scores[first + i] /= total;
+  }
+  return matmul(scores, value);
 }
 
 Array transpose(const Array& data, const Shape& axes) {

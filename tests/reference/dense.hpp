@@ -21,6 +21,9 @@ Array reduce_axes(const Array& data, const Shape& axes, bool keep_axes, stw_redu
 Array matmul(const Array& a, const Array& b);
 Array linear(const Array& data, const Array& weight, const Array& bias, stw_activation activation);
 Array pairwise_dots(const Array& data, bool include_self);
+// `mask` and `bias` may be missing.
+Array attention(const Array& query, const Array& key, const Array& value, const Array& mask,
+                const Array& bias, double scale, bool causal);
 Array transpose(const Array& data, const Shape& axes);
 Array concat(const Arrays& parts, int64_t axis);
 

@@ -25,6 +25,10 @@ POSITIONAL_OPTIONALS = ("offsets", "scale", "bias")
 
 # In place of the table's, where a change of words is not enough.
 DOCS = {
+    "attention": "Scaled dot-product attention of `query` `(width, queries, ...)`, `key` `(width, "
+    "keys, ...)` and `value` `(outputs, keys, ...)`, as `(outputs, queries, ...)`. `mask` is "
+    "Bool, and hides the keys where it is false. `bias` is added to the scaled dot products. Both "
+    "broadcast to `(keys, queries, ...)`. A query that sees no key gives zeros.",
     "embedding": "The columns of `table` `(width, entries)` at `indices`, as `(width, "
     "size(indices)...)`. The padding id gives its column like any other. A quantised table gives "
     "Float32. The table's gradient is row-sparse.",

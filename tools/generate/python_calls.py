@@ -74,13 +74,13 @@ class Body:
 
     def _alone(self, argument: Argument) -> str:
         named = self._named(argument)
-        if argument.dtype:
-            return OWN_TYPES[argument.dtype].format(named)
         if argument.kind == "indices":
             return f"{'optional_indices' if argument.optional else 'index_operand'}({named})"
         if argument.kind == "destination":
             return f"destination({named})"
         reading = f"{'float_operand' if self.floating else 'operand'}({named})"
+        if argument.dtype:
+            reading = OWN_TYPES[argument.dtype].format(named)
         return f"None if {argument.name} is None else {reading}" if argument.optional else reading
 
     def _tensor(self, argument: Argument, function: Function) -> str:

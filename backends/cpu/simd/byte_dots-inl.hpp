@@ -7,6 +7,7 @@
 //   kSignedCodes              whether `add` reads codes as signed; factors always are
 //   kMaxFactor                the magnitude of a factor that cannot saturate with codes of 8 bits
 //   add(totals, codes, factors)
+//   add_any(totals, codes, factors)   on Arm: as `add`, for factors of -128 too
 //   add_squares(totals, signed bytes)
 #if defined(STREWN_SIMD_BYTE_DOTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef STREWN_SIMD_BYTE_DOTS_INL
@@ -119,6 +120,14 @@ struct ByteDots {
     } else {
       return Words(vpadalq_s16(totals.raw, pair_sums(codes, factors)));
     }
+  }
+
+  static HWY_INLINE Words add_any(Words totals, Words codes, Words factors) {
+    if constexpr (kByInstruction) return add(totals, codes, factors);
+    const int8x16_t x = vreinterpretq_s8_s32(codes.raw);
+    const int8x16_t y = vreinterpretq_s8_s32(factors.raw);
+    return totals + Words(vpaddq_s32(vpaddlq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y))),
+                                     vpaddlq_s16(vmull_high_s8(x, y))));
   }
 
   // Two squares may add up to 32768, which only an unsigned pair sum holds.

@@ -179,6 +179,30 @@ void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, 
 }
 
 template <class T>
+void attention_weights_as(const AttentionWeights job) {
+  using P = Passes<T>;
+  for (int64_t row = 0; row < job.rows; ++row) {
+    T* scores = static_cast<T*>(job.scores) + row * job.width;
+    const T* mask = job.mask ? static_cast<const T*>(job.mask) + row * job.mask_stride : nullptr;
+    int64_t seen = std::clamp<int64_t>(job.diagonal + row + 1, 0, job.width);
+    const P passes(seen);
+    passes.write(scores, [&](auto at) STW_INLINE {
+      return at(scores) * P::all(job.scale) + (mask ? at(mask) : P::all(0));
+    });
+    if (std::all_of(scores, scores + seen, [](T score) { return score == -P::kInfinity; })) {
+      seen = 0;
+    } else {
+      passes.shift_and_scale(scores, 0, 1 / passes.shares(scores, scores).total, scores);
+    }
+    std::fill(scores + seen, scores + job.width, T{0});
+  }
+}
+
+void attention_weights(const AttentionWeights& job) {
+  (job.dtype == STW_F32 ? attention_weights_as<float> : attention_weights_as<double>)(job);
+}
+
+template <class T>
 void cross_entropy_as(const CrossEntropy job, int64_t first, int64_t last) {
   using P = Passes<T>;
   const stw_cross_entropy_args args = *job.args;
@@ -237,6 +261,8 @@ void normalize(const stw_normalize_args& args, int64_t first, int64_t last) {
 void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, int64_t last) {
   STW_DISPATCH(normalize_gradient)(args, first, last);
 }
+
+void attention_weights(const AttentionWeights& job) { STW_DISPATCH(attention_weights)(job); }
 
 void cross_entropy(const CrossEntropy& job, int64_t first, int64_t last) {
   STW_DISPATCH(cross_entropy)(job, first, last);

@@ -1,4 +1,4 @@
-// Softmax, norms and cross-entropy. Each works on rows [first, last).
+// Softmax, norms and cross-entropy. Most work on rows [first, last).
 #pragma once
 
 #include "cpu/simd/routines.hpp"
@@ -7,6 +7,19 @@ namespace stw::cpu::simd {
 
 void normalize(const stw_normalize_args& args, int64_t first, int64_t last);
 void normalize_gradient(const stw_normalize_gradient_args& args, int64_t first, int64_t last);
+
+// Turns rows of scores into softmax(scale * scores + mask), in place. A row that is all minus
+// infinity becomes zeros.
+struct AttentionWeights {
+  stw_dtype dtype;
+  void* scores;  // [rows, width]
+  int64_t rows, width;
+  double scale;
+  const void* mask;  // or null
+  int64_t mask_stride;
+  int64_t diagonal;  // row i sees no column past diagonal + i
+};
+void attention_weights(const AttentionWeights& job);
 
 struct CrossEntropy {
   const stw_cross_entropy_args* args;

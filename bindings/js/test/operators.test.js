@@ -120,6 +120,7 @@ const CALLS = {
   searchsorted: [[[1, 3], [2]], [1]],
   matmul: [[[[1, 0]], pair], [[1, 2]]],
   linear: [[[[1, 0]], pair, { bias: [-5, 1], activation: "relu" }], [[0, 3]]],
+  attention: [[[[0, 0]], pair, [[2], [4]]], [[3]]],
   rowDots: [[pair, pair], [5, 5]],
   pairwiseDots: [[[pair]], [[4]]],
   sum: [[W], 36],

@@ -101,6 +101,10 @@ class PairwiseDotsOptions(Structure):
     _fields_ = (("struct_size", INT), ("include_self", INT))
 
 
+class AttentionOptions(Structure):
+    _fields_ = (("struct_size", INT), ("scale", FLOAT), ("causal", INT))
+
+
 class ReductionOptions(Structure):
     _fields_ = (("struct_size", INT), ("keep_axes", INT))
 
@@ -450,6 +454,18 @@ stw_linear_into = declare(
 )
 stw_row_dots = declare("stw_row_dots", STATUS, POINTER, POINTER, POINTER, POINTER)
 stw_pairwise_dots = declare("stw_pairwise_dots", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_attention = declare(
+    "stw_attention",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
 stw_sum = declare("stw_sum", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
 stw_mean = declare("stw_mean", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)
 stw_prod = declare("stw_prod", STATUS, POINTER, POINTER, POINTER, INT, POINTER, POINTER)

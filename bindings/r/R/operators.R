@@ -497,6 +497,10 @@ stw_pairwise_dots <- function(data, include_self = FALSE) {
   .Call(C_pairwise_dots, data, include_self)
 }
 
+stw_attention <- function(query, key, value, mask = NULL, bias = NULL, scale = 0, causal = FALSE) {
+  .Call(C_attention, query, key, value, mask, bias, scale, causal)
+}
+
 stw_sum <- function(data, axes = NULL, keep_axes = FALSE) {
   .Call(C_sum, data, axes, keep_axes)
 }

@@ -6,6 +6,7 @@
 \alias{stw_linear_into}
 \alias{stw_row_dots}
 \alias{stw_pairwise_dots}
+\alias{stw_attention}
 \title{Products}
 \description{One family of operators. \link{operators} has the rules that all share.}
 \usage{
@@ -14,6 +15,7 @@ stw_linear(data, weight, bias = NULL, activation = "none")
 stw_linear_into(data, weight, out, bias = NULL, activation = "none")
 stw_row_dots(a, b)
 stw_pairwise_dots(data, include_self = FALSE)
+stw_attention(query, key, value, mask = NULL, bias = NULL, scale = 0, causal = FALSE)
 }
 \arguments{
 \item{a}{a tensor, or R's values.}
@@ -26,6 +28,12 @@ stw_pairwise_dots(data, include_self = FALSE)
 \code{"tanh"}: as \code{tanh}; \code{"gelu"}: as \code{gelu}, in its exact form.}
 \item{out}{the tensor that the call changes.}
 \item{include_self}{also pair each row with itself.}
+\item{query}{a tensor, or R's values.}
+\item{key}{a tensor, or R's values.}
+\item{value}{a tensor, or R's values.}
+\item{mask}{a tensor, or R's values.}
+\item{scale}{the factor on the dot products; 0 stands for 1 / sqrt(width).}
+\item{causal}{hide from each query the keys at later positions than its own.}
 }
 \details{
 \describe{
@@ -41,5 +49,12 @@ which counts as f32.}
 \item{\code{stw_pairwise_dots}}{The feature interaction of a DLRM: the dot products of all pairs of
 rows of floating-point \code{data} [..., rows, width], as [..., pairs], in the order (2, 1), (3, 1),
 (3, 2), (4, 1) and so on.}
+\item{\code{stw_attention}}{Scaled dot-product attention: the softmax of the dot products of
+\code{query} [..., queries, width] and \code{key} [..., keys, width], times \code{value} [..., keys,
+outputs], as [..., queries, outputs]. All three have one floating-point type, and their leading axes
+broadcast. \code{mask} is bool, and hides the keys where it is false. \code{bias} is added to the
+scaled dot products, and hides a key by minus infinity. Both broadcast to [..., queries, keys]. A
+query that sees no key gives zeros, and has no gradient. Whether a NaN or an infinity in a hidden
+key or value reaches the result is unspecified.}
 }
 }

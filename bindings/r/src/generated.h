@@ -153,6 +153,7 @@ SEXP r_linear(SEXP data, SEXP weight, SEXP bias, SEXP activation);
 SEXP r_linear_into(SEXP data, SEXP weight, SEXP out, SEXP bias, SEXP activation);
 SEXP r_row_dots(SEXP a, SEXP b);
 SEXP r_pairwise_dots(SEXP data, SEXP include_self);
+SEXP r_attention(SEXP query, SEXP key, SEXP value, SEXP mask, SEXP bias, SEXP scale, SEXP causal);
 SEXP r_sum(SEXP data, SEXP axes, SEXP keep_axes);
 SEXP r_mean(SEXP data, SEXP axes, SEXP keep_axes);
 SEXP r_prod(SEXP data, SEXP axes, SEXP keep_axes);

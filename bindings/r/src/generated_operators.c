@@ -1401,6 +1401,23 @@ SEXP r_pairwise_dots(SEXP data, SEXP include_self) {
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
+SEXP r_attention(SEXP query, SEXP key, SEXP value, SEXP mask, SEXP bias, SEXP scale, SEXP causal) {
+  begin_work("attention");
+  const Partner partner = partner_among((SEXP[]){query, key, value, bias}, 4);
+  const stw_tensor* c_query = as_operand(query, "query", partner);
+  const stw_tensor* c_key = as_operand(key, "key", partner);
+  const stw_tensor* c_value = as_operand(value, "value", partner);
+  const stw_tensor* c_mask = as_optional_operand(mask, "mask", (Partner){.dtype = STW_BOOL});
+  const stw_tensor* c_bias = as_optional_operand(bias, "bias", partner);
+  stw_attention_options options;
+  stw_attention_options_init(&options, sizeof options);
+  if (!Rf_isNull(scale)) options.scale = as_real(scale, "scale");
+  if (!Rf_isNull(causal)) options.causal = as_flag(causal, "causal");
+  stw_tensor* c_out = NULL;
+  CHECK(stw_attention(context, c_query, c_key, c_value, c_mask, c_bias, &options, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
 SEXP r_sum(SEXP data, SEXP axes, SEXP keep_axes) {
   begin_work("sum");
   const Partner partner = partner_among((SEXP[]){data}, 1);

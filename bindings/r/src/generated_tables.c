@@ -232,6 +232,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(linear_into, 5),
     ROUTINE(row_dots, 2),
     ROUTINE(pairwise_dots, 2),
+    ROUTINE(attention, 7),
     ROUTINE(sum, 3),
     ROUTINE(mean, 3),
     ROUTINE(prod, 3),

@@ -34,6 +34,15 @@ typedef struct stw_pairwise_dots_options {
 STW_API void stw_pairwise_dots_options_init(stw_pairwise_dots_options* options,
                                             int64_t struct_size);
 
+typedef struct stw_attention_options {
+  int64_t struct_size;
+  /* the factor on the dot products; 0 stands for 1 / sqrt(width) (default 0) */
+  double scale;
+  /* hide from each query the keys at later positions than its own (default false) */
+  stw_bool causal;
+} stw_attention_options;
+STW_API void stw_attention_options_init(stw_attention_options* options, int64_t struct_size);
+
 /* The product of `a` [..., m, k] and `b` [..., k, n], in one floating-point type. As in NumPy,
  * leading axes broadcast and a vector stands for a row on the left or a column on the right. */
 STW_API stw_status stw_matmul(stw_context* context, const stw_tensor* a, const stw_tensor* b,
@@ -60,5 +69,17 @@ STW_API stw_status stw_row_dots(stw_context* context, const stw_tensor* a, const
  * on. */
 STW_API stw_status stw_pairwise_dots(stw_context* context, const stw_tensor* data,
                                      const stw_pairwise_dots_options* options, stw_tensor** out);
+
+/* Scaled dot-product attention: the softmax of the dot products of `query` [..., queries, width]
+ * and `key` [..., keys, width], times `value` [..., keys, outputs], as [..., queries, outputs].
+ * All three have one floating-point type, and their leading axes broadcast. `mask` is bool, and
+ * hides the keys where it is false. `bias` is added to the scaled dot products, and hides a key
+ * by minus infinity. Both broadcast to [..., queries, keys]. A query that sees no key gives
+ * zeros, and has no gradient. Whether a NaN or an infinity in a hidden key or value reaches the
+ * result is unspecified. */
+STW_API stw_status stw_attention(stw_context* context, const stw_tensor* query,
+                                 const stw_tensor* key, const stw_tensor* value,
+                                 const stw_tensor* mask, const stw_tensor* bias,
+                                 const stw_attention_options* options, stw_tensor** out);
 
 #endif

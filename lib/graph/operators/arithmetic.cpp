@@ -103,25 +103,6 @@ Tensor safe_power(Context& context, const Tensor& a, const Tensor& b) {
   return ops::as_type(context, ops::power(context, base, exponent), a.dtype());
 }
 
-// A softmax that gives zeros, and no gradient, to a row that is all minus infinity. With `any_nan`,
-// it does so to every row that would be NaN.
-Tensor masked_softmax(Context& context, const Tensor& data, int64_t axis, bool any_nan) {
-  Tensor out = ops::softmax(context, data, axis);
-  if (out.size() == 0) return out;
-  // A row is NaN throughout or nowhere. Looking would make a device wait.
-  const Tensor firsts = ops::slice(context, out.detached(), axis, 0, 1, 1);
-  if (!context.device() &&
-      !ops::rarely_true(context, ops::is_nan(context, ops::sum(context, firsts, {})))) {
-    return out;
-  }
-  const Tensor open =
-      any_nan
-          ? ops::equal(context, firsts, firsts)
-          : ops::differs(context, ops::max(context, data.detached(), {axis}, {true}), -INFINITY);
-  if (out.requires_grad()) out = ops::softmax(context, ops::choose(context, open, data, 0), axis);
-  return ops::choose(context, open, out, 0);
-}
-
 // Drops out if `enabled` is true and the run trains, or in any run with `in_serving`. The second
 // result holds the factor of each element.
 std::array<Tensor, 2> dropout_if(Context& context, const Tensor& data, const Tensor& rate,
@@ -155,7 +136,7 @@ constexpr GraphOperator kArithmeticOperators[] = {
     graph_operator<gate_gradient>("gate_gradient", kGateGradient, broadcast_type, kView),
     graph_operator<safe_sqrt>("safe_sqrt", kOne, like_first),
     graph_operator<safe_power>("safe_power", kTwo, broadcast_type),
-    graph_operator<masked_softmax>("masked_softmax", kMaskedSoftmax, like_first),
+    graph_operator<ops::masked_softmax>("masked_softmax", kMaskedSoftmax, like_first),
     graph_operator<dropout_if>("dropout_if", kDropoutIf, like_first, kView | kRandom),
 };
 

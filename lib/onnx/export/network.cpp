@@ -1,5 +1,7 @@
 // Products, normalisation and losses.
 
+#include <cmath>
+
 #include "onnx/export/form.hpp"
 
 namespace stw::onnx::forms {
@@ -37,6 +39,26 @@ Term pairwise_dots(Form& form, const char* /*op*/) {
           .flat();
   return dots.reshape(concat({data.shape(0, -2), is_pair.shape()}))
       .take(emit("NonZero", {is_pair}).flat(), -1);
+}
+
+Term attention(Form& form, const char* /*op*/) {
+  const Term query = form[0];
+  const Term key = form[1];
+  const int64_t ndim = form.ndim("key");
+  const Term dots = emit("MatMul", {query, key.moved(ndim, ndim - 1, ndim - 2)});
+  const double scale = form.real("scale");
+  Term scores =
+      scale != 0 ? dots * scale
+                 : dots / emit("Sqrt", {emit("Max", {key.dim(-1).cast(form.working_type), 1.0})});
+  if (const Term bias = form.input("bias")) scores = scores + bias;
+  if (const Term mask = form.given("mask")) scores = where(mask, scores, -HUGE_VAL);
+  if (form.integer("causal")) {
+    const Term is_later = less(count_to(query.dim(-2)).unsqueeze(-1), count_to(key.dim(-2)));
+    scores = where(is_later, -HUGE_VAL, scores);
+  }
+  const Term top = reduce("ReduceMax", scores, {form.result_ndim() - 1}, kKeep);
+  const Term weights = emit("Softmax", {scores}, {{"axis", int64_t{-1}}});
+  return emit("MatMul", {where(equal(top, -HUGE_VAL), 0.0, weights), form.input("value")});
 }
 
 Term softmax(Form& form, const char* op) {
@@ -114,6 +136,7 @@ Term cross_entropy(Form& form, const char* /*op*/) {
 
 constexpr Recipe kNetworkRecipes[] = {
     {"absolute_loss", absolute_loss, "Abs"},
+    {"attention", attention},
     {"cross_entropy", cross_entropy},
     {"huber_loss", huber_loss},
     {"l2_normalize", l2_normalize},

@@ -19,13 +19,18 @@ ValueId mean_of_inputs(NodeImport& node) {
   return node.emit("divide", {total, node.like(total, static_cast<double>(node.inputs.size()))});
 }
 
-ValueId multiply(NodeImport& node) { return fuse_gelu(node.builder, same_call(node)); }
+ValueId multiply(NodeImport& node) {
+  return extend_layer_norm(node.builder, fuse_gelu(node.builder, same_call(node)));
+}
+
+ValueId add(NodeImport& node) { return extend_layer_norm(node.builder, same_call(node)); }
 ValueId logarithm(NodeImport& node) { return stabilize_log(node.builder, same_call(node)); }
 ValueId where(NodeImport& node) { return stabilize_where(node.builder, same_call(node)); }
 
 ValueId divide(NodeImport& node) {
   if (!node.type(0).is_float()) return node.emit("truncated_divide", {node[0], node[1]});
-  return fuse_l2_normalize(node.builder, node.emit("divide", {node[0], node[1]}));
+  const ValueId quotient = node.emit("divide", {node[0], node[1]});
+  return fuse_layer_norm(node.builder, fuse_l2_normalize(node.builder, quotient));
 }
 
 ValueId modulo(NodeImport& node) {
@@ -159,7 +164,7 @@ ValueId softsign(NodeImport& node) {
 
 constexpr Definition kElementwiseRules[] = {
     {"Abs x", same_call, "abs"},
-    {"Add a b", same_call, "add"},
+    {"Add a b", add, "add"},
     {"And a b", same_call, "logical_and"},
     {"BitShift x y direction:string!", bit_shift},
     {"BitwiseAnd a b", same_call, "bitwise_and"},

@@ -34,4 +34,39 @@ ValueId fuse_l2_normalize(Builder& builder, ValueId quotient) {
   return match["shape"] == kAbsent ? unit : expanded(builder, unit, match["shape"]);
 }
 
+ValueId fuse_layer_norm(Builder& builder, ValueId quotient) {
+  Match match(builder);
+  match.define("centred", "subtract(x,average=mean[keep_axes=1](x))");
+  match.define("variance",
+               "variance=mean[keep_axes=1](square($centred)|multiply($centred,$centred))");
+  if (!match(quotient, "divide($centred,safe_sqrt(add($variance,epsilon)))")) return quotient;
+  const int64_t ndim = builder.type(match["x"]).ndim();
+  const auto is_along_rows = [&](const char* name) {
+    const auto& axes = *find_attribute<std::vector<int64_t>>(match.node(name).attributes, "axes");
+    return axes.size() == 1 && (axes[0] == -1 || (ndim > 0 && axes[0] == ndim - 1));
+  };
+  const double epsilon = builder.number(match["epsilon"]).value_or(-1);
+  const bool fits = is_along_rows("average") && is_along_rows("variance") && epsilon >= 0 &&
+                    epsilon <= 1 &&
+                    builder.type(match["epsilon"]).ndim() <= std::max<int64_t>(ndim, 1);
+  return fits ? builder.emit("layer_norm", {match["x"]}, {epsilon}) : quotient;
+}
+
+ValueId extend_layer_norm(Importer& builder, ValueId result) {
+  Match match(builder);
+  if (!match(result,
+             "multiply(norm=layer_norm(x),row=scale)|"
+             "add(norm=layer_norm(x)|norm=layer_norm(x,scale),row=bias)") ||
+      builder.shared.contains(match["norm"])) {
+    return result;
+  }
+  // Rows of a width that is not known must be as long as the weights, or they would not broadcast,
+  // unless they have one element. Nobody normalises those.
+  const Type row = builder.type(match["row"]);
+  const int64_t width = builder.type(match["x"]).size(-1);
+  if (row.ndim() != 1 || row.size(0) <= 1 || (width >= 0 && width != row.size(0))) return result;
+  return builder.emit("layer_norm", {match["x"], match["scale"], match["bias"]},
+                      {*find_attribute<double>(match.node("norm").attributes, "epsilon")});
+}
+
 }  // namespace stw::onnx

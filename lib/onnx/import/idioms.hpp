@@ -7,9 +7,15 @@ namespace stw::onnx {
 
 // Each of these gives a value to take the place of a result that was just emitted, or that result.
 
+// attention.cpp
+ValueId fuse_attention(Builder& builder, ValueId product);
+
 // fusion.cpp
 ValueId fuse_gelu(Builder& builder, ValueId product);
 ValueId fuse_l2_normalize(Builder& builder, ValueId quotient);
+ValueId fuse_layer_norm(Builder& builder, ValueId quotient);
+// For the product with a layer norm's scale, and for the sum with its bias.
+ValueId extend_layer_norm(Importer& builder, ValueId result);
 
 // stable_forms.cpp
 ValueId stabilize_log(Builder& builder, ValueId logarithm);

@@ -1,6 +1,6 @@
 // The layers of dense networks.
 
-#include "onnx/import/importer.hpp"
+#include "onnx/import/idioms.hpp"
 
 namespace stw::onnx {
 namespace {
@@ -29,6 +29,8 @@ ValueId gemm(NodeImport& node) {
   const ValueId out = scaled(node.emit("matmul", {data, matrix(1, weight_by_rows)}), "alpha");
   return bias == kAbsent ? out : node.emit("add", {out, bias});
 }
+
+ValueId matmul(NodeImport& node) { return fuse_attention(node.builder, same_call(node)); }
 
 ValueId einsum(NodeImport& node) {
   return node.builder.emit(
@@ -158,7 +160,7 @@ constexpr Definition kNetworkRules[] = {
      3},
     {"LogSoftmax input axis:int", softmax, "log_softmax"},
     {"LpNormalization input axis:int p:int", lp_norm},
-    {"MatMul a b", same_call, "matmul"},
+    {"MatMul a b", matmul, "matmul"},
     {"RMSNormalization x scale axis:int epsilon:float stash_type:type", rms_norm},
     {"Softmax input axis:int", softmax, "softmax"},
 };

@@ -300,6 +300,12 @@ type PairwiseDotsOptions struct {
 	IncludeSelf int64
 }
 
+type AttentionOptions struct {
+	StructSize int64
+	Scale      float64
+	Causal     int64
+}
+
 type ReductionOptions struct {
 	StructSize int64
 	KeepAxes   int64
@@ -1533,6 +1539,10 @@ func PairwiseDotsOptionsInit(options *PairwiseDotsOptions, structSize int64) {
 	C.stw_pairwise_dots_options_init((*C.stw_pairwise_dots_options)(unsafe.Pointer(options)), C.int64_t(structSize))
 }
 
+func AttentionOptionsInit(options *AttentionOptions, structSize int64) {
+	C.stw_attention_options_init((*C.stw_attention_options)(unsafe.Pointer(options)), C.int64_t(structSize))
+}
+
 func Matmul(context Context, a, b Tensor, out *Tensor) Status {
 	return Status(C.stw_matmul((*C.stw_context)(context), (*C.stw_tensor)(a), (*C.stw_tensor)(b), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
@@ -1551,6 +1561,10 @@ func RowDots(context Context, a, b Tensor, out *Tensor) Status {
 
 func PairwiseDots(context Context, data Tensor, options *PairwiseDotsOptions, out *Tensor) Status {
 	return Status(C.stw_pairwise_dots((*C.stw_context)(context), (*C.stw_tensor)(data), (*C.stw_pairwise_dots_options)(unsafe.Pointer(options)), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func Attention(context Context, query, key, value, mask, bias Tensor, options *AttentionOptions, out *Tensor) Status {
+	return Status(C.stw_attention((*C.stw_context)(context), (*C.stw_tensor)(query), (*C.stw_tensor)(key), (*C.stw_tensor)(value), (*C.stw_tensor)(mask), (*C.stw_tensor)(bias), (*C.stw_attention_options)(unsafe.Pointer(options)), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
 
 func ReductionOptionsInit(options *ReductionOptions, structSize int64) {

@@ -172,6 +172,7 @@ export const STW_ACTIVATION_TANH = 3;
 export const STW_ACTIVATION_GELU = 4;
 export const stw_linear_options = { struct_size: 0, activation: 8, sizeof: 16 } as const;
 export const stw_pairwise_dots_options = { struct_size: 0, include_self: 8, sizeof: 16 } as const;
+export const stw_attention_options = { struct_size: 0, scale: 8, causal: 16, sizeof: 24 } as const;
 
 export const stw_reduction_options = { struct_size: 0, keep_axes: 8, sizeof: 16 } as const;
 

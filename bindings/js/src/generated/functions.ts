@@ -3079,12 +3079,18 @@ export function stw_pairwise_dots_options_init(options: Pointer, structSize: Int
   call(302);
 }
 
+export function stw_attention_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(303);
+}
+
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(303);
+  call(304);
   return integer();
 }
 
@@ -3102,7 +3108,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(304);
+  call(305);
   return integer();
 }
 
@@ -3120,7 +3126,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(305);
+  call(306);
   return integer();
 }
 
@@ -3129,7 +3135,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(306);
+  call(307);
   return integer();
 }
 
@@ -3143,53 +3149,39 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(307);
+  call(308);
+  return integer();
+}
+
+export function stw_attention(
+  context: Pointer,
+  query: Pointer,
+  key: Pointer,
+  value: Pointer,
+  mask: Pointer,
+  bias: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, query);
+  putInteger(3, key);
+  putInteger(4, value);
+  putInteger(5, mask);
+  putInteger(6, bias);
+  putInteger(7, options);
+  putInteger(8, out);
+  call(309);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(308);
+  call(310);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(309);
-  return integer();
-}
-
-export function stw_mean(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(310);
-  return integer();
-}
-
-export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3207,7 +3199,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3225,7 +3217,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3243,6 +3235,42 @@ export function stw_max(
   return integer();
 }
 
+export function stw_min(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(314);
+  return integer();
+}
+
+export function stw_max(
+  context: Pointer,
+  data: Pointer,
+  axes: Pointer,
+  axisCount: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(315);
+  return integer();
+}
+
 export function stw_argmin(
   context: Pointer,
   data: Pointer,
@@ -3255,7 +3283,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(314);
+  call(316);
   return integer();
 }
 
@@ -3271,55 +3299,17 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(315);
+  call(317);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(316);
+  call(318);
 }
 
 export function stw_index_copy(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  putInteger(7, out);
-  call(317);
-  return integer();
-}
-
-export function stw_index_copy_inplace(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  source: Pointer,
-  axis: Integer,
-  options: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, source);
-  putInteger(5, axis);
-  putInteger(6, options);
-  call(318);
-  return integer();
-}
-
-export function stw_index_add(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3339,7 +3329,7 @@ export function stw_index_add(
   return integer();
 }
 
-export function stw_index_add_inplace(
+export function stw_index_copy_inplace(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3354,6 +3344,44 @@ export function stw_index_add_inplace(
   putInteger(5, axis);
   putInteger(6, options);
   call(320);
+  return integer();
+}
+
+export function stw_index_add(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  putInteger(7, out);
+  call(321);
+  return integer();
+}
+
+export function stw_index_add_inplace(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  source: Pointer,
+  axis: Integer,
+  options: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, source);
+  putInteger(5, axis);
+  putInteger(6, options);
+  call(322);
   return integer();
 }
 
@@ -3373,7 +3401,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(321);
+  call(323);
   return integer();
 }
 
@@ -3391,7 +3419,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(322);
+  call(324);
   return integer();
 }
 
@@ -3413,7 +3441,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(323);
+  call(325);
   return integer();
 }
 
@@ -3433,7 +3461,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(324);
+  call(326);
   return integer();
 }
 
@@ -3453,7 +3481,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(325);
+  call(327);
   return integer();
 }
 
@@ -3471,7 +3499,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(326);
+  call(328);
   return integer();
 }
 
@@ -3493,7 +3521,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(327);
+  call(329);
   return integer();
 }
 
@@ -3513,14 +3541,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(328);
+  call(330);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(329);
+  call(331);
 }
 
 export function stw_search(
@@ -3547,14 +3575,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(330);
+  call(332);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(331);
+  call(333);
 }
 
 export function stw_group_by_id(
@@ -3569,7 +3597,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(332);
+  call(334);
   return integer();
 }
 
@@ -3591,7 +3619,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(333);
+  call(335);
   return integer();
 }
 
@@ -3613,7 +3641,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(334);
+  call(336);
   return integer();
 }
 
@@ -3629,7 +3657,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(335);
+  call(337);
   return integer();
 }
 
@@ -3645,6 +3673,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(336);
+  call(338);
   return integer();
 }

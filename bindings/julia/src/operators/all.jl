@@ -62,8 +62,8 @@ public gather_nd!, take_along_axis, mask_select, nonzero, one_hot, repeat, edges
 public reshape, transpose, slice, expand, concat, stack, split, detach, squared_loss, absolute_loss
 public huber_loss, logistic_loss, poisson_loss, ranking_loss, cross_entropy, softmax, log_softmax
 public layer_norm, l2_normalize, sort, argsort, rank, top_k, invert_permutation, unique, bincount
-public cumsum, searchsorted, matmul, linear, linear!, row_dots, pairwise_dots, sum, mean, prod, min
-public max, argmin, argmax, index_copy, index_copy!, index_add, index_add!, index_fill, index_fill!
-public index_reduce, index_reduce!, scatter_nd, scatter_nd!, scatter_along_axis
+public cumsum, searchsorted, matmul, linear, linear!, row_dots, pairwise_dots, attention, sum, mean
+public prod, min, max, argmin, argmax, index_copy, index_copy!, index_add, index_add!, index_fill
+public index_fill!, index_reduce, index_reduce!, scatter_nd, scatter_nd!, scatter_along_axis
 public scatter_along_axis!, search, group_by_id, segment_reduce, unsorted_segment_reduce
 public segment_softmax, unsorted_segment_softmax

@@ -9,10 +9,10 @@ using .Operators: take_along_axis, mask_select, nonzero, one_hot, edges_to_csr, 
 using .Operators: expand, concat, squared_loss, absolute_loss, huber_loss, logistic_loss
 using .Operators: poisson_loss, ranking_loss, cross_entropy, softmax, log_softmax, layer_norm
 using .Operators: l2_normalize, argsort, top_k, invert_permutation, bincount, matmul, linear
-using .Operators: linear!, row_dots, pairwise_dots, index_copy, index_copy!, index_add, index_add!
-using .Operators: index_fill, index_fill!, index_reduce, index_reduce!, scatter_nd, scatter_nd!
-using .Operators: scatter_along_axis, scatter_along_axis!, search, group_by_id, segment_reduce
-using .Operators: unsorted_segment_reduce, segment_softmax, unsorted_segment_softmax
+using .Operators: linear!, row_dots, pairwise_dots, attention, index_copy, index_copy!, index_add
+using .Operators: index_add!, index_fill, index_fill!, index_reduce, index_reduce!, scatter_nd
+using .Operators: scatter_nd!, scatter_along_axis, scatter_along_axis!, search, group_by_id
+using .Operators: segment_reduce, unsorted_segment_reduce, segment_softmax, unsorted_segment_softmax
 
 export relu, leaky_relu, sigmoid, gelu, softplus, dropout, full, random_uniform, random_normal
 export random_integers, random_permutation, cast, transfer, embedding, embedding!, embedding_bag
@@ -21,7 +21,8 @@ export dequantize_rows, as_quantized, hash_grid_table, hash_grid, composite_rays
 export gather_nd!, take_along_axis, mask_select, nonzero, one_hot, edges_to_csr, aggregate, slice
 export expand, concat, squared_loss, absolute_loss, huber_loss, logistic_loss, poisson_loss
 export ranking_loss, cross_entropy, softmax, log_softmax, layer_norm, l2_normalize, argsort, top_k
-export invert_permutation, bincount, matmul, linear, linear!, row_dots, pairwise_dots, index_copy
-export index_copy!, index_add, index_add!, index_fill, index_fill!, index_reduce, index_reduce!
-export scatter_nd, scatter_nd!, scatter_along_axis, scatter_along_axis!, search, group_by_id
-export segment_reduce, unsorted_segment_reduce, segment_softmax, unsorted_segment_softmax
+export invert_permutation, bincount, matmul, linear, linear!, row_dots, pairwise_dots, attention
+export index_copy, index_copy!, index_add, index_add!, index_fill, index_fill!, index_reduce
+export index_reduce!, scatter_nd, scatter_nd!, scatter_along_axis, scatter_along_axis!, search
+export group_by_id, segment_reduce, unsorted_segment_reduce, segment_softmax
+export unsorted_segment_softmax

@@ -58,3 +58,25 @@ function pairwise_dots(data::TensorLike; include_self::Bool=false)
     settings = options(Raw.stw_pairwise_dots_options, include_self)
     return produce(Raw.stw_pairwise_dots, Operand(data, :data), settings)
 end
+
+"""
+    attention(query, key, value, bias=nothing; mask=nothing, scale=0, causal=false)
+
+Scaled dot-product attention of `query` `(width, queries, ...)`, `key` `(width, keys, ...)` and
+`value` `(outputs, keys, ...)`, as `(outputs, queries, ...)`. `mask` is Bool, and hides the keys
+where it is false. `bias` is added to the scaled dot products. Both broadcast to `(keys, queries,
+...)`. A query that sees no key gives zeros.
+
+- `scale`: the factor on the dot products; 0 stands for 1 / sqrt(width).
+- `causal`: hide from each query the keys at later positions than its own.
+"""
+function attention(
+    query::TensorLike, key::TensorLike, value::TensorLike, bias::Maybe{TensorLike}=nothing;
+    mask::Maybe{TensorLike}=nothing, scale::Real=0, causal::Bool=false,
+)
+    settings = options(Raw.stw_attention_options, scale, causal)
+    return produce(
+        Raw.stw_attention, Operand(query, :query, key), Operand(key, :key, query),
+        Operand(value, :value, query), Operand(mask, :mask), Operand(bias, :bias, query), settings,
+    )
+end

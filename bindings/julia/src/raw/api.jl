@@ -833,10 +833,17 @@ struct stw_pairwise_dots_options
     include_self::Int64
 end
 
+struct stw_attention_options
+    struct_size::Int64
+    scale::Float64
+    causal::Int64
+end
+
 @bind stw_linear_options_init(options::Ptr{stw_linear_options}, struct_size::Int64)::Cvoid
 @bind stw_pairwise_dots_options_init(
     options::Ptr{stw_pairwise_dots_options}, struct_size::Int64,
 )::Cvoid
+@bind stw_attention_options_init(options::Ptr{stw_attention_options}, struct_size::Int64)::Cvoid
 @bind stw_matmul(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_linear(
     context::Pointer, data::Pointer, weight::Pointer, bias::Pointer,
@@ -849,6 +856,10 @@ end
 @bind stw_row_dots(context::Pointer, a::Pointer, b::Pointer, out::Ptr{Pointer})::Int32
 @bind stw_pairwise_dots(
     context::Pointer, data::Pointer, options::Ptr{stw_pairwise_dots_options}, out::Ptr{Pointer},
+)::Int32
+@bind stw_attention(
+    context::Pointer, query::Pointer, key::Pointer, value::Pointer, mask::Pointer, bias::Pointer,
+    options::Ptr{stw_attention_options}, out::Ptr{Pointer},
 )::Int32
 
 # operators/reduction.h

@@ -100,7 +100,7 @@ from .order import (
     top_k,
     unique,
 )
-from .product import linear, matmul, pairwise_dots, row_dots
+from .product import attention, linear, matmul, pairwise_dots, row_dots
 from .reduction import argmax, argmin, max, mean, min, prod, sum
 from .scatter import index_add, index_copy, index_fill, index_reduce, scatter_along_axis, scatter_nd
 from .search import Matches, search
@@ -129,6 +129,7 @@ __all__ = [
     "argmin",
     "argsort",
     "as_quantized",
+    "attention",
     "bincount",
     "bitwise_and",
     "bitwise_not",

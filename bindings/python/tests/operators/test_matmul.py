@@ -69,3 +69,26 @@ def test_pairwise_dots(draw):
         lambda x: (x @ x.mT)[..., first, second],
         data,
     )
+
+
+@trials(FLOATS, small=40)
+def test_attention(draw):
+    queries, keys, width, outputs = (draw.between(1, 140 if draw.large else 9) for _ in range(4))
+    heads = (draw.between(1, 3), 2)[: draw.between(0, 2)]
+    shapes = [(queries, width), (keys, width), (keys, outputs), (queries, keys)]
+    mask = draw.rng.random(draw.broadcastable((*heads, queries, keys))) < draw.pick(0.2, 0.8, 1)
+    causal, scale = draw.chance(), draw.pick(0, 0.25)
+    seen = torch.tensor(mask).expand(*heads, queries, keys)
+
+    def theirs(query, key, value, bias):
+        bias = bias.masked_fill(~(seen.tril() if causal else seen), -torch.inf)
+        return functional.scaled_dot_product_attention(query, key, value, bias, scale=scale or None)
+
+    def ours(query, key, value, bias):
+        return sw.attention(query, key, value, draw.tensor(mask, "bool"), bias, scale, causal)
+
+    check(draw, ours, theirs, *(draw.values((*heads, *shape)) for shape in shapes))
+
+
+def test_a_list_of_bools_is_a_mask_of_attention():
+    assert sw.attention([[1]], [[1], [1]], [[2], [4]], [False, True]).tolist() == [[4]]

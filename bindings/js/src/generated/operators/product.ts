@@ -21,6 +21,14 @@ export interface PairwiseDotsOptions {
 }
 const PAIRWISE_DOTS = new Layout(c.stw_pairwise_dots_options_init, { includeSelf: "flag" });
 
+export interface AttentionOptions {
+  /** The factor on the dot products; 0 stands for 1 / sqrt(width). Default `0`. */
+  scale?: number | undefined;
+  /** Hide from each query the keys at later positions than its own. Default `false`. */
+  causal?: boolean | undefined;
+}
+const ATTENTION = new Layout(c.stw_attention_options_init, { scale: "real", causal: "flag" });
+
 /**
  * The product of `a` [..., m, k] and `b` [..., k, n], in one floating-point type. As in NumPy,
  * leading axes broadcast and a vector stands for a row on the left or a column on the right.
@@ -118,6 +126,46 @@ export function pairwiseDots(data: TensorLike, options?: PairwiseDotsOptions): T
       context(),
       operands.one(data, "data"),
       PAIRWISE_DOTS.fill(options),
+      slots,
+    );
+    check(status);
+    return results.one(slots);
+  });
+}
+
+export interface AttentionSettings extends AttentionOptions {
+  /** Left out by default. */
+  mask?: TensorLike | undefined;
+  /** Left out by default. */
+  bias?: TensorLike | undefined;
+}
+
+/**
+ * Scaled dot-product attention: the softmax of the dot products of `query` [..., queries, width]
+ * and `key` [..., keys, width], times `value` [..., keys, outputs], as [..., queries, outputs].
+ * All three have one floating-point type, and their leading axes broadcast. `mask` is bool, and
+ * hides the keys where it is false. `bias` is added to the scaled dot products, and hides a key
+ * by minus infinity. Both broadcast to [..., queries, keys]. A query that sees no key gives
+ * zeros, and has no gradient. Whether a NaN or an infinity in a hidden key or value reaches the
+ * result is unspecified.
+ */
+export function attention(
+  query: TensorLike,
+  key: TensorLike,
+  value: TensorLike,
+  options?: AttentionSettings,
+): Tensor {
+  return operate("attention", () => {
+    const like = operands.sharedDtype([query, key, value, options?.bias]);
+    const slots = results.slots(1);
+    const status = c.stw_attention(
+      context(),
+      operands.one(query, "query", like),
+      operands.one(key, "key", like),
+      operands.one(value, "value", like),
+      operands.optional(options?.mask, "mask", "bool"),
+      operands.optional(options?.bias, "bias", like),
+      ATTENTION.fill(options, ["mask", "bias"]),
       slots,
     );
     check(status);
