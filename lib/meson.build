@@ -48,6 +48,7 @@ runtime_sources = files(
   'ops/normalization.cpp',
   'ops/operands.cpp',
   'ops/order.cpp',
+  'ops/packed.cpp',
   'ops/pooling.cpp',
   'ops/quantized.cpp',
   'ops/rays.cpp',

@@ -1,6 +1,7 @@
 #include "core/storage.hpp"
 
 #include "core/memory.hpp"
+#include "core/system/files.hpp"
 
 namespace stw {
 
@@ -83,6 +84,10 @@ size_t Storage::dismantle(Storage* storage) {
   const size_t object_bytes = storage->object_bytes_;
   storage->~Storage();
   return object_bytes;
+}
+
+void Storage::evict(const void* data, int64_t bytes) const {
+  if (mapped_) system::evict(data, static_cast<size_t>(bytes));
 }
 
 void Storage::destroy(Storage* storage) { memory::release_object(storage, dismantle(storage)); }

@@ -70,6 +70,11 @@ class Storage : public Counted {
   const Owner& owner() const { return owner_; }
   void set_owner(Owner owner) { owner_ = owner; }
 
+  // Says that its memory is a read-only mapping of a file.
+  void mark_mapped() { mapped_ = true; }
+  // If it is, these bytes of it leave the process's resident memory until they are read again.
+  void evict(const void* data, int64_t bytes) const;
+
   // Rises with each in-place change that Strewn makes.
   int64_t version() const { return version_.load(std::memory_order_relaxed); }
   void mark_changed() { version_.fetch_add(1, std::memory_order_relaxed); }
@@ -196,7 +201,7 @@ class Storage : public Counted {
   std::atomic<int32_t> exports_{0};
   uint16_t object_bytes_;
   std::atomic<bool> borrowed_{false}, trained_{false}, deferred_{false}, pinned_{false};
-  bool read_only_ = false;
+  bool read_only_ = false, mapped_ = false;
 };
 
 }  // namespace stw

@@ -95,6 +95,7 @@ Ref<Storage> InputFile::map() const {
   mapping->data = system::map(descriptor_, mapping->bytes);
   if (!mapping->data) fail_to("map", path_);
   Ref<Storage> storage = Storage::wrap(nullptr, mapping->data, true);
+  storage->mark_mapped();
   storage->set_owner({[](void* owned) { delete static_cast<Mapping*>(owned); }, mapping.release()});
   return storage;
 }

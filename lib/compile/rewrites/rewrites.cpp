@@ -75,22 +75,23 @@ void prune(Graph& graph) {
   }
 }
 
+bool is_constant(const Graph& graph, const Uses& uses, std::span<const ValueId> non_constant,
+                 ValueId value) {
+  const Tensor& tensor = graph.values[value].initializer;
+  return tensor && !tensor.requires_grad() && !uses.is_changed(value) &&
+         !tensor.storage().borrowed() && !std::ranges::binary_search(non_constant, value);
+}
+
 void fold_constants(Context& context, Graph& graph, std::span<const ValueId> non_constant) {
   const Uses uses(graph);
   const auto is_unchanged = [&](ValueId value) {
     return value == kAbsent || !uses.is_changed(value);
   };
-  std::vector<uint8_t> varies(graph.values.size(), false);
-  for (const ValueId value : non_constant) varies[value] = true;
-  for (const ValueId input : graph.inputs) varies[input] = true;
-  const auto is_constant = [&](ValueId value) {
-    if (value == kAbsent) return true;
-    const Tensor& tensor = graph.values[value].initializer;
-    return tensor && !tensor.requires_grad() && is_unchanged(value) &&
-           !tensor.storage().borrowed() && !varies[value];
+  const auto is_known = [&](ValueId value) {
+    return value == kAbsent || is_constant(graph, uses, non_constant, value);
   };
   for (Node& node : graph.nodes) {
-    if (std::ranges::all_of(node.inputs, is_constant) && !is_random(node) &&
+    if (std::ranges::all_of(node.inputs, is_known) && !is_random(node) &&
         std::ranges::all_of(node.outputs, is_unchanged) && fold(context, graph, node)) {
       node.op = nullptr;
     }
@@ -127,10 +128,15 @@ Graph rewrite(Context& context, Graph graph, std::span<const ValueId> non_consta
     node.from_one = graph.index_base == 1 && node.op->domain != Domain::kOnnx;
   graph.index_base = 0;
   prune(graph);
+  const auto first_imported = static_cast<ValueId>(graph.values.size());
   import_file_nodes(context, graph, non_constant);
-  fold_constants(context, graph, non_constant);
+  std::vector<ValueId> varying = graph.inputs;
+  varying.insert(varying.end(), non_constant.begin(), non_constant.end());
+  std::ranges::sort(varying);
+  fold_constants(context, graph, varying);
   prune(graph);
   fuse(graph);
+  pack_weights(context, graph, first_imported, varying);
   return graph;
 }
 

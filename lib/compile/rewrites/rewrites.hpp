@@ -2,7 +2,7 @@
 // places, and new ones come after them.
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/uses.hpp"
 
 namespace stw::compile {
 
@@ -23,5 +23,15 @@ void narrow_casts(Graph& graph);
 
 // Replaces slow spellings by fused nodes.
 void fuse(Graph& graph);
+
+// Packs the constant weights of large layers for the CPU. That changes how their sums round, so it
+// is only for those that came from a file's nodes, which have no eager calls to agree with. Their
+// results are the values from `first_imported` on. In linear.cpp.
+void pack_weights(Context& context, Graph& graph, ValueId first_imported,
+                  std::span<const ValueId> non_constant);
+
+// Whether the value is an initializer that stays as it is for as long as the plan is used.
+bool is_constant(const Graph& graph, const Uses& uses, std::span<const ValueId> non_constant,
+                 ValueId value);
 
 }  // namespace stw::compile

@@ -18,6 +18,8 @@ int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to);
 // A read-only view of the file's start, which outlives the descriptor.
 void* map(int descriptor, size_t bytes);
 void unmap(void* data, size_t bytes);
+// Drops the whole pages among these bytes of such a view, which are read again when they are used.
+void evict(const void* data, size_t bytes);
 
 // The names in a folder; none if it cannot be read.
 std::vector<std::filesystem::path> list(const std::filesystem::path& folder);

@@ -65,6 +65,7 @@ std::span<const GraphOperator> indexing_operators();
 std::span<const GraphOperator> loop_bag_operators();
 std::span<const GraphOperator> padding_operators();
 std::span<const GraphOperator> recurrent_operators();
+std::span<const GraphOperator> quantized_operators();
 std::span<const GraphOperator> reduction_operators();
 std::span<const GraphOperator> shape_operators();
 std::span<const GraphOperator> window_operators();

@@ -20,7 +20,8 @@ ValueId mean_of_inputs(NodeImport& node) {
 }
 
 ValueId multiply(NodeImport& node) {
-  return extend_layer_norm(node.builder, fuse_gelu(node.builder, same_call(node)));
+  const ValueId product = fuse_scales(node.builder, fuse_gelu(node.builder, same_call(node)));
+  return extend_layer_norm(node.builder, product);
 }
 
 ValueId add(NodeImport& node) { return extend_layer_norm(node.builder, same_call(node)); }
@@ -75,27 +76,6 @@ ValueId is_infinite(NodeImport& node) {
 ValueId identity(NodeImport& node) { return node[0]; }
 ValueId cast(NodeImport& node) { return node.builder.cast(node[0], dtype_of(node.integer("to"))); }
 ValueId cast_like(NodeImport& node) { return node.builder.cast_like(node[0], node[1]); }
-
-ValueId dequantize_linear(NodeImport& node) {
-  Builder& builder = node.builder;
-  const int64_t axis = node.integer("axis", 1);
-  const int64_t block = node.integer("block_size");
-  // A scale or a zero point is for the whole tensor, for each place along the axis, or for a block.
-  const auto spread = [&](ValueId values) {
-    if (builder.type(values).ndim() == 0) return values;
-    if (block <= 0) return node.emit("along_axis", {values, node[0]}, {axis});
-    const ValueId places = positions(builder, size_along(builder, node[0], axis));
-    return node.emit("take", {values, node.emit("floor_divide", {places, builder.integer(block)})},
-                     {axis});
-  };
-  const ValueId scale = widened(builder, spread(node[1]));
-  ValueId codes = builder.cast_like(node[0], scale);
-  if (node[2] != kAbsent)
-    codes = node.emit("subtract", {codes, builder.cast_like(spread(node[2]), scale)});
-  const ValueId out = node.emit("multiply", {codes, scale});
-  return node.has("output_dtype") ? builder.cast(out, dtype_of(node.integer("output_dtype")))
-                                  : builder.cast_like(out, node[1]);
-}
 
 ValueId times(NodeImport& node, ValueId data, double factor) {
   return node.emit("multiply", {data, node.like(data, factor)});
@@ -176,8 +156,6 @@ constexpr Definition kElementwiseRules[] = {
     {"Ceil x", same_call, "ceil"},
     {"Clip input min? max? min:float max:float", clip},
     {"Cos x", same_call, "cos"},
-    {"DequantizeLinear x scale zero_point? axis:int block_size:int output_dtype:type",
-     dequantize_linear},
     {"Div a b", divide},
     {"Elu x alpha:float", elu},
     {"Equal a b", same_call, "equal"},

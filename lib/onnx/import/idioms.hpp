@@ -17,9 +17,29 @@ ValueId fuse_layer_norm(Builder& builder, ValueId quotient);
 // For the product with a layer norm's scale, and for the sum with its bias.
 ValueId extend_layer_norm(Importer& builder, ValueId result);
 
+// quantized_forms.cpp
+ValueId fuse_scales(Builder& builder, ValueId product);  // of integer sums and their scale
+ValueId fuse_dequantized_operands(Builder& builder, ValueId product);
+ValueId gather_codes(Builder& builder, ValueId gathered);
+
 // stable_forms.cpp
 ValueId stabilize_log(Builder& builder, ValueId logarithm);
 ValueId stabilize_where(Importer& builder, ValueId choice);
+
+// quantized_forms.cpp
+
+// Codes that stand for (code - zero point) * scale.
+struct Quantized {
+  ValueId codes = kAbsent, zero_point = kAbsent, scale = kAbsent;
+};
+// With both scales it gives f32, and may add a bias. With neither it gives the sums in i32.
+ValueId quantized_matmul(Builder& builder, const Quantized& a, const Quantized& b,
+                         ValueId bias = kAbsent);
+// The values that the graph rounds to these codes, or kAbsent.
+ValueId source_of_codes(Builder& builder, ValueId codes);
+// For a graph that has all its nodes: each product takes in the bias and the activation that follow
+// it, and gets its weight packed.
+void finish_quantized_matmuls(Importer& builder, Graph& graph);
 
 // embedding_bag.cpp
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "compile/rewrites/rewrites.hpp"
+#include "onnx/import/idioms.hpp"
 
 namespace stw::onnx {
 namespace {
@@ -152,6 +153,8 @@ std::vector<ValueId> Importer::add_graph(const Graph& source, std::span<const Va
 void Importer::finish(std::vector<ValueId> outputs) && {
   move_nodes_into_graph();
   graph_.outputs = std::move(outputs);
+  compile::prune(graph_);
+  finish_quantized_matmuls(*this, graph_);
   compile::prune(graph_);
   for (ValueId value = first_new_; value < std::ssize(graph_.values); ++value) {
     Tensor& tensor = graph_.values[value].initializer;

@@ -1,6 +1,6 @@
 // Gathers and scatters.
 
-#include "onnx/import/importer.hpp"
+#include "onnx/import/idioms.hpp"
 
 namespace stw::onnx {
 namespace {
@@ -30,7 +30,7 @@ ValueId gather(NodeImport& node) {
   if ((padded || scaled) && !node.builder.is_frozen(node[0]))
     return node.emit("embedding", {node[0], node[1]}, {padded ? padding : -1, scaled});
   if (const auto view = select(node, axis)) return *view;
-  return node.emit("take", {node[0], node[1]}, {axis});
+  return gather_codes(node.builder, node.emit("take", {node[0], node[1]}, {axis}));
 }
 
 ValueId gather_nd(NodeImport& node) {

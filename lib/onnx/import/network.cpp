@@ -24,13 +24,17 @@ ValueId gemm(NodeImport& node) {
   const ValueId bias =
       node[2] == kAbsent || node.real("beta", 1) == 0 ? kAbsent : scaled(node[2], "beta");
   const Shape outputs = {node.type(1).size(weight_by_rows ? 0 : 1)};
-  if (node.real("alpha", 1) == 1 && (bias == kAbsent || node.type(2).shape == outputs))
-    return node.emit("linear", {data, matrix(1, !weight_by_rows), bias});
+  if (node.real("alpha", 1) == 1 && (bias == kAbsent || node.type(2).shape == outputs)) {
+    const ValueId layer = node.emit("linear", {data, matrix(1, !weight_by_rows), bias});
+    return fuse_dequantized_operands(node.builder, layer);
+  }
   const ValueId out = scaled(node.emit("matmul", {data, matrix(1, weight_by_rows)}), "alpha");
   return bias == kAbsent ? out : node.emit("add", {out, bias});
 }
 
-ValueId matmul(NodeImport& node) { return fuse_attention(node.builder, same_call(node)); }
+ValueId matmul(NodeImport& node) {
+  return fuse_dequantized_operands(node.builder, fuse_attention(node.builder, same_call(node)));
+}
 
 ValueId einsum(NodeImport& node) {
   return node.builder.emit(

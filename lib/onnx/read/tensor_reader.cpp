@@ -161,6 +161,7 @@ Tensor TensorReader::from_raw(const Header& header) const {
   }
   Tensor tensor = header.allocate();
   std::ranges::copy(raw, tensor.data<char>());
+  if (mapping_) mapping_->evict(raw.data(), std::ssize(raw));
   return tensor;
 }
 

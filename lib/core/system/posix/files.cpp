@@ -68,6 +68,14 @@ void* map(int descriptor, size_t bytes) {
 
 void unmap(void* data, size_t bytes) { munmap(data, bytes); }
 
+void evict(const void* data, size_t bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % page;
+  if (bytes < skipped + page) return;
+  madvise(static_cast<char*>(const_cast<void*>(data)) + skipped, (bytes - skipped) / page * page,
+          MADV_DONTNEED);
+}
+
 // GCC's directory_iterator ends the process when it runs out of memory.
 std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);

@@ -53,6 +53,9 @@ void* map(int descriptor, size_t bytes) {
 
 void unmap(void* data, size_t /*bytes*/) { UnmapViewOfFile(data); }
 
+// Unlocking pages that are not locked takes them out of the working set.
+void evict(const void* data, size_t bytes) { VirtualUnlock(const_cast<void*>(data), bytes); }
+
 std::vector<std::filesystem::path> list(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> names;
   std::error_code ignored;
