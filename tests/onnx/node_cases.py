@@ -40,6 +40,10 @@ class Case:
         """Its expected mask is the one that NumPy's generator draws."""
         return "training_dropout" in self.name and "zero_ratio" not in self.name
 
+    def wraps_around(self):
+        """Its expected codes overflow, where the operator's definition saturates."""
+        return re.match("test_qlinearmatmul_.D_int8", self.name) is not None
+
     def arrays(self):
         for inputs, outputs in self.sets:
             graph = self.model.graph
@@ -120,4 +124,5 @@ def within_reach(cases):
         and case.has_our_types()
         and not case.is_random()
         and not case.is_of_images()
+        and not case.wraps_around()
     ]

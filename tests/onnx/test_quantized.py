@@ -193,6 +193,21 @@ def test_onnx_runtimes_scaled_product():
     assert agrees(made, a=codes("uint8", 2, 9, 33)) == ["quantized_matmul"]
 
 
+@each_device
+def test_a_product_that_is_quantised_again_saturates():
+    made = model(
+        "(int8[B, 33] a) => (y) { y = QLinearMatMul(a, s, z, w, ws, wz, s, z) }",
+        s=np.float32(0.5),
+        z=np.int8(3),
+        w=small_codes(33, 70),
+        ws=scales(70) / 2,
+        wz=np.zeros(70, np.int8),
+    )
+    inputs = {"a": codes("int8", 9, 33)}
+    assert {-128, 127} < set(run(load(made), inputs)[0].flat)
+    agrees(made, **inputs)
+
+
 def static_layer(product, weight_shape, axis):
     return model(
         f"""(float[B, 40] x) => (y) {{
@@ -293,7 +308,7 @@ def test_a_table_of_bytes_is_never_decoded_whole(axis, shape):
 def test_operands_that_do_not_fit_are_named(call, message):
     weights = {"w": codes("int8", 3, 2), "v": codes("int8", 2, 3), "z": np.uint8(0)}
     graph = load(model(f"(float[N] x) => (y) {{ y = {call} }}", **weights))
-    with pytest.raises(sw.StrewnError, match=message):
+    with pytest.raises(sw.Error, match=message):
         run(graph, {"x": floats(3)})
 
 
