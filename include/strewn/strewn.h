@@ -8,6 +8,8 @@
 #include "capture.h"
 #include "context.h"
 #include "dlpack.h"
+#include "embedder.h"
+#include "fasttext.h"
 #include "graph.h"
 #include "key_map.h"
 #include "onnx.h"
@@ -16,5 +18,6 @@
 #include "rows.h"
 #include "runtime.h"
 #include "tensor.h"
+#include "tokenizer.h"
 
 #endif
