@@ -71,7 +71,6 @@ has_version_scripts = export_arguments.length() > 0
 
 subdir('backends/cpu')
 subdir('lib')
-subdir('lib/onnx')
 subdir('lib/io')
 subdir('lib/keys')
 provider_settings = {}
@@ -83,7 +82,19 @@ if get_option('modules')
 endif
 
 core_parts = [runtime, running, system, cold, planning, cpu_backend, file_formats, key_libraries]
-parts = core_parts + [onnx_reading, onnx_importing, graph_building, onnx_writing]
+parts = core_parts
+if get_option('onnx')
+  subdir('lib/onnx')
+  parts += [onnx_reading, onnx_importing, graph_building, onnx_writing]
+endif
+if get_option('text')
+  subdir('lib/text')
+  parts += text_libraries
+endif
+if get_option('text') and get_option('models')
+  subdir('lib/models')
+  parts += model_libraries
+endif
 libstrewn_static = static_library('strewn', link_whole: parts, install: true)
 strewn_static_dep = declare_dependency(
   link_with: libstrewn_static,
@@ -126,7 +137,8 @@ meson.override_dependency('strewn', strewn_dep)
 subdir('packaging')
 subdir('distributed')
 # A project that includes this one needs only the libraries.
-if meson.is_subproject()
+# The programs below need all of the library.
+if meson.is_subproject() or not (get_option('onnx') and get_option('text') and get_option('models'))
   subdir_done()
 endif
 if get_option('command')

@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the top down.
-FOLDERS = ("api", "onnx", "compile", "graph", "keys", "io", "optim", "ops", "autograd", "core")
+FOLDERS = (
+    "api",
+    "models",
+    "text",
+    "onnx",
+    "compile",
+    "graph",
+    "keys",
+    "io",
+    "optim",
+    "ops",
+    "autograd",
+    "core",
+)
 LIBRARY = tuple(f"lib/{name}" for name in FOLDERS)
 CONTRACT = "backends/contract"
 BUILT_IN_BACKEND = "backends/cpu"

@@ -16,5 +16,6 @@
 #include "cpp/optimizer.hpp"
 #include "cpp/rows.hpp"
 #include "cpp/tensor.hpp"
+#include "cpp/text.hpp"
 #include "operators.hpp"
 #include "strewn.h"

@@ -76,6 +76,9 @@ enum class HandleTag : uint64_t {
   kOptimizer = 0x7374772e6f707469,
   kArchive = 0x7374772e61726368,
   kKeyMap = 0x7374772e6b657973,
+  kTokenizer = 0x7374772e746f6b6e,
+  kEmbedder = 0x7374772e656d6264,
+  kFastText = 0x7374772e66747874,
 };
 
 struct Handle : Counted {

@@ -100,6 +100,13 @@ Ref<Storage> InputFile::map() const {
   return storage;
 }
 
+Tensor map_bytes(const char* path) {
+  const InputFile file(path);
+  if (file.size() == 0) return Tensor::allocate(nullptr, STW_U8, {0});
+  const Ref<Storage> mapping = file.map();
+  return Tensor::over(mapping, mapping->data(), STW_U8, {file.size()}, {1});
+}
+
 AtomicFile::AtomicFile(const char* path, const char* companion) : path_(path) {
   if (path_.empty()) fail_to("write", path_, ENOENT);
   target_ = write_target(path_);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "core/storage.hpp"
+#include "core/tensor.hpp"
 
 namespace stw::io {
 
@@ -28,6 +28,13 @@ class InputFile {
   int descriptor_;
   int64_t size_ = 0;
 };
+
+// A whole file, mapped, as a u8 vector.
+Tensor map_bytes(const char* path);
+
+inline std::string_view as_string(const Tensor& bytes) {
+  return {bytes.data<char>(), static_cast<size_t>(bytes.size())};
+}
 
 // Returns `read(file)`, for a file that refers to other files. A concurrent save replaces the file
 // and then deletes those, so a read that fails after such a replacement is retried.

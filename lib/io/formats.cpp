@@ -53,17 +53,12 @@ stw_archive_format format_of(const Source& source, const char* name) {
   return format_named_by(name);
 }
 
-Archive read_archive(const Source& source, const char* name, const char* argument) {
+Archive read_archive(const Source& source, const char* name) {
   const stw_archive_format format = format_of(source, name);
-  try {
-    Archive archive = format_with(format).read(source);
-    archive.format = format;
-    return archive;
-  } catch (const Error& error) {
-    if (!is_refusal(error)) throw;
-    fail(STW_ERROR_FORMAT, argument, "cannot read ", name, " as ", format_with(format).name, ": ",
-         error.message);
-  }
+  Archive archive =
+      reading(name, format_with(format).name, [&] { return format_with(format).read(source); });
+  archive.format = format;
+  return archive;
 }
 
 // Refuses a file whose members are all unreadable.
@@ -83,7 +78,7 @@ Source source_of(const InputFile& file, bool mapped) {
 }
 
 Archive read_file(const char* path, bool mapped) {
-  return read_archive(source_of(InputFile(path), mapped), path, "path");
+  return read_archive(source_of(InputFile(path), mapped), path);
 }
 
 template <class Read>
@@ -103,7 +98,7 @@ Archive read_whole(const InputFile& file, const char* path, bool mapped, Part pa
     const auto open = [&](const char* shard) { return read_file(shard, mapped); };
     return read_checkpoint(path, [&] { return read_weight_map(source, path, open); });
   }
-  Archive archive = read_archive(source, path, "path");
+  Archive archive = read_archive(source, path);
   if (!is_shard_index(archive)) return archive;
   return read_checkpoint(path, [&] {
     add_shards(archive, path, part, [](const char* shard) { return read_file(shard, true); });
@@ -167,7 +162,7 @@ Archive load_bytes(const void* bytes, int64_t size) {
   };
   const Source source{size, read};
   if (!starts_like_json(source)) {
-    Archive archive = read_archive(source, "the bytes", "bytes");
+    Archive archive = read_archive(source, "the bytes");
     if (!is_shard_index(archive)) return usable(std::move(archive), "the bytes", "bytes");
   }
   fail(STW_ERROR_FORMAT, "bytes",

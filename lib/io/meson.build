@@ -4,6 +4,7 @@ file_formats = static_library(
   'contents.cpp',
   'file.cpp',
   'formats.cpp',
+  'json.cpp',
   'leftovers.cpp',
   'locations.cpp',
   'metadata.cpp',

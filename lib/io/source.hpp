@@ -34,6 +34,18 @@ inline bool is_refusal(const Error& error) {
   return error.status == STW_ERROR_FORMAT || error.status == STW_ERROR_SHAPE;
 }
 
+// Gives `read()`. A refusal gets the file's name, and what it was read as.
+template <class Read>
+auto reading(std::string_view name, std::string_view kind, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    fail(STW_ERROR_FORMAT, name == "the bytes" ? "bytes" : "path", "cannot read ", name, " as ",
+         kind, ": ", error.message);
+  }
+}
+
 // With \xNN for each byte that is not printable ASCII.
 std::string escaped(std::string_view bytes);
 

@@ -1,74 +1,27 @@
 #include "io/weight_map.hpp"
 
-#include <nlohmann/json.hpp>
+#include <map>
 
+#include "io/json.hpp"
 #include "io/leftovers.hpp"
 #include "io/locations.hpp"
 
 namespace stw::io {
 namespace {
 
-// A SAX handler, since nlohmann::json's objects cannot be destroyed safely when memory is short.
-class WeightMapReader final : public nlohmann::json::json_sax_t {
- public:
-  std::map<std::string, std::string> files;  // by tensor
-
-  bool start_object(size_t /*size*/) override { return descend(); }
-  bool start_array(size_t /*size*/) override { return descend(); }
-  bool end_object() override { return --depth_ >= 0; }
-  bool end_array() override { return --depth_ >= 0; }
-
-  bool key(std::string& text) override {
-    if (depth_ == 1) in_map_ = text == "weight_map";
-    name_ = text;
-    return true;
-  }
-
-  bool string(std::string& text) override {
-    if (!at_file()) return true;
-    if (text.find('\0') != std::string::npos) refuse("a file's name holds a zero byte");
-    files[name_] = text;
-    return true;
-  }
-
-  bool null() override { return other(); }
-  bool boolean(bool /*flag*/) override { return other(); }
-  bool number_integer(int64_t /*number*/) override { return other(); }
-  bool number_unsigned(uint64_t /*number*/) override { return other(); }
-  bool number_float(double /*number*/, const std::string& /*text*/) override { return other(); }
-  bool binary(nlohmann::json::binary_t& /*bytes*/) override { return other(); }
-  bool parse_error(size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
-    refuse("it is not valid JSON, at byte ", position);
-  }
-
- private:
-  bool at_file() const { return in_map_ && depth_ == 2; }
-
-  bool other() const {
-    if (at_file()) refuse("its weight_map has no file's name for \"", name_, "\"");
-    return true;
-  }
-
-  bool descend() {
-    other();
-    ++depth_;
-    return true;
-  }
-
-  int64_t depth_ = 0;
-  bool in_map_ = false;
-  std::string name_;
-};
-
 std::map<std::string, std::string> files_by_tensor(const Source& index) {
-  if (index.size > kMaxHeaderBytes)
-    refuse("it has ", index.size, " bytes, and the limit is ", kMaxHeaderBytes);
-  const std::string text = index.text(0, index.size);
-  WeightMapReader reader;
-  nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &reader);
-  if (reader.files.empty()) refuse("it is JSON with no \"weight_map\" of tensors");
-  return std::move(reader.files);
+  require_json_size(index.size);
+  const JsonDocument document(index.text(0, index.size));
+  std::map<std::string, std::string> files;
+  if (const Json map = document.root()["weight_map"]) {
+    for (const Json file : map.members()) {
+      if (!file.is_text()) refuse("its weight_map has no file's name for \"", file.name(), "\"");
+      if (file.text().find('\0') != std::string::npos) refuse("a file's name holds a zero byte");
+      files[std::string(file.name())] = file.text();
+    }
+  }
+  if (files.empty()) refuse("it is JSON with no \"weight_map\" of tensors");
+  return files;
 }
 
 template <class Map>

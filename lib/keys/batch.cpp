@@ -13,7 +13,11 @@ Tensor integers_on_host(const Tensor& tensor, const char* argument) {
   return ops::contiguous_on_host(tensor, STW_I64);
 }
 
-Tensor offsets_from(const Tensor& lengths, int64_t bytes, int64_t base) {
+}  // namespace
+
+Tensor offsets_from(const Tensor& given_lengths, int64_t bytes, int64_t base, const char* name,
+                    const char* lengths_name) {
+  const Tensor lengths = integers_on_host(given_lengths, lengths_name);
   Tensor offsets = Tensor::allocate(nullptr, STW_I64, {lengths.size() + 1});
   const int64_t* given = lengths.data<int64_t>();
   int64_t* offset = offsets.data<int64_t>();
@@ -22,19 +26,17 @@ Tensor offsets_from(const Tensor& lengths, int64_t bytes, int64_t base) {
     const int64_t length = given[i];
     const int64_t left = bytes - *offset;
     if (length < 0 || length > left) {
-      fail_at(STW_ERROR_INDEX, "lengths", i, base, length, left,
-              join({length, ", and keys has ", left, " bytes left"}));
+      fail_at(STW_ERROR_INDEX, lengths_name, i, base, length, left,
+              join({length, ", and ", name, " has ", left, " bytes left"}));
     }
     offset[1] = *offset + length;
   }
   if (*offset != bytes) {
-    fail(STW_ERROR_SHAPE, "lengths", "lengths add up to ", *offset, ", and keys has ", bytes,
-         " bytes");
+    fail(STW_ERROR_SHAPE, lengths_name, lengths_name, " add up to ", *offset, ", and ", name,
+         " has ", bytes, " bytes");
   }
   return offsets;
 }
-
-}  // namespace
 
 Batch::Batch(stw_key_type type, const Tensor& keys, const Tensor& lengths, int64_t base) {
   if (static_cast<bool>(lengths) != (type == STW_KEYS_STRING)) {
@@ -49,7 +51,7 @@ Batch::Batch(stw_key_type type, const Tensor& keys, const Tensor& lengths, int64
   }
   ops::require_type(keys, STW_U8, "keys");
   ops::require_ndim(keys, 1, "keys");
-  offsets_ = offsets_from(integers_on_host(lengths, "lengths"), keys.size(), base);
+  offsets_ = offsets_from(lengths, keys.size(), base, "keys", "lengths");
   bytes_ = ops::contiguous_on_host(keys, STW_U8);
   shape_ = lengths.shape();
 }

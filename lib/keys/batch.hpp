@@ -41,6 +41,11 @@ class Batch {
   Shape shape_;
 };
 
+// Where each string starts, and where the last ends, as i64 on the host. The lengths must add up to
+// `bytes`. The names are those of the arguments.
+Tensor offsets_from(const Tensor& lengths, int64_t bytes, int64_t base, const char* name,
+                    const char* lengths_name);
+
 // The inverse of Batch: the `keys` and `lengths` tensors for the keys at `positions`, an i64
 // tensor, or for all keys if that is null.
 std::array<Tensor, 2> to_tensors(const KeyList& list, const Tensor& positions);

@@ -89,7 +89,7 @@ PLAIN = {
     "double*": ("[]float64", "(*C.double)(First({}))", "(*float64)(unsafe.Pointer({}))"),
 }
 # These take the memory of a Go slice as a void*, and are done with it when they return.
-COPYING = {"stw_tensor_create", "stw_tensor_read", "stw_archive_load_bytes", "stw_graph_load_bytes"}
+COPYING = re.compile(r"^stw_tensor_(create|read)$|_load_bytes$")
 
 
 def files(families: list[Family]) -> dict[str, str]:
@@ -154,7 +154,7 @@ def _function(function: Declaration, handles: set[str]) -> str:
     parameters, arguments = [], []
     for item in function.parameters:
         go_type, passed, _ = _translate(item.type, handles)
-        if function.name in COPYING and _bare(item.type) == "void*":
+        if COPYING.search(function.name) and _bare(item.type) == "void*":
             passed = "unsafe.Pointer(&plain({}).start)"
         parameters.append((local(item.name), go_type))
         arguments.append(passed.format(local(item.name)))

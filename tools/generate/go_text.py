@@ -9,6 +9,7 @@ SPELLINGS = {
     **{word: word.upper() for word in ("csr", "id", "nd", "simd")},
     "dlpack": "DLPack",
     "dtype": "DType",
+    "fasttext": "FastText",
     "inplace": "InPlace",
     "nan": "NaN",
     "ndim": "NDim",

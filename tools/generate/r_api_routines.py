@@ -1,7 +1,8 @@
 """The routines of the R package's shim for what is no operator, worked out from the C types.
 
 R does not pass the context, a list's count or an output. An option struct is spread over its
-fields. A function that gives one text for each `index` gives them all."""
+fields. A batch of texts is a character vector. A function that gives one text for each `index`
+gives them all."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from c_api import Declaration
 from c_types import Parameter
 from r_routines import Routine, named_results, new_tensors, read_options, read_plain
 
-KINDS = ("tensor", "graph", "key_map", "optimizer", "archive")
+KINDS = ("tensor", "graph", "key_map", "optimizer", "archive", "tokenizer", "embedder", "fasttext")
 PLAIN_KINDS = {"int64_t": "int", "double": "float"}
 # As "function.parameter". Other handles and texts may not be NULL.
 OPTIONAL = (
@@ -17,7 +18,11 @@ OPTIONAL = (
     *("drop_rows.map", "drop_rows.optimizer", "clear_grad.parameter"),
     *("key_map_add.lengths", "key_map_find.lengths", "key_map_contains.lengths"),
     *("key_map_keys.rows", "context_set_provider.provider", "set_simd_target.name"),
+    *("tokenizer_encode.pairs", "tokenizer_encode_padded.pairs", "embedder_load_files.onnx_file"),
 )
+# R's strings hold no zero byte, so one can end each text, and the lengths that follow are null.
+TEXTS = ("texts", "pairs", "words")
+PATHS = ("path", "folder")
 # With no handle to make, these still take long enough to look for Ctrl-C.
 WORK = ("backward", "optimizer_step")
 
@@ -83,6 +88,10 @@ def _read(call: _Call, parameter: Parameter, structs: dict[str, list[Parameter]]
     elif name == "bytes" and c_type == "const void*":
         call.take(parameter, f"as_bytes({named})")
         call.count = "XLENGTH(bytes)"
+    elif name in TEXTS:
+        call.take(parameter, f"as_{optional}texts({named})")
+    elif name.endswith("lengths") and call.parameters[-1] in TEXTS:
+        call.values.append("NULL")
     elif name == "rows":
         call.take(parameter, f"as_{optional}indices({named})")
     elif name == "output_grad":
@@ -90,9 +99,8 @@ def _read(call: _Call, parameter: Parameter, structs: dict[str, list[Parameter]]
     elif kind in KINDS:
         call.take(parameter, f"as_{optional}object({named}, KIND_{kind.upper()})")
     elif c_type == "const char*":
-        call.take(
-            parameter, f"as_path({named})" if name == "path" else f"as_{optional}text({named})"
-        )
+        reader = "as_path" if name in PATHS else f"as_{optional}text"
+        call.take(parameter, f"{reader}({named})")
     elif "*" not in c_type:
         call.take(parameter, read_plain(name, _plain_kind(c_type)))
     else:

@@ -14,7 +14,9 @@ from ._archive import *
 from ._autograd import *
 from ._capture import *
 from ._context import *
+from ._embedder import *
 from ._errors import *
+from ._fasttext import *
 from ._graph import *
 from ._key_map import *
 from ._onnx import *
@@ -22,5 +24,6 @@ from ._operators import *
 from ._rows import *
 from ._runtime import *
 from ._tensor import *
+from ._tokenizer import *
 
 __version__: str = _api.stw_version().decode()

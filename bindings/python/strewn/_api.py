@@ -13,6 +13,10 @@ class GraphSaveOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("most_inline_bytes", INT))
 
 
+class EncodeOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("special_tokens", INT), ("max_length", INT))
+
+
 class KeyMapOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("reserved_rows", INT))
 
@@ -48,6 +52,9 @@ stw_context_last_provider = declare("stw_context_last_provider", TEXT, POINTER)
 # tensor.h
 stw_tensor_create = declare(
     "stw_tensor_create", STATUS, POINTER, INT, POINTER, INT, POINTER, POINTER
+)
+stw_tensor_borrow = declare(
+    "stw_tensor_borrow", STATUS, POINTER, INT, POINTER, INT, POINTER, POINTER, POINTER, POINTER
 )
 stw_tensor_release = declare("stw_tensor_release", None, POINTER)
 stw_tensor_dtype = declare("stw_tensor_dtype", INT, POINTER)
@@ -243,3 +250,70 @@ stw_simd_target = declare("stw_simd_target", TEXT)
 stw_set_simd_target = declare("stw_set_simd_target", STATUS, POINTER, TEXT)
 stw_backend_name = declare("stw_backend_name", TEXT, INT)
 stw_backend_load = declare("stw_backend_load", STATUS, POINTER, TEXT)
+
+# tokenizer.h
+stw_tokenizer_load = declare("stw_tokenizer_load", STATUS, POINTER, TEXT, POINTER)
+stw_tokenizer_load_bytes = declare(
+    "stw_tokenizer_load_bytes", STATUS, POINTER, POINTER, INT, POINTER
+)
+stw_tokenizer_release = declare("stw_tokenizer_release", None, POINTER)
+stw_tokenizer_vocabulary_size = declare("stw_tokenizer_vocabulary_size", INT, POINTER)
+stw_tokenizer_vocabulary = declare(
+    "stw_tokenizer_vocabulary", STATUS, POINTER, POINTER, POINTER, POINTER
+)
+stw_tokenizer_encode = declare(
+    "stw_tokenizer_encode",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+stw_tokenizer_encode_padded = declare(
+    "stw_tokenizer_encode_padded",
+    STATUS,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+    POINTER,
+)
+
+# embedder.h
+stw_embedder_load = declare("stw_embedder_load", STATUS, POINTER, TEXT, POINTER)
+stw_embedder_release = declare("stw_embedder_release", None, POINTER)
+stw_embedder_width = declare("stw_embedder_width", INT, POINTER)
+stw_embedder_embed = declare(
+    "stw_embedder_embed", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+stw_embedder_table = declare("stw_embedder_table", STATUS, POINTER, POINTER, POINTER)
+stw_embedder_trainable = declare("stw_embedder_trainable", STATUS, POINTER, POINTER, POINTER)
+stw_embedder_quantize = declare("stw_embedder_quantize", STATUS, POINTER, POINTER, INT, POINTER)
+stw_embedder_save = declare("stw_embedder_save", STATUS, POINTER, POINTER, TEXT)
+
+# fasttext.h
+stw_fasttext_load = declare("stw_fasttext_load", STATUS, POINTER, TEXT, POINTER)
+stw_fasttext_load_bytes = declare("stw_fasttext_load_bytes", STATUS, POINTER, POINTER, INT, POINTER)
+stw_fasttext_release = declare("stw_fasttext_release", None, POINTER)
+stw_fasttext_width = declare("stw_fasttext_width", INT, POINTER)
+stw_fasttext_labels = declare("stw_fasttext_labels", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_fasttext_words = declare("stw_fasttext_words", STATUS, POINTER, POINTER, POINTER, POINTER)
+stw_fasttext_predict = declare(
+    "stw_fasttext_predict", STATUS, POINTER, POINTER, POINTER, POINTER, INT, FLOAT, POINTER, POINTER
+)
+stw_fasttext_word_vectors = declare(
+    "stw_fasttext_word_vectors", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+stw_fasttext_embed = declare(
+    "stw_fasttext_embed", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)

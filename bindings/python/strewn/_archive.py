@@ -14,7 +14,7 @@ from ._library import Function
 from ._locks import new_lock
 from ._operands import TensorLike, on_this_device, operand
 from ._tensor import Tensor
-from ._values import U8, FilePath, choice, file_path, listed_names, text
+from ._values import U8, FilePath, choice, file_bytes, file_path, listed_names, text
 
 __all__ = ["Archive", "load", "save"]
 
@@ -61,10 +61,7 @@ class Archive(Resource):
 
     @classmethod
     def load_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
-        if not isinstance(data, bytes | bytearray | memoryview):
-            raise refusal(ArgumentError, "data", f"is a {type(data).__name__}, not bytes")
-        whole = bytes(data)
-        return cls.__new__(cls)._open(_api.stw_archive_load_bytes, whole, len(whole))
+        return cls.__new__(cls)._open(_api.stw_archive_load_bytes, *file_bytes(data))
 
     def set_tensor(self, name: str, tensor: TensorLike) -> None:
         entry = text(name, "name"), operand(tensor, name)

@@ -21,6 +21,7 @@ from ._values import (
     F32,
     FilePath,
     choice,
+    file_bytes,
     file_path,
     integer,
     listed_names,
@@ -79,10 +80,7 @@ class Graph(Resource):
     @classmethod
     def load_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
         """As `load_graph`, from the bytes of a model that has no external data."""
-        if not isinstance(data, bytes | bytearray | memoryview):
-            raise refusal(ArgumentError, "data", f"is a {type(data).__name__}, not bytes")
-        whole = bytes(data)
-        graph = cls._open(_api.stw_graph_load_bytes, whole, len(whole))
+        graph = cls._open(_api.stw_graph_load_bytes, *file_bytes(data))
         graph.move()
         return graph
 

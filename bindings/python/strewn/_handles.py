@@ -57,6 +57,21 @@ class KeyMapHandle(Handle):
     _release = _api.stw_key_map_release
 
 
+class TokenizerHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_tokenizer_release
+
+
+class EmbedderHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_embedder_release
+
+
+class FastTextHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_fasttext_release
+
+
 class Resource:
     """An object of the library. It is released when it is dropped, or at the end of a `with`."""
 

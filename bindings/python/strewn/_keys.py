@@ -44,7 +44,10 @@ def _needs_numpy(keys: object) -> bool:
 def string_keys(keys: Any) -> tuple[Handle, Handle]:
     """The bytes, where text is UTF-8, and the lengths."""
     shape, items = _flattened(keys)
-    encoded = list(map(_encoded, items))
+    return byte_strings(list(map(_encoded, items)), shape)
+
+
+def byte_strings(encoded: list[bytes], shape: list[int]) -> tuple[Handle, Handle]:
     joined = b"".join(encoded)
     data = produce(_api.stw_tensor_create, U8, *integers(len(joined), "keys"), joined)
     return data, _integer_tensor(shape, map(len, encoded))

@@ -96,6 +96,13 @@ def file_path(path: FilePath) -> bytes:
         raise refusal(ArgumentError, "path", f"is {path!r}, not a path") from None
 
 
+def file_bytes(data: bytes | bytearray | memoryview) -> tuple[bytes, int]:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise refusal(ArgumentError, "data", f"is a {type(data).__name__}, not bytes")
+    whole = bytes(data)
+    return whole, len(whole)
+
+
 def _terminable(encoded: bytes, name: str) -> bytes:
     if b"\0" in encoded:
         raise refusal(ArgumentError, name, "holds a zero byte")

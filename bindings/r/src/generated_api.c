@@ -287,6 +287,143 @@ SEXP r_context_last_provider(void) {
   return end_call(new_text(stw_context_last_provider(context)));
 }
 
+SEXP r_embedder_load(SEXP path) {
+  begin_work("embedder_load");
+  const char* c_path = as_path(path, "path");
+  stw_embedder* c_out = NULL;
+  CHECK(stw_embedder_load(context, c_path, &c_out));
+  return end_call(new_handle(c_out, KIND_EMBEDDER));
+}
+
+SEXP r_embedder_load_files(SEXP files, SEXP onnx_file, SEXP complete) {
+  begin_work("embedder_load_files");
+  const stw_archive* c_files = as_object(files, "files", KIND_ARCHIVE);
+  const char* c_onnx_file = as_optional_text(onnx_file, "onnx_file");
+  stw_bool c_complete = as_flag(complete, "complete");
+  stw_embedder* c_out = NULL;
+  CHECK(stw_embedder_load_files(context, c_files, c_onnx_file, c_complete, &c_out));
+  return end_call(new_handle(c_out, KIND_EMBEDDER));
+}
+
+SEXP r_embedder_width(SEXP embedder) {
+  begin_call("embedder_width");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  return end_call(new_number(stw_embedder_width(c_embedder)));
+}
+
+SEXP r_embedder_embed(SEXP embedder, SEXP texts) {
+  begin_work("embedder_embed");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  stw_tensor* c_out = NULL;
+  CHECK(stw_embedder_embed(context, c_embedder, c_texts, NULL, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_embedder_table(SEXP embedder) {
+  begin_work("embedder_table");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_embedder_table(context, c_embedder, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_embedder_trainable(SEXP embedder) {
+  begin_work("embedder_trainable");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  stw_embedder* c_out = NULL;
+  CHECK(stw_embedder_trainable(context, c_embedder, &c_out));
+  return end_call(new_handle(c_out, KIND_EMBEDDER));
+}
+
+SEXP r_embedder_quantize(SEXP embedder, SEXP bits) {
+  begin_work("embedder_quantize");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  int64_t c_bits = as_whole(bits, "bits");
+  stw_embedder* c_out = NULL;
+  CHECK(stw_embedder_quantize(context, c_embedder, c_bits, &c_out));
+  return end_call(new_handle(c_out, KIND_EMBEDDER));
+}
+
+SEXP r_embedder_save(SEXP embedder, SEXP folder) {
+  begin_call("embedder_save");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  const char* c_folder = as_path(folder, "folder");
+  CHECK(stw_embedder_save(context, c_embedder, c_folder));
+  return end_call(R_NilValue);
+}
+
+SEXP r_fasttext_load(SEXP path) {
+  begin_work("fasttext_load");
+  const char* c_path = as_path(path, "path");
+  stw_fasttext* c_out = NULL;
+  CHECK(stw_fasttext_load(context, c_path, &c_out));
+  return end_call(new_handle(c_out, KIND_FASTTEXT));
+}
+
+SEXP r_fasttext_load_bytes(SEXP bytes) {
+  begin_work("fasttext_load_bytes");
+  const void* c_bytes = as_bytes(bytes, "bytes");
+  stw_fasttext* c_out = NULL;
+  CHECK(stw_fasttext_load_bytes(context, c_bytes, XLENGTH(bytes), &c_out));
+  return end_call(new_handle(c_out, KIND_FASTTEXT));
+}
+
+SEXP r_fasttext_width(SEXP model) {
+  begin_call("fasttext_width");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  return end_call(new_number(stw_fasttext_width(c_model)));
+}
+
+SEXP r_fasttext_labels(SEXP model) {
+  begin_work("fasttext_labels");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  static const char* const kNames[] = {"labels", "lengths"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_fasttext_labels(context, c_model, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_fasttext_words(SEXP model) {
+  begin_work("fasttext_words");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  static const char* const kNames[] = {"words", "lengths"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_fasttext_words(context, c_model, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_fasttext_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold) {
+  begin_work("fasttext_predict");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  int64_t c_k = as_whole(k, "k");
+  double c_threshold = as_real(threshold, "threshold");
+  static const char* const kNames[] = {"labels", "probabilities"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_fasttext_predict(context, c_model, c_texts, NULL, c_k, c_threshold, &outputs[0],
+                             &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_fasttext_word_vectors(SEXP model, SEXP words) {
+  begin_work("fasttext_word_vectors");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  const stw_tensor* c_words = as_texts(words, "words");
+  stw_tensor* c_out = NULL;
+  CHECK(stw_fasttext_word_vectors(context, c_model, c_words, NULL, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_fasttext_embed(SEXP model, SEXP texts) {
+  begin_work("fasttext_embed");
+  const stw_fasttext* c_model = as_object(model, "model", KIND_FASTTEXT);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  stw_tensor* c_out = NULL;
+  CHECK(stw_fasttext_embed(context, c_model, c_texts, NULL, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
 SEXP r_graph_index_base(SEXP graph) {
   begin_call("graph_index_base");
   const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);
@@ -971,4 +1108,71 @@ SEXP r_tensor_quantized_width(SEXP tensor) {
   begin_call("tensor_quantized_width");
   const stw_tensor* c_tensor = as_object(tensor, "tensor", KIND_TENSOR);
   return end_call(new_number(stw_tensor_quantized_width(c_tensor)));
+}
+
+SEXP r_tokenizer_load(SEXP path) {
+  begin_work("tokenizer_load");
+  const char* c_path = as_path(path, "path");
+  stw_tokenizer* c_out = NULL;
+  CHECK(stw_tokenizer_load(context, c_path, &c_out));
+  return end_call(new_handle(c_out, KIND_TOKENIZER));
+}
+
+SEXP r_tokenizer_load_bytes(SEXP bytes) {
+  begin_work("tokenizer_load_bytes");
+  const void* c_bytes = as_bytes(bytes, "bytes");
+  stw_tokenizer* c_out = NULL;
+  CHECK(stw_tokenizer_load_bytes(context, c_bytes, XLENGTH(bytes), &c_out));
+  return end_call(new_handle(c_out, KIND_TOKENIZER));
+}
+
+SEXP r_tokenizer_vocabulary_size(SEXP tokenizer) {
+  begin_call("tokenizer_vocabulary_size");
+  const stw_tokenizer* c_tokenizer = as_object(tokenizer, "tokenizer", KIND_TOKENIZER);
+  return end_call(new_number(stw_tokenizer_vocabulary_size(c_tokenizer)));
+}
+
+SEXP r_tokenizer_vocabulary(SEXP tokenizer) {
+  begin_work("tokenizer_vocabulary");
+  const stw_tokenizer* c_tokenizer = as_object(tokenizer, "tokenizer", KIND_TOKENIZER);
+  static const char* const kNames[] = {"tokens", "lengths"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_tokenizer_vocabulary(context, c_tokenizer, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_tokenizer_encode(SEXP tokenizer, SEXP texts, SEXP pairs, SEXP special_tokens,
+                        SEXP max_length) {
+  begin_work("tokenizer_encode");
+  const stw_tokenizer* c_tokenizer = as_object(tokenizer, "tokenizer", KIND_TOKENIZER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_pairs = as_optional_texts(pairs, "pairs");
+  stw_encode_options options;
+  stw_encode_options_init(&options, sizeof options);
+  if (!Rf_isNull(special_tokens))
+    options.special_tokens = as_flag(special_tokens, "special_tokens");
+  if (!Rf_isNull(max_length)) options.max_length = as_whole(max_length, "max_length");
+  static const char* const kNames[] = {"ids", "offsets"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_tokenizer_encode(context, c_tokenizer, c_texts, NULL, c_pairs, NULL, &options,
+                             &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_tokenizer_encode_padded(SEXP tokenizer, SEXP texts, SEXP pairs, SEXP special_tokens,
+                               SEXP max_length) {
+  begin_work("tokenizer_encode_padded");
+  const stw_tokenizer* c_tokenizer = as_object(tokenizer, "tokenizer", KIND_TOKENIZER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_pairs = as_optional_texts(pairs, "pairs");
+  stw_encode_options options;
+  stw_encode_options_init(&options, sizeof options);
+  if (!Rf_isNull(special_tokens))
+    options.special_tokens = as_flag(special_tokens, "special_tokens");
+  if (!Rf_isNull(max_length)) options.max_length = as_whole(max_length, "max_length");
+  static const char* const kNames[] = {"ids", "mask", "type_ids"};
+  stw_tensor* outputs[3] = {NULL};
+  CHECK(stw_tokenizer_encode_padded(context, c_tokenizer, c_texts, NULL, c_pairs, NULL, &options,
+                                    &outputs[0], &outputs[1], &outputs[2]));
+  return end_call(new_named_tensors(kNames, outputs, 3));
 }

@@ -150,10 +150,13 @@ type (
 	Archive                  unsafe.Pointer
 	Backend                  unsafe.Pointer
 	Context                  unsafe.Pointer
+	Embedder                 unsafe.Pointer
+	FastText                 unsafe.Pointer
 	Graph                    unsafe.Pointer
 	KeyMap                   unsafe.Pointer
 	Optimizer                unsafe.Pointer
 	Tensor                   unsafe.Pointer
+	Tokenizer                unsafe.Pointer
 )
 
 type OptimizerOptions struct {
@@ -190,6 +193,12 @@ type GraphSaveOptions struct {
 type BorrowOptions struct {
 	StructSize int64
 	ReadOnly   int64
+}
+
+type EncodeOptions struct {
+	StructSize    int64
+	SpecialTokens int64
+	MaxLength     int64
 }
 
 type GeluOptions struct {
@@ -593,6 +602,86 @@ func TensorToDLPackAsync(context Context, tensor Tensor, stream unsafe.Pointer, 
 
 func TensorToLegacyDLPackAsync(context Context, tensor Tensor, stream unsafe.Pointer, out *DLManagedTensor) Status {
 	return Status(C.stw_tensor_to_legacy_dlpack_async((*C.stw_context)(context), (*C.stw_tensor)(tensor), stream, (**C.struct_DLManagedTensor)(unsafe.Pointer(out))))
+}
+
+func EmbedderLoad(context Context, path Text, out *Embedder) Status {
+	return Status(C.stw_embedder_load((*C.stw_context)(context), path.start, (**C.stw_embedder)(unsafe.Pointer(out))))
+}
+
+func EmbedderLoadFiles(context Context, files Archive, onnxFile Text, complete bool, out *Embedder) Status {
+	return Status(C.stw_embedder_load_files((*C.stw_context)(context), (*C.stw_archive)(files), onnxFile.start, C.stw_bool(Bool(complete)), (**C.stw_embedder)(unsafe.Pointer(out))))
+}
+
+func EmbedderRetain(embedder Embedder) {
+	C.stw_embedder_retain((*C.stw_embedder)(embedder))
+}
+
+func EmbedderRelease(embedder Embedder) {
+	C.stw_embedder_release((*C.stw_embedder)(embedder))
+}
+
+func EmbedderWidth(embedder Embedder) int64 {
+	return int64(C.stw_embedder_width((*C.stw_embedder)(embedder)))
+}
+
+func EmbedderEmbed(context Context, embedder Embedder, texts, lengths Tensor, out *Tensor) Status {
+	return Status(C.stw_embedder_embed((*C.stw_context)(context), (*C.stw_embedder)(embedder), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func EmbedderTable(context Context, embedder Embedder, out *Tensor) Status {
+	return Status(C.stw_embedder_table((*C.stw_context)(context), (*C.stw_embedder)(embedder), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func EmbedderTrainable(context Context, embedder Embedder, out *Embedder) Status {
+	return Status(C.stw_embedder_trainable((*C.stw_context)(context), (*C.stw_embedder)(embedder), (**C.stw_embedder)(unsafe.Pointer(out))))
+}
+
+func EmbedderQuantize(context Context, embedder Embedder, bits int64, out *Embedder) Status {
+	return Status(C.stw_embedder_quantize((*C.stw_context)(context), (*C.stw_embedder)(embedder), C.int64_t(bits), (**C.stw_embedder)(unsafe.Pointer(out))))
+}
+
+func EmbedderSave(context Context, embedder Embedder, folder Text) Status {
+	return Status(C.stw_embedder_save((*C.stw_context)(context), (*C.stw_embedder)(embedder), folder.start))
+}
+
+func FastTextLoad(context Context, path Text, out *FastText) Status {
+	return Status(C.stw_fasttext_load((*C.stw_context)(context), path.start, (**C.stw_fasttext)(unsafe.Pointer(out))))
+}
+
+func FastTextLoadBytes(context Context, bytes unsafe.Pointer, size int64, out *FastText) Status {
+	return Status(C.stw_fasttext_load_bytes((*C.stw_context)(context), unsafe.Pointer(&plain(bytes).start), C.int64_t(size), (**C.stw_fasttext)(unsafe.Pointer(out))))
+}
+
+func FastTextRetain(model FastText) {
+	C.stw_fasttext_retain((*C.stw_fasttext)(model))
+}
+
+func FastTextRelease(model FastText) {
+	C.stw_fasttext_release((*C.stw_fasttext)(model))
+}
+
+func FastTextWidth(model FastText) int64 {
+	return int64(C.stw_fasttext_width((*C.stw_fasttext)(model)))
+}
+
+func FastTextLabels(context Context, model FastText, labels, lengths *Tensor) Status {
+	return Status(C.stw_fasttext_labels((*C.stw_context)(context), (*C.stw_fasttext)(model), (**C.stw_tensor)(unsafe.Pointer(labels)), (**C.stw_tensor)(unsafe.Pointer(lengths))))
+}
+
+func FastTextWords(context Context, model FastText, words, lengths *Tensor) Status {
+	return Status(C.stw_fasttext_words((*C.stw_context)(context), (*C.stw_fasttext)(model), (**C.stw_tensor)(unsafe.Pointer(words)), (**C.stw_tensor)(unsafe.Pointer(lengths))))
+}
+
+func FastTextPredict(context Context, model FastText, texts, lengths Tensor, k int64, threshold float64, labels, probabilities *Tensor) Status {
+	return Status(C.stw_fasttext_predict((*C.stw_context)(context), (*C.stw_fasttext)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), C.int64_t(k), C.double(threshold), (**C.stw_tensor)(unsafe.Pointer(labels)), (**C.stw_tensor)(unsafe.Pointer(probabilities))))
+}
+
+func FastTextWordVectors(context Context, model FastText, words, lengths Tensor, out *Tensor) Status {
+	return Status(C.stw_fasttext_word_vectors((*C.stw_context)(context), (*C.stw_fasttext)(model), (*C.stw_tensor)(words), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func FastTextEmbed(context Context, model FastText, texts, lengths Tensor, out *Tensor) Status {
+	return Status(C.stw_fasttext_embed((*C.stw_context)(context), (*C.stw_fasttext)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
 
 func GraphRetain(graph Graph) {
@@ -1009,6 +1098,42 @@ func TensorData(tensor Tensor) unsafe.Pointer {
 
 func TensorRead(context Context, tensor Tensor, dtype int64, values unsafe.Pointer, count int64) Status {
 	return Status(C.stw_tensor_read((*C.stw_context)(context), (*C.stw_tensor)(tensor), C.stw_dtype(dtype), unsafe.Pointer(&plain(values).start), C.int64_t(count)))
+}
+
+func TokenizerLoad(context Context, path Text, out *Tokenizer) Status {
+	return Status(C.stw_tokenizer_load((*C.stw_context)(context), path.start, (**C.stw_tokenizer)(unsafe.Pointer(out))))
+}
+
+func TokenizerLoadBytes(context Context, bytes unsafe.Pointer, size int64, out *Tokenizer) Status {
+	return Status(C.stw_tokenizer_load_bytes((*C.stw_context)(context), unsafe.Pointer(&plain(bytes).start), C.int64_t(size), (**C.stw_tokenizer)(unsafe.Pointer(out))))
+}
+
+func TokenizerRetain(tokenizer Tokenizer) {
+	C.stw_tokenizer_retain((*C.stw_tokenizer)(tokenizer))
+}
+
+func TokenizerRelease(tokenizer Tokenizer) {
+	C.stw_tokenizer_release((*C.stw_tokenizer)(tokenizer))
+}
+
+func TokenizerVocabularySize(tokenizer Tokenizer) int64 {
+	return int64(C.stw_tokenizer_vocabulary_size((*C.stw_tokenizer)(tokenizer)))
+}
+
+func TokenizerVocabulary(context Context, tokenizer Tokenizer, tokens, lengths *Tensor) Status {
+	return Status(C.stw_tokenizer_vocabulary((*C.stw_context)(context), (*C.stw_tokenizer)(tokenizer), (**C.stw_tensor)(unsafe.Pointer(tokens)), (**C.stw_tensor)(unsafe.Pointer(lengths))))
+}
+
+func EncodeOptionsInit(options *EncodeOptions, structSize int64) {
+	C.stw_encode_options_init((*C.stw_encode_options)(unsafe.Pointer(options)), C.int64_t(structSize))
+}
+
+func TokenizerEncode(context Context, tokenizer Tokenizer, texts, lengths, pairs, pairLengths Tensor, options *EncodeOptions, ids, offsets *Tensor) Status {
+	return Status(C.stw_tokenizer_encode((*C.stw_context)(context), (*C.stw_tokenizer)(tokenizer), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(pairs), (*C.stw_tensor)(pairLengths), (*C.stw_encode_options)(unsafe.Pointer(options)), (**C.stw_tensor)(unsafe.Pointer(ids)), (**C.stw_tensor)(unsafe.Pointer(offsets))))
+}
+
+func TokenizerEncodePadded(context Context, tokenizer Tokenizer, texts, lengths, pairs, pairLengths Tensor, options *EncodeOptions, ids, mask, typeIds *Tensor) Status {
+	return Status(C.stw_tokenizer_encode_padded((*C.stw_context)(context), (*C.stw_tokenizer)(tokenizer), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(pairs), (*C.stw_tensor)(pairLengths), (*C.stw_encode_options)(unsafe.Pointer(options)), (**C.stw_tensor)(unsafe.Pointer(ids)), (**C.stw_tensor)(unsafe.Pointer(mask)), (**C.stw_tensor)(unsafe.Pointer(typeIds))))
 }
 
 func GeluOptionsInit(options *GeluOptions, structSize int64) {

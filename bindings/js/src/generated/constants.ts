@@ -79,6 +79,13 @@ export const STW_SYSTEM_ALLOCATIONS = 4;
 
 export const stw_borrow_options = { struct_size: 0, read_only: 8, sizeof: 16 } as const;
 
+export const stw_encode_options = {
+  struct_size: 0,
+  special_tokens: 8,
+  max_length: 16,
+  sizeof: 24,
+} as const;
+
 export const STW_INDEX_RAISE = 0;
 export const STW_INDEX_CLIP = 1;
 export const STW_INDEX_WRAP = 2;

@@ -529,14 +529,228 @@ export function stw_tensor_to_legacy_dlpack_async(
   return integer();
 }
 
+export function stw_embedder_load(context: Pointer, path: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, path);
+  putInteger(3, out);
+  call(67);
+  return integer();
+}
+
+export function stw_embedder_load_files(
+  context: Pointer,
+  files: Pointer,
+  onnxFile: Pointer,
+  complete: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, files);
+  putInteger(3, onnxFile);
+  putInteger(4, complete);
+  putInteger(5, out);
+  call(68);
+  return integer();
+}
+
+export function stw_embedder_retain(embedder: Pointer): void {
+  putInteger(1, embedder);
+  call(69);
+}
+
+export function stw_embedder_release(embedder: Pointer): void {
+  putInteger(1, embedder);
+  call(70);
+}
+
+export function stw_embedder_width(embedder: Pointer): number {
+  putInteger(1, embedder);
+  call(71);
+  return integer();
+}
+
+export function stw_embedder_embed(
+  context: Pointer,
+  embedder: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, out);
+  call(72);
+  return integer();
+}
+
+export function stw_embedder_table(context: Pointer, embedder: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, out);
+  call(73);
+  return integer();
+}
+
+export function stw_embedder_trainable(context: Pointer, embedder: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, out);
+  call(74);
+  return integer();
+}
+
+export function stw_embedder_quantize(
+  context: Pointer,
+  embedder: Pointer,
+  bits: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, bits);
+  putInteger(4, out);
+  call(75);
+  return integer();
+}
+
+export function stw_embedder_save(context: Pointer, embedder: Pointer, folder: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, folder);
+  call(76);
+  return integer();
+}
+
+export function stw_fasttext_load(context: Pointer, path: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, path);
+  putInteger(3, out);
+  call(77);
+  return integer();
+}
+
+export function stw_fasttext_load_bytes(
+  context: Pointer,
+  bytes: Pointer,
+  size: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, bytes);
+  putInteger(3, size);
+  putInteger(4, out);
+  call(78);
+  return integer();
+}
+
+export function stw_fasttext_retain(model: Pointer): void {
+  putInteger(1, model);
+  call(79);
+}
+
+export function stw_fasttext_release(model: Pointer): void {
+  putInteger(1, model);
+  call(80);
+}
+
+export function stw_fasttext_width(model: Pointer): number {
+  putInteger(1, model);
+  call(81);
+  return integer();
+}
+
+export function stw_fasttext_labels(
+  context: Pointer,
+  model: Pointer,
+  labels: Pointer,
+  lengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, labels);
+  putInteger(4, lengths);
+  call(82);
+  return integer();
+}
+
+export function stw_fasttext_words(
+  context: Pointer,
+  model: Pointer,
+  words: Pointer,
+  lengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, words);
+  putInteger(4, lengths);
+  call(83);
+  return integer();
+}
+
+export function stw_fasttext_predict(
+  context: Pointer,
+  model: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  k: Integer,
+  threshold: number,
+  labels: Pointer,
+  probabilities: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, k);
+  putReal(6, threshold);
+  putInteger(7, labels);
+  putInteger(8, probabilities);
+  call(84);
+  return integer();
+}
+
+export function stw_fasttext_word_vectors(
+  context: Pointer,
+  model: Pointer,
+  words: Pointer,
+  lengths: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, words);
+  putInteger(4, lengths);
+  putInteger(5, out);
+  call(85);
+  return integer();
+}
+
+export function stw_fasttext_embed(
+  context: Pointer,
+  model: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, out);
+  call(86);
+  return integer();
+}
+
 export function stw_graph_retain(graph: Pointer): void {
   putInteger(1, graph);
-  call(67);
+  call(87);
 }
 
 export function stw_graph_release(graph: Pointer): void {
   putInteger(1, graph);
-  call(68);
+  call(88);
 }
 
 export function stw_graph_run(
@@ -553,7 +767,7 @@ export function stw_graph_run(
   putInteger(4, inputCount);
   putInteger(5, outputs);
   putInteger(6, outputCount);
-  call(69);
+  call(89);
   return integer();
 }
 
@@ -573,13 +787,13 @@ export function stw_graph_step(
   putInteger(5, inputCount);
   putInteger(6, outputs);
   putInteger(7, outputCount);
-  call(70);
+  call(90);
   return integer();
 }
 
 export function stw_graph_index_base(graph: Pointer): number {
   putInteger(1, graph);
-  call(71);
+  call(91);
   return integer();
 }
 
@@ -591,60 +805,60 @@ export function stw_graph_set_schedule(
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, schedule);
-  call(72);
+  call(92);
   return integer();
 }
 
 export function stw_graph_input_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(73);
+  call(93);
   return integer();
 }
 
 export function stw_graph_input_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(74);
+  call(94);
   return text();
 }
 
 export function stw_graph_output_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(75);
+  call(95);
   return integer();
 }
 
 export function stw_graph_output_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(76);
+  call(96);
   return text();
 }
 
 export function stw_graph_initializer_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(77);
+  call(97);
   return integer();
 }
 
 export function stw_graph_initializer_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(78);
+  call(98);
   return text();
 }
 
 export function stw_graph_dtype(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(79);
+  call(99);
   return integer();
 }
 
 export function stw_graph_ndim(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(80);
+  call(100);
   return integer();
 }
 
@@ -652,7 +866,7 @@ export function stw_graph_extent(graph: Pointer, name: Pointer, axis: Integer): 
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(81);
+  call(101);
   return integer();
 }
 
@@ -660,7 +874,7 @@ export function stw_graph_extent_name(graph: Pointer, name: Pointer, axis: Integ
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(82);
+  call(102);
   return text();
 }
 
@@ -674,7 +888,7 @@ export function stw_graph_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(83);
+  call(103);
   return integer();
 }
 
@@ -688,7 +902,7 @@ export function stw_graph_set_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, tensor);
-  call(84);
+  call(104);
   return integer();
 }
 
@@ -702,7 +916,7 @@ export function stw_graph_set_trainable(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, trainable);
-  call(85);
+  call(105);
   return integer();
 }
 
@@ -710,14 +924,14 @@ export function stw_graph_copy(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(86);
+  call(106);
   return integer();
 }
 
 export function stw_graph_move(context: Pointer, graph: Pointer): number {
   putInteger(1, context);
   putInteger(2, graph);
-  call(87);
+  call(107);
   return integer();
 }
 
@@ -731,21 +945,21 @@ export function stw_graph_set_metadata(
   putInteger(2, graph);
   putInteger(3, key);
   putInteger(4, value);
-  call(88);
+  call(108);
   return integer();
 }
 
 export function stw_graph_metadata(graph: Pointer, key: Pointer): string | null {
   putInteger(1, graph);
   putInteger(2, key);
-  call(89);
+  call(109);
   return text();
 }
 
 export function stw_graph_metadata_key(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(90);
+  call(110);
   return text();
 }
 
@@ -759,7 +973,7 @@ export function stw_graph_set_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, map);
-  call(91);
+  call(111);
   return integer();
 }
 
@@ -773,34 +987,34 @@ export function stw_graph_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(92);
+  call(112);
   return integer();
 }
 
 export function stw_graph_key_map_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(93);
+  call(113);
   return text();
 }
 
 export function stw_graph_node_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(94);
+  call(114);
   return integer();
 }
 
 export function stw_graph_node_operator(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(95);
+  call(115);
   return text();
 }
 
 export function stw_graph_node_name(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(96);
+  call(116);
   return text();
 }
 
@@ -808,7 +1022,7 @@ export function stw_graph_node_input(graph: Pointer, node: Integer, index: Integ
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(97);
+  call(117);
   return text();
 }
 
@@ -820,7 +1034,7 @@ export function stw_graph_node_output(
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(98);
+  call(118);
   return text();
 }
 
@@ -828,7 +1042,7 @@ export function stw_graph_plan(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(99);
+  call(119);
   return integer();
 }
 
@@ -846,14 +1060,14 @@ export function stw_graph_profile(
   putInteger(4, inputCount);
   putInteger(5, seconds);
   putInteger(6, count);
-  call(100);
+  call(120);
   return integer();
 }
 
 export function stw_key_map_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(101);
+  call(121);
 }
 
 export function stw_key_map_create(
@@ -866,7 +1080,7 @@ export function stw_key_map_create(
   putInteger(2, type);
   putInteger(3, options);
   putInteger(4, out);
-  call(102);
+  call(122);
   return integer();
 }
 
@@ -874,35 +1088,35 @@ export function stw_key_map_copy(context: Pointer, map: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, out);
-  call(103);
+  call(123);
   return integer();
 }
 
 export function stw_key_map_retain(map: Pointer): void {
   putInteger(1, map);
-  call(104);
+  call(124);
 }
 
 export function stw_key_map_release(map: Pointer): void {
   putInteger(1, map);
-  call(105);
+  call(125);
 }
 
 export function stw_key_map_type(map: Pointer): number {
   putInteger(1, map);
-  call(106);
+  call(126);
   return integer();
 }
 
 export function stw_key_map_reserved_rows(map: Pointer): number {
   putInteger(1, map);
-  call(107);
+  call(127);
   return integer();
 }
 
 export function stw_key_map_row_count(map: Pointer): number {
   putInteger(1, map);
-  call(108);
+  call(128);
   return integer();
 }
 
@@ -910,14 +1124,14 @@ export function stw_key_map_set_unknown_row(context: Pointer, map: Pointer, row:
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, row);
-  call(109);
+  call(129);
   return integer();
 }
 
 export function stw_key_map_unknown_row(context: Pointer, map: Pointer): number {
   putInteger(1, context);
   putInteger(2, map);
-  call(110);
+  call(130);
   return integer();
 }
 
@@ -931,7 +1145,7 @@ export function stw_key_map_add(
   putInteger(2, map);
   putInteger(3, keys);
   putInteger(4, lengths);
-  call(111);
+  call(131);
   return integer();
 }
 
@@ -947,7 +1161,7 @@ export function stw_key_map_find(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(112);
+  call(132);
   return integer();
 }
 
@@ -963,7 +1177,7 @@ export function stw_key_map_contains(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(113);
+  call(133);
   return integer();
 }
 
@@ -979,7 +1193,7 @@ export function stw_key_map_keys(
   putInteger(3, rows);
   putInteger(4, keys);
   putInteger(5, lengths);
-  call(114);
+  call(134);
   return integer();
 }
 
@@ -993,7 +1207,7 @@ export function stw_key_map_save(
   putInteger(2, map);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(115);
+  call(135);
   return integer();
 }
 
@@ -1007,7 +1221,7 @@ export function stw_key_map_load(
   putInteger(2, archive);
   putInteger(3, prefix);
   putInteger(4, out);
-  call(116);
+  call(136);
   return integer();
 }
 
@@ -1015,7 +1229,7 @@ export function stw_graph_load(context: Pointer, path: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(117);
+  call(137);
   return integer();
 }
 
@@ -1029,7 +1243,7 @@ export function stw_graph_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(118);
+  call(138);
   return integer();
 }
 
@@ -1037,7 +1251,7 @@ export function stw_graph_map(context: Pointer, path: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(119);
+  call(139);
   return integer();
 }
 
@@ -1053,7 +1267,7 @@ export function stw_graph_with_padding_row(
   putInteger(3, table);
   putInteger(4, row);
   putInteger(5, out);
-  call(120);
+  call(140);
   return integer();
 }
 
@@ -1069,7 +1283,7 @@ export function stw_graph_with_tied(
   putInteger(3, name);
   putInteger(4, source);
   putInteger(5, out);
-  call(121);
+  call(141);
   return integer();
 }
 
@@ -1083,14 +1297,14 @@ export function stw_graph_with_untied(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(122);
+  call(142);
   return integer();
 }
 
 export function stw_graph_save_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(123);
+  call(143);
 }
 
 export function stw_graph_save(
@@ -1103,7 +1317,7 @@ export function stw_graph_save(
   putInteger(2, graph);
   putInteger(3, path);
   putInteger(4, options);
-  call(124);
+  call(144);
   return integer();
 }
 
@@ -1111,7 +1325,7 @@ export function stw_graph_save_bytes(context: Pointer, graph: Pointer, out: Poin
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(125);
+  call(145);
   return integer();
 }
 
@@ -1123,7 +1337,7 @@ export function stw_optimizer_options_init(
   putInteger(1, options);
   putInteger(2, structSize);
   putInteger(3, algorithm);
-  call(126);
+  call(146);
 }
 
 export function stw_optimizer_create(
@@ -1138,18 +1352,18 @@ export function stw_optimizer_create(
   putInteger(3, count);
   putInteger(4, options);
   putInteger(5, out);
-  call(127);
+  call(147);
   return integer();
 }
 
 export function stw_optimizer_retain(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(128);
+  call(148);
 }
 
 export function stw_optimizer_release(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(129);
+  call(149);
 }
 
 export function stw_optimizer_add_group(
@@ -1164,13 +1378,13 @@ export function stw_optimizer_add_group(
   putInteger(3, parameters);
   putInteger(4, count);
   putInteger(5, options);
-  call(130);
+  call(150);
   return integer();
 }
 
 export function stw_optimizer_group_count(optimizer: Pointer): number {
   putInteger(1, optimizer);
-  call(131);
+  call(151);
   return integer();
 }
 
@@ -1184,14 +1398,14 @@ export function stw_optimizer_set_learning_rate(
   putInteger(2, optimizer);
   putInteger(3, group);
   putReal(4, learningRate);
-  call(132);
+  call(152);
   return integer();
 }
 
 export function stw_optimizer_learning_rate(optimizer: Pointer, group: Integer): number {
   putInteger(1, optimizer);
   putInteger(2, group);
-  call(133);
+  call(153);
   return real();
 }
 
@@ -1203,14 +1417,14 @@ export function stw_optimizer_set_clip_norm(
   putInteger(1, context);
   putInteger(2, optimizer);
   putReal(3, maxNorm);
-  call(134);
+  call(154);
   return integer();
 }
 
 export function stw_optimizer_step(context: Pointer, optimizer: Pointer): number {
   putInteger(1, context);
   putInteger(2, optimizer);
-  call(135);
+  call(155);
   return integer();
 }
 
@@ -1224,7 +1438,7 @@ export function stw_optimizer_save_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(136);
+  call(156);
   return integer();
 }
 
@@ -1238,7 +1452,7 @@ export function stw_optimizer_load_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(137);
+  call(157);
   return integer();
 }
 
@@ -1262,7 +1476,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(138);
+  call(158);
   return integer();
 }
 
@@ -1282,83 +1496,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(139);
+  call(159);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(140);
+  call(160);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(141);
+  call(161);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(142);
+  call(162);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(143);
+  call(163);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(144);
+  call(164);
   return integer();
 }
 
 export function stw_memory_limit(): number {
-  call(145);
+  call(165);
   return integer();
 }
 
 export function stw_memory_trim(): void {
-  call(146);
+  call(166);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(147);
+  call(167);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(148);
+  call(168);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(149);
+  call(169);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(150);
+  call(170);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(151);
+  call(171);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(152);
+  call(172);
   return integer();
 }
 
@@ -1376,14 +1590,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(153);
+  call(173);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(154);
+  call(174);
 }
 
 export function stw_tensor_borrow(
@@ -1404,90 +1618,90 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(155);
+  call(175);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(156);
+  call(176);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(157);
+  call(177);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(158);
+  call(178);
   return integer();
 }
 
 export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(159);
+  call(179);
   return integer();
 }
 
 export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(160);
+  call(180);
   return integer();
 }
 
 export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(161);
+  call(181);
   return integer();
 }
 
 export function stw_tensor_size(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(162);
+  call(182);
   return integer();
 }
 
 export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
   putInteger(2, axis);
-  call(163);
+  call(183);
   return integer();
 }
 
 export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(164);
+  call(184);
   return integer();
 }
 
 export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
-  call(165);
+  call(185);
   return text();
 }
 
 export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(166);
+  call(186);
   return integer();
 }
 
 export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(167);
+  call(187);
   return integer();
 }
 
 export function stw_tensor_quantized_width(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(168);
+  call(188);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(169);
+  call(189);
   return integer();
 }
 
@@ -1503,21 +1717,129 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(170);
+  call(190);
+  return integer();
+}
+
+export function stw_tokenizer_load(context: Pointer, path: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, path);
+  putInteger(3, out);
+  call(191);
+  return integer();
+}
+
+export function stw_tokenizer_load_bytes(
+  context: Pointer,
+  bytes: Pointer,
+  size: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, bytes);
+  putInteger(3, size);
+  putInteger(4, out);
+  call(192);
+  return integer();
+}
+
+export function stw_tokenizer_retain(tokenizer: Pointer): void {
+  putInteger(1, tokenizer);
+  call(193);
+}
+
+export function stw_tokenizer_release(tokenizer: Pointer): void {
+  putInteger(1, tokenizer);
+  call(194);
+}
+
+export function stw_tokenizer_vocabulary_size(tokenizer: Pointer): number {
+  putInteger(1, tokenizer);
+  call(195);
+  return integer();
+}
+
+export function stw_tokenizer_vocabulary(
+  context: Pointer,
+  tokenizer: Pointer,
+  tokens: Pointer,
+  lengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, tokenizer);
+  putInteger(3, tokens);
+  putInteger(4, lengths);
+  call(196);
+  return integer();
+}
+
+export function stw_encode_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(197);
+}
+
+export function stw_tokenizer_encode(
+  context: Pointer,
+  tokenizer: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  pairs: Pointer,
+  pairLengths: Pointer,
+  options: Pointer,
+  ids: Pointer,
+  offsets: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, tokenizer);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, pairs);
+  putInteger(6, pairLengths);
+  putInteger(7, options);
+  putInteger(8, ids);
+  putInteger(9, offsets);
+  call(198);
+  return integer();
+}
+
+export function stw_tokenizer_encode_padded(
+  context: Pointer,
+  tokenizer: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  pairs: Pointer,
+  pairLengths: Pointer,
+  options: Pointer,
+  ids: Pointer,
+  mask: Pointer,
+  typeIds: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, tokenizer);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, pairs);
+  putInteger(6, pairLengths);
+  putInteger(7, options);
+  putInteger(8, ids);
+  putInteger(9, mask);
+  putInteger(10, typeIds);
+  call(199);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(171);
+  call(200);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(172);
+  call(201);
   return integer();
 }
 
@@ -1531,7 +1853,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(173);
+  call(202);
   return integer();
 }
 
@@ -1539,7 +1861,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(174);
+  call(203);
   return integer();
 }
 
@@ -1547,7 +1869,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(175);
+  call(204);
   return integer();
 }
 
@@ -1556,7 +1878,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(176);
+  call(205);
   return integer();
 }
 
@@ -1564,7 +1886,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(177);
+  call(206);
   return integer();
 }
 
@@ -1573,7 +1895,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(178);
+  call(207);
   return integer();
 }
 
@@ -1582,7 +1904,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(179);
+  call(208);
   return integer();
 }
 
@@ -1591,7 +1913,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(180);
+  call(209);
   return integer();
 }
 
@@ -1600,7 +1922,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(181);
+  call(210);
   return integer();
 }
 
@@ -1609,7 +1931,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(182);
+  call(211);
   return integer();
 }
 
@@ -1618,7 +1940,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(183);
+  call(212);
   return integer();
 }
 
@@ -1627,7 +1949,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(184);
+  call(213);
   return integer();
 }
 
@@ -1636,7 +1958,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(185);
+  call(214);
   return integer();
 }
 
@@ -1645,7 +1967,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(186);
+  call(215);
   return integer();
 }
 
@@ -1654,7 +1976,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(187);
+  call(216);
   return integer();
 }
 
@@ -1670,7 +1992,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(188);
+  call(217);
   return integer();
 }
 
@@ -1678,7 +2000,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(189);
+  call(218);
   return integer();
 }
 
@@ -1686,7 +2008,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(190);
+  call(219);
   return integer();
 }
 
@@ -1694,7 +2016,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(191);
+  call(220);
   return integer();
 }
 
@@ -1703,7 +2025,7 @@ export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(192);
+  call(221);
   return integer();
 }
 
@@ -1712,7 +2034,7 @@ export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(193);
+  call(222);
   return integer();
 }
 
@@ -1721,7 +2043,7 @@ export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(194);
+  call(223);
   return integer();
 }
 
@@ -1729,7 +2051,7 @@ export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(195);
+  call(224);
   return integer();
 }
 
@@ -1738,7 +2060,7 @@ export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(196);
+  call(225);
   return integer();
 }
 
@@ -1747,7 +2069,7 @@ export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(197);
+  call(226);
   return integer();
 }
 
@@ -1756,7 +2078,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(198);
+  call(227);
   return integer();
 }
 
@@ -1765,7 +2087,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(199);
+  call(228);
   return integer();
 }
 
@@ -1774,7 +2096,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(200);
+  call(229);
   return integer();
 }
 
@@ -1783,7 +2105,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(201);
+  call(230);
   return integer();
 }
 
@@ -1792,7 +2114,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(202);
+  call(231);
   return integer();
 }
 
@@ -1801,7 +2123,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(203);
+  call(232);
   return integer();
 }
 
@@ -1809,7 +2131,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(204);
+  call(233);
   return integer();
 }
 
@@ -1818,7 +2140,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(205);
+  call(234);
   return integer();
 }
 
@@ -1827,7 +2149,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(206);
+  call(235);
   return integer();
 }
 
@@ -1835,7 +2157,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(207);
+  call(236);
   return integer();
 }
 
@@ -1851,7 +2173,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(208);
+  call(237);
   return integer();
 }
 
@@ -1869,7 +2191,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(209);
+  call(238);
   return integer();
 }
 
@@ -1887,7 +2209,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(210);
+  call(239);
   return integer();
 }
 
@@ -1907,7 +2229,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(211);
+  call(240);
   return integer();
 }
 
@@ -1927,7 +2249,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(212);
+  call(241);
   return integer();
 }
 
@@ -1947,7 +2269,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(213);
+  call(242);
   return integer();
 }
 
@@ -1961,7 +2283,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(214);
+  call(243);
   return integer();
 }
 
@@ -1969,7 +2291,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(215);
+  call(244);
   return integer();
 }
 
@@ -1977,7 +2299,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(216);
+  call(245);
   return integer();
 }
 
@@ -1985,7 +2307,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(217);
+  call(246);
   return integer();
 }
 
@@ -1994,7 +2316,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(218);
+  call(247);
   return integer();
 }
 
@@ -2002,26 +2324,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(219);
+  call(248);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(220);
+  call(249);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(221);
+  call(250);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(222);
+  call(251);
 }
 
 export function stw_embedding(
@@ -2036,7 +2358,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(223);
+  call(252);
   return integer();
 }
 
@@ -2052,7 +2374,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(224);
+  call(253);
   return integer();
 }
 
@@ -2074,7 +2396,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(225);
+  call(254);
   return integer();
 }
 
@@ -2096,7 +2418,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(226);
+  call(255);
   return integer();
 }
 
@@ -2120,7 +2442,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(227);
+  call(256);
   return integer();
 }
 
@@ -2144,7 +2466,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(228);
+  call(257);
   return integer();
 }
 
@@ -2160,7 +2482,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(229);
+  call(258);
   return integer();
 }
 
@@ -2174,7 +2496,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(230);
+  call(259);
   return integer();
 }
 
@@ -2182,7 +2504,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(231);
+  call(260);
   return integer();
 }
 
@@ -2198,14 +2520,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(232);
+  call(261);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(233);
+  call(262);
 }
 
 export function stw_hash_grid_table(
@@ -2222,7 +2544,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(234);
+  call(263);
   return integer();
 }
 
@@ -2238,7 +2560,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(235);
+  call(264);
   return integer();
 }
 
@@ -2260,7 +2582,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(236);
+  call(265);
   return integer();
 }
 
@@ -2268,7 +2590,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(237);
+  call(266);
   return integer();
 }
 
@@ -2276,7 +2598,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(238);
+  call(267);
   return integer();
 }
 
@@ -2284,7 +2606,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(239);
+  call(268);
   return integer();
 }
 
@@ -2292,7 +2614,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(240);
+  call(269);
   return integer();
 }
 
@@ -2300,7 +2622,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(241);
+  call(270);
   return integer();
 }
 
@@ -2308,7 +2630,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(242);
+  call(271);
   return integer();
 }
 
@@ -2316,7 +2638,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(243);
+  call(272);
   return integer();
 }
 
@@ -2324,7 +2646,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(244);
+  call(273);
   return integer();
 }
 
@@ -2332,7 +2654,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(245);
+  call(274);
   return integer();
 }
 
@@ -2340,7 +2662,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(246);
+  call(275);
   return integer();
 }
 
@@ -2348,7 +2670,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(247);
+  call(276);
   return integer();
 }
 
@@ -2356,7 +2678,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(248);
+  call(277);
   return integer();
 }
 
@@ -2364,7 +2686,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(249);
+  call(278);
   return integer();
 }
 
@@ -2372,14 +2694,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(250);
+  call(279);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(251);
+  call(280);
 }
 
 export function stw_take(
@@ -2396,7 +2718,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(252);
+  call(281);
   return integer();
 }
 
@@ -2414,7 +2736,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(253);
+  call(282);
   return integer();
 }
 
@@ -2430,7 +2752,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(254);
+  call(283);
   return integer();
 }
 
@@ -2446,7 +2768,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(255);
+  call(284);
   return integer();
 }
 
@@ -2464,7 +2786,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(256);
+  call(285);
   return integer();
 }
 
@@ -2478,7 +2800,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(257);
+  call(286);
   return integer();
 }
 
@@ -2486,7 +2808,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(258);
+  call(287);
   return integer();
 }
 
@@ -2502,7 +2824,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(259);
+  call(288);
   return integer();
 }
 
@@ -2518,7 +2840,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(260);
+  call(289);
   return integer();
 }
 
@@ -2538,7 +2860,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(261);
+  call(290);
   return integer();
 }
 
@@ -2558,7 +2880,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(262);
+  call(291);
   return integer();
 }
 
@@ -2574,7 +2896,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(263);
+  call(292);
   return integer();
 }
 
@@ -2590,7 +2912,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(264);
+  call(293);
   return integer();
 }
 
@@ -2610,7 +2932,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(265);
+  call(294);
   return integer();
 }
 
@@ -2626,7 +2948,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(266);
+  call(295);
   return integer();
 }
 
@@ -2642,7 +2964,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(267);
+  call(296);
   return integer();
 }
 
@@ -2658,7 +2980,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(268);
+  call(297);
   return integer();
 }
 
@@ -2676,7 +2998,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(269);
+  call(298);
   return integer();
 }
 
@@ -2684,32 +3006,32 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(270);
+  call(299);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(271);
+  call(300);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(272);
+  call(301);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(273);
+  call(302);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(274);
+  call(303);
 }
 
 export function stw_squared_loss(
@@ -2724,7 +3046,7 @@ export function stw_squared_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(275);
+  call(304);
   return integer();
 }
 
@@ -2740,7 +3062,7 @@ export function stw_absolute_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(276);
+  call(305);
   return integer();
 }
 
@@ -2756,7 +3078,7 @@ export function stw_huber_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(277);
+  call(306);
   return integer();
 }
 
@@ -2772,7 +3094,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(278);
+  call(307);
   return integer();
 }
 
@@ -2788,7 +3110,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(279);
+  call(308);
   return integer();
 }
 
@@ -2804,7 +3126,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(280);
+  call(309);
   return integer();
 }
 
@@ -2822,20 +3144,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(281);
+  call(310);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(282);
+  call(311);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(283);
+  call(312);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -2843,7 +3165,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(284);
+  call(313);
   return integer();
 }
 
@@ -2857,7 +3179,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(285);
+  call(314);
   return integer();
 }
 
@@ -2875,7 +3197,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(286);
+  call(315);
   return integer();
 }
 
@@ -2891,32 +3213,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(287);
+  call(316);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(288);
+  call(317);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(289);
+  call(318);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(290);
+  call(319);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(291);
+  call(320);
 }
 
 export function stw_sort(
@@ -2931,7 +3253,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(292);
+  call(321);
   return integer();
 }
 
@@ -2947,7 +3269,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(293);
+  call(322);
   return integer();
 }
 
@@ -2963,7 +3285,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(294);
+  call(323);
   return integer();
 }
 
@@ -2987,7 +3309,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(295);
+  call(324);
   return integer();
 }
 
@@ -2999,7 +3321,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(296);
+  call(325);
   return integer();
 }
 
@@ -3015,7 +3337,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(297);
+  call(326);
   return integer();
 }
 
@@ -3031,7 +3353,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(298);
+  call(327);
   return integer();
 }
 
@@ -3047,7 +3369,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(299);
+  call(328);
   return integer();
 }
 
@@ -3063,26 +3385,26 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(300);
+  call(329);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(301);
+  call(330);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(302);
+  call(331);
 }
 
 export function stw_attention_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(303);
+  call(332);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -3090,7 +3412,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(304);
+  call(333);
   return integer();
 }
 
@@ -3108,7 +3430,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(305);
+  call(334);
   return integer();
 }
 
@@ -3126,7 +3448,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(306);
+  call(335);
   return integer();
 }
 
@@ -3135,7 +3457,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(307);
+  call(336);
   return integer();
 }
 
@@ -3149,7 +3471,7 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(308);
+  call(337);
   return integer();
 }
 
@@ -3171,14 +3493,14 @@ export function stw_attention(
   putInteger(6, bias);
   putInteger(7, options);
   putInteger(8, out);
-  call(309);
+  call(338);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(310);
+  call(339);
 }
 
 export function stw_sum(
@@ -3195,7 +3517,7 @@ export function stw_sum(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(311);
+  call(340);
   return integer();
 }
 
@@ -3213,7 +3535,7 @@ export function stw_mean(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(312);
+  call(341);
   return integer();
 }
 
@@ -3231,7 +3553,7 @@ export function stw_prod(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(313);
+  call(342);
   return integer();
 }
 
@@ -3249,7 +3571,7 @@ export function stw_min(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(314);
+  call(343);
   return integer();
 }
 
@@ -3267,7 +3589,7 @@ export function stw_max(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(315);
+  call(344);
   return integer();
 }
 
@@ -3283,7 +3605,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(316);
+  call(345);
   return integer();
 }
 
@@ -3299,14 +3621,14 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(317);
+  call(346);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(318);
+  call(347);
 }
 
 export function stw_index_copy(
@@ -3325,7 +3647,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(319);
+  call(348);
   return integer();
 }
 
@@ -3343,7 +3665,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(320);
+  call(349);
   return integer();
 }
 
@@ -3363,7 +3685,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(321);
+  call(350);
   return integer();
 }
 
@@ -3381,7 +3703,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(322);
+  call(351);
   return integer();
 }
 
@@ -3401,7 +3723,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(323);
+  call(352);
   return integer();
 }
 
@@ -3419,7 +3741,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(324);
+  call(353);
   return integer();
 }
 
@@ -3441,7 +3763,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(325);
+  call(354);
   return integer();
 }
 
@@ -3461,7 +3783,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(326);
+  call(355);
   return integer();
 }
 
@@ -3481,7 +3803,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(327);
+  call(356);
   return integer();
 }
 
@@ -3499,7 +3821,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(328);
+  call(357);
   return integer();
 }
 
@@ -3521,7 +3843,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(329);
+  call(358);
   return integer();
 }
 
@@ -3541,14 +3863,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(330);
+  call(359);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(331);
+  call(360);
 }
 
 export function stw_search(
@@ -3575,14 +3897,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(332);
+  call(361);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(333);
+  call(362);
 }
 
 export function stw_group_by_id(
@@ -3597,7 +3919,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(334);
+  call(363);
   return integer();
 }
 
@@ -3619,7 +3941,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(335);
+  call(364);
   return integer();
 }
 
@@ -3641,7 +3963,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(336);
+  call(365);
   return integer();
 }
 
@@ -3657,7 +3979,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(337);
+  call(366);
   return integer();
 }
 
@@ -3673,6 +3995,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(338);
+  call(367);
   return integer();
 }

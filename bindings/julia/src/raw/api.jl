@@ -167,6 +167,51 @@ const STW_BOOL = 10
     context::Pointer, tensor::Pointer, stream::Pointer, out::Ptr{Pointer},
 )::Int32
 
+# embedder.h
+
+@bind stw_embedder_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_embedder_load_files(
+    context::Pointer, files::Pointer, onnx_file::Cstring, complete::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_embedder_retain(embedder::Pointer)::Cvoid
+@bind stw_embedder_release(embedder::Pointer)::Cvoid
+@bind stw_embedder_width(embedder::Pointer)::Int64
+@bind stw_embedder_embed(
+    context::Pointer, embedder::Pointer, texts::Pointer, lengths::Pointer, out::Ptr{Pointer},
+)::Int32
+@bind stw_embedder_table(context::Pointer, embedder::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_embedder_trainable(context::Pointer, embedder::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_embedder_quantize(
+    context::Pointer, embedder::Pointer, bits::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_embedder_save(context::Pointer, embedder::Pointer, folder::Cstring)::Int32
+
+# fasttext.h
+
+@bind stw_fasttext_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_fasttext_load_bytes(
+    context::Pointer, bytes::Pointer, size::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_fasttext_retain(model::Pointer)::Cvoid
+@bind stw_fasttext_release(model::Pointer)::Cvoid
+@bind stw_fasttext_width(model::Pointer)::Int64
+@bind stw_fasttext_labels(
+    context::Pointer, model::Pointer, labels::Ptr{Pointer}, lengths::Ptr{Pointer},
+)::Int32
+@bind stw_fasttext_words(
+    context::Pointer, model::Pointer, words::Ptr{Pointer}, lengths::Ptr{Pointer},
+)::Int32
+@bind stw_fasttext_predict(
+    context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, k::Int64,
+    threshold::Float64, labels::Ptr{Pointer}, probabilities::Ptr{Pointer},
+)::Int32
+@bind stw_fasttext_word_vectors(
+    context::Pointer, model::Pointer, words::Pointer, lengths::Pointer, out::Ptr{Pointer},
+)::Int32
+@bind stw_fasttext_embed(
+    context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, out::Ptr{Pointer},
+)::Int32
+
 # graph.h
 
 const STW_SCHEDULE_AUTOMATIC = 0
@@ -379,6 +424,36 @@ end
 @bind stw_tensor_data(tensor::Pointer)::Pointer
 @bind stw_tensor_read(
     context::Pointer, tensor::Pointer, dtype::Int64, values::Pointer, count::Int64,
+)::Int32
+
+# tokenizer.h
+
+struct stw_encode_options
+    struct_size::Int64
+    special_tokens::Int64
+    max_length::Int64
+end
+
+@bind stw_tokenizer_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_tokenizer_load_bytes(
+    context::Pointer, bytes::Pointer, size::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_tokenizer_retain(tokenizer::Pointer)::Cvoid
+@bind stw_tokenizer_release(tokenizer::Pointer)::Cvoid
+@bind stw_tokenizer_vocabulary_size(tokenizer::Pointer)::Int64
+@bind stw_tokenizer_vocabulary(
+    context::Pointer, tokenizer::Pointer, tokens::Ptr{Pointer}, lengths::Ptr{Pointer},
+)::Int32
+@bind stw_encode_options_init(options::Ptr{stw_encode_options}, struct_size::Int64)::Cvoid
+@bind stw_tokenizer_encode(
+    context::Pointer, tokenizer::Pointer, texts::Pointer, lengths::Pointer, pairs::Pointer,
+    pair_lengths::Pointer, options::Ptr{stw_encode_options}, ids::Ptr{Pointer},
+    offsets::Ptr{Pointer},
+)::Int32
+@bind stw_tokenizer_encode_padded(
+    context::Pointer, tokenizer::Pointer, texts::Pointer, lengths::Pointer, pairs::Pointer,
+    pair_lengths::Pointer, options::Ptr{stw_encode_options}, ids::Ptr{Pointer}, mask::Ptr{Pointer},
+    type_ids::Ptr{Pointer},
 )::Int32
 
 # operators/common.h

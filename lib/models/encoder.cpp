@@ -1,0 +1,210 @@
+// A sentence-transformers model: an encoder in an ONNX file, and a pooling of its tokens' vectors.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compile/model.hpp"
+#include "models/embedder.hpp"
+#include "models/token_pooling.hpp"
+#include "onnx/read/reader.hpp"
+#include "ops/operands.hpp"
+#include "ops/operators.hpp"
+
+namespace stw::models {
+namespace {
+
+// With more tokens than this in a group, its products are no faster, and leave the cache.
+constexpr int64_t kMaxGroupTokens = 2048;
+// A group with this many takes no text that would be more than an eighth padding.
+constexpr int64_t kEnoughGroupTokens = 256;
+
+// The first three are in the order of `text::padded`.
+enum Input : uint8_t { kIds, kMask, kTypeIds, kPositions };
+constexpr std::string_view kInputNames[] = {"input_ids", "attention_mask", "token_type_ids",
+                                            "position_ids"};
+
+using Row = text::Encoded::Row;
+
+std::string find_onnx_file(const Folder& folder, const std::string& prefix) {
+  for (const char* name : {"onnx/model.onnx", "model.onnx"}) {
+    if (folder.has(prefix + name)) return prefix + name;
+  }
+  io::refuse("it has no ", prefix,
+             "onnx/model.onnx, and no static table: export the model to ONNX");
+}
+
+graph::Graph read_graph(Folder& folder, const std::string& name) {
+  if (const auto path = folder.path_of(name)) return onnx::map(path->c_str());
+  const Tensor bytes = folder.bytes(name);
+  return onnx::load_bytes(bytes.data(), bytes.size());
+}
+
+// Leaves the graph with one output: the tokens' vectors. Gives their width, or -1.
+int64_t choose_output(graph::Graph& graph) {
+  const auto is_usual = [&](graph::ValueId id) {
+    return graph.values[id].name == "last_hidden_state" ||
+           graph.values[id].name == "token_embeddings";
+  };
+  const auto has_three_axes = [&](graph::ValueId id) {
+    return graph.values[id].name != "logits" && graph.values[id].shape &&
+           graph.values[id].shape->size() == 3;
+  };
+  auto found = std::ranges::find_if(graph.outputs, is_usual);
+  if (found == graph.outputs.end()) found = std::ranges::find_if(graph.outputs, has_three_axes);
+  if (found == graph.outputs.end())
+    io::refuse("its ONNX model has no output of the tokens' vectors, such as last_hidden_state");
+  const graph::ValueId output = *found;
+  graph.outputs = {output};
+  return has_three_axes(output) ? graph.values[output].shape->back().size : -1;
+}
+
+// Of the table that the ids are looked up in, where that is plain to see.
+void require_table_rows(const graph::Graph& graph, const text::Tokenizer& tokenizer) {
+  for (const graph::Node& node : graph.nodes) {
+    if (std::string_view(node.op->name) != "Gather" || node.inputs.size() != 2 ||
+        graph.values[node.inputs[1]].name != kInputNames[kIds]) {
+      continue;
+    }
+    const Tensor& table = graph.values[node.inputs[0]].initializer;
+    if (table && table.ndim() == 2) require_rows(tokenizer, table.shape()[0], "its table");
+  }
+}
+
+// As sentence-transformers finds it, or 0 for none.
+int64_t length_limit(io::Json module, io::Json tokenizer_config, io::Json config) {
+  if (const io::Json stated = module["max_seq_length"]) return stated.integer(1, INT64_MAX);
+  double limit = INT32_MAX;
+  for (const io::Json given :
+       {tokenizer_config["model_max_length"], config["max_position_embeddings"]}) {
+    if (given && given.number() >= 1) limit = std::min(limit, given.number());
+  }
+  return static_cast<int64_t>(limit);
+}
+
+class Encoder final : public Embedder {
+ public:
+  Encoder(Context& context, Folder& folder, const Recipe& recipe, const std::string& onnx_file)
+      : prompt_(recipe.prompt), pooling_(folder, recipe) {
+    const std::string prefix = recipe.modules.empty() ? "" : recipe.modules.front().prefix;
+    const std::string name = onnx_file.empty() ? find_onnx_file(folder, prefix) : onnx_file;
+    const io::Json module = folder.json(prefix + "sentence_bert_config.json");
+    const io::Json config = folder.json(prefix + "config.json");
+    max_length_ = length_limit(module, folder.json(prefix + "tokenizer_config.json"), config);
+    folder.require({name, prefix + "tokenizer.json"});
+    tokenizer_ = text::Tokenizer::read(io::as_string(folder.bytes(prefix + "tokenizer.json")),
+                                       "tokenizer.json", module["do_lower_case"].flag_or(false));
+    graph::Graph graph = read_graph(folder, name);
+    require_table_rows(graph, *tokenizer_);
+    read_inputs(graph);
+    token_width_ = choose_output(graph);
+    model_ = std::make_unique<compile::Model>(std::move(graph), compile::Model::Role::kLoaded);
+    if (context.stream) model_->move_to_device(context);
+    if (token_width_ < 0) token_width_ = probed_width(context);
+    pooling_.require_token_width(token_width_);
+    head_ = recipe.head(context, folder, pooling_.count() * token_width_);
+  }
+
+  int64_t width() const override { return head_.width(); }
+
+  Tensor embed(Context& context, const text::Texts& texts) const override {
+    const RecordingScope unrecorded(context, false);
+    const text::Encoded encoded =
+        tokenizer_->encode(context, prompt_.empty() ? texts : texts.after(prompt_), nullptr,
+                           {.max_length = max_length_}, true);
+    const std::vector<Row> rows = encoded.rows();
+    std::vector<int64_t> order(rows.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return rows[i].ids.size(); });
+    const Tensor out = context.allocate(STW_F32, {texts.count(), width()});
+    for (size_t next = 0; next < order.size();) {
+      const int64_t* places = &order[next];
+      std::vector<Row> group = {rows[order[next++]]};
+      while (next < order.size() && joins(group, rows[order[next]]))
+        group.push_back(rows[order[next++]]);
+      ops::index_copy_inplace(
+          context, out, ops::upload(context, STW_I64, {std::ssize(group)}, places),
+          head_.apply(context, pooling_.apply(context, token_vectors(context, group), group)), 0);
+    }
+    return out;
+  }
+
+ private:
+  void read_inputs(const graph::Graph& graph) {
+    for (const graph::ValueId id : graph.inputs) {
+      const graph::Value& input = graph.values[id];
+      const auto* known = std::ranges::find(kInputNames, input.name);
+      if (known == std::end(kInputNames))
+        io::refuse("its ONNX model has the input ", input.name, ", which an embedder cannot give");
+      inputs_.emplace_back(static_cast<Input>(known - kInputNames), input.dtype);
+      has_mask_ = has_mask_ || inputs_.back().first == kMask;
+      if (!input.shape || input.shape->size() != 2) continue;
+      if (input.shape->front().size > 1)
+        io::refuse("its ONNX model takes batches of only one size");
+      takes_batches_ = takes_batches_ && input.shape->front().size < 0;
+      fixed_length_ = std::max(fixed_length_, input.shape->back().size);
+    }
+    if (fixed_length_ > 0) max_length_ = std::min(max_length_, fixed_length_);
+    if (fixed_length_ > 0 && !has_mask_)
+      io::refuse("its ONNX model has a fixed length and no attention_mask");
+  }
+
+  // For a file that does not declare it.
+  int64_t probed_width(Context& context) const {
+    const text::TokenId zeros[] = {0, 0};
+    const Row row = {zeros, zeros};
+    return token_vectors(context, {&row, 1}).shape()[2];
+  }
+
+  // Whether the group takes a text that is no longer than its own.
+  bool joins(std::span<const Row> group, const Row& row) const {
+    const int64_t length = std::max<int64_t>(std::ssize(group.front().ids), fixed_length_);
+    const int64_t tokens = std::ssize(group) * length, padding = length - std::ssize(row.ids);
+    if (!takes_batches_ || tokens + length > kMaxGroupTokens) return false;
+    return padding == 0 || (has_mask_ && (fixed_length_ > 0 || tokens < kEnoughGroupTokens ||
+                                          8 * padding <= length));
+  }
+
+  // As [texts, length, width].
+  Tensor token_vectors(Context& context, std::span<const Row> group) const {
+    text::Padding padding({}, tokenizer_->padding().id);
+    padding.least_length = std::max<int64_t>(fixed_length_, 1);
+    const std::array<Tensor, 3> matrices = text::padded(group, padding, 0);
+    const Shape& shape = matrices[kIds].shape();
+    std::vector<Tensor> inputs;
+    for (const auto& [kind, dtype] : inputs_) {
+      const Tensor matrix =
+          kind == kPositions ? Tensor::allocate(nullptr, STW_I64, shape) : matrices[kind];
+      for (int64_t i = 0; kind == kPositions && i < matrix.size(); ++i)
+        matrix.data<int64_t>()[i] = i % shape[1];
+      const Tensor placed = context.stream ? ops::transfer(context, matrix) : matrix;
+      inputs.push_back(dtype == STW_I64 ? placed : ops::cast(context, placed, dtype));
+    }
+    Tensor vectors;
+    model_->run(context, inputs, {&vectors, 1});
+    if (vectors.ndim() != 3 || vectors.shape()[0] != shape[0] || vectors.shape()[1] != shape[1])
+      io::refuse("the ONNX model gave the shape ", vectors.shape(), " for ids of the shape ",
+                 shape);
+    return vectors;
+  }
+
+  std::string prompt_;
+  TokenPooling pooling_;
+  std::shared_ptr<const text::Tokenizer> tokenizer_;
+  std::unique_ptr<compile::Model> model_;
+  Head head_{0};
+  std::vector<std::pair<Input, stw_dtype>> inputs_;
+  int64_t max_length_ = 0, fixed_length_ = 0, token_width_ = -1;
+  bool has_mask_ = false, takes_batches_ = true;
+};
+
+}  // namespace
+
+std::shared_ptr<const Embedder> read_encoder(Context& context, Folder& folder, const Recipe& recipe,
+                                             const std::string& onnx_file) {
+  if (!recipe.modules.empty() && recipe.modules.front().type != "Transformer")
+    io::refuse("Strewn lacks the module ", recipe.modules.front().type);
+  return std::make_shared<const Encoder>(context, folder, recipe, onnx_file);
+}
+
+}  // namespace stw::models

@@ -1,0 +1,24 @@
+model_library = {'include_directories': [contract_include, '..'], 'dependencies': threads}
+
+model_libraries = [
+  static_library(
+    'serving',
+    'fasttext/dictionary.cpp',
+    'fasttext/matrix.cpp',
+    'fasttext/model.cpp',
+    'fasttext/output_layer.cpp',
+    'static_embedder.cpp',
+    kwargs: model_library + between_kernels,
+  ),
+  static_library(
+    'models',
+    '../api/embedder.cpp',
+    '../api/fasttext.cpp',
+    'embedder.cpp',
+    'folder.cpp',
+    'head.cpp',
+    'static_folder.cpp',
+    get_option('onnx') ? ['encoder.cpp', 'token_pooling.cpp'] : 'no_encoder.cpp',
+    kwargs: model_library + for_size,
+  ),
+]

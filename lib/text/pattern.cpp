@@ -1,0 +1,111 @@
+// Matching. pattern_parser.cpp compiles the expression.
+
+#include "text/pattern.hpp"
+
+#include <algorithm>
+
+#include "text/unicode/unicode.hpp"
+
+namespace stw::text {
+
+bool Pattern::CharacterSet::holds(char32_t character) const {
+  const unicode::Properties found = unicode::properties(character);
+  const auto covers = [&](auto range) {
+    return character >= range.first && character <= range.second;
+  };
+  return negated !=
+         (found.is_in(categories) || (found.has(unicode::kSpace) ? spaces : non_spaces) ||
+          std::ranges::any_of(ranges, covers));
+}
+
+// It backtracks. No group repeats, so it recurses no deeper than the program is long.
+class Pattern::Matcher {
+ public:
+  static constexpr size_t kNoMatch = SIZE_MAX;
+
+  Matcher(const Pattern& pattern, std::string_view text)
+      : pattern_(pattern),
+        text_(text),
+        steps_left_(8 * (uint64_t{text.size()} + 64) * pattern.program_.size()) {}
+
+  // Where the match of the program from `step` on ends, if it starts at `place`.
+  size_t match(const Instruction* step, size_t place) {
+    for (;; ++step) {
+      spend(1);
+      switch (step->kind) {
+        case Instruction::kRepeat:
+          return repeat(step, place);
+        case Instruction::kTry:
+          if (const size_t end = match(step + 1, place); end != kNoMatch) return end;
+          [[fallthrough]];
+        case Instruction::kJump:
+          step += step->distance - 1;
+          break;
+        case Instruction::kIfAhead:
+        case Instruction::kUnlessAhead:
+          if ((match(step + 1, place) == kNoMatch) == (step->kind == Instruction::kIfAhead))
+            return kNoMatch;
+          step += step->distance - 1;
+          break;
+        case Instruction::kLineStart:
+          if (place > 0 && (text_[place - 1] != '\n' || place == text_.size())) return kNoMatch;
+          break;
+        case Instruction::kLineEnd:
+          if (place < text_.size() && text_[place] != '\n') return kNoMatch;
+          break;
+        case Instruction::kAccept:
+          return place;
+      }
+    }
+  }
+
+ private:
+  size_t repeat(const Instruction* step, size_t place) {
+    const CharacterSet& set = pattern_.sets_[step->set];
+    size_t count = 0;
+    for (; count < step->most && place < text_.size(); ++count) {
+      size_t after = place;
+      const char32_t character = next_character(text_, after);
+      if (!(character < set.ascii.size() ? set.ascii[character] : set.holds(character))) break;
+      place = after;
+    }
+    spend(count);
+    if (count < step->least) return kNoMatch;
+    for (;; --count) {
+      const size_t end = match(step + 1, place);
+      if (end != kNoMatch || step->possessive || count == step->least) return end;
+      previous_character(text_, place);
+    }
+  }
+
+  void spend(size_t steps) {
+    if (steps > steps_left_) {
+      fail(STW_ERROR_ARGUMENT, "texts", "the tokenizer's pattern ", pattern_.source_,
+           " would take more than linear time on this text");
+    }
+    steps_left_ -= steps;
+  }
+
+  const Pattern& pattern_;
+  std::string_view text_;
+  uint64_t steps_left_;
+};
+
+void Pattern::find_all(std::string_view text, Spans& matches) const {
+  matches.clear();
+  if (program_.empty()) {
+    for (size_t start = text.find(source_); start != std::string_view::npos;
+         start = text.find(source_, start + source_.size())) {
+      matches.push(span_of(start, start + source_.size()));
+    }
+    return;
+  }
+  Matcher matcher(*this, text);
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = matcher.match(program_.data(), start);
+    if (end != Matcher::kNoMatch) matches.push(span_of(start, end));
+    start = end != Matcher::kNoMatch ? end : start + character_size(text[start]);
+  }
+}
+
+}  // namespace stw::text

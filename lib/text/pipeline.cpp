@@ -1,0 +1,127 @@
+#include "text/pipeline.hpp"
+
+#include "text/word_cache.hpp"
+
+namespace stw::text {
+namespace {
+
+// Buffers that grew for a longer text are not kept.
+constexpr size_t kMaxKeptTextBytes = size_t{1} << 18;
+
+using ShortWords = WordCache<16>;
+using LongWords = WordCache<32>;  // most of those in scripts with several bytes a letter
+static_assert(Chars::kSlack >= sizeof(LongWords::Key) && Ids::kSlack >= LongWords::kMaxIds);
+
+}  // namespace
+
+struct Pipeline::Workspace {
+  explicit Workspace(const Pipeline& pipeline)
+      : pieces(pipeline.pre_tokenizer_.steps().size()), modelling(pipeline.model_->new_scratch()) {}
+
+  Normalizer::Scratch normalizing;
+  std::vector<PreTokenizer::Pieces> pieces;  // of each step
+  std::unique_ptr<Model::Scratch> modelling;
+  ShortWords short_words;
+  LongWords long_words;
+};
+
+Pipeline::Pipeline(io::Json file, bool lowercase_first)
+    : normalizer_(file["normalizer"], lowercase_first),
+      pre_tokenizer_(file["pre_tokenizer"]),
+      model_(Model::read(file["model"])),
+      added_(read_added_tokens(file["added_tokens"], model_->vocabulary())) {
+  if (pre_tokenizer_.steps_that_need_first() > 0 && !normalizer_.keeps_start())
+    io::refuse("Strewn lacks the prepend_scheme first after a normaliser that removes characters");
+  std::vector<AddedToken> raw, normalized;
+  Normalizer::Scratch scratch;
+  for (AddedToken token : added_) {
+    if (token.normalized) token.text = normalizer_.apply(token.text, scratch);
+    (token.normalized ? normalized : raw).push_back(std::move(token));
+  }
+  in_raw_text_ = AddedTokenFinder(std::move(raw));
+  in_normalized_text_ = AddedTokenFinder(std::move(normalized));
+}
+
+Pipeline::~Pipeline() {
+  for (const Shelf& shelf : shelves_) delete shelf.workspace.load();
+}
+
+std::atomic<Pipeline::Workspace*>& Pipeline::Encoder::shelf(size_t turn) const {
+  return pipeline_.shelves_[(user_ + turn) % pipeline_.shelves_.size()].workspace;
+}
+
+Pipeline::Encoder::Encoder(const Pipeline& pipeline, int64_t user)
+    : pipeline_(pipeline), user_(static_cast<size_t>(user)) {
+  for (size_t turn = 0; turn < pipeline.shelves_.size() && !workspace_; ++turn) {
+    if (shelf(turn).load(std::memory_order_relaxed))
+      workspace_.reset(shelf(turn).exchange(nullptr));
+  }
+  if (!workspace_) workspace_ = std::make_unique<Workspace>(pipeline);
+}
+
+Pipeline::Encoder::~Encoder() {
+  if (longest_ > kMaxKeptTextBytes) return;
+  Workspace* const own = workspace_.release();
+  for (size_t turn = 0; turn < pipeline_.shelves_.size(); ++turn) {
+    Workspace* none = nullptr;
+    if (shelf(turn).compare_exchange_strong(none, own)) return;
+  }
+  delete own;
+}
+
+void Pipeline::Encoder::encode(std::string_view text, Ids& ids) {
+  longest_ = std::max(longest_, text.size());
+  pipeline_.in_raw_text_.split(text, ids, [&](std::string_view raw) {
+    const std::string_view normalized = pipeline_.normalizer_.apply(raw, workspace_->normalizing);
+    pipeline_.in_normalized_text_.split(normalized, ids, [&](std::string_view piece) {
+      encode_piece(0, piece, raw.begin() == text.begin() && piece.begin() == normalized.begin(),
+                   ids);
+    });
+  });
+}
+
+// Takes a piece through the pre-tokenizer's steps from `step` on, and then through the model.
+void Pipeline::Encoder::encode_piece(size_t step, std::string_view piece, bool is_first, Ids& ids) {
+  const PreTokenizer& pre_tokenizer = pipeline_.pre_tokenizer_;
+  if (step == pre_tokenizer.steps().size())
+    return pipeline_.model_->encode(piece, *workspace_->modelling, ids);
+  PreTokenizer::Pieces& pieces = workspace_->pieces[step];
+  pieces.text = piece;
+  pre_tokenizer.steps()[step++](pieces, is_first);
+  is_first = is_first && step < pre_tokenizer.steps_that_need_first();
+  for (std::span<const Span> rest = pieces.spans; !rest.empty(); rest = rest.subspan(1)) {
+    const auto [start, end] = rest.front();
+    const bool starts_text = is_first && start == 0;
+    if (step == pre_tokenizer.steps_to_words() && !starts_text)
+      return encode_words(pieces.text, rest, ids);
+    encode_piece(step, pieces.text.substr(start, end - start), starts_text, ids);
+  }
+}
+
+void Pipeline::Encoder::encode_words(std::string_view text, std::span<const Span> words, Ids& ids) {
+  ShortWords& cache = workspace_->short_words;
+  for (const auto [start, end] : words) {
+    const std::string_view word(text.data() + start, end - start);
+    TokenId* out = ids.room(ShortWords::kMaxIds);
+    const size_t count = ShortWords::takes(word) ? cache.find(ShortWords::key_of(word), out) : 0;
+    ids.end_at(out + count);
+    if (count == 0) [[unlikely]]
+      encode_new_word(word, ids);
+  }
+}
+
+// For one that is not among the short words.
+[[gnu::noinline]] void Pipeline::Encoder::encode_new_word(std::string_view word, Ids& ids) {
+  const size_t step = pipeline_.pre_tokenizer_.steps_to_words();
+  if (!LongWords::takes(word)) return encode_piece(step, word, false, ids);
+  const LongWords::Key key = LongWords::key_of(word);
+  TokenId* out = ids.room(LongWords::kMaxIds);
+  if (const size_t count = workspace_->long_words.find(key, out)) return ids.end_at(out + count);
+  const size_t first = ids.size();
+  encode_piece(step, word, false, ids);
+  const std::span<const TokenId> own(ids.begin() + first, ids.end());
+  if (!ShortWords::takes(word) || !workspace_->short_words.add(ShortWords::key_of(word), own))
+    workspace_->long_words.add(key, own);
+}
+
+}  // namespace stw::text

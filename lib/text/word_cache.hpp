@@ -1,0 +1,111 @@
+// The ids of recent words. Most of a text is words that came before, and finding one here reads a
+// single line of memory, whatever the model.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "contract/hashing.hpp"
+#include "text/buffer.hpp"
+
+namespace stw::text {
+
+// For words of fewer than `kBytes` bytes, with up to `kBytes / 4` ids. One thread uses it.
+template <size_t kBytes>
+class WordCache {
+ public:
+  static constexpr size_t kMaxIds = kBytes / sizeof(TokenId);
+  // A word's bytes, then zeros, and its size in the last byte.
+  using Key = std::array<uint64_t, kBytes / 8>;
+
+  static bool takes(std::string_view word) { return word.size() < kBytes; }
+
+  // Reads `kBytes` from the word's start.
+  static Key key_of(std::string_view word) {
+    Key key, mask;
+    std::memcpy(key.data(), word.data(), kBytes);
+    std::memcpy(mask.data(), kOnesThenZeros.data() + kBytes - word.size(), kBytes);
+    for (size_t i = 0; i < key.size(); ++i) key[i] &= mask[i];
+    key.back() |= uint64_t{word.size()} << 56;
+    return key;
+  }
+
+  // Writes `kMaxIds` ids to `out`, and gives how many are the word's, or 0 if it lacks the word.
+  size_t find(const Key& key, TokenId* out) {
+    Entry* entries = buckets_[place_of(key)].entries;
+    if (!entries[0].has(key)) [[unlikely]] {
+      if (!entries[1].has(key)) return 0;
+      std::swap(entries[0], entries[1]);
+    }
+    std::memcpy(out, entries[0].ids, kBytes);
+    out[kMaxIds - 1] &= kMaxTokenId;
+    return static_cast<size_t>(entries[0].ids[kMaxIds - 1] >> kCountShift);
+  }
+
+  // For a word that it lacks. Says whether the ids fit.
+  bool add(const Key& key, std::span<const TokenId> ids) {
+    if (ids.empty() || ids.size() > kMaxIds) return false;
+    if (++added_ > buckets_.size() / 2 && buckets_.size() < kMaxBuckets) grow();
+    Entry entry = {key, {}};
+    std::ranges::copy(ids, entry.ids);
+    entry.ids[kMaxIds - 1] |= static_cast<TokenId>(ids.size()) << kCountShift;
+    place(entry);
+    return true;
+  }
+
+ private:
+  static constexpr int kCountShift = 24;  // the count lies above the last id
+  static_assert(kMaxTokenId < 1 << kCountShift);
+
+  struct Entry {
+    Key key;
+    TokenId ids[kMaxIds];
+
+    bool has(const Key& other) const {
+      uint64_t difference = 0;
+      for (size_t i = 0; i < key.size(); ++i) difference |= key[i] ^ other[i];
+      return difference == 0;
+    }
+  };
+  struct alignas(64) Bucket {
+    Entry entries[2];  // the more recent first
+  };
+
+  // It starts small, for programs with few texts. At 4 MB it holds a language's usual words.
+  static constexpr size_t kFirstBuckets = 64, kMaxBuckets = (size_t{4} << 20) / sizeof(Bucket);
+
+  static constexpr auto kOnesThenZeros = [] {
+    std::array<unsigned char, 2 * kBytes> bytes{};
+    std::fill_n(bytes.begin(), kBytes, 0xFF);
+    return bytes;
+  }();
+
+  size_t place_of(const Key& key) const {
+    uint64_t hash = 0;
+    for (const uint64_t part : key) hash = fibonacci_hash((hash >> 32 | hash << 32) ^ part);
+    return static_cast<size_t>(hash >> 48) & mask_;
+  }
+
+  void place(const Entry& entry) {
+    Entry* entries = buckets_[place_of(entry.key)].entries;
+    entries[1] = std::exchange(entries[0], entry);
+  }
+
+  [[gnu::noinline]] void grow() {
+    const size_t count = std::min(4 * buckets_.size(), kMaxBuckets);
+    const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(count));
+    mask_ = count - 1;
+    for (const Bucket& bucket : old) {
+      for (const Entry& entry : {bucket.entries[1], bucket.entries[0]}) {
+        if (entry.key.back() != 0) place(entry);
+      }
+    }
+  }
+
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(kFirstBuckets);
+  size_t mask_ = kFirstBuckets - 1;
+  size_t added_ = 0;
+};
+
+}  // namespace stw::text
