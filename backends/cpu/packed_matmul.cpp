@@ -1,10 +1,8 @@
 // Packing a weight, and products with it. No cut into tiles changes a bit of a product.
 
-#include <cstring>
-
+#include "cpu/simd/packed_matmul.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/packed_matmul.hpp"
 #include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
@@ -17,25 +15,24 @@ constexpr int64_t kPackedTileRows = 16 * simd::kPackedBlockRows;
 // So many times faster than the product of matrices that are not packed.
 constexpr int64_t kByteSpeedup = 4;
 
-// Returns the greatest magnitude.
-int32_t pack_bytes(const stw_pack_args& args, const PackedLayout& layout, int64_t first,
-                   int64_t columns) {
+// Fills the panel that starts at column `first`, and returns the greatest magnitude in it.
+int32_t pack_bytes(const stw_pack_args args, int32_t* panel, int64_t first, int64_t columns) {
   const int flip = args.dtype == STW_U8 ? 0x80 : 0;
-  auto* words = static_cast<int32_t*>(args.out);
-  int32_t magnitude = 0;
-  for (int64_t column = first; column < first + columns; ++column) {
-    const uint8_t* from = static_cast<const uint8_t*>(args.b.data) + column * args.b.column_stride;
-    auto* to = reinterpret_cast<int8_t*>(words + layout.word_at(0, column));
-    int64_t sum = 0;
-    for (uint64_t p = 0, k = args.k, stride = args.b.row_stride; p < k; ++p, from += stride) {
-      const auto weight = static_cast<int8_t>(*from ^ flip);
-      to[p / 4 * 4 * kLine + p % 4] = weight;
-      sum += weight;
-      magnitude = std::max(magnitude, std::abs(weight));
+  const auto* from = static_cast<const uint8_t*>(args.b.data) + first * args.b.column_stride;
+  uint32_t sums[kLine] = {};
+  int32_t magnitudes[kLine] = {};
+  for (int64_t p = 0; p < args.k; ++p, from += args.b.row_stride) {
+    int8_t weights[kLine] = {};
+    for (int64_t j = 0; j < columns; ++j)
+      weights[j] = static_cast<int8_t>(from[j * args.b.column_stride] ^ flip);
+    for (int64_t j = 0; j < kLine; ++j) {
+      panel[p / 4 * kLine + j] |= static_cast<uint8_t>(weights[j]) << (p % 4 * 8);
+      sums[j] += weights[j];
+      magnitudes[j] = std::max(magnitudes[j], std::abs(weights[j]));
     }
-    words[layout.sum_at(column)] = static_cast<int32_t>(sum);
   }
-  return magnitude;
+  std::copy_n(sums, kLine, panel + divide_up(args.k, 4) * kLine);
+  return *std::max_element(magnitudes, magnitudes + kLine);
 }
 
 }  // namespace
@@ -54,7 +51,7 @@ void run(const stw_pack_args& args) {
           const int64_t column = panel * kLine, columns = std::min(kLine, args.n - column);
           if (columns <= 0 || args.k == 0) continue;
           if (args.dtype != STW_F32) {
-            magnitudes[panel] = pack_bytes(args, layout, column, columns);
+            magnitudes[panel] = pack_bytes(args, to, column, columns);
             continue;
           }
           simd::copy_block({advance(args.b.data, STW_F32, column * args.b.column_stride),

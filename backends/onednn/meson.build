@@ -15,9 +15,10 @@ if onednn.found() and openmp.found()
     'onednn': {
       'link_whole': static_library(
         'strewn-onednn',
+        'byte_matmul.cpp',
         'onednn.cpp',
         'primitives.cpp',
-        cpp_args: onednn_headers,
+        cpp_args: onednn_headers + ['-fopenmp-simd'],
         include_directories: contract_include,
         implicit_include_directories: false,
         gnu_symbol_visibility: 'inlineshidden',

@@ -5,6 +5,7 @@
 
 #include "contract/headroom.hpp"
 #include "contract/matmul_tiles.hpp"
+#include "onednn/byte_matmul.hpp"
 #include "onednn/primitives.hpp"
 
 namespace stw::onednn {
@@ -77,6 +78,15 @@ stw_status multiply(const stw_matmul_args& args) {
   return refused ? host->launch(STW_KERNEL_matmul, &args) : status;
 }
 
+stw_status multiply_bytes(const stw_packed_matmul_args& args) {
+  std::atomic<bool> refused = false;
+  const stw_status status =
+      parallel(STW_KERNEL_packed_matmul, &args, count_byte_tiles(args), [&](int64_t index) {
+        if (refused || !multiply_byte_tile(args, index)) refused = true;
+      });
+  return refused ? host->launch(STW_KERNEL_packed_matmul, &args) : status;
+}
+
 // oneDNN's softmax has its own rules for NaN, and flushes subnormal results to 0. Neither matters
 // if all values are within this bound of the first.
 bool is_narrow_range(const float* values, int64_t count) {
@@ -141,6 +151,11 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
                       args.width > 0 && args.width <= INT32_MAX / 4;
     return able && has_room(kLibraryBytes) ? STW_SUPPORTED : STW_UNSUPPORTED;
   }
+  // The built-in kernel is faster at every size that docs/encoders.md gives figures for.
+  if (kernel == STW_KERNEL_packed_matmul) {
+    const bool able = can_multiply_bytes(*static_cast<const stw_packed_matmul_args*>(arguments));
+    return able && has_room(kLibraryBytes) ? STW_SUPPORTED : STW_UNSUPPORTED;
+  }
   if (kernel != STW_KERNEL_matmul) return STW_UNSUPPORTED;
   const auto& args = *static_cast<const stw_matmul_args*>(arguments);
   const bool typed = args.dtype == STW_F32 || (args.dtype == STW_BF16 && native_bf16);
@@ -155,6 +170,8 @@ stw_support supports(stw_kernel kernel, const void* arguments) {
 
 stw_status launch(void* /*stream*/, stw_kernel kernel, const void* arguments,
                   const char* /*function*/, stw_fault* /*fault*/) {
+  if (kernel == STW_KERNEL_packed_matmul)
+    return multiply_bytes(*static_cast<const stw_packed_matmul_args*>(arguments));
   return kernel == STW_KERNEL_matmul
              ? multiply(*static_cast<const stw_matmul_args*>(arguments))
              : normalize(*static_cast<const stw_normalize_args*>(arguments));

@@ -43,7 +43,12 @@ const dnnl::engine& engine() {
 
 Layout matrix(stw_dtype dtype, int64_t rows, int64_t columns, std::array<int64_t, 2> strides) {
   using Type = dnnl::memory::data_type;
-  return {{rows, columns}, dtype == STW_BF16 ? Type::bf16 : Type::f32, {strides[0], strides[1]}};
+  const Type type = dtype == STW_BF16  ? Type::bf16
+                    : dtype == STW_U8  ? Type::u8
+                    : dtype == STW_I8  ? Type::s8
+                    : dtype == STW_I32 ? Type::s32
+                                       : Type::f32;
+  return {{rows, columns}, type, {strides[0], strides[1]}};
 }
 
 dnnl::primitive_attr attributes_of(const PrimitiveKey& key) {
@@ -66,10 +71,12 @@ dnnl::primitive_attr attributes_of(const PrimitiveKey& key) {
 
 dnnl::primitive_desc describe(const PrimitiveKey& key) {
   const dnnl::primitive_attr attributes = attributes_of(key);
-  const Layout out = matrix(key.dtype, key.m, key.n, {key.out_stride, 1});
+  const bool of_bytes = key.dtype == STW_U8;
+  const Layout out =
+      matrix(of_bytes ? stw_dtype{STW_I32} : key.dtype, key.m, key.n, {key.out_stride, 1});
   const auto describe_matmul = [&](auto make) {
     return make(matrix(key.dtype, key.m, key.k, key.a_strides),
-                matrix(key.dtype, key.k, key.n, key.b_strides),
+                matrix(of_bytes ? stw_dtype{STW_I8} : key.dtype, key.k, key.n, key.b_strides),
                 key.biased ? matrix(key.dtype, 1, key.n, {key.n, 1}) : Layout(), out);
   };
   const auto inference = dnnl::prop_kind::forward_inference;

@@ -16,7 +16,7 @@ struct PrimitiveKey {
   enum Kind : uint8_t { kMatmul, kSoftmax, kLayerNorm };
 
   Kind kind;
-  stw_dtype dtype = STW_F32;
+  stw_dtype dtype = STW_F32;  // data of u8 has weights of i8, and gives i32
   int64_t m, n, k = 0;
   std::array<int64_t, 2> a_strides{}, b_strides{};
   int64_t out_stride = 0;

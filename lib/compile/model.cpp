@@ -373,12 +373,19 @@ bool Model::with_new_plan(Context& context, std::span<const Tensor> inputs, cons
   return used;
 }
 
-// Threads that find no plan each make one, and so none waits for another's.
+// Threads that find no plan each make one, and so none waits for another's. But the plan of a
+// file's nodes holds packed copies of the weights, so for those they take turns, and share the
+// first.
 template <class Use>
 void Model::with_plan(Context& context, std::span<const Tensor> inputs, const Use& use) const {
+  const auto is_imported = [](const Node& node) { return node.op->domain == Domain::kOnnx; };
   for (bool used = false; !used;) {
     std::shared_ptr<const Plan> previous;
-    used = with_kept_plan(context, inputs, use, previous) ||
+    if (with_kept_plan(context, inputs, use, previous)) return;
+    Access turn(context);
+    const bool takes_turns = std::ranges::any_of(graph_.nodes, is_imported);
+    if (takes_turns) turn.write(planning_guard_).lock();
+    used = (takes_turns && with_kept_plan(context, inputs, use, previous)) ||
            with_new_plan(context, inputs, use, previous.get());
   }
 }

@@ -106,6 +106,7 @@ class Model {
   io::Dictionary<std::string> metadata_;
   io::Dictionary<keys::KeptMap> key_maps_;  // as they were given
   std::atomic<stw_schedule> schedule_{STW_SCHEDULE_AUTOMATIC};
+  Guard planning_guard_;  // the turn to make a plan
   Guard plan_guard_;
   mutable std::shared_ptr<const Plan> plan_;
   mutable std::atomic<int64_t> plan_revision_{

@@ -1,5 +1,8 @@
 """The large constant weights of a file's layers are packed once."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from building import assert_same, floats, load, model, planned, run
@@ -65,3 +68,22 @@ def test_data_of_another_width_is_refused():
     graph = load(model("(float[B, W] x) => (y) { y = MatMul(x, w) }", w=WEIGHT))
     with pytest.raises(sw.ShapeError, match="cannot be multiplied"):
         run(graph, {"x": floats(2, K + 1)})
+
+
+def test_threads_that_start_together_pack_the_weights_once():
+    weights = {f"w{i}": floats(1024, 1024, seed=i) / 32 for i in range(4)}
+    nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(4))
+    graph = load(model(f"(float[B, 1024] x0) => (x4) {{ {nodes} }}", **weights))
+    start, x = threading.Barrier(6), floats(5, 1024)
+    sw.reset_peak_memory()
+    before = sw.memory_counters().live_bytes
+
+    def serve(_):
+        with sw.Context():
+            start.wait()
+            return run(graph, {"x0": x})[0]
+
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(serve, range(6)))
+    assert_same(results[1:], results[:-1], 0, 0)
+    assert sw.memory_counters().peak_bytes - before < 1.5 * (16 << 20)

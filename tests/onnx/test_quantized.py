@@ -164,6 +164,15 @@ def test_threads_and_compiling_change_no_bit():
     assert_same(results[1:], results[:-1], 0, 0)
 
 
+@pytest.mark.parametrize("provider", [name for name in sw.backends() if name == "onednn"])
+@pytest.mark.parametrize("last", ["Identity(biased)", "Gelu(biased)"])
+def test_a_provider_gives_the_built_in_results(provider, last):
+    graph, x = load(dynamic_layer(last)), floats(3, 101, 33)
+    expected = run(graph, {"x": x})
+    sw.set_provider(provider)
+    assert_same(run(graph, {"x": x}), expected)
+
+
 @each_device
 @pytest.mark.parametrize("optional", ["", ", wz", ", wz, bias", ', "", bias'])
 def test_onnx_runtimes_dynamic_product(optional):

@@ -199,7 +199,9 @@ Graph map(const char* path) {
     require_size(path, file.size());
     const Ref<Storage> mapping = file.map();
     const auto* bytes = static_cast<const char*>(mapping->data());
-    return read_model({path, {bytes, static_cast<size_t>(file.size())}, mapping});
+    Graph graph = read_model({path, {bytes, static_cast<size_t>(file.size())}, mapping});
+    mapping->evict(bytes, file.size());
+    return graph;
   });
 }
 
