@@ -112,9 +112,10 @@ const OnnxOperator* find_operator(std::string_view name, std::string_view domain
   // Never destroyed, since graphs may be released while the process ends.
   static const auto& operators = *[] {
     auto* all = new std::forward_list<OnnxOperator>;
-    for (const auto family : {control_rules, creation_rules, fused_rules, network_rules,
-                              order_rules, quantized_rules, recurrent_rules, reduction_rules,
-                              window_rules, elementwise_rules, indexing_rules, layout_rules}) {
+    for (const auto family :
+         {control_rules, creation_rules, fused_rules, multi_head_rules, network_rules, order_rules,
+          quantized_rules, recurrent_rules, reduction_rules, window_rules, elementwise_rules,
+          indexing_rules, layout_rules}) {
       for (const Definition& definition : family()) all->emplace_front(definition);
     }
     return all;

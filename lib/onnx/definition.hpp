@@ -31,6 +31,7 @@ std::span<const Definition> elementwise_rules();
 std::span<const Definition> fused_rules();
 std::span<const Definition> indexing_rules();
 std::span<const Definition> layout_rules();
+std::span<const Definition> multi_head_rules();
 std::span<const Definition> network_rules();
 std::span<const Definition> order_rules();
 std::span<const Definition> quantized_rules();

@@ -36,6 +36,9 @@ class Case:
         ]
         return any(len(kernel.ints) > 1 for kernel in kernels)
 
+    def generates_text(self):
+        return self.operators() == {"Attention"} and re.search("softcap|qk_matmul", self.name)
+
     def is_random(self):
         """Its expected mask is the one that NumPy's generator draws."""
         return "training_dropout" in self.name and "zero_ratio" not in self.name
@@ -125,4 +128,5 @@ def within_reach(cases):
         and not case.is_random()
         and not case.is_of_images()
         and not case.wraps_around()
+        and not case.generates_text()
     ]

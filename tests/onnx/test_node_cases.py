@@ -105,6 +105,9 @@ def test_every_other_case_is_refused_with_all_that_it_lacks(root):
         elif case.is_of_images():
             with pytest.raises(sw.Error, match="image models are out of its scope"):
                 check(case.model, *next(case.arrays()))
+        elif case.generates_text():
+            with pytest.raises(sw.FormatError, match=r"it uses (softcap|qk_matmul_output), which"):
+                load(case.model)
         elif not case.has_our_types() and re.match("test_(equal|greater|less).*int", case.name):
             # Such integers are widened, which a comparison cannot tell.
             for inputs, expected in case.arrays():

@@ -79,6 +79,12 @@ def test_a_max_of_integers():
     assert_same(run(load(made), inputs), [np.array([[[-128, -5, -5, -7, 127, 127]]], np.int8)])
 
 
+def test_the_max_of_padding_alone_is_minus_infinity():
+    inputs = {"x": floats(1, 1, 1)}
+    made = single_node("MaxPool", inputs, ["y"], kernel_shape=[2], dilations=[2], pads=[1, 1])
+    assert run(load(made), inputs)[0].tolist() == [[[-np.inf]]]
+
+
 def test_ties_infinities_and_nan_in_a_max_are_as_in_pytorch():
     inputs = {"x": np.array([[[-np.inf, -np.inf, 2, 2, np.nan, 1, 0]]], np.float32)}
     made = single_node("MaxPool", inputs, ["y", "places"], kernel_shape=[2], pads=[1, 1])

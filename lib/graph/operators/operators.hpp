@@ -63,6 +63,7 @@ std::span<const GraphOperator> control_operators();
 std::span<const GraphOperator> einsum_operators();
 std::span<const GraphOperator> indexing_operators();
 std::span<const GraphOperator> loop_bag_operators();
+std::span<const GraphOperator> multi_head_operators();
 std::span<const GraphOperator> padding_operators();
 std::span<const GraphOperator> recurrent_operators();
 std::span<const GraphOperator> quantized_operators();

@@ -135,6 +135,30 @@ Type flatten_type(const KnownOperands& in, size_t /*output*/) {
   return {data.dtype, Shape{merged(0, axis), merged(axis, data.ndim())}};
 }
 
+// The order of axes that puts `axis` last but one, where a matmul has its rows.
+Axes with_row_axis(const Shape& shape, int64_t axis) {
+  axis = resolve_axis(axis, shape);
+  Axes order;
+  for (int64_t other = 0; other < shape.ndim(); ++other) {
+    if (other != axis) order.push_back(other);
+  }
+  const int64_t batch_axes = std::max<int64_t>(order.ndim() - 1, 0);
+  return order.part(0, batch_axes) + Axes{axis} + order.part(batch_axes, order.ndim());
+}
+
+Tensor as_row_axis(Context& context, const Tensor& data, int64_t axis) {
+  return ops::transpose(context, data, with_row_axis(data.shape(), axis));
+}
+
+Type as_row_axis_type(const KnownOperands& in, size_t /*output*/) {
+  const Type data = in[0];
+  if (!data.shape) return data;
+  Shape shape;
+  for (const int64_t axis : with_row_axis(*data.shape, in.integer("axis")))
+    shape.push_back(data.size(axis));
+  return {data.dtype, shape};
+}
+
 // A list with an element for each place along an axis of `data`, in a shape that broadcasts to it.
 // A single element stands for all places.
 Tensor along_axis(Context& context, const Tensor& list, const Tensor& data, int64_t axis) {
@@ -261,6 +285,7 @@ constexpr GraphOperator kShapeOperators[] = {
     graph_operator<squeeze>("squeeze", kSqueeze, squeeze_type, kView),
     graph_operator<unsqueeze>("unsqueeze", kSqueeze, unsqueeze_type, kView),
     graph_operator<flatten>("flatten", kFlatten, flatten_type, kView),
+    graph_operator<as_row_axis>("as_row_axis", kFlatten, as_row_axis_type, kView),
     graph_operator<along_axis>("along_axis", kAlongAxis, along_axis_type, kView),
     graph_operator<slice_by>("slice_by", kSliceBy, slice_by_type, kView),
     graph_operator("split_by", bind_split_by, split_by_type, kView),

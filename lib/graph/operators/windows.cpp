@@ -2,6 +2,8 @@
 // Both are lookups: a convolution gathers each window's rows for one matmul, and a pool is a bag
 // for each window. The data may have a fourth axis, if the kernel spans all of it.
 
+#include <cmath>
+
 #include "graph/operators/operators.hpp"
 
 namespace stw::graph {
@@ -172,11 +174,11 @@ Type conv_type(const KnownOperands& in, size_t /*output*/) {
 }
 
 // [length + 1, batch * channels], whose last row stands for the padding.
-Tensor as_table(Context& context, const Tensor& x) {
+Tensor as_table(Context& context, const Tensor& x, double padding) {
   const int64_t columns = x.shape().count(0, 2);
   const Tensor parts[] = {
       ops::transpose(context, ops::reshape(context, x, {columns, x.shape()[2]}), {}),
-      ops::constant(context, x.dtype(), {1, columns}, 0)};
+      ops::constant(context, x.dtype(), {1, columns}, padding)};
   return ops::concat(context, parts, 0);
 }
 
@@ -202,14 +204,15 @@ std::array<Tensor, 2> pool(Context& context, const Tensor& x, stw_reduce reduce,
                            bool counts_padding, int64_t kernel, const Window& window,
                            bool want_indices) {
   require_sequence(x, ndim, 1);
-  if (reduce != STW_REDUCE_MAX) ops::require_floating(x.dtype(), "x");
+  const bool is_max = reduce == STW_REDUCE_MAX;
+  if (!is_max) ops::require_floating(x.dtype(), "x");
   const Windows windows(window, kernel, x.shape()[2]);
   const int64_t overhang =
       (windows.count - 1) * windows.stride + (kernel - 1) * windows.dilation + 1 - windows.length;
   ops::require_among(std::max(windows.before + windows.after, overhang), 0, kMaxPoolPadding,
                      "the padding");
   if (windows.are_whole_axis() && !want_indices) {
-    const auto function = reduce == STW_REDUCE_MAX   ? ops::max
+    const auto function = is_max   ? ops::max
                           : reduce == STW_REDUCE_SUM ? ops::sum
                                                      : ops::mean;
     return {function(context, x, {2}, {true})};
@@ -218,10 +221,10 @@ std::array<Tensor, 2> pool(Context& context, const Tensor& x, stw_reduce reduce,
     return ops::reshape(context, ops::transpose(context, rows, {}),
                         x.shape().with(2, windows.count));
   };
-  const Tensor table = as_table(context, ops::as_type(context, x, widened_type(x.dtype(), true)));
+  const Tensor table = as_table(context, ops::as_type(context, x, widened_type(x.dtype(), true)), is_max ? -HUGE_VAL : 0);
   Tensor out = ops::embedding_bag(context, table, windows.rows(context), {}, {},
                                   counts_padding ? stw_reduce{STW_REDUCE_SUM} : reduce,
-                                  {.padding_index = windows.length});
+                                  {.padding_index = is_max ? -1 : windows.length});
   if (counts_padding) {
     const Tensor counted = ops::less(context, windows.taps(context),
                                      ops::integer(context, windows.length + windows.after));
