@@ -17,7 +17,8 @@ const GraphOperator& find_graph_operator(std::string_view name) {
   for (const auto family :
        {shape_operators, arithmetic_operators, reduction_operators, indexing_operators,
         padding_operators, control_operators, loop_bag_operators, batch_norm_operators,
-        einsum_operators, multi_head_operators, quantized_operators, recurrent_operators, window_operators}) {
+        einsum_operators, multi_head_operators, quantized_operators, recurrent_operators,
+        window_operators}) {
     for (const GraphOperator& op : family()) {
       if (op.name == name) return op;
     }

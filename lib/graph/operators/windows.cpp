@@ -212,16 +212,15 @@ std::array<Tensor, 2> pool(Context& context, const Tensor& x, stw_reduce reduce,
   ops::require_among(std::max(windows.before + windows.after, overhang), 0, kMaxPoolPadding,
                      "the padding");
   if (windows.are_whole_axis() && !want_indices) {
-    const auto function = is_max   ? ops::max
-                          : reduce == STW_REDUCE_SUM ? ops::sum
-                                                     : ops::mean;
+    const auto function = is_max ? ops::max : reduce == STW_REDUCE_SUM ? ops::sum : ops::mean;
     return {function(context, x, {2}, {true})};
   }
   const auto restored = [&](const Tensor& rows) {
     return ops::reshape(context, ops::transpose(context, rows, {}),
                         x.shape().with(2, windows.count));
   };
-  const Tensor table = as_table(context, ops::as_type(context, x, widened_type(x.dtype(), true)), is_max ? -HUGE_VAL : 0);
+  const Tensor table = as_table(context, ops::as_type(context, x, widened_type(x.dtype(), true)),
+                                is_max ? -HUGE_VAL : 0);
   Tensor out = ops::embedding_bag(context, table, windows.rows(context), {}, {},
                                   counts_padding ? stw_reduce{STW_REDUCE_SUM} : reduce,
                                   {.padding_index = is_max ? -1 : windows.length});
