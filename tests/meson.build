@@ -63,6 +63,7 @@ case_sources = files(
   'conformance/normalization.cpp',
   'conformance/optimizers.cpp',
   'conformance/order.cpp',
+  'conformance/packed_products.cpp',
   'conformance/random.cpp',
   'conformance/reduction.cpp',
   'conformance/scatter.cpp',
