@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.transformers.optimizer import optimize_model
 from torch.nn import functional
 
 import strewn as sw
@@ -54,15 +56,33 @@ def test_minilm_in_f32():
         np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
+def assert_closer_than_to_f32(path):
+    """A last bit that differs moves some values to the next code, and each layer adds to that.
+
+    So two runtimes' results of an int8 MiniLM differ, but by less than quantising changed them.
+    """
+    exact = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
+    for batch, result, expected in pairs_of_results(path):
+        lost = np.abs(exact.run(None, batch)[0] - expected).mean()
+        assert np.abs(result - expected).mean() < lost
+
+
 def test_minilm_in_int8():
     path = hf_hub_download(MINILM, "onnx/model_quantized.onnx")
     assert [count_of(name, path) for name in ("quantized_matmul", "gelu")] == [36, 0]
-    exact = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
-    for batch, result, expected in pairs_of_results(path):
-        # A last bit that differs moves some values to the next code, and each layer adds to that.
-        # So two runtimes agree only as far as this: better than quantising keeps the model.
-        lost = np.abs(exact.run(None, batch)[0] - expected).mean()
-        assert np.abs(result - expected).mean() < lost < 0.05
+    assert_closer_than_to_f32(path)
+
+
+def test_minilm_as_onnx_runtime_fuses_and_then_quantises_it(tmp_path):
+    export, path = hf_hub_download(MINILM, "onnx/model.onnx"), tmp_path / "int8.onnx"
+    fused = optimize_model(export, "bert", 12, 384, opt_level=0)
+    fused.topological_sort()
+    fused.model.opset_import.add(domain="com.microsoft", version=1)
+    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+    quantize_dynamic(fused.model, path, reduce_range=True, extra_options=options)
+    assert "com.microsoft.QAttention" in [node.operator for node in sw.load_graph(path).nodes()]
+    assert [count_of(name, path) for name in ("quantized_matmul", "gelu")] == [24, 0]
+    assert_closer_than_to_f32(path)
 
 
 @pytest.mark.parametrize("file", ["onnx/model.onnx", "onnx/model_quantized.onnx"])

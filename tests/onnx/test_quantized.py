@@ -217,6 +217,43 @@ def test_a_product_that_is_quantised_again_saturates():
     agrees(made, **inputs)
 
 
+@each_device
+@pytest.mark.parametrize("optional", ["", ", lengths", ', "", az', ", lengths, az, wz"])
+def test_onnx_runtimes_quantised_attention(optional):
+    made = model(
+        f"""(uint8[B, T, 16] a, int32[B] lengths) => (y) {{
+            y = com.microsoft.QAttention <num_heads = 2> (a, w, bias, s, ws{optional})
+        }}""",
+        w=small_codes(16, 48),
+        ws=scales(48) / 4,
+        wz=small_codes(48, seed=1) // 8,
+        s=scales() / 8,
+        az=np.uint8(100),
+        bias=floats(48),
+    )
+    inputs = {"a": codes("uint8", 2, 9, 16), "lengths": np.array([9, 4], np.int32)}
+    assert "quantized_matmul" in agrees(made, **inputs)
+
+
+@each_device
+def test_onnx_runtimes_quantised_embeddings_stay_bytes():
+    shapes = {"words": (500, 8), "places": (200, 8), "kinds": (2, 8), "gamma": (8,), "beta": (8,)}
+    weights = {name: codes("uint8", *shape, seed=len(name)) for name, shape in shapes.items()}
+    weights |= {f"s{i}": np.float32(0.002 * (i + 1)) for i in range(5)}
+    weights |= {f"z{i}": np.uint8(120 + i) for i in range(5)}
+    made = model(
+        """(int32[B, T] ids, int32[B, T] types, int32[B, T] mask) => (y, lengths) {
+            y, lengths = com.microsoft.QEmbedLayerNormalization <epsilon = 0.01> (
+                ids, types, words, places, kinds, gamma, beta, mask,
+                s0, s1, s2, s3, s4, z0, z1, z2, z3, z4)
+        }""",
+        **weights,
+    )
+    ids = np.array([[3, 499, 7], [1, 0, 0]], np.int32)
+    plan = agrees(made, ids=ids, types=ids % 2, mask=np.sign(ids))
+    assert plan.count("dequantize_linear") == 2
+
+
 def static_layer(product, weight_shape, axis):
     return model(
         f"""(float[B, 40] x) => (y) {{

@@ -1,7 +1,7 @@
 // The fused layers that ONNX Runtime's optimiser writes into encoders such as BERT. They are taken
 // apart here, and a plan fuses what it can run as one.
 
-#include "onnx/import/importer.hpp"
+#include "onnx/import/idioms.hpp"
 #include "onnx/message.hpp"
 
 namespace stw::onnx {
@@ -95,7 +95,7 @@ ValueId mask_index(NodeImport& node) {
 
 ValueId embed_layer_norm(NodeImport& node) {
   const auto rows = [&](ValueId table, ValueId ids) {
-    return node.emit("embedding", {table, ids}, {-1, false});
+    return gather_codes(node.builder, node.emit("embedding", {table, ids}, {-1, false}));
   };
   if ((node[1] == kAbsent) != (node[4] == kAbsent))
     fail(STW_ERROR_ARGUMENT, "segment_ids", "it has only one of segment_ids and segment_embedding");
@@ -107,6 +107,18 @@ ValueId embed_layer_norm(NodeImport& node) {
   if (node.is_read(1)) node.give(1, mask_index(node));
   node.give(2, sum);
   return node.emit("layer_norm", {sum, node[5], node[6]}, {node.real("epsilon", kFusedEpsilon)});
+}
+
+// Its five weights are bytes. After the mask come their five scales, and then their zero points.
+ValueId quantized_embed_layer_norm(NodeImport& node) {
+  for (size_t i = 2; i < 7; ++i) {
+    if (node[i] != kAbsent && node[i + 6] == kAbsent)
+      fail(STW_ERROR_ARGUMENT, "segment_scale", "it has a segment_embedding, and no scale for it");
+    if (node[i] != kAbsent)
+      node.inputs[i] = node.emit("dequantize_linear", {node[i], node[i + 6], node[i + 11]});
+  }
+  node.inputs.resize(8);
+  return embed_layer_norm(node);
 }
 
 constexpr Definition kFusedRules[] = {
@@ -125,6 +137,11 @@ constexpr Definition kFusedRules[] = {
      "transBatchB:int",
      fused_matmul},
     {"com.microsoft.Gelu x", biased_gelu<false>},
+    {"com.microsoft.QEmbedLayerNormalization input_ids segment_ids? word_embedding "
+     "position_embedding segment_embedding? gamma beta mask? word_scale position_scale "
+     "segment_scale? gamma_scale beta_scale word_zero_point position_zero_point "
+     "segment_zero_point? gamma_zero_point beta_zero_point epsilon:float",
+     quantized_embed_layer_norm, nullptr, 2},
     {"com.microsoft.QuickGelu x alpha:float", quick_gelu},
     {"com.microsoft.SkipLayerNormalization input skip gamma beta? bias? epsilon:float",
      skip_layer_norm, nullptr, 4},

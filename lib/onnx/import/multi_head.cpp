@@ -1,6 +1,6 @@
 // Attention as one node: ONNX's, and the two of ONNX Runtime.
 
-#include "onnx/import/importer.hpp"
+#include "onnx/import/idioms.hpp"
 #include "onnx/message.hpp"
 
 namespace stw::onnx {
@@ -74,10 +74,8 @@ ValueId attend(NodeImport& node, ValueId query, ValueId key, ValueId value, Valu
                    {heads, heads, node.real("scale", 0), node.integer("unidirectional"), false}, 3);
 }
 
-// One matmul gives the query, the key and the value side by side.
-ValueId self_attention(NodeImport& node) {
-  ValueId all = node.emit("matmul", {node[0], node[1]});
-  if (node[2] != kAbsent) all = node.emit("add", {all, node[2]});
+// One matmul gives `all`: the query, the key and the value side by side.
+ValueId attend_within(NodeImport& node, ValueId all, ValueId mask, ValueId bias) {
   const auto* sizes =
       find_attribute<std::vector<int64_t>>(node.node.attributes, "qkv_hidden_sizes");
   const int64_t width = node.type(1).size(-1);
@@ -85,7 +83,19 @@ ValueId self_attention(NodeImport& node) {
                          : width >= 0 ? node.builder.list(Shape::filled(3, width / 3))
                                       : kAbsent;
   const ValueId query = split_in_three(node.builder, all, widths);
-  return attend(node, query, query + 1, query + 2, node[3], node[5]);
+  return attend(node, query, query + 1, query + 2, mask, bias);
+}
+
+ValueId self_attention(NodeImport& node) {
+  ValueId all = node.emit("matmul", {node[0], node[1]});
+  if (node[2] != kAbsent) all = node.emit("add", {all, node[2]});
+  return attend_within(node, all, node[3], node[5]);
+}
+
+ValueId quantized_attention(NodeImport& node) {
+  const ValueId all = quantized_matmul(node.builder, {node[0], node[6], node[3]},
+                                       {node[1], node[7], node[4]}, node[2]);
+  return attend_within(node, all, node[5], kAbsent);
 }
 
 // The bias holds those of the query, the key and the value, one after another.
@@ -119,6 +129,10 @@ constexpr Definition kMultiHeadRules[] = {
      "past_key? "
      "past_value? past_sequence_length? cache_indirection?" STW_HEADS,
      projected_attention, nullptr, 4, 1, check_fused_attention},
+    {"com.microsoft.QAttention input weight bias input_scale weight_scale mask_index? "
+     "input_zero_point? weight_zero_point? past? do_rotary:int "
+     "past_present_share_buffer:int" STW_HEADS,
+     quantized_attention, nullptr, 2, 1, check_fused_attention},
 };
 
 }  // namespace

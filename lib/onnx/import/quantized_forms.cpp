@@ -150,7 +150,7 @@ ValueId fuse_dequantized_operands(Builder& builder, ValueId product) {
 
 ValueId gather_codes(Builder& builder, ValueId gathered) {
   Match match(builder);
-  if (!match(gathered, "rows=take[axis=0](table,ids)")) return gathered;
+  if (!match(gathered, "rows=take[axis=0](table,ids)|rows=embedding(table,ids)")) return gathered;
   Quantized table = quantized_behind(builder, match["table"]);
   const bool by_rows = varies_only_along(builder, table, 0);
   if (!builder.is_frozen(table.codes) || builder.type(match["ids"]).ndim() < 0 ||
@@ -158,7 +158,9 @@ ValueId gather_codes(Builder& builder, ValueId gathered) {
     return gathered;
   }
   const auto take = [&](ValueId values) {
-    return builder.emit("take", {values, match["ids"]}, {0});
+    Node lookup = match.node("rows");
+    lookup.inputs[0] = values;
+    return builder.emit(std::move(lookup));
   };
   for (ValueId* values : {&table.scale, &table.zero_point}) {
     const Type type = builder.type(*values);
