@@ -44,12 +44,13 @@ stw_key_map_contains <- function(map, keys) {
 
 stw_key_map_keys <- function(map, rows = NULL) {
   batch <- .Call(C_key_map_keys, map, flattened(rows))
-  keys <- if (is.null(batch$lengths)) {
-    exact_values(batch$keys)
-  } else {
-    .Call(C_split_keys, as.raw(batch$keys), as.integer(batch$lengths))
-  }
-  with_dim_of(rows, keys)
+  with_dim_of(rows, if (is.null(batch$lengths)) exact_values(batch$keys) else split_strings(batch))
+}
+
+# `batch` is two tensors from the library: the bytes of strings, and their lengths.
+split_strings <- function(batch) {
+  on.exit(stw_release(batch))
+  .Call(C_split_strings, as.raw(batch[[1]]), as.integer(batch$lengths))
 }
 
 with_dim_of <- function(model, values) {

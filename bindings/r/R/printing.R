@@ -58,6 +58,14 @@ print.stw_optimizer <- function(x, ...) {
   print_heading(x, paste("learning rate", format(stw_learning_rate(x))))
 }
 
+print.stw_tokenizer <- function(x, ...) print_heading(x, counted(stw_tokenizer_vocabulary_size(x), "id"))
+
+print.stw_embedder <- function(x, ...) print_heading(x, paste("width", stw_embedder_width(x)))
+
+print.stw_fasttext <- function(x, ...) {
+  print_heading(x, c(paste("width", stw_fasttext_width(x)), counted(length(stw_fasttext_labels(x)), "label")))
+}
+
 # `facts` is evaluated only for a handle that can be used.
 heading <- function(handle, facts) {
   sprintf("<%s: %s>", class(handle)[1], toString(if (stw_is_released(handle)) "released" else facts))

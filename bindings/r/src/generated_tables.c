@@ -412,8 +412,6 @@ const R_CallMethodDef routines[] = {
     ROUTINE(is_released, 1),
     ROUTINE(begin_scope, 0),
     ROUTINE(end_scope, 1),
-    ROUTINE(join_keys, 2),
-    ROUTINE(split_keys, 2),
     ROUTINE(as_tensor, 5),
     ROUTINE(tensor_to_dlpack, 2),
     ROUTINE(tensor_from_dlpack, 1),
@@ -424,5 +422,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(tensor_shape, 1),
     ROUTINE(tensor_peek_shape, 1),
     ROUTINE(tensor_strides, 1),
+    ROUTINE(join_keys, 2),
+    ROUTINE(split_strings, 2),
     {NULL, NULL, 0},
 };

@@ -9,8 +9,9 @@ typedef struct Cell {
   struct Cell *older, *newer;
 } Cell;
 
-static const char* const kClasses[KIND_COUNT] = {"stw_tensor",    "stw_graph",   "stw_key_map",
-                                                 "stw_optimizer", "stw_archive", "stw_context"};
+static const char* const kClasses[KIND_COUNT] = {
+    "stw_tensor",    "stw_graph",    "stw_key_map",  "stw_optimizer", "stw_archive",
+    "stw_tokenizer", "stw_embedder", "stw_fasttext", "stw_context"};
 static SEXP tags[KIND_COUNT], classes[KIND_COUNT];
 
 /* The ring of the cells in open scopes. Depths never fall towards the newest. */
@@ -41,6 +42,15 @@ void release_object(void* object, Kind kind) {
       break;
     case KIND_ARCHIVE:
       stw_archive_release(object);
+      break;
+    case KIND_TOKENIZER:
+      stw_tokenizer_release(object);
+      break;
+    case KIND_EMBEDDER:
+      stw_embedder_release(object);
+      break;
+    case KIND_FASTTEXT:
+      stw_fasttext_release(object);
       break;
     default:
       stw_context_release(object);

@@ -115,6 +115,9 @@ void* restored_object(SEXP saved, const char* argument, Kind kind) {
     refuse(STW_ERROR_ARGUMENT, argument,
            "did not survive saveRDS(): use stw_save() and stw_optimizer_load_state()");
   }
+  if (kind == KIND_TOKENIZER || kind == KIND_EMBEDDER || kind == KIND_FASTTEXT) {
+    refuse(STW_ERROR_ARGUMENT, argument, "did not survive saveRDS(): load it from its files");
+  }
   if (kind == KIND_CONTEXT) refuse(STW_ERROR_ARGUMENT, argument, "did not survive saveRDS()");
   if (TYPEOF(saved) != VECSXP || XLENGTH(saved) != 2) {
     refuse(STW_ERROR_ARGUMENT, argument, "was released, or saved with `version = 2`");

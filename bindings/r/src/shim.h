@@ -25,6 +25,9 @@ typedef enum {
   KIND_KEY_MAP,
   KIND_OPTIMIZER,
   KIND_ARCHIVE,
+  KIND_TOKENIZER,
+  KIND_EMBEDDER,
+  KIND_FASTTEXT,
   KIND_CONTEXT,
   KIND_COUNT
 } Kind;
@@ -167,6 +170,12 @@ stw_tensor* as_optional_indices(SEXP value, const char* argument);
 /* Lists of `count` entries, or of any number for -1. NULL, alone or as an entry, gives nulls. */
 Tensors as_operand_list(SEXP values, const char* argument, int64_t count, Partner partner);
 Tensors as_index_list(SEXP values, const char* argument, int64_t count);
+
+/* strings.c */
+
+/* Lends the bytes of strings, or of a factor's labels, each with a zero byte after it. */
+stw_tensor* as_texts(SEXP value, const char* argument);
+stw_tensor* as_optional_texts(SEXP value, const char* argument);
 
 /* reading.c */
 
