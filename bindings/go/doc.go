@@ -4,8 +4,8 @@
 //
 // Every operator is a method of a [Context], which holds what belongs to one caller. Give each
 // goroutine its own: [Scope] makes one for the length of a function. Any number of them may use
-// the same tensors, graphs, key maps and archives at once, also while one of them trains. Each
-// context draws random numbers of its own, and a step applies the gradients of all.
+// the same [Object] at once, also while one of them trains. Each context draws random numbers of
+// its own, and a step applies the gradients of all.
 //
 // # Errors
 //

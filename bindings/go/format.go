@@ -79,3 +79,12 @@ func (m *KeyMap) String() string { return fmt.Sprintf("key map (rows: %d)", m.Ro
 
 // String gives the names of the tensors.
 func (a *Archive) String() string { return fmt.Sprintf("archive of %v", a.Names()) }
+
+// String gives the number of ids.
+func (t *Tokenizer) String() string { return fmt.Sprintf("tokenizer (ids: %d)", t.VocabularySize()) }
+
+// String gives the length of the vectors.
+func (e *Embedder) String() string { return fmt.Sprintf("embedder (width: %d)", e.Width()) }
+
+// String gives the length of the vectors.
+func (m *FastText) String() string { return fmt.Sprintf("fastText model (width: %d)", m.Width()) }

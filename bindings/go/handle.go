@@ -6,7 +6,8 @@ import (
 	"unsafe"
 )
 
-// An Object is a [Tensor], [Graph], [Optimizer], [KeyMap] or [Archive].
+// An Object is a [Tensor], [Graph], [Optimizer], [KeyMap], [Archive], [Tokenizer], [Embedder] or
+// [FastText].
 type Object interface {
 	io.Closer
 	base() *handle

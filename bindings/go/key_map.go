@@ -145,16 +145,8 @@ func (m *KeyMap) Integers(c *Context, rows *Tensor) (found []int64, err error) {
 // Strings is [KeyMap.Integers] for a map of strings.
 func (m *KeyMap) Strings(c *Context, rows *Tensor) (found []string, err error) {
 	err = m.readKeys(c, KeysString, rows, func(keys, lengths *Tensor) error {
-		sizes, err := Values[int](c, lengths)
-		if err != nil {
-			return err
-		}
-		return View(keys, func(joined []byte) {
-			found = make([]string, len(sizes))
-			for i, size := range sizes {
-				found[i], joined = string(joined[:size]), joined[size:]
-			}
-		})
+		found, err = splitStrings(c, keys, lengths)
+		return err
 	})
 	return found, err
 }

@@ -15,6 +15,9 @@ const (
 	graphKind
 	keyMapKind
 	optimizerKind
+	tokenizerKind
+	embedderKind
+	fastTextKind
 )
 
 // A reference owns one count on an object of the library. It is apart from its handle so that a scope
@@ -88,5 +91,11 @@ func (r *reference) destroy() {
 		raw.KeyMapRelease(raw.KeyMap(r.pointer))
 	case optimizerKind:
 		raw.OptimizerRelease(raw.Optimizer(r.pointer))
+	case tokenizerKind:
+		raw.TokenizerRelease(raw.Tokenizer(r.pointer))
+	case embedderKind:
+		raw.EmbedderRelease(raw.Embedder(r.pointer))
+	case fastTextKind:
+		raw.FastTextRelease(raw.FastText(r.pointer))
 	}
 }

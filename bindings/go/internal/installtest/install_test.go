@@ -78,12 +78,20 @@ func (p place) module() string {
 	return folder
 }
 
+// examples returns the README's blocks of Go.
+func (p place) examples() (blocks []string) {
+	readme, err := os.ReadFile("../../README.md")
+	p.check(err)
+	for _, found := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(readme, -1) {
+		blocks = append(blocks, string(found[1]))
+	}
+	return blocks
+}
+
 // newProject is a user's module that holds the example, and takes Strewn from source.
 func newProject(t *testing.T, source string) place {
 	p := newPlace(t)
-	readme, err := os.ReadFile("../../README.md")
-	p.check(err)
-	p.write("main.go", string(regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1]))
+	p.write("main.go", p.examples()[0])
 	p.run("go", "mod", "init", "hello")
 	p.run("go", "mod", "edit", "-require=strewn@v0.2.0", "-replace=strewn="+source)
 	return p
@@ -95,6 +103,16 @@ func (p place) runExample() {
 	p.run("go", "build")
 	if output := p.run("./hello"); output != "[2 0 1]" {
 		p.Errorf("the example printed %q", output)
+	}
+}
+
+func TestTheSemanticSearchOfTheREADME(t *testing.T) {
+	p := newProject(t, newPlace(t).module())
+	examples := p.examples()
+	p.write("main.go", strings.Replace(examples[0], "Scope(train)", "Scope(search)", 1)+examples[1])
+	p.check(os.Symlink(os.Getenv("STREWN_TEST_DATA")+"/model2vec/test-model-float32", p.folder+"/model"))
+	if output := p.run("go", "run", "."); output != "The market fell" {
+		t.Errorf("the example printed %q", output)
 	}
 }
 
