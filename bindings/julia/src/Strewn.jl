@@ -19,6 +19,7 @@ export learning_rate, set_learning_rate!, set_clip_norm!, save_state!, load_stat
 export Archive, KeyMap, find, row_count, unknown_row, set_unknown_row!, add_rows!, drop_rows!
 export Graph, capture, load_graph, initializers, set_initializer!, set_trainable!, parameters
 export key_map, set_key_map!
+export Tokenizer, encode, encode_padded, Embedder, embed, FastText
 
 public Raw, Operators, BFloat16, take!, from_dlpack, to_dlpack, is_read_only, quantization
 public device, set_device!, stream, synchronize, set_deterministic!, deterministic
@@ -26,6 +27,8 @@ public set_provider!, last_provider, seed!, seed, recording, capturing, group_co
 public save, save!, save_bytes, load, metadata, set_metadata!, unreadable, source_format
 public reserved_rows, key_map_names, inputs, outputs, nodes, plan, profile, move!, set_schedule!
 public with_padding_row, with_tied, with_untied
+public vocabulary, vocabulary_size, width, table, trainable, quantize
+public predict, labels, words, word_vectors
 public version, num_threads, set_num_threads, memory_counters, reset_peak_memory, memory_limit
 public set_memory_limit, trim_memory, simd_target, simd_targets, set_simd_target
 public backends, load_backend, register_backend
@@ -64,6 +67,7 @@ include("gradients.jl")
 include("archives.jl")
 include("parameters.jl")
 include("optimizers.jl")
+include("strings.jl")
 include("key_maps.jl")
 include("rows.jl")
 include("graphs.jl")
@@ -71,6 +75,9 @@ include("initializers.jl")
 include("graph_listing.jl")
 include("graph_runs.jl")
 include("capture.jl")
+include("tokenizers.jl")
+include("embedders.jl")
+include("fasttext.jl")
 include("copies.jl")
 include("serialization.jl")
 include("runtime.jl")

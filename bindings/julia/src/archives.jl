@@ -120,9 +120,9 @@ function load(path::AbstractString; mapped::Bool=false)
     return open_archive(mapped ? Raw.stw_archive_map : Raw.stw_archive_load, path)
 end
 
-function load(bytes::Bytes)
-    return open_archive(Raw.stw_archive_load_bytes, convert(Vector{UInt8}, bytes), length(bytes))
-end
+load(bytes::Bytes) = open_archive(Raw.stw_archive_load_bytes, file_arguments(bytes)...)
+
+file_arguments(bytes::Bytes) = (convert(Vector{UInt8}, bytes), length(bytes))
 
 """
     Strewn.save(path, tensors; metadata=(;))

@@ -96,6 +96,26 @@ function Base.deepcopy_internal(object::Portable, copies::IdDict)
     return once(() -> duplicate(object, copies), object, copies)::typeof(object)
 end
 
+# These never change, so a copy is another reference.
+function Base.deepcopy_internal(tokenizer::Tokenizer, ::IdDict)
+    return Tokenizer(retained(Raw.stw_tokenizer_retain, tokenizer))
+end
+
+function Base.deepcopy_internal(model::FastText, ::IdDict)
+    return FastText(retained(Raw.stw_fasttext_retain, model), model.labels)
+end
+
+function retained(retain::Function, object)
+    return inspect(object) do pointer
+        retain(pointer)
+        adopt(current_caller(), pointer, handle_of(object).release)
+    end
+end
+
+function Base.deepcopy_internal(::Embedder, ::IdDict)
+    return refuse(:argument, :object, "holds an embedder, which only `Strewn.trainable` copies")
+end
+
 Base.deepcopy_internal(::Context, ::IdDict) = refuse_context()
 
 refuse_context() = refuse(:argument, :object, "holds a context, which cannot be copied")

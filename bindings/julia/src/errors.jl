@@ -15,8 +15,8 @@ A call that failed, and so changed nothing.
 - `message`: the cause, in one line.
 - `argument`: the name of the one at fault, or `""`.
 - `value`, `position`, `limit`: for a bad index, its value, its linear index in the argument and the
-  extent that it was checked against. A refused [`step!`](@ref) names its group and parameter so.
-  Otherwise they are 0.
+  extent that it was checked against. A refused [`step!`](@ref) names its group and parameter so,
+  and a bad text has its position. Otherwise they are 0.
 """
 struct StrewnError <: Exception
     status::Symbol

@@ -71,9 +71,7 @@ function load_graph(path::AbstractString; mapped::Bool=false)
     return move!(open_graph(mapped ? Raw.stw_graph_map : Raw.stw_graph_load, path))
 end
 
-function load_graph(bytes::Bytes)
-    return move!(open_graph(Raw.stw_graph_load_bytes, convert(Vector{UInt8}, bytes), length(bytes)))
-end
+load_graph(bytes::Bytes) = move!(open_graph(Raw.stw_graph_load_bytes, file_arguments(bytes)...))
 
 function save(path::AbstractString, graph::Graph; most_inline_bytes::Integer=2^30)
     change!(Raw.stw_graph_save, graph, path, options(Raw.stw_graph_save_options, most_inline_bytes))

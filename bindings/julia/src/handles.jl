@@ -39,13 +39,13 @@ function release!(handle::Handle)
     return nothing
 end
 
-"The handle of a tensor, an archive, an optimizer, a key map or a graph, and else `nothing`."
+"The handle of one of the library's objects, such as a tensor or a graph, and else `nothing`."
 handle_of(::Any) = nothing
 
 """
     release!(object)
 
-Frees a tensor, an archive, an optimizer, a key map or a graph now, without waiting for the garbage
+Frees a tensor, a graph or any other of the library's objects now, without waiting for the garbage
 collector. Using it afterwards is an error, and releasing it again does nothing.
 """
 function release!(object)

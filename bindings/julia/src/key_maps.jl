@@ -53,20 +53,12 @@ end
 integer_key(key::UInt64) = reinterpret(Int64, key)
 integer_key(key::Integer) = Int64(key)
 integer_key(key) = refuse_key(key, "integers")
-string_key(key::AbstractString) = codeunits(key isa SubString{String} ? key : String(key))
-string_key(key) = refuse_key(key, "strings")
 refuse_key(key, kind::String) = refuse(:dtype, :keys, "holds a $(typeof(key)), and the map $kind")
 
 key_operands(::KeyMap{String}, keys::Tensor) = refuse_key(keys, "strings")
 
 function key_operands(::KeyMap{String}, keys::AbstractArray)
-    bytes, lengths = UInt8[], Array{Int64}(undef, size(keys))
-    for (index, key) in enumerate(keys)
-        units = string_key(key)
-        append!(bytes, units)
-        lengths[index] = length(units)
-    end
-    return Operand(bytes, :keys), Operand(lengths, :keys)
+    return string_operands((key, _) -> refuse_key(key, "strings"), keys, :keys)
 end
 
 function Base.append!(map::KeyMap, keys::Keys)
@@ -103,12 +95,7 @@ function Base.keys(map::KeyMap{Int64}, rows::Maybe{TensorLike}=nothing)
 end
 
 function Base.keys(map::KeyMap{String}, rows::Maybe{TensorLike}=nothing)
-    arguments = (Operand(map, :map), Operand(rows, :rows))
-    return scope() do
-        found = produce_named(Val((:bytes, :lengths)), Raw.stw_key_map_keys, arguments...)
-        text = IOBuffer(Vector{UInt8}(found.bytes))
-        (count -> String(read(text, count))).(Array{Int64}(found.lengths))
-    end
+    return produce_strings(Raw.stw_key_map_keys, Operand(map, :map), Operand(rows, :rows))
 end
 
 "The rows that a table for this map has: the reserved ones, and one for each key."

@@ -6,12 +6,12 @@ dictionaries, in the order of their fields. Each comes once, also if it is tied 
 view such as `table'` beside its table is left out. An optimizer gives its own.
 
 A [`Graph`](@ref) gives its trainable initializers. One that was loaded serves until then, and from
-then on trains while calls are recorded.
+then on trains while calls are recorded. An [`Embedder`](@ref) from `trainable` gives its table.
 """
 function parameters(@nospecialize(model))
     found = Tensor[]
     walk(listed(model)) do object
-        object isa Graph && append!(found, parameters(object))
+        object isa Union{Graph,Embedder} && append!(found, parameters(object))
         object isa Tensor && !is_released(object) && requires_grad(object) && push!(found, object)
         return isnothing(handle_of(object))
     end

@@ -41,6 +41,10 @@ end
 
 Serialization.serialize(::AbstractSerializer, ::Context) = refuse_context()
 
+function Serialization.serialize(::AbstractSerializer, object::Union{Tokenizer,Embedder,FastText})
+    return refuse(:argument, :object, "holds a $(typeof(object)), which only its own files store")
+end
+
 function read_object(T::Type, serializer::AbstractSerializer)
     stored = Serialization.deserialize(serializer)
     contents = stored isa Ref ? stored : Ref{Any}(stored)

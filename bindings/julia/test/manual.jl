@@ -2,6 +2,7 @@
     manual, page = read(joinpath(pkgdir(Strewn), "README.md"), String), Module()
     examples = [found[1] for found in eachmatch(r"```julia\n(.*?)```"s, manual)]
     cd(mktempdir()) do
+        symlink(MODEL2VEC, "model")
         redirect_stdout(devnull) do
             foreach(code -> include_string(page, code), filter(!contains("Pkg.add"), examples))
         end
@@ -11,4 +12,5 @@
     @test result(:curvature) == 12
     @test result(:best).decoder.weight' == result(:best).encoder.weight != result(:weight)
     @test result(:probabilities) ≈ softmax(result(:vectors)[:, [3, 1]])
+    @test result(:answer) == "The market fell"
 end

@@ -19,7 +19,7 @@ const GROUPS = Dict(
         "key_maps", "graphs", "lifetimes", "tasks", "runtime", "manual", "signed_distance",
     ],
     "interpreted" =>
-        ["arrays", "aliasing", "reductions", "reading", "parameters", "copies", "exports"],
+        ["arrays", "aliasing", "reductions", "reading", "parameters", "copies", "exports", "text"],
 )
 const CHOSEN = isempty(ARGS) ? ["compiled", "interpreted"] : ARGS
 

@@ -1,6 +1,9 @@
 "The table of the shared cases, with each of its four rows in a column."
 small_table() = Float32[1 3 5 7; 2 4 6 8]
 
+test_data(name) = joinpath(get(ENV, "STREWN_TEST_DATA", ""), name)
+const MODEL2VEC = test_data("model2vec/test-model-float32")
+
 trainable(values) = Tensor(values; requires_grad=true)
 
 function through_serialization(value)
