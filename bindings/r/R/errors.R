@@ -18,7 +18,8 @@ raise_refusal <- function(kind, operation, argument, problem, details) {
 }
 
 raise_failure <- function(kind, operation, argument, message, details) {
-  if (kind != "index") details <- NULL
+  is_located <- kind == "index" || (kind == "argument" && details[2] > 0)
+  if (!is_located) details <- NULL
   raise(kind, operation, argument, counted_from_one(message), details[1], details[2], details[3])
 }
 

@@ -33,7 +33,8 @@ expect_examples <- function(library, chosen) {
   examples <- regmatches(page, gregexpr("(?s)(?<=```r\n).*?(?=```)", page, perl = TRUE))[[1]]
   lines <- unlist(strsplit(examples[chosen], "\n"))
   script <- tempfile()
-  writeLines(c("setwd(tempdir())", lines), script)
+  model <- file.path(Sys.getenv("STREWN_TEST_DATA"), "model2vec/test-model-float32")
+  writeLines(c("setwd(tempdir())", deparse(bquote(invisible(file.symlink(.(model), "model")))), lines), script)
   output <- expect_runs("Rscript", script, c(R_LIBS = library))
   testthat::expect_identical(trimws(output, "right"), substring(grep("^#>", lines, value = TRUE), 4))
 }

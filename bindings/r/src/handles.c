@@ -9,9 +9,9 @@ typedef struct Cell {
   struct Cell *older, *newer;
 } Cell;
 
-static const char* const kClasses[KIND_COUNT] = {
-    "stw_tensor",    "stw_graph",    "stw_key_map",  "stw_optimizer", "stw_archive",
-    "stw_tokenizer", "stw_embedder", "stw_fasttext", "stw_context"};
+static const char* const kClasses[KIND_COUNT] = {"stw_tensor",    "stw_graph",    "stw_key_map",
+                                                 "stw_optimizer", "stw_archive",  "stw_tokenizer",
+                                                 "stw_embedder",  "stw_fasttext", "stw_context"};
 static SEXP tags[KIND_COUNT], classes[KIND_COUNT];
 
 /* The ring of the cells in open scopes. Depths never fall towards the newest. */
