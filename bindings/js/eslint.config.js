@@ -7,7 +7,7 @@ export default defineConfig(
   { ignores: ["dist", "src/generated"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ["test/package/page/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["test/package/*page/*.js"], languageOptions: { globals: globals.browser } },
   {
     files: ["src/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],

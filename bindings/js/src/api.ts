@@ -4,7 +4,9 @@ export { clearGrad, grad, type GradOptions } from "./autograd.js";
 export { capture, type CaptureOptions } from "./capture.js";
 export { Context, currentContext, noGrad, setSeed } from "./context.js";
 export type { Arrays, Bytes, Dtype, TypedArray } from "./dtypes.js";
+export { Embedder, type EmbedderFilesOptions } from "./embedder.js";
 export { type ErrorCode, StrewnError } from "./errors.js";
+export { FastText, type Predictions, type PredictOptions } from "./fasttext.js";
 export type { LoadOptions } from "./files.js";
 export type { Integer } from "./frame.js";
 export * from "./generated/operators.js";
@@ -21,5 +23,7 @@ export { addRows, type AddRowsOptions, dropRows, type RowOptions } from "./rows.
 export * from "./runtime.js";
 export { keep, scope } from "./scope.js";
 export { engine, version } from "./start.js";
+export type { Texts } from "./strings.js";
 export { load, save } from "./tensor-files.js";
 export { Tensor, tensor, type TensorLike, type TensorOptions } from "./tensor.js";
+export { type EncodeOptions, Tokenizer } from "./tokenizer.js";

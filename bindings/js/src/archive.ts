@@ -1,8 +1,9 @@
 import * as read from "./arguments.js";
-import { context, lend, operate, produce, within } from "./call.js";
+import { context, produce, within } from "./call.js";
 import { producedBytes } from "./downloads.js";
 import type { Bytes } from "./dtypes.js";
 import {
+  loadBytes,
   type Loader,
   loadFile,
   type LoadOptions,
@@ -17,6 +18,7 @@ import { byName, listed } from "./names.js";
 import { Adopted, Resource } from "./resource.js";
 import { adoptTensor, operand, type Tensor, type TensorLike } from "./tensor.js";
 import { notePartlyRead, requireNothingLost } from "./unreadable.js";
+import { locate } from "./urls.js";
 
 const FORMATS = {
   safetensors: constants.STW_FORMAT_SAFETENSORS,
@@ -52,20 +54,16 @@ export class Archive extends Resource {
   }
 
   /** Reads a file, whose contents tell its format. An npy file's tensor is named "arr_0". */
-  static async load(path: string, options?: LoadOptions): Promise<Archive> {
+  static async load(path: string | URL, options?: LoadOptions): Promise<Archive> {
     const archive = await loadFile(LOADER, path, options);
-    if (!opensFiles() && Object.keys(archive.unreadable()).length > 0) await notePartlyRead(path);
+    const place = locate(path);
+    const isReadByHost = typeof place === "string" && !opensFiles();
+    if (isReadByHost && Object.keys(archive.unreadable()).length > 0) await notePartlyRead(place);
     return archive;
   }
 
   static loadBytes(bytes: Uint8Array | ArrayBuffer): Archive {
-    return operate("Archive.loadBytes", () => {
-      const whole = read.bytes(bytes, "bytes");
-      const address = lend(whole, "bytes");
-      return LOADER.adopt(
-        produce((out) => c.stw_archive_load_bytes(context(), address, whole.length, out)),
-      );
-    });
+    return LOADER.adopt(loadBytes("Archive.loadBytes", c.stw_archive_load_bytes, bytes));
   }
 
   /**

@@ -1,11 +1,13 @@
 // Paths. The native library opens them itself, and for WebAssembly the host moves the bytes.
 import * as read from "./arguments.js";
-import { within } from "./call.js";
+import { context, lend, operate, produce, within } from "./call.js";
 import { engine, host } from "./engine/index.js";
 import { StrewnError } from "./errors.js";
 import type { Pointer } from "./frame.js";
+import type * as c from "./generated/functions.js";
 import type { NUMBERS } from "./generated/numbers.js";
-import { handleArray, handlesIn, Job } from "./job.js";
+import { produceAsync } from "./job.js";
+import { download, locate, urlIn } from "./urls.js";
 
 export interface LoadOptions {
   /**
@@ -19,7 +21,9 @@ export interface LoadOptions {
 export interface Loader<T> {
   readonly name: string;
   readonly load: keyof typeof NUMBERS;
-  readonly map: keyof typeof NUMBERS;
+  readonly map?: keyof typeof NUMBERS;
+  /** For a class that may also be given the folder of a file with this name. */
+  readonly nameInFolder?: string;
   adopt(handle: Pointer): T;
   fromBytes(bytes: Uint8Array): T;
 }
@@ -43,22 +47,48 @@ export async function throughHost<T>(name: string, path: string, work: Promise<T
   }
 }
 
+/** A server does not tell a folder from a file, so for a URL the ending does. */
+async function readWhole(place: string | URL, nameInFolder?: string): Promise<Uint8Array> {
+  if (place instanceof URL) {
+    const isFolder =
+      nameInFolder && /^https?:/.test(place.protocol) && !place.pathname.endsWith(".json");
+    return download(isFolder ? urlIn(place, nameInFolder) : place);
+  }
+  return host.readFile(place).catch((error: unknown) => {
+    if (!nameInFolder || (error as NodeJS.ErrnoException).code !== "EISDIR") throw error;
+    return host.readFile(`${place}/${nameInFolder}`);
+  });
+}
+
 export async function loadFile<T>(
   loader: Loader<T>,
-  path: string,
+  path: string | URL,
   options?: LoadOptions,
 ): Promise<T> {
-  const mapped = within(loader.name, () => {
-    read.string(path, "path");
+  const { name } = loader;
+  const [place, mapped] = within(name, () => {
     read.onlyKeys(options, ["mapped"]);
-    return read.flag(options?.mapped ?? false, "mapped");
+    return [locate(path), read.flag(options?.mapped ?? false, "mapped")] as const;
   });
-  if (!opensFiles())
-    return loader.fromBytes(await throughHost(loader.name, path, host.readFile(path)));
-  const out = handleArray([0]);
-  const callee = mapped ? loader.map : loader.load;
-  await Job.run(loader.name, callee, (job) => [job.text(path, "path"), job.lend(out)]);
-  return loader.adopt(handlesIn(out)[0] ?? 0);
+  if (place instanceof URL || !opensFiles()) {
+    const bytes = readWhole(place, loader.nameInFolder);
+    return loader.fromBytes(await throughHost(name, String(place), bytes));
+  }
+  const callee = (mapped ? loader.map : undefined) ?? loader.load;
+  return loader.adopt(await produceAsync(name, callee, (job) => [job.text(place, "path")]));
+}
+
+/** The handle that `load` makes from the bytes of a file. */
+export function loadBytes(
+  name: string,
+  load: typeof c.stw_archive_load_bytes,
+  bytes: unknown,
+): Pointer {
+  return operate(name, () => {
+    const whole = read.bytes(bytes, "bytes");
+    const address = lend(whole, "bytes");
+    return produce((out) => load(context(), address, whole.length, out));
+  });
 }
 
 export function writeFile(path: string, bytes: Uint8Array): Promise<void> {

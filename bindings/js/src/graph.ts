@@ -1,9 +1,16 @@
 import * as read from "./arguments.js";
-import { check, context, lend, operate, produce, within } from "./call.js";
+import { check, context, produce, within } from "./call.js";
 import { currentContext } from "./context.js";
 import { producedBytes } from "./downloads.js";
 import type { Bytes } from "./dtypes.js";
-import { type Loader, loadFile, type LoadOptions, opensFiles, writeFile } from "./files.js";
+import {
+  loadBytes,
+  type Loader,
+  loadFile,
+  type LoadOptions,
+  opensFiles,
+  writeFile,
+} from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
@@ -26,7 +33,7 @@ export interface GraphSaveOptions {
 export class Graph<Output extends string = string> extends GraphRunner<Output> {
   /** Reads an ONNX file, and on the native engine any external data in its folder. */
   static async load<Output extends string = string>(
-    path: string,
+    path: string | URL,
     options?: LoadOptions,
   ): Promise<Graph<Output>> {
     return loadFile(loader<Output>(), path, options);
@@ -34,13 +41,7 @@ export class Graph<Output extends string = string> extends GraphRunner<Output> {
 
   /** From the bytes of an ONNX model that has no external data. */
   static loadBytes<Output extends string = string>(bytes: Uint8Array | ArrayBuffer): Graph<Output> {
-    return operate("Graph.loadBytes", () => {
-      const whole = read.bytes(bytes, "bytes");
-      const address = lend(whole, "bytes");
-      return loader<Output>().adopt(
-        produce((out) => c.stw_graph_load_bytes(context(), address, whole.length, out)),
-      );
-    });
+    return loader<Output>().adopt(loadBytes("Graph.loadBytes", c.stw_graph_load_bytes, bytes));
   }
 
   /** Writes an ONNX file, atomically. Beside steps, it holds the weights of one moment. */

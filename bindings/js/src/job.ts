@@ -3,7 +3,7 @@ import { context, lendOpenly, produce, refusal, within } from "./call.js";
 import { Context, currentContext, noGrad } from "./context.js";
 import { engine } from "./engine/index.js";
 import { lastError } from "./errors.js";
-import type { Pointer } from "./frame.js";
+import type { Integer, Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { NUMBERS } from "./generated/numbers.js";
 import type { Resource, Use } from "./resource.js";
@@ -26,7 +26,7 @@ export class Job {
   static async run(
     name: string,
     callee: keyof typeof NUMBERS,
-    prepare: (job: Job) => readonly number[],
+    prepare: (job: Job) => readonly Integer[],
   ): Promise<void> {
     const job = new Job();
     try {
@@ -40,7 +40,7 @@ export class Job {
     }
   }
 
-  #start(prepare: (job: Job) => readonly number[]): readonly number[] {
+  #start(prepare: (job: Job) => readonly Integer[]): readonly Integer[] {
     const caller = this.#caller;
     if (caller.capturing)
       throw refusal("argument", "this", "is asynchronous, and cannot be captured");
@@ -52,7 +52,7 @@ export class Job {
     return prepared;
   }
 
-  async #call(callee: keyof typeof NUMBERS, given: readonly number[]): Promise<void> {
+  async #call(callee: keyof typeof NUMBERS, given: readonly Integer[]): Promise<void> {
     const own = this.#context;
     const handle = this.borrow(own, "context");
     await offload(callee, [handle, ...given]);
@@ -107,9 +107,34 @@ export class Job {
     return copy;
   }
 
+  /** Keeps one of the call's temporary tensors until the job has ended. */
+  hold(tensor: Pointer): Pointer {
+    c.stw_tensor_retain(tensor);
+    this.defer(() => {
+      c.stw_tensor_release(tensor);
+    });
+    return tensor;
+  }
+
   text(value: unknown, argument: string): Pointer {
     return this.lend(encoded(value, argument));
   }
+}
+
+/** A `double` among a job's arguments, which are all integers. */
+export function bitsOf(real: number): bigint {
+  return new BigInt64Array(Float64Array.of(real).buffer)[0] ?? 0n;
+}
+
+/** The handle that a job writes at the address that follows its other arguments. */
+export async function produceAsync(
+  name: string,
+  callee: keyof typeof NUMBERS,
+  prepare: (job: Job) => readonly Integer[],
+): Promise<Pointer> {
+  const out = handleArray([0]);
+  await Job.run(name, callee, (job) => [...prepare(job), job.lend(out)]);
+  return handlesIn(out)[0] ?? 0;
 }
 
 /** A C array of handles, to lend to a job. */
@@ -125,7 +150,7 @@ export function handlesIn(array: Handles): Pointer[] {
 
 async function offload(
   callee: keyof typeof NUMBERS,
-  given: readonly [context: Pointer, ...number[]],
+  given: readonly [context: Pointer, ...Integer[]],
 ): Promise<void> {
   const frame = BigInt64Array.from([NUMBERS[callee], ...given], BigInt);
   const address = lendOpenly(frame, "the call");

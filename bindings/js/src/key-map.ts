@@ -5,12 +5,13 @@ import { shown } from "./errors.js";
 import type { Pointer } from "./frame.js";
 import { STW_KEYS_INTEGER, STW_KEYS_STRING } from "./generated/constants.js";
 import * as c from "./generated/functions.js";
-import { decodeStrings, type KeyList, keyOperands, type Keys, type KeyType } from "./keys.js";
+import { type KeyList, keyOperands, type Keys, type KeyType } from "./keys.js";
 import { optional } from "./operands.js";
 import { Layout } from "./options.js";
 import { Adopted, instance, Resource } from "./resource.js";
 import * as results from "./results.js";
 import { scope } from "./scope.js";
+import { decodeStrings } from "./strings.js";
 import { adoptTensor, type Tensor, type TensorLike } from "./tensor.js";
 
 const KEY_TYPES = { integer: STW_KEYS_INTEGER, string: STW_KEYS_STRING };

@@ -21,14 +21,14 @@ export async function save<Given extends Named<Given, TensorLike>>(
 
 /** The tensors of `Archive.load`. It warns of an unreadable member, and asking for one is an error. */
 export async function load<Name extends string = string>(
-  path: string,
+  path: string | URL,
   options?: LoadOptions,
 ): Promise<Record<Name, Tensor>> {
   const archive = await Archive.load(path, options);
   try {
     const tensors = archive.tensors();
     for (const [name, cause] of Object.entries(archive.unreadable())) {
-      const message = `load: ${path}: "${name}" was left out, since ${cause}`;
+      const message = `load: ${String(path)}: "${name}" was left out, since ${cause}`;
       console.warn(message);
       Object.defineProperty(tensors, name, {
         get() {

@@ -122,7 +122,7 @@ test("a map of strings holds any text", () => {
     assert.deepEqual(map.keys(), words);
     assert.deepEqual(map.find([words[2], "z", words[0]]).toList(), [3, 0, 1]);
     assert.deepEqual([map.contains("z").toList(), map.find([]).shape], [0, [0]]);
-    assertRefused(() => map.find([1]), "dtype", /keys are strings/);
+    assertRefused(() => map.find([1]), "dtype", /keys\[0\] is 1, not a string/);
   }
 });
 

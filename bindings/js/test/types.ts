@@ -76,6 +76,12 @@ export function isBadBatch(error: unknown): boolean {
   return error instanceof sw.StrewnError && error.code === "autograd";
 }
 
+export async function languageAndVector(text: string): Promise<[string | undefined, sw.Tensor]> {
+  const model = await sw.FastText.load(new URL("lid.176.ftz", import.meta.url));
+  const { labels } = await model.predictAsync(text, { k: 2 });
+  return [labels[0]?.[0], (await sw.Embedder.load("model")).quantize(4).embed([text])];
+}
+
 // @ts-expect-error The graph has no such output.
 void graph.run(batch).columns;
 // @ts-expect-error An input is no text.

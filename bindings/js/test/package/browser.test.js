@@ -8,6 +8,8 @@ import * as esbuild from "esbuild";
 import { chromium } from "playwright-core";
 import * as vite from "vite";
 
+import { assertClose } from "../support.js";
+import { HELLO, LANGUAGES, MODEL2VEC } from "../text-models.js";
 import { installTarball } from "./projects.js";
 
 const project = installTarball();
@@ -36,8 +38,9 @@ async function outputOf(server) {
   }
 }
 
-function serve(site) {
-  return vite.preview({ ...VITE, build: { outDir: site }, preview: LOOPBACK, appType: "mpa" });
+/** For a file that the site lacks, "mpa" answers 404, and "spa" index.html. */
+function serve(site, appType = "mpa") {
+  return vite.preview({ ...VITE, build: { outDir: site }, preview: LOOPBACK, appType });
 }
 
 async function assertTrains(server) {
@@ -117,3 +120,16 @@ test("a page needs no bundler", async () => {
   writeFileSync(join(site, "index.html"), `<script type="module">${script}</script>`);
   assert.equal(await outputOf(await serve(site)), 3);
 });
+
+for (const appType of ["mpa", "spa"]) {
+  test(`a page and its worker fetch text models from a server for an ${appType}`, async () => {
+    const site = join(project, appType);
+    cpSync(new URL("text-page", import.meta.url), site, { recursive: true });
+    cpSync(DIST, join(site, "dist"), { recursive: true });
+    cpSync(MODEL2VEC, join(site, "model"), { recursive: true });
+    cpSync(LANGUAGES, join(site, "lid.176.ftz"));
+    const { vectors, workersVectors, ids, labels } = await outputOf(await serve(site, appType));
+    assertClose([vectors, workersVectors], [HELLO, HELLO], 1e-6);
+    assert.deepEqual([ids, labels], [[101, 6674, 752, 102], [["__label__ja"]]]);
+  });
+}

@@ -1,18 +1,19 @@
 // The package as users get it, outside the checkout.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 
 import { scratchFolder } from "../support.js";
+import { MODEL2VEC } from "../text-models.js";
 import { execute, install, installTarball, ROOT, version } from "./projects.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
-const [, EXAMPLE, PRINTED] = read(ROOT, "bindings/js/README.md").match(
-  /```js\n(.*?\/\/ prints (.*?)\n)```/s,
+const [[, EXAMPLE, PRINTED], [, SEARCH, FOUND]] = read(ROOT, "bindings/js/README.md").matchAll(
+  /```js\n([^`]*\/\/ prints (.*)\n)```/g,
 );
 const ADDON = `node_modules/strewn/dist/strewn-${process.platform}-${process.arch}.node`;
 const NO_LIBRARY = { LD_LIBRARY_PATH: "" };
@@ -57,6 +58,12 @@ test("the tarball runs the README's example with no library, compiler or downloa
 
 test("the tarball uses the addon where the library is installed", () => {
   assertRuns(project, "native");
+});
+
+test("the README's semantic search finds what it says", () => {
+  symlinkSync(MODEL2VEC, join(project, "model"));
+  writeFileSync(join(project, "search.js"), SEARCH);
+  assert.equal(execute(project, process.execPath, "search.js"), `${FOUND}\n`);
 });
 
 test("the gzipped WebAssembly is at most 900 KB, as a file and as a script", () => {
