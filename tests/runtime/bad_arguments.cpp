@@ -85,6 +85,12 @@ TEST_CASE_METHOD(Misuse, "bad arguments for views and dense arithmetic") {
   REFUSED(ARGUMENT, "slope", leaky_relu, data, kNan);
   REFUSED(SHAPE, "[4, 1]", row_dots, data, zeros({4, 1}));
   REFUSED(SHAPE, "two axes", pairwise_dots, zeros({4}));
+  const Tensor rows = zeros({3, 4});
+  REFUSED(SHAPE, "query", attention, zeros({4}), rows, rows, {}, {});
+  REFUSED(SHAPE, "key", attention, rows, zeros({3, 5}), rows, {}, {});
+  REFUSED(SHAPE, "value", attention, rows, rows, zeros({2, 4}), {}, {});
+  REFUSED(DTYPE, "mask", attention, rows, rows, rows, zeros({3, 3}), {});
+  REFUSED(SHAPE, "bias", attention, rows, rows, rows, {}, zeros({3, 4}));
   REFUSED(SHAPE, "scale", layer_norm, data, zeros({4}), {});
   REFUSED(ARGUMENT, "epsilon", l2_normalize, data, 0, {-1});
 }

@@ -12,17 +12,17 @@
 namespace stw::onnx {
 namespace {
 
-// Takes constant factors and divisors off a value, and multiplies `scale` by them.
-ValueId unscaled(Builder& builder, ValueId value, double& scale) {
+// Takes up to `count` constant factors and divisors off a value, and multiplies `scale` by them.
+ValueId unscaled(Builder& builder, ValueId value, double& scale, int count = 3) {
   const Node* node = builder.producer(value);
-  if (!node || !is_among(*node, " multiply divide ")) return value;
+  if (count == 0 || !node || !is_among(*node, " multiply divide ")) return value;
   const bool divides = is(*node, "divide");
   for (size_t side = divides ? 1 : 0; side < 2; ++side) {
     const ValueId rest = node->inputs[1 - side];
     const auto number = builder.number(node->inputs[side]);
     if (!number || builder.type(node->inputs[side]).ndim() > builder.type(rest).ndim()) continue;
     scale = divides ? scale / *number : scale * *number;
-    return unscaled(builder, rest, scale);
+    return unscaled(builder, rest, scale, count - 1);
   }
   return value;
 }
