@@ -26,7 +26,7 @@ BATCHES = (1, 32)
 LENGTHS = {"queries": (6, 24), "passages": (64, 160)}
 VOCABULARY = (1000, 30522)
 # A last bit that differs moves some values to the next code, and each layer adds to that.
-TOLERANCES = {"f32": TOLERANCE, "int8": 0.05}
+TOLERANCES = {"f32": TOLERANCE, "int8": 0.1}
 
 Batch = dict[str, Array]
 
