@@ -5,6 +5,7 @@
 
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/numbers.hpp"
 #include "cpu/simd/matmul.hpp"
 #include "cpu/simd/normalize.hpp"
 

@@ -16,6 +16,5 @@ void run(const stw_chain_args& args);
 void multiply_tile(const stw_matmul_args& tile, const stw_matmul_args& whole, bool may_share);
 void drop_tile(const stw_dropout_args& tile, int64_t first);  // from that even place of the whole
 int64_t work_of(const stw_matmul_args& args);
-int64_t work_of(const stw_packed_matmul_args& args);
 
 }  // namespace stw::cpu

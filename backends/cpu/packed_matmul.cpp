@@ -3,6 +3,7 @@
 #include "cpu/simd/packed_matmul.hpp"
 #include "cpu/host.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/numbers.hpp"
 #include "cpu/simd/rows.hpp"
 
 namespace stw::cpu {
@@ -12,8 +13,6 @@ constexpr int64_t kLine = PackedLayout::kLineWords;
 // A tile reads all of its weights once, which costs as much as a few of its rows. Its rows of `a`
 // should stay in the second-level cache.
 constexpr int64_t kPackedTileRows = 16 * simd::kPackedBlockRows;
-// So many times faster than the product of matrices that are not packed.
-constexpr int64_t kByteSpeedup = 4;
 
 // Fills the panel that starts at column `first`, and returns the greatest magnitude in it.
 int32_t pack_bytes(const stw_pack_args args, int32_t* panel, int64_t first, int64_t columns) {
@@ -63,11 +62,6 @@ void run(const stw_pack_args& args) {
               *std::max_element(magnitudes.data(), magnitudes.data() + panels + 1));
 }
 
-int64_t work_of(const stw_packed_matmul_args& args) {
-  return work_of(stw_matmul_args{.batch = 1, .m = args.m, .n = args.n, .k = args.k}) /
-         (args.a_dtype == STW_F32 ? 1 : kByteSpeedup);
-}
-
 void run(const stw_packed_matmul_args& args) {
   if (args.m * args.n == 0) return;
   const PackedLayout layout(args.b_dtype, args.k, args.n);
@@ -75,7 +69,8 @@ void run(const stw_packed_matmul_args& args) {
       round_up(divide_up(args.m, divide_up(args.m, kPackedTileRows)), simd::kPackedBlockRows);
   const int64_t down = divide_up(args.m, rows);
   const int64_t blocks = down * layout.blocks;
-  const int64_t workers = std::min(workers_for(work_of(args)), blocks);
+  const int64_t work = work_of({.batch = 1, .m = args.m, .n = args.n, .k = layout.depth});
+  const int64_t workers = std::min(workers_for(work), blocks);
   const Scratch<int32_t> scratch(
       args.a_dtype == STW_F32 ? 0 : rows * simd::PackedTile::scratch_words(layout), workers);
   // A task goes through the weights in order, and fetches ahead, so there are as few as balance.
