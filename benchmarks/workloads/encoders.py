@@ -57,7 +57,7 @@ def _path(form: str) -> str:
 
 
 def _batches(texts: str, size: int) -> list[Batch]:
-    """As from an embedder that groups texts by length: none is a quarter shorter than the longest."""
+    """As from an embedder that groups texts by length: up to a quarter of each is padding."""
     random, batches = np.random.default_rng(size), []
     for longest in random.integers(*LENGTHS[texts], inputs.SET_COUNT, endpoint=True):
         lengths = random.integers(longest - longest // 4, longest, (size, 1), endpoint=True)

@@ -177,7 +177,9 @@ def test_a_provider_gives_the_built_in_results(provider, last):
 @pytest.mark.parametrize("optional", ["", ", wz", ", wz, bias", ', "", bias'])
 def test_onnx_runtimes_dynamic_product(optional):
     made = model(
-        f"(float[B, 33] x) => (y) {{ y = com.microsoft.DynamicQuantizeMatMul(x, w, ws{optional}) }}",
+        f"""(float[B, 33] x) => (y) {{
+            y = com.microsoft.DynamicQuantizeMatMul(x, w, ws{optional})
+        }}""",
         w=small_codes(33, 70),
         ws=scales(70),
         wz=small_codes(70, seed=1) // 8,

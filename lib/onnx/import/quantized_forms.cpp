@@ -3,12 +3,15 @@
 
 #include <map>
 
+#include "compile/rewrites/fusion.hpp"
 #include "onnx/import/idioms.hpp"
 #include "onnx/import/pattern.hpp"
 #include "ops/packed.hpp"
 
 namespace stw::onnx {
 namespace {
+
+using compile::input_of;
 
 // The inputs of a `quantized_matmul`.
 enum Input : uint8_t {
@@ -24,10 +27,6 @@ enum Input : uint8_t {
 };
 
 bool is_bytes(stw_dtype dtype) { return dtype == STW_U8 || dtype == STW_I8; }
-
-ValueId input_of(const Node& node, size_t input) {
-  return input < node.inputs.size() ? node.inputs[input] : kAbsent;
-}
 
 // What a value is dequantised from. The codes are absent if it is not.
 Quantized quantized_behind(const Builder& builder, ValueId value) {
