@@ -170,4 +170,4 @@ def test_a_table_of_bytes_is_dequantised_by_its_gathered_rows():
         zero=np.uint8(4),
     )
     plan = agrees(made, ids=integers([7, 1, 2**40]))
-    assert plan == ["bitwise_and", "take", "cast", "subtract", "multiply"]
+    assert plan == ["bitwise_and", "take", "dequantize_linear"]
