@@ -20,3 +20,9 @@ foreach package, name : header_packages
 endforeach
 shared_headers = ['-isystem', meson.current_build_dir()]
 add_project_arguments(shared_headers, language: 'cpp')
+
+# A page downloads all of the library. These are not in wasm.ini, since Emscripten would then rebuild
+# its own libraries with -flto for Meson's trial programs.
+if wasm
+  add_project_arguments('-flto', '-DNDEBUG', '-fno-c++-static-destructors', language: 'cpp')
+endif

@@ -1,3 +1,10 @@
-/** The bytes of strewn.wasm in lower-case hexadecimal. native/link-wasm.sh writes the script. */
-declare const HEX: string;
-export default HEX;
+/** strewn.wasm for bundlers. native/link-wasm.sh writes the script. */
+declare const EMBEDDED: {
+  /** Its length in bytes. */
+  size: number;
+  /** Its bytes in zlib's format, in base64. */
+  deflated: string;
+  /** The module of native/inflate.c, in base64. */
+  inflater: string;
+};
+export default EMBEDDED;
