@@ -12,8 +12,8 @@ typedef struct {
   int error;
 } to_chars_result;
 
-/* libc++'s `to_chars` prints large whole numbers with 100 KB of tables. The linker puts this in that
- * routine's place, which gives the same digits. */
+/* libc++'s `to_chars` prints large whole numbers with 100 KB of tables. The linker puts this in
+ * that routine's place, which gives the same digits. */
 to_chars_result print_fixed(char* first, char* last, double number, int precision) __asm__(
     "__wrap__ZNSt3__220__d2fixed_buffered_nEPcS0_dj");
 
