@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { deflateSync } from "node:zlib";
 
 import * as esbuild from "esbuild";
 import { chromium } from "playwright-core";
@@ -58,7 +59,7 @@ function copiesIn(site) {
   const contents = paths
     .filter((path) => statSync(path).isFile())
     .map((path) => readFileSync(path));
-  const start = wasm.toString("hex", 0, 100);
+  const start = deflateSync(wasm, { level: 9 }).toString("base64", 0, 99);
   return {
     files: contents.filter((bytes) => bytes.equals(wasm)).length,
     embedded: contents.join("").split(start).length - 1,
