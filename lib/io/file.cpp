@@ -104,7 +104,10 @@ Tensor map_bytes(const char* path) {
   const InputFile file(path);
   if (file.size() == 0) return Tensor::allocate(nullptr, STW_U8, {0});
   const Ref<Storage> mapping = file.map();
-  return Tensor::over(mapping, mapping->data(), STW_U8, {file.size()}, {1});
+  Tensor bytes = Tensor::over(mapping, mapping->data(), STW_U8, {file.size()}, {1});
+  if (as_string(bytes).starts_with("version https://git-lfs"))
+    fail(STW_ERROR_FORMAT, "path", path, " only points to the real file: run `git lfs pull`");
+  return bytes;
 }
 
 AtomicFile::AtomicFile(const char* path, const char* companion) : path_(path) {

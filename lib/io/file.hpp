@@ -29,7 +29,7 @@ class InputFile {
   int64_t size_ = 0;
 };
 
-// A whole file, mapped, as a u8 vector.
+// A whole file, mapped, as a u8 vector. Refuses the stand-in that a clone without Git LFS has.
 Tensor map_bytes(const char* path);
 
 inline std::string_view as_string(const Tensor& bytes) {

@@ -47,7 +47,7 @@ Head Recipe::head(Context& context, Folder& folder, int64_t width) const {
     if (type == "Dense") {
       head.add_dense(context, folder, prefix);
     } else if (type == "Normalize") {
-      head.add_normalize();
+      head.set_normalizes(true);
     } else if (type != "Dropout" &&
                (type != "Pooling" || i > 1 || modules[0].type != "Transformer")) {
       io::refuse("Strewn lacks the module ", type, " after ", modules[i - 1].type);

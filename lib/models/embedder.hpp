@@ -13,11 +13,12 @@ class Head {
   explicit Head(int64_t width) : width_(width) {}
 
   void add_dense(Context& context, Folder& folder, const std::string& module);
-  void add_normalize() { layers_.emplace_back(); }
+  // Whether the last layer normalises.
+  bool normalizes() const { return !layers_.empty() && !layers_.back().weight; }
+  void set_normalizes(bool wanted);
   void keep_columns(int64_t count) { width_ = std::min(width_, count); }
 
   int64_t width() const { return width_; }
-  bool is_empty() const { return layers_.empty(); }
   Tensor apply(Context& context, Tensor vectors) const;
 
  private:

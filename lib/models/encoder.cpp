@@ -35,8 +35,8 @@ std::string find_onnx_file(const Folder& folder, const std::string& prefix) {
 }
 
 graph::Graph read_graph(Folder& folder, const std::string& name) {
-  if (const auto path = folder.path_of(name)) return onnx::map(path->c_str());
   const Tensor bytes = folder.bytes(name);
+  if (const auto path = folder.path_of(name)) return onnx::map(path->c_str());
   return onnx::load_bytes(bytes.data(), bytes.size());
 }
 

@@ -24,6 +24,11 @@ void Head::add_dense(Context& context, Folder& folder, const std::string& module
   width_ = outputs;
 }
 
+void Head::set_normalizes(bool wanted) {
+  if (normalizes()) layers_.pop_back();
+  if (wanted) layers_.emplace_back();
+}
+
 Tensor Head::apply(Context& context, Tensor vectors) const {
   for (const auto& [weight, bias, tanh] : layers_) {
     vectors = weight ? ops::linear(context, vectors, weight, bias)

@@ -117,7 +117,7 @@ void StaticEmbedder::read_table(Context& context) {
 }
 
 void StaticEmbedder::read_model2vec_settings(io::Json config) {
-  if (config["normalize"].flag_or(false) && head_.is_empty()) head_.add_normalize();
+  head_.set_normalizes(config["normalize"].flag_or(head_.normalizes()));
   dropped_ = tokenizer_->pipeline().model().unknown();
   const io::Json limit = config["max_length"];
   if (limit.exists() && !limit) return;

@@ -1,0 +1,149 @@
+"""A tokenizer.json is read as people save it, and refused by name where Strewn would differ."""
+
+import base64
+import json
+
+import pytest
+from oracle import lists
+
+import strewn as sw
+
+WORDS = {"type": "WordLevel", "vocab": {"?": 0, "a": 1, "b": 2}, "unk_token": "?"}
+BPE = {"type": "BPE", "vocab": {"a": 0, "b": 1}, "merges": []}
+BERT = {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]}
+
+
+def tokenizer(**parts):
+    return sw.Tokenizer.load_bytes(json.dumps({"model": WORDS} | parts).encode())
+
+
+def replacing(expression, content=" "):
+    return {"type": "Replace", "pattern": {"Regex": expression}, "content": content}
+
+
+def sequence(*normalizers):
+    return {"type": "Sequence", "normalizers": normalizers}
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"normalizer": {"type": "Novel"}}, "lacks the normaliser Novel"),
+        ({"pre_tokenizer": {"type": "UnicodeScripts"}}, "lacks the pre-tokenizer UnicodeScripts"),
+        ({"post_processor": {"type": "Novel"}}, "lacks the post-processor Novel"),
+        ({"post_processor": {"type": "Sequence", "processors": [BERT] * 2}}, "several templates"),
+        ({"model": {"type": "Novel"}}, "lacks the model Novel"),
+        ({"model": None}, 'no "model"'),
+        ({"version": "3.0"}, "lacks version 3.0"),
+        ({"model": BPE | {"dropout": 0.1}}, "lacks BPE dropout"),
+        ({"model": BPE | {"merges": ["a b"]}}, 'lacks "ab", which a merge needs'),
+        ({"model": BPE | {"merges": ["ab"]}}, '"ab" is no pair'),
+        ({"model": WORDS | {"unk_token": "c"}}, 'lacks "c", its unk_token'),
+        ({"model": WORDS | {"vocab": {"?": -1}}}, r'"\?" is -1, outside'),
+        ({"model": WORDS | {"vocab": {"?": 2**24}}}, "outside"),
+        ({"model": WORDS | {"vocab": {"?": "0"}}}, "must hold an integer"),
+        ({"model": WORDS | {"vocab": {"?" * 1025: 0}}}, "the limit is 1024"),
+        (
+            {"model": {"type": "Unigram", "vocab": [["a", -1]], "unk_id": 1}},
+            '"unk_id" is 1, outside',
+        ),
+        ({"model": {"type": "Unigram", "vocab": [["a"]]}}, "too short"),
+        ({"normalizer": {"type": "Precompiled", "precompiled_charsmap": "////AA"}}, "is damaged"),
+        ({"normalizer": sequence(*[{"type": "NFD"}] * 257)}, "more than 256 steps"),
+        ({"truncation": {"max_length": 5, "strategy": "Novel"}}, "lacks the truncation Novel"),
+        ({"padding": {"strategy": {"Fixed": 2**40}, "pad_id": 0, "pad_type_id": 0}}, "outside"),
+        (
+            {
+                "normalizer": {"type": "Strip"},
+                "pre_tokenizer": {
+                    "type": "Metaspace",
+                    "replacement": "_",
+                    "prepend_scheme": "first",
+                },
+            },
+            "lacks the prepend_scheme first after",
+        ),
+    ],
+)
+def test_a_refusal_names_its_cause(parts, cause):
+    with pytest.raises(sw.FormatError, match=f"cannot read the bytes as a tokenizer: .*{cause}"):
+        tokenizer(**parts)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        r"(ab)+",
+        r"a+?",
+        r"\w",
+        r"\bA",
+        r"(a)\1",
+        r"(?<=a)b",
+        r"\p{Han}",
+        r"[a&&b]",
+        r"a*",
+        r"(?i:ss)",
+        "(a",
+        "a)",
+        "[a",
+        "a{2,1}",
+    ],
+)
+def test_an_expression_outside_the_subset_is_refused(expression):
+    with pytest.raises(sw.FormatError, match="Strewn lacks the regular expression"):
+        tokenizer(normalizer=replacing(expression))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "not valid JSON"),
+        (b'{"model": {"vocab": ', "not valid JSON, at byte 21"),
+        (b'{"model": "\xff"}', "not valid JSON"),
+        (b"[1]", "must hold an object"),
+        (b"[" * 65 + b"]" * 65, "more than 64 levels"),
+        (b" " * (2**26 + 1), "the limit is 67108864"),
+    ],
+    ids=range(6),
+)
+def test_damage_is_refused(data, cause, tmp_path):
+    (tmp_path / "tokenizer.json").write_bytes(data)
+    with pytest.raises(sw.FormatError, match=f"tokenizer.json as a tokenizer: .*{cause}"):
+        sw.Tokenizer.load(tmp_path)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(sw.FileError, match=r"tokenizer\.json"):
+        sw.Tokenizer.load(tmp_path)
+
+
+def test_an_editor_may_have_saved_it():
+    file = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "model": WORDS}
+    saved = json.dumps(file, indent="\t").replace("\n", "\r\n").encode("utf-8-sig")
+    assert lists(*sw.Tokenizer.load_bytes(saved).encode("b a c")) == [[2, 1, 0]]
+
+
+def test_a_pattern_may_not_take_quadratic_time():
+    trailing = tokenizer(normalizer=replacing(r"\s+$", ""))
+    assert lists(*trailing.encode("a  ")) == [[1]]
+    with pytest.raises(sw.ArgumentError, match="more than linear time"):
+        trailing.encode(" " * 10**6 + "a")
+
+
+def test_a_normaliser_may_not_grow_a_text_without_bound():
+    with pytest.raises(sw.FormatError, match="over 64 times as long"):
+        tokenizer(normalizer=sequence(*[replacing("a", "aa")] * 100)).encode("a")
+
+
+def test_a_character_map_that_points_outside_itself_is_refused():
+    units = [0] * 256
+    units[ord("é".encode()[:1])] = 0x7FFFC000 | 0x100 | "é".encode()[0]
+    data = b"".join(number.to_bytes(4, "little") for number in [4 * len(units), *units])
+    damaged = {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(data).decode()}
+    with pytest.raises(sw.FormatError, match="is damaged"):
+        tokenizer(normalizer=damaged).encode("é")
+
+
+def test_a_character_with_no_token_and_no_unknown_one_is_an_error():
+    with pytest.raises(sw.ArgumentError, match='no token for "é"'):
+        tokenizer(model={"type": "Unigram", "vocab": [["a", -1]]}).encode("aé")
