@@ -23,7 +23,7 @@ from workloads import (
 from workloads.exports import large_table, planning, released, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
 from workloads.models import captured, entities, graph, image, in_libmf, ratings
-from workloads.text import classifier
+from workloads.text import classifier, trained
 
 CASES = [
     *lookup.CASES,
@@ -36,6 +36,7 @@ CASES = [
     *order.CASES,
     *small.CASES,
     *classifier.CASES,
+    *trained.CASES,
     *image.CASES,
     *graph.CASES,
     *ratings.CASES,
