@@ -13,8 +13,8 @@ COLUMNS = ("Work", "Fastest peers", "Figure", "Target", "One thread", "Targets m
 
 # The groups of the second table.
 JOBS = re.compile(
-    "many tables|MXNet|search|text classifier|whole models|captured steps|exports|bindings|wasm"
-    "|safety|footprint"
+    "many tables|MXNet|search|text classifier|text in|whole models|captured steps|exports|bindings"
+    "|wasm|safety|footprint"
 )
 # A row belongs to the first line whose pattern starts its title, or else to its group's line.
 LINES = {
@@ -36,6 +36,11 @@ LINES = {
     "search, other types and shapes": "search:",
     "text classifier, steps": "text classifier:.*steps",
     "text classifier, whole run": "text classifier:",
+    "tokenizing, WordPiece": "text in: WordPiece",
+    "tokenizing, BPE and Unigram": "text in: (BPE|Unigram)",
+    "static embeddings, WordPiece": "text in: static embeddings, WordPiece",
+    "static embeddings, Unigram": "text in: static",
+    "language identification": "text in:",
     "neural image and entities, compiled peer": "whole models:.*torch.compile",
     "neural image": "whole models: neural",
     "graph network": "whole models: graph",

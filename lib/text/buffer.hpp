@@ -18,7 +18,7 @@ namespace stw::text {
 template <class T>
 class Buffer {
  public:
-  static constexpr size_t kSlack = 32;  // elements
+  static constexpr size_t kSlack = 64;  // elements
 
   T* begin() const { return data_.get(); }
   T* end() const { return end_; }

@@ -182,6 +182,7 @@ void Normalizer::run(size_t first, size_t last, Scratch& scratch) const {
 bool Normalizer::look_up(std::string_view text, Chars& out) const {
   char* end = out.room(text.size());
   unsigned seen = 0;
+#pragma GCC unroll 4
   for (const char byte : text) {
     const unsigned char found = table_[static_cast<unsigned char>(byte)];
     seen |= found;

@@ -99,14 +99,25 @@ void Pipeline::Encoder::encode_piece(size_t step, std::string_view piece, bool i
 }
 
 void Pipeline::Encoder::encode_words(std::string_view text, std::span<const Span> words, Ids& ids) {
-  ShortWords& cache = workspace_->short_words;
-  for (const auto [start, end] : words) {
-    const std::string_view word(text.data() + start, end - start);
-    TokenId* out = ids.room(ShortWords::kMaxIds);
-    const size_t count = ShortWords::takes(word) ? cache.find(ShortWords::key_of(word), out) : 0;
-    ids.end_at(out + count);
-    if (count == 0) [[unlikely]]
-      encode_new_word(word, ids);
+  const ShortWords& cache = workspace_->short_words;
+  const auto word_at = [&](Span span) { return std::string_view(text.data() + span.start, span.end - span.start); };
+  // The rarer words are far from the processor, so a run of them is asked for before any is read.
+  constexpr size_t kRun = 32;
+  for (; !words.empty(); words = words.subspan(std::min(words.size(), kRun))) {
+    const size_t count = std::min(words.size(), kRun);
+    ShortWords::Key keys[kRun];
+    for (size_t i = 0; i < count; ++i) cache.prefetch(keys[i] = ShortWords::key_of(word_at(words[i])));
+    TokenId* out = ids.room(kRun * ShortWords::kMaxIds);
+    for (size_t i = 0; i < count; ++i) {
+      const size_t found = cache.find(keys[i], out);
+      out += found;
+      if (found > 0) [[likely]]
+        continue;
+      ids.end_at(out);
+      encode_new_word(word_at(words[i]), ids);
+      out = ids.room(kRun * ShortWords::kMaxIds);
+    }
+    ids.end_at(out);
   }
 }
 

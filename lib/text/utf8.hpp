@@ -19,7 +19,7 @@ inline size_t character_size(char first) {
 }
 
 // Gives the character at `place`, and moves past it.
-inline char32_t next_character(std::string_view text, size_t& place) {
+[[gnu::always_inline]] inline char32_t next_character(std::string_view text, size_t& place) {
   const auto first = static_cast<unsigned char>(text[place++]);
   if (first < 0x80) return first;
   const auto more = [&](char32_t high) { return high << 6 | (text[place++] & 0x3F); };

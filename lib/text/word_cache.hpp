@@ -21,26 +21,29 @@ class WordCache {
 
   static bool takes(std::string_view word) { return word.size() < kBytes; }
 
-  // Reads `kBytes` from the word's start.
+  // Reads `kBytes` from the word's start. A word that it does not take gets a key that none has.
   static Key key_of(std::string_view word) {
+    const size_t size = std::min(word.size(), kBytes);
     Key key, mask;
     std::memcpy(key.data(), word.data(), kBytes);
-    std::memcpy(mask.data(), kOnesThenZeros.data() + kBytes - word.size(), kBytes);
+    std::memcpy(mask.data(), kOnesThenZeros.data() + kBytes - size, kBytes);
     for (size_t i = 0; i < key.size(); ++i) key[i] &= mask[i];
-    key.back() |= uint64_t{word.size()} << 56;
+    key.back() |= uint64_t{size} << 56;
     return key;
   }
 
+  void prefetch(const Key& key) const { __builtin_prefetch(&buckets_[place_of(key)]); }
+
   // Writes `kMaxIds` ids to `out`, and gives how many are the word's, or 0 if it lacks the word.
-  size_t find(const Key& key, TokenId* out) {
-    Entry* entries = buckets_[place_of(key)].entries;
-    if (!entries[0].has(key)) [[unlikely]] {
-      if (!entries[1].has(key)) return 0;
-      std::swap(entries[0], entries[1]);
-    }
-    std::memcpy(out, entries[0].ids, kBytes);
-    out[kMaxIds - 1] &= kMaxTokenId;
-    return static_cast<size_t>(entries[0].ids[kMaxIds - 1] >> kCountShift);
+  size_t find(const Key& key, TokenId* out) const {
+    const Entry* entries = buckets_[place_of(key)].entries;
+    const Entry& entry = entries[entries[1].has(key) ? 1 : 0];
+    if (!entry.has(key)) [[unlikely]]
+      return 0;
+    const TokenId last = entry.ids[kMaxIds - 1];
+    std::memcpy(out, entry.ids, kBytes);
+    out[kMaxIds - 1] = last & kMaxTokenId;
+    return static_cast<size_t>(last >> kCountShift);
   }
 
   // For a word that it lacks. Says whether the ids fit.
@@ -69,7 +72,7 @@ class WordCache {
     }
   };
   struct alignas(64) Bucket {
-    Entry entries[2];  // the more recent first
+    Entry entries[2];  // the more recently added first
   };
 
   // It starts small, for programs with few texts. At 4 MB it holds a language's usual words.

@@ -1,5 +1,5 @@
 // The usual ways to cut a text into words. Each replaces the contents of `words`. They take ASCII
-// by table, and with no branch at a word's end, which a processor could not predict.
+// 64 bytes at a time, so the text must lie in a buffer, with its slack after it.
 #pragma once
 
 #include "text/buffer.hpp"

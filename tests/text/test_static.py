@@ -1,5 +1,6 @@
 """Static embedders give model2vec's vectors, and can be fine-tuned, quantised and saved."""
 
+import gc
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,7 @@ def test_a_folder_that_sentence_transformers_wrote(tmp_path):
 
 
 def test_the_table_stays_as_small_as_it_is_stored():
+    gc.collect()
     before = sw.memory_counters().live_bytes
     mapped = sw.Embedder.load(layout("float32"))
     assert sw.memory_counters().live_bytes == before

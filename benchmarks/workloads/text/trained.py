@@ -1,6 +1,5 @@
 """Text in, through other people's models: beside `tokenizers`, model2vec and fastText."""
 
-import functools
 import json
 import shutil
 import subprocess
@@ -8,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,24 +41,19 @@ class Race:
     goal: float
 
 
-def _tokenizer_of(name: str) -> Callable[[Settings, Path], Path]:
-    return lambda settings, _: Path(
-        programs.run(settings, "benchmarks/hub-download", name, "tokenizer.json").strip()
-    )
+def _hub_tokenizer(name: str, settings: Settings, _: Path) -> Path:
+    return Path(programs.run(settings, "benchmarks/hub-download", name, "tokenizer.json").strip())
 
 
-def _in_data(name: str) -> Callable[[Settings, Path], Path]:
-    def find(settings: Settings, _: Path) -> Path:
-        if not (settings.data / name).exists():
-            raise UnavailableError(f"no {name} in the folder of --data")
-        return settings.data / name
-
-    return find
+def _from_data(name: str, settings: Settings, _: Path) -> Path:
+    if not (settings.data / name).exists():
+        raise UnavailableError(f"no {name} in the folder of --data")
+    return settings.data / name
 
 
 def _static_model(settings: Settings, folder: Path) -> Path:
     """A table of the size of potion-base-8M's, whose values do not matter to the time."""
-    shutil.copyfile(_tokenizer_of(BERT)(settings, folder), folder / "tokenizer.json")
+    shutil.copyfile(_hub_tokenizer(BERT, settings, folder), folder / "tokenizer.json")
     rows = sw.Tokenizer.load(folder).vocabulary_size
     table = np.random.default_rng(0).standard_normal((rows, STATIC_WIDTH), np.float32)
     sw.save(folder / "model.safetensors", {"embeddings": table})
@@ -97,23 +92,23 @@ def _run(race: Race, batch: int, settings: Settings) -> Measurement:
 
 
 RACES = [
-    Race("WordPiece, BERT", "tokenize", _tokenizer_of(BERT), TOKENIZERS, 10),
-    Race("BPE, GPT-2", "tokenize", _tokenizer_of(GPT2), TOKENIZERS, 3),
-    Race("Unigram, XLM-R", "tokenize", _tokenizer_of(XLMR), TOKENIZERS, 3),
+    Race("WordPiece, BERT", "tokenize", partial(_hub_tokenizer, BERT), TOKENIZERS, 10),
+    Race("BPE, GPT-2", "tokenize", partial(_hub_tokenizer, GPT2), TOKENIZERS, 3),
+    Race("Unigram, XLM-R", "tokenize", partial(_hub_tokenizer, XLMR), TOKENIZERS, 3),
     Race(
         f"static embeddings, WordPiece, width {STATIC_WIDTH}", "embed", _static_model, MODEL2VEC, 10
     ),
     Race(
         "static embeddings, Unigram, width 64",
         "embed",
-        _in_data("model2vec/test-model-vocab-quantized"),
+        partial(_from_data, "model2vec/test-model-vocab-quantized"),
         MODEL2VEC,
         10,
     ),
     Race(
         "language identification",
         "predict",
-        _in_data("fasttext/lid.176.ftz"),
+        partial(_from_data, "fasttext/lid.176.ftz"),
         ("fasttext-wheel-0.9.2",),
         2,
     ),
@@ -123,7 +118,7 @@ CASES = [
     Case(
         GROUP,
         f"{race.name}, batches of {batch}",
-        functools.partial(_run, race, batch),
+        partial(_run, race, batch),
         race.goal,
         passes=(DEFAULT, ONE_THREAD),
     )

@@ -47,8 +47,8 @@ class Merges {
   std::vector<Merge> slots_;
 };
 
-// The merges that are possible in a word, in the order in which they are made. Those of a short
-// word are a heap. A long word's wait in a list for each rank, which keeps the time linear.
+// The merges that are possible in a word, in the order in which they are made. Those of a
+// sentence are a heap. A very long word's wait in a list for each rank, which keeps the time linear.
 class MergeQueue {
  public:
   struct Candidate {
@@ -183,20 +183,28 @@ class Bpe final : public Model {
     const auto count = static_cast<uint32_t>(tokens.size());
     Symbol* symbols = scratch.symbols.room(count + 1);
     MergeQueue& queue = scratch.queue;
+    const bool is_short = count <= 32;
     const auto offer = [&](uint32_t place) {
       Symbol& symbol = symbols[place];
       const Merges::Merge found =
           symbol.next < count ? merges_.find(tokens[place], tokens[symbol.next]) : Merges::Merge();
       symbol.rank = found.rank;
       symbol.merged = found.merged;
-      if (found.rank != kNoMerge) queue.push({found.rank, place});
+      if (!is_short && found.rank != kNoMerge) queue.push({found.rank, place});
+    };
+    // Of a few symbols, it is quicker to look at them all than to keep a queue.
+    const auto next_merge = [&] {
+      if (!is_short) return queue.pop();
+      uint64_t first = UINT64_MAX;
+      for (uint32_t place = 0; place < count; ++place) first = std::min(first, uint64_t{symbols[place].rank} << 32 | place);
+      return MergeQueue::Candidate{static_cast<uint32_t>(first >> 32), static_cast<uint32_t>(first)};
     };
     queue.start(count);
     for (uint32_t place = 0; place < count; ++place) {
       symbols[place] = {.previous = place - 1, .next = place + 1};
       offer(place);
     }
-    for (auto next = queue.pop(); next.rank != kNoMerge; next = queue.pop()) {
+    for (auto next = next_merge(); next.rank != kNoMerge; next = next_merge()) {
       Symbol& left = symbols[next.place];
       if (left.rank != next.rank) continue;
       tokens[next.place] = left.merged;

@@ -180,8 +180,8 @@ class Tables {
         {kHasCompatibility, compatibility_.contains({c})},
         {kComposes, composes_[c]},
         {kBreaks, own.boundclass == UTF8PROC_BOUNDCLASS_CONTROL || c == '\r' || c == '\n'},
-        {kExtends, extends},
-        {kPrepends, own.boundclass == UTF8PROC_BOUNDCLASS_PREPEND},
+        {kExtends, extends && !later_marks_[c]},
+        {kPrepends, c == kNowPrepends || (own.boundclass == UTF8PROC_BOUNDCLASS_PREPEND && c != kNoLongerPrepends)},
         {kPictographic, own.boundclass == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC},
     };
     Properties properties = {0, unicode16_.category(c),
@@ -194,6 +194,7 @@ class Tables {
   Version unicode9_{kAfterUnicode9, kInUnicode9};
   Version unicode16_{kAfterUnicode16, kInUnicode16};
   std::vector<bool> newer_numbers_ = listed(kNewerNumbers), newer_marks_ = listed(kNewerMarks);
+  std::vector<bool> later_marks_ = listed(kMarksAfterUnicode17);
   // The joiners, and letters in circles and squares.
   std::vector<bool> other_word_ = listed("200C-200D 24B6-24E9 1F130-1F149 1F150-1F169 1F170-1F189");
   std::vector<bool> composes_ = std::vector<bool>(kCodePoints);

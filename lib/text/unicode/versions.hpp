@@ -1,11 +1,13 @@
 // The `tokenizers` package has several versions of Unicode at once, and ids depend on them: 8.0 for
-// BERT's classes of characters, 9.0 for normal forms, 16.0 for regular expressions, and the latest
-// for case and for digits. These lists lead there from any utf8proc with Unicode 15.0 to 18.0.
+// BERT's classes of characters, 9.0 for normal forms, 16.0 for regular expressions, and 17.0
+// for case, digits and graphemes. These lists lead there from any utf8proc with Unicode 15.0 to 18.0.
 // tests/text/test_characters.py checks them on every code point.
 //
 // A list has hexadecimal code points and ranges. A range of newer characters may span others for
 // which it makes no difference.
 #pragma once
+
+#include <cstdint>
 
 namespace stw::text::unicode {
 
@@ -64,7 +66,12 @@ constexpr CategoryChange kInUnicode16[] = {
 };
 
 constexpr const char* kNewerNumbers = "11DE0-11DE9 16FF4-16FF6";
-constexpr const char* kNewerMarks = "5C8-5C9 897 B53-B54 1ACF-1AF0";
+
+// For graphemes: the marks since 15.0 that have under four bytes, those that came after 17.0, and
+// what has since become or ceased to be a character that joins the next.
+constexpr const char* kNewerMarks = "897 1ACF-1ADD 1AE0-1AEB";
+constexpr const char* kMarksAfterUnicode17 = "5C8-5C9 B53-B54 1ADE-1ADF 1AEC-1AF0";
+constexpr int32_t kNowPrepends = 0x113D1, kNoLongerPrepends = 0x11A3A;
 
 // Capital letters that came after 15.0, and the small letter of the first of each run.
 struct CaseRun {
