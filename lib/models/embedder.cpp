@@ -67,14 +67,12 @@ std::shared_ptr<const Embedder> Embedder::load(Context& context, const char* pat
     if (root.extension() != ".onnx")
       fail(STW_ERROR_ARGUMENT, "path", path,
            " is neither a model's folder nor an ONNX file in one");
-    onnx_file = root.filename();
-    root = root.parent_path();
-    if (!fs::exists(root / "modules.json", unknown) &&
-        fs::exists(root / "../tokenizer.json", unknown) &&
-        fs::absolute(root / ".", unknown).parent_path().filename() == "onnx") {
-      root /= "..";
-      onnx_file = "onnx" / onnx_file;
-    }
+    // By the names alone, since the hub's cache is made of links.
+    const fs::path file = fs::absolute(root, unknown).lexically_normal();
+    root = file.parent_path();
+    if (root.filename() == "onnx" && fs::exists(root.parent_path() / "tokenizer.json", unknown))
+      root = root.parent_path();
+    onnx_file = file.lexically_relative(root);
   }
   Folder folder(as_text(root));
   return read(context, folder, as_text(onnx_file), path);

@@ -11,8 +11,8 @@
 namespace stw::text {
 namespace {
 
-// About 30 microseconds of tokenizing, which is well above the cost of waking a worker.
-constexpr int64_t kShareBytes = 8192;
+// About 10 microseconds of tokenizing, of which a share's own buffers take a twentieth.
+constexpr int64_t kShareBytes = 3072;
 
 Tensor offsets_between_zeros(std::string_view bytes, const char* name, const char* lengths_name) {
   if (!bytes.empty() && bytes.back() != 0) {
@@ -87,7 +87,7 @@ std::vector<Share> shares_of(const Texts& texts, const Texts* pairs, int64_t tex
   };
   // A large batch has larger shares, which still leave each thread dozens.
   const int64_t work = std::clamp(work_before(texts.count()) / (32 * threads::budget()),
-                                  kShareBytes, 8 * kShareBytes);
+                                  kShareBytes, 16 * kShareBytes);
   std::vector<Share> shares;
   for (int64_t first = 0, last = 0; first < texts.count(); first = last) {
     const int64_t enough = work_before(first) + work;

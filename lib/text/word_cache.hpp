@@ -4,9 +4,9 @@
 
 #include <array>
 #include <span>
-#include <vector>
 
 #include "contract/hashing.hpp"
+#include "core/system.hpp"
 #include "text/buffer.hpp"
 
 namespace stw::text {
@@ -32,7 +32,8 @@ class WordCache {
     return key;
   }
 
-  void prefetch(const Key& key) const { __builtin_prefetch(&buckets_[place_of(key)]); }
+  // Out of line, GCC would take it for a function with no effect, and drop the calls.
+  [[gnu::always_inline]] void prefetch(const Key& key) const { __builtin_prefetch(&buckets_[place_of(key)]); }
 
   // Writes `kMaxIds` ids to `out`, and gives how many are the word's, or 0 if it lacks the word.
   size_t find(const Key& key, TokenId* out) const {
@@ -49,7 +50,7 @@ class WordCache {
   // For a word that it lacks. Says whether the ids fit.
   bool add(const Key& key, std::span<const TokenId> ids) {
     if (ids.empty() || ids.size() > kMaxIds) return false;
-    if (++added_ > buckets_.size() / 2 && buckets_.size() < kMaxBuckets) grow();
+    if (++added_ > mask_ / 2 && mask_ + 1 < kMaxBuckets) grow();
     Entry entry = {key, {}};
     std::ranges::copy(ids, entry.ids);
     entry.ids[kMaxIds - 1] |= static_cast<TokenId>(ids.size()) << kCountShift;
@@ -75,6 +76,12 @@ class WordCache {
     Entry entries[2];  // the more recently added first
   };
 
+  struct Release {
+    size_t count;
+    void operator()(Bucket* buckets) const { system::release(buckets, static_cast<int64_t>(count * sizeof(Bucket))); }
+  };
+  using Buckets = std::unique_ptr<Bucket[], Release>;
+
   // It starts small, for programs with few texts. At 4 MB it holds a language's usual words.
   static constexpr size_t kFirstBuckets = 64, kMaxBuckets = (size_t{4} << 20) / sizeof(Bucket);
 
@@ -95,18 +102,25 @@ class WordCache {
     entries[1] = std::exchange(entries[0], entry);
   }
 
+  // A large table gets huge pages, without which most look-ups would miss the TLB.
+  static Buckets empty_buckets(size_t count) {
+    void* memory = system::allocate(static_cast<int64_t>(count * sizeof(Bucket)));
+    if (!memory) throw std::bad_alloc();
+    return {static_cast<Bucket*>(std::memset(memory, 0, count * sizeof(Bucket))), {count}};
+  }
+
   [[gnu::noinline]] void grow() {
-    const size_t count = std::min(4 * buckets_.size(), kMaxBuckets);
-    const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(count));
+    const size_t before = mask_ + 1, count = std::min(4 * before, kMaxBuckets);
+    const Buckets old = std::exchange(buckets_, empty_buckets(count));
     mask_ = count - 1;
-    for (const Bucket& bucket : old) {
+    for (const Bucket& bucket : std::span(old.get(), before)) {
       for (const Entry& entry : {bucket.entries[1], bucket.entries[0]}) {
         if (entry.key.back() != 0) place(entry);
       }
     }
   }
 
-  std::vector<Bucket> buckets_ = std::vector<Bucket>(kFirstBuckets);
+  Buckets buckets_ = empty_buckets(kFirstBuckets);
   size_t mask_ = kFirstBuckets - 1;
   size_t added_ = 0;
 };
