@@ -7,6 +7,7 @@ endif
 
 subdir('common')
 subdir('text-classifier')
+subdir('semantic-search')
 subdir('neural-image')
 subdir('nerf')
 subdir('gcn')

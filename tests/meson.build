@@ -41,6 +41,7 @@ support_sources = files(
   'support/files.cpp',
   'support/fixture.cpp',
   'support/numbers.cpp',
+  'support/text_models.cpp',
 )
 support_sources += posix ? files('support/process.cpp') : []
 
@@ -161,6 +162,7 @@ runtime_tests = executable(
   'runtime/random_program.cpp',
   'runtime/snapshots.cpp',
   'runtime/tensors.cpp',
+  'runtime/text.cpp',
   'runtime/wrappers.cpp',
   get_option('threads') ? ['runtime/learning_while_serving.cpp', 'runtime/threads.cpp'] : [],
   system_tests,

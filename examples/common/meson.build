@@ -13,6 +13,7 @@ example_common_dep = declare_dependency(
     'table_header.cpp',
     'text_file.cpp',
     'unicode.cpp',
+    'wordnet.cpp',
     dependencies: common_dependencies,
   ),
   include_directories: '.',

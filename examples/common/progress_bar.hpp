@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "stopwatch.hpp"
@@ -25,7 +26,7 @@ class ProgressBar {
   // Cheap enough to ask at every step, unlike reading the loss, which waits for a device.
   bool is_due(int64_t done) const;
   // The line ends when `done` reaches the total.
-  void draw(int64_t done, double loss);
+  void draw(int64_t done, std::optional<double> loss = {});
 
  private:
   std::string title_;

@@ -204,7 +204,7 @@ void run_features(const strewn::Context& context, const Arguments& arguments) {
 
 void run_wordnet(const strewn::Context& /*context*/, const Arguments& arguments) {
   std::puts("text,label");
-  read_wordnet(arguments.wordnet_folder, [](std::string_view text, const char* topic) {
+  examples::read_wordnet(arguments.wordnet_folder, [](std::string_view text, const char* topic) {
     csv_fwrite(stdout, text.data(), text.size());
     std::printf(",%s\n", topic);
   });
@@ -214,7 +214,7 @@ void run_demo(const strewn::Context& context, const Arguments& arguments) {
   const examples::Stopwatch total;
   check_output(arguments.model_path, arguments);
   Dataset data(arguments.hashing);
-  read_wordnet(arguments.wordnet_folder, [&](std::string_view text, const char* topic) {
+  examples::read_wordnet(arguments.wordnet_folder, [&](std::string_view text, const char* topic) {
     data.add(text, data.labels.find_or_add(topic), kDemoHoldOut);
   });
   std::printf("read %" PRId64 " WordNet definitions in %.3f s\n",

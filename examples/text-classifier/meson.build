@@ -7,7 +7,6 @@ text_classifier = executable(
   'model.cpp',
   'model_file.cpp',
   mpi.found() ? 'mpi_team.cpp' : 'no_mpi_team.cpp',
-  'wordnet.cpp',
   'words.cpp',
   cpp_args: '-DXXH_INLINE_ALL',
   # Optimising the parser of arguments would double the time of the build.

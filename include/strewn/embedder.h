@@ -61,5 +61,8 @@ STW_API stw_status stw_embedder_quantize(stw_context* context, const stw_embedde
  * so that no failure can leave one model's table beside another's tokenizer. */
 STW_API stw_status stw_embedder_save(stw_context* context, const stw_embedder* embedder,
                                      const char* folder);
+/* The files of that folder, as `stw_embedder_load_files` takes them. */
+STW_API stw_status stw_embedder_save_files(stw_context* context, const stw_embedder* embedder,
+                                           stw_archive** out);
 
 #endif

@@ -116,3 +116,10 @@ stw_status stw_embedder_save(stw_context* context, const stw_embedder* embedder,
     static_embedder(embedder).save(*context, api::required(folder, "folder"));
   });
 }
+
+stw_status stw_embedder_save_files(stw_context* context, const stw_embedder* embedder,
+                                   stw_archive** out) {
+  return api::run(context, "embedder_save_files", out, [&](api::Arguments) {
+    return stw::Ref<stw_archive>::adopt(new stw_archive(static_embedder(embedder).files(*context)));
+  });
+}

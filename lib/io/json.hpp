@@ -13,7 +13,7 @@
 
 namespace stw::io {
 
-constexpr int64_t kMaxJsonBytes = int64_t{64} << 20;
+constexpr int64_t kMaxJsonBytes = 100'000'000;
 constexpr int64_t kMaxJsonDepth = 64;
 
 // Refuses a file past the limit, so that it need not be read.

@@ -16,6 +16,7 @@ class StaticEmbedder final : public Embedder {
   // The same model with another table of that shape.
   std::shared_ptr<const StaticEmbedder> with_table(Tensor table) const;
   void save(Context& context, const char* folder) const;
+  io::Archive files(Context& context) const;  // the bytes of each that a save writes
 
  private:
   // Those of some texts, as `embedding_bag` takes them.
@@ -26,6 +27,7 @@ class StaticEmbedder final : public Embedder {
 
   void read_table(Context& context);
   void read_model2vec_settings(io::Json config);
+  io::Archive tensors_to_save(Context& context) const;
   std::string_view shortened(std::string_view text) const;
   void add_bags(const text::Texts& texts, text::Share share, int64_t user, Bags& bags) const;
   void finish_bag(Bags& bags) const;

@@ -135,7 +135,7 @@ std::shared_ptr<const StaticEmbedder> StaticEmbedder::with_table(Tensor table) c
   return other;
 }
 
-void StaticEmbedder::save(Context& context, const char* folder) const {
+io::Archive StaticEmbedder::tensors_to_save(Context& context) const {
   io::Archive file = stored_;
   if (!file.tensors.find(table_name_) || !table_.is_encoded()) {
     const char* plain_name = *files_.find("config.json") ? "embeddings" : "embedding.weight";
@@ -145,8 +145,22 @@ void StaticEmbedder::save(Context& context, const char* folder) const {
     file.tensors.set(table_.is_encoded() ? kQuantizedTable : plain_name,
                      ops::snapshot(context, table_));
   }
-  // The table goes last, and is the only file that is ever replaced.
-  io::save(file, write_beside(files_, folder, table_file_).c_str());
+  return file;
+}
+
+// The table goes last, and is the only file that is ever replaced.
+void StaticEmbedder::save(Context& context, const char* folder) const {
+  io::save(tensors_to_save(context), write_beside(files_, folder, table_file_).c_str());
+}
+
+io::Archive StaticEmbedder::files(Context& context) const {
+  io::Archive all;
+  Context host;
+  for (const auto& [name, file] : files_.entries()) {
+    if (file) all.tensors.set(name, ops::copy(host, file));
+  }
+  all.tensors.set(table_file_, io::save_bytes(tensors_to_save(context), STW_FORMAT_SAFETENSORS));
+  return all;
 }
 
 }  // namespace stw::models

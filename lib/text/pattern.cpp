@@ -102,7 +102,9 @@ void Pattern::find_all(std::string_view text, Spans& matches) const {
   }
   Matcher matcher(*this, text);
   const Instruction& first = program_.front();
-  const auto may_start = first.kind == Instruction::kRepeat && first.least > 0 ? sets_[first.set].ascii : ~std::bitset<128>();
+  const auto may_start = first.kind == Instruction::kRepeat && first.least > 0
+                             ? sets_[first.set].ascii
+                             : ~std::bitset<128>();
   for (size_t start = 0; start < text.size();) {
     if (is_ascii(text[start]) && !may_start[static_cast<size_t>(text[start])]) {
       ++start;

@@ -100,13 +100,16 @@ void Pipeline::Encoder::encode_piece(size_t step, std::string_view piece, bool i
 
 void Pipeline::Encoder::encode_words(std::string_view text, std::span<const Span> words, Ids& ids) {
   const ShortWords& cache = workspace_->short_words;
-  const auto word_at = [&](Span span) { return std::string_view(text.data() + span.start, span.end - span.start); };
+  const auto word_at = [&](Span span) {
+    return std::string_view(text.data() + span.start, span.end - span.start);
+  };
   // The rarer words are far from the processor, so a run of them is asked for before any is read.
   constexpr size_t kRun = 32;
   for (; !words.empty(); words = words.subspan(std::min(words.size(), kRun))) {
     const size_t count = std::min(words.size(), kRun);
     ShortWords::Key keys[kRun];
-    for (size_t i = 0; i < count; ++i) cache.prefetch(keys[i] = ShortWords::key_of(word_at(words[i])));
+    for (size_t i = 0; i < count; ++i)
+      cache.prefetch(keys[i] = ShortWords::key_of(word_at(words[i])));
     TokenId* out = ids.room(kRun * ShortWords::kMaxIds);
     for (size_t i = 0; i < count; ++i) {
       const size_t found = cache.find(keys[i], out);

@@ -33,7 +33,9 @@ class WordCache {
   }
 
   // Out of line, GCC would take it for a function with no effect, and drop the calls.
-  [[gnu::always_inline]] void prefetch(const Key& key) const { __builtin_prefetch(&buckets_[place_of(key)]); }
+  [[gnu::always_inline]] void prefetch(const Key& key) const {
+    __builtin_prefetch(&buckets_[place_of(key)]);
+  }
 
   // Writes `kMaxIds` ids to `out`, and gives how many are the word's, or 0 if it lacks the word.
   size_t find(const Key& key, TokenId* out) const {
@@ -78,7 +80,9 @@ class WordCache {
 
   struct Release {
     size_t count;
-    void operator()(Bucket* buckets) const { system::release(buckets, static_cast<int64_t>(count * sizeof(Bucket))); }
+    void operator()(Bucket* buckets) const {
+      system::release(buckets, static_cast<int64_t>(count * sizeof(Bucket)));
+    }
   };
   using Buckets = std::unique_ptr<Bucket[], Release>;
 

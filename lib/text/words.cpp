@@ -57,7 +57,8 @@ class BlockReader {
 #pragma GCC unroll 16
       for (size_t i = 0; i < 16; ++i) sum |= flags_[bytes[start + i]] << i;
 #pragma GCC unroll 4
-      for (size_t plane = 0; plane < 4; ++plane) planes[plane] |= (sum >> 16 * plane & 0xFFFF) << start;
+      for (size_t plane = 0; plane < 4; ++plane)
+        planes[plane] |= (sum >> 16 * plane & 0xFFFF) << start;
     }
     return {std::min<size_t>(size, std::countr_zero(planes[3])), planes[0], planes[1], planes[2]};
   }
@@ -73,7 +74,8 @@ void for_each_bit(uint64_t bits, size_t first, const Use& use) {
   for (; bits != 0; bits &= bits - 1) use(static_cast<uint32_t>(first + std::countr_zero(bits)));
 }
 
-void split_by_class(std::string_view text, Classify classify, const BlockReader& blocks, Spans& words) {
+void split_by_class(std::string_view text, Classify classify, const BlockReader& blocks,
+                    Spans& words) {
   words.clear();
   Span* started = words.room(text.size());
   Span* ended = started;
@@ -81,9 +83,11 @@ void split_by_class(std::string_view text, Classify classify, const BlockReader&
   for (size_t place = 0; place < text.size();) {
     if (const Block block = blocks.read(text, place); block.size > 0) {
       const uint64_t solid = block.low | block.high | block.marked;
-      const uint64_t boundaries = block.within(block.changes(before) | block.marked | block.marked << 1 | before / kAlone);
+      const uint64_t boundaries =
+          block.within(block.changes(before) | block.marked | block.marked << 1 | before / kAlone);
       for_each_bit(boundaries & solid, place, [&](uint32_t at) { started++->start = at; });
-      for_each_bit(boundaries & (solid << 1 | (before != kBlank ? 1 : 0)), place, [&](uint32_t at) { ended++->end = at; });
+      for_each_bit(boundaries & (solid << 1 | (before != kBlank ? 1 : 0)), place,
+                   [&](uint32_t at) { ended++->end = at; });
       before = block.last_class() | (block.marked >> (block.size - 1) & 1) * kAlone;
       place += block.size;
       continue;
@@ -158,9 +162,12 @@ void split_as_gpt2(std::string_view text, Spans& words) {
     const bool after_space = place > 0 && text[place - 1] == ' ';
     Block block = blocks.read(text, place);
     const uint64_t blanks = ~(block.low | block.high);
-    block.size = std::min<size_t>(block.size, std::countr_zero(blanks & (blanks << 1 | (before == kBlank ? 1 : 0))));
+    block.size = std::min<size_t>(
+        block.size, std::countr_zero(blanks & (blanks << 1 | (before == kBlank ? 1 : 0))));
     if (block.size > 0) {
-      for_each_bit(block.within((block.changes(before) | before / kAlone) & ~(block.marked << 1 | (after_space ? 1 : 0))), place, cut);
+      for_each_bit(block.within((block.changes(before) | before / kAlone) &
+                                ~(block.marked << 1 | (after_space ? 1 : 0))),
+                   place, cut);
       before = block.last_class();
       place += block.size;
       continue;
@@ -174,7 +181,8 @@ void split_as_gpt2(std::string_view text, Spans& words) {
         !unicode::properties(next_character(text, next)).has(unicode::kSpace)) {
       cut(here);
     }
-    const size_t contraction = start == here && text[here] == '\'' ? contraction_size(text.substr(here)) : 0;
+    const size_t contraction =
+        start == here && text[here] == '\'' ? contraction_size(text.substr(here)) : 0;
     before = contraction > 0 ? unsigned{kAlone} : now;
     if (contraction > 0) place = here + contraction;
   }

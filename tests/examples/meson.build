@@ -1,7 +1,7 @@
 chosen = sanitized ? ['-m', 'not long'] : []
 topics = ['hello', 'commands', 'tables', 'texts', 'model_files', 'accuracy', 'dev']
-topics += ['edge_recommender', 'edge_trainer', 'manual']
-programs = [hello, text_classifier, neural_image, nerf, gcn, fashion_mnist, edge_recommender, edge_trainer]
+topics += ['edge_recommender', 'edge_trainer', 'manual', 'semantic_search']
+programs = [hello, text_classifier, semantic_search, neural_image, nerf, gcn, fashion_mnist, edge_recommender, edge_trainer]
 foreach topic : topics + ['neural_image', 'nerf', 'gcn', 'fashion_mnist', 'devices']
   test(
     'examples-' + topic,

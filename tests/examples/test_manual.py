@@ -21,7 +21,7 @@ COMPILERS = {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++20"]}
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("page", ["guide.md", "c-api.md"])
+@pytest.mark.parametrize("page", ["guide.md", "c-api.md", "text.md"])
 def test_its_programs_print_what_follows_them(page, tmp_path):
     text = (ROOT / "docs" / page).read_text()
     programs = PROGRAM.findall(text)

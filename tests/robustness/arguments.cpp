@@ -5,6 +5,7 @@
 
 #include "support/files.hpp"
 #include "support/fixture.hpp"
+#include "support/text_models.hpp"
 
 namespace strewn::tests {
 namespace {
@@ -39,7 +40,11 @@ const std::set<std::string> kMayBeNull = {"options",
                                           "layer_norm scale",
                                           "clear_grad parameter",
                                           "capture_input shape",
-                                          "key_map_keys rows"};
+                                          "key_map_keys rows",
+                                          "pairs",
+                                          "pair_lengths",
+                                          "type_ids",
+                                          "onnx_file"};
 
 enum class Wrong : uint8_t { kNull, kKind };
 
@@ -62,7 +67,8 @@ class Supplies {
   static constexpr bool kIsAny = (std::is_same_v<std::remove_const_t<Object>, Kinds> || ...);
   template <class Object>
   static constexpr bool kIsHandle =
-      kIsAny<Object, stw_context, stw_tensor, stw_archive, stw_optimizer, stw_graph, stw_key_map>;
+      kIsAny<Object, stw_context, stw_tensor, stw_archive, stw_optimizer, stw_graph, stw_key_map,
+             stw_tokenizer, stw_embedder, stw_fasttext>;
 
   template <class Type>
   Type good() {
@@ -70,9 +76,9 @@ class Supplies {
     if constexpr (!std::is_pointer_v<Type>) {
       return 1;
     } else if constexpr (kIsHandle<Target>) {
-      return std::get<std::remove_const_t<Target>*>(std::tuple(context.get(), tensor_.get(),
-                                                               archive_.get(), optimizer_.get(),
-                                                               graph_->get(), map_.get()));
+      return std::get<std::remove_const_t<Target>*>(
+          std::tuple(context.get(), tensor_.get(), archive_.get(), optimizer_.get(), graph_->get(),
+                     map_.get(), tokenizer_.get(), embedder_.get(), fasttext_.get()));
     } else if constexpr (std::is_same_v<Type, stw_tensor* const*>) {
       return &listed_;
     } else if constexpr (std::is_same_v<Type, const char*>) {
@@ -112,6 +118,9 @@ class Supplies {
   static void release(stw_optimizer* made) { stw_optimizer_release(made); }
   static void release(stw_graph* made) { stw_graph_release(made); }
   static void release(stw_key_map* made) { stw_key_map_release(made); }
+  static void release(stw_tokenizer* made) { stw_tokenizer_release(made); }
+  static void release(stw_embedder* made) { stw_embedder_release(made); }
+  static void release(stw_fasttext* made) { stw_fasttext_release(made); }
   static void release(DLManagedTensorVersioned* lent) { take_back(stw_tensor_from_dlpack, lent); }
   static void release(DLManagedTensor* lent) { take_back(stw_tensor_from_legacy_dlpack, lent); }
   // This is only asked for beside a wrong argument.
@@ -130,6 +139,9 @@ class Supplies {
   Optimizer optimizer_{
       context, {parameter(context, full(context, STW_F32, {1}, 0))}, optimizer_options(STW_SGD)};
   KeyMap map_{context, STW_KEYS_INTEGER};
+  Tokenizer tokenizer_ = Tokenizer::load_bytes(context, kWordPiece);
+  Embedder embedder_ = Embedder::load_files(context, as_archive(context, static_model_files()));
+  FastText fasttext_ = FastText::load_bytes(context, fasttext_file());
   std::optional<Graph> graph_;
   stw_tensor* listed_ = tensor_.get();
   stw_tensor* wrong_listed_ = nullptr;

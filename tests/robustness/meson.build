@@ -10,6 +10,7 @@ robustness_tests = executable(
   'files.cpp',
   'load.cpp',
   'sweep.cpp',
+  'text.cpp',
   'training.cpp',
   link_whole: system_stand_in,
   export_dynamic: true,

@@ -102,7 +102,7 @@ def test_an_expression_outside_the_subset_is_refused(expression):
         (b'{"model": "\xff"}', "not valid JSON"),
         (b"[1]", "must hold an object"),
         (b"[" * 65 + b"]" * 65, "more than 64 levels"),
-        (b" " * (2**26 + 1), "the limit is 67108864"),
+        (b" " * (10**8 + 1), "the limit is 100000000"),
     ],
     ids=range(6),
 )

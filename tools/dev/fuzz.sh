@@ -13,12 +13,12 @@ fuzz() { # NAME PROGRAM SEED...
 
 test_fuzz() {
   local program files=(tests/compatibility/releases/*/files) checks=address,undefined
-  need clang-19 libclang-rt-19-dev
+  need clang-19 libclang-rt-19-dev fasttext
   CC=clang-19 CXX=clang++-19 configure build-fuzz -Dsimd=one -Doptimization=0 -Ddefault_library=static \
     -Dmodules=false -Dopenblas=disabled -Donednn=disabled -Dcommand=false -Dexamples=false \
     -Dcpp_args="-g1 -fsanitize=fuzzer-no-link,$checks -fno-sanitize-recover=all"
   ninja -C build-fuzz libstrewn.a
-  for program in archive onnx; do
+  for program in archive onnx text; do
     clang++-19 -std=c++20 -g1 -fsanitize=fuzzer,$checks -Iinclude "tests/fuzz/$program.cpp" \
       build-fuzz/libstrewn.a -lz -o "build-fuzz/$program"
   done
@@ -26,4 +26,6 @@ test_fuzz() {
   fuzz safetensors archive "${files[-1]}"/*.safetensors
   fuzz numpy archive "${files[-1]}"/*.np[yz] build-fuzz/deflated.npz
   fuzz onnx onnx "${files[-1]}"/*.onnx
+  python3 tests/fuzz/text_seeds.py build-fuzz
+  fuzz text text build-fuzz/text-[0-9]
 }

@@ -235,6 +235,7 @@ SEXP r_embedder_table(SEXP embedder);
 SEXP r_embedder_trainable(SEXP embedder);
 SEXP r_embedder_quantize(SEXP embedder, SEXP bits);
 SEXP r_embedder_save(SEXP embedder, SEXP folder);
+SEXP r_embedder_save_files(SEXP embedder);
 SEXP r_fasttext_load(SEXP path);
 SEXP r_fasttext_load_bytes(SEXP bytes);
 SEXP r_fasttext_width(SEXP model);

@@ -353,6 +353,14 @@ SEXP r_embedder_save(SEXP embedder, SEXP folder) {
   return end_call(R_NilValue);
 }
 
+SEXP r_embedder_save_files(SEXP embedder) {
+  begin_work("embedder_save_files");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  stw_archive* c_out = NULL;
+  CHECK(stw_embedder_save_files(context, c_embedder, &c_out));
+  return end_call(new_handle(c_out, KIND_ARCHIVE));
+}
+
 SEXP r_fasttext_load(SEXP path) {
   begin_work("fasttext_load");
   const char* c_path = as_path(path, "path");

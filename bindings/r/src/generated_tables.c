@@ -303,6 +303,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(embedder_trainable, 1),
     ROUTINE(embedder_quantize, 2),
     ROUTINE(embedder_save, 2),
+    ROUTINE(embedder_save_files, 1),
     ROUTINE(fasttext_load, 1),
     ROUTINE(fasttext_load_bytes, 1),
     ROUTINE(fasttext_width, 1),

@@ -107,6 +107,11 @@ class Embedder {
   void save(const Context& context, const std::string& folder) const {
     context.check(stw_embedder_save(context.get(), get(), folder.c_str()));
   }
+  Archive save_files(const Context& context) const {
+    stw_archive* out = nullptr;
+    context.check(stw_embedder_save_files(context.get(), get(), &out));
+    return Archive::adopt(out);
+  }
 
  private:
   static Embedder made(const Context& context, auto* call, auto... arguments) {

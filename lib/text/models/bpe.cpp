@@ -48,7 +48,8 @@ class Merges {
 };
 
 // The merges that are possible in a word, in the order in which they are made. Those of a
-// sentence are a heap. A very long word's wait in a list for each rank, which keeps the time linear.
+// sentence are a heap. A very long word's wait in a list for each rank, which keeps the time
+// linear.
 class MergeQueue {
  public:
   struct Candidate {
@@ -196,8 +197,10 @@ class Bpe final : public Model {
     const auto next_merge = [&] {
       if (!is_short) return queue.pop();
       uint64_t first = UINT64_MAX;
-      for (uint32_t place = 0; place < count; ++place) first = std::min(first, uint64_t{symbols[place].rank} << 32 | place);
-      return MergeQueue::Candidate{static_cast<uint32_t>(first >> 32), static_cast<uint32_t>(first)};
+      for (uint32_t place = 0; place < count; ++place)
+        first = std::min(first, uint64_t{symbols[place].rank} << 32 | place);
+      return MergeQueue::Candidate{static_cast<uint32_t>(first >> 32),
+                                   static_cast<uint32_t>(first)};
     };
     queue.start(count);
     for (uint32_t place = 0; place < count; ++place) {

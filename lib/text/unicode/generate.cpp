@@ -181,7 +181,8 @@ class Tables {
         {kComposes, composes_[c]},
         {kBreaks, own.boundclass == UTF8PROC_BOUNDCLASS_CONTROL || c == '\r' || c == '\n'},
         {kExtends, extends && !later_marks_[c]},
-        {kPrepends, c == kNowPrepends || (own.boundclass == UTF8PROC_BOUNDCLASS_PREPEND && c != kNoLongerPrepends)},
+        {kPrepends, c == kNowPrepends ||
+                        (own.boundclass == UTF8PROC_BOUNDCLASS_PREPEND && c != kNoLongerPrepends)},
         {kPictographic, own.boundclass == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC},
     };
     Properties properties = {0, unicode16_.category(c),

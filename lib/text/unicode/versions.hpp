@@ -1,7 +1,7 @@
 // The `tokenizers` package has several versions of Unicode at once, and ids depend on them: 8.0 for
 // BERT's classes of characters, 9.0 for normal forms, 16.0 for regular expressions, and 17.0
-// for case, digits and graphemes. These lists lead there from any utf8proc with Unicode 15.0 to 18.0.
-// tests/text/test_characters.py checks them on every code point.
+// for case, digits and graphemes. These lists lead there from any utf8proc with Unicode 15.0
+// to 18.0. tests/text/test_characters.py checks them on every code point.
 //
 // A list has hexadecimal code points and ranges. A range of newer characters may span others for
 // which it makes no difference.

@@ -644,6 +644,10 @@ func EmbedderSave(context Context, embedder Embedder, folder Text) Status {
 	return Status(C.stw_embedder_save((*C.stw_context)(context), (*C.stw_embedder)(embedder), folder.start))
 }
 
+func EmbedderSaveFiles(context Context, embedder Embedder, out *Archive) Status {
+	return Status(C.stw_embedder_save_files((*C.stw_context)(context), (*C.stw_embedder)(embedder), (**C.stw_archive)(unsafe.Pointer(out))))
+}
+
 func FastTextLoad(context Context, path Text, out *FastText) Status {
 	return Status(C.stw_fasttext_load((*C.stw_context)(context), path.start, (**C.stw_fasttext)(unsafe.Pointer(out))))
 }

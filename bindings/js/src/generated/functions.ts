@@ -623,11 +623,19 @@ export function stw_embedder_save(context: Pointer, embedder: Pointer, folder: P
   return integer();
 }
 
+export function stw_embedder_save_files(context: Pointer, embedder: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, out);
+  call(77);
+  return integer();
+}
+
 export function stw_fasttext_load(context: Pointer, path: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(77);
+  call(78);
   return integer();
 }
 
@@ -641,23 +649,23 @@ export function stw_fasttext_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(78);
+  call(79);
   return integer();
 }
 
 export function stw_fasttext_retain(model: Pointer): void {
   putInteger(1, model);
-  call(79);
+  call(80);
 }
 
 export function stw_fasttext_release(model: Pointer): void {
   putInteger(1, model);
-  call(80);
+  call(81);
 }
 
 export function stw_fasttext_width(model: Pointer): number {
   putInteger(1, model);
-  call(81);
+  call(82);
   return integer();
 }
 
@@ -671,7 +679,7 @@ export function stw_fasttext_labels(
   putInteger(2, model);
   putInteger(3, labels);
   putInteger(4, lengths);
-  call(82);
+  call(83);
   return integer();
 }
 
@@ -685,7 +693,7 @@ export function stw_fasttext_words(
   putInteger(2, model);
   putInteger(3, words);
   putInteger(4, lengths);
-  call(83);
+  call(84);
   return integer();
 }
 
@@ -707,7 +715,7 @@ export function stw_fasttext_predict(
   putReal(6, threshold);
   putInteger(7, labels);
   putInteger(8, probabilities);
-  call(84);
+  call(85);
   return integer();
 }
 
@@ -723,7 +731,7 @@ export function stw_fasttext_word_vectors(
   putInteger(3, words);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(85);
+  call(86);
   return integer();
 }
 
@@ -739,18 +747,18 @@ export function stw_fasttext_embed(
   putInteger(3, texts);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(86);
+  call(87);
   return integer();
 }
 
 export function stw_graph_retain(graph: Pointer): void {
   putInteger(1, graph);
-  call(87);
+  call(88);
 }
 
 export function stw_graph_release(graph: Pointer): void {
   putInteger(1, graph);
-  call(88);
+  call(89);
 }
 
 export function stw_graph_run(
@@ -767,7 +775,7 @@ export function stw_graph_run(
   putInteger(4, inputCount);
   putInteger(5, outputs);
   putInteger(6, outputCount);
-  call(89);
+  call(90);
   return integer();
 }
 
@@ -787,13 +795,13 @@ export function stw_graph_step(
   putInteger(5, inputCount);
   putInteger(6, outputs);
   putInteger(7, outputCount);
-  call(90);
+  call(91);
   return integer();
 }
 
 export function stw_graph_index_base(graph: Pointer): number {
   putInteger(1, graph);
-  call(91);
+  call(92);
   return integer();
 }
 
@@ -805,60 +813,60 @@ export function stw_graph_set_schedule(
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, schedule);
-  call(92);
+  call(93);
   return integer();
 }
 
 export function stw_graph_input_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(93);
+  call(94);
   return integer();
 }
 
 export function stw_graph_input_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(94);
+  call(95);
   return text();
 }
 
 export function stw_graph_output_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(95);
+  call(96);
   return integer();
 }
 
 export function stw_graph_output_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(96);
+  call(97);
   return text();
 }
 
 export function stw_graph_initializer_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(97);
+  call(98);
   return integer();
 }
 
 export function stw_graph_initializer_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(98);
+  call(99);
   return text();
 }
 
 export function stw_graph_dtype(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(99);
+  call(100);
   return integer();
 }
 
 export function stw_graph_ndim(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(100);
+  call(101);
   return integer();
 }
 
@@ -866,7 +874,7 @@ export function stw_graph_extent(graph: Pointer, name: Pointer, axis: Integer): 
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(101);
+  call(102);
   return integer();
 }
 
@@ -874,7 +882,7 @@ export function stw_graph_extent_name(graph: Pointer, name: Pointer, axis: Integ
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(102);
+  call(103);
   return text();
 }
 
@@ -888,7 +896,7 @@ export function stw_graph_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(103);
+  call(104);
   return integer();
 }
 
@@ -902,7 +910,7 @@ export function stw_graph_set_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, tensor);
-  call(104);
+  call(105);
   return integer();
 }
 
@@ -916,7 +924,7 @@ export function stw_graph_set_trainable(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, trainable);
-  call(105);
+  call(106);
   return integer();
 }
 
@@ -924,14 +932,14 @@ export function stw_graph_copy(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(106);
+  call(107);
   return integer();
 }
 
 export function stw_graph_move(context: Pointer, graph: Pointer): number {
   putInteger(1, context);
   putInteger(2, graph);
-  call(107);
+  call(108);
   return integer();
 }
 
@@ -945,21 +953,21 @@ export function stw_graph_set_metadata(
   putInteger(2, graph);
   putInteger(3, key);
   putInteger(4, value);
-  call(108);
+  call(109);
   return integer();
 }
 
 export function stw_graph_metadata(graph: Pointer, key: Pointer): string | null {
   putInteger(1, graph);
   putInteger(2, key);
-  call(109);
+  call(110);
   return text();
 }
 
 export function stw_graph_metadata_key(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(110);
+  call(111);
   return text();
 }
 
@@ -973,7 +981,7 @@ export function stw_graph_set_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, map);
-  call(111);
+  call(112);
   return integer();
 }
 
@@ -987,34 +995,34 @@ export function stw_graph_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(112);
+  call(113);
   return integer();
 }
 
 export function stw_graph_key_map_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(113);
+  call(114);
   return text();
 }
 
 export function stw_graph_node_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(114);
+  call(115);
   return integer();
 }
 
 export function stw_graph_node_operator(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(115);
+  call(116);
   return text();
 }
 
 export function stw_graph_node_name(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(116);
+  call(117);
   return text();
 }
 
@@ -1022,7 +1030,7 @@ export function stw_graph_node_input(graph: Pointer, node: Integer, index: Integ
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(117);
+  call(118);
   return text();
 }
 
@@ -1034,7 +1042,7 @@ export function stw_graph_node_output(
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(118);
+  call(119);
   return text();
 }
 
@@ -1042,7 +1050,7 @@ export function stw_graph_plan(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(119);
+  call(120);
   return integer();
 }
 
@@ -1060,14 +1068,14 @@ export function stw_graph_profile(
   putInteger(4, inputCount);
   putInteger(5, seconds);
   putInteger(6, count);
-  call(120);
+  call(121);
   return integer();
 }
 
 export function stw_key_map_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(121);
+  call(122);
 }
 
 export function stw_key_map_create(
@@ -1080,7 +1088,7 @@ export function stw_key_map_create(
   putInteger(2, type);
   putInteger(3, options);
   putInteger(4, out);
-  call(122);
+  call(123);
   return integer();
 }
 
@@ -1088,35 +1096,35 @@ export function stw_key_map_copy(context: Pointer, map: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, out);
-  call(123);
+  call(124);
   return integer();
 }
 
 export function stw_key_map_retain(map: Pointer): void {
   putInteger(1, map);
-  call(124);
+  call(125);
 }
 
 export function stw_key_map_release(map: Pointer): void {
   putInteger(1, map);
-  call(125);
+  call(126);
 }
 
 export function stw_key_map_type(map: Pointer): number {
-  putInteger(1, map);
-  call(126);
-  return integer();
-}
-
-export function stw_key_map_reserved_rows(map: Pointer): number {
   putInteger(1, map);
   call(127);
   return integer();
 }
 
-export function stw_key_map_row_count(map: Pointer): number {
+export function stw_key_map_reserved_rows(map: Pointer): number {
   putInteger(1, map);
   call(128);
+  return integer();
+}
+
+export function stw_key_map_row_count(map: Pointer): number {
+  putInteger(1, map);
+  call(129);
   return integer();
 }
 
@@ -1124,14 +1132,14 @@ export function stw_key_map_set_unknown_row(context: Pointer, map: Pointer, row:
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, row);
-  call(129);
+  call(130);
   return integer();
 }
 
 export function stw_key_map_unknown_row(context: Pointer, map: Pointer): number {
   putInteger(1, context);
   putInteger(2, map);
-  call(130);
+  call(131);
   return integer();
 }
 
@@ -1145,7 +1153,7 @@ export function stw_key_map_add(
   putInteger(2, map);
   putInteger(3, keys);
   putInteger(4, lengths);
-  call(131);
+  call(132);
   return integer();
 }
 
@@ -1161,7 +1169,7 @@ export function stw_key_map_find(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(132);
+  call(133);
   return integer();
 }
 
@@ -1177,7 +1185,7 @@ export function stw_key_map_contains(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(133);
+  call(134);
   return integer();
 }
 
@@ -1193,7 +1201,7 @@ export function stw_key_map_keys(
   putInteger(3, rows);
   putInteger(4, keys);
   putInteger(5, lengths);
-  call(134);
+  call(135);
   return integer();
 }
 
@@ -1207,7 +1215,7 @@ export function stw_key_map_save(
   putInteger(2, map);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(135);
+  call(136);
   return integer();
 }
 
@@ -1221,7 +1229,7 @@ export function stw_key_map_load(
   putInteger(2, archive);
   putInteger(3, prefix);
   putInteger(4, out);
-  call(136);
+  call(137);
   return integer();
 }
 
@@ -1229,7 +1237,7 @@ export function stw_graph_load(context: Pointer, path: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(137);
+  call(138);
   return integer();
 }
 
@@ -1243,7 +1251,7 @@ export function stw_graph_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(138);
+  call(139);
   return integer();
 }
 
@@ -1251,7 +1259,7 @@ export function stw_graph_map(context: Pointer, path: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(139);
+  call(140);
   return integer();
 }
 
@@ -1267,7 +1275,7 @@ export function stw_graph_with_padding_row(
   putInteger(3, table);
   putInteger(4, row);
   putInteger(5, out);
-  call(140);
+  call(141);
   return integer();
 }
 
@@ -1283,7 +1291,7 @@ export function stw_graph_with_tied(
   putInteger(3, name);
   putInteger(4, source);
   putInteger(5, out);
-  call(141);
+  call(142);
   return integer();
 }
 
@@ -1297,14 +1305,14 @@ export function stw_graph_with_untied(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(142);
+  call(143);
   return integer();
 }
 
 export function stw_graph_save_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(143);
+  call(144);
 }
 
 export function stw_graph_save(
@@ -1317,7 +1325,7 @@ export function stw_graph_save(
   putInteger(2, graph);
   putInteger(3, path);
   putInteger(4, options);
-  call(144);
+  call(145);
   return integer();
 }
 
@@ -1325,7 +1333,7 @@ export function stw_graph_save_bytes(context: Pointer, graph: Pointer, out: Poin
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(145);
+  call(146);
   return integer();
 }
 
@@ -1337,7 +1345,7 @@ export function stw_optimizer_options_init(
   putInteger(1, options);
   putInteger(2, structSize);
   putInteger(3, algorithm);
-  call(146);
+  call(147);
 }
 
 export function stw_optimizer_create(
@@ -1352,18 +1360,18 @@ export function stw_optimizer_create(
   putInteger(3, count);
   putInteger(4, options);
   putInteger(5, out);
-  call(147);
+  call(148);
   return integer();
 }
 
 export function stw_optimizer_retain(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(148);
+  call(149);
 }
 
 export function stw_optimizer_release(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(149);
+  call(150);
 }
 
 export function stw_optimizer_add_group(
@@ -1378,13 +1386,13 @@ export function stw_optimizer_add_group(
   putInteger(3, parameters);
   putInteger(4, count);
   putInteger(5, options);
-  call(150);
+  call(151);
   return integer();
 }
 
 export function stw_optimizer_group_count(optimizer: Pointer): number {
   putInteger(1, optimizer);
-  call(151);
+  call(152);
   return integer();
 }
 
@@ -1398,14 +1406,14 @@ export function stw_optimizer_set_learning_rate(
   putInteger(2, optimizer);
   putInteger(3, group);
   putReal(4, learningRate);
-  call(152);
+  call(153);
   return integer();
 }
 
 export function stw_optimizer_learning_rate(optimizer: Pointer, group: Integer): number {
   putInteger(1, optimizer);
   putInteger(2, group);
-  call(153);
+  call(154);
   return real();
 }
 
@@ -1417,14 +1425,14 @@ export function stw_optimizer_set_clip_norm(
   putInteger(1, context);
   putInteger(2, optimizer);
   putReal(3, maxNorm);
-  call(154);
+  call(155);
   return integer();
 }
 
 export function stw_optimizer_step(context: Pointer, optimizer: Pointer): number {
   putInteger(1, context);
   putInteger(2, optimizer);
-  call(155);
+  call(156);
   return integer();
 }
 
@@ -1438,7 +1446,7 @@ export function stw_optimizer_save_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(156);
+  call(157);
   return integer();
 }
 
@@ -1452,7 +1460,7 @@ export function stw_optimizer_load_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(157);
+  call(158);
   return integer();
 }
 
@@ -1476,7 +1484,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(158);
+  call(159);
   return integer();
 }
 
@@ -1496,83 +1504,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(159);
+  call(160);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(160);
+  call(161);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(161);
+  call(162);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(162);
+  call(163);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(163);
+  call(164);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(164);
-  return integer();
-}
-
-export function stw_memory_limit(): number {
   call(165);
   return integer();
 }
 
-export function stw_memory_trim(): void {
+export function stw_memory_limit(): number {
   call(166);
+  return integer();
+}
+
+export function stw_memory_trim(): void {
+  call(167);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(167);
+  call(168);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(168);
+  call(169);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(169);
+  call(170);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(170);
+  call(171);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(171);
+  call(172);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(172);
+  call(173);
   return integer();
 }
 
@@ -1590,14 +1598,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(173);
+  call(174);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(174);
+  call(175);
 }
 
 export function stw_tensor_borrow(
@@ -1618,90 +1626,90 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(175);
+  call(176);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(176);
+  call(177);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(177);
+  call(178);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(178);
-  return integer();
-}
-
-export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(179);
   return integer();
 }
 
-export function stw_tensor_shape(tensor: Pointer): Pointer {
+export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(180);
   return integer();
 }
 
-export function stw_tensor_strides(tensor: Pointer): Pointer {
+export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(181);
   return integer();
 }
 
-export function stw_tensor_size(tensor: Pointer): number {
+export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(182);
+  return integer();
+}
+
+export function stw_tensor_size(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(183);
   return integer();
 }
 
 export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
   putInteger(2, axis);
-  call(183);
+  call(184);
   return integer();
 }
 
 export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(184);
+  call(185);
   return integer();
 }
 
 export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
-  call(185);
+  call(186);
   return text();
 }
 
 export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(186);
+  call(187);
   return integer();
 }
 
 export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(187);
+  call(188);
   return integer();
 }
 
 export function stw_tensor_quantized_width(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(188);
+  call(189);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(189);
+  call(190);
   return integer();
 }
 
@@ -1717,7 +1725,7 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(190);
+  call(191);
   return integer();
 }
 
@@ -1725,7 +1733,7 @@ export function stw_tokenizer_load(context: Pointer, path: Pointer, out: Pointer
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(191);
+  call(192);
   return integer();
 }
 
@@ -1739,23 +1747,23 @@ export function stw_tokenizer_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(192);
+  call(193);
   return integer();
 }
 
 export function stw_tokenizer_retain(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(193);
+  call(194);
 }
 
 export function stw_tokenizer_release(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(194);
+  call(195);
 }
 
 export function stw_tokenizer_vocabulary_size(tokenizer: Pointer): number {
   putInteger(1, tokenizer);
-  call(195);
+  call(196);
   return integer();
 }
 
@@ -1769,14 +1777,14 @@ export function stw_tokenizer_vocabulary(
   putInteger(2, tokenizer);
   putInteger(3, tokens);
   putInteger(4, lengths);
-  call(196);
+  call(197);
   return integer();
 }
 
 export function stw_encode_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(197);
+  call(198);
 }
 
 export function stw_tokenizer_encode(
@@ -1799,7 +1807,7 @@ export function stw_tokenizer_encode(
   putInteger(7, options);
   putInteger(8, ids);
   putInteger(9, offsets);
-  call(198);
+  call(199);
   return integer();
 }
 
@@ -1825,21 +1833,21 @@ export function stw_tokenizer_encode_padded(
   putInteger(8, ids);
   putInteger(9, mask);
   putInteger(10, typeIds);
-  call(199);
+  call(200);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(200);
+  call(201);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(201);
+  call(202);
   return integer();
 }
 
@@ -1853,7 +1861,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(202);
+  call(203);
   return integer();
 }
 
@@ -1861,7 +1869,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(203);
+  call(204);
   return integer();
 }
 
@@ -1869,7 +1877,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(204);
+  call(205);
   return integer();
 }
 
@@ -1878,7 +1886,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(205);
+  call(206);
   return integer();
 }
 
@@ -1886,7 +1894,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(206);
+  call(207);
   return integer();
 }
 
@@ -1895,7 +1903,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(207);
+  call(208);
   return integer();
 }
 
@@ -1904,7 +1912,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(208);
+  call(209);
   return integer();
 }
 
@@ -1913,7 +1921,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(209);
+  call(210);
   return integer();
 }
 
@@ -1922,7 +1930,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(210);
+  call(211);
   return integer();
 }
 
@@ -1931,7 +1939,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(211);
+  call(212);
   return integer();
 }
 
@@ -1940,7 +1948,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(212);
+  call(213);
   return integer();
 }
 
@@ -1949,7 +1957,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(213);
+  call(214);
   return integer();
 }
 
@@ -1958,7 +1966,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(214);
+  call(215);
   return integer();
 }
 
@@ -1967,7 +1975,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(215);
+  call(216);
   return integer();
 }
 
@@ -1976,7 +1984,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(216);
+  call(217);
   return integer();
 }
 
@@ -1992,7 +2000,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(217);
+  call(218);
   return integer();
 }
 
@@ -2000,7 +2008,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(218);
+  call(219);
   return integer();
 }
 
@@ -2008,7 +2016,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(219);
+  call(220);
   return integer();
 }
 
@@ -2016,7 +2024,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(220);
+  call(221);
   return integer();
 }
 
@@ -2025,7 +2033,7 @@ export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(221);
+  call(222);
   return integer();
 }
 
@@ -2034,7 +2042,7 @@ export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(222);
+  call(223);
   return integer();
 }
 
@@ -2043,7 +2051,7 @@ export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(223);
+  call(224);
   return integer();
 }
 
@@ -2051,7 +2059,7 @@ export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(224);
+  call(225);
   return integer();
 }
 
@@ -2060,7 +2068,7 @@ export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(225);
+  call(226);
   return integer();
 }
 
@@ -2069,7 +2077,7 @@ export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(226);
+  call(227);
   return integer();
 }
 
@@ -2078,7 +2086,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(227);
+  call(228);
   return integer();
 }
 
@@ -2087,7 +2095,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(228);
+  call(229);
   return integer();
 }
 
@@ -2096,7 +2104,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(229);
+  call(230);
   return integer();
 }
 
@@ -2105,7 +2113,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(230);
+  call(231);
   return integer();
 }
 
@@ -2114,7 +2122,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(231);
+  call(232);
   return integer();
 }
 
@@ -2123,7 +2131,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(232);
+  call(233);
   return integer();
 }
 
@@ -2131,7 +2139,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(233);
+  call(234);
   return integer();
 }
 
@@ -2140,7 +2148,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(234);
+  call(235);
   return integer();
 }
 
@@ -2149,7 +2157,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(235);
+  call(236);
   return integer();
 }
 
@@ -2157,7 +2165,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(236);
+  call(237);
   return integer();
 }
 
@@ -2173,7 +2181,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(237);
+  call(238);
   return integer();
 }
 
@@ -2191,7 +2199,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(238);
+  call(239);
   return integer();
 }
 
@@ -2209,7 +2217,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(239);
+  call(240);
   return integer();
 }
 
@@ -2229,7 +2237,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(240);
+  call(241);
   return integer();
 }
 
@@ -2249,7 +2257,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(241);
+  call(242);
   return integer();
 }
 
@@ -2269,7 +2277,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(242);
+  call(243);
   return integer();
 }
 
@@ -2283,7 +2291,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(243);
+  call(244);
   return integer();
 }
 
@@ -2291,7 +2299,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(244);
+  call(245);
   return integer();
 }
 
@@ -2299,7 +2307,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(245);
+  call(246);
   return integer();
 }
 
@@ -2307,7 +2315,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(246);
+  call(247);
   return integer();
 }
 
@@ -2316,7 +2324,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(247);
+  call(248);
   return integer();
 }
 
@@ -2324,26 +2332,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(248);
+  call(249);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(249);
+  call(250);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(250);
+  call(251);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(251);
+  call(252);
 }
 
 export function stw_embedding(
@@ -2358,7 +2366,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(252);
+  call(253);
   return integer();
 }
 
@@ -2374,7 +2382,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(253);
+  call(254);
   return integer();
 }
 
@@ -2396,7 +2404,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(254);
+  call(255);
   return integer();
 }
 
@@ -2418,7 +2426,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(255);
+  call(256);
   return integer();
 }
 
@@ -2442,7 +2450,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(256);
+  call(257);
   return integer();
 }
 
@@ -2466,7 +2474,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(257);
+  call(258);
   return integer();
 }
 
@@ -2482,7 +2490,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(258);
+  call(259);
   return integer();
 }
 
@@ -2496,7 +2504,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(259);
+  call(260);
   return integer();
 }
 
@@ -2504,7 +2512,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(260);
+  call(261);
   return integer();
 }
 
@@ -2520,14 +2528,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(261);
+  call(262);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(262);
+  call(263);
 }
 
 export function stw_hash_grid_table(
@@ -2544,7 +2552,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(263);
+  call(264);
   return integer();
 }
 
@@ -2560,7 +2568,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(264);
+  call(265);
   return integer();
 }
 
@@ -2582,7 +2590,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(265);
+  call(266);
   return integer();
 }
 
@@ -2590,7 +2598,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(266);
+  call(267);
   return integer();
 }
 
@@ -2598,7 +2606,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(267);
+  call(268);
   return integer();
 }
 
@@ -2606,7 +2614,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(268);
+  call(269);
   return integer();
 }
 
@@ -2614,7 +2622,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(269);
+  call(270);
   return integer();
 }
 
@@ -2622,7 +2630,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(270);
+  call(271);
   return integer();
 }
 
@@ -2630,7 +2638,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(271);
+  call(272);
   return integer();
 }
 
@@ -2638,7 +2646,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(272);
+  call(273);
   return integer();
 }
 
@@ -2646,7 +2654,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(273);
+  call(274);
   return integer();
 }
 
@@ -2654,7 +2662,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(274);
+  call(275);
   return integer();
 }
 
@@ -2662,7 +2670,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(275);
+  call(276);
   return integer();
 }
 
@@ -2670,7 +2678,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(276);
+  call(277);
   return integer();
 }
 
@@ -2678,7 +2686,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(277);
+  call(278);
   return integer();
 }
 
@@ -2686,7 +2694,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(278);
+  call(279);
   return integer();
 }
 
@@ -2694,35 +2702,17 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(279);
+  call(280);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(280);
+  call(281);
 }
 
 export function stw_take(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, axis);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(281);
-  return integer();
-}
-
-export function stw_take_into(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -2740,6 +2730,24 @@ export function stw_take_into(
   return integer();
 }
 
+export function stw_take_into(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, axis);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(283);
+  return integer();
+}
+
 export function stw_gather_nd(
   context: Pointer,
   data: Pointer,
@@ -2752,7 +2760,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(283);
+  call(284);
   return integer();
 }
 
@@ -2768,7 +2776,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(284);
+  call(285);
   return integer();
 }
 
@@ -2786,7 +2794,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(285);
+  call(286);
   return integer();
 }
 
@@ -2800,7 +2808,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(286);
+  call(287);
   return integer();
 }
 
@@ -2808,7 +2816,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(287);
+  call(288);
   return integer();
 }
 
@@ -2824,7 +2832,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(288);
+  call(289);
   return integer();
 }
 
@@ -2840,7 +2848,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(289);
+  call(290);
   return integer();
 }
 
@@ -2860,7 +2868,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(290);
+  call(291);
   return integer();
 }
 
@@ -2880,7 +2888,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(291);
+  call(292);
   return integer();
 }
 
@@ -2896,7 +2904,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(292);
+  call(293);
   return integer();
 }
 
@@ -2912,7 +2920,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(293);
+  call(294);
   return integer();
 }
 
@@ -2932,7 +2940,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(294);
+  call(295);
   return integer();
 }
 
@@ -2948,7 +2956,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(295);
+  call(296);
   return integer();
 }
 
@@ -2964,7 +2972,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(296);
+  call(297);
   return integer();
 }
 
@@ -2980,7 +2988,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(297);
+  call(298);
   return integer();
 }
 
@@ -2998,7 +3006,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(298);
+  call(299);
   return integer();
 }
 
@@ -3006,51 +3014,35 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(299);
+  call(300);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(300);
+  call(301);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(301);
+  call(302);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(302);
+  call(303);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(303);
+  call(304);
 }
 
 export function stw_squared_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(304);
-  return integer();
-}
-
-export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -3066,7 +3058,7 @@ export function stw_absolute_loss(
   return integer();
 }
 
-export function stw_huber_loss(
+export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -3082,6 +3074,22 @@ export function stw_huber_loss(
   return integer();
 }
 
+export function stw_huber_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(307);
+  return integer();
+}
+
 export function stw_logistic_loss(
   context: Pointer,
   logits: Pointer,
@@ -3094,7 +3102,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(307);
+  call(308);
   return integer();
 }
 
@@ -3110,7 +3118,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(308);
+  call(309);
   return integer();
 }
 
@@ -3126,7 +3134,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(309);
+  call(310);
   return integer();
 }
 
@@ -3144,20 +3152,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(310);
+  call(311);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(311);
+  call(312);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(312);
+  call(313);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -3165,7 +3173,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(313);
+  call(314);
   return integer();
 }
 
@@ -3179,7 +3187,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(314);
+  call(315);
   return integer();
 }
 
@@ -3197,7 +3205,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(315);
+  call(316);
   return integer();
 }
 
@@ -3213,51 +3221,35 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(316);
+  call(317);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(317);
+  call(318);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(318);
+  call(319);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(319);
+  call(320);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(320);
+  call(321);
 }
 
 export function stw_sort(
-  context: Pointer,
-  data: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(321);
-  return integer();
-}
-
-export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3273,7 +3265,7 @@ export function stw_argsort(
   return integer();
 }
 
-export function stw_rank(
+export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3286,6 +3278,22 @@ export function stw_rank(
   putInteger(4, options);
   putInteger(5, out);
   call(323);
+  return integer();
+}
+
+export function stw_rank(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(324);
   return integer();
 }
 
@@ -3309,7 +3317,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(324);
+  call(325);
   return integer();
 }
 
@@ -3321,7 +3329,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(325);
+  call(326);
   return integer();
 }
 
@@ -3337,7 +3345,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(326);
+  call(327);
   return integer();
 }
 
@@ -3353,7 +3361,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(327);
+  call(328);
   return integer();
 }
 
@@ -3369,7 +3377,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(328);
+  call(329);
   return integer();
 }
 
@@ -3385,26 +3393,26 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(329);
+  call(330);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(330);
+  call(331);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(331);
+  call(332);
 }
 
 export function stw_attention_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(332);
+  call(333);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -3412,7 +3420,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(333);
+  call(334);
   return integer();
 }
 
@@ -3430,7 +3438,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(334);
+  call(335);
   return integer();
 }
 
@@ -3448,7 +3456,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(335);
+  call(336);
   return integer();
 }
 
@@ -3457,7 +3465,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(336);
+  call(337);
   return integer();
 }
 
@@ -3471,7 +3479,7 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(337);
+  call(338);
   return integer();
 }
 
@@ -3493,35 +3501,17 @@ export function stw_attention(
   putInteger(6, bias);
   putInteger(7, options);
   putInteger(8, out);
-  call(338);
+  call(339);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(339);
+  call(340);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(340);
-  return integer();
-}
-
-export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3539,7 +3529,7 @@ export function stw_mean(
   return integer();
 }
 
-export function stw_prod(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3557,7 +3547,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3575,7 +3565,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_min(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -3593,23 +3583,25 @@ export function stw_max(
   return integer();
 }
 
-export function stw_argmin(
+export function stw_max(
   context: Pointer,
   data: Pointer,
-  axis: Integer,
+  axes: Pointer,
+  axisCount: Integer,
   options: Pointer,
   out: Pointer,
 ): number {
   putInteger(1, context);
   putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
   call(345);
   return integer();
 }
 
-export function stw_argmax(
+export function stw_argmin(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3625,10 +3617,26 @@ export function stw_argmax(
   return integer();
 }
 
+export function stw_argmax(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(347);
+  return integer();
+}
+
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(347);
+  call(348);
 }
 
 export function stw_index_copy(
@@ -3647,7 +3655,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(348);
+  call(349);
   return integer();
 }
 
@@ -3665,7 +3673,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(349);
+  call(350);
   return integer();
 }
 
@@ -3685,7 +3693,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(350);
+  call(351);
   return integer();
 }
 
@@ -3703,7 +3711,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(351);
+  call(352);
   return integer();
 }
 
@@ -3723,7 +3731,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(352);
+  call(353);
   return integer();
 }
 
@@ -3741,7 +3749,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(353);
+  call(354);
   return integer();
 }
 
@@ -3763,7 +3771,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(354);
+  call(355);
   return integer();
 }
 
@@ -3783,7 +3791,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(355);
+  call(356);
   return integer();
 }
 
@@ -3803,7 +3811,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(356);
+  call(357);
   return integer();
 }
 
@@ -3821,7 +3829,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(357);
+  call(358);
   return integer();
 }
 
@@ -3843,7 +3851,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(358);
+  call(359);
   return integer();
 }
 
@@ -3863,14 +3871,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(359);
+  call(360);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(360);
+  call(361);
 }
 
 export function stw_search(
@@ -3897,14 +3905,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(361);
+  call(362);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(362);
+  call(363);
 }
 
 export function stw_group_by_id(
@@ -3919,7 +3927,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(363);
+  call(364);
   return integer();
 }
 
@@ -3941,7 +3949,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(364);
+  call(365);
   return integer();
 }
 
@@ -3963,7 +3971,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(365);
+  call(366);
   return integer();
 }
 
@@ -3979,7 +3987,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(366);
+  call(367);
   return integer();
 }
 
@@ -3995,6 +4003,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(367);
+  call(368);
   return integer();
 }

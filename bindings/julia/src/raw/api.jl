@@ -185,6 +185,7 @@ const STW_BOOL = 10
     context::Pointer, embedder::Pointer, bits::Int64, out::Ptr{Pointer},
 )::Int32
 @bind stw_embedder_save(context::Pointer, embedder::Pointer, folder::Cstring)::Int32
+@bind stw_embedder_save_files(context::Pointer, embedder::Pointer, out::Ptr{Pointer})::Int32
 
 # fasttext.h
 

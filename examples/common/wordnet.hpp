@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-namespace classifier {
+namespace examples {
 
 // Visits the nouns, verbs, adjectives and adverbs, in the order of the files in `folder`.
 void read_wordnet(const std::string& folder,
                   const std::function<void(std::string_view text, const char* topic)>& visit);
 
-}  // namespace classifier
+}  // namespace examples
