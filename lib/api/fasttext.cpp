@@ -20,7 +20,8 @@ const FastText& model_of(const stw_fasttext* handle) {
 
 stw_status stw_fasttext_load(stw_context* context, const char* path, stw_fasttext** out) {
   return api::run(context, "fasttext_load", out, [&](api::Arguments) {
-    return stw_fasttext::of(FastText::read(stw::io::map_bytes(api::required(path, "path")), path));
+    const stw::Tensor file = stw::io::map_bytes(api::required(path, "path"));
+    return stw_fasttext::of(FastText::read(file, path));
   });
 }
 

@@ -157,10 +157,14 @@ bool Json::flag_or(bool otherwise) const {
 }
 
 int64_t Json::integer(int64_t low, int64_t high) const {
-  require(Kind::kInteger, "an integer");
-  if (node_->value < low || node_->value > high)
-    refuse("\"", name_, "\" is ", node_->value, ", outside [", low, ", ", high, "]");
-  return node_->value;
+  // Some programs write 512.0.
+  const bool is_whole =
+      kind() == Kind::kReal && std::abs(number()) < 1e15 && number() == std::floor(number());
+  if (!is_whole) require(Kind::kInteger, "an integer");
+  const int64_t value = is_whole ? static_cast<int64_t>(number()) : node_->value;
+  if (value < low || value > high)
+    refuse("\"", name_, "\" is ", value, ", outside [", low, ", ", high, "]");
+  return value;
 }
 
 double Json::number() const {

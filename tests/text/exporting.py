@@ -1,7 +1,11 @@
-"""Gives a sentence-transformers folder its ONNX file."""
+"""Makes folders with an encoder in an ONNX file."""
 
 import torch
+from samples import shared
+from sentence_transformers import SentenceTransformer
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
+WIDTH = 16
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
@@ -30,3 +34,20 @@ def export(model, path, inputs=INPUTS, axes=("batch", "length"), dtype=torch.int
         dynamic_axes=dict.fromkeys([*inputs, "last_hidden_state"], named),
         dynamo=False,
     )
+
+
+def write_tiny_bert(folder):
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": WIDTH,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
+    BertModel(
+        BertConfig(vocab_size=29528, max_position_embeddings=48, initializer_range=0.3, **sizes)
+    ).save_pretrained(folder)
+    tokenizer = str(shared("model2vec/test-model-float32/tokenizer.json"))
+    PreTrainedTokenizerFast(tokenizer_file=tokenizer, pad_token="[PAD]").save_pretrained(folder)
+    export(SentenceTransformer(str(folder)), folder / "onnx/model.onnx")
+    return folder

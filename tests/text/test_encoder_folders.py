@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from exporting import INPUTS, export
-from samples import glosses, random_texts, shared
+from exporting import INPUTS, WIDTH, export
+from samples import glosses, random_texts
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import (
     Dense,
@@ -16,36 +16,15 @@ from sentence_transformers.sentence_transformer.modules import (
     Pooling,
     Transformer,
 )
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import strewn as sw
 
-WIDTH = 16
 TEXTS = [*glosses(800), *random_texts(50), " ".join(glosses(1000)), ""]
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bert")
-    torch.manual_seed(0)
-    sizes = {
-        "hidden_size": WIDTH,
-        "num_hidden_layers": 1,
-        "num_attention_heads": 2,
-        "intermediate_size": 32,
-    }
-    BertModel(
-        BertConfig(vocab_size=29528, max_position_embeddings=48, initializer_range=0.3, **sizes)
-    ).save_pretrained(folder)
-    tokenizer = str(shared("model2vec/test-model-float32/tokenizer.json"))
-    PreTrainedTokenizerFast(tokenizer_file=tokenizer, pad_token="[PAD]").save_pretrained(folder)
-    export(SentenceTransformer(str(folder)), folder / "onnx/model.onnx")
-    return folder
-
-
 @pytest.fixture
-def folder(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "model")
+def folder(tiny_bert, tmp_path):
+    return shutil.copytree(tiny_bert, tmp_path / "model")
 
 
 def save(folder, *modules, length=32, **settings):
@@ -118,8 +97,8 @@ def test_it_runs_on_a_device(folder, second_device):
     assert_same_vectors(model, folder)
 
 
-def test_threads_share_it_in_any_index_base(original):
-    embedder = sw.Embedder.load(original)
+def test_threads_share_it_in_any_index_base(tiny_bert):
+    embedder = sw.Embedder.load(tiny_bert)
     expected = embedder.embed(TEXTS).numpy()
 
     def embed(start):
@@ -133,9 +112,9 @@ def test_threads_share_it_in_any_index_base(original):
     assert embedder.embed([]).shape == (0, WIDTH)
 
 
-def test_it_has_no_static_table(original):
+def test_it_has_no_static_table(tiny_bert):
     with pytest.raises(sw.ArgumentError, match="is an encoder, and has no static table"):
-        sw.Embedder.load(original).quantize()
+        sw.Embedder.load(tiny_bert).quantize()
 
 
 @pytest.mark.parametrize(

@@ -119,8 +119,9 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_an_editor_may_have_saved_it():
     file = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "model": WORDS}
+    file["truncation"] = {"max_length": 3.0}
     saved = json.dumps(file, indent="\t").replace("\n", "\r\n").encode("utf-8-sig")
-    assert lists(*sw.Tokenizer.load_bytes(saved).encode("b a c")) == [[2, 1, 0]]
+    assert lists(*sw.Tokenizer.load_bytes(saved).encode("b a c a")) == [[2, 1, 0]]
 
 
 def test_a_pattern_may_not_take_quadratic_time():
