@@ -22,6 +22,8 @@ struct Request {
 
 text::Encoded encode(api::Arguments read, const Request& request, bool with_type_ids) {
   const text::Tokenizer& tokenizer = *api::object(request.tokenizer, "tokenizer").object;
+  if (request.pairs || request.pair_lengths) read.foreign(request.pairs, "pairs");
+  if (request.pair_lengths) read.foreign(request.pair_lengths, "pair_lengths");
   const text::Texts texts = api::texts_of(read, request.texts, request.lengths);
   std::optional<text::Texts> pairs;
   if (request.pairs || request.pair_lengths)

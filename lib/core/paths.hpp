@@ -21,4 +21,9 @@ inline std::string as_text(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
+// GCC 12's path::operator/ can crash when memory runs out and the folder ends with a slash.
+inline std::string in_folder(std::string_view folder, std::string_view name) {
+  return join({folder, folder.empty() || folder.ends_with('/') ? "" : "/", name});
+}
+
 }  // namespace stw

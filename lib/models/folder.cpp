@@ -11,7 +11,7 @@ namespace stw::models {
 bool Folder::has(const std::string& name) const {
   if (!files_) {
     std::error_code unknown;
-    return std::filesystem::is_regular_file(as_path(path_) / as_path(name), unknown);
+    return std::filesystem::is_regular_file(as_path(in_folder(path_, name)), unknown);
   }
   const Tensor* file = files_->tensors.find(name);
   if (!file && !complete_) fail(STW_ERROR_NOT_FOUND, name, "files has no ", name);
@@ -26,7 +26,7 @@ void Folder::require(std::initializer_list<std::string> names) const {
 
 std::optional<std::string> Folder::path_of(const std::string& name) const {
   if (files_) return std::nullopt;
-  return as_text(as_path(path_) / as_path(name));
+  return in_folder(path_, name);
 }
 
 Tensor Folder::bytes(const std::string& name) {
@@ -59,10 +59,10 @@ io::Json Folder::json(const std::string& name) {
 std::string write_beside(const Folder::Record& files, const char* folder, const std::string& last) {
   Folder target(folder);
   const auto path_in_made_folder = [&](const std::string& name) {
-    const std::filesystem::path path = as_path(folder) / as_path(name);
+    std::string path = in_folder(folder, name);
     std::error_code left_to_the_write;
-    std::filesystem::create_directories(path.parent_path(), left_to_the_write);
-    return as_text(path);
+    std::filesystem::create_directories(as_path(path).parent_path(), left_to_the_write);
+    return path;
   };
   for (const auto& [name, file] : files.entries()) {
     const bool differs = target.has(name)

@@ -20,7 +20,7 @@ std::shared_ptr<const Tokenizer> Tokenizer::read(std::string_view json, std::str
 std::shared_ptr<const Tokenizer> Tokenizer::load(const char* path) {
   std::error_code unknown;
   const bool is_folder = std::filesystem::is_directory(as_path(path), unknown);
-  const std::string name = is_folder ? as_text(as_path(path) / "tokenizer.json") : path;
+  const std::string name = is_folder ? in_folder(path, "tokenizer.json") : path;
   return read(io::as_string(io::map_bytes(name.c_str())), name);
 }
 

@@ -41,7 +41,7 @@ const std::set<std::string> kMayBeNull = {"options",
                                           "clear_grad parameter",
                                           "capture_input shape",
                                           "key_map_keys rows",
-                                          "pairs",
+                                          "attention mask", "pairs",
                                           "pair_lengths",
                                           "type_ids",
                                           "onnx_file"};
