@@ -1,7 +1,9 @@
 """Runs the programs of a build."""
 
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 from harness.cases import Settings, UnavailableError
 
@@ -21,3 +23,11 @@ def run(settings: Settings, path: str, *arguments: object, **environment: str) -
 def example(settings: Settings, name: str, *arguments: object) -> str:
     """What an example prints."""
     return run(settings, f"examples/{name}/{name}", *arguments)
+
+
+def from_hub(repository: str, name: str) -> Path:
+    """A file of a model on the Hugging Face hub, by the hub's own command."""
+    if not shutil.which("hf"):
+        raise UnavailableError("the hf command of huggingface_hub is not on the PATH")
+    command = ["hf", "download", "--quiet", repository, name]
+    return Path(subprocess.check_output(command, text=True).strip())

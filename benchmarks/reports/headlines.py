@@ -13,7 +13,7 @@ COLUMNS = ("Work", "Fastest peers", "Figure", "Target", "One thread", "Targets m
 
 # The groups of the second table.
 JOBS = re.compile(
-    "many tables|MXNet|search|text classifier|text in|whole models|captured steps|exports|bindings"
+    "many tables|MXNet|search|text classifier|text in|encoders|whole models|captured steps|exports|bindings"
     "|wasm|safety|footprint"
 )
 # A row belongs to the first line whose pattern starts its title, or else to its group's line.
@@ -41,6 +41,9 @@ LINES = {
     "static embeddings, WordPiece": "text in: static embeddings, WordPiece",
     "static embeddings, Unigram": "text in: static",
     "language identification": "text in:",
+    "MiniLM's memory": "encoders:.*memory",
+    "MiniLM in f32": "encoders: MiniLM f32",
+    "MiniLM in int8": "encoders:",
     "neural image and entities, compiled peer": "whole models:.*torch.compile",
     "neural image": "whole models: neural",
     "graph network": "whole models: graph",

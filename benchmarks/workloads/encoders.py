@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 import strewn as sw
-from harness import inputs
+from harness import inputs, programs
 from harness.cases import DEFAULT, ONE_THREAD, Case, Check, Measurement, Settings
 from harness.contest import Workload, contest
 from harness.contestant import Contestant, Function
 from harness.inputs import Array
 from harness.outputs import TOLERANCE, as_array
-from harness.peers import onnxruntime, optional_module
+from harness.peers import onnxruntime
 
 GROUP = "encoders"
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -53,7 +53,7 @@ IN_ONNX_RUNTIME = MEMORY_PROGRAM.format(
 
 
 def _path(form: str) -> str:
-    return str(optional_module("huggingface_hub").hf_hub_download(REPOSITORY, FILES[form]))
+    return str(programs.from_hub(REPOSITORY, FILES[form]))
 
 
 def _batches(texts: str, size: int) -> list[Batch]:

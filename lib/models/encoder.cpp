@@ -115,7 +115,7 @@ class Encoder final : public Embedder {
     const std::vector<Row> rows = encoded.rows();
     std::vector<int64_t> order(rows.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return rows[i].ids.size(); });
+    std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(-std::ssize(rows[i].ids), i); });
     const Tensor out = context.allocate(STW_F32, {texts.count(), width()});
     for (size_t next = 0; next < order.size();) {
       const int64_t* places = &order[next];

@@ -3,7 +3,8 @@
 # shellcheck shell=bash disable=SC2154
 
 run_bench() { # [ARGUMENT...]
-  local groups name run=(env "PYTHONPATH=$PWD/bindings/python" "$environments/peers/bin/python" benchmarks/run.py)
+  local groups name run=(env "PYTHONPATH=$PWD/bindings/python" "PATH=$PATH:$environments/text/bin"
+    "$environments/peers/bin/python" benchmarks/run.py)
   need "${build_packages[@]}" fasttext wordnet-base python3-imageio
   need_environment peers "${peer_packages[@]}"
   build -Dbenchmarks=true

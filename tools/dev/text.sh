@@ -27,10 +27,11 @@ test_hub() { text_tests tests/hub; }
 prepare_text_in() {
   local peer
   need_text_peers
-  launcher build/benchmarks/hub-download "$environments/text/bin/hf" download --quiet
   for peer in tokenizers==0.23.3 tokenizers==1.0.1 model2vec==0.9.0 model2vec==0.13.0 fasttext-wheel==0.9.2; do
     [[ -d $environments/text/$peer ]] || "$environments/text/bin/pip" install -q --no-deps --target "$environments/text/$peer" "$peer"
     launcher "build/benchmarks/in-${peer/==/-}" "PYTHONPATH=$environments/text/$peer" \
       "$environments/text/bin/python" "$PWD/benchmarks/workloads/text/program.py"
   done
 }
+
+prepare_encoders() { need_text_peers; }

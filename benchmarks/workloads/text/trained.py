@@ -41,8 +41,8 @@ class Race:
     goal: float
 
 
-def _hub_tokenizer(name: str, settings: Settings, _: Path) -> Path:
-    return Path(programs.run(settings, "benchmarks/hub-download", name, "tokenizer.json").strip())
+def _hub_tokenizer(name: str, *_: object) -> Path:
+    return programs.from_hub(name, "tokenizer.json")
 
 
 def _from_data(name: str, settings: Settings, _: Path) -> Path:
@@ -53,7 +53,7 @@ def _from_data(name: str, settings: Settings, _: Path) -> Path:
 
 def _static_model(settings: Settings, folder: Path) -> Path:
     """A table of the size of potion-base-8M's, whose values do not matter to the time."""
-    shutil.copyfile(_hub_tokenizer(BERT, settings, folder), folder / "tokenizer.json")
+    shutil.copyfile(_hub_tokenizer(BERT), folder / "tokenizer.json")
     rows = sw.Tokenizer.load(folder).vocabulary_size
     table = np.random.default_rng(0).standard_normal((rows, STATIC_WIDTH), np.float32)
     sw.save(folder / "model.safetensors", {"embeddings": table})

@@ -63,8 +63,9 @@ def test_every_function_that_python_has_a_use_for_is_declared():
         "stw_backend_register",  # for backends that are linked in
         "stw_dtype_name",
         "stw_dtype_size",
+        "stw_embedder_load_files",  # for where there is no file system
+        "stw_embedder_save_files",
         "stw_status_name",
-        "stw_tensor_borrow",  # DLPack also keeps the memory alive
         "stw_tensor_data",
     }
 
