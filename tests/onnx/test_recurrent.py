@@ -87,6 +87,15 @@ def test_each_activation_takes_its_own_alpha_and_beta(cell, first):
     assert_gradients_are_right(made, inputs)
 
 
+@pytest.mark.usefixtures("_each_device")
+@pytest.mark.parametrize("function", ["Sigmoid", "Tanh", "Relu", "Softsign"])
+@pytest.mark.parametrize("cell", GATES)
+def test_one_sequence_alone(cell, function):
+    inputs = {name: x for name, x in operands(cell, batch=1).items() if name in "xwrb"}
+    made = layer(cell, inputs, activations=[function] * FUNCTIONS[cell])
+    assert_same(run(load(made), inputs), run_reference(made, inputs), atol=1e-5)
+
+
 @pytest.mark.parametrize("cell", GATES)
 def test_the_batch_may_come_first(cell):
     inputs = operands(cell, 2)

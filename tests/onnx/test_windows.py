@@ -105,7 +105,7 @@ def test_one_graph_serves_every_batch_and_length(operator, stride):
     ]:
         inputs = {"x": floats(batch, 3, length)} | weights
         assert_same(run(graph, inputs), run_reference(made, inputs), atol=1e-5)
-    assert run(graph, {"x": floats(0, 3, 9)} | weights)[0].shape[0] == 0
+    assert run(graph, {"x": floats(0, 3, 2**40)} | weights)[0].shape[0] == 0
 
 
 @pytest.mark.parametrize(

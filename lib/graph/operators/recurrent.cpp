@@ -21,6 +21,14 @@ struct Activation {
   GateFunction function;
   double alpha, beta;
 
+  // The same as a matmul's own activation, or none if a matmul lacks it.
+  stw_activation fused() const {
+    constexpr stw_activation kFirst[] = {STW_ACTIVATION_SIGMOID, STW_ACTIVATION_TANH,
+                                         STW_ACTIVATION_RELU};
+    return function <= GateFunction::kRelu ? kFirst[static_cast<int>(function)]
+                                           : stw_activation{STW_ACTIVATION_NONE};
+  }
+
   Tensor operator()(Context& context, const Tensor& x) const {
     switch (function) {
       case GateFunction::kSigmoid:
@@ -236,10 +244,17 @@ class Pass {
 
   // The value of a gate that sees this state.
   Tensor opened(int64_t gate, const State& state, const Activation& activation) const {
-    Tensor sum =
-        ops::add(context_, projected(gate), steps_.linear(state.h, gates_[gate].weight, step_));
-    if (gates_[gate].peephole) sum = multiply_add(gates_[gate].peephole, state.c, sum);
-    return activated(sum, activation);
+    const auto& [all_steps, weight, peephole] = gates_[gate];
+    // Serving one sequence costs mostly launches. Its projected input can be the matmul's bias.
+    if (layer_.batch == 1 && !peephole && std::isinf(settings_.clip) &&
+        activation.fused() != STW_ACTIVATION_NONE &&
+        !ops::wants_gradient(context_, all_steps, weight.given, state.h)) {
+      const Tensor bias = all_steps.with_layout({layer_.hidden}, {1}, step_ * layer_.hidden);
+      return ops::linear(context_, state.h, weight.packed, bias, {activation.fused()});
+    }
+    const Tensor recalled = steps_.linear(state.h, weight, step_);
+    const Tensor sum = ops::add(context_, projected(gate), recalled);
+    return activated(peephole ? multiply_add(peephole, state.c, sum) : sum, activation);
   }
 
   State gru(const State& state) const {

@@ -121,6 +121,8 @@ Tensor conv(Context& context, const Tensor& x, const Tensor& w, const Tensor& b,
   ops::require_optional(b, x.dtype(), {outputs}, "b");
   const Windows windows(window, w.shape()[2], x.shape()[2]);
   ops::require_among(windows.before + windows.after, 0, kMaxConvPadding, "the padding");
+  const Shape result = Shape{batch, outputs, windows.count} + Shape::filled(x.ndim() - 3, 1);
+  if (batch == 0) return context.allocate(x.dtype(), result);
 
   Tensor rows = ops::as_contiguous(context, ops::swap_axes(context, x, 1, 2));
   if (!windows.are_single_places())
@@ -143,8 +145,7 @@ Tensor conv(Context& context, const Tensor& x, const Tensor& w, const Tensor& b,
     if (b) out = ops::add(context, out, ops::as_compute_type(context, b));
     out = ops::as_type(context, out, x.dtype());
   }
-  return ops::as_shape(context, ops::swap_axes(context, out, 1, 2),
-                       Shape{batch, outputs, windows.count} + Shape::filled(x.ndim() - 3, 1));
+  return ops::as_shape(context, ops::swap_axes(context, out, 1, 2), result);
 }
 
 Type windowed_type(const KnownOperands& in, int64_t channels, int64_t kernel) {
@@ -211,13 +212,15 @@ std::array<Tensor, 2> pool(Context& context, const Tensor& x, stw_reduce reduce,
       (windows.count - 1) * windows.stride + (kernel - 1) * windows.dilation + 1 - windows.length;
   ops::require_among(std::max(windows.before + windows.after, overhang), 0, kMaxPoolPadding,
                      "the padding");
+  const Shape result = x.shape().with(2, windows.count);
+  if (checked_count(result) == 0)
+    return {context.allocate(x.dtype(), result), context.allocate(STW_I64, result)};
   if (windows.are_whole_axis() && !want_indices) {
     const auto function = is_max ? ops::max : reduce == STW_REDUCE_SUM ? ops::sum : ops::mean;
     return {function(context, x, {2}, {true})};
   }
   const auto restored = [&](const Tensor& rows) {
-    return ops::reshape(context, ops::transpose(context, rows, {}),
-                        x.shape().with(2, windows.count));
+    return ops::reshape(context, ops::transpose(context, rows, {}), result);
   };
   const Tensor table = as_table(context, ops::as_type(context, x, widened_type(x.dtype(), true)),
                                 is_max ? -HUGE_VAL : 0);

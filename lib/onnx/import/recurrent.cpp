@@ -39,6 +39,7 @@ int64_t gate_function(std::string_view name) {
 std::vector<int64_t> gate_functions(const Node& node, size_t directions) {
   const size_t each = is(node, "LSTM") ? 3 : is(node, "GRU") ? 2 : 1;
   std::vector<int64_t> functions;
+  functions.reserve(each * directions);
   const auto* names = find_attribute<std::vector<std::string>>(node.attributes, "activations");
   // An RNN's default lists two even for one direction, and some files spell it out.
   if (names && names->size() != each * directions && (each > 1 || names->size() != 2))
