@@ -13,8 +13,8 @@ COLUMNS = ("Work", "Fastest peers", "Figure", "Target", "One thread", "Targets m
 
 # The groups of the second table.
 JOBS = re.compile(
-    "many tables|MXNet|search|text classifier|text in|encoders|whole models|captured steps|exports|bindings"
-    "|wasm|safety|footprint"
+    "many tables|MXNet|search|text classifier|text in|encoders|whole models|captured steps"
+    "|exports|bindings|wasm|safety|footprint"
 )
 # A row belongs to the first line whose pattern starts its title, or else to its group's line.
 LINES = {

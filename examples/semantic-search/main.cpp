@@ -34,7 +34,8 @@ struct Index {
     const std::vector<float> cosines = strewn::read<float>(context, found.values);
     for (size_t rank = 0; const int64_t row : strewn::read<int64_t>(context, found.positions))
       std::printf("%.3f\t%s\n", cosines[rank++], examples::tsv_field(texts[row]).c_str());
-    std::cout << std::endl;
+    std::puts("");
+    std::fflush(stdout);
   }
 
   const Embedder& embedder;

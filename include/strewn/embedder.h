@@ -56,9 +56,9 @@ STW_API stw_status stw_embedder_trainable(stw_context* context, const stw_embedd
 STW_API stw_status stw_embedder_quantize(stw_context* context, const stw_embedder* embedder,
                                          int64_t bits, stw_embedder** out);
 
-/* Writes a model2vec folder, which is made if need be. Only Strewn reads one that it quantised.
- * Each file is replaced atomically. A folder that holds a model with another tokenizer is refused,
- * so that no failure can leave one model's table beside another's tokenizer. */
+/* Writes the folder that it came from anew, with its present table. Only Strewn reads one that it
+ * quantised. Where the folder is there with the same tokenizer and settings, the table is replaced,
+ * atomically. Any other model's folder is refused, and so is a table that is a link. */
 STW_API stw_status stw_embedder_save(stw_context* context, const stw_embedder* embedder,
                                      const char* folder);
 /* The files of that folder, as `stw_embedder_load_files` takes them. */

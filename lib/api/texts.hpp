@@ -10,7 +10,7 @@ namespace stw::api {
 template <class Self, class Object, HandleTag kKind>
 struct SharedHandle : Handle {
   static constexpr auto kTag = kKind;
-  SharedHandle() : Handle(kTag) {}
+
   static Ref<Self> of(std::shared_ptr<const Object> shared) {
     Ref<Self> handle = Ref<Self>::adopt(new Self);
     handle->object = std::move(shared);
@@ -19,6 +19,10 @@ struct SharedHandle : Handle {
   static void destroy(Self* handle) { delete handle; }
 
   std::shared_ptr<const Object> object;
+
+ private:
+  friend Self;
+  SharedHandle() : Handle(kTag) {}
 };
 
 text::Texts texts_of(Arguments read, const stw_tensor* texts, const stw_tensor* lengths,

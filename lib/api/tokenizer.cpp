@@ -14,6 +14,11 @@ struct stw_tokenizer final
 
 namespace {
 
+struct EncodeOptions {
+  stw_bool special_tokens = 1;
+  int64_t max_length = -1;
+};
+
 struct Request {
   const stw_tokenizer* tokenizer;
   const stw_tensor *texts, *lengths, *pairs, *pair_lengths;
@@ -28,8 +33,12 @@ text::Encoded encode(api::Arguments read, const Request& request, bool with_type
   std::optional<text::Texts> pairs;
   if (request.pairs || request.pair_lengths)
     pairs = api::texts_of(read, request.pairs, request.pair_lengths, "pairs", "pair_lengths");
-  return tokenizer.encode(read.context(), texts, pairs ? &*pairs : nullptr,
-                          read.options<text::EncodeOptions>(request.options), with_type_ids);
+  const auto [special_tokens, max_length] = read.options<EncodeOptions>(request.options);
+  if (max_length < -1)
+    stw::fail(STW_ERROR_ARGUMENT, "max_length", "max_length is ", max_length, ", below -1");
+  text::EncodeSettings settings = {special_tokens != 0, tokenizer.truncation(), with_type_ids};
+  if (max_length >= 0) settings.truncation.max_length = max_length;
+  return tokenizer.encode(read.context(), texts, pairs ? &*pairs : nullptr, settings);
 }
 
 }  // namespace
@@ -64,7 +73,7 @@ stw_status stw_tokenizer_vocabulary(stw_context* context, const stw_tokenizer* t
 }
 
 void stw_encode_options_init(stw_encode_options* options, int64_t struct_size) {
-  api::init_options(options, struct_size, text::EncodeOptions{});
+  api::init_options(options, struct_size, EncodeOptions{});
 }
 
 stw_status stw_tokenizer_encode(stw_context* context, const stw_tokenizer* tokenizer,

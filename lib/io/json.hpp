@@ -58,6 +58,8 @@ class Json {
   // Whether it is there, and is not null.
   explicit operator bool() const { return kind() != Kind::kNull; }
   bool exists() const { return node_ != nullptr; }
+  // Null, or a list or an object with nothing in it.
+  bool is_empty() const { return !*this || (kind() >= Kind::kList && node_->size == 0); }
   bool is_text() const { return kind() == Kind::kText; }
   bool is_list() const { return kind() == Kind::kList; }
   std::string_view name() const { return name_; }

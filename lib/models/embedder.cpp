@@ -33,19 +33,22 @@ Recipe::Recipe(Folder& folder) : settings(folder.json("config_sentence_transform
     const std::string_view type = module["type"].text();
     if (!type.starts_with("sentence_transformers.")) io::refuse("Strewn lacks the module ", type);
     if (modules.size() == kMaxModules) io::refuse("it has more than ", kMaxModules, " modules");
-    modules.push_back(
-        {std::string(type.substr(type.rfind('.') + 1)), prefix_of(module["path"].text())});
+    const std::string prefix = prefix_of(module["path"].text());
+    modules.push_back({std::string(type.substr(type.rfind('.') + 1)), prefix,
+                       folder.json(prefix + "config.json")});
   }
   if (const io::Json name = settings["default_prompt_name"])
-    prompt = settings["prompts"][name.text()].text();
+    prompt = settings["prompts"][name.text()].text_or("");
 }
 
 Head Recipe::head(Context& context, Folder& folder, int64_t width) const {
   Head head(width);
   for (size_t i = 1; i < modules.size(); ++i) {
-    const auto& [type, prefix] = modules[i];
+    const auto& [type, prefix, config] = modules[i];
+    for (const char* end : {"module_input_name", "module_output_name"})
+      require_usual(config[end], "sentence_embedding");
     if (type == "Dense") {
-      head.add_dense(context, folder, prefix);
+      head.add_dense(context, folder, prefix, config);
     } else if (type == "Normalize") {
       head.set_normalizes(true);
     } else if (type != "Dropout" &&
@@ -86,6 +89,25 @@ std::shared_ptr<const Embedder> Embedder::read(Context& context, Folder& folder,
     if (!is_static(folder, recipe)) return read_encoder(context, folder, recipe, onnx_file);
     return std::make_shared<const StaticEmbedder>(context, folder, recipe);
   });
+}
+
+std::shared_ptr<const text::Tokenizer> read_tokenizer(Folder& folder, const std::string& prefix,
+                                                      const text::NormalizerOverrides& overrides) {
+  const std::string name = prefix + "tokenizer.json";
+  return text::Tokenizer::read(io::as_string(folder.bytes(name)), name, overrides);
+}
+
+void require_only(io::Json settings, std::initializer_list<std::string_view> known) {
+  if (!settings) return;
+  for (const io::Json setting : settings.members()) {
+    if (!setting.is_empty() && std::ranges::find(known, setting.name()) == known.end())
+      io::refuse("Strewn lacks the setting \"", setting.name(), "\"");
+  }
+}
+
+void require_usual(io::Json setting, std::string_view usual) {
+  if (setting.text_or(usual) != usual)
+    io::refuse("Strewn lacks the ", setting.name(), " \"", setting.text(), "\"");
 }
 
 void require_rows(const text::Tokenizer& tokenizer, int64_t rows, std::string_view what) {

@@ -12,7 +12,7 @@ class Head {
   // `width` is that of the vectors that it takes.
   explicit Head(int64_t width) : width_(width) {}
 
-  void add_dense(Context& context, Folder& folder, const std::string& module);
+  void add_dense(Context& context, Folder& folder, const std::string& module, io::Json config);
   // Whether the last layer normalises.
   bool normalizes() const { return !layers_.empty() && !layers_.back().weight; }
   void set_normalizes(bool wanted);
@@ -36,12 +36,15 @@ struct Recipe {
   // Reads modules.json and config_sentence_transformers.json, where there are such.
   explicit Recipe(Folder& folder);
 
+  // Of the first module's files.
+  std::string prefix() const { return modules.empty() ? "" : modules.front().prefix; }
   // The modules after the pooling, for vectors of that width.
   Head head(Context& context, Folder& folder, int64_t width) const;
 
   struct Module {
     std::string type;    // such as "Pooling"
     std::string prefix;  // of its files, such as "1_Pooling/"
+    io::Json config;     // its config.json, or null
   };
   std::vector<Module> modules;
   io::Json settings;
@@ -65,6 +68,13 @@ class Embedder {
 // In encoder.cpp, or in no_encoder.cpp for a library without ONNX.
 std::shared_ptr<const Embedder> read_encoder(Context& context, Folder& folder, const Recipe& recipe,
                                              const std::string& onnx_file);
+
+std::shared_ptr<const text::Tokenizer> read_tokenizer(
+    Folder& folder, const std::string& prefix, const text::NormalizerOverrides& overrides = {});
+
+// These refuse a setting by its name: one that is set and is not among `known`, or is not `usual`.
+void require_only(io::Json settings, std::initializer_list<std::string_view> known);
+void require_usual(io::Json setting, std::string_view usual);
 
 // Refuses a tokenizer that has ids past `rows`.
 void require_rows(const text::Tokenizer& tokenizer, int64_t rows, std::string_view what);

@@ -1,11 +1,10 @@
 // A sentence-transformers model: an encoder in an ONNX file, and a pooling of its tokens' vectors.
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "compile/model.hpp"
-#include "models/embedder.hpp"
+#include "models/encoder_settings.hpp"
 #include "models/token_pooling.hpp"
 #include "onnx/read/reader.hpp"
 #include "ops/operands.hpp"
@@ -71,38 +70,26 @@ void require_table_rows(const graph::Graph& graph, const text::Tokenizer& tokeni
   }
 }
 
-// As sentence-transformers finds it, or 0 for none.
-int64_t length_limit(io::Json module, io::Json tokenizer_config, io::Json config) {
-  if (const io::Json stated = module["max_seq_length"]) return stated.integer(1, INT64_MAX);
-  double limit = INT32_MAX;
-  for (const io::Json given :
-       {tokenizer_config["model_max_length"], config["max_position_embeddings"]}) {
-    if (given && given.number() >= 1) limit = std::min(limit, given.number());
-  }
-  return static_cast<int64_t>(limit);
-}
-
 class Encoder final : public Embedder {
  public:
-  Encoder(Context& context, Folder& folder, const Recipe& recipe, const std::string& onnx_file)
-      : prompt_(recipe.prompt), pooling_(folder, recipe) {
-    const std::string prefix = recipe.modules.empty() ? "" : recipe.modules.front().prefix;
-    const std::string name = onnx_file.empty() ? find_onnx_file(folder, prefix) : onnx_file;
-    const io::Json module = folder.json(prefix + "sentence_bert_config.json");
-    const io::Json config = folder.json(prefix + "config.json");
-    max_length_ = length_limit(module, folder.json(prefix + "tokenizer_config.json"), config);
-    folder.require({name, prefix + "tokenizer.json"});
-    tokenizer_ = text::Tokenizer::read(io::as_string(folder.bytes(prefix + "tokenizer.json")),
-                                       "tokenizer.json", module["do_lower_case"].flag_or(false));
+  Encoder(Context& context, Folder& folder, const Recipe& recipe, const EncoderSettings& settings,
+          const std::string& onnx_file)
+      : prompt_(recipe.prompt),
+        truncation_(settings.truncation),
+        pooling_(recipe, settings.is_causal) {
+    const std::string name =
+        onnx_file.empty() ? find_onnx_file(folder, settings.prefix) : onnx_file;
+    folder.require({name, settings.prefix + "tokenizer.json"});
+    tokenizer_ = read_tokenizer(folder, settings.prefix, settings.normalizer);
     graph::Graph graph = read_graph(folder, name);
     require_table_rows(graph, *tokenizer_);
     read_inputs(graph);
-    token_width_ = choose_output(graph);
+    int64_t token_width = choose_output(graph);
     model_ = std::make_unique<compile::Model>(std::move(graph), compile::Model::Role::kLoaded);
     if (context.stream) model_->move_to_device(context);
-    if (token_width_ < 0) token_width_ = probed_width(context);
-    pooling_.require_token_width(token_width_);
-    head_ = recipe.head(context, folder, pooling_.count() * token_width_);
+    if (token_width < 0) token_width = probed_width(context);
+    pooling_.require_token_width(token_width);
+    head_ = recipe.head(context, folder, pooling_.count() * token_width);
   }
 
   int64_t width() const override { return head_.width(); }
@@ -111,7 +98,7 @@ class Encoder final : public Embedder {
     const RecordingScope unrecorded(context, false);
     const text::Encoded encoded =
         tokenizer_->encode(context, prompt_.empty() ? texts : texts.after(prompt_), nullptr,
-                           {.max_length = max_length_}, true);
+                           {true, truncation_, true});
     const std::vector<Row> rows = encoded.rows();
     std::vector<int64_t> order(rows.size());
     std::iota(order.begin(), order.end(), 0);
@@ -144,7 +131,7 @@ class Encoder final : public Embedder {
       takes_batches_ = takes_batches_ && input.shape->front().size < 0;
       fixed_length_ = std::max(fixed_length_, input.shape->back().size);
     }
-    if (fixed_length_ > 0) max_length_ = std::min(max_length_, fixed_length_);
+    if (fixed_length_ > 0) truncation_.max_length = std::min(truncation_.max_length, fixed_length_);
     if (fixed_length_ > 0 && !has_mask_)
       io::refuse("its ONNX model has a fixed length and no attention_mask");
   }
@@ -189,12 +176,13 @@ class Encoder final : public Embedder {
   }
 
   std::string prompt_;
+  text::Truncation truncation_;
   TokenPooling pooling_;
   std::shared_ptr<const text::Tokenizer> tokenizer_;
   std::unique_ptr<compile::Model> model_;
   Head head_{0};
   std::vector<std::pair<Input, stw_dtype>> inputs_;
-  int64_t max_length_ = 0, fixed_length_ = 0, token_width_ = -1;
+  int64_t fixed_length_ = 0;
   bool has_mask_ = false, takes_batches_ = true;
 };
 
@@ -202,9 +190,8 @@ class Encoder final : public Embedder {
 
 std::shared_ptr<const Embedder> read_encoder(Context& context, Folder& folder, const Recipe& recipe,
                                              const std::string& onnx_file) {
-  if (!recipe.modules.empty() && recipe.modules.front().type != "Transformer")
-    io::refuse("Strewn lacks the module ", recipe.modules.front().type);
-  return std::make_shared<const Encoder>(context, folder, recipe, onnx_file);
+  return std::make_shared<const Encoder>(context, folder, recipe, EncoderSettings(folder, recipe),
+                                         onnx_file);
 }
 
 }  // namespace stw::models

@@ -64,6 +64,12 @@ std::string write_beside(const Folder::Record& files, const char* folder, const 
     std::filesystem::create_directories(as_path(path).parent_path(), left_to_the_write);
     return path;
   };
+  if (std::error_code unknown;
+      std::filesystem::is_symlink(as_path(in_folder(folder, last)), unknown)) {
+    fail(STW_ERROR_ARGUMENT, "folder", "in ", folder, ", ", last,
+         " is a link, as in the hub's cache, ",
+         "to a file that others may use: save to a new folder");
+  }
   for (const auto& [name, file] : files.entries()) {
     const bool differs = target.has(name)
                              ? !file || io::as_string(target.bytes(name)) != io::as_string(file)

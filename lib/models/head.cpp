@@ -1,11 +1,9 @@
 #include "models/embedder.hpp"
-#include "ops/checks.hpp"
 #include "ops/operators.hpp"
 
 namespace stw::models {
 
-void Head::add_dense(Context& context, Folder& folder, const std::string& module) {
-  const io::Json config = folder.json(module + "config.json");
+void Head::add_dense(Context& context, Folder& folder, const std::string& module, io::Json config) {
   const io::Archive file = folder.tensors(module + "model.safetensors");
   const std::string_view activation = config["activation_function"].text_or(".Tanh");
   if (!activation.ends_with(".Tanh") && !activation.ends_with(".Identity"))

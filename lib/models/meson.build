@@ -18,7 +18,7 @@ model_libraries = [
     'folder.cpp',
     'head.cpp',
     'static_folder.cpp',
-    get_option('onnx') ? ['encoder.cpp', 'token_pooling.cpp'] : 'no_encoder.cpp',
+    get_option('onnx') ? ['encoder.cpp', 'encoder_settings.cpp', 'token_pooling.cpp'] : 'no_encoder.cpp',
     kwargs: model_library + for_size,
   ),
 ]

@@ -40,7 +40,7 @@ class StaticEmbedder final : public Embedder {
   Head head_{0};
   std::string prompt_;
   text::TokenId dropped_ = text::kNoToken;
-  text::Truncation truncation_{io::Json()};
+  text::Truncation truncation_;
   size_t max_tokens_ = SIZE_MAX, max_characters_ = SIZE_MAX;
 
   // What a save writes.

@@ -63,7 +63,7 @@ size_t median_token_length(const text::Tokenizer& tokenizer) {
 
 StaticEmbedder::StaticEmbedder(Context& context, Folder& folder, const Recipe& recipe)
     : prompt_(recipe.prompt) {
-  std::string prefix = recipe.modules.empty() ? "" : recipe.modules.front().prefix;
+  std::string prefix = recipe.prefix();
   if (recipe.modules.empty() && !folder.has("model.safetensors")) prefix = "0_StaticEmbedding/";
   table_file_ = prefix + "model.safetensors";
   // A folder that sentence-transformers wrote has a list of modules, and no config.json.
@@ -73,8 +73,7 @@ StaticEmbedder::StaticEmbedder(Context& context, Folder& folder, const Recipe& r
   if (is_model2vec && !config) io::refuse("it has no config.json");
   folder.require({table_file_, prefix + "tokenizer.json"});
   stored_ = folder.tensors(table_file_);
-  tokenizer_ = text::Tokenizer::read(io::as_string(folder.bytes(prefix + "tokenizer.json")),
-                                     "tokenizer.json");
+  tokenizer_ = read_tokenizer(folder, prefix);
   read_table(context);
   head_ = recipe.head(context, folder, table_.shape()[1]);
   if (is_model2vec) {

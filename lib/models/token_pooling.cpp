@@ -19,14 +19,13 @@ constexpr std::string_view kModeFlags[] = {
 
 }  // namespace
 
-TokenPooling::TokenPooling(Folder& folder, const Recipe& recipe) {
+TokenPooling::TokenPooling(const Recipe& recipe, bool is_causal) {
   io::Json config;
   if (!recipe.modules.empty()) {
     if (recipe.modules.size() < 2 || recipe.modules[1].type != "Pooling")
       io::refuse("its modules have no Pooling after the ", recipe.modules[0].type);
-    const std::string name = recipe.modules[1].prefix + "config.json";
-    config = folder.json(name);
-    if (!config) io::refuse("it has no ", name);
+    config = recipe.modules[1].config;
+    if (!config) io::refuse("it has no ", recipe.modules[1].prefix, "config.json");
   }
   const auto add = [&](io::Json name) {
     const auto* found = std::ranges::find(kModeNames, name.text());
@@ -43,7 +42,7 @@ TokenPooling::TokenPooling(Folder& folder, const Recipe& recipe) {
       if (config[kModeFlags[mode]].flag_or(false)) modes_.push_back(static_cast<Mode>(mode));
     }
   }
-  if (modes_.empty()) modes_ = {kMean};
+  if (modes_.empty()) modes_ = {is_causal && !config ? kLast : kMean};
   if (!recipe.prompt.empty() && !config["include_prompt"].flag_or(true))
     io::refuse("Strewn lacks pooling that leaves the prompt out");
   for (const char* key : {"word_embedding_dimension", "embedding_dimension"}) {

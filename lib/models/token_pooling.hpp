@@ -7,8 +7,8 @@ namespace stw::models {
 
 class TokenPooling {
  public:
-  // A folder with no list of modules gets the mean.
-  TokenPooling(Folder& folder, const Recipe& recipe);
+  // A folder with no list of modules gets the mean, or for a causal model the last token.
+  TokenPooling(const Recipe& recipe, bool is_causal);
 
   // Of the results that it puts side by side.
   int64_t count() const { return std::ssize(modes_); }

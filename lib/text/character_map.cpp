@@ -69,19 +69,27 @@ std::optional<std::string_view> CharacterMap::replacement(std::string_view text)
 
 // SentencePiece replaces the longest key at each place. `tokenizers`, whose ids these must be,
 // replaces a grapheme of under six bytes as a whole, and the characters of a longer one singly.
-void CharacterMap::operator()(std::string_view text, Chars& out) const {
+size_t CharacterMap::apply(std::string_view text, Chars& out) const {
+  size_t head = 0;
+  // The first result counts as the first character's, even if that was removed.
+  const auto add = [&](std::string_view from, std::string_view to) {
+    if (head == 0 && !to.empty())
+      head = count_characters(from) == 1 ? to.size() : character_size(to[0]);
+    out.append(to);
+  };
   for (size_t start = 0, end = 0; start < text.size(); start = end) {
     end = unicode::grapheme_end(text, start);
     const std::string_view grapheme = text.substr(start, end - start);
     const auto whole = grapheme.size() < 6 ? replacement(grapheme) : std::nullopt;
     if (whole || grapheme.size() == character_size(grapheme[0])) {
-      out.append(whole.value_or(grapheme));
+      add(grapheme, whole.value_or(grapheme));
       continue;
     }
     for_each_character(grapheme, [&](char32_t /*character*/, std::string_view bytes) {
-      out.append(replacement(bytes).value_or(bytes));
+      add(bytes, replacement(bytes).value_or(bytes));
     });
   }
+  return head;
 }
 
 }  // namespace stw::text

@@ -15,8 +15,8 @@ class CharacterMap {
   // ended by a zero byte.
   explicit CharacterMap(std::string_view base64);
 
-  // Appends the normalised text.
-  void operator()(std::string_view text, Chars& out) const;
+  // Writes the normalised text to an empty buffer. Gives the size of its head (normalizer.hpp).
+  size_t apply(std::string_view text, Chars& out) const;
 
  private:
   std::optional<std::string_view> replacement(std::string_view text) const;

@@ -9,8 +9,6 @@ namespace {
 
 // The ids that a template leaves for the texts.
 size_t room_in(const Template& layout, int64_t max_length) {
-  if (max_length < 0)
-    fail(STW_ERROR_ARGUMENT, "max_length", "max_length is ", max_length, ", below -1");
   if (max_length == 0) return SIZE_MAX;
   const auto limit = static_cast<size_t>(std::min<int64_t>(max_length, INT32_MAX));
   if (limit < layout.special_count()) {
@@ -28,14 +26,13 @@ int64_t* widen(std::span<const TokenId> ids, int64_t base, int64_t* out) {
 }  // namespace
 
 Encoded Tokenizer::encode(const Context& context, const Texts& texts, const Texts* pairs,
-                          const EncodeOptions& options, bool with_type_ids) const {
+                          const EncodeSettings& settings) const {
   if (pairs && pairs->count() != texts.count())
     fail(STW_ERROR_SHAPE, "pairs", "pairs has ", pairs->count(), " texts, and texts has ",
          texts.count());
   const Template& whole = pairs ? pair_ : single_;
-  const Template layout = options.special_tokens != 0 ? whole : whole.without_special_tokens();
-  const size_t room =
-      room_in(layout, options.max_length == -1 ? truncation_.max_length : options.max_length);
+  const Template layout = settings.special_tokens ? whole : whole.without_special_tokens();
+  const size_t room = room_in(layout, settings.truncation.max_length);
   Encoded encoded;
   encoded.shares_ = shares_of(texts, pairs);
   encoded.parts_.resize(encoded.shares_.size());
@@ -54,8 +51,8 @@ Encoded Tokenizer::encode(const Context& context, const Texts& texts, const Text
       const size_t middle = own.size();
       if (pairs) encoder.encode((*pairs)[i], own);
       std::span<const TokenId> one(own.begin(), middle), other(own.begin() + middle, own.end());
-      truncation_.apply(room, one, other);
-      layout.apply(one, other, part.ids, with_type_ids ? &part.type_ids : nullptr);
+      settings.truncation.apply(room, one, other);
+      layout.apply(one, other, part.ids, settings.type_ids ? &part.type_ids : nullptr);
       part.ends.push_back(static_cast<uint32_t>(part.ids.size()));
     }
     encoded.parts_[place] = std::move(part);

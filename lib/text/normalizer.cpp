@@ -74,9 +74,9 @@ std::string inserted_text(io::Json source) {
 
 }  // namespace
 
-Normalizer::Normalizer(io::Json source, bool lowercase_first) {
-  if (lowercase_first) add_by_character(unicode::lowercase);
-  if (source) add(source);
+Normalizer::Normalizer(io::Json source, const NormalizerOverrides& overrides) {
+  if (overrides.lowercase_first) add_by_character(unicode::lowercase);
+  if (source) add(source, overrides.bert);
   table_.fill(kNotTabled);
   Scratch scratch;
   for (unsigned char byte = 0; byte < kNotTabled; ++byte) {
@@ -88,12 +88,12 @@ Normalizer::Normalizer(io::Json source, bool lowercase_first) {
   }
 }
 
-void Normalizer::add(io::Json source) {
+void Normalizer::add(io::Json source, io::Json bert_settings) {
   const std::string_view type = source["type"].text();
   if (type == "Sequence") {
-    for (const io::Json part : source["normalizers"].items()) add(part);
+    for (const io::Json part : source["normalizers"].items()) add(part, bert_settings);
   } else if (type == "BertNormalizer") {
-    add_bert(source);
+    add_bert(source, bert_settings);
   } else if (type == "Lowercase") {
     add_by_character(unicode::lowercase);
   } else if (type == "NFD" || type == "NFKD" || type == "NFC" || type == "NFKC") {
@@ -103,26 +103,19 @@ void Normalizer::add(io::Json source) {
     if (type.ends_with('C')) add_by_character(unicode::compose);
   } else if (type == "StripAccents" || type == "Nmt") {
     add_by_character(type == "Nmt" ? clean_as_nmt : remove_characters<unicode::kMark>);
-    keeps_start_ = false;
   } else if (type == "Precompiled") {
-    add_by_character(CharacterMap(source["precompiled_charsmap"].text()));
+    add_character_map(source);
   } else if (type == "Replace") {
     add_replace(source);
   } else if (type == "Prepend") {
     steps_.emplace_back([prefix = inserted_text(source["prepend"])](auto text, Scratch& scratch) {
       scratch.next.append(prefix);
       scratch.next.append(text);
+      if (scratch.head > 0) scratch.head += prefix.size();
       return !text.empty();
     });
   } else if (type == "Strip") {
-    const bool left = source["strip_left"].flag_or(true),
-               right = source["strip_right"].flag_or(true);
-    steps_.emplace_back([left, right](std::string_view text, Scratch& scratch) {
-      if (left) text = unicode::without_leading_spaces(text);
-      scratch.next.append(right ? unicode::without_trailing_spaces(text) : text);
-      return true;
-    });
-    keeps_start_ = keeps_start_ && !left;
+    add_strip(source);
   } else {
     io::refuse("Strewn lacks the normaliser ", type);
   }
@@ -130,40 +123,75 @@ void Normalizer::add(io::Json source) {
     io::refuse("its normaliser has more than ", kMaxNormalizerSteps, " steps");
 }
 
-void Normalizer::add_bert(io::Json source) {
-  const bool lowercase = source["lowercase"].flag_or(true);
+void Normalizer::add_bert(io::Json source, io::Json settings) {
+  const auto flag = [&](const char* own, const char* other, bool usual) {
+    return (settings[other].exists() ? settings[other] : source[own]).flag_or(usual);
+  };
+  const bool lowercase = flag("lowercase", "do_lower_case", true);
   if (source["clean_text"].flag_or(true)) add_by_character(clean_as_bert);
-  if (source["handle_chinese_chars"].flag_or(true)) add_by_character(space_ideographs);
-  if (source["strip_accents"].flag_or(lowercase)) {
+  if (flag("handle_chinese_chars", "tokenize_chinese_chars", true))
+    add_by_character(space_ideographs);
+  if (flag("strip_accents", "strip_accents", lowercase)) {
     add_by_character([](auto text, Chars& out) { unicode::decompose(text, false, out); });
     add_by_character(remove_characters<unicode::kAccent>);
   }
   if (lowercase) add_by_character(unicode::lowercase);
-  keeps_start_ = false;
+}
+
+void Normalizer::add_strip(io::Json source) {
+  const bool left = source["strip_left"].flag_or(true), right = source["strip_right"].flag_or(true);
+  steps_.emplace_back([left, right](std::string_view text, Scratch& scratch) {
+    const std::string_view rest = left ? unicode::without_leading_spaces(text) : text;
+    scratch.head -= std::min(scratch.head, text.size() - rest.size());
+    scratch.next.append(right ? unicode::without_trailing_spaces(rest) : rest);
+    return true;
+  });
 }
 
 void Normalizer::add_replace(io::Json source) {
-  const std::string content = inserted_text(source["content"]);
-  keeps_start_ = keeps_start_ && (content.starts_with(' ') || content.starts_with("▁"));
   steps_.emplace_back(
-      [pattern = Pattern(source["pattern"]), content](std::string_view text, Scratch& scratch) {
+      [pattern = Pattern(source["pattern"]), content = inserted_text(source["content"])](
+          std::string_view text, Scratch& scratch) {
         pattern.find_all(text, scratch.matches);
         if (scratch.matches.size() == 0) return false;
+        const size_t head = scratch.head;
         size_t done = 0;
+        const auto keep_until = [&](size_t end) {
+          if (done <= head) scratch.head = scratch.next.size() + std::min(end, head) - done;
+          scratch.next.append(text.substr(done, end - done));
+        };
         for (const Span match : scratch.matches) {
-          scratch.next.append(text.substr(done, match.start - done));
+          keep_until(match.start);
           scratch.next.append(content);
           done = match.end;
         }
-        scratch.next.append(text.substr(done));
+        keep_until(text.size());
         return true;
       });
+}
+
+void Normalizer::add_character_map(io::Json source) {
+  if (tabled_ == steps_.size()) ++tabled_;
+  steps_.emplace_back([map = CharacterMap(source["precompiled_charsmap"].text())](
+                          std::string_view text, Scratch& scratch) {
+    const size_t head = map.apply(text, scratch.next);
+    if (scratch.head > 0) scratch.head = head;
+    return true;
+  });
 }
 
 void Normalizer::add_by_character(Rewrite rewrite) {
   if (tabled_ == steps_.size()) ++tabled_;
   steps_.emplace_back([rewrite = std::move(rewrite)](std::string_view text, Scratch& scratch) {
+    if (scratch.head > 0) {
+      rewrite(text.substr(0, scratch.head), scratch.next);
+      scratch.head = scratch.next.size();
+      scratch.next.clear();
+    }
     rewrite(text, scratch.next);
+    // The head may have been composed with the marks after it.
+    while (scratch.head < scratch.next.size() && is_continuation(scratch.next[scratch.head]))
+      ++scratch.head;
     return true;
   });
 }

@@ -10,11 +10,13 @@ namespace stw::text {
 
 bool Pattern::CharacterSet::holds(char32_t character) const {
   const unicode::Properties found = unicode::properties(character);
+  const bool is_joiner = character == 0x200C || character == 0x200D;  // no \w, to Oniguruma
   const auto covers = [&](auto range) {
     return character >= range.first && character <= range.second;
   };
   return negated !=
          (found.is_in(categories) || (found.has(unicode::kSpace) ? spaces : non_spaces) ||
+          (words && found.has(unicode::kWord) && !is_joiner) ||
           std::ranges::any_of(ranges, covers));
 }
 
@@ -53,6 +55,10 @@ class Pattern::Matcher {
         case Instruction::kLineEnd:
           if (place < text_.size() && text_[place] != '\n') return kNoMatch;
           break;
+        case Instruction::kTextStart:
+        case Instruction::kTextEnd:
+          if (place != (step->kind == Instruction::kTextStart ? 0 : text_.size())) return kNoMatch;
+          break;
         case Instruction::kAccept:
           return place;
       }
@@ -61,7 +67,10 @@ class Pattern::Matcher {
 
  private:
   size_t repeat(const Instruction* step, size_t place) {
+    if (!failed_.empty() && place >= failed_[step->set].start && place < failed_[step->set].end)
+      return kNoMatch;
     const CharacterSet& set = pattern_.sets_[step->set];
+    const size_t start = place;
     size_t count = 0;
     for (; count < step->most && place < text_.size(); ++count) {
       size_t after = place;
@@ -71,11 +80,18 @@ class Pattern::Matcher {
     }
     spend(count);
     if (count < step->least) return kNoMatch;
+    const Span run = span_of(start, place);
+    const bool is_long = step->most == SIZE_MAX && count > kLongRun;
     for (;; --count) {
-      const size_t end = match(step + 1, place);
-      if (end != kNoMatch || step->possessive || count == step->least) return end;
+      if (const size_t end = match(step + 1, place); end != kNoMatch) return end;
+      if (step->possessive || count == step->least) break;
       previous_character(text_, place);
     }
+    if (is_long) {
+      failed_.resize(pattern_.sets_.size());
+      failed_[step->set] = run;
+    }
+    return kNoMatch;
   }
 
   void spend(size_t steps) {
@@ -89,6 +105,10 @@ class Pattern::Matcher {
   const Pattern& pattern_;
   std::string_view text_;
   uint64_t steps_left_;
+  // For each repeat, the last long run after which nothing matched. A later start in it would fail
+  // too, and trying each would make \s+$ quadratic.
+  static constexpr size_t kLongRun = 4;
+  std::vector<Span> failed_;
 };
 
 void Pattern::find_all(std::string_view text, Spans& matches) const {

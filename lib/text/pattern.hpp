@@ -1,6 +1,6 @@
 // What Replace and Split look for: a literal, or a regular expression in the part of Oniguruma's
 // syntax that tokenizers use. That has alternatives, groups that occur at most once, look-ahead,
-// ^ and $, and repeats of one character or class. Anything else is refused.
+// anchors, and repeats of one character or class. Anything else is refused.
 #pragma once
 
 #include <bitset>
@@ -29,7 +29,7 @@ class Pattern {
   struct CharacterSet {
     std::vector<std::pair<char32_t, char32_t>> ranges;
     uint32_t categories = 0;
-    bool spaces = false, non_spaces = false, negated = false;
+    bool spaces = false, non_spaces = false, words = false, negated = false;
     std::bitset<128> ascii;  // what the rest come to for those
 
     bool holds(char32_t character) const;
@@ -44,6 +44,8 @@ class Pattern {
       kUnlessAhead,
       kLineStart,
       kLineEnd,
+      kTextStart,
+      kTextEnd,
       kAccept,
     };
     Kind kind;

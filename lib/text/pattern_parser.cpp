@@ -1,5 +1,7 @@
 // Compiles a pattern's regular expression.
 
+#include <algorithm>
+
 #include "text/pattern.hpp"
 #include "text/unicode/unicode.hpp"
 
@@ -56,8 +58,12 @@ class Pattern::Parser {
 
   bool term() {
     if (take("(")) return group();
-    if (at("^") || at("$")) {
-      program().push_back({next() == '^' ? Instruction::kLineStart : Instruction::kLineEnd});
+    for (const auto& [anchor, kind] : {std::pair{"^", Instruction::kLineStart},
+                                       {"$", Instruction::kLineEnd},
+                                       {"\\A", Instruction::kTextStart},
+                                       {"\\z", Instruction::kTextEnd}}) {
+      if (!take(anchor)) continue;
+      program().push_back({kind});
       return true;
     }
     Instruction step = {.kind = Instruction::kRepeat, .set = pattern_.sets_.size()};
@@ -122,30 +128,44 @@ class Pattern::Parser {
     if (take("[")) {
       set.negated = take("^");
       read_class(set);
+    } else if (at("\\w") || at("\\W")) {
+      // Outside a class, Oniguruma adds Latin-1's superscripts and fractions.
+      set = {.ranges = {{0xB2, 0xB3}, {0xB9, 0xB9}, {0xBC, 0xBE}},
+             .words = true,
+             .negated = at("\\W")};
+      place_ += 2;
     } else if (!take_named_class(set)) {
       const char32_t one = character();
       set.ranges.emplace_back(one, one);
-      if (ignores_case_) add_other_cases(one, set);
+      // Unicode folds some pairs of letters, such as "ss" and "fi", to one character.
+      if (ignores_case_ && ((one | 0x20) == 's' || (one | 0x20) == 'f') && !at("|") && !at(")"))
+        lack("letters whose case is hard to ignore");
     }
+    if (ignores_case_) add_other_cases(set);
     return set;
   }
 
-  // Unicode also folds some pairs of letters, such as "ss" and "fi", to one character.
-  void add_other_cases(char32_t one, CharacterSet& set) const {
-    const char32_t small = one | 0x20;
-    const bool may_pair = (small == 's' || small == 'f') && !at("|") && !at(")");
-    if (one >= 0x80 || may_pair) lack("letters whose case is hard to ignore");
-    if (small - 'a' < 26) set.ranges.emplace_back(one ^ 0x20, one ^ 0x20);
-    if (small == 's') set.ranges.emplace_back(U'ſ', U'ſ');
-    if (small == 'k') set.ranges.emplace_back(U'\u212A', U'\u212A');
+  void add_other_cases(CharacterSet& set) const {
+    const auto is_wide = [](auto range) { return range.second >= 0x80; };
+    if (set.negated || set.words || std::ranges::any_of(set.ranges, is_wide))
+      lack("a class whose case is hard to ignore");
+    for (char32_t small = 'a'; small <= 'z'; ++small) {
+      if (!set.holds(small) && !set.holds(small ^ 0x20)) continue;
+      // The long s and the kelvin sign fold to ASCII too.
+      const char32_t other = small == 's' ? 0x17F : small == 'k' ? 0x212A : small;
+      for (const char32_t letter : {small, char32_t{small ^ 0x20}, other})
+        set.ranges.emplace_back(letter, letter);
+    }
   }
 
   void read_class(CharacterSet& set) {
-    if (ignores_case_ || at("]")) lack("a class that ignores case, or starts with ]");
+    if (at("]")) lack("a class that starts with ]");
     while (!take("]")) {
       if (at("&&") || at("[^") || at("[:")) lack("an operation on classes");
       if (take("[")) {
         read_class(set);
+      } else if (take("\\w")) {
+        set.words = true;
       } else if (!take_named_class(set)) {
         const char32_t first = character();
         set.ranges.emplace_back(first, !at("-]") && take("-") ? character() : first);

@@ -12,6 +12,9 @@ using ShortWords = WordCache<16>;
 using LongWords = WordCache<32>;  // most of those in scripts with several bytes a letter
 static_assert(Chars::kSlack >= sizeof(LongWords::Key) && Ids::kSlack >= LongWords::kMaxIds);
 
+// How much of the text's head (normalizer.hpp) lies from `start` on.
+size_t left_of(size_t head, size_t start) { return head - std::min(head, start); }
+
 }  // namespace
 
 struct Pipeline::Workspace {
@@ -25,13 +28,11 @@ struct Pipeline::Workspace {
   LongWords long_words;
 };
 
-Pipeline::Pipeline(io::Json file, bool lowercase_first)
-    : normalizer_(file["normalizer"], lowercase_first),
+Pipeline::Pipeline(io::Json file, const NormalizerOverrides& overrides)
+    : normalizer_(file["normalizer"], overrides),
       pre_tokenizer_(file["pre_tokenizer"]),
       model_(Model::read(file["model"])),
       added_(read_added_tokens(file["added_tokens"], model_->vocabulary())) {
-  if (pre_tokenizer_.steps_that_need_first() > 0 && !normalizer_.keeps_start())
-    io::refuse("Strewn lacks the prepend_scheme first after a normaliser that removes characters");
   std::vector<AddedToken> raw, normalized;
   Normalizer::Scratch scratch;
   for (AddedToken token : added_) {
@@ -72,29 +73,33 @@ Pipeline::Encoder::~Encoder() {
 void Pipeline::Encoder::encode(std::string_view text, Ids& ids) {
   longest_ = std::max(longest_, text.size());
   pipeline_.in_raw_text_.split(text, ids, [&](std::string_view raw) {
-    const std::string_view normalized = pipeline_.normalizer_.apply(raw, workspace_->normalizing);
+    Normalizer::Scratch& scratch = workspace_->normalizing;
+    const bool needs_head =
+        pipeline_.pre_tokenizer_.steps_that_need_first() > 0 && raw.begin() == text.begin();
+    scratch.head = needs_head ? character_size(raw[0]) : 0;
+    const std::string_view normalized = pipeline_.normalizer_.apply(raw, scratch);
     pipeline_.in_normalized_text_.split(normalized, ids, [&](std::string_view piece) {
-      encode_piece(0, piece, raw.begin() == text.begin() && piece.begin() == normalized.begin(),
+      encode_piece(0, piece,
+                   left_of(scratch.head, static_cast<size_t>(piece.data() - normalized.data())),
                    ids);
     });
   });
 }
 
 // Takes a piece through the pre-tokenizer's steps from `step` on, and then through the model.
-void Pipeline::Encoder::encode_piece(size_t step, std::string_view piece, bool is_first, Ids& ids) {
+void Pipeline::Encoder::encode_piece(size_t step, std::string_view piece, size_t head, Ids& ids) {
   const PreTokenizer& pre_tokenizer = pipeline_.pre_tokenizer_;
   if (step == pre_tokenizer.steps().size())
     return pipeline_.model_->encode(piece, *workspace_->modelling, ids);
   PreTokenizer::Pieces& pieces = workspace_->pieces[step];
   pieces.text = piece;
-  pre_tokenizer.steps()[step++](pieces, is_first);
-  is_first = is_first && step < pre_tokenizer.steps_that_need_first();
+  pre_tokenizer.steps()[step++](pieces, head > 0);
+  if (step >= pre_tokenizer.steps_that_need_first()) head = 0;
   for (std::span<const Span> rest = pieces.spans; !rest.empty(); rest = rest.subspan(1)) {
     const auto [start, end] = rest.front();
-    const bool starts_text = is_first && start == 0;
-    if (step == pre_tokenizer.steps_to_words() && !starts_text)
+    if (step == pre_tokenizer.steps_to_words() && start >= head)
       return encode_words(pieces.text, rest, ids);
-    encode_piece(step, pieces.text.substr(start, end - start), starts_text, ids);
+    encode_piece(step, pieces.text.substr(start, end - start), left_of(head, start), ids);
   }
 }
 
@@ -127,12 +132,12 @@ void Pipeline::Encoder::encode_words(std::string_view text, std::span<const Span
 // For one that is not among the short words.
 [[gnu::noinline]] void Pipeline::Encoder::encode_new_word(std::string_view word, Ids& ids) {
   const size_t step = pipeline_.pre_tokenizer_.steps_to_words();
-  if (!LongWords::takes(word)) return encode_piece(step, word, false, ids);
+  if (!LongWords::takes(word)) return encode_piece(step, word, 0, ids);
   const LongWords::Key key = LongWords::key_of(word);
   TokenId* out = ids.room(LongWords::kMaxIds);
   if (const size_t count = workspace_->long_words.find(key, out)) return ids.end_at(out + count);
   const size_t first = ids.size();
-  encode_piece(step, word, false, ids);
+  encode_piece(step, word, 0, ids);
   const std::span<const TokenId> own(ids.begin() + first, ids.end());
   if (!ShortWords::takes(word) || !workspace_->short_words.add(ShortWords::key_of(word), own))
     workspace_->long_words.add(key, own);

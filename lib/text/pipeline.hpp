@@ -15,7 +15,7 @@ class Pipeline {
  public:
   class Encoder;
 
-  Pipeline(io::Json file, bool lowercase_first);
+  Pipeline(io::Json file, const NormalizerOverrides& overrides);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
@@ -52,7 +52,7 @@ class Pipeline::Encoder {
   void encode(std::string_view text, Ids& ids);
 
  private:
-  void encode_piece(size_t step, std::string_view piece, bool is_first, Ids& ids);
+  void encode_piece(size_t step, std::string_view piece, size_t head, Ids& ids);
   void encode_words(std::string_view text, std::span<const Span> words, Ids& ids);
   void encode_new_word(std::string_view word, Ids& ids);
   std::atomic<Workspace*>& shelf(size_t turn) const;

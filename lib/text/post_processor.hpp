@@ -40,6 +40,7 @@ class Template {
 struct Truncation {
   enum class Strategy : uint8_t { kLongestFirst, kOnlyFirst, kOnlySecond };
 
+  Truncation() = default;
   explicit Truncation(io::Json source);
 
   // Shortens the two until they have at most `room` ids in all.

@@ -163,6 +163,8 @@ void PreTokenizer::add_metaspace(io::Json source) {
   const bool always = scheme == "always", first = scheme == "first";
   if (!always && !first && scheme != "never")
     io::refuse("Strewn lacks the prepend_scheme ", scheme);
+  if ((std::exchange(has_metaspace_, true) || has_byte_level_) && first)
+    io::refuse("Strewn lacks the prepend_scheme first after ByteLevel or another Metaspace");
   steps_.push_back(rewriting([=](std::string_view piece, bool is_first, Chars& out) {
     const bool is_marked = piece.starts_with(' ') || piece.starts_with(mark);
     if (!is_marked && (always || (first && is_first))) out.append(mark);

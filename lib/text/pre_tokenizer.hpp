@@ -18,7 +18,7 @@ class PreTokenizer {
     Chars rewritten;
     Spans matches;
   };
-  // `pieces.text` is the piece, and is not empty. `is_first` if it starts the whole text.
+  // `pieces.text` is the piece, and is not empty. `is_first` if it starts in the text's head.
   using Step = std::function<void(Pieces& pieces, bool is_first)>;
 
   // Null gives one with no steps.
@@ -39,7 +39,7 @@ class PreTokenizer {
 
   std::vector<Step> steps_;
   size_t steps_to_words_ = 0, steps_that_need_first_ = 0;
-  bool has_byte_level_ = false;
+  bool has_byte_level_ = false, has_metaspace_ = false;
 };
 
 }  // namespace stw::text

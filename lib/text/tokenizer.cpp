@@ -8,12 +8,12 @@
 namespace stw::text {
 
 std::shared_ptr<const Tokenizer> Tokenizer::read(std::string_view json, std::string_view name,
-                                                 bool lowercase_first) {
+                                                 const NormalizerOverrides& overrides) {
   return io::reading(name, "a tokenizer", [&] {
     const io::JsonDocument document(json);
     const std::string_view version = document.root()["version"].text_or("1.0");
     if (version != "1.0") io::refuse("Strewn lacks version ", version, " of the format");
-    return std::make_shared<const Tokenizer>(document.root(), lowercase_first);
+    return std::make_shared<const Tokenizer>(document.root(), overrides);
   });
 }
 
@@ -24,8 +24,8 @@ std::shared_ptr<const Tokenizer> Tokenizer::load(const char* path) {
   return read(io::as_string(io::map_bytes(name.c_str())), name);
 }
 
-Tokenizer::Tokenizer(io::Json file, bool lowercase_first)
-    : pipeline_(file, lowercase_first),
+Tokenizer::Tokenizer(io::Json file, const NormalizerOverrides& overrides)
+    : pipeline_(file, overrides),
       single_(file["post_processor"], false),
       pair_(file["post_processor"], true),
       truncation_(file["truncation"]),

@@ -7,9 +7,10 @@
 
 namespace stw::text {
 
-struct EncodeOptions {
-  stw_bool special_tokens = 1;
-  int64_t max_length = -1;  // 0 for no limit, and -1 for the file's
+struct EncodeSettings {
+  bool special_tokens;
+  Truncation truncation;
+  bool type_ids;
 };
 
 // The ids of a batch, as its threads left them.
@@ -44,11 +45,11 @@ class Tokenizer {
  public:
   // From the text of a tokenizer.json. `name` is for messages.
   static std::shared_ptr<const Tokenizer> read(std::string_view json, std::string_view name,
-                                               bool lowercase_first = false);
+                                               const NormalizerOverrides& overrides = {});
   // From the file, or from the tokenizer.json of a folder.
   static std::shared_ptr<const Tokenizer> load(const char* path);
 
-  Tokenizer(io::Json file, bool lowercase_first);
+  Tokenizer(io::Json file, const NormalizerOverrides& overrides);
 
   const Pipeline& pipeline() const { return pipeline_; }
   const Truncation& truncation() const { return truncation_; }
@@ -59,7 +60,7 @@ class Tokenizer {
 
   // `pairs` may be null. The context only tells its user apart from others.
   Encoded encode(const Context& context, const Texts& texts, const Texts* pairs,
-                 const EncodeOptions& options, bool with_type_ids) const;
+                 const EncodeSettings& settings) const;
 
  private:
   TokenId usual_padding_id() const;

@@ -25,7 +25,7 @@ class WordCache {
   static Key key_of(std::string_view word) {
     const size_t size = std::min(word.size(), kBytes);
     Key key, mask;
-    std::memcpy(key.data(), word.data(), kBytes);
+    std::memcpy(key.data(), &word.front(), kBytes);
     std::memcpy(mask.data(), kOnesThenZeros.data() + kBytes - size, kBytes);
     for (size_t i = 0; i < key.size(); ++i) key[i] &= mask[i];
     key.back() |= uint64_t{size} << 56;

@@ -2,9 +2,9 @@
 
 import pytest
 from huggingface_hub import hf_hub_download
-from oracle import assert_same_ids, lists
+from oracle import assert_same_ids, lists, showing
 from samples import banking77, characters, glosses, random_texts
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, pre_tokenizers
 
 import strewn as sw
 
@@ -66,3 +66,13 @@ def test_long_words_and_runs(name):
     runs = [unit * 50_000 for unit in ("a", "ab", " ", "\u0301\u0323", "0", "!", "語", "<s>")]
     ties = [letter * count for letter in "aehlos.0-" for count in range(1, 40)]
     assert_same_ids(theirs, [*runs, *ties, "".join(glosses(50)).replace(" ", "")], ours)
+
+
+def test_metaspace_marks_what_came_from_the_first_character_after_sentencepiece():
+    splitters = [
+        pre_tokenizers.BertPreTokenizer(),
+        pre_tokenizers.Metaspace(prepend_scheme="first"),
+    ]
+    theirs = showing(both(FAMILIES[2])[0].normalizer, pre_tokenizers.Sequence(splitters))
+    starts = characters()[:0x3400]
+    assert_same_ids(theirs, [*random_texts(5000), *(f"{start}a b" for start in starts)])

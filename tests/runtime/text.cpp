@@ -106,9 +106,9 @@ TEST_CASE_METHOD(TextFixture, "a fastText classifier ranks its labels") {
 
 TEST_CASE_METHOD(TextFixture, "threads embed large batches at once", "[threads]") {
   const Embedder shared = embedder();
-  std::vector<std::string> many;
-  for (int i = 0; i < 3000; ++i)
-    many.push_back("cats " + std::to_string(i) + (i % 3 == 0 ? " dog" : "!"));
+  std::vector<std::string> many(3000);
+  for (size_t i = 0; i < many.size(); ++i)
+    many[i] = "cats " + std::to_string(i) + (i % 3 == 0 ? " dog" : "!");
   const Texts batch = texts(many);
   std::vector<Tensor> results(4);
   std::vector<std::thread> threads;

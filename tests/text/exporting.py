@@ -3,6 +3,8 @@
 import torch
 from samples import shared
 from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
+from tokenizers.processors import BertProcessing
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 WIDTH = 16
@@ -47,7 +49,8 @@ def write_tiny_bert(folder):
     BertModel(
         BertConfig(vocab_size=29528, max_position_embeddings=48, initializer_range=0.3, **sizes)
     ).save_pretrained(folder)
-    tokenizer = str(shared("model2vec/test-model-float32/tokenizer.json"))
-    PreTrainedTokenizerFast(tokenizer_file=tokenizer, pad_token="[PAD]").save_pretrained(folder)
+    tokenizer = Tokenizer.from_file(str(shared("model2vec/test-model-float32/tokenizer.json")))
+    tokenizer.post_processor = BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]").save_pretrained(folder)
     export(SentenceTransformer(str(folder)), folder / "onnx/model.onnx")
     return folder

@@ -1,6 +1,7 @@
 """Texts to test on: real ones, every code point, and seeded random ones in many scripts."""
 
 import csv
+import json
 import os
 import random
 from functools import cache
@@ -58,6 +59,10 @@ def shared(name):
     if not (DATA / name).exists():
         pytest.skip(f"STREWN_TEST_DATA has no {name}")
     return DATA / name
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 @cache

@@ -19,6 +19,8 @@ EXPRESSIONS = [
     r"[^\r\n\p{L}\p{N}]?+[\p{Lu}\p{Lt}\p{M}]*[\p{Ll}\p{Lo}\p{M}]+(?i:'s|'ll)?|\d{2}|\P{L}",
     r" ?[^(\s|[.,!?…。\uff0c、।\u06d4،])]+",
     r"^[a-f]+|[a-z-]{2,}$|a(b|c(?=d))?.|[\u4e00-\x{4e80}\-]\D",
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++|\s++$|\s",
+    r"\A +| +\z|\w+!|[\w-]{3}|\W\W",
 ]
 
 
@@ -68,6 +70,23 @@ def test_a_pre_tokenizer(pre_tokenizer):
     tokenizer = showing(None, pre_tokenizer)
     tokenizer.add_special_tokens(["<s>"])
     assert_same_ids(tokenizer, TEXTS + glosses(500))
+
+
+@pytest.mark.parametrize(
+    "splitter", [p.WhitespaceSplit(), p.Punctuation(), p.Sequence([])], ids=named
+)
+@pytest.mark.parametrize(
+    "normalizer",
+    [
+        *[n.BertNormalizer(), n.NFKC(), n.Strip(), n.Prepend("! "), n.Nmt()],
+        *[n.Replace(Regex(r"\s+|[ab]"), "x y"), n.Replace(Regex(r"\A[\s▁]+"), "")],
+        n.Sequence([n.NFKD(), n.Replace(".", " . "), n.Strip(), n.Lowercase()]),
+    ],
+    ids=named,
+)
+def test_metaspace_marks_what_came_from_the_first_character(normalizer, splitter):
+    tokenizer = showing(normalizer, p.Sequence([splitter, p.Metaspace(prepend_scheme="first")]))
+    assert_same_ids(tokenizer, [*TEXTS, "…and", "¨a", "ﷺ b", "語言", "\x01a", "a", "ab b"])
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from exporting import INPUTS, WIDTH, export
-from samples import glosses, random_texts
+from samples import edit, glosses, random_texts
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import (
     Dense,
@@ -52,9 +52,36 @@ def test_the_older_spelling_of_the_settings(folder):
     (folder / "1_Pooling/config.json").write_text(
         json.dumps({"word_embedding_dimension": WIDTH} | flags)
     )
-    (folder / "sentence_bert_config.json").write_text(
+    (folder / "sentence_bert_config.json").unlink()
+    (folder / "sentence_roberta_config.json").write_text(
         '{"max_seq_length": 9, "do_lower_case": true}'
     )
+    assert_same_vectors(SentenceTransformer(str(folder)), folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("tokenizer_config.json", {"truncation_side": "left"}),
+        ("tokenizer_config.json", {"tokenizer_class": "BertTokenizer", "do_lower_case": False}),
+        ("tokenizer_config.json", {"tokenizer_class": "BertTokenizer", "strip_accents": False}),
+        ("tokenizer_config.json", {"do_lower_case": False}),
+        (
+            "tokenizer.json",
+            {"truncation": {"max_length": 9, "strategy": "OnlySecond", "stride": 0}},
+        ),
+        ("sentence_bert_config.json", {"processing_kwargs": {"text": {"max_length": 12}}}),
+        ("config_sentence_transformers.json", {"default_prompt_name": "query", "prompts": {}}),
+    ],
+)
+def test_settings_in_the_other_files(folder, name, changes):
+    save(folder, Pooling(WIDTH))
+    edit(folder / name, **changes)
+    assert_same_vectors(SentenceTransformer(str(folder)), folder)
+
+
+def test_a_causal_model_with_no_modules_gets_its_last_token(folder):
+    edit(folder / "config.json", architectures=["BertForCausalLM"])
     assert_same_vectors(SentenceTransformer(str(folder)), folder)
 
 
@@ -122,6 +149,8 @@ def test_it_has_no_static_table(tiny_bert):
     [
         ("modules.json", "Normalize", "LayerNorm", "lacks the module LayerNorm"),
         ("modules.json", "sentence_transformers.", "custom.", "lacks the module custom"),
+        ("sentence_bert_config.json", '"text"', '"message"', 'lacks the setting "message"'),
+        ("2_Normalize/config.json", "sentence_embedding", "token_embeddings", "module_input_name"),
         ("1_Pooling/config.json", '"mean"', '"median"', "lacks the pooling median"),
         (
             "1_Pooling/config.json",

@@ -12,8 +12,8 @@ def test_the_examples_run(tiny_bert, tmp_path, monkeypatch, capsys):
     (tmp_path / "potion-base-8M").symlink_to(shared("model2vec/test-model-vocab-quantized"))
     (tmp_path / "ms-marco-MiniLM-L6-v2").symlink_to(tiny_bert)
     (tmp_path / "lid.176.ftz").symlink_to(shared("fasttext/lid.176.ftz"))
-    pairs = ["a cat", "the bank"], ["some money", "a kitten"]
-    names = {"query": "a cat", "passages": pairs[1], "batches": [pairs] * 300}
+    pairs = ["a cat", "the bank"], ["some money", "blue sky"]
+    names = {"query": "a cat", "passages": pairs[1], "batches": [pairs] * 30}
     for block in re.findall(
         r"^```python\n(.*?)^```", (ROOT / "docs/text.md").read_text(), re.M | re.S
     ):

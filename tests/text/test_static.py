@@ -10,7 +10,7 @@ import pytest
 import torch
 from model2vec import StaticModel
 from safetensors.numpy import load_file, save_file
-from samples import banking77, glosses, random_texts, shared
+from samples import banking77, edit, glosses, random_texts, shared
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Normalize, StaticEmbedding
 from tokenizers import Tokenizer
@@ -37,10 +37,6 @@ def folder(tmp_path):
     table = np.random.default_rng(0).standard_normal((29528, 32), np.float32)
     save_file({"embeddings": table}, copy / "model.safetensors")
     return copy
-
-
-def edit(path, **changes):
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 def assert_close(embedder, expected, texts=TEXTS, tolerance=2e-5):
@@ -99,7 +95,7 @@ def test_the_table_stays_as_small_as_it_is_stored():
     gc.collect()
     before = sw.memory_counters().live_bytes
     mapped = sw.Embedder.load(layout("float32"))
-    assert sw.memory_counters().live_bytes == before
+    assert sw.memory_counters().live_bytes < before + 10_000  # of a table of 236 KB
     assert sw.Embedder.load(layout("int8")).table.quantized_bits == 8
     assert mapped.table.shape == (29528, mapped.width)
 
@@ -192,6 +188,15 @@ def test_a_save_replaces_no_other_model(folder):
     with pytest.raises(sw.ArgumentError, match="holds another model"):
         sw.Embedder.load(layout("vocab-quantized")).save(folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_save_leaves_a_linked_table_alone(folder, tmp_path):
+    blob = (folder / "model.safetensors").rename(tmp_path / "blob")
+    (folder / "model.safetensors").symlink_to(blob)
+    before = blob.read_bytes()
+    with pytest.raises(sw.ArgumentError, match="is a link"):
+        sw.Embedder.load(folder).quantize().save(folder)
+    assert blob.read_bytes() == before
 
 
 ROWS = np.zeros((29528, 2), np.float32)

@@ -10,6 +10,7 @@ import strewn as sw
 
 WORDS = {"type": "WordLevel", "vocab": {"?": 0, "a": 1, "b": 2}, "unk_token": "?"}
 BPE = {"type": "BPE", "vocab": {"a": 0, "b": 1}, "merges": []}
+FIRST = {"type": "Metaspace", "replacement": "_", "prepend_scheme": "first"}
 BERT = {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]}
 
 
@@ -52,17 +53,7 @@ def sequence(*normalizers):
         ({"normalizer": sequence(*[{"type": "NFD"}] * 257)}, "more than 256 steps"),
         ({"truncation": {"max_length": 5, "strategy": "Novel"}}, "lacks the truncation Novel"),
         ({"padding": {"strategy": {"Fixed": 2**40}, "pad_id": 0, "pad_type_id": 0}}, "outside"),
-        (
-            {
-                "normalizer": {"type": "Strip"},
-                "pre_tokenizer": {
-                    "type": "Metaspace",
-                    "replacement": "_",
-                    "prepend_scheme": "first",
-                },
-            },
-            "lacks the prepend_scheme first after",
-        ),
+        ({"pre_tokenizer": {"type": "Sequence", "pretokenizers": [FIRST] * 2}}, "first after"),
     ],
 )
 def test_a_refusal_names_its_cause(parts, cause):
@@ -75,7 +66,7 @@ def test_a_refusal_names_its_cause(parts, cause):
     [
         r"(ab)+",
         r"a+?",
-        r"\w",
+        r"(?i:é)",
         r"\bA",
         r"(a)\1",
         r"(?<=a)b",
@@ -125,10 +116,12 @@ def test_an_editor_may_have_saved_it():
 
 
 def test_a_pattern_may_not_take_quadratic_time():
-    trailing = tokenizer(normalizer=replacing(r"\s+$", ""))
-    assert lists(*trailing.encode("a  ")) == [[1]]
+    spaced = " " * 10**6 + "a"
+    assert lists(
+        *tokenizer(normalizer=replacing(r"\A +|\s+$", "")).encode([f"b{spaced}", f"{spaced} "])
+    ) == [[0], [1]]
     with pytest.raises(sw.ArgumentError, match="more than linear time"):
-        trailing.encode(" " * 10**6 + "a")
+        tokenizer(normalizer=replacing(r"\s(?=\s*a)")).encode(spaced)
 
 
 def test_a_normaliser_may_not_grow_a_text_without_bound():
@@ -148,3 +141,10 @@ def test_a_character_map_that_points_outside_itself_is_refused():
 def test_a_character_with_no_token_and_no_unknown_one_is_an_error():
     with pytest.raises(sw.ArgumentError, match='no token for "é"'):
         tokenizer(model={"type": "Unigram", "vocab": [["a", -1]]}).encode("aé")
+
+
+def test_bpe_needs_its_unknown_token_only_for_an_unknown_character():
+    lacking = tokenizer(model=BPE | {"unk_token": "?"})
+    assert lists(*lacking.encode("ba")) == [[1, 0]]
+    with pytest.raises(sw.ArgumentError, match="lacks its unk_token"):
+        lacking.encode("abc")

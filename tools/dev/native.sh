@@ -62,7 +62,7 @@ lint_tidy() {
   need_nvcc
   configure build-lint -Dtests=true -Dbenchmarks=true -Dsimd=one -Dgpu_emulation=true \
     -Dmpi=enabled -Doptimization=1 -Dcpp_args="$(vector_flags)"
-  ninja -C build-lint build.ninja
+  ninja -C build-lint lib/text/unicode_tables.inc
   mapfile -t units < <(ninja -C build-lint -t inputs all | grep -e '-unity[0-9]*\.c\(pp\)\?$' | sed 's|^|build-lint/|')
   # A unit lies in the build folder, and takes its settings from the folders above it.
   cp tests/.clang-tidy build-lint/tests

@@ -2,7 +2,7 @@
 
 usage: program.py LIBRARY JOB MODEL TEXTS.json BATCH ROUNDS RESULT.npy
 
-Each round loads the model anew, so no cache has met the texts, and then takes them once, in batches.
+Each round loads the model anew, so no cache has met the texts, and takes them once, in batches.
 It prints the median seconds of the loading and of the texts. RESULT gets the last batch's answer.
 """
 

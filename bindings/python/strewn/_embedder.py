@@ -49,5 +49,5 @@ class Embedder(TextModel):
         return self._open(_api.stw_embedder_quantize, self._live(), integer(bits, "bits"))
 
     def save(self, folder: FilePath) -> None:
-        """Writes a new folder, or replaces the table in one of the same model."""
+        """Writes a new folder, or replaces the table in one whose other files are the same."""
         call(_api.stw_embedder_save, self._live(), file_path(folder))

@@ -1,6 +1,6 @@
 """Texts as Python has them, to the two tensors that the library takes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from ctypes import byref
 from typing import Self
 
@@ -76,7 +76,7 @@ def _listed(texts: Texts, name: str) -> list[str | bytes]:
     # A table or a dict would give its column names, and a set has no order.
     if (
         not isinstance(texts, Iterable)
-        or isinstance(texts, dict | set)
+        or isinstance(texts, Mapping | Set)
         or hasattr(texts, "columns")
     ):
         raise refusal(

@@ -123,8 +123,10 @@ class Bpe final : public Model {
       io::refuse("Strewn lacks BPE dropout, which gives ids at random");
     if (prefix_.size() + suffix_.size() > kMaxTokenBytes)
       io::refuse("its subword prefix and suffix have more than ", kMaxTokenBytes, " bytes");
-    if (const io::Json token = source["unk_token"])
-      unknown_ = vocabulary_.require(token.text(), "its unk_token");
+    if (const io::Json token = source["unk_token"]) {
+      unknown_ = vocabulary_.find(token.text());
+      lacks_unknown_ = unknown_ == kNoToken;
+    }
     read_merges(source["merges"]);
   }
 
@@ -172,6 +174,9 @@ class Bpe final : public Model {
       }
       const TokenId id = vocabulary_.find(bytes);
       if (id == kNoToken && spell_in_bytes(bytes, ids)) return;
+      if (id == kNoToken && lacks_unknown_)
+        fail(STW_ERROR_ARGUMENT, "texts", "the tokenizer has no token for \"", bytes,
+             "\", and lacks its unk_token");
       if (owes_unknown && (id != kNoToken || !fuses_unknown_)) ids.push(unknown_);
       owes_unknown = id == kNoToken && unknown_ != kNoToken;
       if (id != kNoToken) ids.push(id);
@@ -224,6 +229,7 @@ class Bpe final : public Model {
 
   std::string prefix_, suffix_;
   bool fuses_unknown_, tries_whole_word_;
+  bool lacks_unknown_ = false;  // which does no harm where every character has a token
   Merges merges_;
 };
 

@@ -98,9 +98,9 @@ class Tables {
     std::vector<std::vector<size_t>> blocks;
     out << "const uint16_t kBlockOf[] = {";
     for (int32_t start = 0; start < kCodePoints; start += kBlockSize) {
-      std::vector<size_t> block;
-      for (int32_t i = 0; i < int32_t{kBlockSize}; ++i)
-        block.push_back(place_in(distinct, properties_of(start + i)));
+      std::vector<size_t> block(kBlockSize);
+      for (int32_t c = start; size_t & place : block)
+        place = place_in(distinct, properties_of(c++));
       out << place_in(blocks, block) << ",\n";
     }
     out << "};\nconst uint8_t kBlocks[] = {";
