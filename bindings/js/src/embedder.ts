@@ -1,8 +1,9 @@
 import { Archive } from "./archive.js";
 import * as read from "./arguments.js";
-import { context, operate, produce, refusal, within } from "./call.js";
+import { context, operate, produce, within } from "./call.js";
 import { loadFileByFile } from "./embedder-files.js";
-import { opensFiles } from "./files.js";
+import { host } from "./engine/index.js";
+import { opensFiles, savedPath, throughHost } from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { Job, produceAsync } from "./job.js";
@@ -95,11 +96,26 @@ export class Embedder extends TextModel {
     );
   }
 
-  /** Writes a static embedder as a model2vec folder. Only the native engine can. */
-  save(folder: string): Promise<void> {
-    return Job.run("save", "stw_embedder_save", (job) => {
-      if (!opensFiles()) throw refusal("io", "folder", "cannot be written by WebAssembly");
-      return [job.borrow(this, "this", "save"), job.text(folder, "folder")];
+  /** Writes a static embedder's folder. With WebAssembly, it must be a new or an empty one. */
+  async save(folder: string): Promise<void> {
+    const path = savedPath(folder);
+    if (!opensFiles()) return throughHost("save", path, host.writeFolder(path, this.saveFiles()));
+    await Job.run("save", "stw_embedder_save", (job) => [
+      job.borrow(this, "this", "save"),
+      job.text(path, "folder"),
+    ]);
+  }
+
+  /** The files of that folder, as `loadFiles` takes them. */
+  saveFiles(): Record<string, Uint8Array> {
+    return scope(() => {
+      const archive = this.call("saveFiles", (handle) => {
+        return new Archive(
+          new Adopted(produce((out) => c.stw_embedder_save_files(context(), handle, out))),
+        );
+      });
+      const bytes = (name: string) => archive.tensor(name).toArray("u8") as Uint8Array;
+      return Object.fromEntries(archive.names().map((name) => [name, bytes(name)]));
     });
   }
 }

@@ -67,9 +67,10 @@ test("an embedder is fine-tuned, quantised and saved", async () => {
   assert.equal(small.table().quantizedBits, 8);
   assertClose(small.embed("hello world").toList(), [[1, 0]], 0.05);
   assertClose(original.embed("hello world").toList(), HELLO);
-  if (sw.engine === "wasm") return assert.rejects(small.save(folder), { code: "io" });
   await small.save(folder);
-  assertClose((await sw.Embedder.load(folder)).embed("hello world").toList(), [[1, 0]], 0.05);
+  for (const saved of [await sw.Embedder.load(folder), sw.Embedder.loadFiles(small.saveFiles())]) {
+    assertClose(saved.embed("hello world").toList(), [[1, 0]], 0.05);
+  }
 });
 
 // The figures are those of fastText's own program.

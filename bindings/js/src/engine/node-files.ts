@@ -1,7 +1,16 @@
 // Files for the WebAssembly engine in Node.js, saved by the rules of the native library.
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { type FileHandle, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
+import {
+  type FileHandle,
+  mkdir,
+  open,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+} from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 
 const GROUP_BITS = 0o070;
@@ -47,5 +56,18 @@ export async function writeFile(path: string, bytes: Uint8Array): Promise<void> 
     await rename(partial, target);
   } finally {
     await rm(partial, { force: true });
+  }
+}
+
+export async function writeFolder(path: string, files: Record<string, Uint8Array>): Promise<void> {
+  const partial = join(dirname(resolve(path)), `.${randomUUID()}.partial`);
+  try {
+    for (const [name, bytes] of Object.entries(files)) {
+      await mkdir(dirname(join(partial, name)), { recursive: true });
+      await writeFile(join(partial, name), bytes);
+    }
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true, recursive: true });
   }
 }

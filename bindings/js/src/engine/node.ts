@@ -5,7 +5,7 @@ import { setFlagsFromString } from "node:v8";
 import { createContext, runInContext, runInNewContext } from "node:vm";
 import { isMainThread, threadId } from "node:worker_threads";
 
-import { realPath, writeFile } from "./node-files.js";
+import { realPath, writeFile, writeFolder } from "./node-files.js";
 import type { Engine, Host } from "./types.js";
 
 /** The only engine that the environment allows, if any, and the library's path or "". */
@@ -50,6 +50,7 @@ export const host: Host = {
   seedOffset: seedOffset(),
   readFile,
   writeFile,
+  writeFolder,
   realPath,
   collectGarbage,
   atThreadExit,

@@ -37,6 +37,8 @@ export interface Host {
   readFile(path: string): Promise<Uint8Array>;
   /** Atomic: after a failure or a kill, the old file is whole. */
   writeFile(path: string, bytes: Uint8Array): Promise<void>;
+  /** Makes the folder whole or not at all. One that is there must be empty. */
+  writeFolder(path: string, files: Record<string, Uint8Array>): Promise<void>;
   /** One name for a file, however it is reached. */
   realPath(path: string): Promise<string>;
   /** Clears each `WeakRef` whose target is unreachable, even within one synchronous run. */

@@ -14,5 +14,6 @@ export const host: Host = {
   seedOffset: seedOffset(),
   readFile: noFiles,
   writeFile: noFiles,
+  writeFolder: noFiles,
   realPath: noFiles,
 };
