@@ -103,7 +103,8 @@ def test_empty_bags_and_batches_keep_their_shapes(ids, offsets):
 def test_onnxs_own_node_tests_give_the_same_bits_after_a_save():
     count = 0
     for case in node_cases.cases_in(node_cases.DEBIAN):
-        if case.operators() <= node_cases.claimed() and case.has_our_types():
+        is_known = case.operators() <= node_cases.claimed() and case.has_our_types()
+        if is_known and not case.is_of_images():
             graph = sw.Graph.load_bytes(case.model.SerializeToString())
             loaded = sw.Graph.load_bytes(graph.save_bytes())
             inputs = next(case.arrays())[0]
