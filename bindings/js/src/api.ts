@@ -7,7 +7,7 @@ export type { Arrays, Bytes, Dtype, TypedArray } from "./dtypes.js";
 export { Embedder, type EmbedderFilesOptions } from "./embedder.js";
 export { type ErrorCode, StrewnError } from "./errors.js";
 export { FastText, type Predictions, type PredictOptions } from "./fasttext.js";
-export type { LoadOptions } from "./files.js";
+export type { LoadOptions, PathOrUrl } from "./files.js";
 export type { Integer } from "./frame.js";
 export * from "./generated/operators.js";
 export type { Algorithm, OptimizerOptions, SparseRule } from "./generated/optimizers.js";

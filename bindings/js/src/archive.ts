@@ -10,6 +10,7 @@ import {
   opensFiles,
   savedPath,
   writeFile,
+  type PathOrUrl,
 } from "./files.js";
 import * as constants from "./generated/constants.js";
 import * as c from "./generated/functions.js";
@@ -54,7 +55,7 @@ export class Archive extends Resource {
   }
 
   /** Reads a file, whose contents tell its format. An npy file's tensor is named "arr_0". */
-  static async load(path: string | URL, options?: LoadOptions): Promise<Archive> {
+  static async load(path: PathOrUrl, options?: LoadOptions): Promise<Archive> {
     const archive = await loadFile(LOADER, path, options);
     const place = locate(path);
     const isReadByHost = typeof place === "string" && !opensFiles();

@@ -3,7 +3,7 @@ import * as read from "./arguments.js";
 import { context, operate, produce, within } from "./call.js";
 import { loadFileByFile } from "./embedder-files.js";
 import { host } from "./engine/index.js";
-import { opensFiles, savedPath, throughHost } from "./files.js";
+import { opensFiles, savedPath, throughHost, type PathOrUrl } from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { Job, produceAsync } from "./job.js";
@@ -30,7 +30,7 @@ export class Embedder extends TextModel {
    * Reads a model's folder, given its path or URL, or that of one of the ONNX files in it. Only the
    * files that it needs are fetched.
    */
-  static async load(path: string | URL): Promise<Embedder> {
+  static async load(path: PathOrUrl): Promise<Embedder> {
     const place = within("Embedder.load", () => locate(path));
     const handle =
       typeof place === "string" && opensFiles()

@@ -1,7 +1,7 @@
 import * as read from "./arguments.js";
 import { check, context, operate } from "./call.js";
 import { currentContext } from "./context.js";
-import { loadBytes, type Loader, loadFile } from "./files.js";
+import { loadBytes, type Loader, loadFile, type PathOrUrl } from "./files.js";
 import type { Integer, Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { bitsOf, handleArray, handlesIn, Job } from "./job.js";
@@ -37,7 +37,7 @@ export class FastText extends TextModel {
   }
 
   /** Reads a .bin or .ftz file, given its path or URL. The native engine maps it. */
-  static load(path: string | URL): Promise<FastText> {
+  static load(path: PathOrUrl): Promise<FastText> {
     return loadFile(LOADER, path);
   }
 

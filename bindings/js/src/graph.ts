@@ -10,6 +10,7 @@ import {
   type LoadOptions,
   opensFiles,
   writeFile,
+  type PathOrUrl,
 } from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as constants from "./generated/constants.js";
@@ -33,7 +34,7 @@ export interface GraphSaveOptions {
 export class Graph<Output extends string = string> extends GraphRunner<Output> {
   /** Reads an ONNX file, and on the native engine any external data in its folder. */
   static async load<Output extends string = string>(
-    path: string | URL,
+    path: PathOrUrl,
     options?: LoadOptions,
   ): Promise<Graph<Output>> {
     return loadFile(loader<Output>(), path, options);
