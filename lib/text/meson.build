@@ -3,7 +3,7 @@ add_languages('cpp', native: true)
 unicode_generator = executable(
   'generate-unicode',
   'unicode/generate.cpp',
-  dependencies: dependency('libutf8proc', version: '>=2.6.0', native: true),
+  dependencies: dependency('libutf8proc', native: true),
   cpp_args: meson.get_compiler('cpp', native: true).get_supported_arguments('-fno-sanitize=all'),
   override_options: ['cpp_std=c++20', 'optimization=1', 'b_sanitize=none', 'b_lto=false'],
   native: true,

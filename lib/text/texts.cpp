@@ -66,8 +66,8 @@ void Texts::check(int64_t first, int64_t last) const {
 
 Texts Texts::after(std::string_view prefix) const {
   check(0, count());
-  std::vector<std::string> longer;
-  for (int64_t i = 0; i < count(); ++i) longer.push_back(join({prefix, (*this)[i]}));
+  std::vector<std::string> longer(static_cast<size_t>(count()));
+  for (int64_t i = 0; i < count(); ++i) longer[i] = join({prefix, (*this)[i]});
   const auto [bytes, lengths] =
       to_tensors(std::vector<std::string_view>(longer.begin(), longer.end()));
   return {bytes, lengths, name_, "lengths", base_};

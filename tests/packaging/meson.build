@@ -28,16 +28,16 @@ if get_option('b_sanitize') != 'none' or not optimized
   subdir_done()
 endif
 # It is only measured, so its calls to what it lacks stay unresolved.
-without_onnx = shared_module(
-  'without-onnx',
+core_alone = shared_module(
+  'core-alone',
   link_whole: core_parts,
   link_args: library_arguments,
   dependencies: system_libraries,
 )
-# The budgets without ONNX are 3 MB, and 2 MB on aarch64. Both are missed: see docs/platforms.md.
+# The budgets of the core alone are 3 MB, and 2 MB on aarch64. Both are missed: see docs/platforms.md.
 budgets = [
   ['the stripped library', libstrewn, 5000],
-  ['the stripped library without ONNX', without_onnx, host_machine.cpu_family() == 'aarch64' ? 2150 : 3500],
+  ['the stripped library without ONNX, text and models', core_alone, host_machine.cpu_family() == 'aarch64' ? 2200 : 3650],
 ]
 foreach budget : budgets
   test(

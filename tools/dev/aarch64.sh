@@ -20,7 +20,7 @@ test_aarch64() {
   need_cross_tests g++-aarch64-linux-gnu qemu-user
   keep_static_build minimal -Dthreads=false -Dmodules=false
   keep_static_build full -Dthreads=true -Dmodules=true
-  ninja -C "$folder" tests/conformance_tests tests/packaging/libwithout-onnx.so \
+  ninja -C "$folder" tests/conformance_tests tests/packaging/libcore-alone.so \
     examples/edge-recommender/edge-recommender-static
 
   STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests "$folder" --no-rebuild --suite library

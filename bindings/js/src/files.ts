@@ -9,6 +9,9 @@ import type { NUMBERS } from "./generated/numbers.js";
 import { produceAsync } from "./job.js";
 import { download, locate, urlIn } from "./urls.js";
 
+/** A path, or a `URL`, whose own type only the DOM's and Node's declarations have. */
+export type PathOrUrl = string | { readonly href: string };
+
 export interface LoadOptions {
   /**
    * Map the file: only the rows that are used are read, and the tensors are read-only. WebAssembly
@@ -62,7 +65,7 @@ async function readWhole(place: string | URL, nameInFolder?: string): Promise<Ui
 
 export async function loadFile<T>(
   loader: Loader<T>,
-  path: string | URL,
+  path: PathOrUrl,
   options?: LoadOptions,
 ): Promise<T> {
   const { name } = loader;

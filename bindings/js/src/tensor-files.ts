@@ -1,7 +1,7 @@
 // Saving and loading tensors by name, with no archive in sight.
 import { Archive } from "./archive.js";
 import { StrewnError } from "./errors.js";
-import type { LoadOptions } from "./files.js";
+import type { LoadOptions, PathOrUrl } from "./files.js";
 import type { Named } from "./names.js";
 import type { Tensor, TensorLike } from "./tensor.js";
 
@@ -21,7 +21,7 @@ export async function save<Given extends Named<Given, TensorLike>>(
 
 /** The tensors of `Archive.load`. It warns of an unreadable member, and asking for one is an error. */
 export async function load<Name extends string = string>(
-  path: string | URL,
+  path: PathOrUrl,
   options?: LoadOptions,
 ): Promise<Record<Name, Tensor>> {
   const archive = await Archive.load(path, options);

@@ -1,5 +1,5 @@
 import { check, context, operate } from "./call.js";
-import { loadBytes, type Loader, loadFile } from "./files.js";
+import { loadBytes, type Loader, loadFile, type PathOrUrl } from "./files.js";
 import type { Pointer } from "./frame.js";
 import * as c from "./generated/functions.js";
 import { Layout } from "./options.js";
@@ -29,7 +29,7 @@ export class Tokenizer extends Resource {
   }
 
   /** Reads a tokenizer.json, given its path or URL, or that of its folder. */
-  static load(path: string | URL): Promise<Tokenizer> {
+  static load(path: PathOrUrl): Promise<Tokenizer> {
     return loadFile(LOADER, path);
   }
 

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <map>
 #include <span>
@@ -206,6 +207,10 @@ class Tables {
 
 int main(int count, char** arguments) {
   if (count != 2) return 2;
+  if (std::stoi(utf8proc_unicode_version()) < 15) {
+    std::fputs("Tokenizers need utf8proc 2.8 or later, for Unicode 15.\n", stderr);
+    return 1;
+  }
   std::ofstream out(arguments[1]);
   Tables().write(out);
   return out.flush() ? 0 : 1;
