@@ -13,7 +13,7 @@
 namespace stw::models {
 namespace {
 
-// With more tokens than this in a group, its products are no faster, and leave the cache.
+// It bounds the memory of a run, and is enough rows for its matrix products.
 constexpr int64_t kMaxGroupTokens = 2048;
 // A group with this many takes no text that would be more than an eighth padding.
 constexpr int64_t kEnoughGroupTokens = 256;

@@ -48,6 +48,7 @@ def sequence(*normalizers):
             {"model": {"type": "Unigram", "vocab": [["a", -1]], "unk_id": 1}},
             '"unk_id" is 1, outside',
         ),
+        ({"model": {"type": "Unigram", "vocab": [["a", -1e300]]}}, "score is beyond"),
         ({"model": {"type": "Unigram", "vocab": [["a"]]}}, "too short"),
         ({"normalizer": {"type": "Precompiled", "precompiled_charsmap": "////AA"}}, "is damaged"),
         ({"normalizer": sequence(*[{"type": "NFD"}] * 257)}, "more than 256 steps"),

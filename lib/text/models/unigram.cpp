@@ -11,12 +11,16 @@ namespace {
 
 // An unknown character scores this much below the rarest token.
 constexpr double kUnknownPenalty = 10;
+// So that the sum for any text is finite.
+constexpr double kMaxScore = 1e100;
 
 // The best path to a place in the word, by its last token.
 struct BestPath {
   double score;
-  uint32_t start;
-  TokenId token;  // kNoToken while there is no path
+  uint64_t step;  // the token above its start, so that one move replaces both
+
+  TokenId token() const { return static_cast<TokenId>(step >> 32); }
+  size_t start() const { return static_cast<uint32_t>(step); }
 };
 
 struct Lattice final : Model::Scratch {
@@ -28,6 +32,8 @@ class Unigram final : public Model {
   explicit Unigram(io::Json source) : Model(source) {
     for (const io::Json item : source["vocab"].items()) scores_.push_back(item.at(1).number());
     if (scores_.empty()) io::refuse("its vocabulary is empty");
+    if (!std::ranges::all_of(scores_, [](double score) { return std::abs(score) < kMaxScore; }))
+      io::refuse("a token's score is beyond ", kMaxScore);
     unknown_score_ = std::ranges::min(scores_) - kUnknownPenalty;
     if (const io::Json id = source["unk_id"])
       unknown_ = static_cast<TokenId>(id.integer(0, std::ssize(scores_) - 1));
@@ -40,12 +46,12 @@ class Unigram final : public Model {
     find_paths(word, paths);
     const size_t first = ids.size();
     for (size_t end = word.size(), start = 0; end > 0; end = start) {
-      start = paths[end].start;
-      if (paths[end].token != unknown_) {
-        ids.push(paths[end].token);
+      start = paths[end].start();
+      if (paths[end].token() != unknown_) {
+        ids.push(paths[end].token());
         continue;
       }
-      while (start > 0 && paths[start].token == unknown_) start = paths[start].start;
+      while (start > 0 && paths[start].token() == unknown_) start = paths[start].start();
       const size_t before = ids.size();
       add_unknown(word.substr(start, end - start), ids);
       std::reverse(ids.begin() + before, ids.end());
@@ -55,12 +61,16 @@ class Unigram final : public Model {
 
  private:
   void find_paths(std::string_view word, BestPath* paths) const {
-    std::fill_n(paths, word.size() + 1, BestPath{0, 0, kNoToken});
+    std::fill_n(paths, word.size() + 1, BestPath{-INFINITY, 0});
+    paths[0].score = 0;
     for (size_t start = 0, size = 0; start < word.size(); start += size) {
       const double so_far = paths[start].score;
+      // Which path is better cannot be predicted, so no branch asks.
       const auto offer = [&](size_t end, TokenId token, double score) {
-        if (paths[end].token == kNoToken || so_far + score > paths[end].score)
-          paths[end] = {so_far + score, static_cast<uint32_t>(start), token};
+        BestPath& best = paths[end];
+        const uint64_t if_better = -static_cast<uint64_t>(so_far + score > best.score);
+        best.step ^= (best.step ^ (static_cast<uint64_t>(token) << 32 | start)) & if_better;
+        best.score = std::max(best.score, so_far + score);
       };
       size = character_size(word[start]);
       bool is_known = false;
