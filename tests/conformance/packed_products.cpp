@@ -60,7 +60,7 @@ class OneNode : public Fixture {
 
 double minus(double a, double b) { return a - b; }
 
-TEST_CASE_METHOD(OneNode, "products of bytes are exact", "[packed]") {
+TEST_CASE_METHOD(OneNode, "products of bytes are exact") {
   for (int trial = 0; trial < 60; ++trial) {
     // Half of the operands lie at the ends of their range, where sums of two products overflow.
     const auto codes = [&](stw_dtype dtype, const Shape& shape) {
@@ -84,7 +84,7 @@ TEST_CASE_METHOD(OneNode, "products of bytes are exact", "[packed]") {
   }
 }
 
-TEST_CASE_METHOD(OneNode, "products with a packed f32 weight", "[packed]") {
+TEST_CASE_METHOD(OneNode, "products with a packed f32 weight") {
   for (int64_t m = 1; m <= 13; ++m) {
     const int64_t k = draw.between(256, 300), n = draw.between(256, 300);
     const Arrays in = {draw.values(STW_F32, {m, k}), draw.values(STW_F32, {k, n})};
@@ -95,7 +95,7 @@ TEST_CASE_METHOD(OneNode, "products with a packed f32 weight", "[packed]") {
   }
 }
 
-TEST_CASE_METHOD(OneNode, "dynamic quantisation rounds ties to even", "[packed]") {
+TEST_CASE_METHOD(OneNode, "dynamic quantisation rounds ties to even") {
   Values halves, expected;
   for (int half = -200; half <= 310; ++half) {
     halves.push_back(half);

@@ -16,9 +16,9 @@ from support import ROOT, run, write
         (["tset"], "usage: ./dev COMMAND"),
         (["test", "core", "cobol"], "There is no test part 'cobol'"),
         (["lint", "cobol"], "There is no lint part 'cobol'"),
-        (["example"], "hello mobile nerf neural-image text-classifier"),
-        (["example", "common"], "hello mobile nerf neural-image text-classifier"),
-        (["example", "../tests"], "hello mobile nerf neural-image text-classifier"),
+        (["example"], "hello mobile nerf neural-image semantic-search"),
+        (["example", "common"], "hello mobile nerf neural-image semantic-search"),
+        (["example", "../tests"], "hello mobile nerf neural-image semantic-search"),
     ],
 )
 def test_dev_refuses_what_it_does_not_know(arguments, message):

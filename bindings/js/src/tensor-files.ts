@@ -28,7 +28,7 @@ export async function load<Name extends string = string>(
   try {
     const tensors = archive.tensors();
     for (const [name, cause] of Object.entries(archive.unreadable())) {
-      const message = `load: ${String(path)}: "${name}" was left out, since ${cause}`;
+      const message = `load: ${typeof path === "string" ? path : path.href}: "${name}" was left out, since ${cause}`;
       console.warn(message);
       Object.defineProperty(tensors, name, {
         get() {

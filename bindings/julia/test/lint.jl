@@ -9,7 +9,7 @@ const LINE_WIDTH = 100
 # The package counts no references, spells out defaults, lends arrays through DLPack and
 # to no stream, reads lists up to their null, and has Julia's names for types and statuses.
 const RAW_ONLY = r"""
-    _retain$ | _options_init$ | _borrow$ | _dlpack_async$ |
+    _retain$ | _options_init$ | _borrow$ | _dlpack_async$ | _save_files$ |
     (put|initializer|metadata)_count$ | ^stw_(dtype|status)_
 """x
 
