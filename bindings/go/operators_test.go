@@ -75,8 +75,8 @@ func TestTheWholeCAPIIsBound(t *testing.T) {
 	for _, use := range regexp.MustCompile(`\braw\.(\w+)`).FindAllStringSubmatch(sources.String(), -1) {
 		used[use[1]] = true
 	}
-	// A handle is never copied, and a slice knows its length.
-	needless := regexp.MustCompile(`Retain$|^(GraphInput|GraphInitializer|ArchiveMetadata)Count$`)
+	// A handle is never copied, a slice knows its length, and an embedder is saved to a folder.
+	needless := regexp.MustCompile(`Retain$|SaveFiles$|^(GraphInput|GraphInitializer|ArchiveMetadata)Count$`)
 	functions := regexp.MustCompile(`(?m)^func ([A-Z]\w*)\(`).FindAllSubmatch(must(os.ReadFile("internal/raw/raw.go")), -1)
 	equal(t, len(functions) > 250, true)
 	for _, function := range functions {

@@ -23,3 +23,11 @@ stw_embedder_save <- function(embedder, folder) {
   .Call(C_embedder_save, embedder, folder)
   invisible(folder)
 }
+
+stw_embedder_save_files <- function(embedder) {
+  stw_scope({
+    archive <- .Call(C_embedder_save_files, embedder)
+    bytes_of <- function(name) as.raw(.Call(C_archive_tensor, archive, name))
+    by_name(.Call(C_archive_tensor_name, archive), bytes_of)
+  })
+}

@@ -7,6 +7,7 @@
 \alias{stw_embedder_trainable}
 \alias{stw_embedder_quantize}
 \alias{stw_embedder_save}
+\alias{stw_embedder_save_files}
 \title{Text embeddings}
 \description{
 An embedder turns texts into vectors, with a static table (model2vec) or an encoder in an ONNX file
@@ -21,6 +22,7 @@ stw_embedder_table(embedder)
 stw_embedder_trainable(embedder)
 stw_embedder_quantize(embedder, bits = 8L)
 stw_embedder_save(embedder, folder)
+stw_embedder_save_files(embedder)
 }
 \arguments{
 \item{path}{the model's folder, or one of the ONNX files in it.}
@@ -35,6 +37,7 @@ stw_embedder_save(embedder, folder)
 \code{stw_embedder_embed} gives a tensor with a row for each text. \code{stw_embedder_table} gives
 the embedder's own table. \code{stw_embedder_trainable} gives an embedder with a copy of the table
 that requires gradients, and \code{stw_embedder_quantize} one with a quantised table.
+\code{stw_embedder_save_files} gives the \code{files} of the folder that a save would write.
 }
 \examples{
 \dontrun{

@@ -60,7 +60,8 @@ test_that("an embedder is fine-tuned, quantised and saved", {
   saved <- stw_embedder_load(stw_embedder_save(stw_embedder_quantize(tuned), tempfile()))
   expect_equal(stw_quantization(stw_embedder_table(saved))[[1]], 8)
   expect_values(stw_embedder_embed(saved, "hello world"), rbind(c(1, 0)), tolerance = 0.05)
-  expect_values(stw_embedder_embed(original, "hello world"), hello_vector())
+  again <- stw_embedder_load_files(stw_embedder_save_files(original))
+  expect_values(stw_embedder_embed(again, "hello world"), hello_vector())
 })
 
 # The figures are those of fastText's own program.
