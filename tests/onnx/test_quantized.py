@@ -360,12 +360,22 @@ def test_operands_that_do_not_fit_are_named(call, message):
         run(graph, {"x": floats(3)})
 
 
+def with_unsigned_codes(made):
+    """The same model, in which ONNX Runtime's sums do not saturate on AVX2 without VNNI."""
+    for tensor in made.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8:
+            codes = onnx.numpy_helper.to_array(tensor).astype(np.int16) + 128
+            tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(codes, np.uint8), tensor.name))
+    del made.graph.value_info[:]
+    return made
+
+
 @pytest.mark.skipif(not SASREC.is_dir(), reason="STREWN_TEST_DATA has no sasrec")
 @pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("name", ["sasrec-ml1m", "sasrec-ml1m-int8"])
 def test_sasrec_gives_onnx_runtimes_scores(name, mapped):
     path = SASREC / f"{name}.onnx"
-    graph, made = sw.load_graph(path, mapped=mapped), onnx.load(path)
+    graph, made = sw.load_graph(path, mapped=mapped), with_unsigned_codes(onnx.load(path))
     assert planned(graph).count("attention") == 2
     errors = []
     for length in (1, 5, 20, 60, 120, 200):
