@@ -10,14 +10,17 @@
 #include "dlpack.h"
 #include "embedder.h"
 #include "fasttext.h"
+#include "fit.h"
 #include "graph.h"
 #include "key_map.h"
 #include "onnx.h"
 #include "operators.h"
 #include "optimizer.h"
+#include "recommender.h"
 #include "rows.h"
 #include "runtime.h"
 #include "tensor.h"
+#include "text_classifier.h"
 #include "tokenizer.h"
 
 #endif

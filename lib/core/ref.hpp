@@ -79,6 +79,9 @@ enum class HandleTag : uint64_t {
   kTokenizer = 0x7374772e746f6b6e,
   kEmbedder = 0x7374772e656d6264,
   kFastText = 0x7374772e66747874,
+  kFit = 0x7374772e66697421,
+  kTextClassifier = 0x7374772e636c6173,
+  kRecommender = 0x7374772e7265636f,
 };
 
 struct Handle : Counted {

@@ -117,19 +117,37 @@ void KeySet::reserve(int64_t keys, int64_t bytes) {
   }
 }
 
-bool KeySet::insert(uint64_t hash, std::string_view key) {
+inline int64_t KeySet::place_of(uint64_t hash, std::string_view key) {
   Slot& slot = slots_[probe(hash, key)];
-  if (slot.position != kMissing) return false;
+  if (slot.position != kMissing) return slot.position;
   slot = {hash, size_++};
   bytes_.insert(bytes_.end(), key.begin(), key.end());
   if (has_strings()) offsets_.push_back(std::ssize(bytes_));
-  return true;
+  return slot.position;
 }
 
-bool KeySet::insert(std::string_view key) { return insert(hash_of(key), key); }
+int64_t KeySet::place_of(std::string_view key) { return place_of(hash_of(key), key); }
+
+bool KeySet::insert(std::string_view key) {
+  const int64_t next = size_;
+  return place_of(key) == next;
+}
 
 void KeySet::insert(const KeyList& keys) {
-  for_each_hash(keys, 0, keys.count, [&](int64_t i, uint64_t hash) { insert(hash, keys[i]); });
+  for_each_hash(keys, 0, keys.count, [&](int64_t i, uint64_t hash) { place_of(hash, keys[i]); });
+}
+
+void KeySet::number(const KeyList& keys, int32_t* positions) {
+  // Room for all at once would be a table the size of the list, however few of its keys differ.
+  constexpr int64_t kKeysPerRound = 1024;
+  for (int64_t first = 0; first < keys.count; first += kKeysPerRound) {
+    const int64_t last = std::min(first + kKeysPerRound, keys.count);
+    reserve(last - first, 0);
+    for_each_hash(keys, first, last, [&](int64_t i, uint64_t hash) {
+      make_room(bytes_, std::ssize(keys[i]));
+      positions[i] = static_cast<int32_t>(place_of(hash, keys[i]));
+    });
+  }
 }
 
 }  // namespace stw::keys

@@ -22,8 +22,12 @@ class KeySet {
   void reserve(int64_t keys, int64_t bytes);
   // Returns whether the key was new. Call `reserve` first.
   bool insert(std::string_view key);
+  // Likewise, and returns its position.
+  int64_t place_of(std::string_view key);
   // Inserts all of them, in order. Call `reserve` first.
   void insert(const KeyList& keys);
+  // Likewise, making room as it goes, and writes their positions.
+  void number(const KeyList& keys, int32_t* positions);
 
  private:
   // The hash of integers is a bijection, so an integer lookup reads only slots and never the keys.
@@ -37,7 +41,7 @@ class KeySet {
   size_t home_of(uint64_t hash) const { return hash & (slots_.size() - 1); }
   // The key's slot, or the empty one that it would take.
   size_t probe(uint64_t hash, std::string_view key) const;
-  bool insert(uint64_t hash, std::string_view key);
+  int64_t place_of(uint64_t hash, std::string_view key);
   // Calls `visit(i, hash)` for keys [first, last), after prefetching their slots in groups.
   template <class Visit>
   void for_each_hash(const KeyList& keys, int64_t first, int64_t last, const Visit& visit) const;

@@ -11,6 +11,18 @@ model_libraries = [
     kwargs: model_library + between_kernels,
   ),
   static_library(
+    'model_parts',
+    '../api/fit.cpp',
+    '../api/models.cpp',
+    'common/array.cpp',
+    'common/fit.cpp',
+    'common/id_index.cpp',
+    'common/ids.cpp',
+    'common/model_file.cpp',
+    'common/table.cpp',
+    kwargs: model_library + between_kernels,
+  ),
+  static_library(
     'models',
     '../api/embedder.cpp',
     '../api/fasttext.cpp',

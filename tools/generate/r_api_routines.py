@@ -10,7 +10,10 @@ from c_api import Declaration
 from c_types import Parameter
 from r_routines import Routine, named_results, new_tensors, read_options, read_plain
 
-KINDS = ("tensor", "graph", "key_map", "optimizer", "archive", "tokenizer", "embedder", "fasttext")
+KINDS = (
+    *("tensor", "graph", "key_map", "optimizer", "archive", "tokenizer", "embedder", "fasttext"),
+    *("fit", "text_classifier", "recommender"),
+)
 PLAIN_KINDS = {"int64_t": "int", "double": "float"}
 # As "function.parameter". Other handles and texts may not be NULL.
 OPTIONAL = (

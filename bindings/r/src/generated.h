@@ -8,7 +8,10 @@ extern const Word status_words[];
 extern const Word dtype_words[];
 extern const Word schedule_words[];
 extern const Word key_type_words[];
+extern const Word side_words[];
+extern const Word recommender_figure_words[];
 extern const Word memory_counter_words[];
+extern const Word classifier_figure_words[];
 extern const Word index_mode_words[];
 extern const Word reduce_words[];
 extern const Word interpolation_words[];
@@ -244,6 +247,8 @@ SEXP r_fasttext_words(SEXP model);
 SEXP r_fasttext_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold);
 SEXP r_fasttext_word_vectors(SEXP model, SEXP words);
 SEXP r_fasttext_embed(SEXP model, SEXP texts);
+SEXP r_fit_advance(SEXP fit, SEXP seconds);
+SEXP r_fit_progress(SEXP fit);
 SEXP r_graph_index_base(SEXP graph);
 SEXP r_graph_set_schedule(SEXP graph, SEXP schedule);
 SEXP r_graph_input_name(SEXP graph);
@@ -305,6 +310,37 @@ SEXP r_optimizer_set_clip_norm(SEXP optimizer, SEXP max_norm);
 SEXP r_optimizer_step(SEXP optimizer);
 SEXP r_optimizer_save_state(SEXP optimizer, SEXP archive, SEXP prefix);
 SEXP r_optimizer_load_state(SEXP optimizer, SEXP archive, SEXP prefix);
+SEXP r_recommender_fit(SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths, SEXP ratings,
+                       SEXP weights, SEXP seed, SEXP width, SEXP epochs, SEXP penalty);
+SEXP r_recommender_begin_fit(SEXP seed, SEXP width, SEXP epochs, SEXP penalty);
+SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
+                      SEXP ratings, SEXP weights);
+SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
+                        SEXP feature_lengths);
+SEXP r_recommender_finish_fit(SEXP fit);
+SEXP r_recommender_has_ratings(SEXP model);
+SEXP r_recommender_count(SEXP model, SEXP side);
+SEXP r_recommender_ids(SEXP model, SEXP side);
+SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids, SEXP lengths);
+SEXP r_recommender_predict(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
+                           SEXP item_lengths);
+SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP user_lengths, SEXP candidates,
+                             SEXP candidate_lengths, SEXP k);
+SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP item_lengths, SEXP ratings,
+                                 SEXP weights, SEXP candidates, SEXP candidate_lengths, SEXP k);
+SEXP r_recommender_similar(SEXP model, SEXP items, SEXP item_lengths, SEXP k);
+SEXP r_recommender_learn(SEXP model, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
+                         SEXP ratings, SEXP weights);
+SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
+                                  SEXP feature_lengths);
+SEXP r_recommender_forget(SEXP model, SEXP users, SEXP user_lengths);
+SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
+                            SEXP item_lengths, SEXP ratings, SEXP k);
+SEXP r_recommender_quantize(SEXP model, SEXP bits);
+SEXP r_recommender_save(SEXP model, SEXP path);
+SEXP r_recommender_load(SEXP path);
+SEXP r_recommender_to_archive(SEXP model);
+SEXP r_recommender_from_archive(SEXP archive);
 SEXP r_add_rows(SEXP tables, SEXP values, SEXP optimizer, SEXP map, SEXP keys, SEXP lengths);
 SEXP r_drop_rows(SEXP tables, SEXP optimizer, SEXP map, SEXP rows);
 SEXP r_set_num_threads(SEXP count);
@@ -327,6 +363,25 @@ SEXP r_tensor_device(SEXP tensor);
 SEXP r_tensor_is_read_only(SEXP tensor);
 SEXP r_tensor_quantized_bits(SEXP tensor);
 SEXP r_tensor_quantized_width(SEXP tensor);
+SEXP r_text_classifier_fit(SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts,
+                           SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty);
+SEXP r_text_classifier_begin_fit(SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty);
+SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts);
+SEXP r_text_classifier_finish_fit(SEXP fit);
+SEXP r_text_classifier_is_multi_label(SEXP model);
+SEXP r_text_classifier_label_count(SEXP model);
+SEXP r_text_classifier_labels(SEXP model);
+SEXP r_text_classifier_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold);
+SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
+                             SEXP label_counts);
+SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
+                                SEXP label_counts);
+SEXP r_text_classifier_quantize(SEXP model, SEXP bits);
+SEXP r_text_classifier_save(SEXP model, SEXP path);
+SEXP r_text_classifier_load(SEXP path);
+SEXP r_text_classifier_to_archive(SEXP model);
+SEXP r_text_classifier_from_archive(SEXP archive);
+SEXP r_hash_texts(SEXP texts, SEXP buckets, SEXP char_grams);
 SEXP r_tokenizer_load(SEXP path);
 SEXP r_tokenizer_load_bytes(SEXP bytes);
 SEXP r_tokenizer_vocabulary_size(SEXP tokenizer);

@@ -432,6 +432,20 @@ SEXP r_fasttext_embed(SEXP model, SEXP texts) {
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
+SEXP r_fit_advance(SEXP fit, SEXP seconds) {
+  begin_call("fit_advance");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  double c_seconds = as_real(seconds, "seconds");
+  CHECK(stw_fit_advance(context, c_fit, c_seconds));
+  return end_call(R_NilValue);
+}
+
+SEXP r_fit_progress(SEXP fit) {
+  begin_call("fit_progress");
+  const stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  return end_call(Rf_ScalarReal(stw_fit_progress(c_fit)));
+}
+
 SEXP r_graph_index_base(SEXP graph) {
   begin_call("graph_index_base");
   const stw_graph* c_graph = as_object(graph, "graph", KIND_GRAPH);
@@ -959,6 +973,271 @@ SEXP r_optimizer_load_state(SEXP optimizer, SEXP archive, SEXP prefix) {
   return end_call(R_NilValue);
 }
 
+SEXP r_recommender_fit(SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths, SEXP ratings,
+                       SEXP weights, SEXP seed, SEXP width, SEXP epochs, SEXP penalty) {
+  begin_work("recommender_fit");
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
+  stw_recommender_options options;
+  stw_recommender_options_init(&options, sizeof options);
+  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
+  if (!Rf_isNull(width)) options.width = as_whole(width, "width");
+  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
+  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
+  stw_recommender* c_out = NULL;
+  CHECK(stw_recommender_fit(context, c_users, c_user_lengths, c_items, c_item_lengths, c_ratings,
+                            c_weights, &options, &c_out));
+  return end_call(new_handle(c_out, KIND_RECOMMENDER));
+}
+
+SEXP r_recommender_begin_fit(SEXP seed, SEXP width, SEXP epochs, SEXP penalty) {
+  begin_work("recommender_begin_fit");
+  stw_recommender_options options;
+  stw_recommender_options_init(&options, sizeof options);
+  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
+  if (!Rf_isNull(width)) options.width = as_whole(width, "width");
+  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
+  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
+  stw_fit* c_out = NULL;
+  CHECK(stw_recommender_begin_fit(context, &options, &c_out));
+  return end_call(new_handle(c_out, KIND_FIT));
+}
+
+SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
+                      SEXP ratings, SEXP weights) {
+  begin_call("fit_add_events");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
+  CHECK(stw_fit_add_events(context, c_fit, c_users, c_user_lengths, c_items, c_item_lengths,
+                           c_ratings, c_weights));
+  return end_call(R_NilValue);
+}
+
+SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
+                        SEXP feature_lengths) {
+  begin_call("fit_add_features");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  stw_side c_side = as_word(side, "side", side_words);
+  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
+  const stw_tensor* c_id_lengths = as_object(id_lengths, "id_lengths", KIND_TENSOR);
+  const stw_tensor* c_features = as_object(features, "features", KIND_TENSOR);
+  const stw_tensor* c_feature_lengths = as_object(feature_lengths, "feature_lengths", KIND_TENSOR);
+  CHECK(stw_fit_add_features(context, c_fit, c_side, c_ids, c_id_lengths, c_features,
+                             c_feature_lengths));
+  return end_call(R_NilValue);
+}
+
+SEXP r_recommender_finish_fit(SEXP fit) {
+  begin_work("recommender_finish_fit");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  stw_recommender* c_out = NULL;
+  CHECK(stw_recommender_finish_fit(context, c_fit, &c_out));
+  return end_call(new_handle(c_out, KIND_RECOMMENDER));
+}
+
+SEXP r_recommender_has_ratings(SEXP model) {
+  begin_call("recommender_has_ratings");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  return end_call(Rf_ScalarLogical(stw_recommender_has_ratings(c_model) != 0));
+}
+
+SEXP r_recommender_count(SEXP model, SEXP side) {
+  begin_call("recommender_count");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  stw_side c_side = as_word(side, "side", side_words);
+  return end_call(new_number(stw_recommender_count(c_model, c_side)));
+}
+
+SEXP r_recommender_ids(SEXP model, SEXP side) {
+  begin_work("recommender_ids");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  stw_side c_side = as_word(side, "side", side_words);
+  static const char* const kNames[] = {"ids", "lengths"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_recommender_ids(context, c_model, c_side, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids, SEXP lengths) {
+  begin_work("recommender_contains");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  stw_side c_side = as_word(side, "side", side_words);
+  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
+  const stw_tensor* c_lengths = as_object(lengths, "lengths", KIND_TENSOR);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_recommender_contains(context, c_model, c_side, c_ids, c_lengths, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_recommender_predict(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
+                           SEXP item_lengths) {
+  begin_work("recommender_predict");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_recommender_predict(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
+                                &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP user_lengths, SEXP candidates,
+                             SEXP candidate_lengths, SEXP k) {
+  begin_work("recommender_recommend");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_candidates = as_object(candidates, "candidates", KIND_TENSOR);
+  const stw_tensor* c_candidate_lengths =
+      as_object(candidate_lengths, "candidate_lengths", KIND_TENSOR);
+  int64_t c_k = as_whole(k, "k");
+  static const char* const kNames[] = {"best", "best_lengths", "scores", "counts"};
+  stw_tensor* outputs[4] = {NULL};
+  CHECK(stw_recommender_recommend(context, c_model, c_users, c_user_lengths, c_candidates,
+                                  c_candidate_lengths, c_k, &outputs[0], &outputs[1], &outputs[2],
+                                  &outputs[3]));
+  return end_call(new_named_tensors(kNames, outputs, 4));
+}
+
+SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP item_lengths, SEXP ratings,
+                                 SEXP weights, SEXP candidates, SEXP candidate_lengths, SEXP k) {
+  begin_work("recommender_recommend_for");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
+  const stw_tensor* c_candidates = as_object(candidates, "candidates", KIND_TENSOR);
+  const stw_tensor* c_candidate_lengths =
+      as_object(candidate_lengths, "candidate_lengths", KIND_TENSOR);
+  int64_t c_k = as_whole(k, "k");
+  static const char* const kNames[] = {"best", "best_lengths", "scores"};
+  stw_tensor* outputs[3] = {NULL};
+  CHECK(stw_recommender_recommend_for(context, c_model, c_items, c_item_lengths, c_ratings,
+                                      c_weights, c_candidates, c_candidate_lengths, c_k,
+                                      &outputs[0], &outputs[1], &outputs[2]));
+  return end_call(new_named_tensors(kNames, outputs, 3));
+}
+
+SEXP r_recommender_similar(SEXP model, SEXP items, SEXP item_lengths, SEXP k) {
+  begin_work("recommender_similar");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  int64_t c_k = as_whole(k, "k");
+  static const char* const kNames[] = {"best", "best_lengths", "scores", "counts"};
+  stw_tensor* outputs[4] = {NULL};
+  CHECK(stw_recommender_similar(context, c_model, c_items, c_item_lengths, c_k, &outputs[0],
+                                &outputs[1], &outputs[2], &outputs[3]));
+  return end_call(new_named_tensors(kNames, outputs, 4));
+}
+
+SEXP r_recommender_learn(SEXP model, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
+                         SEXP ratings, SEXP weights) {
+  begin_call("recommender_learn");
+  stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
+  CHECK(stw_recommender_learn(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
+                              c_ratings, c_weights));
+  return end_call(R_NilValue);
+}
+
+SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
+                                  SEXP feature_lengths) {
+  begin_call("recommender_learn_features");
+  stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  stw_side c_side = as_word(side, "side", side_words);
+  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
+  const stw_tensor* c_id_lengths = as_object(id_lengths, "id_lengths", KIND_TENSOR);
+  const stw_tensor* c_features = as_object(features, "features", KIND_TENSOR);
+  const stw_tensor* c_feature_lengths = as_object(feature_lengths, "feature_lengths", KIND_TENSOR);
+  CHECK(stw_recommender_learn_features(context, c_model, c_side, c_ids, c_id_lengths, c_features,
+                                       c_feature_lengths));
+  return end_call(R_NilValue);
+}
+
+SEXP r_recommender_forget(SEXP model, SEXP users, SEXP user_lengths) {
+  begin_call("recommender_forget");
+  stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  CHECK(stw_recommender_forget(context, c_model, c_users, c_user_lengths));
+  return end_call(R_NilValue);
+}
+
+SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
+                            SEXP item_lengths, SEXP ratings, SEXP k) {
+  begin_work("recommender_evaluate");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
+  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
+  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  int64_t c_k = as_whole(k, "k");
+  stw_tensor* c_out = NULL;
+  CHECK(stw_recommender_evaluate(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
+                                 c_ratings, c_k, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_recommender_quantize(SEXP model, SEXP bits) {
+  begin_work("recommender_quantize");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  int64_t c_bits = as_whole(bits, "bits");
+  stw_recommender* c_out = NULL;
+  CHECK(stw_recommender_quantize(context, c_model, c_bits, &c_out));
+  return end_call(new_handle(c_out, KIND_RECOMMENDER));
+}
+
+SEXP r_recommender_save(SEXP model, SEXP path) {
+  begin_call("recommender_save");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  const char* c_path = as_path(path, "path");
+  CHECK(stw_recommender_save(context, c_model, c_path));
+  return end_call(R_NilValue);
+}
+
+SEXP r_recommender_load(SEXP path) {
+  begin_work("recommender_load");
+  const char* c_path = as_path(path, "path");
+  stw_recommender* c_out = NULL;
+  CHECK(stw_recommender_load(context, c_path, &c_out));
+  return end_call(new_handle(c_out, KIND_RECOMMENDER));
+}
+
+SEXP r_recommender_to_archive(SEXP model) {
+  begin_work("recommender_to_archive");
+  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  stw_archive* c_out = NULL;
+  CHECK(stw_recommender_to_archive(context, c_model, &c_out));
+  return end_call(new_handle(c_out, KIND_ARCHIVE));
+}
+
+SEXP r_recommender_from_archive(SEXP archive) {
+  begin_work("recommender_from_archive");
+  const stw_archive* c_archive = as_object(archive, "archive", KIND_ARCHIVE);
+  stw_recommender* c_out = NULL;
+  CHECK(stw_recommender_from_archive(context, c_archive, &c_out));
+  return end_call(new_handle(c_out, KIND_RECOMMENDER));
+}
+
 SEXP r_add_rows(SEXP tables, SEXP values, SEXP optimizer, SEXP map, SEXP keys, SEXP lengths) {
   begin_work("add_rows");
   const Tensors c_tables = as_tensors(tables, "tables", -1);
@@ -1116,6 +1395,171 @@ SEXP r_tensor_quantized_width(SEXP tensor) {
   begin_call("tensor_quantized_width");
   const stw_tensor* c_tensor = as_object(tensor, "tensor", KIND_TENSOR);
   return end_call(new_number(stw_tensor_quantized_width(c_tensor)));
+}
+
+SEXP r_text_classifier_fit(SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts,
+                           SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty) {
+  begin_work("text_classifier_fit");
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
+  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
+  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  stw_text_classifier_options options;
+  stw_text_classifier_options_init(&options, sizeof options);
+  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
+  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
+  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
+  stw_text_classifier* c_out = NULL;
+  CHECK(stw_text_classifier_fit(context, c_texts, NULL, c_labels, c_label_lengths, c_label_counts,
+                                c_embedder, &options, &c_out));
+  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
+}
+
+SEXP r_text_classifier_begin_fit(SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty) {
+  begin_work("text_classifier_begin_fit");
+  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  stw_text_classifier_options options;
+  stw_text_classifier_options_init(&options, sizeof options);
+  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
+  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
+  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
+  stw_fit* c_out = NULL;
+  CHECK(stw_text_classifier_begin_fit(context, c_embedder, &options, &c_out));
+  return end_call(new_handle(c_out, KIND_FIT));
+}
+
+SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts) {
+  begin_call("fit_add_texts");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
+  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
+  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
+  CHECK(
+      stw_fit_add_texts(context, c_fit, c_texts, NULL, c_labels, c_label_lengths, c_label_counts));
+  return end_call(R_NilValue);
+}
+
+SEXP r_text_classifier_finish_fit(SEXP fit) {
+  begin_work("text_classifier_finish_fit");
+  stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
+  stw_text_classifier* c_out = NULL;
+  CHECK(stw_text_classifier_finish_fit(context, c_fit, &c_out));
+  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
+}
+
+SEXP r_text_classifier_is_multi_label(SEXP model) {
+  begin_call("text_classifier_is_multi_label");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  return end_call(Rf_ScalarLogical(stw_text_classifier_is_multi_label(c_model) != 0));
+}
+
+SEXP r_text_classifier_label_count(SEXP model) {
+  begin_call("text_classifier_label_count");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  return end_call(new_number(stw_text_classifier_label_count(c_model)));
+}
+
+SEXP r_text_classifier_labels(SEXP model) {
+  begin_work("text_classifier_labels");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  static const char* const kNames[] = {"labels", "lengths"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_text_classifier_labels(context, c_model, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_text_classifier_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold) {
+  begin_work("text_classifier_predict");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  int64_t c_k = as_whole(k, "k");
+  double c_threshold = as_real(threshold, "threshold");
+  static const char* const kNames[] = {"places", "probabilities"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_text_classifier_predict(context, c_model, c_texts, NULL, c_k, c_threshold, &outputs[0],
+                                    &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
+}
+
+SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
+                             SEXP label_counts) {
+  begin_call("text_classifier_learn");
+  stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
+  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
+  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
+  CHECK(stw_text_classifier_learn(context, c_model, c_texts, NULL, c_labels, c_label_lengths,
+                                  c_label_counts));
+  return end_call(R_NilValue);
+}
+
+SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
+                                SEXP label_counts) {
+  begin_work("text_classifier_evaluate");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
+  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
+  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
+  stw_tensor* c_out = NULL;
+  CHECK(stw_text_classifier_evaluate(context, c_model, c_texts, NULL, c_labels, c_label_lengths,
+                                     c_label_counts, &c_out));
+  return end_call(new_handle(c_out, KIND_TENSOR));
+}
+
+SEXP r_text_classifier_quantize(SEXP model, SEXP bits) {
+  begin_work("text_classifier_quantize");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  int64_t c_bits = as_whole(bits, "bits");
+  stw_text_classifier* c_out = NULL;
+  CHECK(stw_text_classifier_quantize(context, c_model, c_bits, &c_out));
+  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
+}
+
+SEXP r_text_classifier_save(SEXP model, SEXP path) {
+  begin_call("text_classifier_save");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  const char* c_path = as_path(path, "path");
+  CHECK(stw_text_classifier_save(context, c_model, c_path));
+  return end_call(R_NilValue);
+}
+
+SEXP r_text_classifier_load(SEXP path) {
+  begin_work("text_classifier_load");
+  const char* c_path = as_path(path, "path");
+  stw_text_classifier* c_out = NULL;
+  CHECK(stw_text_classifier_load(context, c_path, &c_out));
+  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
+}
+
+SEXP r_text_classifier_to_archive(SEXP model) {
+  begin_work("text_classifier_to_archive");
+  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
+  stw_archive* c_out = NULL;
+  CHECK(stw_text_classifier_to_archive(context, c_model, &c_out));
+  return end_call(new_handle(c_out, KIND_ARCHIVE));
+}
+
+SEXP r_text_classifier_from_archive(SEXP archive) {
+  begin_work("text_classifier_from_archive");
+  const stw_archive* c_archive = as_object(archive, "archive", KIND_ARCHIVE);
+  stw_text_classifier* c_out = NULL;
+  CHECK(stw_text_classifier_from_archive(context, c_archive, &c_out));
+  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
+}
+
+SEXP r_hash_texts(SEXP texts, SEXP buckets, SEXP char_grams) {
+  begin_work("hash_texts");
+  const stw_tensor* c_texts = as_texts(texts, "texts");
+  int64_t c_buckets = as_whole(buckets, "buckets");
+  stw_bool c_char_grams = as_flag(char_grams, "char_grams");
+  static const char* const kNames[] = {"ids", "offsets"};
+  stw_tensor* outputs[2] = {NULL};
+  CHECK(stw_hash_texts(context, c_texts, NULL, c_buckets, c_char_grams, &outputs[0], &outputs[1]));
+  return end_call(new_named_tensors(kNames, outputs, 2));
 }
 
 SEXP r_tokenizer_load(SEXP path) {

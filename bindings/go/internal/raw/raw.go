@@ -71,77 +71,92 @@ func ReleaseTensors(tensors []Tensor) {
 }
 
 const (
-	SGD                      = 1
-	ADAGRAD                  = 2
-	ROWWISE_ADAGRAD          = 3
-	ADAM                     = 4
-	ADAMW                    = 5
-	RMSPROP                  = 6
-	SPARSE_LAZY              = 0
-	SPARSE_ROW_STEPS         = 1
-	SPARSE_DENSE             = 2
-	FORMAT_SAFETENSORS       = 1
-	FORMAT_NPY               = 2
-	FORMAT_NPZ               = 3
-	VERSION_MAJOR            = 0
-	VERSION_MINOR            = 2
-	VERSION_PATCH            = 0
-	MAX_NDIM                 = 8
-	OK                       = 0
-	ERROR_ARGUMENT           = 1
-	ERROR_SHAPE              = 2
-	ERROR_DTYPE              = 3
-	ERROR_INDEX              = 4
-	ERROR_MEMORY             = 5
-	ERROR_IO                 = 6
-	ERROR_FORMAT             = 7
-	ERROR_READ_ONLY          = 8
-	ERROR_AUTOGRAD           = 9
-	ERROR_BACKEND            = 10
-	ERROR_NOT_FOUND          = 11
-	ERROR_INTERNAL           = 12
-	F32                      = 1
-	F64                      = 2
-	F16                      = 3
-	BF16                     = 4
-	I8                       = 5
-	U8                       = 6
-	I32                      = 7
-	U32                      = 8
-	I64                      = 9
-	BOOL                     = 10
-	SCHEDULE_AUTOMATIC       = 0
-	SCHEDULE_IN_ORDER        = 1
-	SCHEDULE_SIDE_BY_SIDE    = 2
-	KEYS_INTEGER             = 1
-	KEYS_STRING              = 2
-	LIVE_BYTES               = 0
-	PEAK_BYTES               = 1
-	CACHED_BYTES             = 2
-	LIVE_TENSORS             = 3
-	SYSTEM_ALLOCATIONS       = 4
-	INDEX_RAISE              = 0
-	INDEX_CLIP               = 1
-	INDEX_WRAP               = 2
-	INDEX_FILL               = 3
-	REDUCE_NONE              = 0
-	REDUCE_SUM               = 1
-	REDUCE_MEAN              = 2
-	REDUCE_PROD              = 3
-	REDUCE_MIN               = 4
-	REDUCE_MAX               = 5
-	INTERPOLATION_LINEAR     = 0
-	INTERPOLATION_SMOOTHSTEP = 1
-	OUTSIDE_CLIP             = 0
-	OUTSIDE_EXTEND           = 1
-	ACTIVATION_NONE          = 0
-	ACTIVATION_RELU          = 1
-	ACTIVATION_SIGMOID       = 2
-	ACTIVATION_TANH          = 3
-	ACTIVATION_GELU          = 4
-	METRIC_DOT               = 0
-	METRIC_COSINE            = 1
-	METRIC_SQUARED_DISTANCE  = 2
+	SGD                        = 1
+	ADAGRAD                    = 2
+	ROWWISE_ADAGRAD            = 3
+	ADAM                       = 4
+	ADAMW                      = 5
+	RMSPROP                    = 6
+	SPARSE_LAZY                = 0
+	SPARSE_ROW_STEPS           = 1
+	SPARSE_DENSE               = 2
+	FORMAT_SAFETENSORS         = 1
+	FORMAT_NPY                 = 2
+	FORMAT_NPZ                 = 3
+	VERSION_MAJOR              = 0
+	VERSION_MINOR              = 2
+	VERSION_PATCH              = 0
+	MAX_NDIM                   = 8
+	OK                         = 0
+	ERROR_ARGUMENT             = 1
+	ERROR_SHAPE                = 2
+	ERROR_DTYPE                = 3
+	ERROR_INDEX                = 4
+	ERROR_MEMORY               = 5
+	ERROR_IO                   = 6
+	ERROR_FORMAT               = 7
+	ERROR_READ_ONLY            = 8
+	ERROR_AUTOGRAD             = 9
+	ERROR_BACKEND              = 10
+	ERROR_NOT_FOUND            = 11
+	ERROR_INTERNAL             = 12
+	F32                        = 1
+	F64                        = 2
+	F16                        = 3
+	BF16                       = 4
+	I8                         = 5
+	U8                         = 6
+	I32                        = 7
+	U32                        = 8
+	I64                        = 9
+	BOOL                       = 10
+	SCHEDULE_AUTOMATIC         = 0
+	SCHEDULE_IN_ORDER          = 1
+	SCHEDULE_SIDE_BY_SIDE      = 2
+	KEYS_INTEGER               = 1
+	KEYS_STRING                = 2
+	USERS                      = 0
+	ITEMS                      = 1
+	RECOMMENDER_USERS          = 0
+	RECOMMENDER_RMSE           = 1
+	RECOMMENDER_RECALL         = 2
+	RECOMMENDER_NDCG           = 3
+	RECOMMENDER_BASELINE_RMSE  = 4
+	RECOMMENDER_POPULAR_RECALL = 5
+	RECOMMENDER_POPULAR_NDCG   = 6
+	LIVE_BYTES                 = 0
+	PEAK_BYTES                 = 1
+	CACHED_BYTES               = 2
+	LIVE_TENSORS               = 3
+	SYSTEM_ALLOCATIONS         = 4
+	CLASSIFIER_TEXTS           = 0
+	CLASSIFIER_UNKNOWN         = 1
+	CLASSIFIER_ACCURACY        = 2
+	CLASSIFIER_PRECISION       = 3
+	CLASSIFIER_RECALL          = 4
+	CLASSIFIER_MACRO_F1        = 5
+	INDEX_RAISE                = 0
+	INDEX_CLIP                 = 1
+	INDEX_WRAP                 = 2
+	INDEX_FILL                 = 3
+	REDUCE_NONE                = 0
+	REDUCE_SUM                 = 1
+	REDUCE_MEAN                = 2
+	REDUCE_PROD                = 3
+	REDUCE_MIN                 = 4
+	REDUCE_MAX                 = 5
+	INTERPOLATION_LINEAR       = 0
+	INTERPOLATION_SMOOTHSTEP   = 1
+	OUTSIDE_CLIP               = 0
+	OUTSIDE_EXTEND             = 1
+	ACTIVATION_NONE            = 0
+	ACTIVATION_RELU            = 1
+	ACTIVATION_SIGMOID         = 2
+	ACTIVATION_TANH            = 3
+	ACTIVATION_GELU            = 4
+	METRIC_DOT                 = 0
+	METRIC_COSINE              = 1
+	METRIC_SQUARED_DISTANCE    = 2
 )
 
 type (
@@ -152,10 +167,13 @@ type (
 	Context                  unsafe.Pointer
 	Embedder                 unsafe.Pointer
 	FastText                 unsafe.Pointer
+	Fit                      unsafe.Pointer
 	Graph                    unsafe.Pointer
 	KeyMap                   unsafe.Pointer
 	Optimizer                unsafe.Pointer
+	Recommender              unsafe.Pointer
 	Tensor                   unsafe.Pointer
+	TextClassifier           unsafe.Pointer
 	Tokenizer                unsafe.Pointer
 )
 
@@ -190,9 +208,24 @@ type GraphSaveOptions struct {
 	MostInlineBytes int64
 }
 
+type RecommenderOptions struct {
+	StructSize int64
+	Seed       int64
+	Width      int64
+	Epochs     int64
+	Penalty    float64
+}
+
 type BorrowOptions struct {
 	StructSize int64
 	ReadOnly   int64
+}
+
+type TextClassifierOptions struct {
+	StructSize int64
+	Seed       int64
+	Epochs     int64
+	Penalty    float64
 }
 
 type EncodeOptions struct {
@@ -688,6 +721,22 @@ func FastTextEmbed(context Context, model FastText, texts, lengths Tensor, out *
 	return Status(C.stw_fasttext_embed((*C.stw_context)(context), (*C.stw_fasttext)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
 
+func FitAdvance(context Context, fit Fit, seconds float64) Status {
+	return Status(C.stw_fit_advance((*C.stw_context)(context), (*C.stw_fit)(fit), C.double(seconds)))
+}
+
+func FitProgress(fit Fit) float64 {
+	return float64(C.stw_fit_progress((*C.stw_fit)(fit)))
+}
+
+func FitRetain(fit Fit) {
+	C.stw_fit_retain((*C.stw_fit)(fit))
+}
+
+func FitRelease(fit Fit) {
+	C.stw_fit_release((*C.stw_fit)(fit))
+}
+
 func GraphRetain(graph Graph) {
 	C.stw_graph_retain((*C.stw_graph)(graph))
 }
@@ -972,6 +1021,106 @@ func OptimizerLoadState(context Context, optimizer Optimizer, archive Archive, p
 	return Status(C.stw_optimizer_load_state((*C.stw_context)(context), (*C.stw_optimizer)(optimizer), (*C.stw_archive)(archive), prefix.start))
 }
 
+func RecommenderOptionsInit(options *RecommenderOptions, structSize int64) {
+	C.stw_recommender_options_init((*C.stw_recommender_options)(unsafe.Pointer(options)), C.int64_t(structSize))
+}
+
+func RecommenderFit(context Context, users, userLengths, items, itemLengths, ratings, weights Tensor, options *RecommenderOptions, out *Recommender) Status {
+	return Status(C.stw_recommender_fit((*C.stw_context)(context), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), (*C.stw_tensor)(weights), (*C.stw_recommender_options)(unsafe.Pointer(options)), (**C.stw_recommender)(unsafe.Pointer(out))))
+}
+
+func RecommenderBeginFit(context Context, options *RecommenderOptions, out *Fit) Status {
+	return Status(C.stw_recommender_begin_fit((*C.stw_context)(context), (*C.stw_recommender_options)(unsafe.Pointer(options)), (**C.stw_fit)(unsafe.Pointer(out))))
+}
+
+func FitAddEvents(context Context, fit Fit, users, userLengths, items, itemLengths, ratings, weights Tensor) Status {
+	return Status(C.stw_fit_add_events((*C.stw_context)(context), (*C.stw_fit)(fit), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), (*C.stw_tensor)(weights)))
+}
+
+func FitAddFeatures(context Context, fit Fit, side int64, ids, idLengths, features, featureLengths Tensor) Status {
+	return Status(C.stw_fit_add_features((*C.stw_context)(context), (*C.stw_fit)(fit), C.stw_side(side), (*C.stw_tensor)(ids), (*C.stw_tensor)(idLengths), (*C.stw_tensor)(features), (*C.stw_tensor)(featureLengths)))
+}
+
+func RecommenderFinishFit(context Context, fit Fit, out *Recommender) Status {
+	return Status(C.stw_recommender_finish_fit((*C.stw_context)(context), (*C.stw_fit)(fit), (**C.stw_recommender)(unsafe.Pointer(out))))
+}
+
+func RecommenderRetain(model Recommender) {
+	C.stw_recommender_retain((*C.stw_recommender)(model))
+}
+
+func RecommenderRelease(model Recommender) {
+	C.stw_recommender_release((*C.stw_recommender)(model))
+}
+
+func RecommenderHasRatings(model Recommender) bool {
+	return C.stw_recommender_has_ratings((*C.stw_recommender)(model)) != 0
+}
+
+func RecommenderCount(model Recommender, side int64) int64 {
+	return int64(C.stw_recommender_count((*C.stw_recommender)(model), C.stw_side(side)))
+}
+
+func RecommenderIds(context Context, model Recommender, side int64, ids, lengths *Tensor) Status {
+	return Status(C.stw_recommender_ids((*C.stw_context)(context), (*C.stw_recommender)(model), C.stw_side(side), (**C.stw_tensor)(unsafe.Pointer(ids)), (**C.stw_tensor)(unsafe.Pointer(lengths))))
+}
+
+func RecommenderContains(context Context, model Recommender, side int64, ids, lengths Tensor, out *Tensor) Status {
+	return Status(C.stw_recommender_contains((*C.stw_context)(context), (*C.stw_recommender)(model), C.stw_side(side), (*C.stw_tensor)(ids), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func RecommenderPredict(context Context, model Recommender, users, userLengths, items, itemLengths Tensor, out *Tensor) Status {
+	return Status(C.stw_recommender_predict((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func RecommenderRecommend(context Context, model Recommender, users, userLengths, candidates, candidateLengths Tensor, k int64, best, bestLengths, scores, counts *Tensor) Status {
+	return Status(C.stw_recommender_recommend((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(candidates), (*C.stw_tensor)(candidateLengths), C.int64_t(k), (**C.stw_tensor)(unsafe.Pointer(best)), (**C.stw_tensor)(unsafe.Pointer(bestLengths)), (**C.stw_tensor)(unsafe.Pointer(scores)), (**C.stw_tensor)(unsafe.Pointer(counts))))
+}
+
+func RecommenderRecommendFor(context Context, model Recommender, items, itemLengths, ratings, weights, candidates, candidateLengths Tensor, k int64, best, bestLengths, scores *Tensor) Status {
+	return Status(C.stw_recommender_recommend_for((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), (*C.stw_tensor)(weights), (*C.stw_tensor)(candidates), (*C.stw_tensor)(candidateLengths), C.int64_t(k), (**C.stw_tensor)(unsafe.Pointer(best)), (**C.stw_tensor)(unsafe.Pointer(bestLengths)), (**C.stw_tensor)(unsafe.Pointer(scores))))
+}
+
+func RecommenderSimilar(context Context, model Recommender, items, itemLengths Tensor, k int64, best, bestLengths, scores, counts *Tensor) Status {
+	return Status(C.stw_recommender_similar((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), C.int64_t(k), (**C.stw_tensor)(unsafe.Pointer(best)), (**C.stw_tensor)(unsafe.Pointer(bestLengths)), (**C.stw_tensor)(unsafe.Pointer(scores)), (**C.stw_tensor)(unsafe.Pointer(counts))))
+}
+
+func RecommenderLearn(context Context, model Recommender, users, userLengths, items, itemLengths, ratings, weights Tensor) Status {
+	return Status(C.stw_recommender_learn((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), (*C.stw_tensor)(weights)))
+}
+
+func RecommenderLearnFeatures(context Context, model Recommender, side int64, ids, idLengths, features, featureLengths Tensor) Status {
+	return Status(C.stw_recommender_learn_features((*C.stw_context)(context), (*C.stw_recommender)(model), C.stw_side(side), (*C.stw_tensor)(ids), (*C.stw_tensor)(idLengths), (*C.stw_tensor)(features), (*C.stw_tensor)(featureLengths)))
+}
+
+func RecommenderForget(context Context, model Recommender, users, userLengths Tensor) Status {
+	return Status(C.stw_recommender_forget((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths)))
+}
+
+func RecommenderEvaluate(context Context, model Recommender, users, userLengths, items, itemLengths, ratings Tensor, k int64, out *Tensor) Status {
+	return Status(C.stw_recommender_evaluate((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), C.int64_t(k), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func RecommenderQuantize(context Context, model Recommender, bits int64, out *Recommender) Status {
+	return Status(C.stw_recommender_quantize((*C.stw_context)(context), (*C.stw_recommender)(model), C.int64_t(bits), (**C.stw_recommender)(unsafe.Pointer(out))))
+}
+
+func RecommenderSave(context Context, model Recommender, path Text) Status {
+	return Status(C.stw_recommender_save((*C.stw_context)(context), (*C.stw_recommender)(model), path.start))
+}
+
+func RecommenderLoad(context Context, path Text, out *Recommender) Status {
+	return Status(C.stw_recommender_load((*C.stw_context)(context), path.start, (**C.stw_recommender)(unsafe.Pointer(out))))
+}
+
+func RecommenderToArchive(context Context, model Recommender, out *Archive) Status {
+	return Status(C.stw_recommender_to_archive((*C.stw_context)(context), (*C.stw_recommender)(model), (**C.stw_archive)(unsafe.Pointer(out))))
+}
+
+func RecommenderFromArchive(context Context, archive Archive, out *Recommender) Status {
+	return Status(C.stw_recommender_from_archive((*C.stw_context)(context), (*C.stw_archive)(archive), (**C.stw_recommender)(unsafe.Pointer(out))))
+}
+
 func AddRows(context Context, tables, values []Tensor, count int64, optimizer Optimizer, keyMap KeyMap, keys, lengths Tensor, out *Tensor) Status {
 	return Status(C.stw_add_rows((*C.stw_context)(context), (**C.stw_tensor)(First(tables)), (**C.stw_tensor)(First(values)), C.int64_t(count), (*C.stw_optimizer)(optimizer), (*C.stw_key_map)(keyMap), (*C.stw_tensor)(keys), (*C.stw_tensor)(lengths), (**C.stw_tensor)(unsafe.Pointer(out))))
 }
@@ -1102,6 +1251,82 @@ func TensorData(tensor Tensor) unsafe.Pointer {
 
 func TensorRead(context Context, tensor Tensor, dtype int64, values unsafe.Pointer, count int64) Status {
 	return Status(C.stw_tensor_read((*C.stw_context)(context), (*C.stw_tensor)(tensor), C.stw_dtype(dtype), unsafe.Pointer(&plain(values).start), C.int64_t(count)))
+}
+
+func TextClassifierOptionsInit(options *TextClassifierOptions, structSize int64) {
+	C.stw_text_classifier_options_init((*C.stw_text_classifier_options)(unsafe.Pointer(options)), C.int64_t(structSize))
+}
+
+func TextClassifierFit(context Context, texts, lengths, labels, labelLengths, labelCounts Tensor, embedder Embedder, options *TextClassifierOptions, out *TextClassifier) Status {
+	return Status(C.stw_text_classifier_fit((*C.stw_context)(context), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(labels), (*C.stw_tensor)(labelLengths), (*C.stw_tensor)(labelCounts), (*C.stw_embedder)(embedder), (*C.stw_text_classifier_options)(unsafe.Pointer(options)), (**C.stw_text_classifier)(unsafe.Pointer(out))))
+}
+
+func TextClassifierBeginFit(context Context, embedder Embedder, options *TextClassifierOptions, out *Fit) Status {
+	return Status(C.stw_text_classifier_begin_fit((*C.stw_context)(context), (*C.stw_embedder)(embedder), (*C.stw_text_classifier_options)(unsafe.Pointer(options)), (**C.stw_fit)(unsafe.Pointer(out))))
+}
+
+func FitAddTexts(context Context, fit Fit, texts, lengths, labels, labelLengths, labelCounts Tensor) Status {
+	return Status(C.stw_fit_add_texts((*C.stw_context)(context), (*C.stw_fit)(fit), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(labels), (*C.stw_tensor)(labelLengths), (*C.stw_tensor)(labelCounts)))
+}
+
+func TextClassifierFinishFit(context Context, fit Fit, out *TextClassifier) Status {
+	return Status(C.stw_text_classifier_finish_fit((*C.stw_context)(context), (*C.stw_fit)(fit), (**C.stw_text_classifier)(unsafe.Pointer(out))))
+}
+
+func TextClassifierRetain(model TextClassifier) {
+	C.stw_text_classifier_retain((*C.stw_text_classifier)(model))
+}
+
+func TextClassifierRelease(model TextClassifier) {
+	C.stw_text_classifier_release((*C.stw_text_classifier)(model))
+}
+
+func TextClassifierIsMultiLabel(model TextClassifier) bool {
+	return C.stw_text_classifier_is_multi_label((*C.stw_text_classifier)(model)) != 0
+}
+
+func TextClassifierLabelCount(model TextClassifier) int64 {
+	return int64(C.stw_text_classifier_label_count((*C.stw_text_classifier)(model)))
+}
+
+func TextClassifierLabels(context Context, model TextClassifier, labels, lengths *Tensor) Status {
+	return Status(C.stw_text_classifier_labels((*C.stw_context)(context), (*C.stw_text_classifier)(model), (**C.stw_tensor)(unsafe.Pointer(labels)), (**C.stw_tensor)(unsafe.Pointer(lengths))))
+}
+
+func TextClassifierPredict(context Context, model TextClassifier, texts, lengths Tensor, k int64, threshold float64, places, probabilities *Tensor) Status {
+	return Status(C.stw_text_classifier_predict((*C.stw_context)(context), (*C.stw_text_classifier)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), C.int64_t(k), C.double(threshold), (**C.stw_tensor)(unsafe.Pointer(places)), (**C.stw_tensor)(unsafe.Pointer(probabilities))))
+}
+
+func TextClassifierLearn(context Context, model TextClassifier, texts, lengths, labels, labelLengths, labelCounts Tensor) Status {
+	return Status(C.stw_text_classifier_learn((*C.stw_context)(context), (*C.stw_text_classifier)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(labels), (*C.stw_tensor)(labelLengths), (*C.stw_tensor)(labelCounts)))
+}
+
+func TextClassifierEvaluate(context Context, model TextClassifier, texts, lengths, labels, labelLengths, labelCounts Tensor, out *Tensor) Status {
+	return Status(C.stw_text_classifier_evaluate((*C.stw_context)(context), (*C.stw_text_classifier)(model), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), (*C.stw_tensor)(labels), (*C.stw_tensor)(labelLengths), (*C.stw_tensor)(labelCounts), (**C.stw_tensor)(unsafe.Pointer(out))))
+}
+
+func TextClassifierQuantize(context Context, model TextClassifier, bits int64, out *TextClassifier) Status {
+	return Status(C.stw_text_classifier_quantize((*C.stw_context)(context), (*C.stw_text_classifier)(model), C.int64_t(bits), (**C.stw_text_classifier)(unsafe.Pointer(out))))
+}
+
+func TextClassifierSave(context Context, model TextClassifier, path Text) Status {
+	return Status(C.stw_text_classifier_save((*C.stw_context)(context), (*C.stw_text_classifier)(model), path.start))
+}
+
+func TextClassifierLoad(context Context, path Text, out *TextClassifier) Status {
+	return Status(C.stw_text_classifier_load((*C.stw_context)(context), path.start, (**C.stw_text_classifier)(unsafe.Pointer(out))))
+}
+
+func TextClassifierToArchive(context Context, model TextClassifier, out *Archive) Status {
+	return Status(C.stw_text_classifier_to_archive((*C.stw_context)(context), (*C.stw_text_classifier)(model), (**C.stw_archive)(unsafe.Pointer(out))))
+}
+
+func TextClassifierFromArchive(context Context, archive Archive, out *TextClassifier) Status {
+	return Status(C.stw_text_classifier_from_archive((*C.stw_context)(context), (*C.stw_archive)(archive), (**C.stw_text_classifier)(unsafe.Pointer(out))))
+}
+
+func HashTexts(context Context, texts, lengths Tensor, buckets int64, charGrams bool, ids, offsets *Tensor) Status {
+	return Status(C.stw_hash_texts((*C.stw_context)(context), (*C.stw_tensor)(texts), (*C.stw_tensor)(lengths), C.int64_t(buckets), C.stw_bool(Bool(charGrams)), (**C.stw_tensor)(unsafe.Pointer(ids)), (**C.stw_tensor)(unsafe.Pointer(offsets))))
 }
 
 func TokenizerLoad(context Context, path Text, out *Tokenizer) Status {

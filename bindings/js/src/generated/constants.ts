@@ -71,6 +71,24 @@ export const stw_key_map_options = { struct_size: 0, reserved_rows: 8, sizeof: 1
 
 export const stw_graph_save_options = { struct_size: 0, most_inline_bytes: 8, sizeof: 16 } as const;
 
+export const STW_USERS = 0;
+export const STW_ITEMS = 1;
+export const STW_RECOMMENDER_USERS = 0;
+export const STW_RECOMMENDER_RMSE = 1;
+export const STW_RECOMMENDER_RECALL = 2;
+export const STW_RECOMMENDER_NDCG = 3;
+export const STW_RECOMMENDER_BASELINE_RMSE = 4;
+export const STW_RECOMMENDER_POPULAR_RECALL = 5;
+export const STW_RECOMMENDER_POPULAR_NDCG = 6;
+export const stw_recommender_options = {
+  struct_size: 0,
+  seed: 8,
+  width: 16,
+  epochs: 24,
+  penalty: 32,
+  sizeof: 40,
+} as const;
+
 export const STW_LIVE_BYTES = 0;
 export const STW_PEAK_BYTES = 1;
 export const STW_CACHED_BYTES = 2;
@@ -78,6 +96,20 @@ export const STW_LIVE_TENSORS = 3;
 export const STW_SYSTEM_ALLOCATIONS = 4;
 
 export const stw_borrow_options = { struct_size: 0, read_only: 8, sizeof: 16 } as const;
+
+export const STW_CLASSIFIER_TEXTS = 0;
+export const STW_CLASSIFIER_UNKNOWN = 1;
+export const STW_CLASSIFIER_ACCURACY = 2;
+export const STW_CLASSIFIER_PRECISION = 3;
+export const STW_CLASSIFIER_RECALL = 4;
+export const STW_CLASSIFIER_MACRO_F1 = 5;
+export const stw_text_classifier_options = {
+  struct_size: 0,
+  seed: 8,
+  epochs: 16,
+  penalty: 24,
+  sizeof: 32,
+} as const;
 
 export const stw_encode_options = {
   struct_size: 0,

@@ -751,14 +751,38 @@ export function stw_fasttext_embed(
   return integer();
 }
 
+export function stw_fit_advance(context: Pointer, fit: Pointer, seconds: number): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putReal(3, seconds);
+  call(88);
+  return integer();
+}
+
+export function stw_fit_progress(fit: Pointer): number {
+  putInteger(1, fit);
+  call(89);
+  return real();
+}
+
+export function stw_fit_retain(fit: Pointer): void {
+  putInteger(1, fit);
+  call(90);
+}
+
+export function stw_fit_release(fit: Pointer): void {
+  putInteger(1, fit);
+  call(91);
+}
+
 export function stw_graph_retain(graph: Pointer): void {
   putInteger(1, graph);
-  call(88);
+  call(92);
 }
 
 export function stw_graph_release(graph: Pointer): void {
   putInteger(1, graph);
-  call(89);
+  call(93);
 }
 
 export function stw_graph_run(
@@ -775,7 +799,7 @@ export function stw_graph_run(
   putInteger(4, inputCount);
   putInteger(5, outputs);
   putInteger(6, outputCount);
-  call(90);
+  call(94);
   return integer();
 }
 
@@ -795,13 +819,13 @@ export function stw_graph_step(
   putInteger(5, inputCount);
   putInteger(6, outputs);
   putInteger(7, outputCount);
-  call(91);
+  call(95);
   return integer();
 }
 
 export function stw_graph_index_base(graph: Pointer): number {
   putInteger(1, graph);
-  call(92);
+  call(96);
   return integer();
 }
 
@@ -813,60 +837,60 @@ export function stw_graph_set_schedule(
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, schedule);
-  call(93);
+  call(97);
   return integer();
 }
 
 export function stw_graph_input_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(94);
+  call(98);
   return integer();
 }
 
 export function stw_graph_input_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(95);
+  call(99);
   return text();
 }
 
 export function stw_graph_output_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(96);
+  call(100);
   return integer();
 }
 
 export function stw_graph_output_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(97);
+  call(101);
   return text();
 }
 
 export function stw_graph_initializer_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(98);
+  call(102);
   return integer();
 }
 
 export function stw_graph_initializer_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(99);
+  call(103);
   return text();
 }
 
 export function stw_graph_dtype(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(100);
+  call(104);
   return integer();
 }
 
 export function stw_graph_ndim(graph: Pointer, name: Pointer): number {
   putInteger(1, graph);
   putInteger(2, name);
-  call(101);
+  call(105);
   return integer();
 }
 
@@ -874,7 +898,7 @@ export function stw_graph_extent(graph: Pointer, name: Pointer, axis: Integer): 
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(102);
+  call(106);
   return integer();
 }
 
@@ -882,7 +906,7 @@ export function stw_graph_extent_name(graph: Pointer, name: Pointer, axis: Integ
   putInteger(1, graph);
   putInteger(2, name);
   putInteger(3, axis);
-  call(103);
+  call(107);
   return text();
 }
 
@@ -896,7 +920,7 @@ export function stw_graph_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(104);
+  call(108);
   return integer();
 }
 
@@ -910,7 +934,7 @@ export function stw_graph_set_initializer(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, tensor);
-  call(105);
+  call(109);
   return integer();
 }
 
@@ -924,7 +948,7 @@ export function stw_graph_set_trainable(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, trainable);
-  call(106);
+  call(110);
   return integer();
 }
 
@@ -932,14 +956,14 @@ export function stw_graph_copy(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(107);
+  call(111);
   return integer();
 }
 
 export function stw_graph_move(context: Pointer, graph: Pointer): number {
   putInteger(1, context);
   putInteger(2, graph);
-  call(108);
+  call(112);
   return integer();
 }
 
@@ -953,21 +977,21 @@ export function stw_graph_set_metadata(
   putInteger(2, graph);
   putInteger(3, key);
   putInteger(4, value);
-  call(109);
+  call(113);
   return integer();
 }
 
 export function stw_graph_metadata(graph: Pointer, key: Pointer): string | null {
   putInteger(1, graph);
   putInteger(2, key);
-  call(110);
+  call(114);
   return text();
 }
 
 export function stw_graph_metadata_key(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(111);
+  call(115);
   return text();
 }
 
@@ -981,7 +1005,7 @@ export function stw_graph_set_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, map);
-  call(112);
+  call(116);
   return integer();
 }
 
@@ -995,34 +1019,34 @@ export function stw_graph_key_map(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(113);
+  call(117);
   return integer();
 }
 
 export function stw_graph_key_map_name(graph: Pointer, index: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, index);
-  call(114);
+  call(118);
   return text();
 }
 
 export function stw_graph_node_count(graph: Pointer): number {
   putInteger(1, graph);
-  call(115);
+  call(119);
   return integer();
 }
 
 export function stw_graph_node_operator(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(116);
+  call(120);
   return text();
 }
 
 export function stw_graph_node_name(graph: Pointer, node: Integer): string | null {
   putInteger(1, graph);
   putInteger(2, node);
-  call(117);
+  call(121);
   return text();
 }
 
@@ -1030,7 +1054,7 @@ export function stw_graph_node_input(graph: Pointer, node: Integer, index: Integ
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(118);
+  call(122);
   return text();
 }
 
@@ -1042,7 +1066,7 @@ export function stw_graph_node_output(
   putInteger(1, graph);
   putInteger(2, node);
   putInteger(3, index);
-  call(119);
+  call(123);
   return text();
 }
 
@@ -1050,7 +1074,7 @@ export function stw_graph_plan(context: Pointer, graph: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(120);
+  call(124);
   return integer();
 }
 
@@ -1068,14 +1092,14 @@ export function stw_graph_profile(
   putInteger(4, inputCount);
   putInteger(5, seconds);
   putInteger(6, count);
-  call(121);
+  call(125);
   return integer();
 }
 
 export function stw_key_map_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(122);
+  call(126);
 }
 
 export function stw_key_map_create(
@@ -1088,7 +1112,7 @@ export function stw_key_map_create(
   putInteger(2, type);
   putInteger(3, options);
   putInteger(4, out);
-  call(123);
+  call(127);
   return integer();
 }
 
@@ -1096,35 +1120,35 @@ export function stw_key_map_copy(context: Pointer, map: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, out);
-  call(124);
+  call(128);
   return integer();
 }
 
 export function stw_key_map_retain(map: Pointer): void {
   putInteger(1, map);
-  call(125);
+  call(129);
 }
 
 export function stw_key_map_release(map: Pointer): void {
   putInteger(1, map);
-  call(126);
+  call(130);
 }
 
 export function stw_key_map_type(map: Pointer): number {
   putInteger(1, map);
-  call(127);
+  call(131);
   return integer();
 }
 
 export function stw_key_map_reserved_rows(map: Pointer): number {
   putInteger(1, map);
-  call(128);
+  call(132);
   return integer();
 }
 
 export function stw_key_map_row_count(map: Pointer): number {
   putInteger(1, map);
-  call(129);
+  call(133);
   return integer();
 }
 
@@ -1132,14 +1156,14 @@ export function stw_key_map_set_unknown_row(context: Pointer, map: Pointer, row:
   putInteger(1, context);
   putInteger(2, map);
   putInteger(3, row);
-  call(130);
+  call(134);
   return integer();
 }
 
 export function stw_key_map_unknown_row(context: Pointer, map: Pointer): number {
   putInteger(1, context);
   putInteger(2, map);
-  call(131);
+  call(135);
   return integer();
 }
 
@@ -1153,7 +1177,7 @@ export function stw_key_map_add(
   putInteger(2, map);
   putInteger(3, keys);
   putInteger(4, lengths);
-  call(132);
+  call(136);
   return integer();
 }
 
@@ -1169,7 +1193,7 @@ export function stw_key_map_find(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(133);
+  call(137);
   return integer();
 }
 
@@ -1185,7 +1209,7 @@ export function stw_key_map_contains(
   putInteger(3, keys);
   putInteger(4, lengths);
   putInteger(5, out);
-  call(134);
+  call(138);
   return integer();
 }
 
@@ -1201,7 +1225,7 @@ export function stw_key_map_keys(
   putInteger(3, rows);
   putInteger(4, keys);
   putInteger(5, lengths);
-  call(135);
+  call(139);
   return integer();
 }
 
@@ -1215,7 +1239,7 @@ export function stw_key_map_save(
   putInteger(2, map);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(136);
+  call(140);
   return integer();
 }
 
@@ -1229,7 +1253,7 @@ export function stw_key_map_load(
   putInteger(2, archive);
   putInteger(3, prefix);
   putInteger(4, out);
-  call(137);
+  call(141);
   return integer();
 }
 
@@ -1237,7 +1261,7 @@ export function stw_graph_load(context: Pointer, path: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(138);
+  call(142);
   return integer();
 }
 
@@ -1251,7 +1275,7 @@ export function stw_graph_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(139);
+  call(143);
   return integer();
 }
 
@@ -1259,7 +1283,7 @@ export function stw_graph_map(context: Pointer, path: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(140);
+  call(144);
   return integer();
 }
 
@@ -1275,7 +1299,7 @@ export function stw_graph_with_padding_row(
   putInteger(3, table);
   putInteger(4, row);
   putInteger(5, out);
-  call(141);
+  call(145);
   return integer();
 }
 
@@ -1291,7 +1315,7 @@ export function stw_graph_with_tied(
   putInteger(3, name);
   putInteger(4, source);
   putInteger(5, out);
-  call(142);
+  call(146);
   return integer();
 }
 
@@ -1305,14 +1329,14 @@ export function stw_graph_with_untied(
   putInteger(2, graph);
   putInteger(3, name);
   putInteger(4, out);
-  call(143);
+  call(147);
   return integer();
 }
 
 export function stw_graph_save_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(144);
+  call(148);
 }
 
 export function stw_graph_save(
@@ -1325,7 +1349,7 @@ export function stw_graph_save(
   putInteger(2, graph);
   putInteger(3, path);
   putInteger(4, options);
-  call(145);
+  call(149);
   return integer();
 }
 
@@ -1333,7 +1357,7 @@ export function stw_graph_save_bytes(context: Pointer, graph: Pointer, out: Poin
   putInteger(1, context);
   putInteger(2, graph);
   putInteger(3, out);
-  call(146);
+  call(150);
   return integer();
 }
 
@@ -1345,7 +1369,7 @@ export function stw_optimizer_options_init(
   putInteger(1, options);
   putInteger(2, structSize);
   putInteger(3, algorithm);
-  call(147);
+  call(151);
 }
 
 export function stw_optimizer_create(
@@ -1360,18 +1384,18 @@ export function stw_optimizer_create(
   putInteger(3, count);
   putInteger(4, options);
   putInteger(5, out);
-  call(148);
+  call(152);
   return integer();
 }
 
 export function stw_optimizer_retain(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(149);
+  call(153);
 }
 
 export function stw_optimizer_release(optimizer: Pointer): void {
   putInteger(1, optimizer);
-  call(150);
+  call(154);
 }
 
 export function stw_optimizer_add_group(
@@ -1386,13 +1410,13 @@ export function stw_optimizer_add_group(
   putInteger(3, parameters);
   putInteger(4, count);
   putInteger(5, options);
-  call(151);
+  call(155);
   return integer();
 }
 
 export function stw_optimizer_group_count(optimizer: Pointer): number {
   putInteger(1, optimizer);
-  call(152);
+  call(156);
   return integer();
 }
 
@@ -1406,14 +1430,14 @@ export function stw_optimizer_set_learning_rate(
   putInteger(2, optimizer);
   putInteger(3, group);
   putReal(4, learningRate);
-  call(153);
+  call(157);
   return integer();
 }
 
 export function stw_optimizer_learning_rate(optimizer: Pointer, group: Integer): number {
   putInteger(1, optimizer);
   putInteger(2, group);
-  call(154);
+  call(158);
   return real();
 }
 
@@ -1425,14 +1449,14 @@ export function stw_optimizer_set_clip_norm(
   putInteger(1, context);
   putInteger(2, optimizer);
   putReal(3, maxNorm);
-  call(155);
+  call(159);
   return integer();
 }
 
 export function stw_optimizer_step(context: Pointer, optimizer: Pointer): number {
   putInteger(1, context);
   putInteger(2, optimizer);
-  call(156);
+  call(160);
   return integer();
 }
 
@@ -1446,7 +1470,7 @@ export function stw_optimizer_save_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(157);
+  call(161);
   return integer();
 }
 
@@ -1460,7 +1484,388 @@ export function stw_optimizer_load_state(
   putInteger(2, optimizer);
   putInteger(3, archive);
   putInteger(4, prefix);
-  call(158);
+  call(162);
+  return integer();
+}
+
+export function stw_recommender_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(163);
+}
+
+export function stw_recommender_fit(
+  context: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  ratings: Pointer,
+  weights: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, users);
+  putInteger(3, userLengths);
+  putInteger(4, items);
+  putInteger(5, itemLengths);
+  putInteger(6, ratings);
+  putInteger(7, weights);
+  putInteger(8, options);
+  putInteger(9, out);
+  call(164);
+  return integer();
+}
+
+export function stw_recommender_begin_fit(
+  context: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, options);
+  putInteger(3, out);
+  call(165);
+  return integer();
+}
+
+export function stw_fit_add_events(
+  context: Pointer,
+  fit: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  ratings: Pointer,
+  weights: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  putInteger(5, items);
+  putInteger(6, itemLengths);
+  putInteger(7, ratings);
+  putInteger(8, weights);
+  call(166);
+  return integer();
+}
+
+export function stw_fit_add_features(
+  context: Pointer,
+  fit: Pointer,
+  side: Integer,
+  ids: Pointer,
+  idLengths: Pointer,
+  features: Pointer,
+  featureLengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putInteger(3, side);
+  putInteger(4, ids);
+  putInteger(5, idLengths);
+  putInteger(6, features);
+  putInteger(7, featureLengths);
+  call(167);
+  return integer();
+}
+
+export function stw_recommender_finish_fit(context: Pointer, fit: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putInteger(3, out);
+  call(168);
+  return integer();
+}
+
+export function stw_recommender_retain(model: Pointer): void {
+  putInteger(1, model);
+  call(169);
+}
+
+export function stw_recommender_release(model: Pointer): void {
+  putInteger(1, model);
+  call(170);
+}
+
+export function stw_recommender_has_ratings(model: Pointer): number {
+  putInteger(1, model);
+  call(171);
+  return integer();
+}
+
+export function stw_recommender_count(model: Pointer, side: Integer): number {
+  putInteger(1, model);
+  putInteger(2, side);
+  call(172);
+  return integer();
+}
+
+export function stw_recommender_ids(
+  context: Pointer,
+  model: Pointer,
+  side: Integer,
+  ids: Pointer,
+  lengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, side);
+  putInteger(4, ids);
+  putInteger(5, lengths);
+  call(173);
+  return integer();
+}
+
+export function stw_recommender_contains(
+  context: Pointer,
+  model: Pointer,
+  side: Integer,
+  ids: Pointer,
+  lengths: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, side);
+  putInteger(4, ids);
+  putInteger(5, lengths);
+  putInteger(6, out);
+  call(174);
+  return integer();
+}
+
+export function stw_recommender_predict(
+  context: Pointer,
+  model: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  putInteger(5, items);
+  putInteger(6, itemLengths);
+  putInteger(7, out);
+  call(175);
+  return integer();
+}
+
+export function stw_recommender_recommend(
+  context: Pointer,
+  model: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  candidates: Pointer,
+  candidateLengths: Pointer,
+  k: Integer,
+  best: Pointer,
+  bestLengths: Pointer,
+  scores: Pointer,
+  counts: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  putInteger(5, candidates);
+  putInteger(6, candidateLengths);
+  putInteger(7, k);
+  putInteger(8, best);
+  putInteger(9, bestLengths);
+  putInteger(10, scores);
+  putInteger(11, counts);
+  call(176);
+  return integer();
+}
+
+export function stw_recommender_recommend_for(
+  context: Pointer,
+  model: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  ratings: Pointer,
+  weights: Pointer,
+  candidates: Pointer,
+  candidateLengths: Pointer,
+  k: Integer,
+  best: Pointer,
+  bestLengths: Pointer,
+  scores: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, items);
+  putInteger(4, itemLengths);
+  putInteger(5, ratings);
+  putInteger(6, weights);
+  putInteger(7, candidates);
+  putInteger(8, candidateLengths);
+  putInteger(9, k);
+  putInteger(10, best);
+  putInteger(11, bestLengths);
+  putInteger(12, scores);
+  call(177);
+  return integer();
+}
+
+export function stw_recommender_similar(
+  context: Pointer,
+  model: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  k: Integer,
+  best: Pointer,
+  bestLengths: Pointer,
+  scores: Pointer,
+  counts: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, items);
+  putInteger(4, itemLengths);
+  putInteger(5, k);
+  putInteger(6, best);
+  putInteger(7, bestLengths);
+  putInteger(8, scores);
+  putInteger(9, counts);
+  call(178);
+  return integer();
+}
+
+export function stw_recommender_learn(
+  context: Pointer,
+  model: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  ratings: Pointer,
+  weights: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  putInteger(5, items);
+  putInteger(6, itemLengths);
+  putInteger(7, ratings);
+  putInteger(8, weights);
+  call(179);
+  return integer();
+}
+
+export function stw_recommender_learn_features(
+  context: Pointer,
+  model: Pointer,
+  side: Integer,
+  ids: Pointer,
+  idLengths: Pointer,
+  features: Pointer,
+  featureLengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, side);
+  putInteger(4, ids);
+  putInteger(5, idLengths);
+  putInteger(6, features);
+  putInteger(7, featureLengths);
+  call(180);
+  return integer();
+}
+
+export function stw_recommender_forget(
+  context: Pointer,
+  model: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  call(181);
+  return integer();
+}
+
+export function stw_recommender_evaluate(
+  context: Pointer,
+  model: Pointer,
+  users: Pointer,
+  userLengths: Pointer,
+  items: Pointer,
+  itemLengths: Pointer,
+  ratings: Pointer,
+  k: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, users);
+  putInteger(4, userLengths);
+  putInteger(5, items);
+  putInteger(6, itemLengths);
+  putInteger(7, ratings);
+  putInteger(8, k);
+  putInteger(9, out);
+  call(182);
+  return integer();
+}
+
+export function stw_recommender_quantize(
+  context: Pointer,
+  model: Pointer,
+  bits: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, bits);
+  putInteger(4, out);
+  call(183);
+  return integer();
+}
+
+export function stw_recommender_save(context: Pointer, model: Pointer, path: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, path);
+  call(184);
+  return integer();
+}
+
+export function stw_recommender_load(context: Pointer, path: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, path);
+  putInteger(3, out);
+  call(185);
+  return integer();
+}
+
+export function stw_recommender_to_archive(context: Pointer, model: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, out);
+  call(186);
+  return integer();
+}
+
+export function stw_recommender_from_archive(
+  context: Pointer,
+  archive: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, archive);
+  putInteger(3, out);
+  call(187);
   return integer();
 }
 
@@ -1484,7 +1889,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(159);
+  call(188);
   return integer();
 }
 
@@ -1504,83 +1909,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(160);
+  call(189);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(161);
+  call(190);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(162);
+  call(191);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(163);
+  call(192);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(164);
+  call(193);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(165);
+  call(194);
   return integer();
 }
 
 export function stw_memory_limit(): number {
-  call(166);
+  call(195);
   return integer();
 }
 
 export function stw_memory_trim(): void {
-  call(167);
+  call(196);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(168);
+  call(197);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(169);
+  call(198);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(170);
+  call(199);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(171);
+  call(200);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(172);
+  call(201);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(173);
+  call(202);
   return integer();
 }
 
@@ -1598,14 +2003,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(174);
+  call(203);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(175);
+  call(204);
 }
 
 export function stw_tensor_borrow(
@@ -1626,90 +2031,90 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(176);
+  call(205);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(177);
+  call(206);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(178);
+  call(207);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(179);
+  call(208);
   return integer();
 }
 
 export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(180);
+  call(209);
   return integer();
 }
 
 export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(181);
+  call(210);
   return integer();
 }
 
 export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(182);
+  call(211);
   return integer();
 }
 
 export function stw_tensor_size(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(183);
+  call(212);
   return integer();
 }
 
 export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
   putInteger(2, axis);
-  call(184);
+  call(213);
   return integer();
 }
 
 export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(185);
+  call(214);
   return integer();
 }
 
 export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
-  call(186);
+  call(215);
   return text();
 }
 
 export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(187);
+  call(216);
   return integer();
 }
 
 export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(188);
+  call(217);
   return integer();
 }
 
 export function stw_tensor_quantized_width(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(189);
+  call(218);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(190);
+  call(219);
   return integer();
 }
 
@@ -1725,7 +2130,257 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(191);
+  call(220);
+  return integer();
+}
+
+export function stw_text_classifier_options_init(options: Pointer, structSize: Integer): void {
+  putInteger(1, options);
+  putInteger(2, structSize);
+  call(221);
+}
+
+export function stw_text_classifier_fit(
+  context: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  labels: Pointer,
+  labelLengths: Pointer,
+  labelCounts: Pointer,
+  embedder: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, texts);
+  putInteger(3, lengths);
+  putInteger(4, labels);
+  putInteger(5, labelLengths);
+  putInteger(6, labelCounts);
+  putInteger(7, embedder);
+  putInteger(8, options);
+  putInteger(9, out);
+  call(222);
+  return integer();
+}
+
+export function stw_text_classifier_begin_fit(
+  context: Pointer,
+  embedder: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, embedder);
+  putInteger(3, options);
+  putInteger(4, out);
+  call(223);
+  return integer();
+}
+
+export function stw_fit_add_texts(
+  context: Pointer,
+  fit: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  labels: Pointer,
+  labelLengths: Pointer,
+  labelCounts: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, labels);
+  putInteger(6, labelLengths);
+  putInteger(7, labelCounts);
+  call(224);
+  return integer();
+}
+
+export function stw_text_classifier_finish_fit(
+  context: Pointer,
+  fit: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, fit);
+  putInteger(3, out);
+  call(225);
+  return integer();
+}
+
+export function stw_text_classifier_retain(model: Pointer): void {
+  putInteger(1, model);
+  call(226);
+}
+
+export function stw_text_classifier_release(model: Pointer): void {
+  putInteger(1, model);
+  call(227);
+}
+
+export function stw_text_classifier_is_multi_label(model: Pointer): number {
+  putInteger(1, model);
+  call(228);
+  return integer();
+}
+
+export function stw_text_classifier_label_count(model: Pointer): number {
+  putInteger(1, model);
+  call(229);
+  return integer();
+}
+
+export function stw_text_classifier_labels(
+  context: Pointer,
+  model: Pointer,
+  labels: Pointer,
+  lengths: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, labels);
+  putInteger(4, lengths);
+  call(230);
+  return integer();
+}
+
+export function stw_text_classifier_predict(
+  context: Pointer,
+  model: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  k: Integer,
+  threshold: number,
+  places: Pointer,
+  probabilities: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, k);
+  putReal(6, threshold);
+  putInteger(7, places);
+  putInteger(8, probabilities);
+  call(231);
+  return integer();
+}
+
+export function stw_text_classifier_learn(
+  context: Pointer,
+  model: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  labels: Pointer,
+  labelLengths: Pointer,
+  labelCounts: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, labels);
+  putInteger(6, labelLengths);
+  putInteger(7, labelCounts);
+  call(232);
+  return integer();
+}
+
+export function stw_text_classifier_evaluate(
+  context: Pointer,
+  model: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  labels: Pointer,
+  labelLengths: Pointer,
+  labelCounts: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, texts);
+  putInteger(4, lengths);
+  putInteger(5, labels);
+  putInteger(6, labelLengths);
+  putInteger(7, labelCounts);
+  putInteger(8, out);
+  call(233);
+  return integer();
+}
+
+export function stw_text_classifier_quantize(
+  context: Pointer,
+  model: Pointer,
+  bits: Integer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, bits);
+  putInteger(4, out);
+  call(234);
+  return integer();
+}
+
+export function stw_text_classifier_save(context: Pointer, model: Pointer, path: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, path);
+  call(235);
+  return integer();
+}
+
+export function stw_text_classifier_load(context: Pointer, path: Pointer, out: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, path);
+  putInteger(3, out);
+  call(236);
+  return integer();
+}
+
+export function stw_text_classifier_to_archive(
+  context: Pointer,
+  model: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  putInteger(3, out);
+  call(237);
+  return integer();
+}
+
+export function stw_text_classifier_from_archive(
+  context: Pointer,
+  archive: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, archive);
+  putInteger(3, out);
+  call(238);
+  return integer();
+}
+
+export function stw_hash_texts(
+  context: Pointer,
+  texts: Pointer,
+  lengths: Pointer,
+  buckets: Integer,
+  charGrams: Integer,
+  ids: Pointer,
+  offsets: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, texts);
+  putInteger(3, lengths);
+  putInteger(4, buckets);
+  putInteger(5, charGrams);
+  putInteger(6, ids);
+  putInteger(7, offsets);
+  call(239);
   return integer();
 }
 
@@ -1733,7 +2388,7 @@ export function stw_tokenizer_load(context: Pointer, path: Pointer, out: Pointer
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(192);
+  call(240);
   return integer();
 }
 
@@ -1747,23 +2402,23 @@ export function stw_tokenizer_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(193);
+  call(241);
   return integer();
 }
 
 export function stw_tokenizer_retain(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(194);
+  call(242);
 }
 
 export function stw_tokenizer_release(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(195);
+  call(243);
 }
 
 export function stw_tokenizer_vocabulary_size(tokenizer: Pointer): number {
   putInteger(1, tokenizer);
-  call(196);
+  call(244);
   return integer();
 }
 
@@ -1777,14 +2432,14 @@ export function stw_tokenizer_vocabulary(
   putInteger(2, tokenizer);
   putInteger(3, tokens);
   putInteger(4, lengths);
-  call(197);
+  call(245);
   return integer();
 }
 
 export function stw_encode_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(198);
+  call(246);
 }
 
 export function stw_tokenizer_encode(
@@ -1807,7 +2462,7 @@ export function stw_tokenizer_encode(
   putInteger(7, options);
   putInteger(8, ids);
   putInteger(9, offsets);
-  call(199);
+  call(247);
   return integer();
 }
 
@@ -1833,21 +2488,21 @@ export function stw_tokenizer_encode_padded(
   putInteger(8, ids);
   putInteger(9, mask);
   putInteger(10, typeIds);
-  call(200);
+  call(248);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(201);
+  call(249);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(202);
+  call(250);
   return integer();
 }
 
@@ -1861,7 +2516,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(203);
+  call(251);
   return integer();
 }
 
@@ -1869,7 +2524,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(204);
+  call(252);
   return integer();
 }
 
@@ -1877,7 +2532,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(205);
+  call(253);
   return integer();
 }
 
@@ -1886,7 +2541,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(206);
+  call(254);
   return integer();
 }
 
@@ -1894,7 +2549,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(207);
+  call(255);
   return integer();
 }
 
@@ -1903,7 +2558,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(208);
+  call(256);
   return integer();
 }
 
@@ -1912,7 +2567,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(209);
+  call(257);
   return integer();
 }
 
@@ -1921,7 +2576,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(210);
+  call(258);
   return integer();
 }
 
@@ -1930,7 +2585,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(211);
+  call(259);
   return integer();
 }
 
@@ -1939,7 +2594,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(212);
+  call(260);
   return integer();
 }
 
@@ -1948,7 +2603,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(213);
+  call(261);
   return integer();
 }
 
@@ -1957,7 +2612,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(214);
+  call(262);
   return integer();
 }
 
@@ -1966,7 +2621,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(215);
+  call(263);
   return integer();
 }
 
@@ -1975,7 +2630,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(216);
+  call(264);
   return integer();
 }
 
@@ -1984,7 +2639,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(217);
+  call(265);
   return integer();
 }
 
@@ -2000,7 +2655,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(218);
+  call(266);
   return integer();
 }
 
@@ -2008,7 +2663,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(219);
+  call(267);
   return integer();
 }
 
@@ -2016,7 +2671,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(220);
+  call(268);
   return integer();
 }
 
@@ -2024,7 +2679,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(221);
+  call(269);
   return integer();
 }
 
@@ -2033,7 +2688,7 @@ export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(222);
+  call(270);
   return integer();
 }
 
@@ -2042,7 +2697,7 @@ export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(223);
+  call(271);
   return integer();
 }
 
@@ -2051,7 +2706,7 @@ export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(224);
+  call(272);
   return integer();
 }
 
@@ -2059,7 +2714,7 @@ export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(225);
+  call(273);
   return integer();
 }
 
@@ -2068,7 +2723,7 @@ export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(226);
+  call(274);
   return integer();
 }
 
@@ -2077,7 +2732,7 @@ export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(227);
+  call(275);
   return integer();
 }
 
@@ -2086,7 +2741,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(228);
+  call(276);
   return integer();
 }
 
@@ -2095,7 +2750,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(229);
+  call(277);
   return integer();
 }
 
@@ -2104,7 +2759,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(230);
+  call(278);
   return integer();
 }
 
@@ -2113,7 +2768,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(231);
+  call(279);
   return integer();
 }
 
@@ -2122,7 +2777,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(232);
+  call(280);
   return integer();
 }
 
@@ -2131,7 +2786,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(233);
+  call(281);
   return integer();
 }
 
@@ -2139,7 +2794,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(234);
+  call(282);
   return integer();
 }
 
@@ -2148,7 +2803,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(235);
+  call(283);
   return integer();
 }
 
@@ -2157,7 +2812,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(236);
+  call(284);
   return integer();
 }
 
@@ -2165,7 +2820,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(237);
+  call(285);
   return integer();
 }
 
@@ -2181,7 +2836,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(238);
+  call(286);
   return integer();
 }
 
@@ -2199,7 +2854,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(239);
+  call(287);
   return integer();
 }
 
@@ -2217,7 +2872,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(240);
+  call(288);
   return integer();
 }
 
@@ -2237,7 +2892,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(241);
+  call(289);
   return integer();
 }
 
@@ -2257,7 +2912,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(242);
+  call(290);
   return integer();
 }
 
@@ -2277,7 +2932,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(243);
+  call(291);
   return integer();
 }
 
@@ -2291,7 +2946,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(244);
+  call(292);
   return integer();
 }
 
@@ -2299,7 +2954,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(245);
+  call(293);
   return integer();
 }
 
@@ -2307,7 +2962,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(246);
+  call(294);
   return integer();
 }
 
@@ -2315,7 +2970,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(247);
+  call(295);
   return integer();
 }
 
@@ -2324,7 +2979,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(248);
+  call(296);
   return integer();
 }
 
@@ -2332,26 +2987,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(249);
+  call(297);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(250);
+  call(298);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(251);
+  call(299);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(252);
+  call(300);
 }
 
 export function stw_embedding(
@@ -2366,7 +3021,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(253);
+  call(301);
   return integer();
 }
 
@@ -2382,7 +3037,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(254);
+  call(302);
   return integer();
 }
 
@@ -2404,7 +3059,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(255);
+  call(303);
   return integer();
 }
 
@@ -2426,7 +3081,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(256);
+  call(304);
   return integer();
 }
 
@@ -2450,7 +3105,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(257);
+  call(305);
   return integer();
 }
 
@@ -2474,7 +3129,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(258);
+  call(306);
   return integer();
 }
 
@@ -2490,7 +3145,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(259);
+  call(307);
   return integer();
 }
 
@@ -2504,7 +3159,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(260);
+  call(308);
   return integer();
 }
 
@@ -2512,7 +3167,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(261);
+  call(309);
   return integer();
 }
 
@@ -2528,14 +3183,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(262);
+  call(310);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(263);
+  call(311);
 }
 
 export function stw_hash_grid_table(
@@ -2552,7 +3207,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(264);
+  call(312);
   return integer();
 }
 
@@ -2568,7 +3223,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(265);
+  call(313);
   return integer();
 }
 
@@ -2590,7 +3245,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(266);
+  call(314);
   return integer();
 }
 
@@ -2598,7 +3253,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(267);
+  call(315);
   return integer();
 }
 
@@ -2606,7 +3261,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(268);
+  call(316);
   return integer();
 }
 
@@ -2614,7 +3269,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(269);
+  call(317);
   return integer();
 }
 
@@ -2622,7 +3277,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(270);
+  call(318);
   return integer();
 }
 
@@ -2630,7 +3285,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(271);
+  call(319);
   return integer();
 }
 
@@ -2638,7 +3293,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(272);
+  call(320);
   return integer();
 }
 
@@ -2646,7 +3301,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(273);
+  call(321);
   return integer();
 }
 
@@ -2654,7 +3309,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(274);
+  call(322);
   return integer();
 }
 
@@ -2662,7 +3317,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(275);
+  call(323);
   return integer();
 }
 
@@ -2670,7 +3325,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(276);
+  call(324);
   return integer();
 }
 
@@ -2678,7 +3333,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(277);
+  call(325);
   return integer();
 }
 
@@ -2686,7 +3341,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(278);
+  call(326);
   return integer();
 }
 
@@ -2694,7 +3349,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(279);
+  call(327);
   return integer();
 }
 
@@ -2702,14 +3357,14 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(280);
+  call(328);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(281);
+  call(329);
 }
 
 export function stw_take(
@@ -2726,7 +3381,7 @@ export function stw_take(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(282);
+  call(330);
   return integer();
 }
 
@@ -2744,7 +3399,7 @@ export function stw_take_into(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(283);
+  call(331);
   return integer();
 }
 
@@ -2760,7 +3415,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(284);
+  call(332);
   return integer();
 }
 
@@ -2776,7 +3431,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(285);
+  call(333);
   return integer();
 }
 
@@ -2794,7 +3449,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(286);
+  call(334);
   return integer();
 }
 
@@ -2808,7 +3463,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(287);
+  call(335);
   return integer();
 }
 
@@ -2816,7 +3471,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(288);
+  call(336);
   return integer();
 }
 
@@ -2832,7 +3487,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(289);
+  call(337);
   return integer();
 }
 
@@ -2848,7 +3503,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(290);
+  call(338);
   return integer();
 }
 
@@ -2868,7 +3523,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(291);
+  call(339);
   return integer();
 }
 
@@ -2888,7 +3543,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(292);
+  call(340);
   return integer();
 }
 
@@ -2904,7 +3559,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(293);
+  call(341);
   return integer();
 }
 
@@ -2920,7 +3575,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(294);
+  call(342);
   return integer();
 }
 
@@ -2940,7 +3595,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(295);
+  call(343);
   return integer();
 }
 
@@ -2956,7 +3611,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(296);
+  call(344);
   return integer();
 }
 
@@ -2972,7 +3627,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(297);
+  call(345);
   return integer();
 }
 
@@ -2988,7 +3643,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(298);
+  call(346);
   return integer();
 }
 
@@ -3006,7 +3661,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(299);
+  call(347);
   return integer();
 }
 
@@ -3014,32 +3669,32 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(300);
+  call(348);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(301);
+  call(349);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(302);
+  call(350);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(303);
+  call(351);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(304);
+  call(352);
 }
 
 export function stw_squared_loss(
@@ -3054,7 +3709,7 @@ export function stw_squared_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(305);
+  call(353);
   return integer();
 }
 
@@ -3070,7 +3725,7 @@ export function stw_absolute_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(306);
+  call(354);
   return integer();
 }
 
@@ -3086,7 +3741,7 @@ export function stw_huber_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(307);
+  call(355);
   return integer();
 }
 
@@ -3102,7 +3757,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(308);
+  call(356);
   return integer();
 }
 
@@ -3118,7 +3773,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(309);
+  call(357);
   return integer();
 }
 
@@ -3134,7 +3789,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(310);
+  call(358);
   return integer();
 }
 
@@ -3152,20 +3807,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(311);
+  call(359);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(312);
+  call(360);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(313);
+  call(361);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -3173,7 +3828,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(314);
+  call(362);
   return integer();
 }
 
@@ -3187,7 +3842,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(315);
+  call(363);
   return integer();
 }
 
@@ -3205,7 +3860,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(316);
+  call(364);
   return integer();
 }
 
@@ -3221,32 +3876,32 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(317);
+  call(365);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(318);
+  call(366);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(319);
+  call(367);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(320);
+  call(368);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(321);
+  call(369);
 }
 
 export function stw_sort(
@@ -3261,7 +3916,7 @@ export function stw_sort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(322);
+  call(370);
   return integer();
 }
 
@@ -3277,7 +3932,7 @@ export function stw_argsort(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(323);
+  call(371);
   return integer();
 }
 
@@ -3293,7 +3948,7 @@ export function stw_rank(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(324);
+  call(372);
   return integer();
 }
 
@@ -3317,7 +3972,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(325);
+  call(373);
   return integer();
 }
 
@@ -3329,7 +3984,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(326);
+  call(374);
   return integer();
 }
 
@@ -3345,7 +4000,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(327);
+  call(375);
   return integer();
 }
 
@@ -3361,7 +4016,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(328);
+  call(376);
   return integer();
 }
 
@@ -3377,7 +4032,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(329);
+  call(377);
   return integer();
 }
 
@@ -3393,26 +4048,26 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(330);
+  call(378);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(331);
+  call(379);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(332);
+  call(380);
 }
 
 export function stw_attention_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(333);
+  call(381);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -3420,7 +4075,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(334);
+  call(382);
   return integer();
 }
 
@@ -3438,7 +4093,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(335);
+  call(383);
   return integer();
 }
 
@@ -3456,7 +4111,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(336);
+  call(384);
   return integer();
 }
 
@@ -3465,7 +4120,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(337);
+  call(385);
   return integer();
 }
 
@@ -3479,7 +4134,7 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(338);
+  call(386);
   return integer();
 }
 
@@ -3501,14 +4156,14 @@ export function stw_attention(
   putInteger(6, bias);
   putInteger(7, options);
   putInteger(8, out);
-  call(339);
+  call(387);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(340);
+  call(388);
 }
 
 export function stw_sum(
@@ -3525,7 +4180,7 @@ export function stw_sum(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(341);
+  call(389);
   return integer();
 }
 
@@ -3543,7 +4198,7 @@ export function stw_mean(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(342);
+  call(390);
   return integer();
 }
 
@@ -3561,7 +4216,7 @@ export function stw_prod(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(343);
+  call(391);
   return integer();
 }
 
@@ -3579,7 +4234,7 @@ export function stw_min(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(344);
+  call(392);
   return integer();
 }
 
@@ -3597,7 +4252,7 @@ export function stw_max(
   putInteger(4, axisCount);
   putInteger(5, options);
   putInteger(6, out);
-  call(345);
+  call(393);
   return integer();
 }
 
@@ -3613,7 +4268,7 @@ export function stw_argmin(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(346);
+  call(394);
   return integer();
 }
 
@@ -3629,14 +4284,14 @@ export function stw_argmax(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(347);
+  call(395);
   return integer();
 }
 
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(348);
+  call(396);
 }
 
 export function stw_index_copy(
@@ -3655,7 +4310,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(349);
+  call(397);
   return integer();
 }
 
@@ -3673,7 +4328,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(350);
+  call(398);
   return integer();
 }
 
@@ -3693,7 +4348,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(351);
+  call(399);
   return integer();
 }
 
@@ -3711,7 +4366,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(352);
+  call(400);
   return integer();
 }
 
@@ -3731,7 +4386,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(353);
+  call(401);
   return integer();
 }
 
@@ -3749,7 +4404,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(354);
+  call(402);
   return integer();
 }
 
@@ -3771,7 +4426,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(355);
+  call(403);
   return integer();
 }
 
@@ -3791,7 +4446,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(356);
+  call(404);
   return integer();
 }
 
@@ -3811,7 +4466,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(357);
+  call(405);
   return integer();
 }
 
@@ -3829,7 +4484,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(358);
+  call(406);
   return integer();
 }
 
@@ -3851,7 +4506,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(359);
+  call(407);
   return integer();
 }
 
@@ -3871,14 +4526,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(360);
+  call(408);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(361);
+  call(409);
 }
 
 export function stw_search(
@@ -3905,14 +4560,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(362);
+  call(410);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(363);
+  call(411);
 }
 
 export function stw_group_by_id(
@@ -3927,7 +4582,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(364);
+  call(412);
   return integer();
 }
 
@@ -3949,7 +4604,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(365);
+  call(413);
   return integer();
 }
 
@@ -3971,7 +4626,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(366);
+  call(414);
   return integer();
 }
 
@@ -3987,7 +4642,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(367);
+  call(415);
   return integer();
 }
 
@@ -4003,6 +4658,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(368);
+  call(416);
   return integer();
 }

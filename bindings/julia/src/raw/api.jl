@@ -213,6 +213,13 @@ const STW_BOOL = 10
     context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, out::Ptr{Pointer},
 )::Int32
 
+# fit.h
+
+@bind stw_fit_advance(context::Pointer, fit::Pointer, seconds::Float64)::Int32
+@bind stw_fit_progress(fit::Pointer)::Float64
+@bind stw_fit_retain(fit::Pointer)::Cvoid
+@bind stw_fit_release(fit::Pointer)::Cvoid
+
 # graph.h
 
 const STW_SCHEDULE_AUTOMATIC = 0
@@ -360,6 +367,95 @@ end
     context::Pointer, optimizer::Pointer, archive::Pointer, prefix::Cstring,
 )::Int32
 
+# recommender.h
+
+const STW_USERS = 0
+const STW_ITEMS = 1
+const STW_RECOMMENDER_USERS = 0
+const STW_RECOMMENDER_RMSE = 1
+const STW_RECOMMENDER_RECALL = 2
+const STW_RECOMMENDER_NDCG = 3
+const STW_RECOMMENDER_BASELINE_RMSE = 4
+const STW_RECOMMENDER_POPULAR_RECALL = 5
+const STW_RECOMMENDER_POPULAR_NDCG = 6
+
+struct stw_recommender_options
+    struct_size::Int64
+    seed::Int64
+    width::Int64
+    epochs::Int64
+    penalty::Float64
+end
+
+@bind stw_recommender_options_init(options::Ptr{stw_recommender_options}, struct_size::Int64)::Cvoid
+@bind stw_recommender_fit(
+    context::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer, item_lengths::Pointer,
+    ratings::Pointer, weights::Pointer, options::Ptr{stw_recommender_options}, out::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_begin_fit(
+    context::Pointer, options::Ptr{stw_recommender_options}, out::Ptr{Pointer},
+)::Int32
+@bind stw_fit_add_events(
+    context::Pointer, fit::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer,
+    item_lengths::Pointer, ratings::Pointer, weights::Pointer,
+)::Int32
+@bind stw_fit_add_features(
+    context::Pointer, fit::Pointer, side::Int64, ids::Pointer, id_lengths::Pointer,
+    features::Pointer, feature_lengths::Pointer,
+)::Int32
+@bind stw_recommender_finish_fit(context::Pointer, fit::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_recommender_retain(model::Pointer)::Cvoid
+@bind stw_recommender_release(model::Pointer)::Cvoid
+@bind stw_recommender_has_ratings(model::Pointer)::Int64
+@bind stw_recommender_count(model::Pointer, side::Int64)::Int64
+@bind stw_recommender_ids(
+    context::Pointer, model::Pointer, side::Int64, ids::Ptr{Pointer}, lengths::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_contains(
+    context::Pointer, model::Pointer, side::Int64, ids::Pointer, lengths::Pointer,
+    out::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_predict(
+    context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer,
+    item_lengths::Pointer, out::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_recommend(
+    context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer, candidates::Pointer,
+    candidate_lengths::Pointer, k::Int64, best::Ptr{Pointer}, best_lengths::Ptr{Pointer},
+    scores::Ptr{Pointer}, counts::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_recommend_for(
+    context::Pointer, model::Pointer, items::Pointer, item_lengths::Pointer, ratings::Pointer,
+    weights::Pointer, candidates::Pointer, candidate_lengths::Pointer, k::Int64, best::Ptr{Pointer},
+    best_lengths::Ptr{Pointer}, scores::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_similar(
+    context::Pointer, model::Pointer, items::Pointer, item_lengths::Pointer, k::Int64,
+    best::Ptr{Pointer}, best_lengths::Ptr{Pointer}, scores::Ptr{Pointer}, counts::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_learn(
+    context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer,
+    item_lengths::Pointer, ratings::Pointer, weights::Pointer,
+)::Int32
+@bind stw_recommender_learn_features(
+    context::Pointer, model::Pointer, side::Int64, ids::Pointer, id_lengths::Pointer,
+    features::Pointer, feature_lengths::Pointer,
+)::Int32
+@bind stw_recommender_forget(
+    context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer,
+)::Int32
+@bind stw_recommender_evaluate(
+    context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer,
+    item_lengths::Pointer, ratings::Pointer, k::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_quantize(
+    context::Pointer, model::Pointer, bits::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_recommender_save(context::Pointer, model::Pointer, path::Cstring)::Int32
+@bind stw_recommender_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_recommender_to_archive(context::Pointer, model::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_recommender_from_archive(context::Pointer, archive::Pointer, out::Ptr{Pointer})::Int32
+
 # rows.h
 
 @bind stw_add_rows(
@@ -425,6 +521,70 @@ end
 @bind stw_tensor_data(tensor::Pointer)::Pointer
 @bind stw_tensor_read(
     context::Pointer, tensor::Pointer, dtype::Int64, values::Pointer, count::Int64,
+)::Int32
+
+# text_classifier.h
+
+const STW_CLASSIFIER_TEXTS = 0
+const STW_CLASSIFIER_UNKNOWN = 1
+const STW_CLASSIFIER_ACCURACY = 2
+const STW_CLASSIFIER_PRECISION = 3
+const STW_CLASSIFIER_RECALL = 4
+const STW_CLASSIFIER_MACRO_F1 = 5
+
+struct stw_text_classifier_options
+    struct_size::Int64
+    seed::Int64
+    epochs::Int64
+    penalty::Float64
+end
+
+@bind stw_text_classifier_options_init(
+    options::Ptr{stw_text_classifier_options}, struct_size::Int64,
+)::Cvoid
+@bind stw_text_classifier_fit(
+    context::Pointer, texts::Pointer, lengths::Pointer, labels::Pointer, label_lengths::Pointer,
+    label_counts::Pointer, embedder::Pointer, options::Ptr{stw_text_classifier_options},
+    out::Ptr{Pointer},
+)::Int32
+@bind stw_text_classifier_begin_fit(
+    context::Pointer, embedder::Pointer, options::Ptr{stw_text_classifier_options},
+    out::Ptr{Pointer},
+)::Int32
+@bind stw_fit_add_texts(
+    context::Pointer, fit::Pointer, texts::Pointer, lengths::Pointer, labels::Pointer,
+    label_lengths::Pointer, label_counts::Pointer,
+)::Int32
+@bind stw_text_classifier_finish_fit(context::Pointer, fit::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_text_classifier_retain(model::Pointer)::Cvoid
+@bind stw_text_classifier_release(model::Pointer)::Cvoid
+@bind stw_text_classifier_is_multi_label(model::Pointer)::Int64
+@bind stw_text_classifier_label_count(model::Pointer)::Int64
+@bind stw_text_classifier_labels(
+    context::Pointer, model::Pointer, labels::Ptr{Pointer}, lengths::Ptr{Pointer},
+)::Int32
+@bind stw_text_classifier_predict(
+    context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, k::Int64,
+    threshold::Float64, places::Ptr{Pointer}, probabilities::Ptr{Pointer},
+)::Int32
+@bind stw_text_classifier_learn(
+    context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, labels::Pointer,
+    label_lengths::Pointer, label_counts::Pointer,
+)::Int32
+@bind stw_text_classifier_evaluate(
+    context::Pointer, model::Pointer, texts::Pointer, lengths::Pointer, labels::Pointer,
+    label_lengths::Pointer, label_counts::Pointer, out::Ptr{Pointer},
+)::Int32
+@bind stw_text_classifier_quantize(
+    context::Pointer, model::Pointer, bits::Int64, out::Ptr{Pointer},
+)::Int32
+@bind stw_text_classifier_save(context::Pointer, model::Pointer, path::Cstring)::Int32
+@bind stw_text_classifier_load(context::Pointer, path::Cstring, out::Ptr{Pointer})::Int32
+@bind stw_text_classifier_to_archive(context::Pointer, model::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_text_classifier_from_archive(context::Pointer, archive::Pointer, out::Ptr{Pointer})::Int32
+@bind stw_hash_texts(
+    context::Pointer, texts::Pointer, lengths::Pointer, buckets::Int64, char_grams::Int64,
+    ids::Ptr{Pointer}, offsets::Ptr{Pointer},
 )::Int32
 
 # tokenizer.h
