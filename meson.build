@@ -141,6 +141,9 @@ subdir('distributed')
 if meson.is_subproject() or not (get_option('onnx') and get_option('text') and get_option('models'))
   subdir_done()
 endif
+if get_option('command') or (get_option('examples') and not meson.is_cross_build())
+  subdir('tools/common')
+endif
 if get_option('command')
   subdir('tools/command')
 endif

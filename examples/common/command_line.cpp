@@ -50,7 +50,7 @@ int CommandLine::run(int argc, char** argv,
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
     return 0;
   } catch (const std::exception& error) {
-    std::cerr << "error: " << printable(error.what()) << '\n';
+    std::cerr << "error: " << tools::printable(error.what()) << '\n';
     return 1;
   }
 }

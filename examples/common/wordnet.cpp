@@ -51,14 +51,14 @@ void read_wordnet(const std::string& folder,
                                " is missing: install WordNet (wordnet-base on Debian), or "
                                "name its folder with --dictionary");
     }
-    const std::string text = read_text_file(path);
-    for (Cursor cursor{text}; !cursor.rest.empty();) {
+    const std::string text = tools::read_text_file(path);
+    for (tools::Cursor cursor{text}; !cursor.rest.empty();) {
       const std::string_view line = cursor.take_line();
       if (line.starts_with(' ')) continue;
       const size_t topic = topic_of(line);
       const size_t mark = line.find(kDefinitionMark);
       if (topic >= kTopics.size() || mark == std::string_view::npos) {
-        throw std::runtime_error(at_line(path, cursor.line - 1, "not a WordNet entry"));
+        throw std::runtime_error(tools::at_line(path, cursor.line - 1, "not a WordNet entry"));
       }
       const std::string_view definition = line.substr(mark + kDefinitionMark.size());
       visit(definition.substr(0, definition.find_last_not_of(" \n") + 1), kTopics[topic]);

@@ -99,7 +99,7 @@ Model train(const Context& context, const Likes& likes, int64_t item_count, int6
   };
 
   const int64_t count = std::ssize(likes.items);
-  examples::ProgressBar bar("training", epochs * ((count + kBatch - 1) / kBatch));
+  tools::ProgressBar bar("training", epochs * ((count + kBatch - 1) / kBatch));
   for (int64_t epoch = 0, step = 0; epoch < epochs; ++epoch) {
     const auto order =
         strewn::read<int64_t>(context, strewn::random_permutation(context, STW_I64, count));

@@ -48,8 +48,8 @@ void train(const Context& context, const examples::Perceptron& model, const Pict
     const double progress = static_cast<double>(epoch) / static_cast<double>(epochs);
     optimizer.set_learning_rate(context, 0,
                                 kFirstRate * (1 + std::cos(std::numbers::pi * progress)) / 2);
-    examples::ProgressBar bar("epoch " + std::to_string(epoch + 1) + "/" + std::to_string(epochs),
-                              count);
+    tools::ProgressBar bar("epoch " + std::to_string(epoch + 1) + "/" + std::to_string(epochs),
+                           count);
     const Tensor order = strewn::random_permutation(context, STW_I64, count);
     Tensor loss_sum = strewn::full(context, STW_F32, {}, 0);
     for (int64_t step = 1, first = 0; first < count; ++step, first += kBatch) {
@@ -90,7 +90,7 @@ int main(int argc, char** argv) {
     const examples::Perceptron model(context, {inputs, 256, 128, 100, classes});
 
     const auto steps = [&] { train(context, model, training, epochs); };
-    std::printf("training steps: %.3f s\n", examples::seconds_of(context, steps));
+    std::printf("training steps: %.3f s\n", tools::seconds_of(context, steps));
     const int64_t right = count_right(context, model, test);
     const int64_t count = test.labels.size();
     std::printf("%.2f%% test accuracy (%" PRId64 " of %" PRId64 " pictures)\n",

@@ -37,7 +37,7 @@ std::vector<std::string> words_of(std::string_view row) {
   std::vector<std::string> words;
   for (size_t at = 0; (at = row.find_first_not_of(kSeparators, at)) != row.npos;) {
     const std::string_view word = row.substr(at, row.find_first_of(kSeparators, at) - at);
-    examples::fold(word, words.emplace_back());
+    tools::fold(word, words.emplace_back());
     at += word.size();
   }
   return words;
@@ -47,8 +47,8 @@ class File {
  public:
   // A few lines above the first that `starts_data` accepts are a title or a header.
   File(std::string path, bool (*starts_data)(const Line&)) : path_(std::move(path)) {
-    const std::string text = examples::read_text_file(path_);
-    for (examples::Cursor cursor{text}; !cursor.rest.empty();) {
+    const std::string text = tools::read_text_file(path_);
+    for (tools::Cursor cursor{text}; !cursor.rest.empty();) {
       Line line{cursor.line, words_of(cursor.take_line())};
       if (!line.words.empty() && !line.words[0].starts_with('#')) lines.push_back(std::move(line));
     }
@@ -56,13 +56,13 @@ class File {
     if (data - lines.begin() > kMostHeaderLines) return;
     for (const Line& line : std::span(lines.begin(), data)) {
       std::fprintf(stderr, "note: %s\n",
-                   examples::at_line(path_, line.number, "skipped as a title or header").c_str());
+                   tools::at_line(path_, line.number, "skipped as a title or header").c_str());
     }
     lines.erase(lines.begin(), data);
   }
 
   [[noreturn]] void fail(const Line& line, const std::string& message) const {
-    throw std::runtime_error(examples::at_line(path_, line.number, message));
+    throw std::runtime_error(tools::at_line(path_, line.number, message));
   }
 
   void require_words(const Line& line, size_t count, const char* what) const {
@@ -87,7 +87,7 @@ class File {
         std::from_chars(word.data(), end, value).ptr == end && value == std::floor(value);
     if (!whole || value < 0 || value >= static_cast<double>(limit)) {
       fail(line,
-           examples::excerpt(word) + " is no " + what + " from 0 to " + std::to_string(limit - 1));
+           tools::excerpt(word) + " is no " + what + " from 0 to " + std::to_string(limit - 1));
     }
     return static_cast<int64_t>(value);
   }
@@ -128,7 +128,7 @@ int64_t read_split(const std::string& path, Graph& graph) {
     file.require_words(line, 1, "one word");
     const std::string part = part_of(line.words[0]);
     if (part.empty())
-      file.fail(line, examples::excerpt(line.words[0]) + " is not train, val, test or none");
+      file.fail(line, tools::excerpt(line.words[0]) + " is not train, val, test or none");
     if (part != "unused")
       (part == "train" ? graph.training_nodes : graph.test_nodes).push_back(node);
     ++node;

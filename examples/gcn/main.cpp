@@ -80,7 +80,7 @@ void train(const Context& context, const Model& model, const Tensor& nodes, cons
     return strewn::cross_entropy(context, logits, wanted, {});
   });
 
-  examples::ProgressBar bar(title, epochs);
+  tools::ProgressBar bar(title, epochs);
   for (int64_t epoch = 1; epoch <= epochs; ++epoch) {
     const Tensor loss = step();
     if (bar.is_due(epoch)) bar.draw(epoch, strewn::item<double>(context, loss));
@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
       const Model model = {features, links,
                            glorot(context, 1 + std::ranges::max(graph.features.columns), kHidden),
                            glorot(context, kHidden, 1 + std::ranges::max(graph.labels))};
-      seconds += examples::seconds_of(context, [&] {
+      seconds += tools::seconds_of(context, [&] {
         train(context, model, list(context, graph.training_nodes), labels, epochs, title);
       });
       const double percent = accuracy(context, model, list(context, graph.test_nodes), labels);

@@ -66,7 +66,7 @@ void train(const Context& context, const Field& field, const Scene& scene, const
       });
 
   std::mt19937_64 random(context.seed());
-  examples::ProgressBar bar("learning", steps);
+  tools::ProgressBar bar("learning", steps);
   for (int64_t step = 1; step <= steps; ++step) {
     const double left = static_cast<double>(steps + 1 - step) / static_cast<double>(steps);
     for (int64_t group = 0; group < optimizer.group_count(); ++group)
@@ -128,7 +128,7 @@ int main(int argc, char** argv) {
     const nerf::Space space(scene.views, bounded ? std::optional(scene.cube) : std::nullopt);
     const nerf::Field field(context, space.resolution());
     const auto training = [&] { nerf::train(context, field, scene, space, steps); };
-    std::printf("training steps: %.3f s\n", examples::seconds_of(context, training));
+    std::printf("training steps: %.3f s\n", tools::seconds_of(context, training));
     const double psnr = examples::write_comparison(output, held_out.image,
                                                    nerf::render(context, field, space, held_out));
     std::printf("%.2f dB PSNR; the held-out view and its rendering are in %s\n", psnr,

@@ -60,8 +60,8 @@ Distortion distortion_of(const Frame& frame) {
   if (const Json* model = frame.find("camera_model")) {
     if (!model->is_string()) throw std::runtime_error("camera_model must be a name");
     const std::string name = *model;
-    if (std::ranges::count(kCameraModels, examples::name_key(name)) == 0)
-      refuse("camera_model " + examples::excerpt(name));
+    if (std::ranges::count(kCameraModels, tools::name_key(name)) == 0)
+      refuse("camera_model " + tools::excerpt(name));
   }
   for (const char* key : kUnsupportedKeys) {
     if (const Json* value = frame.find(key); value && *value != 0 && *value != false)
@@ -154,7 +154,7 @@ std::string describe_missing(const std::vector<std::string>& paths, size_t frame
 
 Scene read_scene(const std::string& path) {
   const fs::path file = find_transforms(path);
-  const std::string text = examples::read_text_file(file);
+  const std::string text = tools::read_text_file(file);
   std::string place = file;
   try {
     const Json root = Json::parse(text, nullptr, true, true);
@@ -183,7 +183,7 @@ Scene read_scene(const std::string& path) {
     const std::string note = describe_missing(missing, root["frames"].size());
     if (scene.views.size() < 2)
       throw std::runtime_error("fewer than two are left after skipping " + note);
-    std::cerr << "note: skipped " << examples::printable(note) << '\n';
+    std::cerr << "note: skipped " << tools::printable(note) << '\n';
     return scene;
   } catch (const std::exception& error) {
     throw std::runtime_error(place + ": " + error.what());

@@ -59,7 +59,7 @@ void train(const Context& context, const Model& model, const Tensor& points, con
     return strewn::squared_loss(context, guesses, strewn::take(context, colors, batch, 0));
   });
 
-  examples::ProgressBar bar("fitting", steps);
+  tools::ProgressBar bar("fitting", steps);
   for (int64_t step = 1; step <= steps; ++step) {
     const Tensor loss =
         train_on(strewn::random_integers(context, STW_I64, {kBatch}, 0, points.shape()[0]));
@@ -110,7 +110,7 @@ int main(int argc, char** argv) {
     const Model model(context, grid_for(image));
 
     const auto training = [&] { train(context, model, points, colors, steps); };
-    std::printf("training steps: %.3f s\n", examples::seconds_of(context, training));
+    std::printf("training steps: %.3f s\n", tools::seconds_of(context, training));
     const double psnr = examples::write_comparison(output, image, render(context, model, points));
     std::printf("%.2f dB PSNR; the photograph and its fit are in %s\n", psnr, output.c_str());
   });

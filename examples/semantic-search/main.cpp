@@ -15,7 +15,7 @@ using strewn::Context, strewn::Embedder, strewn::Tensor;
 Tensor embed_all(const Context& context, const Embedder& embedder,
                  std::span<const std::string> texts) {
   constexpr size_t kBatch = 2048;
-  examples::ProgressBar bar("embedding", std::ssize(texts));
+  tools::ProgressBar bar("embedding", std::ssize(texts));
   std::vector<Tensor> parts;
   for (size_t done = 0; done < texts.size();) {
     const auto batch = texts.subspan(done, std::min(kBatch, texts.size() - done));
@@ -33,7 +33,7 @@ struct Index {
                                       std::min(k, std::ssize(texts)), {STW_METRIC_COSINE});
     const std::vector<float> cosines = strewn::read<float>(context, found.values);
     for (size_t rank = 0; const int64_t row : strewn::read<int64_t>(context, found.positions))
-      std::printf("%.3f\t%s\n", cosines[rank++], examples::tsv_field(texts[row]).c_str());
+      std::printf("%.3f\t%s\n", cosines[rank++], tools::tsv_field(texts[row]).c_str());
     std::puts("");
     std::fflush(stdout);
   }
@@ -64,7 +64,7 @@ int main(int argc, char** argv) {
   return command.run(argc, argv, [&](const Context& context) {
     const Embedder embedder = Embedder::load(context, model);
     const std::vector<std::string> texts = search::read_texts(source);
-    const examples::Stopwatch stopwatch;
+    const tools::Stopwatch stopwatch;
     const Index index = {embedder, texts, embed_all(context, embedder, texts)};
     const double seconds = stopwatch.seconds();
     if (!query.empty()) index.answer(context, query, k);

@@ -60,7 +60,7 @@ Dataset read_training_files(const Arguments& arguments) {
   data.add_file(arguments.data_path, arguments.columns, arguments.hold_out);
   if (data.labels.count() < 2) {
     throw std::runtime_error("every row of " + arguments.data_path + " has the label " +
-                             examples::excerpt(data.labels.names()[0]) + "; two are needed");
+                             tools::excerpt(data.labels.names()[0]) + "; two are needed");
   }
   data.labels_fixed = true;
   if (!arguments.test_path.empty()) data.add_file(arguments.test_path, arguments.columns, 1);
@@ -89,14 +89,14 @@ Model train_and_save(const strewn::Context& context, Team& team, const Dataset& 
   Model model =
       new_model(context, team, arguments.hashing.buckets, arguments.width, data.labels.count());
   const double step_seconds =
-      examples::seconds_of(context, [&] { train(context, model, data.train, arguments.schedule); });
+      tools::seconds_of(context, [&] { train(context, model, data.train, arguments.schedule); });
   save_classifier(context, {arguments.hashing, data.labels, model}, arguments.model_path);
   std::printf("saved %s\ntraining steps: %.3f s\n", arguments.model_path.c_str(), step_seconds);
   return model;
 }
 
 int64_t count_right(const strewn::Context& context, const Model& model, const Bags& texts) {
-  if (const auto unknown = std::ranges::count(texts.labels, kUnknownLabel); unknown > 0) {
+  if (const auto unknown = std::ranges::count(texts.labels, tools::kUnknownLabel); unknown > 0) {
     std::cerr << "note: " << unknown << " of the texts have a label that the model never saw, "
               << "and count as wrong\n";
   }
@@ -114,7 +114,7 @@ void print_accuracy(const char* name, int64_t right, int64_t count) {
 }
 
 void finish_training(const strewn::Context& context, const Model& model, const Bags& held_out,
-                     const examples::Stopwatch& total) {
+                     const tools::Stopwatch& total) {
   const int64_t right = count_right(context, model, held_out);
   std::printf("total: %.3f s\n", total.seconds());
   if (held_out.count() > 0) print_accuracy("held-out accuracy", right, held_out.count());
@@ -123,7 +123,7 @@ void finish_training(const strewn::Context& context, const Model& model, const B
 Ranking classify(const strewn::Context& context, const Classifier& classifier,
                  const std::vector<std::string>& texts, int64_t top) {
   Dataset data(classifier.hashing);
-  for (const std::string& text : texts) data.add(text, kUnknownLabel, 1);
+  for (const std::string& text : texts) data.add(text, tools::kUnknownLabel, 1);
   return rank_labels(context, classifier.model, data.test, top);
 }
 
@@ -131,9 +131,9 @@ std::vector<std::string> texts_to_classify(const Arguments& arguments) {
   std::vector<std::string> texts = arguments.texts;
   if (!arguments.data_path.empty()) {
     const Columns& columns = arguments.columns;
-    examples::Table table(arguments.data_path, {columns.text}, columns.literal_quotes);
+    tools::Table table(arguments.data_path, {columns.text}, columns.literal_quotes);
     while (table.next_record()) texts.push_back(table.cell(0));
-    if (const auto blank = std::ranges::count_if(texts, examples::is_blank); blank > 0) {
+    if (const auto blank = std::ranges::count_if(texts, tools::is_blank); blank > 0) {
       std::cerr << "note: " << blank << " of the texts are empty, and get the label of no words\n";
     }
     if (table.skipped() > 0) {
@@ -149,7 +149,7 @@ std::vector<std::string> texts_to_classify(const Arguments& arguments) {
 }  // namespace
 
 void run_train(const strewn::Context& context, const Arguments& arguments) {
-  const examples::Stopwatch total;
+  const tools::Stopwatch total;
   check_output(arguments.model_path, arguments);
   const Dataset data = read_training_files(arguments);
   const auto team = arguments.distributed ? mpi_team(context, arguments.model_path + ".checkpoint",
@@ -175,8 +175,8 @@ void run_predict(const strewn::Context& context, const Arguments& arguments) {
   const Ranking ranking = classify(context, classifier, texts, top);
   for (int64_t place = 0; place < std::ssize(ranking.labels); ++place) {
     std::printf("%s\t%.4f\t%s\n",
-                examples::tsv_field(classifier.labels.names()[ranking.labels[place]]).c_str(),
-                ranking.probabilities[place], examples::tsv_field(texts[place / top]).c_str());
+                tools::tsv_field(classifier.labels.names()[ranking.labels[place]]).c_str(),
+                ranking.probabilities[place], tools::tsv_field(texts[place / top]).c_str());
   }
 }
 
@@ -211,7 +211,7 @@ void run_wordnet(const strewn::Context& /*context*/, const Arguments& arguments)
 }
 
 void run_demo(const strewn::Context& context, const Arguments& arguments) {
-  const examples::Stopwatch total;
+  const tools::Stopwatch total;
   check_output(arguments.model_path, arguments);
   Dataset data(arguments.hashing);
   examples::read_wordnet(arguments.wordnet_folder, [&](std::string_view text, const char* topic) {
@@ -221,7 +221,7 @@ void run_demo(const strewn::Context& context, const Arguments& arguments) {
               data.train.count() + data.test.count(), total.seconds());
   train_and_save(context, Team::alone(), data, arguments);
 
-  const examples::Stopwatch opening;
+  const tools::Stopwatch opening;
   const Classifier classifier = open_classifier(context, arguments.model_path);
   context.synchronize();
   const std::string place = context.device() == "cpu" ? "memory-mapped" : "on " + context.device();
@@ -230,7 +230,7 @@ void run_demo(const strewn::Context& context, const Arguments& arguments) {
   std::printf("  %-16s %11s %10s  %s\n", "topic", "probability", "per query", "sentence");
   for (const char* sentence : kDemoSentences) {
     Ranking best;
-    const examples::Stopwatch queries;
+    const tools::Stopwatch queries;
     for (int query = 0; query < kDemoQueryRepeats; ++query) {
       best = classify(context, classifier, {sentence}, 1);
     }

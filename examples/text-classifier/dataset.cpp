@@ -18,11 +18,11 @@ namespace {
 // Refuses labels that are missing or rounded values.
 class LabelCheck {
  public:
-  void add(const examples::Table& table, const std::string& spelling) {
+  void add(const tools::Table& table, const std::string& spelling) {
     if (!seen_.insert(spelling).second) return;
-    const std::string label = examples::tidy(spelling);
-    const std::string subject = "the label " + examples::excerpt(label) + " ";
-    if (const std::string damage = examples::damage_to(label); !damage.empty())
+    const std::string label = tools::tidy(spelling);
+    const std::string subject = "the label " + tools::excerpt(label) + " ";
+    if (const std::string damage = tools::damage_to(label); !damage.empty())
       throw std::runtime_error(table.locate(subject + damage));
     gaps_.add(table, "label", label);
   }
@@ -31,7 +31,7 @@ class LabelCheck {
 
  private:
   std::unordered_set<std::string> seen_;
-  examples::GapCheck gaps_;
+  tools::GapCheck gaps_;
 };
 
 }  // namespace
@@ -44,29 +44,29 @@ void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
 }
 
 void Dataset::add_file(const std::string& path, const Columns& columns, int64_t hold_out) {
-  examples::Table table(path, {columns.text, columns.label}, columns.literal_quotes);
+  tools::Table table(path, {columns.text, columns.label}, columns.literal_quotes);
   LabelCheck check;
   int64_t rows = 0;
   int64_t blank_texts = 0;
   for (; table.next_row(); ++rows) {
     const std::string& spelling = table.cell(1);
-    if (examples::is_blank(spelling)) {
+    if (tools::is_blank(spelling)) {
       throw std::runtime_error(
-          table.locate("this row has no label in column " + examples::excerpt(columns.label)));
+          table.locate("this row has no label in column " + tools::excerpt(columns.label)));
     }
     check.add(table, spelling);
-    if (examples::is_blank(table.cell(0))) ++blank_texts;
+    if (tools::is_blank(table.cell(0))) ++blank_texts;
     add(table.cell(0), labels_fixed ? labels.find(spelling) : labels.find_or_add(spelling),
         hold_out);
     if (!labels_fixed && labels.count() > kMostLabels) {
-      throw std::runtime_error(table.locate("column " + examples::excerpt(columns.label) +
+      throw std::runtime_error(table.locate("column " + tools::excerpt(columns.label) +
                                             " has more than " + std::to_string(kMostLabels) +
                                             " different labels, which is the limit"));
     }
   }
   check.finish();
   if (rows == 0) throw std::runtime_error(path + " has no rows below its header");
-  const std::string blank = path + ": column " + examples::excerpt(columns.text) + " is empty in ";
+  const std::string blank = path + ": column " + tools::excerpt(columns.text) + " is empty in ";
   if (blank_texts == rows) throw std::runtime_error(blank + "every row");
   if (blank_texts > 0) std::cerr << "note: " << blank << blank_texts << " of " << rows << " rows\n";
   if (rows < hold_out) {

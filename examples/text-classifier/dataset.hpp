@@ -28,7 +28,7 @@ struct Dataset {
   void add_file(const std::string& path, const Columns& columns, int64_t hold_out);
 
   Hasher hasher;
-  Labels labels;
+  tools::Labels labels;
   bool labels_fixed = false;
   Bags train;
   Bags test;

@@ -13,7 +13,7 @@ constexpr size_t kLongestGram = 5;
 constexpr uint64_t kGramSeed = 1;
 
 void Hasher::append_ids(std::string_view text, std::vector<int32_t>& ids) {
-  examples::fold(text, folded_);
+  tools::fold(text, folded_);
   std::string_view rest = folded_;
   uint64_t previous = 0;
   for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
@@ -36,7 +36,7 @@ void Hasher::append_char_grams(std::string_view word, std::vector<int32_t>& ids)
   marked_word_.assign(1, '<').append(word).push_back('>');
   character_starts_.clear();
   for (size_t at = 0; at <= marked_word_.size(); ++at) {
-    if (examples::starts_character(marked_word_[at])) character_starts_.push_back(at);
+    if (tools::starts_character(marked_word_[at])) character_starts_.push_back(at);
   }
   for (size_t length = kShortestGram; length <= kLongestGram; ++length) {
     for (size_t first = 0; first + length < character_starts_.size(); ++first) {

@@ -22,7 +22,7 @@ constexpr int64_t kMostWeights = int64_t{1} << 30;
 constexpr int64_t kLargestCount = 1'000'000;
 
 std::string utf8_problem(const std::string& text) {
-  return examples::find_invalid_utf8(text) == std::string::npos ? "" : "this is not UTF-8 text";
+  return tools::find_invalid_utf8(text) == std::string::npos ? "" : "this is not UTF-8 text";
 }
 
 // A NaN would pass any check of its range.
@@ -144,7 +144,7 @@ int main(int argc, char** argv) {
   try {
     return classifier::run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "error: " << examples::printable(error.what()) << '\n';
+    std::cerr << "error: " << tools::printable(error.what()) << '\n';
     return 1;
   }
 }

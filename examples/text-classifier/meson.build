@@ -3,7 +3,6 @@ text_classifier = executable(
   'commands.cpp',
   'dataset.cpp',
   'hasher.cpp',
-  'labels.cpp',
   'model.cpp',
   'model_file.cpp',
   mpi.found() ? 'mpi_team.cpp' : 'no_mpi_team.cpp',

@@ -58,8 +58,8 @@ void train(const strewn::Context& context, const Model& model, const Bags& texts
   Bags batch;
   for (int64_t epoch = team.resume(context, parameters, optimizer) + 1; epoch <= schedule.epochs;
        ++epoch) {
-    examples::ProgressBar bar(
-        "epoch " + std::to_string(epoch) + "/" + std::to_string(schedule.epochs), texts.count());
+    tools::ProgressBar bar("epoch " + std::to_string(epoch) + "/" + std::to_string(schedule.epochs),
+                           texts.count());
     const auto order =
         strewn::read<int64_t>(context, strewn::random_permutation(context, STW_I64, texts.count()));
     auto loss_sum = strewn::full(context, STW_F32, {}, 0);

@@ -39,7 +39,7 @@ Model read_model(const strewn::Context& context, const strewn::Archive& archive)
 
 Classifier read_classifier(const strewn::Context& context, const strewn::Archive& archive) {
   const std::string format = required(archive, "format");
-  require(format == kFormat, "its format is " + examples::excerpt(format));
+  require(format == kFormat, "its format is " + tools::excerpt(format));
 
   Classifier classifier{.hashing = {}, .labels = {}, .model = read_model(context, archive)};
   const int64_t buckets = classifier.model.table.shape()[0];

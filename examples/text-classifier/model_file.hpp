@@ -12,7 +12,7 @@ namespace classifier {
 
 struct Classifier {
   Hashing hashing;
-  Labels labels;
+  tools::Labels labels;
   Model model;
 };
 

@@ -71,7 +71,7 @@ struct Step {
 inline Step step_at(std::string_view text, size_t at) {
   const auto byte = static_cast<unsigned char>(text[at]);
   if (byte < kAsciiRoles.size()) return {kAsciiRoles[byte], 1};
-  const examples::Character character = examples::first_character(text.substr(at));
+  const tools::Character character = tools::first_character(text.substr(at));
   return {unicode_role(character.code), character.bytes};
 }
 

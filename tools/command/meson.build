@@ -1,5 +1,3 @@
-cli11 = dependency('CLI11', include_type: 'system')
-
 # It only parses its arguments and calls the library, so a quick build matters more than its speed.
 strewn_command = executable(
   'strewn',

@@ -14,7 +14,7 @@
 
 #include "stopwatch.hpp"
 
-namespace examples {
+namespace tools {
 
 class ProgressBar {
  public:
@@ -37,4 +37,4 @@ class ProgressBar {
   Stopwatch stopwatch_;
 };
 
-}  // namespace examples
+}  // namespace tools

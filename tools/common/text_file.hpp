@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace examples {
+namespace tools {
 
 // A UTF-8 file without its byte-order mark, in which every line, the last too, ends with "\n".
 std::string read_text_file(const std::string& path);
@@ -11,4 +11,4 @@ std::string read_text_file(const std::string& path);
 // A message that starts "PATH, line N: ".
 std::string at_line(const std::string& path, int64_t line, const std::string& message);
 
-}  // namespace examples
+}  // namespace tools

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace examples {
+namespace tools {
 
 // Measures the time since it was made.
 class Stopwatch {
@@ -23,4 +23,4 @@ double seconds_of(const auto& context, const auto& work) {
   return stopwatch.seconds();
 }
 
-}  // namespace examples
+}  // namespace tools

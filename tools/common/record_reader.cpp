@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-namespace examples {
+namespace tools {
 
 // libcsv grows a field's buffer by this much at a time.
 constexpr size_t kBufferStep = 1 << 16;
@@ -56,4 +56,4 @@ bool RecordReader::parse(Cursor& cursor, bool strict, char quote) {
   return false;
 }
 
-}  // namespace examples
+}  // namespace tools

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <utility>
 
-namespace examples {
+namespace tools {
 
 constexpr int kBarCells = 30;
 constexpr double kSecondsBetweenDraws = 0.04;
@@ -35,4 +35,4 @@ void ProgressBar::draw(int64_t done, std::optional<double> loss) {
   next_draw_ = seconds + kSecondsBetweenDraws;
 }
 
-}  // namespace examples
+}  // namespace tools

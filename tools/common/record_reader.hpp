@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace examples {
+namespace tools {
 
 // As a separator or a quotation mark: there is none, since no text holds this byte.
 constexpr char kNoCharacter = '\0';
@@ -52,4 +52,4 @@ class RecordReader {
   bool ended_ = false;
 };
 
-}  // namespace examples
+}  // namespace tools

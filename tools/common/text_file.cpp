@@ -11,7 +11,7 @@
 
 #include "unicode.hpp"
 
-namespace examples {
+namespace tools {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -64,4 +64,4 @@ std::string at_line(const std::string& path, int64_t line, const std::string& me
   return path + ", line " + std::to_string(line) + ": " + message;
 }
 
-}  // namespace examples
+}  // namespace tools

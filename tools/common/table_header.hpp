@@ -6,7 +6,7 @@
 
 #include "record_reader.hpp"
 
-namespace examples {
+namespace tools {
 
 struct Header {
   char separator;
@@ -19,4 +19,4 @@ struct Header {
 Header find_header(const std::string& path, std::string_view text,
                    const std::vector<std::string>& wanted, char quote);
 
-}  // namespace examples
+}  // namespace tools

@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-namespace examples {
+namespace tools {
 namespace {
 
 constexpr size_t kExcerptBytes = 40;
@@ -102,4 +102,4 @@ Character first_character(std::string_view text) {
   return {static_cast<char32_t>(code), static_cast<size_t>(bytes)};
 }
 
-}  // namespace examples
+}  // namespace tools

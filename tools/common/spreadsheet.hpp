@@ -5,7 +5,7 @@
 
 #include "table.hpp"
 
-namespace examples {
+namespace tools {
 
 // Why a tidied id or label is no longer what was typed, such as 9.78044E+12 or #N/A, or else "".
 std::string damage_to(const std::string& value);
@@ -33,4 +33,4 @@ bool is_short_date(const std::string& value);
 // A text as a field of a TSV file: on one line, read as one field, and never run as a formula.
 std::string tsv_field(const std::string& text);
 
-}  // namespace examples
+}  // namespace tools

@@ -8,7 +8,7 @@
 #include "text_file.hpp"
 #include "unicode.hpp"
 
-namespace examples {
+namespace tools {
 namespace {
 
 constexpr std::string_view kSeparators = ",;\t|";
@@ -111,4 +111,4 @@ Header find_header(const std::string& path, std::string_view text,
                                        "; the columns are " + list(best->header.names, ", ")));
 }
 
-}  // namespace examples
+}  // namespace tools

@@ -7,7 +7,7 @@
 #include "text_file.hpp"
 #include "unicode.hpp"
 
-namespace examples {
+namespace tools {
 namespace {
 
 char quote_for(bool literal_quotes) { return literal_quotes ? kNoCharacter : '"'; }
@@ -93,4 +93,4 @@ void Table::check_joined_rows(std::string_view row) const {
                                   "--literal-quotes, and if not, remove the quoted tabs"));
 }
 
-}  // namespace examples
+}  // namespace tools

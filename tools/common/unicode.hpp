@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace examples {
+namespace tools {
 
 // The position of the first byte that is not UTF-8 text (a zero byte is not), or npos.
 // The functions below take only text that has passed this check.
@@ -49,4 +49,4 @@ inline bool starts_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
 }
 
-}  // namespace examples
+}  // namespace tools

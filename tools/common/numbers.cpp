@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace edge {
+namespace tools {
 namespace {
 
 // How many minutes a zone such as "+02:00" is ahead of UTC.
@@ -56,4 +56,4 @@ std::optional<double> time_in(const std::string& text) {
   return ((days * 24 + hour) * 60 + minute - *zone) * 60 + second;
 }
 
-}  // namespace edge
+}  // namespace tools

@@ -11,7 +11,7 @@
 #include "record_reader.hpp"
 #include "table_header.hpp"
 
-namespace examples {
+namespace tools {
 
 class Table {
  public:
@@ -50,4 +50,4 @@ class Table {
   int64_t skipped_ = 0;
 };
 
-}  // namespace examples
+}  // namespace tools

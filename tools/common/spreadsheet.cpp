@@ -8,7 +8,7 @@
 
 #include "unicode.hpp"
 
-namespace examples {
+namespace tools {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -111,4 +111,4 @@ std::string tsv_field(const std::string& text) {
   return quoted + '"';
 }
 
-}  // namespace examples
+}  // namespace tools

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace edge {
+namespace tools {
 
 // With a decimal point, or a decimal comma.
 std::optional<double> number_in(std::string text);
@@ -15,4 +15,4 @@ std::string without_point_zero(std::string id);
 // A number as it is, or a date that starts with its year as seconds since 1970.
 std::optional<double> time_in(const std::string& text);
 
-}  // namespace edge
+}  // namespace tools

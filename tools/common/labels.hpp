@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace classifier {
+namespace tools {
 
 constexpr int32_t kUnknownLabel = -1;
 
@@ -34,4 +34,4 @@ class Labels {
   std::unordered_map<std::string, Spelling> by_spelling_;  // saves most rows making a key
 };
 
-}  // namespace classifier
+}  // namespace tools

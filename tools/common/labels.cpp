@@ -4,11 +4,11 @@
 
 #include "unicode.hpp"
 
-namespace classifier {
+namespace tools {
 namespace {
 
 std::string label_key(const std::string& spelling) {
-  std::string key = examples::name_key(spelling);
+  std::string key = name_key(spelling);
   if (key.size() > 1 && key.ends_with('.') && !key.ends_with("..")) key.pop_back();
   return key;
 }
@@ -18,12 +18,12 @@ std::string label_key(const std::string& spelling) {
 Labels::Spelling& Labels::look_up(const std::string& spelling) {
   Spelling& entry = by_spelling_[spelling];
   if (entry.label != kUnknownLabel) return entry;
-  entry.tidied = examples::tidy(spelling);
+  entry.tidied = tidy(spelling);
   if (const auto alike = by_key_.find(label_key(spelling)); alike != by_key_.end()) {
     entry.label = alike->second;
     if (entry.tidied != names_[entry.label]) {
-      std::cerr << "note: labels " << examples::excerpt(names_[entry.label]) << " and "
-                << examples::excerpt(spelling) << " are taken as one\n";
+      std::cerr << "note: labels " << excerpt(names_[entry.label]) << " and " << excerpt(spelling)
+                << " are taken as one\n";
     }
   }
   return entry;
@@ -43,4 +43,4 @@ int32_t Labels::find_or_add(const std::string& spelling) {
   return entry.label;
 }
 
-}  // namespace classifier
+}  // namespace tools
