@@ -21,9 +21,11 @@ from ._graph import *
 from ._key_map import *
 from ._onnx import *
 from ._operators import *
+from ._recommender import *
 from ._rows import *
 from ._runtime import *
 from ._tensor import *
+from ._text_classifier import *
 from ._tokenizer import *
 
 __version__: str = _api.stw_version().decode()

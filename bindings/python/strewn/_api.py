@@ -21,6 +21,20 @@ class KeyMapOptions(ctypes.Structure):
     _fields_ = (("struct_size", INT), ("reserved_rows", INT))
 
 
+class TextClassifierOptions(ctypes.Structure):
+    _fields_ = (("struct_size", INT), ("seed", INT), ("epochs", INT), ("penalty", FLOAT))
+
+
+class RecommenderOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", INT),
+        ("seed", INT),
+        ("width", INT),
+        ("epochs", INT),
+        ("penalty", FLOAT),
+    )
+
+
 # base.h
 stw_version = declare("stw_version", TEXT)
 
@@ -316,4 +330,87 @@ stw_fasttext_word_vectors = declare(
 )
 stw_fasttext_embed = declare(
     "stw_fasttext_embed", STATUS, POINTER, POINTER, POINTER, POINTER, POINTER
+)
+
+# fit.h
+stw_fit_advance = declare("stw_fit_advance", STATUS, POINTER, POINTER, FLOAT)
+stw_fit_progress = declare("stw_fit_progress", FLOAT, POINTER)
+stw_fit_release = declare("stw_fit_release", None, POINTER)
+
+# text_classifier.h
+stw_text_classifier_fit = declare("stw_text_classifier_fit", STATUS, *[POINTER] * 9)
+stw_text_classifier_begin_fit = declare("stw_text_classifier_begin_fit", STATUS, *[POINTER] * 4)
+stw_fit_add_texts = declare("stw_fit_add_texts", STATUS, *[POINTER] * 7)
+stw_text_classifier_finish_fit = declare(
+    "stw_text_classifier_finish_fit", STATUS, POINTER, POINTER, POINTER
+)
+stw_text_classifier_release = declare("stw_text_classifier_release", None, POINTER)
+stw_text_classifier_is_multi_label = declare("stw_text_classifier_is_multi_label", INT, POINTER)
+stw_text_classifier_label_count = declare("stw_text_classifier_label_count", INT, POINTER)
+stw_text_classifier_labels = declare("stw_text_classifier_labels", STATUS, *[POINTER] * 4)
+stw_text_classifier_predict = declare(
+    "stw_text_classifier_predict", STATUS, *[POINTER] * 4, INT, FLOAT, POINTER, POINTER
+)
+stw_text_classifier_learn = declare("stw_text_classifier_learn", STATUS, *[POINTER] * 7)
+stw_text_classifier_evaluate = declare("stw_text_classifier_evaluate", STATUS, *[POINTER] * 8)
+stw_text_classifier_quantize = declare(
+    "stw_text_classifier_quantize", STATUS, POINTER, POINTER, INT, POINTER
+)
+stw_text_classifier_save = declare("stw_text_classifier_save", STATUS, POINTER, POINTER, TEXT)
+stw_text_classifier_load = declare("stw_text_classifier_load", STATUS, POINTER, TEXT, POINTER)
+stw_text_classifier_to_archive = declare(
+    "stw_text_classifier_to_archive", STATUS, POINTER, POINTER, POINTER
+)
+stw_text_classifier_from_archive = declare(
+    "stw_text_classifier_from_archive", STATUS, POINTER, POINTER, POINTER
+)
+stw_hash_texts = declare(
+    "stw_hash_texts", STATUS, POINTER, POINTER, POINTER, INT, INT, POINTER, POINTER
+)
+
+# recommender.h
+stw_recommender_fit = declare("stw_recommender_fit", STATUS, *[POINTER] * 9)
+stw_recommender_begin_fit = declare("stw_recommender_begin_fit", STATUS, POINTER, POINTER, POINTER)
+stw_fit_add_events = declare("stw_fit_add_events", STATUS, *[POINTER] * 8)
+stw_fit_add_features = declare(
+    "stw_fit_add_features", STATUS, POINTER, POINTER, INT, *[POINTER] * 4
+)
+stw_recommender_finish_fit = declare(
+    "stw_recommender_finish_fit", STATUS, POINTER, POINTER, POINTER
+)
+stw_recommender_release = declare("stw_recommender_release", None, POINTER)
+stw_recommender_has_ratings = declare("stw_recommender_has_ratings", INT, POINTER)
+stw_recommender_count = declare("stw_recommender_count", INT, POINTER, INT)
+stw_recommender_ids = declare(
+    "stw_recommender_ids", STATUS, POINTER, POINTER, INT, POINTER, POINTER
+)
+stw_recommender_contains = declare(
+    "stw_recommender_contains", STATUS, POINTER, POINTER, INT, POINTER, POINTER, POINTER
+)
+stw_recommender_predict = declare("stw_recommender_predict", STATUS, *[POINTER] * 7)
+stw_recommender_recommend = declare(
+    "stw_recommender_recommend", STATUS, *[POINTER] * 6, INT, *[POINTER] * 4
+)
+stw_recommender_recommend_for = declare(
+    "stw_recommender_recommend_for", STATUS, *[POINTER] * 8, INT, POINTER, POINTER, POINTER
+)
+stw_recommender_similar = declare(
+    "stw_recommender_similar", STATUS, *[POINTER] * 4, INT, *[POINTER] * 4
+)
+stw_recommender_learn = declare("stw_recommender_learn", STATUS, *[POINTER] * 8)
+stw_recommender_learn_features = declare(
+    "stw_recommender_learn_features", STATUS, POINTER, POINTER, INT, *[POINTER] * 4
+)
+stw_recommender_forget = declare("stw_recommender_forget", STATUS, *[POINTER] * 4)
+stw_recommender_evaluate = declare("stw_recommender_evaluate", STATUS, *[POINTER] * 7, INT, POINTER)
+stw_recommender_quantize = declare(
+    "stw_recommender_quantize", STATUS, POINTER, POINTER, INT, POINTER
+)
+stw_recommender_save = declare("stw_recommender_save", STATUS, POINTER, POINTER, TEXT)
+stw_recommender_load = declare("stw_recommender_load", STATUS, POINTER, TEXT, POINTER)
+stw_recommender_to_archive = declare(
+    "stw_recommender_to_archive", STATUS, POINTER, POINTER, POINTER
+)
+stw_recommender_from_archive = declare(
+    "stw_recommender_from_archive", STATUS, POINTER, POINTER, POINTER
 )

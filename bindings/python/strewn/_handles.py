@@ -72,6 +72,21 @@ class FastTextHandle(Handle):
     _release = _api.stw_fasttext_release
 
 
+class FitHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_fit_release
+
+
+class TextClassifierHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_text_classifier_release
+
+
+class RecommenderHandle(Handle):
+    __slots__ = ()
+    _release = _api.stw_recommender_release
+
+
 class Resource:
     """An object of the library. It is released when it is dropped, or at the end of a `with`."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from ctypes import byref
-from typing import Self
+from typing import Any, Self
 
 from . import _api
 from ._context import call
@@ -19,10 +19,11 @@ Texts = str | bytes | Iterable[str | bytes]
 class _Borrowed(TensorHandle):
     __slots__ = ("_bytes",)
 
-    def __init__(self, data: bytes, size: int) -> None:
+    def __init__(self, data: bytes) -> None:
         super().__init__()
         self._bytes = data
-        call(_api.stw_tensor_borrow, U8, *integers(size, "texts"), None, data, None, byref(self))
+        shape = integers(len(data) + 1, "texts")  # bytes always end with a zero
+        call(_api.stw_tensor_borrow, U8, *shape, None, data, None, byref(self))
 
 
 class TextModel(Resource):
@@ -51,16 +52,31 @@ class TextModel(Resource):
 def for_texts(run: Callable[..., list[Tensor]], texts: Texts, name: str = "texts") -> list[Tensor]:
     """`run(texts, lengths)`, whose last result has a row for each text."""
     items = _listed(texts, name)
-    try:
-        # Measuring each text would take Python longer than the library takes to tokenize it.
-        joined = "\0".join(items).encode()  # type: ignore[arg-type]
-    except (TypeError, UnicodeEncodeError):
-        joined = b""
-    if joined:
-        results = run(_Borrowed(joined, len(joined) + 1), None)  # bytes always end with a zero
+    if joined := _joined(items):
+        results = run(_Borrowed(joined), None)
         if len(results[-1]) == len(items):  # so no text has a zero of its own
             return results
     return run(*with_lengths(items, name))
+
+
+def text_column(texts: Texts, name: str) -> tuple[Handle, Handle | None]:
+    """The texts and their lengths, for a call that changes something and so cannot be repeated."""
+    items = _listed(texts, name)
+    return zero_terminated(items) or with_lengths(items, name)
+
+
+def zero_terminated(items: list[Any]) -> tuple[Handle, None] | None:
+    """The form without lengths, if all the items are strings that can take it."""
+    joined = _joined(items)
+    return (_Borrowed(joined), None) if joined and joined.count(0) == len(items) - 1 else None
+
+
+def _joined(items: list[Any]) -> bytes:
+    """Measuring each text would take Python longer than the library takes to tokenize it."""
+    try:
+        return "\0".join(items).encode()
+    except (TypeError, UnicodeEncodeError):
+        return b""
 
 
 def with_lengths(texts: Texts, name: str) -> tuple[Handle, Handle]:
@@ -82,7 +98,7 @@ def _listed(texts: Texts, name: str) -> list[str | bytes]:
         raise refusal(
             ArgumentError, name, f"is a {type(texts).__name__}, not a text or a list of them"
         )
-    return list(texts)
+    return list(texts.tolist() if hasattr(texts, "tolist") else texts)
 
 
 def _utf8(item: object, name: str, position: int) -> bytes:
