@@ -44,7 +44,8 @@ def visible_from(layer: str) -> set[str]:
     visible = {layer, PUBLIC}
     if layer in LIBRARY:
         visible |= {*LIBRARY[LIBRARY.index(layer) :], CONTRACT}
-    if layer in ("lib/api", "lib/core"):  # to choose its instruction set, and to register it
+    # To choose its instruction set, to register it, and for the loops of the ready-made models.
+    if layer in ("lib/api", "lib/core", "lib/models"):
         visible.add(BUILT_IN_BACKEND)
     if layer.startswith("backends/") or layer == DISTRIBUTED:
         visible.add(CONTRACT)

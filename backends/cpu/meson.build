@@ -15,6 +15,7 @@ simd_sources = files(
   'simd/matmul.cpp',
   'simd/packed_matmul.cpp',
   'simd/quantize_linear.cpp',
+  'simd/ridge.cpp',
   'simd/scan.cpp',
   'simd/sort.cpp',
   'simd/sort_keys.cpp',

@@ -117,7 +117,8 @@ STW_API stw_status stw_recommender_learn(stw_context* context, stw_recommender* 
                                          const stw_tensor* users, const stw_tensor* user_lengths,
                                          const stw_tensor* items, const stw_tensor* item_lengths,
                                          const stw_tensor* ratings, const stw_tensor* weights);
-/* Takes in users or items by their features. Features that the fit never met are passed over. */
+/* Takes in users or items by their features. Features that the last fit never met count from the
+ * next. */
 STW_API stw_status stw_recommender_learn_features(stw_context* context, stw_recommender* model,
                                                   stw_side side, const stw_tensor* ids,
                                                   const stw_tensor* id_lengths,

@@ -7,11 +7,6 @@
 namespace stw::models {
 namespace {
 
-Tensor read_only_view(void* data, stw_dtype dtype, const Shape& shape) {
-  return Tensor::over(Storage::wrap(nullptr, data, true), data, dtype, shape,
-                      contiguous_strides(shape));
-}
-
 Tensor holding(Tensor view, const Tensor& memory) {
   const auto release = [](void* held) { delete static_cast<Tensor*>(held); };
   view.storage().set_owner({release, new Tensor(memory)});
@@ -52,6 +47,12 @@ Tensor Bytes::view(stw_dtype dtype, const Shape& shape) const {
 // While the snapshot holds `memory_`, `reserve` finds it shared.
 Tensor Bytes::snapshot(stw_dtype dtype, const Shape& shape) const {
   return holding(view(dtype, shape), memory_);
+}
+
+Tensor read_only_view(const void* values, stw_dtype dtype, const Shape& shape) {
+  void* data = const_cast<void*>(values);
+  return Tensor::over(Storage::wrap(nullptr, data, true), data, dtype, shape,
+                      contiguous_strides(shape));
 }
 
 Tensor frozen(const Tensor& owned) {

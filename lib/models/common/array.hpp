@@ -31,6 +31,8 @@ class Bytes {
   int64_t size_ = 0;
 };
 
+// A tensor over memory that it does not own, for an operator to read now.
+Tensor read_only_view(const void* data, stw_dtype dtype, const Shape& shape);
 // A read-only tensor that keeps `owned` alive. An Array or a Table takes it with no copy.
 Tensor frozen(const Tensor& owned);
 

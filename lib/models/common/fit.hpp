@@ -20,18 +20,18 @@ class Fit {
   void finish();
   double progress() const { return progress_; }
 
- protected:
-  // Checks that there is something to learn, and adds the first stages.
-  virtual void start() = 0;
-  // Each call that adds rows begins with this.
-  void require_unstarted() const;
-
   // Adds a stage of `pieces` calls, each of some milliseconds, that make up `share` of the whole
   // fit. A stage may add others, which run in their order straight after its last piece.
   void then(double share, int64_t pieces, std::function<void(int64_t piece)> run);
   void then(double share, const std::function<void()>& run) {
     then(share, 1, [run](int64_t /*piece*/) { run(); });
   }
+
+ protected:
+  // Checks that there is something to learn, and adds the first stages.
+  virtual void start() = 0;
+  // Each call that adds rows begins with this.
+  void require_unstarted() const;
 
  private:
   struct Stage {

@@ -15,7 +15,8 @@ constexpr int64_t kMaxIds = (int64_t{1} << 31) - 2;
 
 class IdIndex {
  public:
-  explicit IdIndex(stw_key_type type = STW_KEYS_STRING);
+  IdIndex() : IdIndex(STW_KEYS_STRING) {}
+  explicit IdIndex(stw_key_type type);
   // Of keys that differ.
   IdIndex(stw_key_type type, const keys::KeyList& keys);
   // From and to the tensors whose names start with `prefix`.

@@ -1,0 +1,94 @@
+// Scores items for a user from that user's history. A score is the sum of two parts, each linear in
+// the history, so no user needs a vector:
+//
+//  - The dense part is the history filtered through the leading singular vectors of the matrix of
+//  all
+//    events. It knows broad tastes.
+//  - The sparse part adds up the neighbours of the history's items.
+//
+// A trace of popularity orders what neither knows, such as all items for a stranger.
+#pragma once
+
+#include <strewn/recommender.h>
+
+#include "models/recommender/features.hpp"
+#include "models/recommender/neighbours.hpp"
+#include "models/recommender/tally.hpp"
+
+namespace stw::models::recommender {
+
+// The matrix of events is divided by these powers of its rows' and its columns' sums, or its
+// leading singular vectors would be spent on the busiest users and the most popular items.
+constexpr float kUserExponent = -0.4F, kItemExponent = -0.3F;
+// Of a history's item, in the sparse part.
+constexpr float kSourceExponent = -0.75F;
+// Features count as this many events.
+constexpr float kFeatureEvents = 2;
+
+inline float user_scale_of(float strength) { return std::pow(strength + 1, kUserExponent); }
+
+// What is chosen on held-out events. The exponents are those of the scored item's popularity.
+struct Blend {
+  float dense_gain = 1, dense_exponent = 0.2F;
+  float sparse_gain = 1, sparse_exponent = -0.35F;
+};
+
+struct Query {
+  List history;  // its items are not recommended
+  List features;
+  bool is_stranger = false;  // the history then only says what to leave out
+};
+
+struct Ranking {
+  Vector<int64_t> items;
+  Vector<float> scores;
+};
+
+struct Ranker {
+  // How much an event says that its user likes its item. Repeats count for less and less.
+  float strength(const List& history, int64_t place) const {
+    if (history.ratings && history.ratings[place] < least_liked) return 0;
+    return history.weights[place] == 1 ? 1 : std::log2(1 + history.weights[place]);
+  }
+  Vector<float> strengths(const List& history) const;
+
+  int64_t items() const { return vectors.rows(); }
+  int64_t width() const { return vectors.width(); }
+  static float bias_of(float popularity) { return 1e-5F * std::log1p(popularity); }
+  // An item's row of `vectors` is the sum of its users' vectors, times this.
+  float vector_scale(float popularity) const {
+    return damped(popularity, kItemExponent + blend.dense_exponent);
+  }
+
+  // `candidates` is null for all items.
+  Vector<Ranking> rank(std::span<const Query> queries, int64_t k,
+                       const Vector<int64_t>* candidates) const;
+  Vector<float> scores(const Query& query, std::span<const int64_t> items) const;
+
+  // Writes the sum of the history's vectors by their strengths, and returns the strengths' sum.
+  float sum_vectors(const List& history, float* out) const;
+  // The neighbours of the history's items, before the scaling by their own popularity. It has room
+  // for `more` items besides those and the history's.
+  Tally sum_neighbours(const List& history, int64_t more) const;
+
+  float least_liked = 0;  // of ratings
+  Blend blend;
+  Array<float> popularity;  // the sum of an item's strengths
+  Array<float> biases;
+  Table vectors;
+  // [width, width]: from the sum of a user's items' vectors to that user's, which `learn` needs.
+  Table user_map;
+  Lists neighbours;
+  std::array<Table, 2> feature_vectors;  // by stw_side
+
+ private:
+  // Writes the vector whose products with the items' are the dense part, and returns the factor of
+  // the sparse part.
+  float prepare(const Query& query, float* vector) const;
+  Vector<float> blended(const float* vector, float sparse_factor, std::span<const int64_t> items,
+                        Vector<float> sums) const;
+  void rank_together(std::span<const Query> queries, int64_t k, const Vector<int64_t>* candidates,
+                     Ranking* out) const;
+};
+
+}  // namespace stw::models::recommender

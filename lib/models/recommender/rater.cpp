@@ -1,0 +1,26 @@
+#include "models/recommender/rater.hpp"
+
+namespace stw::models::recommender {
+
+Tensor Rater::vectors_of(stw_side side, std::span<const int64_t> rows,
+                         const std::function<List(int64_t)>& features_of) const {
+  // With this many ratings, a row's features count by half.
+  constexpr float kHalfMass = 5;
+  const Side& own = sides[side];
+  Vector<int64_t> present(rows.begin(), rows.end());
+  for (int64_t& row : present) row = row < own.vectors.rows() ? std::max<int64_t>(row, 0) : 0;
+  Tensor vectors = own.vectors.gather(view_of(present.data(), {std::ssize(present)}));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    float* vector = vectors.data<float>() + i * width();
+    const bool is_known = present[i] == rows[i];
+    if (!is_known) std::fill_n(vector, width(), 0.0F);
+    if (own.feature_vectors.rows() > 0) {
+      add_features(own.feature_vectors, features_of(rows[i]),
+                   kHalfMass / (kHalfMass + (is_known ? own.masses[rows[i]] : 0)), vector);
+    }
+    vector[other(side)] = 1;
+  }
+  return vectors;
+}
+
+}  // namespace stw::models::recommender

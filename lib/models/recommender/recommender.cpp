@@ -1,0 +1,215 @@
+#include "models/recommender/recommender.hpp"
+
+#include "models/recommender/ranker_update.hpp"
+#include "models/recommender/rater_update.hpp"
+#include "models/recommender/training.hpp"
+
+namespace stw::models::recommender {
+namespace {
+
+// Once a model has learned this share of the rows of its last fit, it is fitted anew. Updates
+// cannot turn the singular vectors or choose another penalty, and so each row pays for three rows
+// of a fit.
+constexpr double kGrowthToRefit = 0.5;
+
+// For each row of `more`, its list with those entries added.
+template <class ListOf>
+Lists::Changes merged(const Entries& more, const ListOf& list_of) {
+  Lists::Changes changes;
+  HashMap<int32_t, size_t> places;
+  for (int64_t entry = 0; entry < more.size(); ++entry) {
+    const auto [place, is_new] = places.try_emplace(more.rows[entry], changes.size());
+    if (is_new) changes.emplace_back(more.rows[entry], Draft(list_of(more.rows[entry])));
+    Draft& draft = changes[place->second].second;
+    draft.ids.push_back(more.ids[entry]);
+    draft.weights.push_back(more.weights[entry]);
+    if (!more.ratings.empty()) draft.ratings.push_back(more.ratings[entry]);
+  }
+  for (auto& [row, draft] : changes) draft.merge_repeats();
+  return changes;
+}
+
+void append(Entries& all, const Entries& more) {
+  all.rows.insert(all.rows.end(), more.rows.begin(), more.rows.end());
+  all.ids.insert(all.ids.end(), more.ids.begin(), more.ids.end());
+  all.weights.insert(all.weights.end(), more.weights.begin(), more.weights.end());
+  all.ratings.insert(all.ratings.end(), more.ratings.begin(), more.ratings.end());
+}
+
+}  // namespace
+
+// New rows, in terms of the ids as they will be.
+struct Recommender::Change {
+  // Returns the rows of the ids.
+  static Vector<int32_t> grow(const IdIndex& index, const Ids& ids,
+                              std::optional<keys::KeySet>& added) {
+    IdIndex::Growth growth = index.grown_by(ids);
+    added = std::move(growth.added);
+    return {growth.rows.begin(), growth.rows.end()};
+  }
+  static keys::KeyList list(const std::optional<keys::KeySet>& added) {
+    return added ? added->list() : keys::KeyList();
+  }
+  int64_t rows() const { return events.size() + features[0].size() + features[1].size(); }
+
+  std::array<std::optional<keys::KeySet>, 2> ids, feature_names;  // the new ones, by stw_side
+  Entries events;
+  std::array<Entries, 2> features;
+};
+
+Recommender::Recommender(State state)
+    : state_(std::move(state)), has_ratings_(state_.rater.has_value()) {
+  publish_counts();
+}
+
+void Recommender::publish_counts() noexcept {
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) counts_[side] = state_.sides[side].ids.count();
+}
+
+State Recommender::snapshot(Context& context) const {
+  return read(context, [](const State& state) { return state; });
+}
+
+void Recommender::learn(Context& context, const Events& events) {
+  events.require_ratings(has_ratings_);
+  Access turn(context);
+  turn.write(turn_).lock();
+  Change change;
+  change.events.rows =
+      Change::grow(state_.sides[STW_USERS].ids, events.users, change.ids[STW_USERS]);
+  change.events.ids =
+      Change::grow(state_.sides[STW_ITEMS].ids, events.items(), change.ids[STW_ITEMS]);
+  events.append_numbers(change.events);
+  commit(context, change);
+}
+
+void Recommender::learn(Context& context, const Features& features) {
+  Access turn(context);
+  turn.write(turn_).lock();
+  const stw_side side = features.side;
+  Change change;
+  Entries& entries = change.features[side];
+  entries.rows = Change::grow(state_.sides[side].ids, features.ids, change.ids[side]);
+  entries.ids =
+      Change::grow(state_.sides[side].feature_names, features.names, change.feature_names[side]);
+  entries.weights.resize(entries.rows.size(), 1.0F);
+  commit(context, change);
+}
+
+void Recommender::commit(Context& context, Change& change) {
+  if (change.rows() == 0) return;
+  const int64_t later_rows = state_.later_rows + change.rows();
+  if (state_.fitted_rows + later_rows >= kMaxEvents)
+    fail(STW_ERROR_ARGUMENT, "", "a recommender takes fewer than ", kMaxEvents, " rows");
+  if (static_cast<double>(later_rows) > kGrowthToRefit * static_cast<double>(state_.fitted_rows) &&
+      (change.events.size() > 0 || !state_.histories.is_empty()))
+    return refit(context, change);
+
+  const auto rows_after = [&](stw_side side) {
+    return state_.sides[side].ids.rows() + Change::list(change.ids[side]).count;
+  };
+  RankerUpdate ranker(state_.ranker, rows_after(STW_ITEMS));
+  std::optional<RaterUpdate> rater;
+  if (has_ratings_) rater.emplace(*state_.rater, rows_after(STW_USERS), rows_after(STW_ITEMS));
+  const Lists::Changes histories =
+      merged(change.events, [&](int64_t user) { return state_.history(user); });
+  for (const auto& [user, history] : histories) {
+    ranker.add_history(state_.history(user), history.list());
+    if (rater) rater->add_history(user, state_.history(user), history.list());
+  }
+  std::array<Lists::Changes, 2> features;
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+    features[side] =
+        merged(change.features[side], [&](int64_t row) { return state_.features(side, row); });
+  }
+  for (const auto& [item, list] : features[STW_ITEMS])
+    ranker.add_features(item, state_.features(STW_ITEMS, item), list.list());
+  ranker.prepare();
+  if (rater) rater->prepare();
+
+  Access access(context);
+  access.write(state_guard_).lock();
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+    State::Side& own = state_.sides[side];
+    own.ids.reserve(Change::list(change.ids[side]));
+    own.feature_names.reserve(Change::list(change.feature_names[side]));
+    own.features.reserve(features[side]);
+  }
+  state_.histories.reserve(histories);
+  ranker.reserve(state_.ranker);
+  if (rater) rater->reserve(*state_.rater);
+
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+    State::Side& own = state_.sides[side];
+    own.ids.append(Change::list(change.ids[side]));
+    own.feature_names.append(Change::list(change.feature_names[side]));
+    own.features.apply(features[side]);
+  }
+  state_.histories.apply(histories);
+  ranker.apply(state_.ranker);
+  if (rater) rater->apply(*state_.rater);
+  state_.later_rows = later_rows;
+  publish_counts();
+}
+
+void Recommender::refit(Context& context, const Change& change) {
+  const auto grown = [](IdIndex index, const std::optional<keys::KeySet>& added) {
+    index.reserve(Change::list(added));
+    index.append(Change::list(added));
+    return index;
+  };
+  TrainingSet set;
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+    const State::Side& own = state_.sides[side];
+    set.ids[side] = grown(own.ids, change.ids[side]);
+    set.feature_names[side] = grown(own.feature_names, change.feature_names[side]);
+    set.features[side] = own.features.entries(own.ids.rows(), own.feature_names.rows());
+    append(set.features[side], change.features[side]);
+  }
+  set.events = state_.histories.entries(state_.sides[STW_USERS].ids.rows(), state_.ranker.items());
+  append(set.events, change.events);
+  State next = Training(state_.options, std::move(set)).result();
+  if (state_.bits() != 0) next = next.quantized(state_.bits());
+
+  Access access(context);
+  access.write(state_guard_).lock();
+  std::swap(state_, next);
+  publish_counts();
+}
+
+void Recommender::forget(Context& context, const Ids& users) {
+  Access turn(context);
+  turn.write(turn_).lock();
+  State::Side& own = state_.sides[STW_USERS];
+  Vector<int64_t> rows = own.ids.find(users);
+  std::sort(rows.begin(), rows.end());
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  Lists::Changes emptied;
+  for (const int64_t row : rows) {
+    if (row != kMissing) emptied.emplace_back(row, Draft());
+  }
+  if (emptied.empty()) return;
+
+  Access access(context);
+  access.write(state_guard_).lock();
+  Rater::Side* rated = state_.rater ? &state_.rater->sides[STW_USERS] : nullptr;
+  own.ids.reserve();
+  own.features.reserve(emptied);
+  state_.histories.reserve(emptied);
+  if (rated) {
+    rated->vectors.reserve();
+    rated->masses.reserve();
+  }
+
+  own.features.apply(emptied);
+  state_.histories.apply(emptied);
+  for (const auto& [row, nothing] : emptied) {
+    own.ids.erase(row);
+    if (!rated) continue;
+    rated->vectors.clear(row);
+    rated->masses.writable()[row] = 0;
+  }
+  publish_counts();
+}
+
+}  // namespace stw::models::recommender

@@ -1,0 +1,227 @@
+#include "models/recommender/tuning.hpp"
+
+#include "ops/operators.hpp"
+#include "text/texts.hpp"
+
+namespace stw::models::recommender {
+namespace {
+
+// One event in 50 is held out, and up to four of a user's. Fewer than the least would choose by
+// chance.
+constexpr int64_t kEventsPerHeldOut = 50, kMaxHeldOutOfUser = 4;
+constexpr int64_t kMinHeldOut = 100, kMaxHeldOut = 4000;
+// Trying a user means scoring every item, so this many scores an event keeps the fit linear.
+constexpr int64_t kScoresPerEvent = 200;
+constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32, kTrialsPerPiece = 256;
+// Of each part. A rank below it counts for nothing.
+constexpr int64_t kShortlist = 24;
+
+constexpr std::array kPenalties = {0.12, 0.5, 2.0};
+// The sparse part's best scores, over the dense part's.
+constexpr std::array kSparseShares = {0.0F, 0.25F, 1.0F, 3.0F, 9.0F};
+// An exponent may move two such steps either way from its default.
+constexpr float kExponentStep = 0.15F;
+constexpr size_t kExponents = 5, kDefaultExponent = 2;
+// A change must be this much better, since a small gain is mostly chance.
+constexpr double kMinGain = 1.005;
+
+float shift_of(size_t exponent) {
+  return (static_cast<float>(exponent) - kDefaultExponent) * kExponentStep;
+}
+
+// Appends the scores as they would be with another exponent, and returns the highest.
+float append_shifted(const float* scores, std::span<const float> steps, size_t exponent,
+                     Vector<float>& out) {
+  float highest = 0;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    float score = scores[i];
+    for (size_t at = kDefaultExponent; at < exponent; ++at) score *= steps[i];
+    for (size_t at = kDefaultExponent; at > exponent; --at) score /= steps[i];
+    out.push_back(score);
+    highest = std::max(highest, score);
+  }
+  return highest;
+}
+
+}  // namespace
+
+// Places in the lists above.
+struct Tuning::Setting {
+  size_t penalty, share = 2, dense_exponent = kDefaultExponent, sparse_exponent = kDefaultExponent;
+};
+
+Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, double penalty, uint64_t key)
+    : by_user_(by_user), penalties_(kPenalties.begin(), kPenalties.end()) {
+  if (penalty > 0) penalties_ = {penalty};
+  const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
+  int64_t wanted = std::min(liked / kEventsPerHeldOut, kMaxHeldOut);
+  if (wanted < kMinHeldOut) wanted = 0;
+  const int64_t most_trials = std::max(kMinTrials, kScoresPerEvent * liked / by_user.columns);
+
+  // A prime stride visits each user once, in an order that has nothing to do with their coming.
+  constexpr uint64_t kStride = 2654435761;
+  const auto users = static_cast<uint64_t>(by_user.rows());
+  Vector<int64_t> places;
+  for (uint64_t turn = 0; turn < users && std::ssize(trials_) < most_trials; ++turn) {
+    if (held_out_ >= wanted && std::ssize(trials_) >= kMinTrials) break;
+    const auto user = static_cast<int64_t>((key % users + turn * kStride) % users);
+    places.clear();
+    for (int64_t place = by_user.offsets[user]; place < by_user.offsets[user + 1]; ++place) {
+      if (strengths[place] > 0) places.push_back(place);
+    }
+    const int64_t count = std::min((std::ssize(places) + 3) / 5, kMaxHeldOutOfUser);
+    if (count == 0) continue;
+    Trial trial = {.user = user};
+    for (int64_t i = 0; i < count && held_out_ < wanted; ++i, ++held_out_) {
+      std::swap(places[stw_random_bits(key, held_out_) % places.size()], places.back());
+      trial.items.push_back(by_user.ids[places.back()]);
+      strengths[places.back()] = 0;
+      places.pop_back();
+    }
+    trial.held_out = trial.items.size();
+    trials_.push_back(std::move(trial));
+  }
+}
+
+int64_t Tuning::pieces() const {
+  return (std::ssize(trials_) + kTrialsPerPiece - 1) / kTrialsPerPiece;
+}
+
+void Tuning::score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece) {
+  if (piece == 0) {
+    for (const float popularity : ranker.popularity)
+      sparse_scales_.push_back(damped(popularity, ranker.blend.sparse_exponent));
+  }
+  const auto part = [](std::span<Trial> all, size_t place, size_t size) {
+    return all.subspan(place * size, std::min(size, all.size() - place * size));
+  };
+  const std::span<Trial> own = part(trials_, piece, kTrialsPerPiece);
+  text::in_parallel((own.size() + kTrialsPerTask - 1) / kTrialsPerTask,
+                    [&](size_t task, int64_t /*worker*/) {
+                      score_together(ranker, inverses, part(own, task, kTrialsPerTask));
+                    });
+}
+
+void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> inverses,
+                            std::span<Trial> trials) const {
+  const int64_t count = std::ssize(trials), width = ranker.width();
+  Host host;
+  const Tensor sums = host.allocate(STW_F32, {count, width});
+  std::vector<Draft> histories;
+  Vector<float> totals;
+  Vector<int32_t> excluded;
+  Vector<int64_t> starts;
+  for (const Trial& trial : trials) {
+    Draft& history = histories.emplace_back(by_user_[trial.user]);
+    for (const int64_t item : trial.items)
+      history.weights[std::ranges::find(history.ids, item) - history.ids.begin()] = 0;
+    totals.push_back(
+        ranker.sum_vectors(history.list(), sums.data<float>() + totals.size() * width));
+    starts.push_back(std::ssize(excluded));
+    excluded.insert(excluded.end(), history.ids.begin(), history.ids.end());
+  }
+  Vector<Tensor> queries;
+  for (const Tensor& inverse : inverses) queries.push_back(ops::matmul(host, sums, inverse));
+  const Tensor dense_best =
+      ops::search(host, ranker.vectors.view(), queries[queries.size() / 2], {}, {},
+                  view_of(excluded.data(), {std::ssize(excluded)}), view_of(starts.data(), {count}),
+                  kShortlist, {}, false, true)[1];
+
+  Vector<std::pair<float, int32_t>> sparse_best;
+  for (int64_t t = 0; t < count; ++t) {
+    Trial& trial = trials[t];
+    Tally tally = ranker.sum_neighbours(histories[t].list(), kShortlist);
+    const auto add = [&](int64_t item, float sum) {
+      trial.items.push_back(item);
+      trial.sparse.push_back(sum);
+    };
+    for (const int64_t item : std::exchange(trial.items, {}))
+      add(item, tally.find(static_cast<int32_t>(item)));
+    for (const int32_t item : histories[t].ids) tally[item] = 0;
+    for (const int64_t item : std::span(dense_best.data<int64_t>() + t * kShortlist, kShortlist)) {
+      if (item >= 0) add(item, std::exchange(tally[static_cast<int32_t>(item)], 0.0F));
+    }
+    sparse_best.clear();
+    tally.drain([&](int32_t item, float sum) {
+      if (sum > 0) sparse_best.emplace_back(-sum * sparse_scales_[item], item);
+    });
+    const auto end = sparse_best.begin() + std::min<int64_t>(kShortlist, std::ssize(sparse_best));
+    std::partial_sort(sparse_best.begin(), end, sparse_best.end());
+    for (auto entry = sparse_best.begin(); entry != end; ++entry)
+      add(entry->second, -entry->first / sparse_scales_[entry->second]);
+
+    const Tensor rows =
+        ranker.vectors.gather(view_of(trial.items.data(), {std::ssize(trial.items)}));
+    for (const Tensor& query : queries) {
+      const Tensor dots =
+          ops::row_dots(host, rows, view_of(query.data<float>() + t * width, {width}));
+      for (const float dot : std::span(dots.data<float>(), trial.items.size()))
+        trial.dense.push_back(dot / totals[t]);
+    }
+    for (size_t i = 0; i < trial.items.size(); ++i) {
+      trial.sparse[i] *= sparse_scales_[trial.items[i]] / totals[t];
+      trial.steps.push_back(damped(ranker.popularity[trial.items[i]], kExponentStep));
+    }
+  }
+}
+
+// The gains make a user's best score about 1. The quality is the held-out items' discounted gain.
+Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
+  Vector<float> dense, sparse;
+  double dense_top = 0, sparse_top = 0;
+  for (const Trial& trial : trials_) {
+    dense_top += append_shifted(&trial.dense[setting.penalty * trial.items.size()], trial.steps,
+                                setting.dense_exponent, dense);
+    sparse_top += append_shifted(trial.sparse.data(), trial.steps, setting.sparse_exponent, sparse);
+  }
+  const double share = kSparseShares[setting.share];
+  const auto gain = [&](double part, double top) {
+    return static_cast<float>(top > 0 ? part / (1 + share) * std::ssize(trials_) / top : part);
+  };
+  Outcome outcome;
+  Blend& blend = outcome.blend;
+  blend.dense_gain = gain(1, dense_top);
+  blend.sparse_gain = gain(share, sparse_top);
+  blend.dense_exponent += shift_of(setting.dense_exponent);
+  blend.sparse_exponent += shift_of(setting.sparse_exponent);
+
+  for (size_t i = 0; i < dense.size(); ++i)
+    dense[i] = blend.dense_gain * dense[i] + blend.sparse_gain * sparse[i];
+  const float* scores = dense.data();
+  for (const Trial& trial : trials_) {
+    const float *others = scores + trial.held_out, *end = scores + trial.items.size();
+    for (const float score : std::span(scores, trial.held_out)) {
+      const int64_t rank = std::count_if(others, end, [&](float other) { return other >= score; });
+      if (rank < kShortlist) outcome.quality += 1 / std::log2(static_cast<float>(rank + 2));
+    }
+    scores = end;
+  }
+  return outcome;
+}
+
+Tuning::Choice Tuning::choose() const {
+  Setting best = {.penalty = penalties_.size() / 2};
+  Outcome so_far = outcome_of(best);
+  const auto vary = [&](size_t Setting::*field, size_t values) {
+    const Setting before = best;
+    double bar = so_far.quality * kMinGain;
+    for (Setting other = before; values-- > 0;) {
+      if ((other.*field = values) == before.*field) continue;
+      const Outcome outcome = outcome_of(other);
+      if (outcome.quality <= bar) continue;
+      best = other;
+      so_far = outcome;
+      bar = outcome.quality;
+    }
+  };
+  if (held_out_ > 0) {
+    vary(&Setting::share, kSparseShares.size());
+    vary(&Setting::sparse_exponent, kExponents);
+    vary(&Setting::dense_exponent, kExponents);
+    vary(&Setting::penalty, penalties_.size());
+    vary(&Setting::share, kSparseShares.size());
+  }
+  return {penalties_[best.penalty], so_far.blend};
+}
+
+}  // namespace stw::models::recommender

@@ -1,0 +1,54 @@
+// Chooses a ranker's penalty and blend, by how well they rank events that were held out.
+#pragma once
+
+#include "models/recommender/ranker.hpp"
+
+namespace stw::models::recommender {
+
+class Tuning {
+ public:
+  // The penalty is a multiple of the mean squared singular value.
+  struct Choice {
+    double penalty;
+    Blend blend;
+  };
+
+  // Picks some users, and holds out a few events of each by setting their `strengths` to 0. A
+  // `penalty` above 0 is kept.
+  Tuning(const Sparse& by_user, Vector<float>& strengths, double penalty, uint64_t key);
+
+  // `ranker` has the items' vectors with no penalty and the default blend, and `inverses` has for
+  // each of `penalties()` the matrix that applies it.
+  std::span<const double> penalties() const { return penalties_; }
+  int64_t pieces() const;
+  void score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece);
+  Choice choose() const;
+
+ private:
+  // A user's held-out items, and then the others that either part ranks high.
+  struct Trial {
+    int64_t user;
+    Vector<int64_t> items;
+    size_t held_out;
+    Vector<float> dense;  // for each penalty in turn
+    Vector<float> sparse;
+    Vector<float> steps;  // what one step of an exponent multiplies a score by
+  };
+  struct Setting;
+  struct Outcome {
+    Blend blend;
+    double quality = 0;
+  };
+
+  void score_together(const Ranker& ranker, std::span<const Tensor> inverses,
+                      std::span<Trial> trials) const;
+  Outcome outcome_of(const Setting& setting) const;
+
+  const Sparse& by_user_;
+  Vector<double> penalties_;
+  Vector<float> sparse_scales_;
+  std::vector<Trial> trials_;
+  int64_t held_out_ = 0;
+};
+
+}  // namespace stw::models::recommender
