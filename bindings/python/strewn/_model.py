@@ -28,6 +28,7 @@ class Functions(NamedTuple):
     finish_fit: Function
     quantize: Function
     save: Function
+    load: Function
     to_archive: Function
     from_archive: Function
 
@@ -113,7 +114,7 @@ class Model(TextModel):
     @classmethod
     def load(cls, path: FilePath) -> Self:
         """Maps the file, which `learn` never writes."""
-        return cls.from_archive(Archive.map(path))
+        return cls._made(_unsigned_columns(Archive.map(path)), cls._functions.load, file_path(path))
 
     def to_archive(self) -> Archive:
         """What `save` writes: for bytes, or to store more beside the model."""
@@ -128,7 +129,7 @@ class Model(TextModel):
             kind = type(archive).__name__
             raise refusal(ArgumentError, "archive", f"is a {kind}, not an Archive")
         with archive._lock:
-            unsigned = archive.metadata().get(_UNSIGNED, "").split()
+            unsigned = _unsigned_columns(archive)
             return cls._made(unsigned, cls._functions.from_archive, archive._live())
 
     def __reduce__(self) -> tuple[Function, tuple[type[Self], bytes]]:  # type: ignore[override]
@@ -139,6 +140,10 @@ class Model(TextModel):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
+
+
+def _unsigned_columns(archive: Archive) -> list[str]:
+    return archive.metadata().get(_UNSIGNED, "").split()
 
 
 def _unpickled(kind: type[Model], data: bytes) -> Model:

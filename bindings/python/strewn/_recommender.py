@@ -48,6 +48,7 @@ class Recommender(Model):
         _api.stw_recommender_finish_fit,
         _api.stw_recommender_quantize,
         _api.stw_recommender_save,
+        _api.stw_recommender_load,
         _api.stw_recommender_to_archive,
         _api.stw_recommender_from_archive,
     )

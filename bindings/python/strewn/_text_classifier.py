@@ -45,6 +45,7 @@ class TextClassifier(Model):
         _api.stw_text_classifier_finish_fit,
         _api.stw_text_classifier_quantize,
         _api.stw_text_classifier_save,
+        _api.stw_text_classifier_load,
         _api.stw_text_classifier_to_archive,
         _api.stw_text_classifier_from_archive,
     )
