@@ -69,7 +69,7 @@ void measure_lists(const Ranker& ranker, std::span<const Target> targets, int64_
         ++hits;
         gain += discount(rank);
       }
-      for (int64_t rank = 0; rank < std::min(k, std::ssize(wanted)); ++rank)
+      for (int64_t rank = 0; rank < std::min<int64_t>(k, std::ssize(wanted)); ++rank)
         best_gain += discount(rank);
       recall += hits / static_cast<double>(wanted.size());
       ndcg += gain / best_gain;

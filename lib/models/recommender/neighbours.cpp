@@ -110,7 +110,8 @@ NeighbourSearch::Found NeighbourSearch::search_alone(Rows items, Vector<float>& 
   Draft met;
   for (int64_t item = items.first; item < items.last; ++item) {
     const int64_t first = by_item_.offsets[item], last = by_item_.offsets[item + 1];
-    const auto most = static_cast<size_t>(std::min(2 * kReach * (last - first), std::ssize(sums)));
+    const auto most =
+        static_cast<size_t>(std::min<int64_t>(2 * kReach * (last - first), std::ssize(sums)));
     if (met.ids.size() <= most) {
       met.ids.resize(most + 1);
       met.weights.resize(most + 1);

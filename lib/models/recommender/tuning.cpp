@@ -69,7 +69,7 @@ Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, double penalty, 
     for (int64_t place = by_user.offsets[user]; place < by_user.offsets[user + 1]; ++place) {
       if (strengths[place] > 0) places.push_back(place);
     }
-    const int64_t count = std::min((std::ssize(places) + 3) / 5, kMaxHeldOutOfUser);
+    const int64_t count = std::min<int64_t>((std::ssize(places) + 3) / 5, kMaxHeldOutOfUser);
     if (count == 0) continue;
     Trial trial = {.user = user};
     for (int64_t i = 0; i < count && held_out_ < wanted; ++i, ++held_out_) {
