@@ -1,6 +1,5 @@
-#include <strewn/embedder.h>
+#include "api/embedder.hpp"
 
-#include "api/texts.hpp"
 #include "models/static_embedder.hpp"
 #include "ops/quantized.hpp"
 
@@ -8,8 +7,6 @@ namespace api = stw::api;
 namespace ops = stw::ops;
 using stw::models::Embedder;
 using stw::models::StaticEmbedder;
-
-struct stw_embedder final : api::SharedHandle<stw_embedder, Embedder, stw::HandleTag::kEmbedder> {};
 
 namespace {
 

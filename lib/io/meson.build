@@ -14,6 +14,7 @@ file_formats = static_library(
   'partly_read.cpp',
   'safetensors.cpp',
   'safetensors_header.cpp',
+  'scratch_file.cpp',
   'shards.cpp',
   'source.cpp',
   'weight_map.cpp',

@@ -18,6 +18,7 @@ text_libraries = [
     'tokenizing',
     'character_map.cpp',
     'encoding.cpp',
+    'feature_hasher.cpp',
     'models/bpe.cpp',
     'models/unigram.cpp',
     'models/word_piece.cpp',
@@ -36,6 +37,7 @@ text_libraries = [
   ),
   static_library(
     'text',
+    '../api/hash_texts.cpp',
     '../api/texts.cpp',
     '../api/tokenizer.cpp',
     'added_tokens.cpp',

@@ -43,6 +43,12 @@ Texts::Texts(const Tensor& bytes, const Tensor& lengths, const char* name, const
                                          name, lengths_name);
 }
 
+Vector<std::string_view> Texts::views(int64_t first, int64_t last) const {
+  Vector<std::string_view> list(static_cast<size_t>(last - first));
+  for (std::string_view& text : list) text = (*this)[first++];
+  return list;
+}
+
 void Texts::check(int64_t first, int64_t last) const {
   // They lie together, so one pass checks them all, if no character spans two texts.
   const int64_t size = bytes_before(last) - bytes_before(first);

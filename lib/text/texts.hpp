@@ -28,6 +28,7 @@ class Texts {
     return {bytes_.data<char>() + start,
             static_cast<size_t>(bytes_before(position + 1) - start - gap_)};
   }
+  Vector<std::string_view> views(int64_t first, int64_t last) const;
 
   // Refuses the first of these texts that is not UTF-8, or is too long.
   void check(int64_t first, int64_t last) const;

@@ -11,9 +11,12 @@ namespace stw::system {
 // gives the new file the owner and the access rights of `like`, unless that is empty.
 int open_to_read(const std::filesystem::path& path);
 int create(const std::filesystem::path& path, const std::filesystem::path& like);
+// Likewise, of a temporary file to write and read that is deleted when it is closed.
+int create_unnamed();
 
-// Returns how many bytes it read.
+// Both return how many bytes they moved.
 int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to);
+int64_t write_at(int descriptor, int64_t offset, size_t bytes, const void* from);
 
 // A read-only view of the file's start, which outlives the descriptor.
 void* map(int descriptor, size_t bytes);

@@ -25,9 +25,13 @@ Bytes::Bytes(const Tensor& tensor) : memory_(tensor), size_(tensor.bytes()) {
   data_ = memory_.data<char>();
 }
 
-void Bytes::reserve(int64_t bytes) {
+bool Bytes::has_room(int64_t bytes) const {
   const bool fits = memory_ && memory_.bytes() >= bytes;
-  if (fits && memory_.is_sole_handle() && !memory_.storage().read_only()) return;
+  return fits && memory_.is_sole_handle() && !memory_.storage().read_only();
+}
+
+void Bytes::reserve(int64_t bytes) {
+  if (has_room(bytes)) return;
   // An eighth to spare makes the cost of growing linear, and wastes little of a large table.
   Tensor larger = Tensor::allocate(nullptr, STW_U8, {size_ == 0 ? bytes : bytes + bytes / 8});
   std::copy_n(data_, size_, larger.data<char>());

@@ -20,6 +20,7 @@ class Bytes {
   char* data() const { return data_; }
   int64_t size() const { return size_; }
 
+  bool has_room(int64_t bytes) const;
   void reserve(int64_t bytes);
   void resize(int64_t bytes) noexcept;
   Tensor view(stw_dtype dtype, const Shape& shape) const;
@@ -70,6 +71,8 @@ class Array {
     return {data() + first, static_cast<size_t>(last - first)};
   }
 
+  // Whether `reserve` would do nothing.
+  bool has_room(int64_t more = 0) const { return bytes_.has_room(bytes_.size() + more * kSize); }
   // Makes the memory its own, with room for `more` elements. Call it before the three below.
   void reserve(int64_t more = 0) { bytes_.reserve(bytes_.size() + more * kSize); }
   T* writable() { return reinterpret_cast<T*>(bytes_.data()); }

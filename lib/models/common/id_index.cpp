@@ -117,6 +117,12 @@ IdIndex::Growth IdIndex::grown_by(const Ids& given) const {
   return growth;
 }
 
+bool IdIndex::has_room(const keys::KeyList& added) const {
+  return checked_ && bytes_.has_room(added.byte_count()) &&
+         offsets_.has_room(added.offsets ? added.count : 0) && slots_.has_room() &&
+         slots_for(rows() + added.count) <= slots_.size();
+}
+
 void IdIndex::reserve(const keys::KeyList& added) {
   if (!checked_) {
     int64_t taken = 0;

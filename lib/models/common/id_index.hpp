@@ -47,6 +47,7 @@ class IdIndex {
   Growth grown_by(const Ids& ids) const;
 
   // As an Array's: only `reserve` can fail.
+  bool has_room(const keys::KeyList& added) const;
   void reserve(const keys::KeyList& added = {});
   void append(const keys::KeyList& added) noexcept;
   void erase(int64_t row) noexcept;

@@ -20,6 +20,9 @@ class Table {
   // These two are for f32 alone.
   const float* row(int64_t row) const { return reinterpret_cast<const float*>(start_of(row)); }
   float* writable_row(int64_t row) { return reinterpret_cast<float*>(start_of(row)); }
+  // In the form that it stores.
+  const char* stored_row(int64_t row) const { return start_of(row); }
+  int64_t row_bytes() const { return row_bytes_; }
 
   // f32 [rows, width], for a vector of row numbers.
   Tensor gather(const Tensor& rows) const;
@@ -28,6 +31,9 @@ class Table {
   Table quantized(int64_t bits) const;
 
   // As an Array's. New rows are zeros.
+  bool has_room(int64_t more_rows) const {
+    return bytes_.has_room(bytes_.size() + more_rows * row_bytes_);
+  }
   void reserve(int64_t more_rows = 0) { bytes_.reserve(bytes_.size() + more_rows * row_bytes_); }
   void resize(int64_t rows) noexcept { bytes_.resize(rows * row_bytes_); }
   // Sets a row to the one at `place` of what `encode` gave.

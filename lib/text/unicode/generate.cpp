@@ -88,10 +88,22 @@ Characters lowercase_of(int32_t c) {
   return {utf8proc_tolower(c)};
 }
 
+std::vector<bool> after_unicode15() {
+  std::string list = kAfterUnicode16;
+  for (const CategoryChange& change : kInUnicode16) list += std::string(" ") + change.characters;
+  std::vector<bool> after = listed(list.c_str());
+  const std::vector<bool> older = listed(kRecategorized);
+  for (int32_t c = 0; c < kCodePoints; ++c) after[c] = after[c] && !older[c];
+  return after;
+}
+
 class Tables {
  public:
   Tables() {
-    for (int32_t c = 0; c < kCodePoints; ++c) add_mappings(c);
+    for (int32_t c = 0; c < kCodePoints; ++c) {
+      add_mappings(c);
+      add_folding(c);
+    }
   }
 
   void write(std::ostream& out) const {
@@ -110,13 +122,16 @@ class Tables {
       out << "\n";
     }
     out << "};\nconst Properties kProperties[] = {";
-    for (const Properties& one : distinct)
-      out << "{" << one.flags << "," << +one.category << "," << +one.combining_class << "},\n";
+    for (const Properties& one : distinct) {
+      out << "{" << one.flags << "," << +one.category << "," << +one.combining_class << ","
+          << +one.combining_class_15 << "},\n";
+    }
     out << "};\n";
     write_mapping(out, "kLowercase", lowercase_);
     write_mapping(out, "kCanonical", canonical_);
     write_mapping(out, "kCompatibility", compatibility_);
     write_mapping(out, "kCompositions", compositions_);
+    write_mapping(out, "kFoldings", foldings_);
   }
 
  private:
@@ -161,6 +176,20 @@ class Tables {
     composes_[parts.back()] = true;
   }
 
+  // A character that folds to nothing has the flag and no entry.
+  void add_folding(int32_t c) {
+    constexpr int kFold = UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_LUMP;
+    const Characters same = {c};
+    const bool is_newer = unicode9_.lacks(c);
+    Characters usual;
+    for (const int32_t part : is_newer ? same : decomposed(c, UTF8PROC_COMPAT))
+      std::ranges::copy(lowercase_of(part), std::back_inserter(usual));
+    Characters folded = after15_[c] ? same : decomposed(c, kFold);
+    if (is_newer) folded = composed(folded);  // kCompositions could not put it together again
+    has_folding_[c] = folded != usual;
+    if (has_folding_[c] && !folded.empty()) foldings_[same] = folded;
+  }
+
   Properties properties_of(int32_t c) const {
     const utf8proc_property_t& own = *utf8proc_get_property(c);
     const auto is = [&](std::string_view name) { return unicode16_.is_in(c, name); };
@@ -185,10 +214,13 @@ class Tables {
         {kPrepends, c == kNowPrepends ||
                         (own.boundclass == UTF8PROC_BOUNDCLASS_PREPEND && c != kNoLongerPrepends)},
         {kPictographic, own.boundclass == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC},
+        {kHasFolding, has_folding_[c]},
+        {kAfter15, after15_[c]},
     };
     Properties properties = {0, unicode16_.category(c),
-                             static_cast<uint8_t>(unicode9_.lacks(c) ? 0 : own.combining_class)};
-    for (const auto& [flag, has] : flags) properties.flags |= has ? flag : 0;
+                             static_cast<uint8_t>(unicode9_.lacks(c) ? 0 : own.combining_class),
+                             static_cast<uint8_t>(after15_[c] ? 0 : own.combining_class)};
+    for (const auto& [flag, has] : flags) properties.flags |= has ? uint32_t{flag} : 0;
     return properties;
   }
 
@@ -200,7 +232,8 @@ class Tables {
   // The joiners, and letters in circles and squares.
   std::vector<bool> other_word_ = listed("200C-200D 24B6-24E9 1F130-1F149 1F150-1F169 1F170-1F189");
   std::vector<bool> composes_ = std::vector<bool>(kCodePoints);
-  Mapping lowercase_, canonical_, compatibility_, compositions_;
+  std::vector<bool> after15_ = after_unicode15(), has_folding_ = std::vector<bool>(kCodePoints);
+  Mapping lowercase_, canonical_, compatibility_, compositions_, foldings_;
 };
 
 }  // namespace

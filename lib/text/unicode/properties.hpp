@@ -19,7 +19,7 @@ constexpr uint32_t categories(std::string_view name) {
   return bits;
 }
 
-enum Flag : uint16_t {
+enum Flag : uint32_t {
   kSpace = 1 << 0,        // White_Space
   kWord = 1 << 1,         // \w
   kNumeric = 1 << 2,      // in a category N
@@ -36,12 +36,16 @@ enum Flag : uint16_t {
   kExtends = 1 << 12,
   kPrepends = 1 << 13,
   kPictographic = 1 << 14,
+  // For hashed features, which keep to Unicode 15.0.
+  kHasFolding = 1 << 15,  // other than the lowercase of its compatibility decomposition
+  kAfter15 = 1 << 16,
 };
 
 struct Properties {
-  uint16_t flags;
+  uint32_t flags;
   uint8_t category;
-  uint8_t combining_class;
+  uint8_t combining_class;     // in Unicode 9.0
+  uint8_t combining_class_15;  // in Unicode 15.0
 
   bool has(unsigned flag) const { return (flags & flag) != 0; }
   bool is_in(uint32_t category_bits) const { return (category_bits >> category & 1) != 0; }

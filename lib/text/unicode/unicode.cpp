@@ -51,8 +51,17 @@ void decompose_syllable(char32_t syllable, Chars& out) {
   if (number % kTails != 0) append_character(kNoTail + number % kTails, out);
 }
 
+// Of one character that is no Hangul syllable.
+std::string_view decomposition(std::string_view bytes, Properties found, bool compatibility) {
+  if (compatibility && found.has(kHasCompatibility)) return mapping<kCompatibility>()[bytes];
+  return found.has(kHasCanonical) ? mapping<kCanonical>()[bytes] : bytes;
+}
+
+// Which version of Unicode to take the classes from.
+using CombiningClass = uint8_t Properties::*;
+
 // Sorts each run of combining marks by class, from `start` on.
-void order_marks(Chars& text, size_t start) {
+void order_marks(CombiningClass combining_class, Chars& text, size_t start) {
   std::vector<uint64_t> marks;  // the class, then the place in the run, then the character
   const auto sort_run = [&](size_t end) {
     if (!std::ranges::is_sorted(marks)) {
@@ -66,7 +75,7 @@ void order_marks(Chars& text, size_t start) {
   for (size_t place = start; place < text.size();) {
     const size_t before = place;
     const char32_t character = next_character(text.view(), place);
-    const uint64_t order = properties(character).combining_class;
+    const uint64_t order = properties(character).*combining_class;
     if (order == 0) {
       sort_run(before);
     } else {
@@ -88,6 +97,34 @@ char32_t composite(char32_t first, char32_t second, Chars& scratch) {
   const std::string_view found = mapping<kCompositions>()[scratch.view()];
   size_t place = 0;
   return found.empty() ? 0 : next_character(found, place);
+}
+
+void compose_by(CombiningClass combining_class, std::string_view text, Chars& out) {
+  constexpr char32_t kNoStarter = 0;
+  char32_t starter = kNoStarter;
+  int last_class = -1;  // of the marks since the starter that did not compose with it
+  Chars marks, scratch;
+  const auto flush = [&] {
+    if (starter != kNoStarter) append_character(starter, out);
+    out.append(marks.view());
+    marks.clear();
+  };
+  for_each_character(text, [&](char32_t character, std::string_view bytes) {
+    const Properties found = properties(character);
+    const bool may_compose = found.has(kComposes) && last_class < found.*combining_class;
+    if (const char32_t both = may_compose ? composite(starter, character, scratch) : 0) {
+      starter = both;
+    } else if (found.*combining_class != 0) {
+      marks.append(bytes);
+      last_class = found.*combining_class;
+    } else {
+      flush();
+      starter = character;
+      last_class = -1;
+      if (character == kNoStarter) out.push(0);
+    }
+  });
+  flush();
 }
 
 bool is_indic_linker(char32_t character) {
@@ -130,45 +167,29 @@ void decompose(std::string_view text, bool compatibility, Chars& out) {
   for_each_character(text, [&](char32_t character, std::string_view bytes) {
     if (character < 0x80) return out.push(bytes[0]);
     if (character - kFirstSyllable < kSyllables) return decompose_syllable(character, out);
-    const Properties found = properties(character);
-    if (compatibility && found.has(kHasCompatibility)) {
-      bytes = mapping<kCompatibility>()[bytes];
-    } else if (found.has(kHasCanonical)) {
-      bytes = mapping<kCanonical>()[bytes];
-    }
+    bytes = decomposition(bytes, properties(character), compatibility);
     size_t first = 0;
     has_own_marks |= properties(next_character(bytes, first)).combining_class != 0;
     out.append(bytes);
   });
-  if (has_own_marks) order_marks(out, start);
+  if (has_own_marks) order_marks(&Properties::combining_class, out, start);
 }
 
 void compose(std::string_view text, Chars& out) {
-  constexpr char32_t kNoStarter = 0;
-  char32_t starter = kNoStarter;
-  int last_class = -1;  // of the marks since the starter that did not compose with it
-  Chars marks, scratch;
-  const auto flush = [&] {
-    if (starter != kNoStarter) append_character(starter, out);
-    out.append(marks.view());
-    marks.clear();
-  };
+  compose_by(&Properties::combining_class, text, out);
+}
+
+void fold(std::string_view text, Chars& out) {
+  Chars parts;
+  parts.room(text.size());
   for_each_character(text, [&](char32_t character, std::string_view bytes) {
     const Properties found = properties(character);
-    const bool may_compose = found.has(kComposes) && last_class < found.combining_class;
-    if (const char32_t both = may_compose ? composite(starter, character, scratch) : 0) {
-      starter = both;
-    } else if (found.combining_class != 0) {
-      marks.append(bytes);
-      last_class = found.combining_class;
-    } else {
-      flush();
-      starter = character;
-      last_class = -1;
-      if (character == kNoStarter) out.push(0);
-    }
+    if (found.has(kHasFolding)) return parts.append(mapping<kFoldings>()[bytes]);
+    if (character - kFirstSyllable < kSyllables) return decompose_syllable(character, parts);
+    lowercase(decomposition(bytes, found, true), parts);
   });
-  flush();
+  order_marks(&Properties::combining_class_15, parts, 0);
+  compose_by(&Properties::combining_class_15, parts.view(), out);
 }
 
 size_t grapheme_end(std::string_view text, size_t start) {

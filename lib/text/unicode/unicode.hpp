@@ -27,6 +27,9 @@ void lowercase(std::string_view text, Chars& out);
 void decompose(std::string_view text, bool compatibility, Chars& out);
 // From NFD to NFC, or from NFKD to NFKC.
 void compose(std::string_view text, Chars& out);
+// To the form in which hashed features compare texts: NFKC with case folding, in Unicode 15.0.
+// Invisible characters go, and typographic spaces, dashes and apostrophes become ASCII.
+void fold(std::string_view text, Chars& out);
 
 // Where the grapheme cluster that starts at `start` ends. It leaves out the rules for Hangul and
 // for flags, which only join what is already six bytes long.

@@ -65,6 +65,9 @@ constexpr CategoryChange kInUnicode16[] = {
      "1FA8F 1FABE 1FAC6 1FADC 1FADF 1FAE9 1FBCB-1FBEF"},
 };
 
+// The characters in that list that 15.0 has too.
+constexpr const char* kRecategorized = "295 1171E";
+
 constexpr const char* kNewerNumbers = "11DE0-11DE9 16FF4-16FF6";
 
 // For graphemes: the marks since 15.0 that have under four bytes, those that came after 17.0, and

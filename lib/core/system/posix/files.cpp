@@ -13,6 +13,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 
 namespace stw::system {
@@ -57,8 +58,20 @@ int create(const std::filesystem::path& path, const std::filesystem::path& like)
   return descriptor;
 }
 
+int create_unnamed() {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = std::string(folder && *folder ? folder : "/tmp") + "/strewn-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor >= 0) unlink(path.c_str());
+  return descriptor;
+}
+
 int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to) {
   return pread(descriptor, to, bytes, offset);
+}
+
+int64_t write_at(int descriptor, int64_t offset, size_t bytes, const void* from) {
+  return pwrite(descriptor, from, bytes, offset);
 }
 
 void* map(int descriptor, size_t bytes) {

@@ -21,6 +21,13 @@ Result with_errno(Result result) {
   return result;
 }
 
+OVERLAPPED place_at(int64_t offset) {
+  OVERLAPPED place{};
+  place.Offset = static_cast<DWORD>(offset);
+  place.OffsetHigh = static_cast<DWORD>(offset >> 32);
+  return place;
+}
+
 }  // namespace
 
 int open_to_read(const std::filesystem::path& path) {
@@ -33,13 +40,26 @@ int create(const std::filesystem::path& path, const std::filesystem::path& /*lik
                 _S_IREAD | _S_IWRITE);
 }
 
+int create_unnamed() {
+  wchar_t folder[MAX_PATH + 1], path[MAX_PATH];
+  if (!with_errno(GetTempPathW(MAX_PATH + 1, folder) && GetTempFileNameW(folder, L"stw", 0, path)))
+    return -1;
+  return _wopen(path, _O_RDWR | _O_BINARY | _O_NOINHERIT | _O_TEMPORARY);
+}
+
 int64_t read_at(int descriptor, int64_t offset, size_t bytes, void* to) {
-  OVERLAPPED place{};
-  place.Offset = static_cast<DWORD>(offset);
-  place.OffsetHigh = static_cast<DWORD>(offset >> 32);
+  OVERLAPPED place = place_at(offset);
   DWORD got = 0;
   const bool read = ReadFile(handle_of(descriptor), to, static_cast<DWORD>(bytes), &got, &place);
   return with_errno(read || GetLastError() == ERROR_HANDLE_EOF) ? int64_t{got} : -1;
+}
+
+int64_t write_at(int descriptor, int64_t offset, size_t bytes, const void* from) {
+  OVERLAPPED place = place_at(offset);
+  DWORD put = 0;
+  const bool wrote =
+      WriteFile(handle_of(descriptor), from, static_cast<DWORD>(bytes), &put, &place);
+  return with_errno(wrote) ? int64_t{put} : -1;
 }
 
 void* map(int descriptor, size_t bytes) {

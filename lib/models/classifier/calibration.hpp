@@ -1,0 +1,44 @@
+// From scores to probabilities, and how that is fitted to texts that the model has not learned.
+#pragma once
+
+#include "models/classifier/label_sets.hpp"
+
+namespace stw::models::classifier {
+
+// With one label a text, the probabilities are the softmax of `slope * score`. With several, each
+// is the sigmoid of `slope * (score - midpoint)`.
+struct Calibration {
+  float slope = 3, midpoint = 1;
+
+  void to_probabilities(std::span<float> scores, bool multi_label) const;
+};
+
+class HeldOut {
+ public:
+  HeldOut(int64_t labels, bool multi_label) : labels_(labels), multi_label_(multi_label) {}
+
+  void add(std::span<const float> scores, LabelSet right);
+
+  struct Fitted {
+    Calibration calibration;
+    double loss;  // summed over the texts
+  };
+  // The most probable calibration. With few texts it stays near the default.
+  Fitted fit() const;
+
+ private:
+  // Those of the loss, by the slope and by the logit at a score of 1.
+  struct Derivatives {
+    double loss = 0;
+    double by_slope = 0, by_offset = 0;
+    double by_slope_twice = 0, by_both = 0, by_offset_twice = 0;
+  };
+  Derivatives derivatives(double slope, double offset) const;
+
+  int64_t labels_;
+  bool multi_label_;
+  Vector<float> scores_;  // [texts, labels]
+  Vector<float> right_;   // the scores of the right labels
+};
+
+}  // namespace stw::models::classifier

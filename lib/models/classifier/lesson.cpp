@@ -1,0 +1,161 @@
+#include "models/classifier/lesson.hpp"
+
+#include <cmath>
+
+#include "models/classifier/scorer.hpp"
+#include "ops/operands.hpp"
+#include "ops/quantized.hpp"
+
+namespace stw::models::classifier {
+namespace {
+
+// New features get rows until the table has this many, or 512 MB.
+constexpr int64_t kMaxRows = 1 << 22, kMaxWeights = 1 << 27;
+// New labels may widen it to 2 GB.
+constexpr int64_t kMaxWidenedWeights = 1 << 29;
+// Pairs and pieces that only one text has gain little, and are kept only if they cost little.
+constexpr int64_t kCheapWeights = 1 << 21;
+
+// Rows of whole vectors are faster, and their spare columns let most new labels leave the other
+// rows alone.
+int64_t padded_width(int64_t width) {
+  const int64_t step = width <= 8 ? 1 : width <= 32 ? 4 : 16;
+  return (width + step - 1) / step * step;
+}
+
+// Which features get rows first.
+constexpr int32_t kTopPriority = 1023;
+int32_t priority_of(Feature feature, int32_t frequency) {
+  if (text::kind_of(feature) == text::kOtherFeature) return kTopPriority;
+  const int32_t priority = std::min(frequency, kTopPriority / 2);
+  return text::kind_of(feature) == text::kWordFeature ? 2 * priority : priority;
+}
+
+// From 1 for a feature of one text down to near 0 for one of all texts.
+float rarity(int64_t frequency, int64_t texts) {
+  const auto idf = [&](int64_t count) {
+    return 1 + std::log(static_cast<float>(texts + 1) / static_cast<float>(count + 1));
+  };
+  return std::pow(idf(frequency) / idf(1), 1.5F);
+}
+
+Table widened(const Table& table, int64_t width) {
+  if (table.rows() * width > kMaxWidenedWeights) {
+    fail(STW_ERROR_MEMORY, "labels", "the new labels would give the table ", table.rows() * width,
+         " weights, and the limit is ", kMaxWidenedWeights, ": fit a new model on all the texts");
+  }
+  Context host;
+  const Tensor values = ops::decoded(host, table.view());
+  Table wide(table.rows(), width);
+  for (int64_t row = 0; row < table.rows(); ++row)
+    std::copy_n(values.data<float>() + row * table.width(), table.width(), wide.writable_row(row));
+  return table.bits() == 0 ? wide : wide.quantized(table.bits());
+}
+
+}  // namespace
+
+Lesson::Lesson(const Parameters& model, const Examples& examples, int64_t labels)
+    : labels_(labels), numbering_(examples.features().size(), -1) {
+  const int64_t needed = model.output.width_for(labels);
+  const int64_t width = needed <= model.table.width() ? model.table.width() : padded_width(needed);
+  choose_rows(model, examples, width);
+  copy_rows(model, width);
+  information_.resize(variances_.size());
+}
+
+void Lesson::choose_rows(const Parameters& model, const Examples& examples, int64_t width) {
+  const std::span<const Feature> features = examples.features();
+  const std::span<const int32_t> frequencies = examples.frequencies();
+  const int64_t texts = model.texts_seen + examples.count();
+  Vector<int64_t> new_by_priority(kTopPriority + 1);
+  for (size_t i = 0; i < features.size(); ++i) {
+    const int64_t row = model.table.rows() == 0 ? kMissing : model.row_of(features[i]);
+    if (row == kMissing) {
+      ++new_by_priority[priority_of(features[i], frequencies[i])];
+      continue;
+    }
+    numbering_[i] = static_cast<int32_t>(model_rows_.size());
+    model_rows_.push_back(row);
+    float variance = row < model.variances.size() ? model.variances[row] : 0;
+    if (!(variance >= 0 && variance < 1e6F)) fail_damaged();
+    // A network's values are means, and so far smaller than those of a vector of length 1.
+    if (variance == 0) variance = 8 * rarity(frequencies[i], texts);
+    variances_.push_back(variance);
+  }
+
+  // Some room is left for later lessons. `quota` becomes how many of each priority get a row.
+  int64_t room = std::max<int64_t>(std::min(kMaxRows, kMaxWeights / width) - model.table.rows(), 0);
+  room -= room / 4;
+  if (std::ssize(features) * width > kCheapWeights * 1) new_by_priority[1] = 0;
+  Vector<int64_t>& quota = new_by_priority;
+  for (int32_t priority = kTopPriority; priority > 0; --priority)
+    room -= quota[priority] = std::min(quota[priority], room);
+
+  for (size_t i = 0; i < features.size(); ++i) {
+    if (numbering_[i] >= 0 || quota[priority_of(features[i], frequencies[i])]-- <= 0) continue;
+    numbering_[i] = static_cast<int32_t>(variances_.size());
+    new_features_.push_back(features[i]);
+    const bool is_hash = text::kind_of(features[i]) != text::kOtherFeature;
+    variances_.push_back(importance(features[i]) * (is_hash ? rarity(frequencies[i], texts) : 1));
+  }
+}
+
+void Lesson::copy_rows(const Parameters& model, int64_t width) {
+  table_ = Table(std::ssize(variances_), width);
+  if (model_rows_.empty()) return;
+  Context host;
+  const Tensor values =
+      model.table.gather(ops::upload(host, STW_I64, {std::ssize(model_rows_)}, model_rows_.data()));
+  require_finite({values.data<float>(), static_cast<size_t>(values.size())});
+  const int64_t old_width = model.table.width();
+  for (int64_t row = 0; row < std::ssize(model_rows_); ++row)
+    std::copy_n(values.data<float>() + row * old_width, old_width, table_.writable_row(row));
+}
+
+void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
+                      const Exclusively& exclusively, const std::function<void()>& more) {
+  const int64_t old_rows = model.table.rows(), new_rows = std::ssize(new_features_);
+  const keys::KeyList added = {reinterpret_cast<const char*>(new_features_.data()), nullptr,
+                               new_rows};
+  if (old_rows > 0)
+    require_finite({table_.row(0), static_cast<size_t>(table_.rows() * table_.width())});
+  const Tensor rows = model.table.encode(table_.view());
+
+  // A part with no room is replaced by a copy, which is made while readers go on with the old one.
+  const auto roomier = [](const auto& part, const auto& wanted) {
+    std::optional<std::decay_t<decltype(part)>> copy;
+    if (!part.has_room(wanted)) copy.emplace(part).reserve(wanted);
+    return copy;
+  };
+  std::optional<Table> table;
+  if (old_rows == 0) {
+    table = table_;
+  } else if (table_.width() != model.table.width()) {
+    table.emplace(widened(model.table, table_.width())).reserve(new_rows);
+  } else {
+    table = roomier(model.table, new_rows);
+  }
+  auto features = roomier(model.features, added);
+  auto variances = roomier(model.variances, old_rows + new_rows - model.variances.size());
+  auto labels = added_labels.count > 0 ? roomier(model.labels, added_labels) : std::nullopt;
+
+  exclusively([&]() noexcept {
+    if (table) std::swap(model.table, *table);
+    if (features) std::swap(model.features, *features);
+    if (variances) std::swap(model.variances, *variances);
+    if (labels) std::swap(model.labels, *labels);
+    model.table.resize(old_rows + new_rows);
+    model.variances.resize(old_rows + new_rows);
+    const int64_t known = std::ssize(model_rows_);
+    for (int64_t own = 0; own < table_.rows(); ++own) {
+      const int64_t row = own < known ? model_rows_[own] : old_rows + own - known;
+      if (old_rows > 0) model.table.write(row, rows, own);
+      model.variances.writable()[row] = 1 / (1 / variances_[own] + information_[own]);
+    }
+    model.features.append(added);
+    model.labels.append(added_labels);
+    more();
+  });
+}
+
+}  // namespace stw::models::classifier
