@@ -8,19 +8,40 @@
 #include "unicode.hpp"
 
 namespace tools {
+namespace {
 
-Names user_names() { return {"user", "userId", "user_id", "user id"}; }
-Names item_names() {
-  return {"item", "itemId", "item_id", "item id", "movie", "movieId", "movie_id", "movie id"};
+Names with_ids(const Names& things) {
+  Names names;
+  for (const std::string& thing : things) {
+    for (const char* suffix : {"", "Id", "_id", " id", "-id"}) names.push_back(thing + suffix);
+  }
+  return names;
 }
+
+}  // namespace
+
+Names text_names() {
+  return {"text",   "texts",   "sentence",    "message",   "body",  "content",
+          "review", "comment", "description", "utterance", "query", "tweet"};
+}
+Names label_names() {
+  return {"label", "labels",    "category", "categories", "class", "intent",
+          "topic", "sentiment", "tag",      "tags",       "target"};
+}
+Names user_names() { return with_ids({"user", "customer"}); }
+Names item_names() { return with_ids({"item", "movie", "product", "book", "song", "track"}); }
 Names rating_names() { return {"rating", "ratings", "score", "stars"}; }
+Names weight_names() { return {"weight", "count", "plays"}; }
 Names time_names() { return {"timestamp", "time", "date"}; }
 
 Names header_of(const std::string& path, const Names& wanted, bool literal_quotes) {
-  const std::string text = read_text_file(path);
+  TextStream stream(path);
+  stream.read_ahead(kLastHeaderLine);
   for (size_t i = wanted.size() - 1;; --i) {
     try {
-      return find_header(path, text, {wanted[i]}, literal_quotes ? kNoCharacter : '"').names;
+      return find_header(path, stream.cursor.rest, Names{wanted[i]},
+                         literal_quotes ? kNoCharacter : '"')
+          .names;
     } catch (const std::runtime_error&) {
       if (i == 0) throw;
     }

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <string>
-#include <vector>
+
+#include "row_reader.hpp"
 
 namespace tools {
 
-using Names = std::vector<std::string>;
-
 // Each list starts with the plainest name.
+Names text_names();
+Names label_names();
 Names user_names();
 Names item_names();
 Names rating_names();
+Names weight_names();
 Names time_names();
 
 // The names in a file's header, which is the first line that has one of `wanted`.

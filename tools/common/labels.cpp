@@ -1,7 +1,9 @@
 #include "labels.hpp"
 
+#include <algorithm>
 #include <iostream>
 
+#include "numbers.hpp"
 #include "unicode.hpp"
 
 namespace tools {
@@ -10,7 +12,7 @@ namespace {
 std::string label_key(const std::string& spelling) {
   std::string key = name_key(spelling);
   if (key.size() > 1 && key.ends_with('.') && !key.ends_with("..")) key.pop_back();
-  return key;
+  return without_point_zero(key);
 }
 
 }  // namespace
@@ -42,5 +44,15 @@ int32_t Labels::find_or_add(const std::string& spelling) {
   }
   return entry.label;
 }
+
+void Labels::add_exact(const std::string& name) {
+  const auto label = static_cast<int32_t>(names_.size());
+  by_spelling_[name].label = label;
+  by_key_.emplace(label_key(name), label);
+  names_.push_back(name);
+  name_uses_.push_back(INT64_MAX);
+}
+
+void Labels::fix_names() { std::ranges::fill(name_uses_, INT64_MAX); }
 
 }  // namespace tools

@@ -1,5 +1,5 @@
 // Numbers the labels in the order in which they appear. Spellings that differ only in spacing,
-// letter case, Unicode form or a final full stop are one label, named by the commonest of them.
+// letter case, Unicode form or a final "." or ".0" are one label, named by the commonest of them.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,12 @@ class Labels {
   int32_t find(const std::string& spelling) { return look_up(spelling).label; }
   int32_t find_or_add(const std::string& spelling);
 
+  // Adds a model's label under this very name, even if another is spelled much like it.
+  void add_exact(const std::string& name);
+  // The labels so far keep their names from now on.
+  void fix_names();
+
+  size_t spelling_count() const { return by_spelling_.size(); }
   const std::vector<std::string>& names() const { return names_; }
   int64_t count() const { return std::ssize(names_); }
 

@@ -1,6 +1,10 @@
 # What the command and the examples share: reading users' tables, and showing progress.
 cli11 = dependency('CLI11', include_type: 'system')
-tools_dependencies = [dependency('libutf8proc'), cpp.find_library('csv', has_headers: 'csv.h')]
+tools_dependencies = [
+  dependency('iconv'),
+  dependency('libutf8proc'),
+  cpp.find_library('csv', has_headers: 'csv.h'),
+]
 tools_dep = declare_dependency(
   link_with: static_library(
     'tools-common',
@@ -16,7 +20,6 @@ tools_dep = declare_dependency(
     'text_file.cpp',
     'unicode.cpp',
     dependencies: tools_dependencies,
-    override_options: compact,
   ),
   include_directories: '.',
   dependencies: tools_dependencies,

@@ -3,29 +3,17 @@
 
 #include <csv.h>
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "text_file.hpp"
+
 namespace tools {
 
 // As a separator or a quotation mark: there is none, since no text holds this byte.
 constexpr char kNoCharacter = '\0';
-
-// The text still to be read, whose lines all end with "\n", and the number of its first line.
-struct Cursor {
-  std::string_view rest;
-  int64_t line = 1;
-
-  std::string_view take_line() {
-    const std::string_view first = rest.substr(0, rest.find('\n') + 1);
-    rest.remove_prefix(first.size());
-    ++line;
-    return first;
-  }
-};
 
 class RecordReader {
  public:
@@ -39,17 +27,24 @@ class RecordReader {
   // if that is 0). Otherwise the result is false, and the cursor stays.
   bool read(Cursor& cursor, size_t width);
 
+  // Whether the text ended inside quotation marks, so that more of it might change that result.
+  bool ran_out() const { return ran_out_; }
+
   // The fields of that record, unquoted.
   std::span<const std::string> fields() const { return {fields_.data(), count_}; }
 
  private:
+  bool split(Cursor& cursor);
+  bool take_quoted(std::string_view& rest, std::string& field) const;
+  std::string& new_field();
   bool parse(Cursor& cursor, bool strict, char quote);
 
   csv_parser parser_{};
-  char quote_;
+  char separator_, quote_;
   std::vector<std::string> fields_;  // outlives each record, so that their memory is reused
   size_t count_ = 0;
   bool ended_ = false;
+  bool ran_out_ = false;
 };
 
 }  // namespace tools

@@ -11,16 +11,11 @@
 namespace tools {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kMissingMarks[] = {"NaN",     "#N/A",  "#NAME?",  "#NULL!", "#NUM!",
                                               "#DIV/0!", "#REF!", "#VALUE!", "<NA>"};
 constexpr std::string_view kMissingWords[] = {"NA", "N/A", "NULL", "None", "nil", "\\N"};
 constexpr std::string_view kMonths[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                         "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-
-bool is_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of(kDigits) == text.npos;
-}
 
 // Digits, with at most one decimal point or comma.
 bool is_decimal(std::string_view text) {
@@ -42,6 +37,11 @@ bool is_rounded(std::string_view value) {
 
 }  // namespace
 
+bool is_digits(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](char byte) { return byte >= '0' && byte <= '9'; });
+}
+
 std::string written_out(const std::string& value) {
   // R does this to a round number, where it is shorter. More digits are a sign of rounding.
   const size_t mark = value.find("e+");
@@ -57,8 +57,8 @@ std::string written_out(const std::string& value) {
   return digits;
 }
 
-void GapCheck::add(const Table& table, const std::string& kind, const std::string& value) {
-  if (has_words_) return;
+void GapCheck::add(const RowReader& table, const std::string& kind, const std::string& value) {
+  if (has_words_ || (has_numbers_ && is_digits(value))) return;
   char* end = nullptr;
   const double number = std::strtod(value.c_str(), &end);
   const bool is_number = *end == '\0';
@@ -101,10 +101,15 @@ bool is_short_date(const std::string& value) {
   return fit(left, right) || fit(right, left);
 }
 
+bool is_formula(std::string_view text) {
+  const bool is_number =
+      (text.starts_with('+') || text.starts_with('-')) && is_decimal(text.substr(1));
+  return text.substr(0, 1).find_first_of("=+-@") == 0 && !is_number;
+}
+
 std::string tsv_field(const std::string& text) {
   std::string line = tidy(text);
-  if (line.find_first_of("=+-@") == 0)
-    return is_decimal(line.substr(1)) && line.find_first_of("+-") == 0 ? line : "'" + line;
+  if (is_formula(line)) return "'" + line;
   if (!line.starts_with('"')) return line;
   std::string quoted = "\"";
   for (const char byte : line) quoted.append(byte == '"' ? 2 : 1, byte);

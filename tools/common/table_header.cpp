@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include "text_file.hpp"
@@ -12,18 +11,16 @@ namespace tools {
 namespace {
 
 constexpr std::string_view kSeparators = ",;\t|";
-constexpr int64_t kLastHeaderLine = 100;
 constexpr size_t kNamesInMessage = 12;
 
 // One way to read one line as the header.
 struct Candidate {
-  int64_t line = 0;
   Header header{};
-  std::vector<std::string> missing;
+  size_t missing = 0;
 };
 
 // Where a name stands: spelled exactly or, failing that, in another case or spacing.
-std::vector<size_t> find_column(const std::vector<std::string>& names, const std::string& name) {
+std::vector<size_t> find_column(const Names& names, const std::string& name) {
   const std::string key = name_key(name);
   std::vector<size_t> exact;
   std::vector<size_t> alike;
@@ -34,7 +31,12 @@ std::vector<size_t> find_column(const std::vector<std::string>& names, const std
   return exact.empty() ? alike : exact;
 }
 
-std::string list(const std::vector<std::string>& names, const char* joint) {
+Names missing_from(const Names& names, Names wanted) {
+  std::erase_if(wanted, [&](const std::string& name) { return !find_column(names, name).empty(); });
+  return wanted;
+}
+
+std::string list(const Names& names, const char* joint) {
   std::string text;
   for (size_t position = 0; position < std::min(names.size(), kNamesInMessage); ++position) {
     text += (position == 0 ? "" : joint) + excerpt(names[position]);
@@ -43,72 +45,118 @@ std::string list(const std::vector<std::string>& names, const char* joint) {
 }
 
 std::optional<Candidate> read_candidate(Cursor cursor, char separator, char quote,
-                                        const std::vector<std::string>& wanted) {
-  Candidate candidate{.line = cursor.line, .missing = {}};
+                                        const ColumnChooser& choose) {
+  Header header{.line = cursor.line};
   RecordReader reader(separator, quote);
   if (!reader.read(cursor, 0) || std::ranges::all_of(reader.fields(), &std::string::empty)) {
     return std::nullopt;
   }
-  Header& header = candidate.header;
   header.names.assign(reader.fields().begin(), reader.fields().end());
   header.separator = header.names.size() > 1 ? separator : kNoCharacter;
   header.body = cursor;
-  for (const std::string& name : wanted) {
-    if (find_column(header.names, name).empty()) candidate.missing.push_back(name);
-  }
-  return candidate;
-}
-
-Header locate_columns(const std::string& path, Candidate found,
-                      const std::vector<std::string>& wanted) {
-  const auto fail = [&](const std::string& message) {
-    throw std::runtime_error(at_line(path, found.line, message));
-  };
-  Header& header = found.header;
-  for (const std::string& name : wanted) {
-    const std::vector<size_t> places = find_column(header.names, name);
-    if (places.size() > 1) {
-      fail("columns " + std::to_string(places[0] + 1) + " and " + std::to_string(places[1] + 1) +
-           " are both named " + excerpt(name) + "; rename one");
-    }
-    if (std::ranges::count(header.positions, places[0]) > 0) {
-      fail("column " + excerpt(name) + " is chosen twice");
-    }
-    header.positions.push_back(places[0]);
-  }
-  return std::move(header);
+  return Candidate{header, missing_from(header.names, choose(header.names)).size()};
 }
 
 // Whether `next` looks more like the header that the user meant. Texts hold separators too, so
 // among equals the first line of several columns is a better guess than the widest.
 bool is_closer(const Candidate& next, const Candidate& best) {
-  if (next.missing.size() != best.missing.size()) return next.missing.size() < best.missing.size();
+  if (next.missing != best.missing) return next.missing < best.missing;
   return next.header.names.size() > best.header.names.size() &&
-         (next.line == best.line || best.header.names.size() == 1);
+         (next.header.line == best.header.line || best.header.names.size() == 1);
 }
 
-}  // namespace
-
-Header find_header(const std::string& path, std::string_view text,
-                   const std::vector<std::string>& wanted, char quote) {
+Header closest_header(const std::string& path, std::string_view text, const ColumnChooser& choose,
+                      const Dialect& dialect) {
+  const std::string_view separators =
+      dialect.separator == kNoCharacter ? kSeparators : std::string_view(&dialect.separator, 1);
   std::optional<Candidate> best;
   for (Cursor at{text}; !at.rest.empty() && at.line <= kLastHeaderLine; at.take_line()) {
-    for (const char separator : kSeparators) {
-      std::optional<Candidate> next = read_candidate(at, separator, quote, wanted);
+    for (const char separator : separators) {
+      std::optional<Candidate> next = read_candidate(at, separator, dialect.quote, choose);
       if (!next) continue;
-      if (best && best->missing.empty() && next->missing.empty() && best->header.names.size() > 1 &&
+      if (best && best->missing == 0 && next->missing == 0 && best->header.names.size() > 1 &&
           next->header.names.size() > 1) {
         throw std::runtime_error(
             at_line(path, at.line, "the header can be split at two different separators"));
       }
       if (!best || is_closer(*next, *best)) best = std::move(next);
     }
-    if (best && best->missing.empty()) return locate_columns(path, std::move(*best), wanted);
+    if (best && best->missing == 0) break;
   }
   if (!best) throw std::runtime_error(path + " is empty, or has no header that can be read");
-  throw std::runtime_error(at_line(path, best->line,
-                                   "no column is named " + list(best->missing, " or ") +
-                                       "; the columns are " + list(best->header.names, ", ")));
+  return std::move(best->header);
+}
+
+// How many of the first rows a separator splits into the dialect's columns.
+int64_t rows_that_fit(std::string_view text, char separator, const Dialect& dialect) {
+  RecordReader reader(separator, dialect.quote);
+  int64_t rows = 0;
+  for (Cursor at{text}; !at.rest.empty() && at.line <= kLastHeaderLine && reader.read(at, 0);) {
+    rows += reader.fields().size() == dialect.header.size();
+  }
+  return rows;
+}
+
+// Without a header, only the rows can show the separator. A space is the last resort.
+char separator_of_rows(const std::string& path, std::string_view text, const Dialect& dialect) {
+  if (dialect.separator != kNoCharacter || dialect.header.size() == 1) return dialect.separator;
+  std::vector<std::pair<int64_t, char>> fits;
+  for (const char separator : kSeparators) {
+    fits.emplace_back(rows_that_fit(text, separator, dialect), separator);
+  }
+  std::ranges::sort(fits, std::greater());
+  const int64_t spaced = rows_that_fit(text, ' ', dialect);
+  if (spaced > fits[0].first) return ' ';
+  if (fits[0].first > fits[1].first) return fits[0].second;
+  const std::string columns = "its rows into " + std::to_string(dialect.header.size()) + " columns";
+  throw std::runtime_error(
+      path + (fits[0].first > 0 ? ": two separators split " + columns + "; see --separator"
+                                : ": no usual separator splits " + columns +
+                                      "; name every column in --header, or see --separator"));
+}
+
+}  // namespace
+
+Header find_header(const std::string& path, std::string_view text, const ColumnChooser& choose,
+                   const Dialect& dialect) {
+  Header header = dialect.header.empty()
+                      ? closest_header(path, text, choose, dialect)
+                      : Header{.separator = separator_of_rows(path, text, dialect),
+                               .names = dialect.header,
+                               .line = 1,
+                               .body = {text}};
+  header.positions = positions_of(choose(header.names), header.names, path, header.line);
+  return header;
+}
+
+Header find_header(const std::string& path, std::string_view text, const Names& wanted,
+                   char quote) {
+  return find_header(path, text, [&](const Names&) { return wanted; }, {.quote = quote});
+}
+
+std::vector<size_t> positions_of(const Names& wanted, const Names& names, const std::string& path,
+                                 int64_t line) {
+  if (const Names missing = missing_from(names, wanted); !missing.empty()) {
+    throw MissingColumns(at_line(
+        path, line,
+        "no column is named " + list(missing, " or ") + "; the columns are " + list(names, ", ")));
+  }
+  const auto fail = [&](const std::string& message) {
+    throw std::runtime_error(at_line(path, line, message));
+  };
+  std::vector<size_t> positions;
+  for (const std::string& name : wanted) {
+    const std::vector<size_t> places = find_column(names, name);
+    if (places.size() > 1) {
+      fail("columns " + std::to_string(places[0] + 1) + " and " + std::to_string(places[1] + 1) +
+           " are both named " + excerpt(name) + "; rename one");
+    }
+    if (std::ranges::count(positions, places[0]) > 0) {
+      fail("column " + excerpt(name) + " is chosen twice");
+    }
+    positions.push_back(places[0]);
+  }
+  return positions;
 }
 
 }  // namespace tools

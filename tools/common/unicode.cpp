@@ -23,6 +23,16 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
+// Also vectorised.
+bool is_tidy_ascii(std::string_view text) {
+  if (text.empty() || text.front() <= ' ' || text.front() > '~' || text.back() == ' ') return false;
+  unsigned char faults = 0;
+  for (size_t at = 1; at < text.size(); ++at) {
+    faults |= (text[at] < ' ') | (text[at] > '~') | ((text[at] == ' ') & (text[at - 1] == ' '));
+  }
+  return faults == 0;
+}
+
 std::string normalize(std::string_view text, int options) {
   utf8proc_uint8_t* result = nullptr;
   const auto size =
@@ -64,6 +74,7 @@ void fold(std::string_view text, std::string& folded) {
 }
 
 std::string tidy(std::string_view text) {
+  if (is_tidy_ascii(text)) return std::string(text);
   std::string line;
   while (!text.empty()) {
     const Character character = first_character(text);
