@@ -1,6 +1,7 @@
 #include <map>
 
 #include "commands.hpp"
+#include "jobs/ready_made.hpp"
 #include "model.hpp"
 #include "tensors.hpp"
 #include "text.hpp"
@@ -50,12 +51,33 @@ void print_operators(const char* title, const std::vector<Graph::Node>& nodes) {
   print_section(title + (": " + std::to_string(nodes.size())), rows);
 }
 
+void print_ready_made(const Context& context, const Archive& archive) {
+  constexpr size_t kShownLabels = 20;
+  try {
+    const std::optional<ReadyMade> model = ready_made_in(context, archive);
+    if (!model) return;
+    Rows rows{{describe(*model)}};
+    if (const auto* classifier = std::get_if<strewn::TextClassifier>(&*model)) {
+      Names labels = classifier->labels(context);
+      if (labels.size() > kShownLabels) {
+        labels.resize(kShownLabels);
+        labels.emplace_back("...");
+      }
+      rows.push_back({joined(labels)});
+    }
+    print_section("Model", rows);
+  } catch (const strewn::Error& error) {
+    print_section("Model", {{error.what()}});
+  }
+}
+
 void inspect_archive(const Context& context, const std::string& path) {
   const Archive archive = Archive::map(context, path);
   const stw_archive_format format = archive.source_format();
   print_rows({{path, format == STW_FORMAT_NPY   ? "npy"
                      : format == STW_FORMAT_NPZ ? "npz"
                                                 : "safetensors"}});
+  print_ready_made(context, archive);
   print_tensors("Tensors", archive.tensor_names(),
                 [&](const std::string& name) { return archive.tensor(context, name); });
   Rows unreadable;

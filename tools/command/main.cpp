@@ -1,27 +1,46 @@
-// The command line of `strewn`. CLI11 is slow to compile, so it stays in this file.
+// The command line of `strewn`. CLI11 is slow to compile, so it stays here and in job_options.cpp.
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "commands.hpp"
+#include "job_options.hpp"
 #include "text.hpp"
 
 namespace command {
 namespace {
 
-CLI::Range from_one_to(int64_t most) { return {int64_t{1}, most}; }
-
 int parse_and_run(int argc, char** argv) {
   Arguments arguments;
   int64_t threads = 0;
   std::string device = "cpu";
-  auto* chosen = info;
+  Job job;
+  std::function<void(const strewn::Context&)> chosen;
 
-  CLI::App app("Inspects, runs, quantises and times models.", "strewn");
+  CLI::App app(
+      "Trains classifiers and recommenders on your tables. Inspects, runs, quantises and times "
+      "models.",
+      "strewn");
   app.set_version_flag("--version", stw_version());
   app.require_subcommand(0, 1);
   const auto add = [&](const char* name, auto* function, const char* help) -> CLI::App& {
-    return *app.add_subcommand(name, help)->callback([&chosen, function] { chosen = function; });
+    return *app.add_subcommand(name, help)->callback([&, function] {
+      chosen = [&, function](const strewn::Context& context) { function(context, arguments); };
+    });
   };
+  const auto add_job = [&](const char* name, auto* function, auto* add_options, const char* help) {
+    CLI::App* command = app.add_subcommand(name, help);
+    add_options(*command, job);
+    command->add_option("--threads", threads, "All by default")->check(from_one_to(1024));
+    command->callback([&, command, function] {
+      note_kind_flags(*command, job);
+      chosen = [&, function](const strewn::Context& context) { function(context, job); };
+    });
+  };
+  add_job("train", train, add_train_options, "Train a text classifier or a recommender on a table");
+  add_job("evaluate", evaluate, add_evaluate_options, "Measure such a model beside a baseline");
+  add_job("predict", predict, add_predict_options, "Label texts, or predict users' ratings");
+  add_job("recommend", recommend, add_recommend_options, "List the best items for users");
+  add_job("embed", embed, add_embed_options, "Turn texts into vectors");
   add("info", info, "Show the backends, the instruction set and the threads");
   CLI::App& inspecting = add("inspect", inspect, "List what a model or an archive holds");
   CLI::App& running = add("run", run, "Run a model once");
@@ -67,7 +86,7 @@ int parse_and_run(int argc, char** argv) {
   context.set_device(device);
   context.set_recording(false);
   context.check(stw_set_num_threads(context.get(), threads));
-  chosen(context, arguments);
+  chosen(context);
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return 0;
 }

@@ -1,10 +1,13 @@
-# It only parses its arguments and calls the library, so a quick build matters more than its speed.
-strewn_command = executable(
-  'strewn',
+command_dependencies = [strewn_dep, tools_dep, dependency('nlohmann_json', include_type: 'system')]
+
+# These only parse arguments and call the library, so a quick build matters more than their speed.
+command_line = static_library(
+  'command-line',
   'bench.cpp',
   'info.cpp',
   'inputs.cpp',
   'inspect.cpp',
+  'job_options.cpp',
   'literal.cpp',
   'made_up.cpp',
   'main.cpp',
@@ -14,8 +17,36 @@ strewn_command = executable(
   'sources.cpp',
   'table_names.cpp',
   'text.cpp',
-  dependencies: [strewn_dep, cli11, dependency('nlohmann_json', include_type: 'system')],
+  dependencies: [command_dependencies, cli11],
   override_options: ['optimization=0'],
+)
+
+strewn_command = executable(
+  'strewn',
+  'jobs/answers.cpp',
+  'jobs/checks.cpp',
+  'jobs/classifier_training.cpp',
+  'jobs/embed.cpp',
+  'jobs/events.cpp',
+  'jobs/features.cpp',
+  'jobs/labelled_texts.cpp',
+  'jobs/predict.cpp',
+  'jobs/ready_made.cpp',
+  'jobs/recommend.cpp',
+  'jobs/recommender_training.cpp',
+  'jobs/report.cpp',
+  'jobs/scoreboard.cpp',
+  'jobs/train.cpp',
+  'tables/guard.cpp',
+  'tables/input.cpp',
+  'tables/interrupts.cpp',
+  'tables/json_lines.cpp',
+  'tables/output.cpp',
+  'tables/output_file.cpp',
+  'tables/spool.cpp',
+  # The linker keeps the first copy of a template that it meets, so the unoptimised ones come last.
+  dependencies: [command_dependencies, declare_dependency(link_with: command_line)],
+  override_options: compact,
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "commands.hpp"
+#include "jobs/ready_made.hpp"
 #include "model.hpp"
 #include "sources.hpp"
 #include "table_names.hpp"
+#include "tables/output.hpp"
 #include "tensors.hpp"
 #include "text.hpp"
 
@@ -100,8 +103,38 @@ Rows quantize_chosen(const Context& context, std::vector<Weight>& weights,
   return rows;
 }
 
+// Such a model knows which of its tensors to quantise. What else the file holds is kept.
+Rows quantize_ready_made(const Context& context, const Arguments& arguments, const Archive& file,
+                         const auto& model) {
+  if (!arguments.tables.empty() || arguments.min_rows != Arguments().min_rows) {
+    refuse(arguments.file, "a ready-made model takes no --table or --min-rows");
+  }
+  if (extension_of(arguments.output) != "safetensors") {
+    throw std::runtime_error(arguments.output + " must end in .safetensors");
+  }
+  const std::vector<std::string> own = model.to_archive(context).tensor_names();
+  const Archive small = model.quantize(context, arguments.bits).to_archive(context);
+  for (const std::string& name : file.tensor_names()) {
+    if (std::ranges::count(own, name) == 0)
+      small.set_tensor(context, name, file.tensor(context, name));
+  }
+  for (const std::string& key : file.metadata_keys()) {
+    if (!small.metadata(key)) small.set_metadata(context, key, *file.metadata(key));
+  }
+  small.save(context, arguments.output);
+  const auto size_of = [](const std::string& path) {
+    return bytes_text(static_cast<int64_t>(std::filesystem::file_size(path)));
+  };
+  return {{describe(model), size_of(arguments.file) + " to " + size_of(arguments.output)}};
+}
+
 Rows quantize_archive(const Context& context, const Arguments& arguments) {
   const Archive archive = Archive::map(context, arguments.file);
+  if (const std::optional<ReadyMade> found = ready_made_in(context, archive)) {
+    return std::visit(
+        [&](const auto& model) { return quantize_ready_made(context, arguments, archive, model); },
+        *found);
+  }
   std::vector<Weight> weights;
   const std::vector<std::string> names = archive.tensor_names();
   weights.reserve(names.size());

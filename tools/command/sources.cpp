@@ -49,21 +49,26 @@ std::set<std::string> shards_of(const std::string& archive) {
   return locations;
 }
 
+void require_other(const std::string& output, const fs::path& file, const std::string& role) {
+  if (std::error_code absent; !fs::equivalent(output, file, absent)) return;
+  throw std::runtime_error(output + " is " + role +
+                           ", and writing over it cannot be undone: name another file");
+}
+
 }  // namespace
+
+void require_other_file(const std::string& output, const std::string& input) {
+  require_other(output, input, "the input " + input);
+}
 
 void require_apart(const std::string& output, const std::string& input) {
   std::error_code absent;
   if (!fs::exists(output, absent) || !fs::is_regular_file(input, absent)) return;
-  const auto require_other = [&](const fs::path& file, const char* role) {
-    if (!fs::equivalent(output, file, absent)) return;
-    throw std::runtime_error(output + " is " + role + " " + input +
-                             ", and writing over it cannot be undone: name another file");
-  };
-  require_other(input, "the input");
+  require_other_file(output, input);
   for (const std::string& location :
        is_archive(input) ? shards_of(input) : external_data_of(input)) {
     for (const fs::path& owner : {fs::path(input), fs::canonical(input)})
-      require_other(owner.parent_path() / location, "a part of the input");
+      require_other(output, owner.parent_path() / location, "a part of the input " + input);
   }
 }
 

@@ -9,4 +9,7 @@ namespace command {
 // data, or a shard.
 void require_apart(const std::string& output, const std::string& input);
 
+// The same for an input that has no parts, such as a table.
+void require_other_file(const std::string& output, const std::string& input);
+
 }  // namespace command

@@ -44,6 +44,10 @@ std::string joined(const std::vector<std::string>& words) {
   return text;
 }
 
+std::string counted(int64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 std::string shape_text(const strewn::Shape& shape) {
   std::vector<std::string> dims;
   dims.reserve(shape.size());

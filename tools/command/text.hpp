@@ -11,6 +11,8 @@ namespace command {
 std::string printable(const std::string& text);
 
 std::string joined(const std::vector<std::string>& words);
+// As "1 label" or "2 labels".
+std::string counted(int64_t count, const std::string& noun);
 std::string shape_text(const strewn::Shape& shape);
 // To three digits, in the unit that suits.
 std::string bytes_text(int64_t bytes);
