@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable
 from ctypes import CDLL, c_char_p, c_double, c_int32, c_int64, c_void_p
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ TEXT = c_char_p
 Function = Callable[..., Any]
 
 _OLDEST = "0.2.0"
-_BOUND_WHEN_CALLED = ("stw_fit_", "stw_hash_texts", "stw_recommender_", "stw_text_classifier_")
 _FILE_NAME = {"darwin": "libstrewn.dylib", "win32": "libstrewn.dll"}.get(
     sys.platform, "libstrewn.so"
 )
@@ -44,10 +42,6 @@ def declare(name: str, result: Any, *arguments: Any) -> Function:
     try:
         function = _library[name]
     except AttributeError:
-        if name.startswith(_BOUND_WHEN_CALLED):
-            late = partial(lambda *_: None if name.endswith("_release") else _library[name])
-            vars(late).update(restype=result, argtypes=arguments)
-            return late
         raise ImportError(f"{_path} lacks {name}, so it is not this version. {_ADVICE}") from None
     function.restype = result
     function.argtypes = arguments

@@ -84,7 +84,8 @@ def test_the_version_is_the_librarys():
     assert sw.__version__ == project["project"]["version"]
 
 
-def test_the_manuals_examples_run_as_shown():
+def test_the_manuals_examples_run_as_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     manual = ROOT / "bindings/python/README.md"
     failed, attempted = doctest.testfile(str(manual), module_relative=False)
     assert (failed, attempted > 0) == (0, True)
