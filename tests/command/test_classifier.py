@@ -160,6 +160,14 @@ def test_a_model_goes_on_to_a_new_label(classifier):
     ]
 
 
+@pytest.mark.parametrize("labels", [[1, 2, "x"], [[1, 2], [], [1, "x"]]])
+def test_a_label_that_the_library_refuses_is_named_by_its_line(labels):
+    sw.TextClassifier.fit(["a", "b"], labels[:2]).save("integers.safetensors")
+    source = write("t.jsonl", json_lines([("a", label) for label in labels]))
+    message = error_of("train", source, "--from", "integers.safetensors", "-o", "m.safetensors")
+    assert message.startswith('t.jsonl, line 3: the label is "x"')
+
+
 def test_a_models_own_labels_stay_apart_however_alike():
     rows = [("pin", "US"), ("money", "us")] * 10
     sw.TextClassifier.fit(*zip(*rows, strict=True)).save("m.safetensors")

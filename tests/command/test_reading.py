@@ -124,6 +124,7 @@ REFUSED = {
     "line 2: this is not ascii text": ["text,label\ncafé,a\n", "--encoding", "ascii"],
     "no encoding is named klingon": [TICKETS, "--encoding", "klingon"],
     "line 91: this is not valid JSON": [json_lines(tickets()) + '{"text": "a",\n'],
+    "line 1: this is not valid JSON": ["# Exported\n" + json_lines(tickets())],
     "line 1: this is not a JSON object": ['[{"text": "a", "label": "b"}]'],
     'line 1: "text" is a list': [json_lines([(["a"], "b")])],
     'line 1: "label" is nested': [json_lines([("a", {"b": 1})])],

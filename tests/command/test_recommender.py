@@ -126,6 +126,12 @@ def test_a_user_with_features_needs_no_events():
     assert genres(trained(PLAYS, *flags), "u90", "u91", "u92", "-k", 1) == [0, 1, 2]
 
 
+def test_spellings_of_a_feature_are_one():
+    clean = trained(PLAYS, "--item-features", write("f.csv", films())).read_bytes()
+    spelt = films().replace("Comedy|", "COMEDY. | ", 1)
+    assert trained(PLAYS, "--item-features", write("f.csv", spelt)).read_bytes() == clean
+
+
 def test_features_of_other_ids_are_refused():
     flags = ("--item-features", write("f.csv", films(range(100, 160))), "-o", "m.safetensors")
     assert "describes none of the items" in error_of("train", write("t.csv", PLAYS), *flags)

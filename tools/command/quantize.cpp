@@ -106,14 +106,16 @@ Rows quantize_chosen(const Context& context, std::vector<Weight>& weights,
 // Such a model knows which of its tensors to quantise. What else the file holds is kept.
 Rows quantize_ready_made(const Context& context, const Arguments& arguments, const Archive& file,
                          const auto& model) {
-  if (!arguments.tables.empty() || arguments.min_rows != Arguments().min_rows) {
-    refuse(arguments.file, "a ready-made model takes no --table or --min-rows");
-  }
   if (extension_of(arguments.output) != "safetensors") {
     throw std::runtime_error(arguments.output + " must end in .safetensors");
   }
   const std::vector<std::string> own = model.to_archive(context).tensor_names();
   const Archive small = model.quantize(context, arguments.bits).to_archive(context);
+  for (const std::string& name : arguments.tables) {
+    if (std::ranges::count(own, name) == 0 || small.tensor(context, name).quantized_bits() == 0) {
+      refuse(name, "a ready-made model chooses its own tables; leave out --table");
+    }
+  }
   for (const std::string& name : file.tensor_names()) {
     if (std::ranges::count(own, name) == 0)
       small.set_tensor(context, name, file.tensor(context, name));

@@ -7,15 +7,12 @@
 #include "unicode.hpp"
 
 namespace tools {
-namespace {
 
 std::string label_key(const std::string& spelling) {
   std::string key = name_key(spelling);
   if (key.size() > 1 && key.ends_with('.') && !key.ends_with("..")) key.pop_back();
   return without_point_zero(key);
 }
-
-}  // namespace
 
 Labels::Spelling& Labels::look_up(const std::string& spelling) {
   Spelling& entry = by_spelling_[spelling];

@@ -11,6 +11,9 @@ namespace tools {
 
 constexpr int32_t kUnknownLabel = -1;
 
+// What all spellings of one label share.
+std::string label_key(const std::string& spelling);
+
 class Labels {
  public:
   int32_t find(const std::string& spelling) { return look_up(spelling).label; }

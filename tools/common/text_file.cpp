@@ -72,7 +72,8 @@ void TextStream::read_ahead(int64_t lines) {
 }
 
 double TextStream::share_read() const {
-  return size_ == 0 ? 0 : std::min(1.0, static_cast<double>(bytes_read_) / size_);
+  const double passed = static_cast<double>(bytes_read_) - static_cast<double>(cursor.rest.size());
+  return size_ == 0 ? 0 : std::clamp(passed / static_cast<double>(size_), 0.0, 1.0);
 }
 
 // False if it was the last.

@@ -45,7 +45,7 @@ class TextStream {
 
   // For messages.
   const std::string& name() const { return name_; }
-  // From 0 to 1. It stays 0 for a pipe, whose size is not known.
+  // About how far the cursor is, from 0 to 1. It stays 0 for a pipe, whose size is not known.
   double share_read() const;
 
   Cursor cursor;

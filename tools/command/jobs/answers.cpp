@@ -11,7 +11,7 @@ namespace command {
 namespace {
 
 // Few enough for the progress of an encoder to show.
-constexpr size_t kAnswerRows = 4096;
+constexpr size_t kAnswerRows = 1024;
 
 std::string kept_role(const std::string& column) { return "kept " + column; }
 

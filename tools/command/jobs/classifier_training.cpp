@@ -79,10 +79,18 @@ Trained train_classifier(const Context& context, const Job& job, Input& input,
   TextBatch batch;
   HeldOutTexts held_out;
   Progress progress(earlier ? "learning" : "reading ");
+  std::vector<int64_t> lines;  // of each label in the batch
   const auto hand_over = [&] {
-    if (fit) fit->add(context, batch.texts.keys(context), labels.of(context, batch));
-    if (earlier) earlier->learn(context, batch.texts.keys(context), labels.of(context, batch));
+    try {
+      const strewn::Texts texts = batch.texts.keys(context);
+      if (fit) fit->add(context, texts, labels.of(context, batch));
+      if (earlier) earlier->learn(context, texts, labels.of(context, batch));
+    } catch (const strewn::Error& error) {
+      if (error.argument() != "labels") throw;
+      input.refuse_row(error, lines);
+    }
     batch.clear();
+    lines.clear();
     progress.show(input);
   };
   const int64_t rows =
@@ -90,6 +98,7 @@ Trained train_classifier(const Context& context, const Job& job, Input& input,
         if (is_held_out(job, text)) return held_out.add(text, numbers);
         if (is_full(batch.texts, fit ? kBatchRows : kLearningBatchRows)) hand_over();
         batch.add(text, numbers);
+        lines.insert(lines.end(), numbers.size(), input.rows().line());
       });
   require_both_parts(job, rows, held_out.count());
   if (fit && labels.is_multi == false && labels.spellings.count() == 1) {

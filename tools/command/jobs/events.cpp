@@ -30,14 +30,7 @@ void EventBatch::pass(
   try {
     call(users.keys(context), items.keys(context), column(ratings), column(weights));
   } catch (const strewn::Error& error) {
-    if (error.position() < 0 || error.position() >= count()) throw;
-    // Its message starts "FUNCTION: COLUMN[POSITION]", and the position is only that in the batch.
-    const std::string message = error.what();
-    const std::string column_name = error.argument().substr(0, error.argument().size() - 1);
-    const size_t end = message.find("] ");
-    throw std::runtime_error(tools::at_line(
-        input.name(), lines[error.position()],
-        end == message.npos ? message : "the " + column_name + message.substr(end + 1)));
+    input.refuse_row(error, lines);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "ids.hpp"
 #include "jobs/events.hpp"
-#include "numbers.hpp"
+#include "labels.hpp"
 #include "text.hpp"
 #include "unicode.hpp"
 
@@ -63,16 +63,18 @@ Features read_features(const Job& job, stw_side side) {
     if (column != input.column(kind)) columns.push_back({column, {}});
   }
   IdColumn ids(input, kind);
-  while (input.rows().next_row()) {
+  int64_t rows = 0;
+  for (; input.rows().next_row(); ++rows) {
     const std::string id = ids.read();
     for (auto& [column, pairs] : columns) {
       const std::string prefix = tools::name_key(input.column_name(column)) + ": ";
       for (const std::string& value : input.entries(column, job.feature_separator)) {
-        pairs.emplace_back(id, prefix + tools::without_point_zero(tools::name_key(value)));
+        pairs.emplace_back(id, prefix + tools::label_key(value));
       }
     }
   }
   ids.finish();
+  input.require_rows(rows);
 
   Features found;
   Names used, unique;
@@ -82,7 +84,11 @@ Features read_features(const Job& job, stw_side side) {
     (is_used ? used : unique).push_back(tools::excerpt(input.column_name(column.column)));
     if (!is_used) continue;
     for (const auto& [id, feature] : column.pairs) {
-      if (feature.size() > tools::kMaxIdBytes) continue;
+      if (feature.size() > tools::kMaxIdBytes) {
+        throw std::runtime_error(input.name() + ": the feature " + tools::excerpt(feature) +
+                                 " of " + tools::excerpt(id) + " is too long; see --" + kind +
+                                 "-feature-columns");
+      }
       found.ids.add(id);
       found.features.add(feature);
       found.described.insert(id);

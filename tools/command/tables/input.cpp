@@ -153,6 +153,17 @@ void Input::fail(const std::string& message) const {
   throw std::runtime_error(rows_->locate(message));
 }
 
+void Input::refuse_row(const strewn::Error& error, std::span<const int64_t> lines) const {
+  if (error.position() < 0 || error.position() >= std::ssize(lines)) throw error;
+  // "fit: users[3] is ..." becomes "the user is ...", since 3 is only its place in the batch.
+  std::string message = error.what();
+  if (const size_t end = message.find("] ");
+      end != message.npos && error.argument().ends_with('s')) {
+    message.replace(0, end + 1, "the " + error.argument().substr(0, error.argument().size() - 1));
+  }
+  throw std::runtime_error(tools::at_line(name(), lines[error.position()], message));
+}
+
 void Input::require_rows(int64_t count) const {
   if (count == 0) throw std::runtime_error(name() + " has no rows below its header");
 }

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <strewn/cpp/error.hpp>
 #include <string>
 #include <vector>
 
@@ -59,6 +61,8 @@ class Input {
   double number(size_t column, const char* role) const;
 
   [[noreturn]] void fail(const std::string& message) const;
+  // Throws the library's error again, with the line if it is about a row of a batch on `lines`.
+  [[noreturn]] void refuse_row(const strewn::Error& error, std::span<const int64_t> lines) const;
   void require_rows(int64_t count) const;
 
  private:

@@ -165,11 +165,19 @@ class JsonLines final : public tools::RowReader {
 
 bool is_json(tools::TextStream& stream) {
   stream.read_ahead(tools::kLastHeaderLine);
-  std::string start;
-  for (const char byte : stream.cursor.rest.substr(0, 1024)) {
-    if (byte != ' ' && byte != '\t' && byte != '\n') start += byte;
+  // A stray line above the objects should get a message about JSON, and none about columns.
+  constexpr int64_t kLastStartLine = 3;
+  tools::Cursor at = stream.cursor;
+  at.rest.remove_prefix(std::min(at.rest.find_first_not_of(" \t\n"), at.rest.size()));
+  std::string start(at.rest.substr(0, 64));
+  std::erase_if(start, [](char byte) { return byte == ' ' || byte == '\t' || byte == '\n'; });
+  if (start.starts_with("{\"") || start.starts_with("[{")) return true;
+  while (!at.rest.empty() && at.line <= kLastStartLine) {
+    const std::string_view line = at.take_line();
+    if (line.starts_with("{\"") && line.ends_with("}\n") && line.find('\t') == line.npos)
+      return true;
   }
-  return start.starts_with("{\"") || start.starts_with("[{");
+  return false;
 }
 
 std::unique_ptr<tools::RowReader> read_json_lines(std::unique_ptr<tools::TextStream> stream,
