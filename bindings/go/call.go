@@ -44,6 +44,11 @@ func (c *Context) call(function string, held operands, body func(raw.Context) ra
 	return err
 }
 
+// callAlone is call with a context that only receives the error.
+func callAlone(function string, held operands, body func(raw.Context) raw.Status) error {
+	return withSpareContext(func(c *Context) error { return c.call(function, held, body) })
+}
+
 // produce is call for results that carry its error.
 func (c *Context) produce(function string, held operands, body func(raw.Context) raw.Status, results ...*Tensor) {
 	handles := make([]*handle, 0, 4)

@@ -45,3 +45,17 @@ func listEntries(keyAt func(index int64) raw.Text, valueOf func(key raw.Text) ra
 	}
 	return entries
 }
+
+// rankedRows turns a matrix of places into rows of entries. It leaves out the padding at the end of each
+// row, which is below base. entry gets an element's position, and its place from 0.
+func rankedRows[T any](count int, places []int, base int, entry func(i, place int) T) [][]T {
+	rows, all := make([][]T, count), make([]T, 0, len(places))
+	for row := range rows {
+		k, start := len(places)/count, len(all)
+		for i := row * k; i < (row+1)*k && places[i] >= base; i++ {
+			all = append(all, entry(i, places[i]-base))
+		}
+		rows[row] = all[start:len(all):len(all)]
+	}
+	return rows
+}

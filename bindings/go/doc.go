@@ -1,5 +1,15 @@
 // Package strewn trains and serves models made of table lookups, with the Strewn library.
 //
+// # Ready-made models
+//
+// A [TextClassifier] and a [Recommender] take slices and return slices. They need no [Context] and no
+// tensors, and any number of goroutines may use one, also while it learns:
+//
+//	model, err := strewn.FitTextClassifier(ctx, texts, labels)
+//	answers, err := model.Predict([]string{"my card has not arrived"})
+//
+// The rest of this page is about models of your own.
+//
 // # Contexts
 //
 // Every operator is a method of a [Context], which holds what belongs to one caller. Give each

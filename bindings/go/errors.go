@@ -32,7 +32,7 @@ type status raw.Status
 
 func (s status) Error() string { return raw.StatusName(raw.Status(s)).String() }
 
-// Error is the failure of one call. Every error of this package is one.
+// Error is the failure of one call. Every error of this package is one, but for that of a cancelled fit.
 type Error struct {
 	Kind     error  // one of the Err variables
 	Message  string // such as "take: indices[1] is 4, outside [-4, 4) for axis 0 of shape [4, 2]"
@@ -41,7 +41,7 @@ type Error struct {
 
 	// For ErrIndex: the bad value, its row-major position in the argument, and the size that it was
 	// checked against. For a step that refuses a gradient: the group, and the parameter's position in
-	// it. Otherwise 0, -1 and 0.
+	// it. For a bad text, id or rating, Position is its row. Otherwise 0, -1 and 0.
 	Value, Position, Limit int64
 
 	cause error

@@ -89,7 +89,7 @@ func (m *FastText) Predict(c *Context, texts []string, k int, threshold float64)
 	return m.predictions(c, labels, probabilities)
 }
 
-// predictions names the labels, and leaves out the padding of each row.
+// predictions names the labels.
 func (m *FastText) predictions(c *Context, labels, probabilities *Tensor) ([][]Prediction, error) {
 	places, err := Values[int](c, labels)
 	if err != nil {
@@ -99,16 +99,9 @@ func (m *FastText) predictions(c *Context, labels, probabilities *Tensor) ([][]P
 	if err != nil {
 		return nil, err
 	}
-	k, base := labels.Extent(1), c.IndexBase()
-	rows, all := make([][]Prediction, labels.Extent(0)), make([]Prediction, 0, len(places))
-	for row := range rows {
-		start := len(all)
-		for i := row * k; i < (row+1)*k && places[i] >= base; i++ {
-			all = append(all, Prediction{m.labels[places[i]-base], values[i]})
-		}
-		rows[row] = all[start:len(all):len(all)]
-	}
-	return rows, nil
+	return rankedRows(labels.Extent(0), places, c.IndexBase(), func(i, place int) Prediction {
+		return Prediction{m.labels[place], values[i]}
+	}), nil
 }
 
 // WordVectors returns F32 [words, width]. A word that the model lacks gets the mean of its subwords.

@@ -6,8 +6,8 @@ import (
 	"unsafe"
 )
 
-// An Object is a [Tensor], [Graph], [Optimizer], [KeyMap], [Archive], [Tokenizer], [Embedder] or
-// [FastText].
+// An Object is a [Tensor], [Graph], [Optimizer], [KeyMap], [Archive], [Tokenizer], [Embedder],
+// [FastText], [TextClassifier] or [Recommender].
 type Object interface {
 	io.Closer
 	base() *handle

@@ -20,6 +20,14 @@ type Strings []string
 type Integers []int64
 
 func (s Strings) lend(c *Context, use func(keys, lengths *Tensor)) {
+	_ = c.Scope(func(c *Context) error {
+		use(s.tensors(c))
+		return nil
+	})
+}
+
+// tensors returns the bytes end to end, and each string's number of them.
+func (s Strings) tensors(c *Context) (bytes, lengths *Tensor) {
 	sizes, total := make([]int64, len(s)), 0
 	for i, key := range s {
 		sizes[i] = int64(len(key))
@@ -29,10 +37,7 @@ func (s Strings) lend(c *Context, use func(keys, lengths *Tensor)) {
 	for _, key := range s {
 		joined = append(joined, key...)
 	}
-	_ = c.Scope(func(c *Context) error {
-		use(NewTensor(c, joined), NewTensor(c, sizes))
-		return nil
-	})
+	return NewTensor(c, joined), NewTensor(c, sizes)
 }
 
 func (n Integers) lend(c *Context, use func(keys, lengths *Tensor)) {
@@ -53,7 +58,7 @@ func (c *Context) lendKeys(keys Keys, use func(keys, lengths *Tensor)) {
 	}
 }
 
-// A KeyType says which keys a [KeyMap] takes.
+// A KeyType says which keys a [KeyMap] takes, or which ids a model stores.
 type KeyType int
 
 // The types of key.

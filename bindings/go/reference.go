@@ -18,6 +18,9 @@ const (
 	tokenizerKind
 	embedderKind
 	fastTextKind
+	fitKind
+	textClassifierKind
+	recommenderKind
 )
 
 // A reference owns one count on an object of the library. It is apart from its handle so that a scope
@@ -97,5 +100,11 @@ func (r *reference) destroy() {
 		raw.EmbedderRelease(raw.Embedder(r.pointer))
 	case fastTextKind:
 		raw.FastTextRelease(raw.FastText(r.pointer))
+	case fitKind:
+		raw.FitRelease(raw.Fit(r.pointer))
+	case textClassifierKind:
+		raw.TextClassifierRelease(raw.TextClassifier(r.pointer))
+	case recommenderKind:
+		raw.RecommenderRelease(raw.Recommender(r.pointer))
 	}
 }

@@ -31,18 +31,13 @@ func checkLibrary() error {
 	return library.err
 }
 
-// configure changes the whole process, with a context that only receives the error.
-func configure(function string, argument operand, body func(raw.Context) raw.Status) error {
-	return withSpareContext(func(c *Context) error { return c.call(function, operands{argument}, body) })
-}
-
 // NumThreads returns how many threads one operator may use.
 func NumThreads() int { return int(raw.NumThreads()) }
 
 // SetNumThreads sets that for the process. 0 restores the default, which follows the affinity mask and
 // the container's quota. Results do not depend on it.
 func SetNumThreads(count int) error {
-	return configure("set_num_threads", operand{}, func(context raw.Context) raw.Status {
+	return callAlone("set_num_threads", nil, func(context raw.Context) raw.Status {
 		return raw.SetNumThreads(context, int64(count))
 	})
 }
@@ -75,7 +70,7 @@ func MemoryLimit() int64 { return raw.MemoryLimit() }
 
 // SetMemoryLimit sets that cap. A call that needs more fails with [ErrMemory].
 func SetMemoryLimit(bytes int64) error {
-	return configure("memory_set_limit", operand{}, func(context raw.Context) raw.Status {
+	return callAlone("memory_set_limit", nil, func(context raw.Context) raw.Status {
 		return raw.MemorySetLimit(context, bytes)
 	})
 }
@@ -95,7 +90,7 @@ func SIMDTarget() string { return raw.SIMDTarget().String() }
 
 // SetSIMDTarget chooses one, while no operator runs. "" restores the best.
 func SetSIMDTarget(name string) error {
-	return configure("set_simd_target", text("name", name), func(context raw.Context) raw.Status {
+	return callAlone("set_simd_target", operands{text("name", name)}, func(context raw.Context) raw.Status {
 		return raw.SetSIMDTarget(context, textOrNull(name))
 	})
 }
@@ -105,14 +100,14 @@ func Backends() []string { return listNames(raw.BackendName) }
 
 // LoadBackend loads a module from an absolute path.
 func LoadBackend(path string) error {
-	return configure("backend_load", text("path", path), func(context raw.Context) raw.Status {
+	return callAlone("backend_load", operands{text("path", path)}, func(context raw.Context) raw.Status {
 		return raw.BackendLoad(context, raw.NewText(path))
 	})
 }
 
 // RegisterBackend adds one that is linked into the program: the result of C's stw_NAME_backend.
 func RegisterBackend(backend unsafe.Pointer) error {
-	return configure("backend_register", operand{}, func(context raw.Context) raw.Status {
+	return callAlone("backend_register", nil, func(context raw.Context) raw.Status {
 		return raw.BackendRegister(context, raw.Backend(backend))
 	})
 }

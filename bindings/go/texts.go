@@ -4,6 +4,17 @@ import "strewn/internal/raw"
 
 // Texts cross to and from C as string keys do: as their bytes end to end, and their lengths.
 
+// HashTexts returns the features that a [TextClassifier] uses, for a model of your own: each text's words
+// and pairs of words, and with charGrams its words' pieces of 3 to 5 characters, hashed into buckets rows.
+// The results are as from [Tokenizer.Encode].
+func (c *Context) HashTexts(texts []string, buckets int, charGrams bool) (ids, offsets *Tensor) {
+	ids, offsets = new(Tensor), new(Tensor)
+	c.mapTexts("hash_texts", operand{}, texts, func(context raw.Context, texts, lengths raw.Tensor) raw.Status {
+		return raw.HashTexts(context, texts, lengths, int64(buckets), charGrams, ids.slot(), offsets.slot())
+	}, ids, offsets)
+	return ids, offsets
+}
+
 // mapTexts calls a function of model that fills results from a batch of texts.
 func (c *Context) mapTexts(function string, model operand, batch []string, body func(context raw.Context, texts, lengths raw.Tensor) raw.Status, results ...*Tensor) {
 	Strings(batch).lend(c, func(texts, lengths *Tensor) {

@@ -1,5 +1,5 @@
 // Package installtest installs the module outside the repository, as users do, and runs the README's
-// first example. The native library is the one that pkg-config finds.
+// examples. The native library is the one that pkg-config finds.
 package installtest
 
 import (
@@ -78,20 +78,21 @@ func (p place) module() string {
 	return folder
 }
 
-// examples returns the README's blocks of Go.
-func (p place) examples() (blocks []string) {
+// example returns the README's block of Go that defines a function.
+func (p place) example(function string) string {
 	readme, err := os.ReadFile("../../README.md")
 	p.check(err)
-	for _, found := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(readme, -1) {
-		blocks = append(blocks, string(found[1]))
+	found := regexp.MustCompile("```go\n([^`]*func " + function + "[(][^`]*)```").FindSubmatch(readme)
+	if found == nil {
+		p.Fatalf("the README has no %s", function)
 	}
-	return blocks
+	return string(found[1])
 }
 
 // newProject is a user's module that holds the example, and takes Strewn from source.
 func newProject(t *testing.T, source string) place {
 	p := newPlace(t)
-	p.write("main.go", p.examples()[0])
+	p.write("main.go", p.example("train"))
 	p.run("go", "mod", "init", "hello")
 	p.run("go", "mod", "edit", "-require=strewn@v0.2.0", "-replace=strewn="+source)
 	return p
@@ -106,13 +107,25 @@ func (p place) runExample() {
 	}
 }
 
-func TestTheSemanticSearchOfTheREADME(t *testing.T) {
+const otherExamples = `package main
+
+import (
+	"context"
+	"fmt"
+
+	"strewn"
+)
+
+func main() { fmt.Println(classify(context.Background()), recommend(context.Background()), strewn.Scope(search)) }
+`
+
+func TestTheOtherExamplesOfTheREADME(t *testing.T) {
 	p := newProject(t, newPlace(t).module())
-	examples := p.examples()
-	p.write("main.go", strings.Replace(examples[0], "Scope(train)", "Scope(search)", 1)+examples[1])
+	p.write("main.go", otherExamples+p.example("classify")+p.example("recommend")+p.example("search"))
 	p.check(os.Symlink(os.Getenv("STREWN_TEST_DATA")+"/model2vec/test-model-float32", p.folder+"/model"))
-	if output := p.run("go", "run", "."); output != "The market fell" {
-		t.Errorf("the example printed %q", output)
+	want := regexp.MustCompile(`^\[refund\] <nil>\n\[\{teapot [-+.e\d]+\}\] <nil>\nThe market fell\n<nil> <nil> <nil>$`)
+	if output := p.run("go", "run", "."); !want.MatchString(output) {
+		t.Errorf("the examples printed %q", output)
 	}
 }
 
