@@ -8,6 +8,10 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -37,8 +41,27 @@ type client struct {
 	stop func()
 }
 
-// start runs the whole service on a free port of loopback.
+// start runs a service with a state of its own.
 func start(t *testing.T, arguments ...string) client {
+	return startWithDefaults(t, append([]string{"-state", t.TempDir()}, arguments...)...)
+}
+
+// failsToStart expects the flags, the model or its state to be refused.
+func failsToStart(t *testing.T, message string, arguments ...string) {
+	t.Helper()
+	s, err := parse(append([]string{"-listen", "127.0.0.1:0"}, arguments...)...)
+	if err == nil {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		err = serve(ctx, s, func(net.Addr) { cancel() })
+	}
+	if err == nil || !strings.Contains(err.Error(), message) {
+		t.Errorf("%q gave %v, want %q", arguments, err, message)
+	}
+}
+
+// startWithDefaults runs the whole service on a free port of loopback.
+func startWithDefaults(t *testing.T, arguments ...string) client {
 	s := must(parse(append([]string{"-listen", "127.0.0.1:0"}, arguments...)...))
 	ctx, cancel := context.WithCancel(context.Background())
 	listening, ended := make(chan net.Addr), make(chan error, 1)
@@ -67,6 +90,12 @@ type reply struct {
 	status  int
 	text    string
 	Error   string
+	Field   string
+	Row     *int
+	Dropped int
+	KeptIn  string `json:"kept_in"`
+	Items   []any
+	Scores  []float32
 	Version int
 	Loss    float64
 	Outputs struct{ Scores [][]float64 }
@@ -76,7 +105,7 @@ func (c client) send(request *http.Request) reply {
 	response := must(http.DefaultClient.Do(request))
 	defer response.Body.Close()
 	r := reply{status: response.StatusCode, text: strings.TrimSpace(string(must(io.ReadAll(response.Body))))}
-	if err := json.Unmarshal([]byte(r.text), &r); err != nil && request.Method == http.MethodPost {
+	if err := json.Unmarshal([]byte(r.text), &r); err != nil && request.Method == http.MethodPost && !strings.HasPrefix(request.URL.Path, openAIPrefix) {
 		c.Errorf("%v in %s", err, r.text)
 	}
 	return r
@@ -84,6 +113,10 @@ func (c client) send(request *http.Request) reply {
 
 func (c client) request(path, body string) *http.Request {
 	return must(http.NewRequest(http.MethodPost, c.url+path, strings.NewReader(body)))
+}
+
+func (c client) get(path string) string {
+	return c.send(must(http.NewRequest(http.MethodGet, c.url+path, nil))).text
 }
 
 // post expects success.
@@ -101,6 +134,40 @@ func (c client) refuses(request *http.Request, status int, message string) {
 	if r := c.send(request); r.status != status || !strings.Contains(r.Error, message) {
 		c.Errorf("got %d %s, want %d with %q", r.status, r.text, status, message)
 	}
+}
+
+// refusesRow expects a bad request that names a field's row.
+func (c client) refusesRow(path, body, field string, row int) {
+	c.Helper()
+	if r := c.send(c.request(path, body)); r.status != http.StatusBadRequest || r.Field != field || r.Row == nil || *r.Row != row {
+		c.Errorf("%s gave %d %s, want %s[%d]", body, r.status, r.text, field, row)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func write(t *testing.T, path string, file []byte) string {
+	if err := os.WriteFile(path, file, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// place writes a model into a folder of its own, where its state may go.
+func place(t *testing.T, file []byte) string {
+	return write(t, filepath.Join(t.TempDir(), "model"), file)
+}
+
+// asKilled copies the folder of a model, with its state, as a kill would leave them now.
+func asKilled(t *testing.T, model string) string {
+	folder := t.TempDir()
+	must(exec.Command("cp", "-R", filepath.Dir(model)+"/.", folder).Output())
+	return filepath.Join(folder, filepath.Base(model))
 }
 
 func near(got, want [][]float64) bool {

@@ -1,121 +1,159 @@
 package main
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"log"
 	"net/http"
-
-	"strewn"
+	"os"
+	"sort"
+	"strings"
+	"time"
 )
 
-// A refusal is a failure with a status of its own.
-type refusal struct {
-	status  int
-	message string
-}
-
-func (r *refusal) Error() string { return r.message }
-
-func refuse(status int, format string, values ...any) error {
-	return &refusal{status, fmt.Sprintf(format, values...)}
-}
-
-func badRequest(format string, values ...any) error {
-	return refuse(http.StatusBadRequest, format, values...)
-}
-
-type route struct {
+// An endpoint is a route of the model or of the service, as HTTP sees it.
+type endpoint struct {
 	method string
-	answer func(body []byte) (any, error)
+	access access
+	answer func(ctx context.Context, body []byte) (any, error)
 }
+
+type access int
+
+const (
+	ordinary   access = iota
+	privileged        // changes the model or its files
+	monitoring        // answers however many requests are in progress
+)
 
 type handler struct {
-	routes          map[string]route
-	maxRequestBytes int64
+	service   *service
+	guard     guard
+	endpoints map[string]endpoint
+	slots     chan struct{} // holds an element for each request in progress
+	requests  requestMetrics
 }
 
-func newHandler(s *service) http.Handler {
-	return &handler{
-		routes: map[string]route{
-			"/model":    {http.MethodGet, func([]byte) (any, error) { return s.describe(), nil }},
-			"/predict":  {http.MethodPost, withJSON(s.predict)},
-			"/feedback": {http.MethodPost, withJSON(s.learn)},
-			"/reload":   {http.MethodPost, func([]byte) (any, error) { return s.reload() }},
-			"/save":     {http.MethodPost, func([]byte) (any, error) { return s.save() }},
-		},
-		maxRequestBytes: s.maxRequestBytes,
+func newHandler(s *service, g guard) http.Handler {
+	h := &handler{service: s, guard: g, slots: make(chan struct{}, s.maxConcurrent)}
+	h.endpoints = map[string]endpoint{
+		"/health":  {http.MethodGet, monitoring, func(context.Context, []byte) (any, error) { return s.health(), nil }},
+		"/metrics": {http.MethodGet, monitoring, func(context.Context, []byte) (any, error) { return h.metrics(), nil }},
+		"/reload":  {http.MethodPost, privileged, func(_ context.Context, body []byte) (any, error) { return s.reload(body) }},
 	}
+	if s.learns() {
+		h.endpoints["/checkpoint"] = endpoint{http.MethodPost, privileged, func(context.Context, []byte) (any, error) { return s.checkpoint() }}
+		h.endpoints["/save"] = endpoint{http.MethodPost, privileged, func(context.Context, []byte) (any, error) { return s.save() }}
+	}
+	for path, route := range s.kind.routes {
+		path, access, answer := path, privileged, s.change
+		if route.effect == reads {
+			access, answer = ordinary, s.read
+		}
+		h.endpoints[path] = endpoint{route.method, access, func(ctx context.Context, body []byte) (any, error) { return answer(ctx, path, body) }}
+	}
+	h.requests = newRequestMetrics(h.paths())
+	return h
 }
 
-func withJSON[Request, Reply any](answer func(Request) (Reply, error)) func([]byte) (any, error) {
-	return func(body []byte) (any, error) {
-		var request Request
-		decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\uFEFF"))))
-		decoder.UseNumber()
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&request); err != nil {
-			return nil, badRequest("the body is not the JSON object that this route takes: %v", err)
-		}
-		if _, err := decoder.Token(); err != io.EOF {
-			return nil, badRequest("the body goes on after its JSON object")
-		}
-		return answer(request)
+func (h *handler) paths() (paths []string) {
+	for path := range h.endpoints {
+		paths = append(paths, path)
 	}
+	sort.Strings(paths)
+	return paths
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	reply, err := h.answer(w, r)
+	start, status := time.Now(), http.StatusOK
 	w.Header().Set("Content-Type", "application/json")
-	if err != nil {
-		w.WriteHeader(statusOf(err))
-		reply = map[string]string{"error": err.Error()}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := h.answer(w, r); err != nil {
+		status = writeRefusal(w, r, refusalOf(err))
 	}
-	_ = json.NewEncoder(w).Encode(reply) // fails only if the client has gone
+	h.requests.observe(r.URL.Path, status, time.Since(start))
 }
 
-func (h *handler) answer(w http.ResponseWriter, r *http.Request) (any, error) {
-	route, known := h.routes[r.URL.Path]
+// answer writes nothing if it fails.
+func (h *handler) answer(w http.ResponseWriter, r *http.Request) error {
+	e, known := h.endpoints[r.URL.Path]
+	if err := h.guard.admit(r, e.access == privileged); err != nil {
+		return err
+	}
 	switch {
 	case !known:
-		return nil, refuse(http.StatusNotFound, "the routes are /model, /predict, /feedback, /reload and /save")
-	case r.Method != route.method:
-		w.Header().Set("Allow", route.method)
-		return nil, refuse(http.StatusMethodNotAllowed, "%s takes %s", r.URL.Path, route.method)
-	case r.Header.Get("Origin") != "":
-		// Any page that is open in a browser can post to loopback.
-		return nil, refuse(http.StatusForbidden, "requests from web pages are refused")
+		return refuse(http.StatusNotFound, "the routes of this %s are %s", h.service.kind.name, strings.Join(h.paths(), ", "))
+	case r.Method != e.method:
+		w.Header().Set("Allow", e.method)
+		return refuse(http.StatusMethodNotAllowed, "%s takes %s", r.URL.Path, e.method)
+	case e.access == monitoring:
+		return respond(r.Context(), w, e, nil)
 	}
-	body, err := h.read(w, r)
+	select {
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
+	default:
+		return refuse(http.StatusServiceUnavailable, "%d requests are in progress, which is -max-concurrent", cap(h.slots))
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), h.service.writeTimeout)
+	defer cancel()
+	body, err := h.readBody(w, r)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return route.answer(body)
+	return respond(ctx, w, e, body)
 }
 
-func (h *handler) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength <= h.maxRequestBytes {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, h.maxRequestBytes))
-		if tooLarge := new(http.MaxBytesError); !errors.As(err, &tooLarge) {
-			return body, err
+func (h *handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	limit := h.service.maxRequestBytes
+	if r.ContentLength <= limit {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+		switch tooLarge := new(http.MaxBytesError); {
+		case err == nil:
+			return body, nil
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return nil, refuse(http.StatusRequestTimeout, "the request took over %v to arrive, which is -read-timeout", h.service.readTimeout)
+		case !errors.As(err, &tooLarge):
+			return nil, badRequest("the body could not be read: %v", err)
 		}
 	}
-	return nil, refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", h.maxRequestBytes)
+	return nil, refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", limit)
 }
 
-func statusOf(err error) int {
-	var refused *refusal
-	switch {
-	case errors.As(err, &refused):
-		return refused.status
-	case errors.Is(err, strewn.ErrIndex), errors.Is(err, strewn.ErrShape),
-		errors.Is(err, strewn.ErrDType), errors.Is(err, strewn.ErrArgument):
-		return http.StatusBadRequest
-	case errors.Is(err, strewn.ErrMemory):
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
+func respond(ctx context.Context, w http.ResponseWriter, e endpoint, body []byte) error {
+	reply, err := e.answer(ctx, body)
+	if err != nil {
+		return err
 	}
+	if text, isText := reply.(exposition); isText {
+		w.Header().Set("Content-Type", expositionType)
+		_, _ = w.Write(text)
+		return nil
+	}
+	text, err := json.Marshal(reply)
+	if err != nil {
+		return err
+	}
+	_, _ = w.Write(append(text, '\n')) // fails only if the client has gone
+	return nil
+}
+
+func writeRefusal(w http.ResponseWriter, r *http.Request, refused *refusal) (status int) {
+	switch refused.status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	case http.StatusInternalServerError:
+		log.Printf("%s: %v", r.URL.Path, refused)
+	}
+	var reply any = refused
+	if strings.HasPrefix(r.URL.Path, openAIPrefix) {
+		reply = openAIError(refused)
+	}
+	w.WriteHeader(refused.status)
+	_ = json.NewEncoder(w).Encode(reply)
+	return refused.status
 }

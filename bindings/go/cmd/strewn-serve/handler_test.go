@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bufio"
+	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -56,12 +59,76 @@ func TestARequestOverTheMemoryLimitFailsAlone(t *testing.T) {
 	c.predicts(pyTorch[0].Scores)
 }
 
-func TestWrongRoutesAndWebPagesAreRefused(t *testing.T) {
+func TestWrongRoutesAreRefused(t *testing.T) {
 	c := start(t, exported)
 	c.refuses(c.request("/", ""), http.StatusNotFound, "/predict")
 	c.refuses(c.request("/model", ""), http.StatusMethodNotAllowed, "takes GET")
 	c.refuses(c.request("/save", ""), http.StatusConflict, "-save")
-	fromPage := c.request("/feedback", taught)
-	fromPage.Header.Set("Origin", "null")
-	c.refuses(fromPage, http.StatusForbidden, "web pages")
+}
+
+// beginRequest returns once the server is waiting for the body.
+func (c client) beginRequest(path string, size int) (net.Conn, *bufio.Reader) {
+	connection := must(net.Dial("tcp", strings.TrimPrefix(c.url, "http://")))
+	c.Cleanup(func() { connection.Close() })
+	fmt.Fprintf(connection, "POST %s HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", path, size)
+	answers := bufio.NewReader(connection)
+	equal(c.T, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusContinue)
+	return connection, answers
+}
+
+func TestPastTheLimitOnRequestsOnlyMonitoringIsAnswered(t *testing.T) {
+	c := start(t, "-max-concurrent", "1", exported)
+	connection, answers := c.beginRequest("/predict", len(asked))
+	c.refuses(c.request("/predict", asked), http.StatusServiceUnavailable, "-max-concurrent")
+	equal(t, c.get("/health"), `{"status":"ok","version":1}`)
+	fmt.Fprint(connection, asked)
+	equal(t, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusOK)
+	c.predicts(pyTorch[0].Scores)
+}
+
+func TestABodyThatNeverComesIsCutOff(t *testing.T) {
+	_, answers := start(t, "-read-timeout", "500ms", exported).beginRequest("/predict", len(asked))
+	equal(t, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusRequestTimeout)
+}
+
+func TestAShutdownFinishesAndKeepsTheFeedbackInProgress(t *testing.T) {
+	state := t.TempDir()
+	c := start(t, "-state", state, exported)
+	connection, answers := c.beginRequest("/feedback", len(taught))
+	go c.stop()
+	for {
+		probe, err := net.Dial("tcp", strings.TrimPrefix(c.url, "http://"))
+		if err != nil {
+			break
+		}
+		probe.Close()
+	}
+	fmt.Fprint(connection, taught)
+	equal(t, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusOK)
+	c.stop()
+	start(t, "-state", state, exported).predicts(pyTorch[1].Scores)
+}
+
+func TestMetricsCountRequestsByRouteAndStatus(t *testing.T) {
+	c := start(t, exported)
+	c.post("/feedback", taught)
+	c.refuses(c.request("/feedback", asked), http.StatusBadRequest, "targets")
+	c.post("/checkpoint", "")
+	c.get("/%22%0Aforged")
+	metrics := c.get("/metrics") + "\n"
+	for _, line := range []string{
+		`strewn_requests_total{route="/feedback",status="200"} 1`,
+		`strewn_requests_total{route="/feedback",status="400"} 1`,
+		`strewn_requests_total{route="other",status="404"} 1`,
+		`strewn_request_duration_seconds_bucket{route="/feedback",le="+Inf"} 2`,
+		`strewn_request_duration_seconds_count{route="/feedback"} 2`,
+		`# TYPE strewn_model_version gauge`,
+		`strewn_model_version 2`,
+		`strewn_checkpoint_version 2`,
+		`strewn_checkpoints_total 1`,
+	} {
+		if !strings.Contains(metrics, "\n"+line+"\n") {
+			t.Errorf("%s is not in\n%s", line, metrics)
+		}
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// checkSavePath finds a mistake at the start, and not at shutdown with all that was learned at stake.
+// checkSavePath finds a mistake at the start, and not at shutdown.
 func checkSavePath(path string) error {
 	if found, err := os.Stat(path); err == nil && !found.Mode().IsRegular() {
 		return fmt.Errorf("-save is %q, which is no regular file", path)
@@ -20,61 +20,61 @@ func checkSavePath(path string) error {
 	return os.Remove(probe.Name())
 }
 
-// save writes the model while predictions and feedback go on. The file has at least the version that
-// it returns.
 func (s *service) save() (versionOnly, error) {
 	if s.savePath == "" {
 		return versionOnly{}, refuse(http.StatusConflict, "start the service with -save FILE to save")
 	}
 	s.files.Lock()
 	defer s.files.Unlock()
-	trainer := s.model.trainer
 	s.changing.Lock()
-	version, undone, err := s.version, trainer.undone, trainer.damage
+	_ = s.needState() // a server that has none takes no feedback, and can still save
 	s.changing.Unlock()
-	if err == nil {
-		err = s.model.save(s.savePath)
-	}
+	return s.writeSave()
+}
 
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if err == nil && trainer.undone != undone { // the file may have the step that was taken back
-		if version, err = s.version, trainer.damage; err == nil {
-			err = s.model.save(s.savePath)
+// writeSave writes the -save file while reads and changes go on. The file has at least the version that
+// it returns. The caller holds files.
+//
+// The file may later be served with this state, and may have changes past that version. A checkpoint goes
+// first, so that the log is never replayed onto the file.
+func (s *service) writeSave() (versionOnly, error) {
+	version, o := s.version.Load(), s.origin
+	overwrites := isSameFile(s.savePath, s.modelPath)
+	checkpointing := s.checkpointThrough(version)
+	var saved modelFile
+	err := inOrder(
+		func() error {
+			if !overwrites {
+				return nil
+			} else if checkpointing != nil {
+				return checkpointing
+			}
+			return s.setOrigin(origin{o.Model, o.Saved, true})
+		},
+		func() error { return s.model.(learner).save(s.savePath, &s.changing) },
+		func() (err error) {
+			saved.Version = version
+			saved.Fingerprint, err = s.kind.fingerprint(s.savePath)
+			return err
+		},
+	)
+	if err == nil && checkpointing == nil {
+		if o.Saved = saved; overwrites {
+			o.Model = saved
 		}
 	}
+	if recording := s.setOrigin(o); err == nil {
+		err = recording
+	}
 	if err != nil {
-		return versionOnly{}, refuse(http.StatusInternalServerError, "the save failed: %v", err)
+		return versionOnly{}, refuse(http.StatusInternalServerError, "the save failed, and what was learned stays in %s: %v", s.stateFolder(), err)
 	}
 	s.saved = version
 	return versionOnly{version}, nil
 }
 
-// stopAndSave refuses all later feedback, and saves what is not saved yet: if need be, in a new folder
-// for temporary files.
-func (s *service) stopAndSave() error {
-	s.files.Lock()
-	defer s.files.Unlock()
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	s.stopping = true
-	if s.savePath == "" || s.saved == s.version {
-		return nil
-	}
-	if err := s.model.trainer.damage; err != nil {
-		return err
-	}
-	failure := s.model.save(s.savePath)
-	if failure == nil {
-		return nil
-	}
-	folder, err := os.MkdirTemp("", "strewn-serve-")
-	rescue := filepath.Join(folder, filepath.Base(s.savePath))
-	if err == nil {
-		err = s.model.save(rescue)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; nor could the model be saved elsewhere: %v", failure, err)
-	}
-	return fmt.Errorf("%w; what was learned is in %s", failure, rescue)
+func isSameFile(path, other string) bool {
+	first, _ := os.Stat(path)
+	second, _ := os.Stat(other)
+	return os.SameFile(first, second)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -75,9 +76,9 @@ func TestASaveBesideAStepThatIsTakenBackIsMadeAgain(t *testing.T) {
 	finish := c.holdSave(saved)
 	c.refuses(c.request("/feedback", belowZero), http.StatusBadRequest, "NaN")
 	c.post("/feedback", aboveZero)
-	if r := finish(); r.Version != 2 {
-		t.Errorf("got %s", r.text)
-	}
+	finish()
+	const question = `{"inputs": {"x": [0]}}`
+	equal(t, start(t, saved).post("/predict", question).Outputs, c.post("/predict", question).Outputs)
 }
 
 func TestWhatAFailedSaveMissedIsSavedAtShutdown(t *testing.T) {
@@ -92,21 +93,31 @@ func TestWhatAFailedSaveMissedIsSavedAtShutdown(t *testing.T) {
 	start(t, saved).predicts(pyTorch[1].Scores)
 }
 
-func TestTheLastSaveEndsFeedbackAndFindsAnotherPlaceIfItMust(t *testing.T) {
-	folder := t.TempDir()
-	t.Setenv("TMPDIR", t.TempDir())
-	s := must(newService(must(parse("-save", filepath.Join(folder, "learned.onnx"), exported))))
-	defer s.close()
-	learn := withJSON(s.learn)
-	must(learn([]byte(taught)))
+func TestTheLastSaveEndsFeedbackAndItsFailureLosesNothing(t *testing.T) {
+	folder, state := t.TempDir(), t.TempDir()
+	s := must(newService(must(parse("-state", state, "-save", filepath.Join(folder, "learned.onnx"), exported))))
+	must(s.change(context.Background(), "/feedback", []byte(taught)))
 	must(0, os.Remove(folder))
+	if err := s.stop(); err == nil || !strings.Contains(err.Error(), "stays in "+state) {
+		t.Errorf("stopping gave %v", err)
+	}
+	_, err := s.change(context.Background(), "/feedback", []byte(taught))
+	equal(t, err, errStopping)
+	s.close()
+	start(t, "-state", state, exported).predicts(pyTorch[1].Scores)
+}
 
-	_, rescue, found := strings.Cut(s.stopAndSave().Error(), "what was learned is in ")
-	if !found {
-		t.Fatal("no other place was named")
-	}
-	start(t, rescue).predicts(pyTorch[1].Scores)
-	if _, err := learn([]byte(taught)); statusOf(err) != http.StatusServiceUnavailable {
-		t.Errorf("later feedback gave %v", err)
-	}
+func TestAModelThatIsSavedOverItsFileLearnsNothingTwice(t *testing.T) {
+	model := place(t, must(os.ReadFile(exported)))
+	c := startWithDefaults(t, "-save", model, model)
+	finish := c.holdSave(model)
+	c.post("/feedback", taught)
+	during := asKilled(t, model)
+	finish()
+	c.post("/save", "")
+	c.post("/feedback", taught)
+	startWithDefaults(t, asKilled(t, model)).predicts(pyTorch[2].Scores)
+
+	write(t, during, must(os.ReadFile(model))) // the kill came just after the file was replaced
+	startWithDefaults(t, during).predicts(pyTorch[1].Scores)
 }

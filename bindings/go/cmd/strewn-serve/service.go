@@ -1,165 +1,156 @@
 package main
 
 import (
+	"context"
 	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
-	"strewn"
+	"strewn/internal/wal"
 )
 
 // A service shares one model among all requests. Its locks are taken in the order of their fields.
 type service struct {
 	settings
-	turns chan struct{} // bounds how many predictions have tensors at once
+	turns chan struct{} // bounds how many reads have tensors at once
 
-	files sync.Mutex // held for a save or a reload, so that an older model never replaces a newer
-	saved int        // the latest version with nothing to lose
+	files sync.Mutex // held for a checkpoint, a save or a reload, so that an older model never replaces a newer
+	saved int64      // the latest version that -save need not write
 
-	changing sync.Mutex // held for a feedback or a reload
-	stopping bool
+	changing    sync.Mutex // held for a change and its entry in the log, so that both have one order
+	stopping    bool
+	state       *state // nil until one is needed
+	origin      origin // written under files too
+	loggedBytes int    // since the last checkpoint
 
-	// The library keeps steps whole. This lock ties a prediction to the number of its version, and hides
-	// a step until it has passed its check. It is held for writing, within changing.
+	// The library keeps changes whole. This lock keeps a model open while it is read, and hides an ONNX
+	// model's step until it has passed its check.
 	weights sync.RWMutex
-	model   *model
-	version int // goes up with every change of the weights
+	model   model
+	version atomic.Int64 // goes up with every change, and is the position of that change in the log
+
+	checkpointDue             chan struct{}
+	checkpointed              atomic.Int64 // the version in the checkpoint, or 0
+	checkpoints, diskFailures atomic.Int64
+	diskFailing               atomic.Bool
 }
 
-func newService(s settings) (*service, error) {
-	loaded, err := loadModel(s)
-	return &service{settings: s, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), model: loaded, version: 1, saved: 1}, err
+func newService(given settings) (*service, error) {
+	s := &service{settings: given, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), checkpointDue: make(chan struct{}, 1)}
+	if err := s.start(); err != nil {
+		s.close()
+		return nil, err
+	}
+	s.saved = s.origin.Model.Version
+	return s, nil
 }
 
 func (s *service) close() {
-	s.weights.RLock()
-	defer s.weights.RUnlock()
-	s.model.close()
-}
-
-// change makes a new version of the weights, if write succeeds.
-func (s *service) change(write func() error) error {
-	s.weights.Lock()
-	defer s.weights.Unlock()
-	if err := write(); err != nil {
-		return err
-	}
-	s.version++
-	return nil
-}
-
-type question struct {
-	Inputs map[string]any `json:"inputs"`
-}
-
-type prediction struct {
-	Outputs map[string]any `json:"outputs"`
-	Version int            `json:"version"`
-}
-
-func (s *service) predict(request question) (reply prediction, err error) {
-	s.turns <- struct{}{}
-	defer func() { <-s.turns }()
-	reply.Outputs = map[string]any{}
-	var declared []strewn.ValueInfo
-	run := func(c *strewn.Context) ([]*strewn.Tensor, error) {
-		s.weights.RLock()
-		defer s.weights.RUnlock()
-		reply.Version, declared = s.version, s.model.outputs
-		inputs, err := s.model.readInputs(c, request.Inputs)
-		if err != nil {
-			return nil, err
-		}
-		return predictWith(c, s.model.graph, inputs)
-	}
-	err = strewn.Scope(func(c *strewn.Context) error {
-		outputs, err := run(c)
-		for i := 0; err == nil && i < len(outputs); i++ {
-			reply.Outputs[declared[i].Name], err = toJSON(c, outputs[i])
-		}
-		return err
-	})
-	return reply, err
-}
-
-type feedback struct {
-	question
-	Targets any `json:"targets"`
-}
-
-type lesson struct {
-	Loss    float64 `json:"loss"` // before the step
-	Version int     `json:"version"`
-}
-
-func (s *service) learn(request feedback) (reply lesson, err error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if s.stopping {
-		return reply, refuse(http.StatusServiceUnavailable, "the service is stopping")
-	}
-	err = strewn.Scope(func(c *strewn.Context) error {
-		inputs, err := s.model.readInputs(c, request.Inputs)
-		if err != nil {
-			return err
-		}
-		reply.Loss, err = s.model.trainer.learn(c, inputs, request.Targets, s.change)
-		return err
-	})
-	reply.Version = s.version
-	return reply, err
-}
-
-type versionOnly struct {
-	Version int `json:"version"`
-}
-
-// reload reads the model's file again while the old model serves. If that fails, the old one stays.
-// Feedback waits, and goes to the new one.
-func (s *service) reload() (versionOnly, error) {
 	s.files.Lock()
 	defer s.files.Unlock()
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	spare, err := loadModel(s.settings)
-	if err != nil {
-		return versionOnly{}, refuse(http.StatusInternalServerError, "the old model stays: %v", err)
+	s.stopping = true
+	if s.model != nil {
+		s.model.close()
 	}
-	err = s.change(func() error {
-		s.model, spare = spare, s.model
-		return nil
-	})
-	spare.close()
-	s.saved = s.version
-	return versionOnly{s.version}, err
+	s.state.close()
+	s.state = nil
 }
 
-type declaration struct {
-	Name  string `json:"name"`
-	DType string `json:"dtype"`
-	Shape []int  `json:"shape"`
-}
+var (
+	errStopping = refuse(http.StatusServiceUnavailable, "the service is stopping")
+	errNoTurn   = refuse(http.StatusServiceUnavailable, "the request had no turn within -write-timeout")
+)
 
-type description struct {
-	Inputs  []declaration `json:"inputs"`
-	Outputs []declaration `json:"outputs"`
-	Trained []string      `json:"trained"`
-	Version int           `json:"version"`
-}
-
-func (s *service) describe() description {
+// read answers a route that leaves the model as it is.
+func (s *service) read(ctx context.Context, path string, body []byte) (any, error) {
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+	case <-ctx.Done():
+		return nil, errNoTurn
+	}
 	s.weights.RLock()
 	defer s.weights.RUnlock()
-	return description{declare(s.model.inputs), declare(s.model.outputs), s.model.trainer.weights, s.version}
+	return s.kind.routes[path].answer(s.model, request{body: body, limits: s.limits, version: s.version.Load()})
 }
 
-func declare(values []strewn.ValueInfo) []declaration {
-	declared := make([]declaration, len(values))
-	for i, value := range values {
-		declared[i] = declaration{Name: value.Name, Shape: value.Shape}
-		if value.DType != 0 {
-			declared[i].DType = value.DType.String()
+// change answers a route that changes the model, once the change is on disk. The model goes first, so that
+// the log has only what it took. The next change runs while this one waits for the disk.
+func (s *service) change(ctx context.Context, path string, body []byte) (any, error) {
+	reply, log, version, err := s.applyAndAppend(ctx, path, body)
+	if err != nil {
+		return nil, err
+	}
+	if err := log.Sync(version); err != nil {
+		s.noteDiskFailure(err)
+		s.askForCheckpoint()
+		return nil, refuse(http.StatusInternalServerError, "the model has the change, but a kill may lose it: %v", err)
+	}
+	if s.kind.routes[path].effect == erases {
+		return reply, s.eraseBefore(version)
+	}
+	return reply, nil
+}
+
+func (s *service) applyAndAppend(ctx context.Context, path string, body []byte) (reply any, log *wal.Log, version int64, err error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if ctx.Err() != nil {
+		return nil, nil, 0, errNoTurn
+	}
+	if err := s.needState(); err != nil {
+		return nil, nil, 0, err
+	}
+	if err := s.state.log.Err(); err != nil {
+		s.askForCheckpoint()
+		return nil, nil, 0, refuse(http.StatusServiceUnavailable, "changes are refused until the state can be written: %v", err)
+	}
+	if reply, err = s.apply(path, body, s.limits); err != nil {
+		return nil, nil, 0, err
+	}
+	if s.loggedBytes += len(body); s.loggedBytes > maxLoggedBytes {
+		s.askForCheckpoint()
+	}
+	return reply, s.state.log, s.state.log.Append(encodeChange(path, body)), nil
+}
+
+// apply makes the next version, or fails and changes nothing.
+func (s *service) apply(path string, body []byte, limits limits) (any, error) {
+	next := s.version.Load() + 1
+	publish := func(write func() error) error { return s.publish(next, write) }
+	reply, err := s.kind.routes[path].answer(s.model, request{body, limits, next, publish})
+	if err == nil {
+		s.version.Store(next)
+	}
+	return reply, err
+}
+
+// publish runs write with no reader beside it. If it succeeds, the next reader sees the version.
+func (s *service) publish(version int64, write func() error) error {
+	s.weights.Lock()
+	defer s.weights.Unlock()
+	err := write()
+	if err == nil {
+		s.version.Store(version)
+	}
+	return err
+}
+
+// stop refuses all later changes, and writes the last checkpoint and the -save file.
+func (s *service) stop() error {
+	s.files.Lock()
+	defer s.files.Unlock()
+	s.changing.Lock()
+	s.stopping = true
+	s.changing.Unlock()
+	err := s.checkpointChanges()
+	if s.savePath != "" && s.saved != s.version.Load() {
+		if _, err := s.writeSave(); err != nil {
+			return err
 		}
 	}
-	return declared
+	return err
 }

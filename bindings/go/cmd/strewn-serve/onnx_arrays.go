@@ -61,16 +61,6 @@ func floatBits(dtype strewn.DType) int {
 
 func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
-// readInteger also takes 3.0, as far as a float64 holds every integer.
-func readInteger(element any) (int64, bool) {
-	number, _ := element.(json.Number)
-	if integer, err := number.Int64(); err == nil {
-		return integer, true
-	}
-	whole, err := number.Float64()
-	return int64(whole), err == nil && whole == math.Trunc(whole) && math.Abs(whole) < 1<<53
-}
-
 func readArray[T strewn.Element](c *strewn.Context, name string, value any, dtype strewn.DType, expected string, read func(any) (T, bool)) (*strewn.Tensor, error) {
 	shape := shapeOf(value)
 	if len(shape) > strewn.MaxNDim {

@@ -22,8 +22,8 @@ type trainer struct {
 	damage error // set if one could not be
 }
 
-func newTrainer(c *strewn.Context, graph *strewn.Graph, s settings) (t *trainer, err error) {
-	t = &trainer{served: graph, weights: s.trained, statistics: findStatistics(graph), loss: s.loss, maxLoss: s.maxLoss}
+func newTrainer(c *strewn.Context, graph *strewn.Graph, s onnxSettings) (t *trainer, err error) {
+	t = &trainer{served: graph, weights: s.trained, statistics: findStatistics(graph), loss: losses[s.lossName], maxLoss: s.maxLoss}
 	if len(t.weights) == 0 {
 		return t, nil
 	}
@@ -37,7 +37,7 @@ func newTrainer(c *strewn.Context, graph *strewn.Graph, s settings) (t *trainer,
 	if t.learner, err = t.statistics.separate(c, graph); err != nil {
 		return nil, err
 	}
-	if t.optimizer, err = strewn.NewOptimizer(c, s.algorithm, parameters, strewn.LearningRate(s.learningRate)); err != nil {
+	if t.optimizer, err = strewn.NewOptimizer(c, algorithms[s.optimizerName], parameters, strewn.LearningRate(s.learningRate)); err != nil {
 		return nil, err
 	}
 	return t, t.optimizer.SetClipNorm(c, s.clipNorm)
@@ -64,7 +64,7 @@ func (t *trainer) learn(c *strewn.Context, inputs []*strewn.Tensor, targets any,
 	if err != nil {
 		return 0, err
 	}
-	before, err := t.checkpoint(c)
+	before, err := t.snapshot(c, t.changedByStep())
 	if err != nil {
 		return 0, err
 	}
@@ -76,7 +76,7 @@ func (t *trainer) learn(c *strewn.Context, inputs []*strewn.Tensor, targets any,
 		if err != nil {
 			t.undone++
 			if failure := t.restore(c, before); failure != nil {
-				t.damage = refuse(http.StatusInternalServerError, "a bad step could not be taken back, so reload the model: %v", failure)
+				t.damage = refuse(http.StatusInternalServerError, "a bad step could not be taken back, so restart the server or reload the model: %v", failure)
 				return t.damage
 			}
 		}
@@ -142,27 +142,6 @@ func (t *trainer) finishAndCheck(c *strewn.Context, batch trial) error {
 		return badRequest("the step would raise the loss from %.3g to %.3g, and -max-loss is %g", batch.score.loss, after.loss, t.maxLoss)
 	}
 	return nil
-}
-
-// checkpoint costs what the next step changes, since an archive copies on write.
-func (t *trainer) checkpoint(c *strewn.Context) (*strewn.Archive, error) {
-	tensors := map[string]*strewn.Tensor{}
-	for _, name := range t.changedByStep() {
-		tensors["model."+name] = t.served.Initializer(c, name)
-	}
-	archive, err := strewn.NewArchive(c, tensors)
-	if err != nil {
-		return nil, err
-	}
-	return archive, t.optimizer.SaveState(c, archive, "optimizer.")
-}
-
-func (t *trainer) restore(c *strewn.Context, checkpoint *strewn.Archive) error {
-	saved := func(c *strewn.Context, name string) *strewn.Tensor { return checkpoint.Tensor(c, "model."+name) }
-	if err := copyInitializers(c, t.served, t.changedByStep(), saved); err != nil {
-		return err
-	}
-	return t.optimizer.LoadState(c, checkpoint, "optimizer.")
 }
 
 func (t *trainer) changedByStep() []string { return append(t.statistics.names(), t.weights...) }

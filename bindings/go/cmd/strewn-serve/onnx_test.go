@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"math"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,13 +22,6 @@ var pyTorch = func() (steps []struct {
 	return must(steps, err)
 }()
 
-func write(t *testing.T, path string, file []byte) string {
-	if err := os.WriteFile(path, file, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func TestItPredictsAndLearnsAsPyTorchDoes(t *testing.T) {
 	c := start(t, exported)
 	for i, step := range pyTorch {
@@ -45,7 +36,7 @@ func TestItDescribesTheModel(t *testing.T) {
 	c := start(t, "-train", "head.weight,head.bias", exported)
 	const want = `{"inputs":[{"name":"ids","dtype":"i64","shape":[-1]},{"name":"offsets","dtype":"i64","shape":[-1]}],` +
 		`"outputs":[{"name":"scores","dtype":"f32","shape":[-1,3]}],"trained":["head.weight","head.bias"],"version":1}`
-	if got := c.send(must(http.NewRequest(http.MethodGet, c.url+"/model", nil))).text; got != want {
+	if got := c.get("/model"); got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -156,35 +147,11 @@ func TestANumberThatOverflowsItsTypeIsRefused(t *testing.T) {
 	}
 }
 
-func TestItListensOnLoopbackByDefault(t *testing.T) {
-	host, _, _ := net.SplitHostPort(must(parse(exported)).address)
-	if !net.ParseIP(host).IsLoopback() {
-		t.Errorf("the host is %q", host)
-	}
-}
-
-func TestBadSettingsAreNamedAtTheStart(t *testing.T) {
-	for arguments, want := range map[string]string{
-		"":                                 "give one model",
-		exported + " -loss squared":        "after the flags",
-		"-loss hinge " + exported:          `-loss is "hinge"`,
-		"-optimizer newton " + exported:    `-optimizer is "newton"`,
-		"-max-request-bytes 0 " + exported: "must be positive",
-		"-train tail.bias " + exported:     `cannot train "tail.bias"`,
-		"-save missing/a.onnx " + exported: "missing",
-		"-save testdata " + exported:       "no regular file",
-		"-max-loss NaN " + exported:        "must be positive",
-		"-clip-norm -1 " + exported:        "max_norm",
-		"missing.onnx":                     "missing.onnx",
-	} {
-		s, err := parse(strings.Fields("-listen 127.0.0.1:0 " + arguments)...)
-		if err == nil {
-			ctx, cancel := context.WithCancel(context.Background())
-			err = serve(ctx, s, func(net.Addr) { cancel() })
-			cancel()
-		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gave %v, want %q", arguments, err, want)
-		}
-	}
+func TestAQuantisedTableIsServed(t *testing.T) {
+	own := must(strewn.NewContext())
+	table := own.QuantizeRows(strewn.NewTensor(own, []float32{0, 255, 2, 2}, 2, 2), 8)
+	c := start(t, saveCapture(t, func(c *strewn.Context, capture *strewn.Capture) {
+		capture.Output("scores", c.Embedding(table, capture.Input("x", strewn.NewTensor(c, []int{0}))))
+	}))
+	equal(t, c.post("/predict", `{"inputs": {"x": [0]}}`).Outputs.Scores, [][]float64{{0, 255}})
 }
