@@ -66,6 +66,7 @@ model_libraries = [
     'recommender/evaluation.cpp',
     'recommender/events.cpp',
     'recommender/lists.cpp',
+    'recommender/order.cpp',
     'recommender/queries.cpp',
     'recommender/ranker_update.cpp',
     'recommender/rater_update.cpp',

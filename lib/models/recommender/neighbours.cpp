@@ -1,7 +1,6 @@
 #include "models/recommender/neighbours.hpp"
 
 #include <cstring>
-#include <numeric>
 
 #include "core/threads.hpp"
 #include "models/recommender/tally.hpp"
@@ -10,27 +9,21 @@
 namespace stw::models::recommender {
 namespace {
 
-// Events this far apart in a history count, and nearer ones count more. So the cost is linear
-// however long a history is, and events that come in order of time say more than they would as a
-// set.
-constexpr int64_t kReach = 16;
-constexpr int64_t kMaxNeighbours = 96;
 // Neighbours are chosen by their count over this power of their popularity.
 constexpr float kChoiceExponent = -0.35F;
 constexpr int64_t kEventsPerTask = 2048;
 
-// By the distance plus kReach.
-const std::array<float, 2 * kReach + 1> kNearness = [] {
-  std::array<float, 2 * kReach + 1> nearness{};
+Nearness nearness_for(float exponent) {
+  Nearness nearness{};
   for (int64_t distance = 1; distance <= kReach; ++distance)
     nearness[kReach - distance] = nearness[kReach + distance] =
-        1 / std::sqrt(static_cast<float>(distance));
+        std::pow(static_cast<float>(distance), exponent);
   return nearness;
-}();
+}
 
-// A pair says less if its user takes everything.
-float user_scale(std::span<const float> strengths) {
-  return std::pow(std::accumulate(strengths.begin(), strengths.end(), 1.0F), -0.3F);
+// Longer lists still gain a little, so a large catalogue's are cut to fit 256 MB.
+int64_t max_neighbours(int64_t items) {
+  return std::clamp<int64_t>((int64_t{32} << 20) / items, 32, 160);
 }
 
 // Appends the `most` entries with the highest `weight * scale(id)`, in their order. They are
@@ -82,11 +75,11 @@ Draft best_of(const List& list, std::span<const float> popularity, int64_t most)
 
 NeighbourSearch::NeighbourSearch(const Sparse& by_user, const Transposed& by_item,
                                  std::span<const float> strengths,
-                                 std::span<const float> popularity)
-    : by_user_(by_user), by_item_(by_item), strengths_(strengths) {
-  for (int64_t user = 0; user < by_user.rows(); ++user)
-    user_scales_.push_back(
-        user_scale(strengths.subspan(by_user.offsets[user], by_user[user].ids.size())));
+                                 std::span<const float> popularity, float distance_exponent)
+    : by_user_(by_user),
+      by_item_(by_item),
+      strengths_(strengths),
+      nearness_(nearness_for(distance_exponent)) {
   for (const float count : popularity) item_scales_.push_back(damped(count, kChoiceExponent));
 }
 
@@ -106,6 +99,7 @@ NeighbourSearch::Found NeighbourSearch::search_alone(Rows items, Vector<float>& 
   sums.resize(item_scales_.size());
   const int32_t* ids = by_user_.ids.data();
   const int64_t last_event = by_item_.size() - 1;
+  const int64_t most_kept = max_neighbours(by_item_.rows());
   Found found;
   Draft met;
   for (int64_t item = items.first; item < items.last; ++item) {
@@ -123,11 +117,11 @@ NeighbourSearch::Found NeighbourSearch::search_alone(Rows items, Vector<float>& 
       __builtin_prefetch(&strengths_[by_item_.places[ahead]]);
       __builtin_prefetch(&by_user_.offsets[by_item_.ids[ahead]]);
       const int64_t user = by_item_.ids[event], place = by_item_.places[event];
-      const float own = strengths_[place] * user_scales_[user];
+      const float own = strengths_[place];
       if (own == 0) continue;
       const int64_t end = std::min(place + kReach + 1, by_user_.offsets[user + 1]);
       for (int64_t near = std::max(place - kReach, by_user_.offsets[user]); near < end; ++near) {
-        const float gain = own * strengths_[near] * kNearness[near - place + kReach];
+        const float gain = own * strengths_[near] * nearness_[near - place + kReach];
         float& sum = sums[ids[near]];
         met.ids[count] = ids[near];
         count += static_cast<size_t>(sum <= 0) & static_cast<size_t>(gain > 0);
@@ -136,9 +130,8 @@ NeighbourSearch::Found NeighbourSearch::search_alone(Rows items, Vector<float>& 
     }
     for (size_t i = 0; i < count; ++i) met.weights[i] = std::exchange(sums[met.ids[i]], 0.0F);
     const auto scale = [&](int32_t other) { return item_scales_[other]; };
-    append_best({{met.ids.data(), count}, met.weights.data()}, kMaxNeighbours, scale,
-                found.entries);
-    found.sizes.push_back(static_cast<int32_t>(std::min<int64_t>(count, kMaxNeighbours)));
+    append_best({{met.ids.data(), count}, met.weights.data()}, most_kept, scale, found.entries);
+    found.sizes.push_back(static_cast<int32_t>(std::min<int64_t>(count, most_kept)));
   }
   return found;
 }
@@ -158,15 +151,17 @@ Lists NeighbourSearch::finish() const {
   return Lists(all);
 }
 
+NeighbourUpdate::NeighbourUpdate(float distance_exponent)
+    : nearness_(nearness_for(distance_exponent)) {}
+
 void NeighbourUpdate::add(std::span<const int32_t> items, std::span<const float> before,
                           std::span<const float> after) {
-  const float scale = user_scale(after);
   const int64_t count = std::ssize(items);
   for (int64_t place = 0; place < count; ++place) {
     if (before[place] == after[place]) continue;
     const int64_t end = std::min(place + kReach + 1, count);
     for (int64_t near = std::max<int64_t>(place - kReach, 0); near < end; ++near) {
-      const float amount = scale * kNearness[near - place + kReach] *
+      const float amount = nearness_[near - place + kReach] *
                            (after[place] * after[near] - before[place] * before[near]);
       if (amount == 0) continue;
       gains_.push_back({items[place], items[near], amount});
@@ -193,7 +188,7 @@ Lists::Changes NeighbourUpdate::changes(const Lists& neighbours, std::span<const
       all.ids.push_back(other);
       all.weights.push_back(sum);
     });
-    changes.emplace_back(first->item, best_of(all.list(), popularity, kMaxNeighbours));
+    changes.emplace_back(first->item, best_of(all.list(), popularity, max_neighbours(items)));
   }
   return changes;
 }

@@ -14,11 +14,17 @@ inline float damped(float popularity, float exponent) {
   return std::pow(popularity + kOffset, exponent);
 }
 
+// Events up to this far apart in a history count, so the cost is linear however long one is.
+constexpr int64_t kReach = 16;
+// How much they count, by their distance plus kReach.
+using Nearness = std::array<float, 2 * kReach + 1>;
+
 // Finds the neighbours of runs of items. `strengths` are the events' in the order of `by_user`.
 class NeighbourSearch {
  public:
   NeighbourSearch(const Sparse& by_user, const Transposed& by_item,
-                  std::span<const float> strengths, std::span<const float> popularity);
+                  std::span<const float> strengths, std::span<const float> popularity,
+                  float distance_exponent);
   // The runs come in order.
   void search(Rows items);
   Lists finish() const;
@@ -33,13 +39,16 @@ class NeighbourSearch {
   const Sparse& by_user_;
   const Transposed& by_item_;
   std::span<const float> strengths_;
-  Vector<float> user_scales_, item_scales_;
+  Nearness nearness_;
+  Vector<float> item_scales_;
   std::vector<Found> found_;
 };
 
 // What new events add to the lists.
 class NeighbourUpdate {
  public:
+  explicit NeighbourUpdate(float distance_exponent);
+
   // A history's items, with their strengths before and after. A new event's was 0.
   void add(std::span<const int32_t> items, std::span<const float> before,
            std::span<const float> after);
@@ -50,6 +59,7 @@ class NeighbourUpdate {
     int32_t item, other;
     float amount;
   };
+  Nearness nearness_;
   Vector<Gain> gains_;
 };
 

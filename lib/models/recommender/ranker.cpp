@@ -37,12 +37,25 @@ Vector<float> Ranker::strengths(const List& history) const {
   return all;
 }
 
-float Ranker::sum_vectors(const List& history, float* out) const {
+// The latest event gains `recency` times the history's length, the one before it half of that, and
+// so on.
+Vector<float> Ranker::emphases(const List& history) const {
+  Vector<float> all = strengths(history);
+  float age = static_cast<float>(std::ranges::count_if(all, [](float own) { return own > 0; }));
+  const float bonus = recency * age;
+  for (float& own : all) {
+    if (own > 0) own *= 1 + bonus / age--;
+  }
+  return all;
+}
+
+float Ranker::sum_vectors(std::span<const int32_t> history, std::span<const float> weights,
+                          float* out) const {
   Draft liked;
   float total = 0;
-  for (int64_t place = 0; place < history.size(); ++place) {
-    const int32_t item = history.ids[place];
-    const float own = strength(history, place);
+  for (size_t place = 0; place < history.size(); ++place) {
+    const int32_t item = history[place];
+    const float own = weights[place];
     total += own;
     if (own == 0 || item >= items()) continue;
     liked.ids.push_back(item);
@@ -56,12 +69,13 @@ float Ranker::sum_vectors(const List& history, float* out) const {
   return total;
 }
 
-Tally Ranker::sum_neighbours(const List& history, int64_t more) const {
+Tally Ranker::sum_neighbours(std::span<const int32_t> history, std::span<const float> weights,
+                             int64_t more) const {
   Vector<std::pair<List, float>> sources;
-  int64_t entries = history.size() + more;
-  for (int64_t place = 0; place < history.size() && blend.sparse_gain > 0; ++place) {
-    const int32_t item = history.ids[place];
-    const float own = strength(history, place);
+  int64_t entries = std::ssize(history) + more;
+  for (size_t place = 0; place < weights.size() && blend.sparse_gain > 0; ++place) {
+    const int32_t item = history[place];
+    const float own = weights[place];
     if (own == 0) continue;
     sources.emplace_back(neighbours.at(item, items()),
                          own * damped(popularity[item], kSourceExponent));
@@ -75,9 +89,9 @@ Tally Ranker::sum_neighbours(const List& history, int64_t more) const {
 }
 
 // Scores are means over the history, so that they are of one size for all users.
-float Ranker::prepare(const Query& query, float* vector) const {
+float Ranker::prepare(const Query& query, std::span<const float> weights, float* vector) const {
   if (query.is_stranger) return 0;
-  float total = sum_vectors(query.history, vector);
+  float total = sum_vectors(query.history.ids, weights, vector);
   if (add_features(feature_vectors[STW_USERS], query.features, kFeatureEvents, vector))
     total += kFeatureEvents;
   if (total == 0) return 0;
@@ -100,8 +114,9 @@ Vector<float> Ranker::blended(const float* vector, float sparse_factor,
 
 Vector<float> Ranker::scores(const Query& query, std::span<const int64_t> items) const {
   Vector<float> vector(static_cast<size_t>(width())), sums;
-  const float sparse_factor = prepare(query, vector.data());
-  const Tally all = sum_neighbours(query.history, 0);
+  const Vector<float> weights = emphases(query.history);
+  const float sparse_factor = prepare(query, weights, vector.data());
+  const Tally all = sum_neighbours(query.history.ids, weights, 0);
   for (const int64_t item : items) sums.push_back(all.find(static_cast<int32_t>(item)));
   return blended(vector.data(), sparse_factor, items, std::move(sums));
 }
@@ -112,10 +127,12 @@ void Ranker::rank_together(std::span<const Query> queries, int64_t k,
                            const Vector<int64_t>* candidates, Ranking* out) const {
   const int64_t count = std::ssize(queries);
   Vector<float> query_vectors(static_cast<size_t>(count * width())), sparse_factors;
+  Vector<Vector<float>> weights(queries.size());
   Vector<int32_t> excluded;
   Vector<int64_t> starts;
   for (int64_t q = 0; q < count; ++q) {
-    sparse_factors.push_back(prepare(queries[q], &query_vectors[q * width()]));
+    if (!queries[q].is_stranger) weights[q] = emphases(queries[q].history);
+    sparse_factors.push_back(prepare(queries[q], weights[q], &query_vectors[q * width()]));
     starts.push_back(std::ssize(excluded));
     excluded.insert(excluded.end(), queries[q].history.ids.begin(), queries[q].history.ids.end());
   }
@@ -129,7 +146,7 @@ void Ranker::rank_together(std::span<const Query> queries, int64_t k,
 
   for (int64_t q = 0; q < count; ++q) {
     const List& history = queries[q].history;
-    Tally sums = sparse_factors[q] > 0 ? sum_neighbours(history, k) : Tally(history.size() + k);
+    Tally sums = sum_neighbours(history.ids, weights[q], k);
     for (const int32_t item : history.ids) sums[item] = kExcluded;
     Vector<int64_t> shortlist;
     Vector<float> own_sums;

@@ -19,7 +19,7 @@ namespace stw::models::recommender {
 
 // The matrix of events is divided by these powers of its rows' and its columns' sums, or its
 // leading singular vectors would be spent on the busiest users and the most popular items.
-constexpr float kUserExponent = -0.4F, kItemExponent = -0.3F;
+constexpr float kUserExponent = -0.3F, kItemExponent = -0.25F;
 // Of a history's item, in the sparse part.
 constexpr float kSourceExponent = -0.75F;
 // Features count as this many events.
@@ -29,8 +29,8 @@ inline float user_scale_of(float strength) { return std::pow(strength + 1, kUser
 
 // What is chosen on held-out events. The exponents are those of the scored item's popularity.
 struct Blend {
-  float dense_gain = 1, dense_exponent = 0.2F;
-  float sparse_gain = 1, sparse_exponent = -0.35F;
+  float dense_gain = 1, dense_exponent = 0.15F;
+  float sparse_gain = 1, sparse_exponent = -0.4F;
 };
 
 struct Query {
@@ -51,6 +51,8 @@ struct Ranker {
     return history.weights[place] == 1 ? 1 : std::log2(1 + history.weights[place]);
   }
   Vector<float> strengths(const List& history) const;
+  // The strengths in a query, where the latest events may count for more.
+  Vector<float> emphases(const List& history) const;
 
   int64_t items() const { return vectors.rows(); }
   int64_t width() const { return vectors.width(); }
@@ -65,13 +67,18 @@ struct Ranker {
                        const Vector<int64_t>* candidates) const;
   Vector<float> scores(const Query& query, std::span<const int64_t> items) const;
 
-  // Writes the sum of the history's vectors by their strengths, and returns the strengths' sum.
-  float sum_vectors(const List& history, float* out) const;
-  // The neighbours of the history's items, before the scaling by their own popularity. It has room
+  // Writes the sum of the items' vectors by their weights, and returns the weights' sum.
+  float sum_vectors(std::span<const int32_t> history, std::span<const float> weights,
+                    float* out) const;
+  // Likewise of their neighbours, before the scaling by those neighbours' popularity. It has room
   // for `more` items besides those and the history's.
-  Tally sum_neighbours(const List& history, int64_t more) const;
+  Tally sum_neighbours(std::span<const int32_t> history, std::span<const float> weights,
+                       int64_t more) const;
 
   float least_liked = 0;  // of ratings
+  // The power of two events' distance by which they count as neighbours, and the weight of the
+  // latest events in a query. Both are 0 if the order of the events says nothing.
+  float distance_exponent = 0, recency = 0;
   Blend blend;
   Array<float> popularity;  // the sum of an item's strengths
   Array<float> biases;
@@ -84,7 +91,7 @@ struct Ranker {
  private:
   // Writes the vector whose products with the items' are the dense part, and returns the factor of
   // the sparse part.
-  float prepare(const Query& query, float* vector) const;
+  float prepare(const Query& query, std::span<const float> weights, float* vector) const;
   Vector<float> blended(const float* vector, float sparse_factor, std::span<const int64_t> items,
                         Vector<float> sums) const;
   void rank_together(std::span<const Query> queries, int64_t k, const Vector<int64_t>* candidates,

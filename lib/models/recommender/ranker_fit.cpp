@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "models/recommender/cholesky.hpp"
+#include "models/recommender/order.hpp"
 #include "ops/operators.hpp"
 
 namespace stw::models::recommender {
@@ -13,8 +14,14 @@ constexpr int64_t kRounds = 4;
 // Finding neighbours costs about this many times a product's time for each event.
 constexpr int64_t kNeighbourCost = 4;
 
-int64_t chosen_width(int64_t events) {
-  return events < 150'000 ? 32 : events < 3'000'000 ? 64 : 96;
+// Wider is better, but each answer reads all the items' vectors. Where there are ratings, ranking
+// is the lesser half of the model.
+int64_t chosen_width(const Data& data) {
+  constexpr int64_t kFewItems = 16'384;
+  const int64_t items = data.by_item.rows();
+  const bool has_ratings = data.by_user.ratings.size() > 0;
+  const int64_t width = items <= kFewItems ? (has_ratings ? 32 : 128) : 64;
+  return std::min(width, (std::min(items, data.by_user.rows()) + 15) / 16 * 16);
 }
 
 Tensor transposed(const Tensor& matrix) {
@@ -45,34 +52,35 @@ void RankerFit::schedule(Fit& fit, double share) {
   const stw_recommender_options& options = data_.options;
   const int64_t rounds = options.epochs > 0 ? options.epochs : kRounds;
   const double round_share = 0.4 * share / static_cast<double>(rounds);
-  width_ = options.width > 0 ? options.width : chosen_width(data_.by_user.size());
+  width_ = options.width > 0 ? options.width : chosen_width(data_);
 
   fit.then(0.05 * share, [this] {
     Host host;
     host.seed = data_.options.seed;
     strengths_ = ranker_.strengths(data_.by_user.all());
-    tuning_.emplace(data_.by_user, strengths_, data_.options.penalty, host.random_key());
+    tuning_.emplace(data_.by_user, strengths_, width_, data_.options.penalty, host.random_key());
     weigh();
     users_ = host.allocate(STW_F32, {data_.by_user.rows(), width_});
     items_ = ops::random_uniform(host, STW_F32, {data_.by_item.rows(), width_}, -1, 1);
-    neighbours_.emplace(data_.by_user, data_.by_item, strengths_, ranker_.popularity);
   });
   for (int64_t round = 1; round < std::max<int64_t>(rounds, 2); ++round)
     schedule_round(fit, round_share);
 
-  const std::vector<Rows> runs = data_.by_item.cut(kEventsPerPiece / kNeighbourCost);
-  fit.then(0.35 * share, std::ssize(runs),
-           [this, runs](int64_t piece) { neighbours_->search(runs[piece]); });
   fit.then(0, [this, &fit, share] {
-    ranker_.neighbours = neighbours_->finish();
-    neighbours_.reset();
-    schedule_tuning(fit, 0.15 * share);
+    read_order();
+    schedule_neighbours(fit, 0.3 * share);
   });
+  fit.then(0, [this, &fit, share] { schedule_tuning(fit, 0.15 * share); });
 
-  // The last round has the held-out events too.
-  fit.then(0, [this] {
+  // The last round has the held-out events too. So have the neighbours, if those are more than a
+  // few.
+  fit.then(0, [this, &fit, share] {
+    constexpr int64_t kFew = 100;
     strengths_ = ranker_.strengths(data_.by_user.all());
     weigh();
+    if (ranker_.blend.sparse_gain > 0 && tuning_->held_out() * kFew > data_.by_user.size())
+      schedule_neighbours(fit, 0.05 * share);
+    tuning_.reset();
   });
   schedule_round(fit, round_share);
   fit.then(0.03 * share, [this] { apply_penalty(); });
@@ -120,6 +128,26 @@ void RankerFit::schedule_round(Fit& fit, double share) {
   if (!has_fewer_users) whiten(items_);
 }
 
+void RankerFit::read_order() {
+  const uint64_t key = stw_random_key(data_.options.seed);
+  if (!are_near_items_alike(data_.by_user, items_, key)) return;
+  ranker_.distance_exponent = -0.5F;
+  // This much costs about 1% in finding any of a user's items, and gains 5 to 20% for the next one.
+  if (!are_sorted_by_item(data_.by_user, *data_.items, key)) ranker_.recency = 0.035F;
+}
+
+void RankerFit::schedule_neighbours(Fit& fit, double share) {
+  neighbours_.emplace(data_.by_user, data_.by_item, strengths_, ranker_.popularity,
+                      ranker_.distance_exponent);
+  const std::vector<Rows> runs = data_.by_item.cut(kEventsPerPiece / kNeighbourCost);
+  fit.then(share, std::ssize(runs),
+           [this, runs](int64_t piece) { neighbours_->search(runs[piece]); });
+  fit.then(0, [this] {
+    ranker_.neighbours = neighbours_->finish();
+    neighbours_.reset();
+  });
+}
+
 Table RankerFit::scaled(const Tensor& rows, float exponent) const {
   Vector<float> scales;
   for (const float popularity : ranker_.popularity) scales.push_back(damped(popularity, exponent));
@@ -136,7 +164,6 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
            [this](int64_t piece) { tuning_->score(ranker_, inverses_, piece); });
   fit.then(0, [this] {
     const Tuning::Choice choice = tuning_->choose();
-    tuning_.reset();
     penalty_ = choice.penalty;
     ranker_.blend = choice.blend;
     ranker_.vectors = {};
@@ -183,8 +210,10 @@ void RankerFit::learn_features() {
                  kFeatureEvents * ranker_.vector_scale(ranker_.popularity[item]),
                  ranker_.vectors.writable_row(item));
   }
-  fit_side(STW_USERS,
-           [&](int64_t user, float* out) { return ranker_.sum_vectors(data_.by_user[user], out); });
+  fit_side(STW_USERS, [&](int64_t user, float* out) {
+    const List history = data_.by_user[user];
+    return ranker_.sum_vectors(history.ids, ranker_.strengths(history), out);
+  });
 }
 
 }  // namespace stw::models::recommender

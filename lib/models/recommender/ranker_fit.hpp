@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "models/common/fit.hpp"
+#include "models/common/id_index.hpp"
 #include "models/recommender/tuning.hpp"
 
 namespace stw::models::recommender {
@@ -12,6 +13,7 @@ namespace stw::models::recommender {
 // What a recommender learns from.
 struct Data {
   stw_recommender_options options;
+  const IdIndex* items = nullptr;
   Sparse by_user;
   Transposed by_item;
   std::array<Sparse, 2> features;  // by stw_side
@@ -28,6 +30,8 @@ class RankerFit {
  private:
   void weigh();
   void schedule_round(Fit& fit, double share);
+  void read_order();
+  void schedule_neighbours(Fit& fit, double share);
   void schedule_tuning(Fit& fit, double share);
   void apply_penalty();
   void learn_features();

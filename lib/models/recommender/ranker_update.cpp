@@ -5,7 +5,10 @@
 namespace stw::models::recommender {
 
 RankerUpdate::RankerUpdate(const Ranker& ranker, int64_t items)
-    : ranker_(ranker), items_(items), sums_(ranker.vectors, items) {}
+    : ranker_(ranker),
+      items_(items),
+      sums_(ranker.vectors, items),
+      gains_(ranker.distance_exponent) {}
 
 // Until `prepare`, the rows are the bare sums.
 size_t RankerUpdate::place_of(int64_t item) {
@@ -28,7 +31,7 @@ void RankerUpdate::add_history(const List& before, const List& after) {
   Host host;
   const Tensor sum = host.allocate(STW_F32, {1, ranker_.width()});
   // It scales both the user's vector and the user's share in the item's.
-  const float scale = user_scale_of(ranker_.sum_vectors(after, sum.data<float>()));
+  const float scale = user_scale_of(ranker_.sum_vectors(after.ids, strengths, sum.data<float>()));
   const Tensor user = ops::matmul(host, sum, ranker_.user_map.view());
   for (int64_t event = 0; event < after.size(); ++event) {
     const float more = strengths[event] - earlier[event];

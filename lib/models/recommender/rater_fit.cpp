@@ -19,8 +19,9 @@ constexpr int64_t kRatingsPerTask = 8192;
 int64_t rater_width(const Data& data) {
   constexpr int64_t kStep = cpu::simd::kRidgeWidthStep;
   if (data.options.width > 0) return (data.options.width + kStep - 1) / kStep * kStep;
-  const int64_t per_row = data.by_user.size() / (data.by_user.rows() + data.by_item.rows());
-  return per_row < 50 ? 16 : per_row < 200 ? 32 : 64;
+  constexpr int64_t kMinPerRow = 10;
+  return data.by_user.size() < kMinPerRow * (data.by_user.rows() + data.by_item.rows()) ? kStep
+                                                                                        : 2 * kStep;
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ const std::array<std::string, 2> kSideNames = {"users.", "items."};
 template <class SomeRanker, class Visit>
 void for_each_ranker_number(SomeRanker& ranker, const Visit& visit) {
   visit("ranker.least_liked", ranker.least_liked);
+  visit("ranker.distance_exponent", ranker.distance_exponent);
+  visit("ranker.recency", ranker.recency);
   visit("ranker.dense_gain", ranker.blend.dense_gain);
   visit("ranker.dense_exponent", ranker.blend.dense_exponent);
   visit("ranker.sparse_gain", ranker.blend.sparse_gain);

@@ -91,6 +91,7 @@ void Training::group() {
   }
   data_.by_user = Sparse::grouped(set_.events, state_.sides[STW_USERS].ids.rows(),
                                   state_.sides[STW_ITEMS].ids.rows());
+  data_.items = &state_.sides[STW_ITEMS].ids;
   state_.histories = Lists(data_.by_user);
   state_.fitted_rows += data_.by_user.size();
   set_ = {};

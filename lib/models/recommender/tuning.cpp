@@ -6,27 +6,45 @@
 namespace stw::models::recommender {
 namespace {
 
-// One event in 50 is held out, and up to four of a user's. Fewer than the least would choose by
-// chance.
-constexpr int64_t kEventsPerHeldOut = 50, kMaxHeldOutOfUser = 4;
-constexpr int64_t kMinHeldOut = 100, kMaxHeldOut = 4000;
+// One event in 20 is held out, and up to six of a user's. Fewer than the least could show nothing.
+constexpr int64_t kEventsPerHeldOut = 20, kMaxHeldOutOfUser = 6;
+constexpr int64_t kMinHeldOut = 100, kMaxHeldOut = 10'000;
 // Trying a user means scoring every item, so this many scores an event keeps the fit linear.
-constexpr int64_t kScoresPerEvent = 200;
+constexpr int64_t kScoresPerEvent = 300;
 constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32, kTrialsPerPiece = 256;
 // Of each part. A rank below it counts for nothing.
 constexpr int64_t kShortlist = 24;
 
-constexpr std::array kPenalties = {0.12, 0.5, 2.0};
+// For a width of 32. More singular vectors want more, by the root of their number.
+constexpr std::array kPenalties = {0.5, 1.0, 2.5};
+// By rank. They fall smoothly to 0, so that a small shift of rank is a small change.
+const std::array<float, kShortlist + 1> kGains = [] {
+  std::array<float, kShortlist + 1> gains{};
+  for (int64_t rank = 0; rank < kShortlist; ++rank)
+    gains[rank] = std::log((kShortlist + 2.0F) / static_cast<float>(rank + 2));
+  return gains;
+}();
+
 // The sparse part's best scores, over the dense part's.
-constexpr std::array kSparseShares = {0.0F, 0.25F, 1.0F, 3.0F, 9.0F};
+constexpr std::array kSparseShares = {0.0F, 0.3F, 1.0F, 3.0F, 9.0F};
 // An exponent may move two such steps either way from its default.
 constexpr float kExponentStep = 0.15F;
 constexpr size_t kExponents = 5, kDefaultExponent = 2;
-// A change must be this much better, since a small gain is mostly chance.
-constexpr double kMinGain = 1.005;
+// A change must gain this many standard errors, since of a dozen some gain by chance.
+constexpr double kMinEvidence = 1.25;
 
 float shift_of(size_t exponent) {
   return (static_cast<float>(exponent) - kDefaultExponent) * kExponentStep;
+}
+
+// The mean of `after - before` in standard errors.
+double evidence(std::span<const float> before, std::span<const float> after) {
+  double sum = 0, squares = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    sum += after[i] - before[i];
+    squares += (after[i] - before[i]) * (after[i] - before[i]);
+  }
+  return squares > 0 ? sum / std::sqrt(squares) : 0;
 }
 
 // Appends the scores as they would be with another exponent, and returns the highest.
@@ -47,11 +65,13 @@ float append_shifted(const float* scores, std::span<const float> steps, size_t e
 
 // Places in the lists above.
 struct Tuning::Setting {
-  size_t penalty, share = 2, dense_exponent = kDefaultExponent, sparse_exponent = kDefaultExponent;
+  size_t penalty, share = 1, dense_exponent = kDefaultExponent, sparse_exponent = kDefaultExponent;
 };
 
-Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, double penalty, uint64_t key)
-    : by_user_(by_user), penalties_(kPenalties.begin(), kPenalties.end()) {
+Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
+               uint64_t key)
+    : by_user_(by_user) {
+  for (const double usual : kPenalties) penalties_.push_back(usual * std::sqrt(width / 32.0));
   if (penalty > 0) penalties_ = {penalty};
   const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
   int64_t wanted = std::min(liked / kEventsPerHeldOut, kMaxHeldOut);
@@ -115,8 +135,9 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
     Draft& history = histories.emplace_back(by_user_[trial.user]);
     for (const int64_t item : trial.items)
       history.weights[std::ranges::find(history.ids, item) - history.ids.begin()] = 0;
-    totals.push_back(
-        ranker.sum_vectors(history.list(), sums.data<float>() + totals.size() * width));
+    history.weights = ranker.emphases(history.list());
+    totals.push_back(ranker.sum_vectors(history.ids, history.weights,
+                                        sums.data<float>() + totals.size() * width));
     starts.push_back(std::ssize(excluded));
     excluded.insert(excluded.end(), history.ids.begin(), history.ids.end());
   }
@@ -130,7 +151,7 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
   Vector<std::pair<float, int32_t>> sparse_best;
   for (int64_t t = 0; t < count; ++t) {
     Trial& trial = trials[t];
-    Tally tally = ranker.sum_neighbours(histories[t].list(), kShortlist);
+    Tally tally = ranker.sum_neighbours(histories[t].ids, histories[t].weights, kShortlist);
     const auto add = [&](int64_t item, float sum) {
       trial.items.push_back(item);
       trial.sparse.push_back(sum);
@@ -165,7 +186,7 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
   }
 }
 
-// The gains make a user's best score about 1. The quality is the held-out items' discounted gain.
+// The gains make a user's best score about 1.
 Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
   Vector<float> dense, sparse;
   double dense_top = 0, sparse_top = 0;
@@ -192,7 +213,7 @@ Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
     const float *others = scores + trial.held_out, *end = scores + trial.items.size();
     for (const float score : std::span(scores, trial.held_out)) {
       const int64_t rank = std::count_if(others, end, [&](float other) { return other >= score; });
-      if (rank < kShortlist) outcome.quality += 1 / std::log2(static_cast<float>(rank + 2));
+      outcome.gains.push_back(kGains[std::min(rank, kShortlist)]);
     }
     scores = end;
   }
@@ -204,14 +225,15 @@ Tuning::Choice Tuning::choose() const {
   Outcome so_far = outcome_of(best);
   const auto vary = [&](size_t Setting::*field, size_t values) {
     const Setting before = best;
-    double bar = so_far.quality * kMinGain;
+    const Vector<float> gains_before = so_far.gains;
     for (Setting other = before; values-- > 0;) {
       if ((other.*field = values) == before.*field) continue;
-      const Outcome outcome = outcome_of(other);
-      if (outcome.quality <= bar) continue;
+      Outcome outcome = outcome_of(other);
+      if (evidence(gains_before, outcome.gains) < kMinEvidence ||
+          evidence(so_far.gains, outcome.gains) <= 0)
+        continue;
       best = other;
-      so_far = outcome;
-      bar = outcome.quality;
+      so_far = std::move(outcome);
     }
   };
   if (held_out_ > 0) {

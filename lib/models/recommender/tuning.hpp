@@ -15,11 +15,13 @@ class Tuning {
 
   // Picks some users, and holds out a few events of each by setting their `strengths` to 0. A
   // `penalty` above 0 is kept.
-  Tuning(const Sparse& by_user, Vector<float>& strengths, double penalty, uint64_t key);
+  Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
+         uint64_t key);
 
   // `ranker` has the items' vectors with no penalty and the default blend, and `inverses` has for
   // each of `penalties()` the matrix that applies it.
   std::span<const double> penalties() const { return penalties_; }
+  int64_t held_out() const { return held_out_; }
   int64_t pieces() const;
   void score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece);
   Choice choose() const;
@@ -37,7 +39,7 @@ class Tuning {
   struct Setting;
   struct Outcome {
     Blend blend;
-    double quality = 0;
+    Vector<float> gains;  // of each held-out event, by its rank
   };
 
   void score_together(const Ranker& ranker, std::span<const Tensor> inverses,
