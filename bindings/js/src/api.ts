@@ -14,9 +14,16 @@ export type { Algorithm, OptimizerOptions, SparseRule } from "./generated/optimi
 export type { Declaration, GraphNode } from "./graph-listing.js";
 export type { Inputs, Schedule } from "./graph-runner.js";
 export { Graph, type GraphSaveOptions } from "./graph.js";
+export { type HashOptions, hashTexts } from "./hash-texts.js";
 export { KeyMap, type KeyMapOptions } from "./key-map.js";
 export type { KeyList, Keys, KeyType } from "./keys.js";
 export type { List, NumberList } from "./lists.js";
+export type { EventOptions, EventRow, Features } from "./models/events.js";
+export type { FitOptions } from "./models/fit.js";
+export type { Id, Ids } from "./models/ids.js";
+export type { RecommendOptions, Scored, ScoreOptions } from "./models/recommendations.js";
+export * from "./models/recommender.js";
+export * from "./models/text-classifier.js";
 export { Optimizer } from "./optimizer.js";
 export { Resource } from "./resource.js";
 export { addRows, type AddRowsOptions, dropRows, type RowOptions } from "./rows.js";

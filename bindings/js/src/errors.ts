@@ -34,7 +34,8 @@ export class StrewnError extends Error {
   value: Integer = 0;
   /**
    * For the code "index", the value's row-major position in the argument. For such a step, the
-   * parameter's place in its group. For a bad text, its place. Otherwise -1.
+   * parameter's place in its group. For a bad text or a model's bad row, its place.
+   * Otherwise -1.
    */
   position = -1;
   /** For the code "index", the size that the value was checked against. */

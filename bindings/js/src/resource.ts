@@ -10,7 +10,7 @@ export class Adopted {
 }
 
 /** What an asynchronous call does with an object. */
-export type Use = "run" | "save";
+export type Use = "run" | "save" | "change";
 
 const UNCLONEABLE =
   "Strewn's objects stay in their thread: send toArray() or saveBytes() in place of this one";

@@ -32,7 +32,13 @@ function utf8Length(text: string): number {
   return length;
 }
 
-function refusalAt(code: ErrorCode, argument: string, position: number, problem: string): Error {
+/** `refusal` for one entry of an argument. */
+export function refusalAt(
+  code: ErrorCode,
+  argument: string,
+  position: number,
+  problem: string,
+): Error {
   const error = refusal(code, `${argument}[${position}]`, problem);
   return Object.assign(error, { argument, position });
 }

@@ -82,6 +82,31 @@ export async function languageAndVector(text: string): Promise<[string | undefin
   return [labels[0]?.[0], (await sw.Embedder.load("model")).quantize(4).embed([text])];
 }
 
+export async function sort(
+  texts: string[],
+  signal: AbortSignal,
+): Promise<[string, number, string[]]> {
+  const teams = await sw.TextClassifier.fit(texts, ["card", "refund"], { signal });
+  const tags = await sw.TextClassifier.fitRows([{ text: "late", label: ["post", "urgent"] }]);
+  const [guess] = await teams.predict("lost", { k: 1 });
+  return [await teams.predict("lost"), guess?.probability ?? 0, (await tags.predict(texts)).flat()];
+}
+
+export async function shop(): Promise<[number[], number[][], sw.Scored<string>[], number]> {
+  const model = await sw.Recommender.fit(["ann"], Int32Array.of(3), {
+    itemFeatures: { 3: ["hot"] },
+  });
+  const loaded = await sw.Recommender.load<string>(new URL("shop.safetensors", import.meta.url));
+  // @ts-expect-error An id that was given as a bigint may come back as one.
+  const wide: number[] = (await sw.Recommender.fit([1], [2n ** 60n])).items();
+  return [
+    await model.recommend("ann", 5, { candidates: wide }),
+    await model.similar([3, 4]),
+    await loaded.recommendFor(["tea"], 5, { scores: true }),
+    await loaded.predict(1n, "tea"),
+  ];
+}
+
 // @ts-expect-error The graph has no such output.
 void graph.run(batch).columns;
 // @ts-expect-error An input is no text.

@@ -1,3 +1,4 @@
+import { nextTask } from "./tasks.js";
 import { bytesOf, type Engine, type Pointer, SCRATCH_SIZE } from "./types.js";
 
 interface Exports {
@@ -87,16 +88,4 @@ function engineOf(instance: WebAssembly.Instance, callbacks: Callbacks): Engine 
     text: (address: Pointer) => decoder.decode(heap.subarray(address, heap.indexOf(0, address))),
   };
   return engine;
-}
-
-/** Unlike a timer, a message is not delayed by milliseconds. */
-function nextTask(): Promise<void> {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
 }

@@ -7,6 +7,7 @@ import { deflateSync } from "node:zlib";
 
 import * as esbuild from "esbuild";
 import { chromium } from "playwright-core";
+import * as sw from "strewn";
 import * as vite from "vite";
 
 import { assertClose } from "../support.js";
@@ -134,3 +135,14 @@ for (const appType of ["mpa", "spa"]) {
     assert.deepEqual([ids, labels], [[101, 6674, 752, 102], [["__label__ja"]]]);
   });
 }
+
+test("a page draws frames and can stop a fit, and fetches a model", async () => {
+  const site = join(project, "fitting");
+  cpSync(new URL("fit-page", import.meta.url), site, { recursive: true });
+  cpSync(DIST, join(site, "dist"), { recursive: true });
+  const saved = await sw.Recommender.fit(["ann", "bob", "bob"], ["tea", "tea", "honey"]);
+  await saved.save(join(site, "shop.safetensors"));
+  const { drawn, label, stopped, recommended } = await outputOf(await serve(site));
+  assert.ok(new Set(drawn.filter((share) => share > 0 && share < 1)).size >= 3, `${drawn}`);
+  assert.deepEqual([label, stopped, recommended], [7, "AbortError", ["honey"]]);
+});

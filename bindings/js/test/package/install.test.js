@@ -12,9 +12,10 @@ import { MODEL2VEC } from "../text-models.js";
 import { execute, install, installTarball, ROOT, version } from "./projects.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
-const [[, EXAMPLE, PRINTED], [, SEARCH, FOUND]] = read(ROOT, "bindings/js/README.md").matchAll(
-  /```js\n([^`]*\/\/ prints (.*)\n)```/g,
-);
+const [CLASSIFIER, RECOMMENDER, [, EXAMPLE, PRINTED], SEARCH] = read(
+  ROOT,
+  "bindings/js/README.md",
+).matchAll(/```js\n([^`]*\/\/ prints (.*)\n)```/g);
 const ADDON = `node_modules/strewn/dist/strewn-${process.platform}-${process.arch}.node`;
 const NO_LIBRARY = { LD_LIBRARY_PATH: "" };
 const folder = scratchFolder();
@@ -60,16 +61,21 @@ test("the tarball uses the addon where the library is installed", () => {
   assertRuns(project, "native");
 });
 
-test("the README's semantic search finds what it says", () => {
-  symlinkSync(MODEL2VEC, join(project, "model"));
-  writeFileSync(join(project, "search.js"), SEARCH);
-  assert.equal(execute(project, process.execPath, "search.js"), `${FOUND}\n`);
-});
+symlinkSync(MODEL2VEC, join(project, "model"));
+for (const [job, [, code, printed]] of Object.entries({ CLASSIFIER, RECOMMENDER, SEARCH })) {
+  test(`the README's ${job.toLowerCase()} prints what it says, on both engines`, () => {
+    writeFileSync(join(project, "job.js"), code);
+    for (const engine of ["native", "wasm"]) {
+      const words = [`STREWN_ENGINE=${engine}`, process.execPath, "job.js"];
+      assert.equal(execute(project, "env", ...words), `${printed}\n`);
+    }
+  });
+}
 
-test("the gzipped WebAssembly is at most 900 KB, as a file and as a script", () => {
+test("the gzipped WebAssembly is at most 1,000 KB, as a file and as a script", () => {
   for (const name of ["strewn.wasm", "strewn-wasm.js"]) {
     const { length } = gzipSync(readFileSync(join(project, "node_modules/strewn/dist", name)));
-    assert.ok(length <= 900_000, `${name} has ${length} bytes`);
+    assert.ok(length <= 1_000_000, `${name} has ${length} bytes`);
   }
 });
 
