@@ -12,30 +12,21 @@ function withOneByteChanged(bytes, place) {
   return changed;
 }
 
-/** The backup with other metadata, and no checksum to give it away. */
-function withMetadata(bytes, key, value) {
-  const archive = sw.Archive.loadBytes(bytes);
-  archive.setMetadata(key, value);
-  archive.setMetadata("checksum", "");
-  return archive.saveBytes();
-}
-
 test("backups", async (t) => {
   const phone = await Phone.on(t);
   const tab = await phone.open();
   await tab.add("Weed the ferns");
   await tab.file("Weed the ferns", "Garden");
+  await tab.caughtUp();
   await tab.file("oat milk", "Garden");
   const { name, bytes: backup } = await tab.download("Save backup");
   const screen = async () => [await tab.filters(), await tab.texts(), await tab.suggestions()];
   const before = await screen();
 
-  await t.test("one is named as a backup, and opens in Strewn", () => {
+  await t.test("one is named as a backup, and opens in Strewn", async () => {
     assert.match(name, /^pocket-notes-\d{4}-\d\d-\d\d\.backup$/);
-    const archive = sw.Archive.loadBytes(backup);
-    const row = sw.KeyMap.load(archive, "vocabulary.").find(["<passport>"]);
-    const column = sw.argmax(sw.take(archive.tensor("table"), row), 1).item();
-    assert.equal(JSON.parse(archive.metadata().labels)[column], "Travel");
+    const names = JSON.parse(sw.Archive.loadBytes(backup).metadata().labels);
+    assert.equal(names[await sw.TextClassifier.loadBytes(backup).predict("passport")], "Travel");
   });
 
   await t.test("an erase asks first, and leaves nothing, not even the samples", async () => {
@@ -50,7 +41,7 @@ test("backups", async (t) => {
     assert.equal(await storedModel(tab), undefined);
   });
 
-  // Learning again would draw other batches, and so give other bytes.
+  // Learning again would take the note that was filed last with the rest, and so give other bytes.
   await t.test("restoring gives the same notes and model, to the byte", async () => {
     await tab.restore(backup);
     await tab.says("Restored 28 notes");
@@ -79,16 +70,13 @@ test("backups", async (t) => {
 
   await t.test("a damaged or foreign file gets a plain message, and changes nothing", async () => {
     const kept = await tab.backup();
-    const table = Buffer.from(sw.Archive.loadBytes(backup).tensor("table").toArray("f32").buffer);
     await tab.tap("Manage");
     for (const contents of [
       "",
       "text,label\nMilk,Food\n",
       backup.subarray(0, -9),
       withOneByteChanged(backup, backup.indexOf("Weed the")),
-      withOneByteChanged(backup, backup.indexOf(table) + 400),
-      withMetadata(backup, "labels", '["Only one"]'),
-      withMetadata(backup, "notes", '[{"text":1}]'),
+      withOneByteChanged(backup, backup.length - 1),
       new sw.Archive({ table: [1, 2] }).saveBytes(),
     ]) {
       await tab.pick("Restore backup", "notes.backup", contents);

@@ -163,18 +163,23 @@ test("keeping notes", async (t) => {
     async function model() {
       await tab.caughtUp();
       const archive = sw.Archive.loadBytes(await storedModel(tab));
-      return [archive.metadata().labels, archive.tensor("table").toArray("f32")];
+      return [
+        archive.metadata().labels,
+        archive.names().map((name) => archive.tensor(name).toArray()),
+      ];
     }
-    const [labels, table] = await model();
+    await tab.caughtUp();
+    await tab.file("team meeting", "Work");
+    const [labels, tensors] = await model();
     await tab.show("Garden · 2");
     await rename("Plants", "Plants · 2");
-    // Learning again would draw other batches, and so give another table.
-    assert.deepEqual(await model(), [labels.replace("Garden", "Plants"), table]);
+    // Learning again would take that note with the rest, and so give other tensors.
+    assert.deepEqual(await model(), [labels.replace("Garden", "Plants"), tensors]);
     await rename("health", "Health · 6");
     assert.equal((await tab.texts()).length, 6);
     await tab.tap("Remove label");
-    await tab.showing("To sort · 17");
-    for (const step of ["Removed the label", "Merged", "Renamed"]) await tab.undo(step);
+    await tab.showing("To sort · 16");
+    for (const step of ["Removed the label", "Merged", "Renamed", "Filed"]) await tab.undo(step);
     assert.deepEqual(await tab.filters(), before);
   });
 

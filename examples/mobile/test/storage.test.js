@@ -5,6 +5,10 @@ import { test } from "node:test";
 import { storedModel } from "./database.js";
 import { blockWrites, loseModelScript, stallWorkers } from "./faults.js";
 import { Phone } from "./phone.js";
+import { source } from "./source.js";
+
+const { fromBytes, toBytes } = await source("notes/model/backup");
+const { Sorter } = await source("notes/model/sorter");
 
 /** In a page: the app reads its notes again when it gets the focus. */
 function reread() {
@@ -28,13 +32,17 @@ test("storing notes", async (t) => {
   });
 
   await t.test("a deleted note leaves no word in the stored model", async () => {
-    assert.ok((await storedModel(tab)).includes("<passport>"));
+    assert.ok((await storedModel(tab)).includes("passport"));
     await tab.show("Papers · 1");
     await tab.tap("Edit");
     await tab.tap("Delete");
     await tab.says("Deleted");
     await tab.caughtUp();
-    assert.ok(!(await storedModel(tab)).includes("passport"));
+    const stored = await storedModel(tab);
+    assert.ok(!stored.includes("passport"));
+    // The classifier has its words as hashes, so compare it with one that never met the note.
+    const { notes } = await fromBytes(stored);
+    assert.ok(stored.equals(await toBytes(notes, await Sorter.fit(notes))));
   });
 
   await t.test("an unwritten change is not called done, and outlasts its page", async () => {

@@ -7,7 +7,7 @@ import { test } from "node:test";
 
 import * as sw from "strewn";
 
-import { releasedStore } from "./database.js";
+import { releasedStore, storedModel } from "./database.js";
 import { loseModelScript, stallWorkers } from "./faults.js";
 import { Phone } from "./phone.js";
 import { builtFile } from "./site.js";
@@ -87,6 +87,12 @@ test("what version 0.1 left", async (t) => {
     await tab.preview("notes.safetensors", FILE);
     await tab.says("Restored 35 notes");
     assert.deepEqual(contents(await tab.backup()), contents(FILE));
+  });
+
+  await t.test("its model gives way to a classifier when a note is filed", async () => {
+    await tab.file("Move the team meeting", "Work");
+    assert.equal(await tab.suggestion("Basil needs sun"), "Garden");
+    assert.equal(sw.TextClassifier.loadBytes(await storedModel(tab)).labels.length, 8);
   });
 
   await t.test("its CSV gives every note, and every label that can be seen", async () => {

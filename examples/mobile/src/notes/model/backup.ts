@@ -5,14 +5,14 @@ import * as sw from "strewn";
 import { Refusal } from "../../shell/refusal.ts";
 import { type Note, requireWithinLimits } from "../book/note.ts";
 import { Sorter } from "./sorter.ts";
+import { TERM_TABLE_FORMAT } from "./term-table.ts";
 
-const FORMAT = "pocket-notes-1";
-
-/** SHA-256 of the notes, the labels and the table. The key map has a checksum of its own. */
+/** SHA-256 of the notes with the labels, and of each tensor. A term table's key map has its own. */
 async function checksumOf(archive: sw.Archive): Promise<string> {
-  const { notes, labels } = archive.metadata();
-  const table = sw.scope(() => archive.tensor("table").toArray("f32"));
-  const digests = [new TextEncoder().encode(notes + labels), table].map(async (part) => {
+  const { format, notes, labels } = archive.metadata();
+  const names = format === TERM_TABLE_FORMAT ? ["table"] : archive.names();
+  const tensors = sw.scope(() => names.map((name) => archive.tensor(name).toArray()));
+  const digests = [new TextEncoder().encode(notes + labels), ...tensors].map(async (part) => {
     const digest = await crypto.subtle.digest("SHA-256", part as BufferSource);
     return btoa(String.fromCharCode(...new Uint8Array(digest)));
   });
@@ -40,9 +40,9 @@ export async function toBytes(
   notes: readonly Note[],
   sorter: Sorter,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const archive = new sw.Archive({}, { format: FORMAT, notes: JSON.stringify(notes.map(bare)) });
+  const archive = sorter.toArchive();
   try {
-    sorter.save(archive);
+    archive.setMetadata("notes", JSON.stringify(notes.map(bare)));
     archive.setMetadata("checksum", await checksumOf(archive));
     return archive.saveBytes();
   } finally {
@@ -55,10 +55,10 @@ export async function fromBytes(bytes: Uint8Array): Promise<{ notes: Note[]; sor
   try {
     archive = sw.Archive.loadBytes(bytes);
     const { format, notes, checksum } = archive.metadata();
-    if (format !== FORMAT) throw new Error(`the format is ${format}`);
     // Version 0.1 wrote no checksum.
-    if (checksum && checksum !== (await checksumOf(archive))) throw new Error("wrong checksum");
-    return sw.scope(() => ({ notes: parseNotes(notes), sorter: Sorter.load(archive!) }));
+    const isUnchecked = format === TERM_TABLE_FORMAT && !checksum;
+    if (!isUnchecked && checksum !== (await checksumOf(archive))) throw new Error("wrong checksum");
+    return { notes: parseNotes(notes), sorter: Sorter.fromArchive(archive) };
   } catch (cause) {
     throw new Refusal("The file is damaged, or is not a backup from this app.", { cause });
   } finally {

@@ -2,15 +2,15 @@
 // notes it has learnt, so learning that is cut short is made up for at the next call.
 import { serve } from "../../shell/link.ts";
 import { createQueue } from "../../shell/queue.ts";
-import { labelCounts, type Note, type Notes } from "../book/note.ts";
+import { type Note, type Notes } from "../book/note.ts";
 import * as store from "../book/store.ts";
 import { fromBytes, toBytes } from "./backup.ts";
 import { renamesBetween } from "./renames.ts";
 import { Sorter, type Suggestion } from "./sorter.ts";
 
 const REPORT_MILLISECONDS = 200;
-// More changes than this are better learnt together, from the start.
-const MAX_CORRECTIONS = 16;
+// More new notes than this are better learnt together, from the start.
+const MAX_ADDITIONS = 16;
 
 const inTurn = createQueue();
 let sorter = Sorter.blank();
@@ -46,29 +46,35 @@ function followRenames(filed: Note[]): boolean {
 }
 
 /**
- * The notes to correct. If the model has to start again there is no such list: it must keep no word
- * of a note that is gone.
+ * The notes that are newly filed. If the model has to start again there is no such list: it must
+ * keep no word of a note that is gone, and no label that was corrected.
  */
-function corrections(filed: Note[]): Note[] | undefined {
+function additions(filed: Note[]): Note[] | undefined {
   const labels = new Map(learnt.map(({ text, label }) => [text, label]));
-  const changed = filed.filter(({ text, label }) => labels.get(text) !== label);
-  const hasAll = filed.filter(({ text }) => labels.has(text)).length === labels.size;
-  return hasAll && changed.length <= MAX_CORRECTIONS && sorter.canReach(labelCounts(filed))
-    ? changed
-    : undefined;
+  const added = filed.filter(({ text, label }) => labels.get(text) !== label);
+  if (filed.length - added.length < learnt.length) return undefined;
+  const canLearn = added.length <= MAX_ADDITIONS && sorter.canLearn(added);
+  return added.length === 0 || canLearn ? added : undefined;
 }
 
 /** Reports the share that is done. Gives up if the stored model is replaced, as by an erase. */
 async function learnAfresh(filed: Note[]): Promise<Sorter | undefined> {
-  const fresh = Sorter.blank();
-  let reported = performance.now();
-  for (const share of fresh.learn(filed)) {
-    if (performance.now() - reported < REPORT_MILLISECONDS) continue;
-    if ((await store.readStamp()) !== stamp) return void fresh.release();
+  const replaced = new AbortController();
+  let share = 0;
+  const timer = setInterval(async () => {
     postMessage(share);
-    reported = performance.now();
+    if ((await store.readStamp().catch(() => stamp)) !== stamp) replaced.abort();
+  }, REPORT_MILLISECONDS);
+  try {
+    return await Sorter.fit(filed, {
+      signal: replaced.signal,
+      onProgress: (done) => (share = done),
+    });
+  } catch (error) {
+    if (!replaced.signal.aborted) throw error;
+  } finally {
+    clearInterval(timer);
   }
-  return fresh;
 }
 
 /** If there is no room for it, the stored one goes too: it may hold a note that is gone. */
@@ -87,10 +93,10 @@ async function catchUp(wanted?: Notes): Promise<Notes> {
   const notes = wanted ?? stored;
   const filed = filedOf(notes);
   const hasRenamed = followRenames(filed);
-  const changed = corrections(filed);
-  if (changed?.length === 0 && !hasRenamed) return notes;
-  if (changed) sorter.correct(changed, filed);
-  const next = changed ? sorter : await learnAfresh(filed);
+  const added = additions(filed);
+  if (added?.length === 0 && !hasRenamed) return notes;
+  if (added?.length) await sorter.learn(added);
+  const next = added ? sorter : await learnAfresh(filed);
   if (!next) return catchUp(wanted);
   hold(next, filed);
   await storeModel();
