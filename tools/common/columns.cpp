@@ -1,7 +1,6 @@
 #include "columns.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "table_header.hpp"
 #include "text_file.hpp"
@@ -37,15 +36,12 @@ Names time_names() { return {"timestamp", "time", "date"}; }
 Names header_of(const std::string& path, const Names& wanted, bool literal_quotes) {
   TextStream stream(path);
   stream.read_ahead(kLastHeaderLine);
-  for (size_t i = wanted.size() - 1;; --i) {
-    try {
-      return find_header(path, stream.cursor.rest, Names{wanted[i]},
-                         literal_quotes ? kNoCharacter : '"')
-          .names;
-    } catch (const std::runtime_error&) {
-      if (i == 0) throw;
-    }
-  }
+  const auto any_wanted = [&](const Names& header) {
+    const std::string found = column_of(header, "", wanted);
+    return Names{found.empty() ? wanted[0] : found};
+  };
+  const Dialect dialect{.quote = literal_quotes ? kNoCharacter : '"'};
+  return find_header(path, stream.cursor.rest, any_wanted, dialect).names;
 }
 
 std::string column_of(const Names& header, const std::string& chosen, const Names& usual) {

@@ -129,11 +129,6 @@ Header find_header(const std::string& path, std::string_view text, const ColumnC
   return header;
 }
 
-Header find_header(const std::string& path, std::string_view text, const Names& wanted,
-                   char quote) {
-  return find_header(path, text, [&](const Names&) { return wanted; }, {.quote = quote});
-}
-
 std::vector<size_t> positions_of(const Names& wanted, const Names& names, const std::string& path,
                                  int64_t line) {
   if (const Names missing = missing_from(names, wanted); !missing.empty()) {

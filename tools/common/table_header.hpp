@@ -34,7 +34,6 @@ struct MissingColumns : std::runtime_error {
 // The first line of `text` that names every wanted column. Lines above it are a title.
 Header find_header(const std::string& path, std::string_view text, const ColumnChooser& choose,
                    const Dialect& dialect);
-Header find_header(const std::string& path, std::string_view text, const Names& wanted, char quote);
 
 // Where each wanted column is among `names`, which are on that line.
 std::vector<size_t> positions_of(const Names& wanted, const Names& names, const std::string& path,

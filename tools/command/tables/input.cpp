@@ -154,7 +154,8 @@ void Input::fail(const std::string& message) const {
 }
 
 void Input::refuse_row(const strewn::Error& error, std::span<const int64_t> lines) const {
-  if (error.position() < 0 || error.position() >= std::ssize(lines)) throw error;
+  if (error.position() < 0 || error.position() >= std::ssize(lines))
+    throw std::runtime_error(error.what());
   // "fit: users[3] is ..." becomes "the user is ...", since 3 is only its place in the batch.
   std::string message = error.what();
   if (const size_t end = message.find("] ");
