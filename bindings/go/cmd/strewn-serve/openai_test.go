@@ -41,7 +41,7 @@ func TestEmbeddingsComeAsOpenAIsDo(t *testing.T) {
 	equal(t, append(list.Data[0].Embedding, list.Data[1].Embedding...), want)
 	equal(t, list.Usage, map[string]int{"prompt_tokens": 4, "total_tokens": 4})
 
-	c.post("/reload", "")
+	equal(t, c.post("/reload", "").text, `{"version":2,"replaced":true,"dropped":0}`)
 	decoded := make([]float32, width)
 	encoded := embed[[]byte](c, `{"input": "cats", "encoding_format": "base64"}`).Data[0].Embedding
 	must(0, binary.Read(bytes.NewReader(encoded), binary.LittleEndian, decoded))

@@ -31,7 +31,7 @@ type state struct {
 const (
 	currentFolder   = "current"
 	replacedFolder  = "replaced"
-	discardedFolder = "discarded" // on its way out
+	discardedFolder = ".strewn-discarded" // on its way out
 	originFile      = "origin.json"
 	checkpointFile  = "checkpoint.safetensors"
 	partialSuffix   = ".partial" // of a file that is being written, by the library too
@@ -53,10 +53,10 @@ type origin struct {
 
 func (o origin) find(fingerprint string) (modelFile, bool) {
 	switch {
-	case fingerprint == o.Saved.Fingerprint:
-		return o.Saved, true
 	case fingerprint == o.Model.Fingerprint:
 		return o.Model, true
+	case fingerprint == o.Saved.Fingerprint:
+		return o.Saved, true
 	}
 	return modelFile{fingerprint, o.Model.Version}, o.Overwriting
 }
