@@ -106,7 +106,7 @@ test("a bad row is named by its place in the whole input, and nothing changes", 
   }
   await assertBadRow(model.predict(texts.with(last, "\ud800")), "texts", last, "has a lone");
   for (const bad of [["c", ""], ["c", null], "c"]) {
-    await assertBadRow(TextClassifier.fit(["a", "b", "c"], [["a", "b"], [], bad]), "labels", 2);
+    await assertBadRow(TextClassifier.fit(["a", "b", "c"], [["a", "b"], bad, []]), "labels", 1);
   }
   assert.deepEqual(model.saveBytes(), before);
 });
