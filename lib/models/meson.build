@@ -51,6 +51,7 @@ model_libraries = [
     'ranking',
     'recommender/cholesky.cpp',
     'recommender/features.cpp',
+    'recommender/lists.cpp',
     'recommender/neighbours.cpp',
     'recommender/ranker.cpp',
     'recommender/ranker_fit.cpp',
@@ -58,6 +59,7 @@ model_libraries = [
     'recommender/rater_fit.cpp',
     'recommender/sparse.cpp',
     'recommender/tuning.cpp',
+    cpp_args: cpu_arguments,
     kwargs: model_library + between_kernels,
   ),
   static_library(
@@ -65,7 +67,6 @@ model_libraries = [
     '../api/recommender.cpp',
     'recommender/evaluation.cpp',
     'recommender/events.cpp',
-    'recommender/lists.cpp',
     'recommender/order.cpp',
     'recommender/queries.cpp',
     'recommender/ranker_update.cpp',

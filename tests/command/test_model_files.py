@@ -36,7 +36,9 @@ def test_quantize_keeps_what_lies_beside_a_model(recommender):
     strewn("quantize", "more.safetensors", "small.safetensors")
     assert np.asarray(sw.load("small.safetensors")["prices"]).sum() == 16000
     assert len(column("item", "recommend", "small.safetensors", "u0")) == 10
-    assert "chooses its own tables" in error_of("quantize", recommender, "x.safetensors", "--table", "a")
+    assert "chooses its own tables" in error_of(
+        "quantize", recommender, "x.safetensors", "--table", "a"
+    )
 
 
 def test_inspect_says_what_a_model_is(rater):

@@ -24,6 +24,14 @@ int64_t chosen_width(const Data& data) {
   return std::min(width, (std::min(items, data.by_user.rows()) + 15) / 16 * 16);
 }
 
+// Neighbours and their tuning would treble the time of a model of ratings. Where histories are
+// long, they would add only about 3% to its NDCG.
+bool is_dense_only(const Data& data) {
+  constexpr int64_t kLongHistory = 64;
+  return data.by_user.ratings.size() > 0 &&
+         data.by_user.size() >= kLongHistory * data.by_user.rows();
+}
+
 Tensor transposed(const Tensor& matrix) {
   Host host;
   return ops::transpose(host, matrix, {1, 0});
@@ -58,7 +66,8 @@ void RankerFit::schedule(Fit& fit, double share) {
     Host host;
     host.seed = data_.options.seed;
     strengths_ = ranker_.strengths(data_.by_user.all());
-    tuning_.emplace(data_.by_user, strengths_, width_, data_.options.penalty, host.random_key());
+    tuning_.emplace(data_.by_user, strengths_, width_, data_.options.penalty, is_dense_only(data_),
+                    host.random_key());
     weigh();
     users_ = host.allocate(STW_F32, {data_.by_user.rows(), width_});
     items_ = ops::random_uniform(host, STW_F32, {data_.by_item.rows(), width_}, -1, 1);
@@ -68,7 +77,7 @@ void RankerFit::schedule(Fit& fit, double share) {
 
   fit.then(0, [this, &fit, share] {
     read_order();
-    schedule_neighbours(fit, 0.3 * share);
+    if (!is_dense_only(data_)) schedule_neighbours(fit, 0.3 * share);
   });
   fit.then(0, [this, &fit, share] { schedule_tuning(fit, 0.15 * share); });
 
@@ -76,8 +85,10 @@ void RankerFit::schedule(Fit& fit, double share) {
   // few.
   fit.then(0, [this, &fit, share] {
     constexpr int64_t kFew = 100;
-    strengths_ = ranker_.strengths(data_.by_user.all());
-    weigh();
+    if (tuning_->held_out() > 0) {
+      strengths_ = ranker_.strengths(data_.by_user.all());
+      weigh();
+    }
     if (ranker_.blend.sparse_gain > 0 && tuning_->held_out() * kFew > data_.by_user.size())
       schedule_neighbours(fit, 0.05 * share);
     tuning_.reset();

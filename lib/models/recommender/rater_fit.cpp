@@ -77,6 +77,7 @@ void RaterFit::begin() {
   // At first the factors together may explain a fifth of the variance.
   const int64_t width = rater_width(data_);
   const double spread = std::sqrt(0.2 / static_cast<double>(width - 2));
+  const double bound = std::sqrt(3 * spread);
   Host host;
   host.seed = data_.options.seed;
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
@@ -89,8 +90,8 @@ void RaterFit::begin() {
              .penalty = Array<float>(width),
              .penalty_by_mass = Array<float>(width),
              .other_square = Array<float>(width)};
-    const Tensor drawn = ops::random_normal(host, STW_F32, {side == STW_USERS ? rows : 0, width}, 0,
-                                            std::sqrt(spread));
+    const Tensor drawn =
+        ops::random_uniform(host, STW_F32, {side == STW_USERS ? rows : 0, width}, -bound, bound);
     for (int64_t row = 0; row < rows; ++row) {
       constexpr float kBiasPenalty = 5;
       float mass = 0, sum = 0;

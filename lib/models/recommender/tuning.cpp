@@ -69,13 +69,13 @@ struct Tuning::Setting {
 };
 
 Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
-               uint64_t key)
-    : by_user_(by_user) {
+               bool is_dense_only, uint64_t key)
+    : by_user_(by_user), is_dense_only_(is_dense_only) {
   for (const double usual : kPenalties) penalties_.push_back(usual * std::sqrt(width / 32.0));
   if (penalty > 0) penalties_ = {penalty};
   const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
   int64_t wanted = std::min(liked / kEventsPerHeldOut, kMaxHeldOut);
-  if (wanted < kMinHeldOut) wanted = 0;
+  if (wanted < kMinHeldOut || is_dense_only) wanted = 0;
   const int64_t most_trials = std::max(kMinTrials, kScoresPerEvent * liked / by_user.columns);
 
   // A prime stride visits each user once, in an order that has nothing to do with their coming.
@@ -222,6 +222,7 @@ Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
 
 Tuning::Choice Tuning::choose() const {
   Setting best = {.penalty = penalties_.size() / 2};
+  if (is_dense_only_) best.share = 0;
   Outcome so_far = outcome_of(best);
   const auto vary = [&](size_t Setting::*field, size_t values) {
     const Setting before = best;

@@ -14,9 +14,10 @@ class Tuning {
   };
 
   // Picks some users, and holds out a few events of each by setting their `strengths` to 0. A
-  // `penalty` above 0 is kept.
+  // `penalty` above 0 is kept. A ranker with no sparse part holds nothing out, and gets the usual
+  // settings.
   Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
-         uint64_t key);
+         bool is_dense_only, uint64_t key);
 
   // `ranker` has the items' vectors with no penalty and the default blend, and `inverses` has for
   // each of `penalties()` the matrix that applies it.
@@ -47,6 +48,7 @@ class Tuning {
   Outcome outcome_of(const Setting& setting) const;
 
   const Sparse& by_user_;
+  bool is_dense_only_;
   Vector<double> penalties_;
   Vector<float> sparse_scales_;
   std::vector<Trial> trials_;
