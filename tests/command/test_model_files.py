@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import PROGRAM, sections, strewn
+from program import PROGRAM, finished, sections, strewn
 from samples import column, embedder, error_of, films, plays, table, tickets, trained, write
 
 import strewn as sw
@@ -82,6 +82,12 @@ def test_an_output_that_is_an_input_is_refused(words, victim, classifier, recomm
         before = Path(victim).read_bytes()
         assert "cannot be undone" in error_of(*words.split(), "-o", "out.safetensors", stdin=texts)
     assert Path(victim).read_bytes() == before
+
+
+def test_standard_output_is_no_input_either(classifier):
+    with open(write("t.csv", "text\npin\n"), "a") as file:
+        assert "cannot be undone" in finished("predict", classifier, "t.csv", stdout=file).stderr
+    assert Path("t.csv").read_text() == "text\npin\n"
 
 
 @contextmanager

@@ -60,6 +60,13 @@ def test_any_id_is_read_back(form):
     assert sorted(column("item", "predict", model, "out")) == sorted(items)
 
 
+@pytest.mark.parametrize("typed", ["[a,b]", "007", "'007", "-x"])
+def test_an_id_is_typed_as_it_is_or_as_it_was_written(typed):
+    model = model_of(["[a,b]", "a", "b", "007", "7", "-x"])
+    asked = column("similar_to", "recommend", model, f"--similar={typed}", "-k", 1)
+    assert asked == [typed.removeprefix("'")]
+
+
 def test_texts_labels_and_kept_columns_are_no_formulas():
     model = trained(table([("one", "=a"), ("two", "007")] * 5))
     source = write("new.csv", table([("@x", "=one\n\x1b[2J")], "=id,text"))

@@ -11,6 +11,14 @@ constexpr const char* kRecommender = "Recommender";
 constexpr const char* kReading = "Reading";
 constexpr const char* kTable = "CSV, TSV or JSON lines; - for standard input";
 
+// Follows an argument in brackets. No real argument has a zero byte.
+constexpr char kMark = '\0';
+
+std::string unmarked(std::string argument) {
+  if (argument.ends_with(kMark)) argument.pop_back();
+  return argument;
+}
+
 CLI::Validator utf8() {
   return {[](const std::string& text) {
             return tools::find_invalid_utf8(text) == text.npos ? "" : "this is not UTF-8 text";
@@ -203,6 +211,7 @@ void add_recommend_options(CLI::App& command, Job& job) {
   add_writing(command, job);
   add_pair_columns(command, job);
   add_reading(command, job);
+  for (CLI::Option* option : command.get_options()) option->transform(unmarked);
 }
 
 void add_embed_options(CLI::App& command, Job& job) {
@@ -211,6 +220,15 @@ void add_embed_options(CLI::App& command, Job& job) {
   add_writing(command, job, ".npy, .npz, .safetensors, .csv, .tsv or .jsonl");
   add_texts(command, job, "Options");
   add_reading(command, job);
+}
+
+Names marked_arguments(int argc, char** argv) {
+  Names arguments(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+  if (arguments.empty() || arguments.back() != "recommend") return arguments;
+  for (std::string& argument : arguments) {
+    if (argument.ends_with(']')) argument += kMark;
+  }
+  return arguments;
 }
 
 void note_kind_flags(const CLI::App& command, Job& job) {

@@ -15,6 +15,10 @@ void add_predict_options(CLI::App& command, Job& job);
 void add_recommend_options(CLI::App& command, Job& job);
 void add_embed_options(CLI::App& command, Job& job);
 
+// The arguments as CLI11 takes them, last first. It would split an id such as [a,b] into a list, so
+// those of `recommend` get a mark, which its options take off.
+Names marked_arguments(int argc, char** argv);
+
 // After parsing, tells the job which kinds of model its flags are for.
 void note_kind_flags(const CLI::App& command, Job& job);
 

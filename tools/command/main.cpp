@@ -79,7 +79,11 @@ int parse_and_run(int argc, char** argv) {
   timing.add_option("--runs", arguments.runs, "A second's worth by default")
       ->check(from_one_to(10'000'000));
 
-  CLI11_PARSE(app, argc, argv)
+  try {
+    app.parse(marked_arguments(argc, argv));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
   if (app.get_subcommands().empty()) return app.exit(CLI::CallForHelp());
 
   const strewn::Context context;
