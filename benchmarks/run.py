@@ -143,8 +143,8 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared" / "data"),
         metavar="FOLDER",
-        help="holds adult, banking77, cora and movielens-latest-small, or their cases are skipped"
-        " (default: the tests' data folder, $STREWN_TEST_DATA)",
+        help="holds adult, banking77, cora, movielens-latest-small and sasrec, or their cases are"
+        " skipped (default: the tests' data folder, $STREWN_TEST_DATA)",
     )
     return parser
 

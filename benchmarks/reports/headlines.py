@@ -14,7 +14,7 @@ COLUMNS = ("Work", "Fastest peers", "Figure", "Target", "One thread", "Targets m
 # The groups of the second table.
 JOBS = re.compile(
     "many tables|MXNet|search|text classifier|text in|encoders|whole models|captured steps"
-    "|exports|bindings|wasm|safety|footprint"
+    "|implicit feedback|ratings|large fits|exports|bindings|wasm|safety|footprint"
 )
 # A row belongs to the first line whose pattern starts its title, or else to its group's line.
 LINES = {
@@ -36,6 +36,12 @@ LINES = {
     "search, other types and shapes": "search:",
     "text classifier, steps": "text classifier:.*steps",
     "text classifier, whole run": "text classifier:",
+    "recommender, implicit feedback": "implicit feedback:",
+    "recommender, ratings": "ratings:.*default settings",
+    "recommender, ratings to an RMSE of 0.865": "ratings:",
+    "opening a large ready-made model": "large fits:.*: opening",
+    "one request to a large model": "large fits:.*: one ",
+    "a fit's time and memory, to ten times the rows": "large fits:",
     "tokenizing, WordPiece": "text in: WordPiece",
     "tokenizing, BPE and Unigram": "text in: (BPE|Unigram)",
     "static embeddings, WordPiece": "text in: static embeddings, WordPiece",
@@ -47,7 +53,6 @@ LINES = {
     "neural image and entities, compiled peer": "whole models:.*torch.compile",
     "neural image": "whole models: neural",
     "graph network": "whole models: graph",
-    "ratings, to an RMSE of 0.865": "whole models:.*an RMSE",
     "ratings, 20 epochs": "whole models: ratings",
     "entity embeddings": "whole models: entity",
     "captured steps, beside version 0.1": "captured steps:.*version",
@@ -125,9 +130,10 @@ def _target(row: Row) -> str:
 
 
 def _checks(members: Sequence[Row]) -> tuple[str, str]:
-    """For cases with no peer: the checks in the unit of the first that has a target."""
-    bounded = [row for row in members if row.kind == rows.CHECK and row.verdict]
-    alike = [row for row in bounded if row.unit == bounded[0].unit]
+    """For cases with no peer: the checks with a target, or else all, in the unit of the first."""
+    checks = [row for row in members if row.kind == rows.CHECK]
+    shown = [row for row in checks if row.verdict] or checks
+    alike = [row for row in shown if row.unit == shown[0].unit]
     if not alike:
         return figures.ABSENT, figures.ABSENT
     return figures.span([row.value or 0 for row in alike], alike[0].unit), _listed(

@@ -22,7 +22,8 @@ from workloads import (
 )
 from workloads.exports import large_table, planning, released, serving
 from workloads.family import dense, gathers, ordering, scatters, segments, tables
-from workloads.models import captured, entities, graph, image, in_libmf, ratings
+from workloads.models import captured, entities, graph, image, ratings
+from workloads.ready_made import beside_libmf, feedback, scale
 from workloads.text import classifier, trained
 
 CASES = [
@@ -36,11 +37,13 @@ CASES = [
     *order.CASES,
     *small.CASES,
     *classifier.CASES,
+    *feedback.CASES,
+    *beside_libmf.CASES,
+    *scale.CASES,
     *trained.CASES,
     *image.CASES,
     *graph.CASES,
     *ratings.CASES,
-    *in_libmf.CASES,
     *entities.CASES,
     *captured.CASES,
     *serving.CASES,

@@ -45,11 +45,20 @@ prepare_mxnet() {
 }
 
 # LIBMF's package compiles its scalar loops unless it is told otherwise.
-prepare_whole_models() {
+prepare_ratings() {
   local flags
   flags=$(vector_flags)
   flags="-O3 ${flags:+$flags -DUSEAVX}"
   CFLAGS=$flags CXXFLAGS=$flags install_peer --no-cache-dir libmf==0.9.2
+}
+
+# PyPI's SciPy brings OpenBLAS, with which `implicit` is quicker than with conda-forge's MKL.
+# lightfm-next is LightFM for Python 3.12. A failure skips their cases.
+prepare_implicit_feedback() {
+  local folder=$environments/recommenders
+  [[ -x $folder/bin/pip ]] || "$environments/peers/bin/python" -m venv "$folder"
+  "$folder/bin/pip" install -q implicit==0.7.3 lightfm-next==1.19.0 || return 0
+  launcher build/benchmarks/in-recommenders "$folder/bin/python" -P "$PWD/benchmarks/workloads/ready_made/in_peers.py"
 }
 
 # Without its dependencies, so that PyTorch and NumPy stay conda-forge's.

@@ -29,7 +29,8 @@ class Ratings:
         users, films, stars = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, 1, 2)).T
         held_out = np.arange(len(stars)) % 5 == 4
         ids = [np.unique(column, return_inverse=True)[1] for column in (users, films)]
-        columns = [*ids, (stars - stars[~held_out].mean()).astype(np.float32)]
+        self.mean = float(stars[~held_out].mean())
+        columns = [*ids, (stars - self.mean).astype(np.float32)]
         self.training = [column[~held_out] for column in columns]
         self.test = [column[held_out] for column in columns]
         self.counts = [int(column.max()) + 1 for column in ids]

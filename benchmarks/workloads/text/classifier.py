@@ -1,26 +1,23 @@
-"""Training steps against PyTorch's, and the whole run against fastText's."""
+"""A hand-built network's steps against PyTorch's, and `strewn train` against fastText."""
 
 import functools
 import statistics
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.cases import DEFAULT, ONE_THREAD, Case, Check, Measurement, Settings
 from harness.outputs import MismatchError
 from workloads.text import corpus as ours
 from workloads.text import in_fasttext, in_pytorch
-from workloads.text.corpus import BANKING77, WORDNET, Corpus, Run, Schedule
+from workloads.text.corpus import BANKING77, WORDNET, Corpus, Run
 
 MOST_RUNS = 3
 # Runs of one recipe from other random weights end this many points apart at the most.
 SAME_ACCURACY = 1.5
-# Against fastText each side runs its own short schedule. fastText has a row for each word besides
-# its buckets. Here words are hashed too, so the buckets follow the size of the vocabulary.
-SHORT = {
-    WORDNET: Schedule(epochs=2, batch=256, learning_rate=0.15, buckets=3 << 17),
-    BANKING77: Schedule(epochs=2, learning_rate=0.3, buckets=1 << 16),
-}
+# The accuracy that the default settings must reach, whatever fastText's is.
+DEFAULT_ACCURACY = {WORDNET: 77, BANKING77: 91.5}
 
 
 def _median(runs: Sequence[Run]) -> Run:
@@ -34,8 +31,7 @@ def _steps(corpus: Corpus, settings: Settings, folder: Path) -> Measurement:
     files = corpus.find(settings, folder)
     runs, peer = [], None
     for number in range(min(settings.rounds, MOST_RUNS)):
-        steps, _ = ours.train(settings, corpus, files, Schedule(corpus.epochs), folder / "model")
-        runs.append(steps)
+        runs.append(ours.train_network(settings, corpus, files, folder / "model"))
         if number == 0 and not settings.alone:
             ours.save_features(settings, corpus, files, folder / "features")
             peer = in_pytorch.train(folder / "features", corpus.epochs)
@@ -55,16 +51,16 @@ def _whole_run(corpus: Corpus, settings: Settings, folder: Path) -> Measurement:
     labels = None if settings.alone else in_fasttext.prepare(files, folder)
     our_runs, their_runs = [], []
     for _ in range(min(settings.rounds, MOST_RUNS)):
-        _steps_alone, whole = ours.train(settings, corpus, files, SHORT[corpus], folder / "model")
-        our_runs.append(whole)
+        our_runs.append(ours.train_by_default(settings, files, folder))
         if labels:
             their_runs.append(in_fasttext.train(corpus, folder, labels))
     our = _median(our_runs)
+    accuracy = Check("held-out accuracy", our.accuracy, "%", at_least=DEFAULT_ACCURACY[corpus])
     if not their_runs:
-        return Measurement(our.seconds)
+        return Measurement(our.seconds, checks=[accuracy])
     their = _median(their_runs)
     checks = [
-        Check("held-out accuracy", our.accuracy, "%", at_least=their.accuracy),
+        replace(accuracy, at_least=max(DEFAULT_ACCURACY[corpus], their.accuracy)),
         Check("fastText's accuracy", their.accuracy, "%"),
     ]
     return Measurement(our.seconds, peers={"fastText": their.seconds}, checks=checks)

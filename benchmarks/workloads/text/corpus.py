@@ -1,4 +1,4 @@
-"""The labelled texts, and Strewn's runs on them through the example's program."""
+"""The labelled texts, and Strewn's runs on them through the example and the `strewn` command."""
 
 import csv
 import re
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import strewn as sw
 from harness import programs
 from harness.cases import Settings, UnavailableError
 
@@ -78,16 +79,6 @@ WORDNET = Corpus("WordNet", _wordnet, epochs=3, char_grams=False, least_accuracy
 BANKING77 = Corpus("Banking77", _banking77, epochs=8, char_grams=True, least_accuracy=91)
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """How to train. The defaults are those of the recipe that PyTorch follows too."""
-
-    epochs: int
-    batch: int = BATCH
-    learning_rate: float = LEARNING_RATE
-    buckets: int = BUCKETS
-
-
 def _reading(corpus: Corpus, files: Files) -> list[object]:
     held_out = ("--test", files.test) if files.test else ("--hold-out", WORDNET_HOLD_OUT)
     grams = ["--char-grams"] if corpus.char_grams else []
@@ -101,22 +92,31 @@ def save_features(settings: Settings, corpus: Corpus, files: Files, path: Path) 
     )
 
 
-def train(
-    settings: Settings, corpus: Corpus, files: Files, schedule: Schedule, model: Path
-) -> tuple[Run, Run]:
-    """One run, timed twice: its training steps, and the whole process."""
+def train_network(settings: Settings, corpus: Corpus, files: Files, model: Path) -> Run:
+    """The training steps of the example's hand-built network."""
     recipe = (
-        *("--width", WIDTH, "--buckets", schedule.buckets, "--epochs", schedule.epochs),
-        *("--batch", schedule.batch, "--learning-rate", schedule.learning_rate),
+        *("--width", WIDTH, "--buckets", BUCKETS, "--epochs", corpus.epochs),
+        *("--batch", BATCH, "--learning-rate", LEARNING_RATE),
     )
-    arguments = (*_reading(corpus, files), *recipe, "--model", model)
-    start = time.perf_counter()
-    printed = _classifier(settings, "train", *arguments)
-    whole = time.perf_counter() - start
+    printed = _classifier(settings, "train", *_reading(corpus, files), *recipe, "--model", model)
     model.unlink()
     found = re.search(r"training steps: (\S+) s.*\((\d+) of (\d+) texts\)", printed, re.DOTALL)
     if not found:
         raise RuntimeError(f"text-classifier printed no time and accuracy: {printed!r}")
     steps, right, count = map(float, found.groups())
-    accuracy = 100 * right / count
-    return Run(steps, accuracy), Run(whole, accuracy)
+    return Run(steps, 100 * right / count)
+
+
+def train_by_default(settings: Settings, files: Files, folder: Path) -> Run:
+    """The whole process of `strewn train`, on a file of the training rows alone."""
+    table, model = folder / "training.csv", folder / "model.safetensors"
+    training, held_out = files.split()
+    with table.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *training])
+    columns = "--text", "text", "--label", "label"
+    start = time.perf_counter()
+    programs.run(settings, "tools/command/strewn", "train", table, *columns, "--output", model)
+    seconds = time.perf_counter() - start
+    evaluation = sw.TextClassifier.load(model).evaluate(*zip(*held_out, strict=True))
+    model.unlink()
+    return Run(seconds, 100 * evaluation.accuracy)

@@ -1,0 +1,1 @@
+"""The ready-made models, on their default settings."""
