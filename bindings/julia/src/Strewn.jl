@@ -20,6 +20,7 @@ export Archive, KeyMap, find, row_count, unknown_row, set_unknown_row!, add_rows
 export Graph, capture, load_graph, initializers, set_initializer!, set_trainable!, parameters
 export key_map, set_key_map!
 export Tokenizer, encode, encode_padded, Embedder, embed, FastText
+export TextClassifier, Recommender, learn!, learn_features!, forget!, recommend, recommend_for
 
 public Raw, Operators, BFloat16, take!, from_dlpack, to_dlpack, is_read_only, quantization
 public device, set_device!, stream, synchronize, set_deterministic!, deterministic
@@ -29,6 +30,7 @@ public reserved_rows, key_map_names, inputs, outputs, nodes, plan, profile, move
 public with_padding_row, with_tied, with_untied
 public vocabulary, vocabulary_size, width, table, trainable, quantize
 public predict, labels, words, word_vectors
+public fit, evaluate, is_multi_label, hash_texts, has_ratings, ids
 public version, num_threads, set_num_threads, memory_counters, reset_peak_memory, memory_limit
 public set_memory_limit, trim_memory, simd_target, simd_targets, set_simd_target
 public backends, load_backend, register_backend
@@ -78,6 +80,12 @@ include("capture.jl")
 include("tokenizers.jl")
 include("embedders.jl")
 include("fasttext.jl")
+include("ids.jl")
+include("fits.jl")
+include("text_classifiers.jl")
+include("recommenders.jl")
+include("recommendations.jl")
+include("ready_made.jl")
 include("copies.jl")
 include("serialization.jl")
 include("runtime.jl")

@@ -153,6 +153,4 @@ function save_bytes(archive::Archive; format::Symbol=:safetensors)
     return exclusively(at -> produce_bytes(Raw.stw_archive_save_bytes, at, code), archive)
 end
 
-function produce_bytes(f::Function, arguments...)
-    return scope(() -> Vector{UInt8}(produce(f, arguments...)))
-end
+produce_bytes(f::Function, arguments...) = produce_vector(UInt8, f, arguments...)

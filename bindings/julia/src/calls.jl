@@ -52,6 +52,11 @@ function produce(f::F, arguments...) where {F}
     return Tensor(caller, call_for_pointer(caller, f, arguments))
 end
 
+"That tensor's elements."
+function produce_vector(::Type{T}, f::F, arguments...) where {T,F}
+    return scope(() -> Vector{T}(produce(f, arguments...)))
+end
+
 "The first of two outputs, of which the second is skipped."
 function produce_first(f::F, arguments...) where {F}
     caller = current_caller()

@@ -2,7 +2,7 @@
 # keep ties: a tensor is copied once, however many fields, views, graphs and optimizers hold it. It
 # keeps whether it requires gradients, but no history.
 
-const Portable = Union{Tensor,Archive,KeyMap,Graph,Optimizer}
+const Portable = Union{Tensor,Archive,KeyMap,Graph,Optimizer,ReadyMade}
 
 # `seen` is Base's own table for the copy or the stream. A released object's address may be reused.
 function is_seen(object::Portable, seen::IdDict)
@@ -77,7 +77,7 @@ function duplicate(tensor::Tensor, copies::IdDict)
     return rebuilt_view(Base.deepcopy_internal(recipe, copies)...)
 end
 
-duplicate(object::Union{Archive,KeyMap}, ::IdDict) = copy(object)
+duplicate(object::Union{Archive,KeyMap,ReadyMade}, ::IdDict) = copy(object)
 
 function duplicate(graph::Graph, copies::IdDict)
     twin = copy(graph)

@@ -33,3 +33,10 @@ Base.showerror(io::IO, error::StrewnError) = print(io, "StrewnError: ", error.me
 @noinline function refuse(status::Symbol, argument::Symbol, problem::String)
     throw(StrewnError(status, "$argument $problem", String(argument), 0, 0, 0))
 end
+
+"Fails for an element of the wrong type."
+@noinline function refuse_element(argument::Symbol, position::Int, element, wanted::String)
+    found = ismissing(element) ? "missing" : "a $(typeof(element))"
+    message = "$argument[$position] is $found, and not $wanted"
+    throw(StrewnError(:dtype, message, String(argument), 0, position, 0))
+end

@@ -30,12 +30,20 @@ ends with `missing` and 0. A `k` of -1 means all.
 """
 function predict(model::FastText, texts::Texts; k::Integer=1, threshold::Real=0)
     arguments = (Operand(model, :model), text_operands(texts, :texts)..., k, threshold)
-    places, probabilities = scope() do
-        found = produce_named(Val((:places, :values)), Raw.stw_fasttext_predict, arguments...)
+    places, probabilities = ranked_places(Raw.stw_fasttext_predict, arguments...)
+    return (; labels=labels_at(model.labels, places), probabilities)
+end
+
+"The places of each text's labels from 1, at any index base, and their probabilities."
+function ranked_places(f::Function, arguments...)
+    return scope() do
+        found = produce_named(Val((:places, :values)), f, arguments...)
         Matrix{Int64}(found.places) .+ (1 - index_base()), Matrix{Float32}(found.values)
     end
-    labels = Union{String,Missing}[get(model.labels, place, missing) for place in places]
-    return (; labels, probabilities)
+end
+
+function labels_at(labels::Vector{L}, places::Array{Int64}) where {L}
+    return Union{L,Missing}[get(labels, place, missing) for place in places]
 end
 
 function embed(model::FastText, texts::Texts)

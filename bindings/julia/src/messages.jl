@@ -48,6 +48,9 @@ function word_text(failure::Failure, word::AbstractString)
     failure.operator == "matmul" && haskey(SWAPPED_OPERANDS, word) && return SWAPPED_OPERANDS[word]
     # Key maps and optimizers number a table's rows, whichever way it lies.
     startswith(word, "row") && !(failure.status in (:shape, :argument)) && return word
+    # So do the ready-made models number the rows of their data.
+    startswith(word, "row") && occursin(r"^(fit|text_classifier|recommender)_", failure.operator) &&
+        return word
     startswith(word, "row") && occursin(r"key_map|_rows$", failure.operator) &&
         failure.operator != "quantize_rows" && return word
     return get(WORDS, word, word)

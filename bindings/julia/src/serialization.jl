@@ -9,6 +9,7 @@ end
 
 packed(map::KeyMap, ::IdDict) = scope(() -> save_bytes(save!(Archive(), map)))
 packed(archive::Archive, ::IdDict) = whole_bytes(archive)
+packed(model::ReadyMade, ::IdDict) = save_bytes(model)
 
 function packed(graph::Graph, seen::IdDict)
     return save_bytes(graph), graph_recipe(name -> Ref{Any}((graph, name)), graph, seen)...
@@ -29,6 +30,7 @@ unpacked(::Type{Tensor}, recipe::Tuple{Tensor,Vector,Bool}) = rebuilt_view(recip
 unpacked(::Type{Tensor}, (graph, name)::Tuple{Graph,String}) = initializer(graph, name)
 unpacked(::Type{<:KeyMap}, bytes::Bytes) = KeyMap(load(bytes))
 unpacked(::Type{Archive}, bytes::Bytes) = load(bytes)
+unpacked(M::Type{<:ReadyMade}, bytes::Bytes) = load(M, bytes)
 unpacked(::Type{Graph}, (bytes, recipe...)::Tuple) = restore!(load_graph(bytes), recipe...)
 unpacked(::Type{<:Optimizer}, (groups, bytes)::Tuple) = rebuilt_optimizer(groups, load(bytes))
 
@@ -53,8 +55,9 @@ function read_object(T::Type, serializer::AbstractSerializer)
 end
 
 const OPTIMIZERS = map(algorithm -> Optimizer{algorithm}, keys(ALGORITHMS))
+const READY_MADE = (TextClassifier, Recommender)
 
-for T in (Tensor, Archive, KeyMap{Int64}, KeyMap{String}, Graph, OPTIMIZERS...)
+for T in (Tensor, Archive, KeyMap{Int64}, KeyMap{String}, Graph, OPTIMIZERS..., READY_MADE...)
     @eval function Serialization.deserialize(serializer::AbstractSerializer, ::Type{$T})
         return read_object($T, serializer)
     end

@@ -24,16 +24,16 @@ text_operands(text::AbstractString, name::Symbol) = text_operands([text], name)
 
 function text_operands(texts::AbstractVector, name::Symbol)
     return string_operands(texts, name) do other, position
-        message = "$name[$position] is a $(typeof(other)), and not a string"
-        throw(StrewnError(:dtype, message, String(name), 0, position, 0))
+        refuse_element(name, position, other, "a string")
     end
 end
 
 "The strings that a call gives."
 function produce_strings(f::F, arguments...) where {F}
-    return scope() do
-        found = produce_named(Val((:bytes, :lengths)), f, arguments...)
-        text = IOBuffer(Vector{UInt8}(found.bytes))
-        (count -> String(read(text, count))).(Array{Int64}(found.lengths))
-    end
+    return scope(() -> split_strings(produce_named(Val((:bytes, :lengths)), f, arguments...)...))
+end
+
+function split_strings(bytes::Tensor, lengths::Tensor)
+    text = IOBuffer(Vector{UInt8}(bytes))
+    return (count -> String(read(text, count))).(Array{Int64}(lengths))
 end

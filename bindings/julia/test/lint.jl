@@ -7,10 +7,12 @@ const PACKAGE = pkgdir(Strewn)
 const MODULES = (Strewn, Operators, Raw, Base.get_extension(Strewn, :StrewnStatisticsExt))
 const LINE_WIDTH = 100
 # The package counts no references, spells out defaults, lends arrays through DLPack and
-# to no stream, reads lists up to their null, and has Julia's names for types and statuses.
+# to no stream, reads lists up to their null, and has Julia's names for types and statuses. It fits
+# ready-made models in pieces, and their files go through archives, to note the types of their ids.
 const RAW_ONLY = r"""
     _retain$ | _options_init$ | _borrow$ | _dlpack_async$ | _save_files$ |
-    (put|initializer|metadata)_count$ | ^stw_(dtype|status)_
+    (put|initializer|metadata)_count$ | ^stw_(dtype|status)_ |
+    ^stw_(text_classifier|recommender)_(fit|save|load)$
 """x
 
 function julia_files(folder::String)

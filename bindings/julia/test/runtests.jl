@@ -18,8 +18,10 @@ const GROUPS = Dict(
         "vectors", "operators", "sharing", "messages", "gradients", "optimizers", "files",
         "key_maps", "graphs", "lifetimes", "tasks", "runtime", "manual", "signed_distance",
     ],
-    "interpreted" =>
-        ["arrays", "aliasing", "reductions", "reading", "parameters", "copies", "exports", "text"],
+    "interpreted" => [
+        "arrays", "aliasing", "reductions", "reading", "parameters", "copies", "exports", "text",
+        "text_classifiers", "recommenders", "ready_made",
+    ],
 )
 const CHOSEN = isempty(ARGS) ? ["compiled", "interpreted"] : ARGS
 
