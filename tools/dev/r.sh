@@ -18,7 +18,7 @@ pack_r() {
 
 test_r() {
   local check=$r_folder/strewn.Rcheck outcome=passed
-  need "${build_packages[@]}" "${r_packages[@]}" git r-cran-{testthat,jsonlite,lme4,remotes}
+  need "${build_packages[@]}" "${r_packages[@]}" git r-cran-{testthat,bit64,jsonlite,lme4,remotes}
   pack_r
   # The check looks its dependencies up in a repository, so it gets an empty one.
   mkdir -p "$r_folder/repository/src/contrib"

@@ -1,8 +1,8 @@
 """The routines of the R package's shim for what is no operator, worked out from the C types.
 
 R does not pass the context, a list's count or an output. An option struct is spread over its
-fields. A batch of texts is a character vector. A function that gives one text for each `index`
-gives them all."""
+fields. A batch of texts is a character vector, and a column of ids is any vector. A function that
+gives one text for each `index` gives them all."""
 
 from dataclasses import dataclass, field
 
@@ -22,12 +22,25 @@ OPTIONAL = (
     *("key_map_add.lengths", "key_map_find.lengths", "key_map_contains.lengths"),
     *("key_map_keys.rows", "context_set_provider.provider", "set_simd_target.name"),
     *("tokenizer_encode.pairs", "tokenizer_encode_padded.pairs", "embedder_load_files.onnx_file"),
+    "text_classifier_begin_fit.embedder",
 )
 # R's strings hold no zero byte, so one can end each text, and the lengths that follow are null.
 TEXTS = ("texts", "pairs", "words")
+# The ready-made models' columns, by the shim's reader for each. Likewise, their lengths are null.
+COLUMNS = {
+    **dict.fromkeys(("labels", "users", "items", "ids", "features"), "as_ids"),
+    **dict.fromkeys(("ratings", "weights"), "as_optional_numbers"),
+    "candidates": "as_optional_ids",
+    "label_counts": "as_optional_indices",
+}
+# Results that R gets as numbers, named by the words of an enum.
+FIGURES = {
+    "text_classifier_evaluate": "classifier_figure",
+    "recommender_evaluate": "recommender_figure",
+}
 PATHS = ("path", "folder")
 # With no handle to make, these still take long enough to look for Ctrl-C.
-WORK = ("backward", "optimizer_step")
+WORK = ("backward", "optimizer_step", "fit_advance", "fit_add_texts", "fit_add_events")
 
 
 @dataclass
@@ -93,7 +106,9 @@ def _read(call: _Call, parameter: Parameter, structs: dict[str, list[Parameter]]
         call.count = "XLENGTH(bytes)"
     elif name in TEXTS:
         call.take(parameter, f"as_{optional}texts({named})")
-    elif name.endswith("lengths") and call.parameters[-1] in TEXTS:
+    elif name in COLUMNS:
+        call.take(parameter, f"{COLUMNS[name]}({named})")
+    elif name.endswith("lengths") and call.parameters[-1] in (*TEXTS, *COLUMNS):
         call.values.append("NULL")
     elif name == "rows":
         call.take(parameter, f"as_{optional}indices({named})")
@@ -135,6 +150,8 @@ def _outputs(call: _Call, outputs: list[Parameter]) -> str:
         return "new_tensor_list(outputs)"
     call.lines.append(f"{base}* c_out = NULL;")
     call.values.append("&c_out")
+    if call.name in FIGURES:
+        return f"new_figures(c_out, {FIGURES[call.name]}_words)"
     return f"new_handle(c_out, KIND_{base.removeprefix('stw_').upper()})"
 
 

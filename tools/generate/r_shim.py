@@ -15,11 +15,13 @@ from text import NOTICE, blocks
 FOLDER = "bindings/r/src"
 SOURCES = Path(__file__).resolve().parents[2] / FOLDER
 # What the shim itself calls, or what R has in another form: the counts are lengths of its lists,
-# and the index base is always 1.
+# and the index base is always 1. A ready-made model is fitted in pieces, so that Ctrl-C is heard,
+# and its file goes through an archive, which also gets the names of its columns.
 NO_ROUTINE = re.compile(
     r"_(retain|release|init|dlpack(_async)?)$|^stw_(error|status|dtype)_"
     r"|^stw_tensor_(create|borrow|read|data)$"
     r"|_(input|output|initializer|tensor|metadata)_count$|^stw_context_(set_)?index_base$"
+    r"|^stw_(text_classifier|recommender)_(fit|save|load)$"
 )
 
 

@@ -28,6 +28,8 @@ raise_bad_element <- function(kind, operation, argument, problem, place) {
   shape <- if (is.array(values)) dim(values) else length(values)
   coordinates <- drop(arrayInd(place[[2]], shape))
   value <- as.vector(values[[place[[2]]]])
+  # Without its class, bit64's NA would read as 0.
+  if (inherits(values, "integer64")) value <- utils::type.convert(format(values[place[[2]]]), as.is = TRUE)
   message <- sprintf(
     "%s: %s[%s] is %s, %s", operation, argument, toString(coordinates), described(value), problem
   )

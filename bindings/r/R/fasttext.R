@@ -8,15 +8,7 @@ stw_fasttext_load <- function(source) {
 
 predict.stw_fasttext <- function(object, newdata, k = 1L, threshold = 0, ...) {
   chkDots(...)
-  # A column for each text, so that R's order goes text by text.
-  found <- stw_scope(lapply(.Call(C_fasttext_predict, object, newdata, k, threshold), function(x) as.matrix(t(x))))
-  is_label <- found$labels > 0
-  is_kept <- is_label | row(is_label) == 1
-  data.frame(
-    text = col(is_label)[is_kept],
-    label = attr(object, "labels")[replace(found$labels, !is_label, NA)[is_kept]],
-    probability = replace(found$probabilities, !is_label, NA)[is_kept]
-  )
+  ranked_labels(.Call(C_fasttext_predict, object, newdata, k, threshold), attr(object, "labels"))
 }
 
 stw_fasttext_embed <- function(model, texts) .Call(C_fasttext_embed, model, texts)

@@ -54,6 +54,7 @@ by_name <- function(names, value_of) stats::setNames(lapply(names, value_of), na
 
 new_archive <- function(entries, metadata, is_npy, operation, argument = "x") {
   force(metadata)
+  if (is_ready_made(entries)) return(model_archive(entries, metadata, operation))
   if (is_npy && !is.list(entries)) entries <- list(arr_0 = entries)
   require_named(entries, operation, argument)
   require_named(metadata, operation, "metadata")

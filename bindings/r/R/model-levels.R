@@ -28,7 +28,7 @@ distinct_values <- function(column) {
 
 # `as.character` would give "1e+05" for the id 100000.
 number_labels <- function(numbers) {
-  labels <- sprintf(ifelse(numbers == trunc(numbers), "%.0f", "%.15g"), numbers)
+  labels <- sprintf(c("%.15g", "%.0f")[1 + (numbers == trunc(numbers))], numbers)
   ifelse(as.double(labels) == numbers, labels, sprintf("%.17g", numbers))
 }
 

@@ -66,6 +66,21 @@ print.stw_fasttext <- function(x, ...) {
   print_heading(x, c(paste("width", stw_fasttext_width(x)), counted(length(stw_fasttext_labels(x)), "label")))
 }
 
+print.stw_text_classifier <- function(x, ...) {
+  print_heading(x, c(
+    counted(.Call(C_text_classifier_label_count, x), "label"),
+    if (stw_is_multi_label(x)) "any number for a text"
+  ))
+}
+
+print.stw_recommender <- function(x, ...) {
+  print_heading(x, c(
+    if (stw_has_ratings(x)) "ratings" else "implicit feedback",
+    counted(.Call(C_recommender_count, x, "users"), "user"),
+    counted(.Call(C_recommender_count, x, "items"), "item")
+  ))
+}
+
 # `facts` is evaluated only for a handle that can be used.
 heading <- function(handle, facts) {
   sprintf("<%s: %s>", class(handle)[1], toString(if (stw_is_released(handle)) "released" else facts))

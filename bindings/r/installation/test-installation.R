@@ -48,6 +48,38 @@ test_that("the tarball installs, and the README's examples print what they say",
   expect_examples(installed, TRUE)
 })
 
+test_that("Python opens our models, and we map its files", {
+  in_python <- paste(
+    "import strewn as sw",
+    "classifier, recommender = sw.TextClassifier.load('classifier'), sw.Recommender.load('recommender')",
+    "classifier.learn(['my card'], ['login']); recommender.learn([2**60 + 1], [2**60 + 3])",
+    "classifier.save('classifier'); recommender.save('recommender')",
+    sep = "\n"
+  )
+  in_r <- bquote({
+    library(strewn)
+    setwd(tempdir())
+    classifier <- stw_text_classifier_fit(c("cards", "refunds") ~ c("my card", "a refund"))
+    recommender <- stw_recommender_fit(~ c(1, 1, 2) + c(7, 8, 7))
+    stw_save(classifier, "classifier")
+    stw_save(recommender, "recommender")
+    stopifnot(system2("python3", c("-c", shQuote(.(in_python)))) == 0)
+    stw_learn(classifier, formula = c("login") ~ c("my card"))
+    stw_learn(recommender, formula = ~ c("1152921504606846977") + c("1152921504606846979"))
+    loaded <- list(stw_text_classifier_load("classifier"), stw_recommender_load("recommender"))
+    is_mapped <- function(name) any(endsWith(readLines("/proc/self/maps"), normalizePath(name)))
+    cat(
+      is_mapped("classifier"), is_mapped("recommender"),
+      identical(predict(loaded[[1]], "card", k = 3), predict(classifier, "card", k = 3)),
+      identical(stw_recommend(loaded[[2]], 2), stw_recommend(recommender, 2)), stw_recommender_ids(loaded[[2]], "items")
+    )
+  })
+  script <- tempfile()
+  writeLines(deparse(in_r), script)
+  output <- expect_runs("Rscript", script, c(R_LIBS = installed, PYTHONPATH = normalizePath("../../python")))
+  expect_identical(output, "TRUE TRUE TRUE TRUE 7 8 1152921504606846979")
+})
+
 test_that("it installs from a git URL, and runs the README's first example", {
   repository <- new_folder()
   dir.create(file.path(repository, "bindings"))

@@ -4,12 +4,13 @@
 \alias{stw_error}
 \title{Train and serve models made of table lookups}
 \description{
+\code{\link{stw_text_classifier_fit}}, \code{\link{stw_recommender_fit}},
 \code{\link{stw_factorize}} and \code{\link{stw_embed}} fit models from a formula. For models of
 your own, start with \code{\link{stw_tensor}}, the \link{operators}, \code{\link{stw_backward}} and
 \code{\link{stw_optimizer}}.
 }
 \details{
-\code{set.seed} governs every draw, and Ctrl-C is heard before each operator. \code{saveRDS} and
+\code{set.seed} governs every draw, but for the fits that take a \code{seed}, and Ctrl-C is heard before each operator. \code{saveRDS} and
 \code{parallel::mclapply} carry models, tensors, key maps and graphs, each as a copy of its own.
 
 An error is a condition of class \code{stw_error}, and also of \code{stw_KIND_error}, where the kind

@@ -6,6 +6,9 @@
 Both models have effects: a bias for each level of a variable, and a slope for each number.
 \code{stw_factorize} adds, for each interaction of two ids, the dot product of their levels' factors.
 \code{stw_embed} adds a perceptron over the numbers and a row for each level.
+
+To recommend items, use \code{\link{stw_recommender_fit}}. These models only fit the rows that they are
+given, so on plays, clicks or purchases they never learn what a user passed over, and rank badly.
 }
 \usage{
 stw_factorize(formula, data, rank = 32L, penalty = NULL, family = NULL, epochs = NULL,

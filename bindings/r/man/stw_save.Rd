@@ -18,7 +18,8 @@ stw_optimizer_load_state(optimizer, saved, name)
 }
 \arguments{
 \item{x}{a named list of tensors, R's arrays, key maps and optimizers; for npy, one array. A map or
-an optimizer becomes tensors whose names start with its own and a full stop.}
+an optimizer becomes tensors whose names start with its own and a full stop. Or a
+\link[=stw_learn]{text classifier or a recommender}, which has a function of its own to load it.}
 \item{path}{a file, which is safetensors unless it ends in \code{.npz} or \code{.npy}.}
 \item{metadata}{named strings.}
 \item{format}{\code{"safetensors"}, \code{"npz"} or \code{"npy"}.}

@@ -310,35 +310,24 @@ SEXP r_optimizer_set_clip_norm(SEXP optimizer, SEXP max_norm);
 SEXP r_optimizer_step(SEXP optimizer);
 SEXP r_optimizer_save_state(SEXP optimizer, SEXP archive, SEXP prefix);
 SEXP r_optimizer_load_state(SEXP optimizer, SEXP archive, SEXP prefix);
-SEXP r_recommender_fit(SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths, SEXP ratings,
-                       SEXP weights, SEXP seed, SEXP width, SEXP epochs, SEXP penalty);
 SEXP r_recommender_begin_fit(SEXP seed, SEXP width, SEXP epochs, SEXP penalty);
-SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
-                      SEXP ratings, SEXP weights);
-SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
-                        SEXP feature_lengths);
+SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP items, SEXP ratings, SEXP weights);
+SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP features);
 SEXP r_recommender_finish_fit(SEXP fit);
 SEXP r_recommender_has_ratings(SEXP model);
 SEXP r_recommender_count(SEXP model, SEXP side);
 SEXP r_recommender_ids(SEXP model, SEXP side);
-SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids, SEXP lengths);
-SEXP r_recommender_predict(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
-                           SEXP item_lengths);
-SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP user_lengths, SEXP candidates,
-                             SEXP candidate_lengths, SEXP k);
-SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP item_lengths, SEXP ratings,
-                                 SEXP weights, SEXP candidates, SEXP candidate_lengths, SEXP k);
-SEXP r_recommender_similar(SEXP model, SEXP items, SEXP item_lengths, SEXP k);
-SEXP r_recommender_learn(SEXP model, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
-                         SEXP ratings, SEXP weights);
-SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
-                                  SEXP feature_lengths);
-SEXP r_recommender_forget(SEXP model, SEXP users, SEXP user_lengths);
-SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
-                            SEXP item_lengths, SEXP ratings, SEXP k);
+SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids);
+SEXP r_recommender_predict(SEXP model, SEXP users, SEXP items);
+SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP candidates, SEXP k);
+SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP ratings, SEXP weights,
+                                 SEXP candidates, SEXP k);
+SEXP r_recommender_similar(SEXP model, SEXP items, SEXP k);
+SEXP r_recommender_learn(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP weights);
+SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP features);
+SEXP r_recommender_forget(SEXP model, SEXP users);
+SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP k);
 SEXP r_recommender_quantize(SEXP model, SEXP bits);
-SEXP r_recommender_save(SEXP model, SEXP path);
-SEXP r_recommender_load(SEXP path);
 SEXP r_recommender_to_archive(SEXP model);
 SEXP r_recommender_from_archive(SEXP archive);
 SEXP r_add_rows(SEXP tables, SEXP values, SEXP optimizer, SEXP map, SEXP keys, SEXP lengths);
@@ -363,22 +352,16 @@ SEXP r_tensor_device(SEXP tensor);
 SEXP r_tensor_is_read_only(SEXP tensor);
 SEXP r_tensor_quantized_bits(SEXP tensor);
 SEXP r_tensor_quantized_width(SEXP tensor);
-SEXP r_text_classifier_fit(SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts,
-                           SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty);
 SEXP r_text_classifier_begin_fit(SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty);
-SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts);
+SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_counts);
 SEXP r_text_classifier_finish_fit(SEXP fit);
 SEXP r_text_classifier_is_multi_label(SEXP model);
 SEXP r_text_classifier_label_count(SEXP model);
 SEXP r_text_classifier_labels(SEXP model);
 SEXP r_text_classifier_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold);
-SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
-                             SEXP label_counts);
-SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
-                                SEXP label_counts);
+SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_counts);
+SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_counts);
 SEXP r_text_classifier_quantize(SEXP model, SEXP bits);
-SEXP r_text_classifier_save(SEXP model, SEXP path);
-SEXP r_text_classifier_load(SEXP path);
 SEXP r_text_classifier_to_archive(SEXP model);
 SEXP r_text_classifier_from_archive(SEXP archive);
 SEXP r_hash_texts(SEXP texts, SEXP buckets, SEXP char_grams);
@@ -414,6 +397,7 @@ SEXP r_backend_register(SEXP backend);
 SEXP r_read_values(SEXP x);
 SEXP r_read_bytes(SEXP x);
 SEXP r_read_digits(SEXP x);
+SEXP r_read_integer64(SEXP x);
 SEXP r_tensor_shape(SEXP x);
 SEXP r_tensor_peek_shape(SEXP x);
 SEXP r_tensor_strides(SEXP x);

@@ -433,7 +433,7 @@ SEXP r_fasttext_embed(SEXP model, SEXP texts) {
 }
 
 SEXP r_fit_advance(SEXP fit, SEXP seconds) {
-  begin_call("fit_advance");
+  begin_work("fit_advance");
   stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
   double c_seconds = as_real(seconds, "seconds");
   CHECK(stw_fit_advance(context, c_fit, c_seconds));
@@ -973,27 +973,6 @@ SEXP r_optimizer_load_state(SEXP optimizer, SEXP archive, SEXP prefix) {
   return end_call(R_NilValue);
 }
 
-SEXP r_recommender_fit(SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths, SEXP ratings,
-                       SEXP weights, SEXP seed, SEXP width, SEXP epochs, SEXP penalty) {
-  begin_work("recommender_fit");
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
-  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
-  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
-  stw_recommender_options options;
-  stw_recommender_options_init(&options, sizeof options);
-  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
-  if (!Rf_isNull(width)) options.width = as_whole(width, "width");
-  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
-  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
-  stw_recommender* c_out = NULL;
-  CHECK(stw_recommender_fit(context, c_users, c_user_lengths, c_items, c_item_lengths, c_ratings,
-                            c_weights, &options, &c_out));
-  return end_call(new_handle(c_out, KIND_RECOMMENDER));
-}
-
 SEXP r_recommender_begin_fit(SEXP seed, SEXP width, SEXP epochs, SEXP penalty) {
   begin_work("recommender_begin_fit");
   stw_recommender_options options;
@@ -1007,32 +986,24 @@ SEXP r_recommender_begin_fit(SEXP seed, SEXP width, SEXP epochs, SEXP penalty) {
   return end_call(new_handle(c_out, KIND_FIT));
 }
 
-SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
-                      SEXP ratings, SEXP weights) {
-  begin_call("fit_add_events");
+SEXP r_fit_add_events(SEXP fit, SEXP users, SEXP items, SEXP ratings, SEXP weights) {
+  begin_work("fit_add_events");
   stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
-  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
-  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
-  CHECK(stw_fit_add_events(context, c_fit, c_users, c_user_lengths, c_items, c_item_lengths,
-                           c_ratings, c_weights));
+  const stw_tensor* c_users = as_ids(users, "users");
+  const stw_tensor* c_items = as_ids(items, "items");
+  const stw_tensor* c_ratings = as_optional_numbers(ratings, "ratings");
+  const stw_tensor* c_weights = as_optional_numbers(weights, "weights");
+  CHECK(stw_fit_add_events(context, c_fit, c_users, NULL, c_items, NULL, c_ratings, c_weights));
   return end_call(R_NilValue);
 }
 
-SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
-                        SEXP feature_lengths) {
+SEXP r_fit_add_features(SEXP fit, SEXP side, SEXP ids, SEXP features) {
   begin_call("fit_add_features");
   stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
   stw_side c_side = as_word(side, "side", side_words);
-  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
-  const stw_tensor* c_id_lengths = as_object(id_lengths, "id_lengths", KIND_TENSOR);
-  const stw_tensor* c_features = as_object(features, "features", KIND_TENSOR);
-  const stw_tensor* c_feature_lengths = as_object(feature_lengths, "feature_lengths", KIND_TENSOR);
-  CHECK(stw_fit_add_features(context, c_fit, c_side, c_ids, c_id_lengths, c_features,
-                             c_feature_lengths));
+  const stw_tensor* c_ids = as_ids(ids, "ids");
+  const stw_tensor* c_features = as_ids(features, "features");
+  CHECK(stw_fit_add_features(context, c_fit, c_side, c_ids, NULL, c_features, NULL));
   return end_call(R_NilValue);
 }
 
@@ -1067,134 +1038,109 @@ SEXP r_recommender_ids(SEXP model, SEXP side) {
   return end_call(new_named_tensors(kNames, outputs, 2));
 }
 
-SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids, SEXP lengths) {
+SEXP r_recommender_contains(SEXP model, SEXP side, SEXP ids) {
   begin_work("recommender_contains");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
   stw_side c_side = as_word(side, "side", side_words);
-  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
-  const stw_tensor* c_lengths = as_object(lengths, "lengths", KIND_TENSOR);
+  const stw_tensor* c_ids = as_ids(ids, "ids");
   stw_tensor* c_out = NULL;
-  CHECK(stw_recommender_contains(context, c_model, c_side, c_ids, c_lengths, &c_out));
+  CHECK(stw_recommender_contains(context, c_model, c_side, c_ids, NULL, &c_out));
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
-SEXP r_recommender_predict(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
-                           SEXP item_lengths) {
+SEXP r_recommender_predict(SEXP model, SEXP users, SEXP items) {
   begin_work("recommender_predict");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_users = as_ids(users, "users");
+  const stw_tensor* c_items = as_ids(items, "items");
   stw_tensor* c_out = NULL;
-  CHECK(stw_recommender_predict(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
-                                &c_out));
+  CHECK(stw_recommender_predict(context, c_model, c_users, NULL, c_items, NULL, &c_out));
   return end_call(new_handle(c_out, KIND_TENSOR));
 }
 
-SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP user_lengths, SEXP candidates,
-                             SEXP candidate_lengths, SEXP k) {
+SEXP r_recommender_recommend(SEXP model, SEXP users, SEXP candidates, SEXP k) {
   begin_work("recommender_recommend");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_candidates = as_object(candidates, "candidates", KIND_TENSOR);
-  const stw_tensor* c_candidate_lengths =
-      as_object(candidate_lengths, "candidate_lengths", KIND_TENSOR);
+  const stw_tensor* c_users = as_ids(users, "users");
+  const stw_tensor* c_candidates = as_optional_ids(candidates, "candidates");
   int64_t c_k = as_whole(k, "k");
   static const char* const kNames[] = {"best", "best_lengths", "scores", "counts"};
   stw_tensor* outputs[4] = {NULL};
-  CHECK(stw_recommender_recommend(context, c_model, c_users, c_user_lengths, c_candidates,
-                                  c_candidate_lengths, c_k, &outputs[0], &outputs[1], &outputs[2],
-                                  &outputs[3]));
+  CHECK(stw_recommender_recommend(context, c_model, c_users, NULL, c_candidates, NULL, c_k,
+                                  &outputs[0], &outputs[1], &outputs[2], &outputs[3]));
   return end_call(new_named_tensors(kNames, outputs, 4));
 }
 
-SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP item_lengths, SEXP ratings,
-                                 SEXP weights, SEXP candidates, SEXP candidate_lengths, SEXP k) {
+SEXP r_recommender_recommend_for(SEXP model, SEXP items, SEXP ratings, SEXP weights,
+                                 SEXP candidates, SEXP k) {
   begin_work("recommender_recommend_for");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
-  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
-  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
-  const stw_tensor* c_candidates = as_object(candidates, "candidates", KIND_TENSOR);
-  const stw_tensor* c_candidate_lengths =
-      as_object(candidate_lengths, "candidate_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_ids(items, "items");
+  const stw_tensor* c_ratings = as_optional_numbers(ratings, "ratings");
+  const stw_tensor* c_weights = as_optional_numbers(weights, "weights");
+  const stw_tensor* c_candidates = as_optional_ids(candidates, "candidates");
   int64_t c_k = as_whole(k, "k");
   static const char* const kNames[] = {"best", "best_lengths", "scores"};
   stw_tensor* outputs[3] = {NULL};
-  CHECK(stw_recommender_recommend_for(context, c_model, c_items, c_item_lengths, c_ratings,
-                                      c_weights, c_candidates, c_candidate_lengths, c_k,
-                                      &outputs[0], &outputs[1], &outputs[2]));
+  CHECK(stw_recommender_recommend_for(context, c_model, c_items, NULL, c_ratings, c_weights,
+                                      c_candidates, NULL, c_k, &outputs[0], &outputs[1],
+                                      &outputs[2]));
   return end_call(new_named_tensors(kNames, outputs, 3));
 }
 
-SEXP r_recommender_similar(SEXP model, SEXP items, SEXP item_lengths, SEXP k) {
+SEXP r_recommender_similar(SEXP model, SEXP items, SEXP k) {
   begin_work("recommender_similar");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
+  const stw_tensor* c_items = as_ids(items, "items");
   int64_t c_k = as_whole(k, "k");
   static const char* const kNames[] = {"best", "best_lengths", "scores", "counts"};
   stw_tensor* outputs[4] = {NULL};
-  CHECK(stw_recommender_similar(context, c_model, c_items, c_item_lengths, c_k, &outputs[0],
-                                &outputs[1], &outputs[2], &outputs[3]));
+  CHECK(stw_recommender_similar(context, c_model, c_items, NULL, c_k, &outputs[0], &outputs[1],
+                                &outputs[2], &outputs[3]));
   return end_call(new_named_tensors(kNames, outputs, 4));
 }
 
-SEXP r_recommender_learn(SEXP model, SEXP users, SEXP user_lengths, SEXP items, SEXP item_lengths,
-                         SEXP ratings, SEXP weights) {
+SEXP r_recommender_learn(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP weights) {
   begin_call("recommender_learn");
   stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
-  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
-  const stw_tensor* c_weights = as_object(weights, "weights", KIND_TENSOR);
-  CHECK(stw_recommender_learn(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
-                              c_ratings, c_weights));
+  const stw_tensor* c_users = as_ids(users, "users");
+  const stw_tensor* c_items = as_ids(items, "items");
+  const stw_tensor* c_ratings = as_optional_numbers(ratings, "ratings");
+  const stw_tensor* c_weights = as_optional_numbers(weights, "weights");
+  CHECK(
+      stw_recommender_learn(context, c_model, c_users, NULL, c_items, NULL, c_ratings, c_weights));
   return end_call(R_NilValue);
 }
 
-SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP id_lengths, SEXP features,
-                                  SEXP feature_lengths) {
+SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP features) {
   begin_call("recommender_learn_features");
   stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
   stw_side c_side = as_word(side, "side", side_words);
-  const stw_tensor* c_ids = as_object(ids, "ids", KIND_TENSOR);
-  const stw_tensor* c_id_lengths = as_object(id_lengths, "id_lengths", KIND_TENSOR);
-  const stw_tensor* c_features = as_object(features, "features", KIND_TENSOR);
-  const stw_tensor* c_feature_lengths = as_object(feature_lengths, "feature_lengths", KIND_TENSOR);
-  CHECK(stw_recommender_learn_features(context, c_model, c_side, c_ids, c_id_lengths, c_features,
-                                       c_feature_lengths));
+  const stw_tensor* c_ids = as_ids(ids, "ids");
+  const stw_tensor* c_features = as_ids(features, "features");
+  CHECK(stw_recommender_learn_features(context, c_model, c_side, c_ids, NULL, c_features, NULL));
   return end_call(R_NilValue);
 }
 
-SEXP r_recommender_forget(SEXP model, SEXP users, SEXP user_lengths) {
+SEXP r_recommender_forget(SEXP model, SEXP users) {
   begin_call("recommender_forget");
   stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  CHECK(stw_recommender_forget(context, c_model, c_users, c_user_lengths));
+  const stw_tensor* c_users = as_ids(users, "users");
+  CHECK(stw_recommender_forget(context, c_model, c_users, NULL));
   return end_call(R_NilValue);
 }
 
-SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP user_lengths, SEXP items,
-                            SEXP item_lengths, SEXP ratings, SEXP k) {
+SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP k) {
   begin_work("recommender_evaluate");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const stw_tensor* c_users = as_object(users, "users", KIND_TENSOR);
-  const stw_tensor* c_user_lengths = as_object(user_lengths, "user_lengths", KIND_TENSOR);
-  const stw_tensor* c_items = as_object(items, "items", KIND_TENSOR);
-  const stw_tensor* c_item_lengths = as_object(item_lengths, "item_lengths", KIND_TENSOR);
-  const stw_tensor* c_ratings = as_object(ratings, "ratings", KIND_TENSOR);
+  const stw_tensor* c_users = as_ids(users, "users");
+  const stw_tensor* c_items = as_ids(items, "items");
+  const stw_tensor* c_ratings = as_optional_numbers(ratings, "ratings");
   int64_t c_k = as_whole(k, "k");
   stw_tensor* c_out = NULL;
-  CHECK(stw_recommender_evaluate(context, c_model, c_users, c_user_lengths, c_items, c_item_lengths,
-                                 c_ratings, c_k, &c_out));
-  return end_call(new_handle(c_out, KIND_TENSOR));
+  CHECK(stw_recommender_evaluate(context, c_model, c_users, NULL, c_items, NULL, c_ratings, c_k,
+                                 &c_out));
+  return end_call(new_figures(c_out, recommender_figure_words));
 }
 
 SEXP r_recommender_quantize(SEXP model, SEXP bits) {
@@ -1203,22 +1149,6 @@ SEXP r_recommender_quantize(SEXP model, SEXP bits) {
   int64_t c_bits = as_whole(bits, "bits");
   stw_recommender* c_out = NULL;
   CHECK(stw_recommender_quantize(context, c_model, c_bits, &c_out));
-  return end_call(new_handle(c_out, KIND_RECOMMENDER));
-}
-
-SEXP r_recommender_save(SEXP model, SEXP path) {
-  begin_call("recommender_save");
-  const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
-  const char* c_path = as_path(path, "path");
-  CHECK(stw_recommender_save(context, c_model, c_path));
-  return end_call(R_NilValue);
-}
-
-SEXP r_recommender_load(SEXP path) {
-  begin_work("recommender_load");
-  const char* c_path = as_path(path, "path");
-  stw_recommender* c_out = NULL;
-  CHECK(stw_recommender_load(context, c_path, &c_out));
   return end_call(new_handle(c_out, KIND_RECOMMENDER));
 }
 
@@ -1397,28 +1327,9 @@ SEXP r_tensor_quantized_width(SEXP tensor) {
   return end_call(new_number(stw_tensor_quantized_width(c_tensor)));
 }
 
-SEXP r_text_classifier_fit(SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts,
-                           SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty) {
-  begin_work("text_classifier_fit");
-  const stw_tensor* c_texts = as_texts(texts, "texts");
-  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
-  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
-  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
-  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
-  stw_text_classifier_options options;
-  stw_text_classifier_options_init(&options, sizeof options);
-  if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
-  if (!Rf_isNull(epochs)) options.epochs = as_whole(epochs, "epochs");
-  if (!Rf_isNull(penalty)) options.penalty = as_real(penalty, "penalty");
-  stw_text_classifier* c_out = NULL;
-  CHECK(stw_text_classifier_fit(context, c_texts, NULL, c_labels, c_label_lengths, c_label_counts,
-                                c_embedder, &options, &c_out));
-  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
-}
-
 SEXP r_text_classifier_begin_fit(SEXP embedder, SEXP seed, SEXP epochs, SEXP penalty) {
   begin_work("text_classifier_begin_fit");
-  const stw_embedder* c_embedder = as_object(embedder, "embedder", KIND_EMBEDDER);
+  const stw_embedder* c_embedder = as_optional_object(embedder, "embedder", KIND_EMBEDDER);
   stw_text_classifier_options options;
   stw_text_classifier_options_init(&options, sizeof options);
   if (!Rf_isNull(seed)) options.seed = as_whole(seed, "seed");
@@ -1429,15 +1340,13 @@ SEXP r_text_classifier_begin_fit(SEXP embedder, SEXP seed, SEXP epochs, SEXP pen
   return end_call(new_handle(c_out, KIND_FIT));
 }
 
-SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_lengths, SEXP label_counts) {
-  begin_call("fit_add_texts");
+SEXP r_fit_add_texts(SEXP fit, SEXP texts, SEXP labels, SEXP label_counts) {
+  begin_work("fit_add_texts");
   stw_fit* c_fit = as_object(fit, "fit", KIND_FIT);
   const stw_tensor* c_texts = as_texts(texts, "texts");
-  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
-  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
-  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
-  CHECK(
-      stw_fit_add_texts(context, c_fit, c_texts, NULL, c_labels, c_label_lengths, c_label_counts));
+  const stw_tensor* c_labels = as_ids(labels, "labels");
+  const stw_tensor* c_label_counts = as_optional_indices(label_counts, "label_counts");
+  CHECK(stw_fit_add_texts(context, c_fit, c_texts, NULL, c_labels, NULL, c_label_counts));
   return end_call(R_NilValue);
 }
 
@@ -1483,31 +1392,26 @@ SEXP r_text_classifier_predict(SEXP model, SEXP texts, SEXP k, SEXP threshold) {
   return end_call(new_named_tensors(kNames, outputs, 2));
 }
 
-SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
-                             SEXP label_counts) {
+SEXP r_text_classifier_learn(SEXP model, SEXP texts, SEXP labels, SEXP label_counts) {
   begin_call("text_classifier_learn");
   stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
   const stw_tensor* c_texts = as_texts(texts, "texts");
-  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
-  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
-  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
-  CHECK(stw_text_classifier_learn(context, c_model, c_texts, NULL, c_labels, c_label_lengths,
-                                  c_label_counts));
+  const stw_tensor* c_labels = as_ids(labels, "labels");
+  const stw_tensor* c_label_counts = as_optional_indices(label_counts, "label_counts");
+  CHECK(stw_text_classifier_learn(context, c_model, c_texts, NULL, c_labels, NULL, c_label_counts));
   return end_call(R_NilValue);
 }
 
-SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_lengths,
-                                SEXP label_counts) {
+SEXP r_text_classifier_evaluate(SEXP model, SEXP texts, SEXP labels, SEXP label_counts) {
   begin_work("text_classifier_evaluate");
   const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
   const stw_tensor* c_texts = as_texts(texts, "texts");
-  const stw_tensor* c_labels = as_object(labels, "labels", KIND_TENSOR);
-  const stw_tensor* c_label_lengths = as_object(label_lengths, "label_lengths", KIND_TENSOR);
-  const stw_tensor* c_label_counts = as_object(label_counts, "label_counts", KIND_TENSOR);
+  const stw_tensor* c_labels = as_ids(labels, "labels");
+  const stw_tensor* c_label_counts = as_optional_indices(label_counts, "label_counts");
   stw_tensor* c_out = NULL;
-  CHECK(stw_text_classifier_evaluate(context, c_model, c_texts, NULL, c_labels, c_label_lengths,
+  CHECK(stw_text_classifier_evaluate(context, c_model, c_texts, NULL, c_labels, NULL,
                                      c_label_counts, &c_out));
-  return end_call(new_handle(c_out, KIND_TENSOR));
+  return end_call(new_figures(c_out, classifier_figure_words));
 }
 
 SEXP r_text_classifier_quantize(SEXP model, SEXP bits) {
@@ -1516,22 +1420,6 @@ SEXP r_text_classifier_quantize(SEXP model, SEXP bits) {
   int64_t c_bits = as_whole(bits, "bits");
   stw_text_classifier* c_out = NULL;
   CHECK(stw_text_classifier_quantize(context, c_model, c_bits, &c_out));
-  return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
-}
-
-SEXP r_text_classifier_save(SEXP model, SEXP path) {
-  begin_call("text_classifier_save");
-  const stw_text_classifier* c_model = as_object(model, "model", KIND_TEXT_CLASSIFIER);
-  const char* c_path = as_path(path, "path");
-  CHECK(stw_text_classifier_save(context, c_model, c_path));
-  return end_call(R_NilValue);
-}
-
-SEXP r_text_classifier_load(SEXP path) {
-  begin_work("text_classifier_load");
-  const char* c_path = as_path(path, "path");
-  stw_text_classifier* c_out = NULL;
-  CHECK(stw_text_classifier_load(context, c_path, &c_out));
   return end_call(new_handle(c_out, KIND_TEXT_CLASSIFIER));
 }
 

@@ -9,9 +9,10 @@ typedef struct Cell {
   struct Cell *older, *newer;
 } Cell;
 
-static const char* const kClasses[KIND_COUNT] = {"stw_tensor",    "stw_graph",    "stw_key_map",
-                                                 "stw_optimizer", "stw_archive",  "stw_tokenizer",
-                                                 "stw_embedder",  "stw_fasttext", "stw_context"};
+static const char* const kClasses[KIND_COUNT] = {
+    "stw_tensor",  "stw_graph",           "stw_key_map",     "stw_optimizer",
+    "stw_archive", "stw_tokenizer",       "stw_embedder",    "stw_fasttext",
+    "stw_fit",     "stw_text_classifier", "stw_recommender", "stw_context"};
 static SEXP tags[KIND_COUNT], classes[KIND_COUNT];
 
 /* The ring of the cells in open scopes. Depths never fall towards the newest. */
@@ -51,6 +52,15 @@ void release_object(void* object, Kind kind) {
       break;
     case KIND_FASTTEXT:
       stw_fasttext_release(object);
+      break;
+    case KIND_FIT:
+      stw_fit_release(object);
+      break;
+    case KIND_TEXT_CLASSIFIER:
+      stw_text_classifier_release(object);
+      break;
+    case KIND_RECOMMENDER:
+      stw_recommender_release(object);
       break;
     default:
       stw_context_release(object);

@@ -43,6 +43,17 @@ static SEXP read_exact_numbers(const stw_tensor* tensor) {
 
 SEXP new_bytes(const stw_tensor* tensor) { return read_vector(tensor, RAWSXP); }
 
+SEXP new_figures(stw_tensor* tensor, const Word* words) {
+  SEXP figures = PROTECT(read_vector(temporary(tensor, KIND_TENSOR), REALSXP));
+  SEXP names = PROTECT(Rf_allocVector(STRSXP, XLENGTH(figures)));
+  for (R_xlen_t i = 0; i < XLENGTH(names); ++i) {
+    SET_STRING_ELT(names, i, STRING_ELT(new_word(i, words), 0));
+  }
+  Rf_namesgets(figures, names);
+  UNPROTECT(2);
+  return figures;
+}
+
 SEXP r_read_values(SEXP x) {
   begin_work("read");
   const stw_tensor* tensor = in_r_order(x);
@@ -74,6 +85,17 @@ SEXP r_read_digits(SEXP x) {
   for (R_xlen_t i = 0; i < XLENGTH(digits); ++i) SET_STRING_ELT(digits, i, new_digits(values[i]));
   UNPROTECT(1);
   return end_call(digits);
+}
+
+/* The bit64 package keeps each integer in the bits of a double. */
+SEXP r_read_integer64(SEXP x) {
+  begin_work("read");
+  const stw_tensor* tensor = in_r_order(x);
+  SEXP integers = PROTECT(Rf_allocVector(REALSXP, stw_tensor_size(tensor)));
+  read_into(tensor, STW_I64, REAL(integers));
+  Rf_classgets(integers, PROTECT(Rf_mkString("integer64")));
+  UNPROTECT(2);
+  return end_call(integers);
 }
 
 SEXP r_tensor_shape(SEXP x) {

@@ -10,16 +10,29 @@
 static const char kEntry[] = "saved";
 static R_altrep_class_t hook_class;
 
+static bool is_saved(Kind kind) {
+  return kind == KIND_TENSOR || kind == KIND_GRAPH || kind == KIND_KEY_MAP ||
+         kind == KIND_TEXT_CLASSIFIER || kind == KIND_RECOMMENDER;
+}
+
+static const stw_archive* archived(void* object, Kind kind) {
+  stw_archive* archive = NULL;
+  if (kind == KIND_TEXT_CLASSIFIER)
+    CHECK(stw_text_classifier_to_archive(context, object, &archive));
+  if (kind == KIND_RECOMMENDER) CHECK(stw_recommender_to_archive(context, object, &archive));
+  if (!archive) CHECK(stw_archive_create(context, &archive));
+  temporary(archive, KIND_ARCHIVE);
+  if (kind == KIND_TENSOR) CHECK(stw_archive_set_tensor(context, archive, kEntry, object));
+  if (kind == KIND_KEY_MAP) CHECK(stw_key_map_save(context, object, archive, kEntry));
+  return archive;
+}
+
 static SEXP file_bytes(void* object, Kind kind) {
   stw_tensor* bytes = NULL;
   if (kind == KIND_GRAPH) {
     CHECK(stw_graph_save_bytes(context, object, &bytes));
   } else {
-    stw_archive* archive = NULL;
-    CHECK(stw_archive_create(context, &archive));
-    temporary(archive, KIND_ARCHIVE);
-    CHECK(kind == KIND_TENSOR ? stw_archive_set_tensor(context, archive, kEntry, object)
-                              : stw_key_map_save(context, object, archive, kEntry));
+    const stw_archive* archive = archived(object, kind);
     CHECK(stw_archive_save_bytes(context, archive, STW_FORMAT_SAFETENSORS, &bytes));
   }
   return new_bytes(temporary(bytes, KIND_TENSOR));
@@ -45,9 +58,7 @@ static SEXP trainable_names(const stw_graph* graph) {
 static SEXP saved_state(SEXP hook) {
   Kind kind = KIND_COUNT;
   void* object = live_object(R_altrep_data1(hook), &kind);
-  if (!object || (kind != KIND_TENSOR && kind != KIND_GRAPH && kind != KIND_KEY_MAP)) {
-    return R_NilValue;
-  }
+  if (!object || !is_saved(kind)) return R_NilValue;
   begin_call("serialize");
   SEXP state = PROTECT(Rf_allocVector(VECSXP, 2));
   SET_VECTOR_ELT(state, 0, file_bytes(object, kind));
@@ -118,7 +129,7 @@ void* restored_object(SEXP saved, const char* argument, Kind kind) {
   if (kind == KIND_TOKENIZER || kind == KIND_EMBEDDER || kind == KIND_FASTTEXT) {
     refuse(STW_ERROR_ARGUMENT, argument, "did not survive saveRDS(): load it from its files");
   }
-  if (kind == KIND_CONTEXT) refuse(STW_ERROR_ARGUMENT, argument, "did not survive saveRDS()");
+  if (!is_saved(kind)) refuse(STW_ERROR_ARGUMENT, argument, "did not survive saveRDS()");
   if (TYPEOF(saved) != VECSXP || XLENGTH(saved) != 2) {
     refuse(STW_ERROR_ARGUMENT, argument, "was released, or saved with `version = 2`");
   }
@@ -130,6 +141,16 @@ void* restored_object(SEXP saved, const char* argument, Kind kind) {
   CHECK(stw_archive_load_bytes(context, bytes, size, &archive));
   temporary(archive, KIND_ARCHIVE);
   if (kind == KIND_TENSOR) return restored_tensor(archive, as_flag(VECTOR_ELT(saved, 1), argument));
+  if (kind == KIND_TEXT_CLASSIFIER) {
+    stw_text_classifier* classifier = NULL;
+    CHECK(stw_text_classifier_from_archive(context, archive, &classifier));
+    return classifier;
+  }
+  if (kind == KIND_RECOMMENDER) {
+    stw_recommender* recommender = NULL;
+    CHECK(stw_recommender_from_archive(context, archive, &recommender));
+    return recommender;
+  }
   stw_key_map* map = NULL;
   CHECK(stw_key_map_load(context, archive, kEntry, &map));
   return map;

@@ -28,6 +28,9 @@ typedef enum {
   KIND_TOKENIZER,
   KIND_EMBEDDER,
   KIND_FASTTEXT,
+  KIND_FIT,
+  KIND_TEXT_CLASSIFIER,
+  KIND_RECOMMENDER,
   KIND_CONTEXT,
   KIND_COUNT
 } Kind;
@@ -174,11 +177,22 @@ Tensors as_index_list(SEXP values, const char* argument, int64_t count);
 /* strings.c */
 
 /* Lends the bytes of strings, or of a factor's labels, each with a zero byte after it. */
+stw_tensor* as_strings(SEXP value, const char* argument, const char* problem_of_na);
 stw_tensor* as_texts(SEXP value, const char* argument);
 stw_tensor* as_optional_texts(SEXP value, const char* argument);
+
+/* columns.c */
+
+/* These lend a column for a ready-made model. Ids are strings, a factor's labels, or whole numbers.
+ */
+stw_tensor* as_ids(SEXP value, const char* argument);
+stw_tensor* as_optional_ids(SEXP value, const char* argument);
+stw_tensor* as_optional_numbers(SEXP value, const char* argument);
 
 /* reading.c */
 
 SEXP new_bytes(const stw_tensor* tensor);
+/* Takes over the tensor, and gives its numbers under the words for their places. */
+SEXP new_figures(stw_tensor* tensor, const Word* words);
 
 #endif

@@ -42,12 +42,12 @@ static void join(const Strings* strings, bool terminated, void* bytes) {
   }
 }
 
-stw_tensor* as_texts(SEXP value, const char* argument) {
+stw_tensor* as_strings(SEXP value, const char* argument, const char* problem_of_na) {
   SEXP texts = PROTECT(Rf_isFactor(value) ? Rf_asCharacterFactor(value) : value);
   if (TYPEOF(texts) != STRSXP) {
     refuse(STW_ERROR_DTYPE, argument, "is %s, not strings or a factor", described(value));
   }
-  const Strings strings = utf8_strings(texts, argument, "which is no text");
+  const Strings strings = utf8_strings(texts, argument, problem_of_na);
   const int64_t size = strings.total_length + strings.count;
   char* bytes = R_alloc(size + 1, 1);
   join(&strings, true, bytes);
@@ -55,6 +55,10 @@ stw_tensor* as_texts(SEXP value, const char* argument) {
   stw_tensor* tensor = NULL;
   CHECK(stw_tensor_create(context, STW_U8, &size, 1, bytes, &tensor));
   return temporary(tensor, KIND_TENSOR);
+}
+
+stw_tensor* as_texts(SEXP value, const char* argument) {
+  return as_strings(value, argument, "which is no text");
 }
 
 stw_tensor* as_optional_texts(SEXP value, const char* argument) {

@@ -40,4 +40,30 @@ made_up_ratings <- function() {
   data
 }
 
+# Texts whose words give their teams away.
+made_up_tickets <- function() {
+  forms <- c("my %s", "help with a %s", "%s problem", "about the %s", "a %s question", "%s again")
+  text <- sprintf(rep(forms, each = 3), c("card", "refund", "password"))
+  data.frame(text, team = c("cards", "refunds", "login"))
+}
+
+# Users 1 to 40. The odd ones have all of the songs 1 to 6 but one, and the even ones of 11 to 16.
+made_up_plays <- function(held_out = FALSE) {
+  all <- expand.grid(place = 1:6, listener = 1:40)
+  all <- all[(all$place - 1 == (all$listener - 1) %/% 2 %% 6) == held_out, ]
+  data.frame(listener = all$listener, song = all$place + 10L * (all$listener %% 2 == 0))
+}
+
+# Calls `code` and sends Ctrl-C half a second later. Gives whether that was heard.
+is_interrupted <- function(code) {
+  parent <- Sys.getpid()
+  child <- parallel::mcparallel({
+    Sys.sleep(0.5)
+    tools::pskill(parent, tools::SIGINT)
+  })
+  # Code that ends too soon must not leave the signal to the next test.
+  on.exit(tryCatch(parallel::mccollect(child), interrupt = identity))
+  tryCatch(is.null(code), interrupt = function(condition) TRUE)
+}
+
 rmse <- function(predicted, actual) sqrt(mean((predicted - actual)^2))

@@ -18,6 +18,21 @@ test_that("held-out MovieLens ratings are predicted with an RMSE of at most 0.84
   expect_lte(rmse(predict(fit, test, unseen = "average"), test$rating), 0.848)
 })
 
+test_that("recommendations from MovieLens likes have a precision at 10 of over 0.18, and popular ones 0.10", {
+  ratings <- read.csv(outside_file("STREWN_TEST_DATA", "movielens-latest-small/ratings.csv"))
+  likes <- ratings[ratings$rating >= 4, ]
+  training <- likes[!every_fifth(likes), ]
+  test <- likes[every_fifth(likes), ]
+  users <- unique(test$userId)
+  precision <- function(user, item) mean(paste(user, item) %in% paste(test$userId, test$movieId))
+  best <- stw_recommend(stw_recommender_fit(~ userId + movieId, training), users, k = 10)
+  expect_gt(precision(best$user, best$item), 0.18)
+
+  popular <- as.integer(names(sort(-table(training$movieId))))
+  unseen <- function(user) head(setdiff(popular, training$movieId[training$userId == user]), 10)
+  expect_equal(round(precision(rep(users, each = 10), sapply(users, unseen)), 2), 0.10)
+})
+
 test_that("at most 13.1% of the incomes in Adult's test set are misjudged", {
   read_part <- function(name) {
     census <- read.csv(outside_file("STREWN_TEST_DATA", "adult", name), FALSE, strip.white = TRUE)

@@ -53,19 +53,7 @@ test_that("Ctrl-C is heard at the next operator", {
 test_that("Ctrl-C stops a fit, which leaves nothing behind", {
   data <- made_up_ratings()
   before <- live_tensors()
-  parent <- Sys.getpid()
-  outcome <- tryCatch(
-    {
-      child <- parallel::mcparallel({
-        Sys.sleep(0.5)
-        tools::pskill(parent, tools::SIGINT)
-      })
-      stw_factorize(rating ~ user * item, data, epochs = 1e6)
-    },
-    interrupt = function(condition) "interrupted"
-  )
-  parallel::mccollect(child)
-  expect_identical(outcome, "interrupted")
+  expect_true(is_interrupted(stw_factorize(rating ~ user * item, data, epochs = 1e6)))
   expect_identical(live_tensors(), before)
   expect_s3_class(stw_factorize(rating ~ user + item, data), "stw_model")
 })
