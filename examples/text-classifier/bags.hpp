@@ -1,9 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <strewn/strewn.hpp>
 #include <vector>
 
+#include "dataset.hpp"
+
 namespace classifier {
+
+struct Hashing {
+  int64_t buckets = 1 << 18;
+  bool char_grams = false;
+};
 
 // Hashed texts, laid out as `embedding_bag` takes them. A data set and a batch are both this.
 struct Bags {
@@ -11,18 +19,22 @@ struct Bags {
   std::vector<int64_t> offsets{0};  // where each text's ids start, then where the last ones end
   std::vector<int32_t> labels;
 
-  int64_t count() const { return std::ssize(labels); }
-
-  // Makes one text of the ids added since the last.
-  void end_text(int32_t label) {
+  Bags() = default;
+  Bags(const Rows& rows, const Hashing& hashing) : labels(rows.labels) {
+    const strewn::Context host;
+    const auto hashed = strewn::hash_texts(host, rows.texts, hashing.buckets, hashing.char_grams);
+    ids = strewn::read<int32_t>(host, hashed[0]);
+    offsets = strewn::read<int64_t>(host, hashed[1]);
     offsets.push_back(std::ssize(ids));
-    labels.push_back(label);
   }
+
+  int64_t count() const { return std::ssize(labels); }
 
   void copy_text(const Bags& source, int64_t text) {
     ids.insert(ids.end(), source.ids.begin() + source.offsets[text],
                source.ids.begin() + source.offsets[text + 1]);
-    end_text(source.labels[text]);
+    offsets.push_back(std::ssize(ids));
+    labels.push_back(source.labels[text]);
   }
 
   // Keeps the memory, so that refilling a batch allocates nothing.

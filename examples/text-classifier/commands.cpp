@@ -15,7 +15,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "model_file.hpp"
+#include "fit_progress.hpp"
 #include "spreadsheet.hpp"
 #include "stopwatch.hpp"
 #include "table.hpp"
@@ -24,6 +24,8 @@
 
 namespace classifier {
 namespace {
+
+using strewn::Context, strewn::TextClassifier;
 
 constexpr int64_t kDemoHoldOut = 10;
 constexpr int kDemoQueryRepeats = 1000;
@@ -56,7 +58,7 @@ void check_output(const std::string& path, const Arguments& arguments) {
 }
 
 Dataset read_training_files(const Arguments& arguments) {
-  Dataset data(arguments.hashing);
+  Dataset data;
   data.add_file(arguments.data_path, arguments.columns, arguments.hold_out);
   if (data.labels.count() < 2) {
     throw std::runtime_error("every row of " + arguments.data_path + " has the label " +
@@ -68,43 +70,63 @@ Dataset read_training_files(const Arguments& arguments) {
 }
 
 // All that a run must share with the one whose checkpoint it resumes.
-std::string recipe_of(const strewn::Context& context, const Dataset& data,
-                      const Arguments& arguments) {
+std::string signature(const Bags& texts, const Recipe& recipe, int64_t seed) {
   const auto hash = [](const std::vector<int32_t>& values) {
     return XXH3_64bits(values.data(), values.size() * sizeof(int32_t));
   };
-  std::ostringstream recipe;
-  recipe << "texts " << hash(data.train.ids) << ", labels " << hash(data.train.labels)
-         << ", buckets " << arguments.hashing.buckets << ", width " << arguments.width << ", batch "
-         << arguments.schedule.batch_size << ", rate " << arguments.schedule.learning_rate
-         << ", seed " << context.seed();
-  return recipe.str();
+  std::ostringstream text;
+  text << "texts " << hash(texts.ids) << ", labels " << hash(texts.labels) << ", buckets "
+       << recipe.hashing.buckets << ", width " << recipe.width << ", batch " << recipe.batch_size
+       << ", rate " << recipe.learning_rate << ", seed " << seed;
+  return text.str();
 }
 
-Model train_and_save(const strewn::Context& context, Team& team, const Dataset& data,
-                     const Arguments& arguments) {
+// Trains and saves the library's classifier. Gives the seconds that the training took.
+double train_ready_made(const Dataset& data, const Arguments& arguments) {
+  const Context host;
+  std::vector<std::string_view> labels;
+  labels.reserve(data.train.labels.size());
+  for (const int32_t label : data.train.labels) labels.emplace_back(data.labels.names()[label]);
+  const TextClassifier::Fit fit(host, arguments.options);
+  fit.add(host, data.train.texts, labels);
+  const double seconds = tools::seconds_of(host, [&] { examples::advance_to_end(host, fit); });
+  fit.finish(host).save(host, arguments.model_path);
+  return seconds;
+}
+
+// False in all ranks of a distributed run but the first, which goes on alone.
+bool train_and_save(const Context& context, const Dataset& data, const Arguments& arguments) {
+  const std::string& path = arguments.model_path;
+  const Bags bags = arguments.trains_network ? Bags(data.train, arguments.recipe.hashing) : Bags();
+  const auto team = arguments.distributed
+                        ? mpi_team(context, path + ".checkpoint",
+                                   signature(bags, arguments.recipe, context.seed()))
+                        : std::make_unique<Team>();
   std::printf("training on %" PRId64 " texts with %" PRId64 " labels; %" PRId64 " held out\n",
               data.train.count(), data.labels.count(), data.test.count());
   std::fflush(stdout);
-  Model model =
-      new_model(context, team, arguments.hashing.buckets, arguments.width, data.labels.count());
-  const double step_seconds =
-      tools::seconds_of(context, [&] { train(context, model, data.train, arguments.schedule); });
-  save_classifier(context, {arguments.hashing, data.labels, model}, arguments.model_path);
-  std::printf("saved %s\ntraining steps: %.3f s\n", arguments.model_path.c_str(), step_seconds);
-  return model;
+  const double seconds =
+      arguments.trains_network
+          ? train_network(context, *team, bags, data.labels.names(), arguments.recipe, path)
+          : train_ready_made(data, arguments);
+  std::printf("saved %s\ntraining steps: %.3f s\n", path.c_str(), seconds);
+  const bool is_first = team->rank() == 0;
+  team->finish(context);
+  return is_first;
 }
 
-int64_t count_right(const strewn::Context& context, const Model& model, const Bags& texts) {
-  if (const auto unknown = std::ranges::count(texts.labels, tools::kUnknownLabel); unknown > 0) {
+// How many of the test rows the model labels rightly.
+int64_t count_right(const TextClassifier& model, Dataset& data) {
+  const Context host;
+  const Rows& rows = data.test;
+  if (const auto unknown = std::ranges::count(rows.labels, tools::kUnknownLabel); unknown > 0) {
     std::cerr << "note: " << unknown << " of the texts have a label that the model never saw, "
               << "and count as wrong\n";
   }
-  const Ranking ranking = rank_labels(context, model, texts, 1);
+  const auto answers = model.top(host, rows.texts, 1);
   int64_t right = 0;
-  for (int64_t text = 0; text < texts.count(); ++text) {
-    if (ranking.labels[text] == texts.labels[text]) ++right;
-  }
+  for (int64_t row = 0; row < rows.count(); ++row)
+    right += data.labels.find(answers[row].at(0).id) == rows.labels[row] ? 1 : 0;
   return right;
 }
 
@@ -113,18 +135,11 @@ void print_accuracy(const char* name, int64_t right, int64_t count) {
               100 * static_cast<double>(right) / static_cast<double>(count), name, right, count);
 }
 
-void finish_training(const strewn::Context& context, const Model& model, const Bags& held_out,
-                     const tools::Stopwatch& total) {
-  const int64_t right = count_right(context, model, held_out);
+void finish_training(const std::string& path, Dataset& data, const tools::Stopwatch& total) {
+  const int64_t count = data.test.count();
+  const int64_t right = count > 0 ? count_right(TextClassifier::load(Context(), path), data) : 0;
   std::printf("total: %.3f s\n", total.seconds());
-  if (held_out.count() > 0) print_accuracy("held-out accuracy", right, held_out.count());
-}
-
-Ranking classify(const strewn::Context& context, const Classifier& classifier,
-                 const std::vector<std::string>& texts, int64_t top) {
-  Dataset data(classifier.hashing);
-  for (const std::string& text : texts) data.add(text, tools::kUnknownLabel, 1);
-  return rank_labels(context, classifier.model, data.test, top);
+  if (count > 0) print_accuracy("held-out accuracy", right, count);
 }
 
 std::vector<std::string> texts_to_classify(const Arguments& arguments) {
@@ -148,61 +163,60 @@ std::vector<std::string> texts_to_classify(const Arguments& arguments) {
 
 }  // namespace
 
-void run_train(const strewn::Context& context, const Arguments& arguments) {
+void run_train(const Context& context, const Arguments& arguments) {
   const tools::Stopwatch total;
   check_output(arguments.model_path, arguments);
-  const Dataset data = read_training_files(arguments);
-  const auto team = arguments.distributed ? mpi_team(context, arguments.model_path + ".checkpoint",
-                                                     recipe_of(context, data, arguments))
-                                          : std::make_unique<Team>();
-  finish_training(context, train_and_save(context, *team, data, arguments), data.test, total);
-  team->finish(context);
+  Dataset data = read_training_files(arguments);
+  if (train_and_save(context, data, arguments)) finish_training(arguments.model_path, data, total);
 }
 
-void run_eval(const strewn::Context& context, const Arguments& arguments) {
-  const Classifier classifier = open_classifier(context, arguments.model_path);
-  Dataset data(classifier.hashing);
-  data.labels = classifier.labels;
+void run_eval(const Context& /*context*/, const Arguments& arguments) {
+  const Context host;
+  const auto model = TextClassifier::load(host, arguments.model_path);
+  Dataset data;
+  for (const std::string& label : model.labels(host)) data.labels.add_exact(label);
   data.labels_fixed = true;
   data.add_file(arguments.data_path, arguments.columns, std::max<int64_t>(arguments.hold_out, 1));
-  print_accuracy("accuracy", count_right(context, classifier.model, data.test), data.test.count());
+  print_accuracy("accuracy", count_right(model, data), data.test.count());
 }
 
-void run_predict(const strewn::Context& context, const Arguments& arguments) {
-  const Classifier classifier = open_classifier(context, arguments.model_path);
+void run_predict(const Context& /*context*/, const Arguments& arguments) {
+  const Context host;
+  const auto model = TextClassifier::load(host, arguments.model_path);
   const std::vector<std::string> texts = texts_to_classify(arguments);
-  const int64_t top = std::min(arguments.top, classifier.labels.count());
-  const Ranking ranking = classify(context, classifier, texts, top);
-  for (int64_t place = 0; place < std::ssize(ranking.labels); ++place) {
-    std::printf("%s\t%.4f\t%s\n",
-                tools::tsv_field(classifier.labels.names()[ranking.labels[place]]).c_str(),
-                ranking.probabilities[place], tools::tsv_field(texts[place / top]).c_str());
+  const auto rankings = model.top(host, texts, arguments.top);
+  for (size_t row = 0; row < texts.size(); ++row) {
+    for (const auto& [label, probability] : rankings[row]) {
+      std::printf("%s\t%.4f\t%s\n", tools::tsv_field(label).c_str(), probability,
+                  tools::tsv_field(texts[row]).c_str());
+    }
   }
 }
 
-void run_features(const strewn::Context& context, const Arguments& arguments) {
+void run_features(const Context& context, const Arguments& arguments) {
   check_output(arguments.features_path, arguments);
   const Dataset data = read_training_files(arguments);
   const strewn::Archive archive(context);
   const auto add = [&](const std::string& name, const auto& values) {
     archive.set_tensor(context, name, strewn::borrow(context, {std::ssize(values)}, values));
   };
-  const auto add_bags = [&](const std::string& prefix, const Bags& bags) {
+  const auto add_bags = [&](const std::string& prefix, const Rows& rows) {
+    const Bags bags(rows, arguments.recipe.hashing);
     add(prefix + "ids", bags.ids);
     add(prefix + "offsets", bags.offsets);
     add(prefix + "labels", bags.labels);
+    return bags.ids.size();
   };
-  add_bags("train.", data.train);
-  if (data.test.count() > 0) add_bags("test.", data.test);
-  archive.set_metadata(context, "buckets", std::to_string(arguments.hashing.buckets));
+  size_t id_count = add_bags("train.", data.train);
+  if (data.test.count() > 0) id_count += add_bags("test.", data.test);
+  archive.set_metadata(context, "buckets", std::to_string(arguments.recipe.hashing.buckets));
   archive.set_metadata(context, "label_count", std::to_string(data.labels.count()));
   archive.save(context, arguments.features_path);
-  std::printf("%zu ids of %" PRId64 " texts saved in %s\n",
-              data.train.ids.size() + data.test.ids.size(), data.train.count() + data.test.count(),
-              arguments.features_path.c_str());
+  std::printf("%zu ids of %" PRId64 " texts saved in %s\n", id_count,
+              data.train.count() + data.test.count(), arguments.features_path.c_str());
 }
 
-void run_wordnet(const strewn::Context& /*context*/, const Arguments& arguments) {
+void run_wordnet(const Context& /*context*/, const Arguments& arguments) {
   std::puts("text,label");
   examples::read_wordnet(arguments.wordnet_folder, [](std::string_view text, const char* topic) {
     csv_fwrite(stdout, text.data(), text.size());
@@ -210,35 +224,33 @@ void run_wordnet(const strewn::Context& /*context*/, const Arguments& arguments)
   });
 }
 
-void run_demo(const strewn::Context& context, const Arguments& arguments) {
+void run_demo(const Context& context, const Arguments& arguments) {
   const tools::Stopwatch total;
   check_output(arguments.model_path, arguments);
-  Dataset data(arguments.hashing);
+  Dataset data;
   examples::read_wordnet(arguments.wordnet_folder, [&](std::string_view text, const char* topic) {
     data.add(text, data.labels.find_or_add(topic), kDemoHoldOut);
   });
   std::printf("read %" PRId64 " WordNet definitions in %.3f s\n",
               data.train.count() + data.test.count(), total.seconds());
-  train_and_save(context, Team::alone(), data, arguments);
+  train_and_save(context, data, arguments);
 
+  const Context host;
   const tools::Stopwatch opening;
-  const Classifier classifier = open_classifier(context, arguments.model_path);
-  context.synchronize();
-  const std::string place = context.device() == "cpu" ? "memory-mapped" : "on " + context.device();
-  std::printf("reopened it %s in %.2f ms\n\n", place.c_str(), 1e3 * opening.seconds());
+  const auto model = TextClassifier::load(host, arguments.model_path);
+  std::printf("reopened it memory-mapped in %.2f ms\n\n", 1e3 * opening.seconds());
 
   std::printf("  %-16s %11s %10s  %s\n", "topic", "probability", "per query", "sentence");
   for (const char* sentence : kDemoSentences) {
-    Ranking best;
+    strewn::Scored<> best{};
     const tools::Stopwatch queries;
-    for (int query = 0; query < kDemoQueryRepeats; ++query) {
-      best = classify(context, classifier, {sentence}, 1);
-    }
-    std::printf("  %-16s %11.2f %7.1f µs  %s\n", classifier.labels.names()[best.labels[0]].c_str(),
-                best.probabilities[0], 1e6 * queries.seconds() / kDemoQueryRepeats, sentence);
+    for (int query = 0; query < kDemoQueryRepeats; ++query)
+      best = model.top(host, std::array{sentence})[0][0];
+    std::printf("  %-16s %11.2f %7.1f µs  %s\n", best.id.c_str(), best.score,
+                1e6 * queries.seconds() / kDemoQueryRepeats, sentence);
   }
   std::puts("");
-  finish_training(context, classifier.model, data.test, total);
+  finish_training(arguments.model_path, data, total);
 }
 
 }  // namespace classifier

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "dataset.hpp"
-#include "hasher.hpp"
-#include "model.hpp"
+#include "network.hpp"
 
 namespace classifier {
 
@@ -20,9 +19,9 @@ struct Arguments {
   std::string wordnet_folder = "/usr/share/wordnet";
   std::vector<std::string> texts;
   Columns columns;
-  Hashing hashing;
-  Schedule schedule;
-  int64_t width = 64;
+  strewn::TextClassifierOptions options;  // of the library's classifier
+  Recipe recipe;                          // of the network
+  bool trains_network = false;
   int64_t hold_out = 0;
   int64_t top = 1;
   bool distributed = false;

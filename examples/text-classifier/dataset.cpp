@@ -11,7 +11,7 @@
 namespace classifier {
 
 // Every step scores every label. Far more than this is nearly always the wrong column.
-constexpr int64_t kMostLabels = 10'000;
+constexpr int64_t kMaxLabels = 10'000;
 
 namespace {
 
@@ -38,9 +38,9 @@ class LabelCheck {
 
 void Dataset::add(std::string_view text, int32_t label, int64_t hold_out) {
   const bool held_out = hold_out > 0 && (train.count() + test.count() + 1) % hold_out == 0;
-  Bags& bags = held_out ? test : train;
-  hasher.append_ids(text, bags.ids);
-  bags.end_text(label);
+  Rows& rows = held_out ? test : train;
+  rows.texts.emplace_back(text);
+  rows.labels.push_back(label);
 }
 
 void Dataset::add_file(const std::string& path, const Columns& columns, int64_t hold_out) {
@@ -58,9 +58,9 @@ void Dataset::add_file(const std::string& path, const Columns& columns, int64_t 
     if (tools::is_blank(table.cell(0))) ++blank_texts;
     add(table.cell(0), labels_fixed ? labels.find(spelling) : labels.find_or_add(spelling),
         hold_out);
-    if (!labels_fixed && labels.count() > kMostLabels) {
+    if (!labels_fixed && labels.count() > kMaxLabels) {
       throw std::runtime_error(table.locate("column " + tools::excerpt(columns.label) +
-                                            " has more than " + std::to_string(kMostLabels) +
+                                            " has more than " + std::to_string(kMaxLabels) +
                                             " different labels, which is the limit"));
     }
   }

@@ -1,12 +1,11 @@
-// Labelled texts, hashed once and split into those to train on and those held out.
+// Labelled texts, split into those to train on and those held out.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "bags.hpp"
-#include "hasher.hpp"
 #include "labels.hpp"
 
 namespace classifier {
@@ -17,9 +16,14 @@ struct Columns {
   bool literal_quotes = false;
 };
 
-struct Dataset {
-  explicit Dataset(const Hashing& hashing) : hasher(hashing) {}
+struct Rows {
+  int64_t count() const { return std::ssize(texts); }
 
+  std::vector<std::string> texts;
+  std::vector<int32_t> labels;
+};
+
+struct Dataset {
   // Holds out every `hold_out`th text, or none if that is 0.
   void add(std::string_view text, int32_t label, int64_t hold_out);
 
@@ -27,11 +31,9 @@ struct Dataset {
   // unknown.
   void add_file(const std::string& path, const Columns& columns, int64_t hold_out);
 
-  Hasher hasher;
   tools::Labels labels;
   bool labels_fixed = false;
-  Bags train;
-  Bags test;
+  Rows train, test;
 };
 
 }  // namespace classifier

@@ -18,8 +18,8 @@ namespace classifier {
 namespace {
 
 // A table of this many weights takes 8 GiB with its optimizer state.
-constexpr int64_t kMostWeights = int64_t{1} << 30;
-constexpr int64_t kLargestCount = 1'000'000;
+constexpr int64_t kMaxWeights = int64_t{1} << 30;
+constexpr int64_t kMaxCount = 1'000'000;
 
 std::string utf8_problem(const std::string& text) {
   return tools::find_invalid_utf8(text) == std::string::npos ? "" : "this is not UTF-8 text";
@@ -31,9 +31,9 @@ std::string nan_problem(const std::string& text) {
 }
 
 CLI::Option* add_count(CLI::App& command, const char* name, int64_t& value, const char* help,
-                       int64_t least = 1, int64_t most = kLargestCount) {
-  CLI::Option* option = command.add_option(name, value, help)->check(CLI::Range(least, most));
-  return value >= least ? option->capture_default_str() : option;
+                       int64_t min = 1, int64_t max = kMaxCount) {
+  CLI::Option* option = command.add_option(name, value, help)->check(CLI::Range(min, max));
+  return value >= min ? option->capture_default_str() : option;
 }
 
 void add_text_column(CLI::App& command, Columns& columns) {
@@ -55,15 +55,19 @@ void add_labelled_file(CLI::App& command, Arguments& arguments) {
 void add_training_files(CLI::App& command, Arguments& arguments) {
   add_labelled_file(command, arguments);
   command.add_option("--test", arguments.test_path, "Measure on this file")->excludes("--hold-out");
-  command.add_flag("--char-grams", arguments.hashing.char_grams, "Hash pieces of words too");
-  add_count(command, "--buckets", arguments.hashing.buckets, "Rows of the table", 1, kMostWeights);
+  command.add_flag("--char-grams", arguments.recipe.hashing.char_grams,
+                   "Give the network pieces of words too");
+  add_count(command, "--buckets", arguments.recipe.hashing.buckets, "Rows of the network's table",
+            1, kMaxWeights);
 }
 
 void add_recipe(CLI::App& command, Arguments& arguments) {
-  add_count(command, "--width", arguments.width, "Columns of the table", 1, 4096);
-  add_count(command, "--epochs", arguments.schedule.epochs, "Passes over the data");
-  add_count(command, "--batch", arguments.schedule.batch_size, "Texts a step", 1, 16384);
-  command.add_option("--learning-rate", arguments.schedule.learning_rate, "Adagrad's rate")
+  add_count(command, "--width", arguments.recipe.width, "Columns of the network's table", 1, 4096);
+  add_count(command, "--epochs", arguments.options.epochs, "Passes over the data");
+  add_count(command, "--batch", arguments.recipe.batch_size, "Texts in a step of the network", 1,
+            16384);
+  command
+      .add_option("--learning-rate", arguments.recipe.learning_rate, "The network's Adagrad rate")
       ->capture_default_str()
       ->check(nan_problem)
       ->check(CLI::Range(1e-6, 100.0));
@@ -72,7 +76,6 @@ void add_recipe(CLI::App& command, Arguments& arguments) {
 int run(int argc, char** argv) {
   Arguments arguments;
   arguments.model_path = std::filesystem::path(argv[0]).replace_filename("wordnet.safetensors");
-  int64_t seed = 0;
   int64_t threads = 0;
   std::string device = "cpu";
   auto* chosen = run_demo;
@@ -110,10 +113,11 @@ int run(int argc, char** argv) {
     command->add_option("--model", arguments.model_path, "The model file")->required();
   }
   for (CLI::App* command : {&app, &train, &eval, &predict, &demo}) {
-    command->add_option("--device", device, "Where to run, such as cuda")->capture_default_str();
+    command->add_option("--device", device, "Where to train, such as cuda")->capture_default_str();
   }
   for (CLI::App* command : {&train, &demo}) {
-    command->add_option("--seed", seed, "For the weights and the order")->capture_default_str();
+    command->add_option("--seed", arguments.options.seed, "For the weights and the order")
+        ->capture_default_str();
   }
   for (CLI::App* command : {&wordnet, &demo}) {
     command->add_option("--dictionary", arguments.wordnet_folder, "WordNet's folder")
@@ -121,14 +125,18 @@ int run(int argc, char** argv) {
   }
 
   CLI11_PARSE(app, argc, argv)
-  if (train.parsed() && arguments.hashing.buckets * arguments.width > kMostWeights) {
+  if (train.parsed() && arguments.recipe.hashing.buckets * arguments.recipe.width > kMaxWeights) {
     throw std::runtime_error("--buckets times --width is over the limit of " +
-                             std::to_string(kMostWeights));
+                             std::to_string(kMaxWeights));
   }
+  if (arguments.options.epochs > 0) arguments.recipe.epochs = arguments.options.epochs;
 
   const strewn::Context context;
   context.set_device(device);
-  context.set_seed(seed);
+  arguments.trains_network = context.device() != "cpu";
+  for (const char* name : {"--distributed", "--buckets", "--width", "--batch", "--learning-rate"})
+    arguments.trains_network |= train.count(name) > 0;
+  context.set_seed(arguments.options.seed);
   context.check(stw_set_num_threads(context.get(), threads));
   chosen(context, arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -2,11 +2,8 @@ text_classifier = executable(
   'text-classifier',
   'commands.cpp',
   'dataset.cpp',
-  'hasher.cpp',
-  'model.cpp',
-  'model_file.cpp',
+  'network.cpp',
   mpi.found() ? 'mpi_team.cpp' : 'no_mpi_team.cpp',
-  'words.cpp',
   cpp_args: '-DXXH_INLINE_ALL',
   # Optimising the parser of arguments would double the time of the build.
   link_with: static_library(

@@ -19,10 +19,6 @@ class Team {
   // Trains on them, and gives that loss. The last argument is the part's share of the batch.
   using Step = std::function<Tensor(const Tensor&, const Tensor&, const Tensor&, double)>;
 
-  static Team& alone() {
-    static Team team;
-    return team;
-  }
   virtual ~Team() = default;
 
   virtual int64_t rank() const { return 0; }

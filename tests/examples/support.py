@@ -15,7 +15,7 @@ BUILD = Path(os.environ.get("STREWN_BUILD_DIR", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared/data")).resolve()
 CLASSIFIER = BUILD / "examples/text-classifier/text-classifier"
 
-SMALL = ("--buckets", 4096, "--width", 16, "--epochs", 40)
+NETWORK = ("--buckets", 4096, "--width", 16, "--epochs", 40)
 TICKETS = [
     ("My card has not arrived, where is it?", "card"),
     ('She said "refund me" twice', "refund"),
@@ -74,7 +74,7 @@ def error_of(*arguments):
 
 def trained(content, *options):
     """The bytes of the model that a table gives."""
-    classifier("train", write("data.csv", content), "--model", "trained", *SMALL, *options)
+    classifier("train", write("data.csv", content), "--model", "trained", *options)
     return Path("trained").read_bytes()
 
 

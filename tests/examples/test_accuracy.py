@@ -1,4 +1,4 @@
-"""The default recipe on real data."""
+"""The library's classifier and the network on real data."""
 
 import csv
 import io
@@ -30,11 +30,11 @@ def test_wordnet_comes_out_whole():
 
 
 @pytest.mark.long
-def test_the_demo_reaches_75_percent_and_its_saved_model_agrees():
+def test_the_demo_reaches_77_percent_and_its_saved_model_agrees():
     demo = classifier("demo", "--model", "wordnet")
     right, count = score(demo)
     assert count == 11_765
-    assert right / count >= 0.75
+    assert right / count >= 0.77
     assert re.search(r"noun\.animal .* µs  a small songbird", demo.stdout)
     assert re.search(r"noun\.food .* µs  a thick soup", demo.stdout)
 
@@ -46,12 +46,15 @@ def test_the_demo_reaches_75_percent_and_its_saved_model_agrees():
 
 @pytest.mark.long
 @pytest.mark.skipif(not (DATA / "banking77").is_dir(), reason="STREWN_TEST_DATA has no banking77")
-def test_banking77_reaches_91_percent_and_its_saved_model_agrees():
+@pytest.mark.parametrize(
+    ("options", "least"), [((), 0.915), (("--width", 64, "--char-grams", "--epochs", 8), 0.91)]
+)
+def test_banking77_reaches_91_percent_and_its_saved_model_agrees(options, least):
     train, test = DATA / "banking77/train.csv", DATA / "banking77/test.csv"
     common = ("--label", "category", "--model", "banking")
-    result = classifier("train", train, "--test", test, "--char-grams", "--epochs", 8, *common)
+    result = classifier("train", train, "--test", test, *options, *common)
     assert "training on 10003 texts with 77 labels" in result.stdout
     right, count = score(result)
     assert count == 3080
-    assert right / count >= 0.91
+    assert right / count >= least
     assert score(classifier("eval", test, *common)) == (right, count)

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from support import (
-    SMALL,
+    NETWORK,
     TICKETS,
     classifier,
     error_of,
     predictions,
     read_archive,
+    split_archive,
     table,
     trained,
     write,
@@ -21,9 +22,12 @@ from support import (
 
 LABELS = [label for _, label in TICKETS]
 TEXTS = [text for text, _ in TICKETS]
+MANY = table([(f"{TEXTS[n % 6]} {n} {n % 97}", LABELS[n % 6]) for n in range(600)])
 
 
-def test_predict_gives_the_labels_that_were_learnt(model):
+@pytest.mark.parametrize("options", [(), NETWORK])
+def test_predict_gives_the_labels_that_were_learnt(options):
+    model = write("m", trained(table(), *options))
     assert [(text, label) for label, _, text in predictions(model, *TEXTS)] == TICKETS
 
 
@@ -96,9 +100,10 @@ def test_eval_counts_wrong_and_unseen_labels(model):
     assert "1 of the texts have a label that the model never saw" in result.stderr
 
 
-def test_train_ends_with_its_times_and_the_held_out_accuracy():
+@pytest.mark.parametrize("options", [(), NETWORK])
+def test_train_ends_with_its_times_and_the_held_out_accuracy(options):
     test = write("test.csv", table([*TICKETS[:3], (TEXTS[0], "refund")]))
-    result = classifier("train", write("t.csv", table()), "--test", test, "--model", "m", *SMALL)
+    result = classifier("train", write("t.csv", table()), "--test", test, "--model", "m", *options)
     assert re.search(
         r"\ntraining steps: [\d.]+ s\ntotal: [\d.]+ s\n"
         r"75\.00% held-out accuracy \(3 of 4 texts\)\n\Z",
@@ -111,16 +116,34 @@ def test_held_out_rows_do_not_reach_the_model(clean_bytes):
     assert trained(table(rows), "--hold-out", 2) == clean_bytes
 
 
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_threads_do_not_change_the_model(threads):
-    content = table([(f"{TEXTS[n % 6]} {n} {n % 97}", LABELS[n % 6]) for n in range(600)])
-    options = ("--batch", 512, "--char-grams")
-    assert trained(content, *options, "--threads", threads) == trained(content, *options)
+@pytest.mark.parametrize("options", [(), (*NETWORK, "--batch", 512, "--char-grams")])
+def test_threads_do_not_change_the_model(options):
+    assert len({trained(MANY, *options, "--threads", threads) for threads in (1, 2, 5)}) == 1
+
+
+@pytest.mark.parametrize("option", [("--seed", 1), ("--epochs", 1)])
+def test_an_option_changes_the_model(option):
+    assert trained(MANY, *option) != trained(MANY)
 
 
 @pytest.mark.parametrize("option", [("--seed", 1), ("--batch", 2), ("--learning-rate", 0.1)])
-def test_a_recipe_option_changes_the_model(option, clean_bytes):
-    assert trained(table(), *option) != clean_bytes
+def test_an_option_changes_the_network(option):
+    assert trained(table(), *NETWORK, *option) != trained(table(), *NETWORK)
+
+
+@pytest.mark.parametrize(
+    ("option", "is_network"),
+    [
+        (("--buckets", 64), True),
+        (("--width", 1), True),
+        (("--batch", 64), True),
+        (("--learning-rate", 0.2), True),
+        (("--epochs", 3, "--seed", 1, "--char-grams", "--device", "cpu"), False),
+    ],
+)
+def test_its_own_options_choose_the_network(option, is_network):
+    header, _ = split_archive(trained(table(), *option))
+    assert (header["__metadata__"]["format"] == "strewn text classifier 1") == is_network
 
 
 def test_features_lays_texts_out_as_bags():

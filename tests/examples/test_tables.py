@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import SMALL, TICKETS, classifier, error_of, predictions, table, trained, write
+from support import TICKETS, classifier, error_of, predictions, table, trained, write
 
 CLEAN = table()
 HEADER, *LINES = CLEAN.splitlines(keepends=True)
@@ -54,7 +54,7 @@ def test_columns_are_chosen_by_name(clean_bytes):
 
 
 def test_a_table_can_come_through_a_pipe(clean_bytes):
-    classifier("train", "/dev/stdin", "--model", "piped", *SMALL, input=CLEAN)
+    classifier("train", "/dev/stdin", "--model", "piped", input=CLEAN)
     assert Path("piped").read_bytes() == clean_bytes
 
 
@@ -86,7 +86,7 @@ def test_literal_quotes_keep_rows_apart(model):
 @pytest.mark.parametrize("spelling", ["Card", "CARD", "card.", "\uff43ard"])
 def test_another_spelling_of_a_label_is_that_label_with_a_note(spelling, clean_bytes):
     source = write("spelt.csv", CLEAN.replace("carte,card", f"carte,{spelling}"))
-    result = classifier("train", source, "--model", "spelt", *SMALL)
+    result = classifier("train", source, "--model", "spelt")
     assert f'note: labels "card" and "{spelling}" are taken as one' in result.stderr
     assert Path("spelt").read_bytes() == clean_bytes
 
@@ -100,11 +100,11 @@ def test_the_commonest_spelling_names_a_label():
 def test_labels_that_differ_by_other_marks_stay_apart():
     labels = ["C", "C#", "C++", ".", "..", "1", "-1", "1.5", "15"]
     source = write("marks.csv", table([("word", label) for label in labels]))
-    assert "with 9 labels" in classifier("train", source, "--model", "m", *SMALL).stdout
+    assert "with 9 labels" in classifier("train", source, "--model", "m").stdout
 
 
 def test_empty_texts_are_kept_with_a_note():
-    result = classifier("train", write("t.csv", CLEAN + ",card\n"), "--model", "m", *SMALL)
+    result = classifier("train", write("t.csv", CLEAN + ",card\n"), "--model", "m")
     assert 'note: t.csv: column "text" is empty in 1 of 7 rows' in result.stderr
     assert "training on 7 texts" in result.stdout
 
