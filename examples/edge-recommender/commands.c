@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LINE_BYTES = 2048 };
+enum { MAX_LINE_BYTES = 2048 };
 
 typedef struct session {
   recommender* model;
   const char* checkpoint;
   long save_every;
   long unsaved;
-  char message[MOST_LINE_BYTES + 64];
+  char message[MAX_LINE_BYTES + 64];
 } session;
 
 long parse_count(const char* digits, long most) {
@@ -29,8 +29,8 @@ static bool is_control(const char* at, const char* end) {
 
 /* With spaces for control characters, which would break an answer's lines or steer a terminal. */
 static void print_text(text shown, char after) {
-  const char* end = shown.bytes + shown.most_bytes;
-  for (const char* at = shown.bytes; at < end && *at; ++at) {
+  const char* end = shown.bytes + shown.size;
+  for (const char* at = shown.bytes; at < end; ++at) {
     const bool replaced = is_control(at, end);
     putchar(replaced ? ' ' : *at);
     if (replaced && (unsigned char)*at == 0xC2) ++at;
@@ -39,13 +39,12 @@ static void print_text(text shown, char after) {
 }
 
 const char* print_top(recommender* self, int k) {
-  item best[MOST_TOP];
-  int count;
-  const char* problem = recommender_top(self, k, best, &count);
-  for (int i = 0; !problem && i < count; ++i) {
-    print_text(shelf_id(best[i].shelf, best[i].row), '\t');
-    printf("%.4f\t", best[i].score);
-    print_text(shelf_title(best[i].shelf, best[i].row), '\n');
+  ranking list;
+  const char* problem = recommender_top(self, k, &list);
+  for (int i = 0; !problem && i < list.count; ++i) {
+    print_text(catalog_id(&self->items, list.best[i].which), '\t');
+    printf("%.4f\t", list.best[i].score);
+    print_text(catalog_title(&self->items, list.best[i].which), '\n');
   }
   return problem;
 }
@@ -61,8 +60,8 @@ static char* cut(char** rest, const char* ends) {
 }
 
 static const char* find(session* self, const char* id, item* found) {
-  *found = recommender_find(self->model, id);
-  if (found->shelf) return NULL;
+  *found = catalog_find(&self->model->items, text_of(id));
+  if (*found != NO_ITEM) return NULL;
   snprintf(self->message, sizeof self->message, "no item has the id \"%s\"", id);
   return self->message;
 }
@@ -81,7 +80,7 @@ static const char* note_change(session* self) {
 }
 
 static const char* top(session* self, const char* digits) {
-  const long k = *digits ? parse_count(digits, MOST_TOP) : 10;
+  const long k = *digits ? parse_count(digits, MAX_TOP) : 10;
   return k ? print_top(self->model, (int)k) : "top takes a number from 1 to 100";
 }
 
@@ -95,9 +94,9 @@ static const char* learn(session* self, const char* id, verdict said) {
 static const char* add(session* self, char* rest) {
   const char* id = cut(&rest, "|");
   const char* problem = NULL;
-  item similar[MOST_SIMILAR];
+  item similar[MAX_SIMILAR];
   int count = 0;
-  while (!problem && *rest && count < MOST_SIMILAR) {
+  while (!problem && *rest && count < MAX_SIMILAR) {
     problem = find(self, cut(&rest, "|"), &similar[count++]);
   }
   if (problem) return problem;
@@ -105,19 +104,16 @@ static const char* add(session* self, char* rest) {
   for (const char *at = id, *end = id + strlen(id); at < end; ++at) {
     if (is_control(at, end)) return "an id holds no tab, line break or other control character";
   }
-  const int64_t live_bytes = stw_memory_count(STW_LIVE_BYTES);
   problem = recommender_add(self->model, id, similar, count);
-  /* If the added items moved to larger blocks, the cache would keep the old ones for nothing. */
-  if (stw_memory_count(STW_LIVE_BYTES) > live_bytes) stw_memory_trim();
   return problem ? problem : note_change(self);
 }
 
 static const char* status(const session* self) {
-  const recommender* model = self->model;
-  printf("items\t%" PRId64 "\n", shelf_size(&model->base));
-  printf("added\t%" PRId64 "\n", shelf_size(&model->added));
-  printf("seen\t%" PRId64 "\n", model->base.seen_count + model->added.seen_count);
-  printf("feedback\t%" PRId64 "\n", model->feedback_count);
+  const catalog* items = &self->model->items;
+  printf("items\t%" PRId32 "\n", items->base_count);
+  printf("added\t%" PRId32 "\n", items->added_count);
+  printf("seen\t%" PRId64 "\n", items->seen.count + items->added_seen.count);
+  printf("feedback\t%" PRId64 "\n", self->model->feedback_count);
   printf("unsaved\t%ld\n", self->unsaved);
   printf("peak bytes\t%" PRId64 "\n", stw_memory_count(STW_PEAK_BYTES));
   printf("allocations\t%" PRId64 "\n", stw_memory_count(STW_SYSTEM_ALLOCATIONS));
@@ -141,7 +137,7 @@ static bool read_line(char* line, const char** problem) {
   int length = 0, next;
   while ((next = getchar()) != '\n' && next != EOF) {
     if (next == '\0') *problem = "a zero byte is not text";
-    if (length < MOST_LINE_BYTES) {
+    if (length < MAX_LINE_BYTES) {
       line[length++] = (char)next;
     } else {
       *problem = "a line has at most 2048 bytes";
@@ -153,7 +149,7 @@ static bool read_line(char* line, const char** problem) {
 
 bool serve(recommender* model, const char* checkpoint, long save_every) {
   session self = {model, checkpoint, save_every, 0, ""};
-  char line[MOST_LINE_BYTES + 1];
+  char line[MAX_LINE_BYTES + 1];
   bool all_worked = true;
   for (const char* problem = NULL; read_line(line, &problem); problem = NULL) {
     char* rest = strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? line + 3 : line; /* a byte-order mark */
@@ -162,7 +158,7 @@ bool serve(recommender* model, const char* checkpoint, long save_every) {
     if (!problem) problem = obey(&self, verb, cut(&rest, ""));
     if (problem) {
       fputs("error: ", stdout);
-      print_text((text){.bytes = problem, .most_bytes = (int)strlen(problem)}, '\n');
+      print_text(text_of(problem), '\n');
     } else {
       puts("ok");
     }

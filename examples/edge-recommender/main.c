@@ -21,21 +21,13 @@ static bool report(const char* subject, const char* problem) {
   return !problem;
 }
 
-/* Strewn stays within this budget, and keeps for reuse every block that fits. Ranking takes 5 bytes
- * an item, and the added vectors exist twice while they move. */
-static const char* set_budget(recommender* self) {
-  const int64_t added = MOST_ADDED * (stw_tensor_size(self->start) + 8 + MOST_ID_BYTES);
-  const int64_t bytes = stw_memory_count(STW_LIVE_BYTES) + 6 * shelf_size(&self->base) + 3 * added;
-  return finish(self, stw_memory_set_limit(self->context, bytes));
-}
-
 static bool open_model(recommender* self, stw_context* context, const char* path) {
   stw_archive* model = NULL;
   const char* problem = stw_archive_map(context, path, &model)
                             ? stw_error_message(context)
                             : recommender_open(self, context, model);
   stw_archive_release(model);
-  return report("model", problem ? problem : set_budget(self));
+  return report("model", problem);
 }
 
 /* A first checkpoint is written at once, so that a wrong path shows before any feedback is lost. */
@@ -73,7 +65,9 @@ int main(int argc, char** argv) {
     return asked ? EXIT_SUCCESS : EXIT_FAILURE;
   }
   stw_context* context = NULL;
-  if (stw_context_create(&context) || stw_set_num_threads(context, 1)) {
+  /* Under a limit, however high, Strewn keeps every block for reuse. */
+  if (stw_context_create(&context) || stw_set_num_threads(context, 1) ||
+      stw_memory_set_limit(context, INT64_MAX / 2)) {
     fputs("error: out of memory\n", stderr);
     return EXIT_FAILURE;
   }

@@ -1,5 +1,14 @@
 # This folder needs nothing but the library, so that a cross build can take it alone.
-edge_library = static_library('edge', 'recommender.c', 'shelf.c', 'storage.c', include_directories: public_include)
+edge_library = static_library(
+  'edge',
+  'catalog.c',
+  'history.c',
+  'model.c',
+  'recommender.c',
+  'vector_format.c',
+  'workspace.c',
+  include_directories: public_include,
+)
 edge_dep = declare_dependency(link_with: edge_library, include_directories: '.')
 
 edge_sources = files('commands.c', 'demo.c', 'lock.c', 'main.c')

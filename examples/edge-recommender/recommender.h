@@ -2,64 +2,51 @@
  * fail returns a message, valid until the next call, and null on success.
  *
  *   recommender_open(&self, context, model);
- *   recommender_learn(&self, recommender_find(&self, "318"), LIKE);
- *   recommender_top(&self, 10, best, &count);
+ *   recommender_learn(&self, catalog_find(&self.items, text_of("318")), LIKE);
+ *   recommender_top(&self, 10, &list);
  */
 #ifndef EDGE_RECOMMENDER_H
 #define EDGE_RECOMMENDER_H
 
-#include "shelf.h"
+#include "catalog.h"
 
-enum { MOST_TOP = 100, MOST_SIMILAR = 8, MOST_ADDED = 10000, MOST_TEMPORARIES = 24 };
+enum { MAX_TOP = 100, MAX_SIMILAR = 8 };
 
 typedef enum verdict { LIKE, DISLIKE, SKIP } verdict;
 
-typedef struct item {
-  shelf* shelf; /* null for no item */
-  int64_t row;
-  float score; /* only in a list of the best */
-} item;
+typedef struct scored {
+  item which;
+  float score;
+} scored;
+
+typedef struct ranking {
+  int k, count;
+  scored best[MAX_TOP]; /* best first */
+} ranking;
 
 typedef struct recommender {
-  stw_context* context;
-  shelf base;        /* the model's items, which are never written */
-  shelf added;       /* those that came later */
-  char* added_ids;   /* which `added.ids` borrows: room for them all, so that they never move */
-  stw_tensor* start; /* [width]: the vector of a user of whom nothing is known */
-  stw_tensor* taste; /* [width]: how this user differs, and all that is learned */
-  stw_optimizer* optimizer;
+  workspace work;
+  catalog items;
   int64_t feedback_count;
-  stw_tensor* temporaries[MOST_TEMPORARIES];
-  int temporary_count;
+  const struct scorer* scorer; /* for the model's file format */
+  void* state;                 /* the scorer's */
+  stw_tensor* fingerprint;     /* the model's, which its checkpoints repeat */
 } recommender;
-
-/* recommender.c */
-
-item recommender_find(recommender* self, const char* id);
-/* The best `k` <= MOST_TOP unseen items, best first. `count` is less if no more are left. */
-const char* recommender_top(recommender* self, int k, item* best, int* count);
-/* Any verdict makes the item seen. */
-const char* recommender_learn(recommender* self, item subject, verdict said);
-/* A new item, which resembles from 1 to MOST_SIMILAR others. */
-const char* recommender_add(recommender* self, const char* id, const item* similar, int count);
-
-/* storage.c */
 
 /* Starts with a new user. Close it after a failure too. */
 const char* recommender_open(recommender* self, stw_context* context, const stw_archive* model);
 void recommender_close(recommender* self);
-/* Writes the user's taste, seen items and added items, atomically. */
-const char* recommender_save(recommender* self, const char* path);
-/* Takes them up again, straight after opening. */
-const char* recommender_resume(recommender* self, const char* path);
 
-/* For both files. The first `count` of `added_ids`, as a tensor. True if that failed. */
-bool borrow_added_ids(recommender* self, int64_t count, stw_tensor** out);
-/* Makes `held` a new reference to `next`. */
-void replace(stw_tensor** held, stw_tensor* next);
-/* A slot for a tensor that lives until `finish`. */
-stw_tensor** temporary(recommender* self);
-/* Releases the temporaries, and gives the library's message if a call `failed`. */
-const char* finish(recommender* self, bool failed);
+/* The best `k` <= MAX_TOP unseen items, or as many as are left. */
+const char* recommender_top(recommender* self, int k, ranking* list);
+/* Any verdict makes the item seen. */
+const char* recommender_learn(recommender* self, item subject, verdict said);
+/* A new item, which resembles from 1 to MAX_SIMILAR others. */
+const char* recommender_add(recommender* self, const char* id, const item* similar, int count);
+
+/* Writes the user's checkpoint, atomically. */
+const char* recommender_save(recommender* self, const char* path);
+/* Takes it up again, straight after opening. */
+const char* recommender_resume(recommender* self, const char* path);
 
 #endif

@@ -15,7 +15,7 @@
 #include "unicode.hpp"
 
 extern "C" {
-#include "shelf.h"
+#include "catalog.h"
 }
 
 namespace edge {
@@ -24,7 +24,7 @@ namespace {
 using tools::column_of, tools::excerpt, tools::Names, tools::Table, tools::tidy;
 
 // Every title takes the room of the longest.
-constexpr size_t kMostTitleBytes = 80;
+constexpr size_t kMaxTitleBytes = 80;
 
 double value_in(const Table& table, size_t column, const auto& parse, const char* kind) {
   if (const std::optional<double> value = parse(tidy(table.cell(column)))) return *value;
@@ -45,7 +45,7 @@ Names read_titles(const Source& source, const Names& ids) {
     const auto place = std::ranges::lower_bound(ids, id);
     if (place == ids.end() || *place != id) continue;
     const std::string title = tidy(table.cell(1));
-    size_t end = std::min(title.size(), kMostTitleBytes);
+    size_t end = std::min(title.size(), kMaxTitleBytes);
     while (!tools::starts_character(title[end])) --end;
     titles[place - ids.begin()] = title.substr(0, end);
   }
@@ -83,8 +83,8 @@ Ratings read_ratings(Source source) {
   tools::GapCheck user_gaps, item_gaps;
   double total = 0, count = 0, highest = -HUGE_VAL;
   for (Table table(source.path, columns, source.literal_quotes); table.next_row(); ++count) {
-    Row& row = users[tools::id_in(table, 0, "user", user_gaps, MOST_ID_BYTES)].emplace_back(
-        &items[tools::id_in(table, 1, "item", item_gaps, MOST_ID_BYTES)], 0, 0);
+    Row& row = users[tools::id_in(table, 0, "user", user_gaps, MAX_ID_BYTES)].emplace_back(
+        &items[tools::id_in(table, 1, "item", item_gaps, MAX_ID_BYTES)], 0, 0);
     if (!rating.empty())
       row.rating = value_in(table, 2, tools::number_in, "a rating, as 4.5 or 1200");
     if (!time.empty()) {

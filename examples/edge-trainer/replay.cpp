@@ -43,14 +43,12 @@ HitRate replay_on_device(const strewn::Archive& model, std::span<const History> 
     const std::unique_ptr<recommender, void (*)(recommender*)> closer(&device, recommender_close);
     check(recommender_open(&device, context.get(), model.get()));
     const auto is_listed = [&](int32_t row, const Seen& /*seen*/) {
-      item best[kListLength];
-      int count = 0;
-      check(recommender_top(&device, kListLength, best, &count));
-      return std::ranges::count(best, best + count, row, &item::row) > 0;
+      ranking list;
+      check(recommender_top(&device, kListLength, &list));
+      return std::ranges::count(list.best, list.best + list.count, row, &scored::which) > 0;
     };
     replay(history, rate, is_listed, [&](const Feedback& feedback) {
-      check(recommender_learn(&device, {&device.base, feedback.item},
-                              feedback.liked ? LIKE : DISLIKE));
+      check(recommender_learn(&device, feedback.item, feedback.liked ? LIKE : DISLIKE));
     });
   }
   return rate;

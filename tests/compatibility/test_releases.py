@@ -81,15 +81,20 @@ def test_its_client_reads_its_files_and_new_ones_alike(release, headers, tmp_pat
 def test_a_classifier_that_two_ranks_trained_still_predicts():
     program = BUILD / "examples/text-classifier/text-classifier"
     model = RELEASES / "0.1/files/classifier.safetensors"
-    lines = run(program, "predict", "--model", model, "red apple", "fast train").splitlines()
-    assert [line.split("\t")[0] for line in lines[-2:]] == ["fruit", "vehicle"]
+    answers = run(program, "predict", "--model", model, "red apple", "fast train")
+    expected = "fruit 0.9954 red apple vehicle 0.9958 fast train"
+    assert words(answers) == pytest.approx(words(expected), abs=2e-4)
 
 
-def test_the_edge_recommender_remembers_its_user(tmp_path):
+def test_the_edge_recommender_remembers_its_user_and_learns_as_it_did(tmp_path):
     """The user liked 2 and 4, disliked 3, and added 99."""
     program, files = BUILD / "examples/edge-recommender/edge-recommender", RELEASES / "0.1/files"
     user = shutil.copy(files / "edge-user.safetensors", tmp_path)
     lines = run(program, files / "edge-model.safetensors", user, input="top 30\n").splitlines()
     items = [int(line.split("\t")[0]) for line in lines[:-1]]
     assert set(items) == {99, *range(1, 21)} - {2, 3, 4}
-    assert all(item % 2 == 0 or item == 99 for item in items[:5])
+
+    commands = "top 3\nlike 7\nlike 99\ndislike 6\nadd 100 | 9 | 11\ntop 4\n"
+    answers = run(program, files / "edge-model.safetensors", user, input=commands)
+    expected = "16 1.3044 18 1.1924 14 1.1675 16 0.7726 14 0.7101 18 0.7039 20 0.6435"
+    assert words(answers.replace("ok", "")) == pytest.approx(words(expected), abs=2e-4)

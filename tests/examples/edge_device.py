@@ -5,17 +5,21 @@ another build of it.
 """
 
 import os
+import random
 import shlex
 import struct
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
-from support import BUILD, join_archive, run, write
+from support import BUILD, join_archive, run, split_archive, write
 
 RUNNER = shlex.split(os.environ.get("STREWN_TEST_RUNNER", ""))
 PROGRAM = os.environ.get(
     "STREWN_EDGE_PROGRAM", BUILD / "examples/edge-recommender/edge-recommender"
 )
+BITS = {"I64": 64, "F64": 64, "I32": 32, "U32": 32, "F32": 32, "U8": 8}
+RARELY = ("--save-every", "1000000")
 
 
 def device(*arguments, **options):
@@ -62,6 +66,20 @@ def converse(process, *commands):
     return lines
 
 
+def refusal(*files):
+    """The message for files that cannot be used, which stay as they were."""
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = device(*files, input="top\n", status=1)
+    assert result.stdout == ""
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+    return result.stderr
+
+
+def feedback(count, ids):
+    draw = random.Random(1)
+    return [f"{draw.choice(['like', 'dislike', 'skip'])} {draw.choice(ids)}" for _ in range(count)]
+
+
 def numbers(dtype, values):
     code = {"F32": "f", "I32": "i", "I64": "q"}[dtype]
     return dtype, [len(values)], struct.pack(f"<{len(values)}{code}", *values)
@@ -73,21 +91,21 @@ def texts(values):
     return "U8", [len(rows), width], b"".join(row.ljust(width, b"\0") for row in rows)
 
 
-def packed_row(values):
-    """At 8 bits, in steps of 1/64 from -2, so that such values are exact."""
-    return bytes(round(64 * (value + 2)) for value in values) + struct.pack("<ff", 1 / 64, -2)
-
-
 def write_archive(name, tensors, metadata):
     header, parts, end = {"__metadata__": metadata}, [], 0
-    for key, (dtype, shape, data) in sorted(tensors.items(), key=lambda pair: pair[1][0] == "U8"):
+    for key, (dtype, shape, data) in sorted(tensors.items(), key=lambda pair: -BITS[pair[1][0]]):
         header[key] = {"dtype": dtype, "shape": shape, "data_offsets": [end, end + len(data)]}
         parts.append(data)
         end += len(data)
     return write(name, join_archive(header, b"".join(parts)))
 
 
-def write_model(ids, rows, start, **others):
-    vectors = "U8", [len(rows), len(start) + 8], b"".join(rows)
-    tensors = {"vectors": vectors, "ids": texts(ids), "start": numbers("F32", start), **others}
-    return write_archive("model", tensors, {"strewn.quantized.vectors": f"8 {len(start)}"})
+def change_file(name, **changes):
+    """Sets some tensors of a file."""
+    header, data = split_archive(Path(name).read_bytes())
+    metadata = header.pop("__metadata__")
+    tensors = {
+        key: (entry["dtype"], entry["shape"], data[slice(*entry["data_offsets"])])
+        for key, entry in header.items()
+    }
+    write_archive(name, tensors | changes, metadata)

@@ -73,7 +73,7 @@ def test_gcn():
 def test_edge_trainer():
     likes = [(user, (user + film) % 8) for user in range(10) for film in range(4)]
     ratings = write("ratings.csv", table(likes, ("user", "item")))
-    assert_same_figures(2, "edge-trainer", ratings, "--width", 4, "--epochs", 1)
+    assert_same_figures(1, "edge-trainer", ratings, "--width", 4, "--epochs", 1)
 
 
 def test_fashion_mnist():

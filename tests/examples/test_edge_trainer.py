@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
-from edge_device import ask, fields, top
+from edge_device import RARELY, ask, fields, top
+from edge_device import refusal as device_refusal
 
-from support import DATA, example, refusal, table, write
+from support import DATA, example, refusal, split_archive, table, write
 
 MOVIELENS = DATA / "movielens-latest-small"
 HEADER = ("user", "item", "rating", "timestamp")
@@ -52,7 +53,7 @@ def test_movielens_beats_the_most_popular_and_loses_under_a_point_at_8_bits():
     options = ("--model", "model", "--titles", MOVIELENS / "movies.csv")
     output = example("edge-trainer", MOVIELENS / "ratings.csv", *options).stdout
     packed, exact, popular = hit_rates(output)
-    assert packed > popular + 2
+    assert packed > popular + 5
     assert abs(exact - packed) < 1
     with open(MOVIELENS / "ratings.csv") as file:
         ratings = sorted(csv.reader(file.readlines()[1:]), key=lambda row: int(row[3]))
@@ -92,6 +93,36 @@ def test_held_out_users_leave_no_trace_in_the_model():
     second = train(table(swapped, HEADER), "--liked", 3), Path("model").read_bytes()
     assert hit_rates(first[0]) != hit_rates(second[0])
     assert first[1] == second[1]
+
+
+def test_a_width_above_the_librarys_limit_is_cut_to_it():
+    def model_with(width):
+        source = write("ratings.csv", table(ROWS, HEADER))
+        example("edge-trainer", source, "--model", "model", "--width", width, "--held-out", 1)
+        return Path("model").read_bytes()
+
+    assert model_with(1024) == model_with(256) != model_with(8)
+
+
+def test_the_model_names_no_user():
+    header, data = split_archive(model_of(table(ROWS, HEADER)))
+    assert not any(data[slice(*header["histories.ids"]["data_offsets"])])
+    assert not any(data[slice(*header["users.ids.bytes"]["data_offsets"])])
+
+
+def test_an_item_that_nobody_liked_can_still_be_listed():
+    train(table([*ROWS, (100, "flop", 1.0, 10**9)], HEADER))
+    ask(*(f"skip {item}" for item in {row[1] for row in ROWS}), options=RARELY)
+    assert top() == ["flop"]
+
+
+def test_a_checkpoint_suits_any_model_of_the_same_items_and_no_other():
+    train(table(ROWS, HEADER))
+    ask("like 2-0", "like 2-1", "like 2-2")
+    train(table(ROWS, HEADER), "--seed", 1, "--bits", 4)
+    assert {film[0] for film in top(5)} == {"2"}
+    train(table(ROWS, HEADER).replace("5-19", "5-20"))
+    assert "it belongs to another model" in device_refusal("model", "user")
 
 
 def test_tables_as_people_save_them_give_the_clean_model():

@@ -25,7 +25,7 @@ test_aarch64() {
 
   STREWN_TEST_ONE_IN=${STREWN_TEST_ONE_IN:-20} built_tests "$folder" --no-rebuild --suite library
   STREWN_TEST_RUNNER=$qemu STREWN_EDGE_PROGRAM=$folder/examples/edge-recommender/edge-recommender-static \
-    pytest_as aarch64-edge tests/examples/test_edge_recommender.py -m 'not long'
+    pytest_as aarch64-edge tests/examples/test_edge_{recommender,vector_format}.py
   STREWN_TEST_STATIC=$folder/static pytest_as aarch64-minimal tests/platforms/test_minimal.py
   STREWN_TEST_BUILD=$folder pytest_as aarch64-search tests/platforms/test_arm_search.py
   STREWN_TEST_BUILD=$folder pytest_as aarch64-loops tests/platforms/test_arm_loops.py
