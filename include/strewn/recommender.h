@@ -8,7 +8,8 @@
  *
  * `ratings` is null for implicit feedback. `weights` is null, or says how much each event counts: 1
  * is usual, and 0 only marks the item as one that the user has. Implicit feedback on one pair adds
- * up, and a later rating replaces an earlier one.
+ * up, and a later rating replaces an earlier one. If you know their order, give events oldest
+ * first.
  */
 #ifndef STREWN_RECOMMENDER_H
 #define STREWN_RECOMMENDER_H
@@ -125,10 +126,14 @@ STW_API stw_status stw_recommender_learn_features(stw_context* context, stw_reco
                                                   const stw_tensor* features,
                                                   const stw_tensor* feature_lengths);
 
-/* Erases these users' ids, events, features and vectors, so that no later save has them. Those that
- * the model lacks are passed over. */
+/* Erases these users' ids, events, features and vectors, so that no later save has them, and takes
+ * their events out of the items' popularity and neighbours. Those that it lacks are passed over. */
 STW_API stw_status stw_recommender_forget(stw_context* context, stw_recommender* model,
                                           const stw_tensor* users, const stw_tensor* user_lengths);
+
+/* Erases all users, and keeps what they taught. The model can then be given to others, such as a
+ * device that calls `stw_recommender_recommend_for`. */
+STW_API stw_status stw_recommender_drop_users(stw_context* context, stw_recommender* model);
 
 /* The places in the result of `stw_recommender_evaluate`. A figure that does not apply is NaN. */
 typedef int64_t stw_recommender_figure;

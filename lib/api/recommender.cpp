@@ -269,6 +269,12 @@ stw_status stw_recommender_forget(stw_context* context, stw_recommender* model,
   });
 }
 
+stw_status stw_recommender_drop_users(stw_context* context, stw_recommender* model) {
+  return api::run_operator(context, "recommender_drop_users", [&](api::Arguments) {
+    api::object(model, "model").drop_users(*context);
+  });
+}
+
 stw_status stw_recommender_evaluate(stw_context* context, const stw_recommender* model,
                                     const stw_tensor* users, const stw_tensor* user_lengths,
                                     const stw_tensor* items, const stw_tensor* item_lengths,

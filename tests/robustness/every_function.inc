@@ -182,6 +182,7 @@ FUNCTION(recommender_similar, "context model items item_lengths k best best_leng
 FUNCTION(recommender_learn, "context model users user_lengths items item_lengths ratings weights")
 FUNCTION(recommender_learn_features, "context model side ids id_lengths features feature_lengths")
 FUNCTION(recommender_forget, "context model users user_lengths")
+FUNCTION(recommender_drop_users, "context model")
 FUNCTION(recommender_evaluate, "context model users user_lengths items item_lengths ratings k out")
 FUNCTION(recommender_quantize, "context model bits out")
 FUNCTION(recommender_save, "context model path")

@@ -9,6 +9,7 @@ robustness_tests = executable(
   'arguments.cpp',
   'files.cpp',
   'load.cpp',
+  'recommender.cpp',
   'sweep.cpp',
   'text.cpp',
   'training.cpp',

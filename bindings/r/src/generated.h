@@ -326,6 +326,7 @@ SEXP r_recommender_similar(SEXP model, SEXP items, SEXP k);
 SEXP r_recommender_learn(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP weights);
 SEXP r_recommender_learn_features(SEXP model, SEXP side, SEXP ids, SEXP features);
 SEXP r_recommender_forget(SEXP model, SEXP users);
+SEXP r_recommender_drop_users(SEXP model);
 SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP k);
 SEXP r_recommender_quantize(SEXP model, SEXP bits);
 SEXP r_recommender_to_archive(SEXP model);

@@ -1130,6 +1130,13 @@ SEXP r_recommender_forget(SEXP model, SEXP users) {
   return end_call(R_NilValue);
 }
 
+SEXP r_recommender_drop_users(SEXP model) {
+  begin_call("recommender_drop_users");
+  stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);
+  CHECK(stw_recommender_drop_users(context, c_model));
+  return end_call(R_NilValue);
+}
+
 SEXP r_recommender_evaluate(SEXP model, SEXP users, SEXP items, SEXP ratings, SEXP k) {
   begin_work("recommender_evaluate");
   const stw_recommender* c_model = as_object(model, "model", KIND_RECOMMENDER);

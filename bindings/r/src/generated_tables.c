@@ -412,6 +412,7 @@ const R_CallMethodDef routines[] = {
     ROUTINE(recommender_learn, 5),
     ROUTINE(recommender_learn_features, 4),
     ROUTINE(recommender_forget, 2),
+    ROUTINE(recommender_drop_users, 1),
     ROUTINE(recommender_evaluate, 5),
     ROUTINE(recommender_quantize, 2),
     ROUTINE(recommender_to_archive, 1),

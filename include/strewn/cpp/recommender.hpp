@@ -189,6 +189,9 @@ class Recommender {
     const auto [keys, lengths] = detail::as_ids(context, users);
     context.check(stw_recommender_forget(context.get(), get(), keys.get(), lengths.get()));
   }
+  void drop_users(const Context& context) const {
+    context.check(stw_recommender_drop_users(context.get(), get()));
+  }
 
   template <class Ratings = Tensor>
   RecommenderFigures evaluate(const Context& context, const auto& users, const auto& items,

@@ -21,9 +21,6 @@ class Bytes {
   int64_t size() const { return size_; }
 
   bool has_room(int64_t bytes) const;
-  bool is_shared() const {
-    return !memory_ || !memory_.is_sole_handle() || memory_.storage().read_only();
-  }
   void reserve(int64_t bytes);
   void resize(int64_t bytes) noexcept;
   Tensor view(stw_dtype dtype, const Shape& shape) const;

@@ -10,6 +10,7 @@ namespace stw::models::recommender {
 class Lists {
  public:
   Lists() = default;
+  explicit Lists(bool has_ratings) : has_ratings_(has_ratings) {}
   explicit Lists(const Sparse& sparse);
   Lists(const ModelFile& file, const std::string& prefix, bool has_ratings);
   void save(io::Archive& archive, const std::string& prefix) const;

@@ -181,7 +181,10 @@ Lists::Changes NeighbourUpdate::changes(const Lists& neighbours, std::span<const
     const List before = neighbours.at(first->item, items);
     Tally sums(before.size() + (last - first));
     for (int64_t i = 0; i < before.size(); ++i) sums[before.ids[i]] = before.weights[i];
-    for (auto gain = first; gain != last; ++gain) sums[gain->other] += gain->amount;
+    for (auto gain = first; gain != last; ++gain) {
+      float& sum = sums[gain->other];
+      sum = is_spent(sum + gain->amount, sum) ? 0 : sum + gain->amount;
+    }
     Draft all;
     sums.drain([&](int32_t other, float sum) {
       if (!(sum > 0)) return;

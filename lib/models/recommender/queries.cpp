@@ -70,12 +70,7 @@ Answer answer(const State& state, std::span<const Query> queries, const Ids* can
               int64_t k) {
   ops::require_count(k, "k");
   Vector<int64_t> rows;
-  if (candidates) {
-    rows = state.sides[STW_ITEMS].ids.find(*candidates);
-    std::sort(rows.begin(), rows.end());
-    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-    if (!rows.empty() && rows[0] == kMissing) rows.erase(rows.begin());
-  }
+  if (candidates) rows = distinct(state.sides[STW_ITEMS].ids.find(*candidates));
   return answer_of(state, state.ranker.rank(queries, k, candidates ? &rows : nullptr));
 }
 

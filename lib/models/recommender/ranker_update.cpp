@@ -30,8 +30,11 @@ void RankerUpdate::add_history(const List& before, const List& after) {
 
   Host host;
   const Tensor sum = host.allocate(STW_F32, {1, ranker_.width()});
-  // It scales both the user's vector and the user's share in the item's.
-  const float scale = user_scale_of(ranker_.sum_vectors(after.ids, strengths, sum.data<float>()));
+  // It scales both the user's vector and the user's share in the item's. A user who is left with no
+  // likes takes back the vector that was.
+  const bool has_likes = std::ranges::any_of(strengths, [](float own) { return own > 0; });
+  const float scale = user_scale_of(
+      ranker_.sum_vectors(after.ids, has_likes ? strengths : earlier, sum.data<float>()));
   const Tensor user = ops::matmul(host, sum, ranker_.user_map.view());
   for (int64_t event = 0; event < after.size(); ++event) {
     const float more = strengths[event] - earlier[event];
@@ -48,6 +51,16 @@ void RankerUpdate::add_features(int64_t item, const List& before, const List& af
   float* sum = sums_.values(place_of(item));
   recommender::add_features(vectors, before, -kFeatureEvents, sum);
   recommender::add_features(vectors, after, kFeatureEvents, sum);
+}
+
+void RankerUpdate::restart_unliked(const std::function<List(int64_t)>& features_of) {
+  for (size_t place = 0; place < popularity_.size(); ++place) {
+    const int64_t item = sums_.rows()[place];
+    if (!is_spent(popularity_[place], popularity(item))) continue;
+    popularity_[place] = 0;
+    std::fill_n(sums_.values(place), ranker_.width(), 0.0F);
+    add_features(item, {}, features_of(item));
+  }
 }
 
 void RankerUpdate::prepare() {

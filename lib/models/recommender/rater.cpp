@@ -9,10 +9,12 @@ Tensor Rater::vectors_of(stw_side side, std::span<const int64_t> rows,
   const Side& own = sides[side];
   Vector<int64_t> present(rows.begin(), rows.end());
   for (int64_t& row : present) row = row < own.vectors.rows() ? std::max<int64_t>(row, 0) : 0;
-  Tensor vectors = own.vectors.gather(view_of(present.data(), {std::ssize(present)}));
+  Tensor vectors = own.vectors.rows() > 0
+                       ? own.vectors.gather(view_of(present.data(), {std::ssize(present)}))
+                       : Tensor::allocate(nullptr, STW_F32, {std::ssize(present), width()});
   for (size_t i = 0; i < rows.size(); ++i) {
     float* vector = vectors.data<float>() + i * width();
-    const bool is_known = present[i] == rows[i];
+    const bool is_known = rows[i] >= 0 && rows[i] < own.vectors.rows();
     if (!is_known) std::fill_n(vector, width(), 0.0F);
     if (own.feature_vectors.rows() > 0) {
       add_features(own.feature_vectors, features_of(rows[i]),

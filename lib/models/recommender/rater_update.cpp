@@ -3,13 +3,6 @@
 #include <numeric>
 
 namespace stw::models::recommender {
-namespace {
-
-float total_of(std::span<const float> masses) {
-  return std::accumulate(masses.begin(), masses.end(), 0.0F);
-}
-
-}  // namespace
 
 RaterUpdate::RaterUpdate(const Rater& rater, int64_t users, int64_t items)
     : rater_(rater),
@@ -42,15 +35,16 @@ void RaterUpdate::add_history(int64_t user, const List& before, const List& afte
   float* vector = vectors_[STW_USERS].values(own_place);
   vector[STW_ITEMS] = 1;
   solve(STW_USERS, events, table.data<float>(), rater_.sides[STW_USERS].penalty.data(), vector);
-  masses_[STW_USERS].push_back(total_of(events.weights));
+  masses_[STW_USERS].push_back(std::accumulate(events.weights.begin(), events.weights.end(), 0.0F));
 
   for (int64_t i = 0; i < after.size(); ++i) {
     const bool is_new = i >= before.size() || before.ratings[i] != after.ratings[i];
     if (!is_new || after.weights[i] == 0) continue;
     lowest_ = std::min(lowest_, after.ratings[i]);
     highest_ = std::max(highest_, after.ratings[i]);
-    const size_t place = vectors_[STW_ITEMS].place_of(items[i]);
-    if (place == news_.size()) news_.emplace_back();
+    const size_t place = item_place(items[i]);
+    masses_[STW_ITEMS][place] +=
+        events.weights[i] - (i < before.size() ? rater_.mass_of(before.weights[i]) : 0);
     news_[place].ids.push_back(static_cast<int32_t>(own_place));
     news_[place].weights.push_back(events.weights[i]);
     news_[place].ratings.push_back(
@@ -59,19 +53,40 @@ void RaterUpdate::add_history(int64_t user, const List& before, const List& afte
   }
 }
 
+void RaterUpdate::remove_history(int64_t user, const List& history) {
+  std::fill_n(vectors_[STW_USERS].values(vectors_[STW_USERS].place_of(user)), rater_.width(), 0.0F);
+  masses_[STW_USERS].push_back(0);
+  for (int64_t i = 0; i < history.size(); ++i)
+    masses_[STW_ITEMS][item_place(history.ids[i])] -= rater_.mass_of(history.weights[i]);
+}
+
+size_t RaterUpdate::item_place(int64_t item) {
+  const size_t place = vectors_[STW_ITEMS].place_of(item);
+  if (place < news_.size()) return place;
+  news_.emplace_back();
+  masses_[STW_ITEMS].push_back(mass_before(item));
+  return place;
+}
+
+float RaterUpdate::mass_before(int64_t item) const {
+  const Array<float>& masses = rater_.sides[STW_ITEMS].masses;
+  return item < masses.size() ? masses[item] : 0;
+}
+
 void RaterUpdate::prepare() {
   const Rater::Side& items = rater_.sides[STW_ITEMS];
   const auto width = static_cast<size_t>(rater_.width());
   for (size_t place = 0; place < news_.size(); ++place) {
-    const int64_t item = vectors_[STW_ITEMS].rows()[place];
-    const float mass = item < items.masses.size() ? items.masses[item] : 0;
+    const float mass = mass_before(vectors_[STW_ITEMS].rows()[place]);
     Vector<float> penalty(width), step(width);
     for (int64_t i = 0; i < rater_.width(); ++i)
       penalty[i] = items.penalty[i] + mass * (items.penalty_by_mass[i] + items.other_square[i]);
     solve(STW_ITEMS, news_[place], vectors_[STW_USERS].values(0), penalty.data(), step.data());
     float* vector = vectors_[STW_ITEMS].values(place);
     for (size_t i = 0; i < width; ++i) vector[i] += step[i];
-    masses_[STW_ITEMS].push_back(mass + total_of(news_[place].weights));
+    if (!is_spent(masses_[STW_ITEMS][place], mass)) continue;
+    masses_[STW_ITEMS][place] = 0;
+    std::fill_n(vector, width, 0.0F);
   }
   for (RowChanges& changes : vectors_) changes.prepare();
 }

@@ -14,6 +14,8 @@ class RaterUpdate {
 
   // `after` starts with the items of `before`.
   void add_history(int64_t user, const List& before, const List& after);
+  // Of its items, only those that nobody else has rated start afresh.
+  void remove_history(int64_t user, const List& history);
 
   // As a RankerUpdate's.
   void prepare();
@@ -21,6 +23,8 @@ class RaterUpdate {
   void apply(Rater& rater) const noexcept;
 
  private:
+  size_t item_place(int64_t item);
+  float mass_before(int64_t item) const;
   // Of one row: `ids` are rows of `table`, and `ratings` are targets.
   void solve(stw_side side, const Draft& events, const float* table, const float* penalty,
              float* vector) const;

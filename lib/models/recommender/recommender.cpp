@@ -70,6 +70,26 @@ State Recommender::snapshot(Context& context) const {
   return read(context, [](const State& state) { return state; });
 }
 
+void Recommender::replace(Context& context, State next) {
+  Access access(context);
+  access.write(state_guard_).lock();
+  std::swap(state_, next);
+  publish_counts();
+}
+
+// Memory that a file or a save shares must be copied first, and readers need not wait for that.
+void Recommender::write(Context& context, const std::function<void(State&)>& change) {
+  if (!state_.ranker.popularity.has_room()) {
+    State next = state_;
+    change(next);
+    return replace(context, std::move(next));
+  }
+  Access access(context);
+  access.write(state_guard_).lock();
+  change(state_);
+  publish_counts();
+}
+
 void Recommender::learn(Context& context, const Events& events) {
   events.require_ratings(has_ratings_);
   Access turn(context);
@@ -127,29 +147,28 @@ void Recommender::commit(Context& context, Change& change) {
   ranker.prepare();
   if (rater) rater->prepare();
 
-  Access access(context);
-  access.write(state_guard_).lock();
-  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    State::Side& own = state_.sides[side];
-    own.ids.reserve(Change::list(change.ids[side]));
-    own.feature_names.reserve(Change::list(change.feature_names[side]));
-    own.features.reserve(features[side]);
-  }
-  state_.histories.reserve(histories);
-  ranker.reserve(state_.ranker);
-  if (rater) rater->reserve(*state_.rater);
+  write(context, [&](State& state) {
+    for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+      State::Side& own = state.sides[side];
+      own.ids.reserve(Change::list(change.ids[side]));
+      own.feature_names.reserve(Change::list(change.feature_names[side]));
+      own.features.reserve(features[side]);
+    }
+    state.histories.reserve(histories);
+    ranker.reserve(state.ranker);
+    if (rater) rater->reserve(*state.rater);
 
-  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    State::Side& own = state_.sides[side];
-    own.ids.append(Change::list(change.ids[side]));
-    own.feature_names.append(Change::list(change.feature_names[side]));
-    own.features.apply(features[side]);
-  }
-  state_.histories.apply(histories);
-  ranker.apply(state_.ranker);
-  if (rater) rater->apply(*state_.rater);
-  state_.later_rows = later_rows;
-  publish_counts();
+    for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+      State::Side& own = state.sides[side];
+      own.ids.append(Change::list(change.ids[side]));
+      own.feature_names.append(Change::list(change.feature_names[side]));
+      own.features.apply(features[side]);
+    }
+    state.histories.apply(histories);
+    ranker.apply(state.ranker);
+    if (rater) rater->apply(*state.rater);
+    state.later_rows = later_rows;
+  });
 }
 
 void Recommender::refit(Context& context, const Change& change) {
@@ -171,45 +190,64 @@ void Recommender::refit(Context& context, const Change& change) {
   State next = Training(state_.options, std::move(set)).result();
   if (state_.bits() != 0) next = next.quantized(state_.bits());
 
-  Access access(context);
-  access.write(state_guard_).lock();
-  std::swap(state_, next);
-  publish_counts();
+  replace(context, std::move(next));
 }
 
+// What the users' events taught is taken back as it was added, by making their weights 0.
 void Recommender::forget(Context& context, const Ids& users) {
   Access turn(context);
   turn.write(turn_).lock();
-  State::Side& own = state_.sides[STW_USERS];
-  Vector<int64_t> rows = own.ids.find(users);
-  std::sort(rows.begin(), rows.end());
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  const IdIndex& ids = state_.sides[STW_USERS].ids;
+  RankerUpdate ranker(state_.ranker, state_.ranker.items());
+  std::optional<RaterUpdate> rater;
+  if (has_ratings_) rater.emplace(*state_.rater, ids.rows(), state_.ranker.items());
   Lists::Changes emptied;
-  for (const int64_t row : rows) {
-    if (row != kMissing) emptied.emplace_back(row, Draft());
+  int64_t later_rows = state_.later_rows;
+  for (const int64_t user : distinct(ids.find(users))) {
+    const List history = state_.history(user);
+    Draft weightless(history);
+    std::ranges::fill(weightless.weights, 0);
+    ranker.add_history(history, weightless.list());
+    if (rater) rater->remove_history(user, history);
+    emptied.emplace_back(user, Draft());
+    later_rows += history.size();
   }
   if (emptied.empty()) return;
+  ranker.restart_unliked([&](int64_t item) { return state_.features(STW_ITEMS, item); });
+  ranker.prepare();
+  if (rater) rater->prepare();
 
-  Access access(context);
-  access.write(state_guard_).lock();
-  Rater::Side* rated = state_.rater ? &state_.rater->sides[STW_USERS] : nullptr;
-  own.ids.reserve();
-  own.features.reserve(emptied);
-  state_.histories.reserve(emptied);
-  if (rated) {
-    rated->vectors.reserve();
-    rated->masses.reserve();
-  }
+  write(context, [&](State& state) {
+    State::Side& own = state.sides[STW_USERS];
+    own.ids.reserve();
+    own.features.reserve(emptied);
+    state.histories.reserve(emptied);
+    ranker.reserve(state.ranker);
+    if (rater) rater->reserve(*state.rater);
 
-  own.features.apply(emptied);
-  state_.histories.apply(emptied);
-  for (const auto& [row, nothing] : emptied) {
-    own.ids.erase(row);
-    if (!rated) continue;
-    rated->vectors.clear(row);
-    rated->masses.writable()[row] = 0;
+    for (const auto& [user, nothing] : emptied) own.ids.erase(user);
+    own.features.apply(emptied);
+    state.histories.apply(emptied);
+    ranker.apply(state.ranker);
+    if (rater) rater->apply(*state.rater);
+    state.later_rows = later_rows;
+  });
+}
+
+void Recommender::drop_users(Context& context) {
+  Access turn(context);
+  turn.write(turn_).lock();
+  State next = state_;
+  State::Side& users = next.sides[STW_USERS];
+  users.ids = IdIndex(users.ids.type());
+  users.features = {};
+  next.histories = Lists(has_ratings_);
+  if (has_ratings_) {
+    Rater::Side& rated = next.rater->sides[STW_USERS];
+    rated.vectors = Table(0, rated.vectors.width());
+    rated.masses = {};
   }
-  publish_counts();
+  replace(context, std::move(next));
 }
 
 }  // namespace stw::models::recommender

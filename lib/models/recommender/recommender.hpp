@@ -43,11 +43,14 @@ class Recommender {
   void learn(Context& context, const Events& events);
   void learn(Context& context, const Features& features);
   void forget(Context& context, const Ids& users);
+  void drop_users(Context& context);
 
  private:
   struct Change;
   void commit(Context& context, Change& change);
   void refit(Context& context, const Change& change);
+  void write(Context& context, const std::function<void(State&)>& change);
+  void replace(Context& context, State next);
   void publish_counts() noexcept;
 
   // A writer holds `turn_` while it works its change out, and `state_guard_` only to put it in.

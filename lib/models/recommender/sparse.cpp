@@ -123,6 +123,13 @@ Transposed::Transposed(const Sparse& by_rows)
   }
 }
 
+Vector<int64_t> distinct(Vector<int64_t> rows) {
+  std::sort(rows.begin(), rows.end());
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  if (!rows.empty() && rows[0] < 0) rows.erase(rows.begin());
+  return rows;
+}
+
 void Transposed::reorder(const float* values, Vector<float>& out) const {
   out.resize(places.size());
   std::ranges::transform(places, out.begin(), [&](int32_t place) { return values[place]; });

@@ -73,6 +73,12 @@ struct Transposed : Sparse {
   Vector<int32_t> places;
 };
 
+// Whether what is left of a sum after subtractions is only their rounding.
+inline bool is_spent(float left, float before) { return !(left > 1e-5F * before); }
+
+// The rows that were found, in order and once each.
+Vector<int64_t> distinct(Vector<int64_t> rows);
+
 // Where the recommender's operators run: on the CPU's own kernels, so that the modules which are
 // installed do not change a model.
 struct Host : Context {

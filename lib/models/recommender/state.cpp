@@ -93,8 +93,8 @@ State State::from_archive(const io::Archive& archive, std::string name) {
     const std::string& prefix = kSideNames[side];
     state.sides[side] = {IdIndex(file, prefix + "ids."), IdIndex(file, prefix + "feature_names."),
                          Lists(file, prefix + "features.", false)};
-    if (state.sides[side].ids.rows() == 0) file.refuse("it has no users or no items");
   }
+  if (state.sides[STW_ITEMS].ids.rows() == 0) file.refuse("it has no items");
   const bool has_ratings = file.has("rater.mean");
   const auto read = [&](const char* key, float& number) {
     number = static_cast<float>(file.number(key));

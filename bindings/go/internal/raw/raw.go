@@ -1097,6 +1097,10 @@ func RecommenderForget(context Context, model Recommender, users, userLengths Te
 	return Status(C.stw_recommender_forget((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths)))
 }
 
+func RecommenderDropUsers(context Context, model Recommender) Status {
+	return Status(C.stw_recommender_drop_users((*C.stw_context)(context), (*C.stw_recommender)(model)))
+}
+
 func RecommenderEvaluate(context Context, model Recommender, users, userLengths, items, itemLengths, ratings Tensor, k int64, out *Tensor) Status {
 	return Status(C.stw_recommender_evaluate((*C.stw_context)(context), (*C.stw_recommender)(model), (*C.stw_tensor)(users), (*C.stw_tensor)(userLengths), (*C.stw_tensor)(items), (*C.stw_tensor)(itemLengths), (*C.stw_tensor)(ratings), C.int64_t(k), (**C.stw_tensor)(unsafe.Pointer(out))))
 }

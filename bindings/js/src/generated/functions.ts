@@ -1795,6 +1795,13 @@ export function stw_recommender_forget(
   return integer();
 }
 
+export function stw_recommender_drop_users(context: Pointer, model: Pointer): number {
+  putInteger(1, context);
+  putInteger(2, model);
+  call(182);
+  return integer();
+}
+
 export function stw_recommender_evaluate(
   context: Pointer,
   model: Pointer,
@@ -1815,7 +1822,7 @@ export function stw_recommender_evaluate(
   putInteger(7, ratings);
   putInteger(8, k);
   putInteger(9, out);
-  call(182);
+  call(183);
   return integer();
 }
 
@@ -1829,7 +1836,7 @@ export function stw_recommender_quantize(
   putInteger(2, model);
   putInteger(3, bits);
   putInteger(4, out);
-  call(183);
+  call(184);
   return integer();
 }
 
@@ -1837,7 +1844,7 @@ export function stw_recommender_save(context: Pointer, model: Pointer, path: Poi
   putInteger(1, context);
   putInteger(2, model);
   putInteger(3, path);
-  call(184);
+  call(185);
   return integer();
 }
 
@@ -1845,7 +1852,7 @@ export function stw_recommender_load(context: Pointer, path: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(185);
+  call(186);
   return integer();
 }
 
@@ -1853,7 +1860,7 @@ export function stw_recommender_to_archive(context: Pointer, model: Pointer, out
   putInteger(1, context);
   putInteger(2, model);
   putInteger(3, out);
-  call(186);
+  call(187);
   return integer();
 }
 
@@ -1865,7 +1872,7 @@ export function stw_recommender_from_archive(
   putInteger(1, context);
   putInteger(2, archive);
   putInteger(3, out);
-  call(187);
+  call(188);
   return integer();
 }
 
@@ -1889,7 +1896,7 @@ export function stw_add_rows(
   putInteger(7, keys);
   putInteger(8, lengths);
   putInteger(9, out);
-  call(188);
+  call(189);
   return integer();
 }
 
@@ -1909,83 +1916,83 @@ export function stw_drop_rows(
   putInteger(5, map);
   putInteger(6, rows);
   putInteger(7, out);
-  call(189);
+  call(190);
   return integer();
 }
 
 export function stw_set_num_threads(context: Pointer, count: Integer): number {
   putInteger(1, context);
   putInteger(2, count);
-  call(190);
+  call(191);
   return integer();
 }
 
 export function stw_num_threads(): number {
-  call(191);
+  call(192);
   return integer();
 }
 
 export function stw_memory_count(counter: Integer): number {
   putInteger(1, counter);
-  call(192);
+  call(193);
   return integer();
 }
 
 export function stw_memory_reset_peak(): void {
-  call(193);
+  call(194);
 }
 
 export function stw_memory_set_limit(context: Pointer, bytes: Integer): number {
   putInteger(1, context);
   putInteger(2, bytes);
-  call(194);
-  return integer();
-}
-
-export function stw_memory_limit(): number {
   call(195);
   return integer();
 }
 
-export function stw_memory_trim(): void {
+export function stw_memory_limit(): number {
   call(196);
+  return integer();
+}
+
+export function stw_memory_trim(): void {
+  call(197);
 }
 
 export function stw_simd_target_name(index: Integer): string | null {
   putInteger(1, index);
-  call(197);
+  call(198);
   return text();
 }
 
 export function stw_simd_target(): string | null {
-  call(198);
+  call(199);
   return text();
 }
 
 export function stw_set_simd_target(context: Pointer, name: Pointer): number {
   putInteger(1, context);
   putInteger(2, name);
-  call(199);
+  call(200);
   return integer();
 }
 
 export function stw_backend_name(index: Integer): string | null {
   putInteger(1, index);
-  call(200);
+  call(201);
   return text();
 }
 
 export function stw_backend_load(context: Pointer, path: Pointer): number {
   putInteger(1, context);
   putInteger(2, path);
-  call(201);
+  call(202);
   return integer();
 }
 
 export function stw_backend_register(context: Pointer, backend: Pointer): number {
   putInteger(1, context);
   putInteger(2, backend);
-  call(202);
+  call(203);
   return integer();
 }
 
@@ -2003,14 +2010,14 @@ export function stw_tensor_create(
   putInteger(4, ndim);
   putInteger(5, values);
   putInteger(6, out);
-  call(203);
+  call(204);
   return integer();
 }
 
 export function stw_borrow_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(204);
+  call(205);
 }
 
 export function stw_tensor_borrow(
@@ -2031,90 +2038,90 @@ export function stw_tensor_borrow(
   putInteger(6, values);
   putInteger(7, options);
   putInteger(8, out);
-  call(205);
+  call(206);
   return integer();
 }
 
 export function stw_tensor_retain(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(206);
+  call(207);
 }
 
 export function stw_tensor_release(tensor: Pointer): void {
   putInteger(1, tensor);
-  call(207);
+  call(208);
 }
 
 export function stw_tensor_dtype(tensor: Pointer): number {
-  putInteger(1, tensor);
-  call(208);
-  return integer();
-}
-
-export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(209);
   return integer();
 }
 
-export function stw_tensor_shape(tensor: Pointer): Pointer {
+export function stw_tensor_ndim(tensor: Pointer): number {
   putInteger(1, tensor);
   call(210);
   return integer();
 }
 
-export function stw_tensor_strides(tensor: Pointer): Pointer {
+export function stw_tensor_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(211);
   return integer();
 }
 
-export function stw_tensor_size(tensor: Pointer): number {
+export function stw_tensor_strides(tensor: Pointer): Pointer {
   putInteger(1, tensor);
   call(212);
+  return integer();
+}
+
+export function stw_tensor_size(tensor: Pointer): number {
+  putInteger(1, tensor);
+  call(213);
   return integer();
 }
 
 export function stw_tensor_extent(tensor: Pointer, axis: Integer): number {
   putInteger(1, tensor);
   putInteger(2, axis);
-  call(213);
+  call(214);
   return integer();
 }
 
 export function stw_tensor_peek_shape(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(214);
+  call(215);
   return integer();
 }
 
 export function stw_tensor_device(tensor: Pointer): string | null {
   putInteger(1, tensor);
-  call(215);
+  call(216);
   return text();
 }
 
 export function stw_tensor_is_read_only(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(216);
+  call(217);
   return integer();
 }
 
 export function stw_tensor_quantized_bits(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(217);
+  call(218);
   return integer();
 }
 
 export function stw_tensor_quantized_width(tensor: Pointer): number {
   putInteger(1, tensor);
-  call(218);
+  call(219);
   return integer();
 }
 
 export function stw_tensor_data(tensor: Pointer): Pointer {
   putInteger(1, tensor);
-  call(219);
+  call(220);
   return integer();
 }
 
@@ -2130,14 +2137,14 @@ export function stw_tensor_read(
   putInteger(3, dtype);
   putInteger(4, values);
   putInteger(5, count);
-  call(220);
+  call(221);
   return integer();
 }
 
 export function stw_text_classifier_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(221);
+  call(222);
 }
 
 export function stw_text_classifier_fit(
@@ -2160,7 +2167,7 @@ export function stw_text_classifier_fit(
   putInteger(7, embedder);
   putInteger(8, options);
   putInteger(9, out);
-  call(222);
+  call(223);
   return integer();
 }
 
@@ -2174,7 +2181,7 @@ export function stw_text_classifier_begin_fit(
   putInteger(2, embedder);
   putInteger(3, options);
   putInteger(4, out);
-  call(223);
+  call(224);
   return integer();
 }
 
@@ -2194,7 +2201,7 @@ export function stw_fit_add_texts(
   putInteger(5, labels);
   putInteger(6, labelLengths);
   putInteger(7, labelCounts);
-  call(224);
+  call(225);
   return integer();
 }
 
@@ -2206,29 +2213,29 @@ export function stw_text_classifier_finish_fit(
   putInteger(1, context);
   putInteger(2, fit);
   putInteger(3, out);
-  call(225);
+  call(226);
   return integer();
 }
 
 export function stw_text_classifier_retain(model: Pointer): void {
   putInteger(1, model);
-  call(226);
+  call(227);
 }
 
 export function stw_text_classifier_release(model: Pointer): void {
   putInteger(1, model);
-  call(227);
+  call(228);
 }
 
 export function stw_text_classifier_is_multi_label(model: Pointer): number {
   putInteger(1, model);
-  call(228);
+  call(229);
   return integer();
 }
 
 export function stw_text_classifier_label_count(model: Pointer): number {
   putInteger(1, model);
-  call(229);
+  call(230);
   return integer();
 }
 
@@ -2242,7 +2249,7 @@ export function stw_text_classifier_labels(
   putInteger(2, model);
   putInteger(3, labels);
   putInteger(4, lengths);
-  call(230);
+  call(231);
   return integer();
 }
 
@@ -2264,7 +2271,7 @@ export function stw_text_classifier_predict(
   putReal(6, threshold);
   putInteger(7, places);
   putInteger(8, probabilities);
-  call(231);
+  call(232);
   return integer();
 }
 
@@ -2284,7 +2291,7 @@ export function stw_text_classifier_learn(
   putInteger(5, labels);
   putInteger(6, labelLengths);
   putInteger(7, labelCounts);
-  call(232);
+  call(233);
   return integer();
 }
 
@@ -2306,7 +2313,7 @@ export function stw_text_classifier_evaluate(
   putInteger(6, labelLengths);
   putInteger(7, labelCounts);
   putInteger(8, out);
-  call(233);
+  call(234);
   return integer();
 }
 
@@ -2320,7 +2327,7 @@ export function stw_text_classifier_quantize(
   putInteger(2, model);
   putInteger(3, bits);
   putInteger(4, out);
-  call(234);
+  call(235);
   return integer();
 }
 
@@ -2328,7 +2335,7 @@ export function stw_text_classifier_save(context: Pointer, model: Pointer, path:
   putInteger(1, context);
   putInteger(2, model);
   putInteger(3, path);
-  call(235);
+  call(236);
   return integer();
 }
 
@@ -2336,7 +2343,7 @@ export function stw_text_classifier_load(context: Pointer, path: Pointer, out: P
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(236);
+  call(237);
   return integer();
 }
 
@@ -2348,7 +2355,7 @@ export function stw_text_classifier_to_archive(
   putInteger(1, context);
   putInteger(2, model);
   putInteger(3, out);
-  call(237);
+  call(238);
   return integer();
 }
 
@@ -2360,7 +2367,7 @@ export function stw_text_classifier_from_archive(
   putInteger(1, context);
   putInteger(2, archive);
   putInteger(3, out);
-  call(238);
+  call(239);
   return integer();
 }
 
@@ -2380,7 +2387,7 @@ export function stw_hash_texts(
   putInteger(5, charGrams);
   putInteger(6, ids);
   putInteger(7, offsets);
-  call(239);
+  call(240);
   return integer();
 }
 
@@ -2388,7 +2395,7 @@ export function stw_tokenizer_load(context: Pointer, path: Pointer, out: Pointer
   putInteger(1, context);
   putInteger(2, path);
   putInteger(3, out);
-  call(240);
+  call(241);
   return integer();
 }
 
@@ -2402,23 +2409,23 @@ export function stw_tokenizer_load_bytes(
   putInteger(2, bytes);
   putInteger(3, size);
   putInteger(4, out);
-  call(241);
+  call(242);
   return integer();
 }
 
 export function stw_tokenizer_retain(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(242);
+  call(243);
 }
 
 export function stw_tokenizer_release(tokenizer: Pointer): void {
   putInteger(1, tokenizer);
-  call(243);
+  call(244);
 }
 
 export function stw_tokenizer_vocabulary_size(tokenizer: Pointer): number {
   putInteger(1, tokenizer);
-  call(244);
+  call(245);
   return integer();
 }
 
@@ -2432,14 +2439,14 @@ export function stw_tokenizer_vocabulary(
   putInteger(2, tokenizer);
   putInteger(3, tokens);
   putInteger(4, lengths);
-  call(245);
+  call(246);
   return integer();
 }
 
 export function stw_encode_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(246);
+  call(247);
 }
 
 export function stw_tokenizer_encode(
@@ -2462,7 +2469,7 @@ export function stw_tokenizer_encode(
   putInteger(7, options);
   putInteger(8, ids);
   putInteger(9, offsets);
-  call(247);
+  call(248);
   return integer();
 }
 
@@ -2488,21 +2495,21 @@ export function stw_tokenizer_encode_padded(
   putInteger(8, ids);
   putInteger(9, mask);
   putInteger(10, typeIds);
-  call(248);
+  call(249);
   return integer();
 }
 
 export function stw_gelu_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(249);
+  call(250);
 }
 
 export function stw_relu(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(250);
+  call(251);
   return integer();
 }
 
@@ -2516,7 +2523,7 @@ export function stw_leaky_relu(
   putInteger(2, data);
   putReal(3, slope);
   putInteger(4, out);
-  call(251);
+  call(252);
   return integer();
 }
 
@@ -2524,7 +2531,7 @@ export function stw_sigmoid(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(252);
+  call(253);
   return integer();
 }
 
@@ -2532,7 +2539,7 @@ export function stw_tanh(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(253);
+  call(254);
   return integer();
 }
 
@@ -2541,7 +2548,7 @@ export function stw_gelu(context: Pointer, data: Pointer, options: Pointer, out:
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(254);
+  call(255);
   return integer();
 }
 
@@ -2549,7 +2556,7 @@ export function stw_softplus(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(255);
+  call(256);
   return integer();
 }
 
@@ -2558,7 +2565,7 @@ export function stw_dropout(context: Pointer, data: Pointer, rate: number, out: 
   putInteger(2, data);
   putReal(3, rate);
   putInteger(4, out);
-  call(256);
+  call(257);
   return integer();
 }
 
@@ -2567,7 +2574,7 @@ export function stw_add(context: Pointer, a: Pointer, b: Pointer, out: Pointer):
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(257);
+  call(258);
   return integer();
 }
 
@@ -2576,7 +2583,7 @@ export function stw_subtract(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(258);
+  call(259);
   return integer();
 }
 
@@ -2585,7 +2592,7 @@ export function stw_multiply(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(259);
+  call(260);
   return integer();
 }
 
@@ -2594,7 +2601,7 @@ export function stw_divide(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(260);
+  call(261);
   return integer();
 }
 
@@ -2603,7 +2610,7 @@ export function stw_floor_divide(context: Pointer, a: Pointer, b: Pointer, out: 
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(261);
+  call(262);
   return integer();
 }
 
@@ -2612,7 +2619,7 @@ export function stw_remainder(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(262);
+  call(263);
   return integer();
 }
 
@@ -2621,7 +2628,7 @@ export function stw_power(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(263);
+  call(264);
   return integer();
 }
 
@@ -2630,7 +2637,7 @@ export function stw_minimum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(264);
+  call(265);
   return integer();
 }
 
@@ -2639,7 +2646,7 @@ export function stw_maximum(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(265);
+  call(266);
   return integer();
 }
 
@@ -2655,7 +2662,7 @@ export function stw_clip(
   putReal(3, low);
   putReal(4, high);
   putInteger(5, out);
-  call(266);
+  call(267);
   return integer();
 }
 
@@ -2663,7 +2670,7 @@ export function stw_negate(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(267);
+  call(268);
   return integer();
 }
 
@@ -2671,7 +2678,7 @@ export function stw_abs(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(268);
+  call(269);
   return integer();
 }
 
@@ -2679,7 +2686,7 @@ export function stw_sign(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(269);
+  call(270);
   return integer();
 }
 
@@ -2688,7 +2695,7 @@ export function stw_bitwise_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(270);
+  call(271);
   return integer();
 }
 
@@ -2697,7 +2704,7 @@ export function stw_bitwise_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(271);
+  call(272);
   return integer();
 }
 
@@ -2706,7 +2713,7 @@ export function stw_bitwise_xor(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(272);
+  call(273);
   return integer();
 }
 
@@ -2714,7 +2721,7 @@ export function stw_bitwise_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(273);
+  call(274);
   return integer();
 }
 
@@ -2723,7 +2730,7 @@ export function stw_shift_left(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(274);
+  call(275);
   return integer();
 }
 
@@ -2732,7 +2739,7 @@ export function stw_shift_right(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(275);
+  call(276);
   return integer();
 }
 
@@ -2741,7 +2748,7 @@ export function stw_equal(context: Pointer, a: Pointer, b: Pointer, out: Pointer
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(276);
+  call(277);
   return integer();
 }
 
@@ -2750,7 +2757,7 @@ export function stw_not_equal(context: Pointer, a: Pointer, b: Pointer, out: Poi
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(277);
+  call(278);
   return integer();
 }
 
@@ -2759,7 +2766,7 @@ export function stw_less(context: Pointer, a: Pointer, b: Pointer, out: Pointer)
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(278);
+  call(279);
   return integer();
 }
 
@@ -2768,7 +2775,7 @@ export function stw_less_equal(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(279);
+  call(280);
   return integer();
 }
 
@@ -2777,7 +2784,7 @@ export function stw_greater(context: Pointer, a: Pointer, b: Pointer, out: Point
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(280);
+  call(281);
   return integer();
 }
 
@@ -2786,7 +2793,7 @@ export function stw_greater_equal(context: Pointer, a: Pointer, b: Pointer, out:
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(281);
+  call(282);
   return integer();
 }
 
@@ -2794,7 +2801,7 @@ export function stw_is_nan(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(282);
+  call(283);
   return integer();
 }
 
@@ -2803,7 +2810,7 @@ export function stw_logical_and(context: Pointer, a: Pointer, b: Pointer, out: P
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(283);
+  call(284);
   return integer();
 }
 
@@ -2812,7 +2819,7 @@ export function stw_logical_or(context: Pointer, a: Pointer, b: Pointer, out: Po
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(284);
+  call(285);
   return integer();
 }
 
@@ -2820,7 +2827,7 @@ export function stw_logical_not(context: Pointer, data: Pointer, out: Pointer): 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(285);
+  call(286);
   return integer();
 }
 
@@ -2836,7 +2843,7 @@ export function stw_where(
   putInteger(3, a);
   putInteger(4, b);
   putInteger(5, out);
-  call(286);
+  call(287);
   return integer();
 }
 
@@ -2854,7 +2861,7 @@ export function stw_full(
   putInteger(4, ndim);
   putReal(5, value);
   putInteger(6, out);
-  call(287);
+  call(288);
   return integer();
 }
 
@@ -2872,7 +2879,7 @@ export function stw_range(
   putReal(4, stop);
   putReal(5, step);
   putInteger(6, out);
-  call(288);
+  call(289);
   return integer();
 }
 
@@ -2892,7 +2899,7 @@ export function stw_random_uniform(
   putReal(5, low);
   putReal(6, high);
   putInteger(7, out);
-  call(289);
+  call(290);
   return integer();
 }
 
@@ -2912,7 +2919,7 @@ export function stw_random_normal(
   putReal(5, mean);
   putReal(6, deviation);
   putInteger(7, out);
-  call(290);
+  call(291);
   return integer();
 }
 
@@ -2932,7 +2939,7 @@ export function stw_random_integers(
   putInteger(5, low);
   putInteger(6, high);
   putInteger(7, out);
-  call(291);
+  call(292);
   return integer();
 }
 
@@ -2946,7 +2953,7 @@ export function stw_random_permutation(
   putInteger(2, dtype);
   putInteger(3, count);
   putInteger(4, out);
-  call(292);
+  call(293);
   return integer();
 }
 
@@ -2954,7 +2961,7 @@ export function stw_fill(context: Pointer, data: Pointer, value: number): number
   putInteger(1, context);
   putInteger(2, data);
   putReal(3, value);
-  call(293);
+  call(294);
   return integer();
 }
 
@@ -2962,7 +2969,7 @@ export function stw_copy(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(294);
+  call(295);
   return integer();
 }
 
@@ -2970,7 +2977,7 @@ export function stw_copy_into(context: Pointer, data: Pointer, out: Pointer): nu
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(295);
+  call(296);
   return integer();
 }
 
@@ -2979,7 +2986,7 @@ export function stw_cast(context: Pointer, data: Pointer, dtype: Integer, out: P
   putInteger(2, data);
   putInteger(3, dtype);
   putInteger(4, out);
-  call(296);
+  call(297);
   return integer();
 }
 
@@ -2987,26 +2994,26 @@ export function stw_transfer(context: Pointer, data: Pointer, out: Pointer): num
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(297);
+  call(298);
   return integer();
 }
 
 export function stw_embedding_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(298);
+  call(299);
 }
 
 export function stw_bag_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(299);
+  call(300);
 }
 
 export function stw_renorm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(300);
+  call(301);
 }
 
 export function stw_embedding(
@@ -3021,7 +3028,7 @@ export function stw_embedding(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(301);
+  call(302);
   return integer();
 }
 
@@ -3037,7 +3044,7 @@ export function stw_embedding_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(302);
+  call(303);
   return integer();
 }
 
@@ -3059,7 +3066,7 @@ export function stw_embedding_bag(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(303);
+  call(304);
   return integer();
 }
 
@@ -3081,7 +3088,7 @@ export function stw_embedding_bag_into(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(304);
+  call(305);
   return integer();
 }
 
@@ -3105,7 +3112,7 @@ export function stw_multi_embedding_bag(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(305);
+  call(306);
   return integer();
 }
 
@@ -3129,7 +3136,7 @@ export function stw_multi_embedding_bag_into(
   putInteger(7, reduce);
   putInteger(8, options);
   putInteger(9, out);
-  call(306);
+  call(307);
   return integer();
 }
 
@@ -3145,7 +3152,7 @@ export function stw_renorm_rows(
   putInteger(3, indices);
   putReal(4, maxNorm);
   putInteger(5, options);
-  call(307);
+  call(308);
   return integer();
 }
 
@@ -3159,7 +3166,7 @@ export function stw_quantize_rows(
   putInteger(2, table);
   putInteger(3, bits);
   putInteger(4, out);
-  call(308);
+  call(309);
   return integer();
 }
 
@@ -3167,7 +3174,7 @@ export function stw_dequantize_rows(context: Pointer, table: Pointer, out: Point
   putInteger(1, context);
   putInteger(2, table);
   putInteger(3, out);
-  call(309);
+  call(310);
   return integer();
 }
 
@@ -3183,14 +3190,14 @@ export function stw_as_quantized(
   putInteger(3, bits);
   putInteger(4, width);
   putInteger(5, out);
-  call(310);
+  call(311);
   return integer();
 }
 
 export function stw_hash_grid_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(311);
+  call(312);
 }
 
 export function stw_hash_grid_table(
@@ -3207,7 +3214,7 @@ export function stw_hash_grid_table(
   putInteger(4, features);
   putInteger(5, options);
   putInteger(6, out);
-  call(312);
+  call(313);
   return integer();
 }
 
@@ -3223,7 +3230,7 @@ export function stw_hash_grid(
   putInteger(3, coordinates);
   putInteger(4, options);
   putInteger(5, out);
-  call(313);
+  call(314);
   return integer();
 }
 
@@ -3245,7 +3252,7 @@ export function stw_composite_rays(
   putInteger(6, out);
   putInteger(7, opacity);
   putInteger(8, weights);
-  call(314);
+  call(315);
   return integer();
 }
 
@@ -3253,7 +3260,7 @@ export function stw_square(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(315);
+  call(316);
   return integer();
 }
 
@@ -3261,7 +3268,7 @@ export function stw_sqrt(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(316);
+  call(317);
   return integer();
 }
 
@@ -3269,7 +3276,7 @@ export function stw_reciprocal(context: Pointer, data: Pointer, out: Pointer): n
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(317);
+  call(318);
   return integer();
 }
 
@@ -3277,7 +3284,7 @@ export function stw_exp(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(318);
+  call(319);
   return integer();
 }
 
@@ -3285,7 +3292,7 @@ export function stw_expm1(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(319);
+  call(320);
   return integer();
 }
 
@@ -3293,7 +3300,7 @@ export function stw_log(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(320);
+  call(321);
   return integer();
 }
 
@@ -3301,7 +3308,7 @@ export function stw_log1p(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(321);
+  call(322);
   return integer();
 }
 
@@ -3309,7 +3316,7 @@ export function stw_sin(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(322);
+  call(323);
   return integer();
 }
 
@@ -3317,7 +3324,7 @@ export function stw_cos(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(323);
+  call(324);
   return integer();
 }
 
@@ -3325,7 +3332,7 @@ export function stw_tan(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(324);
+  call(325);
   return integer();
 }
 
@@ -3333,7 +3340,7 @@ export function stw_erf(context: Pointer, data: Pointer, out: Pointer): number {
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(325);
+  call(326);
   return integer();
 }
 
@@ -3341,7 +3348,7 @@ export function stw_floor(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(326);
+  call(327);
   return integer();
 }
 
@@ -3349,7 +3356,7 @@ export function stw_ceil(context: Pointer, data: Pointer, out: Pointer): number 
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(327);
+  call(328);
   return integer();
 }
 
@@ -3357,35 +3364,17 @@ export function stw_round(context: Pointer, data: Pointer, out: Pointer): number
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(328);
+  call(329);
   return integer();
 }
 
 export function stw_gather_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(329);
+  call(330);
 }
 
 export function stw_take(
-  context: Pointer,
-  data: Pointer,
-  indices: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, indices);
-  putInteger(4, axis);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(330);
-  return integer();
-}
-
-export function stw_take_into(
   context: Pointer,
   data: Pointer,
   indices: Pointer,
@@ -3403,6 +3392,24 @@ export function stw_take_into(
   return integer();
 }
 
+export function stw_take_into(
+  context: Pointer,
+  data: Pointer,
+  indices: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, indices);
+  putInteger(4, axis);
+  putInteger(5, options);
+  putInteger(6, out);
+  call(332);
+  return integer();
+}
+
 export function stw_gather_nd(
   context: Pointer,
   data: Pointer,
@@ -3415,7 +3422,7 @@ export function stw_gather_nd(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(332);
+  call(333);
   return integer();
 }
 
@@ -3431,7 +3438,7 @@ export function stw_gather_nd_into(
   putInteger(3, indices);
   putInteger(4, options);
   putInteger(5, out);
-  call(333);
+  call(334);
   return integer();
 }
 
@@ -3449,7 +3456,7 @@ export function stw_take_along_axis(
   putInteger(4, axis);
   putInteger(5, options);
   putInteger(6, out);
-  call(334);
+  call(335);
   return integer();
 }
 
@@ -3463,7 +3470,7 @@ export function stw_mask_select(
   putInteger(2, data);
   putInteger(3, mask);
   putInteger(4, out);
-  call(335);
+  call(336);
   return integer();
 }
 
@@ -3471,7 +3478,7 @@ export function stw_nonzero(context: Pointer, data: Pointer, out: Pointer): numb
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(336);
+  call(337);
   return integer();
 }
 
@@ -3487,7 +3494,7 @@ export function stw_one_hot(
   putInteger(3, classes);
   putInteger(4, dtype);
   putInteger(5, out);
-  call(337);
+  call(338);
   return integer();
 }
 
@@ -3503,7 +3510,7 @@ export function stw_repeat(
   putInteger(3, counts);
   putInteger(4, axis);
   putInteger(5, out);
-  call(338);
+  call(339);
   return integer();
 }
 
@@ -3523,7 +3530,7 @@ export function stw_edges_to_csr(
   putInteger(5, offsets);
   putInteger(6, neighbors);
   putInteger(7, order);
-  call(339);
+  call(340);
   return integer();
 }
 
@@ -3543,7 +3550,7 @@ export function stw_aggregate(
   putInteger(5, weights);
   putInteger(6, reduce);
   putInteger(7, out);
-  call(340);
+  call(341);
   return integer();
 }
 
@@ -3559,7 +3566,7 @@ export function stw_reshape(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(341);
+  call(342);
   return integer();
 }
 
@@ -3575,7 +3582,7 @@ export function stw_transpose(
   putInteger(3, axes);
   putInteger(4, axisCount);
   putInteger(5, out);
-  call(342);
+  call(343);
   return integer();
 }
 
@@ -3595,7 +3602,7 @@ export function stw_slice(
   putInteger(5, stop);
   putInteger(6, step);
   putInteger(7, out);
-  call(343);
+  call(344);
   return integer();
 }
 
@@ -3611,7 +3618,7 @@ export function stw_expand(
   putInteger(3, shape);
   putInteger(4, ndim);
   putInteger(5, out);
-  call(344);
+  call(345);
   return integer();
 }
 
@@ -3627,7 +3634,7 @@ export function stw_concat(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(345);
+  call(346);
   return integer();
 }
 
@@ -3643,7 +3650,7 @@ export function stw_stack(
   putInteger(3, count);
   putInteger(4, axis);
   putInteger(5, out);
-  call(346);
+  call(347);
   return integer();
 }
 
@@ -3661,7 +3668,7 @@ export function stw_split(
   putInteger(4, sizes);
   putInteger(5, count);
   putInteger(6, parts);
-  call(347);
+  call(348);
   return integer();
 }
 
@@ -3669,51 +3676,35 @@ export function stw_detach(context: Pointer, data: Pointer, out: Pointer): numbe
   putInteger(1, context);
   putInteger(2, data);
   putInteger(3, out);
-  call(348);
+  call(349);
   return integer();
 }
 
 export function stw_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(349);
+  call(350);
 }
 
 export function stw_huber_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(350);
+  call(351);
 }
 
 export function stw_ranking_loss_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(351);
+  call(352);
 }
 
 export function stw_cross_entropy_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(352);
+  call(353);
 }
 
 export function stw_squared_loss(
-  context: Pointer,
-  predictions: Pointer,
-  targets: Pointer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, predictions);
-  putInteger(3, targets);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(353);
-  return integer();
-}
-
-export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -3729,7 +3720,7 @@ export function stw_absolute_loss(
   return integer();
 }
 
-export function stw_huber_loss(
+export function stw_absolute_loss(
   context: Pointer,
   predictions: Pointer,
   targets: Pointer,
@@ -3745,6 +3736,22 @@ export function stw_huber_loss(
   return integer();
 }
 
+export function stw_huber_loss(
+  context: Pointer,
+  predictions: Pointer,
+  targets: Pointer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, predictions);
+  putInteger(3, targets);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(356);
+  return integer();
+}
+
 export function stw_logistic_loss(
   context: Pointer,
   logits: Pointer,
@@ -3757,7 +3764,7 @@ export function stw_logistic_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(356);
+  call(357);
   return integer();
 }
 
@@ -3773,7 +3780,7 @@ export function stw_poisson_loss(
   putInteger(3, targets);
   putInteger(4, options);
   putInteger(5, out);
-  call(357);
+  call(358);
   return integer();
 }
 
@@ -3789,7 +3796,7 @@ export function stw_ranking_loss(
   putInteger(3, negatives);
   putInteger(4, options);
   putInteger(5, out);
-  call(358);
+  call(359);
   return integer();
 }
 
@@ -3807,20 +3814,20 @@ export function stw_cross_entropy(
   putInteger(4, classWeights);
   putInteger(5, options);
   putInteger(6, out);
-  call(359);
+  call(360);
   return integer();
 }
 
 export function stw_layer_norm_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(360);
+  call(361);
 }
 
 export function stw_l2_normalize_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(361);
+  call(362);
 }
 
 export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out: Pointer): number {
@@ -3828,7 +3835,7 @@ export function stw_softmax(context: Pointer, data: Pointer, axis: Integer, out:
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(362);
+  call(363);
   return integer();
 }
 
@@ -3842,7 +3849,7 @@ export function stw_log_softmax(
   putInteger(2, data);
   putInteger(3, axis);
   putInteger(4, out);
-  call(363);
+  call(364);
   return integer();
 }
 
@@ -3860,7 +3867,7 @@ export function stw_layer_norm(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(364);
+  call(365);
   return integer();
 }
 
@@ -3876,51 +3883,35 @@ export function stw_l2_normalize(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(365);
+  call(366);
   return integer();
 }
 
 export function stw_sort_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(366);
+  call(367);
 }
 
 export function stw_top_k_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(367);
+  call(368);
 }
 
 export function stw_cumsum_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(368);
+  call(369);
 }
 
 export function stw_searchsorted_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(369);
+  call(370);
 }
 
 export function stw_sort(
-  context: Pointer,
-  data: Pointer,
-  axis: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
-  call(370);
-  return integer();
-}
-
-export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3936,7 +3927,7 @@ export function stw_argsort(
   return integer();
 }
 
-export function stw_rank(
+export function stw_argsort(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -3949,6 +3940,22 @@ export function stw_rank(
   putInteger(4, options);
   putInteger(5, out);
   call(372);
+  return integer();
+}
+
+export function stw_rank(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(373);
   return integer();
 }
 
@@ -3972,7 +3979,7 @@ export function stw_top_k(
   putInteger(7, options);
   putInteger(8, values);
   putInteger(9, positions);
-  call(373);
+  call(374);
   return integer();
 }
 
@@ -3984,7 +3991,7 @@ export function stw_invert_permutation(
   putInteger(1, context);
   putInteger(2, permutation);
   putInteger(3, out);
-  call(374);
+  call(375);
   return integer();
 }
 
@@ -4000,7 +4007,7 @@ export function stw_unique(
   putInteger(3, values);
   putInteger(4, inverse);
   putInteger(5, counts);
-  call(375);
+  call(376);
   return integer();
 }
 
@@ -4016,7 +4023,7 @@ export function stw_bincount(
   putInteger(3, weights);
   putInteger(4, bins);
   putInteger(5, out);
-  call(376);
+  call(377);
   return integer();
 }
 
@@ -4032,7 +4039,7 @@ export function stw_cumsum(
   putInteger(3, axis);
   putInteger(4, options);
   putInteger(5, out);
-  call(377);
+  call(378);
   return integer();
 }
 
@@ -4048,26 +4055,26 @@ export function stw_searchsorted(
   putInteger(3, values);
   putInteger(4, options);
   putInteger(5, out);
-  call(378);
+  call(379);
   return integer();
 }
 
 export function stw_linear_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(379);
+  call(380);
 }
 
 export function stw_pairwise_dots_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(380);
+  call(381);
 }
 
 export function stw_attention_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(381);
+  call(382);
 }
 
 export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointer): number {
@@ -4075,7 +4082,7 @@ export function stw_matmul(context: Pointer, a: Pointer, b: Pointer, out: Pointe
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(382);
+  call(383);
   return integer();
 }
 
@@ -4093,7 +4100,7 @@ export function stw_linear(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(383);
+  call(384);
   return integer();
 }
 
@@ -4111,7 +4118,7 @@ export function stw_linear_into(
   putInteger(4, bias);
   putInteger(5, options);
   putInteger(6, out);
-  call(384);
+  call(385);
   return integer();
 }
 
@@ -4120,7 +4127,7 @@ export function stw_row_dots(context: Pointer, a: Pointer, b: Pointer, out: Poin
   putInteger(2, a);
   putInteger(3, b);
   putInteger(4, out);
-  call(385);
+  call(386);
   return integer();
 }
 
@@ -4134,7 +4141,7 @@ export function stw_pairwise_dots(
   putInteger(2, data);
   putInteger(3, options);
   putInteger(4, out);
-  call(386);
+  call(387);
   return integer();
 }
 
@@ -4156,35 +4163,17 @@ export function stw_attention(
   putInteger(6, bias);
   putInteger(7, options);
   putInteger(8, out);
-  call(387);
+  call(388);
   return integer();
 }
 
 export function stw_reduction_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(388);
+  call(389);
 }
 
 export function stw_sum(
-  context: Pointer,
-  data: Pointer,
-  axes: Pointer,
-  axisCount: Integer,
-  options: Pointer,
-  out: Pointer,
-): number {
-  putInteger(1, context);
-  putInteger(2, data);
-  putInteger(3, axes);
-  putInteger(4, axisCount);
-  putInteger(5, options);
-  putInteger(6, out);
-  call(389);
-  return integer();
-}
-
-export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -4202,7 +4191,7 @@ export function stw_mean(
   return integer();
 }
 
-export function stw_prod(
+export function stw_mean(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -4220,7 +4209,7 @@ export function stw_prod(
   return integer();
 }
 
-export function stw_min(
+export function stw_prod(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -4238,7 +4227,7 @@ export function stw_min(
   return integer();
 }
 
-export function stw_max(
+export function stw_min(
   context: Pointer,
   data: Pointer,
   axes: Pointer,
@@ -4256,23 +4245,25 @@ export function stw_max(
   return integer();
 }
 
-export function stw_argmin(
+export function stw_max(
   context: Pointer,
   data: Pointer,
-  axis: Integer,
+  axes: Pointer,
+  axisCount: Integer,
   options: Pointer,
   out: Pointer,
 ): number {
   putInteger(1, context);
   putInteger(2, data);
-  putInteger(3, axis);
-  putInteger(4, options);
-  putInteger(5, out);
+  putInteger(3, axes);
+  putInteger(4, axisCount);
+  putInteger(5, options);
+  putInteger(6, out);
   call(394);
   return integer();
 }
 
-export function stw_argmax(
+export function stw_argmin(
   context: Pointer,
   data: Pointer,
   axis: Integer,
@@ -4288,10 +4279,26 @@ export function stw_argmax(
   return integer();
 }
 
+export function stw_argmax(
+  context: Pointer,
+  data: Pointer,
+  axis: Integer,
+  options: Pointer,
+  out: Pointer,
+): number {
+  putInteger(1, context);
+  putInteger(2, data);
+  putInteger(3, axis);
+  putInteger(4, options);
+  putInteger(5, out);
+  call(396);
+  return integer();
+}
+
 export function stw_scatter_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(396);
+  call(397);
 }
 
 export function stw_index_copy(
@@ -4310,7 +4317,7 @@ export function stw_index_copy(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(397);
+  call(398);
   return integer();
 }
 
@@ -4328,7 +4335,7 @@ export function stw_index_copy_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(398);
+  call(399);
   return integer();
 }
 
@@ -4348,7 +4355,7 @@ export function stw_index_add(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(399);
+  call(400);
   return integer();
 }
 
@@ -4366,7 +4373,7 @@ export function stw_index_add_inplace(
   putInteger(4, source);
   putInteger(5, axis);
   putInteger(6, options);
-  call(400);
+  call(401);
   return integer();
 }
 
@@ -4386,7 +4393,7 @@ export function stw_index_fill(
   putInteger(5, axis);
   putInteger(6, options);
   putInteger(7, out);
-  call(401);
+  call(402);
   return integer();
 }
 
@@ -4404,7 +4411,7 @@ export function stw_index_fill_inplace(
   putInteger(4, value);
   putInteger(5, axis);
   putInteger(6, options);
-  call(402);
+  call(403);
   return integer();
 }
 
@@ -4426,7 +4433,7 @@ export function stw_index_reduce(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(403);
+  call(404);
   return integer();
 }
 
@@ -4446,7 +4453,7 @@ export function stw_index_reduce_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(404);
+  call(405);
   return integer();
 }
 
@@ -4466,7 +4473,7 @@ export function stw_scatter_nd(
   putInteger(5, reduce);
   putInteger(6, options);
   putInteger(7, out);
-  call(405);
+  call(406);
   return integer();
 }
 
@@ -4484,7 +4491,7 @@ export function stw_scatter_nd_inplace(
   putInteger(4, source);
   putInteger(5, reduce);
   putInteger(6, options);
-  call(406);
+  call(407);
   return integer();
 }
 
@@ -4506,7 +4513,7 @@ export function stw_scatter_along_axis(
   putInteger(6, reduce);
   putInteger(7, options);
   putInteger(8, out);
-  call(407);
+  call(408);
   return integer();
 }
 
@@ -4526,14 +4533,14 @@ export function stw_scatter_along_axis_inplace(
   putInteger(5, axis);
   putInteger(6, reduce);
   putInteger(7, options);
-  call(408);
+  call(409);
   return integer();
 }
 
 export function stw_search_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(409);
+  call(410);
 }
 
 export function stw_search(
@@ -4560,14 +4567,14 @@ export function stw_search(
   putInteger(9, options);
   putInteger(10, values);
   putInteger(11, positions);
-  call(410);
+  call(411);
   return integer();
 }
 
 export function stw_segment_options_init(options: Pointer, structSize: Integer): void {
   putInteger(1, options);
   putInteger(2, structSize);
-  call(411);
+  call(412);
 }
 
 export function stw_group_by_id(
@@ -4582,7 +4589,7 @@ export function stw_group_by_id(
   putInteger(3, segments);
   putInteger(4, offsets);
   putInteger(5, order);
-  call(412);
+  call(413);
   return integer();
 }
 
@@ -4604,7 +4611,7 @@ export function stw_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(413);
+  call(414);
   return integer();
 }
 
@@ -4626,7 +4633,7 @@ export function stw_unsorted_segment_reduce(
   putInteger(6, options);
   putInteger(7, out);
   putInteger(8, positions);
-  call(414);
+  call(415);
   return integer();
 }
 
@@ -4642,7 +4649,7 @@ export function stw_segment_softmax(
   putInteger(3, offsets);
   putInteger(4, order);
   putInteger(5, out);
-  call(415);
+  call(416);
   return integer();
 }
 
@@ -4658,6 +4665,6 @@ export function stw_unsorted_segment_softmax(
   putInteger(3, ids);
   putInteger(4, segments);
   putInteger(5, out);
-  call(416);
+  call(417);
   return integer();
 }

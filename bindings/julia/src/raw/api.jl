@@ -444,6 +444,7 @@ end
 @bind stw_recommender_forget(
     context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer,
 )::Int32
+@bind stw_recommender_drop_users(context::Pointer, model::Pointer)::Int32
 @bind stw_recommender_evaluate(
     context::Pointer, model::Pointer, users::Pointer, user_lengths::Pointer, items::Pointer,
     item_lengths::Pointer, ratings::Pointer, k::Int64, out::Ptr{Pointer},
