@@ -64,8 +64,8 @@ void measure_lists(const Ranker& ranker, std::span<const Target> targets, int64_
     for (size_t i = 0; i < some.size(); ++i) {
       const Vector<int32_t>& wanted = some[i].items;
       double hits = 0, gain = 0, best_gain = 0;
-      for (int64_t rank = 0; rank < std::ssize(rankings[i].items); ++rank) {
-        if (!std::binary_search(wanted.begin(), wanted.end(), rankings[i].items[rank])) continue;
+      for (int64_t rank = 0; rank < std::ssize(rankings[i]); ++rank) {
+        if (!std::binary_search(wanted.begin(), wanted.end(), rankings[i][rank].item)) continue;
         ++hits;
         gain += discount(rank);
       }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/common/id_index.hpp"
 #include "ops/checks.hpp"
 
 namespace stw::models::recommender {
@@ -58,6 +59,11 @@ Features::Features(stw_side side, Ids ids, const Ids& names)
     : side(side), ids(std::move(ids)), names(names.as(STW_KEYS_STRING)) {
   require_side(side);
   this->ids.require_rows(names.count(), names.name());
+}
+
+void require_room(const Entries& entries, int64_t more) {
+  if (entries.size() + more >= kMaxIds)
+    fail(STW_ERROR_ARGUMENT, "", "a recommender takes fewer than ", kMaxIds, " rows");
 }
 
 void require_side(stw_side side) { ops::require_among(side, STW_USERS, STW_ITEMS, "side"); }

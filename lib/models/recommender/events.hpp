@@ -8,9 +8,6 @@
 
 namespace stw::models::recommender {
 
-// Places among a model's events are kept in 32 bits.
-constexpr int64_t kMaxEvents = INT32_MAX;
-
 // The items, and the numbers that go with them.
 class Feedback {
  public:
@@ -45,6 +42,8 @@ struct Features {
   Ids ids, names;  // the names as strings
 };
 
+// Places among a model's rows are kept in 32 bits.
+void require_room(const Entries& entries, int64_t more);
 void require_side(stw_side side);
 
 }  // namespace stw::models::recommender

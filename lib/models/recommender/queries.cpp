@@ -1,6 +1,4 @@
 // What a recommender answers, from ids to ids.
-#include <numeric>
-
 #include "models/recommender/recommender.hpp"
 #include "ops/checks.hpp"
 #include "ops/operands.hpp"
@@ -47,8 +45,8 @@ void predict_scores(const State& state, std::span<const int64_t> users,
     const std::span pairs(order.data() + starts[group], starts[group + 1] - starts[group]);
     Vector<int64_t> own;
     for (const auto& [user, pair] : pairs) own.push_back(items[pair]);
-    const Vector<float> scores = state.ranker.scores(state.query_for(pairs[0].first), own);
-    for (size_t i = 0; i < pairs.size(); ++i) out[pairs[i].second] = scores[i];
+    const Ranking scores = state.ranker.scores(state.query_for(pairs[0].first), own);
+    for (size_t i = 0; i < pairs.size(); ++i) out[pairs[i].second] = scores[i].score;
   });
 }
 
@@ -56,9 +54,11 @@ Answer answer_of(const State& state, std::span<const Ranking> rankings) {
   Vector<int64_t> items, counts;
   Vector<float> scores;
   for (const Ranking& ranking : rankings) {
-    items.insert(items.end(), ranking.items.begin(), ranking.items.end());
-    scores.insert(scores.end(), ranking.scores.begin(), ranking.scores.end());
-    counts.push_back(std::ssize(ranking.items));
+    for (const Scored& one : ranking) {
+      items.push_back(one.item);
+      scores.push_back(one.score);
+    }
+    counts.push_back(std::ssize(ranking));
   }
   const auto [ids, lengths] = state.sides[STW_ITEMS].ids.to_tensors(items);
   Host host;

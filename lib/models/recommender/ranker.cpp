@@ -1,7 +1,5 @@
 #include "models/recommender/ranker.hpp"
 
-#include <numeric>
-
 #include "ops/operators.hpp"
 #include "text/texts.hpp"
 
@@ -13,23 +11,15 @@ constexpr int64_t kQueriesPerSearch = 64;
 // The sum of an item that the user has.
 constexpr float kExcluded = -1;
 
-// Of equal scores the earlier item comes first, and NaN, which only a damaged file gives, comes
-// last.
-Ranking best_first(std::span<const int64_t> items, std::span<const float> scores, int64_t k) {
-  Vector<std::pair<float, int64_t>> order(items.size());
-  for (size_t i = 0; i < items.size(); ++i)
-    order[i] = {std::isnan(scores[i]) ? INFINITY : -scores[i], items[i]};
-  const auto end = order.begin() + std::min<int64_t>(k, std::ssize(order));
-  std::partial_sort(order.begin(), end, order.end());
-  Ranking best;
-  for (auto entry = order.begin(); entry != end; ++entry) {
-    best.items.push_back(entry->second);
-    best.scores.push_back(-entry->first);
-  }
-  return best;
-}
-
 }  // namespace
+
+Ranking::iterator sort_best(Ranking& items, int64_t k) {
+  const auto end = items.begin() + std::min<int64_t>(k, std::ssize(items));
+  std::partial_sort(items.begin(), end, items.end(), [](const Scored& a, const Scored& b) {
+    return a.score > b.score || (a.score == b.score && a.item < b.item);
+  });
+  return end;
+}
 
 Vector<float> Ranker::strengths(const List& history) const {
   Vector<float> all(history.ids.size());
@@ -99,30 +89,65 @@ float Ranker::prepare(const Query& query, std::span<const float> weights, float*
   return blend.sparse_gain / total;
 }
 
-Vector<float> Ranker::blended(const float* vector, float sparse_factor,
-                              std::span<const int64_t> items, Vector<float> sums) const {
+void Ranker::add_dense(const float* vector, std::span<Scored> items) const {
+  Vector<int64_t> rows;
+  for (const Scored& one : items) rows.push_back(one.item);
   Host host;
-  const Tensor dense = ops::row_dots(
-      host, vectors.gather(view_of(items.data(), {std::ssize(items)})), view_of(vector, {width()}));
+  const Tensor dense = ops::row_dots(host, vectors.gather(view_of(rows.data(), {std::ssize(rows)})),
+                                     view_of(vector, {width()}));
   for (size_t i = 0; i < items.size(); ++i) {
-    if (sums[i] != 0)
-      sums[i] *= sparse_factor * damped(popularity[items[i]], blend.sparse_exponent);
-    sums[i] += dense.data<float>()[i] + biases[items[i]];
+    const float score = items[i].score + dense.data<float>()[i] + biases[rows[i]];
+    items[i].score = std::isnan(score) ? -INFINITY : score;  // from a damaged file
   }
-  return sums;
 }
 
-Vector<float> Ranker::scores(const Query& query, std::span<const int64_t> items) const {
-  Vector<float> vector(static_cast<size_t>(width())), sums;
+Scored Ranker::with_sparse_part(int64_t item, float sum, float factor) const {
+  const float part = sum > 0 ? sum * factor * damped(popularity[item], blend.sparse_exponent) : 0;
+  return {item, part > 0 ? part : 0};
+}
+
+Ranking Ranker::scores(const Query& query, std::span<const int64_t> items) const {
+  Vector<float> vector(static_cast<size_t>(width()));
   const Vector<float> weights = emphases(query.history);
   const float sparse_factor = prepare(query, weights, vector.data());
-  const Tally all = sum_neighbours(query.history.ids, weights, 0);
-  for (const int64_t item : items) sums.push_back(all.find(static_cast<int32_t>(item)));
-  return blended(vector.data(), sparse_factor, items, std::move(sums));
+  const Tally sums = sum_neighbours(query.history.ids, weights, 0);
+  Ranking all;
+  for (const int64_t item : items)
+    all.push_back(with_sparse_part(item, sums.find(static_cast<int32_t>(item)), sparse_factor));
+  add_dense(vector.data(), all);
+  return all;
 }
 
-// The sparse part is never negative, so the best items are among those that have one and the best
-// by the dense part alone. That makes the result exact.
+// The sparse part is never negative, so the best items are among the best by the dense part and
+// those that have a sparse one. The dense part of the latter is at most the k-th best, which rules
+// out nearly all of them unread. The result is exact.
+Ranking Ranker::shortlist(const float* vector, float sparse_factor, Tally& sums,
+                          std::span<const int64_t> dense_best, float dense_bound) const {
+  Ranking best, rest;
+  for (const int64_t item : dense_best) {
+    if (item < 0) break;
+    const float sum = std::exchange(sums[static_cast<int32_t>(item)], kExcluded);
+    best.push_back(with_sparse_part(item, sum, sparse_factor));
+  }
+  sums.drain([&](int64_t item, float sum) {
+    if (sum > 0) rest.push_back(with_sparse_part(item, sum, sparse_factor));
+  });
+  const auto k = std::ssize(dense_best);
+  const auto unread = sort_best(rest, k);
+  best.insert(best.end(), rest.begin(), unread);
+  add_dense(vector, best);
+  if (unread == rest.end()) return best;
+
+  constexpr float kRounding = 1e-4F;
+  const float least =
+      sort_best(best, k)[-1].score - dense_bound - kRounding * std::abs(dense_bound);
+  const size_t read = best.size();
+  std::copy_if(unread, rest.end(), std::back_inserter(best),
+               [&](const Scored& one) { return one.score >= least; });
+  add_dense(vector, std::span(best).subspan(read));
+  return best;
+}
+
 void Ranker::rank_together(std::span<const Query> queries, int64_t k,
                            const Vector<int64_t>* candidates, Ranking* out) const {
   const int64_t count = std::ssize(queries);
@@ -137,35 +162,30 @@ void Ranker::rank_together(std::span<const Query> queries, int64_t k,
     excluded.insert(excluded.end(), queries[q].history.ids.begin(), queries[q].history.ids.end());
   }
   Host host;
-  const Tensor dense_best =
-      candidates
-          ? Tensor()
+  const auto [dense_scores, dense_best] =
+      candidates || k == 0
+          ? std::array<Tensor, 2>()
           : ops::search(host, vectors.view(), view_of(query_vectors.data(), {count, width()}),
                         biases.view(), {}, view_of(excluded.data(), {std::ssize(excluded)}),
-                        view_of(starts.data(), {count}), k, {}, false, true)[1];
+                        view_of(starts.data(), {count}), k, {}, true, true);
 
-  for (int64_t q = 0; q < count; ++q) {
-    const List& history = queries[q].history;
-    Tally sums = sum_neighbours(history.ids, weights[q], k);
-    for (const int32_t item : history.ids) sums[item] = kExcluded;
-    Vector<int64_t> shortlist;
-    Vector<float> own_sums;
-    const auto consider = [&](int64_t item, float sum) {
-      if (sum == kExcluded) return;
-      shortlist.push_back(item);
-      own_sums.push_back(sum);
-    };
-    if (candidates) {
-      for (const int64_t item : *candidates) consider(item, sums.find(static_cast<int32_t>(item)));
-    } else {
-      for (const int64_t item : std::span(dense_best.data<int64_t>() + q * k, k)) {
-        if (item >= 0) sums[static_cast<int32_t>(item)] += 0;
-      }
-      sums.drain(consider);
-    }
+  for (int64_t q = 0; q < count && k > 0; ++q) {
     const float* vector = &query_vectors[q * width()];
-    out[q] = best_first(shortlist,
-                        blended(vector, sparse_factors[q], shortlist, std::move(own_sums)), k);
+    Tally sums = sum_neighbours(queries[q].history.ids, weights[q], k);
+    for (const int32_t item : queries[q].history.ids) sums[item] = kExcluded;
+    Ranking all;
+    if (candidates) {
+      for (const int64_t item : *candidates) {
+        const float sum = sums.find(static_cast<int32_t>(item));
+        if (sum != kExcluded) all.push_back(with_sparse_part(item, sum, sparse_factors[q]));
+      }
+      add_dense(vector, all);
+    } else {
+      all = shortlist(vector, sparse_factors[q], sums,
+                      {dense_best.data<int64_t>() + q * k, static_cast<size_t>(k)},
+                      dense_scores.data<float>()[q * k + k - 1]);
+    }
+    out[q].assign(all.begin(), sort_best(all, k));
   }
 }
 

@@ -39,10 +39,14 @@ struct Query {
   bool is_stranger = false;  // the history then only says what to leave out
 };
 
-struct Ranking {
-  Vector<int64_t> items;
-  Vector<float> scores;
+struct Scored {
+  int64_t item;
+  float score;
 };
+using Ranking = Vector<Scored>;
+
+// Puts the `k` best first, in order, and returns their end. Of equal scores the earlier item wins.
+Ranking::iterator sort_best(Ranking& items, int64_t k);
 
 struct Ranker {
   // How much an event says that its user likes its item. Repeats count for less and less.
@@ -65,7 +69,8 @@ struct Ranker {
   // `candidates` is null for all items.
   Vector<Ranking> rank(std::span<const Query> queries, int64_t k,
                        const Vector<int64_t>* candidates) const;
-  Vector<float> scores(const Query& query, std::span<const int64_t> items) const;
+  // In the order of `items`.
+  Ranking scores(const Query& query, std::span<const int64_t> items) const;
 
   // Writes the sum of the items' vectors by their weights, and returns the weights' sum.
   float sum_vectors(std::span<const int32_t> history, std::span<const float> weights,
@@ -92,8 +97,10 @@ struct Ranker {
   // Writes the vector whose products with the items' are the dense part, and returns the factor of
   // the sparse part.
   float prepare(const Query& query, std::span<const float> weights, float* vector) const;
-  Vector<float> blended(const float* vector, float sparse_factor, std::span<const int64_t> items,
-                        Vector<float> sums) const;
+  Scored with_sparse_part(int64_t item, float sum, float factor) const;
+  void add_dense(const float* vector, std::span<Scored> items) const;
+  Ranking shortlist(const float* vector, float sparse_factor, Tally& sums,
+                    std::span<const int64_t> dense_best, float dense_bound) const;
   void rank_together(std::span<const Query> queries, int64_t k, const Vector<int64_t>* candidates,
                      Ranking* out) const;
 };

@@ -44,14 +44,14 @@ Tensor product(const Tensor& a, const Tensor& b) {
 
 Tensor gram_of(const Tensor& rows) { return product(transposed(rows), rows); }
 
-// With `penalty` times the mean of its eigenvalues above 0 as the ridge.
-Tensor penalized_whitening(const Tensor& gram, double penalty) {
+// Of the eigenvalues that are not 0. A penalty is a multiple of it.
+double mean_eigenvalue(const Tensor& gram) {
   double trace = 0, rank = 0;
   for (int64_t i = 0, width = gram.shape()[0]; i < width; ++i) {
     trace += gram.data<float>()[i * width + i];
     rank += gram.data<float>()[i * width + i] > 0;
   }
-  return whitening_of(gram, penalty * trace / std::max(rank, 1.0));
+  return trace / std::max(rank, 1.0);
 }
 
 }  // namespace
@@ -170,7 +170,7 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
   ranker_.vectors = scaled(items_, ranker_.blend.dense_exponent);
   const Tensor gram = gram_of(items_);
   for (const double penalty : tuning_->penalties())
-    inverses_.push_back(gram_of(penalized_whitening(gram, penalty)));
+    inverses_.push_back(gram_of(whitening_of(gram, penalty * mean_eigenvalue(gram))));
   fit.then(share, tuning_->pieces(),
            [this](int64_t piece) { tuning_->score(ranker_, inverses_, piece); });
   fit.then(0, [this] {
@@ -182,14 +182,23 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
   });
 }
 
-// With T for `items_`, the filter is T (T'T + penalty)^-1 T', which whitening makes a plain
-// product. A user's vector is R T (T'T)^-1, and `user_map` is that step between whitened vectors.
+// With T for `items_` and G for T'T, the filter is T (G + ridge)^-1 T', which the whitening W makes
+// a plain product. A user's vector is R T G^-1, and between whitened vectors that step is W (G +
+// ridge) G^-1 W'. A slight ridge in G^-1 keeps a direction that is all but absent from growing.
 void RankerFit::apply_penalty() {
+  constexpr double kSlightPenalty = 0.02;
   users_ = {};
-  const Tensor whitening = penalized_whitening(gram_of(items_), penalty_);
-  items_ = product(items_, transposed(whitening));
+  const Tensor gram = gram_of(items_);
+  const double mean = mean_eigenvalue(gram);
+  const Tensor whitening = transposed(whitening_of(gram, penalty_ * mean));
+  items_ = product(items_, whitening);
   ranker_.vectors = scaled(std::exchange(items_, {}), ranker_.blend.dense_exponent);
-  ranker_.user_map = Table(frozen(gram_of(transposed(whitening))));
+
+  Host host;
+  const auto ridge = static_cast<float>(penalty_ * mean);
+  const Tensor undone = gram_of(product(whitening_of(gram, kSlightPenalty * mean), whitening));
+  ranker_.user_map = Table(
+      frozen(ops::add(host, gram_of(whitening), ops::multiply(host, undone, view_of(&ridge, {})))));
   ranker_.biases = Array<float>(ranker_.items());
   std::ranges::transform(ranker_.popularity, ranker_.biases.writable(), Ranker::bias_of);
 }

@@ -30,6 +30,7 @@ Lists::Changes merged(const Entries& more, const ListOf& list_of) {
 }
 
 void append(Entries& all, const Entries& more) {
+  require_room(all, more.size());
   all.rows.insert(all.rows.end(), more.rows.begin(), more.rows.end());
   all.ids.insert(all.ids.end(), more.ids.begin(), more.ids.end());
   all.weights.insert(all.weights.end(), more.weights.begin(), more.weights.end());
@@ -119,8 +120,7 @@ void Recommender::learn(Context& context, const Features& features) {
 void Recommender::commit(Context& context, Change& change) {
   if (change.rows() == 0) return;
   const int64_t later_rows = state_.later_rows + change.rows();
-  if (state_.fitted_rows + later_rows >= kMaxEvents)
-    fail(STW_ERROR_ARGUMENT, "", "a recommender takes fewer than ", kMaxEvents, " rows");
+
   if (static_cast<double>(later_rows) > kGrowthToRefit * static_cast<double>(state_.fitted_rows) &&
       (change.events.size() > 0 || !state_.histories.is_empty()))
     return refit(context, change);
@@ -167,7 +167,7 @@ void Recommender::commit(Context& context, Change& change) {
     state.histories.apply(histories);
     ranker.apply(state.ranker);
     if (rater) rater->apply(*state.rater);
-    state.later_rows = later_rows;
+    state.later_rows = std::min(later_rows, kMaxIds);
   });
 }
 
@@ -230,7 +230,7 @@ void Recommender::forget(Context& context, const Ids& users) {
     state.histories.apply(emptied);
     ranker.apply(state.ranker);
     if (rater) rater->apply(*state.rater);
-    state.later_rows = later_rows;
+    state.later_rows = std::min(later_rows, kMaxIds);
   });
 }
 

@@ -87,8 +87,10 @@ State State::from_archive(const io::Archive& archive, std::string name) {
                    .width = file.integer("options.width", 0, cpu::simd::kMaxRidgeWidth),
                    .epochs = file.integer("options.epochs", 0, kMaxEpochs),
                    .penalty = file.number("options.penalty")};
-  state.fitted_rows = file.integer("fitted_rows", 0, INT64_MAX / 4);
-  state.later_rows = file.integer("later_rows", 0, INT64_MAX / 4);
+  if (state.options.penalty < 0 || state.options.penalty > kMaxPenalty)
+    file.refuse("its penalty is out of range");
+  state.fitted_rows = file.integer("fitted_rows", 0, kMaxIds);
+  state.later_rows = file.integer("later_rows", 0, kMaxIds);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
     const std::string& prefix = kSideNames[side];
     state.sides[side] = {IdIndex(file, prefix + "ids."), IdIndex(file, prefix + "feature_names."),

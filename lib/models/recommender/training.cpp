@@ -1,14 +1,6 @@
 #include "models/recommender/training.hpp"
 
 namespace stw::models::recommender {
-namespace {
-
-void require_room(const Entries& entries, const Ids& more) {
-  if (entries.size() + more.count() >= kMaxIds)
-    fail(STW_ERROR_ARGUMENT, more.name(), "a recommender takes fewer than ", kMaxIds, " rows");
-}
-
-}  // namespace
 
 Ids Training::Numbering::checked(const Ids& ids) const { return keys ? ids.as(type) : ids; }
 
@@ -31,7 +23,7 @@ void Training::add(const Events& events) {
   require_unstarted();
   Entries& all = set_.events;
   if (all.size() > 0) events.require_ratings(!all.ratings.empty());
-  require_room(all, events.users);
+  require_room(all, events.count());
   const Ids users = ids_[STW_USERS].checked(events.users);
   const Ids items = ids_[STW_ITEMS].checked(events.items());
   const bool was_broken = std::exchange(is_broken_, true);
@@ -44,7 +36,7 @@ void Training::add(const Events& events) {
 void Training::add(const Features& features) {
   require_unstarted();
   Entries& all = set_.features[features.side];
-  require_room(all, features.ids);
+  require_room(all, features.ids.count());
   const Ids ids = ids_[features.side].checked(features.ids);
   const bool was_broken = std::exchange(is_broken_, true);
   ids_[features.side].number(ids, all.rows);

@@ -1,5 +1,6 @@
 #include "models/recommender/tuning.hpp"
 
+#include "core/threads.hpp"
 #include "ops/operators.hpp"
 #include "text/texts.hpp"
 
@@ -11,7 +12,7 @@ constexpr int64_t kEventsPerHeldOut = 20, kMaxHeldOutOfUser = 6;
 constexpr int64_t kMinHeldOut = 100, kMaxHeldOut = 10'000;
 // Trying a user means scoring every item, so this many scores an event keeps the fit linear.
 constexpr int64_t kScoresPerEvent = 300;
-constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32, kTrialsPerPiece = 256;
+constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32;
 // Of each part. A rank below it counts for nothing.
 constexpr int64_t kShortlist = 24;
 
@@ -70,7 +71,9 @@ struct Tuning::Setting {
 
 Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
                bool is_dense_only, uint64_t key)
-    : by_user_(by_user), is_dense_only_(is_dense_only) {
+    : by_user_(by_user),
+      is_dense_only_(is_dense_only),
+      trials_per_piece_(2 * kTrialsPerTask * threads::budget()) {
   for (const double usual : kPenalties) penalties_.push_back(usual * std::sqrt(width / 32.0));
   if (penalty > 0) penalties_ = {penalty};
   const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
@@ -104,7 +107,7 @@ Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, d
 }
 
 int64_t Tuning::pieces() const {
-  return (std::ssize(trials_) + kTrialsPerPiece - 1) / kTrialsPerPiece;
+  return (std::ssize(trials_) + trials_per_piece_ - 1) / trials_per_piece_;
 }
 
 void Tuning::score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece) {
@@ -115,7 +118,7 @@ void Tuning::score(const Ranker& ranker, std::span<const Tensor> inverses, int64
   const auto part = [](std::span<Trial> all, size_t place, size_t size) {
     return all.subspan(place * size, std::min(size, all.size() - place * size));
   };
-  const std::span<Trial> own = part(trials_, piece, kTrialsPerPiece);
+  const std::span<Trial> own = part(trials_, piece, trials_per_piece_);
   text::in_parallel((own.size() + kTrialsPerTask - 1) / kTrialsPerTask,
                     [&](size_t task, int64_t /*worker*/) {
                       score_together(ranker, inverses, part(own, task, kTrialsPerTask));
@@ -148,7 +151,7 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
                   view_of(excluded.data(), {std::ssize(excluded)}), view_of(starts.data(), {count}),
                   kShortlist, {}, false, true)[1];
 
-  Vector<std::pair<float, int32_t>> sparse_best;
+  Ranking sparse_best;
   for (int64_t t = 0; t < count; ++t) {
     Trial& trial = trials[t];
     Tally tally = ranker.sum_neighbours(histories[t].ids, histories[t].weights, kShortlist);
@@ -164,12 +167,10 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
     }
     sparse_best.clear();
     tally.drain([&](int32_t item, float sum) {
-      if (sum > 0) sparse_best.emplace_back(-sum * sparse_scales_[item], item);
+      if (sum > 0) sparse_best.push_back({item, sum * sparse_scales_[item]});
     });
-    const auto end = sparse_best.begin() + std::min<int64_t>(kShortlist, std::ssize(sparse_best));
-    std::partial_sort(sparse_best.begin(), end, sparse_best.end());
-    for (auto entry = sparse_best.begin(); entry != end; ++entry)
-      add(entry->second, -entry->first / sparse_scales_[entry->second]);
+    sparse_best.erase(sort_best(sparse_best, kShortlist), sparse_best.end());
+    for (const auto [item, score] : sparse_best) add(item, score / sparse_scales_[item]);
 
     const Tensor rows =
         ranker.vectors.gather(view_of(trial.items.data(), {std::ssize(trial.items)}));

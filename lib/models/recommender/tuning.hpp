@@ -49,6 +49,7 @@ class Tuning {
 
   const Sparse& by_user_;
   bool is_dense_only_;
+  int64_t trials_per_piece_;
   Vector<double> penalties_;
   Vector<float> sparse_scales_;
   std::vector<Trial> trials_;
