@@ -105,18 +105,28 @@ def test_a_list_has_exactly_the_best_scores(events, bits):
 
 
 @pytest.mark.parametrize("events", [likes, video, movielens])
-def test_learning_a_quarter_more_is_nearly_as_good_as_fitting_it(events):
+def test_learning_a_fifth_more_is_nearly_as_good_as_fitting_it(events):
     training, test = split(events())
     users, items = training[:2]
-    is_later = (users % 8 == 0) | (items % 8 == 0)
+    is_later = (users % 13 == 0) | (items % 13 == 0)
     model = sw.Recommender.fit(*rows(training, ~is_later))
     for places in np.array_split(np.flatnonzero(is_later), 200):
         model.learn(*rows(training, places))
     whole = sw.Recommender.fit(*rows(training, np.argsort(is_later, kind="stable")))
     learned, fitted = model.evaluate(*test), whole.evaluate(*test)
-    print(learned.ndcg, fitted.ndcg, learned.rmse, fitted.rmse)
+    assert 0.12 < is_later.mean() < 0.2  # a little more would start a fit
     assert learned.ndcg > 0.93 * fitted.ndcg
     assert not learned.rmse > fitted.rmse + 0.01
+
+
+def test_a_clique_that_repeats_itself_does_not_take_over():
+    training, test = split(likes())
+    model = sw.Recommender.fit(*training, penalty=0.01)
+    before = model.evaluate(*test).ndcg
+    items = [*range(10**6, 10**6 + 30), *model.recommend(-1, 2)]
+    for user in range(10**6, 10**6 + 250):
+        model.learn([user] * len(items), items, weights=[1000] * len(items))
+    assert model.evaluate(*test).ndcg > 0.5 * before
 
 
 @pytest.mark.parametrize("events", [likes, video, movielens])
@@ -128,7 +138,6 @@ def test_a_quantised_model_is_smaller_and_nearly_as_good(events, bits, least_sha
     plain.quantize(bits).save(tmp_path / "small")
     sizes = [(tmp_path / name).stat().st_size for name in ("plain", "small")]
     before, after = plain.evaluate(*test), sw.Recommender.load(tmp_path / "small").evaluate(*test)
-    print(sizes, before.ndcg, after.ndcg, before.rmse, after.rmse)
     assert sizes[1] < 0.7 * sizes[0]
     assert after.ndcg > least_share * before.ndcg
     assert not after.rmse > before.rmse + 0.005
@@ -147,5 +156,4 @@ def test_genres_rank_films_that_nobody_has_rated():
     liked = rows(test, test[2] >= 4)
     chance = np.random.default_rng(0).choice(np.unique(test[1]), len(liked[0]))
     wins = informed.predict(*liked[:2]).numpy() > informed.predict(liked[0], chance).numpy()
-    print(wins.mean())
     assert wins.mean() > 0.6

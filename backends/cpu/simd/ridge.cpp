@@ -125,6 +125,7 @@ void solve_rows(const Ridge job, RidgeTotals& totals) {
 void solve_ridge(const Ridge& job, RidgeTotals& totals) {
   if constexpr (kLanes<float> >= 8) {
     if (job.width == kRidgeWidthStep) return solve_rows<kRidgeWidthStep>(job, totals);
+    if (job.width == 2 * kRidgeWidthStep) return solve_rows<2 * kRidgeWidthStep>(job, totals);
   }
   solve_rows<0>(job, totals);
 }

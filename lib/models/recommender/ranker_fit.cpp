@@ -182,23 +182,16 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
   });
 }
 
-// With T for `items_` and G for T'T, the filter is T (G + ridge)^-1 T', which the whitening W makes
-// a plain product. A user's vector is R T G^-1, and between whitened vectors that step is W (G +
-// ridge) G^-1 W'. A slight ridge in G^-1 keeps a direction that is all but absent from growing.
+// With T for `items_`, the filter is T (T'T + ridge)^-1 T', which whitening makes a plain product.
+// A user's vector is R T (T'T)^-1, and `user_map` is that step between whitened vectors. It keeps
+// the ridge, without which learning would feed on its own updates and run away.
 void RankerFit::apply_penalty() {
-  constexpr double kSlightPenalty = 0.02;
   users_ = {};
   const Tensor gram = gram_of(items_);
-  const double mean = mean_eigenvalue(gram);
-  const Tensor whitening = transposed(whitening_of(gram, penalty_ * mean));
+  const Tensor whitening = transposed(whitening_of(gram, penalty_ * mean_eigenvalue(gram)));
   items_ = product(items_, whitening);
   ranker_.vectors = scaled(std::exchange(items_, {}), ranker_.blend.dense_exponent);
-
-  Host host;
-  const auto ridge = static_cast<float>(penalty_ * mean);
-  const Tensor undone = gram_of(product(whitening_of(gram, kSlightPenalty * mean), whitening));
-  ranker_.user_map = Table(
-      frozen(ops::add(host, gram_of(whitening), ops::multiply(host, undone, view_of(&ridge, {})))));
+  ranker_.user_map = Table(frozen(gram_of(whitening)));
   ranker_.biases = Array<float>(ranker_.items());
   std::ranges::transform(ranker_.popularity, ranker_.biases.writable(), Ranker::bias_of);
 }

@@ -1,8 +1,17 @@
 #include "models/recommender/ranker_update.hpp"
 
+#include <numeric>
+
 #include "ops/operators.hpp"
 
 namespace stw::models::recommender {
+
+namespace {
+
+// An update moves vectors that later updates read, and at full strength a run of them overshoots.
+constexpr float kDamping = 0.5F;
+
+}  // namespace
 
 RankerUpdate::RankerUpdate(const Ranker& ranker, int64_t items)
     : ranker_(ranker),
@@ -42,7 +51,7 @@ void RankerUpdate::add_history(const List& before, const List& after) {
     const size_t place = place_of(after.ids[event]);
     popularity_[place] = std::max(popularity_[place] + more, 0.0F);
     for (int64_t i = 0; i < ranker_.width(); ++i)
-      sums_.values(place)[i] += more * scale * scale * user.data<float>()[i];
+      sums_.values(place)[i] += kDamping * more * scale * scale * user.data<float>()[i];
   }
 }
 
@@ -63,11 +72,14 @@ void RankerUpdate::restart_unliked(const std::function<List(int64_t)>& features_
   }
 }
 
+// A fit gives no item a whitened vector longer than 1, and no run of events may do so either.
 void RankerUpdate::prepare() {
   for (size_t place = 0; place < popularity_.size(); ++place) {
-    const float scale = ranker_.vector_scale(popularity_[place]);
-    for (float& value : std::span(sums_.values(place), static_cast<size_t>(ranker_.width())))
-      value *= scale;
+    const std::span sum(sums_.values(place), static_cast<size_t>(ranker_.width()));
+    const float length = std::sqrt(std::inner_product(sum.begin(), sum.end(), sum.begin(), 0.0F)) *
+                         damped(popularity_[place], kItemExponent);
+    const float scale = ranker_.vector_scale(popularity_[place]) / std::max(length, 1.0F);
+    for (float& value : sum) value *= scale;
   }
   sums_.prepare();
   neighbours_ = gains_.changes(ranker_.neighbours, ranker_.popularity, items_);

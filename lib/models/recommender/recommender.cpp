@@ -8,9 +8,9 @@ namespace stw::models::recommender {
 namespace {
 
 // Once a model has learned this share of the rows of its last fit, it is fitted anew. Updates
-// cannot turn the singular vectors or choose another penalty, and so each row pays for three rows
+// cannot turn the singular vectors or choose another penalty, and so each row pays for five rows
 // of a fit.
-constexpr double kGrowthToRefit = 0.5;
+constexpr double kGrowthToRefit = 0.25;
 
 // For each row of `more`, its list with those entries added.
 template <class ListOf>
