@@ -160,6 +160,7 @@ runtime_tests = executable(
   'runtime/optimizers.cpp',
   'runtime/pending.cpp',
   'runtime/random_program.cpp',
+  'runtime/ready_made_wrappers.cpp',
   'runtime/recommender.cpp',
   'runtime/snapshots.cpp',
   'runtime/tensors.cpp',

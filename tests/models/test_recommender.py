@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +11,11 @@ import pytest
 
 import strewn as sw
 
+ROOT = Path(__file__).parents[2]
+
 
 def data_file(name):
-    path = Path(os.environ.get("STREWN_TEST_DATA", Path(__file__).parents[3] / "shared/data"), name)
+    path = Path(os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared/data"), name)
     if not path.exists():
         pytest.skip(f"STREWN_TEST_DATA has no {name}")
     return path
@@ -157,3 +160,17 @@ def test_genres_rank_films_that_nobody_has_rated():
     chance = np.random.default_rng(0).choice(np.unique(test[1]), len(liked[0]))
     wins = informed.predict(*liked[:2]).numpy() > informed.predict(liked[0], chance).numpy()
     assert wins.mean() > 0.6
+
+
+def test_the_manual_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {
+        "users": ["bob", "eve", "eve", "bob"],
+        "items": ["Heat", "Heat", "Casino", "Up"],
+        "ratings": [5, 5, 5, 1],
+    }
+    page = (ROOT / "docs/recommender.md").read_text(encoding="utf-8")
+    for block in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S):
+        exec(block, names)
+    assert capsys.readouterr().out.split() == ["['Casino']"] * 2
+    assert sw.Recommender.load("shop.safetensors").users() == ["bob", "eve", "ann"]
