@@ -116,6 +116,15 @@ func (m *Recommender[U, I]) Forget(users ...U) error {
 	})
 }
 
+// DropUsers erases all users and keeps what they taught, for a model that is given to others.
+func (m *Recommender[U, I]) DropUsers() error {
+	return tellModel(operands{m.held()}, func(call *modelCall) error {
+		return call.run("recommender_drop_users", func(context raw.Context) raw.Status {
+			return raw.RecommenderDropUsers(context, m.native())
+		})
+	})
+}
+
 // RecommenderMetrics measure a model beside a baseline. A figure that does not apply is NaN.
 type RecommenderMetrics struct {
 	Users         int     // how many the recall and the NDCG are the mean of

@@ -74,6 +74,8 @@ func TestARecommenderLearnsForgetsAndIsSaved(t *testing.T) {
 	equal(t, must(loaded.ContainsUsers([]string{"1", "2"})), []bool{false, true})
 	equal(t, must(loaded.ContainsItems([]string{"saw", "2"})), []bool{true, false})
 	equal(t, must(loaded.Recommend("2", 5)), must(model.Recommend(2, 5)))
+	check(t, model.DropUsers())
+	equal(t, []int{model.UserCount(), model.ItemCount()}, []int{0, 17})
 }
 
 func TestFeaturesGiveAnswersBeforeAnyEvent(t *testing.T) {

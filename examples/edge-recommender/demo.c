@@ -46,7 +46,7 @@ const char* write_demo_model(stw_context* context, const char* path) {
       stw_tensor_borrow(context, STW_I32, &likes, 1, NULL, listeners, NULL, users) ||
       stw_tensor_borrow(context, STW_U8, &liked_bytes, 1, NULL, liked, NULL, items) ||
       stw_recommender_fit(context, *users, NULL, *items, NULL, NULL, NULL, NULL, &exact) ||
-      stw_recommender_forget(context, exact, *users, NULL) ||
+      stw_recommender_drop_users(context, exact) ||
       stw_recommender_quantize(context, exact, 8, &model) ||
       stw_recommender_to_archive(context, model, &file) ||
       stw_tensor_borrow(context, STW_U8, id_shape, 2, NULL, names, NULL, ids) ||

@@ -41,7 +41,7 @@ Recommender train(const Context& host, const Likes& likes, const std::vector<std
   Recommender model = fit.finish(host);
   // Events of no weight bring in the items that nobody liked.
   model.learn(host, std::vector<int64_t>(ids.size(), -1), ids, {}, std::vector<float>(ids.size()));
-  model.forget(host, model.ids<int64_t>(host, STW_USERS));
+  model.drop_users(host);
   return model;
 }
 

@@ -96,8 +96,9 @@ STW_API stw_status stw_recommender_recommend(stw_context* context, const stw_rec
                                              stw_tensor** best, stw_tensor** best_lengths,
                                              stw_tensor** scores, stw_tensor** counts);
 
-/* One such list for somebody new, who has these items. The model does not change, and items that it
- * lacks are passed over. Null `ratings`, in a model of ratings, means that they like the items. */
+/* One such list for somebody new, who has these items, oldest first. The model does not change, and
+ * items that it lacks are passed over. Null `ratings`, in a model of ratings, means that they like
+ * the items. */
 STW_API stw_status stw_recommender_recommend_for(
     stw_context* context, const stw_recommender* model, const stw_tensor* items,
     const stw_tensor* item_lengths, const stw_tensor* ratings, const stw_tensor* weights,

@@ -122,6 +122,13 @@ def test_learning_a_fifth_more_is_nearly_as_good_as_fitting_it(events):
     assert not learned.rmse > fitted.rmse + 0.01
 
 
+def test_a_model_without_its_users_answers_newcomers_as_before():
+    model = sw.Recommender.fit(*likes())
+    before = model.recommend_for([260, 1196])
+    model.drop_users()
+    assert (model.users(), model.recommend_for([260, 1196])) == ([], before)
+
+
 def test_a_clique_that_repeats_itself_does_not_take_over():
     training, test = split(likes())
     model = sw.Recommender.fit(*training, penalty=0.01)

@@ -20,7 +20,8 @@ export Archive, KeyMap, find, row_count, unknown_row, set_unknown_row!, add_rows
 export Graph, capture, load_graph, initializers, set_initializer!, set_trainable!, parameters
 export key_map, set_key_map!
 export Tokenizer, encode, encode_padded, Embedder, embed, FastText
-export TextClassifier, Recommender, learn!, learn_features!, forget!, recommend, recommend_for
+export TextClassifier, Recommender, learn!, learn_features!, forget!, drop_users!
+export recommend, recommend_for
 
 public Raw, Operators, BFloat16, take!, from_dlpack, to_dlpack, is_read_only, quantization
 public device, set_device!, stream, synchronize, set_deterministic!, deterministic

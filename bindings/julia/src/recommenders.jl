@@ -126,6 +126,16 @@ function forget!(model::Recommender, users::Ids)
 end
 
 """
+    drop_users!(recommender)
+
+Erases all users and keeps what they taught, for a model that is given to others.
+"""
+function drop_users!(model::Recommender)
+    call(Raw.stw_recommender_drop_users, Operand(model, :model))
+    return model
+end
+
+"""
     Strewn.evaluate(recommender, users, items, [ratings]; k=10)
 
 Measures the model on events that it has not learned, and gives a named tuple. A figure that does

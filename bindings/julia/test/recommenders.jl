@@ -32,6 +32,7 @@ end
     learn!(learn!(model, fill(41, 4), 11:14; weights=fill(2, 4)), 41, 15)
     @test recommend(model, 41, 1) == [16]
     @test contains(forget!(model, 41), :users, [40, 41]) == [true, false]
+    @test !contains(drop_users!(model), :users, 40)
     @test contains(model, :items, "11")
     @test contains(message_of(() -> Strewn.ids(model, :user)), ":users or :items")
 end

@@ -402,6 +402,7 @@ stw_recommender_learn_features = declare(
     "stw_recommender_learn_features", STATUS, POINTER, POINTER, INT, *[POINTER] * 4
 )
 stw_recommender_forget = declare("stw_recommender_forget", STATUS, *[POINTER] * 4)
+stw_recommender_drop_users = declare("stw_recommender_drop_users", STATUS, POINTER, POINTER)
 stw_recommender_evaluate = declare("stw_recommender_evaluate", STATUS, *[POINTER] * 7, INT, POINTER)
 stw_recommender_quantize = declare(
     "stw_recommender_quantize", STATUS, POINTER, POINTER, INT, POINTER

@@ -221,11 +221,11 @@ class Recommender(Model):
         call(_api.stw_recommender_learn, self._live(), *given)
 
     def learn_user_features(self, features: Features) -> None:
-        """Takes in users by their features, of which those that `fit` never met are passed over."""
+        """Takes in users by their features, of which new ones count from the next fit."""
         self._learn_features("users", features)
 
     def learn_item_features(self, features: Features) -> None:
-        """Takes in items by their features, of which those that `fit` never met are passed over."""
+        """Takes in items by their features, of which new ones count from the next fit."""
         self._learn_features("items", features)
 
     def _learn_features(self, side: str, features: Features) -> None:
@@ -236,6 +236,10 @@ class Recommender(Model):
     def forget(self, users: Column) -> None:
         """Erases one user or several, with their events and features, from all later saves."""
         call(_api.stw_recommender_forget, self._live(), *id_set(users, "users").tensors)
+
+    def drop_users(self) -> None:
+        """Erases all users and keeps what they taught, for a model that is given to others."""
+        call(_api.stw_recommender_drop_users, self._live())
 
     def evaluate(
         self, users: Column, items: Column, ratings: Column | None = None, *, k: int = 10

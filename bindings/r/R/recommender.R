@@ -74,6 +74,11 @@ stw_forget <- function(model, users) {
   invisible(model)
 }
 
+stw_drop_users <- function(model) {
+  .Call(C_recommender_drop_users, model)
+  invisible(model)
+}
+
 evaluate_recommender <- function(model, data = NULL, formula = NULL, k = 10L, ...) {
   chkDots(...)
   layout <- event_layout(model, formula, data, "evaluate")

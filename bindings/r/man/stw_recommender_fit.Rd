@@ -3,6 +3,7 @@
 \alias{predict.stw_recommender}
 \alias{stw_learn_features}
 \alias{stw_forget}
+\alias{stw_drop_users}
 \alias{stw_has_ratings}
 \alias{stw_recommender_ids}
 \alias{stw_recommender_contains}
@@ -19,6 +20,7 @@ stw_recommender_fit(formula, data = NULL, weights = NULL, user_features = NULL,
 \method{predict}{stw_recommender}(object, newdata = NULL, formula = NULL, ...)
 stw_learn_features(model, side, features)
 stw_forget(model, users)
+stw_drop_users(model)
 stw_has_ratings(model)
 stw_recommender_ids(model, side)
 stw_recommender_contains(model, side, ids)
@@ -59,7 +61,8 @@ front, as other languages give them.
 or an item that the model lacks counts as one with no events.
 
 \code{stw_forget} erases the users' ids, events, features and vectors, so that no later save has them.
-Like \code{stw_learn_features}, it changes the model in place and gives it invisibly.
+\code{stw_drop_users} erases all users and keeps what they taught, for a model that is given to others.
+Like \code{stw_learn_features}, they change the model in place and give it invisibly.
 
 \code{stw_recommender_ids} gives the users or items in the order in which the model met them, and
 \code{stw_recommender_contains} says whether it has each of \code{ids}.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <charconv>
 #include <concepts>
+#include <iterator>
 #include <span>
 #include <string>
 #include <utility>
@@ -83,7 +84,8 @@ Keys as_ids(const Context& context, const Range& ids) {
 inline Tensor as_numbers(const Context&, const Tensor& numbers) { return numbers; }
 Tensor as_numbers(const Context& context, const std::ranges::range auto& numbers) {
   std::vector<double> values;
-  for (const auto number : numbers) values.push_back(static_cast<double>(number));
+  std::ranges::transform(numbers, std::back_inserter(values),
+                         [](auto number) { return static_cast<double>(number); });
   return tensor(context, {std::ssize(values)}, values);
 }
 

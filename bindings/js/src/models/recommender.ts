@@ -230,6 +230,13 @@ export class Recommender<Item extends Id = Id> extends Model {
     ]);
   }
 
+  /** Erases all users and keeps what they taught, for a model that is given to others. */
+  dropUsers(): Promise<void> {
+    const drop = (model: Pointer) =>
+      this.inTurn(() => run("dropUsers", "stw_recommender_drop_users", [model]));
+    return this.task("dropUsers", drop, "change");
+  }
+
   /** Measures the model, beside a baseline, on events that it has not learnt. */
   evaluate(users: Ids, items: Ids, options?: EvaluateOptions): Promise<RecommenderFigures> {
     return this.task("evaluate", (model) => {

@@ -38,6 +38,7 @@ test_that("users are learned and forgotten", {
   stw_learn(model, data.frame(listener = 41, song = 11:15))
   expect_identical(stw_recommend(model, 41, 1)$item, 16L)
   expect_identical(stw_recommender_contains(stw_forget(model, 41), "users", 40:41), c(TRUE, FALSE))
+  expect_false(stw_recommender_contains(stw_drop_users(model), "users", 40))
   expect_identical(stw_recommender_ids(model, "items"), unique(plays$song))
 })
 
