@@ -86,7 +86,7 @@ func (m *Recommender[U, I]) Learn(events Events[U, I]) error {
 }
 
 // LearnUserFeatures takes in users by their features, in rows as for [RecommenderFit.AddUserFeatures].
-// Features that the fit never met are passed over.
+// Features that the last fit never met count from the next.
 func (m *Recommender[U, I]) LearnUserFeatures(users []U, features []string) error {
 	return learnFeatures(m, raw.USERS, users, features)
 }

@@ -117,6 +117,8 @@ test("changes and saves keep the order of their calls, and the rows of that mome
   assert.deepEqual(ends, ["fulfilled", "rejected", "fulfilled", "fulfilled"]);
   const saved = await Recommender.load(path);
   assert.deepEqual(saved.users(), ["ann", "bob", "cy"]);
+  await saved.dropUsers();
+  assert.equal(saved.userCount, 0);
   assert.equal(await saved.hasItems("jam"), true);
   await assert.rejects(model.recommend("ann"), /was released/);
 });

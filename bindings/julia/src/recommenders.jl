@@ -108,7 +108,7 @@ end
     learn_features!(recommender, side, features)
 
 Takes in `:users` or `:items` by their features, which are given as to [`Strewn.fit`](@ref).
-Features that the fit never met are passed over.
+Features that the last fit never met count from the next.
 """
 function learn_features!(model::Recommender, side::Symbol, features)
     call_with_features(Raw.stw_recommender_learn_features, Operand(model, :model), side, features)

@@ -54,7 +54,7 @@ in a column that is named as in the formula. Each value of each other column is 
 several in a row, and \code{NA} is none. A column named \code{feature} has them whole, with no name in
 front, as other languages give them.
 
-\code{stw_learn_features} takes in more users or items. Features that the fit never met are passed over.
+\code{stw_learn_features} takes in more users or items. Features that the last fit never met count from the next.
 }
 \value{
 \code{predict} gives each row's rating, or for implicit feedback its score in a recommendation. A user

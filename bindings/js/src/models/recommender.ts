@@ -214,7 +214,7 @@ export class Recommender<Item extends Id = Id> extends Model {
     });
   }
 
-  /** Takes in users by their features. Features that the fit never met are passed over. */
+  /** Takes in users by their features. Features that the last fit never met count from the next. */
   learnUserFeatures(features: Features): Promise<void> {
     return this.#learnFeatures("learnUserFeatures", STW_USERS, features);
   }
