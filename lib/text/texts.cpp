@@ -19,7 +19,7 @@ Tensor offsets_between_zeros(std::string_view bytes, const char* name, const cha
     fail(STW_ERROR_ARGUMENT, name, "with no ", lengths_name, ", the last of ", name,
          " must end with a zero byte");
   }
-  std::vector<int64_t> offsets = {0};
+  Vector<int64_t> offsets = {0};
   for (size_t start = 0; start < bytes.size();) {
     start = bytes.find('\0', start) + 1;
     offsets.push_back(static_cast<int64_t>(start));

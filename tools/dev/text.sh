@@ -20,6 +20,9 @@ text_tests() { # FOLDER
 
 test_text() { text_tests tests/text; }
 
+# scikit-learn comes with sentence-transformers.
+test_models() { text_tests tests/models; }
+
 # These download about 1 GB of models from the Hugging Face hub.
 test_hub() { text_tests tests/hub; }
 
