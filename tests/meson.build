@@ -165,6 +165,8 @@ runtime_tests = executable(
   'runtime/snapshots.cpp',
   'runtime/tensors.cpp',
   'runtime/text.cpp',
+  'runtime/text_classifier.cpp',
+  'runtime/text_classifier_files.cpp',
   'runtime/wrappers.cpp',
   get_option('threads') ? ['runtime/learning_while_serving.cpp', 'runtime/threads.cpp'] : [],
   system_tests,

@@ -20,6 +20,7 @@ simd_sources = files(
   'simd/sort.cpp',
   'simd/sort_keys.cpp',
   'simd/indices.cpp',
+  'simd/hinge.cpp',
   'simd/owned_words.cpp',
   'simd/pool.cpp',
   'simd/targets.cpp',

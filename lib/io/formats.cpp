@@ -113,6 +113,22 @@ Archive open_path(const char* path, bool mapped, Part part) {
   return archive;
 }
 
+// `mapping` is null, or is the read-only storage that holds the bytes.
+Archive open_bytes(const void* bytes, int64_t size, const Ref<Storage>& mapping) {
+  const auto* const start = static_cast<const char*>(bytes);
+  const auto read = [&](int64_t offset, int64_t count, void* to) {
+    std::copy_n(start + offset, count, static_cast<char*>(to));
+  };
+  const Source source{size, read, static_cast<bool>(mapping), mapping,
+                      mapping ? start - static_cast<const char*>(mapping->data()) : 0};
+  if (!starts_like_json(source)) {
+    Archive archive = read_archive(source, "the bytes");
+    if (!is_shard_index(archive)) return usable(std::move(archive), "the bytes", "bytes");
+  }
+  fail(STW_ERROR_FORMAT, "bytes",
+       "the bytes are JSON or the index of a sharded checkpoint: open its path");
+}
+
 // The file's unreadable members. None if it has since been removed, or is no longer an archive.
 Dictionary<std::string> unreadable_in(const char* path) {
   try {
@@ -156,17 +172,10 @@ Tensor save_bytes(const Archive& archive, stw_archive_format format) {
 Archive load(const char* path, Part part) { return open_path(path, false, part); }
 Archive map(const char* path) { return open_path(path, true, {}); }
 
-Archive load_bytes(const void* bytes, int64_t size) {
-  const auto read = [&](int64_t offset, int64_t count, void* to) {
-    std::copy_n(static_cast<const char*>(bytes) + offset, count, static_cast<char*>(to));
-  };
-  const Source source{size, read};
-  if (!starts_like_json(source)) {
-    Archive archive = read_archive(source, "the bytes");
-    if (!is_shard_index(archive)) return usable(std::move(archive), "the bytes", "bytes");
-  }
-  fail(STW_ERROR_FORMAT, "bytes",
-       "the bytes are JSON or the index of a sharded checkpoint: open its path");
+Archive load_bytes(const void* bytes, int64_t size) { return open_bytes(bytes, size, {}); }
+
+Archive map_tensor(const Tensor& bytes) {
+  return open_bytes(bytes.data(), bytes.size(), bytes.get()->storage);
 }
 
 }  // namespace stw::io

@@ -13,5 +13,7 @@ Tensor save_bytes(const Archive& archive, stw_archive_format format);
 Archive load(const char* path, Part part = {});
 Archive load_bytes(const void* bytes, int64_t size);
 Archive map(const char* path);
+// Likewise of a u8 vector in read-only host memory, which the tensors keep alive.
+Archive map_tensor(const Tensor& bytes);
 
 }  // namespace stw::io

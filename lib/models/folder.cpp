@@ -42,6 +42,7 @@ Tensor Folder::bytes(const std::string& name) {
 io::Archive Folder::tensors(const std::string& name) {
   const Tensor file = bytes(name);
   if (const auto path = path_of(name)) return io::map(path->c_str());
+  if (is_frozen_) return io::map_tensor(file);
   return io::load_bytes(file.data(), file.size());
 }
 

@@ -17,6 +17,12 @@ class Folder {
   explicit Folder(std::string path) : path_(std::move(path)) {}
   // Unless it is `complete`, asking for a name that `files` lacks throws STW_ERROR_NOT_FOUND.
   Folder(const io::Archive& files, bool complete) : files_(&files), complete_(complete) {}
+  // Of complete files that nobody can write, whose tensors are then used where they lie.
+  static Folder of_frozen(const io::Archive& files) {
+    Folder folder(files, true);
+    folder.is_frozen_ = true;
+    return folder;
+  }
 
   bool has(const std::string& name) const;
   // The path on disk, or nothing for an archive.
@@ -37,7 +43,7 @@ class Folder {
   Record record_;
   std::string path_;
   const io::Archive* files_ = nullptr;
-  bool complete_ = true;
+  bool complete_ = true, is_frozen_ = false;
   std::vector<std::unique_ptr<io::JsonDocument>> documents_;
 };
 

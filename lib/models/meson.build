@@ -15,6 +15,7 @@ model_libraries = [
     'classifier/calibration.cpp',
     'classifier/examples.cpp',
     'classifier/featurizer.cpp',
+    'classifier/label_samples.cpp',
     'classifier/output_layer.cpp',
     'classifier/prediction.cpp',
     'classifier/scorer.cpp',

@@ -12,6 +12,7 @@ robustness_tests = executable(
   'recommender.cpp',
   'sweep.cpp',
   'text.cpp',
+  'text_classifier.cpp',
   'training.cpp',
   link_whole: system_stand_in,
   export_dynamic: true,

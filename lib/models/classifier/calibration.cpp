@@ -11,7 +11,24 @@ constexpr double kPriorPrecision = 0.5;
 // The least slope keeps the order of the labels, even where held-out texts are no better than
 // chance.
 constexpr double kMinSlope = 0.5;
+// A text that has been learned scores nearly 2 for its labels, and should then get them.
+constexpr double kMaxMidpoint = 1.4;
 constexpr int kMaxNewtonSteps = 20;
+
+// Of a softmax: the sum of its odds, and the mean and the variance of the scores under it.
+struct Moments {
+  Moments(std::span<const float> scores, double slope) {
+    for (const float score : scores) {
+      const double odds = std::exp(static_cast<float>(slope) * score);
+      total += odds;
+      mean += odds * score;
+      variance += odds * score * score;
+    }
+    mean /= total;
+    variance = variance / total - mean * mean;
+  }
+  double total = 0, mean = 0, variance = 0;
+};
 
 float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 
@@ -25,7 +42,8 @@ void Calibration::to_probabilities(std::span<float> scores, bool multi_label) co
   const float best = *std::max_element(scores.begin(), scores.end());
   double total = 0;
   for (float& score : scores) total += score = std::exp(slope * (score - best));
-  for (float& score : scores) score /= static_cast<float>(total);
+  const auto scale = static_cast<float>((1 - noise) / total);
+  for (float& score : scores) score = std::min(score * scale + noise / scores.size(), 1.0F);
 }
 
 void HeldOut::add(std::span<const float> scores, LabelSet right) {
@@ -37,32 +55,26 @@ void HeldOut::add(std::span<const float> scores, LabelSet right) {
 
 HeldOut::Derivatives HeldOut::derivatives(double slope, double offset) const {
   Derivatives sum;
-  for (size_t first = 0; first < scores_.size(); first += labels_) {
-    double total = 0, mean = 0, mean_square = 0;
-    for (const float score : std::span(scores_).subspan(first, labels_)) {
+  if (multi_label_) {
+    for (const float score : scores_) {
       const auto logit = static_cast<float>(slope * score + offset);
-      if (multi_label_) {
-        const double odds = std::exp(-std::abs(logit));
-        const double probability = (logit > 0 ? 1 : odds) / (1 + odds);
-        const double variance = probability * (1 - probability);
-        sum.loss += std::max(logit, 0.0F) + std::log(static_cast<float>(1 + odds));
-        sum.by_slope += probability * score;
-        sum.by_offset += probability;
-        sum.by_slope_twice += variance * score * score;
-        sum.by_both += variance * score;
-        sum.by_offset_twice += variance;
-      } else {
-        const double odds = std::exp(logit);
-        total += odds;
-        mean += odds * score;
-        mean_square += odds * score * score;
-      }
+      const float odds = std::exp(-std::abs(logit));
+      const double probability = (logit > 0 ? 1 : odds) / (1 + odds);
+      const double variance = probability * (1 - probability);
+      sum.loss += std::max(logit, 0.0F) + std::log(1 + odds);
+      sum.by_slope += probability * score;
+      sum.by_offset += probability;
+      sum.by_slope_twice += variance * score * score;
+      sum.by_both += variance * score;
+      sum.by_offset_twice += variance;
     }
-    if (multi_label_) continue;
-    mean /= total;
-    sum.loss += std::log(total);
-    sum.by_slope += mean;
-    sum.by_slope_twice += mean_square / total - mean * mean;
+  } else {
+    for (size_t text = 0; text < right_.size(); ++text) {
+      const Moments softmax(scores_of(text), slope);
+      sum.loss += std::log(softmax.total);
+      sum.by_slope += softmax.mean;
+      sum.by_slope_twice += softmax.variance;
+    }
   }
   for (const float score : right_) {
     sum.loss -= slope * score + offset;
@@ -101,7 +113,34 @@ HeldOut::Fitted HeldOut::fit() const {
       length /= 2;
     }
   }
-  return {{static_cast<float>(slope), static_cast<float>(1 - offset / slope)}, at.loss};
+  // The logit at a score of 0 stays, since most labels score about that.
+  const double midpoint = std::min(1 - offset / slope, kMaxMidpoint);
+  if (midpoint == kMaxMidpoint) slope = (slope - offset) / midpoint;
+  return {{static_cast<float>(slope), static_cast<float>(midpoint)}, at.loss};
+}
+
+// Expectation maximisation: a text bears on the slope as far as its label seems to be no noise.
+Calibration HeldOut::with_noise(Calibration start) const {
+  constexpr int kRounds = 8;
+  constexpr double kCleanPriorTexts = 50;
+  const double chance = 1 / static_cast<double>(labels_);
+  double slope = start.slope, noise = 0.03;
+  for (int round = 0; round < kRounds; ++round) {
+    double noisy = 0, by_slope_twice = kPriorPrecision;
+    double by_slope = kPriorPrecision * (slope - Calibration().slope);
+    for (size_t text = 0; text < right_.size(); ++text) {
+      const Moments softmax(scores_of(text), slope);
+      const double if_clean = (1 - noise) * std::exp(slope * right_[text]) / softmax.total;
+      const double clean = if_clean / (if_clean + noise * chance);
+      noisy += 1 - clean;
+      by_slope += clean * (softmax.mean - right_[text]);
+      by_slope_twice += clean * softmax.variance;
+    }
+    noise = std::max(noisy / (static_cast<double>(right_.size()) + kCleanPriorTexts), 1e-6);
+    slope =
+        std::clamp(slope - by_slope / by_slope_twice, std::max(slope / 2, kMinSlope), slope * 2);
+  }
+  return {static_cast<float>(slope), start.midpoint, static_cast<float>(noise)};
 }
 
 }  // namespace stw::models::classifier

@@ -5,10 +5,11 @@
 
 namespace stw::models::classifier {
 
-// With one label a text, the probabilities are the softmax of `slope * score`. With several, each
-// is the sigmoid of `slope * (score - midpoint)`.
+// With one label a text, the probabilities are the softmax of `slope * score`, with the share
+// `noise` spread evenly, for labels that have nothing to do with their texts. With several, each is
+// the sigmoid of `slope * (score - midpoint)`.
 struct Calibration {
-  float slope = 3, midpoint = 1;
+  float slope = 3, midpoint = 1, noise = 0;
 
   void to_probabilities(std::span<float> scores, bool multi_label) const;
 };
@@ -25,6 +26,8 @@ class HeldOut {
   };
   // The most probable calibration. With few texts it stays near the default.
   Fitted fit() const;
+  // For one label a text: goes on from that fit, which has no noise.
+  Calibration with_noise(Calibration start) const;
 
  private:
   // Those of the loss, by the slope and by the logit at a score of 1.
@@ -34,6 +37,9 @@ class HeldOut {
     double by_slope_twice = 0, by_both = 0, by_offset_twice = 0;
   };
   Derivatives derivatives(double slope, double offset) const;
+  std::span<const float> scores_of(size_t text) const {
+    return std::span(scores_).subspan(text * labels_, labels_);
+  }
 
   int64_t labels_;
   bool multi_label_;

@@ -16,6 +16,12 @@ struct HostContext : Context {
   Locker own_locker;
 };
 
+// A vector's memory as another type, whose size divides it.
+Tensor retyped(const Tensor& vector, stw_dtype dtype) {
+  return Tensor::over(vector.get()->storage, vector.data(), dtype,
+                      {vector.bytes() / size_of(dtype)}, {1});
+}
+
 std::shared_ptr<const Embedding> from_files_of(Context& context, const StaticEmbedder& embedder) {
   const io::Archive files = embedder.files(context);
   io::Archive own;
@@ -37,8 +43,10 @@ std::shared_ptr<const Embedding> Embedding::copy_of(Context& context, const Embe
 std::shared_ptr<const Embedding> Embedding::read(const ModelFile& file) {
   io::Archive files;
   for (const auto& [name, bytes] : file.archive().tensors.entries()) {
-    if (name.starts_with(kPrefix))
-      files.tensors.set(name.substr(kPrefix.size()), file.tensor(name, STW_U8, {ModelFile::kAny}));
+    if (!name.starts_with(kPrefix)) continue;
+    const stw_dtype dtype = bytes.dtype() == STW_U32 ? STW_U32 : STW_U8;
+    const Bytes own(file.tensor(name, dtype, {ModelFile::kAny}));
+    files.tensors.set(name.substr(kPrefix.size()), own.snapshot(STW_U8, {own.size()}));
   }
   if (files.tensors.entries().empty()) return nullptr;
   return std::make_shared<const Embedding>(std::move(files));
@@ -46,14 +54,18 @@ std::shared_ptr<const Embedding> Embedding::read(const ModelFile& file) {
 
 Embedding::Embedding(io::Archive files) : files_(std::move(files)) {
   HostContext host;
-  Folder folder(files_, true);
+  Folder folder = Folder::of_frozen(files_);
   embedder_ = Embedder::read(host, folder, "", "the classifier's embedder");
   if (!dynamic_cast<const StaticEmbedder*>(embedder_.get())) fail_damaged();
 }
 
+// A file that is saved as words is aligned, and so its table can be mapped.
 void Embedding::save(io::Archive& archive) const {
-  for (const auto& [name, bytes] : files_.tensors.entries())
-    archive.tensors.set(join({kPrefix, name}), bytes);
+  for (const auto& [name, bytes] : files_.tensors.entries()) {
+    const bool as_words = name.ends_with(".safetensors") && bytes.size() % 4 == 0 &&
+                          reinterpret_cast<uintptr_t>(bytes.data()) % 4 == 0;
+    archive.tensors.set(join({kPrefix, name}), as_words ? retyped(bytes, STW_U32) : bytes);
+  }
 }
 
 std::shared_ptr<const Embedding> Embedding::quantized(int64_t bits) const {

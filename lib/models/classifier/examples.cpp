@@ -29,7 +29,7 @@ void Examples::add(const SparseVectors& vectors, const LabelSet* labels) {
   features_.number({reinterpret_cast<const char*>(vectors.features.begin()), nullptr, size},
                    rows.data());
   frequencies_.resize(static_cast<size_t>(features_.size()));
-  Entry* const entries = blocks_.emplace_back(rows.size()).data();
+  Entry* const entries = allocate_entries(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
     entries[i] = {rows[i], vectors.values[i]};
     ++frequencies_[rows[i]];
@@ -38,7 +38,19 @@ void Examples::add(const SparseVectors& vectors, const LabelSet* labels) {
     const size_t first = vectors.bounds[text];
     list_.push_back({{entries + first, vectors.bounds[text + 1] - first}, labels[text]});
   }
+  text_count_ += vectors.count();
   entry_count_ += size;
+}
+
+// Large blocks get huge pages, which matter since training reads them in a random order.
+Entry* Examples::allocate_entries(size_t count) {
+  if (spare_.size() < count) {
+    const size_t size = std::max<size_t>(count, std::min<int64_t>(entry_count_, 1 << 20));
+    blocks_.push_back(
+        Tensor::allocate(nullptr, STW_U8, {static_cast<int64_t>(size), int64_t{sizeof(Entry)}}));
+    spare_ = {blocks_.back().data<Entry>(), size};
+  }
+  return std::exchange(spare_, spare_.subspan(count)).data();
 }
 
 std::span<const Feature> Examples::features() const {

@@ -24,6 +24,7 @@ class Examples {
            std::span<const LabelSet> labels);
 
   int64_t count() const { return std::ssize(list_); }
+  int64_t text_count() const { return text_count_; }
   const Example& operator[](int64_t place) const { return list_[place]; }
   int64_t entry_count() const { return entry_count_; }
 
@@ -34,14 +35,19 @@ class Examples {
   // Gives the entries of some examples other rows. Those whose new row is negative go.
   void renumber(int64_t first, int64_t last, std::span<const int32_t> rows);
 
+  // These go at the end, after all texts. Their entries are not copied.
+  void add_made_up(const Example& example) { list_.push_back(example); }
+
  private:
   void add(const SparseVectors& vectors, const LabelSet* labels);
+  Entry* allocate_entries(size_t count);
 
   keys::KeySet features_{STW_KEYS_INTEGER};
   Vector<int32_t> frequencies_;
   Vector<Example> list_;
-  std::vector<Vector<Entry>> blocks_;
-  int64_t entry_count_ = 0;
+  Vector<Tensor> blocks_;   // of entries
+  std::span<Entry> spare_;  // the rest of the last block
+  int64_t text_count_ = 0, entry_count_ = 0;
 };
 
 }  // namespace stw::models::classifier

@@ -8,6 +8,9 @@
 namespace stw::models::classifier {
 namespace {
 
+// Beside hashed features of length 1. Like their importances, these did best across data sets.
+constexpr float kBiasValue = 0.2F, kEmbeddingLength = 0.6F;
+
 // The features that are no hashes. An embedding's columns follow the bias.
 constexpr Feature other_feature(int64_t number) {
   return static_cast<Feature>(number) << 2 | text::kOtherFeature;
@@ -77,7 +80,7 @@ void scale(std::span<float> values, double factor) {
 void normalize(const Feature* features, std::span<float> counts) {
   double squares = 0;
   for (float& value : counts) {
-    if (value > 1) value = 1 + 0.5F * std::log(value);
+    if (value > 1) value = 1 + std::log(value) / 2;
     squares += importance(*features++) * value * value;
   }
   if (squares > 0) scale(counts, 1 / std::sqrt(squares));
@@ -88,7 +91,7 @@ void append_embedding(std::span<const float> vector, SparseVectors& out) {
   for (const float value : vector) squares += double{value} * value;
   if (!std::isfinite(squares)) fail(STW_ERROR_FORMAT, "embedder", "an embedding is not finite");
   if (squares == 0) return;
-  const auto factor = static_cast<float>(1 / std::sqrt(squares));
+  const auto factor = static_cast<float>(kEmbeddingLength / std::sqrt(squares));
   for (int64_t column = 0; const float value : vector) {
     out.features.push(other_feature(++column));
     out.values.push(value * factor);
@@ -98,7 +101,7 @@ void append_embedding(std::span<const float> vector, SparseVectors& out) {
 }  // namespace
 
 SparseVectors Featurizer::vectors_of(std::span<const std::string_view> texts) const {
-  const text::FeatureSet own_set = {true, size_t(2), pieces ? size_t(4) : 0U};
+  const text::FeatureSet own_set = {true, 2, pieces ? 5U : 0U};
   text::FeatureHasher hasher(buckets > 0 ? text::FeatureSet::for_buckets(pieces) : own_set);
   const Tensor embedded = embedding ? embedding->embed(texts) : Tensor();
   const auto width = static_cast<size_t>(embedded ? embedded.shape()[1] : 0);
@@ -126,7 +129,7 @@ SparseVectors Featurizer::vectors_of(std::span<const std::string_view> texts) co
     } else {
       normalize(out.features.begin() + first, values);
       out.features.push(other_feature(0));
-      out.values.push(0.2F);
+      out.values.push(kBiasValue);
       if (embedded) append_embedding({embedded.data<float>() + out.count() * width, width}, out);
     }
     out.bounds.push_back(out.features.size());

@@ -19,7 +19,7 @@ struct SparseVectors {
 
 // How much a feature of this kind counts: in a vector's length, and in how far its weights move.
 inline float importance(Feature feature) {
-  const float kByKind[] = {1, 0.6F, 0.2F, 1};
+  static constexpr float kByKind[] = {1, 0.6F, 0.2F, 1};
   return kByKind[text::kind_of(feature)];
 }
 

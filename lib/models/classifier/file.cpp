@@ -74,10 +74,12 @@ void read_own(const ModelFile& file, Parameters& model) {
       model.variances.size() > model.table.rows() || model.table.rows() == 0) {
     file.refuse("its table does not fit the rest");
   }
+  model.samples = LabelSamples(file, labels);
   model.multi_label = flag(file, "multi_label");
   model.always_answers = flag(file, "always_answers");
   model.calibration = {number_in(file, "slope", 1 / kLargest, kLargest),
-                       number_in(file, "midpoint", -kLargest, kLargest)};
+                       number_in(file, "midpoint", -kLargest, kLargest),
+                       number_in(file, "noise", 0, 1)};
   model.penalty = number_in(file, "penalty", 1 / kLargest, kLargest);
   model.seed = file.integer("seed", INT64_MIN, INT64_MAX);
   model.texts_seen = file.integer("texts_seen", 0, INT64_MAX / 2);
@@ -116,8 +118,10 @@ io::Archive to_archive(const Parameters& model) {
   }
   if (model.featurizer.embedding) model.featurizer.embedding->save(archive);
   model.labels.save(archive, "labels.");
+  model.samples.save(archive);
   set_number(archive, "slope", model.calibration.slope);
   set_number(archive, "midpoint", model.calibration.midpoint);
+  set_number(archive, "noise", model.calibration.noise);
   set_number(archive, "penalty", model.penalty);
   set_integer(archive, "seed", model.seed);
   set_integer(archive, "texts_seen", model.texts_seen);

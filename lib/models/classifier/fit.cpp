@@ -12,8 +12,13 @@ namespace {
 // been seen often enough.
 constexpr int64_t kMaxBytesForPieces = 2 << 20;
 
-// The penalties that are tried, as multiples of the examples' mean reach, and the one to prefer.
-constexpr float kPenalties[] = {9, 3, 1, 0.3F, 0.1F};
+// The penalties that are tried, as multiples of the examples' mean reach. A fit stops at the
+// first that does worse than the one before.
+constexpr float kPenalties[] = {2.5F, 0.6F, 0.15F};
+// In nats, so that a few texts, which tell little, are learned closely.
+constexpr double kWeakerPenaltyBonus = 2;
+// The passes that follow. More texts repeat each other more, and need fewer.
+constexpr int64_t kMinPasses = 3, kMaxPasses = 6, kEnoughVisits = 50000;
 constexpr int64_t kMaxEpochs = 10000;
 constexpr double kMinPenalty = 1e-6, kMaxPenalty = 1e6;
 
@@ -26,11 +31,6 @@ constexpr double kReading = 0.3, kTrying = 0.4, kLearning = 0.3;
 constexpr int64_t kPieceBytes = 128 << 10, kPieceWeights = 8 << 20;
 
 }  // namespace
-
-void shuffle(std::span<int32_t> values, uint64_t key) {
-  for (size_t left = values.size(); left > 1; --left)
-    std::swap(values[left - 1], values[(stw_random_bits(key, left) >> 32) * left >> 32]);
-}
 
 ClassifierFit::ClassifierFit(const Options& options, std::shared_ptr<const Embedding> embedding)
     : options_(options), corpus_(stw_random_key(options.seed)) {
@@ -55,7 +55,6 @@ void ClassifierFit::add(const text::Texts& texts, const GivenLabels& labels) {
   corpus_.add(texts, sets);
   model_.labels.append(added.list());
   model_.multi_label |= labels.has_counts();
-  for (int64_t text = 0; text < sets.count(); ++text) model_.always_answers &= !sets[text].empty();
 }
 
 void ClassifierFit::start() {
@@ -65,6 +64,10 @@ void ClassifierFit::start() {
          "a classifier needs at least two labels, and the texts have ",
          model_.labels.rows() == 0 ? "none" : "only one");
   }
+  // Indexed afresh, so that the file does not depend on the batches that the labels came in.
+  const auto [ids, lengths] = model_.labels.to_tensors();
+  const Ids labels(ids, lengths, "labels", "label_lengths", 0);
+  model_.labels = IdIndex(labels.type(), labels.list());
   model_.featurizer.pieces = corpus_.text_bytes() <= kMaxBytesForPieces;
   windows_ = corpus_.close();
   for (int64_t window = 0; window < windows_; ++window)
@@ -103,7 +106,7 @@ void ClassifierFit::read_window(int64_t window) {
 void ClassifierFit::plan_trials(bool chooses_penalty) {
   Work& work = *work_;
   const int64_t count = work.examples.count(), labels = model_.labels.rows();
-  const int64_t wanted = std::min<int64_t>(kHeldOutTexts, kMaxHeldOutScores / labels);
+  const int64_t wanted = std::min(kHeldOutTexts, kMaxHeldOutScores / labels);
   work.fold_size = std::min(wanted, (count + kMaxFolds - 1) / kMaxFolds);
   work.folds = std::min(count, wanted) / work.fold_size;
 
@@ -134,14 +137,14 @@ void ClassifierFit::plan_trials(bool chooses_penalty) {
 void ClassifierFit::try_penalty(int64_t fold, size_t trial) {
   Work& work = *work_;
   const double share = kTrying / static_cast<double>(work.folds * work.trials.size());
-  const int64_t passes = work.trials.size() == 1 ? 2 : 1;
+  const int64_t passes = work.trials.size() == 1 || work.folds > 1 ? 2 : 1;
   then_train(share, held_out(fold), passes, work.trials[trial].penalty);
   then(0, [this, &work, fold, trial] {
     Trial& tried = work.trials[trial];
-    for (const int32_t example : held_out(fold))
-      tried.held_out.add(work.solver->scores(example), work.examples[example].labels);
+    score_held_out(fold, tried.held_out);
     if (fold == work.folds - 1) {
       tried.result = tried.held_out.fit();
+      tried.result.loss -= kWeakerPenaltyBonus * static_cast<double>(trial);
       if (trial > 0 && tried.result.loss > work.trials[trial - 1].result.loss)
         work.trials.erase(work.trials.begin() + trial + 1, work.trials.end());
     }
@@ -149,24 +152,41 @@ void ClassifierFit::try_penalty(int64_t fold, size_t trial) {
   });
 }
 
+// A text whose one label the others lack says nothing of the labels that a model knows.
+void ClassifierFit::score_held_out(int64_t fold, HeldOut& scores) const {
+  Work& work = *work_;
+  Vector<bool> is_known(static_cast<size_t>(model_.labels.rows()));
+  for (size_t i = 0; !model_.multi_label && i < work.order.size(); ++i)
+    is_known[work.examples[work.order[i]].labels[0]] = true;
+  for (const int32_t example : held_out(fold)) {
+    const LabelSet labels = work.examples[example].labels;
+    if (model_.multi_label || is_known[labels[0]]) scores.add(work.solver->scores(example), labels);
+  }
+}
+
 void ClassifierFit::choose_trial() {
   const Trial& best = *std::ranges::min_element(
       work_->trials, {}, [](const Trial& trial) { return trial.result.loss; });
   model_.penalty = best.penalty;
-  model_.calibration = best.result.calibration;
+  model_.calibration = model_.multi_label ? best.result.calibration
+                                          : best.held_out.with_noise(best.result.calibration);
+  if (model_.multi_label) return;
+  // Scores grow once the held-out texts are learned too, by more than the model gains.
+  const double share = static_cast<double>(work_->fold_size) / work_->examples.count();
+  model_.calibration.slope *= static_cast<float>(1 - share / 2);
 }
 
 void ClassifierFit::learn_window() {
   Work& work = *work_;
-  const int64_t passes = options_.epochs > 0 ? options_.epochs : 3;
+  const int64_t enough =
+      std::clamp(kEnoughVisits / work.examples.count() + 1, kMinPasses, kMaxPasses);
+  const int64_t passes = options_.epochs > 0 ? options_.epochs : enough;
   then_train(work.trials.empty() ? kTrying + kLearning : kLearning, {}, passes, model_.penalty);
   then_in_pieces(0, work.examples.count(), [this, &work](int64_t first, int64_t last) {
     work.solver->inform(first, last, model_.penalty);
   });
   then(0, [this, &work] {
-    const auto unshared = [](const std::function<void()>& change) { change(); };
-    work.lesson->write_to(model_, {}, unshared,
-                          [&] { model_.texts_seen += work.examples.count(); });
+    work.lesson->write_to(model_, {}, [](const std::function<void()>& change) { change(); });
     work_.reset();
   });
 }

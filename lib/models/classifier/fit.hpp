@@ -49,6 +49,7 @@ class ClassifierFit final : public Fit {
   void read_window(int64_t window);
   void plan_trials(bool chooses_penalty);
   void try_penalty(int64_t fold, size_t trial);
+  void score_held_out(int64_t fold, HeldOut& scores) const;
   void choose_trial();
   void learn_window();
 
@@ -65,8 +66,5 @@ class ClassifierFit final : public Fit {
   uint64_t shuffles_ = 0;
   std::unique_ptr<Work> work_;
 };
-
-// Fisher and Yates's, with the same result on every platform.
-void shuffle(std::span<int32_t> values, uint64_t key);
 
 }  // namespace stw::models::classifier

@@ -16,6 +16,11 @@ constexpr int64_t kMaxWidenedWeights = 1 << 29;
 // Pairs and pieces that only one text has gain little, and are kept only if they cost little.
 constexpr int64_t kCheapWeights = 1 << 21;
 
+// No row stops learning altogether.
+constexpr float kMinVariance = 1e-6F;
+// A network's values are means, and so far smaller than those of a vector of length 1.
+constexpr float kNetworkVariance = 2;
+
 // Rows of whole vectors are faster, and their spare columns let most new labels leave the other
 // rows alone.
 int64_t padded_width(int64_t width) {
@@ -36,7 +41,8 @@ float rarity(int64_t frequency, int64_t texts) {
   const auto idf = [&](int64_t count) {
     return 1 + std::log(static_cast<float>(texts + 1) / static_cast<float>(count + 1));
   };
-  return std::pow(idf(frequency) / idf(1), 1.5F);
+  const float ratio = idf(frequency) / idf(1);
+  return ratio * std::sqrt(ratio);
 }
 
 Table widened(const Table& table, int64_t width) {
@@ -54,11 +60,13 @@ Table widened(const Table& table, int64_t width) {
 
 }  // namespace
 
-Lesson::Lesson(const Parameters& model, const Examples& examples, int64_t labels)
-    : labels_(labels), numbering_(examples.features().size(), -1) {
+Lesson::Lesson(const Parameters& model, const Examples& examples, int64_t labels,
+               Rehearsal* rehearsal)
+    : examples_(examples), labels_(labels), numbering_(examples.features().size(), -1) {
   const int64_t needed = model.output.width_for(labels);
   const int64_t width = needed <= model.table.width() ? model.table.width() : padded_width(needed);
   choose_rows(model, examples, width);
+  if (rehearsal) add_rows_of(*rehearsal);
   copy_rows(model, width);
   information_.resize(variances_.size());
 }
@@ -78,15 +86,14 @@ void Lesson::choose_rows(const Parameters& model, const Examples& examples, int6
     model_rows_.push_back(row);
     float variance = row < model.variances.size() ? model.variances[row] : 0;
     if (!(variance >= 0 && variance < 1e6F)) fail_damaged();
-    // A network's values are means, and so far smaller than those of a vector of length 1.
-    if (variance == 0) variance = 8 * rarity(frequencies[i], texts);
+    if (variance == 0) variance = kNetworkVariance * rarity(frequencies[i], texts);
     variances_.push_back(variance);
   }
 
   // Some room is left for later lessons. `quota` becomes how many of each priority get a row.
   int64_t room = std::max<int64_t>(std::min(kMaxRows, kMaxWeights / width) - model.table.rows(), 0);
   room -= room / 4;
-  if (std::ssize(features) * width > kCheapWeights * 1) new_by_priority[1] = 0;
+  if (std::ssize(features) * width > kCheapWeights) new_by_priority[1] = 0;
   Vector<int64_t>& quota = new_by_priority;
   for (int32_t priority = kTopPriority; priority > 0; --priority)
     room -= quota[priority] = std::min(quota[priority], room);
@@ -94,26 +101,53 @@ void Lesson::choose_rows(const Parameters& model, const Examples& examples, int6
   for (size_t i = 0; i < features.size(); ++i) {
     if (numbering_[i] >= 0 || quota[priority_of(features[i], frequencies[i])]-- <= 0) continue;
     numbering_[i] = static_cast<int32_t>(variances_.size());
+    model_rows_.push_back(model.table.rows() + std::ssize(new_features_));
     new_features_.push_back(features[i]);
     const bool is_hash = text::kind_of(features[i]) != text::kOtherFeature;
     variances_.push_back(importance(features[i]) * (is_hash ? rarity(frequencies[i], texts) : 1));
   }
 }
 
+void Lesson::add_rows_of(Rehearsal& rehearsal) {
+  keys::KeySet rows(STW_KEYS_INTEGER);
+  rows.reserve(std::ssize(model_rows_), std::ssize(model_rows_) * keys::kIntegerBytes);
+  rows.insert(
+      {reinterpret_cast<const char*>(model_rows_.data()), nullptr, std::ssize(model_rows_)});
+  if (rows.size() != std::ssize(model_rows_)) fail_damaged();
+  for (Entry& entry : rehearsal.entries) {
+    const int64_t row = entry.row;
+    rows.reserve(1, keys::kIntegerBytes);
+    entry.row =
+        static_cast<int32_t>(rows.place_of({reinterpret_cast<const char*>(&row), sizeof row}));
+    if (entry.row == std::ssize(model_rows_)) model_rows_.push_back(row);
+  }
+  variances_.resize(model_rows_.size());
+}
+
 void Lesson::copy_rows(const Parameters& model, int64_t width) {
-  table_ = Table(std::ssize(variances_), width);
-  if (model_rows_.empty()) return;
-  Context host;
-  const Tensor values =
-      model.table.gather(ops::upload(host, STW_I64, {std::ssize(model_rows_)}, model_rows_.data()));
-  require_finite({values.data<float>(), static_cast<size_t>(values.size())});
-  const int64_t old_width = model.table.width();
-  for (int64_t row = 0; row < std::ssize(model_rows_); ++row)
-    std::copy_n(values.data<float>() + row * old_width, old_width, table_.writable_row(row));
+  table_ = Table(std::ssize(model_rows_), width);
+  if (model.table.rows() == 0) return;
+  Vector<int64_t> own_rows, old_rows;
+  for (int64_t own = 0; own < table_.rows(); ++own) {
+    if (model_rows_[own] >= model.table.rows()) continue;
+    own_rows.push_back(own);
+    old_rows.push_back(model_rows_[own]);
+  }
+  // A part at a time, so that the rows are not held twice.
+  const int64_t old_width = model.table.width(), at_once = kCheapWeights / old_width + 1;
+  for (int64_t first = 0; first < std::ssize(old_rows); first += at_once) {
+    const int64_t count = std::min<int64_t>(at_once, std::ssize(old_rows) - first);
+    Context host;
+    const Tensor values = model.table.gather(ops::upload(host, STW_I64, {count}, &old_rows[first]));
+    require_finite({values.data<float>(), static_cast<size_t>(values.size())});
+    for (int64_t i = 0; i < count; ++i)
+      std::copy_n(values.data<float>() + i * old_width, old_width,
+                  table_.writable_row(own_rows[first + i]));
+  }
 }
 
 void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
-                      const Exclusively& exclusively, const std::function<void()>& more) {
+                      const Exclusively& exclusively) {
   const int64_t old_rows = model.table.rows(), new_rows = std::ssize(new_features_);
   const keys::KeyList added = {reinterpret_cast<const char*>(new_features_.data()), nullptr,
                                new_rows};
@@ -138,23 +172,31 @@ void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
   auto features = roomier(model.features, added);
   auto variances = roomier(model.variances, old_rows + new_rows - model.variances.size());
   auto labels = added_labels.count > 0 ? roomier(model.labels, added_labels) : std::nullopt;
+  auto samples = roomier(model.samples, LabelSamples::Room{labels_, examples_.entry_count()});
 
   exclusively([&]() noexcept {
+    if (samples) std::swap(model.samples, *samples);
     if (table) std::swap(model.table, *table);
     if (features) std::swap(model.features, *features);
     if (variances) std::swap(model.variances, *variances);
     if (labels) std::swap(model.labels, *labels);
     model.table.resize(old_rows + new_rows);
     model.variances.resize(old_rows + new_rows);
-    const int64_t known = std::ssize(model_rows_);
     for (int64_t own = 0; own < table_.rows(); ++own) {
-      const int64_t row = own < known ? model_rows_[own] : old_rows + own - known;
+      const int64_t row = model_rows_[own];
+      if (variances_[own] == 0) continue;
       if (old_rows > 0) model.table.write(row, rows, own);
-      model.variances.writable()[row] = 1 / (1 / variances_[own] + information_[own]);
+      model.variances.writable()[row] =
+          std::max(1 / (1 / variances_[own] + information_[own]), kMinVariance);
     }
     model.features.append(added);
     model.labels.append(added_labels);
-    more();
+    model.samples.resize(labels_);
+    for (int64_t text = 0; text < examples_.text_count(); ++text) {
+      model.samples.add(examples_[text], model_rows_);
+      model.always_answers &= !examples_[text].labels.empty();
+    }
+    model.texts_seen += examples_.text_count();
   });
 }
 

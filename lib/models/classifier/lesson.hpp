@@ -13,7 +13,10 @@ using Exclusively = std::function<void(const std::function<void()>& change)>;
 class Lesson {
  public:
   // It chooses which new features get rows. `labels` counts those that the examples add.
-  Lesson(const Parameters& model, const Examples& examples, int64_t labels);
+  // A rehearsal is given the numbering here. Rows that only it has get a variance of 0, and so
+  // stay.
+  Lesson(const Parameters& model, const Examples& examples, int64_t labels,
+         Rehearsal* rehearsal = nullptr);
 
   // For Examples::renumber: the row here of each of their features, or -1.
   std::span<const int32_t> numbering() const { return numbering_; }
@@ -24,17 +27,19 @@ class Lesson {
   // What the examples have told of each row. It is added to the inverse of the variance.
   std::span<float> information() { return information_; }
 
-  // Changes the model whole or not at all. `more` is the rest of that change, and cannot fail.
+  // Changes the model whole or not at all.
   void write_to(Parameters& model, const keys::KeyList& added_labels,
-                const Exclusively& exclusively, const std::function<void()>& more);
+                const Exclusively& exclusively);
 
  private:
   void choose_rows(const Parameters& model, const Examples& examples, int64_t width);
+  void add_rows_of(Rehearsal& rehearsal);
   void copy_rows(const Parameters& model, int64_t width);
 
+  const Examples& examples_;
   int64_t labels_;
   Vector<int32_t> numbering_;
-  // The model's rows come first, and then those of the new features.
+  // Each row's place in the model: those that it has, those of new features, and the rehearsal's.
   Vector<int64_t> model_rows_;
   Vector<Feature> new_features_;
   Table table_;

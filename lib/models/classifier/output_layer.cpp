@@ -36,20 +36,6 @@ void score_shared(const float* sums, std::span<float> scores) {
 
 }  // namespace
 
-void ColumnChanges::add(int64_t column, float amount) {
-  if (places_[column] == kNone) {
-    changes_.push_back({static_cast<int32_t>(column), amount});
-    places_[column] = static_cast<int32_t>(changes_.size() - 1);
-  } else {
-    changes_[places_[column]].amount += amount;
-  }
-}
-
-void ColumnChanges::clear() {
-  for (const Change& change : changes_) places_[change.column] = kNone;
-  changes_.clear();
-}
-
 OutputLayer::OutputLayer(Table weight, Array<float> bias)
     : weight_(std::move(weight)), bias_(std::move(bias)) {
   double squares = 0;
@@ -80,27 +66,28 @@ void OutputLayer::score(const float* sums, std::span<float> scores) const {
     score_shared(sums + kOwnColumns, scores.subspan(kOwnColumns));
 }
 
-float OutputLayer::spread(std::span<const LabelChange> changes, ColumnChanges& columns) const {
-  columns.clear();
+float OutputLayer::spread(std::span<const LabelChange> changes, std::span<float> columns) const {
+  std::ranges::fill(columns, 0.0F);
+  float squares = 0;
+  const auto add = [&](int64_t column, float amount) {
+    squares += amount * (amount + 2 * columns[column]);
+    columns[column] += amount;
+  };
   for (const auto [label, amount] : changes) {
     const int64_t other = label - network_labels();
     if (other < 0) {
       for (int64_t column = 0; column < weight_.width(); ++column)
-        columns.add(column, amount * weight_.row(label)[column] / weight_norm_);
+        add(column, amount * weight_.row(label)[column] / weight_norm_);
     } else if (other < kOwnColumns) {
-      columns.add(network_width() + other, amount);
+      add(network_width() + other, amount);
     } else {
       for (int64_t group = 0; group < kGroups; ++group) {
-        columns.add(network_width() + kOwnColumns + shared_column(other - kOwnColumns, group),
-                    kSharedWeight * amount);
+        add(network_width() + kOwnColumns + shared_column(other - kOwnColumns, group),
+            kSharedWeight * amount);
       }
     }
   }
-  float squares = 0;
-  for (auto& [column, amount] : columns.list()) {
-    squares += amount * amount;
-    if (column < network_width()) amount *= kLogitsPerScore / weight_norm_;
-  }
+  for (float& amount : columns.first(network_width())) amount *= kLogitsPerScore / weight_norm_;
   return squares;
 }
 

@@ -16,25 +16,6 @@ struct LabelChange {
   float amount;
 };
 
-// What to add to a row.
-class ColumnChanges {
- public:
-  explicit ColumnChanges(int64_t width) : places_(static_cast<size_t>(width), kNone) {}
-
-  struct Change {
-    int32_t column;
-    float amount;
-  };
-  std::span<Change> list() { return changes_; }
-  void add(int64_t column, float amount);
-  void clear();
-
- private:
-  static constexpr int32_t kNone = -1;
-  Vector<Change> changes_;
-  Vector<int32_t> places_;  // of each column among the changes
-};
-
 class OutputLayer {
  public:
   // A network's scores are its logits divided by this, which makes them as large as other scores.
@@ -52,9 +33,10 @@ class OutputLayer {
   int64_t width_for(int64_t labels) const;
 
   void score(const float* sums, std::span<float> scores) const;
-  // Sets `columns` to move each label's score by about its amount. It returns the sum of the
-  // amounts times the moves, which is that of their squares unless the labels share columns.
-  float spread(std::span<const LabelChange> changes, ColumnChanges& columns) const;
+  // Sets `columns` to what, added to the sums, moves each label's score by about its amount. It
+  // returns the sum of the amounts times the moves, which is that of their squares unless the
+  // labels share columns.
+  float spread(std::span<const LabelChange> changes, std::span<float> columns) const;
 
  private:
   int64_t network_labels() const { return bias_.size(); }

@@ -7,6 +7,7 @@
 
 #include "models/classifier/calibration.hpp"
 #include "models/classifier/featurizer.hpp"
+#include "models/classifier/label_samples.hpp"
 #include "models/classifier/output_layer.hpp"
 
 namespace stw::models::classifier {
@@ -18,6 +19,7 @@ struct Parameters {
   Array<float> variances;  // a network's are 0 or absent until their rows learn
   OutputLayer output;
   IdIndex labels;
+  LabelSamples samples;
   bool multi_label = false;
   bool always_answers = true;  // whether every text so far has had a label
   Calibration calibration;

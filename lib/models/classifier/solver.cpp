@@ -3,31 +3,48 @@
 #include <algorithm>
 #include <cmath>
 
+#include "contract/random.h"
+#include "cpu/simd/hinge.hpp"
+
 namespace stw::models::classifier {
 namespace {
 
-constexpr float kMargin = 2;
+constexpr float kMargin = 2, kRehearsalSlack = 0.7F;
+// The rivals that an example keeps duals for. More gain nothing.
+constexpr int64_t kMaxRivals = 11;
+// A row has one variance for all its columns, and so should be as sure as its busier ones.
+// A network's rows start with no knowledge of which words are common, and must gain it quickly.
+constexpr float kConfidence = 3, kNetworkConfidence = 200;
 // A visit that would move the scores by less than this writes nothing.
 constexpr float kTolerance = 0.01F;
 
 }  // namespace
+
+void shuffle(std::span<int32_t> values, uint64_t key) {
+  for (size_t left = values.size(); left > 1; --left)
+    std::swap(values[left - 1], values[(stw_random_bits(key, left) >> 32) * left >> 32]);
+}
 
 Solver::Solver(const Parameters& model, const Examples& examples, Lesson& lesson)
     : model_(model),
       examples_(examples),
       lesson_(lesson),
       scorer_(lesson.table(), model.output, lesson.labels()),
-      max_rivals_(static_cast<size_t>(std::min<int64_t>(lesson.labels(), 11))),
+      max_rivals_(static_cast<size_t>(std::min<int64_t>(lesson.labels(), kMaxRivals))),
       states_(static_cast<size_t>(examples.count())),
       solution_(static_cast<size_t>(lesson.labels()) + 1),
       change_by_label_(static_cast<size_t>(lesson.labels())),
-      columns_(lesson.table().width()) {
+      change_by_column_(static_cast<size_t>(lesson.table().width())) {
   size_t duals = 0;
   for (int64_t example = 0; example < examples.count(); ++example) {
     states_[example].first_dual = duals;
     duals += examples[example].labels.size() + max_rivals_;
   }
   duals_.resize(duals);
+  handicaps_.assign(change_by_label_.size(), -INFINITY);
+  for (int64_t text = 0; text < examples.text_count(); ++text) {
+    for (const int32_t label : examples[text].labels) handicaps_[label] = -kRehearsalSlack;
+  }
 }
 
 // The order is random, so each thing is asked for once the address of it has arrived.
@@ -40,7 +57,9 @@ void Solver::train(std::span<const int32_t> examples, float penalty) {
     for (size_t entry = 0; entry < soon.entries.size(); entry += 8)
       __builtin_prefetch(&soon.entries[entry]);
     __builtin_prefetch(soon.labels.data());
-    __builtin_prefetch(&duals_[states_[ahead(2)].first_dual]);
+    const Dual* duals = &duals_[states_[ahead(2)].first_dual];
+    __builtin_prefetch(duals);
+    __builtin_prefetch(duals + max_rivals_ - 1);
     prefetch_rows(ahead(1));
     visit(examples[i], penalty);
   }
@@ -59,13 +78,14 @@ void Solver::prefetch_rows(int32_t example) const {
 void Solver::unlearn(std::span<const int32_t> examples) {
   solved_ = 0;
   for (const int32_t example : examples) {
+    take_in_hand(example);
     find_changes(states_[example]);
-    model_.output.spread(changes_, columns_);
+    model_.output.spread(changes_, change_by_column_);
     apply_changes(example);
   }
 }
 
-std::span<float> Solver::scores(int32_t example) {
+size_t Solver::take_in_hand(int32_t example) {
   const std::span<const Entry> entries = examples_[example].entries;
   if (rows_.size() < entries.size()) {
     rows_.resize(entries.size());
@@ -75,7 +95,12 @@ std::span<float> Solver::scores(int32_t example) {
     rows_[i] = entries[i].row;
     values_[i] = entries[i].value;
   }
-  return scorer_.scores({rows_.data(), entries.size()}, values_.data());
+  return entries.size();
+}
+
+std::span<float> Solver::scores(int32_t example) {
+  const size_t count = take_in_hand(example);
+  return scorer_.scores({rows_.data(), count}, values_.data());
 }
 
 float Solver::reach(int32_t example) const {
@@ -88,8 +113,14 @@ float Solver::reach(int32_t example) const {
 void Solver::visit(int32_t example, float penalty) {
   State& state = states_[example];
   if (state.reach < 0) state.reach = reach(example);
-  const LabelSet labels = examples_[example].labels;
+  LabelSet labels = examples_[example].labels;
   const std::span<float> others = scores(example);
+  if (example >= examples_.text_count()) {
+    const float own = others[labels[0]];
+    for (size_t label = 0; label < others.size(); ++label) others[label] += handicaps_[label];
+    others[labels[0]] = model_.multi_label ? -INFINITY : own;
+    if (model_.multi_label) labels = {};
+  }
   // Labels that share columns move each other's scores, which a shorter step makes up for.
   for (float assumed = state.reach, removed = 0;;) {
     for (const auto [label, dual] : std::span(&duals_[state.first_dual], state.duals))
@@ -102,7 +133,7 @@ void Solver::visit(int32_t example, float penalty) {
     }
     const float squares = find_changes(state);
     if (!(squares * assumed * assumed > kTolerance * kTolerance)) return;
-    const float actual = state.reach * model_.output.spread(changes_, columns_) / squares;
+    const float actual = state.reach * model_.output.spread(changes_, change_by_column_) / squares;
     if (!(actual > 1.5F * assumed)) break;
     assumed = actual;
   }
@@ -113,27 +144,16 @@ void Solver::visit(int32_t example, float penalty) {
 // above some level, to that level: it is the mean of them all.
 void Solver::solve_single(std::span<float> scores, int32_t label, float stiffness) {
   const float own = std::exchange(scores[label], -INFINITY), lowest = own - kMargin;
-  // The level is at least half way to the best rival, and most labels are below that.
-  float best = lowest;
-  for (const float score : scores) best = std::max(best, score);
-  find_rivals(scores, (lowest + best) / 2);
+  const float bar = cpu::simd::level_of(scores.data(), std::ssize(scores), lowest);
+  solved_ = 0;
+  if (bar > lowest) find_rivals(scores, bar);
   scores[label] = own;
-  float level = lowest;
-  for (size_t before = 0; before != solved_;) {
-    before = solved_;
-    float sum = lowest;
-    for (size_t i = 0; i < before; ++i) sum += solution_[i].amount;
-    level = sum / static_cast<float>(before + 1);
-    solved_ = 0;
-    for (size_t i = 0; i < before; ++i) {
-      const Dual rival = solution_[i];
-      solution_[solved_] = rival;
-      solved_ += rival.amount > level ? 1 : 0;
-    }
-    if (solved_ == before) keep_nearest_rivals();
-  }
   if (solved_ == 0) return;
+  keep_nearest_rivals();
   solution_[solved_++] = {label, lowest};
+  float level = 0;
+  for (size_t i = 0; i < solved_; ++i) level += solution_[i].amount;
+  level /= static_cast<float>(solved_);
   for (size_t i = 0; i < solved_; ++i)
     solution_[i].amount = (level - solution_[i].amount) / stiffness;
 }
@@ -191,21 +211,23 @@ void Solver::apply_changes(int32_t example) {
   std::copy_n(solution_.data(), solved_, &duals_[state.first_dual]);
   state.duals = static_cast<int32_t>(solved_);
   Table& table = lesson_.table();
-  const std::span<const float> variances = lesson_.variances();
-  const std::span<const ColumnChanges::Change> columns = columns_.list();
-  for (const auto [row, value] : examples_[example].entries) {
-    float* const weights = table.writable_row(row);
-    const float step = variances[row] * value;
-    for (const auto [column, amount] : columns) weights[column] += step * amount;
-  }
+  const int64_t count = std::ssize(examples_[example].entries);
+  for (int64_t i = 0; i < count; ++i) values_[i] *= lesson_.variances()[rows_[i]];
+  cpu::simd::update_rows({{table.writable_row(0), table.row_bytes()},
+                          rows_.data(),
+                          values_.data(),
+                          count,
+                          change_by_column_.data(),
+                          table.width()});
 }
 
-// The loss curves by 1 / penalty in each column that has a dual. A row has one variance for all.
+// The loss curves by 1 / penalty in each column that has a dual.
 void Solver::inform(int64_t first, int64_t last, float penalty) {
+  const float confidence = model_.featurizer.buckets > 0 ? kNetworkConfidence : kConfidence;
   const std::span<float> information = lesson_.information();
   for (int64_t example = first; example < last; ++example) {
     const float share = static_cast<float>(states_[example].duals) / lesson_.labels();
-    const float curvature = 1 * std::pow(share, 1) / penalty;
+    const float curvature = confidence * share / penalty;
     for (const auto [row, value] : examples_[example].entries)
       information[row] += curvature * value * value;
   }

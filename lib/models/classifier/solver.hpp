@@ -5,6 +5,8 @@
 // lead all others by a margin (Crammer and Singer's loss). With several, each right label should
 // score the margin and each wrong one at most 0.
 //
+// A made-up example only holds back the labels that the texts teach, and by a smaller margin.
+//
 // An example keeps a dual variable for its own labels and for its nearest few rivals, and a visit
 // sets those to their best values. So it reads its rows once, and writes only a few columns.
 #pragma once
@@ -45,6 +47,7 @@ class Solver {
   void keep_nearest_rivals();
   float find_changes(const State& state);
   void apply_changes(int32_t example);
+  size_t take_in_hand(int32_t example);
   void prefetch_rows(int32_t example) const;
 
   const Parameters& model_;
@@ -54,6 +57,7 @@ class Solver {
   size_t max_rivals_;
   Vector<State> states_;
   Vector<Dual> duals_;
+  Vector<float> handicaps_;  // for each label, what a made-up example adds to its score as a rival
 
   // Of the example in hand.
   Vector<int64_t> rows_;
@@ -61,7 +65,10 @@ class Solver {
   Vector<Dual> solution_, changes_;
   size_t solved_ = 0;  // how much of `solution_` is in use
   Vector<float> change_by_label_;
-  ColumnChanges columns_;
+  Vector<float> change_by_column_;
 };
+
+// Fisher and Yates's, with the same result on every platform.
+void shuffle(std::span<int32_t> values, uint64_t key);
 
 }  // namespace stw::models::classifier

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "contract/random.h"
-#include "models/classifier/fit.hpp"
+#include "models/classifier/solver.hpp"
 
 namespace stw::models::classifier {
 
@@ -15,6 +15,7 @@ Parameters TextClassifier::snapshot(Context& context) const {
 }
 
 void TextClassifier::learn(Context& context, const text::Texts& texts, const GivenLabels& labels) {
+  constexpr uint64_t kPasses = 4;
   texts.check(0, texts.count());
   if (!model_.multi_label) labels.require_one_each();
   if (texts.count() == 0) return;
@@ -26,29 +27,31 @@ void TextClassifier::learn(Context& context, const text::Texts& texts, const Giv
   for (int64_t text = 0; text < texts.count(); ++text) sets.push_back(numbered.sets[text]);
   Examples examples;
   examples.add(model_.featurizer, texts.views(0, texts.count()), sets);
-  Lesson lesson(model_, examples, model_.labels.rows() + numbered.added.size());
+  const uint64_t key = stw_random_bits(model_.seed, model_.texts_seen);
+  Rehearsal made_up = model_.samples.rehearsal(numbered.sets, model_.table.rows(), key);
+  const int64_t label_count = model_.labels.rows() + numbered.added.size();
+  Lesson lesson(model_, examples, label_count, &made_up);
   examples.renumber(0, examples.count(), lesson.numbering());
+  for (size_t i = 0; i < made_up.labels.size(); ++i) {
+    Entry* const entries = made_up.entries.data();
+    examples.add_made_up(
+        {{entries + made_up.bounds[i], entries + made_up.bounds[i + 1]}, {&made_up.labels[i], 1}});
+  }
 
   Solver solver(model_, examples, lesson);
-  Vector<int32_t> order(sets.size());
+  Vector<int32_t> order(static_cast<size_t>(examples.count()));
   std::iota(order.begin(), order.end(), 0);
-  const uint64_t key = stw_random_bits(model_.seed, model_.texts_seen);
-  const float penalty = model_.penalty * 1;
-  for (int pass = 0; pass < 4; ++pass) {
-    shuffle(order, stw_random_bits(key, pass));
-    solver.train(order, penalty);
+  for (uint64_t pass = 0; pass < kPasses; ++pass) {
+    shuffle(order, stw_random_bits(~key, pass));
+    solver.train(order, model_.penalty);
   }
-  solver.inform(0, examples.count(), model_.penalty);
+  solver.inform(0, texts.count(), model_.penalty);
 
-  const auto exclusively = [&](const std::function<void()>& change) {
+  lesson.write_to(model_, numbered.added.list(), [&](const std::function<void()>& change) {
     Access access(context);
     access.write(state_).lock();
     change();
-  };
-  lesson.write_to(model_, numbered.added.list(), exclusively, [&] {
-    model_.texts_seen += texts.count();
-    for (const LabelSet set : sets) model_.always_answers &= !set.empty();
-    label_count_ = model_.labels.rows();
+    label_count_ = label_count;
   });
 }
 
