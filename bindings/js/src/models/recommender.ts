@@ -232,8 +232,9 @@ export class Recommender<Item extends Id = Id> extends Model {
 
   /** Erases all users and keeps what they taught, for a model that is given to others. */
   dropUsers(): Promise<void> {
-    const drop = (model: Pointer) =>
-      this.inTurn(() => run("dropUsers", "stw_recommender_drop_users", [model]));
+    const drop = async (model: Pointer) => {
+      await this.inTurn(() => run("dropUsers", "stw_recommender_drop_users", [model]));
+    };
     return this.task("dropUsers", drop, "change");
   }
 
