@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,6 +20,9 @@ func decodeJSON(body []byte, into any) error {
 	if !utf8.Valid(body) { // the decoder would put U+FFFD, and so merge ids
 		return badRequest("the body is not UTF-8")
 	}
+	if half := loneSurrogate(body); half != nil { // likewise
+		return badRequest("the body has %s, which is half of a character", half)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte(byteOrderMark))))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
@@ -27,6 +31,19 @@ func decodeJSON(body []byte, into any) error {
 	}
 	if _, err := decoder.Token(); err != io.EOF {
 		return badRequest("the body goes on after its JSON object")
+	}
+	return nil
+}
+
+// escape matches a surrogate pair, a lone surrogate, or an escaped backslash, which starts neither.
+var escape = regexp.MustCompile(`\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..)|\\)`)
+
+func loneSurrogate(body []byte) []byte {
+	for match := escape.FindSubmatchIndex(body); match != nil; match = escape.FindSubmatchIndex(body) {
+		if match[2] >= 0 {
+			return body[match[0]:match[1]]
+		}
+		body = body[match[1]:]
 	}
 	return nil
 }

@@ -72,7 +72,9 @@ func (s *service) eraseBefore(version int64) error {
 	defer s.files.Unlock()
 	err := s.checkpointThrough(version)
 	if err == nil && exists(s.savePath) && s.saved < version {
-		_, err = s.writeSave()
+		if _, err = s.writeSave(); err == errNewModel {
+			err = nil // the file is no longer one that the server wrote
+		}
 	}
 	if err != nil {
 		return refuse(http.StatusInternalServerError, "the model has forgotten, but the disk has not, so ask again: %v", err)
@@ -83,9 +85,7 @@ func (s *service) eraseBefore(version int64) error {
 // checkpointThrough sees that the checkpoint has at least the version, and that the log works. Changes
 // wait only for the snapshot. The caller holds files.
 func (s *service) checkpointThrough(wanted int64) error {
-	s.changing.Lock()
 	st := s.state
-	s.changing.Unlock()
 	if st == nil || s.checkpointed.Load() >= wanted && st.log.Err() == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (s *service) writeCheckpoint(c *strewn.Context, st *state) error {
 	err = inOrder(
 		func() error { return snapshot.SetMetadata(c, versionKey, strconv.FormatInt(version, 10)) },
 		func() error { return snapshot.Save(c, st.current(checkpointFile)) },
-		func() error { return wal.SyncPath(st.current("")) },
+		func() error { return wal.SyncFolder(st.current("")) },
 		func() error {
 			if !logFailed {
 				return st.log.RemoveThrough(version)

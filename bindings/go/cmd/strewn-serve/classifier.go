@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"sync"
 
 	"strewn"
@@ -63,8 +64,11 @@ type labelLists struct {
 func (m classifier) predict(r request, body classifyBody) (labelLists, error) {
 	f := r.fields()
 	texts, k := f.texts("texts", body.Texts), f.count(body.K, 0)
-	if len(texts)*k/maxKOfFullBatch > f.batch {
+	if f.isTooManyLabels(len(texts), k) {
 		f.fail(badField("k", "times the number of texts is over %d times -max-batch", maxKOfFullBatch))
+	}
+	if f.err == nil && k == 0 && m.IsMultiLabel() && f.isTooManyLabels(len(texts), m.LabelCount()) {
+		f.fail(m.checkLabelsThatApply(f.limits, texts, body.Threshold))
 	}
 	if f.err != nil {
 		return labelLists{}, f.err
@@ -75,6 +79,29 @@ func (m classifier) predict(r request, body classifyBody) (labelLists, error) {
 		reply.Labels[i], reply.Probabilities[i] = splitScored(row, m.labelType)
 	}
 	return reply, err
+}
+
+func (l limits) isTooManyLabels(texts, each int) bool { return texts*each/maxKOfFullBatch > l.batch }
+
+// checkLabelsThatApply holds an answer with no k to the same bound, by trying a few texts at a time.
+func (m classifier) checkLabelsThatApply(l limits, texts []string, threshold float64) error {
+	const piece = 32
+	for start := 0; start < len(texts); start += piece {
+		some := texts[start:]
+		if len(some) > piece {
+			some = some[:piece]
+		}
+		rows, err := m.PredictTop(some, 0, threshold)
+		if err != nil {
+			return err
+		}
+		for i, row := range rows {
+			if l.isTooManyLabels(len(texts), len(row)) {
+				return badRow("texts", start+i, fmt.Sprintf("has %d labels, which is too many among %d texts: give k, or fewer texts", len(row), len(texts)))
+			}
+		}
+	}
+	return nil
 }
 
 func (m classifier) learn(r request, body struct{ Texts, Labels any }) (versionOnly, error) {

@@ -45,3 +45,18 @@ func TestAMultiLabelClassifierTakesListsAndAnswersInItsOwnType(t *testing.T) {
 	c.post("/feedback", `{"texts": ["violin", "nothing", "hammer"], "labels": [[4, "5"], [], 2]}`)
 	equal(t, c.get("/model"), `{"kind":"text classifier","labels":[1,3,2,4,5],"multi_label":true,"version":2}`)
 }
+
+func TestAllTheLabelsThatApplyAreBoundedAsKIs(t *testing.T) {
+	m := must(strewn.FitMultiLabelClassifier(context.Background(), notes, [][]int{{1, 3}, {1, 3}, {1, 3}, {2}, {2}, {2}}))
+	many := make([]int, 300)
+	for i := range many {
+		many[i] = 10 + i
+	}
+	must(0, m.LearnMultiLabel([]string{"violin"}, [][]int{many}))
+	c := startWithDefaults(t, "-max-batch", "40", place(t, fileOf(t, m)))
+	full := `{"texts": [` + strings.Repeat(`"claw hammer", `, 39)
+	c.refusesRow("/predict", full+`"violin"]}`, "texts", 39)
+	c.post("/predict", full+`"violin"], "k": 100}`)
+	c.post("/predict", full+`"black tea pot"]}`)
+	c.post("/predict", `{"texts": "violin"}`)
+}

@@ -26,17 +26,18 @@ func newGuard(s settings, listening net.IP) guard {
 	return g
 }
 
-func (g guard) admit(r *http.Request, privileged bool) error {
+func (g guard) admit(r *http.Request, needs access) error {
 	switch site := r.Header.Get("Sec-Fetch-Site"); {
 	case r.Header.Get("Origin") != "" || site != "" && site != "none":
 		// Any page that is open in a browser can send requests to loopback.
 		return refuse(http.StatusForbidden, "requests from web pages are refused")
 	case g.hasToken(r):
 		return nil
-	case !g.knowsHost(r.Host) && !isProxiedPost(r):
-		// A page whose name is made to resolve to this address counts as the same origin: DNS rebinding.
+	case r.Method != http.MethodPost && (g.loopback || needs != monitoring) && !g.knowsHost(r.Host):
+		// A page whose name is made to resolve to this address counts as the same origin: DNS rebinding. Its
+		// POST still has an Origin, but its GET has none.
 		return refuse(http.StatusForbidden, "the host %q is not known as this server's: name it in -allow-host", r.Host)
-	case !privileged:
+	case needs != privileged:
 		return nil
 	case g.token != nil:
 		return refuse(http.StatusUnauthorized, "this route needs the server's token, as Authorization: Bearer TOKEN")
@@ -72,10 +73,4 @@ func (g guard) knowsHost(host string) bool {
 
 func hostName(host string) string {
 	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: strings.TrimSpace(host)}).Hostname()), ".")
-}
-
-// isProxiedPost lets a proxy pass its own name on. A page could forge these headers, but its POST always
-// has an Origin.
-func isProxiedPost(r *http.Request) bool {
-	return r.Method == http.MethodPost && r.Header.Get("X-Forwarded-For")+r.Header.Get("Forwarded") != ""
 }

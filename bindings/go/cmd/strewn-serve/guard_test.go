@@ -79,14 +79,20 @@ func TestWebPagesAreRefusedAlsoUnderARebindingName(t *testing.T) {
 		"Host: ranker:8080":                    {false, true},
 		"Host: ranker.shop.svc.cluster.local:": {false, true},
 	} {
-		for path, method := range map[string]string{"/metrics": "GET", "/recommend": "POST"} {
-			if got := [2]bool{isAdmitted(local(method, path, header)), isAdmitted(open(method, path, header))}; got != want {
-				t.Errorf("%s with %s: admitted %v, want %v", path, header, got, want)
-			}
+		if got := [2]bool{isAdmitted(local("GET", "/model", header)), isAdmitted(open("GET", "/model", header))}; got != want {
+			t.Errorf("%s: admitted %v, want %v", header, got, want)
 		}
 	}
-	proxied := []string{"Host: other.example", "X-Forwarded-For: 192.0.2.7"}
-	equal(t, local("POST", "/recommend", proxied...), http.StatusBadRequest)
-	equal(t, local("GET", "/model", proxied...), http.StatusForbidden)
-	equal(t, local("POST", "/recommend", append(proxied, "Origin: http://other.example")...), http.StatusForbidden)
+	equal(t, local("GET", "/metrics", "Host: rebound.example"), http.StatusForbidden)
+	equal(t, local("POST", "/feedback", "Host: rebound.example", "Origin: http://rebound.example"), http.StatusForbidden)
+}
+
+func TestProgramsAndMonitorsMayUseAnyNameOfTheServer(t *testing.T) {
+	const host = "Host: ranker.shop.example"
+	local, open := guarded(t, "127.0.0.1"), guarded(t, "0.0.0.0")
+	equal(t, local("POST", "/feedback", host), http.StatusBadRequest)
+	equal(t, open("POST", "/recommend", host), http.StatusBadRequest)
+	equal(t, open("POST", "/feedback", host), http.StatusForbidden)
+	equal(t, open("GET", "/metrics", host), http.StatusOK)
+	equal(t, open("HEAD", "/health", host), http.StatusOK)
 }

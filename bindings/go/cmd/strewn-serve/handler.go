@@ -32,12 +32,15 @@ type handler struct {
 	service   *service
 	guard     guard
 	endpoints map[string]endpoint
-	slots     chan struct{} // holds an element for each request in progress
-	requests  requestMetrics
+	// A channel holds an element for each request in progress. Changes have their own, so that those which
+	// queue behind a long fit or a reload leave room for predictions.
+	slots    map[access]chan struct{}
+	requests requestMetrics
 }
 
 func newHandler(s *service, g guard) http.Handler {
-	h := &handler{service: s, guard: g, slots: make(chan struct{}, s.maxConcurrent)}
+	h := &handler{service: s, guard: g}
+	h.slots = map[access]chan struct{}{ordinary: make(chan struct{}, s.maxConcurrent), privileged: make(chan struct{}, s.maxConcurrent)}
 	h.endpoints = map[string]endpoint{
 		"/health":  {http.MethodGet, monitoring, func(context.Context, []byte) (any, error) { return s.health(), nil }},
 		"/metrics": {http.MethodGet, monitoring, func(context.Context, []byte) (any, error) { return h.metrics(), nil }},
@@ -79,23 +82,23 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // answer writes nothing if it fails.
 func (h *handler) answer(w http.ResponseWriter, r *http.Request) error {
 	e, known := h.endpoints[r.URL.Path]
-	if err := h.guard.admit(r, e.access == privileged); err != nil {
+	if err := h.guard.admit(r, e.access); err != nil {
 		return err
 	}
 	switch {
 	case !known:
 		return refuse(http.StatusNotFound, "the routes of this %s are %s", h.service.kind.name, strings.Join(h.paths(), ", "))
-	case r.Method != e.method:
+	case r.Method != e.method && !(r.Method == http.MethodHead && e.method == http.MethodGet):
 		w.Header().Set("Allow", e.method)
 		return refuse(http.StatusMethodNotAllowed, "%s takes %s", r.URL.Path, e.method)
 	case e.access == monitoring:
 		return respond(r.Context(), w, e, nil)
 	}
 	select {
-	case h.slots <- struct{}{}:
-		defer func() { <-h.slots }()
+	case h.slots[e.access] <- struct{}{}:
+		defer func() { <-h.slots[e.access] }()
 	default:
-		return refuse(http.StatusServiceUnavailable, "%d requests are in progress, which is -max-concurrent", cap(h.slots))
+		return refuse(http.StatusServiceUnavailable, "%d such requests are in progress, which is -max-concurrent", h.service.maxConcurrent)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), h.service.writeTimeout)
 	defer cancel()
@@ -147,7 +150,7 @@ func writeRefusal(w http.ResponseWriter, r *http.Request, refused *refusal) (sta
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusInternalServerError:
-		log.Printf("%s: %v", r.URL.Path, refused)
+		log.Printf("%s: %q", r.URL.Path, refused.Message)
 	}
 	var reply any = refused
 	if strings.HasPrefix(r.URL.Path, openAIPrefix) {

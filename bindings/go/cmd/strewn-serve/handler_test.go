@@ -86,6 +86,15 @@ func TestPastTheLimitOnRequestsOnlyMonitoringIsAnswered(t *testing.T) {
 	c.predicts(pyTorch[0].Scores)
 }
 
+func TestChangesThatQueueLeaveRoomForPredictions(t *testing.T) {
+	c := start(t, "-max-concurrent", "1", exported)
+	connection, answers := c.beginRequest("/feedback", len(taught))
+	c.refuses(c.request("/feedback", taught), http.StatusServiceUnavailable, "-max-concurrent")
+	c.predicts(pyTorch[0].Scores)
+	fmt.Fprint(connection, taught)
+	equal(t, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusOK)
+}
+
 func TestABodyThatNeverComesIsCutOff(t *testing.T) {
 	_, answers := start(t, "-read-timeout", "500ms", exported).beginRequest("/predict", len(asked))
 	equal(t, must(http.ReadResponse(answers, nil)).StatusCode, http.StatusRequestTimeout)

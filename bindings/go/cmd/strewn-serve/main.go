@@ -48,6 +48,9 @@ func serve(ctx context.Context, s settings, listening func(net.Addr)) error {
 	failure := make(chan error, 1)
 	go func() { failure <- server.Serve(listener) }()
 	listening(listener.Addr())
+	if service.state != nil {
+		log.Printf("the model is at version %d, and its feedback is kept in %s", service.version.Load(), service.state.folder)
+	}
 
 	checkpoints, stopCheckpoints := context.WithCancel(ctx)
 	defer stopCheckpoints()

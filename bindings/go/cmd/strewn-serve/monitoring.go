@@ -43,7 +43,7 @@ func (e *exposition) single(name, kind, help string, value int64) {
 func (h *handler) metrics() (e exposition) {
 	s := h.service
 	h.requests.expose(&e, append(h.paths(), otherRoute))
-	e.single("strewn_requests_in_progress", "gauge", "Requests that count against -max-concurrent.", int64(len(h.slots)))
+	e.single("strewn_requests_in_progress", "gauge", "Requests that count against -max-concurrent.", int64(len(h.slots[ordinary])+len(h.slots[privileged])))
 	e.single("strewn_model_version", "gauge", "The version that is served.", s.version.Load())
 	e.single("strewn_checkpoint_version", "gauge", "The version in the checkpoint, or 0.", s.checkpointed.Load())
 	e.single("strewn_checkpoints_total", "counter", "Checkpoints written.", s.checkpoints.Load())

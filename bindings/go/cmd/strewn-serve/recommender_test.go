@@ -117,3 +117,11 @@ func TestABadRowIsRefusedByItsNumberAndChangesNothing(t *testing.T) {
 	equal(t, c.get("/model"), before)
 	equal(t, len(c.post("/recommend", `{"user": "a"}`).Items), 5)
 }
+
+func TestIDsWithHalfACharacterAreRefusedAndNotMerged(t *testing.T) {
+	c := startWithDefaults(t, place(t, shopFile(t)))
+	for _, id := range []string{`ann\ud83d`, `ann\uDE00`, `\\\ud83d\u0041`, `\ud83d\ude00\ude00`} {
+		c.refuses(c.request("/feedback", `{"users": "`+id+`", "items": "tea1"}`), http.StatusBadRequest, "half of a character")
+	}
+	c.post("/feedback", `{"users": ["\ud83d\uDE00", "\\ud83d", "\ud7ff"], "items": ["tea1", "tea1", "tea1"]}`)
+}

@@ -14,61 +14,57 @@ import (
 // start loads the model, with all that its state has.
 func (s *service) start() (err error) {
 	s.version.Store(1)
-	folder := s.stateFolder()
-	// An ONNX file may be served from a read-only folder, or by many servers, with no flag to say so. Only
-	// its feedback needs a state.
-	optional := s.kind == &onnxKind && s.statePath == ""
+	s.origin.Model.Version = 1
+	if s.readOnly {
+		s.noChanges = refuse(http.StatusConflict, "the server was started with -read-only")
+		if exists(s.stateFolder()) {
+			log.Printf("the file is served as it is, without what was learned in %s", s.stateFolder())
+		}
+	}
+	if !s.learns() || !exists(s.stateFolders()[0]) { // so that a bad file or flag leaves no folder behind
+		if err := s.needModel(); err != nil || !s.learns() {
+			return err
+		}
+	}
+	if s.state, err = s.lockState(); err != nil {
+		return s.doWithoutState(err)
+	}
+	earlier, found, err := s.state.readOrigin()
 	switch {
-	case s.learns() && (!optional || exists(folder)):
-		if s.state, err = lockState(folder); err != nil && !optional {
-			return err
-		} else if err != nil {
-			log.Printf("the file is served as it is, and feedback is refused: %v", err)
+	case err != nil:
+		return err
+	case found:
+		if s.model != nil { // another server has come and gone meanwhile
+			s.model.close()
 		}
-	case s.readOnly && exists(folder):
-		log.Printf("the file is served as it is, without what was learned in %s", folder)
-	}
-	var found bool
-	if s.state != nil {
-		if s.origin, found, err = s.state.readOrigin(); err != nil {
-			return err
-		}
-	}
-	if found {
+		s.model, s.origin = nil, earlier
 		return s.resume()
 	}
-	s.origin.Model.Version = 1
-	if s.model, s.origin.Model.Fingerprint, err = s.loadFile(); err != nil || s.state == nil {
+	if err := s.needModel(); err != nil {
 		return err
 	}
-	return s.state.begin(s.origin)
+	if err := s.state.begin(s.origin); err != nil {
+		return s.doWithoutState(err)
+	}
+	return nil
 }
 
-// needState begins the state that start left out. The caller holds changing.
-func (s *service) needState() error {
-	switch {
-	case s.stopping:
-		return errStopping
-	case s.readOnly:
-		return refuse(http.StatusConflict, "the server was started with -read-only")
-	case s.state != nil:
-		return nil
+func (s *service) needModel() (err error) {
+	if s.model == nil {
+		s.model, s.origin.Model.Fingerprint, err = s.loadFile()
 	}
-	st, err := lockState(s.stateFolder())
-	if err == nil {
-		var found bool
-		if _, found, err = st.readOrigin(); found {
-			err = fmt.Errorf("another server has written %s: restart this one to go on from there", st.folder)
-		} else if err == nil {
-			err = st.begin(s.origin)
-		}
+	return err
+}
+
+// doWithoutState lets an ONNX model answer where nothing can be written.
+func (s *service) doWithoutState(cause error) error {
+	if !s.choosesState() {
+		return cause
 	}
-	if err != nil {
-		st.close()
-		return refuse(http.StatusConflict, "%v", err)
-	}
-	s.state = st
-	return nil
+	log.Printf("the file is served as it is, and feedback is refused: %v", cause)
+	s.state.close()
+	s.state, s.noChanges = nil, refuse(http.StatusConflict, "%v", cause)
+	return s.needModel()
 }
 
 // resume loads the checkpoint and replays the log. If the model's file has been replaced meanwhile, it
@@ -99,7 +95,6 @@ func (s *service) resume() error {
 	case replayed > 0:
 		s.askForCheckpoint()
 	}
-	log.Printf("resuming version %d from %s, with %d changes from the log", s.version.Load(), s.state.folder, replayed)
 	if err := s.state.log.RemoveThrough(s.checkpointed.Load()); err != nil {
 		return err
 	}
@@ -145,14 +140,11 @@ func (s *service) replay(position int64, record []byte) (err error) {
 	return nil
 }
 
-// setOrigin needs files, and not changing.
+// setOrigin needs files.
 func (s *service) setOrigin(o origin) error {
-	s.changing.Lock()
-	changed, st := o != s.origin, s.state
-	s.origin = o
-	s.changing.Unlock()
-	if !changed || st == nil {
+	changed := o != s.origin
+	if s.origin = o; !changed || s.state == nil {
 		return nil
 	}
-	return st.writeOrigin(o)
+	return s.state.writeOrigin(o)
 }

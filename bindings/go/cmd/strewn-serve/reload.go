@@ -41,7 +41,7 @@ func (s *service) reload(body []byte) (reloaded, error) {
 func (s *service) replaceModel(discard bool) (reply reloaded, err error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	if s.stopping {
+	if s.noChanges == errStopping {
 		return reply, errStopping
 	}
 	spare, fingerprint, err := s.loadFile()

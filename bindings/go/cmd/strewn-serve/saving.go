@@ -26,11 +26,10 @@ func (s *service) save() (versionOnly, error) {
 	}
 	s.files.Lock()
 	defer s.files.Unlock()
-	s.changing.Lock()
-	_ = s.needState() // a server that has none takes no feedback, and can still save
-	s.changing.Unlock()
 	return s.writeSave()
 }
+
+var errNewModel = refuse(http.StatusConflict, "the model's file has been replaced, and -save would write over the new one: reload it, or move it away")
 
 // writeSave writes the -save file while reads and changes go on. The file has at least the version that
 // it returns. The caller holds files.
@@ -40,16 +39,20 @@ func (s *service) save() (versionOnly, error) {
 func (s *service) writeSave() (versionOnly, error) {
 	version, o := s.version.Load(), s.origin
 	overwrites := isSameFile(s.savePath, s.modelPath)
+	if overwrites && s.fileIsNew() {
+		return versionOnly{}, errNewModel
+	}
 	checkpointing := s.checkpointThrough(version)
 	var saved modelFile
 	err := inOrder(
 		func() error {
-			if !overwrites {
-				return nil
-			} else if checkpointing != nil {
+			if overwrites && checkpointing != nil {
 				return checkpointing
 			}
-			return s.setOrigin(origin{o.Model, o.Saved, true})
+			if err := s.setOrigin(origin{o.Model, o.Saved, overwrites, partialPrefix(s.savePath)}); overwrites {
+				return err
+			}
+			return nil // a failing state is the more reason to save elsewhere
 		},
 		func() error { return s.model.(learner).save(s.savePath, &s.changing) },
 		func() (err error) {
@@ -67,10 +70,30 @@ func (s *service) writeSave() (versionOnly, error) {
 		err = recording
 	}
 	if err != nil {
-		return versionOnly{}, refuse(http.StatusInternalServerError, "the save failed, and what was learned stays in %s: %v", s.stateFolder(), err)
+		folder := "memory"
+		if s.state != nil {
+			folder = s.state.folder
+		}
+		return versionOnly{}, refuse(http.StatusInternalServerError, "the save failed, and what was learned stays in %s: %v", folder, err)
 	}
 	s.saved = version
 	return versionOnly{version}, nil
+}
+
+// fileIsNew reports whether another model has been put at the model's path. The caller holds files.
+func (s *service) fileIsNew() bool {
+	fingerprint, _ := s.kind.fingerprint(s.modelPath) // one that is half copied is new too
+	_, known := s.origin.find(fingerprint)
+	return !known || fingerprint == ""
+}
+
+// partialPrefix is how the path starts of the file that the library writes first, when this process saves.
+func partialPrefix(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	folder, _ := filepath.Abs(filepath.Dir(path))
+	return filepath.Join(folder, fmt.Sprintf(".strewn-%d-", os.Getpid()))
 }
 
 func isSameFile(path, other string) bool {

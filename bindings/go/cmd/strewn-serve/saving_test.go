@@ -1,6 +1,9 @@
+//go:build unix
+
 package main
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"os"
@@ -120,4 +123,28 @@ func TestAModelThatIsSavedOverItsFileLearnsNothingTwice(t *testing.T) {
 
 	write(t, during, must(os.ReadFile(model))) // the kill came just after the file was replaced
 	startWithDefaults(t, during).predicts(pyTorch[1].Scores)
+}
+
+func TestASaveLeavesANewModelAtThePathAlone(t *testing.T) {
+	model, retrained := place(t, shopFile(t)), fileOf(t, newShop(1))
+	c := startWithDefaults(t, "-save", model, model)
+	c.post("/feedback", purchase)
+	write(t, model, retrained)
+	c.refuses(c.request("/save", ""), http.StatusConflict, "has been replaced")
+	c.post("/forget", `{"users": "newcomer"}`)
+	c.stop()
+	equal(t, bytes.Equal(must(os.ReadFile(model)), retrained), true)
+	equal(t, filesWith(model+".state", "newcomer"), nil)
+}
+
+// That copy would keep the users who are forgotten later.
+func TestAStartRemovesTheSaveThatAKillCutShort(t *testing.T) {
+	model, folder := place(t, must(os.ReadFile(exported))), t.TempDir()
+	c := startWithDefaults(t, "-state", model+".state", "-save", folder+"/learned.onnx", model)
+	c.post("/feedback", taught)
+	finish := c.holdSave(folder + "/learned.onnx")
+	ofAnotherProgram := write(t, folder+"/.strewn-0-0.partial", nil)
+	startWithDefaults(t, asKilled(t, model)).predicts(pyTorch[1].Scores)
+	equal(t, must(filepath.Glob(folder+"/*")), []string{ofAnotherProgram})
+	finish()
 }

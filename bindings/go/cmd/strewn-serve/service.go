@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"net/http"
 	"runtime"
 	"sync"
@@ -15,14 +16,14 @@ type service struct {
 	settings
 	turns chan struct{} // bounds how many reads have tensors at once
 
-	files sync.Mutex // held for a checkpoint, a save or a reload, so that an older model never replaces a newer
-	saved int64      // the latest version that -save need not write
+	files  sync.Mutex // held for a checkpoint, a save or a reload, so that an older model never replaces a newer
+	origin origin
+	saved  int64 // the latest version that -save need not write
 
 	changing    sync.Mutex // held for a change and its entry in the log, so that both have one order
-	stopping    bool
-	state       *state // nil until one is needed
-	origin      origin // written under files too
-	loggedBytes int    // since the last checkpoint
+	noChanges   error      // why changes are refused, if they are
+	state       *state     // nil for a server that takes none. Written under files too
+	loggedBytes int        // since the last checkpoint
 
 	// The library keeps changes whole. This lock keeps a model open while it is read, and hides an ONNX
 	// model's step until it has passed its check.
@@ -51,7 +52,7 @@ func (s *service) close() {
 	defer s.files.Unlock()
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	s.stopping = true
+	s.noChanges = errStopping
 	if s.model != nil {
 		s.model.close()
 	}
@@ -101,8 +102,8 @@ func (s *service) applyAndAppend(ctx context.Context, path string, body []byte) 
 	if ctx.Err() != nil {
 		return nil, nil, 0, errNoTurn
 	}
-	if err := s.needState(); err != nil {
-		return nil, nil, 0, err
+	if s.noChanges != nil {
+		return nil, nil, 0, s.noChanges
 	}
 	if err := s.state.log.Err(); err != nil {
 		s.askForCheckpoint()
@@ -144,11 +145,13 @@ func (s *service) stop() error {
 	s.files.Lock()
 	defer s.files.Unlock()
 	s.changing.Lock()
-	s.stopping = true
+	s.noChanges = errStopping
 	s.changing.Unlock()
 	err := s.checkpointChanges()
 	if s.savePath != "" && s.saved != s.version.Load() {
-		if _, err := s.writeSave(); err != nil {
+		if _, err := s.writeSave(); err == errNewModel {
+			log.Printf("nothing is saved: %v", err)
+		} else if err != nil {
 			return err
 		}
 	}

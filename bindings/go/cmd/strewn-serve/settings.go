@@ -45,7 +45,7 @@ func parseSettings(flags *flag.FlagSet, arguments []string) (s settings, err err
 	flags.Int64Var(&s.maxRequestBytes, "max-request-bytes", 1<<20, "the largest request body")
 	flags.IntVar(&s.limits.batch, "max-batch", 10_000, "the most texts, events or candidates in a request")
 	flags.IntVar(&s.limits.k, "max-k", 1000, "the most items or labels in a list")
-	flags.IntVar(&s.maxConcurrent, "max-concurrent", 1024, "the most requests in progress")
+	flags.IntVar(&s.maxConcurrent, "max-concurrent", 1024, "the most reads in progress, and the most changes")
 	flags.Int64Var(&s.maxMemoryBytes, "max-memory-bytes", 0, "the most that all tensors may take, or 0 for no limit")
 	flags.DurationVar(&s.readTimeout, "read-timeout", 30*time.Second, "the time to send a request, or to stay idle")
 	flags.DurationVar(&s.writeTimeout, "write-timeout", 5*time.Minute, "the time from a request's header to the end of its answer")

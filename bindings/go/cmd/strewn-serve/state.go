@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"strewn/internal/wal"
 )
@@ -16,6 +15,7 @@ import (
 // A state is the folder that keeps what a model has learned:
 //
 //	lock                            held by the server that uses the folder
+//	address                         the -listen of the last server that did
 //	current/origin.json             the model's file that learning started from
 //	current/checkpoint.safetensors  the model at one version
 //	current/log-N                   the changes from version N on
@@ -29,6 +29,7 @@ type state struct {
 }
 
 const (
+	addressFile     = "address"
 	currentFolder   = "current"
 	replacedFolder  = "replaced"
 	discardedFolder = ".strewn-discarded" // on its way out
@@ -49,6 +50,8 @@ type origin struct {
 	Saved modelFile `json:"saved"` // the last that -save wrote
 	// Overwriting is set while -save writes over the model's file, whose new fingerprint is not known yet.
 	Overwriting bool `json:"overwriting"`
+	// Saving is set while -save is written. It is how the path of the library's partial file starts.
+	Saving string `json:"saving,omitempty"`
 }
 
 func (o origin) find(fingerprint string) (modelFile, bool) {
@@ -59,45 +62,6 @@ func (o origin) find(fingerprint string) (modelFile, bool) {
 		return o.Saved, true
 	}
 	return modelFile{fingerprint, o.Model.Version}, o.Overwriting
-}
-
-// stateFolder is by default named for the model. With -save it is beside that file, where the server can
-// surely write, unless there is one beside the model already.
-func (s settings) stateFolder() string {
-	if s.statePath != "" {
-		return s.statePath
-	}
-	besideModel := s.modelPath + ".state"
-	besideSave := filepath.Join(filepath.Dir(s.savePath), filepath.Base(besideModel))
-	if s.savePath == "" || exists(besideModel) && !exists(besideSave) {
-		return besideModel
-	}
-	return besideSave
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// lockState makes the folder if need be. The system releases the lock when the process ends.
-func lockState(folder string) (*state, error) {
-	st := &state{folder: folder}
-	err := os.MkdirAll(folder, 0o700)
-	if err == nil {
-		st.lock, err = os.OpenFile(filepath.Join(folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	}
-	if err == nil {
-		err = syscall.Flock(int(st.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	}
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		err = errors.New("another server is using it")
-	}
-	if err != nil {
-		st.close()
-		return nil, fmt.Errorf("cannot keep feedback in %s: %w. Give -state another folder, or give -read-only", folder, err)
-	}
-	return st, nil
 }
 
 func (st *state) close() {
@@ -117,18 +81,7 @@ func (st *state) readOrigin() (o origin, found bool, err error) {
 	if err := os.RemoveAll(filepath.Join(st.folder, discardedFolder)); err != nil {
 		return o, false, err
 	}
-	entries, err := os.ReadDir(st.current(""))
-	if errors.Is(err, fs.ErrNotExist) {
-		return o, false, nil
-	}
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), partialSuffix) {
-			found = true
-		} else if err == nil {
-			err = os.Remove(st.current(entry.Name()))
-		}
-	}
-	if err != nil || !found {
+	if found, err = removePartialFiles(st.current(""), ""); err != nil || !found {
 		return o, false, err
 	}
 	file, err := os.ReadFile(st.current(originFile))
@@ -136,9 +89,28 @@ func (st *state) readOrigin() (o origin, found bool, err error) {
 		err = json.Unmarshal(file, &o)
 	}
 	if err != nil {
-		err = fmt.Errorf("%s is damaged: %w", st.current(originFile), err)
+		return o, true, fmt.Errorf("%s is damaged: %w", st.current(originFile), err)
+	}
+	if o.Saving != "" {
+		_, err = removePartialFiles(filepath.Split(o.Saving))
 	}
 	return o, true, err
+}
+
+// removePartialFiles removes those whose names have the prefix, and reports whether anything is left.
+func removePartialFiles(folder, prefix string) (left bool, err error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, prefix) || !strings.HasSuffix(name, partialSuffix) {
+			left = true
+		} else if err == nil {
+			err = os.Remove(filepath.Join(folder, name))
+		}
+	}
+	return left, err
 }
 
 // writeOrigin is atomic, and makes the current folder if need be.
@@ -148,11 +120,11 @@ func (st *state) writeOrigin(o origin) error {
 	return inOrder(
 		func() error { return os.MkdirAll(st.current(""), 0o700) },
 		func() error { return os.WriteFile(path+partialSuffix, file, 0o600) },
-		func() error { return wal.SyncPath(path + partialSuffix) },
+		func() error { return wal.SyncFile(path + partialSuffix) },
 		func() error { return os.Rename(path+partialSuffix, path) },
-		func() error { return wal.SyncPath(st.current("")) },
-		func() error { return wal.SyncPath(st.folder) },
-		func() error { return wal.SyncPath(filepath.Join(st.folder, "..")) },
+		func() error { return wal.SyncFolder(st.current("")) },
+		func() error { return wal.SyncFolder(st.folder) },
+		func() error { return wal.SyncFolder(filepath.Join(st.folder, "..")) },
 	)
 }
 

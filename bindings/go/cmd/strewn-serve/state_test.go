@@ -75,30 +75,6 @@ func TestATornTailIsDroppedAndDamageStopsTheStart(t *testing.T) {
 	failsToStart(t, "is damaged", damaged)
 }
 
-func TestTwoServersCannotShareAState(t *testing.T) {
-	model := place(t, shopFile(t))
-	startWithDefaults(t, model).post("/feedback", purchase)
-	failsToStart(t, "another server is using it", model)
-	replica := startWithDefaults(t, "-read-only", model)
-	replica.refuses(replica.request("/feedback", purchase), http.StatusConflict, "-read-only")
-	equal(t, replica.post("/recommend", forNewcomer).Version, 1)
-}
-
-func TestManyServersMayPredictFromAnONNXFileAndOneMayLearn(t *testing.T) {
-	model := place(t, must(os.ReadFile(exported)))
-	early, learner := startWithDefaults(t, model), startWithDefaults(t, model)
-	early.predicts(pyTorch[0].Scores)
-	equal(t, exists(model+".state"), false)
-	learner.post("/feedback", taught)
-	for _, c := range []client{early, startWithDefaults(t, model)} {
-		c.predicts(pyTorch[0].Scores)
-		c.refuses(c.request("/feedback", taught), http.StatusConflict, "another server is using it")
-	}
-	learner.stop()
-	early.refuses(early.request("/feedback", taught), http.StatusConflict, "restart this one")
-	startWithDefaults(t, "-save", filepath.Join(t.TempDir(), "learned.onnx"), model).predicts(pyTorch[1].Scores)
-}
-
 func TestLearnedONNXWeightsOutliveAChangeOfFlags(t *testing.T) {
 	model := place(t, must(os.ReadFile(exported)))
 	for _, flags := range []string{"", "-learning-rate 0", "-learning-rate 0 -optimizer adam -train head.bias", "-learning-rate 0"} {

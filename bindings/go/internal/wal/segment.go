@@ -39,7 +39,7 @@ func createSegment(folder string, first int64) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := SyncPath(folder); err != nil {
+	if err := SyncFolder(folder); err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func removeSegments(folder string, segments []segment) error {
 			return err
 		}
 	}
-	return SyncPath(folder)
+	return SyncFolder(folder)
 }
 
 // recoverSegments replays the records that follow the position after, and returns the last position.
@@ -66,7 +66,7 @@ func recoverSegments(folder string, after int64, replay func(int64, []byte) erro
 		if segments[i].first > last+1 {
 			return 0, fmt.Errorf("the records from %d to %d are missing before %s", last+1, segments[i].first-1, segments[i].path)
 		}
-		err := segments[i].recover(func(r record) error {
+		err := segments[i].recover(i == len(segments)-1, func(r record) error {
 			if r.position <= last {
 				return nil
 			}
@@ -80,9 +80,9 @@ func recoverSegments(folder string, after int64, replay func(int64, []byte) erro
 	return last, nil
 }
 
-// recover visits each record, and cuts off a torn tail. It syncs what a killed process had only written,
-// since later records will build on that.
-func (s segment) recover(visit func(record) error) error {
+// recover visits each record, and cuts off a torn tail, which only the last segment can have. It syncs what
+// a killed process had only written, since later records will build on that.
+func (s segment) recover(isLast bool, visit func(record) error) error {
 	bytes, err := os.ReadFile(s.path)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s segment) recover(visit func(record) error) error {
 	for position := s.first; len(rest) > 0; position++ {
 		r, whole := readRecord(rest, position, position)
 		if !whole {
-			if !isTorn(rest, position) {
+			if !isLast || !isTorn(rest, position) {
 				return fmt.Errorf("%s is damaged at byte %d, in record %d", s.path, len(bytes)-len(rest), position)
 			}
 			break
@@ -104,15 +104,5 @@ func (s segment) recover(visit func(record) error) error {
 	if err := os.Truncate(s.path, int64(len(bytes)-len(rest))); err != nil {
 		return err
 	}
-	return SyncPath(s.path)
-}
-
-// SyncPath makes a file's bytes, or a folder's names, survive a power cut.
-func SyncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
+	return SyncFile(s.path)
 }

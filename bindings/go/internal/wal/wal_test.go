@@ -83,6 +83,19 @@ func TestABadByteIsDamageUnlessItIsInTheLastBatch(t *testing.T) {
 	}
 }
 
+func TestABadTailBeforeAnotherSegmentIsDamageAndIsLeftAsItIs(t *testing.T) {
+	bytes, folderWith := segmentOf(t)
+	bytes[len(bytes)-1] ^= 0x40
+	folder := folderWith(bytes)
+	must(createSegment(folder, 5)).Close()
+	if _, _, err := open(folder, 0); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("got %v", err)
+	}
+	if left := must(os.ReadFile(must(listSegments(folder))[0].path)); len(left) != len(bytes) {
+		t.Errorf("%d of %d bytes are left", len(left), len(bytes))
+	}
+}
+
 func TestRecordsThatACheckpointCoversAreNotReplayed(t *testing.T) {
 	folder := t.TempDir()
 	l := reopen(t, folder, 7)
