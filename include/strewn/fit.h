@@ -3,9 +3,11 @@
  * time.
  *
  *   stw_text_classifier_begin_fit(context, NULL, NULL, &fit);
- *   while (read_some(&texts, &labels)) stw_fit_add_texts(context, fit, texts, NULL, labels, NULL,
- * NULL); while (stw_fit_progress(fit) < 1 && !cancelled) stw_fit_advance(context, fit, 0.1); if
- * (!cancelled) stw_text_classifier_finish_fit(context, fit, &model); stw_fit_release(fit);
+ *   while (read_some(&texts, &labels))
+ *     stw_fit_add_texts(context, fit, texts, NULL, labels, NULL, NULL);
+ *   while (stw_fit_progress(fit) < 1 && !cancelled) stw_fit_advance(context, fit, 0.1);
+ *   if (!cancelled) stw_text_classifier_finish_fit(context, fit, &model);
+ *   stw_fit_release(fit);
  *
  * The model depends on the rows, their order and the options. It does not depend on how the rows or
  * the time were cut into pieces, on the context's seed, or on the number of threads.

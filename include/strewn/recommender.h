@@ -127,13 +127,14 @@ STW_API stw_status stw_recommender_learn_features(stw_context* context, stw_reco
                                                   const stw_tensor* features,
                                                   const stw_tensor* feature_lengths);
 
-/* Erases these users' ids, events, features and vectors, so that no later save has them, and takes
- * their events out of the items' popularity and neighbours. Those that it lacks are passed over. */
+/* Erases these users, and the items and features that nobody else has, and fits the model anew
+ * without them. That costs a fit, so give it many users at once. Those that it lacks are passed
+ * over. */
 STW_API stw_status stw_recommender_forget(stw_context* context, stw_recommender* model,
                                           const stw_tensor* users, const stw_tensor* user_lengths);
 
 /* Erases all users, and keeps what they taught. The model can then be given to others, such as a
- * device that calls `stw_recommender_recommend_for`. */
+ * device that calls `stw_recommender_recommend_for`. It can learn, but is never fitted anew. */
 STW_API stw_status stw_recommender_drop_users(stw_context* context, stw_recommender* model);
 
 /* The places in the result of `stw_recommender_evaluate`. A figure that does not apply is NaN. */

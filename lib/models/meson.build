@@ -65,6 +65,7 @@ model_libraries = [
     'recommender/evaluation.cpp',
     'recommender/events.cpp',
     'recommender/features.cpp',
+    'recommender/forgetting.cpp',
     'recommender/order.cpp',
     'recommender/queries.cpp',
     'recommender/ranker_fit.cpp',

@@ -129,9 +129,70 @@ def test_a_model_without_its_users_answers_newcomers_as_before():
     assert (model.users(), model.recommend_for([260, 1196])) == ([], before)
 
 
+@pytest.mark.parametrize("count", [1000, 3000, 10_000])
+def test_thin_data_does_no_worse_than_the_popular_list(count):
+    ours = popular = 0
+    for seed in range(5):
+        chosen = np.random.default_rng(seed).choice(len(likes()[0]), count, replace=False)
+        training, test = split(rows(likes(), np.sort(chosen)))
+        figures = sw.Recommender.fit(*training).evaluate(*test)
+        ours, popular = ours + figures.ndcg, popular + figures.popular_ndcg
+    assert ours > 0.85 * popular
+
+
+def test_users_of_one_event_each_get_the_popular_list():
+    items = np.random.default_rng(0).zipf(1.3, (2, 20_000)) % 2000
+    users = np.arange(20_000)
+    figures = sw.Recommender.fit(users, items[0]).evaluate(users, items[1])
+    assert figures.ndcg > 0.98 * figures.popular_ndcg
+
+
+def test_baskets_that_share_nothing_keep_scores_of_an_ordinary_size():
+    model = sw.Recommender.fit([1, 1, 2, 2, 3, 3], ["tea", "milk", "wine", "chips", "pram", "soap"])
+    items, scores = model.similar("tea", scores=True)
+    assert items[0] == "milk"
+    assert scores[0] < 100
+    assert max(map(abs, scores[1:])) < 0.001
+
+
+def test_among_fours_and_fives_a_four_is_a_like():
+    users, items = ["ann", "bob", "bob", "cy", "cy"], ["tea", "tea", "sugar", "beer", "nuts"]
+    assert sw.Recommender.fit(users, items, [4, 5, 4, 5, 5]).recommend("ann", 1) == ["sugar"]
+
+
+@pytest.mark.parametrize(("rating", "weight"), [(1e6, 1), (-9999, 1), (0.5, 1e9)])
+def test_one_wild_row_ruins_nothing(rating, weight):
+    (users, films, stars), test = split(movielens())
+    weights = np.ones(len(stars))
+    stars[0], weights[0] = rating, weight
+    figures = sw.Recommender.fit(users, films, stars, weights=weights).evaluate(*test)
+    assert figures.rmse < 0.855
+    assert figures.ndcg > 1.6 * figures.popular_ndcg
+
+
+def test_the_unit_of_the_weights_and_noise_in_them_matter_little():
+    training, test = split(likes())
+    counts = np.random.default_rng(0).zipf(1.4, len(training[0]))
+    plain, tiny, noisy = (
+        sw.Recommender.fit(*training, weights=weights).evaluate(*test).ndcg
+        for weights in (None, np.full(len(counts), 1e-9), np.minimum(counts, 10**5))
+    )
+    assert tiny == plain
+    assert noisy > 0.9 * plain
+
+
+def test_new_users_of_new_items_find_each_other_before_the_next_fit():
+    model = sw.Recommender.fit(*movielens())
+    random = np.random.default_rng(0)
+    for user in range(10**6, 10**6 + 100):
+        items = 10**6 + 2 * random.choice(20, 6, replace=False) + user % 2
+        model.learn([user] * 6, items, [5] * 6)
+    assert all(item > 10**6 and item % 2 == 1 for item in model.recommend(10**6 + 1, 5))
+
+
 def test_a_clique_that_repeats_itself_does_not_take_over():
     training, test = split(likes())
-    model = sw.Recommender.fit(*training, penalty=0.01)
+    model = sw.Recommender.fit(*training)
     before = model.evaluate(*test).ndcg
     items = [*range(10**6, 10**6 + 30), *model.recommend(-1, 2)]
     for user in range(10**6, 10**6 + 250):
@@ -175,6 +236,8 @@ def test_the_manual_runs(tmp_path, monkeypatch, capsys):
         "users": ["bob", "eve", "eve", "bob"],
         "items": ["Heat", "Heat", "Casino", "Up"],
         "ratings": [5, 5, 5, 1],
+        "new_users": ["ann"],
+        "new_items": ["Heat"],
     }
     page = (ROOT / "docs/recommender.md").read_text(encoding="utf-8")
     for block in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S):

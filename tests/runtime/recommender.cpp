@@ -102,31 +102,28 @@ TEST_CASE_METHOD(ShopFixture, "features stand in for the events that an id lacks
   CHECK(guesses[0] > guesses[1] + (has_ratings ? 1 : 0));
 }
 
-TEST_CASE_METHOD(ShopFixture, "a forgotten user leaves no trace in the answers or the file") {
+TEST_CASE_METHOD(ShopFixture, "a forgotten user leaves the very file of a fit without them") {
   const Recommender model = fitted();
-  const auto answers = [&] { return model.top<int64_t>(context, Names{"nobody"}, 27)[0]; };
-  const auto before = answers();
   like(model, "a secret name", {0, 1, 500});
-  REQUIRE(model.similar<int64_t>(context, Items{500}, 1)[0][0].score > 0.01);
+  model.learn_features(context, STW_USERS, Names{"a secret name"}, Names{"a secret address"});
   REQUIRE(saved(model).find("secret") != std::string::npos);
-
   model.forget(context, Names{"a secret name", "nobody", "a secret name"});
-  CHECK(saved(model).find("secret") == std::string::npos);
-  CHECK(model.contains(context, STW_USERS, Names{"a secret name", "user 3"}) ==
-        std::vector{false, true});
-  CHECK(model.ids(context, STW_USERS).size() == 45);
-  CHECK(model.similar<int64_t>(context, Items{500}, 1)[0][0].score < 0.001);
-  const auto after = answers();
-  for (size_t rank = 0; rank < before.size(); ++rank) CHECK(after[rank].id == before[rank].id);
+  CHECK(saved(model) == saved(fitted()));
 }
 
-TEST_CASE_METHOD(ShopFixture, "every other user is still found as users are forgotten") {
-  const Recommender model = fitted();
-  for (Names left = model.ids(context, STW_USERS); !left.empty();) {
-    model.forget(context, Names{left.back()});
-    left.pop_back();
-    REQUIRE(model.ids(context, STW_USERS) == left);
-  }
+TEST_CASE_METHOD(ShopFixture,
+                 "a model that has forgotten everybody knows nothing, and learns again") {
+  const Recommender model = fitted().quantize(context);
+  if (GENERATE(false, true)) model.learn_features(context, STW_ITEMS, Items{3}, Names{"red"});
+  model.forget(context, shop.users);
+  model.save(context, folder / "blank");
+  const Recommender blank = Recommender::load(context, folder / "blank");
+  CHECK(blank.count(STW_USERS) == 0);
+  CHECK(best(blank, "user 0", 5) == blank.ids<int64_t>(context, STW_ITEMS));
+  CHECK(blank.predict(context, Names{"user 0"}, Items{3})[0] == 0);
+  blank.learn_features(context, STW_ITEMS, Items{4}, Names{"red"});
+  blank.learn(context, shop.users, shop.items, ratings_of(shop.ratings));
+  CHECK(best(blank, "user 0", 3) == Items{0, 9, 18});
 }
 
 TEST_CASE_METHOD(ShopFixture, "a model without its users keeps what they taught") {
@@ -137,6 +134,9 @@ TEST_CASE_METHOD(ShopFixture, "a model without its users keeps what they taught"
   CHECK(shipped.count(STW_USERS) == 0);
   CHECK(std::isfinite(shipped.predict(context, Names{"ann"}, Items{1})[0]));
   like(shipped, "ann", {2, 5});
+  for (int user = 0; user < 100; ++user) like(shipped, std::to_string(user), {1, 4});
+  shipped.forget(context, Names{"7"});
+  CHECK(shipped.count(STW_USERS) == 100);
   CHECK(best(shipped, "ann", 1)[0] % 3 == 2);
 }
 

@@ -69,7 +69,7 @@ void read_own(const ModelFile& file, Parameters& model) {
   }
   model.labels = IdIndex(file, "labels.");
   const int64_t labels = model.labels.rows();
-  if (labels < std::max<int64_t>(model.output.bias().size(), 1) || labels != model.labels.count() ||
+  if (labels < std::max<int64_t>(model.output.bias().size(), 1) || labels != model.labels.rows() ||
       labels > model.output.max_labels() || model.output.width_for(labels) > model.table.width() ||
       model.variances.size() > model.table.rows() || model.table.rows() == 0) {
     file.refuse("its table does not fit the rest");

@@ -1,6 +1,7 @@
 #include "models/common/id_index.hpp"
 
 #include <bit>
+#include <numeric>
 
 namespace stw::models {
 namespace {
@@ -30,7 +31,7 @@ IdIndex::IdIndex(const ModelFile& file, const std::string& prefix)
       offsets_(file.array<int64_t>(prefix + "offsets")),
       slots_(file.array<uint32_t>(prefix + "slots")),
       seed_(file.integer(prefix + "seed", INT64_MIN, INT64_MAX)),
-      erased_(file.integer(prefix + "erased", 0, rows())),
+
       checked_(false) {
   const bool is_whole = offsets_.size() > 0 ? offsets_[rows()] == bytes_.size()
                                             : bytes_.size() % keys::kIntegerBytes == 0;
@@ -45,7 +46,6 @@ void IdIndex::save(io::Archive& archive, const std::string& prefix) const {
   archive.tensors.set(prefix + "offsets", offsets_.snapshot());
   archive.tensors.set(prefix + "slots", slots_.snapshot());
   set_integer(archive, prefix + "seed", seed_);
-  set_integer(archive, prefix + "erased", erased_);
 }
 
 int64_t IdIndex::rows() const {
@@ -97,11 +97,15 @@ std::array<Tensor, 2> IdIndex::to_tensors(std::span<const int64_t> rows) const {
 }
 
 std::array<Tensor, 2> IdIndex::to_tensors() const {
-  Vector<int64_t> kept;
-  for (int64_t row = 0; row < rows(); ++row) {
-    if (erased_ == 0 || find(key(row)) == row) kept.push_back(row);
-  }
-  return to_tensors(kept);
+  Vector<int64_t> all(static_cast<size_t>(rows()));
+  std::iota(all.begin(), all.end(), 0);
+  return to_tensors(all);
+}
+
+IdIndex IdIndex::subset(std::span<const int64_t> rows) const {
+  if (rows.empty()) return IdIndex(type());
+  const auto [values, lengths] = to_tensors(rows);
+  return {type(), keys::Batch(type(), values, lengths, 0).list()};
 }
 
 IdIndex::Growth IdIndex::grown_by(const Ids& given) const {
@@ -128,7 +132,7 @@ void IdIndex::reserve(const keys::KeyList& added) {
     int64_t taken = 0;
     for (int64_t row = 0; row < rows(); ++row) key(row);
     for (const uint32_t slot : slots_) {
-      if (slot > rows() || (slot != 0 && ++taken > count())) fail_damaged();
+      if (slot > rows() || (slot != 0 && ++taken > rows())) fail_damaged();
     }
     checked_ = true;
   }
@@ -160,18 +164,6 @@ void IdIndex::append(const keys::KeyList& added) noexcept {
     if (added.offsets) offsets_.push_back(bytes_.size());
     place(rows() - 1);
   }
-}
-
-// The keys after it, up to the next free slot, are placed again, since they may have probed past
-// it.
-void IdIndex::erase(int64_t row) noexcept {
-  const std::string_view erased = trusted_key(row);
-  for (uint64_t slot = hash_of(erased); slots_[wrapped(slot)] != 0; ++slot) {
-    const int64_t other = int64_t{std::exchange(slots_.writable()[wrapped(slot)], 0)} - 1;
-    if (other != row) place(other);
-  }
-  std::fill_n(bytes_.writable() + (erased.data() - bytes_.data()), erased.size(), 0);
-  ++erased_;
 }
 
 }  // namespace stw::models

@@ -24,9 +24,9 @@ class IdIndex {
   void save(io::Archive& archive, const std::string& prefix) const;
 
   stw_key_type type() const { return offsets_.size() > 0 ? STW_KEYS_STRING : STW_KEYS_INTEGER; }
-  // With those of erased ids, which are not used again.
   int64_t rows() const;
-  int64_t count() const { return rows() - erased_; }
+  // With only the ids at these rows.
+  IdIndex subset(std::span<const int64_t> rows) const;
 
   // A key is a string, or an integer's eight bytes.
   std::string_view key(int64_t row) const;
@@ -36,7 +36,7 @@ class IdIndex {
 
   // The ids of these rows as the C API gives them: the values, and the lengths of strings.
   std::array<Tensor, 2> to_tensors(std::span<const int64_t> rows) const;
-  // Likewise of all that were not erased.
+  // Likewise of all.
   std::array<Tensor, 2> to_tensors() const;
 
   // The rows that `ids` will have once `added`, the ones among them that are new, is appended.
@@ -50,7 +50,6 @@ class IdIndex {
   bool has_room(const keys::KeyList& added) const;
   void reserve(const keys::KeyList& added = {});
   void append(const keys::KeyList& added) noexcept;
-  void erase(int64_t row) noexcept;
 
  private:
   uint64_t hash_of(std::string_view key) const;
@@ -63,7 +62,6 @@ class IdIndex {
   Array<int64_t> offsets_;  // empty for integers
   Array<uint32_t> slots_;   // a row plus 1, or 0; a power of two of them, with linear probing
   int64_t seed_ = 0;
-  int64_t erased_ = 0;
   bool checked_ = true;  // false until the arrays from a file have been read through
 };
 

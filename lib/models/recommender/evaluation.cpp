@@ -41,8 +41,8 @@ std::vector<Target> targets_of(const State& state, const Events& events) {
     Tally has(target.query.history.size());
     for (const int32_t item : target.query.history.ids) has[item] = 1;
     for (int64_t i = 0; i < given.size(); ++i) {
-      if (state.ranker.strength(given, i) > 0 && has.find(given.ids[i]) == 0)
-        target.items.push_back(given.ids[i]);
+      const bool is_liked = !given.ratings || given.ratings[i] >= state.ranker.least_liked;
+      if (is_liked && has.find(given.ids[i]) == 0) target.items.push_back(given.ids[i]);
     }
     std::sort(target.items.begin(), target.items.end());
     if (!target.items.empty()) targets.push_back(std::move(target));

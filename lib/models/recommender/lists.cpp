@@ -2,13 +2,13 @@
 
 namespace stw::models::recommender {
 
-Lists::Lists(const Sparse& sparse)
+Lists::Lists(const Sparse& sparse, bool has_ratings)
     : starts_(sparse.offsets),
       sizes_(sparse.rows()),
       ids_(sparse.ids),
       weights_(sparse.weights),
       ratings_(sparse.ratings),
-      has_ratings_(sparse.ratings.size() > 0) {
+      has_ratings_(has_ratings) {
   starts_.resize(sparse.rows());
   for (int64_t row = 0; row < sparse.rows(); ++row)
     sizes_.writable()[row] = static_cast<int32_t>(sparse[row].size());
@@ -57,11 +57,7 @@ Entries Lists::entries(int64_t rows, int64_t columns) const {
   for (int32_t row = 0; row < rows; ++row) {
     const List list = at(row, columns);
     if (entries.size() + list.size() > ids_.size()) fail_damaged();
-    entries.rows.insert(entries.rows.end(), list.ids.size(), row);
-    entries.ids.insert(entries.ids.end(), list.ids.begin(), list.ids.end());
-    entries.weights.insert(entries.weights.end(), list.weights, list.weights + list.size());
-    if (has_ratings_)
-      entries.ratings.insert(entries.ratings.end(), list.ratings, list.ratings + list.size());
+    entries.append(row, list);
   }
   return entries;
 }

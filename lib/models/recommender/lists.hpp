@@ -10,8 +10,7 @@ namespace stw::models::recommender {
 class Lists {
  public:
   Lists() = default;
-  explicit Lists(bool has_ratings) : has_ratings_(has_ratings) {}
-  explicit Lists(const Sparse& sparse);
+  Lists(const Sparse& sparse, bool has_ratings);
   Lists(const ModelFile& file, const std::string& prefix, bool has_ratings);
   void save(io::Archive& archive, const std::string& prefix) const;
 
@@ -23,7 +22,6 @@ class Lists {
 
   using Changes = Vector<std::pair<int64_t, Draft>>;
   void reserve(const Changes& changes);
-  // What a row had before is wiped.
   void apply(const Changes& changes) noexcept;
 
  private:

@@ -148,11 +148,11 @@ Lists NeighbourSearch::finish() const {
     all.ids.append(found.entries.ids);
     all.weights.append(found.entries.weights);
   }
-  return Lists(all);
+  return {all, false};
 }
 
-NeighbourUpdate::NeighbourUpdate(float distance_exponent)
-    : nearness_(nearness_for(distance_exponent)) {}
+NeighbourUpdate::NeighbourUpdate(float distance_exponent, int64_t first_item)
+    : nearness_(nearness_for(distance_exponent)), first_item_(first_item) {}
 
 void NeighbourUpdate::add(std::span<const int32_t> items, std::span<const float> before,
                           std::span<const float> after) {
@@ -163,7 +163,7 @@ void NeighbourUpdate::add(std::span<const int32_t> items, std::span<const float>
     for (int64_t near = std::max<int64_t>(place - kReach, 0); near < end; ++near) {
       const float amount = nearness_[near - place + kReach] *
                            (after[place] * after[near] - before[place] * before[near]);
-      if (amount == 0) continue;
+      if (amount == 0 || std::max(items[place], items[near]) < first_item_) continue;
       gains_.push_back({items[place], items[near], amount});
       // If the other event changed too, this pair is met again from there.
       if (before[near] == after[near]) gains_.push_back({items[near], items[place], amount});
@@ -181,10 +181,7 @@ Lists::Changes NeighbourUpdate::changes(const Lists& neighbours, std::span<const
     const List before = neighbours.at(first->item, items);
     Tally sums(before.size() + (last - first));
     for (int64_t i = 0; i < before.size(); ++i) sums[before.ids[i]] = before.weights[i];
-    for (auto gain = first; gain != last; ++gain) {
-      float& sum = sums[gain->other];
-      sum = is_spent(sum + gain->amount, sum) ? 0 : sum + gain->amount;
-    }
+    for (auto gain = first; gain != last; ++gain) sums[gain->other] += gain->amount;
     Draft all;
     sums.drain([&](int32_t other, float sum) {
       if (!(sum > 0)) return;
@@ -207,7 +204,7 @@ Lists shortened(const Lists& neighbours, std::span<const float> popularity, int6
     all.weights.append(best.weights);
     all.offsets.writable()[item + 1] = all.size();
   }
-  return Lists(all);
+  return {all, false};
 }
 
 }  // namespace stw::models::recommender

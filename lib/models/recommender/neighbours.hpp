@@ -47,7 +47,8 @@ class NeighbourSearch {
 // What new events add to the lists.
 class NeighbourUpdate {
  public:
-  explicit NeighbourUpdate(float distance_exponent);
+  // Pairs of items that are both below `first_item` are left out.
+  NeighbourUpdate(float distance_exponent, int64_t first_item);
 
   // A history's items, with their strengths before and after. A new event's was 0.
   void add(std::span<const int32_t> items, std::span<const float> before,
@@ -60,6 +61,7 @@ class NeighbourUpdate {
     float amount;
   };
   Nearness nearness_;
+  int64_t first_item_;
   Vector<Gain> gains_;
 };
 

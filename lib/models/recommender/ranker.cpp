@@ -21,6 +21,15 @@ Ranking::iterator sort_best(Ranking& items, int64_t k) {
   return end;
 }
 
+// Counts of plays say little beyond the first, so they grow by the root of their logarithm.
+float Ranker::strength(const List& history, int64_t place) const {
+  const float weight = history.weights[place] / unit_weight;
+  const float own = weight <= 1 ? weight : std::sqrt(std::log2(1 + std::min(weight, 1e30F)));
+  if (!history.ratings || history.ratings[place] >= least_liked) return own;
+  const float above = history.ratings[place] - most_disliked;
+  return above > 0 ? own * above / (least_liked - most_disliked) : 0;
+}
+
 Vector<float> Ranker::strengths(const List& history) const {
   Vector<float> all(history.ids.size());
   for (int64_t place = 0; place < history.size(); ++place) all[place] = strength(history, place);
@@ -63,13 +72,13 @@ Tally Ranker::sum_neighbours(std::span<const int32_t> history, std::span<const f
                              int64_t more) const {
   Vector<std::pair<List, float>> sources;
   int64_t entries = std::ssize(history) + more;
-  for (size_t place = 0; place < weights.size() && blend.sparse_gain > 0; ++place) {
+  for (size_t place = 0; place < weights.size(); ++place) {
     const int32_t item = history[place];
     const float own = weights[place];
-    if (own == 0) continue;
-    sources.emplace_back(neighbours.at(item, items()),
-                         own * damped(popularity[item], kSourceExponent));
-    entries += sources.back().first.size();
+    const List list = neighbours.at(item, items());
+    if (own == 0 || list.size() == 0) continue;
+    sources.emplace_back(list, own * damped(popularity[item], kSourceExponent));
+    entries += list.size();
   }
   Tally sums(std::min(entries, items()));
   for (const auto& [list, factor] : sources) {

@@ -2,11 +2,11 @@
 // the history, so no user needs a vector:
 //
 //  - The dense part is the history filtered through the leading singular vectors of the matrix of
-//  all
-//    events. It knows broad tastes.
+//    all events. It knows broad tastes.
 //  - The sparse part adds up the neighbours of the history's items.
 //
-// A trace of popularity orders what neither knows, such as all items for a stranger.
+// To those comes popularity. It is a trace that orders what neither knows, such as all items for a
+// stranger, unless there are too few events to trust them.
 #pragma once
 
 #include <strewn/recommender.h>
@@ -31,6 +31,7 @@ inline float user_scale_of(float strength) { return std::pow(strength + 1, kUser
 struct Blend {
   float dense_gain = 1, dense_exponent = 0.15F;
   float sparse_gain = 1, sparse_exponent = -0.4F;
+  float popularity_gain = 0;  // of its root
 };
 
 struct Query {
@@ -49,18 +50,17 @@ using Ranking = Vector<Scored>;
 Ranking::iterator sort_best(Ranking& items, int64_t k);
 
 struct Ranker {
-  // How much an event says that its user likes its item. Repeats count for less and less.
-  float strength(const List& history, int64_t place) const {
-    if (history.ratings && history.ratings[place] < least_liked) return 0;
-    return history.weights[place] == 1 ? 1 : std::log2(1 + history.weights[place]);
-  }
+  // How much an event says that its user likes its item.
+  float strength(const List& history, int64_t place) const;
   Vector<float> strengths(const List& history) const;
   // The strengths in a query, where the latest events may count for more.
   Vector<float> emphases(const List& history) const;
 
   int64_t items() const { return vectors.rows(); }
   int64_t width() const { return vectors.width(); }
-  static float bias_of(float popularity) { return 1e-5F * std::log1p(popularity); }
+  float bias_of(float popularity) const {
+    return 1e-5F * std::log1p(popularity) + blend.popularity_gain * std::sqrt(popularity);
+  }
   // An item's row of `vectors` is the sum of its users' vectors, times this.
   float vector_scale(float popularity) const {
     return damped(popularity, kItemExponent + blend.dense_exponent);
@@ -80,7 +80,11 @@ struct Ranker {
   Tally sum_neighbours(std::span<const int32_t> history, std::span<const float> weights,
                        int64_t more) const;
 
-  float least_liked = 0;  // of ratings
+  // A rating is a like from `least_liked` on, and part of one above `most_disliked`.
+  float most_disliked = 0, least_liked = 0;
+  float unit_weight = 1;  // that of a plain event
+  // The first items, if the fit found no use for neighbours. Later ones have only those to go by.
+  int64_t items_without_neighbours = 0;
   // The power of two events' distance by which they count as neighbours, and the weight of the
   // latest events in a query. Both are 0 if the order of the events says nothing.
   float distance_exponent = 0, recency = 0;

@@ -4,6 +4,7 @@
 
 #include "models/recommender/cholesky.hpp"
 #include "models/recommender/order.hpp"
+#include "models/recommender/quantiles.hpp"
 #include "ops/operators.hpp"
 
 namespace stw::models::recommender {
@@ -65,7 +66,10 @@ void RankerFit::schedule(Fit& fit, double share) {
   fit.then(0.05 * share, [this] {
     Host host;
     host.seed = data_.options.seed;
-    strengths_ = ranker_.strengths(data_.by_user.all());
+    const List all = data_.by_user.all();
+    if (const Quantiles weights(all.weights, all); !weights.is_empty())
+      ranker_.unit_weight = std::min(weights.median(), 1.0F);
+    strengths_ = ranker_.strengths(all);
     tuning_.emplace(data_.by_user, strengths_, width_, data_.options.penalty, is_dense_only(data_),
                     host.random_key());
     weigh();
@@ -89,7 +93,7 @@ void RankerFit::schedule(Fit& fit, double share) {
       strengths_ = ranker_.strengths(data_.by_user.all());
       weigh();
     }
-    if (ranker_.blend.sparse_gain > 0 && tuning_->held_out() * kFew > data_.by_user.size())
+    if (ranker_.items_without_neighbours == 0 && tuning_->held_out() * kFew > data_.by_user.size())
       schedule_neighbours(fit, 0.05 * share);
     tuning_.reset();
   });
@@ -171,6 +175,7 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
   const Tensor gram = gram_of(items_);
   for (const double penalty : tuning_->penalties())
     inverses_.push_back(gram_of(whitening_of(gram, penalty * mean_eigenvalue(gram))));
+  tuning_->prepare(ranker_);
   fit.then(share, tuning_->pieces(),
            [this](int64_t piece) { tuning_->score(ranker_, inverses_, piece); });
   fit.then(0, [this] {
@@ -178,7 +183,11 @@ void RankerFit::schedule_tuning(Fit& fit, double share) {
     penalty_ = choice.penalty;
     ranker_.blend = choice.blend;
     ranker_.vectors = {};
-    if (choice.blend.sparse_gain == 0) ranker_.neighbours = {};
+    if (choice.blend.sparse_gain > 0) return;
+    // With this gain, new items that are always taken together score about 1 for each other.
+    ranker_.blend.sparse_gain = 4;
+    ranker_.neighbours = {};
+    ranker_.items_without_neighbours = data_.by_item.rows();
   });
 }
 
@@ -193,7 +202,8 @@ void RankerFit::apply_penalty() {
   ranker_.vectors = scaled(std::exchange(items_, {}), ranker_.blend.dense_exponent);
   ranker_.user_map = Table(frozen(gram_of(whitening)));
   ranker_.biases = Array<float>(ranker_.items());
-  std::ranges::transform(ranker_.popularity, ranker_.biases.writable(), Ranker::bias_of);
+  for (int64_t item = 0; item < ranker_.items(); ++item)
+    ranker_.biases.writable()[item] = ranker_.bias_of(ranker_.popularity[item]);
 }
 
 // The targets are what one event adds on average: to an item's sum of users, or a user's of items.

@@ -17,7 +17,7 @@ RankerUpdate::RankerUpdate(const Ranker& ranker, int64_t items)
     : ranker_(ranker),
       items_(items),
       sums_(ranker.vectors, items),
-      gains_(ranker.distance_exponent) {}
+      gains_(ranker.distance_exponent, ranker.items_without_neighbours) {}
 
 // Until `prepare`, the rows are the bare sums.
 size_t RankerUpdate::place_of(int64_t item) {
@@ -35,15 +35,12 @@ void RankerUpdate::add_history(const List& before, const List& after) {
   Vector<float> earlier = ranker_.strengths(before);
   earlier.resize(strengths.size());
   if (earlier == strengths) return;
-  if (ranker_.blend.sparse_gain > 0) gains_.add(after.ids, earlier, strengths);
+  gains_.add(after.ids, earlier, strengths);
 
   Host host;
   const Tensor sum = host.allocate(STW_F32, {1, ranker_.width()});
-  // It scales both the user's vector and the user's share in the item's. A user who is left with no
-  // likes takes back the vector that was.
-  const bool has_likes = std::ranges::any_of(strengths, [](float own) { return own > 0; });
-  const float scale = user_scale_of(
-      ranker_.sum_vectors(after.ids, has_likes ? strengths : earlier, sum.data<float>()));
+  // It scales both the user's vector and the user's share in the item's.
+  const float scale = user_scale_of(ranker_.sum_vectors(after.ids, strengths, sum.data<float>()));
   const Tensor user = ops::matmul(host, sum, ranker_.user_map.view());
   for (int64_t event = 0; event < after.size(); ++event) {
     const float more = strengths[event] - earlier[event];
@@ -60,16 +57,6 @@ void RankerUpdate::add_features(int64_t item, const List& before, const List& af
   float* sum = sums_.values(place_of(item));
   recommender::add_features(vectors, before, -kFeatureEvents, sum);
   recommender::add_features(vectors, after, kFeatureEvents, sum);
-}
-
-void RankerUpdate::restart_unliked(const std::function<List(int64_t)>& features_of) {
-  for (size_t place = 0; place < popularity_.size(); ++place) {
-    const int64_t item = sums_.rows()[place];
-    if (!is_spent(popularity_[place], popularity(item))) continue;
-    popularity_[place] = 0;
-    std::fill_n(sums_.values(place), ranker_.width(), 0.0F);
-    add_features(item, {}, features_of(item));
-  }
 }
 
 // A fit gives no item a whitened vector longer than 1, and no run of events may do so either.
@@ -97,7 +84,7 @@ void RankerUpdate::apply(Ranker& ranker) const noexcept {
   ranker.biases.resize(items_);
   for (size_t place = 0; place < popularity_.size(); ++place) {
     ranker.popularity.writable()[sums_.rows()[place]] = popularity_[place];
-    ranker.biases.writable()[sums_.rows()[place]] = Ranker::bias_of(popularity_[place]);
+    ranker.biases.writable()[sums_.rows()[place]] = ranker.bias_of(popularity_[place]);
   }
   ranker.neighbours.apply(neighbours_);
   sums_.apply(ranker.vectors);

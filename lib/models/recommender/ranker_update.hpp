@@ -15,8 +15,6 @@ class RankerUpdate {
   // `after` starts with the items of `before`.
   void add_history(const List& before, const List& after);
   void add_features(int64_t item, const List& before, const List& after);
-  // An item that has lost all its likes keeps nothing but its features.
-  void restart_unliked(const std::function<List(int64_t)>& features_of);
 
   // `prepare` only reads the ranker, `reserve` may throw, and `apply` changes it.
   void prepare();

@@ -2,6 +2,16 @@
 
 namespace stw::models::recommender {
 
+Rater::Side::Side(int64_t rows, int64_t width)
+    : vectors(rows, width),
+      masses(rows),
+      feature_vectors(0, width),
+      penalty(width),
+      penalty_by_mass(width),
+      other_square(width) {
+  std::fill_n(penalty.writable(), width, 1.0F);
+}
+
 Tensor Rater::vectors_of(stw_side side, std::span<const int64_t> rows,
                          const std::function<List(int64_t)>& features_of) const {
   // With this many ratings, a row's features count by half.

@@ -11,8 +11,15 @@ namespace stw::models::recommender {
 
 constexpr stw_side other(stw_side side) { return 1 - side; }
 
+// In mean weights.
+constexpr float kMaxMass = 256;
+
 struct Rater {
   struct Side {
+    Side() = default;
+    // Of zeros, with a penalty of 1.
+    Side(int64_t rows, int64_t width);
+
     Table vectors;
     Array<float> masses;  // the sum of each row's weights
     Table feature_vectors;
@@ -26,9 +33,9 @@ struct Rater {
   // The vectors are fitted to these. One wild rating or weight is cut short, so that it cannot ruin
   // them.
   float target_of(float rating) const {
-    return std::clamp((rating - mean) / deviation, -16.0F, 16.0F);
+    return (std::clamp(rating, lowest, highest) - mean) / deviation;
   }
-  float mass_of(float weight) const { return std::min(weight / mean_weight, 256.0F); }
+  float mass_of(float weight) const { return std::min(weight / mean_weight, kMaxMass); }
   float rating_of(float target) const {
     return std::clamp(mean + deviation * target, lowest, highest);
   }

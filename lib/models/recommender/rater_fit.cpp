@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "models/recommender/quantiles.hpp"
 #include "ops/operators.hpp"
 #include "text/texts.hpp"
 
@@ -28,24 +29,27 @@ int64_t rater_width(const Data& data) {
 
 RaterFit::RaterFit(const Data& data, Rater& rater) : data_(data), rater_(rater) {
   const List all = data.by_user.all();
+  const Quantiles ratings(all.ratings, all), weights(all.weights, all);
+  if (weights.is_empty()) return;
+  const float spread = ratings.high() - ratings.low();
+  const float heaviest = kMaxMass * weights.median();
   double mass = 0, sum = 0, squares = 0, counted = 0;
   rater.lowest = INFINITY;
   rater.highest = -INFINITY;
   // Sums are taken about one of the ratings, so that equal ones give exactly their value.
-  const double origin = all.ratings[0];
+  const double origin = ratings.median();
   for (int64_t i = 0; i < all.size(); ++i) {
     if (all.weights[i] == 0) continue;
-    const double weight = all.weights[i], rating = all.ratings[i] - origin;
+    const float rating = spread == 0 ? all.ratings[i]
+                                     : std::clamp(all.ratings[i], ratings.low() - 2 * spread,
+                                                  ratings.high() + 2 * spread);
+    const double weight = std::min(all.weights[i], heaviest), offset = rating - origin;
     mass += weight;
-    sum += weight * rating;
-    squares += weight * rating * rating;
+    sum += weight * offset;
+    squares += weight * offset * offset;
     ++counted;
-    rater.lowest = std::min(rater.lowest, all.ratings[i]);
-    rater.highest = std::max(rater.highest, all.ratings[i]);
-  }
-  if (counted == 0) {
-    rater.mean = rater.lowest = rater.highest = all.ratings[0];
-    return;
+    rater.lowest = std::min(rater.lowest, rating);
+    rater.highest = std::max(rater.highest, rating);
   }
   const double mean = sum / mass;
   const auto deviation = static_cast<float>(std::sqrt(std::max(squares / mass - mean * mean, 0.0)));
@@ -85,11 +89,7 @@ void RaterFit::begin() {
     Rater::Side& model = rater_.sides[side];
     const int64_t rows = own.events->rows();
     own.spread.assign(static_cast<size_t>(width), spread);
-    model = {.vectors = Table(rows, width),
-             .masses = Array<float>(rows),
-             .penalty = Array<float>(width),
-             .penalty_by_mass = Array<float>(width),
-             .other_square = Array<float>(width)};
+    model = {rows, width};
     const Tensor drawn =
         ops::random_uniform(host, STW_F32, {side == STW_USERS ? rows : 0, width}, -bound, bound);
     for (int64_t row = 0; row < rows; ++row) {

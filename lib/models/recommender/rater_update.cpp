@@ -8,9 +8,7 @@ RaterUpdate::RaterUpdate(const Rater& rater, int64_t users, int64_t items)
     : rater_(rater),
       counts_{users, items},
       vectors_{RowChanges(rater.sides[STW_USERS].vectors, users),
-               RowChanges(rater.sides[STW_ITEMS].vectors, items)},
-      lowest_(rater.lowest),
-      highest_(rater.highest) {}
+               RowChanges(rater.sides[STW_ITEMS].vectors, items)} {}
 
 void RaterUpdate::solve(stw_side side, const Draft& events, const float* table,
                         const float* penalty, float* vector) const {
@@ -40,8 +38,7 @@ void RaterUpdate::add_history(int64_t user, const List& before, const List& afte
   for (int64_t i = 0; i < after.size(); ++i) {
     const bool is_new = i >= before.size() || before.ratings[i] != after.ratings[i];
     if (!is_new || after.weights[i] == 0) continue;
-    lowest_ = std::min(lowest_, after.ratings[i]);
-    highest_ = std::max(highest_, after.ratings[i]);
+
     const size_t place = item_place(items[i]);
     masses_[STW_ITEMS][place] +=
         events.weights[i] - (i < before.size() ? rater_.mass_of(before.weights[i]) : 0);
@@ -51,13 +48,6 @@ void RaterUpdate::add_history(int64_t user, const List& before, const List& afte
         events.ratings[i] -
         std::inner_product(vector, vector + width, table.data<float>() + i * width, 0.0F));
   }
-}
-
-void RaterUpdate::remove_history(int64_t user, const List& history) {
-  std::fill_n(vectors_[STW_USERS].values(vectors_[STW_USERS].place_of(user)), rater_.width(), 0.0F);
-  masses_[STW_USERS].push_back(0);
-  for (int64_t i = 0; i < history.size(); ++i)
-    masses_[STW_ITEMS][item_place(history.ids[i])] -= rater_.mass_of(history.weights[i]);
 }
 
 size_t RaterUpdate::item_place(int64_t item) {
@@ -84,9 +74,6 @@ void RaterUpdate::prepare() {
     solve(STW_ITEMS, news_[place], vectors_[STW_USERS].values(0), penalty.data(), step.data());
     float* vector = vectors_[STW_ITEMS].values(place);
     for (size_t i = 0; i < width; ++i) vector[i] += step[i];
-    if (!is_spent(masses_[STW_ITEMS][place], mass)) continue;
-    masses_[STW_ITEMS][place] = 0;
-    std::fill_n(vector, width, 0.0F);
   }
   for (RowChanges& changes : vectors_) changes.prepare();
 }
@@ -107,8 +94,6 @@ void RaterUpdate::apply(Rater& rater) const noexcept {
       own.masses.writable()[vectors_[side].rows()[place]] = masses_[side][place];
     vectors_[side].apply(own.vectors);
   }
-  rater.lowest = lowest_;
-  rater.highest = highest_;
 }
 
 }  // namespace stw::models::recommender

@@ -14,8 +14,6 @@ class RaterUpdate {
 
   // `after` starts with the items of `before`.
   void add_history(int64_t user, const List& before, const List& after);
-  // Of its items, only those that nobody else has rated start afresh.
-  void remove_history(int64_t user, const List& history);
 
   // As a RankerUpdate's.
   void prepare();
@@ -34,7 +32,6 @@ class RaterUpdate {
   std::array<RowChanges, 2> vectors_;
   std::array<Vector<float>, 2> masses_;  // of the rows of `vectors_`
   Vector<Draft> news_;  // for each changed item: its users' places, and their errors
-  float lowest_, highest_;
 };
 
 }  // namespace stw::models::recommender

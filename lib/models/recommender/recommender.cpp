@@ -1,5 +1,6 @@
 #include "models/recommender/recommender.hpp"
 
+#include "models/recommender/forgetting.hpp"
 #include "models/recommender/ranker_update.hpp"
 #include "models/recommender/rater_update.hpp"
 #include "models/recommender/training.hpp"
@@ -27,6 +28,10 @@ Lists::Changes merged(const Entries& more, const ListOf& list_of) {
   }
   for (auto& [row, draft] : changes) draft.merge_repeats();
   return changes;
+}
+
+State with_bits(const State& state, int64_t bits) {
+  return bits == 0 ? state : state.quantized(bits);
 }
 
 void append(Entries& all, const Entries& more) {
@@ -64,7 +69,7 @@ Recommender::Recommender(State state)
 }
 
 void Recommender::publish_counts() noexcept {
-  for (const stw_side side : {STW_USERS, STW_ITEMS}) counts_[side] = state_.sides[side].ids.count();
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) counts_[side] = state_.sides[side].ids.rows();
 }
 
 State Recommender::snapshot(Context& context) const {
@@ -121,7 +126,8 @@ void Recommender::commit(Context& context, Change& change) {
   if (change.rows() == 0) return;
   const int64_t later_rows = state_.later_rows + change.rows();
 
-  if (static_cast<double>(later_rows) > kGrowthToRefit * static_cast<double>(state_.fitted_rows) &&
+  if (state_.has_all_events &&
+      static_cast<double>(later_rows) > kGrowthToRefit * static_cast<double>(state_.fitted_rows) &&
       (change.events.size() > 0 || !state_.histories.is_empty()))
     return refit(context, change);
 
@@ -172,81 +178,40 @@ void Recommender::commit(Context& context, Change& change) {
 }
 
 void Recommender::refit(Context& context, const Change& change) {
-  const auto grown = [](IdIndex index, const std::optional<keys::KeySet>& added) {
+  const auto grow = [](IdIndex& index, const std::optional<keys::KeySet>& added) {
     index.reserve(Change::list(added));
     index.append(Change::list(added));
-    return index;
   };
-  TrainingSet set;
+  TrainingSet set = TrainingSet::of(state_);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    const State::Side& own = state_.sides[side];
-    set.ids[side] = grown(own.ids, change.ids[side]);
-    set.feature_names[side] = grown(own.feature_names, change.feature_names[side]);
-    set.features[side] = own.features.entries(own.ids.rows(), own.feature_names.rows());
+    grow(set.ids[side], change.ids[side]);
+    grow(set.feature_names[side], change.feature_names[side]);
     append(set.features[side], change.features[side]);
   }
-  set.events = state_.histories.entries(state_.sides[STW_USERS].ids.rows(), state_.ranker.items());
   append(set.events, change.events);
-  State next = Training(state_.options, std::move(set)).result();
-  if (state_.bits() != 0) next = next.quantized(state_.bits());
-
-  replace(context, std::move(next));
+  replace(context, with_bits(Training(state_.options, std::move(set)).result(), state_.bits()));
 }
 
-// What the users' events taught is taken back as it was added, by making their weights 0.
+// Only a new fit leaves nothing of them in the items' vectors.
 void Recommender::forget(Context& context, const Ids& users) {
   Access turn(context);
   turn.write(turn_).lock();
   const IdIndex& ids = state_.sides[STW_USERS].ids;
-  RankerUpdate ranker(state_.ranker, state_.ranker.items());
-  std::optional<RaterUpdate> rater;
-  if (has_ratings_) rater.emplace(*state_.rater, ids.rows(), state_.ranker.items());
-  Lists::Changes emptied;
-  int64_t later_rows = state_.later_rows;
-  for (const int64_t user : distinct(ids.find(users))) {
-    const List history = state_.history(user);
-    Draft weightless(history);
-    std::ranges::fill(weightless.weights, 0);
-    ranker.add_history(history, weightless.list());
-    if (rater) rater->remove_history(user, history);
-    emptied.emplace_back(user, Draft());
-    later_rows += history.size();
+  const Vector<int64_t> forgotten = distinct(ids.find(users));
+  if (forgotten.empty()) return;
+  Vector<int64_t> kept;
+  for (int64_t user = 0; user < ids.rows(); ++user) {
+    if (!std::binary_search(forgotten.begin(), forgotten.end(), user)) kept.push_back(user);
   }
-  if (emptied.empty()) return;
-  ranker.restart_unliked([&](int64_t item) { return state_.features(STW_ITEMS, item); });
-  ranker.prepare();
-  if (rater) rater->prepare();
-
-  write(context, [&](State& state) {
-    State::Side& own = state.sides[STW_USERS];
-    own.ids.reserve();
-    own.features.reserve(emptied);
-    state.histories.reserve(emptied);
-    ranker.reserve(state.ranker);
-    if (rater) rater->reserve(*state.rater);
-
-    for (const auto& [user, nothing] : emptied) own.ids.erase(user);
-    own.features.apply(emptied);
-    state.histories.apply(emptied);
-    ranker.apply(state.ranker);
-    if (rater) rater->apply(*state.rater);
-    state.later_rows = std::min(later_rows, kMaxIds);
-  });
+  const State next = with_users(state_, kept);
+  replace(context, next.has_all_events ? with_bits(fitted_afresh(next), next.bits()) : next);
 }
 
 void Recommender::drop_users(Context& context) {
   Access turn(context);
   turn.write(turn_).lock();
-  State next = state_;
-  State::Side& users = next.sides[STW_USERS];
-  users.ids = IdIndex(users.ids.type());
-  users.features = {};
-  next.histories = Lists(has_ratings_);
-  if (has_ratings_) {
-    Rater::Side& rated = next.rater->sides[STW_USERS];
-    rated.vectors = Table(0, rated.vectors.width());
-    rated.masses = {};
-  }
+  State next = with_users(state_, {});
+  next.has_all_events = false;
   replace(context, std::move(next));
 }
 

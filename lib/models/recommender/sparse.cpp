@@ -61,6 +61,13 @@ void Draft::merge_repeats() {
   if (!ratings.empty()) ratings.resize(places.size());
 }
 
+void Entries::append(int32_t row, const List& list) {
+  rows.insert(rows.end(), list.ids.size(), row);
+  ids.insert(ids.end(), list.ids.begin(), list.ids.end());
+  weights.insert(weights.end(), list.weights, list.weights + list.size());
+  if (list.ratings) ratings.insert(ratings.end(), list.ratings, list.ratings + list.size());
+}
+
 Sparse Sparse::grouped(const Entries& entries, int64_t rows, int64_t columns) {
   Sparse sparse = {.columns = columns,
                    .offsets = offsets_of(entries.rows, rows),

@@ -32,6 +32,7 @@ struct Draft {
 // Entries in the order of their coming. `ratings` is empty if they have none.
 struct Entries {
   int64_t size() const { return std::ssize(rows); }
+  void append(int32_t row, const List& list);
 
   Vector<int32_t> rows, ids;
   Vector<float> weights, ratings;
@@ -72,9 +73,6 @@ struct Transposed : Sparse {
 
   Vector<int32_t> places;
 };
-
-// Whether what is left of a sum after subtractions is only their rounding.
-inline bool is_spent(float left, float before) { return !(left > 1e-5F * before); }
 
 // The rows that were found, in order and once each.
 Vector<int64_t> distinct(Vector<int64_t> rows);

@@ -13,6 +13,9 @@ const std::array<std::string, 2> kSideNames = {"users.", "items."};
 // Each of the two calls `visit(name, number)`, for loading and for saving.
 template <class SomeRanker, class Visit>
 void for_each_ranker_number(SomeRanker& ranker, const Visit& visit) {
+  visit("ranker.most_disliked", ranker.most_disliked);
+  visit("ranker.unit_weight", ranker.unit_weight);
+  visit("ranker.popularity_gain", ranker.blend.popularity_gain);
   visit("ranker.least_liked", ranker.least_liked);
   visit("ranker.distance_exponent", ranker.distance_exponent);
   visit("ranker.recency", ranker.recency);
@@ -43,6 +46,7 @@ Ranker read_ranker(const ModelFile& file, int64_t items) {
   ranker.popularity = file.array<float>("ranker.popularity", items);
   ranker.biases = file.array<float>("ranker.biases", items);
   ranker.user_map = plain_table(file, "ranker.user_map", ranker.width(), ranker.width());
+  ranker.items_without_neighbours = file.integer("ranker.items_without_neighbours", 0, items);
   ranker.neighbours = Lists(file, "ranker.neighbours.", false);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
     ranker.feature_vectors[side] = plain_table(
@@ -90,13 +94,14 @@ State State::from_archive(const io::Archive& archive, std::string name) {
   if (state.options.penalty < 0 || state.options.penalty > kMaxPenalty)
     file.refuse("its penalty is out of range");
   state.fitted_rows = file.integer("fitted_rows", 0, kMaxIds);
+  state.has_all_events = file.integer("has_all_events", 0, 1) != 0;
   state.later_rows = file.integer("later_rows", 0, kMaxIds);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
     const std::string& prefix = kSideNames[side];
     state.sides[side] = {IdIndex(file, prefix + "ids."), IdIndex(file, prefix + "feature_names."),
                          Lists(file, prefix + "features.", false)};
   }
-  if (state.sides[STW_ITEMS].ids.rows() == 0) file.refuse("it has no items");
+
   const bool has_ratings = file.has("rater.mean");
   const auto read = [&](const char* key, float& number) {
     number = static_cast<float>(file.number(key));
@@ -123,6 +128,7 @@ io::Archive State::to_archive() const {
   set_integer(archive, "options.epochs", options.epochs);
   set_number(archive, "options.penalty", options.penalty);
   set_integer(archive, "fitted_rows", fitted_rows);
+  set_integer(archive, "has_all_events", has_all_events);
   set_integer(archive, "later_rows", later_rows);
   histories.save(archive, "histories.");
   for_each_ranker_number(ranker, write);
@@ -130,6 +136,7 @@ io::Archive State::to_archive() const {
   put("ranker.popularity", ranker.popularity);
   put("ranker.biases", ranker.biases);
   put("ranker.user_map", ranker.user_map);
+  set_integer(archive, "ranker.items_without_neighbours", ranker.items_without_neighbours);
   ranker.neighbours.save(archive, "ranker.neighbours.");
   if (rater) for_each_rater_number(*rater, write);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {

@@ -37,6 +37,8 @@ struct State {
   std::optional<Rater> rater;
   // How many rows of events and features the last fit had, and how many were learned since.
   int64_t fitted_rows = 0, later_rows = 0;
+  // False once users were dropped. A fit would then lose what they taught.
+  bool has_all_events = true;
 };
 
 void check_options(const stw_recommender_options& options);

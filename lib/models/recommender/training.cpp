@@ -2,6 +2,18 @@
 
 namespace stw::models::recommender {
 
+TrainingSet TrainingSet::of(const State& state) {
+  TrainingSet set;
+  for (const stw_side side : {STW_USERS, STW_ITEMS}) {
+    const State::Side& own = state.sides[side];
+    set.ids[side] = own.ids;
+    set.feature_names[side] = own.feature_names;
+    set.features[side] = own.features.entries(own.ids.rows(), own.feature_names.rows());
+  }
+  set.events = state.histories.entries(set.ids[STW_USERS].rows(), state.ranker.items());
+  return set;
+}
+
 Ids Training::Numbering::checked(const Ids& ids) const { return keys ? ids.as(type) : ids; }
 
 void Training::Numbering::number(const Ids& ids, Vector<int32_t>& rows) {
@@ -55,7 +67,11 @@ void Training::start() {
     const bool has_ratings = data_.by_user.ratings.size() > 0;
     if (has_ratings) {
       rater_fit_.emplace(data_, state_.rater.emplace()).schedule(*this, 0.5);
-      state_.ranker.least_liked = state_.rater->mean;
+      // A scale is taken to reach down to 0, so that among fours and fives a four is no dislike.
+      const Rater& rater = *state_.rater;
+      state_.ranker.least_liked = rater.mean;
+      state_.ranker.most_disliked =
+          std::min(rater.mean, (std::min(rater.lowest, 0.0F) + rater.highest) / 2);
       then(0, [this] { rater_fit_.reset(); });
     }
     ranker_fit_.emplace(data_, state_.ranker).schedule(*this, has_ratings ? 0.43 : 0.93);
@@ -78,13 +94,13 @@ void Training::group() {
     if (set_.features[side].size() == 0) continue;
     data_.features[side] =
         Sparse::grouped(set_.features[side], own.ids.rows(), own.feature_names.rows());
-    own.features = Lists(data_.features[side]);
+    own.features = Lists(data_.features[side], false);
     state_.fitted_rows += data_.features[side].size();
   }
   data_.by_user = Sparse::grouped(set_.events, state_.sides[STW_USERS].ids.rows(),
                                   state_.sides[STW_ITEMS].ids.rows());
   data_.items = &state_.sides[STW_ITEMS].ids;
-  state_.histories = Lists(data_.by_user);
+  state_.histories = Lists(data_.by_user, !set_.events.ratings.empty());
   state_.fitted_rows += data_.by_user.size();
   set_ = {};
 }

@@ -9,6 +9,8 @@ namespace stw::models::recommender {
 
 // A model's ids, and its rows in terms of them.
 struct TrainingSet {
+  static TrainingSet of(const State& state);
+
   std::array<IdIndex, 2> ids, feature_names;  // by stw_side
   Entries events;
   std::array<Entries, 2> features;

@@ -1,5 +1,7 @@
 #include "models/recommender/tuning.hpp"
 
+#include <numeric>
+
 #include "core/threads.hpp"
 #include "ops/operators.hpp"
 #include "text/texts.hpp"
@@ -7,9 +9,10 @@
 namespace stw::models::recommender {
 namespace {
 
-// One event in 20 is held out, and up to six of a user's. Fewer than the least could show nothing.
+// One event in 20 is held out, or of few events one in 5, and up to six of a user's. Fewer than the
+// least could show nothing.
 constexpr int64_t kEventsPerHeldOut = 20, kMaxHeldOutOfUser = 6;
-constexpr int64_t kMinHeldOut = 100, kMaxHeldOut = 10'000;
+constexpr int64_t kMinHeldOut = 40, kUsualHeldOut = 600, kMaxHeldOut = 10'000;
 // Trying a user means scoring every item, so this many scores an event keeps the fit linear.
 constexpr int64_t kScoresPerEvent = 300;
 constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32;
@@ -28,6 +31,11 @@ const std::array<float, kShortlist + 1> kGains = [] {
 
 // The sparse part's best scores, over the dense part's.
 constexpr std::array kSparseShares = {0.0F, 0.3F, 1.0F, 3.0F, 9.0F};
+// Likewise the most popular item's bias, over both together.
+constexpr std::array kPopularShares = {0.0F, 0.5F, 2.0F, 8.0F};
+// The best scores count as at least this share of those of the users' own items. Less may be
+// rounding.
+constexpr double kMinTop = 0.1;
 // An exponent may move two such steps either way from its default.
 constexpr float kExponentStep = 0.15F;
 constexpr size_t kExponents = 5, kDefaultExponent = 2;
@@ -66,7 +74,8 @@ float append_shifted(const float* scores, std::span<const float> steps, size_t e
 
 // Places in the lists above.
 struct Tuning::Setting {
-  size_t penalty, share = 1, dense_exponent = kDefaultExponent, sparse_exponent = kDefaultExponent;
+  size_t penalty, share = 1, popular_share = 0, dense_exponent = kDefaultExponent,
+                  sparse_exponent = kDefaultExponent;
 };
 
 Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
@@ -77,7 +86,8 @@ Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, d
   for (const double usual : kPenalties) penalties_.push_back(usual * std::sqrt(width / 32.0));
   if (penalty > 0) penalties_ = {penalty};
   const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
-  int64_t wanted = std::min(liked / kEventsPerHeldOut, kMaxHeldOut);
+  int64_t wanted =
+      std::clamp(liked / kEventsPerHeldOut, std::min(liked / 5, kUsualHeldOut), kMaxHeldOut);
   if (wanted < kMinHeldOut || is_dense_only) wanted = 0;
   const int64_t most_trials = std::max(kMinTrials, kScoresPerEvent * liked / by_user.columns);
 
@@ -110,11 +120,15 @@ int64_t Tuning::pieces() const {
   return (std::ssize(trials_) + trials_per_piece_ - 1) / trials_per_piece_;
 }
 
-void Tuning::score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece) {
-  if (piece == 0) {
-    for (const float popularity : ranker.popularity)
-      sparse_scales_.push_back(damped(popularity, ranker.blend.sparse_exponent));
+void Tuning::prepare(const Ranker& ranker) {
+  for (int64_t item = 0; item < ranker.items(); ++item) {
+    sparse_scales_.push_back(damped(ranker.popularity[item], ranker.blend.sparse_exponent));
+    popular_.push_back({item, std::sqrt(ranker.popularity[item])});
   }
+  popular_.erase(sort_best(popular_, 4 * kShortlist), popular_.end());
+}
+
+void Tuning::score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece) {
   const auto part = [](std::span<Trial> all, size_t place, size_t size) {
     return all.subspan(place * size, std::min(size, all.size() - place * size));
   };
@@ -154,17 +168,25 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
   Ranking sparse_best;
   for (int64_t t = 0; t < count; ++t) {
     Trial& trial = trials[t];
-    Tally tally = ranker.sum_neighbours(histories[t].ids, histories[t].weights, kShortlist);
+    Tally tally = ranker.sum_neighbours(histories[t].ids, histories[t].weights, 2 * kShortlist);
     const auto add = [&](int64_t item, float sum) {
       trial.items.push_back(item);
       trial.sparse.push_back(sum);
     };
     for (const int64_t item : std::exchange(trial.items, {}))
       add(item, tally.find(static_cast<int32_t>(item)));
-    for (const int32_t item : histories[t].ids) tally[item] = 0;
-    for (const int64_t item : std::span(dense_best.data<int64_t>() + t * kShortlist, kShortlist)) {
-      if (item >= 0) add(item, std::exchange(tally[static_cast<int32_t>(item)], 0.0F));
-    }
+    constexpr float kTaken = -1;
+    for (const int32_t item : histories[t].ids) tally[item] = kTaken;
+    const auto take = [&](int64_t item) {
+      const float sum =
+          item < 0 ? kTaken : std::exchange(tally[static_cast<int32_t>(item)], kTaken);
+      if (sum != kTaken) add(item, sum);
+    };
+    for (const int64_t item : std::span(dense_best.data<int64_t>() + t * kShortlist, kShortlist))
+      take(item);
+    const size_t enough = trial.items.size() + kShortlist;
+    for (size_t i = 0; i < popular_.size() && trial.items.size() < enough; ++i)
+      take(popular_[i].item);
     sparse_best.clear();
     tally.drain([&](int32_t item, float sum) {
       if (sum > 0) sparse_best.push_back({item, sum * sparse_scales_[item]});
@@ -179,36 +201,48 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
           ops::row_dots(host, rows, view_of(query.data<float>() + t * width, {width}));
       for (const float dot : std::span(dots.data<float>(), trial.items.size()))
         trial.dense.push_back(dot / totals[t]);
+      const float *own = sums.data<float>() + t * width,
+                  *filtered = query.data<float>() + t * width;
+      trial.own_scores.push_back(std::inner_product(own, own + width, filtered, 0.0F) / totals[t] /
+                                 totals[t]);
     }
     for (size_t i = 0; i < trial.items.size(); ++i) {
       trial.sparse[i] *= sparse_scales_[trial.items[i]] / totals[t];
       trial.steps.push_back(damped(ranker.popularity[trial.items[i]], kExponentStep));
+      trial.popular.push_back(std::sqrt(ranker.popularity[trial.items[i]]));
     }
   }
 }
 
 // The gains make a user's best score about 1.
 Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
-  Vector<float> dense, sparse;
-  double dense_top = 0, sparse_top = 0;
+  Vector<float> dense, sparse, popular;
+  double dense_top = 0, sparse_top = 0, own = 0;
   for (const Trial& trial : trials_) {
+    own += trial.own_scores[setting.penalty];
+    popular.insert(popular.end(), trial.popular.begin(), trial.popular.end());
     dense_top += append_shifted(&trial.dense[setting.penalty * trial.items.size()], trial.steps,
                                 setting.dense_exponent, dense);
     sparse_top += append_shifted(trial.sparse.data(), trial.steps, setting.sparse_exponent, sparse);
   }
-  const double share = kSparseShares[setting.share];
+  const double share = kSparseShares[setting.share],
+               popular_share = kPopularShares[setting.popular_share];
   const auto gain = [&](double part, double top) {
-    return static_cast<float>(top > 0 ? part / (1 + share) * std::ssize(trials_) / top : part);
+    const double scale = top > 0 ? static_cast<double>(trials_.size()) / top : 1;
+    return static_cast<float>(scale * part / (1 + share) / (1 + popular_share));
   };
   Outcome outcome;
   Blend& blend = outcome.blend;
-  blend.dense_gain = gain(1, dense_top);
+  blend.dense_gain = gain(1, std::max(dense_top, kMinTop * own));
   blend.sparse_gain = gain(share, sparse_top);
+  blend.popularity_gain =
+      static_cast<float>(popular_share / (1 + popular_share)) / std::max(popular_[0].score, 1.0F);
   blend.dense_exponent += shift_of(setting.dense_exponent);
   blend.sparse_exponent += shift_of(setting.sparse_exponent);
 
   for (size_t i = 0; i < dense.size(); ++i)
-    dense[i] = blend.dense_gain * dense[i] + blend.sparse_gain * sparse[i];
+    dense[i] = blend.dense_gain * dense[i] + blend.sparse_gain * sparse[i] +
+               blend.popularity_gain * popular[i];
   const float* scores = dense.data();
   for (const Trial& trial : trials_) {
     const float *others = scores + trial.held_out, *end = scores + trial.items.size();
@@ -224,6 +258,10 @@ Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
 Tuning::Choice Tuning::choose() const {
   Setting best = {.penalty = penalties_.size() / 2};
   if (is_dense_only_) best.share = 0;
+  // Nobody has two likes, so only popularity and features can say anything.
+  if (trials_.empty()) best.popular_share = kPopularShares.size() - 1;
+  // With few events, it is the other parts that must show that they beat popularity.
+  if (held_out_ >= kMinHeldOut && held_out_ < kUsualHeldOut) best.popular_share = 2;
   Outcome so_far = outcome_of(best);
   const auto vary = [&](size_t Setting::*field, size_t values) {
     const Setting before = best;
@@ -239,11 +277,13 @@ Tuning::Choice Tuning::choose() const {
     }
   };
   if (held_out_ > 0) {
+    vary(&Setting::popular_share, kPopularShares.size());
     vary(&Setting::share, kSparseShares.size());
     vary(&Setting::sparse_exponent, kExponents);
     vary(&Setting::dense_exponent, kExponents);
     vary(&Setting::penalty, penalties_.size());
     vary(&Setting::share, kSparseShares.size());
+    vary(&Setting::popular_share, kPopularShares.size());
   }
   return {penalties_[best.penalty], so_far.blend};
 }

@@ -19,22 +19,25 @@ class Tuning {
   Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
          bool is_dense_only, uint64_t key);
 
+  int64_t held_out() const { return held_out_; }
+  std::span<const double> penalties() const { return penalties_; }
+
   // `ranker` has the items' vectors with no penalty and the default blend, and `inverses` has for
   // each of `penalties()` the matrix that applies it.
-  std::span<const double> penalties() const { return penalties_; }
-  int64_t held_out() const { return held_out_; }
+  void prepare(const Ranker& ranker);
   int64_t pieces() const;
   void score(const Ranker& ranker, std::span<const Tensor> inverses, int64_t piece);
   Choice choose() const;
 
  private:
-  // A user's held-out items, and then the others that either part ranks high.
+  // A user's held-out items, and then the others that any part ranks high.
   struct Trial {
     int64_t user;
     Vector<int64_t> items;
     size_t held_out;
-    Vector<float> dense;  // for each penalty in turn
-    Vector<float> sparse;
+    Vector<float> dense;       // for each penalty in turn
+    Vector<float> own_scores;  // the mean dense score of the history's items, for each penalty
+    Vector<float> sparse, popular;
     Vector<float> steps;  // what one step of an exponent multiplies a score by
   };
   struct Setting;
@@ -52,6 +55,7 @@ class Tuning {
   int64_t trials_per_piece_;
   Vector<double> penalties_;
   Vector<float> sparse_scales_;
+  Ranking popular_;  // by the root of their popularity
   std::vector<Trial> trials_;
   int64_t held_out_ = 0;
 };
