@@ -32,6 +32,7 @@ model_libraries = [
     'classifier/fit.cpp',
     'classifier/label_sets.cpp',
     'classifier/lesson.cpp',
+    'classifier/pieces.cpp',
     'classifier/quantize.cpp',
     'classifier/text_classifier.cpp',
     kwargs: model_library + for_size,

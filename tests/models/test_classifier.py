@@ -1,4 +1,4 @@
-"""The text classifier's accuracy on default settings. With `-s`, it prints docs/classifier.md's figures."""
+"""The text classifier's accuracy on default settings. With `-s`, it prints the figures."""
 
 import csv
 import io
@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from model_data import ROOT, data_file
 from scipy.sparse import hstack
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 import strewn as sw
-from model_data import ROOT, data_file
 
 
 def rows_of(file):

@@ -202,6 +202,18 @@ TEST_CASE_METHOD(ClassifierFixture,
   CHECK(accuracy(model, Topics(500, 1300, 2)) > 0.95);
 }
 
+TEST_CASE_METHOD(ClassifierFixture,
+                 "much text has pieces of words only if its words keep being new") {
+  const uint64_t vocabulary = GENERATE(100, 1'000'000);
+  Topics topics(0, 2, 1000);
+  for (uint64_t word = 0; std::string & text : topics.texts) {
+    text += Topics::spelled(++word % vocabulary);
+    text.resize(1000, ' ');
+  }
+  CHECK(fit(topics).to_archive(context).metadata("char_grams") ==
+        (vocabulary == 100 ? "false" : "true"));
+}
+
 TEST_CASE_METHOD(ClassifierFixture, "texts that fill several windows may be sorted by label") {
   // Spaces make the bytes, and cost little to learn.
   const TextClassifier::Fit fit(context);

@@ -49,7 +49,6 @@ void Corpus::add(const text::Texts& texts, const LabelSets& labels) {
   // The records from before this call stay as they are until it has succeeded.
   Records later;
   Records* open = &unspilled_;
-  int64_t bytes = 0;
   try {
     for (int64_t text = 0; text < texts.count(); ++text) {
       if (std::ssize(open->words) * int64_t{kWordBytes} + open->count * kBytesPerText >=
@@ -61,7 +60,6 @@ void Corpus::add(const text::Texts& texts, const LabelSets& labels) {
       }
       append_record(texts[text], labels[text], open->words);
       ++open->count;
-      bytes += std::ssize(texts[text]);
     }
   } catch (...) {
     unspilled_.words.resize(old_words);
@@ -71,7 +69,6 @@ void Corpus::add(const text::Texts& texts, const LabelSets& labels) {
   }
   if (open == &later) unspilled_ = std::move(later);
   count_ += texts.count();
-  text_bytes_ += bytes;
 }
 
 // A counting sort by slice.

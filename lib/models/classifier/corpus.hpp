@@ -18,7 +18,6 @@ class Corpus {
   // All of them, or on failure none.
   void add(const text::Texts& texts, const LabelSets& labels);
   int64_t count() const { return count_; }
-  int64_t text_bytes() const { return text_bytes_; }
 
   // Ends the adding, and gives the number of windows.
   int64_t close();
@@ -42,7 +41,7 @@ class Corpus {
   void spill(const Records& records);
 
   uint64_t key_;
-  int64_t count_ = 0, text_bytes_ = 0;
+  int64_t count_ = 0;
   Records unspilled_;
   std::vector<Run> runs_;
   std::unique_ptr<io::ScratchFile> file_;

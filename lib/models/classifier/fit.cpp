@@ -4,13 +4,10 @@
 #include <numeric>
 
 #include "contract/random.h"
+#include "models/classifier/pieces.hpp"
 
 namespace stw::models::classifier {
 namespace {
-
-// Pieces of words make several times the work. With more text than this, the words themselves have
-// been seen often enough.
-constexpr int64_t kMaxBytesForPieces = 2 << 20;
 
 // The penalties that are tried, as multiples of the examples' mean reach. A fit stops at the
 // first that does worse than the one before.
@@ -68,7 +65,6 @@ void ClassifierFit::start() {
   const auto [ids, lengths] = model_.labels.to_tensors();
   const Ids labels(ids, lengths, "labels", "label_lengths", 0);
   model_.labels = IdIndex(labels.type(), labels.list());
-  model_.featurizer.pieces = corpus_.text_bytes() <= kMaxBytesForPieces;
   windows_ = corpus_.close();
   for (int64_t window = 0; window < windows_; ++window)
     then(0, [this, window] { read_window(window); });
@@ -80,6 +76,8 @@ void ClassifierFit::read_window(int64_t window) {
   work.window = corpus_.take_window(window);
   const int64_t count = std::ssize(work.window.texts);
   if (count == 0) return;
+  if (windows_ == 1)
+    model_.featurizer.pieces = gains_from_pieces(work.window.texts, model_.labels.rows());
   const int64_t pieces =
       std::min<int64_t>(count, 4 * std::ssize(work.window.records) / kPieceBytes + 1);
   then(kReading / windows_, pieces, [this, &work, count, pieces](int64_t piece) {
@@ -156,8 +154,12 @@ void ClassifierFit::try_penalty(int64_t fold, size_t trial) {
 void ClassifierFit::score_held_out(int64_t fold, HeldOut& scores) const {
   Work& work = *work_;
   Vector<bool> is_known(static_cast<size_t>(model_.labels.rows()));
-  for (size_t i = 0; !model_.multi_label && i < work.order.size(); ++i)
-    is_known[work.examples[work.order[i]].labels[0]] = true;
+  size_t unknown = model_.multi_label ? 0 : is_known.size();
+  for (size_t i = 0; unknown > 0 && i < work.order.size(); ++i) {
+    const int32_t label = work.examples[work.order[i]].labels[0];
+    unknown -= is_known[label] ? 0 : 1;
+    is_known[label] = true;
+  }
   for (const int32_t example : held_out(fold)) {
     const LabelSet labels = work.examples[example].labels;
     if (model_.multi_label || is_known[labels[0]]) scores.add(work.solver->scores(example), labels);
@@ -165,8 +167,10 @@ void ClassifierFit::score_held_out(int64_t fold, HeldOut& scores) const {
 }
 
 void ClassifierFit::choose_trial() {
-  const Trial& best = *std::ranges::min_element(
-      work_->trials, {}, [](const Trial& trial) { return trial.result.loss; });
+  const auto is_better = [](const Trial& a, const Trial& b) {
+    return a.result.loss < b.result.loss;
+  };
+  const Trial& best = *std::min_element(work_->trials.begin(), work_->trials.end(), is_better);
   model_.penalty = best.penalty;
   model_.calibration = model_.multi_label ? best.result.calibration
                                           : best.held_out.with_noise(best.result.calibration);

@@ -80,7 +80,10 @@ Rehearsal LabelSamples::rehearsal(const LabelSets& lesson, int64_t rows, uint64_
   for (int32_t label = 0; label < labels(); ++label) {
     if (sizes_[label] == 0) continue;
     due += std::max(0.0, wanted * texts_[label] / past - taught[label]);
-    for (; due >= 1; --due) make_up(label, rows, stw_random_bits(key, made.bounds.size()), made);
+    const auto count = static_cast<int64_t>(due);
+    due -= static_cast<double>(count);
+    for (int64_t i = 0; i < count; ++i)
+      make_up(label, rows, stw_random_bits(key, made.bounds.size()), made);
   }
   return made;
 }

@@ -49,6 +49,10 @@ Solver::Solver(const Parameters& model, const Examples& examples, Lesson& lesson
 
 // The order is random, so each thing is asked for once the address of it has arrived.
 void Solver::train(std::span<const int32_t> examples, float penalty) {
+  constexpr int64_t kLine = 64;
+  const Table& table = lesson_.table();
+  const int64_t row_bytes =
+      std::min(table.row_bytes(), 8 * kLine);  // the hardware follows the rest
   for (size_t i = 0; i < examples.size(); ++i) {
     const auto ahead = [&](size_t by) { return examples[std::min(i + by, examples.size() - 1)]; };
     __builtin_prefetch(&examples_[ahead(4)]);
@@ -60,18 +64,11 @@ void Solver::train(std::span<const int32_t> examples, float penalty) {
     const Dual* duals = &duals_[states_[ahead(2)].first_dual];
     __builtin_prefetch(duals);
     __builtin_prefetch(duals + max_rivals_ - 1);
-    prefetch_rows(ahead(1));
+    for (const Entry& entry : examples_[ahead(1)].entries) {
+      for (int64_t byte = 0; byte < row_bytes; byte += kLine)
+        __builtin_prefetch(table.stored_row(entry.row) + byte);
+    }
     visit(examples[i], penalty);
-  }
-}
-
-void Solver::prefetch_rows(int32_t example) const {
-  constexpr int64_t kLine = 64, kMaxBytes = 8 * kLine;
-  const Table& table = lesson_.table();
-  const int64_t bytes = std::min(table.row_bytes(), kMaxBytes);
-  for (const Entry& entry : examples_[example].entries) {
-    for (int64_t byte = 0; byte < bytes; byte += kLine)
-      __builtin_prefetch(table.stored_row(entry.row) + byte);
   }
 }
 

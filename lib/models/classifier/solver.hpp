@@ -48,7 +48,6 @@ class Solver {
   float find_changes(const State& state);
   void apply_changes(int32_t example);
   size_t take_in_hand(int32_t example);
-  void prefetch_rows(int32_t example) const;
 
   const Parameters& model_;
   const Examples& examples_;
