@@ -7,7 +7,7 @@ import { TERM_TABLE_FORMAT, TermTable } from "./term-table.ts";
 
 /** That of a file with no model, since its notes have fewer than two labels. */
 const BLANK_FORMAT = "pocket-notes-2";
-// A handful of notes is too few to choose a penalty by, and later ones must be able to move the model.
+// A light one, whatever the first notes suggest, so that each later note can move the model.
 const PENALTY = 0.3;
 // A larger model is quantised and grows no more, so that its backup is small enough to restore.
 const MAX_BYTES = 32_000_000;
