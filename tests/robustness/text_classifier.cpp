@@ -1,4 +1,6 @@
 // Every allocation and file request of a text classifier's life fails in turn.
+#include <cstdlib>
+
 #include "robustness/sweep.hpp"
 #include "support/files.hpp"
 
@@ -36,6 +38,24 @@ TEST_CASE_METHOD(ClassifierSweep, "fitting a classifier survives any lack of mem
                               texts.lengths.get(), labels.keys.get(), labels.lengths.get(), none,
                               nullptr, nullptr));
   });
+}
+
+TEST_CASE_METHOD(ClassifierSweep,
+                 "a fit that cannot spool its texts is as it was, and leaves no file") {
+  const std::vector<std::string> large(40, "a cow" + std::string(1 << 20, ' ')), names(40, "large");
+  const TextClassifier::Fit fit(context);
+  fit.add(context, texts, labels);
+  const char* const set = std::getenv("TMPDIR");
+  const std::string usual = set ? set : "/tmp";
+  setenv("TMPDIR", (folder / "absent").c_str(), 1);
+  CHECK_THAT(REPORT_OF(fit.add(context, large, names)), Contains("cannot create a temporary file"));
+  setenv("TMPDIR", (folder / "").c_str(), 1);
+  fit.add(context, large, std::vector<std::string>(40, "pet"));
+  setenv("TMPDIR", usual.c_str(), 1);
+  CHECK(folder.names().empty());
+  const TextClassifier model = fit.finish(context);
+  CHECK(model.label_count() == 2);
+  CHECK(text(model.to_archive(context).tensor(context, "texts_seen")) == "[42]");
 }
 
 TEST_CASE_METHOD(ClassifierSweep, "a fit that fails to take texts is as it was") {

@@ -130,6 +130,17 @@ TEST_CASE_METHOD(ClassifierFixture,
   CHECK(same.top(context, more.texts)[0][0].score != other.top(context, more.texts)[0][0].score);
 }
 
+TEST_CASE_METHOD(ClassifierFixture, "a classifier learns alike with every instruction set") {
+  const Topics topics(0, GENERATE(3, 21), 20), others(0, 3, 5, 1);
+  const auto expected = fit(topics).top(context, others.texts);
+  for (int64_t target = 1; stw_simd_target_name(target); ++target) {
+    context.check(stw_set_simd_target(context.get(), stw_simd_target_name(target)));
+    const auto found = fit(topics).top(context, others.texts);
+    CHECK(names_in(found) == names_in(expected));
+    CHECK(found[0][0].score == Approx(expected[0][0].score).margin(0.01));
+  }
+}
+
 TEST_CASE_METHOD(ClassifierFixture, "a stronger penalty gives smaller weights") {
   const auto largest_weight = [&](double penalty) {
     const Archive file =
