@@ -105,7 +105,7 @@ test("changes and saves keep the order of their calls, and the rows of that mome
   const path = join(scratchFolder(), "shop.safetensors");
   const batch = ["cy", "secret"];
   const calls = [
-    model.learn(batch, ["tea", "jam"]),
+    model.learn(batch, ["jam", "tea"]),
     model.learn("", "tea"),
     model.forget("secret"),
   ];

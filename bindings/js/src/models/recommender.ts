@@ -223,7 +223,7 @@ export class Recommender<Item extends Id = Id> extends Model {
     return this.#learnFeatures("learnItemFeatures", STW_ITEMS, features);
   }
 
-  /** Erases these users' ids, events, features and vectors, so that no later save has them. */
+  /** Erases these users, and what only they have. That costs a fit, so give it many at once. */
   forget(users: Id | Ids): Promise<void> {
     return this.#change("forget", "stw_recommender_forget", () => [
       Rows.of("forget", [idColumn("users")], [users]),
