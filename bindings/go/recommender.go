@@ -105,8 +105,8 @@ func learnFeatures[U, I, T ID](m *Recommender[U, I], side int64, owners []T, fea
 	})
 }
 
-// Forget erases the users' ids, events, features and vectors, so that no later save has them. Those that
-// the model lacks are passed over.
+// Forget erases the users' ids, events, features and vectors, so that no later save has them. That costs
+// a fit, so give it many at once. Those that the model lacks are passed over.
 func (m *Recommender[U, I]) Forget(users ...U) error {
 	return tellModel(operands{m.held()}, func(call *modelCall) error {
 		ids := idColumn(call, users)

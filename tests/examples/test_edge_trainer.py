@@ -191,7 +191,8 @@ def test_without_ratings_every_row_is_a_like():
 def test_titles_are_put_on_one_line_and_cut_between_characters():
     titles = [("0-0", 'A "film",\n\tof sorts'), ("0-1", "x" + "é" * 50), ("unrated", "?")]
     train(table(ROWS, HEADER), "--titles", write("titles.csv", table(titles, ("id", "Title"))))
-    shown = {film: title for film, _, title in fields(ask("like 0-5", "top 100")) if title}
+    likes = [f"like 0-{film}" for film in range(2, 12)]
+    shown = {film: title for film, _, title in fields(ask(*likes, "top 100")) if title}
     assert shown == {"0-0": 'A "film", of sorts', "0-1": "x" + "é" * 39}
 
 

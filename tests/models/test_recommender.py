@@ -1,24 +1,17 @@
 """The recommender's accuracy on default settings."""
 
 import csv
-import os
 import re
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
+from model_data import data_file
 
 import strewn as sw
 
 ROOT = Path(__file__).parents[2]
-
-
-def data_file(name):
-    path = Path(os.environ.get("STREWN_TEST_DATA", ROOT.parent / "shared/data"), name)
-    if not path.exists():
-        pytest.skip(f"STREWN_TEST_DATA has no {name}")
-    return path
 
 
 @cache

@@ -1,5 +1,6 @@
 // Every exported function gets null for each pointer, and a handle of another kind for each handle.
 #include <bit>
+#include <iterator>
 #include <set>
 #include <sstream>
 
@@ -45,14 +46,27 @@ const std::set<std::string> kMayBeNull = {"options",
                                           "pairs",
                                           "pair_lengths",
                                           "type_ids",
-                                          "onnx_file"};
+                                          "onnx_file",
+                                          "user_lengths",
+                                          "item_lengths",
+                                          "id_lengths",
+                                          "feature_lengths",
+                                          "candidate_lengths",
+                                          "label_lengths",
+                                          "label_counts",
+                                          "ratings",
+                                          "scores",
+                                          "text_classifier_fit embedder",
+                                          "text_classifier_begin_fit embedder"};
 
 enum class Wrong : uint8_t { kNull, kKind };
 
 // Gives a fresh value of each type, which passes the checks of its own argument.
 class Supplies {
  public:
-  Supplies() {
+  // For a call of the function `name`.
+  Supplies(std::string name, std::vector<std::string> arguments)
+      : name_(std::move(name)), arguments_(std::move(arguments)) {
     Capture capture(other_);
     capture.input("input", tensor_);
     capture.output("output", copy(other_, tensor_));
@@ -69,13 +83,29 @@ class Supplies {
   template <class Object>
   static constexpr bool kIsHandle =
       kIsAny<Object, stw_context, stw_tensor, stw_archive, stw_optimizer, stw_graph, stw_key_map,
-             stw_tokenizer, stw_embedder, stw_fasttext>;
+             stw_tokenizer, stw_embedder, stw_fasttext, stw_fit, stw_text_classifier,
+             stw_recommender>;
 
   template <class Type>
-  Type good() {
+  Type good(size_t place) {
     using Target = std::remove_pointer_t<Type>;
+    if constexpr (std::is_same_v<Type, const stw_tensor*>) {
+      // Integer ids have no lengths, and nor have texts that end with a zero byte.
+      if (arguments_[place].ends_with("lengths")) return nullptr;
+      if (arguments_[place] == "texts") return text_.get();
+    }
     if constexpr (!std::is_pointer_v<Type>) {
       return 1;
+    } else if constexpr (kIsAny<Target, stw_fit>) {
+      const bool is_of_texts = name_ == "fit_add_texts" || name_.starts_with("text_classifier");
+      return is_of_texts ? classifier_fit_.emplace(other_).get()
+                         : recommender_fit_.emplace(other_).get();
+    } else if constexpr (kIsAny<Target, stw_text_classifier>) {
+      return classifier_
+          .emplace(TextClassifier::fit(other_, std::array{"a", "b"}, std::array{0, 1}))
+          .get();
+    } else if constexpr (kIsAny<Target, stw_recommender>) {
+      return recommender_.emplace(Recommender::fit(other_, std::array{0}, std::array{0})).get();
     } else if constexpr (kIsHandle<Target>) {
       return std::get<std::remove_const_t<Target>*>(
           std::tuple(context.get(), tensor_.get(), archive_.get(), optimizer_.get(), graph_->get(),
@@ -122,6 +152,9 @@ class Supplies {
   static void release(stw_tokenizer* made) { stw_tokenizer_release(made); }
   static void release(stw_embedder* made) { stw_embedder_release(made); }
   static void release(stw_fasttext* made) { stw_fasttext_release(made); }
+  static void release(stw_fit* made) { stw_fit_release(made); }
+  static void release(stw_text_classifier* made) { stw_text_classifier_release(made); }
+  static void release(stw_recommender* made) { stw_recommender_release(made); }
   static void release(DLManagedTensorVersioned* lent) { take_back(stw_tensor_from_dlpack, lent); }
   static void release(DLManagedTensor* lent) { take_back(stw_tensor_from_legacy_dlpack, lent); }
   // This is only asked for beside a wrong argument.
@@ -134,8 +167,11 @@ class Supplies {
     stw_tensor_release(tensor);
   }
 
+  std::string name_;
+  std::vector<std::string> arguments_;
   Context other_;
   Tensor tensor_ = full(context, STW_I64, {1}, 0);
+  Tensor text_ = full(context, STW_U8, {1}, 0);
   Archive archive_{context};
   Optimizer optimizer_{
       context, {parameter(context, full(context, STW_F32, {1}, 0))}, optimizer_options(STW_SGD)};
@@ -144,6 +180,10 @@ class Supplies {
   Embedder embedder_ = Embedder::load_files(context, as_archive(context, static_model_files()));
   FastText fasttext_ = FastText::load_bytes(context, fasttext_file());
   std::optional<Graph> graph_;
+  std::optional<TextClassifier> classifier_;
+  std::optional<Recommender> recommender_;
+  std::optional<TextClassifier::Fit> classifier_fit_;
+  std::optional<Recommender::Fit> recommender_fit_;
   stw_tensor* listed_ = tensor_.get();
   stw_tensor* wrong_listed_ = nullptr;
   TemporaryFolder folder_;
@@ -169,7 +209,7 @@ Function describe(Result (*function)(Parameters...), std::index_sequence<kPlaces
                                [[maybe_unused]] Wrong how) {
     const auto result = [&] {
       return function((kPlaces == spoilt ? supplies.template wrong<Parameters>(how)
-                                         : supplies.template good<Parameters>())...);
+                                         : supplies.template good<Parameters>(kPlaces))...);
     };
     Answer answer;
     if constexpr (std::is_void_v<Result>) {
@@ -193,12 +233,13 @@ Function describe(Result (*function)(Parameters...)) {
 }
 
 void check_argument(const std::string& name, const Function& function, size_t place,
-                    const std::string& argument) {
+                    const std::vector<std::string>& arguments) {
+  const std::string& argument = arguments[place];
   CAPTURE(name, argument);
   std::optional<int64_t> property;
   for (const Wrong how : {Wrong::kNull, Wrong::kKind}) {
     if (how == Wrong::kKind && !function.is_handle[place]) continue;
-    Supplies supplies;
+    Supplies supplies(name, arguments);
     if (name.starts_with("capture_"))
       supplies.context.check(stw_capture_begin(supplies.context.get()));
     const Answer answer = function.call(supplies, place, how);
@@ -216,9 +257,9 @@ void check_argument(const std::string& name, const Function& function, size_t pl
 
 void check_function(const std::string& name, const Function& function, const char* arguments) {
   std::istringstream names(arguments);
-  std::string argument;
-  for (size_t place = 0; names >> argument; ++place) {
-    if (function.is_pointer[place]) check_argument(name, function, place, argument);
+  const std::vector<std::string> all(std::istream_iterator<std::string>(names), {});
+  for (size_t place = 0; place < all.size(); ++place) {
+    if (function.is_pointer[place]) check_argument(name, function, place, all);
   }
 }
 

@@ -119,6 +119,7 @@ end
     forget!(recommender, users)
 
 Erases the ids, events, features and vectors of one user or many, so that no later save has them.
+That costs a fit, so give it many at once.
 """
 function forget!(model::Recommender, users::Ids)
     call(Raw.stw_recommender_forget, Operand(model, :model), id_operands(users, :users)...)

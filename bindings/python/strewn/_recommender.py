@@ -234,7 +234,7 @@ class Recommender(Model):
         call(_api.stw_recommender_learn_features, self._live(), *given)
 
     def forget(self, users: Column) -> None:
-        """Erases one user or several, with their events and features, from all later saves."""
+        """Erases one user or several, from all later saves. Each call costs a fit."""
         call(_api.stw_recommender_forget, self._live(), *id_set(users, "users").tensors)
 
     def drop_users(self) -> None:

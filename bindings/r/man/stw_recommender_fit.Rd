@@ -60,7 +60,7 @@ front, as other languages give them.
 \code{predict} gives each row's rating, or for implicit feedback its score in a recommendation. A user
 or an item that the model lacks counts as one with no events.
 
-\code{stw_forget} erases the users' ids, events, features and vectors, so that no later save has them.
+\code{stw_forget} erases the users' ids, events, features and vectors, so that no later save has them. Each call costs a fit.
 \code{stw_drop_users} erases all users and keeps what they taught, for a model that is given to others.
 Like \code{stw_learn_features}, they change the model in place and give it invisibly.
 
