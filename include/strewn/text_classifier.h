@@ -68,8 +68,7 @@ STW_API stw_status stw_text_classifier_labels(stw_context* context,
  * `threshold`. `places` is i64 [texts, k], and has places among the model's labels, from the index
  * base. `probabilities` is f32 [texts, k]. A row with fewer labels ends with -1 and 0. A `k` above
  * the number of labels, or of -1, means all of them. A `k` of 0 gives the model's answer: the best
- * label, or for a multi-label model all that it takes to apply, in as many columns as that needs.
- */
+ * label, or for a multi-label model all that it takes to apply, in as many columns as needed. */
 STW_API stw_status stw_text_classifier_predict(stw_context* context,
                                                const stw_text_classifier* model,
                                                const stw_tensor* texts, const stw_tensor* lengths,
@@ -108,8 +107,7 @@ STW_API stw_status stw_text_classifier_quantize(stw_context* context,
                                                 const stw_text_classifier* model, int64_t bits,
                                                 stw_text_classifier** out);
 
-/* Writes one safetensors file, atomically, with all that learning needs. Others may go on learning.
- */
+/* Writes one safetensors file, atomically, with all that learning needs, while others learn. */
 STW_API stw_status stw_text_classifier_save(stw_context* context, const stw_text_classifier* model,
                                             const char* path);
 /* Maps such a file, which is never written. One that is damaged, or of another kind, gives

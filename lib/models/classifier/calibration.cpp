@@ -6,10 +6,10 @@
 namespace stw::models::classifier {
 namespace {
 
-// The prior is normal about the default, with this precision.
-constexpr double kPriorPrecision = 0.5;
-// The least slope keeps the order of the labels, even where held-out texts are no better than
-// chance.
+// The prior is normal, with this precision. Its slope grows with the log of the number of rivals,
+// which would otherwise take most of the probability even from a text that has been learned.
+constexpr double kPriorPrecision = 0.5, kSlopePerLogRival = 0.7;
+// The least slope keeps the labels in order, even if held-out texts are no better than chance.
 constexpr double kMinSlope = 0.5;
 // A text that has been learned scores nearly 2 for its labels, and should then get them.
 constexpr double kMaxMidpoint = 1.4;
@@ -44,6 +44,11 @@ void Calibration::to_probabilities(std::span<float> scores, bool multi_label) co
   for (float& score : scores) total += score = std::exp(slope * (score - best));
   const auto scale = static_cast<float>((1 - noise) / total);
   for (float& score : scores) score = std::min(score * scale + noise / scores.size(), 1.0F);
+}
+
+HeldOut::HeldOut(int64_t labels, bool multi_label)
+    : labels_(labels), multi_label_(multi_label), prior_slope_(Calibration().slope) {
+  if (!multi_label) prior_slope_ += kSlopePerLogRival * std::log(static_cast<double>(labels - 1));
 }
 
 void HeldOut::add(std::span<const float> scores, LabelSet right) {
@@ -81,7 +86,7 @@ HeldOut::Derivatives HeldOut::derivatives(double slope, double offset) const {
     sum.by_slope -= score;
     sum.by_offset -= multi_label_ ? 1 : 0;
   }
-  const double excess = slope - Calibration().slope;
+  const double excess = slope - prior_slope_;
   sum.loss += kPriorPrecision * (excess * excess + offset * offset) / 2;
   sum.by_slope += kPriorPrecision * excess;
   sum.by_offset += kPriorPrecision * offset;
@@ -92,7 +97,7 @@ HeldOut::Derivatives HeldOut::derivatives(double slope, double offset) const {
 
 // Newton's method on a convex loss, with a step that is halved until it gains.
 HeldOut::Fitted HeldOut::fit() const {
-  double slope = Calibration().slope, offset = 0, length = 1;
+  double slope = prior_slope_, offset = 0, length = 1;
   Derivatives at = derivatives(slope, offset);
   for (int step = 0; step < kMaxNewtonSteps; ++step) {
     const double determinant = at.by_slope_twice * at.by_offset_twice - at.by_both * at.by_both;
@@ -127,7 +132,7 @@ Calibration HeldOut::with_noise(Calibration start) const {
   double slope = start.slope, noise = 0.03;
   for (int round = 0; round < kRounds; ++round) {
     double noisy = 0, by_slope_twice = kPriorPrecision;
-    double by_slope = kPriorPrecision * (slope - Calibration().slope);
+    double by_slope = kPriorPrecision * (slope - prior_slope_);
     for (size_t text = 0; text < right_.size(); ++text) {
       const Moments softmax(scores_of(text), slope);
       const double if_clean = (1 - noise) * std::exp(slope * right_[text]) / softmax.total;

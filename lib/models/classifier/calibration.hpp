@@ -16,7 +16,7 @@ struct Calibration {
 
 class HeldOut {
  public:
-  HeldOut(int64_t labels, bool multi_label) : labels_(labels), multi_label_(multi_label) {}
+  HeldOut(int64_t labels, bool multi_label);
 
   void add(std::span<const float> scores, LabelSet right);
 
@@ -24,7 +24,7 @@ class HeldOut {
     Calibration calibration;
     double loss;  // summed over the texts
   };
-  // The most probable calibration. With few texts it stays near the default.
+  // The most probable calibration. With few texts it stays near the prior.
   Fitted fit() const;
   // For one label a text: goes on from that fit, which has no noise.
   Calibration with_noise(Calibration start) const;
@@ -43,6 +43,7 @@ class HeldOut {
 
   int64_t labels_;
   bool multi_label_;
+  double prior_slope_;
   Vector<float> scores_;  // [texts, labels]
   Vector<float> right_;   // the scores of the right labels
 };

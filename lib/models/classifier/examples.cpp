@@ -23,12 +23,12 @@ void Examples::add(const Featurizer& featurizer, std::span<const std::string_vie
 
 void Examples::add(const SparseVectors& vectors, const LabelSet* labels) {
   const auto size = static_cast<int64_t>(vectors.features.size());
-  if (features_.size() + size > INT32_MAX)
+  if (index_->size() + size > INT32_MAX)
     fail(STW_ERROR_MEMORY, "texts", "the texts have too many features to learn in one call");
   Vector<int32_t> rows(vectors.features.size());
-  features_.number({reinterpret_cast<const char*>(vectors.features.begin()), nullptr, size},
-                   rows.data());
-  frequencies_.resize(static_cast<size_t>(features_.size()));
+  index_->number({reinterpret_cast<const char*>(vectors.features.begin()), nullptr, size},
+                 rows.data());
+  frequencies_.resize(static_cast<size_t>(index_->size()));
   Entry* const entries = allocate_entries(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
     entries[i] = {rows[i], vectors.values[i]};
@@ -53,8 +53,10 @@ Entry* Examples::allocate_entries(size_t count) {
   return std::exchange(spare_, spare_.subspan(count)).data();
 }
 
-std::span<const Feature> Examples::features() const {
-  return {reinterpret_cast<const Feature*>(features_.list().bytes), frequencies_.size()};
+void Examples::close() {
+  const auto* features = reinterpret_cast<const Feature*>(index_->list().bytes);
+  features_.assign(features, features + index_->size());
+  index_.reset();
 }
 
 void Examples::renumber(int64_t first, int64_t last, std::span<const int32_t> rows) {

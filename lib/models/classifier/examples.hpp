@@ -1,6 +1,8 @@
 // Labelled texts as sparse vectors over numbered features, which is what training goes through.
 #pragma once
 
+#include <optional>
+
 #include "models/classifier/featurizer.hpp"
 #include "models/classifier/label_sets.hpp"
 
@@ -23,13 +25,16 @@ class Examples {
   void add(const Featurizer& featurizer, std::span<const std::string_view> texts,
            std::span<const LabelSet> labels);
 
+  // Ends the adding of texts, and frees the hash table that numbered their features.
+  void close();
+
   int64_t count() const { return std::ssize(list_); }
   int64_t text_count() const { return text_count_; }
   const Example& operator[](int64_t place) const { return list_[place]; }
   int64_t entry_count() const { return entry_count_; }
 
-  // In the order of their coming, and the number of texts that have each.
-  std::span<const Feature> features() const;
+  // Once closed: in the order of their coming, and the number of texts that have each.
+  std::span<const Feature> features() const { return features_; }
   std::span<const int32_t> frequencies() const { return frequencies_; }
 
   // Gives the entries of some examples other rows. Those whose new row is negative go.
@@ -42,7 +47,8 @@ class Examples {
   void add(const SparseVectors& vectors, const LabelSet* labels);
   Entry* allocate_entries(size_t count);
 
-  keys::KeySet features_{STW_KEYS_INTEGER};
+  std::optional<keys::KeySet> index_{STW_KEYS_INTEGER};
+  Vector<Feature> features_;
   Vector<int32_t> frequencies_;
   Vector<Example> list_;
   Vector<Tensor> blocks_;   // of entries

@@ -5,6 +5,7 @@
 
 #include "contract/random.h"
 #include "models/classifier/pieces.hpp"
+#include "models/classifier/shuffle.hpp"
 
 namespace stw::models::classifier {
 namespace {
@@ -86,6 +87,7 @@ void ClassifierFit::read_window(int64_t window) {
                       std::span(work.window.labels).subspan(first, size));
   });
   then(0, [this, &work, count, window] {
+    work.examples.close();
     work.lesson.emplace(model_, work.examples, model_.labels.rows());
     then_in_pieces(0, count, [&work](int64_t first, int64_t last) {
       work.examples.renumber(first, last, work.lesson->numbering());
@@ -190,6 +192,7 @@ void ClassifierFit::learn_window() {
     work.solver->inform(first, last, model_.penalty);
   });
   then(0, [this, &work] {
+    work.solver.reset();
     work.lesson->write_to(model_, {}, [](const std::function<void()>& change) { change(); });
     work_.reset();
   });

@@ -159,10 +159,11 @@ void LabelSamples::resize(int64_t labels) noexcept {
   values_.resize(labels * capacity_);
 }
 
-// Reservoir sampling. Until a sample is full, an entry takes a random place and moves its holder to
-// the end.
-void LabelSamples::add(const Example& example, std::span<const int64_t> rows) noexcept {
+// Reservoir sampling. Until a sample is full, each entry is swapped into a random place.
+void LabelSamples::add(const Example& example, std::span<const int64_t> rows,
+                       uint64_t secret) noexcept {
   for (const int32_t label : example.labels) {
+    const uint64_t key = stw_random_bits(~secret, label);
     ++texts_.writable()[label];
     int64_t& seen = entries_.writable()[label];
     int32_t& size = sizes_.writable()[label];
@@ -171,7 +172,7 @@ void LabelSamples::add(const Example& example, std::span<const int64_t> rows) no
     for (const auto [row, value] : example.entries) {
       const bool is_full = size == capacity_;
       ++seen;
-      const int64_t place = below(is_full ? seen : size + 1, uniform(label, seen));
+      const int64_t place = below(is_full ? seen : size + 1, uniform(key, seen));
       if (place >= capacity_) continue;
       if (!is_full) {
         kept_rows[size] = kept_rows[place];

@@ -2,7 +2,7 @@
 // from forgetting. A lesson on some labels is rehearsed with made-up examples of the others, drawn
 // from their samples. Without those, nothing would tell a new label which texts are not its own.
 //
-// A sample pools all of a label's texts in a random order, so it holds no text.
+// A sample pools all of a label's texts in a random order.
 #pragma once
 
 #include "models/classifier/examples.hpp"
@@ -36,7 +36,8 @@ class LabelSamples {
   void reserve(Room room);
   void resize(int64_t labels) noexcept;
   // The example's rows are places in `rows`, which has those of the model.
-  void add(const Example& example, std::span<const int64_t> rows) noexcept;
+  // `secret` is the key of the random order, and must not go into the file.
+  void add(const Example& example, std::span<const int64_t> rows, uint64_t secret) noexcept;
 
  private:
   int64_t labels() const { return texts_.size(); }

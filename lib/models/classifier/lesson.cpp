@@ -1,10 +1,11 @@
 #include "models/classifier/lesson.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "models/classifier/scorer.hpp"
+#include "models/classifier/shuffle.hpp"
 #include "ops/operands.hpp"
-#include "ops/quantized.hpp"
 
 namespace stw::models::classifier {
 namespace {
@@ -21,8 +22,7 @@ constexpr float kMinVariance = 1e-6F;
 // A network's values are means, and so far smaller than those of a vector of length 1.
 constexpr float kNetworkVariance = 2;
 
-// Rows of whole vectors are faster, and their spare columns let most new labels leave the other
-// rows alone.
+// Rows of whole vectors are faster, and most new labels fit in their spare columns.
 int64_t padded_width(int64_t width) {
   const int64_t step = width <= 8 ? 1 : width <= 32 ? 4 : 16;
   return (width + step - 1) / step * step;
@@ -45,24 +45,48 @@ float rarity(int64_t frequency, int64_t texts) {
   return ratio * std::sqrt(ratio);
 }
 
-Table widened(const Table& table, int64_t width) {
+// It has room for more rows. It is filled a part at a time, so that no other copy is ever whole.
+Table widened(const Table& table, int64_t width, int64_t more_rows) {
   if (table.rows() * width > kMaxWidenedWeights) {
     fail(STW_ERROR_MEMORY, "labels", "the new labels would give the table ", table.rows() * width,
          " weights, and the limit is ", kMaxWidenedWeights, ": fit a new model on all the texts");
   }
-  Context host;
-  const Tensor values = ops::decoded(host, table.view());
-  Table wide(table.rows(), width);
-  for (int64_t row = 0; row < table.rows(); ++row)
-    std::copy_n(values.data<float>() + row * table.width(), table.width(), wide.writable_row(row));
-  return table.bits() == 0 ? wide : wide.quantized(table.bits());
+  Table wide(1, width);
+  if (table.bits() != 0) wide = wide.quantized(table.bits());
+  wide.resize(0);
+  wide.reserve(table.rows() + more_rows + table.rows() / 8);
+  wide.resize(table.rows());
+  const int64_t at_once = kCheapWeights / width + 1;
+  for (int64_t first = 0; first < table.rows(); first += at_once) {
+    Vector<int64_t> rows(static_cast<size_t>(std::min(at_once, table.rows() - first)));
+    std::iota(rows.begin(), rows.end(), first);
+    Context host;
+    const Tensor values = table.gather(ops::upload(host, STW_I64, {std::ssize(rows)}, rows.data()));
+    Table part(std::ssize(rows), width);
+    for (int64_t i = 0; i < part.rows(); ++i)
+      std::copy_n(values.data<float>() + i * table.width(), table.width(), part.writable_row(i));
+    const Tensor encoded = wide.encode(part.view());
+    for (int64_t i = 0; i < part.rows(); ++i) wide.write(first + i, encoded, i);
+  }
+  return wide;
+}
+
+// A random key that only whoever has all the texts can work out. The model's seed would not do
+// for what goes into its file, since a reader could undo the shuffles and have the words in order.
+uint64_t secret_of(const Examples& examples) {
+  const std::span<const Feature> features = examples.features();
+  return keys::checksum(reinterpret_cast<const char*>(features.data()),
+                        static_cast<int64_t>(features.size_bytes()), examples.entry_count());
 }
 
 }  // namespace
 
 Lesson::Lesson(const Parameters& model, const Examples& examples, int64_t labels,
                Rehearsal* rehearsal)
-    : examples_(examples), labels_(labels), numbering_(examples.features().size(), -1) {
+    : examples_(examples),
+      labels_(labels),
+      secret_(secret_of(examples)),
+      numbering_(examples.features().size(), -1) {
   const int64_t needed = model.output.width_for(labels);
   const int64_t width = needed <= model.table.width() ? model.table.width() : padded_width(needed);
   choose_rows(model, examples, width);
@@ -95,16 +119,32 @@ void Lesson::choose_rows(const Parameters& model, const Examples& examples, int6
   room -= room / 4;
   if (std::ssize(features) * width > kCheapWeights) new_by_priority[1] = 0;
   Vector<int64_t>& quota = new_by_priority;
-  for (int32_t priority = kTopPriority; priority > 0; --priority)
-    room -= quota[priority] = std::min(quota[priority], room);
+  Vector<int64_t> next_place(kTopPriority + 1);
+  int64_t added = 0;
+  for (int32_t priority = kTopPriority; priority > 0; --priority) {
+    next_place[priority] = added;
+    added += quota[priority] = std::min(quota[priority], room - added);
+  }
 
-  for (size_t i = 0; i < features.size(); ++i) {
-    if (numbering_[i] >= 0 || quota[priority_of(features[i], frequencies[i])]-- <= 0) continue;
-    numbering_[i] = static_cast<int32_t>(variances_.size());
-    model_rows_.push_back(model.table.rows() + std::ssize(new_features_));
-    new_features_.push_back(features[i]);
+  // Busy rows lie together, for the cache. Among equals the order is random, and not the texts'.
+  Vector<int32_t> order(features.size());
+  std::iota(order.begin(), order.end(), 0);
+  shuffle(order, secret_);
+  const int64_t known = std::ssize(model_rows_);
+  model_rows_.resize(known + added);
+  std::iota(model_rows_.begin() + known, model_rows_.end(), model.table.rows());
+  variances_.resize(known + added);
+  new_features_.resize(added);
+  for (const int32_t i : order) {
+    const int32_t priority = priority_of(features[i], frequencies[i]);
+    if (quota[priority] <= 0 || numbering_[i] >= 0) continue;
+    --quota[priority];
+    const int64_t place = next_place[priority]++;
+    numbering_[i] = static_cast<int32_t>(known + place);
+    new_features_[place] = features[i];
     const bool is_hash = text::kind_of(features[i]) != text::kOtherFeature;
-    variances_.push_back(importance(features[i]) * (is_hash ? rarity(frequencies[i], texts) : 1));
+    variances_[known + place] =
+        importance(features[i]) * (is_hash ? rarity(frequencies[i], texts) : 1);
   }
 }
 
@@ -165,7 +205,7 @@ void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
   if (old_rows == 0) {
     table = table_;
   } else if (table_.width() != model.table.width()) {
-    table.emplace(widened(model.table, table_.width())).reserve(new_rows);
+    table = widened(model.table, table_.width(), new_rows);
   } else {
     table = roomier(model.table, new_rows);
   }
@@ -193,7 +233,7 @@ void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
     model.labels.append(added_labels);
     model.samples.resize(labels_);
     for (int64_t text = 0; text < examples_.text_count(); ++text) {
-      model.samples.add(examples_[text], model_rows_);
+      model.samples.add(examples_[text], model_rows_, secret_);
       model.always_answers &= !examples_[text].labels.empty();
     }
     model.texts_seen += examples_.text_count();

@@ -13,8 +13,7 @@ using Exclusively = std::function<void(const std::function<void()>& change)>;
 class Lesson {
  public:
   // It chooses which new features get rows. `labels` counts those that the examples add.
-  // A rehearsal is given the numbering here. Rows that only it has get a variance of 0, and so
-  // stay.
+  // A rehearsal is given the numbering here. Rows that only it has do not move.
   Lesson(const Parameters& model, const Examples& examples, int64_t labels,
          Rehearsal* rehearsal = nullptr);
 
@@ -38,6 +37,7 @@ class Lesson {
 
   const Examples& examples_;
   int64_t labels_;
+  uint64_t secret_;  // the key of the shuffles that the model keeps
   Vector<int32_t> numbering_;
   // Each row's place in the model: those that it has, those of new features, and the rehearsal's.
   Vector<int64_t> model_rows_;

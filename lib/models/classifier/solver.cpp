@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "contract/random.h"
 #include "cpu/simd/hinge.hpp"
 
 namespace stw::models::classifier {
@@ -19,11 +18,6 @@ constexpr float kConfidence = 3, kNetworkConfidence = 200;
 constexpr float kTolerance = 0.01F;
 
 }  // namespace
-
-void shuffle(std::span<int32_t> values, uint64_t key) {
-  for (size_t left = values.size(); left > 1; --left)
-    std::swap(values[left - 1], values[(stw_random_bits(key, left) >> 32) * left >> 32]);
-}
 
 Solver::Solver(const Parameters& model, const Examples& examples, Lesson& lesson)
     : model_(model),
@@ -51,8 +45,8 @@ Solver::Solver(const Parameters& model, const Examples& examples, Lesson& lesson
 void Solver::train(std::span<const int32_t> examples, float penalty) {
   constexpr int64_t kLine = 64;
   const Table& table = lesson_.table();
-  const int64_t row_bytes =
-      std::min(table.row_bytes(), 8 * kLine);  // the hardware follows the rest
+  // The hardware follows the rest of a longer row.
+  const int64_t row_bytes = std::min(table.row_bytes(), 8 * kLine);
   for (size_t i = 0; i < examples.size(); ++i) {
     const auto ahead = [&](size_t by) { return examples[std::min(i + by, examples.size() - 1)]; };
     __builtin_prefetch(&examples_[ahead(4)]);

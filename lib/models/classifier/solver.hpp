@@ -67,7 +67,4 @@ class Solver {
   Vector<float> change_by_column_;
 };
 
-// Fisher and Yates's, with the same result on every platform.
-void shuffle(std::span<int32_t> values, uint64_t key);
-
 }  // namespace stw::models::classifier

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "contract/random.h"
+#include "models/classifier/shuffle.hpp"
 #include "models/classifier/solver.hpp"
 
 namespace stw::models::classifier {
@@ -27,6 +28,7 @@ void TextClassifier::learn(Context& context, const text::Texts& texts, const Giv
   for (int64_t text = 0; text < texts.count(); ++text) sets.push_back(numbered.sets[text]);
   Examples examples;
   examples.add(model_.featurizer, texts.views(0, texts.count()), sets);
+  examples.close();
   const uint64_t key = stw_random_bits(model_.seed, model_.texts_seen);
   Rehearsal made_up = model_.samples.rehearsal(numbered.sets, model_.table.rows(), key);
   const int64_t label_count = model_.labels.rows() + numbered.added.size();

@@ -137,3 +137,51 @@ def test_hashed_texts_go_into_a_bag():
     first, empty, again = sw.embedding_bag(np.eye(64, dtype="f"), ids, offsets, "sum").tolist()
     assert (first, any(first), any(empty)) == (again, True, False)
     assert len(sw.hash_texts("pear", 64, char_grams=True)[0]) > len(sw.hash_texts("pear", 64)[0])
+
+
+def places_of_words(model, words):
+    """For each row of the table, the place of its word in `words`, or -1."""
+    buckets = 2**31 - 1
+    places = {row: i for i, row in enumerate(sw.hash_texts(words, buckets)[0].tolist())}
+    hashes = model.to_archive().tensor("features.bytes").numpy().view(np.uint64).tolist()
+    return np.array([-1 if h & 3 else places.get((h >> 32) * buckets >> 32, -1) for h in hashes])
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_a_file_does_not_list_the_words_of_a_text_in_their_order(later):
+    samples = []
+    for first in (0x4E00, 0x5E00):
+        words = [chr(first + i) for i in range(200)]
+        if later:
+            model = sw.TextClassifier.fit(["a", "b"], [0, 1])
+            model.learn([" ".join(words)], [2])
+        else:
+            model = sw.TextClassifier.fit(["a", "b", " ".join(words)], [0, 1, 2])
+        places = places_of_words(model, words)
+        by_row = places[places >= 0]
+        assert sorted(by_row) == list(range(200))
+        assert abs(np.corrcoef(by_row, range(200))[0, 1]) < 0.3
+        rows = model.to_archive().tensor("samples.rows").numpy().reshape(3, -1)[2]
+        samples.append(places[rows].tolist())
+    # A shuffle that is the same for all texts could be undone.
+    assert samples[0] != samples[1]
+
+
+@pytest.mark.parametrize("count", [2, 50, 500])
+def test_a_label_is_probable_for_its_only_text(count):
+    draw = np.random.default_rng(0)
+    texts = [" ".join(map(str, draw.integers(10**6, size=5))) for _ in range(count)]
+    labels, probabilities = sw.TextClassifier.fit(texts, range(count)).predict([*texts, "?"], 1)
+    assert labels[:-1] == [[label] for label in range(count)]
+    assert probabilities.numpy()[:-1].min() > 0.9
+    assert probabilities.numpy()[-1, 0] < 1.5 / count
+
+
+@pytest.mark.parametrize("bits", [None, 8, 4])
+def test_old_labels_survive_a_table_that_is_widened_in_parts(bits):
+    draw = np.random.default_rng(0)
+    texts = [" ".join(map(str, draw.integers(10**6, size=5))) for _ in range(700)]
+    model = sw.TextClassifier.fit(texts[:100], range(100))
+    model = model.quantize(bits) if bits else model
+    model.learn(texts[100:], range(100, 700))
+    assert model.predict(texts) == list(range(700))
