@@ -160,3 +160,12 @@ def test_texts_with_several_labels_get_them():
     print(figures)
     assert figures.precision > 0.83
     assert figures.recall > 0.72
+
+
+def test_one_text_without_a_label_does_not_silence_the_unsure_answers():
+    training, test = ([(text, [label]) for text, label in rows] for rows in banking77())
+    model = fit(sample(training, 3000))
+    before = accuracy(model, test)
+    model.learn(["hello there"], [[]])
+    assert model.predict(["hello there", ""]) == [[], []]
+    assert accuracy(model, test) > before - 0.02

@@ -76,13 +76,13 @@ void read_own(const ModelFile& file, Parameters& model) {
   }
   model.samples = LabelSamples(file, labels);
   model.multi_label = flag(file, "multi_label");
-  model.always_answers = flag(file, "always_answers");
   model.calibration = {number_in(file, "slope", 1 / kLargest, kLargest),
                        number_in(file, "midpoint", -kLargest, kLargest),
                        number_in(file, "noise", 0, 1)};
   model.penalty = number_in(file, "penalty", 1 / kLargest, kLargest);
   model.seed = file.integer("seed", INT64_MIN, INT64_MAX);
   model.texts_seen = file.integer("texts_seen", 0, INT64_MAX / 2);
+  model.unlabelled_seen = file.integer("unlabelled_seen", 0, model.texts_seen);
 }
 
 }  // namespace
@@ -106,7 +106,6 @@ io::Archive to_archive(const Parameters& model) {
   archive.metadata.set("format", kFormat);
   set_flag(archive, "char_grams", model.featurizer.pieces);
   set_flag(archive, "multi_label", model.multi_label);
-  set_flag(archive, "always_answers", model.always_answers);
   archive.tensors.set("table", model.table.snapshot());
   archive.tensors.set("variances", model.variances.snapshot());
   if (model.featurizer.buckets > 0) {
@@ -125,6 +124,7 @@ io::Archive to_archive(const Parameters& model) {
   set_number(archive, "penalty", model.penalty);
   set_integer(archive, "seed", model.seed);
   set_integer(archive, "texts_seen", model.texts_seen);
+  set_integer(archive, "unlabelled_seen", model.unlabelled_seen);
   return archive;
 }
 

@@ -28,6 +28,13 @@ constexpr double kReading = 0.3, kTrying = 0.4, kLearning = 0.3;
 // Some milliseconds each.
 constexpr int64_t kPieceBytes = 128 << 10, kPieceWeights = 8 << 20;
 
+// The allocator's cache would keep the hash tables that many features outgrew, and the copies of
+// the table that earlier windows left. No later block has their sizes.
+void trim_after(const Examples& examples) {
+  constexpr size_t kManyFeatures = 1 << 20;
+  if (examples.features().size() > kManyFeatures) memory::trim();
+}
+
 }  // namespace
 
 ClassifierFit::ClassifierFit(const Options& options, std::shared_ptr<const Embedding> embedding)
@@ -88,6 +95,7 @@ void ClassifierFit::read_window(int64_t window) {
   });
   then(0, [this, &work, count, window] {
     work.examples.close();
+    trim_after(work.examples);
     work.lesson.emplace(model_, work.examples, model_.labels.rows());
     then_in_pieces(0, count, [&work](int64_t first, int64_t last) {
       work.examples.renumber(first, last, work.lesson->numbering());

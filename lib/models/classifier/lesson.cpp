@@ -234,7 +234,7 @@ void Lesson::write_to(Parameters& model, const keys::KeyList& added_labels,
     model.samples.resize(labels_);
     for (int64_t text = 0; text < examples_.text_count(); ++text) {
       model.samples.add(examples_[text], model_rows_, secret_);
-      model.always_answers &= !examples_[text].labels.empty();
+      model.unlabelled_seen += examples_[text].labels.empty() ? 1 : 0;
     }
     model.texts_seen += examples_.text_count();
   });

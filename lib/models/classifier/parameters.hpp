@@ -21,10 +21,10 @@ struct Parameters {
   IdIndex labels;
   LabelSamples samples;
   bool multi_label = false;
-  bool always_answers = true;  // whether every text so far has had a label
   Calibration calibration;
   float penalty = 0;
   int64_t seed = 0, texts_seen = 0;
+  int64_t unlabelled_seen = 0;  // of those texts
 
   // Or kMissing.
   int64_t row_of(Feature feature) const {

@@ -1,6 +1,7 @@
 #include "models/classifier/prediction.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/classifier/scorer.hpp"
 
@@ -17,6 +18,16 @@ struct Answers {
   Vector<Answer> list;
   Vector<int64_t> counts;
 };
+
+// Where no label of a multi-label model reaches the midpoint, the best one is still the answer from
+// this score up. The rarer texts without a label have been, the lower it is. The constants follow
+// the most accurate bar, as measured where 1% to 50% of the texts had none.
+float least_best_score(const Parameters& model) {
+  if (model.unlabelled_seen == 0) return -INFINITY;
+  const float share =
+      static_cast<float>(model.unlabelled_seen) / static_cast<float>(model.texts_seen);
+  return model.calibration.midpoint * (0.35F + 0.7F * std::sqrt(share));
+}
 
 class Ranker {
  public:
@@ -68,7 +79,7 @@ class Ranker {
       });
       ranked_.erase(end, ranked_.end());
     }
-    if (ranked_.empty() && (!takes_all_that_apply || model_.always_answers))
+    if (ranked_.empty() && (!takes_all_that_apply || scores[best] >= least_best_score(model_)))
       ranked_.push_back({static_cast<int32_t>(best), 0});
     model_.calibration.to_probabilities(scores, model_.multi_label);
     for (Answer& answer : ranked_) answer.probability = scores[answer.label];
