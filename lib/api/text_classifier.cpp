@@ -179,8 +179,8 @@ stw_status stw_text_classifier_save(stw_context* context, const stw_text_classif
 stw_status stw_text_classifier_load(stw_context* context, const char* path,
                                     stw_text_classifier** out) {
   return api::run(context, "text_classifier_load", out, [&](api::Arguments) {
-    return classifier_handle(
-        classifier::read_parameters(stw::io::map(api::required(path, "path")), path));
+    const stw::io::Archive archive = stw::io::map(api::required(path, "path"));
+    return classifier_handle(classifier::read_parameters(archive, path));
   });
 }
 

@@ -56,6 +56,7 @@ const std::set<std::string> kMayBeNull = {"options",
                                           "label_counts",
                                           "ratings",
                                           "scores",
+                                          "text_classifier_predict probabilities",
                                           "text_classifier_fit embedder",
                                           "text_classifier_begin_fit embedder"};
 
@@ -91,8 +92,11 @@ class Supplies {
     using Target = std::remove_pointer_t<Type>;
     if constexpr (std::is_same_v<Type, const stw_tensor*>) {
       // Integer ids have no lengths, and nor have texts that end with a zero byte.
-      if (arguments_[place].ends_with("lengths")) return nullptr;
-      if (arguments_[place] == "texts") return text_.get();
+      const std::string& name = arguments_[place];
+      const bool is_of_model = name_.starts_with("fit_") || name_.starts_with("recommender_") ||
+                               name_.starts_with("text_classifier_");
+      if (is_of_model && (name.ends_with("lengths") || name == "label_counts")) return nullptr;
+      if (is_of_model && name == "texts") return text_.get();
     }
     if constexpr (!std::is_pointer_v<Type>) {
       return 1;

@@ -163,7 +163,8 @@ TEST_CASE_METHOD(ShopFixture, "a fit in pieces gives the same bytes, and its pro
     fit.add(context, Names{shop.users[row]}, Items{shop.items[row]},
             ratings_of({has_ratings ? shop.ratings[row] : 0}));
   }
-  for (double before = 0; before < 1; before = fit.progress()) {
+  while (fit.progress() < 1) {
+    const double before = fit.progress();
     fit.advance(context, 0);
     REQUIRE(fit.progress() >= before);
   }

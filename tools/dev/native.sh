@@ -72,5 +72,6 @@ lint_tidy() {
       ':!tests/runtime/'{wasm,windows} ':!tests/compatibility/releases' ':!tests/platforms/vectors.cpp' |
       grep -vxFf <(sed 's/^#include<\(.*\)>$/\1/' "${units[@]}" | xargs realpath --relative-to=.)
   } | xargs -n1 -P"$(nproc)" "$environments/tidy/bin/clang-tidy" -p build-lint --quiet \
-    --extra-arg=-fno-caret-diagnostics --extra-arg="-idirafter$environments/tidy/include"
+    --extra-arg=-fno-caret-diagnostics --extra-arg="-I$PWD/include" \
+    --extra-arg="-idirafter$environments/tidy/include"
 }

@@ -33,7 +33,7 @@ class Bytes {
 };
 
 // A tensor over memory that it does not own, for an operator to read now.
-Tensor read_only_view(const void* data, stw_dtype dtype, const Shape& shape);
+Tensor read_only_view(const void* values, stw_dtype dtype, const Shape& shape);
 // A read-only tensor that keeps `owned` alive. An Array or a Table takes it with no copy.
 Tensor frozen(const Tensor& owned);
 

@@ -30,21 +30,21 @@ class IdIndex {
 
   // A key is a string, or an integer's eight bytes.
   std::string_view key(int64_t row) const;
-  int64_t find(std::string_view key) const;  // or kMissing
+  int64_t find(std::string_view wanted) const;  // or kMissing
   // Of either type.
-  Vector<int64_t> find(const Ids& ids) const;
+  Vector<int64_t> find(const Ids& given) const;
 
   // The ids of these rows as the C API gives them: the values, and the lengths of strings.
   std::array<Tensor, 2> to_tensors(std::span<const int64_t> rows) const;
   // Likewise of all.
   std::array<Tensor, 2> to_tensors() const;
 
-  // The rows that `ids` will have once `added`, the ones among them that are new, is appended.
+  // The rows that `given` will have once `added`, the ones among them that are new, is appended.
   struct Growth {
     Vector<int64_t> rows;
     keys::KeySet added;
   };
-  Growth grown_by(const Ids& ids) const;
+  Growth grown_by(const Ids& given) const;
 
   // As an Array's: only `reserve` can fail.
   bool has_room(const keys::KeyList& added) const;

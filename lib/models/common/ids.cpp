@@ -9,8 +9,7 @@
 namespace stw::models {
 namespace {
 
-// The `bytes` and `offsets` of a KeyList. `spell(row)` gives a string of at most `max_bytes` in
-// all.
+// The `bytes` and `offsets` of a KeyList of each `spell(row)`, which fit in `max_bytes`.
 template <class Spell>
 std::array<Tensor, 2> packed(int64_t count, int64_t max_bytes, const Spell& spell) {
   const Tensor bytes = Tensor::allocate(nullptr, STW_U8, {max_bytes});

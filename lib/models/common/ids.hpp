@@ -23,7 +23,7 @@ class Ids {
   int64_t base() const { return base_; }
 
   // The same ids in a model's type. It refuses a string that should be an integer, and is not.
-  Ids as(stw_key_type type) const;
+  Ids as(stw_key_type wanted) const;
 
   // Refuses a column that goes with this one, if it has another number of rows.
   void require_rows(int64_t rows, const char* other) const;

@@ -4,8 +4,7 @@
 
 namespace stw::models::recommender {
 
-// Each round adds to a feature the mean of what its rows still lack. Stopping after a few is the
-// penalty.
+// Each round adds to a feature the mean of what its rows still lack. Few rounds are the penalty.
 Table fit_features(const Sparse& features, const Tensor& targets, std::span<const float> counts) {
   constexpr int64_t kRounds = 8;
   // A target of this many events is trusted by half, and so is a feature of this many targets.

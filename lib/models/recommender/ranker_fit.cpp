@@ -85,8 +85,7 @@ void RankerFit::schedule(Fit& fit, double share) {
   });
   fit.then(0, [this, &fit, share] { schedule_tuning(fit, 0.15 * share); });
 
-  // The last round has the held-out events too. So have the neighbours, if those are more than a
-  // few.
+  // The last round has the held-out events too. So have the neighbours, unless those are few.
   fit.then(0, [this, &fit, share] {
     constexpr int64_t kFew = 100;
     if (tuning_->held_out() > 0) {

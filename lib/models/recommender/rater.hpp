@@ -30,8 +30,7 @@ struct Rater {
 
   int64_t width() const { return sides[STW_USERS].vectors.width(); }
 
-  // The vectors are fitted to these. One wild rating or weight is cut short, so that it cannot ruin
-  // them.
+  // The vectors are fitted to these, in which a wild rating or weight is cut short.
   float target_of(float rating) const {
     return (std::clamp(rating, lowest, highest) - mean) / deviation;
   }

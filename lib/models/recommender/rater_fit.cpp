@@ -167,9 +167,8 @@ void RaterFit::solve(stw_side side, Rows rows) {
   });
 }
 
-// A value's variance is the noise over its precision. The other side is penalised by this side's
-// mean variance for each of its ratings, since a product with an uncertain factor adds to the
-// error.
+// A value's variance is the noise over its precision. An uncertain factor adds to the error,
+// so each rating penalises the other side by this side's mean variance.
 void RaterFit::estimate(stw_side side) {
   using Totals = cpu::simd::RidgeTotals;
   constexpr double kMinSpread = 1e-5, kMinNoise = 1e-4;

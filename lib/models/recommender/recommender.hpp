@@ -8,8 +8,7 @@
 
 namespace stw::models::recommender {
 
-// One list of items after another: their ids, the ids' lengths, their scores, and each list's
-// count.
+// Lists of items, end to end: their ids, the ids' lengths, their scores, and each list's count.
 using Answer = std::array<Tensor, 4>;
 
 // queries.cpp

@@ -11,8 +11,7 @@ class RowChanges {
   RowChanges(const Table& table, int64_t rows) : table_(table), new_rows_(rows) {}
 
   std::span<const int64_t> rows() const { return rows_; }
-  // The row's place among the changed ones. It starts with the table's values, or zeros if it is
-  // new.
+  // The row's place among the changed ones. It starts with the table's values, or with zeros.
   size_t place_of(int64_t row);
   // Valid until the next `place_of`.
   float* values(size_t place) { return &values_[place * static_cast<size_t>(table_.width())]; }

@@ -8,7 +8,8 @@ namespace {
 constexpr std::string_view kFormat = "strewn recommender 1";
 constexpr int64_t kMaxEpochs = 10'000;
 constexpr double kMaxPenalty = 1e9;
-const std::array<std::string, 2> kSideNames = {"users.", "items."};
+
+std::string prefix_for(stw_side side) { return side == STW_USERS ? "users." : "items."; }
 
 // Each of the two calls `visit(name, number)`, for loading and for saving.
 template <class SomeRanker, class Visit>
@@ -50,7 +51,7 @@ Ranker read_ranker(const ModelFile& file, int64_t items) {
   ranker.neighbours = Lists(file, "ranker.neighbours.", false);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
     ranker.feature_vectors[side] = plain_table(
-        file, "ranker." + kSideNames[side] + "feature_vectors", ModelFile::kAny, ranker.width());
+        file, "ranker." + prefix_for(side) + "feature_vectors", ModelFile::kAny, ranker.width());
   }
   return ranker;
 }
@@ -59,7 +60,7 @@ Rater read_rater(const ModelFile& file, const State& state) {
   Rater rater;
   int64_t width = ModelFile::kAny;
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    const std::string prefix = "rater." + kSideNames[side];
+    const std::string prefix = "rater." + prefix_for(side);
     const int64_t rows = state.sides[side].ids.rows();
     Rater::Side& own = rater.sides[side];
     own.vectors = Table(file.tensor(prefix + "vectors", STW_F32, {rows, width}));
@@ -97,7 +98,7 @@ State State::from_archive(const io::Archive& archive, std::string name) {
   state.has_all_events = file.integer("has_all_events", 0, 1) != 0;
   state.later_rows = file.integer("later_rows", 0, kMaxIds);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    const std::string& prefix = kSideNames[side];
+    const std::string prefix = prefix_for(side);
     state.sides[side] = {IdIndex(file, prefix + "ids."), IdIndex(file, prefix + "feature_names."),
                          Lists(file, prefix + "features.", false)};
   }
@@ -140,7 +141,7 @@ io::Archive State::to_archive() const {
   ranker.neighbours.save(archive, "ranker.neighbours.");
   if (rater) for_each_rater_number(*rater, write);
   for (const stw_side side : {STW_USERS, STW_ITEMS}) {
-    const std::string& prefix = kSideNames[side];
+    const std::string prefix = prefix_for(side);
     sides[side].ids.save(archive, prefix + "ids.");
     sides[side].feature_names.save(archive, prefix + "feature_names.");
     sides[side].features.save(archive, prefix + "features.");

@@ -21,26 +21,22 @@ constexpr int64_t kShortlist = 24;
 
 // For a width of 32. More singular vectors want more, by the root of their number.
 constexpr std::array kPenalties = {0.5, 1.0, 2.5};
-// By rank. They fall smoothly to 0, so that a small shift of rank is a small change.
-const std::array<float, kShortlist + 1> kGains = [] {
-  std::array<float, kShortlist + 1> gains{};
-  for (int64_t rank = 0; rank < kShortlist; ++rank)
-    gains[rank] = std::log((kShortlist + 2.0F) / static_cast<float>(rank + 2));
-  return gains;
-}();
-
 // The sparse part's best scores, over the dense part's.
 constexpr std::array kSparseShares = {0.0F, 0.3F, 1.0F, 3.0F, 9.0F};
 // Likewise the most popular item's bias, over both together.
 constexpr std::array kPopularShares = {0.0F, 0.5F, 2.0F, 8.0F};
-// The best scores count as at least this share of those of the users' own items. Less may be
-// rounding.
+// The best scores count as at least this share of the users' own items'. Less may be rounding.
 constexpr double kMinTop = 0.1;
 // An exponent may move two such steps either way from its default.
 constexpr float kExponentStep = 0.15F;
 constexpr size_t kExponents = 5, kDefaultExponent = 2;
 // A change must gain this many standard errors, since of a dozen some gain by chance.
 constexpr double kMinEvidence = 1.25;
+
+// It falls smoothly to 0, so that a small shift of rank is a small change.
+float gain_at(int64_t rank) {
+  return rank < kShortlist ? std::log((kShortlist + 2.0F) / static_cast<float>(rank + 2)) : 0;
+}
 
 float shift_of(size_t exponent) {
   return (static_cast<float>(exponent) - kDefaultExponent) * kExponentStep;
@@ -248,7 +244,7 @@ Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
     const float *others = scores + trial.held_out, *end = scores + trial.items.size();
     for (const float score : std::span(scores, trial.held_out)) {
       const int64_t rank = std::count_if(others, end, [&](float other) { return other >= score; });
-      outcome.gains.push_back(kGains[std::min(rank, kShortlist)]);
+      outcome.gains.push_back(gain_at(rank));
     }
     scores = end;
   }
@@ -267,7 +263,8 @@ Tuning::Choice Tuning::choose() const {
     const Setting before = best;
     const Vector<float> gains_before = so_far.gains;
     for (Setting other = before; values-- > 0;) {
-      if ((other.*field = values) == before.*field) continue;
+      if (values == before.*field) continue;
+      other.*field = values;
       Outcome outcome = outcome_of(other);
       if (evidence(gains_before, outcome.gains) < kMinEvidence ||
           evidence(so_far.gains, outcome.gains) <= 0)

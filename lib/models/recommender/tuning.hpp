@@ -13,9 +13,8 @@ class Tuning {
     Blend blend;
   };
 
-  // Picks some users, and holds out a few events of each by setting their `strengths` to 0. A
-  // `penalty` above 0 is kept. A ranker with no sparse part holds nothing out, and gets the usual
-  // settings.
+  // Picks some users, and holds out a few events of each by setting their `strengths` to 0.
+  // A `penalty` above 0 is kept. With no sparse part, nothing is held out and nothing chosen.
   Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, double penalty,
          bool is_dense_only, uint64_t key);
 
