@@ -1,7 +1,8 @@
 # Tokenizers, embedders and fastText's models, beside their own packages.
 # shellcheck shell=bash disable=SC2154
 
-text_packages=(tokenizers==0.23.3 model2vec==0.13.0 sentence-transformers==6.3.0 transformers==5.27.1)
+text_packages=(tokenizers==0.23.3 model2vec==0.13.0 sentence-transformers==6.3.0 transformers==5.27.1
+  scikit-learn==1.10.0)
 
 # PyPI's packages, over conda-forge's PyTorch.
 need_text_peers() {
@@ -20,7 +21,6 @@ text_tests() { # FOLDER
 
 test_text() { text_tests tests/text; }
 
-# scikit-learn comes with sentence-transformers.
 test_models() { text_tests tests/models; }
 
 # These download about 1 GB of models from the Hugging Face hub.

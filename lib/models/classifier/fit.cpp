@@ -16,7 +16,7 @@ constexpr float kPenalties[] = {2.5F, 0.6F, 0.15F};
 // In nats, so that a few texts, which tell little, are learned closely.
 constexpr double kWeakerPenaltyBonus = 2;
 // The passes that follow. More texts repeat each other more, and need fewer.
-constexpr int64_t kMinPasses = 3, kMaxPasses = 6, kEnoughVisits = 50000;
+constexpr int64_t kMinPasses = 1, kMinPassesUntried = 2, kMaxPasses = 6, kEnoughVisits = 25000;
 constexpr int64_t kMaxEpochs = 10000;
 constexpr double kMinPenalty = 1e-6, kMaxPenalty = 1e6;
 
@@ -193,7 +193,8 @@ void ClassifierFit::choose_trial() {
 void ClassifierFit::learn_window() {
   Work& work = *work_;
   const int64_t enough =
-      std::clamp(kEnoughVisits / work.examples.count() + 1, kMinPasses, kMaxPasses);
+      std::clamp(kEnoughVisits / work.examples.count() + 1,
+                 work.trials.size() > 1 ? kMinPasses : kMinPassesUntried, kMaxPasses);
   const int64_t passes = options_.epochs > 0 ? options_.epochs : enough;
   then_train(work.trials.empty() ? kTrying + kLearning : kLearning, {}, passes, model_.penalty);
   then_in_pieces(0, work.examples.count(), [this, &work](int64_t first, int64_t last) {

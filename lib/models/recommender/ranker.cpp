@@ -1,5 +1,7 @@
 #include "models/recommender/ranker.hpp"
 
+#include <cfloat>
+
 #include "ops/operators.hpp"
 #include "text/texts.hpp"
 
@@ -25,9 +27,10 @@ Ranking::iterator sort_best(Ranking& items, int64_t k) {
 float Ranker::strength(const List& history, int64_t place) const {
   const float weight = history.weights[place] / unit_weight;
   const float own = weight <= 1 ? weight : std::sqrt(std::log2(1 + std::min(weight, 1e30F)));
-  if (!history.ratings || history.ratings[place] >= least_liked) return own;
-  const float above = history.ratings[place] - most_disliked;
-  return above > 0 ? own * above / (least_liked - most_disliked) : 0;
+  if (!history.ratings) return own;
+  // With no branch on the rating, which none could predict.
+  const float lacking = std::max(least_liked - history.ratings[place], 0.0F);
+  return own * std::max(1 - lacking / std::max(least_liked - most_disliked, FLT_MIN), 0.0F);
 }
 
 Vector<float> Ranker::strengths(const List& history) const {

@@ -87,7 +87,7 @@ void RankerFit::schedule(Fit& fit, double share) {
 
   // The last round has the held-out events too. So have the neighbours, unless those are few.
   fit.then(0, [this, &fit, share] {
-    constexpr int64_t kFew = 100;
+    constexpr int64_t kFew = 50;
     if (tuning_->held_out() > 0) {
       strengths_ = ranker_.strengths(data_.by_user.all());
       weigh();

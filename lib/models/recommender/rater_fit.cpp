@@ -10,7 +10,7 @@ namespace stw::models::recommender {
 namespace {
 
 // Each round starts from the last, so a row need not be solved to the end.
-constexpr int64_t kStepsPerRound = 2;
+constexpr int64_t kStepsPerRound = 1;
 // Rounds go on while the noise falls by this share. Small data gets more, since they cost nothing.
 constexpr double kMinFall = 0.01;
 constexpr int64_t kMinRounds = 6, kMaxRounds = 40, kFreeEvents = 400'000;

@@ -14,8 +14,8 @@ namespace {
 constexpr int64_t kEventsPerHeldOut = 20, kMaxHeldOutOfUser = 6;
 constexpr int64_t kMinHeldOut = 40, kUsualHeldOut = 600, kMaxHeldOut = 10'000;
 // Trying a user means scoring every item, so this many scores an event keeps the fit linear.
-constexpr int64_t kScoresPerEvent = 300;
-constexpr int64_t kMinTrials = 32, kTrialsPerTask = 32;
+constexpr int64_t kScoresPerEvent = 200;
+constexpr int64_t kMinTrials = 32, kTrialsPerTask = 64;
 // Of each part. A rank below it counts for nothing.
 constexpr int64_t kShortlist = 24;
 
@@ -55,15 +55,12 @@ double evidence(std::span<const float> before, std::span<const float> after) {
 // Appends the scores as they would be with another exponent, and returns the highest.
 float append_shifted(const float* scores, std::span<const float> steps, size_t exponent,
                      Vector<float>& out) {
-  float highest = 0;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    float score = scores[i];
-    for (size_t at = kDefaultExponent; at < exponent; ++at) score *= steps[i];
-    for (size_t at = kDefaultExponent; at > exponent; --at) score /= steps[i];
-    out.push_back(score);
-    highest = std::max(highest, score);
-  }
-  return highest;
+  const auto shifted = out.insert(out.end(), scores, scores + steps.size());
+  for (size_t at = kDefaultExponent; at < exponent; ++at)
+    std::transform(shifted, out.end(), steps.begin(), shifted, std::multiplies());
+  for (size_t at = kDefaultExponent; at > exponent; --at)
+    std::transform(shifted, out.end(), steps.begin(), shifted, std::divides());
+  return std::accumulate(shifted, out.end(), 0.0F, [](float a, float b) { return std::max(a, b); });
 }
 
 }  // namespace
@@ -78,7 +75,7 @@ Tuning::Tuning(const Sparse& by_user, Vector<float>& strengths, int64_t width, d
                bool is_dense_only, uint64_t key)
     : by_user_(by_user),
       is_dense_only_(is_dense_only),
-      trials_per_piece_(2 * kTrialsPerTask * threads::budget()) {
+      trials_per_piece_(kTrialsPerTask * threads::budget()) {
   for (const double usual : kPenalties) penalties_.push_back(usual * std::sqrt(width / 32.0));
   if (penalty > 0) penalties_ = {penalty};
   const int64_t liked = std::ranges::count_if(strengths, [](float value) { return value > 0; });
@@ -164,6 +161,9 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
   Ranking sparse_best;
   for (int64_t t = 0; t < count; ++t) {
     Trial& trial = trials[t];
+    for (Vector<float>* all : {&trial.sparse, &trial.popular, &trial.steps})
+      all->reserve(3 * kShortlist + kMaxHeldOutOfUser);
+    trial.dense.reserve(queries.size() * trial.sparse.capacity());
     Tally tally = ranker.sum_neighbours(histories[t].ids, histories[t].weights, 2 * kShortlist);
     const auto add = [&](int64_t item, float sum) {
       trial.items.push_back(item);
@@ -213,6 +213,8 @@ void Tuning::score_together(const Ranker& ranker, std::span<const Tensor> invers
 // The gains make a user's best score about 1.
 Tuning::Outcome Tuning::outcome_of(const Setting& setting) const {
   Vector<float> dense, sparse, popular;
+  for (Vector<float>* all : {&dense, &sparse, &popular})
+    all->reserve(trials_.size() * (3 * kShortlist + kMaxHeldOutOfUser));
   double dense_top = 0, sparse_top = 0, own = 0;
   for (const Trial& trial : trials_) {
     own += trial.own_scores[setting.penalty];
@@ -260,16 +262,19 @@ Tuning::Choice Tuning::choose() const {
   if (held_out_ >= kMinHeldOut && held_out_ < kUsualHeldOut) best.popular_share = 2;
   Outcome so_far = outcome_of(best);
   const auto vary = [&](size_t Setting::*field, size_t values) {
-    const Setting before = best;
+    std::vector<Outcome> outcomes(values);
+    text::in_parallel(values, [&](size_t value, int64_t /*worker*/) {
+      Setting other = best;
+      other.*field = value;
+      outcomes[value] = value == best.*field ? so_far : outcome_of(other);
+    });
     const Vector<float> gains_before = so_far.gains;
-    for (Setting other = before; values-- > 0;) {
-      if (values == before.*field) continue;
-      other.*field = values;
-      Outcome outcome = outcome_of(other);
+    while (values-- > 0) {
+      Outcome& outcome = outcomes[values];
       if (evidence(gains_before, outcome.gains) < kMinEvidence ||
           evidence(so_far.gains, outcome.gains) <= 0)
         continue;
-      best = other;
+      best.*field = values;
       so_far = std::move(outcome);
     }
   };
