@@ -73,15 +73,16 @@ def test_it_needs_little_memory_one_thread_and_no_cpu_when_idle():
 
 
 def allocations(rounds):
-    """Strewn's blocks, and the heap's peak, which glibc's own profiler measures."""
+    """Strewn's blocks, and the calls of malloc and its kin, which glibc's own profiler counts."""
     commands = [line for said in feedback(20, IDS) for line in (said, "top")] * rounds
     result = device(
         *("model", f"user {rounds}", *RARELY),
         input="\n".join(["add new | 000001", *commands, "status"]),
         env={**os.environ, "LD_PRELOAD": "libmemusage.so"},
     )
-    peak = re.search(r"heap peak: (\d+)", result.stderr)[1]
-    return counts(result.stdout.splitlines())["allocations"], peak
+    calls = re.findall(r"alloc\|\S* +(\d+)", result.stderr)
+    assert len(calls) == 3
+    return counts(result.stdout.splitlines())["allocations"], sum(map(int, calls))
 
 
 def test_once_warm_its_memory_grows_only_with_the_items_seen():
