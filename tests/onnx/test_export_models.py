@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import models
 import numpy as np
 import onnx
 import pytest
@@ -16,6 +15,7 @@ from exporting import (
     own_operators,
 )
 
+import models
 import strewn as sw
 
 FOLDER = Path(os.environ.get("STREWN_TEST_DATA", "")) / "onnx-models"

@@ -5,7 +5,6 @@ import itertools
 from functools import partial
 from unittest import mock
 
-import models
 import numpy as np
 import onnx
 import pytest
@@ -13,6 +12,7 @@ import torch
 from building import assert_same, placed, planned, run
 from tuning import BAG_TRANSLATION
 
+import models
 import strewn as sw
 
 TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}

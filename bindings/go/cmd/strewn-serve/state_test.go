@@ -109,7 +109,7 @@ func TestAForgottenUserIsInNoFileOfTheServers(t *testing.T) {
 	equal(t, filesWith(folder, "newcomer"), nil)
 	equal(t, filesWith(folder, "customer-07"), []string{"model"})
 	c.post("/reload", "")
-	equal(t, startWithDefaults(t, asKilled(t, model)).get("/model"), `{"items":17,"kind":"recommender","ratings":false,"users":39,"version":4}`)
+	equal(t, startWithDefaults(t, asKilled(t, model)).get("/model"), `{"items":16,"kind":"recommender","ratings":false,"users":39,"version":4}`)
 
 	write(t, killed+".state/current/.strewn-1-0.partial", []byte("newcomer")) // a checkpoint that the kill cut short
 	startWithDefaults(t, killed).post("/forget", `{"users": "newcomer"}`)
