@@ -11,8 +11,6 @@ from edge_device import RARELY, converse, counts, device, feedback, started
 
 from support import example, table, write
 
-pytestmark = pytest.mark.long
-
 # So many that a copy of their vectors, of 7.2 MB, would show.
 IDS = [f"{n:06}" for n in range(100_000)]
 
