@@ -14,11 +14,7 @@ models::Fit& fit_of(stw_fit* handle, std::string_view kind) {
 
 models::Ids ids_of(Arguments read, const stw_tensor* ids, const stw_tensor* lengths,
                    const char* name, const char* lengths_name) {
-  const auto values = read.foreign(ids, name);
-  const Tensor sizes = lengths ? Tensor(read.foreign(lengths, lengths_name)) : Tensor();
-  Access access(read.context());
-  access.read(values).read(sizes).lock();
-  return {values, sizes, name, lengths_name, read.context().index_base};
+  return with_lengths<models::Ids>(read, ids, lengths, name, lengths_name);
 }
 
 Tensor column_of(Arguments read, const stw_tensor* column, stw_dtype dtype, const char* name) {

@@ -8,11 +8,7 @@ namespace stw::api {
 
 text::Texts texts_of(Arguments read, const stw_tensor* texts, const stw_tensor* lengths,
                      const char* name, const char* lengths_name) {
-  const auto bytes = read.foreign(texts, name);
-  const Tensor sizes = lengths ? Tensor(read.foreign(lengths, lengths_name)) : Tensor();
-  Access access(read.context());
-  access.read(bytes).read(sizes).lock();
-  return {bytes, sizes, name, lengths_name, read.context().index_base};
+  return with_lengths<text::Texts>(read, texts, lengths, name, lengths_name);
 }
 
 std::string_view bytes_of(const void* bytes, int64_t size) {

@@ -25,6 +25,17 @@ struct SharedHandle : Handle {
   SharedHandle() : Handle(kTag) {}
 };
 
+// A column of texts or of ids, from its values and their lengths, which may be null.
+template <class Column>
+Column with_lengths(Arguments read, const stw_tensor* values, const stw_tensor* lengths,
+                    const char* name, const char* lengths_name) {
+  const auto given = read.foreign(values, name);
+  const Tensor sizes = lengths ? Tensor(read.foreign(lengths, lengths_name)) : Tensor();
+  Access access(read.context());
+  access.read(given).read(sizes).lock();
+  return {given, sizes, name, lengths_name, read.context().index_base};
+}
+
 text::Texts texts_of(Arguments read, const stw_tensor* texts, const stw_tensor* lengths,
                      const char* name = "texts", const char* lengths_name = "lengths");
 

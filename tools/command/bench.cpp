@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "made_up.hpp"
 #include "model.hpp"
+#include "stopwatch.hpp"
 #include "text.hpp"
 
 namespace command {
@@ -19,17 +19,8 @@ constexpr double kLatencySeconds = 1;
 constexpr int64_t kMinRuns = 10;
 constexpr int64_t kMaxProfiledRuns = 200;
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
 double time_run(const Context& context, const Graph& graph, const std::vector<Tensor>& inputs) {
-  const Stopwatch run;
+  const tools::Stopwatch run;
   graph.run(context, inputs);
   context.synchronize();
   return run.seconds();
@@ -88,7 +79,7 @@ void print_profile(const Context& context, const Graph& graph, const std::vector
 }  // namespace
 
 void bench(const Context& context, const Arguments& arguments) {
-  const Stopwatch opening;
+  const tools::Stopwatch opening;
   const Graph graph = open_model(context, arguments.file, arguments.mapped);
   const double opening_seconds = opening.seconds();
   std::vector<Tensor> inputs = read_inputs(context, graph, arguments.inputs);
@@ -101,10 +92,10 @@ void bench(const Context& context, const Arguments& arguments) {
               {"first run", seconds_text(first_seconds)}});
   print_section("Inputs", input_rows);
 
-  for (const Stopwatch warming; warming.seconds() < kWarmUpSeconds;)
+  for (const tools::Stopwatch warming; warming.seconds() < kWarmUpSeconds;)
     time_run(context, graph, inputs);
   std::vector<double> times;
-  const Stopwatch timing;
+  const tools::Stopwatch timing;
   while (arguments.runs > 0 ? std::ssize(times) < arguments.runs
                             : std::ssize(times) < kMinRuns || timing.seconds() < kLatencySeconds) {
     times.push_back(time_run(context, graph, inputs));

@@ -38,7 +38,6 @@ class Table {
   void resize(int64_t rows) noexcept { bytes_.resize(rows * row_bytes_); }
   // Sets a row to the one at `place` of what `encode` gave.
   void write(int64_t row, const Tensor& encoded, int64_t place) noexcept;
-  void clear(int64_t row) noexcept { std::fill_n(start_of(row), row_bytes_, 0); }
 
   Tensor view() const;
   Tensor snapshot() const;
